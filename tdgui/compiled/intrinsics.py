@@ -1,0 +1,57 @@
+"""The three things that the loop needs and numba has no words for."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numba.np import arrayobj
+
+_intrinsic: Any = intrinsic
+_cgutils: Any = cgutils
+_arrays: Any = arrayobj
+
+
+@_intrinsic  # type: ignore[untyped-decorator]
+def local_copy(_: Any, record: Any) -> Any:
+    """A copy of a record on the stack. No array can alias it, so its fields stay in registers."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        copy = _cgutils.alloca_once(builder, context.get_data_type(record))
+        copy.align = 8
+        _cgutils.raw_memcpy(builder, copy, arguments[0], ir.IntType(64)(record.size), 1)
+        return copy
+
+    return record(record), generate
+
+
+@_intrinsic  # type: ignore[untyped-decorator]
+def reshaped(_: Any, array: Any, shape: Any) -> Any:
+    """An unchecked view of a contiguous array. Given a constant width, loops over its rows unroll."""
+    result = array.copy(ndim=len(shape))
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source = context.make_array(array)(context, builder, arguments[0])
+        sizes = _cgutils.unpack_tuple(builder, arguments[1])
+        item = ir.IntType(64)(context.get_abi_sizeof(context.get_data_type(array.dtype)))
+        strides = [item]
+        for size in sizes[:0:-1]:
+            strides.insert(0, builder.mul(strides[0], size))
+        view = context.make_array(result)(context, builder)
+        _arrays.populate_array(view, data=source.data, shape=sizes, strides=strides, itemsize=item, meminfo=None)
+        return view._getvalue()
+
+    return result(array, types.UniTuple(types.int64, len(shape))), generate
+
+
+@_intrinsic  # type: ignore[untyped-decorator]
+def call_python(_: Any, address: Any, argument: Any) -> Any:
+    """Calls the ctypes callback `void f(int64)` at an address. Unlike a function, an address can be cached."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        callback = ir.FunctionType(ir.VoidType(), [ir.IntType(64)])
+        builder.call(builder.inttoptr(arguments[0], callback.as_pointer()), [arguments[1]])
+        return context.get_dummy_value()
+
+    return types.void(types.int64, types.int64), generate

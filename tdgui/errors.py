@@ -1,0 +1,54 @@
+"""The two errors that tdgui raises on purpose, and the wording that they share."""
+
+import difflib
+import reprlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message names the setting or file, the value and the way out."""
+
+    def __init__(self, message: str, setting: str | None = None) -> None:
+        super().__init__(message)
+        self.setting = setting  # the field for a form to mark
+
+
+class EnvError(RuntimeError):
+    """A Python environment raised an exception. The run keeps every step before it."""
+
+
+_BRIEF = reprlib.Repr()
+_BRIEF.maxstring = _BRIEF.maxother = 90
+
+
+def brief(value: object) -> str:
+    """A value as it can stand in a message, however large it is."""
+    return _BRIEF.repr(value)
+
+
+def bad_setting(name: str, value: object, reason: str) -> InputError:
+    return InputError(f"{name} = {brief(value)}: {reason}", name.split(".")[0])
+
+
+def suggest(word: object, known: Iterable[str]) -> str:
+    """The way out of a misspelling."""
+    names = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(str(word).lower()[:100], names, n=1)
+    if close:
+        return f"Did you mean {names[close[0]]!r}?"
+    return f"Choose from {', '.join(names.values())}." if names else "There are none to choose from."
+
+
+@contextmanager
+def within(place: object) -> Iterator[None]:
+    """Puts a file's name, or another place, in front of whatever goes wrong while it is used."""
+    try:
+        yield
+    except InputError as error:
+        message = str(error) if str(error).startswith(f"{place}: ") else f"{place}: {error}"
+        raise InputError(message, error.setting) from None
+    except UnicodeDecodeError:
+        raise InputError(f"{place}: this is not UTF-8 text. Save it again as UTF-8.") from None
+    except OSError as error:
+        raise InputError(f"{place}: {error.strerror or error}.") from None

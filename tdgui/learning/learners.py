@@ -1,0 +1,185 @@
+"""A batch of agents that differ only in seed: their arrays, and the call that advances them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tdgui.compiled.jit import Array, Record
+from tdgui.compiled.random import GOLDEN, mix
+from tdgui.learning import methods, schedules, state
+from tdgui.learning.dyna import dyna
+from tdgui.learning.exploration import EXPLORATIONS
+from tdgui.learning.loop import build_loop
+from tdgui.learning.methods import Method
+from tdgui.learning.state import NEVER, NONE
+from tdgui.learning.traces import with_traces
+from tdgui.settings import Settings
+from tdgui.worlds.bridge import Bridge
+from tdgui.worlds.world import World
+
+# By algorithm, or else by the setting that extends a one-step algorithm.
+METHODS = {
+    "": Method(methods.one_step),
+    "lambda": Method(with_traces, indexed=True),
+    "n_step": Method(methods.n_step),
+    "planning_steps": Method(dyna, indexed=True, lasting=True),
+    "double-q": Method(methods.double, extra_tables=2),
+    "monte-carlo": Method(methods.monte_carlo, indexed=True, extra_tables=1),
+}
+# Double Q finds its own bootstrap. Monte Carlo needs one only when an episode is cut off.
+RULES = {"double-q": "q-learning", "monte-carlo": "expected-sarsa"}
+TABLES = ("q", "visits", "index", "extra")
+
+
+class Learners:
+    """`initial` is the first table or value, and `policy` a table whose greedy policy is to be predicted.
+
+    With `learning` off they play the greedy policy of `policy` and change nothing.
+    """
+
+    def __init__(
+        self,
+        world: World,
+        settings: Settings,
+        seeds: Sequence[int],
+        initial: Array | float = 0.0,
+        policy: Array | None = None,
+        learning: bool = True,
+    ) -> None:
+        runs, (states, actions) = len(seeds), world.shape
+        self.policy, self.learning = policy, learning
+        self.horizon = settings.episode_budget or 1
+        self.cursors = np.zeros(runs, state.CURSOR)
+        self.cursors["key"] = self.cursors["rng"] = mix(np.array(seeds, "u8") + GOLDEN)
+        self.cursors["over"], self.cursors["held"] = True, NONE
+        self.q = np.zeros((runs, states, actions))
+        self.visits = np.zeros((runs, states, actions), "i8")
+        self.log = np.zeros((runs, 0), state.EPISODE)
+        self.entries = np.zeros((runs, 64), state.ENTRY)
+        self.note, self.rows = np.zeros(1, state.NOTE), np.zeros((6, actions))
+        self.moves, self.trail = np.zeros(0, state.MOVE), np.zeros(state.TRAIL, "i8")
+        self.method: Method | None = None
+        self.configure(world, settings)
+        if np.any(initial):
+            self.set_table(initial)
+
+    @property
+    def now(self) -> Record:
+        """The first run's cursor."""
+        return self.cursors[0]
+
+    def configure(self, world: World, settings: Settings) -> None:
+        """Takes up settings, at the start or mid-run."""
+        self.world, self.settings = world, settings
+        method = METHODS.get(settings.algorithm, METHODS[settings.extension])
+        if method != self.method:
+            runs, states, actions = self.q.shape
+            self.method = method
+            self.index = np.zeros((runs, states * actions * method.indexed), "u4")
+            self.extra = np.zeros((runs, method.extra_tables, states, actions))
+            self.cursors["used"] = 0
+        fixed = self.policy is not None
+        exploration = "epsilon-greedy" if fixed else settings.exploration
+        level = {"softmax": settings.temperature, "ucb": settings.ucb_c}.get(exploration, settings.epsilon)
+        rule = "state-value" if fixed else RULES.get(settings.algorithm, settings.algorithm)
+        self.plans = np.zeros(1, state.PLAN)
+        plan = self.plans[0]
+        plan.rule, plan.trace = state.RULES.index(rule), state.TRACES.index(settings.trace)
+        plan.gamma, plan.lambda_, plan.limit = settings.gamma, settings.lambda_, world.limit
+        plan.n_step, plan.planning_steps = settings.n_step, settings.planning_steps
+        plan.first_visit, plan.masked = settings.visit == "first", world.allowed is not None
+        plan.alpha = schedules.pack(settings.alpha, self.horizon)
+        plan.level = schedules.pack(0.0 if fixed else level, self.horizon)
+        plan.learning = self.learning
+        self.cursors["alpha"] = schedules.value_at(plan.alpha, self.now.episodes)
+        self.cursors["level"] = schedules.value_at(plan.level, self.now.episodes)
+        reset, step, _ = world.dynamics
+        self._loop = build_loop(reset, step, world.shape[1], EXPLORATIONS[exploration], method)
+
+    def set_table(self, table: Array | float) -> None:
+        self.q[:] = table
+        if self.settings.algorithm == "double-q":
+            self.extra[:] = table
+
+    @property
+    def compiled(self) -> bool:
+        return bool(self._loop.signatures)  # type: ignore[attr-defined]
+
+    def advance(
+        self,
+        steps: int = NEVER,
+        episodes: int = NEVER,
+        explain_from: int = NEVER,
+        until: str = "",
+        until_state: int = NONE,
+        action: int = NONE,
+        next_action: int = NONE,
+    ) -> bool:
+        """Runs until each agent has done `steps` or `episodes` in all. Returns whether `until` came first.
+
+        With no step left to take, this only begins the next episode.
+        """
+        explaining = explain_from != NEVER
+        order = steps, episodes, state.EVENTS.index(until), until_state, explain_from, explaining, action, next_action
+        orders, world, status = np.array([order], state.ORDER), self.world, self.cursors["status"]
+        allowed = np.ones((0, 0), bool) if world.allowed is None else world.allowed
+        policies = self.q if self.policy is None else self.policy[None]
+        if isinstance(world, Bridge) and not (world.in_step or self.now.over or world.replay(world.tape[:])):
+            self.now.over, self.now.held = True, NONE  # the episode cannot be restored, so another begins
+        while True:
+            self._make_room(episodes, explaining)
+            memory = self.visits, self.entries, self.index, self.extra, self.log
+            notes = self.note, self.rows, self.moves, self.trail
+            self._loop(world.dynamics.data, self.plans, orders, (self.cursors, self.q, policies, allowed, *memory, *notes))
+            found = set(status.tolist())
+            if found != {state.RUNNING}:
+                status[status != state.DIVERGED] = state.RUNNING
+            if isinstance(world, Bridge):
+                if state.WORLD_FAILED in found:
+                    world.fail(0 if self.now.over else int(self.now.t) + 1)
+                world.in_step = True
+            if state.NO_ROOM not in found or (len(status) == 1 and self.now.steps >= steps):
+                return state.STOPPED in found
+
+    def _make_room(self, episodes: int, explaining: bool) -> None:
+        runs = len(self.cursors)
+        done, used = (max(self.cursors[name].tolist()) for name in ("episodes", "used"))
+        if done >= self.log.shape[1]:
+            # Pages that are never written cost nothing, so ask for plenty and seldom copy.
+            budget = self.settings.episode_budget or 0
+            plenty = budget + 1 if done < budget < 2**25 else max(4 * done, 2**20 // runs, 1024)
+            self.log = _widened(self.log, plenty)
+        if used >= self.entries.shape[1]:
+            self.entries = _widened(self.entries, 2 * used)
+        most_moves = self.entries.shape[1] + self.settings.planning_steps + 2
+        if explaining and len(self.moves) < most_moves:
+            self.moves = np.zeros(most_moves, state.MOVE)
+
+    def snapshot(self) -> dict[str, Array]:
+        """Copies of all that the first run needs to go on, besides its settings and its log."""
+        arrays = {name: getattr(self, name)[0].copy() for name in TABLES}
+        arrays |= {"cursor": self.cursors.copy(), "rows": self.rows[: state.OFFERED].copy()}
+        arrays["entries"] = self.entries[0, : self.now.used].copy()
+        if isinstance(world := self.world, Bridge):
+            arrays["tape"] = np.frombuffer(b"".join(world.tape)).reshape(-1, len(world.mail))
+            if world.allowed is not None:
+                arrays["allowed"] = world.allowed.copy()
+        return arrays
+
+    def restore(self, arrays: dict[str, Array]) -> None:
+        for name in TABLES:
+            getattr(self, name)[0] = arrays[name]
+        self.cursors[:], self.rows[: state.OFFERED] = arrays["cursor"], arrays["rows"]
+        self.entries = _widened(arrays["entries"][None], max(2 * len(arrays["entries"]), 64))
+        self.note["step"] = NONE
+        if isinstance(world := self.world, Bridge):
+            world.tape[:], world.in_step = [letter.tobytes() for letter in arrays["tape"]], False
+            if world.allowed is not None:
+                world.allowed[:] = arrays["allowed"]
+
+
+def _widened(array: Array, width: int) -> Array:
+    wider: Any = np.zeros((len(array), width), array.dtype)
+    wider.view("u1")[:, : array.shape[1] * array.itemsize] = array.view("u1")  # as bytes: far quicker than by field
+    return wider  # type: ignore[no-any-return]

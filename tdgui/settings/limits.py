@@ -1,0 +1,12 @@
+"""What tdgui refuses to go beyond. Each is checked before anything of that size is allocated."""
+
+TABLE_CELLS = 50_000_000  # states × actions
+MAP_SIDE = 500
+DIMENSIONS = 64  # of an observation
+TEXT_BYTES = 5_000_000  # a settings, study or map file
+TABLE_FILE_BYTES = 2_000_000_000  # a Q-table or a log of transitions
+UNPACKED_BYTES = 8_000_000_000  # a run file
+CONFIGURATIONS = 10_000
+STUDY_RUNS = 50_000_000  # configurations × seeds
+DEFAULT_MAX_STEPS = 1_000  # for an environment that states no step limit
+ACTIONS = 100_000

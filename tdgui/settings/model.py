@@ -1,0 +1,231 @@
+"""Every option, once. The panel, TOML files, flags, keyword arguments and the docs derive from this."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self, get_args
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from tdgui.errors import bad_setting, suggest
+from tdgui.settings import limits
+from tdgui.settings.schedules import KINDS, Linear, Schedule, Strict, Visits, extremes
+from tdgui.settings.validation import key_for, plain, validate
+
+DEFAULT_EPISODES = 1_000
+MOST = 10**15
+BUDGETS = ("episodes", "steps")
+EXTENSIONS = {"lambda": 0.0, "n_step": 1, "planning_steps": 0}  # with the value that turns each off
+SCHEDULED = ("alpha", "epsilon", "temperature")
+WORLD = ("env", "env_options", "max_steps", "buckets", "ranges", "bucket_rule", "action_buckets", "action_mask")
+LIVE = (*SCHEDULED, "lambda", "ucb_c", *BUDGETS, "eval_every", "eval_episodes")  # can change mid-run
+
+NAMES = {
+    "sarsa": {"": "SARSA", "lambda": "SARSA(λ)", "n_step": "n-step SARSA"},
+    "expected-sarsa": {"": "Expected SARSA", "lambda": "Expected SARSA(λ)", "n_step": "n-step Expected SARSA"},
+    "q-learning": {
+        "": "Q-learning",
+        "lambda": "Watkins's Q(λ)",
+        "n_step": "Tree Backup",
+        "planning_steps": "Dyna-Q",
+    },
+    "double-q": {"": "Double Q-learning"},
+    "monte-carlo": {"": "Monte Carlo"},
+}
+PREDICTORS = {"": "TD(0)", "lambda": "TD(λ)", "n_step": "n-step TD"}
+
+
+def option(default: Any, title: str, text: str, **rules: Any) -> Any:
+    return Field(default, title=title, description=text, **rules)
+
+
+class Settings(Strict):
+    env: str = option(
+        "FrozenLake-v1", "Task", "A Gymnasium id, a map file, or a Python file (`file.py` or `file.py:Name`)."
+    )
+    env_options: dict[str, Any] = option({}, "Options", "Keyword arguments for the environment.")
+    max_steps: int | None = option(
+        None,
+        "Step limit",
+        f"An episode is cut off after this many steps. Default: the task's, else {limits.DEFAULT_MAX_STEPS:,}.",
+        ge=1,
+        le=10**9,
+    )
+    buckets: list[int] | None = option(
+        None, "Buckets", "How many buckets each dimension of a continuous observation is cut into."
+    )
+    ranges: list[tuple[float, float]] | None = option(
+        None, "Ranges", "A (low, high) for each dimension. Values outside fall in the end buckets."
+    )
+    bucket_rule: Literal["equal", "nearest"] = option(
+        "equal", "Bucket rule", "`equal` widths, or `nearest`: round((n−1)·fraction), with half-width ends."
+    )
+    action_buckets: int = option(
+        5, "Action values", "How many evenly spaced values stand for a continuous action.", ge=2, le=1000
+    )
+    action_mask: bool = option(
+        False, "Action mask", "Choose and bootstrap only among the actions that the task offers."
+    )
+    algorithm: Literal["sarsa", "expected-sarsa", "q-learning", "double-q", "monte-carlo"] = option(
+        "q-learning", "Algorithm", "The target that each update moves towards."
+    )
+    lambda_: float = option(
+        0.0, "λ", "Trace decay. Above 0, each error also updates earlier steps.", ge=0, le=1, alias="lambda"
+    )
+    trace: Literal["accumulating", "replacing", "clearing", "dutch"] = option(
+        "replacing", "Trace", "What a visit does to the eligibility trace. `dutch` is true online SARSA(λ)."
+    )
+    n_step: int = option(1, "n steps", "How many rewards a target sums before it bootstraps.", ge=1, le=10**4)
+    planning_steps: int = option(
+        0, "Planning", "Dyna-Q's updates from remembered transitions after each real step.", ge=0, le=10**4
+    )
+    visit: Literal["first", "every"] = option(
+        "first", "Visits", "Which of a pair's visits in an episode Monte Carlo learns from."
+    )
+    policy: str | list[list[float]] | None = option(
+        None, "Predict", "Estimate V for a fixed policy: `random`, or the greedy policy of a table or table file."
+    )
+    gamma: float = option(0.99, "γ", "Discount: what a reward one step later is worth.", ge=0, le=1)
+    alpha: Schedule = option(0.1, "α", "Step size: above 0 and at most 1, or a schedule.")
+    initial_q: float | str | list[list[float]] = option(
+        0.0, "Initial Q", "The table's first values: a number, a table or a table file."
+    )
+    exploration: Literal["epsilon-greedy", "softmax", "ucb"] = option(
+        "epsilon-greedy", "Strategy", "How actions are chosen while learning."
+    )
+    epsilon: Schedule = option(0.1, "ε", "The chance of a random action: 0 to 1, or a schedule.")
+    temperature: Schedule = option(1.0, "Temperature", "Softmax's τ: above 0, or a schedule. Lower is greedier.")
+    ucb_c: float = option(1.0, "Bonus c", "The weight of UCB's bonus for rarely tried actions.", ge=0)
+    episodes: int | None = option(
+        None, "Episodes", f"The budget in episodes. Default: {DEFAULT_EPISODES:,}.", ge=0, le=MOST
+    )
+    steps: int | None = option(None, "Steps", "The budget in steps, in place of episodes.", ge=0, le=MOST)
+    seed: int = option(0, "Seed", "The same settings and seed give the same run, bit for bit.", ge=0, lt=2**62)
+    eval_every: int | None = option(
+        None, "Test every", "Evaluate the greedy policy every so many episodes. 0 is never.", ge=0, le=MOST
+    )
+    eval_episodes: int = option(
+        100, "Test episodes", "Episodes in an evaluation that has to be sampled.", ge=1, le=10**7
+    )
+
+    @field_validator("algorithm", "trace", "exploration", "bucket_rule", "visit", mode="before")
+    @classmethod
+    def _choice(cls, value: Any, info: ValidationInfo) -> str:
+        word, known = key_for(value).replace("_", "-"), choices(str(info.field_name))
+        if word not in known:
+            raise ValueError(f"there is no such choice. {suggest(word, known)}")
+        return word
+
+    @field_validator(*SCHEDULED, mode="before")
+    @classmethod
+    def _schedule(cls, value: Any, info: ValidationInfo) -> Any:
+        if not isinstance(value, dict):
+            return value
+        table = {key_for(key): item for key, item in value.items()}
+        kind = key_for(table.pop("kind", ""))
+        if kind not in KINDS:
+            raise bad_setting(f"{info.field_name}.kind", kind, f"no such schedule. {suggest(kind, KINDS)}")
+        return validate(KINDS[kind], table, f"{info.field_name}.")
+
+    @field_validator("buckets", "ranges", mode="before")
+    @classmethod
+    def _one_dimension(cls, value: Any) -> Any:
+        return [value] if isinstance(value, int) else value
+
+    @field_validator("ranges", mode="before")
+    @classmethod
+    def _usable_ranges(cls, ranges: Any) -> Any:
+        for dimension, pair in enumerate(ranges if isinstance(ranges, list) else []):
+            numbers = isinstance(pair, list) and len(pair) == 2 and all(isinstance(x, int | float) for x in pair)
+            if not (numbers and -1e30 < pair[0] < pair[1] < 1e30):
+                raise ValueError(f"dimension {dimension} needs a finite (low, high) with low below high")
+        return ranges
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        for name, reason in self._faults().items():
+            raise bad_setting(name, self.given().get(name), reason)
+        return self
+
+    def _faults(self) -> dict[str, str]:
+        faults = {}
+        if self.buckets is not None and min(self.buckets, default=0) < 1:
+            faults["buckets"] = "every dimension needs at least one bucket."
+        if self.episodes is not None and self.steps is not None:
+            faults["steps"] = "give the budget in episodes or in steps, not both."
+        if not (extremes(self.alpha)[0] >= 0 and 0 < extremes(self.alpha)[1] <= 1):
+            faults["alpha"] = "it should be above 0 and at most 1."
+        if not 0 <= extremes(self.epsilon)[0] <= extremes(self.epsilon)[1] <= 1:
+            faults["epsilon"] = "it should be from 0 to 1."
+        if extremes(self.temperature)[0] <= 0:
+            faults["temperature"] = "it should stay above 0."
+        if isinstance(self.initial_q, float) and abs(self.initial_q) > 1e30:
+            faults["initial_q"] = "it should be within ±1e30."
+        for name in SCHEDULED:
+            schedule = getattr(self, name)
+            if isinstance(schedule, Linear) and schedule.episodes is None and self.steps is not None:
+                faults[name] = "with a budget in steps, a linear schedule needs its own `episodes`."
+        used = self._extensions()
+        if len(used) > 1:
+            faults[used[1]] = f"it cannot be combined with {used[0]}. Use one of them."
+        elif self.extension not in NAMES[self.algorithm]:
+            able = " or ".join(name for name, forms in NAMES.items() if self.extension in forms)
+            faults[self.extension] = f"algorithm {self.algorithm} has no such form. Use {able}."
+        if self.policy is not None and (self.algorithm == "double-q" or self.planning_steps):
+            faults["policy"] = "double-q and planning_steps cannot predict. Use sarsa or monte-carlo."
+        if self.lambda_ and self.trace == "dutch":
+            if self.algorithm != "sarsa" and self.policy is None:
+                faults["trace"] = f"it is true online SARSA(λ), so algorithm must be sarsa, not {self.algorithm}."
+            if isinstance(self.alpha, Visits):
+                faults["trace"] = "it needs one alpha for all cells, which a visits schedule does not give."
+        return faults
+
+    def _extensions(self) -> list[str]:
+        values = (self.lambda_, self.n_step, self.planning_steps)
+        return [name for (name, off), value in zip(EXTENSIONS.items(), values, strict=True) if value != off]
+
+    @property
+    def extension(self) -> str:
+        """Which of lambda, n_step and planning_steps is on, or "" for the one-step method."""
+        return "".join(self._extensions())
+
+    @property
+    def name(self) -> str:
+        """The familiar name of this combination."""
+        if self.algorithm == "monte-carlo":
+            return f"{self.visit.capitalize()}-visit Monte Carlo"
+        name = (NAMES[self.algorithm] if self.policy is None else PREDICTORS)[self.extension]
+        return f"True online {name}" if self.lambda_ and self.trace == "dutch" else name
+
+    @property
+    def episode_budget(self) -> int | None:
+        """None when the budget is in steps."""
+        return DEFAULT_EPISODES if self.episodes is None and self.steps is None else self.episodes
+
+    def values(self) -> dict[str, Any]:
+        """Every setting as plain data, under its public name."""
+        return {
+            field.alias or name: value if name in ("policy", "initial_q") else plain(value)  # tables can be huge
+            for name, field in Settings.model_fields.items()
+            for value in [getattr(self, name)]
+        }
+
+    def given(self) -> dict[str, Any]:
+        """The settings that have a value, as a TOML file holds them."""
+        return {key: value for key, value in self.values().items() if value is not None}
+
+    def changed(self, overrides: Mapping[str, Any]) -> "Settings":
+        return validate(Settings, overlay(self.values(), overrides))
+
+
+def choices(name: str) -> tuple[str, ...]:
+    return get_args(Settings.model_fields[name].annotation)
+
+
+def overlay(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """`overrides` on top of `base`, less whatever in `base` they rule out."""
+    new = {key_for(key): plain(value) for key, value in overrides.items()}
+    cleared: set[str] = set()
+    if any(new.get(key) is not None for key in BUDGETS):
+        cleared.update(BUDGETS)
+    if any(key in new for key in EXTENSIONS):
+        cleared.update(EXTENSIONS)
+    return {key: value for key, value in base.items() if key not in cleared} | new

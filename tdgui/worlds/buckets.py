@@ -1,0 +1,135 @@
+"""From an observation to a row of the table. Rows are numbered row-major over the dimensions."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tdgui.compiled.jit import Array, Record, inline, record_type
+from tdgui.errors import InputError, brief
+
+AXIS = record_type(count="i8", scale="f8", offset="f8", whole="?")
+NUDGE = 1e-9  # of a bucket's width: a value on an edge goes above it, however the arithmetic rounds
+
+
+@inline
+def bucket_of(axis: Record, value: float) -> int:
+    if axis.count == 1:
+        return 0
+    return int(min(max(value * axis.scale + axis.offset, 0.0), axis.count - 1.0))
+
+
+@inline
+def row_of(axes: Array, values: Any) -> int:
+    row = 0
+    for i in range(len(values)):
+        row = row * axes[i].count + bucket_of(axes[i], values[i])
+    return row
+
+
+@inline
+def first_unusable(axes: Array, values: Any) -> int:
+    """The first dimension whose value has no bucket, or −1."""
+    for i in range(len(values)):
+        axis, value = axes[i], values[i]
+        if math.isnan(value) or (axis.whole and not 0 <= value + axis.offset < axis.count):
+            return i
+    return -1
+
+
+@dataclass(frozen=True)
+class Dimension:
+    name: str
+    count: int
+    low: float = 0.0
+    high: float | None = None  # None for whole numbers from `low`, each in a bucket of its own
+    rule: str = "equal"
+    labels: tuple[str, ...] = ()
+
+    @property
+    def axis(self) -> tuple[int, float, float, bool]:
+        if self.high is None:
+            return self.count, 1.0, -self.low, True
+        nearest = self.rule == "nearest"
+        scale = (self.count - nearest) / (self.high - self.low)
+        return self.count, scale, 0.5 * nearest + NUDGE - self.low * scale, False
+
+    @cached_property
+    def edges(self) -> Array:
+        """Where each bucket ends and the next begins."""
+        inner = np.arange(1, self.count)
+        if self.high is None:
+            return self.low + inner - 0.5
+        fraction = (inner - 0.5) / max(self.count - 1, 1) if self.rule == "nearest" else inner / self.count
+        span = self.high - self.low
+        return np.round(self.low + span * fraction, 13 - math.floor(math.log10(span))) + 0.0
+
+    def label(self, bucket: int) -> str:
+        if self.labels:
+            return self.labels[bucket]
+        if self.high is None:
+            return str(int(self.low) + bucket)
+        if self.count == 1:
+            return "any"
+        if bucket == 0:
+            return f"below {self.edges[0]:.4g}"
+        if bucket == self.count - 1:
+            return f"from {self.edges[-1]:.4g}"
+        return f"{self.edges[bucket - 1]:.4g} to {self.edges[bucket]:.4g}"
+
+
+@dataclass(eq=False)
+class Buckets:
+    dimensions: tuple[Dimension, ...]
+    flatten: Callable[[Any], Sequence[float] | Array]  # an observation as one number per dimension
+    shown: tuple[Dimension, ...] = ()  # the same rows as people think of them: a row and a column, say
+
+    def __post_init__(self) -> None:
+        self.shown = self.shown or self.dimensions
+
+    @cached_property
+    def axes(self) -> Array:
+        return np.array([dimension.axis for dimension in self.dimensions], AXIS)
+
+    @property
+    def counts(self) -> tuple[int, ...]:
+        return tuple(dimension.count for dimension in self.shown)
+
+    @property
+    def rows(self) -> int:
+        return math.prod(self.counts)
+
+    @property
+    def continuous(self) -> bool:
+        return any(dimension.high is not None for dimension in self.dimensions)
+
+    @cached_property
+    def _records(self) -> Any:
+        return list(self.axes)  # quicker than the array to read from Python
+
+    def row(self, observation: Any) -> int:
+        try:
+            values = [float(value) for value in self.flatten(observation)]
+        except (TypeError, ValueError, LookupError):
+            values = []
+        if len(values) != len(self.dimensions):
+            raise InputError(f"{brief(observation)} is not an observation of this task.")
+        self.check(values)
+        return int(row_of(self._records, values))
+
+    def check(self, values: Any) -> None:
+        if (i := first_unusable(self._records, values)) >= 0:
+            raise InputError(
+                f"Dimension {i} ({self.dimensions[i].name}) of an observation is {values[i]:g}, "
+                "which is outside the task's observation space."
+            )
+
+    def coordinates(self, row: int) -> tuple[int, ...]:
+        return tuple(int(i) for i in np.unravel_index(row, self.counts))
+
+    def name(self, row: int) -> str:
+        pairs = zip(self.shown, self.coordinates(row), strict=True)
+        return ", ".join(f"{d.name} {d.label(i)}" for d, i in pairs if d.count > 1) or "the only state"

@@ -1,0 +1,63 @@
+"""What every task has in common."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.worlds.buckets import Buckets
+from tdgui.worlds.model import Model
+
+POSE = 6  # numbers in `now.pose`, where a world keeps what its row does not say (a pole's exact angle)
+
+
+class Dynamics(NamedTuple):
+    """The compiled half of a world. `now` is the run's cursor: its generator and the world's pose."""
+
+    reset: Callable[..., Any]  # (data, now) -> state
+    step: Callable[..., Any]  # (data, now, state, action) -> next state, reward, terminated, truncated
+    data: Any
+
+
+class Board(NamedTuple):
+    """A task whose states are the cells of a grid."""
+
+    cells: Array  # a map letter for each cell
+    moves: tuple[tuple[int, int], ...]  # (down, right) for each action
+
+
+@dataclass(eq=False)
+class World:
+    name: str
+    dynamics: Dynamics
+    buckets: Buckets
+    action_names: list[str]
+    env_actions: list[Any]  # what `env.step` takes for each column
+    limit: int
+    make_env: Callable[[], Any] | None  # makes an environment that can draw itself
+    model: Model | None = None
+    allowed: Array | None = None  # (states, actions), when masks are honoured
+    board: Board | None = None
+    family: str = ""  # which of the known tasks this is, however it is stepped
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.buckets.rows, len(self.action_names)
+
+    def offered(self, table: Array, rows: Any = slice(None)) -> Array:
+        """Rows of a table, with −inf for the actions that a mask rules out."""
+        values: Array = table[..., rows, :]
+        return values if self.allowed is None else np.where(self.allowed[rows], values, -np.inf)
+
+    def greedy(self, table: Array, rows: Any = slice(None)) -> Array:
+        """The greedy policy's probabilities: ties share equally."""
+        values = self.offered(table, rows)
+        best = values == values.max(axis=-1, keepdims=True)
+        policy: Array = best / best.sum(axis=-1, keepdims=True)
+        return policy
+
+    def twin(self) -> "World":
+        """A world in which other episodes can be played without disturbing this one."""
+        return self
