@@ -1,4 +1,4 @@
-"""The three things that the loop needs and numba has no words for."""
+"""The few things that the loop needs and numba has no words for."""
 
 from typing import Any
 
@@ -24,6 +24,17 @@ def local_copy(_: Any, record: Any) -> Any:
         return copy
 
     return record(record), generate
+
+
+@_intrinsic  # type: ignore[untyped-decorator]
+def overwrite(_: Any, target: Any, record: Any) -> Any:
+    """`target = record` in one move. numba's own assignment goes byte by byte."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        _cgutils.raw_memcpy(builder, *arguments, ir.IntType(64)(record.size), 1)
+        return context.get_dummy_value()
+
+    return types.void(target, record), generate
 
 
 @_intrinsic  # type: ignore[untyped-decorator]

@@ -47,22 +47,29 @@ class Learners:
         policy: Array | None = None,
         learning: bool = True,
     ) -> None:
-        runs, (states, actions) = len(seeds), world.shape
-        self.policy, self.learning = policy, learning
+        self.seeds, self.initial, self.policy, self.learning = seeds, initial, policy, learning
         self.horizon = settings.episode_budget or 1
+        self.log = np.zeros((len(seeds), 0), state.EPISODE)
+        self.moves, self.trail = np.zeros(0, state.MOVE), np.zeros(state.TRAIL, "i8")
+        self.restart(world, settings)
+
+    def restart(self, world: World, settings: Settings) -> None:
+        """Goes to step 0."""
+        runs, (states, actions) = len(self.seeds), world.shape
         self.cursors = np.zeros(runs, state.CURSOR)
-        self.cursors["key"] = self.cursors["rng"] = mix(np.array(seeds, "u8") + GOLDEN)
+        self.cursors["key"] = self.cursors["rng"] = mix(np.array(self.seeds, "u8") + GOLDEN)
         self.cursors["over"], self.cursors["held"] = True, NONE
         self.q = np.zeros((runs, states, actions))
         self.visits = np.zeros((runs, states, actions), "i8")
-        self.log = np.zeros((runs, 0), state.EPISODE)
         self.entries = np.zeros((runs, 64), state.ENTRY)
         self.note, self.rows = np.zeros(1, state.NOTE), np.zeros((6, actions))
-        self.moves, self.trail = np.zeros(0, state.MOVE), np.zeros(state.TRAIL, "i8")
+        self.note["step"] = NONE
         self.method: Method | None = None
         self.configure(world, settings)
-        if np.any(initial):
-            self.set_table(initial)
+        if np.any(self.initial):
+            self.set_table(self.initial)
+        if self.learning and isinstance(world, Bridge) and world.allowed is not None:
+            world.allowed[:] = True
 
     @property
     def now(self) -> Record:
@@ -96,6 +103,16 @@ class Learners:
         self.cursors["level"] = schedules.value_at(plan.level, self.now.episodes)
         reset, step, _ = world.dynamics
         self._loop = build_loop(reset, step, world.shape[1], EXPLORATIONS[exploration], method)
+
+    @property
+    def tables(self) -> Array:
+        """What each agent has learned: Q, or V as one column."""
+        return self.q if self.policy is None else self.q[:, :, :1]
+
+    @property
+    def acting(self) -> Array:
+        """The tables whose greedy policy counts as each agent's."""
+        return self.q if self.policy is None else np.broadcast_to(self.policy, self.q.shape)
 
     def set_table(self, table: Array | float) -> None:
         self.q[:] = table
@@ -141,6 +158,15 @@ class Learners:
                 world.in_step = True
             if state.NO_ROOM not in found or (len(status) == 1 and self.now.steps >= steps):
                 return state.STOPPED in found
+
+    def upcoming(self) -> Record:
+        """The cursor as the next step will find it: between episodes, at the next one's start."""
+        if not self.now.over:
+            return self.cursors.copy()[0]
+        kept = self.cursors.copy()
+        self.advance(steps=int(self.now.steps))
+        begun, self.cursors = self.cursors, kept
+        return begun[0]
 
     def _make_room(self, episodes: int, explaining: bool) -> None:
         runs = len(self.cursors)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tdgui.compiled.intrinsics import local_copy, reshaped
+from tdgui.compiled.intrinsics import local_copy, overwrite, reshaped
 from tdgui.compiled.jit import Array, Record, inline, kernel
 from tdgui.compiled.random import draw, peek
 from tdgui.learning import notes, rules
@@ -116,7 +116,7 @@ def build_loop(reset: Any, step: Any, actions: int, exploration: Exploration, me
 
                 if now.steps >= order.steps:
                     break
-            cursors[i] = now
+            overwrite(cursors[i], now)
 
     # A name of its own gives each loop its own cache index, which processes would otherwise race to write.
     parts = step.__module__.rpartition(".")[2], str(actions), probabilities.__name__, learn.__name__

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tdgui.compiled.intrinsics import overwrite
 from tdgui.compiled.jit import Record, inline
 from tdgui.learning import rules
 from tdgui.learning.exploration import highest
@@ -71,5 +72,5 @@ def drop_faded(agent: Agent) -> None:
     for i in range(now.used - 1, -1, -1):
         if entries[i].value < FADED:
             now.used -= 1
-            entries[i] = entries[now.used]
+            overwrite(entries[i], entries[now.used])
             agent.index[entries[i].link] = i

@@ -6,6 +6,7 @@ DIMENSIONS = 64  # of an observation
 TEXT_BYTES = 5_000_000  # a settings, study or map file
 TABLE_FILE_BYTES = 2_000_000_000  # a Q-table or a log of transitions
 UNPACKED_BYTES = 8_000_000_000  # a run file
+HEADER_BYTES = 200_000_000  # its settings and record
 CONFIGURATIONS = 10_000
 STUDY_RUNS = 50_000_000  # configurations × seeds
 DEFAULT_MAX_STEPS = 1_000  # for an environment that states no step limit

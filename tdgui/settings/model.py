@@ -203,7 +203,7 @@ class Settings(Strict):
     def values(self) -> dict[str, Any]:
         """Every setting as plain data, under its public name."""
         return {
-            field.alias or name: value if name in ("policy", "initial_q") else plain(value)  # tables can be huge
+            field.alias or name: plain(value) if name in (*SCHEDULED, "ranges") else value
             for name, field in Settings.model_fields.items()
             for value in [getattr(self, name)]
         }
@@ -222,7 +222,8 @@ def choices(name: str) -> tuple[str, ...]:
 
 def overlay(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     """`overrides` on top of `base`, less whatever in `base` they rule out."""
-    new = {key_for(key): plain(value) for key, value in overrides.items()}
+    new = {key_for(key): value for key, value in overrides.items()}
+    new = {key: value if key == "env_options" else plain(value) for key, value in new.items()}
     cleared: set[str] = set()
     if any(new.get(key) is not None for key in BUDGETS):
         cleared.update(BUDGETS)

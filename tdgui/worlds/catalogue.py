@@ -77,6 +77,7 @@ def _build(settings: Settings, env: Any, make: Callable[[], Any], make_drawn: Ca
         )
     parts: dict[str, Any] = {
         "name": settings.env,
+        "space": env.observation_space,
         "buckets": buckets,
         "action_names": list(known.actions or names),
         "env_actions": actions,

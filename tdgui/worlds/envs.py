@@ -14,6 +14,8 @@ from tdgui.worlds.grid import MOVES, parse_map
 from tdgui.worlds.model import Model
 from tdgui.worlds.world import Board
 
+GRIDS = ("Grid", "CheeseMaze", "DynaMaze", "Windy")  # the families that take a `map`
+
 
 class TableEnv(gymnasium.Env[int, int]):
     """An environment that samples a `Model`. Observations and actions are its rows and columns."""

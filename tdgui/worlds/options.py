@@ -8,7 +8,7 @@ from tdgui.errors import brief
 from tdgui.settings.limits import MAP_SIDE
 from tdgui.settings.model import option
 from tdgui.settings.schedules import Strict
-from tdgui.settings.validation import validate
+from tdgui.settings.validation import plain, validate
 
 Reward = Annotated[float, Field(gt=-1e15, lt=1e15)]
 
@@ -78,7 +78,7 @@ def checked_options(family: str, options: dict[str, Any]) -> dict[str, Any]:
     options = {key: value for key, value in options.items() if key != "render_mode"}
     if family not in OPTIONS:
         return options
-    checked = validate(OPTIONS[family], options, "env_options.").model_dump(include=set(options))
+    checked = validate(OPTIONS[family], plain(options), "env_options.").model_dump(include=set(options))
     if checked.get("map_name", "") is None and not checked.get("desc"):
         del checked["map_name"]  # Gymnasium would make an unseeded random lake
     return checked

@@ -32,6 +32,7 @@ class Board(NamedTuple):
 class World:
     name: str
     dynamics: Dynamics
+    space: Any  # of observations
     buckets: Buckets
     action_names: list[str]
     env_actions: list[Any]  # what `env.step` takes for each column

@@ -1,0 +1,69 @@
+"""How good a table's greedy policy is: exactly where a model allows, else by playing it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.exact.returns import policy_returns
+from tdgui.learning.learners import Learners
+from tdgui.settings import Settings
+from tdgui.worlds.world import World
+
+THOROUGH, BRISK = 2e9, 2e7  # transitions that an exact answer may take before sampling stands in
+PLAYER = Settings()
+OTHER_STREAM = 2**62  # added to a run's seed, so that evaluation meets other luck than training did
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    mean: float  # the undiscounted return within the step limit
+    length: float
+    truncated: float  # the share of episodes that the step limit cut off
+    episodes: int = 0  # how many were played; 0 when the answer is exact
+    standard_error: float = 0.0
+
+    @property
+    def exact(self) -> bool:
+        return self.episodes == 0
+
+    def __str__(self) -> str:
+        how = "exact" if self.exact else f"sampled, ±{self.standard_error:.2g} over {self.episodes:,} episodes"
+        cut = f"; {self.truncated:.0%} of episodes stop at the step limit" if self.truncated >= 0.005 else ""
+        return f"{self.mean:.6g} ({how}{cut})"
+
+
+def player(world: World, table: Array, seed: int, episodes: int) -> Learners:
+    """An agent that plays a table's greedy policy, apart from any run, and learns nothing."""
+    settings = PLAYER.model_copy(update={"episodes": episodes})
+    return Learners(world, settings, [seed + OTHER_STREAM], policy=np.array(table), learning=False)
+
+
+def sampled(world: World, table: Array, seed: int, episodes: int) -> Evaluation:
+    twin = world.twin()
+    agent = player(twin, table, seed, episodes)
+    while agent.now.episodes < episodes:  # in slices, so that Ctrl-C is heard
+        agent.advance(int(agent.now.steps) + 2**22, episodes)
+    returns, lengths = agent.log[0, :episodes]["total"], agent.log[0, :episodes]["length"]
+    error = float(returns.std(ddof=1)) / math.sqrt(episodes) if episodes > 1 else math.nan
+    return Evaluation(float(returns.mean()), float(lengths.mean()), float(np.mean(lengths >= world.limit)), episodes, error)
+
+
+def evaluate(world: World, table: Array, seed: int, episodes: int, work: float = THOROUGH) -> Evaluation:
+    if world.model is not None:
+        mean, length, cut = policy_returns(world.model, world.greedy(table)[None], world.limit, work)[0].tolist()
+        if not math.isnan(mean):
+            return Evaluation(mean, length, cut)
+    return sampled(world, table, seed, episodes)
+
+
+def greedy_returns(world: World, tables: Array, seeds: Sequence[int], episodes: int) -> Array:
+    """`evaluate(...).mean` for a whole batch."""
+    means = np.full(len(tables), np.nan)
+    if world.model is not None:
+        means = policy_returns(world.model, world.greedy(tables), world.limit, BRISK)[:, 0]
+    for i in np.flatnonzero(np.isnan(means)):
+        means[i] = sampled(world, tables[i], seeds[i], episodes).mean
+    return means

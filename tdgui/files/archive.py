@@ -1,0 +1,107 @@
+"""The container of a `.tdrun`: a zip of `run.json` and `.npy` arrays. `docs/files.md` describes it."""
+
+import ast
+import json
+import math
+import zipfile
+import zlib
+from pathlib import Path
+from tokenize import TokenError
+from typing import IO, Any
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.errors import InputError, within
+from tdgui.files.writing import PathName, atomic
+from tdgui.settings import Settings, limits
+from tdgui.settings.validation import plain
+from tdgui.worlds.loading import OBJECT, family_of
+
+FORMAT, VERSION = "tdgui run", 1
+HEADER = "run.json"
+STORED_TABLE = "(a stored table)"
+DAMAGE = (
+    zipfile.BadZipFile, zlib.error, ValueError, LookupError, TypeError, EOFError, RuntimeError, SyntaxError,
+    TokenError, OverflowError, AttributeError,
+)  # fmt: skip
+
+
+def write_archive(path: PathName, header: dict[str, Any], arrays: dict[str, Array]) -> None:
+    with atomic(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(HEADER, json.dumps({"format": FORMAT, "version": VERSION} | header, indent=1))
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def read_npy(file: IO[bytes], size: int) -> Array:
+    """An array from a `.npy` of `size` bytes, whose header cannot make us allocate more than that."""
+    formats: Any = np.lib.format
+    old = formats.read_magic(file) == (1, 0)
+    shape, _, dtype = (formats.read_array_header_1_0 if old else formats.read_array_header_2_0)(file)
+    if dtype.hasobject:
+        raise InputError("it holds Python objects, which could run code. Save a plain array of numbers.")
+    if math.prod(shape) * dtype.itemsize > size:
+        raise ValueError(f"an array of shape {shape} is cut short")
+    file.seek(0)
+    array: Array = formats.read_array(file, allow_pickle=False)
+    return array
+
+
+def read_members(archive: zipfile.ZipFile) -> dict[str, Array]:
+    arrays = {}
+    for member in archive.infolist():
+        if member.filename.endswith(".npy"):
+            with archive.open(member) as file:
+                arrays[member.filename.removesuffix(".npy")] = read_npy(file, member.file_size)
+    return arrays
+
+
+def open_zip(path: Path) -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(path)
+    if (size := sum(member.file_size for member in archive.infolist())) > limits.UNPACKED_BYTES:
+        archive.close()
+        raise InputError(f"it unpacks to {size:,} bytes, more than the limit of {limits.UNPACKED_BYTES:,}.")
+    return archive
+
+
+def read_archive(path: PathName) -> tuple[dict[str, Any], dict[str, Array]]:
+    with within(path):
+        try:
+            with open_zip(Path(path)) as archive:
+                if archive.getinfo(HEADER).file_size > limits.HEADER_BYTES:
+                    raise InputError(f"its {HEADER} is over the limit of {limits.HEADER_BYTES:,} bytes.")
+                header = json.loads(archive.read(HEADER))
+                if header["format"] != FORMAT:
+                    raise ValueError("it has another format's name")
+                if header["version"] > VERSION:
+                    raise InputError(
+                        f"it has format version {header['version']}, from a newer tdgui. This one reads "
+                        f"version {VERSION}. Upgrade tdgui to open it."
+                    )
+                return header, read_members(archive)
+        except InputError:
+            raise
+        except DAMAGE as error:
+            raise InputError(f"this is not a tdgui run file, or it is damaged ({error}).") from None
+
+
+def stored_settings(settings: Settings) -> dict[str, Any]:
+    """Options are stored as a Python literal, because JSON would turn a user's tuples into lists."""
+    values, options = settings.given(), repr(settings.env_options)
+    for name in ("initial_q", "policy"):
+        if isinstance(values.get(name), list):
+            values[name] = STORED_TABLE  # the array is in the file
+    try:
+        ast.literal_eval(options)
+    except (ValueError, SyntaxError):
+        if family_of(settings.env):
+            options = repr(plain(settings.env_options))
+        else:
+            values["env"], options = f"{settings.env} {OBJECT}", "{}"
+    return values | {"env_options": options}
+
+
+def settings_in(stored: dict[str, Any]) -> dict[str, Any]:
+    return stored | {"env_options": ast.literal_eval(stored["env_options"])}

@@ -1,0 +1,96 @@
+"""Rows of cells, as spreadsheets, pandas and `np.savetxt` write them."""
+
+import csv
+import math
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from tdgui.errors import InputError, brief
+from tdgui.settings import limits
+from tdgui.settings.sources import read_text
+
+SEPARATORS = "\t;,| "
+GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.' \u00a0\u202f])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+class Sheet:
+    """A file's non-empty rows, less the columns that are empty throughout."""
+
+    def __init__(self, path: Path) -> None:
+        lines = read_text(path, limits.TABLE_FILE_BYTES).splitlines()
+        numbered = [(n, line.lstrip("# ")) for n, line in enumerate(lines, 1) if line.strip(SEPARATORS + '#"')]
+        sample = [line for _, line in numbered[:20] + numbered[-20:]]
+        self.separator = max(SEPARATORS, key=lambda mark: sum(map(count_numbers, _split(sample, mark))))
+        cells = _split((line for _, line in numbered), self.separator)
+        rows = [Row(n, row) for (n, _), row in zip(numbered, cells, strict=True)]
+        if not rows:
+            raise InputError("the file is empty.")
+        self.skipped = min(next((i for i, cell in enumerate(row.cells) if cell), 0) for row in rows)
+        self.rows = [Row(n, row[self.skipped :]) for n, row in rows] if self.skipped else rows
+        self.decimal = self._decimal_mark()
+
+    def _decimal_mark(self) -> str:
+        """A number such as 1,234 could mean two things. Another number in the file has to tell which."""
+        doubtful = None
+        for row in self.rows:
+            for cell in row.cells if 2 * count_numbers(row.cells) >= len(row.cells) else []:
+                for mark in ".,":
+                    if mark in cell and _parse(cell, mark) is not None:
+                        if _parse(cell, "," if mark == "." else ".") is None:
+                            return mark
+                        doubtful = doubtful or (row.line, cell, mark)
+        if doubtful and doubtful[2] == "," and self.separator != ";":
+            raise InputError(
+                f"line {doubtful[0]}: {doubtful[1]!r} could have a decimal comma or a thousands separator. "
+                "Save the numbers with a decimal point and no grouping."
+            )
+        return doubtful[2] if doubtful else "."
+
+    def number(self, row: Row, column: int) -> float:
+        cell = row.cells[column] if column < len(row.cells) else ""
+        value = _parse(cell, self.decimal)
+        if value is None or not math.isfinite(value):
+            found = brief(cell) if cell else "an empty cell"
+            raise InputError(f"line {row.line}, column {self.skipped + column + 1}: {found} is not a finite number.")
+        return value
+
+
+def _split(lines: Iterable[str], separator: str) -> Iterable[list[str]]:
+    for line in lines:
+        if '"' in line:
+            try:
+                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            except csv.Error:
+                cells = [line]
+        else:
+            cells = line.split(None if separator == " " else separator)
+        cells = [cell.strip() for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        yield cells
+
+
+def _parse(cell: str, decimal: str) -> float | None:
+    if decimal == ".":
+        try:
+            return float(cell)
+        except ValueError:
+            pass
+    cell = cell.replace("−", "-").lstrip("'").strip("[]")
+    if (grouped := GROUPED.fullmatch(cell)) and grouped[1] != decimal:
+        cell = cell.replace(grouped[1], "")
+    try:
+        return None if decimal == "," and "." in cell else float(cell.replace(decimal, "."))
+    except ValueError:
+        return None
+
+
+def count_numbers(cells: list[str]) -> int:
+    return sum(_parse(cell, ".") is not None or _parse(cell, ",") is not None for cell in cells)

@@ -1,0 +1,115 @@
+"""A Q-table in the formats that other programs read."""
+
+import itertools
+import json
+import pickle
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.errors import InputError
+from tdgui.files.standalone import standalone_source
+from tdgui.files.writing import PathName, atomic, format_of, write_csv, write_text
+from tdgui.settings import Settings
+from tdgui.settings.schedules import Exponential, extremes
+from tdgui.settings.validation import plain
+from tdgui.worlds.world import World
+
+
+@dataclass(frozen=True)
+class Learned:
+    table: Array  # Q, or V as one column
+    world: World
+    settings: Settings
+    episodes: int
+
+    @property
+    def columns(self) -> list[str]:
+        return self.world.action_names if self.settings.policy is None else ["V"]
+
+    def policy_table(self) -> Array:
+        if self.settings.policy is not None:
+            raise InputError("a prediction run learns V, not a policy to play. Export .csv, .npy or .json.")
+        return self.table
+
+
+def state_labels(world: World) -> Iterator[str]:
+    dimensions = [d for d in world.buckets.shown if d.count > 1]
+    if len(dimensions) == 1 and dimensions[0].high is None and not dimensions[0].low and not dimensions[0].labels:
+        return map(str, range(world.shape[0]))
+    parts = ([f"{d.name} {d.label(i)}" for i in range(d.count)] for d in dimensions)
+    return (f"{row}: {', '.join(names)}" for row, names in enumerate(itertools.product(*parts)))
+
+
+def _csv(path: PathName, learned: Learned) -> None:
+    rows = zip(state_labels(learned.world), learned.table, strict=True)
+    write_csv(path, ["state", *learned.columns], ([label, *row.tolist()] for label, row in rows))
+
+
+def _npy(path: PathName, learned: Learned) -> None:
+    with atomic(path) as file:
+        np.save(file, learned.table)
+
+
+def _json(path: PathName, learned: Learned) -> None:
+    world, dimensions = learned.world, learned.world.buckets.dimensions
+    settings = learned.settings.given() | {"env": world.name, "max_steps": world.limit}
+    if cut := [d for d in dimensions if d.high is not None]:
+        settings |= {"buckets": [d.count for d in cut], "ranges": [[d.low, d.high] for d in cut]}
+    document = {
+        "format": "tdgui table",
+        "version": 1,
+        "settings": plain(settings),
+        "episodes": learned.episodes,
+        "actions": learned.columns,
+        "env_actions": plain(world.env_actions),
+        "dimensions": [{"name": d.name, "count": d.count, "edges": d.edges.tolist()} for d in dimensions],
+        "allowed": None if world.allowed is None else world.allowed.tolist(),
+        "q": learned.table.tolist(),
+    }
+    write_text(path, json.dumps(document, default=repr))
+
+
+def _course_pickle(path: PathName, learned: Learned) -> None:
+    """The Hugging Face Deep RL course's `q-learning.pkl`. Its code takes a plain argmax, so masks go in."""
+    world, settings, table = learned.world, learned.settings, learned.policy_table()
+    least, most = extremes(settings.epsilon)
+    model: dict[str, Any] = {
+        "env_id": world.name,
+        "max_steps": world.limit,
+        "n_training_episodes": learned.episodes,
+        "n_eval_episodes": settings.eval_episodes,
+        "eval_seed": [],
+        "learning_rate": extremes(settings.alpha)[1],
+        "gamma": settings.gamma,
+        "max_epsilon": most,
+        "min_epsilon": least,
+        "decay_rate": settings.epsilon.rate if isinstance(settings.epsilon, Exponential) else 0.0,
+        "qtable": np.maximum(world.offered(table), table.min() - 1),
+    }
+    if world.family == "FrozenLake":
+        model["map_name"] = "8x8" if world.shape[0] == 64 else "4x4"
+        if not settings.env_options.get("is_slippery", True):
+            model["slippery"] = False
+    with atomic(path) as file:
+        pickle.dump(model, file, protocol=4)
+
+
+def _python(path: PathName, learned: Learned) -> None:
+    write_text(path, standalone_source(learned.policy_table(), learned.world, learned.settings))
+
+
+EXPORTS: dict[str, tuple[str, Callable[[PathName, Learned], None]]] = {
+    ".csv": ("Spreadsheet", _csv),
+    ".npy": ("NumPy array", _npy),
+    ".json": ("JSON with settings", _json),
+    ".pkl": ("Hugging Face course pickle", _course_pickle),
+    ".py": ("Standalone Python player", _python),
+}
+
+
+def export_table(path: PathName, learned: Learned) -> None:
+    EXPORTS[format_of(path, EXPORTS)][1](path, learned)

@@ -1,0 +1,44 @@
+"""A Python file that holds a table and plays it with only NumPy and Gymnasium."""
+
+from string import Template
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from tdgui.compiled.jit import Array
+from tdgui.settings import Settings
+from tdgui.settings.sources import RESOURCES, read_text, runs_code
+from tdgui.settings.validation import plain
+from tdgui.worlds.loading import OBJECT
+from tdgui.worlds.options import checked_options
+from tdgui.worlds.world import World
+
+
+def standalone_source(table: Array, world: World, settings: Settings) -> str:
+    """Every value goes in through `repr`, so no name can become code."""
+    own = world.name.startswith("tdgui/") and world.model is not None
+    named = not (own or runs_code(world.name) or world.name.endswith(OBJECT))
+    values = {
+        "env_id": world.name if named else None,
+        "options": plain(checked_options(world.family, settings.env_options)) if named else {},
+        "limit": world.limit,
+        "axes": [axis[:3] for axis in world.buckets.axes.tolist()],
+        "keys": _keys(world.space),
+        "actions": plain(world.env_actions),
+        "allowed": None if world.allowed is None else world.allowed.astype(int).tolist(),
+        "model": None,
+    }
+    if own and world.model is not None:
+        noisy = np.broadcast_to(world.model.noisy, world.model.chance.shape).any(axis=2)
+        values["model"] = world.model.start.tolist(), world.model.to_gymnasium(), np.argwhere(noisy).tolist()
+    rows = "".join(f"    {row!r},\n" for row in table.tolist())
+    template = Template(read_text(RESOURCES / "templates" / "player.py.txt"))
+    return template.substitute({key: repr(value) for key, value in values.items()}, q=f"[\n{rows}]")
+
+
+def _keys(space: Any) -> Any:
+    """The order in which the parts of a Dict or Tuple observation are read."""
+    if isinstance(space, spaces.Dict):
+        return [(key, _keys(part)) for key, part in space.spaces.items()]
+    return [(i, _keys(part)) for i, part in enumerate(space.spaces)] if isinstance(space, spaces.Tuple) else None

@@ -1,0 +1,30 @@
+"""Plain words for the usual ways in which a run goes wrong."""
+
+import numpy as np
+
+from tdgui.exact.evaluation import Evaluation
+from tdgui.run.timeline import Timeline
+
+PATIENCE = 20  # episodes before anything is held against a run
+DIVERGED = "The values diverged, so learning has stopped. Lower α or λ, or use replacing traces."
+
+
+def diagnose(timeline: Timeline, greedy: Evaluation | None) -> list[str]:
+    learners, episodes = timeline.learners, timeline.episodes
+    world, returns = learners.world, learners.log[0, :episodes]["total"]
+    if timeline.diverged:
+        return [DIVERGED]
+    if episodes < PATIENCE:
+        return []
+    found = []
+    scale = 1 + np.abs(returns[-1000:]).max() + np.abs(learners.initial).max()
+    if max(learners.q.max(), -learners.q.min()) > 1e6 * scale:
+        found.append("The values are diverging: they dwarf any return. Lower α or λ, or use replacing traces.")
+    if not (returns[-1000:].any() or returns.any() or learners.now.total):
+        found.append("No reward has been seen yet, so there is nothing to learn from. Explore more, or for longer.")
+    loops = greedy and greedy.truncated > 0.5 and world.model is not None and world.model.terminated.any()
+    if loops and learners.policy is None:
+        found.append("The greedy policy loops: most of its episodes run into the step limit.")
+    if world.buckets.continuous and (unused := 1 - learners.visits[0].any(axis=1).mean()) > 0.5:
+        found.append(f"Most buckets ({unused:.0%}) are never visited. Narrower ranges would use the table better.")
+    return found

@@ -1,0 +1,324 @@
+"""`Run`, and the functions that make one."""
+
+import operator
+import random
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from os import PathLike, fspath
+from typing import Any, Self
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.errors import InputError, bad_setting, brief, suggest, within
+from tdgui.exact import evaluation
+from tdgui.exact.evaluation import Evaluation
+from tdgui.exact.truth import Solution, solution
+from tdgui.files.archive import DAMAGE, read_archive, write_archive
+from tdgui.files.exports import EXPORTS, Learned, export_table
+from tdgui.files.tables import fit
+from tdgui.files.writing import PathName, format_of, write_toml
+from tdgui.learning.state import EVENTS, NEVER, NONE
+from tdgui.run import storage
+from tdgui.run.diagnoses import DIVERGED, diagnose
+from tdgui.run.start import Start, prepare, settle
+from tdgui.run.step import Step, last_step
+from tdgui.run.timeline import Change, Timeline
+from tdgui.settings import Settings, Source
+from tdgui.settings.model import EXTENSIONS, LIVE
+from tdgui.settings.validation import key_for
+from tdgui.worlds.catalogue import make_world
+from tdgui.worlds.envs import GRIDS
+from tdgui.worlds.world import World
+
+FORMATS = (".tdrun", *EXPORTS, ".toml")
+
+
+class Run:
+    """An untrained agent in its world. `source` is a preset's name or a TOML path; keywords override it."""
+
+    def __init__(self, source: Source | Start | Timeline = None, /, **overrides: Any) -> None:
+        if not isinstance(source, Start | Timeline):
+            source = prepare(*settle(source, overrides))
+        self.timeline = source if isinstance(source, Timeline) else Timeline(source)
+        self.learners = self.timeline.learners
+        self.tests: dict[int, Evaluation] = {}  # periodic evaluations, by episode
+        self._lent: Array | None = None  # the copy that `q` last gave out
+
+    def __repr__(self) -> str:
+        return f"<Run: {self.settings.name} on {self.world.name}, {self.episodes:,} episodes, {self.steps:,} steps>"
+
+    @property
+    def settings(self) -> Settings:
+        return self.learners.settings
+
+    @property
+    def world(self) -> World:
+        return self.learners.world
+
+    @property
+    def steps(self) -> int:
+        return self.timeline.steps
+
+    @property
+    def episodes(self) -> int:
+        return self.timeline.episodes
+
+    @property
+    def diverged(self) -> bool:
+        return self.timeline.diverged
+
+    @property
+    def budget(self) -> tuple[int, int]:
+        """The steps and episodes at which training ends. One of them is never reached."""
+        steps, episodes = self.settings.steps, self.settings.episode_budget
+        return NEVER if steps is None else steps, NEVER if episodes is None else episodes
+
+    @property
+    def finished(self) -> bool:
+        steps, episodes = self.budget
+        return self.steps >= steps or self.episodes >= episodes or self.diverged
+
+    @property
+    def q(self) -> Array:
+        """A copy of the table as it is now. Edits to it count if they come before the run's next move."""
+        if self._lent is None:
+            self._lent = self.learners.tables[0].copy()
+        return self._lent
+
+    @q.setter
+    def q(self, table: Any) -> None:
+        self._lent = fit(table, self.world, self.learners.tables.shape[2]).copy()
+
+    @property
+    def v(self) -> Array:
+        """Each state's value: its best action's, or the estimate in prediction."""
+        values: Array = (self.world.offered(self.q) if self.settings.policy is None else self.q).max(axis=1)
+        return values
+
+    @property
+    def visits(self) -> Array:
+        return np.array(self.learners.visits[0, :, : self.learners.tables.shape[2]])
+
+    @property
+    def returns(self) -> Array:
+        return np.array(self.learners.log[0, : self.episodes]["total"])
+
+    @property
+    def lengths(self) -> Array:
+        return np.array(self.learners.log[0, : self.episodes]["length"], np.int64)
+
+    @property
+    def evaluations(self) -> dict[int, Evaluation]:
+        """The greedy policy every `eval_every` episodes, by episode."""
+        return {episode: test for episode, test in sorted(self.tests.items()) if episode <= self.episodes}
+
+    @property
+    def state(self) -> int:
+        """The row in which the next step will act."""
+        return int(self.learners.upcoming().state)
+
+    @property
+    def last_step(self) -> Step | None:
+        return last_step(self.learners, self.steps - 1 in self.timeline.actions)
+
+    def step(self, action: int | str | None = None) -> Step:
+        """Takes one step and learns from it. `action`, a column or its name, overrides the agent's choice."""
+        if self.diverged:
+            raise InputError(DIVERGED)
+        if action is not None:
+            column = self._column(action)
+            self._take_edits()
+            self.timeline.choose(column)
+            self._drop_stale_tests()
+        self.advance(steps=self.steps + 1)
+        step = self.last_step
+        assert step is not None
+        return step
+
+    def train(
+        self, episodes: int | None = None, steps: int | None = None, until: str = "", state: int | None = None
+    ) -> Self:
+        """Trains for this many more episodes or steps; given neither, to the end of the budget.
+
+        `until` stops it sooner: at a "reward", at a "state" (give `state`), or when the greedy "policy" changes.
+        """
+        if until not in EVENTS:
+            raise bad_setting("until", until, f"there is no such event. {suggest(until, EVENTS[1:])}")
+        row = NONE if until != "state" else _whole("state", state, self.world.shape[0] - 1)
+        if episodes is None and steps is None:
+            self.advance(*self.budget, until, row)
+        else:
+            more = Settings().changed({"episodes": episodes, "steps": steps})
+            self.advance(
+                NEVER if more.steps is None else self.steps + more.steps,
+                NEVER if more.episodes is None else self.episodes + more.episodes,
+                until,
+                row,
+            )
+        if self.diverged:
+            warnings.warn(DIVERGED, RuntimeWarning, stacklevel=2)
+        return self
+
+    def advance(self, steps: int = NEVER, episodes: int = NEVER, until: str = "", state: int = NONE, lead: int = 2) -> bool:
+        """Trains until `steps` or `episodes` are done in all. Returns whether `until` came first."""
+        self._take_edits()
+        stopped = False
+        while not stopped and self.steps < steps and self.episodes < episodes and not self.diverged:
+            every = self.settings.eval_every or NEVER
+            test = (self.episodes // every + 1) * every
+            stopped = self.timeline.forward(steps, min(episodes, test), lead, until, state)
+            if self.episodes == test and test not in self.tests:
+                self.tests[test] = self._evaluate(evaluation.BRISK)
+        return stopped
+
+    def back(self, steps: int = 1) -> None:
+        """Undoes steps, random state and actions chosen by hand included. At the start it does nothing."""
+        target = max(self.steps - _whole("steps", steps, NEVER), 0)
+        self._take_edits()
+        if target < self.steps:
+            self.timeline.undo(target)
+            self._drop_stale_tests()
+
+    def go_to(self, episode: int | None = None, step: int | None = None) -> None:
+        """Goes to the end of an episode, or to a step, anywhere in the record. The record is kept."""
+        self._take_edits()
+        steps, episodes = self.timeline.end
+        if step is not None:
+            self.timeline.seek(steps=_whole("step", step, steps))
+        else:
+            self.timeline.seek(episodes=_whole("episode", episode, episodes))
+
+    def change(self, **overrides: Any) -> None:
+        """Changes settings mid-run, keeping the table: schedules, λ, the budget, or a grid's map."""
+        settings = self.settings.changed({key: self.settings.values()[key] for key in EXTENSIONS} | overrides)
+        for name in self.blocking(settings):
+            value = {key_for(key): value for key, value in overrides.items()}.get(name)
+            raise bad_setting(name, value, f"it cannot change mid-run. Only these can: {', '.join(LIVE)}.")
+        world = self.world if settings.env_options == self.settings.env_options else make_world(settings)
+        self._take_edits()
+        self.timeline.change(Change(settings, world))
+        self._drop_stale_tests()
+
+    def blocking(self, settings: Settings) -> list[str]:
+        """The differences from these settings that would need a new run."""
+        mine, theirs, live = self.settings.values(), settings.values(), [*LIVE]
+        if self.world.family in GRIDS and mine["env_options"] != theirs["env_options"] and mine["env"] == theirs["env"]:
+            editable = self.world.make_env and make_world(settings).buckets.counts == self.world.buckets.counts
+            live += ["env_options"] if editable else []
+        return [name for name in mine if mine[name] != theirs[name] and name not in live]
+
+    def state_of(self, observation: Any) -> int:
+        """A Gymnasium observation's row."""
+        return self.world.buckets.row(observation)
+
+    def act(self, observation: Any) -> Any:
+        """A greedy action, ready for `env.step`."""
+        values = self.world.offered(self._acting, self.state_of(observation)).tolist()
+        best = max(values)
+        return self.world.env_actions[self._ties.choice([a for a, value in enumerate(values) if value == best])]
+
+    def evaluate(self, episodes: int | None = None) -> Evaluation:
+        """The greedy policy's return: exact where a model exists, else the mean of `episodes` episodes."""
+        return self._evaluate(evaluation.THOROUGH, episodes)
+
+    def truth(self) -> Solution:
+        """What this learner converges to: Q*, the ε-soft optimum, or the predicted policy's values."""
+        return self.present().truth()
+
+    def diagnoses(self) -> list[str]:
+        return diagnose(self.timeline, self._evaluate(evaluation.BRISK) if self.world.model else None)
+
+    def history(self, points: int = 100) -> Iterator[tuple[int, int, Array]]:
+        """(steps, episodes, table) at up to about `points` moments from the start to now."""
+        self._take_edits()
+        for steps, episodes, table in self.timeline.history(points):
+            yield steps, episodes, table[:, : self.learners.tables.shape[2]].copy()
+
+    def present(self) -> Start:
+        """The start of a run with the settings and the world as they are now."""
+        return replace(self.timeline.start, settings=self.settings, world=self.world)
+
+    def contents(self) -> storage.Contents:
+        self._take_edits()
+        return storage.contents(self.timeline, self.tests)
+
+    def save(self, path: PathName) -> None:
+        """Writes the whole run, to be resumed by `tdgui.load`."""
+        write_archive(path, *self.contents())
+
+    def export(self, path: PathName) -> None:
+        """Writes the table, the run or its settings, as the extension says."""
+        match format_of(path, FORMATS):
+            case ".tdrun":
+                self.save(path)
+            case ".toml":
+                write_toml(path, self.settings.given())
+            case _:
+                export_table(path, Learned(self.q, self.world, self.settings, self.episodes))
+
+    @cached_property
+    def _ties(self) -> random.Random:
+        return random.Random(self.settings.seed)
+
+    @property
+    def _acting(self) -> Array:
+        edited = self._lent is not None and self.settings.policy is None
+        return self.q if edited else self.learners.acting[0]
+
+    def _evaluate(self, work: float, episodes: int | None = None) -> Evaluation:
+        count = self.settings.eval_episodes if episodes is None else _whole("episodes", episodes, 10**9, 1)
+        return evaluation.evaluate(self.world, self._acting, self.settings.seed, count, work)
+
+    def _take_edits(self) -> None:
+        lent, table = self._lent, self.learners.tables[0]
+        if lent is not None and not np.array_equal(lent, table, equal_nan=True):
+            self.timeline.change(Change(self.settings, self.world, fit(lent, self.world, table.shape[1]).copy()))
+            self._drop_stale_tests()
+        self._lent = None
+
+    def _drop_stale_tests(self) -> None:
+        self.tests = {episode: test for episode, test in self.tests.items() if episode <= self.timeline.end[1]}
+
+    def _column(self, action: int | str) -> int:
+        names = self.world.action_names
+        if not isinstance(action, str):
+            return _whole("action", action, len(names) - 1)
+        if action not in names:
+            raise bad_setting("action", action, f"this task has no such action. {suggest(action, names)}")
+        return names.index(action)
+
+
+def _whole(name: str, value: Any, most: int, least: int = 0) -> int:
+    if not hasattr(value, "__index__") or not least <= operator.index(value) <= most:
+        span = f"from {least} to {most:,}" if most < NEVER else f"from {least} up"
+        raise InputError(f"{name} = {brief(value)}: it should be a whole number {span}.", name)
+    return operator.index(value)
+
+
+def train(source: Source = None, /, **overrides: Any) -> Run:
+    """A run trained to the end of its budget. The arguments are those of `Run`."""
+    return Run(source, **overrides).train()
+
+
+def load(path: PathName, env: Any = None, *, drawn: bool = False) -> Run:
+    """A saved run. `env` supplies an environment that the file cannot name, or may not run unasked."""
+    stored = read_archive(path)
+    with within(path):
+        try:
+            timeline, tests = storage.rebuild(stored, fspath(env) if isinstance(env, PathLike) else env, drawn)
+        except InputError:
+            raise
+        except DAMAGE as error:
+            raise InputError(f"this run file is damaged ({type(error).__name__}: {error}).") from None
+    run = Run(timeline)
+    run.tests = tests
+    return run
+
+
+def solve(source: Source = None, /, **overrides: Any) -> Solution:
+    """Q*, V* and the best return of a task with a model; with `policy` set, that policy's values."""
+    start = prepare(*settle(source, overrides))
+    return solution(start.world, start.settings.gamma, policy=start.policy, everywhere=True)

@@ -1,0 +1,71 @@
+"""What a run starts from: its settings, its world, and any tables that the settings name."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from threading import Event
+from typing import Any
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.errors import InputError
+from tdgui.exact.truth import Solution, lasting_epsilon, solution
+from tdgui.files.tables import fit, open_table
+from tdgui.learning.learners import Learners
+from tdgui.settings import Settings, Source, resolve
+from tdgui.settings.sources import names_file, parse_value
+from tdgui.worlds.bridge import Bridge
+from tdgui.worlds.catalogue import make_world, name_of
+from tdgui.worlds.world import World
+
+
+@dataclass(frozen=True)
+class Start:
+    settings: Settings
+    world: World
+    initial: Array | float = 0.0
+    policy: Array | None = None  # the table whose greedy policy is predicted
+
+    def learners(self, seeds: Sequence[int]) -> Learners:
+        return Learners(self.world, self.settings, seeds, self.initial, self.policy)
+
+    def apart(self) -> "Start":
+        """The same, with an environment of its own."""
+        return replace(self, world=self.world.fresh()) if isinstance(self.world, Bridge) else self
+
+    def truth(self, cancel: Event | None = None) -> Solution:
+        """What this learner converges to."""
+        return solution(self.world, self.settings.gamma, lasting_epsilon(self.settings), self.policy, cancel)
+
+
+def settle(source: Source, overrides: Mapping[str, Any]) -> tuple[Settings, Any]:
+    """The settings, and the environment if it was given as an object."""
+    env = overrides.get("env")
+    if env is None or isinstance(env, str | PathLike):
+        return resolve(source, {key: value for key, value in overrides.items() if key != "env" or env}), None
+    return resolve(source, {"env_options": {}, **overrides, "env": name_of(env)}), env
+
+
+def prepare(settings: Settings, env: Any = None, drawn: bool = False, like: Start | None = None) -> Start:
+    """Tables that `like` read for the same setting are used again, since their files may be gone."""
+    world = make_world(settings, env, drawn)
+
+    def table(name: str, earlier: Any, columns: int | None) -> Any:
+        value = getattr(settings, name)
+        try:
+            if value is None or isinstance(value, float):
+                return value
+            if like and value == getattr(like.settings, name) and np.shape(earlier) == world.shape:
+                return earlier
+            if isinstance(value, list):
+                return fit(value, world, columns)
+            if names_file(name, value):
+                return open_table(value).table(world, columns)
+            return np.zeros(world.shape) if name == "policy" else float(parse_value(value))
+        except (InputError, TypeError) as error:
+            raise InputError(f"{name}: {error}", name) from None
+
+    initial = table("initial_q", like and like.initial, None if settings.policy is None else 1)
+    policy = table("policy", like and like.policy, None)
+    return Start(settings.model_copy(update={"env": world.name}), world, initial, policy)
