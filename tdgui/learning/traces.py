@@ -10,7 +10,7 @@ from tdgui.learning.methods import Transition
 from tdgui.learning.state import CLEARING, DUTCH, Q_LEARNING, VISITS, Agent
 from tdgui.learning.table import assign, note_move, offered, remember, step_size, td_error
 
-FADED = 1e-12  # a trace below this is dropped
+FADED = 1e-20  # a trace below this is dropped. Tiny values still break ties: 1e-12 slows learning in a maze.
 SWEEP = 16  # steps between looks for faded traces
 
 

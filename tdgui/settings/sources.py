@@ -139,3 +139,17 @@ def parse_value(text: str) -> Any:
         except (tomllib.TOMLDecodeError, RecursionError):
             continue
     return text
+
+
+def parse_list(text: str) -> list[Any]:
+    """Typed values, apart by commas or spaces. `0.1 to 1 by 0.05` is a range."""
+    if span := re.fullmatch(r"\s*(\S+) +to +(\S+)(?: +by +(\S+))?\s*", text):
+        first, last, step = (parse_value(part or "1") for part in span.groups())
+        if all(isinstance(x, int | float) for x in (first, last, step)) and step > 0:
+            if not 0 <= (count := (last - first) / step + 1e-9) < limits.CONFIGURATIONS:
+                raise InputError(f"{brief(text)} should go upwards, in fewer than {limits.CONFIGURATIONS:,} steps.")
+            return [round(first + i * step, 12) for i in range(int(count) + 1)]
+    if not re.search(r"[\[({]", text):
+        return [parse_value(word) for word in re.split(r"[\s,;]+", text.strip()) if word]
+    values = parse_value(f"[{text}]")
+    return values if isinstance(values, list) else [text]

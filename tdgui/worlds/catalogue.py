@@ -51,7 +51,7 @@ def make_world(settings: Settings, env: Any = None, drawn: bool = False) -> Worl
         values = {key: getattr(settings, key) for key in WORLD} | {"env": name, "env_options": options}
         return _compiled_world(json.dumps(values, default=repr))
     make = maker(name, options)
-    return _build(settings.model_copy(update={"env": name}), make(drawn), make, None)
+    return _build(settings.model_copy(update={"env": name}), make(drawn), partial(make, drawn), None)
 
 
 @lru_cache(maxsize=16)
@@ -160,7 +160,7 @@ def _buckets(
     return buckets
 
 
-def _rollout(env: Any, actions: list[Any], steps: int) -> list[tuple[Any, ...]]:
+def rollout(env: Any, actions: list[Any], steps: int) -> list[tuple[Any, ...]]:
     """Random transitions from a fixed seed: (observation, column, next observation, reward, terminated)."""
     transitions = []
     try:
@@ -176,7 +176,7 @@ def _rollout(env: Any, actions: list[Any], steps: int) -> list[tuple[Any, ...]]:
 
 
 def _explore(env: Any, actions: list[Any], flatten: spaces.Flatten) -> Array:
-    return np.array([flatten(t[i]) for t in _rollout(env, actions, 2000) for i in (0, 2)], float)
+    return np.array([flatten(t[i]) for t in rollout(env, actions, 2000) for i in (0, 2)], float)
 
 
 def _model(env: Any, family: str, make: Callable[[], Any]) -> Model | None:
@@ -193,7 +193,7 @@ def _model(env: Any, family: str, make: Callable[[], Any]) -> Model | None:
         model = Model.from_gymnasium(inner)
         sound = np.allclose(model.chance.sum(axis=2), 1) and np.isclose(model.start.sum(), 1)
         sound = sound and model.next.max() < len(model.next) == len(model.start)
-        played = _rollout(make(), list(range(env.action_space.n)), 500)
+        played = rollout(make(), list(range(env.action_space.n)), 500)
         return model if sound and all(t[2:] in [tuple(o[1:]) for o in inner.P[t[0]][t[1]]] for t in played) else None
     except (AttributeError, LookupError, TypeError, ValueError, EnvError):
         return None

@@ -1,0 +1,3 @@
+from tdgui.cli import main
+
+raise SystemExit(main())

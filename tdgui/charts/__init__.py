@@ -1,0 +1,1 @@
+"""What a plot shows, as data. The window draws it with pyqtgraph, and `figures` writes it to files."""

@@ -1,0 +1,52 @@
+"""Colours that stay distinct under colour blindness, shared by the screen and by files."""
+
+import numpy as np
+
+from tdgui.charts.data import Map
+from tdgui.compiled.jit import Array
+
+# Okabe and Ito's set, then three of Paul Tol's.
+SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#882255", "#888888")
+VIRIDIS = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
+CELLS = {"#": "#4a505c", "H": "#a8452c", "C": "#7a3b2e", "G": "#e0b020"}
+WRONG = "#ff4d3d"
+
+
+def rgb(colour: str) -> tuple[int, int, int]:
+    return int(colour[1:3], 16), int(colour[3:5], 16), int(colour[5:7], 16)
+
+
+def series_colour(index: int) -> str:
+    return SERIES[index % len(SERIES)]
+
+
+_ANCHORS = np.array([rgb(colour) for colour in VIRIDIS])
+SCALE = np.stack([np.interp(np.arange(256), np.linspace(0, 255, len(VIRIDIS)), c) for c in _ANCHORS.T], 1).astype("u1")
+
+
+def paint(picture: Map, values: Array) -> Array:
+    """RGBA bytes for some of a map's values. NaN is clear."""
+    known = ~np.isnan(values)
+    if picture.categories:
+        table = np.array([rgb(series_colour(i)) for i in range(len(SERIES))], "u1")
+        index = np.where(known, values, 0).astype(int) % len(SERIES)
+    else:
+        shape = np.log1p if picture.log else np.asarray
+        low, high = shape(picture.limits)
+        share = (shape(np.where(known, values, picture.limits[0])) - low) / (high - low or 1)
+        table, index = SCALE, (255 * share.clip(0, 1)).astype("u1")
+    return np.concatenate([table.take(index, axis=0), 255 * known[..., None].astype("u1")], axis=-1)
+
+
+def cell_colours(picture: Map) -> Array:
+    """A colour for each cell: its value's, or its letter's where nothing is learned."""
+    colours = paint(picture, picture.values)
+    if picture.layout.letters is not None:
+        for letter, colour in CELLS.items():
+            colours[(picture.layout.letters == letter) & (colours[..., 3] == 0)] = (*rgb(colour), 255)
+    return colours
+
+
+def is_dark(colours: Array) -> Array:
+    dark: Array = (colours[..., :3] @ [0.299, 0.587, 0.114]) < 135
+    return dark

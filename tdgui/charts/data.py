@@ -1,0 +1,67 @@
+"""The two kinds of picture: a chart of lines, and a map of cells."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tdgui.compiled.jit import Array
+
+Ticks = list[tuple[float, str]]
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str  # "" keeps it out of the legend
+    x: Array
+    y: Array
+    colour: int = 0
+    style: Literal["line", "dashed", "faint", "points", "dots"] = "line"  # points are joined; dots are not
+    low: Array | None = None
+    high: Array | None = None
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x_label: str
+    y_label: str
+    series: list[Series]
+    level: tuple[str, float] | None = None  # a named horizontal line
+    note: str = ""
+    x_ticks: Ticks | None = None
+    y_limits: tuple[float, float] | None = None
+    cursor: float | None = None  # where the run stands, when it has gone back
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a world's states go on a map."""
+
+    states: Array  # (rows, columns); −1 for a gap
+    x_label: str = "column"
+    y_label: str = "row"
+    x_ticks: Ticks = field(default_factory=list)  # in cells from the left or top edge
+    y_ticks: Ticks = field(default_factory=list)
+    actions: Array | None = None  # where a cell is one action of its state
+    letters: Array | None = None  # walls, starts, goals and the like
+    moves: tuple[tuple[int, int] | None, ...] = ()  # each action's arrow: (down, right)
+    glyphs: tuple[str, ...] = ()  # for the actions without an arrow
+    fences: tuple[tuple[int, int], ...] = ()  # cells with a wall on their right
+    square: bool = True
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Map:
+    title: str
+    layout: Layout
+    values: Array  # (rows, columns); NaN where there is none
+    scale: str  # what the colours mean
+    limits: tuple[float, float]
+    categories: tuple[str, ...] = ()  # names of the values 0, 1, ..., when they are not amounts
+    wedges: Array | None = None  # (rows, columns, actions)
+    greedy: Array | None = None  # (rows, columns, actions): the arrows to draw
+    wrong: Array | None = None  # (rows, columns)
+    path: Array | None = None  # (steps, 2): rows and columns
+    numbers: bool = False  # whether cells show their value
+    log: bool = False  # colours follow log(1 + value)
+    note: str = ""

@@ -1,0 +1,161 @@
+"""Charts and maps as files: PDF, SVG and PNG through matplotlib, and their numbers as CSV."""
+
+import itertools
+from collections.abc import Iterable
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import FuncNorm, ListedColormap, Normalize
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Rectangle
+from PIL import Image
+
+from tdgui.charts import colours, shapes
+from tdgui.charts.data import Chart, Map, Ticks
+from tdgui.charts.study import study_picture, usual_figures
+from tdgui.compiled.jit import Array
+from tdgui.errors import within
+from tdgui.files.writing import PathName, atomic, format_of, write_csv
+from tdgui.run.explanation import number
+from tdgui.studies.result import Result
+
+FORMATS = (".pdf", ".svg", ".png", ".csv")
+# Names are the user's text, so a $ in one must not start mathematics.
+STYLE: Any = {"text.parse_math": False, "font.size": 10, "pdf.fonttype": 42, "axes.formatter.useoffset": False}
+_drawing = Lock()  # matplotlib's style is the whole process's
+
+
+def export_picture(picture: Chart | Map, path: PathName) -> None:
+    suffix = format_of(path, FORMATS)
+    if suffix == ".csv":
+        write_csv(path, *(_chart_rows(picture) if isinstance(picture, Chart) else _map_rows(picture)))
+        return
+    with _drawing, matplotlib.rc_context(STYLE), atomic(path) as file:
+        _figure(picture).savefig(file, format=suffix[1:], dpi=200)
+
+
+def export_figures(result: Result, folder: Path) -> None:
+    with within(folder):
+        (folder / "figures").mkdir(exist_ok=True)
+    for place, figure in enumerate(usual_figures(result), 1):
+        picture = study_picture(result, figure)
+        name = f"{place}-{figure.kind}" + ("" if figure.kind in ("values", "visits") else f"-{figure.metric}")
+        for suffix in FORMATS:
+            export_picture(picture, folder / "figures" / f"{name}{suffix}")
+
+
+def pixels(picture: Map) -> Array:
+    with _drawing, matplotlib.rc_context(STYLE):
+        canvas: Any = FigureCanvasAgg(_figure(picture))
+        canvas.draw()
+        return np.array(canvas.buffer_rgba())[..., :3]
+
+
+def export_gif(frames: Iterable[Array], path: PathName, milliseconds: int) -> None:
+    images = [Image.fromarray(frame).quantize() for frame in frames]
+    with atomic(path) as file:
+        times = [milliseconds] * (len(images) - 1) + [1500]
+        images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=times, loop=0)
+
+
+def _chart_rows(chart: Chart) -> tuple[list[str], Iterable[list[Any]]]:
+    names = dict(chart.x_ticks or [])
+    rows = []
+    for series in chart.series:
+        bounds = (itertools.repeat("") if bound is None else bound.tolist() for bound in (series.low, series.high))
+        for x, *rest in zip(series.x.tolist(), series.y.tolist(), *bounds, strict=False):
+            rows.append([series.label or chart.title, names.get(x, x), *rest])
+    return ["series", chart.x_label, chart.y_label, "low", "high"], rows
+
+
+def _map_rows(picture: Map) -> tuple[list[str], Iterable[list[Any]]]:
+    layout = picture.layout
+    across, down = dict(layout.x_ticks), dict(layout.y_ticks)
+    rows = (
+        [down.get(r + 0.5, r), across.get(c + 0.5, c), state if (state := int(layout.states[r, c])) >= 0 else ""]
+        + [picture.categories[int(value)] if picture.categories else float(value)]
+        for (r, c), value in np.ndenumerate(picture.values)
+        if not np.isnan(value)
+    )
+    return [layout.y_label, layout.x_label, "state", picture.scale or "action"], rows
+
+
+def _figure(picture: Chart | Map) -> Figure:
+    height = 4.4
+    if isinstance(picture, Map) and picture.layout.square:
+        height = float(np.clip(1.3 + 5.2 * picture.values.shape[0] / picture.values.shape[1], 2.4, 6))
+    figure = Figure(figsize=(7, height), layout="constrained")
+    axes = figure.add_subplot()
+    axes.set_title(picture.title, loc="left", fontweight="bold", fontsize=11, pad=18 if picture.note else 6)
+    axes.annotate(picture.note, (0, 1), (0, 5), "axes fraction", "offset points", color="#555555", fontsize=8.5)
+    if isinstance(picture, Chart):
+        _draw_chart(axes, picture)
+    else:
+        _draw_map(axes, picture)
+    return figure
+
+
+def _draw_chart(axes: Any, chart: Chart) -> None:
+    legend = []
+    for series in chart.series:
+        colour, style = colours.series_colour(series.colour), series.style
+        marks = {"points": "-o", "dots": "o", "dashed": "--"}.get(style, "-")
+        faint = {"linewidth": 0.7, "alpha": 0.35} if style == "faint" else {"linewidth": 1.6}
+        (line,) = axes.plot(series.x, series.y, marks, color=colour, markersize=4, **faint)
+        if series.low is not None and style == "dots":
+            axes.vlines(series.x, series.low, series.high, color=colour)
+        elif series.low is not None:
+            axes.fill_between(series.x, series.low, series.high, color=colour, alpha=0.2, linewidth=0)
+        legend += [(line, series.label)] if series.label else []
+    if chart.level:
+        legend.append((axes.axhline(chart.level[1], color="#555555", linestyle=":"), chart.level[0]))
+    if chart.x_ticks:
+        axes.set_xticks(*zip(*chart.x_ticks, strict=True))
+        axes.margins(x=0.1)
+    axes.set(xlabel=chart.x_label, ylabel=chart.y_label, ylim=chart.y_limits)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    if legend:
+        columns = max(1, min(len(legend), 3, 84 // (8 + max(len(text) for _, text in legend))))
+        axes.figure.legend(*zip(*legend, strict=True), loc="outside lower center", ncols=columns, frameon=False, fontsize=9)
+
+
+def _draw_map(axes: Any, picture: Map) -> None:
+    layout, (rows, columns) = picture.layout, picture.values.shape
+    cells = colours.cell_colours(picture)
+    axes.set_facecolor("#eeeeee")
+    axes.imshow(cells, extent=(0, columns, rows, 0), aspect="equal" if layout.square else "auto", interpolation="none")
+    for polygons, fills in (shapes.wedges(picture), shapes.arrows(picture, cells)):
+        axes.add_collection(PolyCollection(list(polygons), facecolors=fills / 255, edgecolors="#00000030", linewidths=0.3))
+    size = min(9.0, 105 / columns, 130 / rows)
+    for x, y, text, dark, weight in shapes.texts(picture, cells) if size > 3.5 else []:
+        axes.text(x, y, text, ha="center", va="center", color="white" if dark else "black", fontsize=size * weight)
+    for row, column in layout.fences:
+        axes.plot([column + 1] * 2, [row, row + 1], color="black", linewidth=3)
+    for row, column in np.argwhere(picture.wrong) if picture.wrong is not None else []:
+        axes.add_patch(Rectangle((column + 0.04, row + 0.04), 0.92, 0.92, fill=False, color=colours.WRONG, linewidth=2))
+    if picture.path is not None:
+        axes.plot(picture.path[:, 1] + 0.5, picture.path[:, 0] + 0.5, color="#ff9f1c", linewidth=2.5)
+    axes.set(xlabel=layout.x_label, ylabel=layout.y_label, xlim=(0, columns), ylim=(rows, 0))
+    axes.set_xticks(*_thinned(layout.x_ticks, 70 // (2 + max(len(text) for _, text in layout.x_ticks))))
+    axes.set_yticks(*_thinned(layout.y_ticks, 20))
+    if picture.categories:
+        keys = [Patch(color=colours.series_colour(i)) for i in range(len(picture.categories))]
+        axes.figure.legend(keys, picture.categories, loc="outside right center", frameon=False)
+        return
+    norm = FuncNorm((np.log1p, np.expm1), *picture.limits) if picture.log else Normalize(*picture.limits)
+    bar = axes.figure.colorbar(ScalarMappable(norm, ListedColormap(colours.SCALE / 255)), ax=axes, label=picture.scale)
+    if picture.log:
+        marks = [0, *(10**power for power in range(int(np.log10(max(picture.limits[1], 1))) + 1))]
+        bar.set_ticks(marks, labels=list(map(number, marks)))
+
+
+def _thinned(ticks: Ticks, most: int) -> tuple[list[float], list[str]]:
+    kept = ticks[:: -(-len(ticks) // max(most, 4))]
+    return [at for at, _ in kept], [text for _, text in kept]

@@ -1,0 +1,42 @@
+"""Animations: an episode of the greedy policy, and the values over training."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from tdgui.charts.data import Layout, Map
+from tdgui.charts.maps import learned_map
+from tdgui.compiled.jit import Array
+from tdgui.errors import InputError
+from tdgui.exact.evaluation import player
+from tdgui.run import Run
+from tdgui.worlds.camera import Camera, photograph
+from tdgui.worlds.world import World
+
+MOST_FRAMES = 300
+
+
+def episode_frames(world: World, table: Array, seed: int) -> Iterator[Array]:
+    twin = world.twin()
+    agent, camera = player(twin, table, seed, 1), Camera(twin)
+    now, action = agent.upcoming(), None
+    for steps in range(1, MOST_FRAMES + 1):
+        frame = camera.frame(int(now.state), now.pose, action) if twin.make_env else photograph(twin)
+        if frame is None:
+            raise InputError("This environment does not draw itself, so there is no episode to film.")
+        yield frame
+        if agent.now.episodes:
+            return
+        agent.advance(steps, explain_from=0)
+        now, action = agent.now, int(agent.note[0].action)
+
+
+def value_maps(run: Run, layout: Layout, layer: str) -> list[Map]:
+    """The map at moments over the run, all on one scale."""
+    maps = [
+        replace(learned_map(run.world, layout, layer, table, run.visits), note=f"episode {episodes:,}, step {steps:,}")
+        for steps, episodes, table in run.history(40)
+    ]
+    limits = np.array([picture.limits for picture in maps[len(maps) > 1 :]])
+    return [replace(picture, limits=(limits[:, 0].min(), limits[:, 1].max())) for picture in maps]

@@ -1,0 +1,101 @@
+"""A layout that suits each kind of world."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from tdgui.charts.data import Layout, Ticks
+from tdgui.worlds.buckets import Dimension
+from tdgui.worlds.world import World
+
+LEFT, RIGHT = (0, -1), (0, 1)
+ARROWS = {
+    "CartPole": (LEFT, RIGHT),
+    "MountainCar": (LEFT, None, RIGHT),
+    "Acrobot": (LEFT, None, RIGHT),
+    "Taxi": ((1, 0), (-1, 0), RIGHT, LEFT, None, None),
+}
+GLYPHS = {"MountainCar": "···", "Acrobot": "···", "Taxi": "    PD", "Blackjack": "SH"}
+MOST_CELLS_A_SIDE = 500
+
+
+def free_dimensions(world: World) -> list[int]:
+    """The dimensions that a slice can be laid over. Empty where the layout is fixed."""
+    found = [i for i, count in enumerate(world.buckets.counts) if count > 1]
+    return found if len(found) > 1 and world.board is None and world.family != "Blackjack" else []
+
+
+def usual_axes(world: World) -> tuple[int, int]:
+    """The dimensions across and up: the two that are cut most finely."""
+    if world.family == "Taxi":
+        return 1, 0
+    counts = world.buckets.counts
+    across, up = sorted(sorted(range(len(counts)), key=lambda i: -counts[i])[:2])
+    return across, up
+
+
+def layout_of(world: World, state: int = 0, axes: tuple[int, int] | None = None) -> Layout:
+    """A slice goes through `state`."""
+    states, actions = world.shape
+    if world.board is not None:
+        rows, columns = world.board.cells.shape
+        grid = np.arange(states).reshape(rows, columns)
+        return Layout(grid, x_ticks=_counted(columns), y_ticks=_counted(rows), letters=world.board.cells, moves=world.board.moves)
+    if world.family == "Blackjack":
+        return _strategy_chart(world)
+    glyphs = tuple(GLYPHS.get(world.family) or map(str, range(actions)))
+    if free_dimensions(world):
+        sliced = _slice(world, state, *(axes or usual_axes(world)))
+        return replace(sliced, moves=ARROWS.get(world.family, ()), glyphs=glyphs)
+    if states <= 40 and actions <= 40 and world.buckets.shown:
+        dimension = max(world.buckets.shown, key=lambda d: d.count)
+        down, across = np.indices((states, actions))
+        names = [(a + 0.5, name.removeprefix("action ")) for a, name in enumerate(world.action_names)]
+        labels = [(s + 0.5, dimension.label(s)) for s in range(states)]
+        return Layout(down, "action", dimension.name, names, labels, across, square=False)
+    side = math.ceil(math.sqrt(states))
+    grid = np.arange(-(-states // side) * side).reshape(-1, side)
+    starts = [(row + 0.5, str(row * side)) for row in range(len(grid))]
+    return Layout(np.where(grid < states, grid, -1), "plus", "state", _counted(side), starts, glyphs=glyphs)
+
+
+def _counted(count: int) -> Ticks:
+    return [(i + 0.5, str(i)) for i in range(count)]
+
+
+def _ticks(dimension: Dimension, buckets: range) -> Ticks:
+    if dimension.high is None:
+        return [(i + 0.5, dimension.label(bucket)) for i, bucket in enumerate(buckets)]
+    edges = [dimension.low, *dimension.edges, dimension.high]
+    return [(i, f"{edges[bucket]:.3g}") for i, bucket in enumerate([*buckets, dimension.count])]
+
+
+def _slice(world: World, state: int, across: int, up: int) -> Layout:
+    shown, place = world.buckets.shown, world.buckets.coordinates(state)
+    x, y = (range(0, shown[i].count, -(-shown[i].count // MOST_CELLS_A_SIDE)) for i in (across, up))
+    index: list[object] = list(place)
+    index[up], index[across] = np.ix_(y, x)
+    states = np.asarray(np.ravel_multi_index(index, world.buckets.counts))  # type: ignore[call-overload]
+    held = [f"{d.name} {d.label(place[i])}" for i, d in enumerate(shown) if i not in (across, up) and d.count > 1]
+    layout = Layout(states, shown[across].name, shown[up].name, _ticks(shown[across], x), _ticks(shown[up], y))
+    layout = replace(layout, note=f"at {', '.join(held)}" if held else "")
+    if world.family != "Taxi" or (across, up) != (1, 0):
+        upward = [(len(y) - at, text) for at, text in layout.y_ticks]
+        return replace(layout, states=states[::-1], y_ticks=upward, square=False)
+    letters = np.full((5, 5), ".")
+    letters[[0, 0, 4, 4], [0, 4, 0, 3]] = list("rgyb")
+    return replace(layout, letters=letters, fences=((0, 1), (1, 1), (3, 0), (4, 0), (3, 2), (4, 2)))
+
+
+def _strategy_chart(world: World) -> Layout:
+    """Hard hands beside soft ones, against the dealer's 2 to ace."""
+    sums, dealer = np.arange(21, 7, -1), [*range(2, 11), 1]
+    hard, soft = (np.ravel_multi_index(np.ix_(sums, dealer, [ace]), world.buckets.counts)[..., 0] for ace in (0, 1))
+    soft[sums < 12] = -1
+    names = [*map(str, range(2, 11)), "A"]
+    x_ticks = [(start + i + 0.5, name) for start in (0, 11) for i, name in enumerate(names)]
+    y_ticks = [(i + 0.5, str(total)) for i, total in enumerate(sums)]
+    states = np.hstack([hard, np.full((len(sums), 1), -1), soft])
+    x_label = "dealer shows (left: no usable ace; right: usable ace)"
+    return Layout(states, x_label, "your sum", x_ticks, y_ticks, glyphs=tuple(GLYPHS["Blackjack"]), square=False)

@@ -1,0 +1,125 @@
+"""What an agent has learned, as a map with a choice of layers."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tdgui.charts.data import Layout, Map
+from tdgui.compiled.jit import Array
+from tdgui.exact.truth import Solution
+from tdgui.worlds.world import World
+
+LAYERS = {
+    "q": "Q by action",
+    "values": "State values",
+    "policy": "Greedy action",
+    "visits": "Visits",
+    "error": "Error against the truth",
+}
+DETAILED = 2500  # cells, beyond which arrows and wedges would be too small to see
+
+
+def layers_of(world: World, layout: Layout, predicting: bool, solved: bool) -> list[str]:
+    """The layers that make sense here, the most telling first."""
+    if predicting:
+        first = ["values"]
+    elif layout.actions is not None:
+        first = ["q"]
+    elif world.board is not None and layout.states.size <= DETAILED:
+        first = ["q", "values", "policy"]
+    else:
+        first = ["policy", "values"] if world.family == "Blackjack" else ["values", "policy"]
+    return [*first, "visits", *(["error"] if solved else [])]
+
+
+def learned_map(
+    world: World,
+    layout: Layout,
+    layer: str,
+    table: Array,
+    visits: Array,
+    truth: Solution | None = None,
+    mark_wrong: bool = False,
+    trace_path: bool = False,
+) -> Map:
+    states, predicting = layout.states, table.shape[1] < world.shape[1]
+    rows = table.take(states, axis=0) if world.allowed is None or predicting else world.offered(table, states)
+    counts = _across(np.add, visits.take(states, axis=0))
+    best = _across(np.maximum, rows)
+    live = states >= 0
+    if world.model is not None:
+        live &= world.model.reachable.take(states)
+    elif layer != "visits":
+        live &= (counts > 0) | (best != table.flat[0])  # unvisited buckets would swamp the scale
+    picture = Map(LAYERS[layer], layout, best, "V" if predicting else "max Q", (0, 1), numbers=True, note=layout.note)
+
+    greedy = None
+    if not predicting and (states.size <= DETAILED or layer == "policy"):
+        greedy = (rows == best[..., None]) & live[..., None]
+        greedy &= ~(greedy | np.isinf(rows)).all(axis=-1, keepdims=True)  # no preference, no arrow
+    if layout.actions is not None and not predicting:
+        pick = *np.indices(states.shape), layout.actions
+        live, counts = live & np.isfinite(rows[pick]), visits[states, layout.actions]
+        picture, greedy = replace(picture, values=rows[pick], scale="Q"), None
+    if layer == "q" and layout.actions is None:
+        picture = replace(picture, scale="Q", wedges=np.where(live[..., None] & np.isfinite(rows), rows, np.nan))
+    elif layer == "policy" and greedy is not None:
+        chosen = np.where(greedy.sum(axis=-1) == 1, greedy.argmax(axis=-1), np.nan)
+        picture = replace(picture, values=chosen, scale="", categories=tuple(world.action_names), numbers=False)
+    elif layer == "visits":
+        picture = replace(picture, values=counts, scale="visits", log=True)
+    elif layer == "error" and truth:
+        picture = replace(picture, values=np.sqrt(truth.errors(table)).take(states), scale="RMS error")
+        picture = replace(picture, title=f"Error against {truth.name}")
+
+    values = np.where(live, picture.values, np.nan)
+    shown = values if picture.wedges is None else picture.wedges
+    low, high = (float(reduce(shown, axis=None, initial=np.nan)) for reduce in (np.fmin.reduce, np.fmax.reduce))
+    low = 0.0 if layer in ("visits", "error") or np.isnan(low) else low
+    return replace(
+        picture,
+        values=values,
+        limits=(low, high if high > low else low + 1),
+        greedy=greedy if states.size <= DETAILED else None,
+        wrong=truth.wrong(table).take(states) & live if truth and mark_wrong and not predicting else None,
+        path=places(layout, greedy_path(world, table)) if trace_path and not predicting else None,
+    )
+
+
+def _across(operation: np.ufunc, rows: Array) -> Array:
+    """Reduces the last axis. A column at a time is far quicker than NumPy's way with short rows."""
+    result: Array = rows[..., 0].copy()
+    for a in range(1, rows.shape[-1]):
+        operation(result, rows[..., a], out=result)
+    return result
+
+
+def greedy_path(world: World, table: Array) -> list[int]:
+    """Where the greedy policy leads from the start if each action has its likeliest effect."""
+    if (model := world.model) is None:
+        return []
+    path = {int(np.argmax(model.start)): None}
+    while len(path) < 2000:
+        state = next(reversed(path))
+        row = world.offered(table, state)
+        if (row == row.max()).all():
+            break
+        action = int(row.argmax())
+        chances, ahead = model.chance[state, action], model.next[state, action]
+        # Among equally likely outcomes, follow the best one that leads somewhere new.
+        worth = model.reward[state, action] + table[ahead].max(axis=1) * ~model.terminated[state, action]
+        k = max(range(len(ahead)), key=lambda k: (round(chances[k], 9), ahead[k] not in path, worth[k]))
+        if model.terminated[state, action, k] or ahead[k] in path:
+            return [*path, int(ahead[k])]
+        path[int(ahead[k])] = None
+    return list(path)
+
+
+def places(layout: Layout, states: list[int] | Array) -> Array:
+    """(row, column) of those of the states that are on the map."""
+    wanted, flat = np.asarray(states, int), layout.states.ravel()
+    if flat[0] == 0 and flat[-1] == len(flat) - 1 and layout.letters is not None:  # a whole board, in order
+        return np.stack(np.divmod(wanted[wanted < len(flat)], layout.states.shape[1]), axis=1)
+    order = np.argsort(flat, kind="stable")
+    found = order[np.searchsorted(flat, wanted, sorter=order).clip(max=len(flat) - 1)]
+    return np.stack(np.divmod(found[flat[found] == wanted], layout.states.shape[1]), axis=1)

@@ -1,0 +1,181 @@
+"""What each command does. Each takes its options and the settings given as flags, and returns an exit code."""
+
+import json
+import signal
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import tdgui
+from tdgui.errors import EnvError, InputError
+from tdgui.files.writing import check_writable, format_of
+from tdgui.settings.sources import bundled, parse_list, read_toml, summary
+
+if TYPE_CHECKING:
+    from tdgui.run import Run
+
+Overrides = dict[str, Any]
+
+
+def window(options: Namespace, overrides: Overrides) -> int:
+    from tdgui.gui import launch
+
+    return launch(options.source, overrides)
+
+
+def train(options: Namespace, overrides: Overrides) -> int:
+    from tdgui.run.pace import Pace
+    from tdgui.run.run import FORMATS
+
+    resumed = str(options.source).lower().endswith(".tdrun")
+    run = _resumed(options.source, overrides) if resumed else tdgui.Run(options.source, **overrides)
+    for path in options.out:
+        if format_of(path, FORMATS) in (".pkl", ".py") and run.settings.policy is not None:
+            raise InputError(f"{path}: a prediction run learns no policy to export in this format.")
+        check_writable(path)
+    (steps, episodes), pace, failure = run.budget, Pace(0.1), None
+    unit = "episodes" if run.settings.steps is None else "steps"
+    with _signals() as caught, _progress(run.settings.name, min(steps, episodes), unit) as show:
+        try:
+            while not (run.finished or caught):
+                with pace as stride:
+                    run.advance(min(steps, run.steps + stride), episodes)
+                show(run.episodes if unit == "episodes" else run.steps)
+        except (EnvError, InputError, KeyboardInterrupt) as error:
+            failure = error  # what was learned is still worth writing
+        _export_all(run, options.out)
+    if caught or failure:
+        kept = f" What was learned is in {', '.join(options.out)}." if options.out else ""
+        print(f"Stopped after {run.episodes:,} episodes.{kept}", file=sys.stderr)
+        if failure and not caught:
+            raise failure
+    _report(run, options.json)
+    return 128 + caught[0] if caught else 0
+
+
+def _resumed(path: str, overrides: Overrides) -> "Run":
+    run = tdgui.load(path, overrides.pop("env", None))
+    for name, done in (("episodes", run.episodes), ("steps", run.steps)):
+        if isinstance(overrides.get(name), int | float) and overrides[name] >= 0:
+            overrides[name] += done
+    if overrides:
+        run.change(**overrides)
+    return run
+
+
+def _export_all(run: "Run", paths: list[str]) -> None:
+    """One destination that fails does not cost the others."""
+    faults = []
+    for path in paths:
+        try:
+            run.export(path)
+        except InputError as error:
+            faults.append(str(error))
+    if faults:
+        raise InputError(" ".join(faults))
+
+
+def _report(run: "Run", as_json: bool) -> None:
+    greedy, notes = run.evaluate(), run.diagnoses()
+    if as_json:
+        facts = {"episodes": run.episodes, "steps": run.steps, "greedy_return": greedy.mean, "exact": greedy.exact}
+        print(json.dumps(facts | {"diverged": run.diverged, "diagnoses": notes}))
+    else:
+        print(f"{run.settings.name} on {run.world.name}: {run.episodes:,} episodes, {run.steps:,} steps")
+        print(f"Greedy return: {greedy}", *notes, sep="\n")
+
+
+def export(options: Namespace, overrides: Overrides) -> int:
+    _export_all(tdgui.load(options.source, overrides.get("env")), options.out)
+    return 0
+
+
+def check(options: Namespace, overrides: Overrides) -> int:
+    report = tdgui.check(options.file, options.source, **overrides)
+    print(json.dumps(report.data()) if options.json else report)
+    return 0
+
+
+def study(options: Namespace, overrides: Overrides) -> int:
+    from tdgui.charts.figures import export_figures
+    from tdgui.studies.design import design
+    from tdgui.studies.metrics import METRICS
+    from tdgui.studies.result import Result
+    from tdgui.studies.runner import carry_out
+    from tdgui.studies.store import Store
+    from tdgui.studies.tidy import write_tables
+
+    vary = {key: parse_list(values) for key, _, values in (item.partition("=") for item in options.vary or [])}
+    plan = design(options.source, overrides | {"seeds": options.seeds, "vary": vary or None}, lesson_first=not vary)
+    result, began = Result(plan, Store(plan, options.out)), time.monotonic()
+    print(f"{len(plan.configurations):,} configurations, {plan.runs:,} runs", file=sys.stderr)
+    with (
+        _signals() as caught,
+        _progress("Study", plan.runs, "runs") as show,
+        closing(carry_out(result, options.workers, options.scheduler)) as work,
+    ):
+        for _ in work:
+            show(result.runs_done)
+            if caught:
+                print(f"Stopped after {result.runs_done:,} runs. The same command resumes it.", file=sys.stderr)
+                return 128 + caught[0]
+    seconds = time.monotonic() - began
+    write_tables(result, Path(options.out))
+    export_figures(result, Path(options.out))
+    metric = result.main_metric
+    print(f"{METRICS[metric].title}, with its 95% interval:")
+    for place, rank in enumerate(result.ranking(metric)[:20], 1):
+        print(f"{place:3}. {rank.name}: {rank.mean:.4g} ± {rank.half_width:.2g} ({rank.verdict})")
+    print(f"{result.steps:,} steps in {seconds:.1f} s. Figures and tables are in {options.out}")
+    return 0
+
+
+def catalogue(options: Namespace, overrides: Overrides) -> int:
+    from tdgui.worlds.known import TASKS
+
+    kinds = {
+        "presets": {name: summary(path) for name, path in bundled("presets").items()},
+        "tasks": TASKS,
+        "lessons": {name: read_toml(path)["title"] for name, path in bundled("lessons").items()},
+    }
+    for kind in [options.kind] if options.kind else kinds:
+        print(f"{kind}:", *(f"  {name:28}{text}" for name, text in kinds[kind].items()), sep="\n")
+    return 0
+
+
+@contextmanager
+def _signals() -> Iterator[list[int]]:
+    """Notes Ctrl-C and SIGTERM, so that work stops at a safe point. A second one interrupts."""
+    caught: list[int] = []
+
+    def note(number: int, _: object) -> None:
+        caught.append(number)
+        if len(caught) == 2:
+            raise KeyboardInterrupt
+
+    earlier = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield caught
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def _progress(title: str, total: int, unit: str) -> Iterator[Callable[[int], None]]:
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    count = progress.TextColumn(f"{{task.completed:,.0f}} / {total:,} {unit}")
+    columns = title, progress.BarColumn(), count, progress.TimeRemainingColumn()
+    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda done: bar.update(task, completed=done)
+
+
+COMMANDS = {"": window, "train": train, "export": export, "check": check, "study": study, "list": catalogue}

@@ -1,0 +1,122 @@
+"""Commands and flags. Every setting's flag is made from the settings model."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import tdgui
+from tdgui.errors import InputError, suggest
+
+OVERVIEW = """\
+A workbench for tabular temporal-difference learning.
+
+  tdgui [PRESET | LESSON | FILE]   open the window
+  tdgui train PRESET | FILE        train without a window
+  tdgui export RUN OUT             write a saved run's table in another format
+  tdgui check TABLE | LOG          check your own Q-table, or a log of your updates
+  tdgui study LESSON | FILE        run many seeds, and write figures and tables
+  tdgui list                       name the presets, tasks and lessons
+
+Each command has its own --help. The window takes the flags of `tdgui train` too."""
+EXAMPLES = {
+    "": ["tdgui cliff", "tdgui train frozenlake --out q.csv", "tdgui study dyna --out results"],
+    "train": [
+        "tdgui train cartpole --seed 3 --out run.tdrun q.npy",
+        "tdgui train --env Taxi-v4 --algorithm sarsa --lambda 0.9 --episodes 5000 --json",
+        "tdgui train cliff --epsilon kind=linear,start=1,end=0",
+        "tdgui train run.tdrun --episodes 1000 --out run.tdrun    (1,000 more)",
+    ],
+    "export": ["tdgui export run.tdrun q.csv"],
+    "check": ["tdgui check q.csv --env FrozenLake-v1 --gamma 0.95", "tdgui check log.csv --env Taxi-v4 --alpha 0.5"],
+    "study": ["tdgui study dyna --out results", "tdgui study cliff --vary alpha=0.1,0.5 --seeds 100 --out sweep"],
+    "list": ["tdgui list presets"],
+}
+FORMATS = ".tdrun, .csv, .npy, .json, .pkl, .py or .toml"
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See {self.prog} --help.")
+
+
+def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace, dict[str, Any]]:
+    """The command, its own options, and the settings that were given as flags."""
+    command = arguments[0] if arguments and arguments[0] in EXAMPLES else ""
+    parser = Parser(
+        prog=f"tdgui {command}".strip(),
+        usage="%(prog)s [-h] ...",
+        description=None if command else OVERVIEW,
+        epilog="examples:\n  " + "\n  ".join(EXAMPLES[command]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    _add_options(parser.add_argument, command)
+    rest = list(arguments[bool(command) :])
+    takes_settings = command != "list" and (command or not {"-h", "--help", "--version"} & set(rest))
+    keys = _add_settings(parser, ["env"] if command == "export" else None) if takes_settings else []
+    options, unknown = parser.parse_known_args(_with_signs_attached(rest))
+    if unknown:
+        flags = [flag for action in parser._actions for flag in action.option_strings]
+        word = unknown[0].partition("=")[0]
+        raise InputError(f"{word} is not expected here. {suggest(word, flags) if word[:1] == '-' else ''}".strip())
+    return command, options, {key: _value(key, given) for key in keys if (given := getattr(options, key)) is not None}
+
+
+def _add_options(add: Any, command: str) -> None:
+    if command == "":
+        add("source", nargs="?", metavar="PRESET | LESSON | FILE", help="what the window opens")
+        add("--version", action="version", version=f"tdgui {tdgui.__version__}")
+    elif command == "train":
+        add("source", nargs="?", metavar="PRESET | FILE", help="a preset, a .toml of settings, a map, or a .tdrun to resume")
+        add("--out", nargs="+", action="extend", default=[], metavar="FILE", help=f"where to write: {FORMATS}")
+    elif command == "export":
+        add("source", metavar="RUN", help="a .tdrun file")
+        add("out", nargs="+", metavar="OUT", help=FORMATS)
+    elif command == "check":
+        add("file", metavar="TABLE | LOG", help="a Q-table (.csv, .txt, .npy, .json, .pkl), or a CSV log of updates")
+        add("--preset", dest="source", metavar="PRESET | FILE", help="settings to start from")
+    elif command == "study":
+        add("source", nargs="?", metavar="LESSON | FILE", help="a lesson, a study's .toml, or a preset")
+        add("--out", required=True, metavar="FOLDER", help="for figures and tables; a stopped study resumes from it")
+        add("--seeds", type=int, metavar="N", help="runs of each configuration")
+        add("--vary", action="append", metavar="SETTING=A,B,...", help="a setting and its values; may be repeated")
+        add("--workers", type=int, metavar="N", help="default: every core")
+        add("--scheduler", metavar="ADDRESS", help="send the work to a Dask cluster")
+    else:
+        add("kind", nargs="?", choices=["presets", "tasks", "lessons"])
+    if command in ("train", "check"):
+        add("--json", action="store_true", help="print only JSON")
+
+
+def _add_settings(parser: Parser, only: list[str] | None) -> list[str]:
+    from tdgui.settings.model import Settings, choices
+
+    group, keys = parser.add_argument_group("settings"), []
+    for name, field in Settings.model_fields.items():
+        key, text = field.alias or name, str(field.description).replace("`", "")
+        if only is None or key in only:
+            words = [choice for choice in choices(name) if isinstance(choice, str)]
+            shape: dict[str, Any] = {"metavar": "|".join(words) or "VALUE"}
+            if field.annotation is bool:
+                shape = {"nargs": "?", "const": "true", "metavar": "true|false"}
+            elif key in ("buckets", "ranges", "env_options"):
+                shape["nargs"] = "+"
+            text += "" if field.default in (None, {}) else f" Default: {field.default}."
+            group.add_argument(f"--{key.replace('_', '-')}", dest=key, help=text, **shape)
+            keys.append(key)
+    return keys
+
+
+def _with_signs_attached(arguments: list[str]) -> list[str]:
+    """argparse takes -1e3 or -1,1 for a flag. A space in front says that it is a value."""
+    return [f" {word}" if word[:1] == "-" and word[1:2] in tuple("0123456789.") else word for word in arguments]
+
+
+def _value(key: str, given: str | list[str]) -> Any:
+    from tdgui.settings.sources import parse_value
+
+    text = given if isinstance(given, str) else ",".join(given)
+    value = text if key == "env" else parse_value(text)
+    if key == "ranges" and isinstance(value, list) and not any(isinstance(x, list) for x in value):
+        return [value[i : i + 2] for i in range(0, len(value), 2)]
+    return value

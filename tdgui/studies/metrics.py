@@ -1,0 +1,27 @@
+"""What a study measures."""
+
+from typing import NamedTuple
+
+
+class Metric(NamedTuple):
+    title: str
+    higher_is_better: bool
+    curve: str = ""  # the curve that this averages over the span; without one it is measured at the run's end
+
+
+METRICS = {
+    "return": Metric("Training return", True, "return"),
+    "length": Metric("Episode length", False, "length"),
+    "optimal_start": Metric("Share of optimal first actions", True, "optimal_start"),
+    "test_return": Metric("Test return, averaged", True, "greedy_return"),
+    "test_error": Metric("RMS error, averaged", False, "error"),
+    "greedy_return": Metric("Final greedy return", True),
+    "error": Metric("Final RMS error", False),
+    "optimal_actions": Metric("Final share of optimal actions", True),
+    "steps_to_mark": Metric("Steps to reach the mark", False),
+}
+# One value for each episode, then one for each periodic test.
+EPISODE_CURVES = {"return": "Return", "length": "Episode length", "optimal_start": "Share of optimal first actions"}
+TEST_CURVES = {"greedy_return": "Greedy return", "error": "RMS error", "optimal_actions": "Share of optimal actions"}
+CURVES = EPISODE_CURVES | TEST_CURVES
+MARK_WINDOW = 10  # episodes whose mean return has to reach the mark

@@ -1,0 +1,54 @@
+"""A study's numbers as tidy CSV and per-seed arrays."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tdgui.errors import within
+from tdgui.files.writing import atomic, write_csv
+from tdgui.studies.design import NAME
+from tdgui.studies.result import Result
+from tdgui.studies.statistics import Moments
+
+
+def write_tables(result: Result, folder: Path) -> None:
+    varied = [factor for factor in result.study.factors if factor != NAME]
+    names = [
+        [c.name, *(v if isinstance(v := c.levels[key], int | float | str) else str(v) for key in varied)]
+        for c in result.configurations
+    ]
+    head, metrics, diverged = [NAME, *varied], result.metrics, result.diverged.tolist()
+
+    def summaries() -> Iterator[list[Any]]:
+        for i, name in enumerate(names):
+            for metric in metrics:
+                moments = Moments.of(result.values(i, metric))
+                mean, half = float(moments.centre), float(moments.half_width())
+                yield [*name, metric, mean, float(moments.sd), mean - half, mean + half, int(moments.count), diverged[i]]
+
+    def runs() -> Iterator[list[Any]]:
+        for i, name in enumerate(names):
+            columns = [result.seeds(i), result.values(i, "diverged").astype(int), *(result.values(i, m) for m in metrics)]
+            yield from ([*name, *row] for row in zip(*(column.tolist() for column in columns), strict=True))
+
+    def curves() -> Iterator[list[Any]]:
+        for i, name in enumerate(names):
+            for kind in result.curves:
+                if curve := result.curve(i, kind):
+                    columns = (column.tolist() for column in (curve.x, curve.y, curve.low, curve.high))
+                    yield from ([*name, kind, *row] for row in zip(*columns, strict=True))
+
+    write_csv(folder / "summary.csv", [*head, "metric", "mean", "sd", "low", "high", "seeds", "diverged"], summaries())
+    write_csv(folder / "runs.csv", [*head, "seed", "diverged", *metrics], runs())
+    write_csv(folder / "curves.csv", [*head, "curve", "episode", "mean", "low", "high"], curves())
+    with within(folder):
+        (folder / "arrays").mkdir(exist_ok=True)
+    for i in range(len(names)):
+        for kind in result.curves:
+            if parts := list(result.kept(i, kind)):
+                width = max(part.shape[1] for part in parts)
+                padded = [np.pad(part, ((0, 0), (0, width - part.shape[1])), constant_values=np.nan) for part in parts]
+                with atomic(folder / "arrays" / f"{i}-{kind}.npy") as file:
+                    np.save(file, np.concatenate(padded))

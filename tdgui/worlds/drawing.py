@@ -1,0 +1,108 @@
+"""Pictures of tdgui's own tasks, drawn with pygame."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pygame
+
+from tdgui.compiled.jit import Array
+from tdgui.worlds.grid import CLIFF, FLOOR, GOAL, PRIZES, START, TRAP, WALL
+
+COLOURS = {FLOOR: "#f2efe6", WALL: "#4a505c", START: "#cfe4f5", GOAL: "#f6df8d", TRAP: "#edb9a8", CLIFF: "#7a3b2e"}
+GAIN, LOSS, LINES, INK, AGENT, WIND = "#bfe3d0", "#e6cde0", "#d5d0c2", "#2b2f36", "#0072b2", "#9db7cc"
+SIZE = 720  # pixels along the longer side
+Words = tuple[tuple[str, float], ...]
+
+
+def draw(env: Any, size: int = SIZE) -> Array:
+    if not hasattr(env, "board"):
+        return _draw_gamble(env.s)
+    grid = getattr(env, "grid", None)
+    rows = tuple(map("".join, env.board.cells)) if grid is None else grid.rows
+    return draw_board(rows, env.s, size, *((grid.wind, tuple(grid.numbers.items())) if grid else ()))
+
+
+def draw_board(rows: tuple[str, ...], state: int | None, size: int, wind: tuple[int, ...] = (), numbers: Words = ()) -> Array:
+    cell = max(size // max(len(rows), len(rows[0])), 1)
+    surface = _scenery(rows, cell, wind, numbers).copy()
+    if state is not None:
+        row, column = divmod(state, len(rows[0]))
+        _agent(surface, ((column + 0.5) * cell, (row + 0.5) * cell), max(0.3 * cell, 4))
+    return _pixels(surface)
+
+
+def cell_colour(letter: str, numbers: dict[str, float]) -> str:
+    return COLOURS.get(letter) or (GAIN if numbers.get(letter, 0) >= 0 else LOSS)
+
+
+@lru_cache(maxsize=8)
+def _scenery(rows: tuple[str, ...], cell: int, wind: tuple[int, ...], words: Words) -> pygame.Surface:
+    letters, numbers = np.array(rows).view("u4").reshape(len(rows), -1), dict(words)
+    palette = np.array([pygame.Color(cell_colour(chr(code), numbers))[:3] for code in range(128)], "u1")
+    small = pygame.surfarray.make_surface(palette[letters.T])
+    surface = pygame.transform.scale_by(small, cell).convert(pygame.Surface((1, 1), depth=24))
+    if cell < 12:
+        return surface
+    for (row, column), code in np.ndenumerate(letters):
+        box, letter = pygame.Rect(column * cell, row * cell, cell, cell), chr(code)
+        x, y = box.center
+        if letter != WALL:
+            pygame.draw.rect(surface, LINES, box, 1)
+        if letter == GOAL:  # a wedge of cheese
+            corners = [(-0.3, 0.22), (0.3, 0.22), (0.3, -0.08), (0.08, -0.26), (-0.3, 0.02)]
+            pygame.draw.polygon(surface, "#d99a00", [(x + dx * cell, y + dy * cell) for dx, dy in corners])
+            for dx, dy in ((-0.12, 0.1), (0.14, 0.06), (0.05, -0.1)):
+                pygame.draw.aacircle(surface, COLOURS[GOAL], (x + dx * cell, y + dy * cell), 0.05 * cell)
+        elif letter == TRAP:
+            pygame.draw.aacircle(surface, "#5c2418", (x, y), 0.3 * cell)
+        elif letter == START:
+            _write(surface, "S", box.center, 0.55 * cell, AGENT)
+        elif letter in PRIZES:
+            _write(surface, f"{numbers[letter]:+g}", box.center, 0.45 * cell, INK)
+        elif letter == FLOOR and wind and wind[column]:
+            way, count = -np.sign(wind[column]), min(abs(wind[column]), 4)
+            for i in range(count):
+                top = y + (i - (count - 1) / 2) * 0.16 * cell
+                points = [(x - 0.16 * cell, top - way * 0.06 * cell), (x, top + way * 0.06 * cell), (x + 0.16 * cell, top - way * 0.06 * cell)]
+                pygame.draw.lines(surface, WIND, False, points, max(cell // 20, 1))
+    return surface
+
+
+def _draw_gamble(state: int) -> Array:
+    surface = pygame.Surface((SIZE, 360), depth=24)
+    surface.fill(COLOURS[FLOOR])
+    a, b, left, right = (450, 180), (270, 180), (60, 180), (650, 180)
+    for i in range(10):
+        pygame.draw.aalines(surface, WIND, False, [b, (165, 90 + 20 * i), left])
+    pygame.draw.line(surface, INK, b, right, 3)
+    for centre in (left, right):
+        pygame.draw.rect(surface, COLOURS[WALL], pygame.Rect(0, 0, 50, 50).move_to(center=centre))
+    for centre, name in ((a, "A"), (b, "B")):
+        pygame.draw.aacircle(surface, COLOURS[START], centre, 36)
+        _write(surface, name, centre, 44, INK)
+    for text, centre in (("left: 0", (360, 155)), ("right: 0", (555, 155)), ("ten actions: N(-0.1, 1)", (165, 305))):
+        _write(surface, text, centre, 30, INK)
+    if state < 2:
+        _agent(surface, ((a, b)[state][0], 115), 24)
+    return _pixels(surface)
+
+
+def _agent(surface: pygame.Surface, centre: tuple[float, float], radius: float) -> None:
+    x, y = centre
+    pygame.draw.aacircle(surface, "white", centre, radius * 1.12)
+    pygame.draw.aacircle(surface, AGENT, centre, radius)
+    for side in (-1, 1) if radius > 7 else ():
+        pygame.draw.aacircle(surface, "white", (x + 0.36 * side * radius, y - 0.2 * radius), 0.24 * radius)
+        pygame.draw.aacircle(surface, INK, (x + 0.36 * side * radius, y - 0.17 * radius), 0.11 * radius)
+
+
+def _write(surface: pygame.Surface, text: str, centre: tuple[int, int], size: float, colour: str) -> None:
+    pygame.font.init()  # again each time: closing any Gymnasium environment shuts pygame down
+    image = pygame.font.Font(None, int(size)).render(text, True, colour)
+    surface.blit(image, image.get_rect(center=centre))
+
+
+def _pixels(surface: pygame.Surface) -> Array:
+    width, height = surface.get_size()
+    return np.frombuffer(bytearray(pygame.image.tobytes(surface, "RGB")), "u1").reshape(height, width, 3)
