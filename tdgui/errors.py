@@ -1,4 +1,4 @@
-"""The two errors that tdgui raises on purpose, and the wording that they share."""
+"""The errors that tdgui raises on purpose, and the wording that they share."""
 
 import difflib
 import reprlib
@@ -12,6 +12,12 @@ class InputError(ValueError):
     def __init__(self, message: str, setting: str | None = None) -> None:
         super().__init__(message)
         self.setting = setting  # the field for a form to mark
+
+
+class NeedsConsent(InputError):
+    """A file names Python code, which only the user can ask to run."""
+
+    env = ""
 
 
 class EnvError(RuntimeError):
@@ -46,8 +52,8 @@ def within(place: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        message = str(error) if str(error).startswith(f"{place}: ") else f"{place}: {error}"
-        raise InputError(message, error.setting) from None
+        error.args = (f"{place}: {str(error).removeprefix(f'{place}: ')}",)
+        raise
     except UnicodeDecodeError:
         raise InputError(f"{place}: this is not UTF-8 text. Save it again as UTF-8.") from None
     except OSError as error:

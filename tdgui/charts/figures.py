@@ -123,7 +123,9 @@ def _draw_chart(axes: Any, chart: Chart) -> None:
     axes.grid(alpha=0.25)
     if legend:
         columns = max(1, min(len(legend), 3, 84 // (8 + max(len(text) for _, text in legend))))
-        axes.figure.legend(*zip(*legend, strict=True), loc="outside lower center", ncols=columns, frameon=False, fontsize=9)
+        axes.figure.legend(
+            *zip(*legend, strict=True), loc="outside lower center", ncols=columns, frameon=False, fontsize=9
+        )
 
 
 def _draw_map(axes: Any, picture: Map) -> None:
@@ -132,7 +134,9 @@ def _draw_map(axes: Any, picture: Map) -> None:
     axes.set_facecolor("#eeeeee")
     axes.imshow(cells, extent=(0, columns, rows, 0), aspect="equal" if layout.square else "auto", interpolation="none")
     for polygons, fills in (shapes.wedges(picture), shapes.arrows(picture, cells)):
-        axes.add_collection(PolyCollection(list(polygons), facecolors=fills / 255, edgecolors="#00000030", linewidths=0.3))
+        axes.add_collection(
+            PolyCollection(list(polygons), facecolors=fills / 255, edgecolors="#00000030", linewidths=0.3)
+        )
     size = min(9.0, 105 / columns, 130 / rows)
     for x, y, text, dark, weight in shapes.texts(picture, cells) if size > 3.5 else []:
         axes.text(x, y, text, ha="center", va="center", color="white" if dark else "black", fontsize=size * weight)

@@ -41,7 +41,9 @@ def layout_of(world: World, state: int = 0, axes: tuple[int, int] | None = None)
     if world.board is not None:
         rows, columns = world.board.cells.shape
         grid = np.arange(states).reshape(rows, columns)
-        return Layout(grid, x_ticks=_counted(columns), y_ticks=_counted(rows), letters=world.board.cells, moves=world.board.moves)
+        return Layout(
+            grid, x_ticks=_counted(columns), y_ticks=_counted(rows), letters=world.board.cells, moves=world.board.moves
+        )
     if world.family == "Blackjack":
         return _strategy_chart(world)
     glyphs = tuple(GLYPHS.get(world.family) or map(str, range(actions)))

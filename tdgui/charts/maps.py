@@ -16,7 +16,7 @@ LAYERS = {
     "visits": "Visits",
     "error": "Error against the truth",
 }
-DETAILED = 2500  # cells, beyond which arrows and wedges would be too small to see
+WEDGED, DETAILED = 400, 1200  # cells, beyond which wedges and then arrows would be too small to see
 
 
 def layers_of(world: World, layout: Layout, predicting: bool, solved: bool) -> list[str]:
@@ -25,7 +25,7 @@ def layers_of(world: World, layout: Layout, predicting: bool, solved: bool) -> l
         first = ["values"]
     elif layout.actions is not None:
         first = ["q"]
-    elif world.board is not None and layout.states.size <= DETAILED:
+    elif world.board is not None and layout.states.size <= WEDGED:
         first = ["q", "values", "policy"]
     else:
         first = ["policy", "values"] if world.family == "Blackjack" else ["values", "policy"]

@@ -28,14 +28,18 @@ class Episodes:
     def __init__(self) -> None:
         self.count, self.width = 0, 1
         self.sums = np.zeros((len(FIELDS), BINS))
-        self.lows, self.highs = np.full((2, BINS), np.inf), np.full((2, BINS), -np.inf)  # of return and length
+        self.lows, self.highs = (np.full((2, BINS), np.inf), np.full((2, BINS), -np.inf))  # of return and length
 
     def extend(self, episodes: Array) -> None:
         if not len(episodes):
             return
         while self.count + len(episodes) > BINS * self.width:
             self.width *= 2
-            for array, merge, empty in ((self.sums, np.add, 0), (self.lows, np.minimum, np.inf), (self.highs, np.maximum, -np.inf)):
+            for array, merge, empty in (
+                (self.sums, np.add, 0),
+                (self.lows, np.minimum, np.inf),
+                (self.highs, np.maximum, -np.inf),
+            ):
                 array[:, : BINS // 2] = merge(array[:, ::2], array[:, 1::2])
                 array[:, BINS // 2 :] = empty
         starts = np.arange(-(self.count % self.width), len(episodes), self.width).clip(0)
@@ -108,8 +112,8 @@ def progress_chart(kind: str, run: Progress, others: list[Progress], episode: in
             series.append(Series(each.name if others else "", x, y, each.colour, "line" if len(x) > 20 else "points"))
         y_label = "RMS error" if kind == "error" else "return"
     if kind == "greedy":
-        exact = all(test.exact for test in run.tests.values())
-        note = "" if not run.tests else "exact" if exact else f"sampled, {run.settings.eval_episodes:,} episodes each"
+        played = max((test.episodes for test in run.tests.values()), default=None)
+        note = "" if played is None else f"sampled, {played:,} episodes each" if played else "exact"
         level = ("best possible", run.truth.best_return) if run.truth else None
     if kind == "error":
         note = f"against {run.truth.name}" if run.truth else run.unsolved
@@ -123,7 +127,9 @@ def _without_outliers(series: list[Series], level: tuple[str, float] | None) -> 
     values = np.concatenate([s.y if s.low is None else s.low for s in series])
     if len(values) < 10:
         return None
-    top = max(max(np.max(s.y if s.high is None else s.high, initial=-np.inf) for s in series), level[1] if level else -np.inf)
+    top = max(
+        max(np.max(s.y if s.high is None else s.high, initial=-np.inf) for s in series), level[1] if level else -np.inf
+    )
     usual = float(np.partition(values, len(values) // 4)[len(values) // 4])
     reach = max(2 * (top - usual), 3 * abs(top), 1)
     return (top - reach, top + reach / 20) if values.min() < top - 2 * reach else None

@@ -75,9 +75,11 @@ def texts(picture: Map, cells: Array, in_wedges: bool = True) -> Iterator[tuple[
     numbered = has_numbers(picture) and picture.wedges is None
     for row, column in np.argwhere(~np.isnan(picture.values)).tolist() if numbered else []:
         yield column + 0.5, row + 0.5, short(picture.values[row, column]), dark[row][column], 1.0
-    for row, column, action in np.argwhere(picture.greedy).tolist() if picture.greedy is not None and layout.glyphs else []:
+    for row, column, action in (
+        np.argwhere(picture.greedy).tolist() if picture.greedy is not None and layout.glyphs else []
+    ):
         if not (layout.moves and layout.moves[action]):
-            yield column + 0.5, row + (0.22 if numbered else 0.5), layout.glyphs[action], dark[row][column], 1.1
+            yield (column + 0.5, row + (0.22 if numbered else 0.5), layout.glyphs[action], dark[row][column], 1.1)
     if layout.letters is not None:
         for row, column in np.argwhere(np.isin(layout.letters, list(NAMES))).tolist():
             letter = layout.letters[row, column]

@@ -77,7 +77,9 @@ def _curves(result: Result, figure: Figure) -> Chart:
     series, seeds = [], []
     for colour, i in enumerate(chosen):
         if curve := result.curve(i, figure.metric, figure.by, figure.band):
-            series.append(Series(result.configurations[i].name, curve.x, curve.y, colour, "line", curve.low, curve.high))
+            series.append(
+                Series(result.configurations[i].name, curve.x, curve.y, colour, "line", curve.low, curve.high)
+            )
             seeds.append(curve.seeds)
     title, note = CURVES[figure.metric], _note(result, figure.band, seeds, *more)
     return Chart(f"{title} by {figure.by}", figure.by, title, series, note=note, y_limits=figure.limits)
@@ -110,7 +112,10 @@ def _parameter(result: Result, figure: Figure) -> Chart:
     if len(tables) > MOST_LINES:
         sign = -1 if METRICS[figure.metric].higher_is_better else 1
         best = sorted(tables, key=lambda name: np.fmin.reduce(sign * tables[name][1], initial=np.inf))[:MOST_LINES]
-        tables, more = {name: table for name, table in tables.items() if name in best}, [f"the best {MOST_LINES} lines"]
+        tables, more = (
+            {name: table for name, table in tables.items() if name in best},
+            [f"the best {MOST_LINES} lines"],
+        )
     style: Any = "points" if _numeric(levels) else "dots"
     series = [Series(name, x, y, i, style, low, high) for i, (name, (x, y, low, high, _)) in enumerate(tables.items())]
     note = _note(result, figure.band, [int(n) for table in tables.values() for n in table[4]], *more)
@@ -124,7 +129,9 @@ def _ranking(result: Result, figure: Figure) -> Chart:
     series = []
     for place, rank in enumerate(ranks):
         y, low, high, _ = np.array([_summary(result, rank.configuration, figure)]).T
-        series.append(Series(f"{place + 1}. {rank.name}: {rank.verdict}", np.array([place + 1.0]), y, place, "dots", low, high))
+        series.append(
+            Series(f"{place + 1}. {rank.name}: {rank.verdict}", np.array([place + 1.0]), y, place, "dots", low, high)
+        )
     ticks = [(place + 1.0, str(place + 1)) for place in range(len(ranks))]
     note = _note(result, figure.band, [rank.seeds for rank in ranks])
     return Chart("Ranking", "rank", _axis(result, figure.metric), series, None, note, ticks, figure.limits)
@@ -134,7 +141,10 @@ def _heatmap(result: Result, figure: Figure) -> Map:
     factors = [NAME, NAME, *result.study.factors]
     x, y = figure.x or factors[-1], figure.y or factors[-2]
     across, down = levels_of(result.study, x), levels_of(result.study, y)
-    values, better = np.full((len(down), len(across)), np.nan), np.fmax if METRICS[figure.metric].higher_is_better else np.fmin
+    values, better = (
+        np.full((len(down), len(across)), np.nan),
+        np.fmax if METRICS[figure.metric].higher_is_better else np.fmin,
+    )
     seeds = []
     for i, configuration in enumerate(result.configurations):
         cell = down.index(configuration.levels.get(y)), across.index(configuration.levels.get(x))

@@ -50,7 +50,7 @@ class Script(gymnasium.Env[int, int]):
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
         now = self.now
-        return now.next_state, now.reward, bool(now.terminated), bool(now.truncated), self._info(now.next_state)
+        return (now.next_state, now.reward, bool(now.terminated), bool(now.truncated), self._info(now.next_state))
 
     def _info(self, state: int) -> dict[str, Any]:
         return {} if self.allowed is None else {"action_mask": self.allowed[state]}

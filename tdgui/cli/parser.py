@@ -59,7 +59,7 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace, dict[str, 
         flags = [flag for action in parser._actions for flag in action.option_strings]
         word = unknown[0].partition("=")[0]
         raise InputError(f"{word} is not expected here. {suggest(word, flags) if word[:1] == '-' else ''}".strip())
-    return command, options, {key: _value(key, given) for key in keys if (given := getattr(options, key)) is not None}
+    return (command, options, {key: _value(key, given) for key in keys if (given := getattr(options, key)) is not None})
 
 
 def _add_options(add: Any, command: str) -> None:
@@ -67,7 +67,12 @@ def _add_options(add: Any, command: str) -> None:
         add("source", nargs="?", metavar="PRESET | LESSON | FILE", help="what the window opens")
         add("--version", action="version", version=f"tdgui {tdgui.__version__}")
     elif command == "train":
-        add("source", nargs="?", metavar="PRESET | FILE", help="a preset, a .toml of settings, a map, or a .tdrun to resume")
+        add(
+            "source",
+            nargs="?",
+            metavar="PRESET | FILE",
+            help="a preset, a .toml of settings, a map, or a .tdrun to resume",
+        )
         add("--out", nargs="+", action="extend", default=[], metavar="FILE", help=f"where to write: {FORMATS}")
     elif command == "export":
         add("source", metavar="RUN", help="a .tdrun file")

@@ -48,7 +48,9 @@ def sampled(world: World, table: Array, seed: int, episodes: int) -> Evaluation:
         agent.advance(int(agent.now.steps) + 2**22, episodes)
     returns, lengths = agent.log[0, :episodes]["total"], agent.log[0, :episodes]["length"]
     error = float(returns.std(ddof=1)) / math.sqrt(episodes) if episodes > 1 else math.nan
-    return Evaluation(float(returns.mean()), float(lengths.mean()), float(np.mean(lengths >= world.limit)), episodes, error)
+    return Evaluation(
+        float(returns.mean()), float(lengths.mean()), float(np.mean(lengths >= world.limit)), episodes, error
+    )
 
 
 def evaluate(world: World, table: Array, seed: int, episodes: int, work: float = THOROUGH) -> Evaluation:

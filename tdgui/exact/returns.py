@@ -15,7 +15,9 @@ def policy_returns(model: Model, policies: Array, limit: int, work: float) -> Ar
     """
     results, states = np.zeros((len(policies), 3)), len(model.start)
     parts = model.chance, model.next, model.reward, model.terminated, model.start
-    _carry(parts, np.ascontiguousarray(policies), limit, work, np.zeros((3, states)), np.zeros((2, states), "i8"), results)
+    _carry(
+        parts, np.ascontiguousarray(policies), limit, work, np.zeros((3, states)), np.zeros((2, states), "i8"), results
+    )
     return results
 
 

@@ -21,7 +21,17 @@ HEADINGS = {
     "q": ("q", "qafter", "newq", "qnew", "qvalue", "q(s,a)", "qsa", "value"),
 }
 NEEDED = ("state", "action", "reward", "next_state", "q")
-FLAGS = {"": False, "0": False, "0.0": False, "false": False, "no": False, "1": True, "1.0": True, "true": True, "yes": True}
+FLAGS = {
+    "": False,
+    "0": False,
+    "0.0": False,
+    "false": False,
+    "no": False,
+    "1": True,
+    "1.0": True,
+    "true": True,
+    "yes": True,
+}
 
 
 class Logged(NamedTuple):
@@ -53,7 +63,9 @@ def columns_of(sheet: Sheet) -> tuple[int, dict[str, int]] | None:
 def read_log(sheet: Sheet, world: World) -> list[Logged]:
     place, columns = columns_of(sheet) or (0, {})
     if missing := [name for name in NEEDED if name not in columns]:
-        raise InputError(f"line {sheet.rows[place].line}: the log has no {missing[0]} column. It needs {', '.join(NEEDED)}.")
+        raise InputError(
+            f"line {sheet.rows[place].line}: the log has no {missing[0]} column. It needs {', '.join(NEEDED)}."
+        )
     rows = [row for row in sheet.rows[place + 1 :] if 2 * len(row.cells) > len(NEEDED)]
     if not rows:
         raise InputError("the log has no transitions.")
@@ -101,5 +113,8 @@ def _rounding(cells: list[str]) -> tuple[float, float]:
             number = Decimal(cell.replace(",", ".")).as_tuple()
         except InvalidOperation:
             continue
-        places, digits = max(places, -int(number.exponent) if isinstance(number.exponent, int) else 0), max(digits, len(number.digits))
+        places, digits = (
+            max(places, -int(number.exponent) if isinstance(number.exponent, int) else 0),
+            max(digits, len(number.digits)),
+        )
     return 0.51 * 10.0 ** -min(places, 12), max(5.1 * 10.0 ** -min(digits, 12), 1e-5)  # float32 drifts too

@@ -123,6 +123,10 @@ class Learners:
     def compiled(self) -> bool:
         return bool(self._loop.signatures)  # type: ignore[attr-defined]
 
+    def compile(self) -> None:
+        """Gets the loop ready without taking a step."""
+        self.advance(episodes=0)
+
     def advance(
         self,
         steps: int = NEVER,
@@ -138,24 +142,30 @@ class Learners:
         With no step left to take, this only begins the next episode.
         """
         explaining = explain_from != NEVER
-        order = steps, episodes, state.EVENTS.index(until), until_state, explain_from, explaining, action, next_action
+        order = (steps, episodes, state.EVENTS.index(until), until_state, explain_from, explaining, action, next_action)
         orders, world, status = np.array([order], state.ORDER), self.world, self.cursors["status"]
         allowed = np.ones((0, 0), bool) if world.allowed is None else world.allowed
         policies = self.q if self.policy is None else self.policy[None]
-        if isinstance(world, Bridge) and not (world.in_step or self.now.over or world.replay(world.tape[:])):
+        if (
+            isinstance(world, Bridge)
+            and episodes
+            and not (world.in_step or self.now.over or world.replay(world.tape[:]))
+        ):
             self.now.over, self.now.held = True, NONE  # the episode cannot be restored, so another begins
         while True:
-            self._make_room(episodes, explaining)
+            self._make_room(explaining)
             memory = self.visits, self.entries, self.index, self.extra, self.log
             notes = self.note, self.rows, self.moves, self.trail
-            self._loop(world.dynamics.data, self.plans, orders, (self.cursors, self.q, policies, allowed, *memory, *notes))
+            self._loop(
+                world.dynamics.data, self.plans, orders, (self.cursors, self.q, policies, allowed, *memory, *notes)
+            )
             found = set(status.tolist())
             if found != {state.RUNNING}:
                 status[status != state.DIVERGED] = state.RUNNING
             if isinstance(world, Bridge):
                 if state.WORLD_FAILED in found:
                     world.fail(0 if self.now.over else int(self.now.t) + 1)
-                world.in_step = True
+                world.in_step |= episodes > 0
             if state.NO_ROOM not in found or (len(status) == 1 and self.now.steps >= steps):
                 return state.STOPPED in found
 
@@ -168,7 +178,7 @@ class Learners:
         begun, self.cursors = self.cursors, kept
         return begun[0]
 
-    def _make_room(self, episodes: int, explaining: bool) -> None:
+    def _make_room(self, explaining: bool) -> None:
         runs = len(self.cursors)
         done, used = (max(self.cursors[name].tolist()) for name in ("episodes", "used"))
         if done >= self.log.shape[1]:

@@ -1,6 +1,5 @@
 """The one loop: choose, step, learn, record. Stepping is this loop told to stop after one step."""
 
-import math
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -15,8 +14,19 @@ from tdgui.learning.exploration import Exploration, total_of
 from tdgui.learning.methods import Method, Transition
 from tdgui.learning.schedules import value_at
 from tdgui.learning.state import (
-    CHANCES, DIVERGED, EXPECTED_SARSA, NEXT_POLICY, NO_ROOM, NONE, POLICY, Q_LEARNING, RUNNING, SARSA,
-    STATE_VALUE, VISITS, WORLD_FAILED, Agent,
+    CHANCES,
+    DIVERGED,
+    EXPECTED_SARSA,
+    NEXT_POLICY,
+    NO_ROOM,
+    NONE,
+    Q_LEARNING,
+    RUNNING,
+    SARSA,
+    STATE_VALUE,
+    VISITS,
+    WORLD_FAILED,
+    Agent,
 )  # fmt: skip
 from tdgui.learning.table import offered, step_size
 from tdgui.worlds.bridge import FAILED

@@ -3,8 +3,20 @@
 from tdgui.compiled.jit import Array, Record, inline
 from tdgui.learning import rules
 from tdgui.learning.state import (
-    AT_POLICY_CHANGE, AT_REWARD, AT_STATE, EXPECTED_SARSA, NEXT_POLICY, NEXT_VALUES, NONE, POLICY, Q_LEARNING,
-    SARSA, STOPPED, TRAIL, VALUES, Agent,
+    AT_POLICY_CHANGE,
+    AT_REWARD,
+    AT_STATE,
+    EXPECTED_SARSA,
+    NEXT_POLICY,
+    NEXT_VALUES,
+    NONE,
+    POLICY,
+    Q_LEARNING,
+    SARSA,
+    STOPPED,
+    TRAIL,
+    VALUES,
+    Agent,
 )  # fmt: skip
 
 

@@ -7,6 +7,7 @@ from tdgui.run.timeline import Timeline
 
 PATIENCE = 20  # episodes before anything is held against a run
 DIVERGED = "The values diverged, so learning has stopped. Lower α or λ, or use replacing traces."
+OUT_OF_REACH = "No goal can be reached from the start."
 
 
 def diagnose(timeline: Timeline, greedy: Evaluation | None) -> list[str]:
@@ -14,9 +15,9 @@ def diagnose(timeline: Timeline, greedy: Evaluation | None) -> list[str]:
     world, returns = learners.world, learners.log[0, :episodes]["total"]
     if timeline.diverged:
         return [DIVERGED]
+    found = [OUT_OF_REACH] if world.goal_is_out_of_reach else []
     if episodes < PATIENCE:
-        return []
-    found = []
+        return found
     scale = 1 + np.abs(returns[-1000:]).max() + np.abs(learners.initial).max()
     if max(learners.q.max(), -learners.q.min()) > 1e6 * scale:
         found.append("The values are diverging: they dwarf any return. Lower α or λ, or use replacing traces.")

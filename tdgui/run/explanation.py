@@ -67,9 +67,12 @@ def arithmetic(step: Step, settings: Settings) -> list[Line]:
     if (count := len(step.rewards)) > 1:
         cell = f"V(S₋{_low(count - 1)})" if predicting else f"Q(S₋{_low(count - 1)},A₋{_low(count - 1)})"
         powers = [f"{gamma}{_high(i)}×{term(r)}" if i else number(r) for i, r in enumerate(step.rewards[:SHOWN_TERMS])]
-        symbols, numbers = f"the last {count} rewards, discounted", " + ".join(powers + ["…"] * (count > SHOWN_TERMS))
+        symbols, numbers = (f"the last {count} rewards, discounted", " + ".join(powers + ["…"] * (count > SHOWN_TERMS)))
         if not step.terminated:
-            symbols, numbers = f"{symbols} + γ{_high(count)} {worth}", f"{numbers} + {gamma}{_high(count)}×{bootstrap}"
+            symbols, numbers = (
+                f"{symbols} + γ{_high(count)} {worth}",
+                f"{numbers} + {gamma}{_high(count)}×{bootstrap}",
+            )
         if settings.algorithm == "q-learning" and not predicting:
             symbols = "R + γ (Σ π(a|S) Q(S,a) off the path + π(A|S) G along it)"
             numbers = f"{count} steps back up from rewards {', '.join(map(number, step.rewards[:SHOWN_TERMS]))}"

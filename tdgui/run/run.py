@@ -162,7 +162,9 @@ class Run:
             warnings.warn(DIVERGED, RuntimeWarning, stacklevel=2)
         return self
 
-    def advance(self, steps: int = NEVER, episodes: int = NEVER, until: str = "", state: int = NONE, lead: int = 2) -> bool:
+    def advance(
+        self, steps: int = NEVER, episodes: int = NEVER, until: str = "", state: int = NONE, lead: int = 2
+    ) -> bool:
         """Trains until `steps` or `episodes` are done in all. Returns whether `until` came first."""
         self._take_edits()
         stopped = False
@@ -171,7 +173,7 @@ class Run:
             test = (self.episodes // every + 1) * every
             stopped = self.timeline.forward(steps, min(episodes, test), lead, until, state)
             if self.episodes == test and test not in self.tests:
-                self.tests[test] = self._evaluate(evaluation.BRISK)
+                self.tests[test] = self.evaluate(brisk=True)
         return stopped
 
     def back(self, steps: int = 1) -> None:
@@ -220,16 +222,21 @@ class Run:
         best = max(values)
         return self.world.env_actions[self._ties.choice([a for a, value in enumerate(values) if value == best])]
 
-    def evaluate(self, episodes: int | None = None) -> Evaluation:
-        """The greedy policy's return: exact where a model exists, else the mean of `episodes` episodes."""
-        return self._evaluate(evaluation.THOROUGH, episodes)
+    def evaluate(self, episodes: int | None = None, brisk: bool = False) -> Evaluation:
+        """The greedy policy's return: exact where a model exists, else the mean of `episodes` episodes.
+
+        It is sampled too where the exact answer would take seconds, or with `brisk`, a few hundredths of one.
+        """
+        count = self.settings.eval_episodes if episodes is None else _whole("episodes", episodes, 10**9, 1)
+        work = evaluation.BRISK if brisk else evaluation.THOROUGH
+        return evaluation.evaluate(self.world, self._acting, self.settings.seed, count, work)
 
     def truth(self) -> Solution:
         """What this learner converges to: Q*, the ε-soft optimum, or the predicted policy's values."""
         return self.present().truth()
 
     def diagnoses(self) -> list[str]:
-        return diagnose(self.timeline, self._evaluate(evaluation.BRISK) if self.world.model else None)
+        return diagnose(self.timeline, self.evaluate(brisk=True) if self.world.model else None)
 
     def history(self, points: int = 100) -> Iterator[tuple[int, int, Array]]:
         """(steps, episodes, table) at up to about `points` moments from the start to now."""
@@ -267,10 +274,6 @@ class Run:
     def _acting(self) -> Array:
         edited = self._lent is not None and self.settings.policy is None
         return self.q if edited else self.learners.acting[0]
-
-    def _evaluate(self, work: float, episodes: int | None = None) -> Evaluation:
-        count = self.settings.eval_episodes if episodes is None else _whole("episodes", episodes, 10**9, 1)
-        return evaluation.evaluate(self.world, self._acting, self.settings.seed, count, work)
 
     def _take_edits(self) -> None:
         lent, table = self._lent, self.learners.tables[0]

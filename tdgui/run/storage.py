@@ -119,7 +119,9 @@ def _check(arrays: dict[str, Array], timeline: Timeline, steps: int) -> None:
     if learners.settings.planning_steps:
         seen = entries["seen"][: max(now["states_seen"], 0)]
         _require(len(seen) == now["states_seen"] == arrays["visits"].any(axis=1).sum())
-        _require((entries["next"] < states).all() and (seen < states).all() and arrays["visits"][seen].any(axis=1).all())
+        _require(
+            (entries["next"] < states).all() and (seen < states).all() and arrays["visits"][seen].any(axis=1).all()
+        )
         _require((entries["link"] <= np.arange(len(entries))).all() and (arrays["index"] <= len(entries)).all())
         _require(((arrays["index"] > 0) == (arrays["visits"].ravel() > 0)).all())
     elif learners.settings.lambda_:

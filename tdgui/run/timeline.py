@@ -52,6 +52,7 @@ class Timeline:
         self.near: Checkpoint | None = None  # shortly before the last place gone back to
         self.reached = 0, 0  # the steps and episodes at the record's end, if that is ahead
         self.revision = 0  # counts the times that recorded episodes were dropped
+        self.edits = 0  # counts every change to the record
 
         settings, slow = start.settings, isinstance(start.world, Bridge)
         cost = settings.n_step + settings.planning_steps + 3 * (settings.lambda_ > 0)
@@ -75,7 +76,9 @@ class Timeline:
     def end(self) -> tuple[int, int]:
         return max(self.reached, (self.steps, self.episodes))
 
-    def forward(self, steps: int = NEVER, episodes: int = NEVER, lead: int = 2, until: str = "", state: int = NONE) -> bool:
+    def forward(
+        self, steps: int = NEVER, episodes: int = NEVER, lead: int = 2, until: str = "", state: int = NONE
+    ) -> bool:
         """Follows the record, then goes beyond it. Returns whether `until` came first."""
         while (t := self.steps) < steps and self.episodes < episodes and not self.diverged:
             action, next_action = self.actions.get(t, NONE), self.next_actions.get(t, NONE)
@@ -198,7 +201,7 @@ class Timeline:
         self.forward(t)
 
     def _drop_future(self) -> None:
-        t = self.steps
+        t, self.edits = self.steps, self.edits + 1
         if self.end[1] > self.episodes:
             self.revision += 1
             self.learners.log = self.learners.log[:, : self.episodes].copy()  # the old one may be in use
@@ -219,7 +222,7 @@ class Timeline:
     def history(self, points: int) -> Iterator[tuple[int, int, Array]]:
         """(steps, episodes, table) from the start to now: replayed if that is quick, else from checkpoints."""
         now, earlier = self.steps, Timeline(self.start)
-        if isinstance(self.start.world, Bridge) or now > 64 * self.slice:
+        if isinstance(self.start.world, Bridge) or now > 16 * self.slice:
             yield 0, 0, np.broadcast_to(self.start.initial, self.start.world.shape)
             kept = [checkpoint for checkpoint in self.checkpoints if checkpoint.steps < now]
             for checkpoint in kept[:: -(-len(kept) // points) or 1]:

@@ -21,12 +21,7 @@ LIVE = (*SCHEDULED, "lambda", "ucb_c", *BUDGETS, "eval_every", "eval_episodes") 
 NAMES = {
     "sarsa": {"": "SARSA", "lambda": "SARSA(λ)", "n_step": "n-step SARSA"},
     "expected-sarsa": {"": "Expected SARSA", "lambda": "Expected SARSA(λ)", "n_step": "n-step Expected SARSA"},
-    "q-learning": {
-        "": "Q-learning",
-        "lambda": "Watkins's Q(λ)",
-        "n_step": "Tree Backup",
-        "planning_steps": "Dyna-Q",
-    },
+    "q-learning": {"": "Q-learning", "lambda": "Watkins's Q(λ)", "n_step": "Tree Backup", "planning_steps": "Dyna-Q"},
     "double-q": {"": "Double Q-learning"},
     "monte-carlo": {"": "Monte Carlo"},
 }

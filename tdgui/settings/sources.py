@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from tdgui.errors import InputError, bad_setting, brief, suggest, within
+from tdgui.errors import InputError, NeedsConsent, bad_setting, brief, suggest, within
 from tdgui.settings import limits
 from tdgui.settings.model import Settings, overlay
 from tdgui.settings.validation import key_for, validate
@@ -69,10 +69,13 @@ def runs_code(env: object) -> bool:
 def require_consent(env: object, allowed: object) -> None:
     """A file may name Python code, but only the user can ask for it to be run."""
     if runs_code(env) and env != allowed:
-        raise bad_setting(
-            "env", env, f"this runs Python code, which a file cannot ask for. If you trust it, pass "
-            f"--env {env} (in Python, env={env!r})."
-        )  # fmt: skip
+        error = NeedsConsent(
+            f"env = {brief(env)}: this runs Python code, which a file cannot ask for. If you trust it, name it "
+            "yourself: with --env on the command line, or env= in Python.",
+            "env",
+        )
+        error.env = str(env)
+        raise error
 
 
 def from_file(values: Mapping[str, Any], folder: Path, allowed: object = None) -> dict[str, Any]:

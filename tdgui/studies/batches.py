@@ -143,7 +143,9 @@ def _truth(start: Start) -> Solution | None:
 def _test(learners: Learners, truth: Solution | None) -> Arrays:
     found = {}
     if learners.policy is None:
-        found["greedy_return"] = greedy_returns(learners.world, learners.q, learners.seeds, learners.settings.eval_episodes)
+        found["greedy_return"] = greedy_returns(
+            learners.world, learners.q, learners.seeds, learners.settings.eval_episodes
+        )
     if truth:
         found["error"] = truth.rms_error(learners.tables)
     if truth and learners.policy is None:
@@ -154,7 +156,10 @@ def _test(learners: Learners, truth: Solution | None) -> Arrays:
 def _episode_curves(learners: Learners, truth: Solution | None) -> Arrays:
     done = learners.cursors["episodes"]
     log = learners.log[:, : done.max()]
-    curves = {"return": log["total"].copy(), "length": log["length"].astype("f4" if learners.world.limit < 2**24 else "f8")}
+    curves = {
+        "return": log["total"].copy(),
+        "length": log["length"].astype("f4" if learners.world.limit < 2**24 else "f8"),
+    }
     if truth and learners.policy is None:
         curves["optimal_start"] = truth.optimal.astype("f4").ravel().take(log["first"])
     for i in np.flatnonzero(done < done.max()):

@@ -109,7 +109,10 @@ class Result:
         """One number for each finished seed."""
         done, curve = self._done[configuration], METRICS[metric].curve if metric in METRICS else ""
         if curve and self.span != self.study.options.span and self.kept_every_curve:
-            parts = [span_means(rows, self.span, self._every(configuration, curve)) for rows in self.kept(configuration, curve)]
+            parts = [
+                span_means(rows, self.span, self._every(configuration, curve))
+                for rows in self.kept(configuration, curve)
+            ]
         else:
             parts = [self._metrics[b.key].get(metric, np.full(b.count, np.nan)) for b in done]
         return np.concatenate([np.zeros(0), *parts])
@@ -152,7 +155,12 @@ class Result:
                 verdict = f"{diverged[i]:,} diverged" if diverged[i] else "not measured"
             if metric == "steps_to_mark" and (missed := int(np.nansum(self.values(i, "missed_mark")))):
                 verdict += f"; {missed:,} never reached the mark"
-            numbers = float(moments[i].centre), float(moments[i].half_width()), int(moments[i].count), int(diverged[i])
+            numbers = (
+                float(moments[i].centre),
+                float(moments[i].half_width()),
+                int(moments[i].count),
+                int(diverged[i]),
+            )
             tied = not apart[place] and (place == 0 or not diverged[i])
             ranks.append(Rank(i, self.configurations[i].name, *numbers, verdict, tied))
         return ranks
@@ -210,7 +218,9 @@ class Result:
 
         def rows(batch: Batch) -> Array:
             name = f"curve/{curve}"
-            return (self.store.get(batch.key, name) if batch.keep_curves else run_batch(replace(batch, keep_curves=True)))[name]
+            return (
+                self.store.get(batch.key, name) if batch.keep_curves else run_batch(replace(batch, keep_curves=True))
+            )[name]
 
         batches = [batch for done in self._done for batch in done]
         longest = max((budgets[b.configuration] or rows(b).shape[1] for b in batches), default=0)

@@ -103,4 +103,4 @@ def _cluster(address: str) -> Iterator[tuple[Submit, int]]:
     except (OSError, ValueError) as error:
         raise bad_setting("scheduler", address, f"no Dask scheduler answers there ({error}).") from None
     with client:
-        yield partial(client.get_executor(pure=False).submit, run_batch), 4 * max(sum(client.nthreads().values()), 1)
+        yield (partial(client.get_executor(pure=False).submit, run_batch), 4 * max(sum(client.nthreads().values()), 1))

@@ -26,11 +26,24 @@ def write_tables(result: Result, folder: Path) -> None:
             for metric in metrics:
                 moments = Moments.of(result.values(i, metric))
                 mean, half = float(moments.centre), float(moments.half_width())
-                yield [*name, metric, mean, float(moments.sd), mean - half, mean + half, int(moments.count), diverged[i]]
+                yield [
+                    *name,
+                    metric,
+                    mean,
+                    float(moments.sd),
+                    mean - half,
+                    mean + half,
+                    int(moments.count),
+                    diverged[i],
+                ]
 
     def runs() -> Iterator[list[Any]]:
         for i, name in enumerate(names):
-            columns = [result.seeds(i), result.values(i, "diverged").astype(int), *(result.values(i, m) for m in metrics)]
+            columns = [
+                result.seeds(i),
+                result.values(i, "diverged").astype(int),
+                *(result.values(i, m) for m in metrics),
+            ]
             yield from ([*name, *row] for row in zip(*(column.tolist() for column in columns), strict=True))
 
     def curves() -> Iterator[list[Any]]:

@@ -71,7 +71,7 @@ class Bridge(World):
 
     def _answerer(self) -> Callable[[int], None]:
         """The callback. It runs on every step, so all that it needs is a local name."""
-        env_reset, env_step, actions, flatten = self.env.reset, self.env.step, self.env_actions, self.buckets.flatten
+        env_reset, env_step, actions, flatten = (self.env.reset, self.env.step, self.env_actions, self.buckets.flatten)
         tape, raised, offer, masked = self.tape, self.raised, self.offer, len(self.offer) > 0
         pack, mail = struct.Struct(f"{len(self.mail)}d").pack, self.mail.data.cast("B")
 

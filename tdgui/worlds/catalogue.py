@@ -21,7 +21,7 @@ from tdgui.worlds import spaces
 from tdgui.worlds.bridge import Bridge
 from tdgui.worlds.buckets import Buckets, Dimension
 from tdgui.worlds.envs import TableEnv
-from tdgui.worlds.grid import MOVES
+from tdgui.worlds.grid import MOVES, NUMBERS, GridMap
 from tdgui.worlds.known import KNOWN, Known
 from tdgui.worlds.loading import OBJECT, current_id, family_of, maker
 from tdgui.worlds.model import Model
@@ -52,6 +52,17 @@ def make_world(settings: Settings, env: Any = None, drawn: bool = False) -> Worl
         return _compiled_world(json.dumps(values, default=repr))
     make = maker(name, options)
     return _build(settings.model_copy(update={"env": name}), make(drawn), partial(make, drawn), None)
+
+
+def map_of(world: World) -> GridMap:
+    """A board as a map of ours. A lake and the cliff keep their rewards and their slip."""
+    assert world.board
+    if world.board.grid:
+        return world.board.grid
+    numbers = {"trap": 0.0} if world.family == "FrozenLake" else {"step": -1.0, "goal": 0.0, "cliff": -99.0}
+    if world.model and world.model.chance.shape[2] == 3:
+        numbers["slip"] = round(1 - float(world.model.chance[world.model.start.argmax(), 0, 1]), 6)
+    return GridMap((), NUMBERS | numbers).with_cells(world.board.cells)
 
 
 @lru_cache(maxsize=16)
@@ -98,7 +109,8 @@ def _build(settings: Settings, env: Any, make: Callable[[], Any], make_drawn: Ca
         return Bridge(env=env, make_twin=make, **parts)
     if known.physics:
         options = tuple(float(getattr(inner, name)) for name in known.physics_options)
-        return World(dynamics=Dynamics(known.physics.reset, known.physics.step, (buckets.axes, options)), **parts)
+        dynamics = Dynamics(known.physics.reset, known.physics.step, (buckets.axes, options))
+        return World(dynamics=dynamics, observe=known.physics.observe, **parts)
     return World(dynamics=Dynamics(tables.reset, tables.step, parts["model"].packed), **parts)
 
 

@@ -7,10 +7,9 @@ import numpy as np
 import pygame
 
 from tdgui.compiled.jit import Array
-from tdgui.worlds.grid import CLIFF, FLOOR, GOAL, PRIZES, START, TRAP, WALL
+from tdgui.worlds.grid import COLOURS, FLOOR, GAIN, GOAL, LOSS, PRIZES, START, TRAP, WALL
 
-COLOURS = {FLOOR: "#f2efe6", WALL: "#4a505c", START: "#cfe4f5", GOAL: "#f6df8d", TRAP: "#edb9a8", CLIFF: "#7a3b2e"}
-GAIN, LOSS, LINES, INK, AGENT, WIND = "#bfe3d0", "#e6cde0", "#d5d0c2", "#2b2f36", "#0072b2", "#9db7cc"
+LINES, INK, AGENT, WIND = "#d5d0c2", "#2b2f36", "#0072b2", "#9db7cc"
 SIZE = 720  # pixels along the longer side
 Words = tuple[tuple[str, float], ...]
 
@@ -23,7 +22,9 @@ def draw(env: Any, size: int = SIZE) -> Array:
     return draw_board(rows, env.s, size, *((grid.wind, tuple(grid.numbers.items())) if grid else ()))
 
 
-def draw_board(rows: tuple[str, ...], state: int | None, size: int, wind: tuple[int, ...] = (), numbers: Words = ()) -> Array:
+def draw_board(
+    rows: tuple[str, ...], state: int | None, size: int, wind: tuple[int, ...] = (), numbers: Words = ()
+) -> Array:
     cell = max(size // max(len(rows), len(rows[0])), 1)
     surface = _scenery(rows, cell, wind, numbers).copy()
     if state is not None:
@@ -64,7 +65,11 @@ def _scenery(rows: tuple[str, ...], cell: int, wind: tuple[int, ...], words: Wor
             way, count = -np.sign(wind[column]), min(abs(wind[column]), 4)
             for i in range(count):
                 top = y + (i - (count - 1) / 2) * 0.16 * cell
-                points = [(x - 0.16 * cell, top - way * 0.06 * cell), (x, top + way * 0.06 * cell), (x + 0.16 * cell, top - way * 0.06 * cell)]
+                points = [
+                    (x - 0.16 * cell, top - way * 0.06 * cell),
+                    (x, top + way * 0.06 * cell),
+                    (x + 0.16 * cell, top - way * 0.06 * cell),
+                ]
                 pygame.draw.lines(surface, WIND, False, points, max(cell // 20, 1))
     return surface
 

@@ -42,7 +42,7 @@ class TableEnv(gymnasium.Env[int, int]):
         outcome = self.s, action, self._sample(model.chance[self.s, action])
         noise = self.np_random.normal() if np.ndim(model.noisy) and np.asarray(model.noisy)[outcome] else 0.0
         self.s = int(model.next[outcome])
-        return self.s, float(model.reward[outcome] + noise), bool(model.terminated[outcome]), False, self._info()
+        return (self.s, float(model.reward[outcome] + noise), bool(model.terminated[outcome]), False, self._info())
 
     def render(self) -> Any:
         from tdgui.worlds import drawing
@@ -63,7 +63,7 @@ class GridEnv(TableEnv):
 
     def __init__(self, map: str | list[str] | None = None, render_mode: str | None = None) -> None:
         self.grid = parse_map(read_text(bundled("maps")[self.default_map]) if map is None else map)
-        self.board = Board(self.grid.cells, tuple(MOVES.values()))
+        self.board = Board(self.grid.cells, tuple(MOVES.values()), self.grid)
         super().__init__(self.grid.model(), list(MOVES), render_mode)
 
 

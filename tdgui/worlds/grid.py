@@ -1,7 +1,7 @@
 """Grid maps: the text that people write, and the transition table that it means."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ SYNONYMS = str.maketrans("FT", FLOOR + TRAP, " \t\"',[];")  # FrozenLake's lette
 MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
 NUMBERS = {"step": 0.0, "goal": 1.0, "trap": -1.0, "cliff": -100.0, "slip": 0.0}
 PAYS = {GOAL: "goal", TRAP: "trap", CLIFF: "cliff"} | {digit: digit for digit in PRIZES}
+COLOURS = {FLOOR: "#f2efe6", WALL: "#4a505c", START: "#cfe4f5", GOAL: "#f6df8d", TRAP: "#edb9a8", CLIFF: "#7a3b2e"}
+GAIN, LOSS = "#bfe3d0", "#e6cde0"  # the colours of prizes
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,37 @@ class GridMap:
         if any(self.wind):
             lines.append(f"wind = {' '.join(map(str, self.wind))}")
         return "\n".join([*lines, *([""] if lines else []), *self.rows, ""])
+
+    def with_cells(self, cells: Array) -> "GridMap":
+        return replace(self, rows=tuple(np.ascontiguousarray(cells).view(f"U{cells.shape[1]}").ravel().tolist()))
+
+    def painted(self, places: Array, letter: str, width: int = 1) -> "GridMap":
+        """The start brush moves the start. No other brush covers it, so the map stays usable."""
+        cells = self.cells
+        starts = cells == START
+        if letter == START:
+            cells[starts], places, width = FLOOR, places[-1:], 1
+        for row, column in (places - (width - 1) // 2).tolist():
+            cells[max(row, 0) : row + width, max(column, 0) : column + width] = letter
+        cells[starts & (letter != START)] = START
+        return self.with_cells(cells)
+
+    def with_prize(self, reward: Any) -> tuple["GridMap", str]:
+        """This map with a digit that pays `reward`, and that digit."""
+        if not isinstance(reward, int | float) or not abs(reward) < 1e15:
+            raise InputError(f"The reward {brief(reward)} is not a usable number.")
+        unused = [digit for digit in PRIZES if digit not in "".join(self.rows)]
+        for digit in [digit for digit in PRIZES if self.numbers.get(digit) == reward] + unused:
+            return replace(self, numbers=self.numbers | {digit: float(reward)}), digit
+        raise InputError(f"A map can have {len(PRIZES)} different rewards. Use one that it has, or rub one out.")
+
+    def resized(self, rows: Any, columns: Any) -> "GridMap":
+        if not all(isinstance(side, int) and 1 <= side <= MAP_SIDE for side in (rows, columns)):
+            raise InputError(f"A map has from 1 to {MAP_SIDE} rows and columns, not {rows} by {columns}.")
+        cells = np.pad(self.cells, ((0, rows), (0, columns)), constant_values=FLOOR)[:rows, :columns]
+        if START not in cells:
+            cells[0, 0] = START
+        return replace(self.with_cells(cells), wind=self.wind and (*self.wind, *[0] * columns)[:columns])
 
     def model(self) -> Model:
         cells, slip = self.cells.ravel(), self.numbers["slip"]
@@ -64,11 +97,6 @@ class GridMap:
             row = row + way * free[row + way, column]
         landing: Array = ((row - 1) * len(self.rows[0]) + column - 1).ravel()
         return landing
-
-    def goal_is_reachable(self) -> bool:
-        model = self.model()
-        arrives = (self.cells.ravel()[model.next] == GOAL) & (model.chance > 0)
-        return bool(arrives[model.reachable].any())
 
 
 def parse_map(source: Any) -> GridMap:
@@ -100,7 +128,7 @@ def parse_map(source: Any) -> GridMap:
         raise InputError(f"wind = {brief(wind)}: give a whole number for each of the {len(rows[0])} columns.")
     if not 0 <= numbers["slip"] <= 1:
         raise InputError(f"slip = {numbers['slip']:g}: it should be from 0 to 1.")
-    return GridMap(tuple(rows), numbers, tuple(map(int, wind)))
+    return GridMap(tuple(rows), numbers, tuple(map(int, wind)) if any(wind) else ())
 
 
 def _numbers(key: str, text: str, line: int) -> list[float]:

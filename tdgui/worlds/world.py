@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.worlds.buckets import Buckets
+from tdgui.worlds.grid import GridMap
 from tdgui.worlds.model import Model
 
 POSE = 6  # numbers in `now.pose`, where a world keeps what its row does not say (a pole's exact angle)
@@ -26,6 +28,7 @@ class Board(NamedTuple):
 
     cells: Array  # a map letter for each cell
     moves: tuple[tuple[int, int], ...]  # (down, right) for each action
+    grid: GridMap | None = None  # the map, if it is one of ours
 
 
 @dataclass(eq=False)
@@ -41,11 +44,19 @@ class World:
     model: Model | None = None
     allowed: Array | None = None  # (states, actions), when masks are honoured
     board: Board | None = None
+    observe: Callable[[Array], Any] | None = None  # a compiled world's observation in a pose
     family: str = ""  # which of the known tasks this is, however it is stepped
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.buckets.rows, len(self.action_names)
+
+    @cached_property
+    def goal_is_out_of_reach(self) -> bool:
+        if self.board is None or (model := self.model) is None:
+            return False
+        arrives = (self.board.cells == "G").ravel()[model.next] & (model.chance > 0)
+        return not arrives[model.reachable].any()
 
     def offered(self, table: Array, rows: Any = slice(None)) -> Array:
         """Rows of a table, with −inf for the actions that a mask rules out."""

@@ -1,0 +1,54 @@
+"""The window. Nothing outside this package imports Qt."""
+
+import gc
+import os
+import signal
+import sys
+from typing import Any
+
+from tdgui.errors import InputError
+
+HEADLESS = "`tdgui train`, `tdgui study` and `import tdgui` work without one."
+LIBRARIES = "On Linux, check DISPLAY, and install the system libraries that the README lists."
+
+
+def launch(source: str | None, overrides: dict[str, Any]) -> int:
+    needs_display = sys.platform not in ("win32", "darwin")
+    if needs_display and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        raise InputError(f"The window needs a display, and DISPLAY is not set. {HEADLESS}")
+    try:
+        from pyqtgraph.util.garbage_collector import GarbageCollector
+        from PySide6.QtCore import QTimer
+
+        from tdgui.gui.window import Window
+    except ImportError as error:
+        raise InputError(f"Qt could not be loaded ({error}). {LIBRARIES}") from None
+
+    app = _application()
+    collector = GarbageCollector()  # on this thread only: collecting a widget in the worker would crash
+    gc.freeze()  # what is loaded by now stays, so full collections need not pause to look at it
+    sys.setswitchinterval(0.0003)  # the worker and the window hand over quickly
+    window = Window(source, overrides)
+    sys.excepthook = lambda _, error, __: window.session.failed.emit(error)
+    for number in (signal.SIGINT, signal.SIGTERM):  # heard when the collector's timer next runs Python
+        signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
+    window.show()
+    code: int = app.exec()
+    del collector
+    return code
+
+
+def _application() -> Any:
+    """Qt aborts when it cannot reach a display, so its last words are turned into a plain exit."""
+    from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+    from PySide6.QtWidgets import QApplication
+
+    def last_words(kind: QtMsgType, _: object, text: str) -> None:
+        if kind == QtMsgType.QtFatalMsg:
+            print(f"tdgui: The window could not open a display. {LIBRARIES} {HEADLESS}", file=sys.stderr, flush=True)
+            os._exit(2)
+
+    qInstallMessageHandler(last_words)
+    app = QApplication.instance() or QApplication(["tdgui"])
+    qInstallMessageHandler(None)
+    return app

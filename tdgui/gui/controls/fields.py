@@ -1,0 +1,148 @@
+"""Editors for one value. Each has `put(value)`, and emits `chosen(value)` when the user changes it."""
+
+from typing import Any, get_args
+
+from pydantic.fields import FieldInfo
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSlider, QWidget
+
+from tdgui.gui.widgets import Choice, describe, label, mark, row
+from tdgui.settings.model import NAMES
+from tdgui.settings.sources import parse_list, parse_value
+
+TITLES = {name: forms[""] for name, forms in NAMES.items()} | {
+    "epsilon-greedy": "ε-greedy",
+    "ucb": "UCB",
+    "dutch": "dutch (true online)",
+}
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return "(a table)" if value and isinstance(value[0], list) else " ".join(map(shown, value))
+    if isinstance(value, dict):
+        return ", ".join(f"{key}={item!r}" for key, item in value.items())
+    return "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+class Entry(QLineEdit):
+    """Typed text. Empty is None, and the settings model judges the rest."""
+
+    chosen = Signal(object)
+
+    def __init__(self, name: str, tip: str, empty: str = "", many: bool = False, whole: bool = False) -> None:
+        super().__init__(placeholderText=empty)
+        describe(self, name, tip)
+        self.many, self.whole = many, whole
+        self.setMinimumWidth(36)
+        self.editingFinished.connect(self._finished)
+
+    def value(self) -> Any:
+        text = self.text().strip().replace("−", "-")
+        if not text:
+            return None
+        if self.many:
+            return parse_list(text)
+        if text.lstrip("-").replace(",", "").isdecimal():  # 10,000 as a count; 0,5 as a fraction
+            text = text.replace(",", "" if self.whole else ".")
+        return parse_value(text)
+
+    def put(self, value: Any) -> None:
+        if not (self.hasFocus() and self.isModified()):
+            self.setText(f"{value:,}" if self.whole and isinstance(value, int) else shown(value))
+            self.setCursorPosition(0)
+
+    def _finished(self) -> None:
+        if self.isModified():
+            self.setModified(False)
+            self.chosen.emit(self.value())
+
+
+class Tick(QCheckBox):
+    chosen = Signal(object)
+
+    def __init__(self, name: str, tip: str, text: str = "") -> None:
+        super().__init__(text)
+        describe(self, name, tip)
+        self.clicked.connect(self._clicked)
+
+    def _clicked(self) -> None:
+        self.chosen.emit(self.isChecked())
+
+    def put(self, value: Any) -> None:
+        self.setChecked(bool(value))
+
+
+class Share(QWidget):
+    """A number from 0 to 1, typed or slid."""
+
+    chosen = Signal(object)
+
+    def __init__(self, name: str, tip: str) -> None:
+        super().__init__()
+        self.entry, self.slider = (Entry(name, tip), QSlider(Qt.Orientation.Horizontal, maximum=100, tracking=False))
+        describe(self.slider, f"{name} slider", tip)
+        self.slider.wheelEvent = lambda event: event.ignore()  # type: ignore[method-assign]
+        self.entry.setMaximumWidth(60)
+        self.setLayout(row(self.entry, self.slider, grow=self.slider))
+        self.setFocusProxy(self.entry)
+        self.entry.chosen.connect(self.chosen)
+        self.slider.sliderMoved.connect(self._slid)
+        self.slider.valueChanged.connect(self._set)
+
+    def put(self, value: float) -> None:
+        self.entry.put(value)
+        self.slider.blockSignals(True)
+        self.slider.setValue(round(100 * value))
+        self.slider.blockSignals(False)
+
+    def _slid(self, percent: int) -> None:
+        self.entry.put(percent / 100)
+
+    def _set(self, percent: int) -> None:
+        self.chosen.emit(percent / 100)
+
+
+def editor_for(field: FieldInfo) -> Any:
+    """The editor that a setting's type calls for."""
+    name, tip, kind = str(field.title), str(field.description).replace("`", ""), field.annotation
+    parts = [kind, *get_args(kind)]
+    words = [word for part in parts for word in get_args(part) if isinstance(word, str)]
+    if kind is bool:
+        return Tick(name, tip)
+    if words:
+        return Choice(name, tip, {word: TITLES.get(word, word) for word in words})
+    if kind is float and any(getattr(rule, "le", None) == 1 for rule in field.metadata):
+        return Share(name, tip)
+    return Entry(name, tip, many=str(kind).startswith(("list", "tuple")), whole=int in parts)
+
+
+class Form(QFormLayout):
+    """Titled rows by key, which can be hidden or marked as the cause of an error."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setContentsMargins(0, 0, 0, 0)
+        self.setVerticalSpacing(4)
+        self.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self.editors: dict[str, Any] = {}
+
+    def add(self, key: str, title: str, editor: QWidget) -> Any:
+        self.editors[key] = editor
+        if title:
+            self.addRow(caption := label(title), editor)
+            caption.setToolTip(editor.toolTip())
+            caption.setBuddy(editor)
+        else:
+            self.addRow(editor)
+        return editor
+
+    def heading(self, text: str) -> QWidget:
+        self.addRow(widget := label(text.upper(), "heading"))
+        widget.setContentsMargins(0, 6 * (self.rowCount() > 1), 0, 0)
+        return widget
+
+    def blame(self, key: str | None) -> None:
+        for name, editor in self.editors.items():
+            for widget in filter(None, (editor, self.labelForField(editor), *editor.findChildren(QLineEdit))):
+                mark(widget, name == key)

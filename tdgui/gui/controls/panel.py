@@ -1,0 +1,154 @@
+"""The settings panel. It shows the settings that apply, and asks for changes; it keeps no truth of its own."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
+
+from tdgui.errors import InputError
+from tdgui.gui.controls.fields import Entry, Form, editor_for
+from tdgui.gui.controls.schedule import ScheduleEditor
+from tdgui.gui.controls.task import BucketsEditor, OptionsEditor
+from tdgui.gui.widgets import Choice, column, label, scrolled
+from tdgui.settings import Settings
+from tdgui.settings.model import DEFAULT_EPISODES, EXTENSIONS, NAMES, SCHEDULED
+from tdgui.settings.schedules import Linear
+from tdgui.worlds.known import TASKS
+from tdgui.worlds.world import World
+
+FIELDS = {field.alias or name: field for name, field in Settings.model_fields.items()}
+SECTIONS = {
+    "Task": ("env", "env_options", "buckets", "bucket_rule", "action_buckets", "size"),
+    "Agent": ("algorithm", "lambda", "trace", "n_step", "planning_steps", "visit", "gamma", "alpha"),
+    "Exploring": ("exploration", "epsilon", "temperature", "ucb_c"),
+    "Budget": ("episodes", "steps", "seed"),
+    "More": ("max_steps", "initial_q", "policy", "action_mask", "eval_every", "eval_episodes"),
+}
+BY_ID, BY_FILE = "Another Gymnasium id…", "A file…"
+WHEN_EMPTY = {"episodes": "or steps", "steps": "or episodes", "eval_every": "automatic"}
+# What belongs to one task, and so goes back to its default with another.
+OF_A_TASK = {"env_options": {}, "buckets": None, "ranges": None, "max_steps": None, "action_mask": False}
+
+
+class Panel(QWidget):
+    requested = Signal(object)  # overrides
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.form, self.fault = Form(), label(style="fault", wrap=True)
+        self.shown: tuple[Settings, World] | None = None
+        self.headings = {}
+        for section, keys in SECTIONS.items():
+            self.headings[section] = self.form.heading(section)
+            for key in keys:
+                self._add(key)
+        self.scroller = scrolled(column(self.form, None, margin=8))
+        self.setLayout(column(self.scroller, self.fault, spacing=0, grow=self.scroller))
+        self.fault.setMargin(8)
+        self.fault.hide()
+
+    def _add(self, key: str) -> None:
+        if key == "size":
+            self.form.add(key, "", label(style="muted", wrap=True))
+            return
+        title, tip = str(FIELDS[key].title), str(FIELDS[key].description).replace("`", "")
+        editor: Any
+        if key in ("env_options", "buckets"):
+            title, editor = "", OptionsEditor() if key == "env_options" else BucketsEditor()
+        elif key in ("env", "policy"):
+            title, editor = "" if key == "env" else title, Choice(title, tip)
+        else:
+            editor = ScheduleEditor(title, tip) if key in SCHEDULED else editor_for(FIELDS[key])
+        if isinstance(editor, Entry):
+            editor.setPlaceholderText(WHEN_EMPTY.get(key, ""))
+        self.form.add(key, title, editor).chosen.connect(partial(self._chosen, key))
+
+    def put(self, settings: Settings, world: World, again: bool = False) -> None:
+        if not again and self.shown and self.shown[0] is settings and self.shown[1] is world:
+            return
+        self.shown, editors = (settings, world), self.form.editors
+        values = settings.values() | {"episodes": settings.episode_budget}
+        tasks = {name: name.removeprefix("tdgui/") for name in TASKS}
+        editors["env"].offer(tasks | {settings.env: Path(settings.env).name, BY_ID: BY_ID, BY_FILE: BY_FILE})
+        values["policy"] = policy = "(a table)" if isinstance(settings.policy, list) else settings.policy
+        policies = {None: "no: learn to act", "random": "random policy"}
+        editors["policy"].offer({policy: Path(str(policy)).name} | policies | {BY_FILE: "a table's policy…"})
+        editors["max_steps"].setPlaceholderText(f"{world.limit:,}")
+        editors["size"].setText(f"Table: {world.shape[0]:,} states × {world.shape[1]:,} actions")
+        editors["env_options"].put(settings.env_options, world)
+        editors["buckets"].put([d for d in world.buckets.dimensions if d.high is not None])
+        for key, editor in editors.items():
+            if key in SCHEDULED:
+                editor.put(getattr(settings, key), settings.episode_budget or DEFAULT_EPISODES)
+            elif key not in ("env_options", "buckets", "size"):
+                editor.put(values[key])
+            self.form.setRowVisible(editor, applies(key, settings, world))
+        self.form.setRowVisible(self.headings["Exploring"], settings.policy is None)
+        self.blame(None)
+
+    def blame(self, error: InputError | None) -> bool:
+        """Marks the field that an error names. Returns whether there is one on show."""
+        key = error and {"ranges": "buckets"}.get(str(error.setting), error.setting)
+        editor = self.form.editors.get(str(key))
+        found = editor is not None and editor.isVisible()
+        self.form.blame(key if found else None)
+        self.fault.setText(str(error) if found else "")
+        self.fault.setVisible(found)
+        if found and editor:
+            self.scroller.ensureWidgetVisible(editor)
+        return found
+
+    def _chosen(self, key: str, value: Any) -> None:
+        if self.shown is None:
+            return
+        if value in (BY_ID, BY_FILE) and not (value := self._ask(key, value)):
+            self.put(*self.shown, again=True)
+            return
+        self.blame(None)
+        self.requested.emit(value if key == "buckets" else with_consequences(self.shown[0], key, value))
+
+    def _ask(self, key: str, how: str) -> str:
+        if how == BY_ID:
+            return QInputDialog.getText(self, "Gymnasium task", "Its id, such as Pendulum-v1:")[0].strip()
+        kinds = "Python environment or map (*.py *.map *.txt)" if key == "env" else "Q-table (*)"
+        return QFileDialog.getOpenFileName(self, "Choose a file", "", kinds)[0]
+
+
+def applies(key: str, settings: Settings, world: World) -> bool:
+    if key in EXTENSIONS:
+        return key in NAMES[settings.algorithm] and (key != "planning_steps" or settings.policy is None)
+    exploring = settings.exploration if settings.policy is None else ""
+    return {
+        "env_options": not world.board or bool(world.family in ("FrozenLake", "CliffWalking", "RandomWalk")),
+        "buckets": world.buckets.continuous,
+        "bucket_rule": world.buckets.continuous,
+        "action_buckets": not isinstance(world.env_actions[0], int),
+        "action_mask": world.family in ("Taxi", ""),
+        "trace": "lambda" in NAMES[settings.algorithm],
+        "visit": settings.algorithm == "monte-carlo",
+        "exploration": bool(exploring),
+        "epsilon": exploring == "epsilon-greedy",
+        "temperature": exploring == "softmax",
+        "ucb_c": exploring == "ucb",
+        "eval_episodes": world.model is None,
+    }.get(key, True)
+
+
+def with_consequences(settings: Settings, key: str, value: Any) -> dict[str, Any]:
+    """One change, and the others without which it would be refused."""
+    overrides = {key: FIELDS[key].default if value is None else value}
+    if key == "env" and value != settings.env:
+        tables = {"initial_q": 0.0} if not isinstance(settings.initial_q, float) else {}
+        overrides |= OF_A_TASK | tables | ({"policy": None} if settings.policy != "random" else {})
+    if key == "algorithm":
+        overrides |= {} if settings.extension in NAMES[value] else EXTENSIONS
+        overrides |= {"trace": "replacing"} if settings.trace == "dutch" and value != "sarsa" else {}
+    if key in EXTENSIONS and value in (None, EXTENSIONS[key]) and key != settings.extension:
+        return {}  # turning off what is off must not clear the others
+    if key == "steps" and value is not None:
+        for name in SCHEDULED:
+            if isinstance(schedule := getattr(settings, name), Linear) and schedule.episodes is None:
+                overrides[name] = schedule.model_dump() | {"episodes": settings.episode_budget or 1}
+    return overrides

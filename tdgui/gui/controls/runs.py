@@ -1,0 +1,74 @@
+"""The list of runs. A tick overlays a run's curves; a click brings it back."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QWidget
+
+from tdgui.gui import theme
+from tdgui.gui.training.session import Session
+from tdgui.gui.widgets import button, column, describe, label, menu_button, row
+from tdgui.settings.model import EXTENSIONS, NAMES
+
+NUMBER = Qt.ItemDataRole.UserRole
+
+
+class RunList(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self.items, self.menu = session, QListWidget(), QMenu("Side by side", self)
+        self._listed: object = None
+        describe(self.items, "Runs", "Every run so far. Click one to go back to it; tick it to overlay its curves.")
+        self.items.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.items.setMinimumHeight(40)
+        for algorithm, forms in NAMES.items():
+            self.menu.addAction(f"With {forms['']}", partial(self._beside, algorithm))
+        self.menu.addSeparator()
+        self.menu.addAction("The ticked runs", self._ticked)
+        compare = menu_button("Side by side", "Advance two to four runs together, on one seed.", self.menu, "quiet")
+        remove = button("Remove", "Discard the selected run.", self._remove, "quiet")
+        self.setLayout(
+            column(row(label("RUNS", "heading"), None, compare, remove, spacing=2), self.items, margin=8, spacing=2)
+        )
+        self.items.currentRowChanged.connect(self._picked)
+        self.items.itemChanged.connect(self._toggled)
+        session.changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        session = self.session
+        if (listed := (list(session.frames), session.latest.current, theme.current())) == self._listed:
+            return
+        self._listed = listed
+        self.items.blockSignals(True)
+        self.items.clear()
+        for number, frame in session.frames.items():
+            swatch = theme.icon("swatch", theme.line_colour(session.colours[number]))
+            task = frame.world.family or frame.world.name
+            item = QListWidgetItem(swatch, f"{frame.name} · {task}", self.items)
+            item.setData(NUMBER, number)
+            item.setCheckState(Qt.CheckState.Unchecked if number in session.hidden else Qt.CheckState.Checked)
+            if number == session.latest.current:
+                self.items.setCurrentItem(item)
+        self.items.blockSignals(False)
+
+    def _picked(self, place: int) -> None:
+        if place >= 0:
+            number = self.items.item(place).data(NUMBER)
+            self.session.do(lambda desk: desk.select(number))
+
+    def _toggled(self, item: QListWidgetItem) -> None:
+        ticked = item.checkState() == Qt.CheckState.Checked
+        (self.session.hidden.discard if ticked else self.session.hidden.add)(item.data(NUMBER))
+        self.session.changed.emit()
+
+    def _remove(self) -> None:
+        number = self.session.latest.current
+        self.session.do(lambda desk: desk.remove(number))
+
+    def _beside(self, algorithm: str) -> None:
+        overrides, group = {"algorithm": algorithm, **EXTENSIONS}, self.session.latest.group
+        self.session.do(lambda desk: desk.side_by_side(group, overrides))
+
+    def _ticked(self) -> None:
+        numbers = [number for number in self.session.frames if number not in self.session.hidden]
+        self.session.do(lambda desk: desk.side_by_side(numbers))

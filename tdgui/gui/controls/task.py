@@ -1,0 +1,97 @@
+"""Editors whose rows depend on the task: its options, and its buckets."""
+
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from tdgui.gui.controls.fields import Entry, Form, editor_for
+from tdgui.gui.widgets import column, discard, framed, label
+from tdgui.worlds.buckets import Dimension
+from tdgui.worlds.options import OPTIONS
+from tdgui.worlds.world import World
+
+# Options that mean nothing unless another is on.
+NEEDS = {"success_rate": "is_slippery", "rainy_probability": "is_rainy", "fickle_probability": "fickle_passenger"}
+
+
+class Rebuilt(QWidget):
+    """Holds a page that is made again when the task changes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.page: QWidget | None = None
+        self.box = column()
+        self.setLayout(self.box)
+
+    def show_page(self, page: QWidget) -> None:
+        if self.page:
+            discard(self.page)
+        self.page = page
+        self.box.addWidget(page)
+
+
+class OptionsEditor(Rebuilt):
+    chosen = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.family: str | None = None
+        self.options: dict[str, Any] = {}
+
+    def put(self, options: dict[str, Any], world: World) -> None:
+        self.options, fields = options, OPTIONS[world.family].model_fields if world.family in OPTIONS else {}
+        if world.family != self.family:
+            self.family, self.form = world.family, Form()
+            for key, field in fields.items():
+                editor = self.form.add(key, str(field.title), editor_for(field))
+                editor.chosen.connect(lambda value, key=key: self._set(key, value))
+            if not world.family:
+                entry = Entry("Options", "Keyword arguments for the environment, such as g=9.8, size=5.", "name=value")
+                self.form.add("", "Options", entry).chosen.connect(lambda value: self.chosen.emit(value or {}))
+            self.show_page(framed(self.form))
+        values = {key: field.default for key, field in fields.items()} | options | {"": options}
+        if world.family == "FrozenLake" and world.shape[0] == 64:
+            values["map_name"] = "8x8"
+        for key, editor in self.form.editors.items():
+            editor.put(round(values[key], 4) if isinstance(values[key], float) else values[key])
+            self.form.setRowVisible(editor, bool(values.get(NEEDS.get(key, "?"), True)))
+
+    def _set(self, key: str, value: Any) -> None:
+        options = {k: v for k, v in self.options.items() if k != key and (k, key) != ("desc", "map_name")}
+        self.chosen.emit(options if value is None else options | {key: value})
+
+
+class BucketsEditor(Rebuilt):
+    chosen = Signal(object)  # both `buckets` and `ranges`
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.names: list[str] = []
+        self.entries: list[list[Entry]] = []
+
+    def put(self, dimensions: list[Dimension]) -> None:
+        if [d.name for d in dimensions] != self.names:
+            self.names, self.entries, grid = [d.name for d in dimensions], [], QGridLayout()
+            grid.setContentsMargins(0, 0, 0, 0)
+            grid.setSpacing(3)
+            for place, heading in enumerate(("buckets", "from", "to"), 1):
+                grid.addWidget(label(heading, "muted"), 0, place)
+                grid.setColumnStretch(place, 2 if place == 1 else 3)
+            grid.setColumnStretch(0, 4)
+            for line, name in enumerate(self.names, 1):
+                tips = {"buckets": "How many buckets to cut it into.", "from": "The low end.", "to": "The high end."}
+                self.entries.append([Entry(f"{name} {part}", f"{name}: {tip}") for part, tip in tips.items()])
+                grid.addWidget(caption := label(name, "muted", wrap=True), line, 0)
+                caption.setMinimumWidth(60)
+                for place, entry in enumerate(self.entries[-1], 1):
+                    grid.addWidget(entry, line, place)
+                    entry.chosen.connect(self._typed)
+            self.show_page(framed(grid))
+        for entries, dimension in zip(self.entries, dimensions, strict=True):
+            for entry, value in zip(entries, (dimension.count, dimension.low, dimension.high), strict=True):
+                entry.put(value)
+
+    def _typed(self) -> None:
+        values = [[entry.value() for entry in entries] for entries in self.entries]
+        self.chosen.emit({"buckets": [line[0] for line in values], "ranges": [line[1:] for line in values]})

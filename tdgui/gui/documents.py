@@ -1,0 +1,224 @@
+"""Opening, importing, saving and exporting: what the File menu does."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from tdgui.charts.data import Chart, Map
+from tdgui.checker import TableReport, check_file
+from tdgui.errors import InputError, NeedsConsent
+from tdgui.files.exports import EXPORTS
+from tdgui.files.tables import open_table
+from tdgui.files.writing import write_text
+from tdgui.gui.training.desk import Desk
+from tdgui.gui.training.session import Session
+from tdgui.run import Run, load
+from tdgui.run.start import prepare, settle
+from tdgui.settings.sources import MAP_SUFFIXES, bundled, read_text, read_toml
+from tdgui.settings.validation import keys_of
+from tdgui.studies.design import Options, Study, design
+from tdgui.worlds.catalogue import map_of
+from tdgui.worlds.grid import parse_map
+
+PICTURES = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG image", ".csv": "Its numbers"}
+TABLES = "*.csv *.tsv *.txt *.npy *.npz *.json *.pkl *.pickle"
+MOST_RECENT = 8
+
+
+class Documents(QObject):
+    study_opened = Signal(object)  # a study or a lesson
+    run_opened = Signal()
+    checked = Signal(object)  # a report on an imported table or log
+    consent_needed = Signal(str, object)  # the code, and what to call if the user agrees
+
+    def __init__(self, window: QWidget, session: Session, preferences: QSettings) -> None:
+        super().__init__(window)
+        self.window, self.session, self.preferences = window, session, preferences
+
+    @property
+    def recent(self) -> list[str]:
+        return [path for path in str(self.preferences.value("recent", "")).split("\n") if path]
+
+    def open(self, source: str, overrides: dict[str, Any] | None = None, preset_first: bool = True) -> None:
+        """A preset, a lesson, or a file of any kind that tdgui reads."""
+        name, suffix, given = source.lower(), Path(source).suffix.lower(), overrides or {}
+        if suffix and suffix not in (".tdrun", ".toml", ".py", ".map") and not _is_map(source):
+            self.check(source)
+            return
+
+        def command(desk: Desk) -> Study | None:
+            if suffix == ".tdrun":
+                desk.stage([load(source, given.get("env"), drawn=True)], [Path(source).stem])
+                self.session.worker.autosave.saved_by_user(desk.current)
+            elif _is_study(source) and not (preset_first and name in bundled("presets")):
+                study = design(source, given)
+                lives = [dict(run) for run in study.options.runs] or [{}]
+                names = [str(run.pop("name", "")) for run in lives]
+                desk.stage([Run(study.start(run, drawn=True)) for run in lives], names)
+                return study
+            else:
+                chosen = (None, {"env": source} | given) if suffix == ".py" else (source or None, given)
+                desk.stage([Run(prepare(*settle(*chosen), drawn=True))])
+            return None
+
+        def opened(study: Study | None) -> None:
+            if suffix:
+                self._remember(source)
+            self.study_opened.emit(study) if study else self.run_opened.emit()
+
+        self._with_consent(command, opened, lambda env: self.open(source, given | {"env": env}))
+
+    def check(self, path: str) -> None:
+        """Imports a table, or checks a log. A file that names its task gets it; others are for the current one."""
+
+        def command(desk: Desk) -> object:
+            file, settings = open_table(path), desk.current.run.settings
+            named = isinstance(env := file.settings.get("env"), str) and env != settings.env
+            report = check_file(file, None if named else settings, {})
+            if isinstance(report, TableReport):
+                desk.stage([report.run], [Path(path).name])
+            return report
+
+        self.session.do(command, self.checked.emit)
+        self._remember(path)
+
+    def restore(self, paths: list[Path], env: str | None = None) -> None:
+        """Takes in runs that an earlier window left. Each file goes only once it is saved again."""
+
+        def command(desk: Desk, path: Path) -> None:
+            desk.stage([load(path, env, drawn=True)], precious=True)
+            self.session.worker.autosave.tick(desk.trainees, at_once=True)
+            path.unlink()
+
+        for path in paths:
+            self._with_consent(
+                partial(command, path=path), lambda _: self.run_opened.emit(), partial(self.restore, [path])
+            )
+
+    def _with_consent(
+        self, command: Callable[[Desk], Any], then: Callable[[Any], Any], retry: Callable[[str], Any]
+    ) -> None:
+        def guarded(desk: Desk) -> Any:
+            try:
+                return command(desk)
+            except NeedsConsent as error:
+                return error
+
+        def answered(result: Any) -> None:
+            if isinstance(result, NeedsConsent):
+                self.consent_needed.emit(result.env, partial(retry, result.env))
+            else:
+                then(result)
+
+        self.session.do(guarded, answered)
+
+    def ask_open(self) -> None:
+        kinds = f"Runs, settings, studies, maps and environments (*.tdrun *.toml *.map *.txt *.py);;Q-tables ({TABLES})"
+        if path := QFileDialog.getOpenFileName(self.window, "Open", self._folder, kinds)[0]:
+            self.open(path)
+
+    def ask_import(self) -> None:
+        kinds = f"Q-tables and logs ({TABLES} *.tdrun);;All files (*)"
+        if path := QFileDialog.getOpenFileName(self.window, "Import a Q-table, or check a log", self._folder, kinds)[0]:
+            self.check(path)
+
+    def export_run(self, suffix: str) -> None:
+        kinds = {".tdrun": "tdgui run", ".toml": "Settings"} | {key: name for key, (name, _) in EXPORTS.items()}
+        stem = {".tdrun": "run", ".toml": "settings", ".pkl": "q-learning", ".py": "policy"}.get(suffix, "q")
+        if not (path := self._ask_save(stem, {suffix: kinds[suffix]}, kinds)):
+            return
+
+        def command(desk: Desk) -> None:
+            desk.current.run.export(path)
+            if path.lower().endswith(".tdrun"):
+                self.session.worker.autosave.saved_by_user(desk.current)
+
+        self.session.do(command, lambda _: self._saved(path))
+
+    def export_map(self) -> None:
+        if (frame := self.session.frame) is None or frame.world.board is None or frame.world.shape[1] != 4:
+            raise InputError("This task is not a grid, so it has no map to save.")
+        if path := self._ask_save("grid", {".map": "Map"}):
+            self.session.in_background(
+                lambda: write_text(path, map_of(frame.world).text()), lambda _: self._saved(path)
+            )
+
+    def export_picture(self, picture: Chart | Map | None) -> None:
+        if picture and (path := self._ask_save("figure", PICTURES)):
+            self.session.in_background(lambda: _figures().export_picture(picture, path), lambda _: self._saved(path))
+
+    def export_film(self, shown: Map | None, layer: str | None) -> None:
+        """The map over training, or with no `layer`, an episode of the greedy policy."""
+        from tdgui.charts import films
+
+        if not (path := self._ask_save("episode" if layer is None else "values", {".gif": "Animation"})):
+            return
+
+        def gather(desk: Desk) -> list[Any]:
+            desk.pause()
+            run = desk.current.run
+            if shown and layer:
+                return films.value_maps(run, shown.layout, layer if layer in ("q", "policy") else "values")
+            return list(films.episode_frames(run.world, run.learners.acting[0], run.settings.seed))
+
+        def write(frames: list[Any]) -> None:
+            pixels = map(_figures().pixels, frames) if layer else frames
+            _figures().export_gif(pixels, path, 40 if len(frames) > 100 else 250)
+
+        self.session.noticed.emit("Making the animation…")
+        self.session.do(
+            gather, lambda frames: self.session.in_background(partial(write, frames), lambda _: self._saved(path))
+        )
+
+    @property
+    def _folder(self) -> str:
+        return str(self.preferences.value("folder", ""))
+
+    def _ask_save(self, stem: str, kinds: dict[str, str], also: dict[str, str] | None = None) -> str:
+        filters = {f"{name} (*{suffix})": suffix for suffix, name in kinds.items()}
+        suggested = str(Path(self._folder) / f"{stem}{next(iter(kinds))}")
+        path, chosen = QFileDialog.getSaveFileName(self.window, "Save", suggested, ";;".join(filters))
+        if not path or Path(path).suffix.lower() in (also or kinds):
+            return path
+        path += filters.get(chosen, next(iter(kinds)))
+        if Path(path).exists():  # the dialog did not ask about this name
+            raise InputError(f"{path} exists already. To replace it, type its name in full.")
+        return path
+
+    def _saved(self, path: str) -> None:
+        self.preferences.setValue("folder", str(Path(path).parent))
+        if path.lower().endswith((".tdrun", ".toml", ".map")):
+            self._remember(path)
+        self.session.noticed.emit(f"Saved {path}")
+
+    def _remember(self, path: str) -> None:
+        whole = Path(path).resolve()
+        self.preferences.setValue("folder", str(whole.parent))
+        self.preferences.setValue("recent", "\n".join([*dict.fromkeys([str(whole), *self.recent])][:MOST_RECENT]))
+
+
+def _figures() -> Any:
+    from tdgui.charts import figures  # matplotlib is slow to import, so only when a figure is wanted
+
+    return figures
+
+
+def _is_study(source: str) -> bool:
+    if source.lower().endswith(".toml"):
+        return bool(read_toml(Path(source)).keys() & keys_of(Options))
+    return source.lower() in bundled("lessons")
+
+
+def _is_map(source: str) -> bool:
+    """A .txt can hold a map or a table."""
+    if not source.lower().endswith(MAP_SUFFIXES):
+        return False
+    try:
+        parse_map(read_text(Path(source)))
+    except InputError:
+        return False
+    return True

@@ -1,0 +1,70 @@
+"""The inspector's tabs, with any diagnoses beneath them."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFrame, QTabWidget
+
+from tdgui.gui.inspector.buckets import BucketsPage
+from tdgui.gui.inspector.editor import EditorPage
+from tdgui.gui.inspector.state import StatePage
+from tdgui.gui.inspector.update import UpdatePage
+from tdgui.gui.training.session import Session
+from tdgui.gui.views.plots import Export
+from tdgui.gui.views.stage import FOLLOWABLE, Stage
+from tdgui.gui.widgets import column, label
+
+
+class Inspector(QFrame):
+    def __init__(self, session: Session, stage: Stage, export: Export) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.session, self.stage, self.tabs = session, stage, QTabWidget(usesScrollButtons=False)
+        self.update_page, self.state_page = UpdatePage(), StatePage(session, export)
+        self.buckets_page, self.editor = BucketsPage(), EditorPage(session)
+        self.pages = {
+            "Update": self.update_page,
+            "State": self.state_page,
+            "Buckets": self.buckets_page,
+            "Edit map": self.editor,
+        }
+        for title, page in self.pages.items():
+            self.tabs.addTab(page, title)
+        self.tabs.tabBar().setAccessibleName("Inspector")
+        self.advice = label(style="advice", wrap=True)
+        self.advice.hide()
+        self.setLayout(column(self.tabs, self.advice, margin=4, grow=self.tabs))
+        self.setMinimumWidth(270)
+        self._selected: int | None = None
+        self._timer = QTimer(self, singleShot=True, interval=250)  # too fast to read anyway, so a few times a second
+        self._timer.timeout.connect(self._draw)
+        self.tabs.currentChanged.connect(self._draw)
+        session.changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        session = self.session
+        if session.selected != self._selected:
+            self._selected = session.selected
+            if session.selected is not None:
+                self.tabs.setCurrentWidget(self.state_page)
+        if not session.moving or session.latest.steps_per_second < FOLLOWABLE / 4:
+            self._draw()
+        elif not self._timer.isActive():
+            self._timer.start()
+
+    def _draw(self) -> None:
+        if (frame := self.session.frame) is None:
+            return
+        board = frame.world.board
+        for page, applies in (
+            (self.buckets_page, frame.world.buckets.continuous),
+            (self.editor, bool(board and len(board.moves) == 4)),
+        ):
+            if self.tabs.isTabVisible(place := self.tabs.indexOf(page)) != applies:
+                if not applies and self.tabs.currentIndex() == place:
+                    self.tabs.setCurrentIndex(0)
+                self.tabs.setTabVisible(place, applies)
+        shown = list(self.pages.values())[self.tabs.currentIndex()]
+        if self.tabs.isTabVisible(self.tabs.currentIndex()) and (shown is not self.editor or board):
+            shown.put(frame)  # type: ignore[attr-defined]
+        self.editor.attach(self.stage.current.world if shown is self.editor else None)
+        self.advice.setText("\n".join(frame.diagnoses))
+        self.advice.setVisible(bool(frame.diagnoses))

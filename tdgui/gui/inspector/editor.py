@@ -1,0 +1,181 @@
+"""The grid editor. Its tools are here; the painting is done on the world view."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QApplication, QButtonGroup, QGridLayout, QWidget
+
+from tdgui.errors import InputError, within
+from tdgui.gui import theme
+from tdgui.gui.controls.fields import Entry, Form
+from tdgui.gui.training.frame import Frame
+from tdgui.gui.training.session import Session
+from tdgui.gui.views.world import WorldView
+from tdgui.gui.widgets import button, column, label, row, scrolled
+from tdgui.run.diagnoses import OUT_OF_REACH
+from tdgui.worlds import grid
+from tdgui.worlds.catalogue import map_of
+from tdgui.worlds.envs import GRIDS
+from tdgui.worlds.grid import GridMap, parse_map
+
+REWARD = "reward"
+BRUSHES = {
+    grid.WALL: ("Wall", "Blocks the way."),
+    grid.FLOOR: ("Floor", "Rubs out."),
+    grid.START: ("Start", "Moves the start."),
+    grid.GOAL: ("Goal", "Ends the episode with the goal's reward."),
+    grid.TRAP: ("Trap", "Ends the episode with the trap's reward."),
+    grid.CLIFF: ("Cliff", "Pays the cliff's reward and sends the agent back to the start."),
+    REWARD: ("Reward", "Pays the reward below on every step that lands on it."),
+}
+FIELDS = {
+    REWARD: ("Reward brush", "What the Reward brush paints."),
+    "width": ("Brush size", "Cells across."),
+    "rows": ("Rows", "Resizing starts a new run that keeps what was learned."),
+    "columns": ("Columns", "Resizing starts a new run that keeps what was learned."),
+    "step": ("Each step", "The reward for every step. Make it negative for a cost."),
+    "goal": ("Goal pays", "Added on reaching a goal."),
+    "trap": ("Trap pays", "Added on falling into a trap."),
+    "cliff": ("Cliff pays", "Added on falling off a cliff."),
+    "slip": ("Slip", "The chance that a move goes to one side or the other."),
+    "wind": ("Wind", "The upward push in each column, such as 0 0 1 1 2. Missing columns are calm."),
+}
+HINT = "Paint on the world with the mouse, or with the arrow keys and Enter. The agent keeps its table."
+
+
+class EditorPage(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self.brush, self.form = session, grid.WALL, Form()
+        self.view: WorldView | None = None
+        self.draft = parse_map("SG")
+        self.undone: list[GridMap] = []
+        self.done: list[GridMap] = []  # the last is the map as it stands
+        self._world: object = None
+        self._last_cell: tuple[int, int] | None = None
+        self.brushes, self.group, palette = {}, QButtonGroup(self), QGridLayout()
+        for place, (letter, (name, tip)) in enumerate(BRUSHES.items()):
+            self.brushes[letter] = tool = button(name, tip, partial(setattr, self, "brush", letter))
+            tool.setCheckable(True)
+            tool.setChecked(letter == self.brush)
+            tool.setIcon(theme.icon("swatch", grid.COLOURS.get(letter, grid.LOSS)))
+            self.group.addButton(tool)
+            palette.addWidget(tool, *divmod(place, 3))
+        for key, (title, tip) in FIELDS.items():
+            self.form.add(key, title, Entry(title, tip, many=key == "wind")).chosen.connect(partial(self._typed, key))
+        self.form.editors[REWARD].put(-1)
+        self.form.editors["width"].put(1)
+        self.fault = label(style="fault", wrap=True)
+        undo, redo = (
+            button("Undo", "Undo the last edit (Ctrl+Z).", self.undo),
+            button("Redo", "Do it again.", self.redo),
+        )
+        paste = button("Paste", "Use the map on the clipboard. FrozenLake's letters work too (Ctrl+V).", self.paste)
+        for key, action in (
+            (QKeySequence.StandardKey.Undo, self.undo),
+            (QKeySequence.StandardKey.Redo, self.redo),
+            (QKeySequence.StandardKey.Paste, self.paste),
+        ):
+            QShortcut(QKeySequence(key), self, action)
+        parts = label(HINT, "muted", wrap=True), palette, row(undo, redo, paste), self.fault, self.form, None
+        self.setLayout(column(scrolled(column(*parts, margin=8))))
+
+    def attach(self, view: WorldView | None) -> None:
+        """Makes a view the one that is painted on."""
+        if view is self.view:
+            return
+        if self.view:
+            self.view.pressed.disconnect(self._paint)
+            self.view.dragged.disconnect(self._paint)
+            self.view.released.disconnect(self._finish_stroke)
+            self.view.draft = None
+            self.view.update()
+        self.view = view
+        if view:
+            view.pressed.connect(self._paint)
+            view.dragged.connect(self._paint)
+            view.released.connect(self._finish_stroke)
+            self._show(self.draft)
+
+    def put(self, frame: Frame) -> None:
+        if frame.world is not self._world and self._last_cell is None:
+            self._world, theirs = frame.world, map_of(frame.world)
+            if theirs not in (*self.done, *self.undone):  # not one of our own edits coming back
+                self.done, self.undone = [theirs], []
+                self._show(theirs)
+            self.fault.setText(OUT_OF_REACH if frame.world.goal_is_out_of_reach else "")
+
+    def undo(self) -> None:
+        if len(self.done) > 1:
+            self.undone.append(self.done.pop())
+            self._use(self.done[-1])
+
+    def redo(self) -> None:
+        if self.undone:
+            self.done.append(self.undone.pop())
+            self._use(self.done[-1])
+
+    def paste(self) -> None:
+        try:
+            with within("The clipboard"):
+                self._commit(parse_map(QApplication.clipboard().text()))
+        except InputError as error:
+            self.fault.setText(str(error))
+
+    def _show(self, draft: GridMap) -> None:
+        self.draft = draft
+        values = draft.numbers | {"rows": len(draft.rows), "columns": len(draft.rows[0]), "wind": draft.wind}
+        for key in FIELDS.keys() & values.keys():
+            self.form.editors[key].put(values[key])
+        if self.view:
+            self.view.draft = draft
+            self.view.update()
+
+    def _commit(self, draft: GridMap) -> None:
+        draft = parse_map(draft.text())
+        if self.done and draft != self.done[-1]:
+            self.done, self.undone = [*self.done[-200:], draft], []
+            self._use(draft)
+
+    def _use(self, draft: GridMap) -> None:
+        self._show(draft)
+        self.form.blame(None)
+        self.fault.clear()
+        overrides: dict[str, Any] = {"env_options": {"map": draft.text()}}
+        if (frame := self.session.frame) and not (frame.world.family in GRIDS and frame.world.make_env):
+            overrides |= {"env": "tdgui/Grid-v0", "initial_q": 0.0}  # a lake or the cliff becomes a grid of ours
+        self.session.do(lambda desk: desk.apply(overrides), key="map")
+
+    def _paint(self, row: int, column: int) -> None:
+        """Fills in the line from the last cell, since a quick drag skips some."""
+        line = np.linspace(self._last_cell or (row, column), (row, column), 500).round().astype(int)
+        self._last_cell, width = (row, column), self.form.editors["width"].value()
+        try:
+            draft, letter = self.draft, self.brush
+            if letter == REWARD:
+                draft, letter = draft.with_prize(self.form.editors[REWARD].value())
+            self._show(draft.painted(np.unique(line, axis=0), letter, width if isinstance(width, int) else 1))
+        except InputError as error:
+            self.fault.setText(str(error))
+
+    def _finish_stroke(self) -> None:
+        if self._last_cell is not None:
+            self._last_cell = None
+            self._commit(self.draft)
+
+    def _typed(self, key: str, value: Any) -> None:
+        draft, columns = self.draft, len(self.draft.rows[0])
+        try:
+            if key in ("rows", "columns"):
+                draft = draft.resized(**{"rows": len(draft.rows), "columns": columns, key: value})
+            elif key == "wind":
+                draft = replace(draft, wind=(*(value or []), *[0] * columns)[: max(columns, len(value or []))])
+            elif key in draft.numbers:
+                draft = parse_map(f"{draft.text()}{key} = {value or 0}")
+            self._commit(draft)
+        except InputError as error:
+            self.form.blame(key)
+            self.fault.setText(str(error).partition(": ")[2] if str(error).startswith("line") else str(error))

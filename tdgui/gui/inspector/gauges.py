@@ -1,0 +1,107 @@
+"""Small pictures for the inspector."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
+
+from tdgui.gui import theme
+from tdgui.run.explanation import number
+
+Align = Qt.AlignmentFlag
+
+
+class Bar(NamedTuple):
+    name: str
+    value: str
+    share: float
+    amount: str
+    chosen: bool
+
+
+class Bars(QWidget):
+    """A line for each action: its name, a value, and a bar."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.bars: list[Bar] = []
+
+    def put(self, bars: list[Bar]) -> None:
+        self.bars = bars
+        self.setAccessibleDescription("; ".join(f"{bar.name} {bar.value}, {bar.amount}" for bar in bars))
+        self.setFixedHeight(len(bars) * (self.fontMetrics().height() + 2))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        look, line, width = theme.current(), self.fontMetrics().height() + 2, self.width()
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for place, bar in enumerate(self.bars):
+                top, font = place * line, QFont(self.font())
+                font.setBold(bar.chosen)
+                painter.setFont(font)
+                painter.setPen(look.accent if bar.chosen else look.text)
+                name = painter.fontMetrics().elidedText(bar.name, Qt.TextElideMode.ElideRight, int(0.34 * width))
+                painter.drawText(QRectF(0, top, 0.34 * width, line), Align.AlignVCenter, name)
+                for right, text in ((0.57, bar.value), (1.0, bar.amount)):
+                    painter.drawText(QRectF(0, top, right * width, line), Align.AlignVCenter | Align.AlignRight, text)
+                painter.setPen(Qt.PenStyle.NoPen)
+                filled = look.accent if bar.chosen else look.muted
+                for share, colour in ((1.0, look.line), (bar.share, filled)):
+                    painter.setBrush(theme.faded(colour, 1 if colour == filled else 0.5))
+                    painter.drawRoundedRect(
+                        QRectF(0.6 * width, top + 0.28 * line, 0.2 * width * share, 0.44 * line), 2, 2
+                    )
+
+
+class NumberLine(QWidget):
+    """The update as a move: from the old value, a share α of the way to the target."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("The update on a number line")
+        self.before = self.after = self.target = 0.0
+
+    def put(self, before: float, after: float, target: float) -> None:
+        self.before, self.after, self.target = before, after, target
+        self.setFixedHeight(round(3 * self.fontMetrics().height()))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        look, zoom, middle = theme.current(), theme.zoom(self), self.height() / 2
+        low, high = min(self.before, self.after, self.target), max(self.before, self.after, self.target)
+        font = QFont(self.font())
+        font.setPixelSize(round(11 * zoom))
+
+        def at(value: float) -> QPointF:
+            return QPointF(8 + (self.width() - 16) * ((value - low) / (high - low) if high > low else 0.5), middle)
+
+        def caption(value: float, text: str, above: bool, colour: str) -> None:
+            width = painter.fontMetrics().horizontalAdvance(text) + 2
+            left = min(max(at(value).x() - width / 2, 0), self.width() - width)
+            painter.setPen(colour)
+            painter.drawText(QRectF(left, 0 if above else middle + 6, width, middle - 6), Align.AlignCenter, text)
+
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setFont(font)
+            painter.setPen(QPen(QColor(look.line), 2 * zoom))
+            painter.drawLine(QPointF(8, middle), QPointF(self.width() - 8, middle))
+            painter.setPen(QPen(QColor(look.accent), 4 * zoom))
+            painter.drawLine(at(self.before), at(self.after))
+            for value, rim, fill in (
+                (self.target, theme.GLOW, theme.GLOW),
+                (self.before, look.muted, look.inset),
+                (self.after, look.accent, look.accent),
+            ):
+                painter.setPen(QPen(QColor(rim), 2))
+                painter.setBrush(QColor(fill))
+                painter.drawEllipse(at(value), 4 * zoom, 4 * zoom)
+            if high == low:
+                caption(low, "on target already, so nothing moves", False, look.muted)
+                return
+            caption(self.before, f"was {number(self.before)}", False, look.muted)
+            caption(self.target, f"target {number(self.target)}", False, look.text)
+            caption(self.after, f"now {number(self.after)}", True, look.accent)

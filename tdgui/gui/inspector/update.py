@@ -1,0 +1,127 @@
+"""The last update: what happened, why, and the arithmetic."""
+
+import math
+from html import escape
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from tdgui.gui import theme
+from tdgui.gui.inspector.gauges import Bar, Bars, NumberLine
+from tdgui.gui.training.frame import Frame
+from tdgui.gui.views.table import Table
+from tdgui.gui.widgets import column, framed, label, scrolled
+from tdgui.run.explanation import arithmetic, choice, number, remarks
+from tdgui.run.step import Step
+from tdgui.settings.model import NAMES
+
+MOST_BARS = 10
+WAITING = "Press Step to see one update here: what happened, why that action, and every number in the rule."
+
+
+class UpdatePage(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.transition, self.rule, self.rivals = (label(wrap=True, rich=True) for _ in range(3))
+        self.why, self.remarks, self.waiting = label(wrap=True), label(wrap=True), label(WAITING, wrap=True)
+        self.bars, self.line = Bars("The policy's probabilities"), NumberLine()
+        self.moves = Table("Cells that moved", "Every cell that this step changed.", letters=8)
+        self.moves_heading = label(style="heading")
+        self.sums = framed(column(self.rule, self.line, margin=8, spacing=2), "inset")
+        self.others = framed(column(label("OTHER RULES' TARGETS", "heading"), self.rivals, spacing=2))
+        self.moved = framed(column(self.moves_heading, self.moves, spacing=2))
+        self.body = framed(
+            column(self.transition, self.why, self.bars, self.sums, self.remarks, self.others, self.moved, spacing=7)
+        )
+        self.setLayout(column(scrolled(column(self.waiting, self.body, None, margin=8))))
+
+    def put(self, frame: Frame) -> None:
+        step, settings = frame.step, frame.settings
+        self.waiting.setVisible(step is None)
+        self.body.setVisible(step is not None)
+        if step is None:
+            return
+        self.transition.setText(_transition(step, frame))
+        self.why.setText(choice(step, settings))
+        likely = sorted({*np.argsort(-step.probabilities, kind="stable")[: MOST_BARS - 1].tolist(), step.action})
+        actions = range(len(step.values)) if len(step.values) <= MOST_BARS else likely
+        self.bars.put([_bar(step, frame, a) for a in actions if np.isfinite(step.values[a])])
+        self.sums.setVisible(step.target is not None)
+        if step.before is not None and step.after is not None and step.target is not None:
+            self.rule.setText(_rule(step, frame))
+            self.line.put(step.before, step.after, step.target)
+        self.remarks.setText(" ".join(remarks(step, settings)))
+        self.remarks.setVisible(bool(self.remarks.text()))
+        self.others.setVisible(settings.policy is None)
+        self.rivals.setText(_rivals(step, frame))
+        self.moved.setVisible(many := len(step.moves) > 1 or bool(settings.lambda_))
+        if many:
+            self._list_moves(step, frame)
+
+    def _list_moves(self, step: Step, frame: Frame) -> None:
+        moves, world = step.moves, frame.world
+        moves = moves[np.argsort(-np.nan_to_num(moves["trace"]), kind="stable")]
+        changes, traced = moves["after"] - moves["before"], bool(frame.settings.lambda_)
+
+        def text(row: int, place: int) -> str:
+            if place == 0:
+                where = world.buckets.coordinates(int(moves["state"][row]))
+                action = world.action_names[moves["action"][row]] if frame.settings.policy is None else ""
+                return f"{where if len(where) == 2 else moves['state'][row]} {action}"
+            if place == 1:
+                return number(moves["trace" if traced else "after"][row], 3)
+            return ("+" if changes[row] > 0 else "") + number(changes[row], 3)
+
+        self.moves_heading.setText(f"CELLS MOVED: {np.count_nonzero(changes):,} OF {len(moves):,}")
+        self.moves.put(["cell", "trace" if traced else "now", "change"], len(moves), text)
+        self.moves.setFixedHeight((min(len(moves), 7) + 1) * self.moves.verticalHeader().defaultSectionSize() + 6)
+
+
+def _bar(step: Step, frame: Frame, action: int) -> Bar:
+    value, chance = (number(step.values[action]) if frame.settings.policy is None else "", step.probabilities[action])
+    return Bar(frame.world.action_names[action], value, chance, f"{chance:.1%}", action == step.action)
+
+
+def _transition(step: Step, frame: Frame) -> str:
+    look, names, states = theme.current(), frame.world.action_names, frame.world.buckets
+    ending = " (terminal)" if step.terminated else " (time limit)" if step.truncated else ""
+    later = "none" if step.terminated or step.truncated else "chosen after the update"
+    parts = {
+        "S": escape(states.name(step.state)),
+        "A": escape(names[step.action]),
+        "R": number(step.reward),
+        "S′": escape(states.name(step.next_state)) + f"<b>{ending}</b>",
+        "A′": f'<span style="color:{look.muted}">{later}</span>'
+        if step.next_action is None
+        else escape(names[step.next_action]),
+    }
+    cell = f'<td style="color:{look.accent}; padding-right:10px">'
+    return (
+        "<table>"
+        + "".join(f"<tr>{cell}<b>{key}</b></td><td>{text}</td></tr>" for key, text in parts.items())
+        + "</table>"
+    )
+
+
+def _rule(step: Step, frame: Frame) -> str:
+    look, blocks = theme.current(), []
+    for place, line in enumerate(arithmetic(step, frame.settings)):
+        colour, sign = look.accent if place == 2 else look.text, "←" if place == 2 else "="
+        numbers = "" if line.numbers == line.result else f"= {line.numbers} "
+        blocks.append(
+            f'<div style="margin-top:{5 * bool(place)}px"><b>{line.name}</b> <span style="color:{look.muted}">{sign} '
+            f'{line.symbols}</span></div><div style="margin-left:12px">{numbers}=&nbsp;<b style="color:{colour}">{line.result}</b></div>'
+        )
+    return "".join(blocks)
+
+
+def _rivals(step: Step, frame: Frame) -> str:
+    look, rows = theme.current(), []
+    for rule, target in step.targets.items():
+        name = NAMES[rule][""]
+        if rule == "sarsa" and step.next_action is None and not step.terminated:
+            name += f' <span style="color:{look.muted}">if A′ is {escape(frame.world.action_names[step.sampled_action])}</span>'
+        used = rule == frame.settings.algorithm and step.target is not None and math.isclose(target, step.target)
+        style = f"color:{look.accent}; font-weight:bold" if used else ""
+        rows.append(f'<tr style="{style}"><td>{name}</td><td align="right">{number(target)}</td></tr>')
+    return f'<table width="100%">{"".join(rows)}</table>'

@@ -1,0 +1,131 @@
+"""The menu bar."""
+
+import html
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QMessageBox
+
+import tdgui
+from tdgui.files.exports import EXPORTS
+from tdgui.gui import theme
+from tdgui.gui.transport import add_action
+from tdgui.settings.sources import bundled, read_toml
+
+if TYPE_CHECKING:
+    from tdgui.gui.window import Window
+
+ABOUT = (
+    "A workbench for tabular temporal-difference learning. It follows Sutton and Barto's "
+    "Reinforcement Learning: An Introduction, second edition. The manual is in the docs folder."
+)
+
+
+def fill_file_menu(menu: QMenu, window: "Window") -> QMenu:
+    """Returns the Export submenu, which the toolbar shows too."""
+    documents = window.documents
+    add_action(menu, "&New grid", "Ctrl+N", "Draw a grid of your own", window.new_grid)
+    add_action(
+        menu, "&Open…", "Ctrl+O", "Open a run, settings, a study, a map or a Python environment", documents.ask_open
+    )
+    recent = menu.addMenu("Open &recent")
+
+    def list_recent() -> None:
+        recent.clear()
+        for path in documents.recent:
+            recent.addAction(path.replace("&", "&&"), partial(documents.open, path))
+        if recent.isEmpty():
+            recent.addAction("Nothing yet").setEnabled(False)
+
+    recent.aboutToShow.connect(list_recent)
+    add_action(
+        menu, "&Import and check…", "Ctrl+I", "Check your own Q-table, or a log of your updates", documents.ask_import
+    )
+    add_action(
+        menu,
+        "Re&cover unsaved runs",
+        "",
+        "Bring back what earlier windows left unsaved",
+        partial(window.offer_recovery, True),
+    )
+    menu.addSeparator()
+    add_action(
+        menu, "&Save run…", "Ctrl+S", "Save the whole run, to resume later", partial(documents.export_run, ".tdrun")
+    )
+    add_action(
+        menu,
+        "Save se&ttings…",
+        "Ctrl+Shift+S",
+        "Save the settings alone, as TOML",
+        partial(documents.export_run, ".toml"),
+    )
+    add_action(menu, "Save &map…", "", "Save the grid as text", documents.export_map)
+    export = menu.addMenu("&Export")
+    for suffix, (name, _) in EXPORTS.items():
+        keys = "Ctrl+E" if suffix == ".csv" else ""
+        add_action(
+            export, f"Q-table: {name} ({suffix})…", keys, "Export the Q-table", partial(documents.export_run, suffix)
+        )
+    export.addSeparator()
+
+    def film_values() -> None:
+        documents.export_film(window.stage.current.learned.map.picture, window.stage.bar.layer.value())
+
+    add_action(
+        export, "A greedy episode (.gif)…", "", "Film the greedy policy", partial(documents.export_film, None, None)
+    )
+    add_action(export, "The values over training (.gif)…", "", "Film the map as it was learned", film_values)
+    menu.addSeparator()
+    add_action(menu, "&Quit", "Ctrl+Q", "Unsaved runs are kept for next time", window.close)
+    return export
+
+
+def fill_lessons_menu(menu: QMenu, window: "Window") -> None:
+    lessons = {name: read_toml(path)["title"] for name, path in bundled("lessons").items()}
+    for name, title in sorted(lessons.items(), key=lambda lesson: int(lesson[1].partition(".")[0])):
+        add_action(menu, title, "", f"tdgui study {name}", partial(window.documents.open, name, None, False))
+    menu.addSeparator()
+    add_action(menu, "Open your own…", "", "A lesson is a TOML file", window.documents.ask_open)
+
+
+def fill_view_menu(menu: QMenu, window: "Window") -> dict[str, QAction]:
+    add_action(menu, "&Run tab", "F2", "One run, step by step", partial(window.tabs.setCurrentIndex, 0))
+    add_action(menu, "&Study tab", "F3", "Many runs, with statistics", partial(window.tabs.setCurrentIndex, 1))
+    menu.addSeparator()
+    switches = {
+        "dark": add_action(menu, "&Dark theme", "Ctrl+D", "Light or dark", window.restyle, checkable=True),
+        "presenting": add_action(
+            menu, "&Presentation mode", "F11", "Large type and thick lines", window.restyle, checkable=True
+        ),
+    }
+    switches["dark"].setChecked((window.preferences.value("theme") or theme.system_theme()) == "dark")
+    return switches
+
+
+def fill_help_menu(menu: QMenu, window: "Window") -> None:
+    def show_keys() -> None:
+        actions = [action for action in window.menuBar().findChildren(QAction) if action.shortcuts()]
+        pairs = [(a.text().replace("&", ""), " or ".join(key.toString() for key in a.shortcuts())) for a in actions]
+        pairs += [
+            ("Play or pause, on the world", "Space"),
+            ("Move over a map", "Arrows"),
+            ("Inspect or paint there", "Enter"),
+        ]
+        half = -(-len(pairs) // 2)
+        cells = [
+            f"<td>{html.escape(text)}&nbsp;&nbsp;</td><td><b>{html.escape(keys)}</b>&nbsp;&nbsp;&nbsp;&nbsp;</td>"
+            for text, keys in pairs
+        ]
+        rows = "".join(f"<tr>{''.join(cells[i::half])}</tr>" for i in range(half))
+        QMessageBox.about(window, "Keys", f'<table style="white-space:pre">{rows}</table>')
+
+    add_action(menu, "&Getting started", "F1", "Show the first hint again", window.show_hint)
+    add_action(menu, "&Keys", "Ctrl+K", "List the keyboard shortcuts", show_keys)
+    add_action(
+        menu,
+        "&About",
+        "",
+        "About tdgui",
+        lambda: QMessageBox.about(window, "About", f"tdgui {tdgui.__version__}\n\n{ABOUT}"),
+    )

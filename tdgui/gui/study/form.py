@@ -1,0 +1,204 @@
+"""What to vary, how many seeds, and what to measure."""
+
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFileDialog, QListWidget, QWidget
+
+from tdgui.errors import InputError
+from tdgui.gui.controls.fields import Entry, Form, Tick
+from tdgui.gui.controls.panel import FIELDS
+from tdgui.gui.widgets import Choice, button, column, describe, discard, label, row
+from tdgui.settings import Settings
+from tdgui.settings.model import SCHEDULED, choices
+from tdgui.settings.validation import validate
+from tdgui.studies.design import Options, symbol
+from tdgui.worlds.options import OPTIONS
+
+UNVARIED = ("env_options", "ranges", "seed", "eval_every", "eval_episodes")
+SUGGESTED = {
+    "algorithm": "sarsa, expected-sarsa, q-learning",
+    "alpha": "0.1, 0.3, 0.5",
+    "epsilon": "0.01, 0.1, 0.3",
+    "gamma": "0.9, 0.99",
+    "lambda": "0 to 1 by 0.2",
+    "temperature": "0.01, 0.1, 1",
+    "n_step": "1, 2, 4, 8",
+    "planning_steps": "0, 5, 50",
+}
+
+
+def variables(settings: Settings, family: str) -> dict[str, str]:
+    """All that can be varied, the usual first, with the parts of schedules and the task's options."""
+    keys = [*SUGGESTED, *(key for key in FIELDS if key not in (*SUGGESTED, *UNVARIED))]
+    found = {key: str(FIELDS[key].title) for key in keys}
+    for name in SCHEDULED:
+        if isinstance(schedule := settings.values()[name], dict):
+            found |= {f"{name}.{part}": f"{symbol(name)} {part}" for part in schedule if part != "kind"}
+    fields = OPTIONS[family].model_fields if family in OPTIONS else {}
+    return found | {f"env_options.{key}": str(field.title) for key, field in fields.items()}
+
+
+def typed(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {typed(item)}" for key, item in value.items()) + "}"
+    return repr(value)
+
+
+class VaryRow(QWidget):
+    def __init__(self, form: "StudyForm", key: str, text: str) -> None:
+        super().__init__()
+        self.key = Choice(
+            "Setting to vary",
+            "The setting to vary.",
+            {key: key} | form.variables if key not in form.variables else form.variables,
+        )
+        self.values = Entry(
+            "Values", "Values with commas between them, or a range such as 0.1 to 1 by 0.05.", "values", many=True
+        )
+        self.key.put(key)
+        self.values.put(text)
+        remove = button("×", "Stop varying this", lambda: form.remove(self), "quiet")
+        self.setLayout(column(row(self.key, remove, spacing=2, grow=self.key), self.values, spacing=2))
+        self.key.chosen.connect(self._suggest)
+        self.key.chosen.connect(form.changed)
+        self.values.textEdited.connect(form.changed)
+
+    def _suggest(self, key: str) -> None:
+        words = [word for word in choices(key) if isinstance(word, str)] if key in Settings.model_fields else []
+        self.values.put(SUGGESTED.get(key, ", ".join(words)))
+
+
+class StudyForm(QWidget):
+    changed = Signal()
+    adding = Signal()  # the user wants the panel's settings as a named configuration
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.loaded = Options()  # holds what the form has no field for: a title, figures
+        self.variables: dict[str, str] = {}
+        self.rows: list[VaryRow] = []
+        self.configurations: list[dict[str, Any]] = []
+        self.row_box, self.named, self.form = column(spacing=8), QListWidget(), Form()
+        describe(self.named, "Named configurations", "Each is crossed with whatever is varied.")
+        self.named.setMaximumHeight(80)
+        self.name = Entry("Configuration name", "A name for the settings on the left.", "name the settings on the left")
+        add = button("Add", "Add the settings on the left as a named configuration.", self.adding.emit)
+        self.drop = button("Remove", "Remove the selected configuration.", self._drop_named, "quiet")
+        fields: list[tuple[str, str, Any]] = [
+            (
+                "seeds",
+                "Seeds",
+                Entry("Seeds", "Runs of each configuration. Run i has the seed on the left plus i.", whole=True),
+            ),
+            (
+                "span",
+                "Average over",
+                Entry(
+                    "Span",
+                    "The first and last episode that metrics average, such as 401, 500.",
+                    "all episodes",
+                    many=True,
+                ),
+            ),
+            (
+                "mark",
+                "Mark",
+                Entry(
+                    "Mark",
+                    "A return to reach, as the mean of ten episodes. Adds the metric of steps to reach it.",
+                    "none",
+                ),
+            ),
+            (
+                "evaluate",
+                "Test greedy",
+                Tick(
+                    "Test the greedy policy",
+                    "Measure the greedy return and the error: at the end, and as often as Test every says.",
+                ),
+            ),
+            ("workers", "Workers", Entry("Workers", "How many cores to use.", "every core", whole=True)),
+        ]
+        for key, title, editor in fields:
+            self.form.add(key, title, editor).chosen.connect(self.changed)
+        self.folder = Entry("Folder", "Where results are written. A stopped study resumes from its folder.", "none")
+        browse = button("…", "Choose a folder", self._browse)
+        self.form.addRow(label("Folder"), row(self.folder, browse, spacing=2, grow=self.folder))
+        vary = row(
+            label("VARY", "heading"), None, button("Add a setting", "Vary one more setting.", self._add_unused, "quiet")
+        )
+        named = row(label("NAMED CONFIGURATIONS", "heading"), None, self.drop)
+        parts = (
+            vary,
+            self.row_box,
+            named,
+            self.named,
+            row(self.name, add, spacing=2),
+            label("RUNS", "heading"),
+            self.form,
+        )
+        self.setLayout(column(*parts))
+
+    def offer(self, found: dict[str, str]) -> None:
+        self.variables = found
+        for line in self.rows:
+            line.key.offer(found | {line.key.value(): line.key.currentText()})
+
+    def put(self, options: Options) -> None:
+        self.loaded, self.configurations = options, list(options.configurations)
+        for line in list(self.rows):
+            self.remove(line)
+        for key, values in options.vary.items():
+            simple = not any(isinstance(value, dict | list) for value in values)
+            self.add(key, ", ".join(map(str if simple else typed, values)))
+        for key in ("seeds", "span", "mark", "evaluate"):
+            self.form.editors[key].put(getattr(options, key))
+        self._list_named()
+
+    def options(self) -> Options:
+        editors, vary = self.form.editors, {line.key.value(): line.values.value() or [] for line in self.rows}
+        if len(vary) < len(self.rows):
+            raise InputError("A setting is varied twice. Remove one of them.")
+        values = {key: value for key in ("seeds", "span", "mark") if (value := editors[key].value()) is not None}
+        values |= {"vary": vary, "configurations": self.configurations, "evaluate": editors["evaluate"].isChecked()}
+        same = list(vary) == list(self.loaded.vary) and self.configurations == self.loaded.configurations
+        return validate(
+            Options, values | ({"title": self.loaded.title, "figures": self.loaded.figures} if same else {})
+        )
+
+    def add(self, key: str, text: str) -> None:
+        self.rows.append(VaryRow(self, key, text))
+        self.row_box.addWidget(self.rows[-1])
+        self.changed.emit()
+
+    def remove(self, line: VaryRow) -> None:
+        self.rows.remove(line)
+        discard(line)
+        self.changed.emit()
+
+    def add_named(self, settings: Settings) -> None:
+        name = self.name.text().strip() or f"{settings.name} ({len(self.configurations) + 1})"
+        self.configurations.append({"name": name} | settings.given())
+        self.name.clear()
+        self._list_named()
+
+    def _add_unused(self) -> None:
+        used = [line.key.value() for line in self.rows]
+        if key := next((key for key in self.variables if key not in used), None):
+            self.add(key, SUGGESTED.get(key, ""))
+
+    def _drop_named(self) -> None:
+        if self.configurations:
+            del self.configurations[self.named.currentRow()]
+            self._list_named()
+
+    def _list_named(self) -> None:
+        self.named.clear()
+        self.named.addItems([str(each.get("name", "unnamed")) for each in self.configurations])
+        for widget in (self.named, self.drop):
+            widget.setVisible(bool(self.configurations))
+        self.changed.emit()
+
+    def _browse(self) -> None:
+        self.folder.put(QFileDialog.getExistingDirectory(self, "Folder for the study") or self.folder.text())

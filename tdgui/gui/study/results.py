@@ -1,0 +1,197 @@
+"""A study's chart and ranking. Both are worked out in the background, since results can be large."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QStackedWidget
+
+from tdgui.charts.data import Chart, Map
+from tdgui.charts.study import BANDS, study_picture
+from tdgui.gui.controls.fields import Entry
+from tdgui.gui.training.session import Session
+from tdgui.gui.views.chart import ChartView
+from tdgui.gui.views.map import MapView
+from tdgui.gui.views.plots import Export
+from tdgui.gui.views.table import Table
+from tdgui.gui.widgets import Choice, button, column, framed, label, row, splitter
+from tdgui.run.explanation import number
+from tdgui.studies.design import Figure, symbol
+from tdgui.studies.metrics import CURVES, METRICS
+from tdgui.studies.result import Rank, Result
+
+KINDS = {
+    "curves": "Learning curves",
+    "parameter": "Against a setting",
+    "heatmap": "Heatmap",
+    "ranking": "Ranking",
+    "values": "Values and policy",
+    "visits": "Visits",
+}
+SHORT_BANDS = {"95%": "95% interval", "sd": "± SD", "se": "± SE", "quartiles": "quartiles", "none": "no band"}
+EMPTY = "Set the task and the agent on the left, choose what to vary on the right, and press Start."
+
+
+class Results(QFrame):
+    opening = Signal(int, int)  # a configuration, and which of its runs
+    rerunning = Signal(str)  # by a metric
+
+    def __init__(self, session: Session, export: Export) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.session = session
+        self.result: Result | None = None
+        self.picture: Chart | Map | None = None
+        self.ranks: list[Rank] = []
+        self._working = self._again = False
+        self.choices = {
+            "kind": Choice("Chart", "The kind of chart.", KINDS, 13),
+            "metric": Choice("Metric", "What is measured. It also orders the ranking.", letters=13),
+            "by": Choice("Along", "The horizontal axis.", {"episode": "by episode", "step": "by step"}, 8),
+            "x": Choice("Across", "The setting along the horizontal axis.", letters=8),
+            "y": Choice("Down", "The setting down the heatmap.", letters=8),
+            "best_of": Choice(
+                "Which curves", "Every configuration, or only the best for each value of a setting.", letters=8
+            ),
+            "band": Choice("Band", "; ".join(BANDS.values()), SHORT_BANDS, 9),
+        }
+        self.chart, self.map, self.pages = ChartView("Study chart"), MapView("Study map"), QStackedWidget()
+        self.empty, self.title = label(EMPTY, wrap=True), label(style="title", wrap=True)
+        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        for page in (self.empty, self.chart, self.map):
+            self.pages.addWidget(page)
+        self.table = Table("Ranking", "Best first. Select a row to see its maps or open one of its runs.", (1, 5), 9)
+        self.run_number = Entry(
+            "Run to open", "Which of the configuration's runs to open, counted from 0.", "0", whole=True
+        )
+        self.run_number.setMaximumWidth(60)
+        self.ranked_by = label(style="heading")
+        opener = button(
+            "Open run", "Open a run of the selected configuration in the Run tab. It replays bit for bit.", self._open
+        )
+        again = button(
+            "Rerun the best",
+            "Run the best again on fresh seeds, free of the luck that chose it.",
+            lambda: self.rerunning.emit(self._metric()),
+        )
+        save = button("Save…", "Save this chart as PDF, SVG, PNG or CSV.", lambda: export(self.picture), "quiet")
+        self.top = framed(
+            column(row(*self.choices.values(), spacing=4), row(self.title, save, grow=self.title), spacing=4)
+        )
+        self.lower = framed(column(row(self.ranked_by, None, opener, self.run_number, again, spacing=4), self.table))
+        upper = framed(column(self.top, self.pages, spacing=2, grow=self.pages))
+        self.setLayout(column(splitter("study results", [upper, self.lower], [430, 200], vertical=True), margin=8))
+        for part in (self.top, self.lower):
+            part.hide()
+        for choice in self.choices.values():
+            choice.chosen.connect(self.refresh)
+        self.table.selectionModel().currentRowChanged.connect(self.refresh)
+
+    def put(self, result: Result) -> None:
+        self.result, self.ranks = result, []
+        self._first = (result.study.options.figures or [Figure()])[0]
+        self._fresh = True
+        self.refresh()
+
+    def refresh(self) -> None:
+        if (result := self.result) is None or not result.runs_done:
+            return
+        self._offer(result)
+        if self._working:
+            self._again = True
+            return
+        self._working, self._again = True, False
+        self.session.in_background(partial(_work_out, result, self._figure(result), self._metric()), self._show)
+
+    def _offer(self, result: Result) -> None:
+        choices, factors = self.choices, result.study.factors
+        first = self._first if self._fresh else None
+        needs = {"parameter": 1, "heatmap": 2}
+        choices["kind"].offer({kind: title for kind, title in KINDS.items() if len(factors) >= needs.get(kind, 0)})
+        if first:
+            choices["kind"].put(first.kind)
+        kind = choices["kind"].value()
+        measured = (
+            {name: CURVES[name] for name in result.curves}
+            if kind == "curves"
+            else {name: METRICS[name].title for name in result.metrics}
+        )
+        choices["metric"].offer(measured)
+        choices["x"].offer({factor: f"across: {symbol(factor)}" for factor in factors[::-1]})
+        choices["y"].offer(
+            {factor: f"down: {symbol(factor)}" for factor in factors[::-1] if factor != choices["x"].value()}
+        )
+        choices["best_of"].offer({"": "all curves"} | {factor: f"best per {symbol(factor)}" for factor in factors})
+        applies = {
+            "metric": kind not in ("values", "visits"),
+            "by": kind == "curves",
+            "x": kind in needs,
+            "y": kind == "heatmap",
+            "best_of": kind == "curves" and len(factors) > 1,
+            "band": kind in ("curves", "parameter", "ranking"),
+        }
+        for key, choice in choices.items():
+            choice.setVisible(applies.get(key, True))
+            if first:
+                choice.put(getattr(first, key))
+        self._fresh = False
+
+    def _figure(self, result: Result) -> Figure:
+        values: dict[str, Any] = {key: choice.value() or "" for key, choice in self.choices.items()}
+        alike = [f for f in result.study.options.figures if (f.kind, f.metric) == (values["kind"], values["metric"])]
+        return Figure(**values, configuration=self._selected(), limits=alike[0].limits if alike else None)
+
+    def _metric(self) -> str:
+        name = self.choices["metric"].value()
+        curves = self.choices["kind"].value() == "curves"
+        return next((key for key, metric in METRICS.items() if curves and metric.curve == name), name)
+
+    def _selected(self) -> int:
+        return (
+            self.ranks[max(min(self.table.currentIndex().row(), len(self.ranks) - 1), 0)].configuration
+            if self.ranks
+            else 0
+        )
+
+    def _show(self, found: tuple[Result, Chart | Map, list[Rank], str] | Exception) -> None:
+        self._working = False
+        if isinstance(found, Exception):
+            self.session.failed.emit(found)
+        elif found[0] is self.result:
+            _, self.picture, self.ranks, metric = found
+            if isinstance(self.picture, Chart):
+                self.chart.put(self.picture)
+            else:
+                self.map.put(self.picture)
+            self.pages.setCurrentWidget(self.chart if isinstance(self.picture, Chart) else self.map)
+            self.title.setText(
+                self.picture.title + ("" if isinstance(self.picture, Chart) else f" ({self.picture.note})")
+            )
+            self.ranked_by.setText(f"RANKED BY {METRICS[metric].title.upper()}")
+            self.table.put(
+                ["", "configuration", "mean", "± 95%", "seeds", "verdict"], len(self.ranks), partial(_cell, self.ranks)
+            )
+            self.table.horizontalHeader().setMinimumSectionSize(20)
+            self.table.setColumnWidth(0, 36)
+            for part in (self.top, self.lower):
+                part.show()
+        if self._again:
+            self.refresh()
+
+    def _open(self) -> None:
+        wanted = self.run_number.value()
+        self.opening.emit(self._selected(), min(wanted, 2**31 - 1) if isinstance(wanted, int) and wanted > 0 else 0)
+
+
+def _work_out(result: Result, figure: Figure, metric: str) -> tuple[Result, Chart | Map, list[Rank], str] | Exception:
+    try:
+        return result, study_picture(result, figure), result.ranking(metric), metric
+    except Exception as error:  # handed over, so that the next chart is still drawn
+        return error
+
+
+def _cell(ranks: list[Rank], place: int, column: int) -> str:
+    rank = ranks[place]
+    return (str(place + 1), rank.name, number(rank.mean), number(rank.half_width, 2), f"{rank.seeds:,}", rank.verdict)[
+        column
+    ]

@@ -1,0 +1,115 @@
+"""Light and dark looks, and the larger type of presentation mode."""
+
+from dataclasses import dataclass
+from string import Template
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap, QPolygonF
+from PySide6.QtWidgets import QApplication, QWidget
+
+from tdgui.charts.colours import series_colour
+from tdgui.settings.sources import RESOURCES, read_text
+
+Role = QPalette.ColorRole
+TEXT_PIXELS, PRESENTING = 13, 1.4
+
+
+@dataclass(frozen=True)
+class Theme:
+    window: str
+    card: str
+    inset: str
+    line: str
+    text: str
+    muted: str
+    accent: str
+    on_accent: str
+    error: str
+
+
+THEMES = {
+    "light": Theme("#eef0f4", "#ffffff", "#f3f5f8", "#d3d8e0", "#1c2128", "#5b6572", "#0b6bb5", "#ffffff", "#c22f1f"),
+    "dark": Theme("#16191f", "#20242c", "#2a2f39", "#3b424f", "#e7eaef", "#a0a9b6", "#63b3f0", "#10141a", "#ff8576"),
+}
+GLOW = "#ff9f1c"  # the path and the traces, in either theme
+
+
+def apply_theme(window: QWidget, name: str, presenting: bool) -> None:
+    """Widgets that paint themselves read the look back from their palette and font."""
+    theme, palette = THEMES[name], QPalette(QColor(THEMES[name].inset), QColor(THEMES[name].window))
+    roles = {
+        theme.card: (Role.Base, Role.ToolTipBase),
+        theme.inset: (Role.AlternateBase,),
+        theme.line: (Role.Mid,),
+        theme.text: (Role.Text, Role.WindowText, Role.ButtonText, Role.ToolTipText),
+        theme.muted: (Role.PlaceholderText,),
+        theme.accent: (Role.Highlight, Role.Link, Role.Accent),
+        theme.on_accent: (Role.HighlightedText,),
+    }
+    for colour, among in roles.items():
+        for role in among:
+            palette.setColor(role, QColor(colour))
+    for role in roles[theme.text]:
+        palette.setColor(QPalette.ColorGroup.Disabled, role, faded(theme.muted, 0.6))
+    if QApplication.style().objectName() != "fusion":
+        QApplication.setStyle("Fusion")
+    QApplication.setPalette(palette)
+    size = round(TEXT_PIXELS * (PRESENTING if presenting else 1))
+    sheet = Template(read_text(RESOURCES / "templates" / "window.qss"))
+    window.setStyleSheet(sheet.substitute(vars(theme), size=size, small=size - 2))
+
+
+def system_theme() -> str:
+    return "dark" if QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
+
+
+def current() -> Theme:
+    return THEMES["dark" if QApplication.palette().window().color().lightness() < 128 else "light"]
+
+
+def zoom(widget: QWidget) -> float:
+    """How much larger than usual the type is."""
+    return max(widget.font().pixelSize(), TEXT_PIXELS) / TEXT_PIXELS
+
+
+def faded(colour: str | QColor, opacity: float) -> QColor:
+    result = QColor(colour)
+    result.setAlphaF(opacity)
+    return result
+
+
+def line_colour(index: int) -> QColor:
+    colour = QColor(series_colour(index))
+    return colour.lighter(140) if current() is THEMES["dark"] and colour.lightness() < 110 else colour
+
+
+def polygon(points: list[tuple[float, float]] | list[list[float]]) -> QPolygonF:
+    return QPolygonF([QPointF(x, y) for x, y in points])
+
+
+def _box(left: float, right: float, top: float = 3, bottom: float = 13) -> list[tuple[float, float]]:
+    return [(left, top), (right, top), (right, bottom), (left, bottom)]
+
+
+SHAPES: dict[str, list[list[tuple[float, float]]]] = {
+    "Play": [[(4, 2), (14, 8), (4, 14)]],
+    "Pause": [_box(3.5, 6.5), _box(9.5, 12.5)],
+    "Step": [[(3, 3), (10, 8), (3, 13)], _box(11, 13)],
+    "Back": [[(13, 3), (6, 8), (13, 13)], _box(3, 5)],
+    "Episode": [[(1, 3), (7, 8), (1, 13)], [(7, 3), (13, 8), (7, 13)], _box(13, 15)],
+    "Reset": [[(15, 3), (9, 8), (15, 13)], [(9, 3), (3, 8), (9, 13)], _box(1, 3)],
+    "swatch": [_box(2, 14, 2, 14)],
+}
+
+
+def icon(shape: str, colour: str | QColor) -> QIcon:
+    image = QPixmap(64, 64)
+    image.fill(Qt.GlobalColor.transparent)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.scale(4, 4)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colour))
+        for points in SHAPES[shape]:
+            painter.drawPolygon(polygon(points))
+    return QIcon(image)

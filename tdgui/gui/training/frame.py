@@ -1,0 +1,58 @@
+"""What the worker tells the window. All of it is a copy, or never changes."""
+
+from dataclasses import dataclass
+
+from tdgui.compiled.jit import Array
+from tdgui.exact.evaluation import Evaluation
+from tdgui.exact.truth import Solution
+from tdgui.run.step import Step
+from tdgui.settings import Settings
+from tdgui.worlds.world import World
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Where an agent is."""
+
+    state: int
+    pose: Array
+    observation: Array | None
+    photo: Array | None  # of a Python environment
+    step: Step | None  # the one that led here
+    caption: str
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One run, now."""
+
+    number: int
+    name: str
+    settings: Settings
+    world: World
+    steps: int
+    episodes: int
+    recorded_episodes: int
+    finished: bool
+    alpha: float
+    level: float
+    table: Array
+    visits: Array
+    traces: Array  # the live ones: state, action, value
+    step: Step | None
+    scene: Scene
+    tests: dict[int, Evaluation]
+    errors: dict[int, float]
+    truth: Solution | None
+    unsolved: str
+    diagnoses: list[str]
+
+
+@dataclass(frozen=True)
+class Update:
+    frames: list[Frame]  # of the runs that changed
+    numbers: list[int]  # every run
+    group: list[int]  # those on stage
+    current: int
+    activity: str  # "", "playing", "seeking" or "watching"
+    steps_per_second: float

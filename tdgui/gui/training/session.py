@@ -1,0 +1,135 @@
+"""The window's side of training: the latest frame of every run, and the way to ask for things."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import count
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from tdgui.charts.progress import Episodes, Progress
+from tdgui.compiled.jit import Array
+from tdgui.gui.training.desk import Desk
+from tdgui.gui.training.frame import Frame, Update
+from tdgui.gui.training.worker import Command, Worker
+
+
+class Session(QObject):
+    changed = Signal()  # there are new frames, or the user looks at something else
+    failed = Signal(object)
+    noticed = Signal(str)
+    _job_done = Signal(object, object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.frames: dict[int, Frame] = {}
+        self.episodes: defaultdict[int, Episodes] = defaultdict(Episodes)
+        self.colours: dict[int, int] = {}
+        self.hidden: set[int] = set()  # runs whose curves are not overlaid
+        self.latest = Update([], [], [], 0, "", 0.0)
+        self.selected: int | None = None  # the state that the user clicked
+        self.jobs = 0
+        self._helpers, self._closed = ThreadPoolExecutor(3, "tdgui-job"), False
+        self._job_done.connect(self._deliver)
+        self._drawn = QTimer(self, singleShot=True, interval=2)  # fires once the widgets have painted
+        self.worker = Worker()
+        self._drawn.timeout.connect(self.worker.seen.set)
+        self.worker.episodes_finished.connect(self._take_episodes)
+        self.worker.updated.connect(self._take_update)
+        self.worker.answered.connect(self._answer)
+        self.worker.failed.connect(self.failed)
+        self.worker.noticed.connect(self.noticed)
+        self.worker.start()
+
+    @property
+    def frame(self) -> Frame | None:
+        """The current run's."""
+        return self.frames.get(self.latest.current)
+
+    @property
+    def moving(self) -> bool:
+        return bool(self.latest.activity)
+
+    def do(self, command: Command, then: Callable[[Any], Any] | None = None, key: str = "") -> None:
+        """Runs `command(desk)` on the worker's thread, and `then(result)` back on this one."""
+        self.worker.do(command, then, key)
+
+    def in_background(self, job: Callable[[], Any], then: Callable[[Any], Any] | None = None) -> None:
+        """For slow work that needs no run, so that training goes on meanwhile."""
+        if not self._closed:
+            self.jobs += 1
+            self._helpers.submit(job).add_done_callback(lambda future: self._job_done.emit(then, future))
+
+    def select(self, state: int | None) -> None:
+        self.selected = state
+        self.changed.emit()
+
+    def progress(self, number: int) -> Progress:
+        frame, known = (
+            self.frames[number],
+            (self.colours[number], self.frames[number].settings, self.episodes[number]),
+        )
+        return Progress(frame.name, *known, frame.tests, frame.errors, frame.truth, frame.unsolved)
+
+    def overlaid(self) -> list[int]:
+        """The other runs of the same task whose curves are drawn."""
+        if (frame := self.frame) is None:
+            return []
+        ticked = [
+            n for n, other in self.frames.items() if n not in self.hidden and other.world.name == frame.world.name
+        ]
+        return [n for n in ticked if n != frame.number and (self.episodes[n].count or n in self.latest.group)][-7:]
+
+    def save_and_pause(self) -> Exception | None:
+        """Waits until every unsaved run is on disk. Returns what went wrong, if anything did."""
+        outcome: Future[Exception | None] = Future()
+
+        def save(desk: Desk) -> None:
+            try:
+                desk.pause()
+                self.worker.autosave.tick(desk.trainees, at_once=True)
+                outcome.set_result(None)
+            except Exception as error:
+                outcome.set_result(error)
+
+        self.do(save)
+        return outcome.result()
+
+    def close(self) -> None:
+        self._closed = True
+        self.worker.stop()
+        self.worker.autosave.close()
+        self._helpers.shutdown()
+
+    def _take_episodes(self, number: int, first: int, episodes: Array) -> None:
+        if first == 0:
+            self.episodes[number] = Episodes()
+        self.episodes[number].extend(episodes)
+
+    def _take_update(self, update: Update) -> None:
+        if self._closed:
+            return
+        before = self.frame
+        self.frames |= {frame.number: frame for frame in update.frames}
+        for gone in self.frames.keys() - update.numbers:
+            for table in (self.frames, self.episodes, self.colours):
+                table.pop(gone, None)
+        for number in sorted(self.frames.keys() - self.colours.keys()):
+            self.colours[number] = next(i for i in count() if i not in self.colours.values())
+        self.latest = update
+        if before and self.frame and before.world.buckets.counts != self.frame.world.buckets.counts:
+            self.selected = None
+        self._drawn.start()
+        self.changed.emit()
+
+    def _answer(self, then: Callable[[Any], Any], result: Any) -> None:
+        if not self._closed:
+            then(result)
+
+    def _deliver(self, then: Callable[[Any], Any] | None, future: Future[Any]) -> None:
+        self.jobs -= 1
+        if error := future.exception():
+            self.failed.emit(error)
+        elif then:
+            self._answer(then, future.result())

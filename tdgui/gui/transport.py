@@ -1,0 +1,182 @@
+"""The bar of buttons that drive training, and the status bar that reports on it."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QInputDialog, QMenu, QProgressBar, QSlider, QStatusBar, QToolButton, QWidget
+
+from tdgui.charts.shapes import short
+from tdgui.gui import theme
+from tdgui.gui.training.desk import FLAT_OUT, Desk
+from tdgui.gui.training.session import Session
+from tdgui.gui.widgets import describe, label, menu_button, row
+from tdgui.run.explanation import number
+
+SPEEDS = [*(lead * 10**power for power in range(7) for lead in (1, 2, 5)), FLAT_OUT]  # steps a second
+
+
+def add_action(
+    menu: QMenu, text: str, keys: str, tip: str, run: Callable[..., Any], checkable: bool = False
+) -> QAction:
+    action = QAction(text, menu, checkable=checkable)
+    action.setShortcuts([QKeySequence(key) for key in keys.split()])
+    action.setToolTip(f"{tip} ({' or '.join(keys.split())})" if keys else tip)
+    action.triggered.connect((lambda: run(action.isChecked())) if checkable else (lambda: run()))
+    menu.setToolTipsVisible(True)
+    menu.addAction(action)
+    return action
+
+
+class Transport(QWidget):
+    def __init__(self, session: Session, menu: QMenu, drive: Callable[[bool], None]) -> None:
+        super().__init__()
+        self.session, do = session, session.do
+        self.commands = {
+            text: add_action(menu, text, keys, tip, run, checkable=text in ("Watch", "Drive"))
+            for text, keys, tip, run in (
+                ("Reset", "Ctrl+R", "Start again. The old run stays in the list", lambda: do(Desk.reset)),
+                ("Back", "B F6", "Undo the last step", lambda: do(Desk.back)),
+                ("Step", "S F7", "Take one step and explain it", lambda: do(Desk.step)),
+                ("Episode", "E F8", "Finish the episode", lambda: do(Desk.finish_episode)),
+                ("Play", "P F5", "Train to the end of the budget, or pause", self._play),
+                (
+                    "Watch",
+                    "W",
+                    "Play the greedy policy without learning",
+                    lambda on: do(Desk.watch if on else Desk.pause),
+                ),
+                ("Drive", "D", "Choose the actions yourself, with the arrow or number keys", drive),
+            )
+        }
+        until = menu.addMenu("Run until")
+        for text, keys, run in (
+            ("The next reward", "Ctrl+1", lambda: do(lambda desk: desk.run_until("reward"))),
+            ("The episode's end", "Ctrl+2", lambda: do(Desk.finish_episode)),
+            ("The selected state", "Ctrl+3", self._until_state),
+            ("The greedy policy changes", "Ctrl+4", lambda: do(lambda desk: desk.run_until("policy"))),
+            ("Episode…", "Ctrl+5", self._until_episode),
+        ):
+            self.commands[text] = add_action(until, text, keys, f"Run flat out until: {text.lower()}", run)
+        self.speed, self.speed_text = (QSlider(Qt.Orientation.Horizontal, maximum=len(SPEEDS) - 1, pageStep=3), label())
+        describe(self.speed, "Speed", "From one step a second to flat out (− and +).")
+        add_action(
+            menu,
+            "Slower",
+            "-",
+            "Halve the speed",
+            lambda: self.speed.triggerAction(QSlider.SliderAction.SliderSingleStepSub),
+        )
+        add_action(
+            menu,
+            "Faster",
+            "+ =",
+            "Double the speed",
+            lambda: self.speed.triggerAction(QSlider.SliderAction.SliderSingleStepAdd),
+        )
+        self.speed.setMinimumWidth(70)
+        self.speed.setMaximumWidth(260)
+        self.buttons = {text: _tool(action) for text, action in list(self.commands.items())[:7]}
+        self.buttons["Play"].setObjectName("primary")
+        tools = list(self.buttons.values())
+        parts = *tools[:5], menu_button("Until", "Run flat out until something happens.", until), *tools[5:]
+        self.setLayout(row(*parts, self.speed, self.speed_text, spacing=4, grow=self.speed))
+        self._speed_is_theirs, self._look, self._task = False, object(), object()
+        self.speed.valueChanged.connect(self._speed_changed)
+        self.speed.actionTriggered.connect(self._speed_touched)
+        self.speed.setValue(SPEEDS.index(1000))
+        session.changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        activity, frame = self.session.latest.activity, self.session.frame
+        training, look = activity in ("playing", "seeking"), theme.current()
+        self.commands["Watch"].setChecked(activity == "watching")
+        if frame and not self._speed_is_theirs and (task := (frame.world.name, frame.number)) != self._task:
+            # Until the user picks a speed: one at which the budget lasts some tens of seconds.
+            self._task, settings = task, frame.settings
+            wanted = (settings.episode_budget or (settings.steps or 0) / 20) * (
+                10 if frame.world.buckets.continuous else 1
+            )
+            self.speed.setValue(min(range(len(SPEEDS) - 1), key=lambda i: abs(math.log(SPEEDS[i] / max(wanted, 100)))))
+        if (state := (training, look, theme.zoom(self))) != self._look:
+            self._look = state
+            self.commands["Play"].setText("Pause" if training else "Play")
+            self.buttons["Play"].setMinimumWidth(self.fontMetrics().horizontalAdvance("Pause") + 46)
+            self.speed_text.setMinimumWidth(self.fontMetrics().horizontalAdvance("500k steps/s"))
+            for name, action in self.commands.items():
+                if action.text() in theme.SHAPES:
+                    action.setIcon(theme.icon(action.text(), look.on_accent if name == "Play" else look.text))
+                    action.setIconVisibleInMenu(False)
+
+    def _play(self) -> None:
+        # The worker decides, because two quick presses can outrun the window's picture of it.
+        self.session.do(lambda desk: desk.pause() if desk.goal and desk.goal.activity != "watching" else desk.play())
+
+    def _until_state(self) -> None:
+        if (state := self.session.selected) is None:
+            self.session.noticed.emit("First click a state on the map.")
+        else:
+            self.session.do(lambda desk: desk.run_until("state", state))
+
+    def _until_episode(self) -> None:
+        here = self.session.frame.episodes if self.session.frame else 0
+        episode, accepted = QInputDialog.getInt(self, "Run until", "The end of episode:", min(here + 100, 2**31 - 1), 0)
+        if accepted:
+            self.session.do(lambda desk: desk.run_to(episode))
+
+    def _speed_touched(self) -> None:
+        self._speed_is_theirs = True
+
+    def _speed_changed(self, place: int) -> None:
+        speed = SPEEDS[place]
+        self.speed_text.setText("flat out" if speed == FLAT_OUT else f"{_count(speed)} step{'s' * (speed > 1)}/s")
+        self.session.do(lambda desk: desk.set_speed(speed), key="speed")
+
+
+def _count(value: float) -> str:
+    return short(value) if value >= 1e4 else f"{value:,.0f}"
+
+
+def _tool(action: QAction) -> QToolButton:
+    tool = QToolButton(
+        toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon, autoRepeat=action.text() in ("Step", "Back")
+    )
+    tool.setDefaultAction(action)
+    tool.setAccessibleName(action.text())
+    return tool
+
+
+class Status(QStatusBar):
+    def __init__(self, session: Session) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self.session, self.facts, self.progress = (session, label(), QProgressBar(textVisible=False, maximum=1000))
+        self.progress.setAccessibleName("Progress through the budget")
+        self.progress.setFixedWidth(140)
+        self.addPermanentWidget(self.facts)
+        self.addPermanentWidget(self.progress)
+        self.setContentsMargins(4, 0, 8, 0)
+        session.changed.connect(self.refresh)
+        session.noticed.connect(self.say)
+        session.worker.compiling.connect(self._compiling)
+
+    def say(self, text: str) -> None:
+        self.showMessage(text, 10_000)
+
+    def refresh(self) -> None:
+        if (frame := self.session.frame) is None:
+            return
+        settings = frame.settings
+        by_steps = settings.steps is not None
+        done, budget = (frame.steps, settings.steps) if by_steps else (frame.episodes, settings.episode_budget)
+        facts = [f"episode {frame.episodes:,}", f"{frame.steps:,} steps"]
+        facts[by_steps] = f"{'step' if by_steps else 'episode'} {done:,} / {budget:,}"
+        if settings.policy is None:
+            facts.append(f"{ {'softmax': 'τ', 'ucb': 'c'}.get(settings.exploration, 'ε') } {number(frame.level, 2)}")
+        facts += [f"α {number(frame.alpha, 2)}", f"{_count(self.session.latest.steps_per_second)} steps/s"]
+        self.facts.setText("     ".join(facts) + "  ")
+        self.progress.setValue(min(1000 * done // (budget or 1), 1000))
+
+    def _compiling(self, busy: bool) -> None:
+        self.showMessage("Compiling the learning loop. This takes a few seconds, the first time only…" if busy else "")

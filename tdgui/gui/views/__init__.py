@@ -1,0 +1,1 @@
+"""What the window draws: the world, what the agent has learned, and the plots."""

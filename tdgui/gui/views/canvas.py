@@ -1,0 +1,148 @@
+"""What the two pictures of cells share: zooming, clicking, and drawing paths and traces."""
+
+import math
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
+from PySide6.QtWidgets import QWidget
+
+from tdgui.compiled.jit import Array
+from tdgui.gui import theme
+
+KEYS = {Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1), Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0)}
+ZOOMABLE = 16  # cells a side, from which the wheel zooms
+
+
+def image_of(pixels: Array) -> QImage:
+    pixels = np.ascontiguousarray(pixels)
+    kind = QImage.Format.Format_RGB888 if pixels.shape[2] == 3 else QImage.Format.Format_RGBA8888
+    return QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], kind).copy()
+
+
+def fitted(box: QRectF, width: float, height: float) -> QRectF:
+    scale = max(min(box.width() / width, box.height() / height), 1e-3)
+    inner = QRectF(0, 0, width * scale, height * scale)
+    inner.moveCenter(box.center())
+    return inner
+
+
+class Canvas(QWidget):
+    """A grid of `shape` cells, seen through the rectangle `window_box`. The arrow keys move a cursor over it."""
+
+    pressed = Signal(int, int)  # row and column
+    dragged = Signal(int, int)
+    released = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.shape, self.window_box = (0, 0), QRectF(0, 0, 1, 1)
+        self.cursor_cell: tuple[int, int] | None = None
+        self._zoom, self._corner, self._grabbed = (1.0, QPointF(), QPointF())  # the corner as a share of the whole
+        self.setMinimumSize(100, 60)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def set_shape(self, shape: tuple[int, int]) -> None:
+        if shape != self.shape:
+            self.shape, self._zoom, self._corner, self.cursor_cell = shape, 1.0, QPointF(), None
+
+    @property
+    def whole(self) -> QRectF:
+        """Where all the cells would be, were none cut off."""
+        box, size = self.window_box, self.window_box.size() * self._zoom
+        return QRectF(box.topLeft() - QPointF(self._corner.x() * size.width(), self._corner.y() * size.height()), size)
+
+    @property
+    def cell_size(self) -> tuple[float, float]:
+        return self.whole.width() / max(self.shape[1], 1), self.whole.height() / max(self.shape[0], 1)
+
+    def to_pixels(self, points: Array) -> Array:
+        """(x, y) in cells, on the screen."""
+        whole = self.whole
+        pixels: Array = points * self.cell_size + (whole.left(), whole.top())
+        return pixels
+
+    def cell_box(self, row: float, column: float) -> QRectF:
+        return QRectF(*self.to_pixels(np.array([column, row])).tolist(), *self.cell_size)
+
+    def cell_at(self, point: QPointF) -> tuple[int, int] | None:
+        if not (self.shape[0] and self.window_box.contains(point)):
+            return None
+        offset, (width, height) = point - self.whole.topLeft(), self.cell_size
+        return min(int(offset.y() / height), self.shape[0] - 1), min(int(offset.x() / width), self.shape[1] - 1)
+
+    def draw(self, painter: QPainter) -> None:
+        raise NotImplementedError
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self.draw(painter)
+            if self.hasFocus() and self.cursor_cell:
+                self.outline(painter, *self.cursor_cell, theme.current().accent, Qt.PenStyle.DotLine)
+
+    def outline(
+        self, painter: QPainter, row: int, column: int, colour: str, style: Qt.PenStyle = Qt.PenStyle.SolidLine
+    ) -> None:
+        inset = 1.5 if min(self.cell_size) > 8 else -1.5
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.setPen(QPen(theme.faded(colour, 1), 2.5 * theme.zoom(self), style, j=Qt.PenJoinStyle.MiterJoin))
+        painter.drawRect(self.cell_box(row, column).adjusted(inset, inset, -inset, -inset))
+
+    def draw_path(self, painter: QPainter, cells: Array, colour: str, fading: bool = False) -> None:
+        """Through (row, column) cells. A jump, as after a fall from the cliff, is left out."""
+        points = [QPointF(*point) for point in self.to_pixels(cells[:, ::-1] + 0.5).tolist()]
+        width = min(max(min(self.cell_size) / 12, 1.5), 4) * theme.zoom(self)
+        for i in np.flatnonzero(np.abs(np.diff(cells, axis=0)).sum(axis=1) <= 3).tolist():
+            opacity = 0.15 + 0.75 * (i + 1) / len(points) if fading else 1.0
+            painter.setPen(QPen(theme.faded(colour, opacity), width, c=Qt.PenCapStyle.RoundCap))
+            painter.drawLine(points[i], points[i + 1])
+
+    def draw_glow(self, painter: QPainter, row: float, column: float, strength: float) -> None:
+        """A trace: larger and brighter the stronger it is."""
+        radius = max(min(self.cell_size) * (0.06 + 0.11 * math.sqrt(min(strength, 2))), 1.5)
+        painter.setPen(QPen(theme.faded("#ffffff", min(strength, 1)), 1))
+        painter.setBrush(theme.faded(theme.GLOW, min(0.25 + 0.75 * strength, 1)))
+        painter.drawEllipse(self.cell_box(row, column).center(), radius, radius)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._grabbed, self.cursor_cell = event.position(), None
+        if event.button() == Qt.MouseButton.LeftButton and (cell := self.cell_at(event.position())):
+            self.pressed.emit(*cell)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if event.buttons() & (Qt.MouseButton.RightButton | Qt.MouseButton.MiddleButton):
+            self._look(self._grabbed, event.position(), self._zoom)
+            self._grabbed = event.position()
+        elif event.buttons() & Qt.MouseButton.LeftButton and (cell := self.cell_at(event.position())):
+            self.dragged.emit(*cell)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.released.emit()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if max(self.shape) >= ZOOMABLE:
+            wanted = self._zoom * 1.25 ** (event.angleDelta().y() / 120)
+            self._look(event.position(), event.position(), min(max(wanted, 1), max(self.shape) / 8))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, (row, column) = Qt.Key(event.key()), self.cursor_cell or (0, 0)
+        if self.shape[0] and key in KEYS:
+            down, right = KEYS[key] if self.cursor_cell else (0, 0)
+            self.cursor_cell = (
+                min(max(row + down, 0), self.shape[0] - 1),
+                min(max(column + right, 0), self.shape[1] - 1),
+            )
+            self.update()
+        elif self.cursor_cell and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.pressed.emit(row, column)
+            self.released.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def _look(self, held: QPointF, to: QPointF, zoom: float) -> None:
+        """Zooms, and brings what was at `held` to `to`."""
+        whole, box, most = self.whole, self.window_box, 1 - 1 / zoom
+        x = (held.x() - whole.left()) / whole.width() - (to.x() - box.left()) / box.width() / zoom
+        y = (held.y() - whole.top()) / whole.height() - (to.y() - box.top()) / box.height() / zoom
+        self._zoom, self._corner = zoom, QPointF(min(max(x, 0), most), min(max(y, 0), most))
+        self.update()

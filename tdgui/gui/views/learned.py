@@ -1,0 +1,116 @@
+"""What the agent has learned: a map with layers, a slice of it, or the whole table."""
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from tdgui.charts.data import Layout
+from tdgui.charts.layouts import free_dimensions, layout_of, usual_axes
+from tdgui.charts.maps import LAYERS, layers_of, learned_map, places
+from tdgui.gui.controls.fields import Tick
+from tdgui.gui.training.frame import Frame
+from tdgui.gui.views.map import MapView, Marks
+from tdgui.gui.views.table import QTable
+from tdgui.gui.widgets import Choice, column, framed, label, row
+
+TABLE = "table"
+
+
+class LayerBar(QWidget):
+    """The choice of layer and overlays. Runs side by side share one."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layer = Choice("Layer", "What the colours show.", letters=11)
+        self.path = Tick(
+            "Greedy path", "Draw where the greedy policy leads if each move has its likeliest effect.", "Path"
+        )
+        self.wrong = Tick("Wrong actions", "Flag the states whose greedy action is not optimal.", "Wrong")
+        self.across = Choice("Slice across", "The dimension along the map's width.")
+        self.up = Choice("Slice up", "The dimension along the map's height.")
+        self.slice = framed(row(label("across", "muted"), self.across, label("up", "muted"), self.up))
+        for place in (1, 3):
+            self.slice.layout().setStretch(place, 1)  # type: ignore[union-attr]
+        self.top = row(self.layer, self.path, self.wrong, grow=self.layer)
+        self.setLayout(column(self.top, self.slice, spacing=4))
+        self._task: object = None
+        for control in (self.layer, self.path, self.wrong, self.across, self.up):
+            control.chosen.connect(self.changed)
+
+    def fit_to(self, frame: Frame) -> None:
+        world, predicting = frame.world, frame.settings.policy is not None
+        task = world.name, world.buckets.counts, predicting
+        if task != self._task:
+            self._task, free = task, free_dimensions(world)
+            layers = layers_of(world, layout_of(world), predicting, world.model is not None)
+            self.layer.offer({name: LAYERS[name] for name in layers} | {TABLE: "Whole table"})
+            self.layer.put(layers[0])
+            for choice, usual in zip((self.across, self.up), usual_axes(world) if free else (0, 0), strict=True):
+                choice.offer({i: world.buckets.shown[i].name for i in free})
+                choice.put(usual)
+        if self.across.value() == self.up.value() and self.up.options:
+            self.up.put(next(i for i in self.up.options if i != self.across.value()))
+        mapped = self.layer.value() != TABLE
+        self.slice.setVisible(mapped and bool(self.up.options))
+        for tick in (self.path, self.wrong):
+            tick.setVisible(mapped and world.model is not None and not predicting)
+
+    @property
+    def axes(self) -> tuple[int, int] | None:
+        return (self.across.value(), self.up.value()) if self.up.options else None
+
+
+class LearnedView(QWidget):
+    picked = Signal(int)  # a state
+
+    def __init__(self, bar: LayerBar) -> None:
+        super().__init__()
+        self.bar, self.map, self.table = bar, MapView("What it has learned"), QTable()
+        self.pages, self.note = QStackedWidget(), label(style="muted", wrap=True)
+        self.pages.addWidget(self.map)
+        self.pages.addWidget(self.table)
+        self.setLayout(column(self.pages, self.note, spacing=0, grow=self.pages))
+        self._layout: tuple[object, Layout] | None = None
+        self._through = 0  # the state that the slice goes through
+        self.map.pressed.connect(self._pressed)
+        self.table.picked.connect(self.picked)
+
+    def put(self, frame: Frame, selected: int | None, blurred: bool) -> None:
+        """When the agent moves too fast to follow (`blurred`), the slice stays where it is."""
+        bar, world = self.bar, frame.world
+        if bar.layer.value() == TABLE:
+            self.pages.setCurrentWidget(self.table)
+            self.table.show_frame(frame)
+            self.note.hide()
+            return
+        self.pages.setCurrentWidget(self.map)
+        selected = selected if selected is not None and selected < world.shape[0] else None
+        axes = bar.axes if bar.axes and set(bar.axes) <= set(free_dimensions(world)) else None
+        if not blurred or self._through >= world.shape[0]:
+            self._through = frame.scene.state if selected is None else selected
+        key = world, axes, self._through if free_dimensions(world) else None
+        if self._layout is None or self._layout[0] != key:
+            self._layout = key, layout_of(world, self._through, axes)
+        layout, layer = self._layout[1], bar.layer.value()
+        if layer not in layers_of(world, layout, frame.settings.policy is not None, frame.truth is not None):
+            layer = "values"  # a run beside this one has that layer, or the truth is not known yet
+        overlays = bar.wrong.isChecked(), bar.path.isChecked()
+        picture = learned_map(world, layout, layer, frame.table, frame.visits, frame.truth, *overlays)
+
+        def cells(state: int | None) -> list[tuple[int, int]]:
+            return [] if state is None else [(r, c) for r, c in places(layout, [state]).tolist()]
+
+        traced = frame.traces[-200:] if world.board is None else frame.traces[:0]  # a board's glow in the world view
+        traced = traced[np.isin(traced["state"], layout.states)] if len(traced) else traced
+        glows = zip(places(layout, traced["state"]).tolist(), traced["value"].tolist(), strict=True)
+        self.map.put(picture, Marks(cells(frame.scene.state), cells(selected), [(r, c, e) for (r, c), e in glows]))
+        notes = [layout.note, frame.unsolved if bar.layer.value() == "error" else ""]
+        notes += [f"against {frame.truth.name}"] if frame.truth and (layer == "error" or overlays[0]) else []
+        self.note.setText("; ".join(filter(None, notes)))
+        self.note.setVisible(bool(self.note.text()))
+
+    def _pressed(self, row: int, column: int) -> None:
+        if self.map.picture and (state := int(self.map.picture.layout.states[row, column])) >= 0:
+            self.picked.emit(state)

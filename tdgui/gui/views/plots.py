@@ -1,0 +1,113 @@
+"""The live plots: as many as fit, each with a choice of what it shows, under a timeline."""
+
+import time
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QGridLayout, QSlider
+
+from tdgui.charts.data import Chart, Map
+from tdgui.charts.progress import PLOTS, progress_chart, values_chart
+from tdgui.gui import theme
+from tdgui.gui.training.session import Session
+from tdgui.gui.views.chart import ChartView
+from tdgui.gui.widgets import Choice, button, column, describe, label, row
+
+Export = Callable[[Chart | Map | None], None]
+KINDS = PLOTS | {"values": "Values by state"}
+FOR_PREDICTION = ["values", "error", "return", "length", "td", "rates"]
+SLIDER_STEPS = 2**30
+
+
+class Plot(QFrame):
+    def __init__(self, session: Session, kind: str, export: Export) -> None:
+        super().__init__()
+        self.session, self.view = session, ChartView("Plot")
+        self.kind = Choice("Plot shows", "What this plot shows. Click a curve to go back to that episode.", KINDS, 13)
+        self.kind.put(kind)
+        save = button("Save…", "Save this plot as PDF, SVG, PNG or CSV.", lambda: export(self.view.chart), "quiet")
+        self.setLayout(column(row(self.kind, None, save), self.view, spacing=0, grow=self.view))
+        self.kind.chosen.connect(self.refresh)
+        self.view.clicked.connect(self._clicked)
+
+    def refresh(self) -> None:
+        session = self.session
+        if (frame := session.frame) is None:
+            return
+        if self.kind.value() == "values":
+            self.view.put(values_chart(frame.table, frame.truth))
+        else:
+            others = [session.progress(number) for number in session.overlaid()]
+            self.view.put(progress_chart(self.kind.value(), session.progress(frame.number), others, frame.episodes))
+
+    def _clicked(self, x: float) -> None:
+        if self.kind.value() != "values":
+            self.session.do(lambda desk: desk.go_to(round(x)), key="go to")
+
+
+class Plots(QFrame):
+    def __init__(self, session: Session, export: Export) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.session, self.export, self.grid = session, export, QGridLayout()
+        self.plots: list[Plot] = []
+        self.timeline, self.position = QSlider(Qt.Orientation.Horizontal, maximum=0), label(style="muted")
+        describe(self.timeline, "Timeline", "Drag to go to the end of any episode so far.")
+        self.grid.setSpacing(8)
+        strip = row(label("TIMELINE", "heading"), self.timeline, self.position, grow=self.timeline)
+        self.setLayout(column(strip, self.grid, margin=8, grow=self.grid))
+        self.setMinimumSize(300, 190)
+        self._behind: list[Plot] = []  # the plots that have not drawn the latest frame
+        self._kinds, self._shape, self._rested = list(PLOTS), (0, 0), 0.0
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._draw_one)
+        self.timeline.valueChanged.connect(self._scrubbed)
+        session.changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        if (frame := self.session.frame) is None:
+            return
+        self._arrange()
+        if (kinds := list(PLOTS) if frame.settings.policy is None else FOR_PREDICTION) != self._kinds:
+            self._kinds = kinds
+            for plot, kind in zip(self.plots, kinds, strict=False):
+                plot.kind.put(kind)
+        if not self.timeline.isSliderDown():
+            self.timeline.blockSignals(True)
+            self.timeline.setMaximum(min(frame.recorded_episodes, SLIDER_STEPS))
+            self.timeline.setPageStep(max(self.timeline.maximum() // 20, 1))
+            self.timeline.setValue(min(frame.episodes, SLIDER_STEPS))
+            self.timeline.blockSignals(False)
+        self.position.setText(f"episode {frame.episodes:,} of {frame.recorded_episodes:,}")
+        self._behind += [plot for plot in self.plots if plot.isVisibleTo(self) and plot not in self._behind]
+        if not self._timer.isActive():
+            self._timer.start(12)
+
+    def _draw_one(self) -> None:
+        """One at a time, with rests while training, so that no frame has to paint them all."""
+        if self._behind and not (self.session.moving and time.perf_counter() < self._rested):
+            self._behind.pop(0).refresh()
+            self._rested = time.perf_counter() + 0.04
+        if self._behind:
+            self._timer.start(33 if self.session.moving else 4)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.refresh()
+
+    def _arrange(self) -> None:
+        zoom = theme.zoom(self)
+        shape = 1 + (self.height() > 400 * zoom), min(max(int(self.width() / 330 / zoom), 1), 3)
+        if shape != self._shape:
+            self._shape = rows, columns = shape
+            while len(self.plots) < rows * columns:
+                self.plots.append(Plot(self.session, self._kinds[len(self.plots)], self.export))
+            for place, plot in enumerate(self.plots):
+                self.grid.addWidget(plot, *divmod(place, columns))
+                plot.setVisible(place < rows * columns)
+            for place in range(3):
+                self.grid.setColumnStretch(place, place < columns)
+                self.grid.setRowStretch(place, place < rows)
+
+    def _scrubbed(self, episode: int) -> None:
+        self.session.do(lambda desk: desk.go_to(episode), key="go to")

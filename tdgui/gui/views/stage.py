@@ -1,0 +1,149 @@
+"""The middle of the window: one run's world and map, or several runs side by side."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QWidget
+
+from tdgui.charts.layouts import ARROWS
+from tdgui.gui import theme
+from tdgui.gui.training.frame import Frame
+from tdgui.gui.training.session import Session
+from tdgui.gui.views.canvas import KEYS
+from tdgui.gui.views.learned import LayerBar, LearnedView
+from tdgui.gui.views.plots import Export
+from tdgui.gui.views.world import WorldView
+from tdgui.gui.widgets import button, column, discard, framed, label, row
+from tdgui.worlds.world import World
+
+FOLLOWABLE = 60  # steps a second
+WIDE = 2.2  # a board this much wider than tall sits above its map, not beside it
+
+
+class Pair(QWidget):
+    """One run's world and what it has learned."""
+
+    def __init__(self, session: Session, bar: LayerBar) -> None:
+        super().__init__()
+        self.session, self.number = session, 0
+        self.world, self.learned = WorldView(), LearnedView(bar)
+        self.swatch, self.title, self.caption = label(), label(style="title"), label(style="muted")
+        self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.title.setMinimumWidth(1)
+        self.grid = QGridLayout()
+        self.heading = row(self.swatch, self.title, self.caption, grow=self.caption)
+        self.setLayout(column(self.heading, self.grid, spacing=2, grow=self.grid))
+        self._arranged: object = None
+        self.learned.picked.connect(self._picked)
+        self.world.pressed.connect(self._pressed)
+
+    def put(self, frame: Frame, stacked: bool) -> None:
+        session, self.number = self.session, frame.number
+        if (arranged := (stacked, session.colours[frame.number], theme.current())) != self._arranged:
+            self._arranged = arranged
+            self.swatch.setPixmap(theme.icon("swatch", theme.line_colour(arranged[1])).pixmap(14))
+            self.grid.addWidget(self.world, 0, 0)
+            self.grid.addWidget(self.learned, stacked, not stacked)
+            for place, share in enumerate((2, 3)):
+                self.grid.setRowStretch(place, share * stacked)
+                self.grid.setColumnStretch(place, (share + 2) * (not stacked))
+        self.title.setText(frame.name)
+        self.caption.setText(frame.scene.caption)
+        self.world.put(frame)
+        self.learned.put(frame, session.selected, session.moving and session.latest.steps_per_second > FOLLOWABLE)
+
+    def _picked(self, state: int) -> None:
+        if (number := self.number) != self.session.latest.current:
+            self.session.do(lambda desk: desk.select(number))
+        self.session.select(None if state == self.session.selected else state)
+
+    def _pressed(self, row: int, column: int) -> None:
+        if self.world.draft is None:
+            self._picked(row * self.world.shape[1] + column)
+
+
+class Stage(QFrame):
+    def __init__(self, session: Session, export: Export) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.session, self.bar, self.grid = session, LayerBar(), QGridLayout()
+        self.pairs = [Pair(session, self.bar)]
+        tip = "Save the map as PDF, SVG, PNG or CSV."
+        self.bar.top.addWidget(button("Save…", tip, lambda: export(self.current.learned.map.picture), "quiet"))
+        self.bar.setMaximumWidth(520)
+        self.pad, self.driving = row(), False
+        self.pad_frame = framed(row(label("DRIVE", "heading"), self.pad, None))
+        self._pad_parts: list[QWidget] = []
+        self._pad_names: list[str] = []
+        self.grid.setSpacing(10)
+        heading = row(label("WORLD, AND WHAT IT HAS LEARNED", "heading"), None, self.bar)
+        self.setLayout(column(heading, self.grid, self.pad_frame, margin=8, spacing=4, grow=self.grid))
+        heading.setStretchFactor(self.bar, 4)
+        heading.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._shape: object = None
+        self._turn = 0
+        self.bar.changed.connect(self.refresh)
+        session.changed.connect(self.refresh)
+
+    @property
+    def current(self) -> Pair:
+        return next((pair for pair in self.pairs if pair.number == self.session.latest.current), self.pairs[0])
+
+    def set_driving(self, driving: bool) -> None:
+        self.driving = driving
+        self.refresh()
+        self.current.world.setFocus()
+
+    def refresh(self) -> None:
+        session = self.session
+        if (frame := session.frame) is None:
+            return
+        self.bar.fit_to(frame)
+        group, board = session.latest.group, frame.world.board
+        wide = board is not None and board.cells.shape[1] > WIDE * board.cells.shape[0]
+        across = 2 if wide and len(group) > 2 else len(group)
+        if (len(group), across) != self._shape:
+            self._shape = len(group), across
+            self.pairs += [Pair(session, self.bar) for _ in range(len(group) - len(self.pairs))]
+            for place, pair in enumerate(self.pairs):
+                self.grid.addWidget(pair, *divmod(place, across))
+                pair.setVisible(place < len(group))
+            for place in range(4):
+                self.grid.setColumnStretch(place, place < across)
+        self._turn += 1
+        for place, (pair, number) in enumerate(zip(self.pairs, group, strict=False)):
+            # Of three or four runs at speed, half are drawn in each frame.
+            if (
+                len(group) < 3
+                or not session.moving
+                or (place + self._turn) % 2
+                or pair.number != number
+                or session.latest.steps_per_second < FOLLOWABLE
+            ):
+                pair.put(session.frames[number], stacked=(wide or len(group) > 1) and across == len(group))
+        for pair in self.pairs[len(group) :]:
+            pair.number = 0
+        self.pad_frame.setVisible(self.driving)
+        if self.driving and frame.world.action_names != self._pad_names:
+            self._make_pad(frame.world)
+
+    def _make_pad(self, world: World) -> None:
+        """A button for each action, on a number key and, where it has a direction, an arrow key."""
+        for part in self._pad_parts:
+            discard(part)
+        self._pad_names, self._pad_parts = world.action_names, []
+        moves = dict(enumerate(world.board.moves if world.board else ARROWS.get(world.family, ())))
+        for action, name in enumerate(world.action_names[:10]):
+            keys = [
+                QKeySequence(str((action + 1) % 10)),
+                *(QKeySequence(k) for k, way in KEYS.items() if way == moves.get(action)),
+            ]
+            drive = partial(self.session.do, lambda desk, action=action: desk.drive(action))
+            part = button(
+                name.removeprefix("action "), f"Take this action ({' or '.join(k.toString() for k in keys)}).", drive
+            )
+            for key in keys:
+                QShortcut(key, part, drive)
+            self.pad.addWidget(part)
+            self._pad_parts.append(part)

@@ -1,0 +1,129 @@
+"""Tables that make only the cells on screen, so that a million rows cost no more than ten."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from tdgui.compiled.jit import Array
+from tdgui.gui.training.frame import Frame
+from tdgui.gui.widgets import describe
+from tdgui.run.explanation import number
+
+Index = QModelIndex | QPersistentModelIndex
+DISPLAY, ALIGNMENT = Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.TextAlignmentRole.value
+LEFT, RIGHT = (
+    side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
+)
+ROOT = QModelIndex()
+
+
+class Rows(QAbstractTableModel):
+    def __init__(self, parent: QTableView, words: tuple[int, ...]) -> None:
+        super().__init__(parent)
+        self.headings: list[str] = []
+        self.count, self.words = 0, words
+        self.text: Callable[[int, int], str] = lambda row, column: ""
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return self.count
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.headings)
+
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
+        if role == DISPLAY:
+            return self.text(index.row(), index.column())
+        return (LEFT if index.column() in self.words else RIGHT) if role == ALIGNMENT else None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.headings):
+            return None
+        return {DISPLAY: self.headings[section], ALIGNMENT: LEFT if section in self.words else RIGHT}.get(role)
+
+
+class Table(QTableView):
+    """`words` are the columns of text, which share the spare width."""
+
+    def __init__(self, name: str, tip: str, words: tuple[int, ...] = (0,), letters: int = 8) -> None:
+        super().__init__(showGrid=False, alternatingRowColors=True, wordWrap=False, tabKeyNavigation=False)
+        describe(self, name, tip)
+        self.rows, self.letters, self.stretched = Rows(self, words), letters, words
+        self.setModel(self.rows)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.verticalHeader().hide()
+        self.verticalHeader().setMinimumSectionSize(8)
+        self.horizontalHeader().setHighlightSections(False)  # it would ask about every row
+
+    def put(self, headings: list[str], count: int, text: Callable[[int, int], str]) -> None:
+        rows, header, metrics = self.rows, self.horizontalHeader(), self.fontMetrics()
+        if (headings, count) != (rows.headings, rows.count):
+            rows.beginResetModel()
+            rows.headings, rows.count, rows.text = headings, count, text
+            rows.endResetModel()
+        rows.text = text
+        self.verticalHeader().setDefaultSectionSize(metrics.height() + 4)
+        header.setMinimumSectionSize(metrics.horizontalAdvance("0" * self.letters))
+        header.setDefaultSectionSize(header.minimumSectionSize())
+        for place in self.stretched:
+            header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
+        self.viewport().update()
+
+
+class QTable(Table):
+    """The whole Q-table. Sorting fixes the order until the next click, so rows do not jump about."""
+
+    picked = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__("Q-table", "Every state's row. Click a heading to sort, or a row to inspect it.", ())
+        self.frame: Frame | None = None
+        self.order: Array | None = None
+        header = self.horizontalHeader()
+        header.setSortIndicatorShown(True)
+        header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
+        header.sortIndicatorChanged.connect(self._sort)
+        self.selectionModel().currentRowChanged.connect(self._picked)
+
+    def show_frame(self, frame: Frame) -> None:
+        fresh = self.frame is None or self.frame.number != frame.number
+        self.frame, names = frame, frame.world.action_names if frame.settings.policy is None else ["V"]
+        if fresh:
+            self.order = None
+        self.put(["state", *names, "visits", "where"], len(frame.table), self._text)
+        if fresh:
+            self.rows.words = (len(names) + 2,)
+            self.horizontalHeader().setSortIndicator(0, Qt.SortOrder.AscendingOrder)
+            longest = frame.world.buckets.name(len(frame.table) // 2)
+            self.setColumnWidth(len(names) + 2, self.fontMetrics().horizontalAdvance(longest) + 30)
+
+    def _state(self, row: int) -> int:
+        return row if self.order is None else int(self.order[row])
+
+    def _text(self, row: int, column: int) -> str:
+        assert self.frame
+        state, table = self._state(row), self.frame.table
+        if 1 <= column <= table.shape[1]:
+            return number(table[state, column - 1])
+        if column == table.shape[1] + 1:
+            return f"{self.frame.visits[state].sum():,}"
+        return self.frame.world.buckets.name(state) if column else str(state)
+
+    def _sort(self, column: int, order: Qt.SortOrder) -> None:
+        if frame := self.frame:
+            columns = [None, *frame.table.T, frame.visits, None]
+            key = columns[column] if column < len(columns) else None
+            rising = (
+                np.arange(len(frame.table))
+                if key is None
+                else np.argsort(key if key.ndim == 1 else key @ np.ones(key.shape[1]))
+            )
+            self.order = rising if order == Qt.SortOrder.AscendingOrder else rising[::-1]
+            self.viewport().update()
+
+    def _picked(self, index: QModelIndex) -> None:
+        if index.isValid():
+            self.picked.emit(self._state(index.row()))

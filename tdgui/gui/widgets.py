@@ -1,0 +1,188 @@
+"""Small parts that the window is built from. Labels show plain text unless asked, so a name is never markup."""
+
+import html
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMenu,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QSplitter,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)  # fmt: skip
+
+Part = QWidget | QLayout | None  # None is stretch
+
+
+def label(text: str = "", style: str = "", wrap: bool = False, rich: bool = False) -> QLabel:
+    widget = QLabel(text, wordWrap=wrap, textFormat=Qt.TextFormat.RichText if rich else Qt.TextFormat.PlainText)
+    widget.setObjectName(style)
+    if wrap:
+        widget.setMinimumWidth(1)  # a long word must not widen the window
+    return widget
+
+
+def describe(widget: QWidget, name: str, tip: str) -> None:
+    """A name for screen readers, and a tooltip."""
+    widget.setAccessibleName(name)
+    widget.setAccessibleDescription(tip)
+    widget.setToolTip(f"<qt>{html.escape(tip)}</qt>")
+
+
+def mark(widget: QWidget, invalid: bool) -> None:
+    if bool(widget.property("invalid")) != invalid:
+        widget.setProperty("invalid", invalid)
+        widget.style().polish(widget)
+
+
+def button(text: str, tip: str, action: Callable[[], Any], style: str = "") -> QPushButton:
+    widget = QPushButton(text.replace("&", "&&"))
+    widget.setObjectName(style)
+    describe(widget, text if len(text) > 1 else tip, tip)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def menu_button(text: str, tip: str, menu: QMenu, style: str = "") -> QToolButton:
+    widget = QToolButton()
+    widget.setText(f"{text} ▾")
+    widget.setObjectName(style)
+    widget.setMenu(menu)
+    widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    describe(widget, text, tip)
+    return widget
+
+
+def _filled(layout: QBoxLayout, parts: Iterable[Part], margin: int, spacing: int, grow: Part) -> Any:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part, part is grow)
+        else:
+            layout.addWidget(part, part is grow)
+    return layout
+
+
+def row(*parts: Part, margin: int = 0, spacing: int = 6, grow: Part = None) -> QHBoxLayout:
+    layout: QHBoxLayout = _filled(QHBoxLayout(), parts, margin, spacing, grow)
+    return layout
+
+
+def column(*parts: Part, margin: int = 0, spacing: int = 6, grow: Part = None) -> QVBoxLayout:
+    layout: QVBoxLayout = _filled(QVBoxLayout(), parts, margin, spacing, grow)
+    return layout
+
+
+def framed(layout: QLayout, style: str = "page") -> QFrame:
+    frame = QFrame()
+    frame.setObjectName(style)
+    frame.setLayout(layout)
+    return frame
+
+
+def scrolled(layout: QLayout) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.viewport().setObjectName("page")
+    area.setWidget(page := framed(layout))
+    page.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return area
+
+
+def splitter(name: str, parts: list[QWidget], sizes: list[int], vertical: bool = False, grow: int = -1) -> QSplitter:
+    widget = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal, handleWidth=6)
+    widget.setObjectName(name)  # the name under which its sizes are remembered
+    widget.setChildrenCollapsible(False)
+    for i, part in enumerate(parts):
+        widget.addWidget(part)
+        widget.setStretchFactor(i, 6 if i == grow else 1)
+    widget.setSizes(sizes)
+    return widget
+
+
+def discard(widget: QWidget) -> None:
+    widget.hide()
+    widget.setParent(None)
+    widget.deleteLater()
+
+
+class Choice(QComboBox):
+    """A drop-down of values with titles. `chosen` fires only for the user's own picks."""
+
+    chosen = Signal(object)
+
+    def __init__(self, name: str, tip: str, options: Mapping[Any, str] | None = None, letters: int = 6) -> None:
+        super().__init__()
+        describe(self, name, tip)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(letters)
+        self.setMaxVisibleItems(24)
+        self.options: dict[Any, str] = {}
+        self.offer(options or {})
+        self.activated.connect(self._activated)
+
+    def offer(self, options: Mapping[Any, str]) -> None:
+        """Keeps the present value if it is still on offer."""
+        if list(options.items()) != list(self.options.items()):
+            kept, self.options = self.value(), dict(options)
+            self.clear()
+            self.addItems(list(options.values()))
+            self.put(kept)
+
+    def value(self) -> Any:
+        return list(self.options)[self.currentIndex()] if self.options and self.currentIndex() >= 0 else None
+
+    def put(self, value: Any) -> None:
+        if value in self.options:
+            self.setCurrentIndex(list(self.options).index(value))
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 40)
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling a panel must not change its settings
+
+    def _activated(self) -> None:
+        self.chosen.emit(self.value())
+
+
+class Banner(QFrame):
+    """A message across the window, with buttons. It never blocks, as a dialog would."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.text, self._buttons = label(wrap=True), row()
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        close = button("×", "Dismiss this message", self.hide, "quiet")
+        self.setLayout(row(self.text, self._buttons, close, margin=6, grow=self.text))
+        self.buttons: dict[str, QPushButton] = {}
+        self.hide()
+
+    def say(self, text: str, choices: Mapping[str, Callable[[], Any]] | None = None, fault: bool = False) -> None:
+        for old in self.buttons.values():
+            discard(old)
+        self.buttons = {name: button(name, name, action) for name, action in (choices or {}).items()}
+        for new in self.buttons.values():
+            self._buttons.addWidget(new)
+        self.text.setText(text)
+        mark(self, fault)
+        self.show()
