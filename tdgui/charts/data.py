@@ -63,5 +63,6 @@ class Map:
     wrong: Array | None = None  # (rows, columns)
     path: Array | None = None  # (steps, 2): rows and columns
     numbers: bool = False  # whether cells show their value
+    clipped: bool = False  # some values lie below the scale
     log: bool = False  # colours follow log(1 + value)
     note: str = ""

@@ -77,12 +77,11 @@ def _chart_rows(chart: Chart) -> tuple[list[str], Iterable[list[Any]]]:
 def _map_rows(picture: Map) -> tuple[list[str], Iterable[list[Any]]]:
     layout = picture.layout
     across, down = dict(layout.x_ticks), dict(layout.y_ticks)
-    rows = (
-        [down.get(r + 0.5, r), across.get(c + 0.5, c), state if (state := int(layout.states[r, c])) >= 0 else ""]
-        + [picture.categories[int(value)] if picture.categories else float(value)]
-        for (r, c), value in np.ndenumerate(picture.values)
-        if not np.isnan(value)
-    )
+    rows = []
+    for r, c in np.argwhere(~np.isnan(picture.values)).tolist():
+        state, value = int(layout.states[r, c]), float(picture.values[r, c])
+        shown = picture.categories[int(value)] if picture.categories else value
+        rows.append([down.get(r + 0.5, r), across.get(c + 0.5, c), state if state >= 0 else "", shown])
     return [layout.y_label, layout.x_label, "state", picture.scale or "action"], rows
 
 
@@ -133,7 +132,10 @@ def _draw_map(axes: Any, picture: Map) -> None:
     cells = colours.cell_colours(picture)
     axes.set_facecolor("#eeeeee")
     axes.imshow(cells, extent=(0, columns, rows, 0), aspect="equal" if layout.square else "auto", interpolation="none")
-    for polygons, fills in (shapes.wedges(picture), shapes.arrows(picture, cells)):
+    for polygons, fills in (
+        shapes.wedges(picture),
+        shapes.arrows(picture, cells, True, 1 if layout.square else 1.5 * rows / columns),
+    ):
         axes.add_collection(
             PolyCollection(list(polygons), facecolors=fills / 255, edgecolors="#00000030", linewidths=0.3)
         )
@@ -154,7 +156,12 @@ def _draw_map(axes: Any, picture: Map) -> None:
         axes.figure.legend(keys, picture.categories, loc="outside right center", frameon=False)
         return
     norm = FuncNorm((np.log1p, np.expm1), *picture.limits) if picture.log else Normalize(*picture.limits)
-    bar = axes.figure.colorbar(ScalarMappable(norm, ListedColormap(colours.SCALE / 255)), ax=axes, label=picture.scale)
+    bar = axes.figure.colorbar(
+        ScalarMappable(norm, ListedColormap(colours.SCALE / 255)),
+        ax=axes,
+        label=picture.scale,
+        extend="min" if picture.clipped else "neither",
+    )
     if picture.log:
         marks = [0, *(10**power for power in range(int(np.log10(max(picture.limits[1], 1))) + 1))]
         bar.set_ticks(marks, labels=list(map(number, marks)))

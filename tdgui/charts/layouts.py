@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -76,9 +77,9 @@ def _ticks(dimension: Dimension, buckets: range) -> Ticks:
 def _slice(world: World, state: int, across: int, up: int) -> Layout:
     shown, place = world.buckets.shown, world.buckets.coordinates(state)
     x, y = (range(0, shown[i].count, -(-shown[i].count // MOST_CELLS_A_SIDE)) for i in (across, up))
-    index: list[object] = list(place)
+    index: list[Any] = list(place)
     index[up], index[across] = np.ix_(y, x)
-    states = np.asarray(np.ravel_multi_index(index, world.buckets.counts))  # type: ignore[call-overload]
+    states = np.asarray(np.ravel_multi_index(index, world.buckets.counts))
     held = [f"{d.name} {d.label(place[i])}" for i, d in enumerate(shown) if i not in (across, up) and d.count > 1]
     layout = Layout(states, shown[across].name, shown[up].name, _ticks(shown[across], x), _ticks(shown[up], y))
     layout = replace(layout, note=f"at {', '.join(held)}" if held else "")
@@ -93,7 +94,8 @@ def _slice(world: World, state: int, across: int, up: int) -> Layout:
 def _strategy_chart(world: World) -> Layout:
     """Hard hands beside soft ones, against the dealer's 2 to ace."""
     sums, dealer = np.arange(21, 7, -1), [*range(2, 11), 1]
-    hard, soft = (np.ravel_multi_index(np.ix_(sums, dealer, [ace]), world.buckets.counts)[..., 0] for ace in (0, 1))
+    rows = np.arange(world.shape[0]).reshape(world.buckets.counts)[sums][:, dealer]
+    hard, soft = rows[..., 0], rows[..., 1]
     soft[sums < 12] = -1
     names = [*map(str, range(2, 11)), "A"]
     x_ticks = [(start + i + 0.5, name) for start in (0, 11) for i, name in enumerate(names)]

@@ -76,8 +76,13 @@ def learned_map(
     shown = values if picture.wedges is None else picture.wedges
     low, high = (float(reduce(shown, axis=None, initial=np.nan)) for reduce in (np.fmin.reduce, np.fmax.reduce))
     low = 0.0 if layer in ("visits", "error") or np.isnan(low) else low
+    # A fall from the cliff would leave every other wedge one colour, so the scale stops short of it.
+    spread = high - float(np.min(best, where=live, initial=high))
+    clipped = picture.wedges is not None and 0 < 4 * spread < high - low
+    low = high - 1.5 * spread if clipped else low
     return replace(
         picture,
+        clipped=clipped,
         values=values,
         limits=(low, high if high > low else low + 1),
         greedy=greedy if states.size <= DETAILED else None,

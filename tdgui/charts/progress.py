@@ -9,6 +9,7 @@ from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
 from tdgui.settings import Settings
+from tdgui.worlds.world import World
 
 BINS = 512
 FIELDS = ("total", "length", "error", "alpha", "level")
@@ -19,6 +20,7 @@ PLOTS = {
     "length": "Episode length",
     "td": "TD error",
     "rates": "ε and α",
+    "values": "Values by state",
 }
 
 
@@ -88,16 +90,34 @@ class Progress:
     unsolved: str = ""  # why there is no truth
 
 
+def usual_plots(world: World, settings: Settings) -> list[str]:
+    """The kinds of plot, the most telling first."""
+    if settings.policy is not None:
+        return ["values", "error", "return", "length", "td", "rates"]
+    if (
+        world.board
+        and world.board.grid
+        and set(world.board.cells.flat) <= set(".#SG")
+        and not world.board.grid.numbers["step"]
+    ):
+        return ["length", "error", "greedy", "return", "td", "rates"]  # in a plain maze every return is the same
+    if world.model is None:
+        return ["return", "greedy", "td", "rates", "length", "values"]
+    return ["return", "greedy", "error", "length", "td", "rates"]
+
+
 def progress_chart(kind: str, run: Progress, others: list[Progress], episode: int) -> Chart:
     """`run` in full, with the others overlaid."""
     runs, series, level, note = [*others, run], [], None, ""
     y_label = PLOTS[kind]
     if kind in ("return", "length", "td"):
         name = {"return": "total", "length": "length", "td": "error"}[kind]
-        series += [run.episodes.spread(name, run.colour)] if kind != "td" and not others else []
+        series += (
+            [run.episodes.spread(name, run.colour)] if kind != "td" and not others and run.episodes.count >= 20 else []
+        )
         for each in runs:
-            window = max(min(len(each.episodes.ends) // 10, 10), 1)
-            label = each.name if others else f"mean of {window * each.episodes.width:,}"
+            window = max(min(len(each.episodes.ends) // 10, 25 if others else 10), 1)
+            label = each.name if others else f"mean of {window * each.episodes.width:,}" if window > 1 else ""
             series.append(Series(label, each.episodes.ends, each.episodes.means(name, window), each.colour))
         y_label = {"return": "return", "length": "steps", "td": "mean |δ| a step"}[kind]
     elif kind == "rates":
@@ -118,11 +138,15 @@ def progress_chart(kind: str, run: Progress, others: list[Progress], episode: in
     if kind == "error":
         note = f"against {run.truth.name}" if run.truth else run.unsolved
     cursor = episode if episode < run.episodes.count else None
-    limits = _without_outliers(series, level) if kind in ("return", "greedy") else None
+    limits = (
+        _without_outliers(series, level, 0.25 if kind == "return" else 0.8) if kind in ("return", "greedy") else None
+    )
     return Chart(PLOTS[kind], "episode", y_label, series, level, note, y_limits=limits, cursor=cursor)
 
 
-def _without_outliers(series: list[Series], level: tuple[str, float] | None) -> tuple[float, float] | None:
+def _without_outliers(
+    series: list[Series], level: tuple[str, float] | None, share: float
+) -> tuple[float, float] | None:
     """A few early disasters would flatten all that follows, so the axis leaves them out."""
     values = np.concatenate([s.y if s.low is None else s.low for s in series])
     if len(values) < 10:
@@ -130,7 +154,7 @@ def _without_outliers(series: list[Series], level: tuple[str, float] | None) -> 
     top = max(
         max(np.max(s.y if s.high is None else s.high, initial=-np.inf) for s in series), level[1] if level else -np.inf
     )
-    usual = float(np.partition(values, len(values) // 4)[len(values) // 4])
+    usual = float(np.quantile(values, share, method="higher"))
     reach = max(2 * (top - usual), 3 * abs(top), 1)
     return (top - reach, top + reach / 20) if values.min() < top - 2 * reach else None
 

@@ -1,5 +1,6 @@
 """The wedges, arrows and words on a map, in cell units, for either renderer to draw."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,15 +14,16 @@ NOTHING = np.zeros((0, 3, 2)), np.zeros((0, 4), "u1")
 NAMES = {"S": "start", "G": "goal", "H": "×", "C": "×", "r": "R", "g": "G", "y": "Y", "b": "B"}
 
 
-def _pointing(picture: Map, where: Array, shape: Array) -> tuple[Array, tuple[Array, ...]]:
+def _pointing(picture: Map, where: Array, shape: Array, aspect: float = 1) -> tuple[Array, tuple[Array, ...]]:
     """A shape of (along, across) points, turned for each (row, column, action) that is set in `where`."""
     moves = np.array([move or (0, 0) for move in picture.layout.moves])
     rows, columns, actions = np.nonzero(where & moves.any(axis=1))
     along = moves[actions, ::-1]
     across = along[:, ::-1] * [1, -1]
     centres = np.stack([columns, rows], axis=1) + 0.5
-    points = centres[:, None] + shape[:, :1] * along[:, None] + shape[:, 1:] * across[:, None]
-    return points, (rows, columns, actions)
+    offsets = shape[:, :1] * along[:, None] + shape[:, 1:] * across[:, None]
+    unstretched = offsets * (min(1 / aspect, 1), min(aspect, 1))
+    return centres[:, None] + unstretched, (rows, columns, actions)
 
 
 def wedges(picture: Map) -> tuple[Array, Array]:
@@ -35,22 +37,24 @@ def wedges(picture: Map) -> tuple[Array, Array]:
     return points, colours.paint(picture, picture.wedges[cells])
 
 
-def arrows(picture: Map, cells: Array) -> tuple[Array, Array]:
+def arrows(picture: Map, cells: Array, roomy: bool, aspect: float) -> tuple[Array, Array]:
+    """The greedy actions. They keep clear of numbers where cells are `roomy` enough to show any."""
     if picture.greedy is None or not picture.layout.moves:
         return NOTHING
-    shape = np.array([(0.44, 0), (0.29, 0.11), (0.29, -0.11)])  # at the edge, clear of the number
-    if picture.wedges is not None:
-        shape = np.array([(0.19, 0), (0.03, 0.1), (0.03, -0.1)])
-    elif not has_numbers(picture):
-        shape = np.array([(0.26, 0), (-0.04, 0.19), (-0.04, -0.19)])
-    points, (rows, columns, _) = _pointing(picture, picture.greedy, shape)
+    shape = [(0.26, 0), (-0.06, 0.19), (-0.06, -0.19)]
+    if picture.wedges is not None or picture.greedy.sum(axis=-1).max() > 1:
+        shape = [(0.36, 0), (0.1, 0.15), (0.1, -0.15)]
+    if roomy and has_numbers(picture):
+        tip = 0.47 if picture.wedges is None else 0.2
+        shape = [(tip, 0), (tip - 0.12, 0.08), (tip - 0.12, -0.08)]
+    points, (rows, columns, _) = _pointing(picture, picture.greedy, np.array(shape), aspect)
     dark = colours.is_dark(cells[rows, columns]) & (cells[rows, columns, 3] > 0)
     return points, np.where(dark[:, None], [255, 255, 255, 255], [20, 20, 20, 255]).astype("u1")
 
 
 def has_numbers(picture: Map) -> bool:
-    rows, columns = picture.values.shape
-    return picture.numbers and columns <= 20 and rows <= 20 and (picture.layout.square or not picture.layout.glyphs)
+    few = max(picture.values.shape) <= (20 if picture.wedges is None else 9)
+    return picture.numbers and few and (picture.layout.square or not picture.layout.glyphs)
 
 
 def short(value: float) -> str:
@@ -63,15 +67,15 @@ def short(value: float) -> str:
     return number(value if abs(value) >= 1 else round(value, 2), 3)
 
 
-def texts(picture: Map, cells: Array, in_wedges: bool = True) -> Iterator[tuple[float, float, str, bool, float]]:
+def texts(picture: Map, cells: Array, roomy: bool = True) -> Iterator[tuple[float, float, str, bool, float]]:
     """(x, y, text, whether it stands on a dark colour, relative size)"""
     layout, dark = picture.layout, (colours.is_dark(cells) & (cells[..., 3] > 0)).tolist()
-    if picture.wedges is not None and in_wedges and max(picture.values.shape) <= 8:
+    if picture.wedges is not None and roomy and has_numbers(picture):
         points, where = _pointing(picture, ~np.isnan(picture.wedges), np.array([(0.33, 0)]))
         values = picture.wedges[where]
         shades = colours.is_dark(colours.paint(picture, values)).tolist()
         for (x, y), value, shade in zip(points[:, 0].tolist(), values.tolist(), shades, strict=True):
-            yield x, y, short(value), shade, 0.85
+            yield x, y, re.sub(r"\b0\.", ".", short(value)), shade, 0.85
     numbered = has_numbers(picture) and picture.wedges is None
     for row, column in np.argwhere(~np.isnan(picture.values)).tolist() if numbered else []:
         yield column + 0.5, row + 0.5, short(picture.values[row, column]), dark[row][column], 1.0
@@ -86,4 +90,4 @@ def texts(picture: Map, cells: Array, in_wedges: bool = True) -> Iterator[tuple[
             if letter in "GHC":
                 yield column + 0.5, row + 0.5, NAMES[letter], dark[row][column], 1.0
             else:
-                yield column + 0.14, row + 0.14, letter.upper(), dark[row][column], 0.85
+                yield column + 0.16, row + 0.17, letter.upper(), dark[row][column], 0.85

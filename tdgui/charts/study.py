@@ -1,5 +1,6 @@
 """A study's results as charts."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -37,7 +38,12 @@ def usual_figures(result: Result) -> list[Figure]:
 
 
 def study_picture(result: Result, figure: Figure) -> Chart | Map:
-    draw = {"curves": _curves, "parameter": _parameter, "heatmap": _heatmap, "ranking": _ranking}
+    draw: dict[str, Callable[[Result, Figure], Chart | Map]] = {
+        "curves": _curves,
+        "parameter": _parameter,
+        "heatmap": _heatmap,
+        "ranking": _ranking,
+    }
     return draw.get(figure.kind, _mean_map)(result, figure)
 
 

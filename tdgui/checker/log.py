@@ -38,7 +38,7 @@ class LogReport:
         )
 
 
-class Script(gymnasium.Env[int, int]):
+class Script(gymnasium.Env[Any, Any]):
     """An environment that does what the log says happened."""
 
     def __init__(self, world: World, first: Logged) -> None:

@@ -11,6 +11,7 @@ from numba.np import arrayobj
 _intrinsic: Any = intrinsic
 _cgutils: Any = cgutils
 _arrays: Any = arrayobj
+_types: Any = types
 
 
 @_intrinsic  # type: ignore[untyped-decorator]
@@ -53,7 +54,7 @@ def reshaped(_: Any, array: Any, shape: Any) -> Any:
         _arrays.populate_array(view, data=source.data, shape=sizes, strides=strides, itemsize=item, meminfo=None)
         return view._getvalue()
 
-    return result(array, types.UniTuple(types.int64, len(shape))), generate
+    return result(array, _types.UniTuple(types.int64, len(shape))), generate
 
 
 @_intrinsic  # type: ignore[untyped-decorator]

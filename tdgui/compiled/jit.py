@@ -34,7 +34,7 @@ CACHE_FOLDER = _cache_folder()
 
 def inline(function: Function) -> Function:
     """A plain Python function that a kernel can also call, at no cost."""
-    return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))  # type: ignore[no-untyped-call]
+    return register_jitable(forceinline=True, **OPTIONS)(function)
 
 
 def inline_view(function: Function) -> Function:

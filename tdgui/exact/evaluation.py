@@ -66,6 +66,6 @@ def greedy_returns(world: World, tables: Array, seeds: Sequence[int], episodes: 
     means = np.full(len(tables), np.nan)
     if world.model is not None:
         means = policy_returns(world.model, world.greedy(tables), world.limit, BRISK)[:, 0]
-    for i in np.flatnonzero(np.isnan(means)):
+    for i in np.flatnonzero(np.isnan(means)).tolist():
         means[i] = sampled(world, tables[i], seeds[i], episodes).mean
     return means

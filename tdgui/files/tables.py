@@ -103,7 +103,7 @@ def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def _array(content: Any) -> Array:
-    shape, first = [], content
+    shape, first = list[int](), content
     while isinstance(first, list | tuple) and first and len(shape) <= 64:
         shape.append(len(first))
         first = first[0]

@@ -31,7 +31,7 @@ MOST_RECENT = 8
 
 class Documents(QObject):
     study_opened = Signal(object)  # a study or a lesson
-    run_opened = Signal()
+    run_opened = Signal(str)  # with its source
     checked = Signal(object)  # a report on an imported table or log
     consent_needed = Signal(str, object)  # the code, and what to call if the user agrees
 
@@ -68,7 +68,7 @@ class Documents(QObject):
         def opened(study: Study | None) -> None:
             if suffix:
                 self._remember(source)
-            self.study_opened.emit(study) if study else self.run_opened.emit()
+            self.study_opened.emit(study) if study else self.run_opened.emit("" if given else name)
 
         self._with_consent(command, opened, lambda env: self.open(source, given | {"env": env}))
 
@@ -96,7 +96,7 @@ class Documents(QObject):
 
         for path in paths:
             self._with_consent(
-                partial(command, path=path), lambda _: self.run_opened.emit(), partial(self.restore, [path])
+                partial(command, path=path), lambda _: self.run_opened.emit(""), partial(self.restore, [path])
             )
 
     def _with_consent(

@@ -56,7 +56,9 @@ def apply_theme(window: QWidget, name: str, presenting: bool) -> None:
     QApplication.setPalette(palette)
     size = round(TEXT_PIXELS * (PRESENTING if presenting else 1))
     sheet = Template(read_text(RESOURCES / "templates" / "window.qss"))
-    window.setStyleSheet(sheet.substitute(vars(theme), size=size, small=size - 2))
+    window.setStyleSheet(
+        sheet.substitute(vars(theme), size=size, small=size - 2, tick=(RESOURCES / "icons" / "tick.svg").as_posix())
+    )
 
 
 def system_theme() -> str:
@@ -107,9 +109,12 @@ def icon(shape: str, colour: str | QColor) -> QIcon:
     image.fill(Qt.GlobalColor.transparent)
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.scale(4, 4)
+        painter.translate(0, 6)
+        painter.scale(3.25, 3.25)  # leaving a gap before the text
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colour))
         for points in SHAPES[shape]:
             painter.drawPolygon(polygon(points))
-    return QIcon(image)
+    result = QIcon(image)
+    result.addPixmap(image, QIcon.Mode.Selected)  # untinted
+    return result

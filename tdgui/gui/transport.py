@@ -12,7 +12,7 @@ from tdgui.charts.shapes import short
 from tdgui.gui import theme
 from tdgui.gui.training.desk import FLAT_OUT, Desk
 from tdgui.gui.training.session import Session
-from tdgui.gui.widgets import describe, label, menu_button, row
+from tdgui.gui.widgets import label, menu_button, row, slider
 from tdgui.run.explanation import number
 
 SPEEDS = [*(lead * 10**power for power in range(7) for lead in (1, 2, 5)), FLAT_OUT]  # steps a second
@@ -60,8 +60,11 @@ class Transport(QWidget):
             ("Episode…", "Ctrl+5", self._until_episode),
         ):
             self.commands[text] = add_action(until, text, keys, f"Run flat out until: {text.lower()}", run)
-        self.speed, self.speed_text = (QSlider(Qt.Orientation.Horizontal, maximum=len(SPEEDS) - 1, pageStep=3), label())
-        describe(self.speed, "Speed", "From one step a second to flat out (− and +).")
+        self.speed, self.speed_text = (
+            slider("Speed", "From one step a second to flat out (− and +).", len(SPEEDS) - 1),
+            label(),
+        )
+        self.speed.setPageStep(3)
         add_action(
             menu,
             "Slower",
@@ -76,7 +79,7 @@ class Transport(QWidget):
             "Double the speed",
             lambda: self.speed.triggerAction(QSlider.SliderAction.SliderSingleStepAdd),
         )
-        self.speed.setMinimumWidth(70)
+        self.speed.setMinimumWidth(60)
         self.speed.setMaximumWidth(260)
         self.buttons = {text: _tool(action) for text, action in list(self.commands.items())[:7]}
         self.buttons["Play"].setObjectName("primary")
@@ -140,9 +143,8 @@ def _count(value: float) -> str:
 
 
 def _tool(action: QAction) -> QToolButton:
-    tool = QToolButton(
-        toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon, autoRepeat=action.text() in ("Step", "Back")
-    )
+    tool = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    tool.setAutoRepeat(action.text() in ("Step", "Back"))
     tool.setDefaultAction(action)
     tool.setAccessibleName(action.text())
     return tool
@@ -174,7 +176,8 @@ class Status(QStatusBar):
         facts[by_steps] = f"{'step' if by_steps else 'episode'} {done:,} / {budget:,}"
         if settings.policy is None:
             facts.append(f"{ {'softmax': 'τ', 'ucb': 'c'}.get(settings.exploration, 'ε') } {number(frame.level, 2)}")
-        facts += [f"α {number(frame.alpha, 2)}", f"{_count(self.session.latest.steps_per_second)} steps/s"]
+        rate = f"{_count(self.session.latest.steps_per_second)} steps/s" if self.session.moving else "paused"
+        facts += [f"α {number(frame.alpha, 2)}", rate]
         self.facts.setText("     ".join(facts) + "  ")
         self.progress.setValue(min(1000 * done // (budget or 1), 1000))
 

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QSlider,
     QSplitter,
     QToolButton,
     QVBoxLayout,
@@ -62,6 +63,13 @@ def menu_button(text: str, tip: str, menu: QMenu, style: str = "") -> QToolButto
     widget.setMenu(menu)
     widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     describe(widget, text, tip)
+    return widget
+
+
+def slider(name: str, tip: str, most: int) -> QSlider:
+    widget = QSlider(Qt.Orientation.Horizontal)
+    widget.setMaximum(most)
+    describe(widget, name, tip)
     return widget
 
 

@@ -68,7 +68,8 @@ class Window(QMainWindow):
         self.left.setMinimumWidth(260)
         middle = splitter("middle", [self.stage, self.plots], [400, 280], vertical=True)
         self.pages, self.tabs = QStackedWidget(), QTabBar(expanding=False, usesScrollButtons=False)
-        self.pages.addWidget(splitter("run", [self.left, middle, self.inspector], [285, 750, 315], grow=1))
+        self.columns = splitter("run", [self.left, middle, self.inspector], [285, 750, 315], grow=1)
+        self.pages.addWidget(self.columns)
         self.tabs.setAccessibleName("Run or Study")
         for title in ("Run", "Study"):
             self.tabs.addTab(title)
@@ -200,7 +201,7 @@ class Window(QMainWindow):
         if page and frame and self._followed not in (frame.settings, "a study of its own"):
             self._followed = frame.settings
             self.session.do(lambda desk: desk.current.run.present(), self.study.set_base)
-        self.pages.setCurrentWidget(self.study if page else self.pages.widget(0))
+        self.pages.setCurrentIndex(self.pages.indexOf(self.study) if page else 0)
         self.transport.setVisible(not page)
         self.run_menu.menuAction().setEnabled(not page)
         for action in self.transport.commands.values():
@@ -208,7 +209,8 @@ class Window(QMainWindow):
         for part in (self.presets, self.export_button):
             part.setVisible(not page and not self.switches["presenting"].isChecked())
 
-    def _show_run(self) -> None:
+    def _show_run(self, source: str = "") -> None:
+        self.presets.setCurrentIndex(self.presets.findText(source))
         self.tabs.setCurrentIndex(0)
         self.lesson.hide()
         from_study = self.sender() is not self.documents
@@ -251,10 +253,10 @@ class Window(QMainWindow):
 
     def _restore_layout(self) -> None:
         screen = self.screen().availableSize()
-        self.resize(
-            max(min(screen.width(), 1366), int(screen.width() * 0.85)),
-            max(min(screen.height(), 768), int(screen.height() * 0.85)),
-        )
+        self.resize(screen if screen.width() < 1600 else screen * 0.9)
+        if screen.width() < 1600:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+        self.columns.setSizes([285, self.width() - 630, 320 if self.width() < 1600 else 350])
         if isinstance(geometry := self.preferences.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         for part in self.findChildren(QSplitter):

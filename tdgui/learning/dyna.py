@@ -1,6 +1,6 @@
 """Dyna-Q. Its model counts the outcomes that it has seen, so planning is right on slippery tasks too.
 
-Each pair has a chain of entries: `index` holds the first one's place and `link` the next one's, plus 1.
+Each pair has a chain of entries: `lookup` holds the first one's place and `link` the next one's, plus 1.
 The states that have been seen are listed down the entries' `seen` field.
 """
 
@@ -32,7 +32,7 @@ def dyna(agent: Agent, step: Transition) -> None:
 @inline
 def count_outcome(agent: Agent, step: Transition) -> None:
     now, cell = agent.now, step.state * agent.q.shape[1] + step.action
-    link, passed = agent.index[cell], 0
+    link, passed = agent.lookup[cell], 0
     while link:
         outcome = agent.entries[link - 1]
         alike = outcome.next == step.next_state and outcome.terminated == step.terminated
@@ -43,7 +43,7 @@ def count_outcome(agent: Agent, step: Transition) -> None:
         link, passed = outcome.link, passed + 1
     outcome = remember(agent, step.state, step.action)
     outcome.next, outcome.value, outcome.terminated = step.next_state, step.reward, step.terminated
-    outcome.weight, outcome.link, agent.index[cell] = 1, agent.index[cell], now.used
+    outcome.weight, outcome.link, agent.lookup[cell] = 1, agent.lookup[cell], now.used
     if total_of(agent.visits[step.state]) == 1:
         agent.entries[now.states_seen].seen = step.state
         now.states_seen += 1
@@ -52,7 +52,7 @@ def count_outcome(agent: Agent, step: Transition) -> None:
 @inline
 def recall(agent: Agent, state: int, action: int, u: int) -> Record:
     """One of a pair's outcomes, as often as it has happened."""
-    outcome = agent.entries[agent.index[state * agent.q.shape[1] + action] - 1]
+    outcome = agent.entries[agent.lookup[state * agent.q.shape[1] + action] - 1]
     left = u / SPAN * agent.visits[state, action]
     while outcome.link and left >= outcome.weight:
         left -= outcome.weight

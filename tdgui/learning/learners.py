@@ -29,7 +29,7 @@ METHODS = {
 }
 # Double Q finds its own bootstrap. Monte Carlo needs one only when an episode is cut off.
 RULES = {"double-q": "q-learning", "monte-carlo": "expected-sarsa"}
-TABLES = ("q", "visits", "index", "extra")
+TABLES = ("q", "visits", "lookup", "extra")
 
 
 class Learners:
@@ -83,7 +83,7 @@ class Learners:
         if method != self.method:
             runs, states, actions = self.q.shape
             self.method = method
-            self.index = np.zeros((runs, states * actions * method.indexed), "u4")
+            self.lookup = np.zeros((runs, states * actions * method.indexed), "u4")
             self.extra = np.zeros((runs, method.extra_tables, states, actions))
             self.cursors["used"] = 0
         fixed = self.policy is not None
@@ -154,7 +154,7 @@ class Learners:
             self.now.over, self.now.held = True, NONE  # the episode cannot be restored, so another begins
         while True:
             self._make_room(explaining)
-            memory = self.visits, self.entries, self.index, self.extra, self.log
+            memory = self.visits, self.entries, self.lookup, self.extra, self.log
             notes = self.note, self.rows, self.moves, self.trail
             self._loop(
                 world.dynamics.data, self.plans, orders, (self.cursors, self.q, policies, allowed, *memory, *notes)

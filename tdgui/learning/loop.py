@@ -32,6 +32,7 @@ from tdgui.learning.table import offered, step_size
 from tdgui.worlds.bridge import FAILED
 from tdgui.worlds.bridge import step as python_step
 
+unsigned: Any = np.uint32  # an index that cannot be negative needs no check
 TOO_LARGE = 1e50  # an episode's errors, when the run stops as diverged
 
 
@@ -43,13 +44,13 @@ def build_loop(reset: Any, step: Any, actions: int, exploration: Exploration, me
 
     def advance(world: Any, plans: Array, orders: Array, arrays: Any) -> None:
         plan, order = local_copy(plans[0]), local_copy(orders[0])
-        cursors, tables, policies, allowed, visits, entries, index, extra, logs, note, rows, moves, trail = arrays
+        cursors, tables, policies, allowed, visits, entries, lookup, extra, logs, note, rows, moves, trail = arrays
         for i in range(len(cursors)):  # a batch of runs that differ only in seed
             now, log, shape = local_copy(cursors[i]), logs[i], (tables.shape[1], actions)
             q, acting = reshaped(tables[i], shape), reshaped(policies[min(i, len(policies) - 1)], shape)
             agent = Agent(
                 plan, now, q, reshaped(q, (q.size,)), acting, allowed, reshaped(visits[i], shape),
-                entries[i], index[i], extra[i], note[0], reshaped(rows, (len(rows), actions)), moves,
+                entries[i], lookup[i], extra[i], note[0], reshaped(rows, (len(rows), actions)), moves,
             )  # fmt: skip
             chances, explain_from = agent.rows[CHANCES], order.explain_from
 
@@ -77,15 +78,15 @@ def build_loop(reset: Any, step: Any, actions: int, exploration: Exploration, me
                         a = a if order.action == NONE else order.action
                         notes.acting(agent, a, trail)
 
-                    a = np.uint32(a)
+                    a = unsigned(a)
                     s2, reward, terminated, truncated = step(world, now, s, a)
                     if can_fail and s2 == FAILED:
                         now.held, now.status = a, WORLD_FAILED
                         break
-                    s2 = np.uint32(s2)
+                    s2 = unsigned(s2)
                     truncated = truncated or now.t + 1 >= plan.limit
                     ended = terminated or truncated
-                    column = np.uint32(0) if plan.rule == STATE_VALUE else a
+                    column = unsigned(0) if plan.rule == STATE_VALUE else a
                     earlier_visits = agent.visits[s, column]
                     if plan.learning:
                         agent.visits[s, column] += 1

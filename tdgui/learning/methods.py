@@ -26,7 +26,7 @@ class Transition(NamedTuple):
 
 class Method(NamedTuple):
     learn: Callable[[Agent, Transition], None]
-    indexed: bool = False  # needs `Agent.index`
+    indexed: bool = False  # needs `Agent.lookup`
     extra_tables: int = 0
     lasting: bool = False  # its entries outlive the episode
 
@@ -76,15 +76,15 @@ def monte_carlo(agent: Agent, step: Transition) -> None:
     """Waits for the episode's end, then moves each visit towards the return that followed it."""
     t, entry = agent.now.used, remember(agent, step.state, step.action)
     entry.value = step.reward
-    if not is_listed(agent, agent.index[entry.cell], entry.cell, t):
-        agent.index[entry.cell] = t
+    if not is_listed(agent, agent.lookup[entry.cell], entry.cell, t):
+        agent.lookup[entry.cell] = t
     if not step.ended:
         return
     updates, target = agent.extra[0], 0.0 if step.terminated else step.bootstrap
     for t in range(agent.now.used - 1, -1, -1):
         entry = agent.entries[t]
         target = entry.value + agent.plan.gamma * target
-        if agent.index[entry.cell] == t or not agent.plan.first_visit:
+        if agent.lookup[entry.cell] == t or not agent.plan.first_visit:
             s, a = entry.state, entry.action
             update(agent, s, a, target, step_size(agent, int(updates[s, a])))
             updates[s, a] += 1
@@ -92,5 +92,5 @@ def monte_carlo(agent: Agent, step: Transition) -> None:
 
 @inline
 def is_listed(agent: Agent, place: int, cell: int, used: int) -> Any:
-    """Whether `index` was right about a cell. It is never cleared, so it can be out of date."""
+    """Whether `lookup` was right about a cell. It is never cleared, so it can be out of date."""
     return place < used and agent.entries[np.uint64(place)].cell == cell

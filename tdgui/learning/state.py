@@ -72,7 +72,7 @@ class Agent(NamedTuple):
     allowed: Array
     visits: Array
     entries: Array
-    index: Array  # by cell: where to look in `entries`
+    lookup: Array  # by cell: where to look in `entries`
     extra: Array  # more tables: Double Q's two, or Monte Carlo's counts
     note: Record
     rows: Array

@@ -55,12 +55,12 @@ def key_of(agent: Agent, state: int, action: int) -> np.uint64:
 @inline
 def trace_of(agent: Agent, state: int, action: int) -> Record:
     key = key_of(agent, state, action)
-    place = agent.index[key]  # never cleared, so it can be out of date
+    place = agent.lookup[key]  # never cleared, so it can be out of date
     if place < agent.now.used and agent.entries[place].link == key:
         entry = agent.entries[place]
         entry.action, entry.cell = action, state * agent.q.shape[1] + action
         return entry
-    agent.index[key] = agent.now.used
+    agent.lookup[key] = agent.now.used
     entry = remember(agent, state, action)
     entry.link, entry.value = key, 0.0
     return entry
@@ -73,4 +73,4 @@ def drop_faded(agent: Agent) -> None:
         if entries[i].value < FADED:
             now.used -= 1
             overwrite(entries[i], entries[now.used])
-            agent.index[entries[i].link] = i
+            agent.lookup[entries[i].link] = i

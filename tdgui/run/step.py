@@ -1,6 +1,7 @@
 """A step as the loop recorded it."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -57,9 +58,10 @@ def last_step(learners: Learners, by_hand: bool = False) -> Step | None:
     summed = 1 if settings.algorithm == "monte-carlo" else settings.n_step
     remembered = settings.algorithm == "monte-carlo" or settings.n_step > 1
     cells = learners.trail[np.arange(max(noted["trail_from"], t + 1 - codes.TRAIL), t + 1) % codes.TRAIL]
+    numbers: dict[str, Any] = {name: noted[name] for name in COPIED}
+    numbers |= {name: noted[key] if updated else None for name, key in UPDATE.items()}
     return Step(
-        **{name: noted[name] for name in COPIED},
-        **{name: noted[key] if updated else None for name, key in UPDATE.items()},
+        **numbers,
         after=_after(noted, moves, learners) if updated else None,
         next_action=None if noted["next_action"] == codes.NONE else noted["next_action"],
         targets=dict(zip(codes.RULES, noted["targets"].tolist(), strict=False)),

@@ -122,8 +122,8 @@ def _check(arrays: dict[str, Array], timeline: Timeline, steps: int) -> None:
         _require(
             (entries["next"] < states).all() and (seen < states).all() and arrays["visits"][seen].any(axis=1).all()
         )
-        _require((entries["link"] <= np.arange(len(entries))).all() and (arrays["index"] <= len(entries)).all())
-        _require(((arrays["index"] > 0) == (arrays["visits"].ravel() > 0)).all())
+        _require((entries["link"] <= np.arange(len(entries))).all() and (arrays["lookup"] <= len(entries)).all())
+        _require(((arrays["lookup"] > 0) == (arrays["visits"].ravel() > 0)).all())
     elif learners.settings.lambda_:
         _require((entries["link"] < states * actions).all())
     if "tape" in arrays:

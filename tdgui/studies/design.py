@@ -30,7 +30,7 @@ class Figure(Strict):
     by: Literal["episode", "step"] = "episode"
     band: Literal["95%", "sd", "se", "quartiles", "none"] = "95%"
     best_of: str = ""  # curves: only the best configuration for each value of this setting
-    configuration: int = Field(0, ge=0)  # whose maps to show
+    configuration: int = Field(default=0, ge=0)  # whose maps to show
     limits: tuple[float, float] | None = None
 
 
@@ -39,8 +39,8 @@ class Options(Strict):
 
     title: str = ""
     text: str = ""  # a lesson's few sentences
-    runs: list[dict[str, Any]] = Field([], max_length=4)  # a lesson's live runs
-    seeds: int = Field(30, ge=1)
+    runs: list[dict[str, Any]] = Field(default=[], max_length=4)  # a lesson's live runs
+    seeds: int = Field(default=30, ge=1)
     vary: dict[str, list[Any]] = {}  # noqa: RUF012
     configurations: list[dict[str, Any]] = []  # noqa: RUF012
     span: tuple[int, int] | None = None  # the first and last episode of averaged metrics, counted from 1

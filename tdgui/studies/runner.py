@@ -85,7 +85,7 @@ def _local(workers: int | None, in_python: bool) -> Iterator[tuple[Submit, int]]
     else:
         threads, cancel = ThreadPoolExecutor(workers), Event()
         try:
-            yield partial(threads.submit, run_batch, cancel=cancel), workers
+            yield (lambda batch: threads.submit(run_batch, batch, cancel)), workers
         finally:
             cancel.set()
             threads.shutdown(cancel_futures=True)

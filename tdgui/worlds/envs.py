@@ -17,7 +17,7 @@ from tdgui.worlds.world import Board
 GRIDS = ("Grid", "CheeseMaze", "DynaMaze", "Windy")  # the families that take a `map`
 
 
-class TableEnv(gymnasium.Env[int, int]):
+class TableEnv(gymnasium.Env[Any, Any]):
     """An environment that samples a `Model`. Observations and actions are its rows and columns."""
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 8}  # noqa: RUF012

@@ -3,10 +3,10 @@
 from typing import Any, get_args
 
 from pydantic.fields import FieldInfo
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSlider, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
-from tdgui.gui.widgets import Choice, describe, label, mark, row
+from tdgui.gui.widgets import Choice, describe, label, mark, row, slider
 from tdgui.settings.model import NAMES
 from tdgui.settings.sources import parse_list, parse_value
 
@@ -80,8 +80,8 @@ class Share(QWidget):
 
     def __init__(self, name: str, tip: str) -> None:
         super().__init__()
-        self.entry, self.slider = (Entry(name, tip), QSlider(Qt.Orientation.Horizontal, maximum=100, tracking=False))
-        describe(self.slider, f"{name} slider", tip)
+        self.entry, self.slider = (Entry(name, tip), slider(f"{name} slider", tip, 100))
+        self.slider.setTracking(False)
         self.slider.wheelEvent = lambda event: event.ignore()  # type: ignore[method-assign]
         self.entry.setMaximumWidth(60)
         self.setLayout(row(self.entry, self.slider, grow=self.slider))

@@ -29,7 +29,13 @@ SECTIONS = {
 BY_ID, BY_FILE = "Another Gymnasium id…", "A file…"
 WHEN_EMPTY = {"episodes": "or steps", "steps": "or episodes", "eval_every": "automatic"}
 # What belongs to one task, and so goes back to its default with another.
-OF_A_TASK = {"env_options": {}, "buckets": None, "ranges": None, "max_steps": None, "action_mask": False}
+OF_A_TASK: dict[str, Any] = {
+    "env_options": {},
+    "buckets": None,
+    "ranges": None,
+    "max_steps": None,
+    "action_mask": False,
+}
 
 
 class Panel(QWidget):
@@ -90,7 +96,7 @@ class Panel(QWidget):
 
     def blame(self, error: InputError | None) -> bool:
         """Marks the field that an error names. Returns whether there is one on show."""
-        key = error and {"ranges": "buckets"}.get(str(error.setting), error.setting)
+        key = {"ranges": "buckets"}.get(str(error.setting), error.setting) if error else None
         editor = self.form.editors.get(str(key))
         found = editor is not None and editor.isVisible()
         self.form.blame(key if found else None)

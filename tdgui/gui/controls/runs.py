@@ -20,6 +20,7 @@ class RunList(QWidget):
         self._listed: object = None
         describe(self.items, "Runs", "Every run so far. Click one to go back to it; tick it to overlay its curves.")
         self.items.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.items.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.items.setMinimumHeight(40)
         for algorithm, forms in NAMES.items():
             self.menu.addAction(f"With {forms['']}", partial(self._beside, algorithm))

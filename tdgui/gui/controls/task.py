@@ -50,7 +50,7 @@ class OptionsEditor(Rebuilt):
                 entry = Entry("Options", "Keyword arguments for the environment, such as g=9.8, size=5.", "name=value")
                 self.form.add("", "Options", entry).chosen.connect(lambda value: self.chosen.emit(value or {}))
             self.show_page(framed(self.form))
-        values = {key: field.default for key, field in fields.items()} | options | {"": options}
+        values: dict[str, Any] = {key: field.default for key, field in fields.items()} | options | {"": options}
         if world.family == "FrozenLake" and world.shape[0] == 64:
             values["map_name"] = "8x8"
         for key, editor in self.form.editors.items():
@@ -75,7 +75,7 @@ class BucketsEditor(Rebuilt):
             self.names, self.entries, grid = [d.name for d in dimensions], [], QGridLayout()
             grid.setContentsMargins(0, 0, 0, 0)
             grid.setSpacing(3)
-            for place, heading in enumerate(("buckets", "from", "to"), 1):
+            for place, heading in enumerate(("count", "from", "to"), 1):
                 grid.addWidget(label(heading, "muted"), 0, place)
                 grid.setColumnStretch(place, 2 if place == 1 else 3)
             grid.setColumnStretch(0, 4)

@@ -13,7 +13,7 @@ from tdgui.run.explanation import number
 from tdgui.worlds.buckets import Dimension
 
 Align = Qt.AlignmentFlag
-KEY = "Bars show each bucket's visits, on a log scale. Hatched buckets have never been visited. The line is the observation."
+KEY = "Bars are visits, on a log scale. Hatched buckets have never been visited. The line is the observation."
 
 
 class Histograms(QWidget):

@@ -74,12 +74,12 @@ class EditorPage(QWidget):
             button("Redo", "Do it again.", self.redo),
         )
         paste = button("Paste", "Use the map on the clipboard. FrozenLake's letters work too (Ctrl+V).", self.paste)
-        for key, action in (
+        for keys, action in (
             (QKeySequence.StandardKey.Undo, self.undo),
             (QKeySequence.StandardKey.Redo, self.redo),
             (QKeySequence.StandardKey.Paste, self.paste),
         ):
-            QShortcut(QKeySequence(key), self, action)
+            QShortcut(QKeySequence(keys), self, action)
         parts = label(HINT, "muted", wrap=True), palette, row(undo, redo, paste), self.fault, self.form, None
         self.setLayout(column(scrolled(column(*parts, margin=8))))
 

@@ -49,9 +49,9 @@ class StatePage(QWidget):
             )
         names = world.action_names if frame.settings.policy is None else ["V"]
         values, visits = frame.table[state], frame.visits[state]
-        hint = " Click a state on the map to hold it here." if session.selected is None else ""
+        hint = " Click the map to hold a state here." if session.selected is None else ""
         self.title.setText(f"State {state}: {world.buckets.name(state)}".removesuffix(f": state {state}"))
-        self.facts.setText(f"Visited {visits.sum():,} times. Each action's value and visits:{hint}")
+        self.facts.setText(f"Visited {visits.sum():,} times.{hint} Each action's value and visits:")
         best = (values == values.max()) & (values.min() < values.max())
         bars = [
             Bar(n, number(v), k / max(visits.max(), 1), f"{k:,}" if k < 1e5 else f"{k:.1e}", b)

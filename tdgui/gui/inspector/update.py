@@ -25,7 +25,7 @@ class UpdatePage(QWidget):
         self.transition, self.rule, self.rivals = (label(wrap=True, rich=True) for _ in range(3))
         self.why, self.remarks, self.waiting = label(wrap=True), label(wrap=True), label(WAITING, wrap=True)
         self.bars, self.line = Bars("The policy's probabilities"), NumberLine()
-        self.moves = Table("Cells that moved", "Every cell that this step changed.", letters=8)
+        self.moves = Table("Cells that moved", "Every cell that this step changed.", letters=7)
         self.moves_heading = label(style="heading")
         self.sums = framed(column(self.rule, self.line, margin=8, spacing=2), "inset")
         self.others = framed(column(label("OTHER RULES' TARGETS", "heading"), self.rivals, spacing=2))
@@ -74,12 +74,18 @@ class UpdatePage(QWidget):
 
         self.moves_heading.setText(f"CELLS MOVED: {np.count_nonzero(changes):,} OF {len(moves):,}")
         self.moves.put(["cell", "trace" if traced else "now", "change"], len(moves), text)
-        self.moves.setFixedHeight((min(len(moves), 7) + 1) * self.moves.verticalHeader().defaultSectionSize() + 6)
+        self.moves.setColumnWidth(2, self.fontMetrics().horizontalAdvance("+0.000000") + 16)
+        lines = min(len(moves), 8) * self.moves.verticalHeader().defaultSectionSize()
+        self.moves.setFixedHeight(lines + self.moves.horizontalHeader().sizeHint().height() + 4)
 
 
 def _bar(step: Step, frame: Frame, action: int) -> Bar:
     value, chance = (number(step.values[action]) if frame.settings.policy is None else "", step.probabilities[action])
     return Bar(frame.world.action_names[action], value, chance, f"{chance:.1%}", action == step.action)
+
+
+def _muted(text: str) -> str:
+    return f'<span style="color:{theme.current().muted}">{escape(text)}</span>'
 
 
 def _transition(step: Step, frame: Frame) -> str:
@@ -91,9 +97,7 @@ def _transition(step: Step, frame: Frame) -> str:
         "A": escape(names[step.action]),
         "R": number(step.reward),
         "S′": escape(states.name(step.next_state)) + f"<b>{ending}</b>",
-        "A′": f'<span style="color:{look.muted}">{later}</span>'
-        if step.next_action is None
-        else escape(names[step.next_action]),
+        "A′": _muted(later) if step.next_action is None else escape(names[step.next_action]),
     }
     cell = f'<td style="color:{look.accent}; padding-right:10px">'
     return (
@@ -108,10 +112,10 @@ def _rule(step: Step, frame: Frame) -> str:
     for place, line in enumerate(arithmetic(step, frame.settings)):
         colour, sign = look.accent if place == 2 else look.text, "←" if place == 2 else "="
         numbers = "" if line.numbers == line.result else f"= {line.numbers} "
-        blocks.append(
-            f'<div style="margin-top:{5 * bool(place)}px"><b>{line.name}</b> <span style="color:{look.muted}">{sign} '
-            f'{line.symbols}</span></div><div style="margin-left:12px">{numbers}=&nbsp;<b style="color:{colour}">{line.result}</b></div>'
-        )
+        blocks += [
+            f'<div style="margin-top:{5 * bool(place)}px"><b>{line.name}</b> {_muted(f"{sign} {line.symbols}")}</div>',
+            f'<div style="margin-left:12px">{numbers}=&nbsp;<b style="color:{colour}">{line.result}</b></div>',
+        ]
     return "".join(blocks)
 
 
@@ -120,7 +124,7 @@ def _rivals(step: Step, frame: Frame) -> str:
     for rule, target in step.targets.items():
         name = NAMES[rule][""]
         if rule == "sarsa" and step.next_action is None and not step.terminated:
-            name += f' <span style="color:{look.muted}">if A′ is {escape(frame.world.action_names[step.sampled_action])}</span>'
+            name += _muted(f" if A′ is {frame.world.action_names[step.sampled_action]}")
         used = rule == frame.settings.algorithm and step.target is not None and math.isclose(target, step.target)
         style = f"color:{look.accent}; font-weight:bold" if used else ""
         rows.append(f'<tr style="{style}"><td>{name}</td><td align="right">{number(target)}</td></tr>')

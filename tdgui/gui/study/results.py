@@ -78,10 +78,10 @@ class Results(QFrame):
         self.top = framed(
             column(row(*self.choices.values(), spacing=4), row(self.title, save, grow=self.title), spacing=4)
         )
-        self.lower = framed(column(row(self.ranked_by, None, opener, self.run_number, again, spacing=4), self.table))
+        self.bottom = framed(column(row(self.ranked_by, None, opener, self.run_number, again, spacing=4), self.table))
         upper = framed(column(self.top, self.pages, spacing=2, grow=self.pages))
-        self.setLayout(column(splitter("study results", [upper, self.lower], [430, 200], vertical=True), margin=8))
-        for part in (self.top, self.lower):
+        self.setLayout(column(splitter("study results", [upper, self.bottom], [430, 200], vertical=True), margin=8))
+        for part in (self.top, self.bottom):
             part.hide()
         for choice in self.choices.values():
             choice.chosen.connect(self.refresh)
@@ -173,7 +173,7 @@ class Results(QFrame):
             )
             self.table.horizontalHeader().setMinimumSectionSize(20)
             self.table.setColumnWidth(0, 36)
-            for part in (self.top, self.lower):
+            for part in (self.top, self.bottom):
                 part.show()
         if self._again:
             self.refresh()

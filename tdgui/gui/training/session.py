@@ -116,7 +116,9 @@ class Session(QObject):
             for table in (self.frames, self.episodes, self.colours):
                 table.pop(gone, None)
         for number in sorted(self.frames.keys() - self.colours.keys()):
-            self.colours[number] = next(i for i in count() if i not in self.colours.values())
+            task = self.frames[number].world.name  # only runs of one task share a plot
+            taken = [colour for other, colour in self.colours.items() if self.frames[other].world.name == task]
+            self.colours[number] = next(i for i in count() if i not in taken)
         self.latest = update
         if before and self.frame and before.world.buckets.counts != self.frame.world.buckets.counts:
             self.selected = None

@@ -32,6 +32,7 @@ class Thrift:
     def __init__(self, share: float, allowance: float) -> None:
         self.share, self.allowance = share, allowance
         self.credit, self.since = allowance, time.perf_counter()
+        self._warm = False
 
     def __bool__(self) -> bool:
         return self.credit + self.share * (time.perf_counter() - self.since) > 0
@@ -42,7 +43,8 @@ class Thrift:
         self._began = time.thread_time()
 
     def __exit__(self, *_: object) -> None:
-        self.credit -= min(time.thread_time() - self._began, 0.2)  # more than that is a one-off compilation
+        self.credit -= (time.thread_time() - self._began) * self._warm
+        self._warm = True  # the first time may have had to compile
 
 
 class Trainee:
@@ -55,7 +57,7 @@ class Trainee:
         self.stale = True  # the window has not seen it as it is
         self.episodes_sent, self._revision = 0, run.timeline.revision
         self._solving: tuple[Any, Future[Solution], Event] | None = None
-        self._testing, self._copying = Thrift(0.04, 0.1), Thrift(0.04, 0.01)
+        self._testing, self._copying = Thrift(0.04, 0.15), Thrift(0.04, 0.01)
         self._tables: tuple[Array, Array, list[str]] | None = None
 
     def solve(self, helpers: Executor) -> None:
@@ -90,6 +92,7 @@ class Trainee:
         while not stopped and run.steps < steps and run.episodes < episodes and not run.diverged:
             budget = run.settings.episode_budget or NEVER
             gap = max(min(2 ** (run.episodes.bit_length() - 4), max(budget, run.episodes) // 100), 1)
+            gap = max(gap, min(budget // 20, 10)) if isinstance(run.world, Bridge) else gap
             test = int(run.episodes // gap * gap + gap) if self._testing else NEVER
             stopped = run.advance(steps, min(episodes, test), until, state, lead)
             if run.episodes == test or run.finished:

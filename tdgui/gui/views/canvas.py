@@ -63,7 +63,8 @@ class Canvas(QWidget):
         return pixels
 
     def cell_box(self, row: float, column: float) -> QRectF:
-        return QRectF(*self.to_pixels(np.array([column, row])).tolist(), *self.cell_size)
+        whole, (width, height) = self.whole, self.cell_size
+        return QRectF(whole.left() + column * width, whole.top() + row * height, width, height)
 
     def cell_at(self, point: QPointF) -> tuple[int, int] | None:
         if not (self.shape[0] and self.window_box.contains(point)):
@@ -81,17 +82,23 @@ class Canvas(QWidget):
                 self.outline(painter, *self.cursor_cell, theme.current().accent, Qt.PenStyle.DotLine)
 
     def outline(
-        self, painter: QPainter, row: int, column: int, colour: str, style: Qt.PenStyle = Qt.PenStyle.SolidLine
+        self,
+        painter: QPainter,
+        row: int,
+        column: int,
+        colour: str,
+        style: Qt.PenStyle = Qt.PenStyle.SolidLine,
+        width: float = 2.5,
     ) -> None:
         inset = 1.5 if min(self.cell_size) > 8 else -1.5
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.setPen(QPen(theme.faded(colour, 1), 2.5 * theme.zoom(self), style, j=Qt.PenJoinStyle.MiterJoin))
+        painter.setPen(QPen(theme.faded(colour, 1), width * theme.zoom(self), style, j=Qt.PenJoinStyle.MiterJoin))
         painter.drawRect(self.cell_box(row, column).adjusted(inset, inset, -inset, -inset))
 
-    def draw_path(self, painter: QPainter, cells: Array, colour: str, fading: bool = False) -> None:
+    def draw_path(self, painter: QPainter, cells: Array, colour: str, fading: bool = False, extra: float = 0) -> None:
         """Through (row, column) cells. A jump, as after a fall from the cliff, is left out."""
         points = [QPointF(*point) for point in self.to_pixels(cells[:, ::-1] + 0.5).tolist()]
-        width = min(max(min(self.cell_size) / 12, 1.5), 4) * theme.zoom(self)
+        width = min(max(min(self.cell_size) / 12, 2), 4) * theme.zoom(self) + extra
         for i in np.flatnonzero(np.abs(np.diff(cells, axis=0)).sum(axis=1) <= 3).tolist():
             opacity = 0.15 + 0.75 * (i + 1) / len(points) if fading else 1.0
             painter.setPen(QPen(theme.faded(colour, opacity), width, c=Qt.PenCapStyle.RoundCap))

@@ -131,7 +131,7 @@ class ChartView(QWidget):
             axis.setLabel(html.escape(text), color=look.muted, **{"font-size": f"{size}px"})
         self.item.getAxis("left").setWidth(56 * zoom)
         self.item.getAxis("bottom").setHeight(36 * zoom)
-        self.item.getAxis("bottom").setTicks(chart.x_ticks and [chart.x_ticks])
+        self.item.getAxis("bottom").setTicks([chart.x_ticks] if chart.x_ticks else None)
         self.level.setPen(pg.mkPen(look.text, width=zoom, style=Qt.PenStyle.DashLine))
         self.cursor_line.setPen(pg.mkPen(theme.GLOW, width=2 * zoom))
 
@@ -148,5 +148,6 @@ def _span(chart: Chart) -> tuple[tuple[float, float], tuple[float, float]]:
         return low - pad, high + pad
 
     x = extent([series.x for series in chart.series], 0.12 if chart.x_ticks else 0.015)
+    x = x if chart.x_ticks or x[1] - x[0] > 3 or chart.x_label not in ("episode", "step") else (0, max(x[1], 5))
     heights = [array for series in chart.series for array in (series.y, series.low, series.high)]
     return x, chart.y_limits or extent([*heights, chart.level and [chart.level[1]]], 0.06)

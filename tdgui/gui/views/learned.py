@@ -1,7 +1,7 @@
 """What the agent has learned: a map with layers, a slice of it, or the whole table."""
 
 import numpy as np
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tdgui.charts.data import Layout
@@ -28,13 +28,11 @@ class LayerBar(QWidget):
             "Greedy path", "Draw where the greedy policy leads if each move has its likeliest effect.", "Path"
         )
         self.wrong = Tick("Wrong actions", "Flag the states whose greedy action is not optimal.", "Wrong")
-        self.across = Choice("Slice across", "The dimension along the map's width.")
-        self.up = Choice("Slice up", "The dimension along the map's height.")
-        self.slice = framed(row(label("across", "muted"), self.across, label("up", "muted"), self.up))
-        for place in (1, 3):
-            self.slice.layout().setStretch(place, 1)  # type: ignore[union-attr]
-        self.top = row(self.layer, self.path, self.wrong, grow=self.layer)
-        self.setLayout(column(self.top, self.slice, spacing=4))
+        self.across = Choice("Slice across", "The dimension along the map's width.", letters=7)
+        self.up = Choice("Slice up", "The dimension along the map's height.", letters=7)
+        self.slice = framed(row(label("over", "muted"), self.across, label("×", "muted"), self.up, spacing=3))
+        self.top = row(label("LEARNED", "heading"), self.layer, self.slice, self.path, self.wrong)
+        self.setLayout(self.top)
         self._task: object = None
         for control in (self.layer, self.path, self.wrong, self.across, self.up):
             control.chosen.connect(self.changed)
@@ -69,6 +67,7 @@ class LearnedView(QWidget):
         super().__init__()
         self.bar, self.map, self.table = bar, MapView("What it has learned"), QTable()
         self.pages, self.note = QStackedWidget(), label(style="muted", wrap=True)
+        self.note.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         self.pages.addWidget(self.map)
         self.pages.addWidget(self.table)
         self.setLayout(column(self.pages, self.note, spacing=0, grow=self.pages))
@@ -100,6 +99,8 @@ class LearnedView(QWidget):
         picture = learned_map(world, layout, layer, frame.table, frame.visits, frame.truth, *overlays)
 
         def cells(state: int | None) -> list[tuple[int, int]]:
+            if layout.actions is not None:
+                return [(r, c) for r, c in np.argwhere(layout.states == state).tolist()]
             return [] if state is None else [(r, c) for r, c in places(layout, [state]).tolist()]
 
         traced = frame.traces[-200:] if world.board is None else frame.traces[:0]  # a board's glow in the world view

@@ -76,7 +76,7 @@ class MapView(Canvas):
         painter.setPen(QPen(QColor(0, 0, 0, 45), 0))
         self._fill(painter, *shapes.wedges(picture))
         if min(width, height) >= 9:
-            painter.setPen(QPen(QColor(look.card), 2 if picture.wedges is not None else 1))
+            painter.setPen(QPen(QColor(look.card), 2 if picture.wedges is not None and width > 40 else 1))
             whole = self.whole
             for x in np.linspace(whole.left(), whole.right(), self.shape[1] + 1)[1:-1].tolist():
                 painter.drawLine(QPointF(x, whole.top()), QPointF(x, whole.bottom()))
@@ -84,8 +84,9 @@ class MapView(Canvas):
                 painter.drawLine(QPointF(whole.left(), y), QPointF(whole.right(), y))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
-        self._fill(painter, *shapes.arrows(picture, cells))
-        size, roomy = min(13 * theme.zoom(self), width / 3.1, height / 1.5), width >= 62
+        size = min(13 * theme.zoom(self), width / (3.1 if picture.greedy is None else 4), height / 1.5)
+        roomy = width >= 62 if picture.wedges is not None else size >= 7.5  # for numbers
+        self._fill(painter, *shapes.arrows(picture, cells, roomy, width / height))
         if picture.wedges is not None and roomy:
             size = min(size, width / 6.3)
         if not shapes.has_numbers(picture):
@@ -121,6 +122,7 @@ class MapView(Canvas):
                 corner = np.array([(0.68, 0.02), (0.98, 0.02), (0.98, 0.32)]) + np.array([column, row])
                 painter.drawConvexPolygon(theme.polygon(self.to_pixels(corner).tolist()))
         if picture.path is not None:
+            self.draw_path(painter, picture.path, "#141414", extra=2)
             self.draw_path(painter, picture.path, theme.GLOW)
         for row, column, strength in self.marks.traces:
             self.draw_glow(painter, row + 0.28, column - 0.28, strength)
@@ -128,6 +130,7 @@ class MapView(Canvas):
             self.outline(painter, *cell, "#ffffff")
             self.outline(painter, *cell, "#111111", Qt.PenStyle.DashLine)
         for cell in self.marks.agent:
+            self.outline(painter, *cell, "#141414", width=4.5)
             self.outline(painter, *cell, theme.GLOW)
 
     def _draw_axes(self, painter: QPainter, picture: Map, metrics: QFontMetricsF, left: float) -> None:
@@ -158,7 +161,7 @@ class MapView(Canvas):
     def _draw_scale(self, painter: QPainter, picture: Map, metrics: QFontMetricsF) -> None:
         line, top = metrics.height(), self.window_box.bottom() + 2.4 * metrics.height()
         parts: list[str | int] = [
-            f"{picture.scale}{' (log)' * picture.log}   {number(picture.limits[0], 3)}",
+            f"{picture.scale}{' (log)' * picture.log}   {'≤ ' * picture.clipped}{number(picture.limits[0], 3)}",
             -1,
             number(picture.limits[1], 3),
         ]

@@ -3,20 +3,18 @@
 import time
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QGridLayout, QSlider
+from PySide6.QtWidgets import QFrame, QGridLayout
 
 from tdgui.charts.data import Chart, Map
-from tdgui.charts.progress import PLOTS, progress_chart, values_chart
+from tdgui.charts.progress import PLOTS, progress_chart, usual_plots, values_chart
 from tdgui.gui import theme
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.chart import ChartView
-from tdgui.gui.widgets import Choice, button, column, describe, label, row
+from tdgui.gui.widgets import Choice, button, column, label, row, slider
 
 Export = Callable[[Chart | Map | None], None]
-KINDS = PLOTS | {"values": "Values by state"}
-FOR_PREDICTION = ["values", "error", "return", "length", "td", "rates"]
 SLIDER_STEPS = 2**30
 
 
@@ -24,7 +22,7 @@ class Plot(QFrame):
     def __init__(self, session: Session, kind: str, export: Export) -> None:
         super().__init__()
         self.session, self.view = session, ChartView("Plot")
-        self.kind = Choice("Plot shows", "What this plot shows. Click a curve to go back to that episode.", KINDS, 13)
+        self.kind = Choice("Plot shows", "What this plot shows. Click a curve to go back to that episode.", PLOTS, 13)
         self.kind.put(kind)
         save = button("Save…", "Save this plot as PDF, SVG, PNG or CSV.", lambda: export(self.view.chart), "quiet")
         self.setLayout(column(row(self.kind, None, save), self.view, spacing=0, grow=self.view))
@@ -52,14 +50,17 @@ class Plots(QFrame):
         self.setObjectName("card")
         self.session, self.export, self.grid = session, export, QGridLayout()
         self.plots: list[Plot] = []
-        self.timeline, self.position = QSlider(Qt.Orientation.Horizontal, maximum=0), label(style="muted")
-        describe(self.timeline, "Timeline", "Drag to go to the end of any episode so far.")
+        self.timeline, self.position = (
+            slider("Timeline", "Drag to go to the end of any episode so far.", 0),
+            label(style="muted"),
+        )
         self.grid.setSpacing(8)
         strip = row(label("TIMELINE", "heading"), self.timeline, self.position, grow=self.timeline)
         self.setLayout(column(strip, self.grid, margin=8, grow=self.grid))
         self.setMinimumSize(300, 190)
         self._behind: list[Plot] = []  # the plots that have not drawn the latest frame
         self._kinds, self._shape, self._rested = list(PLOTS), (0, 0), 0.0
+        self._task: object = None
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._draw_one)
         self.timeline.valueChanged.connect(self._scrubbed)
@@ -69,9 +70,9 @@ class Plots(QFrame):
         if (frame := self.session.frame) is None:
             return
         self._arrange()
-        if (kinds := list(PLOTS) if frame.settings.policy is None else FOR_PREDICTION) != self._kinds:
-            self._kinds = kinds
-            for plot, kind in zip(self.plots, kinds, strict=False):
+        if (task := (frame.world.name, frame.settings.policy is None)) != self._task:
+            self._task, self._kinds = task, usual_plots(frame.world, frame.settings)
+            for plot, kind in zip(self.plots, self._kinds, strict=False):
                 plot.kind.put(kind)
         if not self.timeline.isSliderDown():
             self.timeline.blockSignals(True)
@@ -97,7 +98,7 @@ class Plots(QFrame):
 
     def _arrange(self) -> None:
         zoom = theme.zoom(self)
-        shape = 1 + (self.height() > 400 * zoom), min(max(int(self.width() / 330 / zoom), 1), 3)
+        shape = 1 + (self.height() > 380 * zoom), min(max(int(self.width() / 320 / zoom), 1), 3)
         if shape != self._shape:
             self._shape = rows, columns = shape
             while len(self.plots) < rows * columns:

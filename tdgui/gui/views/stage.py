@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QWidget
 
 from tdgui.charts.layouts import ARROWS
 from tdgui.gui import theme
+from tdgui.gui.training.desk import Desk
 from tdgui.gui.training.frame import Frame
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.canvas import KEYS
@@ -32,6 +32,7 @@ class Pair(QWidget):
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.title.setMinimumWidth(1)
         self.grid = QGridLayout()
+        self.grid.setHorizontalSpacing(12)
         self.heading = row(self.swatch, self.title, self.caption, grow=self.caption)
         self.setLayout(column(self.heading, self.grid, spacing=2, grow=self.grid))
         self._arranged: object = None
@@ -45,9 +46,9 @@ class Pair(QWidget):
             self.swatch.setPixmap(theme.icon("swatch", theme.line_colour(arranged[1])).pixmap(14))
             self.grid.addWidget(self.world, 0, 0)
             self.grid.addWidget(self.learned, stacked, not stacked)
-            for place, share in enumerate((2, 3)):
+            for place, share in enumerate((3, 5)):
                 self.grid.setRowStretch(place, share * stacked)
-                self.grid.setColumnStretch(place, (share + 2) * (not stacked))
+                self.grid.setColumnStretch(place, (share + 4) * (not stacked))
         self.title.setText(frame.name)
         self.caption.setText(frame.scene.caption)
         self.world.put(frame)
@@ -71,16 +72,13 @@ class Stage(QFrame):
         self.pairs = [Pair(session, self.bar)]
         tip = "Save the map as PDF, SVG, PNG or CSV."
         self.bar.top.addWidget(button("Save…", tip, lambda: export(self.current.learned.map.picture), "quiet"))
-        self.bar.setMaximumWidth(520)
         self.pad, self.driving = row(), False
         self.pad_frame = framed(row(label("DRIVE", "heading"), self.pad, None))
         self._pad_parts: list[QWidget] = []
         self._pad_names: list[str] = []
         self.grid.setSpacing(10)
-        heading = row(label("WORLD, AND WHAT IT HAS LEARNED", "heading"), None, self.bar)
+        heading = row(label("WORLD", "heading"), None, self.bar)
         self.setLayout(column(heading, self.grid, self.pad_frame, margin=8, spacing=4, grow=self.grid))
-        heading.setStretchFactor(self.bar, 4)
-        heading.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._shape: object = None
         self._turn = 0
         self.bar.changed.connect(self.refresh)
@@ -139,7 +137,7 @@ class Stage(QFrame):
                 QKeySequence(str((action + 1) % 10)),
                 *(QKeySequence(k) for k, way in KEYS.items() if way == moves.get(action)),
             ]
-            drive = partial(self.session.do, lambda desk, action=action: desk.drive(action))
+            drive = partial(self.session.do, partial(Desk.drive, action=action))
             part = button(
                 name.removeprefix("action "), f"Take this action ({' or '.join(k.toString() for k in keys)}).", drive
             )

@@ -48,7 +48,9 @@ class Table(QTableView):
     """`words` are the columns of text, which share the spare width."""
 
     def __init__(self, name: str, tip: str, words: tuple[int, ...] = (0,), letters: int = 8) -> None:
-        super().__init__(showGrid=False, alternatingRowColors=True, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setAlternatingRowColors(True)
+        self.setTabKeyNavigation(False)
         describe(self, name, tip)
         self.rows, self.letters, self.stretched = Rows(self, words), letters, words
         self.setModel(self.rows)

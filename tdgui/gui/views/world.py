@@ -34,7 +34,7 @@ class WorldView(Canvas):
         rows, columns = self.shape if self.shape[0] else (1, 1)
         box = fitted(QRectF(self.rect()), columns, rows)
         size = round(max(box.width(), box.height()) * ratio)
-        action = scene.step and scene.step.action
+        action = scene.step.action if scene.step else None
         key = world, self.draft, scene.state, scene.pose.tobytes(), action, size, id(scene.photo)
         if key != self._image[0]:
             pixels = scene.photo
@@ -47,7 +47,10 @@ class WorldView(Canvas):
                 if self._camera is None or self._camera.world is not world:
                     self._camera = Camera(world)
                 pixels = self._camera.frame(scene.state, scene.pose, action, size)
-            self._image = key, None if pixels is None else image_of(pixels)
+            image = None if pixels is None else image_of(pixels)
+            if image and not self.shape[0] and image.width() > 1.5 * self.width() * ratio:  # painting would skip pixels
+                image = image.scaledToWidth(round(self.width() * ratio), Qt.TransformationMode.SmoothTransformation)
+            self._image = key, image
         return self._image[1]
 
     def draw(self, painter: QPainter) -> None:
