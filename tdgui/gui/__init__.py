@@ -32,6 +32,7 @@ def launch(source: str | None, overrides: dict[str, Any]) -> int:
     sys.excepthook = lambda _, error, __: window.session.failed.emit(error)
     for number in (signal.SIGINT, signal.SIGTERM):  # heard when the collector's timer next runs Python
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
+    window.closed.connect(app.quit)
     window.show()
     code: int = app.exec()
     del collector

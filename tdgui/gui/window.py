@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QSettings, Qt
+from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QSplitter, QStackedWidget, QTabBar
 
@@ -37,6 +37,8 @@ NEW_GRID = {"env": "tdgui/Grid-v0", "gamma": 0.95, "alpha": 0.5}
 
 
 class Window(QMainWindow):
+    closed = Signal()
+
     def __init__(self, source: str | None = None, overrides: dict[str, Any] | None = None) -> None:
         super().__init__()
         self.setWindowTitle("tdgui")
@@ -289,6 +291,7 @@ class Window(QMainWindow):
             self.study.cancel()
         self._notices.close()
         self.session.close()
+        self.closed.emit()
 
     def _may_lose_work(self, error: Exception) -> bool:
         buttons = QMessageBox.StandardButton

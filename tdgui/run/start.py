@@ -3,20 +3,22 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
+from pathlib import Path
 from threading import Event
 from typing import Any
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.errors import InputError
+from tdgui.errors import InputError, within
 from tdgui.exact.truth import Solution, lasting_epsilon, solution
 from tdgui.files.tables import fit, open_table
 from tdgui.learning.learners import Learners
 from tdgui.settings import Settings, Source, resolve
-from tdgui.settings.sources import names_file, parse_value
+from tdgui.settings.sources import names_file, parse_value, read_text
 from tdgui.worlds.bridge import Bridge
 from tdgui.worlds.catalogue import make_world, name_of
+from tdgui.worlds.grid import parse_map
 from tdgui.worlds.world import World
 
 
@@ -43,8 +45,18 @@ def settle(source: Source, overrides: Mapping[str, Any]) -> tuple[Settings, Any]
     """The settings, and the environment if it was given as an object."""
     env = overrides.get("env")
     if env is None or isinstance(env, str | PathLike):
-        return resolve(source, {key: value for key, value in overrides.items() if key != "env" or env}), None
+        given = {key: value for key, value in overrides.items() if key != "env" or env is not None}
+        return _with_map_inside(resolve(source, given)), None
     return resolve(source, {"env_options": {}, **overrides, "env": name_of(env)}), env
+
+
+def _with_map_inside(settings: Settings) -> Settings:
+    """A map file becomes the grid's `map` option, so that the settings stand alone."""
+    if not names_file("env", settings.env):
+        return settings
+    with within(settings.env):
+        parse_map(text := read_text(Path(settings.env)))
+    return settings.changed({"env": "tdgui/Grid-v0", "env_options": {"map": text}})
 
 
 def prepare(settings: Settings, env: Any = None, drawn: bool = False, like: Start | None = None) -> Start:

@@ -104,25 +104,17 @@ def names_file(key: str, value: str) -> bool:
     return key == "initial_q" and isinstance(parse_value(value), str)
 
 
-def with_map_inside(values: dict[str, Any]) -> dict[str, Any]:
-    """A map file becomes the grid's `map` option, so that the settings stand alone."""
-    env = values.get("env")
-    if isinstance(env, str) and names_file("env", env):
-        return values | {"env": "tdgui/Grid-v0", "env_options": {"map": read_text(Path(env))}}
-    return values
-
-
 def resolve(source: Source, overrides: Mapping[str, Any]) -> Settings:
     """A preset's name, a TOML path or ready settings, then overrides."""
     if source is None or isinstance(source, Settings):
-        return validate(Settings, with_map_inside(overlay(source.values() if source else {}, overrides)))
+        return validate(Settings, overlay(source.values() if source else {}, overrides))
     path = locate(source, "presets")
     if path.suffix.lower() in MAP_SUFFIXES:
         return resolve(None, {"env": path, **overrides})
     with within(path):
         base = from_file(read_toml(path), path.parent, overrides.get("env"))
     try:
-        return validate(Settings, with_map_inside(overlay(base, overrides)))
+        return validate(Settings, overlay(base, overrides))
     except InputError as error:
         if error.setting in overlay({}, overrides) or path.is_relative_to(RESOURCES):
             raise

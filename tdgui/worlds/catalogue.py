@@ -180,7 +180,7 @@ def rollout(env: Any, actions: list[Any], steps: int) -> list[tuple[Any, ...]]:
         for count, column in enumerate(np.random.default_rng(0).integers(len(actions), size=steps).tolist(), 1):
             after, reward, terminated, truncated, _ = env.step(actions[column])
             transitions.append((observation, column, after := copy.deepcopy(after), reward, terminated))
-            observation = env.reset()[0] if terminated or truncated or count % 500 == 0 else after
+            observation = env.reset(seed=count)[0] if terminated or truncated or count % 500 == 0 else after
     except Exception as error:
         if not transitions:
             raise EnvError(f"The environment raised {type(error).__name__}: {error}") from error

@@ -27,7 +27,7 @@ class RunList(QWidget):
         self.menu.addSeparator()
         self.menu.addAction("The ticked runs", self._ticked)
         compare = menu_button("Side by side", "Advance two to four runs together, on one seed.", self.menu, "quiet")
-        remove = button("Remove", "Discard the selected run.", self._remove, "quiet")
+        remove = button("Remove", "Discard the selected run.", self.remove, "quiet")
         self.setLayout(
             column(row(label("RUNS", "heading"), None, compare, remove, spacing=2), self.items, margin=8, spacing=2)
         )
@@ -62,7 +62,7 @@ class RunList(QWidget):
         (self.session.hidden.discard if ticked else self.session.hidden.add)(item.data(NUMBER))
         self.session.changed.emit()
 
-    def _remove(self) -> None:
+    def remove(self) -> None:
         number = self.session.latest.current
         self.session.do(lambda desk: desk.remove(number))
 

@@ -66,10 +66,10 @@ class Results(QFrame):
         )
         self.run_number.setMaximumWidth(60)
         self.ranked_by = label(style="heading")
-        opener = button(
+        self.open_button = button(
             "Open run", "Open a run of the selected configuration in the Run tab. It replays bit for bit.", self._open
         )
-        again = button(
+        self.again_button = button(
             "Rerun the best",
             "Run the best again on fresh seeds, free of the luck that chose it.",
             lambda: self.rerunning.emit(self._metric()),
@@ -78,7 +78,11 @@ class Results(QFrame):
         self.top = framed(
             column(row(*self.choices.values(), spacing=4), row(self.title, save, grow=self.title), spacing=4)
         )
-        self.bottom = framed(column(row(self.ranked_by, None, opener, self.run_number, again, spacing=4), self.table))
+        self.bottom = framed(
+            column(
+                row(self.ranked_by, None, self.open_button, self.run_number, self.again_button, spacing=4), self.table
+            )
+        )
         upper = framed(column(self.top, self.pages, spacing=2, grow=self.pages))
         self.setLayout(column(splitter("study results", [upper, self.bottom], [430, 200], vertical=True), margin=8))
         for part in (self.top, self.bottom):

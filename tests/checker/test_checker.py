@@ -1,0 +1,109 @@
+import pickle
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+import tdgui
+
+
+def homework(mistake="", rule="q-learning", steps=400):
+    """A student's loop on the cliff, with a limit of 20 steps, α 0.5, γ 0.9 and Q from 1."""
+    env, rng, q, rows = (
+        gymnasium.make("CliffWalking-v1", max_episode_steps=20),
+        np.random.default_rng(1),
+        np.ones((48, 4)),
+        [],
+    )
+
+    def choose(state):
+        return int(rng.integers(4) if rng.random() < 0.1 else q[state].argmax())
+
+    state = env.reset(seed=0)[0]
+    action = choose(state)
+    for _ in range(steps):
+        after, reward, terminated, truncated, _ = env.step(action)
+        following = choose(after)
+        worth = q[after, following] if rule == "sarsa" else q[after].max()
+        over = {"terminal": False, "time limit": terminated or truncated}.get(mistake, terminated)
+        q[state, action] += 0.5 * (reward + (1 if mistake == "gamma" else 0.9) * worth * (not over) - q[state, action])
+        rows.append((state, action, reward, after, terminated, truncated, q[state, action]))
+        state, action = (start := env.reset()[0], choose(start)) if terminated or truncated else (after, following)
+    return pd.DataFrame(rows, columns=["state", "action", "reward", "next_state", "terminated", "truncated", "q"])
+
+
+def check_log(**more):
+    return tdgui.check("log.csv", env="CliffWalking-v1", alpha=0.5, gamma=0.9, initial_q=1, **more)
+
+
+def test_an_optimal_table_has_no_wrong_states():
+    np.save("q.npy", tdgui.solve(gamma=0.99).q)
+    report = tdgui.check("q.npy", env="FrozenLake-v1")
+    assert report.greedy_return == approx(0.740165, abs=1e-6) and report.wrong_states == []
+    assert report.best.best_return == approx(0.744190, abs=1e-6)
+
+
+def test_only_reachable_states_can_be_wrong():
+    q = tdgui.solve(gamma=0.99).q
+    q[14] = q[5] = [0, 0, 0, 9]  # 5 is a hole
+    np.save("q.npy", q)
+    report = tdgui.check("q.npy", env="FrozenLake-v1")
+    assert report.wrong_states == [14] and "takes up; best is down" in str(report)
+    assert report.run.train(episodes=1).episodes == 1
+
+
+def test_the_courses_pickle_says_which_lake_it_is_for():
+    table = tdgui.solve(env_options={"is_slippery": False}).q
+    Path("q.pkl").write_bytes(
+        pickle.dumps({"env_id": "FrozenLake-v1", "map_name": "4x4", "slippery": False, "qtable": table})
+    )
+    assert tdgui.check("q.pkl").greedy_return == 1
+
+
+def test_a_task_without_a_model_is_sampled():
+    tdgui.train("cartpole", buckets=[3, 3, 6, 12]).export("q.json")
+    report = tdgui.check("q.json", env="CartPole-v1")
+    assert not report.greedy.exact and report.wrong_states is None and report.greedy_return > 100
+
+
+@pytest.mark.parametrize("rule", ["q-learning", "sarsa"])
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda log: log.to_csv("log.csv"),
+        lambda log: log.round(4).rename(columns=str.upper).to_csv("log.csv", sep=";", decimal=",", index=False),
+        lambda log: (
+            log.assign(done=log.terminated | log.truncated).drop(columns=["terminated", "truncated"]).to_csv("log.csv")
+        ),
+    ],
+    ids=["pandas", "spreadsheet", "done"],
+)
+def test_a_correct_log_agrees(rule, save):
+    save(homework(rule=rule, steps=2500))
+    assert str(check_log(algorithm=rule)) == "All 2,500 updates agree with ours."
+
+
+@pytest.mark.parametrize(
+    ("wrong", "words"),
+    [
+        ({"mistake": "gamma"}, "leaves out γ"),
+        ({"mistake": "time limit"}, "drops the bootstrap at a time limit"),
+        ({"mistake": "terminal"}, "bootstraps from a terminal state"),
+        ({"rule": "sarsa"}, "the target of SARSA"),
+    ],
+)
+def test_the_first_difference_is_found_and_explained(wrong, words):
+    log = homework(**wrong, steps=2500)
+    log.to_csv("log.csv", index=False)
+    first = int(np.argmax(~np.isclose(log.q, homework(steps=2500).q)))
+    report = check_log()
+    assert (report.updates, report.line) == (first, first + 2) and words in report.explanation
+
+
+def test_a_bad_log_names_the_line():
+    Path("log.csv").write_text("state,action,reward,next_state,q\n36,0,-1,24,0\n24,9,-1,25,0")
+    with pytest.raises(tdgui.InputError, match=r"log\.csv: line 3: action = 9"):
+        check_log()

@@ -1,0 +1,116 @@
+import gc
+import os
+import random
+import tracemalloc
+
+import pytest
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
+from PySide6.QtWidgets import QApplication
+from support import python
+
+import tdgui
+from tdgui.gui.widgets import Choice
+
+CLOSING = """
+import sys
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+from tdgui import gui
+from tdgui.gui.window import Window
+
+def show(window):
+    window.setVisible(True)
+    timer = QTimer(window, interval=5)
+    timer.timeout.connect(lambda: "Compiling" in window.status.currentMessage() and (print("said so"), window.close()))
+    timer.start()
+
+Window.show = show
+sys.exit(gui.launch(None, {}))
+"""
+
+
+@pytest.mark.parametrize("moment", ["at once", "paused", "training", "watching", "in a study"])
+def test_the_window_closes_cleanly(launch, moment):
+    user = launch("frozenlake", {"episodes": 10**12}, wait=moment != "at once")
+    if moment == "training":
+        user.start()
+    if moment == "watching":
+        user.click(user.window.transport.buttons["Watch"])
+        user.sync()
+    if moment == "in a study":
+        user.menu("View", "Study")
+        user.click(user.window.study.start_button)
+        user.until(lambda: user.window.study.job.result)
+    assert user.window.close() and user.session.worker.isFinished()
+
+
+def test_the_first_launch_says_that_it_is_compiling_and_closes_cleanly_meanwhile(tmp_path):
+    done = python("-c", CLOSING, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cold")})
+    assert (done.returncode, "said so" in done.stdout, "Traceback" in done.stderr) == (0, True, False)
+
+
+def test_thousands_of_random_actions(launch, qtbot):
+    """Nothing may go wrong but a refusal of bad input, and once the runs are removed, nothing may be left over."""
+    user, rng = launch("cheese-maze"), random.Random(int(os.environ.get("MONKEY_SEED", 0)))
+    window = user.window
+    commands = [action for text, action in window.transport.commands.items() if not text.endswith("…")]
+    presets = ["cheese-maze", "cliff", "frozenlake", "taxi", "tutorial-cartpole", "random-walk", "traces"]
+
+    def pick(choice):
+        plain = [i for i, text in enumerate(choice.options.values()) if not text.endswith("…")]
+        if plain and choice not in (window.presets, window.panel.form.editors["env"]):
+            choice.setCurrentIndex(place := rng.choice(plain))
+            choice.activated.emit(place)
+
+    def poke(view):
+        qtbot.mouseClick(
+            view, Qt.MouseButton.LeftButton, pos=QPoint(rng.randrange(view.width()), rng.randrange(view.height()))
+        )
+
+    def edit():
+        key = rng.choice(["gamma", "lambda", "alpha", "epsilon", "n_step", "episodes", "seed", "max_steps"])
+        user.set(key, rng.choice(["0", "0.5", "1", "3", "-1", "", "x", "40"]))
+
+    moves = {
+        lambda: rng.choice(commands).trigger(): 30,
+        lambda: pick(rng.choice([c for c in window.findChildren(Choice) if c.isVisible()])): 10,
+        lambda: poke(rng.choice([window.stage.current.world, window.stage.current.learned.map])): 10,
+        lambda: poke(window.plots.plots[0].view.plot.viewport()): 3,
+        lambda: window.plots.timeline.setValue(rng.randrange(window.plots.timeline.maximum() + 1)): 4,
+        lambda: window.transport.speed.setValue(rng.randrange(16)): 3,
+        lambda: (
+            window.inspector.tabs.isTabVisible(tab := rng.randrange(4)) and window.inspector.tabs.setCurrentIndex(tab)
+        ): 6,
+        lambda: qtbot.keyClick(
+            window.stage.current.world, rng.choice([Qt.Key.Key_Up, Qt.Key.Key_Right, Qt.Key.Key_2])
+        ): 5,
+        lambda: rng.choice([window.stage.bar.path, window.stage.bar.wrong]).click(): 2,
+        lambda: rng.choice(list(window.inspector.editor.brushes.values())).click(): 1,
+        lambda: window.runs.items.setCurrentRow(rng.randrange(window.runs.items.count())): 2,
+        lambda: rng.choice(window.runs.menu.actions()).trigger(): 1,
+        lambda: window.documents.open(rng.choice(presets)): 2,
+        lambda: rng.choice(list(window.switches.values())).trigger(): 0.2,
+        window.runs.remove: 4,
+        edit: 6,
+    }
+
+    def play_round(count):
+        for move in rng.choices(list(moves), list(moves.values()), k=count):
+            move()
+            user.sync() if rng.random() < 0.2 else QApplication.processEvents()
+        window.documents.open("cheese-maze")
+        while len(user.wait() and user.session.frames) > 1:
+            window.runs.remove()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        assert all(isinstance(error, tdgui.InputError) for error in user.errors), user.errors
+        user.errors.clear()
+        gc.collect()
+        return sum(type(each) is tdgui.Run for each in gc.get_objects()), len(QApplication.allWidgets())
+
+    runs, widgets = play_round(1200)
+    tracemalloc.start()
+    later_runs, later_widgets = play_round(800)
+    arrays = tracemalloc.take_snapshot().filter_traces([tracemalloc.DomainFilter(True, 389047)])  # NumPy's domain
+    tracemalloc.stop()
+    assert later_runs <= runs + 1 and later_widgets < widgets + 60
+    assert sum(trace.size for trace in arrays.traces) < 20e6

@@ -1,0 +1,216 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSlider,
+    QComboBox,
+    QInputDialog,
+    QLineEdit,
+    QWidget,
+)
+from support import COIN_FILE
+
+import tdgui
+from tdgui.settings.sources import bundled
+
+
+def test_the_main_job_launch_play_step_export(user, dialogs):
+    assert "tdgui" in user.window.windowTitle() and "Press Play" in user.window.banner.text.text()
+    headless = tdgui.train("frozenlake")
+    frame = user.play()
+    assert (frame.table == headless.q).all() and frame.tests[20_000].mean > 0.72
+    assert frame.errors[20_000] == pytest.approx(headless.truth().rms_error(headless.q))
+    assert "20,000 / 20,000" in user.window.status.facts.text()
+    assert user.press("Step").step == headless.step()
+    assert user.press("Episode").episodes == 20_001
+    dialogs.append("mine")
+    user.menu("File", "Export", ".csv")
+    assert (tdgui.Run(initial_q="mine.csv").q == user.frame.table).all()
+
+
+@pytest.mark.parametrize("speed", [500, float("inf")])
+def test_every_episode_is_signalled_exactly_once(launch, speed):
+    user, signals = launch("frozenlake", {"episodes": 50 if speed == 500 else 300_000}), []
+    user.session.worker.episodes_finished.connect(
+        lambda *signal: signals.append(signal), Qt.ConnectionType.DirectConnection
+    )
+    user.session.do(lambda desk: (desk.set_speed(speed), desk.play()))
+    headless = tdgui.train(user.wait().settings)
+    assert np.concatenate([episodes["total"] for _, _, episodes in signals]).tolist() == headless.returns.tolist()
+    assert (len(signals) == headless.episodes) == (speed == 500)
+
+
+def test_pause_and_a_change_mid_run_keep_the_run(launch):
+    user = launch("cliff", {"episodes": 10**9})
+    user.start(Qt.Key.Key_Right)
+    user.until(lambda: user.frame.steps > 50)
+    assert user.window.transport.buttons["Play"].text() == "Pause"
+    steps = user.press("Play").steps
+    for key, value in (("alpha", 0.25), ("epsilon", 0.3), ("lambda", 0.8)):
+        user.set(key, value)
+    frame = user.press("Step", 3)
+    assert (frame.steps, frame.step.alpha, frame.settings.name, len(user.session.frames)) == (
+        steps + 3,
+        0.25,
+        "SARSA(λ)",
+        1,
+    )
+    assert len(frame.traces) > 0
+
+
+def test_a_change_that_needs_a_new_table_keeps_the_old_run_overlaid(launch):
+    user = launch("cliff")
+    old = user.play()
+    user.set("algorithm", "q-learning")
+    assert user.frame.steps == 0 and user.window.runs.items.count() == 2
+    user.play()
+    plot = user.window.plots.plots[0].view
+    user.until(lambda: [len(series.x) for series in plot.chart.series] == [500, 500])
+    user.window.runs.items.setCurrentRow(0)
+    assert (user.wait().table == old.table).all()
+    assert user.press("Reset").steps == 0 and user.window.runs.items.count() == 3
+
+
+def test_a_bad_value_marks_its_field_and_changes_nothing(user):
+    panel = user.window.panel
+    user.set("gamma", 7)
+    assert panel.form.editors["gamma"].entry.property("invalid") and "gamma = 7" in panel.fault.text()
+    assert user.errors.pop().setting == "gamma" and user.frame.settings.gamma == 0.99
+    user.set("gamma", "0,5")
+    assert user.frame.settings.gamma == 0.5 and not panel.fault.isVisible()
+
+
+def test_buckets_show_the_tables_size_and_the_observation(user):
+    user.set("env", "CartPole-v1")
+    user.type(user.window.panel.form.editors["buckets"].entries[2][0], "10")
+    assert "1,080 states × 2 actions" in user.window.panel.form.editors["size"].text()
+    frame, page = user.press("Step", 5), user.inspect("Buckets")
+    assert [(visits.sum(), value) for _, visits, value, _ in page.histograms.lines] == [
+        (5, x) for x in frame.scene.observation
+    ]
+
+
+def test_the_inspector_shows_the_arithmetic_and_back_undoes_it(launch):
+    user = launch("cliff")
+    page = user.window.inspector.update_page
+    first = user.press("Step")
+    assert all(words in page.rule.text() for words in ("R + γ Q(S′,A′)", "0 + 0.5 × (−1", "Q(S,A) + α δ"))
+    assert "Expected SARSA" in page.rivals.text() and len(page.bars.bars) == 4
+    second = user.press("Step")
+    assert (user.press("Back").table == first.table).all() and user.press("Step").step == second.step
+
+
+def test_the_timeline_and_the_curve_go_back_to_an_episode(launch):
+    user = launch("cliff")
+    final, view = user.play(), user.window.plots.plots[0].view
+    user.window.plots.timeline.setValue(20)
+    assert (user.wait().table == tdgui.train("cliff", episodes=20).q).all()
+    user.until(lambda: view.chart.cursor == 20)
+    user.click(view.plot.viewport(), view.plot.mapFromScene(view.item.vb.mapViewToScene(QPointF(300, -30))))
+    assert abs(user.wait().episodes - 300) < 5
+    assert (user.play().table == final.table).all()
+
+
+def test_run_until(user, monkeypatch):
+    assert user.menu("Run", "until", "reward").step.reward == 1
+    view = user.window.stage.current.learned.map
+    user.click(view, user.cell(view, 2, 1))
+    assert user.menu("Run", "until", "state").step.next_state == 9
+    monkeypatch.setattr(QInputDialog, "getInt", lambda *_: (4000, True))
+    assert user.menu("Run", "until", "Episode…").episodes == 4000
+    page = user.inspect("State")
+    user.until(lambda: len(page.history) > 50)
+    assert "State 9" in page.title.text() and (page.history[-1][1] == user.frame.table[9]).all()
+
+
+def test_driving_with_the_arrow_keys(launch, qtbot):
+    user = launch("cliff")
+    user.press("Drive")
+    qtbot.waitActive(user.window)
+    for key in [Qt.Key.Key_Up, *[Qt.Key.Key_Right] * 11, Qt.Key.Key_Down]:
+        qtbot.keyClick(user.window.stage.current.world, key)
+    assert user.wait().step.terminated and user.frame.steps == 13
+
+
+def test_watch_plays_without_learning(launch):
+    user = launch("windy")
+    before = user.play()
+    user.click(user.window.transport.buttons["Watch"])
+    user.until(lambda: "not learning: step 2" in user.frame.scene.caption)
+    after = user.press("Watch")
+    assert after.steps == before.steps and (after.table == before.table).all()
+
+
+def test_side_by_side_on_one_seed(launch):
+    user = launch("cliff", {"seed": 4})
+    for name in ("Q-learning", "Expected", "Monte"):
+        user.menu("Run", "Side by side", f"With {name}")
+    user.press("Step", 7)
+    frames = [user.session.frames[number] for number in user.session.latest.group]
+    assert len(frames) == 4 == sum(pair.isVisible() for pair in user.window.stage.pairs)
+    assert all(
+        (f.table == tdgui.train("cliff", seed=4, algorithm=f.settings.algorithm, steps=7).q).all() for f in frames
+    )
+
+
+def test_the_table_sorts_a_million_rows(launch):
+    user = launch("cartpole", {"buckets": [10, 10, 100, 100], "episodes": 300})
+    frame = user.play()
+    user.choose(user.window.stage.bar.layer, "table")
+    table = user.window.stage.current.learned.table
+    table.sortByColumn(1, Qt.SortOrder.DescendingOrder)
+    assert table.rows.rowCount() == 10**6 and table.rows.index(0, 0).data() == str(frame.table[:, 0].argmax())
+
+
+def test_an_error_in_the_environment_is_a_message_and_the_run_is_kept(launch):
+    Path("coin.py").write_text(COIN_FILE)
+    user = launch("coin.py", {"env_options": {"fail_after": 30}, "eval_every": 0})
+    assert user.play().steps == 30 and "rolled away" in user.window.banner.text.text()
+    assert isinstance(user.errors.pop(), tdgui.EnvError)
+
+
+def test_drawing_a_grid_mid_run(user, qtbot):
+    user.menu("File", "New grid")
+    editor, view = user.window.inspector.editor, user.window.stage.current.world
+    learned = user.play()
+    qtbot.mousePress(view, Qt.MouseButton.LeftButton, pos=user.cell(view, 0, 6))
+    qtbot.mouseMove(view, user.cell(view, 5, 6))
+    qtbot.mouseRelease(view, Qt.MouseButton.LeftButton)
+    frame = user.wait()
+    assert (frame.world.board.cells[:, 6] == "#").all() and (frame.table == learned.table).all()
+    assert "No goal can be reached" in editor.fault.text()
+    editor.undo()
+    user.type(editor.form.editors["wind"], "0 1")
+    user.type(editor.form.editors["rows"], "200")
+    frame = user.wait()
+    assert frame.world.board.grid.wind[:3] == (0, 1, 0) and (frame.table[:48] == learned.table).all()
+    assert frame.world.shape == (1600, 4) and not editor.fault.text()
+
+
+def test_every_preset_and_lesson_fits_a_small_screen_in_every_look(user):
+    for place, name in enumerate([*bundled("presets"), *bundled("lessons")]):
+        user.window.documents.open(name, None, place < len(bundled("presets")))
+        user.window.switches["dark" if place % 3 else "presenting"].trigger()
+        assert user.press("Step").steps == 1
+        for title in ("State", "Update"):
+            user.inspect(title)
+            user.window.grab()
+        needed = user.window.minimumSizeHint()
+        assert needed.width() <= 1366 and needed.height() <= 720, name
+
+
+def test_every_control_has_a_name_and_a_tip(user):
+    user.window.tabs.setCurrentIndex(1)
+    user.wait()
+    kinds = QAbstractButton | QComboBox | QLineEdit | QAbstractSlider | QAbstractItemView
+    controls = [
+        w
+        for w in user.window.findChildren(QWidget)
+        if isinstance(w, kinds) and w.focusPolicy() & Qt.FocusPolicy.TabFocus
+    ]
+    ours = [w for w in controls if w.window() is user.window and not w.objectName().startswith(("qt_", "Scroll"))]
+    assert len(ours) > 100 and not [w for w in ours if not (w.accessibleName() and w.toolTip())]

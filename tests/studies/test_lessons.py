@@ -1,0 +1,90 @@
+"""Each lesson's study shows what its text says. The figures are from the book or an independent implementation."""
+
+import numpy as np
+from pytest import approx
+
+import tdgui
+from tdgui.studies.design import design
+
+
+def lesson(name, **overrides):
+    return tdgui.study(design(name, overrides))
+
+
+def means(result, metric="return"):
+    return [result.values(i, metric).mean() for i in range(len(result.configurations))]
+
+
+def live_runs(name):
+    study = design(name)
+    return [tdgui.Run(study.start({k: v for k, v in run.items() if k != "name"})) for run in study.options.runs or [{}]]
+
+
+def test_first_update():
+    (run,) = live_runs("first-update")
+    assert run.step().target == 0
+    assert run.train(until="reward").q[run.q != 0].tolist() == [0.5]
+    assert run.train().evaluate().mean == 1 and lesson("first-update").curve(0, "greedy_return").y[-1] > 0.95
+
+
+def test_tutorial_frozenlake():
+    result = lesson("tutorial-frozenlake")
+    sarsa, expected, q_learning = means(result)
+    assert (sarsa, q_learning) == approx((0.301, 0.342), abs=0.004) and sarsa < expected
+    assert (result.returns[:, :, -1000:].mean(axis=(1, 2)) > 3 * result.returns[:, :, :1000].mean(axis=(1, 2))).all()
+
+
+def test_tutorial_cartpole():
+    blind, usual, finer = np.reshape(means(lesson("tutorial-cartpole")), (3, 3)).T
+    assert usual == approx([172.5, 186.1, 185.2], abs=4.5) and usual.argmin() == 0
+    assert blind.max() < usual.min() / 2 and finer.min() > 100
+
+
+def test_sarsa_vs_q_cliff():
+    assert means(lesson("sarsa-vs-q-cliff")) == approx([-27.1, -50.0, -20.8], abs=1.5)
+    sarsa, q_learning = (run.train().evaluate() for run in live_runs("sarsa-vs-q-cliff"))
+    assert q_learning.mean == -13 and -30 < sarsa.mean < -13
+
+
+def test_cliff_step_sizes():
+    early, long_run = table = np.reshape(means(lesson("cliff-step-sizes")), (2, 3, 10))
+    assert early[:, [0, 4, 9]].ravel() == approx(
+        [-139.2, -71.3, -72.3, -150.0, -80.5, -74.6, -134.2, -56.2, -44.1], abs=1.6
+    )
+    assert (table.argmax(axis=1) == 2).all() and np.ptp(long_run[2]) < 2 and long_run[0, -1] < -70
+
+
+def test_traces():
+    plain, traced = means(lesson("traces"), "length")
+    assert plain == approx(303, abs=18) and traced == approx(22, abs=1) and plain > 10 * traced
+    plain, traced = (np.count_nonzero(run.train(episodes=1).q) for run in live_runs("traces"))
+    assert plain == 1 and traced > 14
+
+
+def test_trace_kinds():
+    accumulating, *others = means(lesson("trace-kinds"), "length")
+    assert accumulating == approx(52, abs=4) and others == approx([22, 22], abs=1)
+
+
+def test_td_vs_monte_carlo():
+    errors = means(lesson("td-vs-monte-carlo", seeds=600), "error")
+    assert errors[:3] == approx([0.037, 0.055, 0.096], abs=0.005) and max(errors[:2]) < min(errors[2:])
+
+
+def test_windy():
+    result = lesson("windy")
+    assert result.lengths[0, :, 0].mean() > 500 and 15 < means(result, "length")[0] < 23
+
+
+def test_maximization_bias():
+    result = lesson("maximization-bias")
+    q_learning, double = (1 - result.curve(i, "optimal_start").y for i in (0, 1))
+    assert q_learning.max() > 0.9 and 10 < q_learning.argmax() < 35 and q_learning[19] > 0.9
+    assert double[0] == approx(0.5, abs=0.04) and double[-50:].mean() < 0.1
+
+
+def test_dyna():
+    none, _, fifty = lesson("dyna").lengths.mean(axis=1)
+    assert fifty[4] < 20 and none[:20].min() > 25
+    plain, planner = (np.count_nonzero(run.train(episodes=2).q.any(axis=1)) for run in live_runs("dyna"))
+    assert plain <= 2 and planner > 35

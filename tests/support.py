@@ -1,0 +1,72 @@
+"""Small environments and helpers that several test files share."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Discrete
+
+ROOT = Path(__file__).parents[1]
+COIN_FILE = """
+import gymnasium
+
+class Coin(gymnasium.Env):
+    observation_space = gymnasium.spaces.Discrete(2)
+    action_space = gymnasium.spaces.Discrete(2)
+
+    def __init__(self, fail_after=None):
+        self.left = fail_after
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        self.side = int(self.np_random.integers(2))
+        return self.side, {}
+
+    def step(self, action):
+        if self.left is not None:
+            self.left -= 1
+            if self.left < 0:
+                raise RuntimeError("the coin rolled away")
+        return self.side, float(action == self.side), True, False, {}
+"""
+
+
+class Scripted(gymnasium.Env):
+    """Starts in state 0 and plays (next state, reward, terminated, truncated) in turn, whatever the actions."""
+
+    def __init__(self, script, states=4, actions=2):
+        self.script, self.observation_space, self.action_space = script, Discrete(states), Discrete(actions)
+
+    def reset(self, seed=None, options=None):
+        self.t = 0
+        return 0, {}
+
+    def step(self, action):
+        self.t += 1
+        return *self.script[min(self.t, len(self.script)) - 1], {}
+
+
+def same_bits(one, other):
+    return (one.q.tobytes(), one.returns.tobytes(), one.steps) == (
+        other.q.tobytes(),
+        other.returns.tobytes(),
+        other.steps,
+    )
+
+
+def played(run, env, episodes):
+    """The mean return of a run's greedy policy in a Gymnasium environment."""
+    returns = np.zeros(episodes)
+    for episode in range(episodes):
+        observation, over = env.reset(seed=episode)[0], False
+        while not over:
+            observation, reward, terminated, truncated, _ = env.step(run.act(observation))
+            returns[episode] += reward
+            over = terminated or truncated
+    return returns.mean()
+
+
+def python(*arguments, **options):
+    return subprocess.run([sys.executable, *arguments], capture_output=True, encoding="utf-8", timeout=300, **options)

@@ -1,0 +1,101 @@
+from pathlib import Path
+
+import gymnasium
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import tdgui
+from tdgui.worlds.grid import parse_map
+
+UP, RIGHT, DOWN, LEFT = range(4)
+
+
+def grid(text, **more):
+    return tdgui.Run(env="tdgui/Grid-v0", env_options={"map": text}, **more)
+
+
+def table(text):
+    return gymnasium.make("tdgui/Grid-v0", map=text).unwrapped.P
+
+
+def test_each_kind_of_cell():
+    p = table("step = -1\ngoal = 10\ntrap = -5\n1 = 3\n.H.\n1SG\n.C#")
+    assert [p[4][action] for action in (UP, RIGHT, DOWN, LEFT)] == [
+        [(1, 1, -6, True)],
+        [(1, 5, 9, True)],
+        [(1, 4, -101, False)],
+        [(1, 3, 2, False)],
+    ]
+    assert table("S#G")[0][RIGHT] == [(1, 0, 0, False)]
+
+
+def test_slip_goes_to_either_side():
+    assert [outcome[:2] for outcome in table("slip = 0.2\n...\n.S.\n..G")[4][UP]] == [(0.1, 3), (0.8, 1), (0.1, 5)]
+
+
+def test_wind_is_the_books():
+    p, wind = gymnasium.make("tdgui/Windy-v0").unwrapped.P, [0, 0, 0, 1, 1, 1, 2, 2, 1, 0]
+    for state in set(range(70)) - {37}:
+        for action, (down, right) in enumerate([(-1, 0), (0, 1), (1, 0), (0, -1)]):
+            row, column = divmod(state, 10)
+            after = min(max(row + down - wind[column], 0), 6) * 10 + min(max(column + right, 0), 9)
+            assert p[state][action] == [(1, after, -1, after == 37)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["SFF\nFHG", "sff\r\n\r\nfhg\r\n", '["SFF", "FHG"]', "desc = [\n  'SFF',\n  'FHG',\n]", "// mine\nS . .\n. H G"],
+)
+def test_a_lake_pastes_in_however_it_is_written(text):
+    assert parse_map(text).rows == ("S..", ".HG")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("..G", "no start"),
+        ("S..\n.G", "line 2 has 2 cells"),
+        ("S.\n.?", r"line 2, cell 2: '\?'"),
+        ("slipp = 0.1\nSG", "line 1.*Did you mean 'slip'"),
+        ("slip = 2\nSG", "slip = 2"),
+        ("step = much\nSG", "line 1: step = 'much'"),
+        ("wind = 1\nSG", "each of the 2 columns"),
+        ("S1G", "cell 1 with no reward"),
+        ("S" + "." * 500, "limit of 500"),
+    ],
+)
+def test_a_bad_map_names_the_file_and_the_place(text, message):
+    Path("mine.map").write_text(text)
+    with pytest.raises(tdgui.InputError, match=rf"mine\.map.*{message}"):
+        tdgui.Run("mine.map")
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(st.sampled_from([*"SG.#HC1\n\n =-,9e", "slip", "wind", "step", "1 = 2\n", "\x00"]), max_size=25).map(
+        "".join
+    )
+)
+def test_any_text_is_a_map_that_round_trips_or_a_clear_error(text):
+    try:
+        parsed = parse_map(text)
+    except tdgui.InputError:
+        return
+    assert parse_map(parsed.text()) == parsed
+    assert parsed.model().chance.sum(axis=2) == pytest.approx(1)
+
+
+def test_an_unreachable_goal_is_flagged():
+    assert "No goal can be reached" in grid("S#G").diagnoses()[0]
+    assert grid("S.G").diagnoses() == []
+
+
+def test_editing_mid_run_keeps_the_table_and_the_agent_adapts():
+    run = grid("step = -1\nS.G\n...", gamma=1, alpha=0.5).train(episodes=200)
+    learned = run.q
+    run.change(env_options={"map": "step = -1\nS#G\n..."})
+    assert (run.q == learned).all() and run.evaluate().truncated == 1
+    assert run.train(episodes=200).evaluate().mean == -4 + 1
+    run.go_to(episode=199)
+    assert run.evaluate().mean == -2 + 1
