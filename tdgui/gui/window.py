@@ -59,6 +59,7 @@ class Window(QMainWindow):
             self.show_hint()
             self.preferences.setValue("hinted", True)
         self.offer_recovery()
+        session.worker.start()  # last, so that every signal has its listener
 
     def _build(self) -> None:
         session, export = self.session, self.documents.export_picture

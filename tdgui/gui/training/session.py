@@ -40,7 +40,6 @@ class Session(QObject):
         self.worker.answered.connect(self._answer)
         self.worker.failed.connect(self.failed)
         self.worker.noticed.connect(self.noticed)
-        self.worker.start()
 
     @property
     def frame(self) -> Frame | None:
