@@ -23,6 +23,8 @@ class NeedsConsent(InputError):
 class EnvError(RuntimeError):
     """A Python environment raised an exception. The run keeps every step before it."""
 
+    run: object = None  # set by `tdgui.train`, which has not returned it
+
 
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 90

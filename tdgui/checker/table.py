@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tdgui.errors import InputError, within
+from tdgui.errors import InputError, brief, within
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution, solution
 from tdgui.files.tables import TableFile
@@ -16,7 +16,6 @@ from tdgui.settings import Source
 from tdgui.settings.model import WORLD, overlay
 from tdgui.settings.sources import require_consent
 
-BUCKETING = ("buckets", "ranges", "bucket_rule", "action_buckets")
 SAMPLES, LISTED = 1000, 12
 
 
@@ -47,7 +46,8 @@ class TableReport:
 
     def __str__(self) -> str:
         world, wrong = self.run.world, self.wrong_states
-        lines = [f"Greedy return on {world.name}: {self.greedy}"]
+        options = ", ".join(f"{key}={brief(value)}" for key, value in self.run.settings.env_options.items())
+        lines = [f"Greedy return on {world.name}{f' ({options})' if options else ''}: {self.greedy}"]
         if self.best is None or wrong is None:
             return "\n".join([*lines, "This task has no exact answer to compare with."])
         lines.append(f"Best possible: {self.best.best_return:.6g}")
@@ -63,11 +63,13 @@ class TableReport:
 
 
 def imported(file: TableFile, source: Source, overrides: dict[str, Any]) -> Run:
-    """A run that starts from the file's table. The file's own settings count unless the user names the task."""
+    """A run that starts from the file's table. The file's own settings count unless the user names another task."""
     said = {key: value for key, value in file.settings.items() if key in (*WORLD, "gamma")}
     if source is not None or "env" in overrides:
-        same = source is None and said.get("env") == overrides["env"]
-        said = {key: value for key, value in said.items() if same and key in BUCKETING}
+        same = source is None and _task(said.pop("env", None)) == _task(overrides["env"])
+        said = {key: value for key, value in said.items() if same and key != "max_steps"}
+        if all(isinstance(given.get("env_options"), dict) for given in (said, overrides)):
+            overrides = overrides | {"env_options": said["env_options"] | overrides["env_options"]}
     elif "env" not in said:
         raise InputError(f"{file.path}: the file does not say which task it is for. Give --env.", "env")
     with within(file.path):
@@ -76,6 +78,11 @@ def imported(file: TableFile, source: Source, overrides: dict[str, Any]) -> Run:
     start = prepare(settings, env)
     named = start.settings.changed({"initial_q": file.path.resolve()})
     return Run(replace(start, settings=named, initial=file.table(start.world)))
+
+
+def _task(env: Any) -> str:
+    """An id less its version, since the course's Taxi-v3 is today's Taxi-v4."""
+    return str(env).lower().partition("-v")[0]
 
 
 def check_table(run: Run) -> TableReport:

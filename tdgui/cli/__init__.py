@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 
 from tdgui.cli.parser import parse
 from tdgui.errors import EnvError, InputError
@@ -15,7 +16,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command, options, overrides = parse(sys.argv[1:] if arguments is None else arguments)
         from tdgui.cli.commands import COMMANDS
 
-        return COMMANDS[command](options, overrides)
+        options.stdout = sys.stdout  # under --json, whatever an environment prints goes elsewhere
+        with redirect_stdout(sys.stderr if getattr(options, "json", False) else sys.stdout):
+            return COMMANDS[command](options, overrides)
     except (InputError, EnvError) as error:
         print(f"tdgui: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1

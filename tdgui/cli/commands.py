@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 import tdgui
 from tdgui.errors import EnvError, InputError
-from tdgui.files.writing import check_writable, format_of
+from tdgui.files.writing import check_writable
 from tdgui.settings.sources import bundled, parse_list, read_toml, summary
 
 if TYPE_CHECKING:
     from tdgui.run import Run
 
 Overrides = dict[str, Any]
+STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def window(options: Namespace, overrides: Overrides) -> int:
@@ -29,13 +30,11 @@ def window(options: Namespace, overrides: Overrides) -> int:
 
 def train(options: Namespace, overrides: Overrides) -> int:
     from tdgui.run.pace import Pace
-    from tdgui.run.run import FORMATS
 
     resumed = str(options.source).lower().endswith(".tdrun")
     run = _resumed(options.source, overrides) if resumed else tdgui.Run(options.source, **overrides)
     for path in options.out:
-        if format_of(path, FORMATS) in (".pkl", ".py") and run.settings.policy is not None:
-            raise InputError(f"{path}: a prediction run learns no policy to export in this format.")
+        run.format_for(path)
         check_writable(path)
     (steps, episodes), pace, failure = run.budget, Pace(0.1), None
     unit = "episodes" if run.settings.steps is None else "steps"
@@ -53,14 +52,14 @@ def train(options: Namespace, overrides: Overrides) -> int:
         print(f"Stopped after {run.episodes:,} episodes.{kept}", file=sys.stderr)
         if failure and not caught:
             raise failure
-    _report(run, options.json)
+    _report(run, options, hurried=bool(caught))
     return 128 + caught[0] if caught else 0
 
 
 def _resumed(path: str, overrides: Overrides) -> "Run":
     run = tdgui.load(path, overrides.pop("env", None))
     for name, done in (("episodes", run.episodes), ("steps", run.steps)):
-        if isinstance(overrides.get(name), int | float) and overrides[name] >= 0:
+        if isinstance(more := overrides.get(name), int | float) and more >= 0 and more % 1 == 0:
             overrides[name] += done
     if overrides:
         run.change(**overrides)
@@ -79,12 +78,15 @@ def _export_all(run: "Run", paths: list[str]) -> None:
         raise InputError(" ".join(faults))
 
 
-def _report(run: "Run", as_json: bool) -> None:
-    greedy, notes = run.evaluate(), run.diagnoses()
-    if as_json:
-        facts = {"episodes": run.episodes, "steps": run.steps, "greedy_return": greedy.mean, "exact": greedy.exact}
-        print(json.dumps(facts | {"diverged": run.diverged, "diagnoses": notes}))
-    else:
+def _report(run: "Run", options: Namespace, hurried: bool) -> None:
+    """Someone who pressed Ctrl-C is not kept waiting while a Python environment is evaluated."""
+    greedy = None if hurried and not run.world.make_env else run.evaluate(brisk=hurried)
+    notes = run.diagnoses()
+    if options.json:
+        facts = {"episodes": run.episodes, "steps": run.steps, "greedy_return": greedy and greedy.mean}
+        more = {"exact": greedy and greedy.exact, "diverged": run.diverged, "diagnoses": notes}
+        print(json.dumps(facts | more), file=options.stdout)
+    elif greedy:
         print(f"{run.settings.name} on {run.world.name}: {run.episodes:,} episodes, {run.steps:,} steps")
         print(f"Greedy return: {greedy}", *notes, sep="\n")
 
@@ -96,7 +98,7 @@ def export(options: Namespace, overrides: Overrides) -> int:
 
 def check(options: Namespace, overrides: Overrides) -> int:
     report = tdgui.check(options.file, options.source, **overrides)
-    print(json.dumps(report.data()) if options.json else report)
+    print(json.dumps(report.data()) if options.json else report, file=options.stdout)
     return 0
 
 
@@ -110,6 +112,8 @@ def study(options: Namespace, overrides: Overrides) -> int:
     from tdgui.studies.tidy import write_tables
 
     vary = {key: parse_list(values) for key, _, values in (item.partition("=") for item in options.vary or [])}
+    if len(vary) < len(options.vary or []):
+        raise InputError("--vary names a setting twice. List all of its values at once, as in --vary alpha=0.1,0.5.")
     plan = design(options.source, overrides | {"seeds": options.seeds, "vary": vary or None}, lesson_first=not vary)
     result, began = Result(plan, Store(plan, options.out)), time.monotonic()
     print(f"{len(plan.configurations):,} configurations, {plan.runs:,} runs", file=sys.stderr)
@@ -157,7 +161,10 @@ def _signals() -> Iterator[list[int]]:
         if len(caught) == 2:
             raise KeyboardInterrupt
 
-    earlier = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    heeded = [
+        number for number in STOPS if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN
+    ]  # nohup
+    earlier = {number: signal.signal(number, note) for number in heeded}
     try:
         yield caught
     finally:

@@ -12,6 +12,7 @@ from tdgui.settings import limits
 from tdgui.settings.sources import read_text
 
 SEPARATORS = "\t;,| "
+BRACKETS = str.maketrans("[]", "  ")
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.' \u00a0\u202f])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 
 
@@ -25,9 +26,10 @@ class Sheet:
 
     def __init__(self, path: Path) -> None:
         lines = read_text(path, limits.TABLE_FILE_BYTES).splitlines()
+        lines = [line.translate(BRACKETS) if line.lstrip().startswith("[") else line for line in lines]  # print(q)
         numbered = [(n, line.lstrip("# ")) for n, line in enumerate(lines, 1) if line.strip(SEPARATORS + '#"')]
         sample = [line for _, line in numbered[:20] + numbered[-20:]]
-        self.separator = max(SEPARATORS, key=lambda mark: sum(map(count_numbers, _split(sample, mark))))
+        self.separator = max(SEPARATORS, key=lambda mark: sum(map(_tidiness, _split(sample, mark))))
         cells = _split((line for _, line in numbered), self.separator)
         rows = [Row(n, row) for (n, _), row in zip(numbered, cells, strict=True)]
         if not rows:
@@ -39,7 +41,7 @@ class Sheet:
     def _decimal_mark(self) -> str:
         """A number such as 1,234 could mean two things. Another number in the file has to tell which."""
         doubtful = None
-        for row in self.rows:
+        for row in (row for row in self.rows if re.search("[.,]", "".join(row.cells))):
             for cell in row.cells if 2 * count_numbers(row.cells) >= len(row.cells) else []:
                 for mark in ".,":
                     if mark in cell and _parse(cell, mark) is not None:
@@ -53,10 +55,11 @@ class Sheet:
             )
         return doubtful[2] if doubtful else "."
 
-    def number(self, row: Row, column: int) -> float:
+    def number(self, row: Row, column: int, masks: bool = False) -> float:
+        """With `masks`, −inf may stand for an action that is ruled out."""
         cell = row.cells[column] if column < len(row.cells) else ""
         value = _parse(cell, self.decimal)
-        if value is None or not math.isfinite(value):
+        if value is None or not (math.isfinite(value) or (masks and value < 0)):
             found = brief(cell) if cell else "an empty cell"
             raise InputError(f"line {row.line}, column {self.skipped + column + 1}: {found} is not a finite number.")
         return value
@@ -83,13 +86,18 @@ def _parse(cell: str, decimal: str) -> float | None:
             return float(cell)
         except ValueError:
             pass
-    cell = cell.replace("−", "-").lstrip("'").strip("[]")
+    cell = cell.replace("−", "-").lstrip("'")
     if (grouped := GROUPED.fullmatch(cell)) and grouped[1] != decimal:
         cell = cell.replace(grouped[1], "")
     try:
         return None if decimal == "," and "." in cell else float(cell.replace(decimal, "."))
     except ValueError:
         return None
+
+
+def _tidiness(cells: list[str]) -> float:
+    """The right separator gives many numbers and few other cells."""
+    return 2.01 * count_numbers([cell for cell in cells if not cell.endswith(",")]) - len(cells)
 
 
 def count_numbers(cells: list[str]) -> int:

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.errors import InputError
 from tdgui.files.standalone import standalone_source
 from tdgui.files.writing import PathName, atomic, format_of, write_csv, write_text
 from tdgui.settings import Settings
@@ -29,11 +28,6 @@ class Learned:
     @property
     def columns(self) -> list[str]:
         return self.world.action_names if self.settings.policy is None else ["V"]
-
-    def policy_table(self) -> Array:
-        if self.settings.policy is not None:
-            raise InputError("a prediction run learns V, not a policy to play. Export .csv, .npy or .json.")
-        return self.table
 
 
 def state_labels(world: World) -> Iterator[str]:
@@ -54,15 +48,21 @@ def _npy(path: PathName, learned: Learned) -> None:
         np.save(file, learned.table)
 
 
+def _spelled_out(learned: Learned) -> dict[str, Any]:
+    """The settings as plain data, with the step limit and the buckets that were really used."""
+    settings = {key: value for key, value in learned.settings.given().items() if not isinstance(value, list)}
+    settings |= {"env": learned.world.name, "max_steps": learned.world.limit}
+    if cut := [d for d in learned.world.buckets.dimensions if d.high is not None]:
+        settings |= {"buckets": [d.count for d in cut], "ranges": [[d.low, d.high] for d in cut]}
+    return dict(json.loads(json.dumps(plain(settings), default=repr)))
+
+
 def _json(path: PathName, learned: Learned) -> None:
     world, dimensions = learned.world, learned.world.buckets.dimensions
-    settings = learned.settings.given() | {"env": world.name, "max_steps": world.limit}
-    if cut := [d for d in dimensions if d.high is not None]:
-        settings |= {"buckets": [d.count for d in cut], "ranges": [[d.low, d.high] for d in cut]}
     document = {
         "format": "tdgui table",
         "version": 1,
-        "settings": plain(settings),
+        "settings": _spelled_out(learned),
         "episodes": learned.episodes,
         "actions": learned.columns,
         "env_actions": plain(world.env_actions),
@@ -70,12 +70,12 @@ def _json(path: PathName, learned: Learned) -> None:
         "allowed": None if world.allowed is None else world.allowed.tolist(),
         "q": learned.table.tolist(),
     }
-    write_text(path, json.dumps(document, default=repr))
+    write_text(path, json.dumps(document))
 
 
 def _course_pickle(path: PathName, learned: Learned) -> None:
     """The Hugging Face Deep RL course's `q-learning.pkl`. Its code takes a plain argmax, so masks go in."""
-    world, settings, table = learned.world, learned.settings, learned.policy_table()
+    world, settings, table = learned.world, learned.settings, learned.table
     least, most = extremes(settings.epsilon)
     model: dict[str, Any] = {
         "env_id": world.name,
@@ -89,9 +89,11 @@ def _course_pickle(path: PathName, learned: Learned) -> None:
         "min_epsilon": least,
         "decay_rate": settings.epsilon.rate if isinstance(settings.epsilon, Exponential) else 0.0,
         "qtable": np.maximum(world.offered(table), table.min() - 1),
+        "settings": _spelled_out(learned),  # ours: the course's keys cannot describe every task
     }
     if world.family == "FrozenLake":
-        model["map_name"] = "8x8" if world.shape[0] == 64 else "4x4"
+        if not settings.env_options.get("desc"):
+            model["map_name"] = "8x8" if world.shape[0] == 64 else "4x4"
         if not settings.env_options.get("is_slippery", True):
             model["slippery"] = False
     with atomic(path) as file:
@@ -99,7 +101,7 @@ def _course_pickle(path: PathName, learned: Learned) -> None:
 
 
 def _python(path: PathName, learned: Learned) -> None:
-    write_text(path, standalone_source(learned.policy_table(), learned.world, learned.settings))
+    write_text(path, standalone_source(learned.table, learned.world, learned.settings))
 
 
 EXPORTS: dict[str, tuple[str, Callable[[PathName, Learned], None]]] = {

@@ -49,6 +49,8 @@ def read_pickle(path: Path) -> Any:
         "numpy.core.multiarray.scalar": lambda dtype, data: np.frombuffer(data, dtype.dtype)[0].item(),
         "_codecs.encode": lambda text, _: text.encode("latin-1"),
         "collections.OrderedDict": lambda: {},
+        "collections.defaultdict": lambda *_: {},
+        **dict.fromkeys(("builtins.float", "builtins.int", "builtins.list", "builtins.dict")),  # its factories
     }
 
     class Restricted(pickle._Unpickler):  # the pure Python one: a few bytes can make the C one take gigabytes

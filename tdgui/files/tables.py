@@ -2,8 +2,8 @@
 
 import json
 import math
-import re
 from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, brief, within
 from tdgui.files import archive
 from tdgui.files.delimited import Sheet
+from tdgui.files.labels import action_columns, state_of
 from tdgui.files.pickles import read_pickle
 from tdgui.files.sheets import table_in
 from tdgui.files.writing import PathName
@@ -37,6 +38,8 @@ class TableFile:
 
 
 def open_table(name: PathName) -> TableFile:
+    if not isinstance(name, str | PathLike):
+        raise InputError(f"{brief(name)} is not a file's name. To check an array, save it with np.save.")
     path = Path(name)
     with within(path):
         check_size(path, limits.TABLE_FILE_BYTES)
@@ -75,8 +78,11 @@ def _unwrap(content: Any) -> tuple[Any, dict[str, Any]]:
     found = next((keys[name] for name in TABLE_KEYS if name in keys), None)
     if found is None:
         return content, {}
+    if {"columns", "index", "data"} <= content.keys():  # pandas' "split"
+        rows = (dict(zip(content["columns"], row, strict=True)) for row in content["data"])
+        return dict(zip(content["index"], rows, strict=True)), {}
     settings = dict(content["settings"]) if isinstance(content.get("settings"), dict) else {}
-    if "env_id" in content:  # the Hugging Face course's
+    if "env_id" in content and not settings:  # the Hugging Face course's
         options = {"map_name": content.get("map_name"), "is_slippery": content.get("slippery")}
         settings = {"env": content["env_id"], "gamma": content.get("gamma"), "max_steps": content.get("max_steps")}
         if "frozenlake" in str(content["env_id"]).lower():
@@ -87,12 +93,16 @@ def _unwrap(content: Any) -> tuple[Any, dict[str, Any]]:
 def fit(content: Any, world: World, columns: int | None = None) -> Array:
     """Numbers as (states, actions). They may come flat, or shaped like the grid or the buckets."""
     states, actions = world.shape[0], columns or world.shape[1]
-    table = _by_state(content, world, actions) if isinstance(content, dict) else _array(content)
+    if isinstance(content, list) and len(content) == states and all(isinstance(row, dict) for row in content):
+        content = {row.get("state", place): row for place, row in enumerate(content)}
+    table = _by_state(content, world, actions) if isinstance(content, dict) and content else _array(content)
     shapes = [(states, actions), (*world.buckets.counts, actions), (states * actions,)]
     if _squeezed(table.shape) not in map(_squeezed, shapes):
         way = "Transpose it." if table.shape == (actions, states) else "Check the task, its options and its buckets."
         raise InputError(f"the table has shape {table.shape}, but {world.name} needs {(states, actions)}. {way}")
     table = np.ascontiguousarray(table.reshape(states, actions))
+    if (masked := np.isneginf(table)).any():  # such actions only have to be the worst
+        table = np.where(masked, np.min(table, where=~masked, initial=0) - 1, table)
     for state, action in np.argwhere(~(np.abs(table) < 1e100))[:1].tolist():
         raise InputError(f"state {state}, action {action}: {table[state, action]} is not a usable number.")
     return table
@@ -109,8 +119,6 @@ def _array(content: Any) -> Array:
         first = first[0]
     if math.prod(shape) * np.size(first) > limits.TABLE_CELLS or len(shape) > 64:
         raise InputError(f"the table is over the limit of {limits.TABLE_CELLS:,} cells.")
-    if isinstance(first, dict) and len(shape) == 1:  # one record for each state
-        return _array([list(row.values()) if isinstance(row, dict) else row for row in content])
     _check_cells(content, [*shape, *np.shape(first)], [])
     return np.array(content, float)
 
@@ -123,24 +131,19 @@ def _check_cells(content: Any, shape: list[int], place: list[int]) -> None:
     elif hasattr(content, "__array__") and list(np.shape(content)) == shape:
         if (dtype := np.asarray(content).dtype).kind not in "biuf":
             raise InputError(f"it holds an array of {dtype}, not of numbers.")
-    elif shape or not isinstance(content, int | float) or abs(content) > 1e300:
+    elif shape or not isinstance(content, int | float) or 1e300 < abs(content) < math.inf:
         where = f"at {place}: " if place else ""
         raise InputError(f"{where}{brief(content)} is not {f'a list of {shape[0]} values' if shape else 'a number'}.")
 
 
 def _by_state(content: dict[Any, Any], world: World, actions: int) -> Array:
     """A dict from a state, or its coordinates, to its row. States that it leaves out were never met: 0."""
-    states, counts = world.shape[0], world.buckets.counts
-    if len(content) == actions != states and all(isinstance(v, dict) and len(v) == states for v in content.values()):
+    states = world.shape[0]
+    if len(content) != states and all(isinstance(v, dict) and len(v) == states > actions for v in content.values()):
         return np.stack([_by_state(column, world, 1)[:, 0] for column in _in_order(content, world)], 1)  # pandas'
-    if not content:
-        raise InputError("the table is empty.")
     table = np.zeros((states, actions))
     for key, row in content.items():
-        text = str(key).replace("True", "1").replace("False", "0")
-        place = [int(n) for n in re.findall(r"\d{1,12}", text)] if re.fullmatch(r"[\d\s,()\[\]]+", text) else []
-        sizes = counts if len(place) > 1 else (states,)
-        if len(place) != len(sizes) or any(i >= size for i, size in zip(place, sizes, strict=True)):
+        if (state := state_of(key, world.buckets.counts)) is None or state >= states:
             raise InputError(
                 f"{brief(key)} is not one of the {states:,} states of {world.name}. A dict should go from "
                 'states to rows, or hold the table under "q" or "qtable".'
@@ -149,13 +152,13 @@ def _by_state(content: dict[Any, Any], world: World, actions: int) -> Array:
             values = _array(_in_order(row, world) if isinstance(row, dict) else row)
             if values.size != actions:
                 raise InputError(f"it has {values.size} values, but {world.name} has {actions} actions.")
-        table[np.ravel_multi_index(place, sizes)] = values.ravel()
+        table[state] = values.ravel()
     return table
 
 
 def _in_order(by_action: dict[Any, Any], world: World) -> list[Any]:
-    named = {str(key).lower(): value for key, value in by_action.items()}
-    for names in (world.action_names, [str(a) for a in range(len(named))]):
-        if set(names) == set(named):
-            return [named[name] for name in names]
-    raise InputError(f"the actions {brief(list(named))} should be numbers from 0, or {', '.join(world.action_names)}.")
+    if (columns := action_columns(by_action, world)) is None:
+        names = ", ".join(world.action_names)
+        raise InputError(f"the actions {brief(list(by_action))} should be numbers from 0, or {names}.")
+    values = list(by_action.values())
+    return [values[column] for column in columns]

@@ -18,7 +18,7 @@ HEADINGS = {
     "truncated": ("truncated",),
     "done": ("done",),
     "episode": ("episode",),
-    "q": ("q", "qafter", "newq", "qnew", "qvalue", "q(s,a)", "qsa", "value"),
+    "q": ("qafter", "newq", "qnew", "qupdated", "updatedq", "newvalue", "q", "qvalue", "q(s,a)", "qsa", "value"),
 }
 NEEDED = ("state", "action", "reward", "next_state", "q")
 FLAGS = {
@@ -51,10 +51,10 @@ class Logged(NamedTuple):
 
 def columns_of(sheet: Sheet) -> tuple[int, dict[str, int]] | None:
     """The header's place and each column's, if the sheet is a log."""
-    meanings = {word: name for name, words in HEADINGS.items() for word in words}
     for place, row in enumerate(sheet.rows[:20]):
         words = [re.sub(r"[\s_-]", "", cell.lower().replace("′", "'")) for cell in row.cells]
-        columns = {meanings[word]: i for i, word in enumerate(words) if word in meanings}
+        # Where a log has two of a column's headings, the one listed first wins.
+        columns = {name: words.index(word) for name, known in HEADINGS.items() for word in known[::-1] if word in words}
         if {"action", "reward"} <= columns.keys():
             return place, columns
     return None
@@ -107,7 +107,7 @@ def read_log(sheet: Sheet, world: World) -> list[Logged]:
 
 def _rounding(cells: list[str]) -> tuple[float, float]:
     """What printing may have cost, as a fixed and a relative error. Short numbers are taken to be exact."""
-    places, digits = 3, 4
+    places, digits = 2, 3
     for cell in cells:
         try:
             number = Decimal(cell.replace(",", ".")).as_tuple()

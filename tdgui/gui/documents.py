@@ -17,12 +17,13 @@ from tdgui.files.writing import write_text
 from tdgui.gui.training.desk import Desk
 from tdgui.gui.training.session import Session
 from tdgui.run import Run, load
-from tdgui.run.start import prepare, settle
-from tdgui.settings.sources import MAP_SUFFIXES, bundled, read_text, read_toml
+from tdgui.run.start import begin
+from tdgui.settings.sources import MAP_SUFFIXES, bundled, read_text, read_toml, runs_code
 from tdgui.settings.validation import keys_of
 from tdgui.studies.design import Options, Study, design
 from tdgui.worlds.catalogue import map_of
 from tdgui.worlds.grid import parse_map
+from tdgui.worlds.loading import OBJECT
 
 PICTURES = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG image", ".csv": "Its numbers"}
 TABLES = "*.csv *.tsv *.txt *.npy *.npz *.json *.pkl *.pickle"
@@ -61,8 +62,7 @@ class Documents(QObject):
                 desk.stage([Run(study.start(run, drawn=True)) for run in lives], names)
                 return study
             else:
-                chosen = (None, {"env": source} | given) if suffix == ".py" else (source or None, given)
-                desk.stage([Run(prepare(*settle(*chosen), drawn=True))])
+                desk.stage([Run(begin(source or None, given, drawn=True))])
             return None
 
         def opened(study: Study | None) -> None:
@@ -77,7 +77,8 @@ class Documents(QObject):
 
         def command(desk: Desk) -> object:
             file, settings = open_table(path), desk.current.run.settings
-            named = isinstance(env := file.settings.get("env"), str) and env != settings.env
+            env = file.settings.get("env")
+            named = isinstance(env, str) and not (runs_code(env) or env.endswith(OBJECT))
             report = check_file(file, None if named else settings, {})
             if isinstance(report, TableReport):
                 desk.stage([report.run], [Path(path).name])

@@ -146,12 +146,9 @@ class Learners:
         orders, world, status = np.array([order], state.ORDER), self.world, self.cursors["status"]
         allowed = np.ones((0, 0), bool) if world.allowed is None else world.allowed
         policies = self.q if self.policy is None else self.policy[None]
-        if (
-            isinstance(world, Bridge)
-            and episodes
-            and not (world.in_step or self.now.over or world.replay(world.tape[:]))
-        ):
+        if isinstance(world, Bridge) and episodes and not world.stands_ready(not self.now.over):
             self.now.over, self.now.held = True, NONE  # the episode cannot be restored, so another begins
+            world.in_step = True
         while True:
             self._make_room(explaining)
             memory = self.visits, self.entries, self.lookup, self.extra, self.log
@@ -162,10 +159,8 @@ class Learners:
             found = set(status.tolist())
             if found != {state.RUNNING}:
                 status[status != state.DIVERGED] = state.RUNNING
-            if isinstance(world, Bridge):
-                if state.WORLD_FAILED in found:
-                    world.fail(0 if self.now.over else int(self.now.t) + 1)
-                world.in_step |= episodes > 0
+            if isinstance(world, Bridge) and state.WORLD_FAILED in found:
+                world.fail(0 if self.now.over else int(self.now.t) + 1)
             if state.NO_ROOM not in found or (len(status) == 1 and self.now.steps >= steps):
                 return state.STOPPED in found
 

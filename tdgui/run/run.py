@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.errors import InputError, bad_setting, brief, suggest, within
+from tdgui.errors import EnvError, InputError, bad_setting, brief, suggest, within
 from tdgui.exact import evaluation
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution, solution
@@ -23,7 +24,7 @@ from tdgui.files.writing import PathName, format_of, write_toml
 from tdgui.learning.state import EVENTS, NEVER, NONE
 from tdgui.run import storage
 from tdgui.run.diagnoses import DIVERGED, diagnose
-from tdgui.run.start import Start, prepare, settle
+from tdgui.run.start import Start, begin
 from tdgui.run.step import Step, last_step
 from tdgui.run.timeline import Change, Timeline
 from tdgui.settings import Settings, Source
@@ -31,6 +32,7 @@ from tdgui.settings.model import EXTENSIONS, LIVE
 from tdgui.settings.validation import key_for
 from tdgui.worlds.catalogue import make_world
 from tdgui.worlds.envs import GRIDS
+from tdgui.worlds.loading import OBJECT, source_of
 from tdgui.worlds.world import World
 
 FORMATS = (".tdrun", *EXPORTS, ".toml")
@@ -41,7 +43,7 @@ class Run:
 
     def __init__(self, source: Source | Start | Timeline = None, /, **overrides: Any) -> None:
         if not isinstance(source, Start | Timeline):
-            source = prepare(*settle(source, overrides))
+            source = begin(source, overrides)
         self.timeline = source if isinstance(source, Timeline) else Timeline(source)
         self.learners = self.timeline.learners
         self.tests: dict[int, Evaluation] = {}  # periodic evaluations, by episode
@@ -148,6 +150,7 @@ class Run:
         if until not in EVENTS:
             raise bad_setting("until", until, f"there is no such event. {suggest(until, EVENTS[1:])}")
         row = NONE if until != "state" else _whole("state", state, self.world.shape[0] - 1)
+        self.world.touched()
         if episodes is None and steps is None:
             self.advance(*self.budget, until, row)
         else:
@@ -220,6 +223,8 @@ class Run:
         """A greedy action, ready for `env.step`."""
         values = self.world.offered(self._acting, self.state_of(observation)).tolist()
         best = max(values)
+        if self.settings.env.endswith(OBJECT):
+            self.world.touched(moved=True)  # the action may be for the very object that is being trained on
         return self.world.env_actions[self._ties.choice([a for a, value in enumerate(values) if value == best])]
 
     def evaluate(self, episodes: int | None = None, brisk: bool = False) -> Evaluation:
@@ -228,6 +233,8 @@ class Run:
         It is sampled too where the exact answer would take seconds, or with `brisk`, a few hundredths of one.
         """
         count = self.settings.eval_episodes if episodes is None else _whole("episodes", episodes, 10**9, 1)
+        if not brisk:
+            self.world.touched()
         work = evaluation.BRISK if brisk else evaluation.THOROUGH
         return evaluation.evaluate(self.world, self._acting, self.settings.seed, count, work)
 
@@ -258,13 +265,22 @@ class Run:
 
     def export(self, path: PathName) -> None:
         """Writes the table, the run or its settings, as the extension says."""
-        match format_of(path, FORMATS):
+        match self.format_for(path):
             case ".tdrun":
                 self.save(path)
             case ".toml":
-                write_toml(path, self.settings.given())
+                write_toml(path, self.present().standing_alone())
             case _:
                 export_table(path, Learned(self.q, self.world, self.settings, self.episodes))
+
+    def format_for(self, path: PathName) -> str:
+        """The format of a path's extension, unless this run cannot or must not be written there."""
+        suffix, source = format_of(path, FORMATS), source_of(self.settings.env)
+        if suffix in (".pkl", ".py") and self.settings.policy is not None:
+            raise InputError(f"{path}: a prediction run learns V, not a policy. Export .csv, .npy or .json.")
+        if source and source[0].resolve() == Path(path).resolve():
+            raise InputError(f"{path}: this is the environment's own source. Choose another name.")
+        return suffix
 
     @cached_property
     def _ties(self) -> random.Random:
@@ -303,7 +319,12 @@ def _whole(name: str, value: Any, most: int, least: int = 0) -> int:
 
 def train(source: Source = None, /, **overrides: Any) -> Run:
     """A run trained to the end of its budget. The arguments are those of `Run`."""
-    return Run(source, **overrides).train()
+    run = Run(source, **overrides)
+    try:
+        return run.train()
+    except EnvError as error:
+        error.run = run
+        raise
 
 
 def load(path: PathName, env: Any = None, *, drawn: bool = False) -> Run:
@@ -323,5 +344,5 @@ def load(path: PathName, env: Any = None, *, drawn: bool = False) -> Run:
 
 def solve(source: Source = None, /, **overrides: Any) -> Solution:
     """Q*, V* and the best return of a task with a model; with `policy` set, that policy's values."""
-    start = prepare(*settle(source, overrides))
+    start = begin(source, overrides)
     return solution(start.world, start.settings.gamma, policy=start.policy, everywhere=True)

@@ -15,6 +15,7 @@ from tdgui.exact.truth import Solution, lasting_epsilon, solution
 from tdgui.files.tables import fit, open_table
 from tdgui.learning.learners import Learners
 from tdgui.settings import Settings, Source, resolve
+from tdgui.settings.model import overlay
 from tdgui.settings.sources import names_file, parse_value, read_text
 from tdgui.worlds.bridge import Bridge
 from tdgui.worlds.catalogue import make_world, name_of
@@ -36,9 +37,30 @@ class Start:
         """The same, with an environment of its own."""
         return replace(self, world=self.world.fresh()) if isinstance(self.world, Bridge) else self
 
+    def standing_alone(self) -> dict[str, Any]:
+        """The settings for a file, with tables in place of the names of other files."""
+        values = self.settings.given()
+        for name, table in (("initial_q", self.initial), ("policy", self.policy)):
+            if isinstance(values.get(name), str) and names_file(name, values[name]):
+                one_column = name == "initial_q" and self.policy is not None
+                values[name] = np.asarray(table)[:, : 1 if one_column else None].tolist()
+        return values
+
     def truth(self, cancel: Event | None = None) -> Solution:
         """What this learner converges to."""
         return solution(self.world, self.settings.gamma, lasting_epsilon(self.settings), self.policy, cancel)
+
+
+def begin(source: Source, overrides: Mapping[str, Any], drawn: bool = False) -> Start:
+    """A preset, a file or settings, then overrides. A fault in a file's own values names the file."""
+    try:
+        return prepare(*settle(source, overrides), drawn)
+    except InputError as error:
+        theirs = isinstance(source, str | PathLike) and str(source).lower().endswith(".toml")
+        if not theirs or error.setting in overlay({}, overrides):
+            raise
+        with within(source):
+            raise
 
 
 def settle(source: Source, overrides: Mapping[str, Any]) -> tuple[Settings, Any]:
@@ -80,4 +102,5 @@ def prepare(settings: Settings, env: Any = None, drawn: bool = False, like: Star
 
     initial = table("initial_q", like and like.initial, None if settings.policy is None else 1)
     policy = table("policy", like and like.policy, None)
-    return Start(settings.model_copy(update={"env": world.name}), world, initial, policy)
+    spelled = {"initial_q": initial} if isinstance(initial, float) else {}  # it may have been typed as text
+    return Start(settings.model_copy(update={"env": world.name} | spelled), world, initial, policy)

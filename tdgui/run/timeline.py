@@ -17,6 +17,7 @@ from tdgui.worlds.bridge import Bridge
 from tdgui.worlds.world import World
 
 MOST_CHECKPOINTS, CHECKPOINT_BYTES = 256, 256e6
+SMALL_TABLE = 100_000  # cells: quick enough to copy at every step
 UNREPEATABLE = (
     "This environment does not repeat itself when it is reset with the same seed and given the same actions, "
     "so the run cannot go back. Draw all of its randomness from self.np_random."
@@ -50,6 +51,7 @@ class Timeline:
         self.marks: list[int] = []  # the steps with any of those
         self.checkpoints: list[Checkpoint] = []
         self.near: Checkpoint | None = None  # shortly before the last place gone back to
+        self.before: Checkpoint | None = None  # one step back
         self.reached = 0, 0  # the steps and episodes at the record's end, if that is ahead
         self.revision = 0  # counts the times that recorded episodes were dropped
         self.edits = 0  # counts every change to the record
@@ -86,6 +88,8 @@ class Timeline:
             stop = min(steps, t - t % self.slice + self.slice, *self.marks[mark : mark + 1])
             if action != NONE or next_action != NONE:
                 stop = t + 1
+            if stop == t + 1:
+                self._prepare_to_redo()
             # Two steps are always explained: under SARSA the first holds the choice of the second's action.
             explain_from = 0 if until else min(stop - 2, steps - lead)
             try:
@@ -96,6 +100,14 @@ class Timeline:
             if stopped:
                 return True
         return False
+
+    def _prepare_to_redo(self) -> None:
+        """A Python environment may not be able to go back. From here, SARSA's update can be redone without it."""
+        learners, world = self.learners, self.learners.world
+        worth_it = learners.plans[0].rule == SARSA and (self.actions or learners.q.size <= SMALL_TABLE)
+        if worth_it and isinstance(world, Bridge) and not world.again:
+            learners.advance(self.steps)  # begins an episode, if one is due
+            self.before = self.checkpoint()
 
     def _arrive(self) -> None:
         for change in self.changes.get(self.steps, ()):
@@ -192,7 +204,13 @@ class Timeline:
             self._drop_future()
 
     def _redo_with(self, t: int, next_action: int | None) -> None:
-        self.seek(t - 1)
+        world = self.learners.world
+        if isinstance(world, Bridge) and self.before and self.before.steps == t - 1 and world.stands_ready(True):
+            answer = world.tape[-1]
+            self.restore(self.before)
+            world.in_step, world.again[:] = True, [answer]
+        else:
+            self.seek(t - 1)
         self._drop_checkpoints(t)
         self.next_actions.pop(t - 1, None)
         if next_action is not None:
@@ -218,6 +236,8 @@ class Timeline:
         self.checkpoints = [checkpoint for checkpoint in self.checkpoints if checkpoint.steps < t]
         if self.near and self.near.steps >= t:
             self.near = None
+        if self.before and self.before.steps >= t:
+            self.before = None
 
     def history(self, points: int) -> Iterator[tuple[int, int, Array]]:
         """(steps, episodes, table) from the start to now: replayed if that is quick, else from checkpoints."""

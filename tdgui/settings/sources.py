@@ -109,16 +109,13 @@ def resolve(source: Source, overrides: Mapping[str, Any]) -> Settings:
     if source is None or isinstance(source, Settings):
         return validate(Settings, overlay(source.values() if source else {}, overrides))
     path = locate(source, "presets")
-    if path.suffix.lower() in MAP_SUFFIXES:
+    if path.suffix.lower() in (*MAP_SUFFIXES, ".py"):
         return resolve(None, {"env": path, **overrides})
+    if path.suffix.lower() != ".toml":
+        raise InputError(f"{path}: give a preset, a .toml of settings, a .map or a .py environment.")
     with within(path):
         base = from_file(read_toml(path), path.parent, overrides.get("env"))
-    try:
-        return validate(Settings, overlay(base, overrides))
-    except InputError as error:
-        if error.setting in overlay({}, overrides) or path.is_relative_to(RESOURCES):
-            raise
-        raise InputError(f"{path}: {error}", error.setting) from None
+    return validate(Settings, overlay(base, overrides))
 
 
 def parse_value(text: str) -> Any:

@@ -49,4 +49,6 @@ def validate(model: type[Model], values: Mapping[str, Any], prefix: str = "") ->
     if error["type"] == "missing" and len(error["loc"]) == 1:
         raise InputError(f"{prefix}{key} is missing. Give it a value.", f"{prefix}{key}".split(".")[0])
     reason = error["msg"].replace("Input should", "it should").removeprefix("Value error, ")
-    raise bad_setting(f"{prefix}{key}", values.get(key), f"{reason[0].lower()}{reason[1:].rstrip('.')}.")
+    raise bad_setting(
+        f"{prefix}{key}", values.get(key), reason[0].lower() + reason[1:] + "." * (reason[-1] not in ".?")
+    )

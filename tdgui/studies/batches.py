@@ -6,7 +6,9 @@ from functools import lru_cache
 from threading import Event
 from typing import Any
 
+import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
@@ -22,6 +24,7 @@ from tdgui.studies.statistics import Moments, binned, row_means
 from tdgui.worlds.bridge import Bridge
 from tdgui.worlds.catalogue import make_world
 from tdgui.worlds.loading import OBJECT
+from tdgui.worlds.objects import copy_of
 
 KEPT_VALUES = 1e8  # per-seed episodes that a study keeps. Past that it keeps running summaries and a sample.
 BATCH_EPISODES, BATCH_CELLS, SLICE_STEPS = 200_000, 2_000_000, 2**22
@@ -45,7 +48,7 @@ class Batch:
     options: Options
     initial: Array | float
     policy: Array | None
-    env: Any
+    env: Any  # an object, or the registration of an id that only this process may know
 
     @property
     def key(self) -> str:
@@ -58,12 +61,13 @@ def plan_batches(study: Study) -> list[Batch]:
     options = Options(span=study.options.span, mark=study.options.mark, evaluate=study.options.evaluate)
     for i, configuration in enumerate(configurations):
         start, seeds, settings = configuration.start, configuration.seeds, configuration.start.settings
+        env = None
         episodes = max(settings.episode_budget or (settings.steps or 0) // 10, 1)
         size = min(BATCH_EPISODES // episodes, BATCH_CELLS // int(np.prod(start.world.shape)))
         size = min(size, -(-seeds * len(configurations) // 16))  # enough of them to share out
-        env = None
         if isinstance(start.world, Bridge):
-            size, env = 1, start.world.env if settings.env.endswith(OBJECT) else None
+            size = 1
+            env = start.world.make_twin() if settings.env.endswith(OBJECT) else gymnasium.registry.get(settings.env)
         allowance = KEPT_VALUES / len(configurations) / episodes
         kept = seeds if seeds <= allowance else min(allowance / 5, 1000)
         for first in range(0, seeds, size := max(size, 1)):
@@ -75,8 +79,10 @@ def plan_batches(study: Study) -> list[Batch]:
 def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
     """Keys: "curve/…" for each seed's curves, "summary/…" for their moments, "metric/…", and sums of maps."""
     settings, options = batch.settings, batch.options
-    start = Start(settings, make_world(settings, batch.env), batch.initial, batch.policy)
-    start = start if batch.env is None else start.apart()
+    env = batch.env
+    if isinstance(env, EnvSpec):
+        gymnasium.registry[env.id], env = env, None
+    start = Start(settings, make_world(settings, env and copy_of(env)), batch.initial, batch.policy)
     learners = start.learners(range(settings.seed + batch.first, settings.seed + batch.first + batch.count))
     truth = _truth(start) if options.evaluate else None
 

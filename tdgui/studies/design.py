@@ -77,6 +77,9 @@ class Study:
             raise bad_setting("span", options.span, "give the first and last episode, counted from 1.")
         if self.runs > limits.STUDY_RUNS:
             raise InputError(f"seeds: {self.runs:,} runs is over the limit of {limits.STUDY_RUNS:,}.", "seeds")
+        budgets = [c.start.settings.episode_budget for c in self.configurations]
+        if options.span and all(budget is not None and budget < options.span[0] for budget in budgets):
+            raise bad_setting("span", options.span, "it starts after the last episode.")
         for figure in options.figures:
             known = CURVES if figure.kind == "curves" else METRICS
             for name, among in ((figure.metric, known), *((n, self.factors) for n in (figure.x, figure.y) if n)):
@@ -184,5 +187,8 @@ def design(source: Source = None, overrides: Mapping[str, Any] | None = None, le
 def _assemble(source: Source, settings: dict[str, Any], own: dict[str, Any]) -> Study:
     if isinstance(vary := own.get("vary"), dict):
         own["vary"] = {key_for(key): values for key, values in vary.items()}
-    base, env = settle(source, settings)
-    return Study(base, validate(Options, own), env)
+    (base, env), options = settle(source, settings), validate(Options, own)
+    if base.extension in settings and base.extension not in options.vary:
+        for rival in EXTENSIONS.keys() & options.vary.keys():
+            raise bad_setting(f"vary.{rival}", options.vary[rival], f"it cannot be combined with {base.extension}.")
+    return Study(base, options, env)

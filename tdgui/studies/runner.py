@@ -1,5 +1,6 @@
 """Sharing a study's batches out: threads for compiled worlds, processes for Python ones, or a Dask cluster."""
 
+import signal
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -71,13 +72,18 @@ def carry_out(result: Result, workers: int | None = None, scheduler: str | None 
             yield
 
 
+def _leave_signals_to_the_parent() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+
+
 @contextmanager
 def _local(workers: int | None, in_python: bool) -> Iterator[tuple[Submit, int]]:
     import loky  # its processes need no `if __name__ == "__main__"`, and take classes defined anywhere
 
     workers = workers or loky.cpu_count()
     if in_python:
-        processes = loky.ProcessPoolExecutor(workers, timeout=10)
+        processes = loky.ProcessPoolExecutor(workers, timeout=10, initializer=_leave_signals_to_the_parent)
         try:
             yield partial(processes.submit, run_batch), workers
         finally:

@@ -22,7 +22,8 @@ from tdgui.settings.sources import read_toml
 from tdgui.studies.batches import Arrays
 from tdgui.studies.design import Study
 from tdgui.worlds.bridge import Bridge
-from tdgui.worlds.catalogue import rollout
+from tdgui.worlds.loading import source_of
+from tdgui.worlds.objects import description
 
 IN_MEMORY = 200e6  # bytes
 OWN_NAMES = ("study.toml", "batches", "figures", "arrays", "summary.csv", "runs.csv", "curves.csv")
@@ -83,8 +84,8 @@ def fingerprint(study: Study) -> str:
         digest.update(json.dumps([configuration.seeds, start.settings.given()], default=repr).encode())
         digest.update(np.asarray(start.initial).tobytes() + (b"" if start.policy is None else start.policy.tobytes()))
         if isinstance(world := start.world, Bridge):  # its name does not say what it does
-            played = rollout(world.make_twin(), world.env_actions, 300)
-            digest.update(np.array([[*world.buckets.flatten(t[2]), *t[3:]] for t in played], float).tobytes())
+            source = source_of(world.name)
+            digest.update(source[0].read_bytes() if source else b"".join(description(world.env)))
     return digest.hexdigest()[:32]
 
 

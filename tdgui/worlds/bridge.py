@@ -3,9 +3,12 @@
 import ctypes
 import math
 import struct
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, NoReturn
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -20,6 +23,7 @@ from tdgui.worlds.world import Dynamics, World
 ASKED, REWARD, TERMINATED, TRUNCATED, OBSERVATION = range(5)
 FAILED = -1  # as a state
 CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_int64)
+_last_driver: "WeakValueDictionary[int, Bridge]" = WeakValueDictionary()  # runs may share an environment object
 
 
 @inline
@@ -48,6 +52,19 @@ def step(data: Any, now: Record, state: int, action: int) -> tuple[int, float, b
     return after, mail[REWARD], mail[TERMINATED] != 0, mail[TRUNCATED] != 0
 
 
+def env_error(error: Exception) -> EnvError:
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    if Path(place.filename).parent == Path(__file__).parent:  # it was our reading of the answer that failed
+        return EnvError(
+            f"The environment's answer could not be read ({error}). reset(seed=...) must return (observation, info), "
+            "and step must return (observation, reward, terminated, truncated, info) with one number as the reward."
+        )
+    said = f": {error}" if str(error) else ""
+    return EnvError(
+        f"The environment raised {type(error).__name__} at {Path(place.filename).name}, line {place.lineno}{said}"
+    )
+
+
 @dataclass(eq=False, kw_only=True)
 class Bridge(World):
     """Keeps the episode's letters on a tape, because replaying them is the only way to restore its state."""
@@ -60,6 +77,7 @@ class Bridge(World):
         self.mail = np.zeros(OBSERVATION + len(self.buckets.dimensions))
         self.offer = np.ones(0 if self.allowed is None else len(self.action_names), bool)
         self.tape: list[bytes] = []
+        self.again: list[bytes] = []  # an answer to give once more, without asking the environment
         self.raised: list[BaseException] = []
         self.in_step = True  # whether the environment stands at the end of the tape
         self._twin: Bridge | None = None
@@ -73,10 +91,14 @@ class Bridge(World):
         """The callback. It runs on every step, so all that it needs is a local name."""
         env_reset, env_step, actions, flatten = (self.env.reset, self.env.step, self.env_actions, self.buckets.flatten)
         tape, raised, offer, masked = self.tape, self.raised, self.offer, len(self.offer) > 0
+        again = self.again
         pack, mail = struct.Struct(f"{len(self.mail)}d").pack, self.mail.data.cast("B")
 
         def answer(asked: int) -> None:
             try:
+                if again:
+                    mail[:] = letter = again.pop()
+                    return tape.append(letter)
                 if asked < 0:
                     observation, info = env_reset(seed=-1 - asked)
                     letter = pack(asked, 0, 0, 0, *flatten(observation))
@@ -95,6 +117,12 @@ class Bridge(World):
 
         return answer
 
+    def stands_ready(self, mid_episode: bool) -> bool:
+        """Brings the environment to the end of the tape, if anything else has moved it."""
+        driver, _last_driver[id(self.env.unwrapped)] = _last_driver.get(id(self.env.unwrapped)), self
+        self.in_step = (self.in_step and driver is self) or not mid_episode or self.replay(self.tape[:])
+        return self.in_step
+
     def fail(self, letters: int) -> NoReturn:
         """Raises what stopped the loop. The first `letters` on the tape are good."""
         self.in_step = False
@@ -106,7 +134,7 @@ class Bridge(World):
                 raise error
             if isinstance(error, KeyError) and error.args == ("action_mask",):
                 raise InputError('action_mask = True: this task gives no info["action_mask"].', "action_mask")
-            raise EnvError(f"The environment raised {type(error).__name__}: {error}") from error
+            raise env_error(error) from error
         self.buckets.check(self.mail[OBSERVATION:])
         if last and not math.isfinite(reward := np.frombuffer(last[-1])[REWARD]):
             raise InputError(f"The environment gave a reward of {reward}. Rewards must be finite.")
@@ -115,6 +143,7 @@ class Bridge(World):
     def replay(self, tape: list[bytes]) -> bool:
         """Asks a tape's questions again. Returns whether the answers were the same."""
         self.tape.clear()
+        _last_driver[id(self.env.unwrapped)] = self
         for letter in tape:
             self._answer(int(np.frombuffer(letter)[ASKED]))
             if self.raised or self.tape[-1] != letter:
@@ -131,6 +160,9 @@ class Bridge(World):
         if self._twin is None:
             self._twin = self.fresh()
         return self._twin
+
+    def touched(self, moved: bool = False) -> None:
+        self._twin, self.in_step = None, self.in_step and not moved
 
     def fresh(self) -> "Bridge":
         allowed = None if self.allowed is None else self.allowed.copy()

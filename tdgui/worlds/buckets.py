@@ -35,7 +35,7 @@ def first_unusable(axes: Array, values: Any) -> int:
     """The first dimension whose value has no bucket, or −1."""
     for i in range(len(values)):
         axis, value = axes[i], values[i]
-        if math.isnan(value) or (axis.whole and not 0 <= value + axis.offset < axis.count):
+        if math.isnan(value) or (axis.whole and not (0 <= value + axis.offset < axis.count and value % 1 == 0)):
             return i
     return -1
 

@@ -10,7 +10,6 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Discrete
-from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import EnvError, InputError, bad_setting
@@ -18,17 +17,16 @@ from tdgui.settings import Settings, limits
 from tdgui.settings.model import WORLD
 from tdgui.worlds import model as tables
 from tdgui.worlds import spaces
-from tdgui.worlds.bridge import Bridge
+from tdgui.worlds.bridge import Bridge, env_error
 from tdgui.worlds.buckets import Buckets, Dimension
 from tdgui.worlds.envs import TableEnv
 from tdgui.worlds.grid import MOVES, NUMBERS, GridMap
 from tdgui.worlds.known import KNOWN, Known
 from tdgui.worlds.loading import OBJECT, current_id, family_of, maker
 from tdgui.worlds.model import Model
+from tdgui.worlds.objects import copy_of, is_bare, own_limit
 from tdgui.worlds.options import checked_options
 from tdgui.worlds.world import Board, Dynamics, World
-
-HARMLESS_WRAPPERS = (OrderEnforcing, PassiveEnvChecker, TimeLimit)
 
 
 def name_of(env: Any) -> str:
@@ -43,7 +41,7 @@ def make_world(settings: Settings, env: Any = None, drawn: bool = False) -> Worl
     if env is not None:
         if settings.env_options:
             raise bad_setting("env_options", settings.env_options, "an environment object is made already.")
-        return _build(settings, env, partial(_copy, env), None)
+        return _build(settings, env, partial(copy_of, env), None)
     name = current_id(settings.env)
     family = family_of(name)
     options = checked_options(family, settings.env_options)
@@ -74,8 +72,11 @@ def _compiled_world(values: str) -> World:
 
 
 def _build(settings: Settings, env: Any, make: Callable[[], Any], make_drawn: Callable[[], Any] | None) -> World:
+    for space in ("observation_space", "action_space"):
+        if getattr(env, space, None) is None:
+            raise bad_setting("env", settings.env, f"it has no {space}. Set self.{space} in its __init__.")
     inner = env.unwrapped
-    family = family_of(env) if _is_bare(env) else ""
+    family = family_of(env) if is_bare(env) else ""
     known = KNOWN.get(family, Known(tuple(getattr(inner, "action_names", ())) if family else ()))
     names, actions = spaces.actions_of(env.action_space, settings.action_buckets)
     board = _board(inner, family, known)
@@ -105,7 +106,7 @@ def _build(settings: Settings, env: Any, make: Callable[[], Any], make_drawn: Ca
             parts["allowed"] = np.ones((buckets.rows, len(actions)), bool)  # filled in as states are seen
             parts["model"] = None
     if make_drawn is None:
-        parts["limit"] = min(parts["limit"], _own_limit(env) or parts["limit"])
+        parts["limit"] = min(parts["limit"], own_limit(env) or parts["limit"])
         return Bridge(env=env, make_twin=make, **parts)
     if known.physics:
         options = tuple(float(getattr(inner, name)) for name in known.physics_options)
@@ -114,33 +115,9 @@ def _build(settings: Settings, env: Any, make: Callable[[], Any], make_drawn: Ca
     return World(dynamics=Dynamics(tables.reset, tables.step, parts["model"].packed), **parts)
 
 
-def _wrappers(env: Any) -> list[Any]:
-    return [env, *_wrappers(env.env)] if isinstance(env, gymnasium.Wrapper) else []
-
-
-def _is_bare(env: Any) -> bool:
-    """Whether no wrapper changes what the environment does."""
-    return all(type(wrapper) in HARMLESS_WRAPPERS for wrapper in _wrappers(env))
-
-
-def _own_limit(env: Any) -> int | None:
-    return min((w._max_episode_steps for w in _wrappers(env) if isinstance(w, TimeLimit)), default=None)
-
-
 def _step_limit(name: str, env: Any) -> int:
     spec = gymnasium.registry.get(name.rpartition(":")[2])
-    return _own_limit(env) or (spec and spec.max_episode_steps) or limits.DEFAULT_MAX_STEPS
-
-
-def _copy(env: Any) -> Any:
-    try:
-        return copy.deepcopy(env)
-    except Exception as error:
-        raise InputError(
-            f"env: evaluating and going back need a copy of the environment, and copying it raised "
-            f"{type(error).__name__}: {error}. Register it with Gymnasium and give its id.",
-            "env",
-        ) from error
+    return own_limit(env) or (spec and spec.max_episode_steps) or limits.DEFAULT_MAX_STEPS
 
 
 def _board(env: Any, family: str, known: Known) -> Board | None:
@@ -161,7 +138,7 @@ def _buckets(
     flatten = spaces.flattener(env.observation_space)
     if len(known.dimensions) == len(found):
         found = list(known.dimensions)
-    elif isinstance(env.unwrapped, TableEnv) and _is_bare(env):
+    elif isinstance(env.unwrapped, TableEnv) and is_bare(env):
         found = [replace(found[0], labels=getattr(env.unwrapped, "state_names", ()))]
     buckets = Buckets(spaces.cut(found, settings, lambda: _explore(make(), actions, flatten)), flatten)
     # A grid's or the taxi's one number reads better as several.
@@ -172,7 +149,7 @@ def _buckets(
     return buckets
 
 
-def rollout(env: Any, actions: list[Any], steps: int) -> list[tuple[Any, ...]]:
+def _rollout(env: Any, actions: list[Any], steps: int) -> list[tuple[Any, ...]]:
     """Random transitions from a fixed seed: (observation, column, next observation, reward, terminated)."""
     transitions = []
     try:
@@ -183,12 +160,12 @@ def rollout(env: Any, actions: list[Any], steps: int) -> list[tuple[Any, ...]]:
             observation = env.reset(seed=count)[0] if terminated or truncated or count % 500 == 0 else after
     except Exception as error:
         if not transitions:
-            raise EnvError(f"The environment raised {type(error).__name__}: {error}") from error
+            raise env_error(error) from error
     return transitions
 
 
 def _explore(env: Any, actions: list[Any], flatten: spaces.Flatten) -> Array:
-    return np.array([flatten(t[i]) for t in rollout(env, actions, 2000) for i in (0, 2)], float)
+    return np.array([flatten(t[i]) for t in _rollout(env, actions, 2000) for i in (0, 2)], float)
 
 
 def _model(env: Any, family: str, make: Callable[[], Any]) -> Model | None:
@@ -197,7 +174,7 @@ def _model(env: Any, family: str, make: Callable[[], Any]) -> Model | None:
     if family and isinstance(inner, TableEnv):
         return inner.model
     tabular = all(isinstance(s, Discrete) and s.start == 0 for s in (env.observation_space, env.action_space))
-    if not (tabular and _is_bare(env) and hasattr(inner, "P")) or getattr(inner, "fickle_passenger", False):
+    if not (tabular and is_bare(env) and hasattr(inner, "P")) or getattr(inner, "fickle_passenger", False):
         return None
     if family:
         return Model.from_gymnasium(inner)
@@ -205,7 +182,7 @@ def _model(env: Any, family: str, make: Callable[[], Any]) -> Model | None:
         model = Model.from_gymnasium(inner)
         sound = np.allclose(model.chance.sum(axis=2), 1) and np.isclose(model.start.sum(), 1)
         sound = sound and model.next.max() < len(model.next) == len(model.start)
-        played = rollout(make(), list(range(env.action_space.n)), 500)
+        played = _rollout(make(), list(range(env.action_space.n)), 500)
         return model if sound and all(t[2:] in [tuple(o[1:]) for o in inner.P[t[0]][t[1]]] for t in played) else None
     except (AttributeError, LookupError, TypeError, ValueError, EnvError):
         return None

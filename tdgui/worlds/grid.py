@@ -117,6 +117,8 @@ def parse_map(source: Any) -> GridMap:
             else:
                 numbers[key] = values[0]
         elif row := line.upper().translate(SYNONYMS):
+            if re.search(r"[^\s,](  |\t\t|;;|,,)[\s,;]*[^\s,;\]]", line):
+                raise InputError(f"line {number} has a blank cell. Write floor as a dot.")
             _check_row(row, rows, number)
             rows.append(row)
     letters = set("".join(rows))
@@ -135,6 +137,8 @@ def _numbers(key: str, text: str, line: int) -> list[float]:
     if key not in (known := [*NUMBERS, "wind", *PRIZES]):
         raise InputError(f"line {line}: maps have no setting {brief(key)}. {suggest(key, known)}")
     text = text.partition("#")[0].replace("−", "-")
+    if key != "wind" and re.search(r"[1-9]\d*,\d{3}\b", text):
+        raise InputError(f"line {line}: {key} = {text.strip()} could mean two things. Write it without the comma.")
     words = re.findall(r"[^\s,;\[\]]+", text) if key == "wind" else [text.replace(",", ".")]
     try:
         values = [float(word) for word in words]

@@ -53,10 +53,16 @@ def family_of(env: Any) -> str:
     return name.removesuffix("Env") if shipped else ""
 
 
+def source_of(name: str) -> tuple[Path, str | None] | None:
+    """The Python file in `file.py` or `file.py:Name`, and the name."""
+    found = re.fullmatch(r"(.+\.py)(?::(\w+))?", name, re.IGNORECASE)
+    return (Path(found[1]), found[2]) if found else None
+
+
 def maker(name: str, options: dict[str, Any]) -> Callable[..., Any]:
     """A function that makes the environment; with `drawn=True`, one that renders frames if it can."""
-    source = re.fullmatch(r"(.+\.py)(?::(\w+))?", name, re.IGNORECASE)
-    factory = _factory_in(Path(source[1]), source[2]) if source else None
+    source = source_of(name)
+    factory = _factory_in(*source) if source else None
 
     def build(**more: Any) -> Any:
         if factory:
@@ -90,13 +96,12 @@ def _factory_in(path: Path, name: str | None) -> Callable[..., Any]:
     """Runs the user's file, and finds `name`, `make_env` or its one environment class."""
     if not path.is_file():
         raise bad_setting("env", str(path), "there is no such file.")
-    sys.path.insert(0, folder := str(path.resolve().parent))  # as Python would, for the file's own imports
+    if (folder := str(path.resolve().parent)) not in sys.path:
+        sys.path.append(folder)  # for the file's own imports
     try:
         names = runpy.run_path(str(path), run_name="tdgui_environment")
     except (Exception, SystemExit) as error:
         raise bad_setting("env", str(path), f"running it raised {type(error).__name__}: {error}") from error
-    finally:
-        sys.path.remove(folder)
     own = [
         key
         for key, value in names.items()

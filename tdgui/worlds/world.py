@@ -70,6 +70,9 @@ class World:
         policy: Array = best / best.sum(axis=-1, keepdims=True)
         return policy
 
+    def touched(self, moved: bool = False) -> None:
+        """The user has had the chance to change their environment object, or to step it."""
+
     def twin(self) -> "World":
         """A world in which other episodes can be played without disturbing this one."""
         return self

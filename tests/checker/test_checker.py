@@ -60,7 +60,14 @@ def test_the_courses_pickle_says_which_lake_it_is_for():
     Path("q.pkl").write_bytes(
         pickle.dumps({"env_id": "FrozenLake-v1", "map_name": "4x4", "slippery": False, "qtable": table})
     )
-    assert tdgui.check("q.pkl").greedy_return == 1
+    assert tdgui.check("q.pkl").greedy_return == tdgui.check("q.pkl", env="FrozenLake-v1").greedy_return == 1
+
+
+@pytest.mark.parametrize("name", ["q.pkl", "q.json", "q.tdrun"])
+def test_our_exports_carry_their_task(name):
+    run = tdgui.train("taxi", env_options={"is_rainy": True})
+    run.export(name)
+    assert tdgui.check(name).greedy_return == approx(run.evaluate().mean)
 
 
 def test_a_task_without_a_model_is_sampled():
@@ -73,8 +80,8 @@ def test_a_task_without_a_model_is_sampled():
 @pytest.mark.parametrize(
     "save",
     [
-        lambda log: log.to_csv("log.csv"),
-        lambda log: log.round(4).rename(columns=str.upper).to_csv("log.csv", sep=";", decimal=",", index=False),
+        lambda log: log.assign(q_new=log.q, q=9).to_csv("log.csv"),
+        lambda log: log.round(2).rename(columns=str.upper).to_csv("log.csv", sep=";", decimal=",", index=False),
         lambda log: (
             log.assign(done=log.terminated | log.truncated).drop(columns=["terminated", "truncated"]).to_csv("log.csv")
         ),

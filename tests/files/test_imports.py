@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,21 @@ SAVERS = {
     ),
     "quoted.csv": lambda n: write(n, "\n".join(f'"{line}"' for line in lines('","', ","))),
     "margins.csv": lambda n: write(n, "\n".join(f",{line},," for line in lines()) + "\nmade in class"),
+    "with-v.csv": lambda n: pd.DataFrame(Q, columns=NAMES).assign(V=1.5, best="up").to_csv(n),
+    "prefixed.csv": lambda n: pd.DataFrame(Q, columns=[f"Q({x})" for x in NAMES]).iloc[:, ::-1].to_csv(n),
+    "state-last.csv": lambda n: pd.DataFrame(Q).assign(state=range(16))[::-1].reset_index(drop=True).to_csv(n),
+    "as-text.csv": lambda n: pd.DataFrame(Q, [f"s{i}" for i in range(16)], list("LDRU")).sort_index().to_csv(n),
+    "cells.csv": lambda n: pd.DataFrame(Q, [str(divmod(i, 4)) for i in range(16)])[::-1].to_csv(n),
+    "long.csv": lambda n: pd.DataFrame(Q).stack().rename_axis(["state", "action"]).rename("q").to_csv(n),
+    "ours.tsv": lambda n: (tdgui.Run(initial_q=Q).export("q.csv"), pd.read_csv("q.csv").to_csv(n, sep="\t")),
+    "printed.txt": lambda n: write(n, str(Q)),
+    **{
+        f"{orient}.json": lambda n, orient=orient: pd.DataFrame(Q, columns=NAMES)[sorted(NAMES)].to_json(
+            n, orient=orient
+        )
+        for orient in ("records", "split", "index")
+    },
+    "default.pkl": lambda n: Path(n).write_bytes(pickle.dumps(defaultdict(list, enumerate(Q.tolist())))),
     "lists.json": lambda n: write(n, json.dumps(Q.tolist())),
     "by-state.json": lambda n: write(n, json.dumps(dict(enumerate(Q.tolist())))),
     "by-cell.json": lambda n: write(n, json.dumps({str(divmod(s, 4)): row for s, row in enumerate(Q.tolist())})),
@@ -76,6 +92,18 @@ def test_every_form_gives_the_same_table(name):
 def test_our_own_exports_round_trip_exactly(suffix, table):
     tdgui.Run(initial_q=table).export(f"q.{suffix}")
     assert (read(f"q.{suffix}") == table).all()
+
+
+def test_masked_actions_and_missing_terminal_rows():
+    reachable = tdgui.solve().reachable
+    pd.DataFrame(np.where(Q < 0, -np.inf, Q))[reachable].to_csv("q.csv")
+    assert (read("q.csv")[reachable] == np.where(Q < 0, -1, Q)[reachable]).all()
+
+
+def test_a_table_made_with_other_ranges_is_refused():
+    tdgui.Run("cartpole", ranges=[(-1, 1)] * 4).export("q.csv")
+    with pytest.raises(tdgui.InputError, match="buckets and ranges"):
+        tdgui.Run("cartpole", initial_q="q.csv")
 
 
 def test_a_table_shaped_like_the_buckets():

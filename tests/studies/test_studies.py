@@ -50,6 +50,24 @@ def test_python_environments_run_in_processes():
     ).all()
 
 
+def test_an_id_registered_here_reaches_the_workers_and_its_folder_tells_versions_apart():
+    class Paying(gymnasium.RewardWrapper):
+        def __init__(self, pay):
+            super().__init__(gymnasium.make("CliffWalking-v1"))
+            self.pay = pay
+
+        def reward(self, reward):
+            return self.pay
+
+    small = {"max_steps": 1, "episodes": 1, "seeds": 1, "workers": 1, "evaluate": False}
+    gymnasium.register("Paying-v0", lambda: Paying(3))
+    assert tdgui.study(env="Paying-v0", **small).returns.item() == 3
+    for _ in range(2):
+        assert tdgui.study(env=Paying(1), out="results", **small).returns.item() == 1
+    with pytest.raises(tdgui.InputError, match="different study"):
+        tdgui.study(env=Paying(2), out="results", **small)
+
+
 def test_bands_are_what_scipy_and_numpy_say():
     result = tdgui.study("cliff", **SWEEP)
     returns = result.returns[1]
@@ -119,6 +137,8 @@ def test_diverged_runs_are_counted_and_ranked_last():
         ({"vary": {"alpha": []}}, "at least one"),
         ({"vary": {"alpha": [0.1] * 200, "gamma": [0.9] * 200}}, "over the limit"),
         ({"seeds": 10**9}, "over the limit"),
+        ({"lambda_": 0.9, "vary": {"n_step": [1, 3]}}, "cannot be combined with lambda"),
+        ({"span": (900, 999)}, "after the last episode"),
         ({"seeds": 0}, "seeds"),
         ({"workers": 0}, "workers"),
     ],

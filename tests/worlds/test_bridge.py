@@ -158,3 +158,39 @@ def test_a_python_file_is_run_only_when_the_user_names_it():
             use(name)
     assert not Path("ran").exists()
     assert same_bits(tdgui.load("coin.tdrun", env="coin.py"), run)
+
+
+def test_sarsa_can_be_driven_in_an_environment_that_does_not_repeat_itself():
+    noisy = TransformReward(gymnasium.make("CliffWalking-v1"), lambda r: r + random.random())
+    run = tdgui.Run(env=noisy, algorithm="sarsa", initial_q=[[0, 10, 20, 30]] * 48, epsilon=0, alpha=1, gamma=1)
+    first = run.step(action=0)
+    assert run.step(action=1).next_state == 25 and run.q[36, 0] == first.reward + 10
+
+
+def test_an_object_can_be_shared_with_other_runs_and_with_the_user():
+    env = gymnasium.make("CliffWalking-v1")
+    one, other = tdgui.Run(env=env), tdgui.Run(env=env, seed=1)
+    for count in range(40):
+        one.step()
+        other.step() if count % 2 else env.step(one.act(env.reset()[0]))
+    assert same_bits(one, tdgui.train(env=gymnasium.make("CliffWalking-v1"), steps=40))
+
+
+def test_evaluation_follows_changes_to_the_object():
+    env = TransformReward(gymnasium.make("CliffWalking-v1"), lambda r: 1)
+    run = tdgui.Run(env=env, max_steps=1)
+    assert run.evaluate().mean == 1
+    env.func = lambda r: 9
+    assert run.evaluate().mean == 9
+
+
+def test_a_failed_train_hands_over_its_run_and_names_the_place():
+    with pytest.raises(tdgui.EnvError, match=r"ValueError at test_bridge\.py, line \d+: oops") as caught:
+        tdgui.train(env=Faulty(ValueError("oops")))
+    assert caught.value.run.steps == 49
+
+
+def test_an_export_never_replaces_the_environments_source():
+    Path("coin.py").write_text(COIN_FILE)
+    with pytest.raises(tdgui.InputError, match="own source"):
+        tdgui.Run("coin.py").export("coin.py")

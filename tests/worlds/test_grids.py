@@ -61,6 +61,8 @@ def test_a_lake_pastes_in_however_it_is_written(text):
         ("slip = 2\nSG", "slip = 2"),
         ("step = much\nSG", "line 1: step = 'much'"),
         ("wind = 1\nSG", "each of the 2 columns"),
+        ("S  G\n#  #", "line 1 has a blank cell"),
+        ("goal = 1,000\nSG", "could mean two things"),
         ("S1G", "cell 1 with no reward"),
         ("S" + "." * 500, "limit of 500"),
     ],
