@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 from tdgui.compiled.jit import Array
 
 Ticks = list[tuple[float, str]]
@@ -45,6 +47,7 @@ class Layout:
     letters: Array | None = None  # walls, starts, goals and the like
     moves: tuple[tuple[int, int] | None, ...] = ()  # each action's arrow: (down, right)
     glyphs: tuple[str, ...] = ()  # for the actions without an arrow
+    prizes: dict[str, float] = field(default_factory=dict)  # the reward of each digit among the letters
     fences: tuple[tuple[int, int], ...] = ()  # cells with a wall on their right
     square: bool = True
     note: str = ""
@@ -66,3 +69,15 @@ class Map:
     clipped: bool = False  # some values lie below the scale
     log: bool = False  # colours follow log(1 + value)
     note: str = ""
+
+
+def without_outliers(series: list[Series], level: tuple[str, float] | None, share: float) -> tuple[float, float] | None:
+    """Limits for returns. Early disasters, up to a `share` of the points, would flatten all that follows."""
+    lows = np.concatenate([[], *(s.y if s.low is None else np.fmin(s.low, s.y) for s in series)])
+    highs = np.concatenate([[], *(s.y if s.high is None else np.fmax(s.high, s.y) for s in series)])
+    if len(lows := lows[np.isfinite(lows)]) < 10:
+        return None
+    usual = float(np.quantile(lows, share, method="higher"))
+    top = max(float(np.nanmax(highs)), level[1] if level else -np.inf)
+    reach = max(2 * (top - usual), 3 * abs(top), 1)
+    return (top - reach, top + reach / 20) if lows.min() < top - 2 * reach else None

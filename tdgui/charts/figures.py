@@ -1,7 +1,8 @@
 """Charts and maps as files: PDF, SVG and PNG through matplotlib, and their numbers as CSV."""
 
 import itertools
-from collections.abc import Iterable
+import textwrap
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -23,6 +24,7 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import within
 from tdgui.files.writing import PathName, atomic, format_of, write_csv
 from tdgui.run.explanation import number
+from tdgui.studies import design
 from tdgui.studies.result import Result
 
 FORMATS = (".pdf", ".svg", ".png", ".csv")
@@ -40,12 +42,12 @@ def export_picture(picture: Chart | Map, path: PathName) -> None:
         _figure(picture).savefig(file, format=suffix[1:], dpi=200)
 
 
-def export_figures(result: Result, folder: Path) -> None:
+def export_figures(result: Result, folder: Path, also: Sequence[design.Figure] = ()) -> None:
     with within(folder):
         (folder / "figures").mkdir(exist_ok=True)
-    for place, figure in enumerate(usual_figures(result), 1):
+    for place, figure in enumerate(dict.fromkeys([*usual_figures(result), *also]), 1):
         picture = study_picture(result, figure)
-        name = f"{place}-{figure.kind}" + ("" if figure.kind in ("values", "visits") else f"-{figure.metric}")
+        name = f"{place}-{figure.kind}" + ("" if figure.kind in ("values", "policy", "visits") else f"-{figure.metric}")
         for suffix in FORMATS:
             export_picture(picture, folder / "figures" / f"{name}{suffix}")
 
@@ -91,8 +93,11 @@ def _figure(picture: Chart | Map) -> Figure:
         height = float(np.clip(1.3 + 5.2 * picture.values.shape[0] / picture.values.shape[1], 2.4, 6))
     figure = Figure(figsize=(7, height), layout="constrained")
     axes = figure.add_subplot()
-    axes.set_title(picture.title, loc="left", fontweight="bold", fontsize=11, pad=18 if picture.note else 6)
-    axes.annotate(picture.note, (0, 1), (0, 5), "axes fraction", "offset points", color="#555555", fontsize=8.5)
+    lines = textwrap.wrap(picture.note, 90)
+    axes.set_title(
+        textwrap.fill(picture.title, 62), loc="left", fontweight="bold", fontsize=11, pad=6 + 11 * len(lines)
+    )
+    axes.annotate("\n".join(lines), (0, 1), (0, 5), "axes fraction", "offset points", color="#555555", fontsize=8.5)
     if isinstance(picture, Chart):
         _draw_chart(axes, picture)
     else:
@@ -139,7 +144,7 @@ def _draw_map(axes: Any, picture: Map) -> None:
         axes.add_collection(
             PolyCollection(list(polygons), facecolors=fills / 255, edgecolors="#00000030", linewidths=0.3)
         )
-    size = min(9.0, 105 / columns, 130 / rows)
+    size = min(9.0, (105 if picture.greedy is None else 80) / columns, 130 / rows)
     for x, y, text, dark, weight in shapes.texts(picture, cells) if size > 3.5 else []:
         axes.text(x, y, text, ha="center", va="center", color="white" if dark else "black", fontsize=size * weight)
     for row, column in layout.fences:

@@ -42,9 +42,13 @@ def layout_of(world: World, state: int = 0, axes: tuple[int, int] | None = None)
     if world.board is not None:
         rows, columns = world.board.cells.shape
         grid = np.arange(states).reshape(rows, columns)
-        return Layout(
+        layout = Layout(
             grid, x_ticks=_counted(columns), y_ticks=_counted(rows), letters=world.board.cells, moves=world.board.moves
         )
+        if drawn := world.board.grid:
+            wind = f"wind by column: {' '.join(map(str, drawn.wind))}" if 0 < len(drawn.wind) <= 30 else ""
+            return replace(layout, prizes={k: v for k, v in drawn.numbers.items() if k.isdecimal()}, note=wind)
+        return layout
     if world.family == "Blackjack":
         return _strategy_chart(world)
     glyphs = tuple(GLYPHS.get(world.family) or map(str, range(actions)))

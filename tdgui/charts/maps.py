@@ -51,7 +51,7 @@ def learned_map(
         live &= world.model.reachable.take(states)
     elif layer != "visits":
         live &= (counts > 0) | (best != table.flat[0])  # unvisited buckets would swamp the scale
-    picture = Map(LAYERS[layer], layout, best, "V" if predicting else "max Q", (0, 1), numbers=True, note=layout.note)
+    picture = Map(LAYERS[layer], layout, best, "V" if predicting else "max Q", (0, 1), numbers=True)
 
     greedy = None
     if not predicting and (states.size <= DETAILED or layer == "policy"):
@@ -72,6 +72,8 @@ def learned_map(
         picture = replace(picture, values=np.sqrt(truth.errors(table)).take(states), scale="RMS error")
         picture = replace(picture, title=f"Error against {truth.name}")
 
+    blank = "grey: never visited" if world.model is None else "grey: cannot be reached"
+    unexplained = ~live & (states >= 0) & (layout.letters is None or layout.letters == ".") & (layout.actions is None)
     values = np.where(live, picture.values, np.nan)
     shown = values if picture.wedges is None else picture.wedges
     low, high = (float(reduce(shown, axis=None, initial=np.nan)) for reduce in (np.fmin.reduce, np.fmax.reduce))
@@ -82,6 +84,7 @@ def learned_map(
     low = high - 1.5 * spread if clipped else low
     return replace(
         picture,
+        note="; ".join(filter(None, [layout.note, blank if unexplained.any() else ""])),
         clipped=clipped,
         values=values,
         limits=(low, high if high > low else low + 1),

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tdgui.charts.data import Chart, Series
+from tdgui.charts.data import Chart, Series, without_outliers
 from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
@@ -139,24 +139,9 @@ def progress_chart(kind: str, run: Progress, others: list[Progress], episode: in
         note = f"against {run.truth.name}" if run.truth else run.unsolved
     cursor = episode if episode < run.episodes.count else None
     limits = (
-        _without_outliers(series, level, 0.25 if kind == "return" else 0.8) if kind in ("return", "greedy") else None
+        without_outliers(series, level, 0.25 if kind == "return" else 0.8) if kind in ("return", "greedy") else None
     )
     return Chart(PLOTS[kind], "episode", y_label, series, level, note, y_limits=limits, cursor=cursor)
-
-
-def _without_outliers(
-    series: list[Series], level: tuple[str, float] | None, share: float
-) -> tuple[float, float] | None:
-    """A few early disasters would flatten all that follows, so the axis leaves them out."""
-    values = np.concatenate([s.y if s.low is None else s.low for s in series])
-    if len(values) < 10:
-        return None
-    top = max(
-        max(np.max(s.y if s.high is None else s.high, initial=-np.inf) for s in series), level[1] if level else -np.inf
-    )
-    usual = float(np.quantile(values, share, method="higher"))
-    reach = max(2 * (top - usual), 3 * abs(top), 1)
-    return (top - reach, top + reach / 20) if values.min() < top - 2 * reach else None
 
 
 def values_chart(table: Array, truth: Solution | None) -> Chart:

@@ -84,6 +84,9 @@ def texts(picture: Map, cells: Array, roomy: bool = True) -> Iterator[tuple[floa
     ):
         if not (layout.moves and layout.moves[action]):
             yield (column + 0.5, row + (0.22 if numbered else 0.5), layout.glyphs[action], dark[row][column], 1.1)
+    for digit, reward in layout.prizes.items():
+        for row, column in np.argwhere(layout.letters == digit).tolist():
+            yield column + 0.24, row + 0.16, f"{reward:+g}".replace("-", "−"), dark[row][column], 0.8
     if layout.letters is not None:
         for row, column in np.argwhere(np.isin(layout.letters, list(NAMES))).tolist():
             letter = layout.letters[row, column]

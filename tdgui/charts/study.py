@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from tdgui.charts.data import Chart, Layout, Map, Series
+from tdgui.charts.data import Chart, Layout, Map, Series, without_outliers
 from tdgui.charts.layouts import layout_of
 from tdgui.charts.maps import learned_map
+from tdgui.exact.truth import lasting_epsilon
 from tdgui.studies.design import NAME, Figure, Study, label, level_text, symbol
 from tdgui.studies.metrics import CURVES, METRICS
 from tdgui.studies.result import Result
@@ -29,12 +30,16 @@ def usual_figures(result: Result) -> list[Figure]:
     if result.study.options.figures:
         return result.study.options.figures
     factors = result.study.factors
-    figures = [Figure(metric=name) for name in result.curves if name != "optimal_start"]
+    best_of = factors[0] if len(result.configurations) > MOST_LINES else ""
+    figures = [Figure(metric=name, best_of=best_of) for name in result.curves if name != "optimal_start"]
     figures += [Figure(kind="ranking")] * (len(result.configurations) > 1)
-    figures += [Figure(kind="parameter", x=factor) for factor in factors if _numeric(levels_of(result.study, factor))]
+    for metric in (name for name in ("return", "test_return") if name in result.metrics):
+        figures += [
+            Figure(kind="parameter", x=f, metric=metric) for f in factors if _numeric(levels_of(result.study, f))
+        ]
     figures += [Figure(kind="heatmap", x=factors[-1], y=factors[-2])] if len(factors) > 1 else []
     best = result.ranking()[0].configuration
-    return [*figures, Figure(kind="values", configuration=best), Figure(kind="visits", configuration=best)]
+    return figures + [Figure(kind=kind, configuration=best) for kind in ("values", "policy", "visits")]
 
 
 def study_picture(result: Result, figure: Figure) -> Chart | Map:
@@ -62,7 +67,30 @@ def _numeric(levels: list[Any]) -> bool:
 def _note(result: Result, band: str, seeds: list[int], *more: str) -> str:
     counts = " or ".join(f"{count:,}" for count in sorted(set(seeds) - {0})[-2:]) or "0"
     diverged = int(result.diverged.sum())
-    return "; ".join([f"{BANDS[band]}, {counts} seeds", *more, *([f"{diverged:,} runs diverged"] if diverged else [])])
+    tasks = ", ".join(dict.fromkeys(c.start.world.name.removeprefix("tdgui/") for c in result.configurations))
+    return "; ".join(
+        [
+            tasks,
+            f"{BANDS[band]}, {counts} seeds",
+            *filter(None, more),
+            *([f"{diverged:,} runs diverged"] if diverged else []),
+        ]
+    )
+
+
+def _against(result: Result, figure: Figure) -> str:
+    if not ("error" in figure.metric or "optimal" in figure.metric):
+        return ""
+    settings = [configuration.start.settings for configuration in result.configurations]
+    names = {
+        "the true V" if s.policy is not None else "the ε-soft optimum" if lasting_epsilon(s) else "Q*" for s in settings
+    }
+    return f"against {' or '.join(sorted(names))}"
+
+
+def _colour(result: Result, configuration: int, place: int) -> int:
+    """A configuration keeps its colour from figure to figure, while there are enough."""
+    return configuration if len(result.configurations) <= MOST_LINES else place
 
 
 def _axis(result: Result, metric: str) -> str:
@@ -80,15 +108,18 @@ def _curves(result: Result, figure: Figure) -> Chart:
             groups.setdefault(str(level), rank.configuration)
         chosen = sorted(list(groups.values())[:MOST_LINES])
         more = [f"the best for each {symbol(figure.best_of)}" if figure.best_of else f"the best {len(chosen)}"]
-    series, seeds = [], []
-    for colour, i in enumerate(chosen):
-        if curve := result.curve(i, figure.metric, figure.by, figure.band):
+    series, seeds, smoothed = [], [], ""
+    for place, i in enumerate(chosen):
+        colour = _colour(result, i, place)
+        if curve := result.curve(i, figure.metric, figure.by, figure.band, figure.points):
             series.append(
                 Series(result.configurations[i].name, curve.x, curve.y, colour, "line", curve.low, curve.high)
             )
             seeds.append(curve.seeds)
-    title, note = CURVES[figure.metric], _note(result, figure.band, seeds, *more)
-    return Chart(f"{title} by {figure.by}", figure.by, title, series, note=note, y_limits=figure.limits)
+            smoothed = f"each point averages {curve.width:,}" * (curve.width > 1)
+    title, note = CURVES[figure.metric], _note(result, figure.band, seeds, *more, smoothed, _against(result, figure))
+    limits = figure.limits or (without_outliers(series, None, 0.25) if "return" in figure.metric else None)
+    return Chart(f"{title} by {figure.by}", figure.by, title, series, note=note, y_limits=limits)
 
 
 def _summary(result: Result, configuration: int, figure: Figure) -> tuple[float, float, float, int]:
@@ -124,7 +155,9 @@ def _parameter(result: Result, figure: Figure) -> Chart:
         )
     style: Any = "points" if _numeric(levels) else "dots"
     series = [Series(name, x, y, i, style, low, high) for i, (name, (x, y, low, high, _)) in enumerate(tables.items())]
-    note = _note(result, figure.band, [int(n) for table in tables.values() for n in table[4]], *more)
+    note = _note(
+        result, figure.band, [int(n) for table in tables.values() for n in table[4]], *more, _against(result, figure)
+    )
     ticks = [(float(i), level_text(factor, level)) for i, level in enumerate(levels)] if even else None
     title = f"{METRICS[figure.metric].title} by {symbol(factor)}"
     return Chart(title, symbol(factor), _axis(result, figure.metric), series, None, note, ticks, figure.limits)
@@ -136,7 +169,15 @@ def _ranking(result: Result, figure: Figure) -> Chart:
     for place, rank in enumerate(ranks):
         y, low, high, _ = np.array([_summary(result, rank.configuration, figure)]).T
         series.append(
-            Series(f"{place + 1}. {rank.name}: {rank.verdict}", np.array([place + 1.0]), y, place, "dots", low, high)
+            Series(
+                f"{place + 1}. {rank.name}: {rank.verdict}",
+                np.array([place + 1.0]),
+                y,
+                _colour(result, rank.configuration, place),
+                "dots",
+                low,
+                high,
+            )
         )
     ticks = [(place + 1.0, str(place + 1)) for place in range(len(ranks))]
     note = _note(result, figure.band, [rank.seeds for rank in ranks])
@@ -172,6 +213,8 @@ def _mean_map(result: Result, figure: Figure) -> Map:
     world = configuration.start.world
     table, visits = result.mean_tables(index) or (np.zeros(world.shape), np.zeros(world.shape))
     layout = layout_of(world, int(visits.sum(axis=1).argmax()))
-    picture = learned_map(world, layout, figure.kind, table, visits)
-    note = _note(result, "none", [len(result.seeds(index))], *filter(None, [layout.note]))
+    picture = learned_map(world, layout, "values" if figure.kind == "policy" else figure.kind, table, visits)
+    if figure.kind == "policy":
+        picture = replace(picture, title="Greedy policy", numbers=False)
+    note = _note(result, "none", [len(result.seeds(index))], picture.note)
     return replace(picture, title=f"{picture.title}: {configuration.name}", note=note)

@@ -41,7 +41,7 @@ def read_pickle(path: Path) -> Any:
         pending.array = np.frombuffer(data, dtype.dtype).reshape(shape, order=order)
         return pending
 
-    stand_ins = {
+    stand_ins: dict[str, Any] = {
         "numpy.dtype": Dtype,
         "numpy.ndarray": Pending,
         "numpy.core.multiarray._reconstruct": Pending,

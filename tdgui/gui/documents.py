@@ -14,6 +14,7 @@ from tdgui.errors import InputError, NeedsConsent
 from tdgui.files.exports import EXPORTS
 from tdgui.files.tables import open_table
 from tdgui.files.writing import write_text
+from tdgui.gui.training.autosave import home
 from tdgui.gui.training.desk import Desk
 from tdgui.gui.training.session import Session
 from tdgui.run import Run, load
@@ -67,7 +68,7 @@ class Documents(QObject):
 
         def opened(study: Study | None) -> None:
             if suffix:
-                self._remember(source)
+                self.remember(source)
             self.study_opened.emit(study) if study else self.run_opened.emit("" if given else name)
 
         self._with_consent(command, opened, lambda env: self.open(source, given | {"env": env}))
@@ -85,7 +86,7 @@ class Documents(QObject):
             return report
 
         self.session.do(command, self.checked.emit)
-        self._remember(path)
+        self.remember(path)
 
     def restore(self, paths: list[Path], env: str | None = None) -> None:
         """Takes in runs that an earlier window left. Each file goes only once it is saved again."""
@@ -193,12 +194,13 @@ class Documents(QObject):
     def _saved(self, path: str) -> None:
         self.preferences.setValue("folder", str(Path(path).parent))
         if path.lower().endswith((".tdrun", ".toml", ".map")):
-            self._remember(path)
+            self.remember(path)
         self.session.noticed.emit(f"Saved {path}")
 
-    def _remember(self, path: str) -> None:
+    def remember(self, path: str) -> None:
         whole = Path(path).resolve()
-        self.preferences.setValue("folder", str(whole.parent))
+        if not whole.is_relative_to(home().resolve()):
+            self.preferences.setValue("folder", str(whole.parent))
         self.preferences.setValue("recent", "\n".join([*dict.fromkeys([str(whole), *self.recent])][:MOST_RECENT]))
 
 

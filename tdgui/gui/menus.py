@@ -11,7 +11,7 @@ import tdgui
 from tdgui.files.exports import EXPORTS
 from tdgui.gui import theme
 from tdgui.gui.transport import add_action
-from tdgui.settings.sources import bundled, read_toml
+from tdgui.settings.sources import bundled, read_toml, summary
 
 if TYPE_CHECKING:
     from tdgui.gui.window import Window
@@ -25,6 +25,9 @@ ABOUT = (
 def fill_file_menu(menu: QMenu, window: "Window") -> QMenu:
     """Returns the Export submenu, which the toolbar shows too."""
     documents = window.documents
+    presets = menu.addMenu("&Preset")
+    for name, path in bundled("presets").items():
+        add_action(presets, name, "", summary(path), partial(documents.open, name))
     add_action(menu, "&New grid", "Ctrl+N", "Draw a grid of your own", window.new_grid)
     add_action(
         menu, "&Open…", "Ctrl+O", "Open a run, settings, a study, a map or a Python environment", documents.ask_open
@@ -50,9 +53,7 @@ def fill_file_menu(menu: QMenu, window: "Window") -> QMenu:
         partial(window.offer_recovery, True),
     )
     menu.addSeparator()
-    add_action(
-        menu, "&Save run…", "Ctrl+S", "Save the whole run, to resume later", partial(documents.export_run, ".tdrun")
-    )
+    add_action(menu, "&Save run…", "Ctrl+S", "Save the whole run, or in the Study tab, the study", window.save)
     add_action(
         menu,
         "Save se&ttings…",

@@ -163,6 +163,10 @@ class Status(QStatusBar):
         session.noticed.connect(self.say)
         session.worker.compiling.connect(self._compiling)
 
+    def report(self, on: bool) -> None:
+        for part in (self.facts, self.progress):
+            part.setVisible(on)
+
     def say(self, text: str) -> None:
         self.showMessage(text, 10_000)
 
@@ -172,11 +176,12 @@ class Status(QStatusBar):
         settings = frame.settings
         by_steps = settings.steps is not None
         done, budget = (frame.steps, settings.steps) if by_steps else (frame.episodes, settings.episode_budget)
-        facts = [f"episode {frame.episodes:,}", f"{frame.steps:,} steps"]
+        facts = [f"episode {frame.episodes:,}", f"{frame.steps:,} step{'s' * (frame.steps != 1)}"]
         facts[by_steps] = f"{'step' if by_steps else 'episode'} {done:,} / {budget:,}"
         if settings.policy is None:
             facts.append(f"{ {'softmax': 'τ', 'ucb': 'c'}.get(settings.exploration, 'ε') } {number(frame.level, 2)}")
-        rate = f"{_count(self.session.latest.steps_per_second)} steps/s" if self.session.moving else "paused"
+        training = (activity := self.session.latest.activity) in ("playing", "seeking")
+        rate = f"{_count(self.session.latest.steps_per_second)} steps/s" if training else activity or "paused"
         facts += [f"α {number(frame.alpha, 2)}", rate]
         self.facts.setText("     ".join(facts) + "  ")
         self.progress.setValue(min(1000 * done // (budget or 1), 1000))

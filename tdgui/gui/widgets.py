@@ -182,10 +182,19 @@ class Banner(QFrame):
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         close = button("×", "Dismiss this message", self.hide, "quiet")
         self.setLayout(row(self.text, self._buttons, close, margin=6, grow=self.text))
+        self.lasting = False
         self.buttons: dict[str, QPushButton] = {}
         self.hide()
 
-    def say(self, text: str, choices: Mapping[str, Callable[[], Any]] | None = None, fault: bool = False) -> None:
+    def say(
+        self,
+        text: str,
+        choices: Mapping[str, Callable[[], Any]] | None = None,
+        fault: bool = False,
+        lasting: bool = False,
+    ) -> None:
+        """Unless `lasting`, the message is about the present run, and goes when another is opened."""
+        self.lasting = lasting
         for old in self.buttons.values():
             discard(old)
         self.buttons = {name: button(name, name, action) for name, action in (choices or {}).items()}

@@ -20,6 +20,7 @@ from tdgui.gui.inspector.column import Inspector
 from tdgui.gui.notices import Notices
 from tdgui.gui.study.tab import StudyTab
 from tdgui.gui.training.autosave import abandoned, home
+from tdgui.gui.training.desk import Desk
 from tdgui.gui.training.session import Session
 from tdgui.gui.transport import Status, Transport
 from tdgui.gui.views.plots import Plots
@@ -50,7 +51,6 @@ class Window(QMainWindow):
         self.documents.open(FIRST_PRESET)  # something to show, whatever becomes of the rest
         if source or overrides:
             self.documents.open(source or "", overrides)
-        self._followed: object = None  # the settings that the Study tab last took from the Run tab
         self._build()
         self._connect()
         self.restyle()
@@ -66,7 +66,7 @@ class Window(QMainWindow):
         self.panel, self.runs, self.stage = Panel(), RunList(session), Stage(session, export)
         self.plots, self.inspector = Plots(session, export), Inspector(session, self.stage, export)
         self.left = framed(
-            column(splitter("settings", [self.panel, self.runs], [560, 100], vertical=True, grow=0)), "card"
+            column(splitter("settings", [self.panel, self.runs], [540, 120], vertical=True, grow=0)), "card"
         )
         self.left.setMinimumWidth(260)
         middle = splitter("middle", [self.stage, self.plots], [400, 280], vertical=True)
@@ -88,6 +88,8 @@ class Window(QMainWindow):
         )
         self.transport = Transport(session, self.run_menu, self.stage.set_driving)
         self.run_menu.addMenu(self.runs.menu)
+        self.run_menu.addAction("Remove this run", self.runs.remove)
+        self.run_menu.addAction("Undo remove", lambda: session.do(Desk.undo_remove))
         self.export_button = menu_button(
             "Export", "Export the Q-table, or an animation.", menus.fill_file_menu(file, self)
         )
@@ -125,6 +127,7 @@ class Window(QMainWindow):
         tab = StudyTab(self.session, self.documents.export_picture)
         self.pages.addWidget(tab)
         tab.opened.connect(self._show_run)
+        tab.recorded.connect(self.documents.remember)
         QShortcut(QKeySequence("F5"), tab, tab.start)
         tab.left.setVisible(not self.switches["presenting"].isChecked())
         return tab
@@ -146,7 +149,7 @@ class Window(QMainWindow):
         self.session.changed.emit()
 
     def show_hint(self) -> None:
-        self.banner.say(HINT)
+        self.banner.say(HINT, lasting=True)
 
     def show_error(self, error: BaseException) -> None:
         panel = self.study.panel if self.tabs.currentIndex() else self.panel
@@ -180,10 +183,16 @@ class Window(QMainWindow):
                 "Discard": partial(choose, discard),
             }
             self.banner.say(
-                f"tdgui kept {len(paths)} unsaved run{'s' * (len(paths) > 1)} from an earlier window.", choices
+                f"tdgui kept {len(paths)} unsaved run{'s' * (len(paths) > 1)} from an earlier window.",
+                choices,
+                lasting=True,
             )
         elif asked:
             self.status.say("There is nothing to recover.")
+
+    def save(self) -> None:
+        """Whichever tab is showing."""
+        self.study.save_all() if self.tabs.currentIndex() else self.documents.export_run(".tdrun")
 
     def new_grid(self) -> None:
         self.documents.open("", NEW_GRID)
@@ -191,7 +200,6 @@ class Window(QMainWindow):
 
     def _apply(self, overrides: dict[str, Any]) -> None:
         self.session.do(lambda desk: desk.apply(overrides))
-        self._followed = None
         self.presets.setCurrentIndex(-1)
 
     def _show_settings(self) -> None:
@@ -200,10 +208,10 @@ class Window(QMainWindow):
             self.setWindowTitle(f"{frame.settings.name} on {Path(frame.world.name).name} – tdgui")
 
     def _turn_page(self, page: int) -> None:
-        frame = self.session.frame
-        if page and frame and self._followed not in (frame.settings, "a study of its own"):
-            self._followed = frame.settings
-            self.session.do(lambda desk: desk.current.run.present(), self.study.set_base)
+        if page:
+            self.session.do(Desk.pause)
+            self.session.do(lambda desk: desk.current.run.present(), self.study.follow)
+        self.status.report(not page)
         self.pages.setCurrentIndex(self.pages.indexOf(self.study) if page else 0)
         self.transport.setVisible(not page)
         self.run_menu.menuAction().setEnabled(not page)
@@ -216,16 +224,17 @@ class Window(QMainWindow):
         self.presets.setCurrentIndex(self.presets.findText(source))
         self.tabs.setCurrentIndex(0)
         self.lesson.hide()
-        from_study = self.sender() is not self.documents
-        self._followed = self.session.frame.settings if from_study and self.session.frame else None
+        self.banner.setVisible(self.banner.isVisibleTo(self) and self.banner.lasting)
+        self.inspector.tabs.setCurrentIndex(0)
+        self.session.select(None)
 
     def _show_study(self, study: Study) -> None:
-        self._followed, options = "a study of its own", study.options
-        self.study.put(study)
-        self.presets.setCurrentIndex(-1)
+        session, options = self.session, study.options
+        session.hidden |= session.frames.keys() - session.latest.group  # earlier runs would muddle its plots
+        self._show_run()
         self.banner.hide()
+        self.study.put(study)
         self.tabs.setCurrentIndex(0 if options.text else 1)
-        self.lesson.hide()
 
         def test_it() -> None:
             self.tabs.setCurrentIndex(1)

@@ -43,6 +43,9 @@ def choice(step: Step, settings: Settings) -> str:
         return f"Chosen by hand. The policy gave it {chance}."
     if settings.policy is not None:
         return f"Followed the fixed policy, which gave it {chance}."
+    offered = step.probabilities[step.values > -math.inf]
+    if len(offered) > 1 and offered.min() == offered.max():
+        return f"Explored: every action had the same chance, {chance}."
     if step.explored:
         return f"Explored: another action looked better. Its chance was {chance}."
     if ties > 1:

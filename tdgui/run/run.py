@@ -47,6 +47,7 @@ class Run:
         self.timeline = source if isinstance(source, Timeline) else Timeline(source)
         self.learners = self.timeline.learners
         self.tests: dict[int, Evaluation] = {}  # periodic evaluations, by episode
+        self.name = ""  # what the window calls it
         self._lent: Array | None = None  # the copy that `q` last gave out
 
     def __repr__(self) -> str:
@@ -257,7 +258,8 @@ class Run:
 
     def contents(self) -> storage.Contents:
         self._take_edits()
-        return storage.contents(self.timeline, self.tests)
+        header, arrays = storage.contents(self.timeline, self.tests)
+        return header | {"name": self.name}, arrays
 
     def save(self, path: PathName) -> None:
         """Writes the whole run, to be resumed by `tdgui.load`."""
@@ -332,13 +334,17 @@ def load(path: PathName, env: Any = None, *, drawn: bool = False) -> Run:
     stored = read_archive(path)
     with within(path):
         try:
-            timeline, tests = storage.rebuild(stored, fspath(env) if isinstance(env, PathLike) else env, drawn)
+            return restored(stored, fspath(env) if isinstance(env, PathLike) else env, drawn)
         except InputError:
             raise
         except DAMAGE as error:
             raise InputError(f"this run file is damaged ({type(error).__name__}: {error}).") from None
+
+
+def restored(stored: storage.Contents, env: Any, drawn: bool) -> Run:
+    timeline, tests = storage.rebuild(stored, env, drawn)
     run = Run(timeline)
-    run.tests = tests
+    run.tests, run.name = tests, str(stored[0].get("name", ""))
     return run
 
 

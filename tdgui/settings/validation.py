@@ -49,6 +49,9 @@ def validate(model: type[Model], values: Mapping[str, Any], prefix: str = "") ->
     if error["type"] == "missing" and len(error["loc"]) == 1:
         raise InputError(f"{prefix}{key} is missing. Give it a value.", f"{prefix}{key}".split(".")[0])
     reason = error["msg"].replace("Input should", "it should").removeprefix("Value error, ")
+    reason = (
+        reason.partition(", unable to parse")[0].replace("a valid integer", "a whole number").replace("a valid", "a")
+    )
     raise bad_setting(
         f"{prefix}{key}", values.get(key), reason[0].lower() + reason[1:] + "." * (reason[-1] not in ".?")
     )

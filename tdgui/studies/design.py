@@ -23,12 +23,13 @@ NAME = "configuration"  # stands for the named configurations wherever a varied 
 
 
 class Figure(Strict):
-    kind: Literal["curves", "parameter", "heatmap", "ranking", "values", "visits"] = "curves"
+    kind: Literal["curves", "parameter", "heatmap", "ranking", "values", "policy", "visits"] = "curves"
     metric: str = "return"
     x: str = ""
     y: str = ""
     by: Literal["episode", "step"] = "episode"
     band: Literal["95%", "sd", "se", "quartiles", "none"] = "95%"
+    points: int = Field(default=100, ge=1, le=500)  # curves: episodes are averaged down to this many
     best_of: str = ""  # curves: only the best configuration for each value of this setting
     configuration: int = Field(default=0, ge=0)  # whose maps to show
     limits: tuple[float, float] | None = None

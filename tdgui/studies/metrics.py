@@ -13,7 +13,7 @@ METRICS = {
     "return": Metric("Training return", True, "return"),
     "length": Metric("Episode length", False, "length"),
     "optimal_start": Metric("Share of optimal first actions", True, "optimal_start"),
-    "test_return": Metric("Test return, averaged", True, "greedy_return"),
+    "test_return": Metric("Greedy return, averaged", True, "greedy_return"),
     "test_error": Metric("RMS error, averaged", False, "error"),
     "greedy_return": Metric("Final greedy return", True),
     "error": Metric("Final RMS error", False),

@@ -27,6 +27,7 @@ class Curve:
     low: Array
     high: Array
     seeds: int
+    width: int  # how many episodes or tests each point averages
 
 
 @dataclass(frozen=True)
@@ -131,8 +132,15 @@ class Result:
         table, visits = (sum(self.store.get(b.key, name)[name] for b in done) for name in ("table", "visits"))
         return np.asarray(table / count), np.asarray(visits / count)
 
-    def curve(self, configuration: int, name: str = "return", by: str = "episode", band: str = "95%") -> Curve | None:
-        key, done = (configuration, name, by, band), len(self._done[configuration])
+    def curve(
+        self,
+        configuration: int,
+        name: str = "return",
+        by: str = "episode",
+        band: str = "95%",
+        points: int = CURVE_POINTS,
+    ) -> Curve | None:
+        key, done = (configuration, name, by, band, points), len(self._done[configuration])
         if self._curves.get(key, (-1,))[0] != done:
             self._curves[key] = done, self._curve(*key)
         return self._curves[key][1]
@@ -148,9 +156,9 @@ class Result:
         apart = [False, *told_apart([p_value(moments[order[0]], moments[i]) for i in order[1:]])]
         ranks = []
         for place, i in enumerate(order):
-            verdict = "best" if place == 0 else "worse" if apart[place] else "cannot be told from the best"
+            verdict = "best" if place == 0 else "worse" if apart[place] else "cannot be told from best"
             if place > 1 and apart[place] and p_value(moments[order[place - 1]], moments[i]) > 0.05:
-                verdict = "worse; cannot be told from the one above"
+                verdict = "worse; tied with above"
             if diverged[i] or not moments[i].count:
                 verdict = f"{diverged[i]:,} diverged" if diverged[i] else "not measured"
             if metric == "steps_to_mark" and (missed := int(np.nansum(self.values(i, "missed_mark")))):
@@ -177,38 +185,41 @@ class Result:
     def _every(self, configuration: int, curve: str) -> int:
         return 1 if curve in EPISODE_CURVES else self.configurations[configuration].start.settings.eval_every or 1
 
-    def _curve(self, configuration: int, name: str, by: str, band: str) -> Curve | None:
+    def _curve(self, configuration: int, name: str, by: str, band: str, points: int) -> Curve | None:
         done, every = self._done[configuration], self._every(configuration, name)
         budget = self.configurations[configuration].start.settings.episode_budget
         length = budget // every if budget else max((r.shape[1] for r in self.kept(configuration, name)), default=0)
         if not length:
             return None
-        x = np.minimum(np.arange(1, -(-length // bin_width(length)) + 1) * bin_width(length), length) * every
         summaries = [s for b in done if b.summarise for s in self.store.get(b.key, f"summary/{name}").values()]
-        if summaries and by == "episode" and band != "quartiles":
+        summed = summaries and by == "episode" and band != "quartiles"
+        width = bin_width(length, CURVE_POINTS if summed else points)
+        ends = np.minimum(np.arange(width, length + width, width), length)
+        x = (np.arange(1, length + 1, width) + ends) / 2 * every  # the middle of each bin
+        if summed:
             moments = reduce(add, (Moments(*summary) for summary in summaries))
         else:
-            rows = [binned(part, length) for part in self.kept(configuration, name)]
+            rows = [binned(part, length, points) for part in self.kept(configuration, name)]
             if not rows:
                 return None
             values = np.concatenate(rows)
             if by == "step":
-                x, values = self._by_step(configuration, x, values)
+                x, values = self._by_step(configuration, ends * every, values)
             moments = Moments.of(values)
             if band == "quartiles":
                 low, middle, high = np.full((3, len(x)), np.nan)
                 seen = moments.count > 0
                 low[seen], middle[seen], high[seen] = np.nanpercentile(values[:, seen], [25, 50, 75], axis=0)
-                return Curve(x, middle, low, high, len(values))
+                return Curve(x, middle, low, high, len(values), width)
         half = moments.half_width(band)
-        return Curve(x, moments.centre, moments.centre - half, moments.centre + half, int(moments.count.max()))
+        return Curve(x, moments.centre, moments.centre - half, moments.centre + half, int(moments.count.max()), width)
 
     def _by_step(self, configuration: int, episodes: Array, values: Array) -> tuple[Array, Array]:
         """At each step, the value of the episodes then under way. It ends where the shortest run does."""
         parts = (np.nancumsum(part, axis=1, dtype=float) for part in self.kept(configuration, "length"))
         ends = np.concatenate([np.pad(part, ((0, 0), (1, 0))).take(episodes, axis=1, mode="clip") for part in parts])
         sound = self.values(configuration, "diverged")[: len(ends)] == 0
-        x = np.linspace(0, ends[sound if sound.any() else slice(None), -1].min(), CURVE_POINTS + 1)[1:]
+        x = np.linspace(0, ends[sound if sound.any() else slice(None), -1].min(), max(len(episodes), 100) + 1)[1:]
         padded = np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)
         return x, np.array([row[np.searchsorted(end, x)] for end, row in zip(ends, padded, strict=True)])
 

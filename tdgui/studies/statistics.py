@@ -52,13 +52,13 @@ def row_means(values: Array) -> Array:
     return Moments.of(np.asarray(values, float).T).centre
 
 
-def bin_width(length: int) -> int:
-    return max(-(-length // CURVE_POINTS), 1)
+def bin_width(length: int, points: int) -> int:
+    return max(-(-length // points), 1)
 
 
-def binned(values: Array, length: int) -> Array:
-    """Each seed's curve of `length` points, averaged down to at most `CURVE_POINTS`."""
-    width = bin_width(length)
+def binned(values: Array, length: int, points: int = CURVE_POINTS) -> Array:
+    """Each seed's curve of `length` points, averaged down to at most `points`."""
+    width = bin_width(length, points)
     padded = np.full((len(values), -(-length // width) * width), np.nan)
     padded[:, : values.shape[1]] = values
     return padded if width == 1 else row_means(padded.reshape(-1, width)).reshape(len(values), -1)

@@ -9,7 +9,7 @@ import pygame
 from tdgui.compiled.jit import Array
 from tdgui.worlds.grid import COLOURS, FLOOR, GAIN, GOAL, LOSS, PRIZES, START, TRAP, WALL
 
-LINES, INK, AGENT, WIND = "#d5d0c2", "#2b2f36", "#0072b2", "#9db7cc"
+LINES, INK, AGENT, WIND = "#d5d0c2", "#2b2f36", "#0072b2", "#5f8db3"
 SIZE = 720  # pixels along the longer side
 Words = tuple[tuple[str, float], ...]
 
@@ -70,7 +70,7 @@ def _scenery(rows: tuple[str, ...], cell: int, wind: tuple[int, ...], words: Wor
                     (x, top + way * 0.06 * cell),
                     (x + 0.16 * cell, top - way * 0.06 * cell),
                 ]
-                pygame.draw.lines(surface, WIND, False, points, max(cell // 20, 1))
+                pygame.draw.lines(surface, WIND, False, points, max(cell // 16, 2))
     return surface
 
 

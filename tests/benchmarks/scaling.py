@@ -47,9 +47,8 @@ def operations():
         )
     print("A 200x200 grid, against one with a tenth of the states and of the steps:")
     for name, (spent, memory) in large.items():
-        print(
-            f"{name:12} {spent * 1000:7.1f} ms  {spent / small[name][0]:5.1f}x the time  {memory / small[name][1]:5.1f}x the memory"
-        )
+        longer, larger = spent / small[name][0], memory / small[name][1]
+        print(f"{name:12} {spent * 1000:7.1f} ms  {longer:5.1f}x the time  {larger:5.1f}x the memory")
     began = time.perf_counter()
     run = tdgui.train(steps=100_000_000)
     whole, episodes = time.perf_counter() - began, run.episodes

@@ -33,7 +33,8 @@ NEW_METHOD = """
 import time, tdgui
 tdgui.Run().step()
 for method in ({"algorithm": "sarsa"}, {"lambda_": 0.9}, {"n_step": 3}, {"planning_steps": 3}, {"exploration": "ucb"}):
-    began = time.perf_counter(); tdgui.Run(**method).step(); print(f"  then {method}: {time.perf_counter() - began:.1f} s")
+    began = time.perf_counter(); tdgui.Run(**method).step()
+    print(f"  then {method}: {time.perf_counter() - began:.1f} s")
 """
 CASES = {
     "10 million episodes": (WORKLOADS["W1"] | {"episodes": 10_000_000}, []),
@@ -113,8 +114,10 @@ def measure(case):
             play()
             pauses.append(wait(lambda _: not session.moving).sum())
         print(
-            f"{case:20} {headless / gaps.sum():.2f}x headless; {np.mean(busy <= 0.033):.1%} of {len(busy)} frames within 33 ms "
-            f"(median {np.median(busy) * 1000:.0f}, worst {busy.max() * 1000:.0f}); Pause within {max(pauses) * 1000:.0f} ms",
+            f"{case:20} {headless / gaps.sum():.2f}x headless; {np.mean(busy <= 0.033):.1%} "
+            f"of {len(busy)} frames within 33 ms "
+            f"(median {np.median(busy) * 1000:.0f}, worst {busy.max() * 1000:.0f}); "
+            f"Pause within {max(pauses) * 1000:.0f} ms",
             flush=True,
         )
         os._exit(0)

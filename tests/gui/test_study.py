@@ -29,7 +29,7 @@ def test_a_study_from_the_form_to_a_replayed_run(launch, dialogs):
         user.choose(tab.results.choices["kind"], kind)
         user.wait()
         titles.add(tab.results.picture.title)
-    assert len(titles) == 6
+    assert len(titles) == 7
     dialogs.append("results")
     user.click(tab.save_button)
     user.wait()
@@ -42,7 +42,21 @@ def test_a_study_from_the_form_to_a_replayed_run(launch, dialogs):
     assert frame.settings.seed == 5 and frame.steps == result.lengths[3, 5].sum()
     user.menu("View", "Study")
     user.click(tab.results.again_button)
-    assert finish(user).seeds(0)[0] == 8
+    assert finish(user).seeds(0)[0] == 8 and result in tab.results.studies.options
+
+
+def test_the_study_follows_the_run_tab_but_keeps_its_own_changes(launch):
+    user = launch("cliff")
+    user.menu("View", "Study")
+    tab = user.window.study
+    user.set("episodes", 77, tab.panel)
+    user.menu("View", "Run")
+    user.set("alpha", 0.25)
+    user.menu("View", "Study")
+    assert (tab.base.settings.episodes, tab.base.settings.alpha) == (77, 0.25)
+    tab.form.add("temperature", "1, 2")
+    user.click(tab.start_button)
+    assert tab.job is None and "would change nothing" in tab.size_label.text()
 
 
 def test_cancel_keeps_what_is_finished(launch):

@@ -115,6 +115,24 @@ def test_the_timeline_and_the_curve_go_back_to_an_episode(launch):
     assert (user.play().table == final.table).all()
 
 
+def test_a_change_after_going_back_keeps_the_old_future_and_removing_can_be_undone(launch):
+    user = launch("cliff")
+    final = user.play()
+    user.window.plots.timeline.setValue(20)
+    user.set("alpha", 0.1)
+    assert user.frame.recorded_episodes == 20
+    user.window.runs.items.setCurrentRow(1)
+    user.menu("Run", "Remove")
+    assert len(user.session.frames) == 1 and user.menu("Run", "Undo remove").recorded_episodes == 500
+    assert (user.play().table == final.table).all()
+
+
+def test_only_runs_of_the_same_task_are_overlaid(user):
+    user.press("Episode")
+    user.click(user.window.panel.form.editors["env_options"].form.editors["is_slippery"])
+    assert not user.wait().settings.env_options["is_slippery"] and user.session.overlaid() == []
+
+
 def test_run_until(user, monkeypatch):
     assert user.menu("Run", "until", "reward").step.reward == 1
     view = user.window.stage.current.learned.map

@@ -113,7 +113,7 @@ def test_the_ranking_says_what_cannot_be_told_apart_and_reruns_on_fresh_seeds():
     first, second, last = result.ranking()
     assert (first.verdict, second.verdict, last.verdict, last.configuration) == (
         "best",
-        "cannot be told from the best",
+        "cannot be told from best",
         "worse",
         0,
     )

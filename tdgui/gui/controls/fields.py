@@ -1,5 +1,6 @@
 """Editors for one value. Each has `put(value)`, and emits `chosen(value)` when the user changes it."""
 
+import time
 from typing import Any, get_args
 
 from pydantic.fields import FieldInfo
@@ -33,7 +34,7 @@ class Entry(QLineEdit):
     def __init__(self, name: str, tip: str, empty: str = "", many: bool = False, whole: bool = False) -> None:
         super().__init__(placeholderText=empty)
         describe(self, name, tip)
-        self.many, self.whole = many, whole
+        self.many, self.whole, self.typed_at = many, whole, 0.0
         self.setMinimumWidth(36)
         self.editingFinished.connect(self._finished)
 
@@ -55,6 +56,7 @@ class Entry(QLineEdit):
     def _finished(self) -> None:
         if self.isModified():
             self.setModified(False)
+            self.typed_at = time.monotonic()
             self.chosen.emit(self.value())
 
 
@@ -144,5 +146,7 @@ class Form(QFormLayout):
 
     def blame(self, key: str | None) -> None:
         for name, editor in self.editors.items():
-            for widget in filter(None, (editor, self.labelForField(editor), *editor.findChildren(QLineEdit))):
-                mark(widget, name == key)
+            entries = editor.findChildren(Entry)
+            typed_last = max(entries, key=lambda entry: entry.typed_at, default=None)
+            for widget in filter(None, (editor, self.labelForField(editor), *entries)):
+                mark(widget, name == key and (widget is typed_last or widget not in entries))

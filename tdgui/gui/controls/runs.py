@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QWidget
 
 from tdgui.gui import theme
@@ -37,7 +37,9 @@ class RunList(QWidget):
 
     def refresh(self) -> None:
         session = self.session
-        if (listed := (list(session.frames), session.latest.current, theme.current())) == self._listed:
+        if (
+            listed := (list(session.frames), session.latest.current, theme.current(), set(session.hidden))
+        ) == self._listed:
             return
         self._listed = listed
         self.items.blockSignals(True)
@@ -60,11 +62,10 @@ class RunList(QWidget):
     def _toggled(self, item: QListWidgetItem) -> None:
         ticked = item.checkState() == Qt.CheckState.Checked
         (self.session.hidden.discard if ticked else self.session.hidden.add)(item.data(NUMBER))
-        self.session.changed.emit()
+        QTimer.singleShot(0, self, self.session.changed.emit)  # it rebuilds the list, so not inside the item's signal
 
     def remove(self) -> None:
-        number = self.session.latest.current
-        self.session.do(lambda desk: desk.remove(number))
+        self.session.do(lambda desk: desk.remove(desk.current.number))
 
     def _beside(self, algorithm: str) -> None:
         overrides, group = {"algorithm": algorithm, **EXTENSIONS}, self.session.latest.group

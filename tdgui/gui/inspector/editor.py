@@ -65,7 +65,9 @@ class EditorPage(QWidget):
             self.group.addButton(tool)
             palette.addWidget(tool, *divmod(place, 3))
         for key, (title, tip) in FIELDS.items():
-            self.form.add(key, title, Entry(title, tip, many=key == "wind")).chosen.connect(partial(self._typed, key))
+            self.form.add(
+                key, title, Entry(title, tip, "0 0 1 2 1" * (key == "wind"), many=key == "wind")
+            ).chosen.connect(partial(self._typed, key))
         self.form.editors[REWARD].put(-1)
         self.form.editors["width"].put(1)
         self.fault = label(style="fault", wrap=True)

@@ -72,6 +72,7 @@ class NumberLine(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         look, zoom, middle = theme.current(), theme.zoom(self), self.height() / 2
         low, high = min(self.before, self.after, self.target), max(self.before, self.after, self.target)
+        high = low if high - low < 1e-9 * abs(high) else high  # only rounding
         font = QFont(self.font())
         font.setPixelSize(round(11 * zoom))
 

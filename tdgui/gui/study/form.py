@@ -7,13 +7,14 @@ from PySide6.QtWidgets import QFileDialog, QListWidget, QWidget
 
 from tdgui.errors import InputError
 from tdgui.gui.controls.fields import Entry, Form, Tick
-from tdgui.gui.controls.panel import FIELDS
+from tdgui.gui.controls.panel import FIELDS, applies
 from tdgui.gui.widgets import Choice, button, column, describe, discard, label, row
 from tdgui.settings import Settings
 from tdgui.settings.model import SCHEDULED, choices
 from tdgui.settings.validation import validate
 from tdgui.studies.design import Options, symbol
 from tdgui.worlds.options import OPTIONS
+from tdgui.worlds.world import World
 
 UNVARIED = ("env_options", "ranges", "seed", "eval_every", "eval_episodes")
 SUGGESTED = {
@@ -28,10 +29,11 @@ SUGGESTED = {
 }
 
 
-def variables(settings: Settings, family: str) -> dict[str, str]:
+def variables(settings: Settings, world: World) -> dict[str, str]:
     """All that can be varied, the usual first, with the parts of schedules and the task's options."""
     keys = [*SUGGESTED, *(key for key in FIELDS if key not in (*SUGGESTED, *UNVARIED))]
-    found = {key: str(FIELDS[key].title) for key in keys}
+    keys.sort(key=lambda key: not applies(key, settings, world))
+    found, family = {key: str(FIELDS[key].title) for key in keys}, world.family
     for name in SCHEDULED:
         if isinstance(schedule := settings.values()[name], dict):
             found |= {f"{name}.{part}": f"{symbol(name)} {part}" for part in schedule if part != "kind"}
@@ -143,7 +145,7 @@ class StudyForm(QWidget):
     def offer(self, found: dict[str, str]) -> None:
         self.variables = found
         for line in self.rows:
-            line.key.offer(found | {line.key.value(): line.key.currentText()})
+            line.key.offer(found | {line.key.value(): found.get(line.key.value(), line.key.currentText())})
 
     def put(self, options: Options) -> None:
         self.loaded, self.configurations = options, list(options.configurations)

@@ -14,7 +14,7 @@ from tdgui.gui.views.chart import ChartView
 from tdgui.gui.views.map import MapView
 from tdgui.gui.views.plots import Export
 from tdgui.gui.views.table import Table
-from tdgui.gui.widgets import Choice, button, column, framed, label, row, splitter
+from tdgui.gui.widgets import Choice, button, column, framed, label, mark, row, splitter
 from tdgui.run.explanation import number
 from tdgui.studies.design import Figure, symbol
 from tdgui.studies.metrics import CURVES, METRICS
@@ -25,10 +25,13 @@ KINDS = {
     "parameter": "Against a setting",
     "heatmap": "Heatmap",
     "ranking": "Ranking",
-    "values": "Values and policy",
+    "values": "Values",
+    "policy": "Policy",
     "visits": "Visits",
 }
 SHORT_BANDS = {"95%": "95% interval", "sd": "± SD", "se": "± SE", "quartiles": "quartiles", "none": "no band"}
+SMOOTHING = {500: "fine", 100: "smooth", 25: "smoothest"}
+MAPS = ("values", "policy", "visits")
 EMPTY = "Set the task and the agent on the left, choose what to vary on the right, and press Start."
 
 
@@ -44,6 +47,7 @@ class Results(QFrame):
         self.picture: Chart | Map | None = None
         self.ranks: list[Rank] = []
         self._working = self._again = False
+        self._kind, self._ranked_by = "curves", "return"
         self.choices = {
             "kind": Choice("Chart", "The kind of chart.", KINDS, 13),
             "metric": Choice("Metric", "What is measured. It also orders the ranking.", letters=13),
@@ -53,14 +57,18 @@ class Results(QFrame):
             "best_of": Choice(
                 "Which curves", "Every configuration, or only the best for each value of a setting.", letters=8
             ),
+            "points": Choice("Smoothing", "How many episodes each point averages.", SMOOTHING, 7),
             "band": Choice("Band", "; ".join(BANDS.values()), SHORT_BANDS, 9),
         }
         self.chart, self.map, self.pages = ChartView("Study chart"), MapView("Study map"), QStackedWidget()
         self.empty, self.title = label(EMPTY, wrap=True), label(style="title", wrap=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        for page in (self.empty, self.chart, self.map):
+        self.map_note = label(style="muted", wrap=True)
+        self.map_note.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self.map_page = framed(column(self.map, self.map_note, spacing=0, grow=self.map))
+        for page in (self.empty, self.chart, self.map_page):
             self.pages.addWidget(page)
-        self.table = Table("Ranking", "Best first. Select a row to see its maps or open one of its runs.", (1, 5), 9)
+        self.table = Table("Ranking", "Best first. Select a row to see its maps or open one of its runs.", (1, 5), 8)
         self.run_number = Entry(
             "Run to open", "Which of the configuration's runs to open, counted from 0.", "0", whole=True
         )
@@ -75,9 +83,16 @@ class Results(QFrame):
             lambda: self.rerunning.emit(self._metric()),
         )
         save = button("Save…", "Save this chart as PDF, SVG, PNG or CSV.", lambda: export(self.picture), "quiet")
-        self.top = framed(
-            column(row(*self.choices.values(), spacing=4), row(self.title, save, grow=self.title), spacing=4)
+        self.studies = Choice("Study", "The studies of this window. Choose one to see it again.", letters=16)
+        self.limits = Entry(
+            "Axis limits", "The lowest and highest value to show, such as -100, 0.", "low, high", many=True
         )
+        self.limits.setMaximumWidth(90)
+        heading = row(self.studies, self.title, self.limits, save, grow=self.title)
+        self.top = framed(column(heading, row(*self.choices.values(), spacing=4), spacing=4))
+        self.seen: dict[tuple[str, str, str], Figure] = {}  # the charts that were looked at, as last set up
+        self.studies.chosen.connect(self.put)
+        self.limits.chosen.connect(self.refresh)
         self.bottom = framed(
             column(
                 row(self.ranked_by, None, self.open_button, self.run_number, self.again_button, spacing=4), self.table
@@ -92,7 +107,13 @@ class Results(QFrame):
         self.table.selectionModel().currentRowChanged.connect(self.refresh)
 
     def put(self, result: Result) -> None:
-        self.result, self.ranks = result, []
+        self.result, self.ranks, self.seen = result, [], {}
+        if result not in self.studies.options:
+            title = (
+                result.study.options.title or f"{result.configurations[0].start.world.name}, {result.study.runs:,} runs"
+            )
+            self.studies.offer(dict([*self.studies.options.items()][-9:]) | {result: title})
+        self.studies.put(result)
         self._first = (result.study.options.figures or [Figure()])[0]
         self._fresh = True
         self.refresh()
@@ -120,14 +141,20 @@ class Results(QFrame):
             if kind == "curves"
             else {name: METRICS[name].title for name in result.metrics}
         )
+        earlier = self._ranked_by
         choices["metric"].offer(measured)
+        if kind != self._kind:  # the same quantity, as a curve or as its average
+            choices["metric"].put(METRICS[earlier].curve or earlier if kind == "curves" else earlier)
+            self.limits.clear()
+        self._kind = kind
         choices["x"].offer({factor: f"across: {symbol(factor)}" for factor in factors[::-1]})
         choices["y"].offer(
             {factor: f"down: {symbol(factor)}" for factor in factors[::-1] if factor != choices["x"].value()}
         )
         choices["best_of"].offer({"": "all curves"} | {factor: f"best per {symbol(factor)}" for factor in factors})
         applies = {
-            "metric": kind not in ("values", "visits"),
+            "metric": kind not in MAPS,
+            "points": kind == "curves",
             "by": kind == "curves",
             "x": kind in needs,
             "y": kind == "heatmap",
@@ -143,7 +170,16 @@ class Results(QFrame):
     def _figure(self, result: Result) -> Figure:
         values: dict[str, Any] = {key: choice.value() or "" for key, choice in self.choices.items()}
         alike = [f for f in result.study.options.figures if (f.kind, f.metric) == (values["kind"], values["metric"])]
-        return Figure(**values, configuration=self._selected(), limits=alike[0].limits if alike else None)
+        typed: Any = self.limits.value() or []
+        usable = (
+            len(typed) == 2 and all(isinstance(x, int | float) for x in typed) and -1e300 < typed[0] < typed[1] < 1e300
+        )
+        mark(self.limits, bool(typed) and not usable)
+        figure = Figure(
+            **values, configuration=self._selected(), limits=typed if usable else alike[0].limits if alike else None
+        )
+        self.seen[figure.kind, figure.metric, figure.x] = figure
+        return figure
 
     def _metric(self) -> str:
         name = self.choices["metric"].value()
@@ -167,10 +203,10 @@ class Results(QFrame):
                 self.chart.put(self.picture)
             else:
                 self.map.put(self.picture)
-            self.pages.setCurrentWidget(self.chart if isinstance(self.picture, Chart) else self.map)
-            self.title.setText(
-                self.picture.title + ("" if isinstance(self.picture, Chart) else f" ({self.picture.note})")
-            )
+                self.map_note.setText(self.picture.note)
+            self.pages.setCurrentWidget(self.chart if isinstance(self.picture, Chart) else self.map_page)
+            self.title.setText(self.picture.title)
+            self._ranked_by = metric
             self.ranked_by.setText(f"RANKED BY {METRICS[metric].title.upper()}")
             self.table.put(
                 ["", "configuration", "mean", "± 95%", "seeds", "verdict"], len(self.ranks), partial(_cell, self.ranks)

@@ -1,8 +1,10 @@
 """Designing a study, running it in the background, and handing its runs to the Run tab."""
 
 import time
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -10,15 +12,17 @@ from typing import Any
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QProgressBar, QWidget
 
-from tdgui.errors import InputError
-from tdgui.gui.controls.panel import Panel
+from tdgui.errors import InputError, within
+from tdgui.files.writing import write_toml
+from tdgui.gui.controls.panel import Panel, applies
 from tdgui.gui.study.form import StudyForm, variables
 from tdgui.gui.study.results import Results
+from tdgui.gui.training.autosave import home
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.plots import Export
 from tdgui.gui.widgets import button, column, framed, label, row, scrolled, splitter
 from tdgui.run.start import Start, prepare, settle
-from tdgui.studies.design import Options, Study
+from tdgui.studies.design import Figure, Options, Study, symbol
 from tdgui.studies.result import Result
 from tdgui.studies.runner import carry_out
 from tdgui.studies.store import Store, claim
@@ -52,14 +56,15 @@ class Job:
             self.over = True
 
 
-def write_all(result: Result, folder: Path) -> None:
+def write_all(result: Result, folder: Path, also: Sequence[Figure] = ()) -> None:
     from tdgui.charts.figures import export_figures
 
     write_tables(result, claim(folder, result.study))
-    export_figures(result, folder)
+    export_figures(result, folder, also)
 
 
 class StudyTab(QWidget):
+    recorded = Signal(str)  # the file from which a study can be opened again
     opened = Signal()  # one of its runs is in the Run tab
 
     def __init__(self, session: Session, export: Export) -> None:
@@ -94,7 +99,7 @@ class StudyTab(QWidget):
         self._ticker.timeout.connect(self._tick)
         self._sizer.timeout.connect(self._show_size)
         self._drawn = 0
-        self.panel.form.editors["eval_every"].setPlaceholderText("only at the end")
+        self._followed: dict[str, Any] = {}  # the Run tab's settings at the last look
         self.panel.requested.connect(self._change_base)
         self.form.changed.connect(self._sizer.start)
         self.form.adding.connect(self._add_named)
@@ -106,17 +111,34 @@ class StudyTab(QWidget):
     def set_base(self, start: Start) -> None:
         self.base = start
         self.panel.put(start.settings, start.world)
-        self.form.offer(variables(start.settings, start.world.family))
+        self.form.offer(variables(start.settings, start.world))
         self._sizer.start()
 
+    def follow(self, run: Start) -> None:
+        """Takes up what has changed in the Run tab since the last look, and keeps what was set here."""
+        before, now = self._followed, run.settings.values() | {"episodes": run.settings.episode_budget}
+        self._followed = now
+        if self.base is None or (before and before["env"] != now["env"]):
+            self.set_base(run)
+        elif changes := {key: value for key, value in now.items() if before and before[key] != value}:
+            try:
+                self.set_base(prepare(self.base.settings.changed(changes), like=run))
+            except InputError:  # the two do not go together
+                self.set_base(run)
+
     def put(self, study: Study) -> None:
+        self._followed = (
+            frame.settings.values() | {"episodes": frame.settings.episode_budget}
+            if (frame := self.session.frame)
+            else {}
+        )
         self.set_base(prepare(study.base, like=self.base))
         self.form.put(study.options)
 
     def study(self) -> Study | None:
         """What the form describes, or None with the reason on show."""
         try:
-            study = Study(self.base.settings, self.form.options()) if self.base else None
+            study = _designed(self.base, self.form.options()) if self.base else None
         except InputError as error:
             self.form.form.blame(error.setting)
             self._say_size(str(error), fault=True)
@@ -134,6 +156,7 @@ class StudyTab(QWidget):
                 self.form.form.editors["workers"].value(),
             )
             self.session.in_background(lambda: job.run(place, workers))
+            self.session.in_background(partial(_record, study), self.recorded.emit)
             self._ticker.start()
             self._enable()
 
@@ -146,7 +169,7 @@ class StudyTab(QWidget):
             folder := QFileDialog.getExistingDirectory(self, "Folder for the study")
         ):
             self.session.in_background(
-                lambda: write_all(result, Path(folder)),
+                partial(write_all, result, Path(folder), list(self.results.seen.values())),
                 lambda _: self.session.noticed.emit(f"Saved the study in {folder}"),
             )
 
@@ -197,7 +220,7 @@ class StudyTab(QWidget):
             self.status.setText(f"{done:,} of {total:,} runs{left}")
         if result and done > self._drawn:
             self._drawn = done
-            if self.results.result is result:
+            if result in self.results.studies.options:
                 self.results.refresh()
             else:
                 self.results.put(result)
@@ -221,6 +244,31 @@ class StudyTab(QWidget):
     def _rerun(self, metric: str) -> None:
         if result := self.results.result:
             self.start(result.best_again(metric), folder="")
+
+
+def _designed(base: Start, options: Options) -> Study:
+    """Where tests are exact and cheap, they are taken all along, so that the error has a curve."""
+    study, settings, model = Study(base.settings, options), base.settings, base.world.model
+    for key in options.vary:
+        starts = [configuration.start for configuration in study.configurations]
+        if not any(
+            applies(key.partition(".")[0], s.settings, s.world) and (key != "trace" or s.settings.lambda_)
+            for s in starts
+        ):
+            raise InputError(f"Varying {symbol(key)} would change nothing with the settings on the left.")
+    cheap = base.world.make_env and model is not None and model.chance.size * study.runs < 2e6
+    if cheap and options.evaluate and settings.eval_every is None and settings.episode_budget:
+        return Study(settings.changed({"eval_every": max(settings.episode_budget // 50, 1)}), options)
+    return study
+
+
+def _record(study: Study) -> str:
+    """A study gives the same results every time, so keeping its design keeps it."""
+    path = home() / "studies" / time.strftime("study-%Y-%m-%d-%H%M%S.toml")
+    with within(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    write_toml(path, study.values())
+    return str(path)
 
 
 def _duration(seconds: float) -> str:

@@ -1,8 +1,10 @@
 """The runs of a window, and what can be done with them. Only the worker's thread touches it."""
 
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from tdgui.learning.state import NEVER, NONE
 from tdgui.run import Run
 from tdgui.run.diagnoses import DIVERGED
 from tdgui.run.pace import Pace
+from tdgui.run.run import restored
 from tdgui.run.start import Start, prepare, settle
 from tdgui.settings import Settings
 from tdgui.settings.model import DEFAULT_EPISODES
@@ -39,6 +42,7 @@ class Desk:
         self.trainees: dict[int, Trainee] = {}
         self.group: list[Trainee] = []  # on stage, advancing together
         self.chosen: Trainee | None = None
+        self.removed: Run | None = None
         self.goal: Goal | None = None
         self.speed = FLAT_OUT  # steps a second
         self.steps_taken, self.notices = 0, list[str]()
@@ -65,7 +69,10 @@ class Desk:
 
     def keep(self, run: Run, name: str = "") -> Trainee:
         self._made += 1
-        self.trainees[self._made] = Trainee(self._made, name or self._name_for(run.settings), run)
+        name = re.sub(r" \(\d+\)$", "", name or run.name or self._name_for(run.settings))
+        taken = [t.name for t in self.trainees.values() if t.precious and t.run.world.name == run.world.name]
+        name = next(n for i in count(1) if (n := name + f" ({i})" * (i > 1)) not in taken)
+        self.trainees[self._made] = Trainee(self._made, name, run)
         return self.trainees[self._made]
 
     def select(self, number: int) -> None:
@@ -81,8 +88,15 @@ class Desk:
             if len(self.trainees) == 1:
                 self.reset()
             self._drop(trainee)
+            self.removed = trainee.run
+            self.notices.append(f"Removed {trainee.name}. Run > Undo remove brings it back.")
             self.group = [t for t in self.group if t is not trainee] or [*self.trainees.values()][-1:]
             self.select(self.current.number if self.chosen in self.group else self.group[0].number)
+
+    def undo_remove(self) -> None:
+        if self.removed:
+            self.stage([self.removed], precious=True)
+            self.removed = None
 
     def apply(self, overrides: dict[str, Any]) -> None:
         """Changes the current run's settings: in place if it can go on, else as a new run."""
@@ -94,6 +108,7 @@ class Desk:
             "env" not in overrides and settings.env_options != run.settings.env_options and run.world.family in GRIDS
         )
         if run.timeline.end[0] and not run.blocking(settings):
+            self._keep_future(trainee)
             run.change(**overrides)
             trainee.stale = True
             return
@@ -149,6 +164,7 @@ class Desk:
         if trainee.run.learners.now.over and trainee.run.steps and not trainee.peeking:
             trainee.peeking = True  # first show where the new episode starts
         elif action < trainee.run.world.shape[1]:
+            self._keep_future(trainee)
             trainee.run.timeline.choose(action)
             trainee.advance(trainee.run.steps + 1, NEVER)
 
@@ -231,6 +247,13 @@ class Desk:
         for trainee in self.trainees.values():
             trainee.stop_solving()
         self.helpers.shutdown(cancel_futures=True)
+
+    def _keep_future(self, trainee: Trainee) -> None:
+        """A change after going back starts a new future. The old one stays in the list."""
+        if (run := trainee.run).timeline.end[1] > run.episodes:
+            copy = self.keep(restored(run.contents(), run.settings.env, drawn=True), f"{trainee.name}, as it was")
+            copy.errors, copy.precious = dict(trainee.errors), True
+            self.notices.append("The episodes after this point are kept as a run of their own.")
 
     def _drop(self, trainee: Trainee) -> None:
         trainee.stop_solving()

@@ -14,6 +14,8 @@ from tdgui.gui.training.desk import Desk
 from tdgui.gui.training.frame import Frame, Update
 from tdgui.gui.training.worker import Command, Worker
 
+MOST_OVERLAID = 5
+
 
 class Session(QObject):
     changed = Signal()  # there are new frames, or the user looks at something else
@@ -75,10 +77,9 @@ class Session(QObject):
         """The other runs of the same task whose curves are drawn."""
         if (frame := self.frame) is None:
             return []
-        ticked = [
-            n for n, other in self.frames.items() if n not in self.hidden and other.world.name == frame.world.name
-        ]
-        return [n for n in ticked if n != frame.number and (self.episodes[n].count or n in self.latest.group)][-7:]
+        kept = [n for n, other in self.frames.items() if self.episodes[n].count and _task(other) == _task(frame)]
+        shown = [n for n in dict.fromkeys(kept + self.latest.group) if n not in self.hidden and n != frame.number]
+        return shown[-MOST_OVERLAID:]
 
     def save_and_pause(self) -> Exception | None:
         """Waits until every unsaved run is on disk. Returns what went wrong, if anything did."""
@@ -134,3 +135,9 @@ class Session(QObject):
             self.failed.emit(error)
         elif then:
             self._answer(then, future.result())
+
+
+def _task(frame: Frame) -> tuple[object, ...]:
+    """Returns can be compared within one of these. A grid stays the same task while it is edited."""
+    world, options = frame.world, frame.settings.env_options
+    return world.name, world.shape if world.board and world.board.grid else options, frame.settings.policy

@@ -50,6 +50,7 @@ class Thrift:
 class Trainee:
     def __init__(self, number: int, name: str, run: Run) -> None:
         self.number, self.name, self.run = number, name, run
+        run.name = name
         self.errors: dict[int, float] = {}
         self.watcher: Learners | None = None  # plays the greedy policy
         self.peeking = False  # showing the next episode's start, not the last one's end

@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFont, QPainterPath
-from PySide6.QtWidgets import QGraphicsPathItem, QWidget
+from PySide6.QtWidgets import QGraphicsPathItem, QSizePolicy, QWidget
 
 from tdgui.charts.data import Chart, Series
 from tdgui.charts.shapes import short
@@ -15,6 +15,7 @@ from tdgui.gui import theme
 from tdgui.gui.widgets import column, label
 
 SIDES = ("bottom", "left")
+UNBROKEN = str.maketrans({" ": "\u00a0", "-": "\u2011"})
 MARKS = {"line": "━", "dashed": "┅", "faint": "▒", "points": "●", "dots": "●"}
 
 
@@ -36,6 +37,7 @@ class ChartView(QWidget):
         self.plot.setAccessibleName(name)
         self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plot.setMinimumSize(120, 70)
+        self.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.item = self.plot.getPlotItem()
         self.item.hideButtons()
         self.item.setMouseEnabled(False, False)
@@ -80,7 +82,7 @@ class ChartView(QWidget):
         keys = [(theme.line_colour(s.colour).name(), MARKS[s.style], s.label) for s in chart.series if s.label]
         keys += [(look.text, "┅", f"{chart.level[0]} {chart.level[1]:.4g}")] if chart.level else []
         parts = [
-            f'<span style="color:{c}">{mark}</span>&nbsp;{html.escape(text).replace(" ", "&nbsp;")}'
+            f'<span style="color:{c}">{mark}</span>&nbsp;{html.escape(text).translate(UNBROKEN)}'
             for c, mark, text in keys
         ]
         self.legend.setText(" &nbsp; ".join([*parts, f"<i>{html.escape(chart.note)}</i>&nbsp;"]))

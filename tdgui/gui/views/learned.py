@@ -28,8 +28,8 @@ class LayerBar(QWidget):
             "Greedy path", "Draw where the greedy policy leads if each move has its likeliest effect.", "Path"
         )
         self.wrong = Tick("Wrong actions", "Flag the states whose greedy action is not optimal.", "Wrong")
-        self.across = Choice("Slice across", "The dimension along the map's width.", letters=7)
-        self.up = Choice("Slice up", "The dimension along the map's height.", letters=7)
+        self.across = Choice("Slice across", "The dimension along the map's width.", letters=9)
+        self.up = Choice("Slice up", "The dimension along the map's height.", letters=9)
         self.slice = framed(row(label("over", "muted"), self.across, label("×", "muted"), self.up, spacing=3))
         self.top = row(label("LEARNED", "heading"), self.layer, self.slice, self.path, self.wrong)
         self.setLayout(self.top)
@@ -107,7 +107,7 @@ class LearnedView(QWidget):
         traced = traced[np.isin(traced["state"], layout.states)] if len(traced) else traced
         glows = zip(places(layout, traced["state"]).tolist(), traced["value"].tolist(), strict=True)
         self.map.put(picture, Marks(cells(frame.scene.state), cells(selected), [(r, c, e) for (r, c), e in glows]))
-        notes = [layout.note, frame.unsolved if bar.layer.value() == "error" else ""]
+        notes = [picture.note, frame.unsolved if bar.layer.value() == "error" else ""]
         notes += [f"against {frame.truth.name}"] if frame.truth and (layer == "error" or overlays[0]) else []
         self.note.setText("; ".join(filter(None, notes)))
         self.note.setVisible(bool(self.note.text()))

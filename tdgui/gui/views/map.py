@@ -33,7 +33,7 @@ class MapView(Canvas):
         super().__init__()
         describe(self, name, "Click a cell to inspect it. On a large map, the wheel zooms and the right button pans.")
         self.picture: Map | None = None
-        self.marks = Marks()
+        self.marks, self._titled = Marks(), True
 
     def put(self, picture: Map, marks: Marks | None = None) -> None:
         self.picture, self.marks = picture, marks or Marks()
@@ -61,7 +61,10 @@ class MapView(Canvas):
             + 8
             + max(metrics.horizontalAdvance(text) for _, text in layout.y_ticks[:: -(-len(layout.y_ticks) // 30)])
         )
-        box = QRectF(self.rect()).adjusted(left, line / 2, -10, -3.6 * line)
+        # A small board does without "row" and "column", to leave its cells the room.
+        self._titled = layout.letters is None or self.height() > 22 * line
+        left -= line * (not self._titled)
+        box = QRectF(self.rect()).adjusted(left, line / 2 * self._titled, -10, -(2.3 + 1.3 * self._titled) * line)
         self.window_box = fitted(box, self.shape[1], self.shape[0]) if layout.square else box
         self._draw_axes(painter, picture, metrics, left)
         self._draw_scale(painter, picture, metrics)
@@ -85,10 +88,10 @@ class MapView(Canvas):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         size = min(13 * theme.zoom(self), width / (3.1 if picture.greedy is None else 4), height / 1.5)
-        roomy = width >= 62 if picture.wedges is not None else size >= 7.5  # for numbers
+        roomy = width >= 48 if picture.wedges is not None else size >= 7.5  # for numbers
         self._fill(painter, *shapes.arrows(picture, cells, roomy, width / height))
         if picture.wedges is not None and roomy:
-            size = min(size, width / 6.3)
+            size = min(size, max(width / 6.3, 10))
         if not shapes.has_numbers(picture):
             size = max(size, min(11, width / 1.2, height / 1.2))
         if size < 7.5:
@@ -149,6 +152,8 @@ class MapView(Canvas):
                 painter.drawText(
                     QRectF(0, y - line / 2, box.left() - 4, line), Align.AlignRight | Align.AlignVCenter, text
                 )
+        if not self._titled:
+            return
         painter.drawText(
             QRectF(0, box.bottom() + line, self.width() + left - 10, line), Align.AlignCenter, layout.x_label
         )
@@ -159,7 +164,7 @@ class MapView(Canvas):
         painter.restore()
 
     def _draw_scale(self, painter: QPainter, picture: Map, metrics: QFontMetricsF) -> None:
-        line, top = metrics.height(), self.window_box.bottom() + 2.4 * metrics.height()
+        line, top = metrics.height(), self.window_box.bottom() + (1.2 + 1.2 * self._titled) * metrics.height()
         parts: list[str | int] = [
             f"{picture.scale}{' (log)' * picture.log}   {'≤ ' * picture.clipped}{number(picture.limits[0], 3)}",
             -1,

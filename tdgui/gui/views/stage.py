@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QWidget
 
 from tdgui.charts.layouts import ARROWS
@@ -18,7 +18,7 @@ from tdgui.gui.widgets import button, column, discard, framed, label, row
 from tdgui.worlds.world import World
 
 FOLLOWABLE = 60  # steps a second
-WIDE = 2.2  # a board this much wider than tall sits above its map, not beside it
+WIDE = 2.2  # a board this much wider than tall goes two to a row when there are many
 
 
 class Pair(QWidget):
@@ -88,6 +88,9 @@ class Stage(QFrame):
     def current(self) -> Pair:
         return next((pair for pair in self.pairs if pair.number == self.session.latest.current), self.pairs[0])
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.refresh()
+
     def set_driving(self, driving: bool) -> None:
         self.driving = driving
         self.refresh()
@@ -109,6 +112,10 @@ class Stage(QFrame):
                 pair.setVisible(place < len(group))
             for place in range(4):
                 self.grid.setColumnStretch(place, place < across)
+        # Each world goes above its map, or beside it: whichever leaves the map more room.
+        shape = board.cells.shape[1] / board.cells.shape[0] if board else 1.3
+        width, height = self.width() / across, (self.height() - 60) / -(-len(group) // across)
+        stacked = min(width / shape, 0.62 * height) > min(0.56 * width / shape, height)
         self._turn += 1
         for place, (pair, number) in enumerate(zip(self.pairs, group, strict=False)):
             # Of three or four runs at speed, half are drawn in each frame.
@@ -119,7 +126,7 @@ class Stage(QFrame):
                 or pair.number != number
                 or session.latest.steps_per_second < FOLLOWABLE
             ):
-                pair.put(session.frames[number], stacked=(wide or len(group) > 1) and across == len(group))
+                pair.put(session.frames[number], stacked)
         for pair in self.pairs[len(group) :]:
             pair.number = 0
         self.pad_frame.setVisible(self.driving)

@@ -1,5 +1,6 @@
 """Tables that make only the cells on screen, so that a million rows cost no more than ten."""
 
+import html
 from collections.abc import Callable
 from typing import Any
 
@@ -34,8 +35,9 @@ class Rows(QAbstractTableModel):
         return len(self.headings)
 
     def data(self, index: Index, role: int = DISPLAY) -> Any:
-        if role == DISPLAY:
-            return self.text(index.row(), index.column())
+        if role in (DISPLAY, Qt.ItemDataRole.ToolTipRole.value):
+            text = self.text(index.row(), index.column())
+            return text if role == DISPLAY else f"<qt>{html.escape(text)}</qt>"
         return (LEFT if index.column() in self.words else RIGHT) if role == ALIGNMENT else None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
