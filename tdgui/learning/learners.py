@@ -178,9 +178,8 @@ class Learners:
         done, used = (max(self.cursors[name].tolist()) for name in ("episodes", "used"))
         if done >= self.log.shape[1]:
             # Pages that are never written cost nothing, so ask for plenty and seldom copy.
-            budget = self.settings.episode_budget or 0
-            plenty = budget + 1 if done < budget < 2**25 else max(4 * done, 2**20 // runs, 1024)
-            self.log = _widened(self.log, plenty)
+            expected = self.settings.episode_budget or (self.settings.steps or 0) // 10
+            self.log = _widened(self.log, max(min(expected, 2**24 // runs) + 1, 4 * done, 16))
         if used >= self.entries.shape[1]:
             self.entries = _widened(self.entries, 2 * used)
         most_moves = self.entries.shape[1] + self.settings.planning_steps + 2

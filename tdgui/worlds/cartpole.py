@@ -20,6 +20,16 @@ def observe(pose: Any) -> tuple[Any, ...]:
 
 
 @inline
+def sin_cos(x: float) -> tuple[float, float]:
+    """By their series, which is exact to rounding for a pole that is still up, and quicker than two calls."""
+    x2 = x * x
+    x4 = x2 * x2
+    sin = 1 - x2 * (1 / 6) + x4 * (1 / 120 - x2 * (1 / 5040) + x4 * (1 / 362880 - x2 * (1 / 39916800)))
+    cos = 1 - x2 * (1 / 2) + x4 * (1 / 24 - x2 * (1 / 720) + x4 * (1 / 40320 - x2 * (1 / 3628800)))
+    return x * sin, cos
+
+
+@inline
 def reset(data: Any, now: Record) -> int:
     for i in range(4):
         now.pose[i] = uniform(now, -0.05, 0.05)
@@ -31,7 +41,7 @@ def step(data: Any, now: Record, state: int, action: int) -> tuple[int, float, b
     axes, (sutton_barto_reward,) = data
     pose = now.pose
     x, speed, angle, spin = pose[0], pose[1], pose[2], pose[3]
-    sin, cos = math.sin(angle), math.cos(angle)
+    sin, cos = sin_cos(angle)
     push = ((FORCE if action else -FORCE) + POLE_MASS * HALF_POLE * spin * spin * sin) * (1 / MASS)
     # Dividing apart from the push lets the processor do it before the action is known.
     ease = 1 / (HALF_POLE * (4 / 3 - POLE_MASS / MASS * cos * cos))

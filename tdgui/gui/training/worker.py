@@ -78,7 +78,8 @@ class Worker(QThread):
             trainee.solve(desk.helpers)
         playing, wait = desk.goal, desk.work()
         self._changed |= playing is not desk.goal
-        if self._unpublished() and self.seen.is_set() and time.perf_counter() - self._published > FRAME_SECONDS:
+        due = desk.goal is None or time.perf_counter() - self._published > FRAME_SECONDS
+        if due and self._unpublished() and self.seen.is_set():
             self._publish()
         try:
             self.autosave.tick(desk.trainees)
