@@ -27,7 +27,7 @@ def launch(source: str | None, overrides: dict[str, Any]) -> int:
     app = _application()
     collector = GarbageCollector()  # on this thread only: collecting a widget in the worker would crash
     gc.freeze()  # what is loaded by now stays, so full collections need not pause to look at it
-    sys.setswitchinterval(0.0003)  # the worker and the window hand over quickly
+    sys.setswitchinterval(0.00005)  # the worker and the window hand over quickly
     window = Window(source, overrides)
     sys.excepthook = lambda _, error, __: window.session.failed.emit(error)
     for number in (signal.SIGINT, signal.SIGTERM):  # heard when the collector's timer next runs Python

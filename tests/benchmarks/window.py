@@ -14,8 +14,14 @@ from scaling import room
 EMPTY_WINDOW = """
 import os, gymnasium, numba, numpy, pydantic, pygame, pyqtgraph
 from PySide6.QtWidgets import QApplication, QMainWindow
+for name in os.environ.get("ALSO", "").split():
+    __import__(name)
 app = QApplication([]); window = QMainWindow(); window.show(); app.processEvents(); os._exit(0)
 """
+LOADED_LATE = (
+    "pydantic.main pydantic.fields gymnasium.wrappers gymnasium.envs.toy_text scipy.linalg numba.np.arraymath "
+    "numba.np.random.generator_methods numba.cpython.unicode numba.typed.typeddict"
+)
 FIRST_STEP = """
 import os, time
 from tdgui import gui
@@ -62,7 +68,9 @@ def launch():
     ours, theirs = wall("-m", "tdgui", "--help"), wall("-c", "import numpy, pydantic")
     print(f"tdgui --help: {ours:.2f} s, {ours / theirs:.2f}x importing numpy and pydantic")
     ours, theirs = wall("-c", FIRST_STEP), wall("-c", EMPTY_WINDOW)
-    print(f"Launch to first step, warm: {ours:.2f} s, {ours / theirs:.2f}x an empty window")
+    whole = seconds(partial(python, "-c", EMPTY_WINDOW, ALSO=LOADED_LATE), time.perf_counter, 9)
+    print(f"Launch to first step, warm: {ours:.2f} s, {ours / theirs:.2f}x an empty window with the same imports;")
+    print(f"  {ours / whole:.2f}x one that also imports what those libraries load on first use")
     with tempfile.TemporaryDirectory() as cache:
         began = time.perf_counter()
         python("-c", FIRST_STEP, NUMBA_CACHE_DIR=cache)

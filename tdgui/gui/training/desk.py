@@ -47,7 +47,7 @@ class Desk:
         self.speed = FLAT_OUT  # steps a second
         self.steps_taken, self.notices = 0, list[str]()
         self.helpers = ThreadPoolExecutor(2, "tdgui-solver")
-        self._pace, self._made = Pace(0.012), 0
+        self._pace, self._made = Pace(0.03), 0
 
     @property
     def current(self) -> Trainee:

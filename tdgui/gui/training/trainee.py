@@ -58,7 +58,7 @@ class Trainee:
         self.stale = True  # the window has not seen it as it is
         self.episodes_sent, self._revision = 0, run.timeline.revision
         self._solving: tuple[Any, Future[Solution], Event] | None = None
-        self._testing, self._copying = Thrift(0.04, 0.15), Thrift(0.04, 0.01)
+        self._testing, self._copying = Thrift(0.03, 0.15), Thrift(0.02, 0.01)
         self._tables: tuple[Array, Array, list[str]] | None = None
 
     def solve(self, helpers: Executor) -> None:

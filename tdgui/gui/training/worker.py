@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import QThread, Signal
 
 from tdgui.gui.training.autosave import Autosave
-from tdgui.gui.training.desk import Desk
+from tdgui.gui.training.desk import FLAT_OUT, Desk
 from tdgui.gui.training.frame import Update
 
 Command = Callable[[Desk], Any]
@@ -78,7 +78,8 @@ class Worker(QThread):
             trainee.solve(desk.helpers)
         playing, wait = desk.goal, desk.work()
         self._changed |= playing is not desk.goal
-        due = desk.goal is None or time.perf_counter() - self._published > FRAME_SECONDS
+        gap = FRAME_SECONDS * (2 if desk.speed == FLAT_OUT else 1)  # flat out, the time is better spent training
+        due = desk.goal is None or time.perf_counter() - self._published > gap
         if due and self._unpublished() and self.seen.is_set():
             self._publish()
         try:

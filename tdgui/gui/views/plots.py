@@ -89,7 +89,7 @@ class Plots(QFrame):
         """One at a time, with rests while training, so that no frame has to paint them all."""
         if self._behind and not (self.session.moving and time.perf_counter() < self._rested):
             self._behind.pop(0).refresh()
-            self._rested = time.perf_counter() + 0.04
+            self._rested = time.perf_counter() + 0.06
         if self._behind:
             self._timer.start(33 if self.session.moving else 4)
 
