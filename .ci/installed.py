@@ -1,0 +1,26 @@
+"""Uses an installed tdgui, away from the checkout: a training, a lesson and the window."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import tdgui
+from tdgui import gui
+from tdgui.gui.window import Window
+
+assert "site-packages" in tdgui.__file__, tdgui.__file__
+command = Path(sys.executable).with_name("tdgui")
+subprocess.run([command, "train", "cliff", "--out", "policy.py"], check=True)
+subprocess.run([command, "study", "traces", "--seeds", "5", "--out", "results"], check=True)
+
+
+def step_and_close(window):
+    window.setVisible(True)
+    window.transport.commands["Step"].trigger()
+    window.session.failed.connect(sys.exit)
+    window.session.changed.connect(lambda: window.session.frame.steps and window.close())
+
+
+Window.show = step_and_close
+assert gui.launch("cliff", {}) == 0
+print("The installed package trains, runs a lesson and opens its window.")

@@ -1,0 +1,89 @@
+"""Writes the generated parts of the manual: python docs/make.py"""
+
+import os
+import tempfile
+from pathlib import Path
+
+from tdgui.settings.model import Settings, choices
+from tdgui.settings.schedules import KINDS
+from tdgui.worlds.options import OPTIONS
+
+DOCS = Path(__file__).parent
+INTRODUCTION = """# Settings
+
+<!-- Written by docs/make.py from the settings model. -->
+
+A setting has one name everywhere: `lambda` in TOML, `lambda_` in Python, `--lambda` as a flag. An override of
+`episodes` or `steps` clears the other, and so does one of `lambda`, `n_step` and `planning_steps`. A TOML file may
+start from a preset with `preset = "cliff"`.
+"""
+SCHEDULES = """
+## Schedules
+
+`alpha`, `epsilon` and `temperature` take a number or a table, such as
+`epsilon = { kind = "linear", start = 1.0, end = 0.1 }`. k counts episodes from 0. A linear schedule without
+`episodes` lasts as long as the budget that the run was made with. `visits` counts the pair's visits for α, and the
+state's otherwise.
+"""
+
+
+def table(heading, rows):
+    return "".join(f"| {' | '.join(row)} |\n" for row in [heading, ["---"] * len(heading), *rows])
+
+
+def default(field):
+    value = field.default
+    text = f"{value:.4g}" if isinstance(value, float) else str(value).lower() if isinstance(value, bool) else value
+    return "" if value in (None, {}) else f"`{text}`"
+
+
+def settings_page():
+    settings = []
+    for name, field in Settings.model_fields.items():
+        words = ", ".join(f"`{word}`" for word in choices(name) if isinstance(word, str))
+        settings.append(
+            [f"`{field.alias or name}`", default(field), field.description + (f" One of {words}." if words else "")]
+        )
+    schedules = [[f"`{kind}`", ", ".join(list(model.model_fields)[1:]), model.__doc__] for kind, model in KINDS.items()]
+    options = [
+        [task, f"`{key}`", default(field), field.description]
+        for task, model in OPTIONS.items()
+        for key, field in model.model_fields.items()
+    ]
+    return "\n".join(
+        [
+            INTRODUCTION,
+            table(["Setting", "Default", "Meaning"], settings) + SCHEDULES,
+            table(["`kind`", "Keys", "Value"], schedules),
+            "## Task options\n\nThese go in `env_options`. A grid takes a `map`; see [tasks](tasks.md).\n",
+            table(["Task", "Option", "Default", "Meaning"], options),
+        ]
+    )
+
+
+def photograph_the_window():
+    from PySide6.QtCore import QTimer
+
+    from tdgui import gui
+    from tdgui.gui.window import Window
+
+    def pose(desk):
+        desk.current.advance(10**9, 150)
+        desk.current.advance(desk.current.run.steps + 11, 10**9, lead=11)
+
+    def show(window):
+        window.showNormal()
+        window.resize(1366, 768)
+        window.banner.hide()
+        save = lambda: (window.grab().save(str(DOCS / "images" / "window.png")), window.close())  # noqa: E731
+        window.session.do(lambda desk: desk.current.solve(desk.helpers))
+        window.session.do(pose, lambda _: QTimer.singleShot(1500, save))
+
+    Window.show = show
+    with tempfile.TemporaryDirectory() as os.environ["TDGUI_HOME"]:
+        gui.launch("dyna-maze", {"lambda": 0.9, "alpha": 0.3})
+
+
+if __name__ == "__main__":
+    (DOCS / "settings.md").write_text(settings_page(), encoding="utf-8")
+    photograph_the_window()
