@@ -30,8 +30,7 @@ def usual_figures(result: Result) -> list[Figure]:
     if result.study.options.figures:
         return result.study.options.figures
     factors = result.study.factors
-    best_of = factors[0] if len(result.configurations) > MOST_LINES else ""
-    figures = [Figure(metric=name, best_of=best_of) for name in result.curves if name != "optimal_start"]
+    figures = [Figure(metric=name, best_of=crowded_by(result)) for name in result.curves if name != "optimal_start"]
     figures += [Figure(kind="ranking")] * (len(result.configurations) > 1)
     for metric in (name for name in ("return", "test_return") if name in result.metrics):
         figures += [
@@ -40,6 +39,12 @@ def usual_figures(result: Result) -> list[Figure]:
     figures += [Figure(kind="heatmap", x=factors[-1], y=factors[-2])] if len(factors) > 1 else []
     best = result.ranking()[0].configuration
     return figures + [Figure(kind=kind, configuration=best) for kind in ("values", "policy", "visits")]
+
+
+def crowded_by(result: Result) -> str:
+    """With too many curves to draw, the setting for which to show each value's best."""
+    factors = result.study.factors
+    return factors[0] if len(result.configurations) > MOST_LINES and len(factors) > 1 else ""
 
 
 def study_picture(result: Result, figure: Figure) -> Chart | Map:

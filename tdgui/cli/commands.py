@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import tdgui
-from tdgui.errors import EnvError, InputError
+from tdgui.errors import EnvError, InputError, within
 from tdgui.files.writing import check_writable
+from tdgui.settings import resolve
 from tdgui.settings.sources import bundled, parse_list, read_toml, summary
 
 if TYPE_CHECKING:
@@ -25,6 +26,12 @@ STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if ha
 def window(options: Namespace, overrides: Overrides) -> int:
     from tdgui.gui import launch
 
+    # What can be refused without opening a window is refused here.
+    if Path(options.source or "").suffix:
+        with within(options.source):
+            Path(options.source).stat()
+    elif str(options.source).lower() not in bundled("lessons"):
+        resolve(options.source, overrides)
     return launch(options.source, overrides)
 
 
@@ -114,7 +121,11 @@ def study(options: Namespace, overrides: Overrides) -> int:
     vary = {key: parse_list(values) for key, _, values in (item.partition("=") for item in options.vary or [])}
     if len(vary) < len(options.vary or []):
         raise InputError("--vary names a setting twice. List all of its values at once, as in --vary alpha=0.1,0.5.")
-    plan = design(options.source, overrides | {"seeds": options.seeds, "vary": vary or None}, lesson_first=not vary)
+    plan = design(
+        options.source,
+        overrides | {"seeds": options.seeds, "evaluate": options.evaluate, "vary": vary or None},
+        lesson_first=not vary,
+    )
     result, began = Result(plan, Store(plan, options.out)), time.monotonic()
     print(f"{len(plan.configurations):,} configurations, {plan.runs:,} runs", file=sys.stderr)
     with (

@@ -85,6 +85,11 @@ def _add_options(add: Any, command: str) -> None:
         add("--out", required=True, metavar="FOLDER", help="for figures and tables; a stopped study resumes from it")
         add("--seeds", type=int, metavar="N", help="runs of each configuration")
         add("--vary", action="append", metavar="SETTING=A,B,...", help="a setting and its values; may be repeated")
+        add(
+            "--evaluate",
+            action=argparse.BooleanOptionalAction,
+            help="test the greedy policy; default: where that is exact",
+        )
         add("--workers", type=int, metavar="N", help="default: every core")
         add("--scheduler", metavar="ADDRESS", help="send the work to a Dask cluster")
     else:

@@ -69,7 +69,10 @@ class Documents(QObject):
         def opened(study: Study | None) -> None:
             if suffix:
                 self.remember(source)
-            self.study_opened.emit(study) if study else self.run_opened.emit("" if given else name)
+            if study:
+                self.study_opened.emit(study)
+            else:
+                self.run_opened.emit("" if given else name)
 
         self._with_consent(command, opened, lambda env: self.open(source, given | {"env": env}))
 

@@ -50,7 +50,7 @@ def fill_file_menu(menu: QMenu, window: "Window") -> QMenu:
         "Re&cover unsaved runs",
         "",
         "Bring back what earlier windows left unsaved",
-        partial(window.offer_recovery, True),
+        partial(window.banner.offer_recovery, documents.restore, or_say_so=True),
     )
     menu.addSeparator()
     add_action(menu, "&Save run…", "Ctrl+S", "Save the whole run, or in the Study tab, the study", window.save)
@@ -121,7 +121,7 @@ def fill_help_menu(menu: QMenu, window: "Window") -> None:
         rows = "".join(f"<tr>{''.join(cells[i::half])}</tr>" for i in range(half))
         QMessageBox.about(window, "Keys", f'<table style="white-space:pre">{rows}</table>')
 
-    add_action(menu, "&Getting started", "F1", "Show the first hint again", window.show_hint)
+    add_action(menu, "&Getting started", "F1", "Show the first hint again", window.banner.hint)
     add_action(menu, "&Keys", "Ctrl+K", "List the keyboard shortcuts", show_keys)
     add_action(
         menu,

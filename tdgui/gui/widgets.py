@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
     QToolButton,
     QVBoxLayout,
     QWidget,
-)  # fmt: skip
+)
 
 Part = QWidget | QLayout | None  # None is stretch
 

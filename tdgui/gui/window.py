@@ -1,25 +1,23 @@
 """The main window. It lays the parts out and passes messages between them."""
 
-import traceback
-from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QSplitter, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabBar
 
 from tdgui.checker import LogReport, TableReport
-from tdgui.errors import EnvError, InputError
+from tdgui.errors import InputError
 from tdgui.gui import menus, theme
 from tdgui.gui.controls.panel import Panel
 from tdgui.gui.controls.runs import RunList
 from tdgui.gui.documents import Documents
 from tdgui.gui.inspector.column import Inspector
-from tdgui.gui.notices import Notices
+from tdgui.gui.messages import Messages, Notices, may_lose_work
 from tdgui.gui.study.tab import StudyTab
-from tdgui.gui.training.autosave import abandoned, home
+from tdgui.gui.training.autosave import home
 from tdgui.gui.training.desk import Desk
 from tdgui.gui.training.session import Session
 from tdgui.gui.transport import Status, Transport
@@ -30,10 +28,6 @@ from tdgui.settings.sources import RESOURCES, bundled, summary
 from tdgui.studies.design import Study
 
 FIRST_PRESET = "frozenlake"
-HINT = (
-    "Press Play to watch the agent learn, or Step to read one update on the right. Click a state to inspect it, "
-    "or a curve to go back in time. The Lessons menu has guided experiments."
-)
 NEW_GRID = {"env": "tdgui/Grid-v0", "gamma": 0.95, "alpha": 0.5}
 
 
@@ -51,18 +45,21 @@ class Window(QMainWindow):
         self.documents.open(FIRST_PRESET)  # something to show, whatever becomes of the rest
         if source or overrides:
             self.documents.open(source or "", overrides)
-        self._build()
+        self._build_run_page()
+        self._build_menus()
+        self._build_frame()
         self._connect()
         self.restyle()
         self._restore_layout()
         if not self.preferences.value("hinted"):
-            self.show_hint()
+            self.banner.hint()
             self.preferences.setValue("hinted", True)
-        self.offer_recovery()
+        self.banner.offer_recovery(self.documents.restore)
         session.worker.start()  # last, so that every signal has its listener
 
-    def _build(self) -> None:
+    def _build_run_page(self) -> None:
         session, export = self.session, self.documents.export_picture
+        self.lesson, self.banner, self.status = Banner(), Messages(), Status(session)
         self.panel, self.runs, self.stage = Panel(), RunList(session), Stage(session, export)
         self.plots, self.inspector = Plots(session, export), Inspector(session, self.stage, export)
         self.left = framed(
@@ -83,6 +80,8 @@ class Window(QMainWindow):
         for place, path in enumerate(bundled("presets").values()):
             self.presets.setItemData(place, summary(path), Qt.ItemDataRole.ToolTipRole)
 
+    def _build_menus(self) -> None:
+        session = self.session
         file, self.run_menu, lessons, view, about = map(
             self.menuBar().addMenu, ("&File", "&Run", "&Lessons", "&View", "&Help")
         )
@@ -99,7 +98,7 @@ class Window(QMainWindow):
         space = QShortcut(QKeySequence(Qt.Key.Key_Space), self.stage, self.transport.commands["Play"].trigger)
         space.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
-        self.lesson, self.banner, self.status = Banner(), Banner(), Status(session)
+    def _build_frame(self) -> None:
         bar = row(self.tabs, self.presets, self.transport, None, self.export_button, spacing=10)
         bar.setStretchFactor(self.transport, 5)
         page = column(bar, self.lesson, self.banner, self.pages, grow=self.pages)
@@ -112,14 +111,14 @@ class Window(QMainWindow):
         session, documents = self.session, self.documents
         self._notices = Notices(session)
         session.changed.connect(self._show_settings)
-        session.failed.connect(self.show_error)
+        session.failed.connect(self._show_error)
         self.panel.requested.connect(self._apply)
         self.presets.chosen.connect(documents.open)
         self.tabs.currentChanged.connect(self._turn_page)
         documents.run_opened.connect(self._show_run)
         documents.study_opened.connect(self._show_study)
         documents.checked.connect(self._show_report)
-        documents.consent_needed.connect(self._ask_consent)
+        documents.consent_needed.connect(self.banner.ask_consent)
 
     @cached_property
     def study(self) -> StudyTab:
@@ -133,10 +132,8 @@ class Window(QMainWindow):
         return tab
 
     def restyle(self, *_: object) -> None:
-        name, presenting = (
-            "dark" if self.switches["dark"].isChecked() else "light",
-            self.switches["presenting"].isChecked(),
-        )
+        name = "dark" if self.switches["dark"].isChecked() else "light"
+        presenting = self.switches["presenting"].isChecked()
         if self.isVisible():
             self.preferences.setValue("theme", name)
         theme.apply_theme(self, name, presenting)
@@ -148,51 +145,12 @@ class Window(QMainWindow):
             self.study.results.refresh()
         self.session.changed.emit()
 
-    def show_hint(self) -> None:
-        self.banner.say(HINT, lasting=True)
-
-    def show_error(self, error: BaseException) -> None:
-        panel = self.study.panel if self.tabs.currentIndex() else self.panel
-        if (
-            isinstance(error, InputError)
-            and error.setting
-            and str(error).startswith((error.setting, "env"))
-            and panel.blame(error)
-        ):
-            return
-        if not isinstance(error, InputError):
-            traceback.print_exception(error.__cause__ or error)
-        known = isinstance(error, InputError | EnvError)
-        text = str(error) if known else f"Something went wrong: {type(error).__name__}: {error}"
-        self.banner.say(
-            text if isinstance(error, InputError) else f"{text.rstrip('.')}. The run is paused and kept.", fault=True
-        )
-
-    def offer_recovery(self, asked: bool = False) -> None:
-        def choose(action: Callable[[], Any]) -> None:
-            self.banner.hide()
-            action()
-
-        def discard() -> None:
-            for path in paths:
-                path.unlink(missing_ok=True)
-
-        if paths := abandoned():
-            choices = {
-                "Restore": partial(choose, partial(self.documents.restore, paths)),
-                "Discard": partial(choose, discard),
-            }
-            self.banner.say(
-                f"tdgui kept {len(paths)} unsaved run{'s' * (len(paths) > 1)} from an earlier window.",
-                choices,
-                lasting=True,
-            )
-        elif asked:
-            self.status.say("There is nothing to recover.")
-
     def save(self) -> None:
         """Whichever tab is showing."""
-        self.study.save_all() if self.tabs.currentIndex() else self.documents.export_run(".tdrun")
+        if self.tabs.currentIndex():
+            self.study.save_all()
+        else:
+            self.documents.export_run(".tdrun")
 
     def new_grid(self) -> None:
         self.documents.open("", NEW_GRID)
@@ -244,24 +202,18 @@ class Window(QMainWindow):
             self.lesson.say(f"{options.title}. {' '.join(options.text.split())}", {"Test it on many seeds": test_it})
 
     def _show_report(self, report: TableReport | LogReport) -> None:
-        lines = str(report).splitlines()
         if isinstance(report, TableReport):
-            self._show_run()
             self.stage.bar.wrong.setChecked(True)
-            self.stage.refresh()
-            flagged = " They are flagged on the map." if report.wrong_states else ""
-            lines = [
-                f"{'. '.join(line.rstrip('.') for line in lines[:3])}.{flagged} Watch it, or Play to train it further."
-            ]
-        self.banner.say("\n".join(lines))
+            self._show_run()
+        self.banner.report(report)
 
-    def _ask_consent(self, code: str, agree: Callable[[], None]) -> None:
-        def run_it() -> None:
-            self.banner.hide()
-            agree()
-
-        text = f"This file wants to run Python code: {code}. That code could do anything that you can."
-        self.banner.say(text, {"I trust it: run the code": run_it}, fault=True)
+    def _show_error(self, error: BaseException) -> None:
+        """A fault in a setting is shown at its field, if that is on screen."""
+        panel = self.study.panel if self.tabs.currentIndex() else self.panel
+        if not (
+            isinstance(error, InputError) and str(error).startswith((str(error.setting), "env")) and panel.blame(error)
+        ):
+            self.banner.error(error)
 
     def _restore_layout(self) -> None:
         screen = self.screen().availableSize()
@@ -281,7 +233,7 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         for path in (url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()):
             if path.lower().endswith(".py"):
-                self._ask_consent(path, partial(self.documents.open, path))
+                self.banner.ask_consent(path, partial(self.documents.open, path))
             else:
                 self.documents.open(path)
 
@@ -293,7 +245,7 @@ class Window(QMainWindow):
             self.preferences.setValue(f"splitters/{part.objectName()}", part.saveState())
         self.preferences.sync()
         self.hide()  # at once, though a compilation may have to finish
-        if (error := self.session.save_and_pause()) and not self._may_lose_work(error):
+        if (error := self.session.save_and_pause()) and not may_lose_work(error):
             event.ignore()
             self.show()
             return
@@ -302,14 +254,3 @@ class Window(QMainWindow):
         self._notices.close()
         self.session.close()
         self.closed.emit()
-
-    def _may_lose_work(self, error: Exception) -> bool:
-        buttons = QMessageBox.StandardButton
-        box = QMessageBox(
-            QMessageBox.Icon.Warning,
-            "tdgui",
-            f"{error}\n\nClose anyway, and lose the unsaved runs?",
-            buttons.Discard | buttons.Cancel,
-        )
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        return box.exec() == buttons.Discard

@@ -1,7 +1,6 @@
 """A batch of agents that differ only in seed: their arrays, and the call that advances them."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -210,6 +209,6 @@ class Learners:
 
 
 def _widened(array: Array, width: int) -> Array:
-    wider: Any = np.zeros((len(array), width), array.dtype)
+    wider: Array = np.zeros((len(array), width), array.dtype)
     wider.view("u1")[:, : array.shape[1] * array.itemsize] = array.view("u1")  # as bytes: far quicker than by field
-    return wider  # type: ignore[no-any-return]
+    return wider

@@ -27,7 +27,7 @@ from tdgui.learning.state import (
     VISITS,
     WORLD_FAILED,
     Agent,
-)  # fmt: skip
+)
 from tdgui.learning.table import offered, step_size
 from tdgui.worlds.bridge import FAILED
 from tdgui.worlds.bridge import step as python_step
@@ -66,6 +66,8 @@ def build_loop(reset: Any, step: Any, actions: int, exploration: Exploration, me
 
                 while now.status == RUNNING and now.steps < order.steps and not now.over:
                     now.explain = now.steps >= explain_from
+
+                    # Choose A, unless SARSA has already.
                     s, a = now.state, now.held
                     if a == NONE:
                         values, level = offered(agent, acting, s), level_at(agent, s)
@@ -78,6 +80,7 @@ def build_loop(reset: Any, step: Any, actions: int, exploration: Exploration, me
                         a = a if order.action == NONE else order.action
                         notes.acting(agent, a, trail)
 
+                    # Take it, and see R and S′.
                     a = unsigned(a)
                     s2, reward, terminated, truncated = step(world, now, s, a)
                     if can_fail and s2 == FAILED:
@@ -91,6 +94,7 @@ def build_loop(reset: Any, step: Any, actions: int, exploration: Exploration, me
                     if plan.learning:
                         agent.visits[s, column] += 1
 
+                    # Value S′. An explained step looks at what the other rules would have needed, too.
                     next_q, a2 = offered(agent, acting, s2), NONE
                     if now.explain or plan.rule == EXPECTED_SARSA:
                         probabilities(next_q, agent.visits[s2], level_at(agent, s2), agent.rows[NEXT_POLICY])
@@ -100,20 +104,11 @@ def build_loop(reset: Any, step: Any, actions: int, exploration: Exploration, me
                         if now.explain:
                             a2 = a2 if order.next_action == NONE else order.next_action
                             notes.outcome(agent, reward, s2, a2, next_q, terminated, truncated)
-                    if plan.rule == Q_LEARNING:
-                        bootstrap = rules.q_learning(next_q)
-                    elif plan.rule == SARSA:
-                        bootstrap = 0.0 if terminated else rules.sarsa(next_q, a2)
-                    elif plan.rule == EXPECTED_SARSA:
-                        bootstrap = rules.expected_sarsa(next_q, agent.rows[NEXT_POLICY])
-                    else:
-                        bootstrap = q[s2, 0]
-                    if now.explain:
-                        agent.note.bootstrap = bootstrap
+                    bootstrap = worth_of(agent, s2, a2, next_q, terminated)
 
+                    # Learn, and move on.
                     if plan.learning:
                         learn(agent, Transition(s, column, reward, s2, bootstrap, terminated, ended, earlier_visits))
-
                     if now.t == 0:
                         now.first = s * actions + a
                     now.state, now.held = s2, a2 if plan.rule == SARSA and not ended else NONE
@@ -133,6 +128,22 @@ def build_loop(reset: Any, step: Any, actions: int, exploration: Exploration, me
     parts = step.__module__.rpartition(".")[2], str(actions), probabilities.__name__, learn.__name__
     advance.__qualname__ = "_".join(parts)
     return kernel(advance, nogil=not can_fail)
+
+
+@inline
+def worth_of(agent: Agent, next_state: int, next_action: int, next_q: Array, terminated: bool) -> Any:
+    """The bootstrap of the run's rule."""
+    if agent.plan.rule == Q_LEARNING:
+        worth = rules.q_learning(next_q)
+    elif agent.plan.rule == SARSA:
+        worth = 0.0 if terminated else rules.sarsa(next_q, next_action)  # a terminal state has no A′
+    elif agent.plan.rule == EXPECTED_SARSA:
+        worth = rules.expected_sarsa(next_q, agent.rows[NEXT_POLICY])
+    else:
+        worth = agent.q[next_state, 0]
+    if agent.now.explain:
+        agent.note.bootstrap = worth
+    return worth
 
 
 @inline

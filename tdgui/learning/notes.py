@@ -17,7 +17,7 @@ from tdgui.learning.state import (
     TRAIL,
     VALUES,
     Agent,
-)  # fmt: skip
+)
 
 
 @inline

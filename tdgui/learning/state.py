@@ -53,7 +53,7 @@ ENTRY = record_type(
 # An explained step: its numbers, some rows as they stood, the cells that it moved, and the way there.
 NOTE = record_type(
     step="i8", t="i8", state="i8", action="i8", next_state="i8", next_action="i8", moves="i8", errors="i8",
-    trail_from="i8", reward="f8", bootstrap="f8", target="f8", error="f8", before="f8", alpha="f8", level="f8",
+    trail_from="i8", reward="f8", bootstrap="f8", target="f8", error="f8", before="f8", alpha="f8",
     targets=("f8", 3), sampled_action="i8", learner="i8", terminated="?", truncated="?", policy_changed="?",
 )  # fmt: skip
 VALUES, POLICY, NEXT_VALUES, NEXT_POLICY, OFFERED, CHANCES = range(6)  # `Agent.rows`; the last two are scratch

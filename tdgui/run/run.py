@@ -1,4 +1,4 @@
-"""`Run`, and the functions that make one."""
+"""`Run`: what users hold. The work is done by its timeline."""
 
 import operator
 import random
@@ -6,18 +6,17 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.errors import EnvError, InputError, bad_setting, brief, suggest, within
+from tdgui.errors import InputError, bad_setting, brief, suggest
 from tdgui.exact import evaluation
 from tdgui.exact.evaluation import Evaluation
-from tdgui.exact.truth import Solution, solution
-from tdgui.files.archive import DAMAGE, read_archive, write_archive
+from tdgui.exact.truth import Solution
+from tdgui.files.archive import write_archive
 from tdgui.files.exports import EXPORTS, Learned, export_table
 from tdgui.files.tables import fit
 from tdgui.files.writing import PathName, format_of, write_toml
@@ -29,7 +28,6 @@ from tdgui.run.step import Step, last_step
 from tdgui.run.timeline import Change, Timeline
 from tdgui.settings import Settings, Source
 from tdgui.settings.model import EXTENSIONS, LIVE
-from tdgui.settings.validation import key_for
 from tdgui.worlds.catalogue import make_world
 from tdgui.worlds.envs import GRIDS
 from tdgui.worlds.loading import OBJECT, source_of
@@ -201,8 +199,9 @@ class Run:
         """Changes settings mid-run, keeping the table: schedules, λ, the budget, or a grid's map."""
         settings = self.settings.changed({key: self.settings.values()[key] for key in EXTENSIONS} | overrides)
         for name in self.blocking(settings):
-            value = {key_for(key): value for key, value in overrides.items()}.get(name)
-            raise bad_setting(name, value, f"it cannot change mid-run. Only these can: {', '.join(LIVE)}.")
+            raise bad_setting(
+                name, settings.values()[name], f"it cannot change mid-run. Only these can: {', '.join(LIVE)}."
+            )
         world = self.world if settings.env_options == self.settings.env_options else make_world(settings)
         self._take_edits()
         self.timeline.change(Change(settings, world))
@@ -317,38 +316,3 @@ def _whole(name: str, value: Any, most: int, least: int = 0) -> int:
         span = f"from {least} to {most:,}" if most < NEVER else f"from {least} up"
         raise InputError(f"{name} = {brief(value)}: it should be a whole number {span}.", name)
     return operator.index(value)
-
-
-def train(source: Source = None, /, **overrides: Any) -> Run:
-    """A run trained to the end of its budget. The arguments are those of `Run`."""
-    run = Run(source, **overrides)
-    try:
-        return run.train()
-    except EnvError as error:
-        error.run = run
-        raise
-
-
-def load(path: PathName, env: Any = None, *, drawn: bool = False) -> Run:
-    """A saved run. `env` supplies an environment that the file cannot name, or may not run unasked."""
-    stored = read_archive(path)
-    with within(path):
-        try:
-            return restored(stored, fspath(env) if isinstance(env, PathLike) else env, drawn)
-        except InputError:
-            raise
-        except DAMAGE as error:
-            raise InputError(f"this run file is damaged ({type(error).__name__}: {error}).") from None
-
-
-def restored(stored: storage.Contents, env: Any, drawn: bool) -> Run:
-    timeline, tests = storage.rebuild(stored, env, drawn)
-    run = Run(timeline)
-    run.tests, run.name = tests, str(stored[0].get("name", ""))
-    return run
-
-
-def solve(source: Source = None, /, **overrides: Any) -> Solution:
-    """Q*, V* and the best return of a task with a model; with `policy` set, that policy's values."""
-    start = begin(source, overrides)
-    return solution(start.world, start.settings.gamma, policy=start.policy, everywhere=True)

@@ -84,11 +84,12 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
         gymnasium.registry[env.id], env = env, None
     start = Start(settings, make_world(settings, env and copy_of(env)), batch.initial, batch.policy)
     learners = start.learners(range(settings.seed + batch.first, settings.seed + batch.first + batch.count))
-    truth = _truth(start) if options.evaluate else None
+    testing = bool(start.world.model or settings.eval_every) if options.evaluate is None else options.evaluate
+    truth = _truth(start) if testing else None
 
     tests: list[Arrays] = []
     budget, every = NEVER if settings.episode_budget is None else settings.episode_budget, settings.eval_every
-    for episodes in range(every, budget + 1, every) if every and options.evaluate else ():
+    for episodes in range(every, budget + 1, every) if every and testing else ():
         _train(learners, episodes, cancel)
         if not (there := learners.cursors["episodes"] == episodes).any():
             break
@@ -102,7 +103,7 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
         for name, metric in METRICS.items()
         if metric.curve in curves
     }
-    metrics |= _test(learners, truth) if options.evaluate else {}
+    metrics |= _test(learners, truth) if testing else {}
     if options.mark is not None:
         metrics["steps_to_mark"], metrics["missed_mark"] = _steps_to_mark(curves, options.mark)
     metrics["diverged"] = diverged = learners.cursors["status"] == DIVERGED

@@ -46,7 +46,7 @@ class Options(Strict):
     configurations: list[dict[str, Any]] = []  # noqa: RUF012
     span: tuple[int, int] | None = None  # the first and last episode of averaged metrics, counted from 1
     mark: float | None = None
-    evaluate: bool = True
+    evaluate: bool | None = None  # None: unless it has to be sampled and no periodic tests are asked for
     figures: list[Figure] = []  # noqa: RUF012
     versions: dict[str, str] = {}  # noqa: RUF012
 

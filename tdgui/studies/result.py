@@ -61,10 +61,6 @@ class Result:
         self.steps += int(self.store.get(batch.key, "steps")["steps"])
 
     @property
-    def complete(self) -> bool:
-        return len(self._metrics) == len(self.batches)
-
-    @property
     def kept_every_curve(self) -> bool:
         return not any(batch.summarise for batch in self.batches)
 

@@ -25,7 +25,7 @@ from tdgui.worlds.bridge import Bridge
 from tdgui.worlds.loading import source_of
 from tdgui.worlds.objects import description
 
-IN_MEMORY = 200e6  # bytes
+IN_MEMORY = 64e6  # bytes
 OWN_NAMES = ("study.toml", "batches", "figures", "arrays", "summary.csv", "runs.csv", "curves.csv")
 
 

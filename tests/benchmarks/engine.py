@@ -69,7 +69,7 @@ def runs():
     for name in ("W1", "W3"):
 
         def study(workers, name=name):
-            tdgui.study(**WORKLOADS[name], steps=50_000, seeds=256, workers=workers, evaluate=False)
+            tdgui.study(**WORKLOADS[name], steps=50_000, seeds=256, workers=workers)
 
         beside_peers(f"W4-{name}", 256 * 50_000 / seconds(lambda: study(1)))
         one, two = (seconds(lambda workers=workers: study(workers), time.perf_counter, 7) for workers in (1, 2))

@@ -68,6 +68,8 @@ def test_a_lesson_writes_its_figures(tdgui_says):
         ("train cliff --steps 1e15 --out q.xls", ".csv"),
         ("export missing.tdrun q.csv", "missing.tdrun"),
         ("study dyna", "--out"),
+        ("clif", "Did you mean 'cliff'"),
+        ("missing.tdrun", "missing.tdrun"),
     ],
 )
 def test_bad_input_is_one_message_and_exit_code_2(tdgui_says, line, words):

@@ -25,6 +25,7 @@ def test_a_study_from_the_form_to_a_replayed_run(launch, dialogs):
     assert tab.results.table.rows.index(0, 1).data() == "Expected SARSA, α 0.5"
 
     titles = set()
+    assert user.window.minimumSizeHint().width() <= 1200
     for kind in tab.results.choices["kind"].options:
         user.choose(tab.results.choices["kind"], kind)
         user.wait()

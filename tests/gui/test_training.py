@@ -209,6 +209,14 @@ def test_drawing_a_grid_mid_run(user, qtbot):
     assert frame.world.shape == (1600, 4) and not editor.fault.text()
 
 
+def test_drawing_on_a_lake_keeps_what_was_learned(user):
+    learned, view = user.play(), user.window.stage.current.world
+    user.inspect("Edit map")
+    user.click(view, user.cell(view, 0, 3))
+    frame = user.wait()
+    assert frame.world.board.grid.rows[0] == "S..#" and (frame.table == learned.table[:, ::-1]).all()
+
+
 def test_every_preset_and_lesson_fits_a_small_screen_in_every_look(user):
     for place, name in enumerate([*bundled("presets"), *bundled("lessons")]):
         user.window.documents.open(name, None, place < len(bundled("presets")))

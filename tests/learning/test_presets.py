@@ -20,7 +20,7 @@ from tdgui.settings.sources import bundled
     ],
 )
 def test_99_seeds_in_100_reach_the_mark(preset, mark, episodes, slack):
-    assert (tdgui.study(preset, seeds=100).values(0, "greedy_return") >= mark).sum() >= 99
+    assert (tdgui.study(preset, seeds=100, evaluate=True).values(0, "greedy_return") >= mark).sum() >= 99
     run = tdgui.train(preset)
     assert played(run, gymnasium.make(run.settings.env), episodes) >= mark - slack  # slack: three standard errors
 
@@ -37,7 +37,7 @@ def test_99_seeds_in_100_reach_the_mark(preset, mark, episodes, slack):
     ],
 )
 def test_other_presets_learn_their_task(preset, mark):
-    assert np.median(tdgui.study(preset, seeds=3).values(0, "greedy_return")) >= mark
+    assert np.median(tdgui.study(preset, seeds=3, evaluate=True).values(0, "greedy_return")) >= mark
 
 
 @pytest.mark.parametrize("preset", bundled("presets"))

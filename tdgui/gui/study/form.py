@@ -154,8 +154,9 @@ class StudyForm(QWidget):
         for key, values in options.vary.items():
             simple = not any(isinstance(value, dict | list) for value in values)
             self.add(key, ", ".join(map(str if simple else typed, values)))
-        for key in ("seeds", "span", "mark", "evaluate"):
+        for key in ("seeds", "span", "mark"):
             self.form.editors[key].put(getattr(options, key))
+        self.form.editors["evaluate"].put(options.evaluate is not False)
         self._list_named()
 
     def options(self) -> Options:

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QStackedWidget
 
 from tdgui.charts.data import Chart, Map
-from tdgui.charts.study import BANDS, study_picture
+from tdgui.charts.study import BANDS, crowded_by, study_picture
 from tdgui.gui.controls.fields import Entry
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.chart import ChartView
@@ -47,6 +47,7 @@ class Results(QFrame):
         self.picture: Chart | Map | None = None
         self.ranks: list[Rank] = []
         self._working = self._again = False
+        self._first: Figure | None = None  # how a new study is to be shown
         self._kind, self._ranked_by = "curves", "return"
         self.choices = {
             "kind": Choice("Chart", "The kind of chart.", KINDS, 13),
@@ -104,6 +105,7 @@ class Results(QFrame):
             part.hide()
         for choice in self.choices.values():
             choice.chosen.connect(self.refresh)
+            choice.setMinimumWidth(50)  # six in a row must not widen the window
         self.table.selectionModel().currentRowChanged.connect(self.refresh)
 
     def put(self, result: Result) -> None:
@@ -114,8 +116,7 @@ class Results(QFrame):
             )
             self.studies.offer(dict([*self.studies.options.items()][-9:]) | {result: title})
         self.studies.put(result)
-        self._first = (result.study.options.figures or [Figure()])[0]
-        self._fresh = True
+        self._first = (result.study.options.figures or [Figure(best_of=crowded_by(result))])[0]
         self.refresh()
 
     def refresh(self) -> None:
@@ -130,7 +131,7 @@ class Results(QFrame):
 
     def _offer(self, result: Result) -> None:
         choices, factors = self.choices, result.study.factors
-        first = self._first if self._fresh else None
+        first, self._first = self._first, None
         needs = {"parameter": 1, "heatmap": 2}
         choices["kind"].offer({kind: title for kind, title in KINDS.items() if len(factors) >= needs.get(kind, 0)})
         if first:
@@ -165,7 +166,6 @@ class Results(QFrame):
             choice.setVisible(applies.get(key, True))
             if first:
                 choice.put(getattr(first, key))
-        self._fresh = False
 
     def _figure(self, result: Result) -> Figure:
         values: dict[str, Any] = {key: choice.value() or "" for key, choice in self.choices.items()}

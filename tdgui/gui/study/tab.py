@@ -1,66 +1,25 @@
 """Designing a study, running it in the background, and handing its runs to the Run tab."""
 
 import time
-from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from threading import Event
 from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QProgressBar, QWidget
 
-from tdgui.errors import InputError, within
-from tdgui.files.writing import write_toml
+from tdgui.errors import InputError
 from tdgui.gui.controls.panel import Panel, applies
 from tdgui.gui.study.form import StudyForm, variables
+from tdgui.gui.study.job import Job, record, write_all
 from tdgui.gui.study.results import Results
-from tdgui.gui.training.autosave import home
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.plots import Export
 from tdgui.gui.widgets import button, column, framed, label, row, scrolled, splitter
 from tdgui.run.start import Start, prepare, settle
-from tdgui.studies.design import Figure, Options, Study, symbol
-from tdgui.studies.result import Result
-from tdgui.studies.runner import carry_out
-from tdgui.studies.store import Store, claim
-from tdgui.studies.tidy import write_tables
+from tdgui.studies.design import Options, Study, symbol
 
 FIRST = Options(vary={"algorithm": ["sarsa", "expected-sarsa", "q-learning"]})
-
-
-@dataclass
-class Job:
-    """A study under way. Its thread writes these; the tab's timer reads them."""
-
-    study: Study
-    cancel: Event = field(default_factory=Event)
-    began: float = field(default_factory=time.monotonic)
-    result: Result | None = None
-    seconds: float | None = None  # that training took, once it is over
-    over: bool = False
-
-    def run(self, folder: str, workers: Any) -> None:
-        try:
-            self.result = result = Result(self.study, Store(self.study, folder or None))
-            with closing(carry_out(result, workers)) as work:
-                for _ in work:
-                    if self.cancel.is_set():
-                        return
-            self.seconds = time.monotonic() - self.began
-            if folder:
-                write_all(result, Path(folder))
-        finally:
-            self.over = True
-
-
-def write_all(result: Result, folder: Path, also: Sequence[Figure] = ()) -> None:
-    from tdgui.charts.figures import export_figures
-
-    write_tables(result, claim(folder, result.study))
-    export_figures(result, folder, also)
 
 
 class StudyTab(QWidget):
@@ -156,7 +115,7 @@ class StudyTab(QWidget):
                 self.form.form.editors["workers"].value(),
             )
             self.session.in_background(lambda: job.run(place, workers))
-            self.session.in_background(partial(_record, study), self.recorded.emit)
+            self.session.in_background(partial(record, study), self.recorded.emit)
             self._ticker.start()
             self._enable()
 
@@ -260,15 +219,6 @@ def _designed(base: Start, options: Options) -> Study:
     if cheap and options.evaluate and settings.eval_every is None and settings.episode_budget:
         return Study(settings.changed({"eval_every": max(settings.episode_budget // 50, 1)}), options)
     return study
-
-
-def _record(study: Study) -> str:
-    """A study gives the same results every time, so keeping its design keeps it."""
-    path = home() / "studies" / time.strftime("study-%Y-%m-%d-%H%M%S.toml")
-    with within(path.parent):
-        path.parent.mkdir(parents=True, exist_ok=True)
-    write_toml(path, study.values())
-    return str(path)
 
 
 def _duration(seconds: float) -> str:

@@ -14,14 +14,13 @@ from tdgui.gui.training.trainee import Trainee
 from tdgui.learning.state import NEVER, NONE
 from tdgui.run import Run
 from tdgui.run.diagnoses import DIVERGED
+from tdgui.run.making import restored
 from tdgui.run.pace import Pace
-from tdgui.run.run import restored
 from tdgui.run.start import Start, prepare, settle
 from tdgui.settings import Settings
 from tdgui.settings.model import DEFAULT_EPISODES
 from tdgui.settings.schedules import describe
 from tdgui.studies.design import label
-from tdgui.worlds.envs import GRIDS
 
 FLAT_OUT = float("inf")
 MOST_SIDE_BY_SIDE = 4
@@ -104,9 +103,7 @@ class Desk:
         run, settings = trainee.run, settle(trainee.run.settings, overrides)[0]
         if settings == run.settings:
             return
-        redrawn = (
-            "env" not in overrides and settings.env_options != run.settings.env_options and run.world.family in GRIDS
-        )
+        redrawn = run.world.board is not None and "map" in overrides.get("env_options", {})
         if run.timeline.end[0] and not run.blocking(settings):
             self._keep_future(trainee)
             run.change(**overrides)
@@ -275,8 +272,9 @@ def _restarted(trainee: Trainee, overrides: dict[str, Any] | None = None) -> Run
 
 
 def _carry_over(old: Run, new: Run) -> None:
-    """A resized grid keeps what was learned about the cells that remain."""
+    """A grid that is resized, or was a lake, keeps what was learned about the cells that remain."""
+    same_actions = [old.world.action_names.index(name) for name in new.world.action_names]
     before, after = (run.q.reshape(*run.world.buckets.counts, -1) for run in (old, new))
     rows, columns = np.minimum(before.shape[:2], after.shape[:2])
-    after[:rows, :columns] = before[:rows, :columns]
+    after[:rows, :columns] = before[:rows, :columns, same_actions if old.settings.policy is None else [0]]
     new.advance(steps=0)  # takes up the edit

@@ -36,6 +36,8 @@ class LayerBar(QWidget):
         self._task: object = None
         for control in (self.layer, self.path, self.wrong, self.across, self.up):
             control.chosen.connect(self.changed)
+        for choice in (self.layer, self.across, self.up):
+            choice.setMinimumWidth(70)  # in large type they give way, so that the window still fits
 
     def fit_to(self, frame: Frame) -> None:
         world, predicting = frame.world, frame.settings.policy is not None

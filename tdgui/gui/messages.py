@@ -1,0 +1,88 @@
+"""What the window has to tell the user: a hint, errors, reports, and questions that can wait."""
+
+import logging
+import traceback
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMessageBox
+
+from tdgui.checker import LogReport, TableReport
+from tdgui.errors import EnvError, InputError
+from tdgui.gui.training.autosave import abandoned
+from tdgui.gui.training.session import Session
+from tdgui.gui.widgets import Banner
+from tdgui.worlds.loading import notices
+
+HINT = (
+    "Press Play to watch the agent learn, or Step to read one update on the right. Click a state to inspect it, "
+    "or a curve to go back in time. The Lessons menu has guided experiments."
+)
+
+
+class Messages(Banner):
+    def hint(self) -> None:
+        self.say(HINT, lasting=True)
+
+    def error(self, error: BaseException) -> None:
+        if isinstance(error, InputError):
+            self.say(str(error), fault=True)
+            return
+        traceback.print_exception(error.__cause__ or error)
+        text = str(error) if isinstance(error, EnvError) else f"Something went wrong: {type(error).__name__}: {error}"
+        self.say(f"{text.rstrip('.')}. The run is paused and kept.", fault=True)
+
+    def report(self, report: TableReport | LogReport) -> None:
+        if isinstance(report, LogReport):
+            self.say(str(report))
+            return
+        summary = ". ".join(line.rstrip(".") for line in str(report).splitlines()[:3])
+        flagged = " They are flagged on the map." if report.wrong_states else ""
+        self.say(f"{summary}.{flagged} Watch it, or Play to train it further.")
+
+    def ask_consent(self, code: str, agree: Callable[[], Any]) -> None:
+        text = f"This file wants to run Python code: {code}. That code could do anything that you can."
+        self.say(text, {"I trust it: run the code": partial(self._answered, agree)}, fault=True)
+
+    def offer_recovery(self, restore: Callable[[list[Path]], Any], or_say_so: bool = False) -> None:
+        def discard(paths: list[Path]) -> None:
+            for path in paths:
+                path.unlink(missing_ok=True)
+
+        if paths := abandoned():
+            choices = {"Restore": partial(restore, paths), "Discard": partial(discard, paths)}
+            text = f"tdgui kept {len(paths)} unsaved run{'s' * (len(paths) > 1)} from an earlier window."
+            self.say(text, {name: partial(self._answered, action) for name, action in choices.items()}, lasting=True)
+        elif or_say_so:
+            self.say("There is nothing to recover.")
+
+    def _answered(self, action: Callable[[], Any]) -> None:
+        self.hide()
+        action()
+
+
+def may_lose_work(error: Exception) -> bool:
+    """The one question that cannot wait."""
+    buttons, text = QMessageBox.StandardButton, f"{error}\n\nClose anyway, and lose the unsaved runs?"
+    box = QMessageBox(QMessageBox.Icon.Warning, "tdgui", text, buttons.Discard | buttons.Cancel)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    return box.exec() == buttons.Discard
+
+
+class Notices(logging.Handler):
+    """Passes on what the engine logs, such as an old task id."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        notices.addHandler(self)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.session.noticed.emit(record.getMessage())
+
+    def close(self) -> None:
+        notices.removeHandler(self)
+        super().close()

@@ -1,0 +1,48 @@
+"""The functions that make a run, or its answer."""
+
+from os import PathLike, fspath
+from typing import Any
+
+from tdgui.errors import EnvError, InputError, within
+from tdgui.exact.truth import Solution, solution
+from tdgui.files.archive import DAMAGE, read_archive
+from tdgui.files.writing import PathName
+from tdgui.run import storage
+from tdgui.run.run import Run
+from tdgui.run.start import begin
+from tdgui.settings import Source
+
+
+def train(source: Source = None, /, **overrides: Any) -> Run:
+    """A run trained to the end of its budget. The arguments are those of `Run`."""
+    run = Run(source, **overrides)
+    try:
+        return run.train()
+    except EnvError as error:
+        error.run = run
+        raise
+
+
+def load(path: PathName, env: Any = None, *, drawn: bool = False) -> Run:
+    """A saved run. `env` supplies an environment that the file cannot name, or may not run unasked."""
+    stored = read_archive(path)
+    with within(path):
+        try:
+            return restored(stored, fspath(env) if isinstance(env, PathLike) else env, drawn)
+        except InputError:
+            raise
+        except DAMAGE as error:
+            raise InputError(f"this run file is damaged ({type(error).__name__}: {error}).") from None
+
+
+def restored(stored: storage.Contents, env: Any, drawn: bool) -> Run:
+    timeline, tests = storage.rebuild(stored, env, drawn)
+    run = Run(timeline)
+    run.tests, run.name = tests, str(stored[0].get("name", ""))
+    return run
+
+
+def solve(source: Source = None, /, **overrides: Any) -> Solution:
+    """Q*, V* and the best return of a task with a model; with `policy` set, that policy's values."""
+    start = begin(source, overrides)
+    return solution(start.world, start.settings.gamma, policy=start.policy, everywhere=True)
