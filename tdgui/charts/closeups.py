@@ -35,4 +35,6 @@ def trace_chart(path: Array, t: int, pair: tuple[int, int], settings: Settings, 
             trace *= decay
         x = np.arange(t + 2 - len(path), t + 2)
         series.append(Series(title, x, np.array(values), kind, "dashed" if kind >= CLEARING else "line"))
-    return Chart("Trace", "step of the episode", "e", series, note=f"{name}, λ = {lambda_:g}")
+    top = float(series[0].y.max(initial=1))
+    note = f"{name}, λ = {lambda_:g}"
+    return Chart("Trace", "step of the episode", "e", series, note=note, y_limits=(-0.04 * top, 1.04 * top))

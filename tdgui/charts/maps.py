@@ -72,7 +72,7 @@ def learned_map(
         picture = replace(picture, values=np.sqrt(truth.errors(table)).take(states), scale="RMS error")
         picture = replace(picture, title=f"Error against {truth.name}")
 
-    blank = "grey: never visited" if world.model is None else "grey: cannot be reached"
+    blank = "blank: never visited" if world.model is None else "blank: cannot be reached"
     unexplained = ~live & (states >= 0) & (layout.letters is None or layout.letters == ".") & (layout.actions is None)
     values = np.where(live, picture.values, np.nan)
     shown = values if picture.wedges is None else picture.wedges

@@ -136,7 +136,8 @@ def progress_chart(kind: str, run: Progress, others: list[Progress], episode: in
         note = "" if played is None else f"sampled, {played:,} episodes each" if played else "exact"
         level = ("best possible", run.truth.best_return) if run.truth else None
     if kind == "error":
-        note = f"against {run.truth.name}" if run.truth else run.unsolved
+        truths = {each.truth.name for each in runs if each.truth}
+        note = run.unsolved or (f"against {truths.pop()}" if len(truths) == 1 else "each against what it converges to")
     cursor = episode if episode < run.episodes.count else None
     limits = (
         without_outliers(series, level, 0.25 if kind == "return" else 0.8) if kind in ("return", "greedy") else None

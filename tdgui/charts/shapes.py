@@ -75,7 +75,7 @@ def texts(picture: Map, cells: Array, roomy: bool = True) -> Iterator[tuple[floa
         values = picture.wedges[where]
         shades = colours.is_dark(colours.paint(picture, values)).tolist()
         for (x, y), value, shade in zip(points[:, 0].tolist(), values.tolist(), shades, strict=True):
-            yield x, y, re.sub(r"\b0\.", ".", short(value)), shade, 0.85
+            yield x, y, re.sub(r"\b0\.", ".", short(value)).replace("−", "-"), shade, 0.85
     numbered = has_numbers(picture) and picture.wedges is None
     for row, column in np.argwhere(~np.isnan(picture.values)).tolist() if numbered else []:
         yield column + 0.5, row + 0.5, short(picture.values[row, column]), dark[row][column], 1.0

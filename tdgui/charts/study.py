@@ -121,7 +121,7 @@ def _curves(result: Result, figure: Figure) -> Chart:
                 Series(result.configurations[i].name, curve.x, curve.y, colour, "line", curve.low, curve.high)
             )
             seeds.append(curve.seeds)
-            smoothed = f"each point averages {curve.width:,}" * (curve.width > 1)
+            smoothed = f"{curve.width:,} to a point" * (curve.width > 1)
     title, note = CURVES[figure.metric], _note(result, figure.band, seeds, *more, smoothed, _against(result, figure))
     limits = figure.limits or (without_outliers(series, None, 0.25) if "return" in figure.metric else None)
     return Chart(f"{title} by {figure.by}", figure.by, title, series, note=note, y_limits=limits)
@@ -164,7 +164,7 @@ def _parameter(result: Result, figure: Figure) -> Chart:
         result, figure.band, [int(n) for table in tables.values() for n in table[4]], *more, _against(result, figure)
     )
     ticks = [(float(i), level_text(factor, level)) for i, level in enumerate(levels)] if even else None
-    title = f"{METRICS[figure.metric].title} by {symbol(factor)}"
+    title = f"{METRICS[figure.metric].title} against {symbol(factor)}"
     return Chart(title, symbol(factor), _axis(result, figure.metric), series, None, note, ticks, figure.limits)
 
 

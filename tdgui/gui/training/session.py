@@ -78,8 +78,8 @@ class Session(QObject):
         if (frame := self.frame) is None:
             return []
         kept = [n for n, other in self.frames.items() if self.episodes[n].count and _task(other) == _task(frame)]
-        shown = [n for n in dict.fromkeys(kept + self.latest.group) if n not in self.hidden and n != frame.number]
-        return shown[-MOST_OVERLAID:]
+        among = self.latest.group if len(self.latest.group) > 1 else kept
+        return [n for n in among if n not in self.hidden and n != frame.number][-MOST_OVERLAID:]
 
     def save_and_pause(self) -> Exception | None:
         """Waits until every unsaved run is on disk. Returns what went wrong, if anything did."""

@@ -13,6 +13,7 @@ from tdgui.charts.data import Chart, Series
 from tdgui.charts.shapes import short
 from tdgui.gui import theme
 from tdgui.gui.widgets import column, label
+from tdgui.run.explanation import number
 
 SIDES = ("bottom", "left")
 UNBROKEN = str.maketrans({" ": "\u00a0", "-": "\u2011"})
@@ -80,7 +81,7 @@ class ChartView(QWidget):
             line.setValue(at or 0)
         self.item.setRange(xRange=span[0], yRange=span[1], padding=0)
         keys = [(theme.line_colour(s.colour).name(), MARKS[s.style], s.label) for s in chart.series if s.label]
-        keys += [(look.text, "┅", f"{chart.level[0]} {chart.level[1]:.4g}")] if chart.level else []
+        keys += [(look.text, "┅", f"{chart.level[0]} {number(chart.level[1])}")] if chart.level else []
         parts = [
             f'<span style="color:{c}">{mark}</span>&nbsp;{html.escape(text).translate(UNBROKEN)}'
             for c, mark, text in keys

@@ -115,7 +115,7 @@ class Stage(QFrame):
         # Each world goes above its map, or beside it: whichever leaves the map more room.
         shape = board.cells.shape[1] / board.cells.shape[0] if board else 1.3
         width, height = self.width() / across, (self.height() - 60) / -(-len(group) // across)
-        stacked = min(width / shape, 0.62 * height) > min(0.56 * width / shape, height)
+        stacked = min((width - 40) / shape, 0.62 * height - 45) > min((0.56 * width - 40) / shape, height - 45)
         self._turn += 1
         for place, (pair, number) in enumerate(zip(self.pairs, group, strict=False)):
             # Of three or four runs at speed, half are drawn in each frame.
