@@ -54,6 +54,8 @@ def _split(rows: list[Row], world: World) -> tuple[list[str], list[Row], int]:
 
 def _numbers_the_columns(rows: list[Row], states: int, actions: int) -> bool:
     """Whether the first row is pandas' header 0, 1, 2, ..., and not a state that happens to have those values."""
+    if len(rows) == states + 1 and not rows[0].cells[0]:
+        return True  # the corner above the index is empty
     counted = [cell for cell in rows[0].cells if cell.isdecimal()]
     if len(rows) < 2 or len(counted) < 2 or counted != [str(i) for i in range(len(counted))]:
         return False
@@ -74,7 +76,9 @@ def _value_columns(body: list[Row], width: int, world: World) -> list[int]:
         )
         if labels and whole and _states(body, labels[:count], world) is not None:
             return columns[count:]
-    return columns
+    # An index in a table that has lost a column must not stand in for it.
+    counts_up = [row.cells[:1] for row in body] == [[str(i)] for i in range(len(body))]
+    return columns[1:] if counts_up and not all("".join(row.cells).isdecimal() for row in sample) else columns
 
 
 def _numbers(sheet: Sheet, body: list[Row], columns: list[int]) -> Array:

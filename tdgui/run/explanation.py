@@ -45,7 +45,8 @@ def choice(step: Step, settings: Settings) -> str:
         return f"Followed the fixed policy, which gave it {chance}."
     offered = step.probabilities[step.values > -math.inf]
     if len(offered) > 1 and offered.min() == offered.max():
-        return f"{'No preference yet' if ties == len(offered) else 'Explored'}: every action had the same chance, {chance}."
+        why = "No preference yet" if ties == len(offered) else "Explored"
+        return f"{why}: every action had the same chance, {chance}."
     if step.explored:
         return f"Explored: another action looked better. Its chance was {chance}."
     if ties > 1:

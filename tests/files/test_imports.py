@@ -129,6 +129,7 @@ def test_a_table_shaped_like_the_buckets():
             "line 6, column 2: an empty cell",
         ),
         ("q.csv", lambda n: write(n, '"1,234",0,0,0\n' * 16), "decimal comma or a thousands"),
+        ("q.csv", lambda n: pd.DataFrame(Q[:, :3]).to_csv(n), r"\(16, 3\)"),
         ("q.csv", lambda n: write(n, ""), "empty"),
         ("q.json", lambda n: write(n, json.dumps([[0, 0, "x", 0]] * 16)), r"\[0, 2\]: 'x'"),
     ],
