@@ -16,6 +16,7 @@ def launch(source: str | None, overrides: dict[str, Any]) -> int:
     needs_display = sys.platform not in ("win32", "darwin")
     if needs_display and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         raise InputError(f"The window needs a display, and DISPLAY is not set. {HEADLESS}")
+    gc.disable()  # the collector below takes over; until then, collecting would only slow the launch
     try:
         from pyqtgraph.util.garbage_collector import GarbageCollector
         from PySide6.QtCore import QTimer

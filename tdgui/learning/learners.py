@@ -178,7 +178,8 @@ class Learners:
         if done >= self.log.shape[1]:
             # Pages that are never written cost nothing, so ask for plenty and seldom copy.
             expected = self.settings.episode_budget or (self.settings.steps or 0) // 10
-            self.log = _widened(self.log, max(min(expected, 2**24 // runs) + 1, 4 * done, 16))
+            expected *= 4 if runs == 1 else 1  # a single run's budget is often extended
+            self.log = _widened(self.log, max(min(expected, 2**25 // runs) + 1, 4 * done, 16))
         if used >= self.entries.shape[1]:
             self.entries = _widened(self.entries, 2 * used)
         most_moves = self.entries.shape[1] + self.settings.planning_steps + 2

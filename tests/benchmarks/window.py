@@ -97,8 +97,12 @@ def measure(case):
         seconds(partial(tdgui.train, **settings, algorithm=a), time.perf_counter, 1) for a in ["q-learning", *beside]
     )
 
-    def wait(condition):
-        gaps, loop, timer = [time.perf_counter()], QEventLoop(), QTimer(timerType=Qt.TimerType.PreciseTimer, interval=1)
+    def wait(condition, interval=1):
+        gaps, loop, timer = (
+            [time.perf_counter()],
+            QEventLoop(),
+            QTimer(timerType=Qt.TimerType.PreciseTimer, interval=interval),
+        )
         timer.timeout.connect(lambda: (gaps.append(time.perf_counter()), condition(gaps[-1] - gaps[0]) and loop.quit()))
         timer.start()
         loop.exec()
@@ -114,7 +118,9 @@ def measure(case):
         window.transport.speed.triggerAction(window.transport.speed.SliderAction.SliderToMaximum)
         wait(lambda spent: spent > 4 and session.worker.idle)
         play()
-        gaps = wait(lambda _: session.frame.finished and not session.moving)
+        spent = wait(lambda _: session.frame.finished and not session.moving, 20).sum()  # the 1 ms timer would slow it
+        play()  # for as long again
+        gaps = np.append(wait(lambda _: session.moving), wait(lambda _: not session.moving))
         pauses, busy = [], gaps[gaps > 0.002]
         for _ in range(10):
             play()
@@ -122,7 +128,7 @@ def measure(case):
             play()
             pauses.append(wait(lambda _: not session.moving).sum())
         print(
-            f"{case:20} {headless / gaps.sum():.2f}x headless; {np.mean(busy <= 0.033):.1%} "
+            f"{case:20} {headless / spent:.2f}x headless; {np.mean(busy <= 0.033):.1%} "
             f"of {len(busy)} frames within 33 ms "
             f"(median {np.median(busy) * 1000:.0f}, worst {busy.max() * 1000:.0f}); "
             f"Pause within {max(pauses) * 1000:.0f} ms",
