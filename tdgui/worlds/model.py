@@ -9,8 +9,9 @@ import numpy as np
 from tdgui.compiled.jit import Array, Record, inline, record_type
 from tdgui.compiled.random import SPAN, below, draw, normal
 
-# An outcome happens when a draw is at least `low` and below `high`.
-OUTCOME = record_type(low="i8", high="i8", reward="f8", next="u4", terminated="?", noisy="?")
+# 31 random bits pick the first outcome with a higher `bound`. It takes 16 bytes, so that big grids stay in cache.
+OUTCOME = record_type(reward="f8", bound="u4", leads_to="u4")
+TERMINATED, NOISY = 1 << 31, 1 << 30  # flags above the next state in `leads_to`
 
 
 @dataclass(eq=False)
@@ -55,40 +56,35 @@ class Model:
     @cached_property
     def packed(self) -> tuple[Array, Array]:
         """The data of `reset` and `step`."""
-        first = np.flatnonzero(self.start)
-        starts, outcomes = _spans(self.start[first]), _spans(self.chance)
-        starts["next"] = first
-        for name in ("next", "reward", "terminated", "noisy"):
-            outcomes[name] = getattr(self, name)
-        return starts, outcomes
+        first, flags = np.flatnonzero(self.start), np.int64(TERMINATED) * self.terminated + NOISY * self.noisy
+        return _lottery(self.start[first], first, 0 * first), _lottery(self.chance, self.next + flags, self.reward)
 
 
-def _spans(chance: Array) -> Array:
-    outcomes = np.zeros(chance.shape, OUTCOME)
-    total = np.cumsum(chance, axis=-1)
-    outcomes["high"] = np.ceil(total / total[..., -1:] * SPAN)
-    outcomes["low"][..., 1:] = outcomes["high"][..., :-1]
+def _lottery(chance: Array, leads_to: Array, reward: Array) -> Array:
+    """Outcomes along the last axis, the least likely first."""
+    order, outcomes = np.argsort(chance, kind="stable"), np.zeros(chance.shape, OUTCOME)
+    total = np.cumsum(np.take_along_axis(chance, order, -1), axis=-1)
+    outcomes["bound"] = np.ceil(total / total[..., -1:] * SPAN / 2)
+    outcomes["leads_to"], outcomes["reward"] = (np.take_along_axis(part, order, -1) for part in (leads_to, reward))
     return outcomes
 
 
 @inline
 def sample(outcomes: Array, u: int) -> Record:
-    """Starts where equally likely outcomes would put the draw, so that there is seldom a search."""
+    """Starts where equally likely outcomes would put the draw. In their order, that is never too far on."""
     k = np.uint64(below(u, len(outcomes)))
-    while u < outcomes[k].low:
-        k -= np.uint64(1)
-    while u >= outcomes[k].high:
+    while u >> 1 >= outcomes[k].bound:
         k += np.uint64(1)
     return outcomes[k]
 
 
 @inline
 def reset(data: Any, now: Record) -> Any:
-    return sample(data[0], draw(now)[0]).next
+    return sample(data[0], draw(now)[0]).leads_to
 
 
 @inline
 def step(data: Any, now: Record, state: int, action: int) -> tuple[int, float, bool, bool]:
     outcome = sample(data[1][state, action], draw(now)[0])
-    reward = outcome.reward + normal(now) if outcome.noisy else outcome.reward
-    return outcome.next, reward, outcome.terminated, False
+    reward = outcome.reward + normal(now) if outcome.leads_to & NOISY else outcome.reward
+    return outcome.leads_to % NOISY, reward, outcome.leads_to >= TERMINATED, False
