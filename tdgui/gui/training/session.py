@@ -30,7 +30,7 @@ class Session(QObject):
         self.colours: dict[int, int] = {}
         self.hidden: set[int] = set()  # runs whose curves are not overlaid
         self.latest = Update([], [], [], 0, "", 0.0)
-        self.selected: int | None = None  # the state that the user clicked
+        self._selected: int | None = None  # the state that the user clicked
         self.jobs = 0
         self._helpers, self._closed = ThreadPoolExecutor(3, "tdgui-job"), False
         self._job_done.connect(self._deliver)
@@ -49,6 +49,12 @@ class Session(QObject):
         return self.frames.get(self.latest.current)
 
     @property
+    def selected(self) -> int | None:
+        """A click can land on a picture of the last task, so the state may not be one of this task's."""
+        known = self._selected is not None and self.frame and self._selected < len(self.frame.table)
+        return self._selected if known else None
+
+    @property
     def moving(self) -> bool:
         return bool(self.latest.activity)
 
@@ -63,7 +69,7 @@ class Session(QObject):
             self._helpers.submit(job).add_done_callback(lambda future: self._job_done.emit(then, future))
 
     def select(self, state: int | None) -> None:
-        self.selected = state
+        self._selected = state
         self.changed.emit()
 
     def progress(self, number: int) -> Progress:
@@ -121,7 +127,7 @@ class Session(QObject):
             self.colours[number] = next(i for i in count() if i not in taken)
         self.latest = update
         if before and self.frame and before.world.buckets.counts != self.frame.world.buckets.counts:
-            self.selected = None
+            self._selected = None
         self._drawn.start()
         self.changed.emit()
 
