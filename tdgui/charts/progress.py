@@ -133,7 +133,7 @@ def progress_chart(kind: str, run: Progress, others: list[Progress], episode: in
         y_label = "RMS error" if kind == "error" else "return"
     if kind == "greedy":
         played = max((test.episodes for test in run.tests.values()), default=None)
-        note = "" if played is None else f"sampled, {played:,} episodes each" if played else "exact"
+        note = "no tests yet" if played is None else f"sampled, {played:,} episodes each" if played else "exact"
         level = ("best possible", run.truth.best_return) if run.truth else None
     if kind == "error":
         truths = {each.truth.name for each in runs if each.truth}

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QInputDialog, QMenu, QProgressBar, QSlider, QStatu
 
 from tdgui.charts.shapes import short
 from tdgui.gui import theme
-from tdgui.gui.training.desk import FLAT_OUT, Desk
+from tdgui.gui.training.desk import Desk
+from tdgui.gui.training.goal import FLAT_OUT
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import label, menu_button, row, slider
 from tdgui.run.explanation import number

@@ -7,7 +7,7 @@ class Pace:
     """`with pace as steps:` gives a number of steps, and learns from how long they take."""
 
     def __init__(self, seconds: float) -> None:
-        self.seconds, self.steps = seconds, 64
+        self.seconds, self.steps = seconds, 1
 
     def __enter__(self) -> int:
         self._began = time.perf_counter()

@@ -113,7 +113,7 @@ class Timeline:
         for change in self.changes.get(self.steps, ()):
             self._apply(change)
         t = self.steps
-        if t and t % self.spacing == 0 and all(checkpoint.steps != t for checkpoint in self.checkpoints[::-1]):
+        if t and t % self.spacing == 0 and all(checkpoint.steps != t for checkpoint in self.checkpoints):
             insort(self.checkpoints, checkpoint := self.checkpoint(), key=lambda c: c.steps)
             size = sum(array.nbytes for array in checkpoint.arrays.values())
             if len(self.checkpoints) > max(min(MOST_CHECKPOINTS, CHECKPOINT_BYTES / size), 2):
@@ -241,13 +241,14 @@ class Timeline:
 
     def history(self, points: int) -> Iterator[tuple[int, int, Array]]:
         """(steps, episodes, table) from the start to now: replayed if that is quick, else from checkpoints."""
-        now, earlier = self.steps, Timeline(self.start)
+        now = self.steps
         if isinstance(self.start.world, Bridge) or now > 16 * self.slice:
             yield 0, 0, np.broadcast_to(self.start.initial, self.start.world.shape)
             kept = [checkpoint for checkpoint in self.checkpoints if checkpoint.steps < now]
             for checkpoint in kept[:: -(-len(kept) // points) or 1]:
                 yield checkpoint.steps, checkpoint.episodes, checkpoint.arrays["q"]
         else:
+            earlier = Timeline(self.start)
             earlier.changes, earlier.marks, earlier.spacing = self.changes, self.marks, NEVER
             earlier.actions, earlier.next_actions = self.actions, self.next_actions
             earlier.restore(None)

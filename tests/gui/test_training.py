@@ -191,6 +191,18 @@ def test_an_error_in_the_environment_is_a_message_and_the_run_is_kept(launch):
     assert isinstance(user.errors.pop(), tdgui.EnvError)
 
 
+def test_a_slow_environment_after_a_fast_one_can_still_be_paused(launch):
+    Path("coin.py").write_text(
+        COIN_FILE.replace("        if self.left is", "        __import__('time').sleep(0.01)\n        if self.left is")
+    )
+    user = launch("frozenlake-8x8")
+    user.play()
+    user.window.documents.open("coin.py")
+    user.start()
+    user.until(lambda: user.frame.world.shape == (2, 2) and user.frame.steps)
+    assert user.press("Play").steps < 1000  # its budget
+
+
 def test_drawing_a_grid_mid_run(user, qtbot):
     user.menu("File", "New grid")
     editor, view = user.window.inspector.editor, user.window.stage.current.world

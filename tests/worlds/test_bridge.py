@@ -135,6 +135,8 @@ def test_masks_come_from_info():
     run = tdgui.train(env=gymnasium.make("Taxi-v4"), action_mask=True, epsilon=1, steps=3000)
     allowed = tdgui.Run(env="Taxi-v4", action_mask=True).world.allowed
     assert not run.visits[~allowed].any()
+    seen = run.visits.any(axis=1)
+    assert list(run.history()) and (run.world.allowed[seen] == allowed[seen]).all()
 
 
 def test_a_python_file_is_run_only_when_the_user_names_it():

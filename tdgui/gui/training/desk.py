@@ -3,37 +3,27 @@
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
 import numpy as np
 
 from tdgui.errors import InputError
+from tdgui.gui.training.goal import FLAT_OUT, Goal
 from tdgui.gui.training.trainee import Trainee
 from tdgui.learning.state import NEVER, NONE
 from tdgui.run import Run
 from tdgui.run.diagnoses import DIVERGED
 from tdgui.run.making import restored
-from tdgui.run.pace import Pace
 from tdgui.run.start import Start, prepare, settle
 from tdgui.settings import Settings
 from tdgui.settings.model import DEFAULT_EPISODES
 from tdgui.settings.schedules import describe
 from tdgui.studies.design import label
 
-FLAT_OUT = float("inf")
 MOST_SIDE_BY_SIDE = 4
 TELLING = ("lambda", "trace", "n_step", "planning_steps", "alpha", "epsilon", "gamma", "exploration", "seed", "buckets")
-
-
-@dataclass
-class Goal:
-    activity: str
-    limits: dict[Trainee, tuple[int, int] | None]  # steps and episodes; None is the run's budget
-    until: str = ""
-    state: int = NONE
-    due: float = field(default_factory=time.perf_counter)  # when the next paced step is
 
 
 class Desk:
@@ -44,9 +34,9 @@ class Desk:
         self.removed: Run | None = None
         self.goal: Goal | None = None
         self.speed = FLAT_OUT  # steps a second
-        self.steps_taken, self.notices = 0, list[str]()
+        self.notices: list[str] = []
         self.helpers = ThreadPoolExecutor(2, "tdgui-solver")
-        self._pace, self._made = Pace(0.03), 0
+        self._made = 0
 
     @property
     def current(self) -> Trainee:
@@ -124,7 +114,7 @@ class Desk:
 
     def side_by_side(self, numbers: list[int], overrides: dict[str, Any] | None = None) -> None:
         """Those runs, and the current one with `overrides`, from the start and on the current one's seed."""
-        members, seed = ([self.trainees[n] for n in numbers if n in self.trainees], self.current.run.settings.seed)
+        members, seed = [self.trainees[n] for n in numbers if n in self.trainees], self.current.run.settings.seed
         if not 2 <= len(members) + bool(overrides) <= MOST_SIDE_BY_SIDE:
             raise InputError(f"Side by side takes two to {MOST_SIDE_BY_SIDE} runs. Tick them in the list of runs.")
         runs = [_restarted(trainee, {"seed": seed}) for trainee in members]
@@ -193,7 +183,7 @@ class Desk:
         self.pause()
         for trainee in self.group:
             trainee.watch(True)
-        self.goal = Goal("watching", {})
+        self.goal = Goal("watching", dict.fromkeys(self.group))
 
     def set_speed(self, speed: float) -> None:
         self.speed = speed
@@ -204,41 +194,11 @@ class Desk:
         """Does a slice of the goal. Returns the seconds until there is more to do."""
         if (goal := self.goal) is None:
             return 0.1
-        speed = FLAT_OUT if goal.activity == "seeking" else self.speed
-        if goal.activity == "watching":
-            speed = min(speed, 30 if self.current.run.world.buckets.continuous else 5)
-        if (wait := goal.due - (now := time.perf_counter())) > 0:
-            return wait
-        if speed == FLAT_OUT:
-            with self._pace as steps:
-                self._advance(goal, steps)
-            return 0.0
-        owed = min(int((now - goal.due) * speed) + 1, max(int(speed / 20), 1))
-        goal.due = max(goal.due, now - 0.05) + owed / speed
-        with self._pace as steps:
-            self._advance(goal, min(owed, steps))
-        return 0.0 if steps < owed else max(goal.due - time.perf_counter(), 0.01)
-
-    def _advance(self, goal: Goal, steps: int) -> None:
-        if goal.activity == "watching":
-            for trainee in self.group:
-                if watcher := trainee.watcher:
-                    watcher.advance(int(watcher.now.steps) + 1, explain_from=0)
-                    trainee.stale = True
-            return
-        for trainee, limits in list(goal.limits.items()):
-            run, (last_step, last_episode) = trainee.run, limits or trainee.run.budget
-            before, lead = run.steps, steps if goal.activity == "seeking" or steps < 200 else 200
-            stopped = trainee.advance(
-                min(before + steps, last_step), last_episode, goal.until, goal.state, min(lead, 4096)
-            )
-            self.steps_taken += run.steps - before
-            if stopped or run.steps >= last_step or run.episodes >= last_episode or run.diverged:
-                del goal.limits[trainee]
-                if goal.until and not stopped:
-                    self.notices.append("The budget ran out before that happened.")
+        wait = goal.work(self.speed)
         if not goal.limits:
             self.goal = None
+            self.notices += ["The budget ran out before that happened."] * goal.missed
+        return wait
 
     def close(self) -> None:
         for trainee in self.trainees.values():

@@ -23,7 +23,7 @@ from tdgui.worlds.bridge import Bridge
 from tdgui.worlds.camera import photograph
 
 SMALL_MODEL = 20_000  # transitions: solved in less time than a frame takes
-PYTHON_TEST_EPISODES = 5
+PYTHON_TEST_EPISODES, TEST_SECONDS = 5, 0.1
 
 
 class Thrift:
@@ -59,6 +59,7 @@ class Trainee:
         self.episodes_sent, self._revision = 0, run.timeline.revision
         self._solving: tuple[Any, Future[Solution], Event] | None = None
         self._testing, self._copying = Thrift(0.03, 0.15), Thrift(0.02, 0.01)
+        self._step_seconds = 1.0
         self._tables: tuple[Array, Array, list[str]] | None = None
 
     def solve(self, helpers: Executor) -> None:
@@ -95,7 +96,9 @@ class Trainee:
             gap = max(min(2 ** (run.episodes.bit_length() - 4), max(budget, run.episodes) // 100), 1)
             gap = max(gap, min(budget // 20, 10)) if isinstance(run.world, Bridge) else gap
             test = int(run.episodes // gap * gap + gap) if self._testing else NEVER
+            began, before = time.perf_counter(), run.steps
             stopped = run.advance(steps, min(episodes, test), until, state, lead)
+            self._step_seconds = (time.perf_counter() - began) / max(run.steps - before, 1)
             if run.episodes == test or run.finished:
                 with self._testing:
                     self._test()
@@ -103,9 +106,11 @@ class Trainee:
 
     def _test(self) -> None:
         run, model = self.run, self.run.world.model
-        if run.settings.eval_every is None and run.episodes not in run.tests:
-            slow = isinstance(run.world, Bridge) and min(run.settings.eval_episodes, PYTHON_TEST_EPISODES)
-            run.tests[run.episodes] = run.evaluate(slow or None, brisk=True)
+        episodes = run.settings.eval_episodes
+        if isinstance(run.world, Bridge) and model is None:  # only as many as cannot keep Pause waiting
+            episodes = min(episodes, PYTHON_TEST_EPISODES, int(TEST_SECONDS / self._step_seconds / run.world.limit))
+        if episodes and run.settings.eval_every is None and run.episodes not in run.tests:
+            run.tests[run.episodes] = run.evaluate(episodes, brisk=True)
         if truth := self.truth(wait=model is not None and model.chance.size < SMALL_MODEL)[0]:
             self.errors[run.episodes] = float(truth.rms_error(run.learners.tables[0]))
 

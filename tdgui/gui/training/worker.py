@@ -9,8 +9,9 @@ from typing import Any
 from PySide6.QtCore import QThread, Signal
 
 from tdgui.gui.training.autosave import Autosave
-from tdgui.gui.training.desk import FLAT_OUT, Desk
+from tdgui.gui.training.desk import Desk
 from tdgui.gui.training.frame import Update
+from tdgui.gui.training.goal import FLAT_OUT
 
 Command = Callable[[Desk], Any]
 FRAME_SECONDS = 1 / 30
@@ -114,10 +115,11 @@ class Worker(QThread):
             for i in range(len(episodes)) if singly else [0] * bool(len(episodes) or first < sent):
                 self.episodes_finished.emit(trainee.number, first + i, episodes[i : i + 1] if singly else episodes)
         frames = [trainee.frame(busy=desk.goal is not None) for trainee in stale]
-        if desk.goal is None and not desk.steps_taken > self._rate[-1][1]:
+        taken = desk.goal.steps_taken if desk.goal else 0
+        if not taken or taken < self._rate[-1][1]:  # a new goal
             self._rate.clear()
-        self._rate.append((now, desk.steps_taken))
-        rate = (desk.steps_taken - self._rate[0][1]) / max(now - self._rate[0][0], 1e-9)
+        self._rate.append((now, taken))
+        rate = (taken - self._rate[0][1]) / max(now - self._rate[0][0], 1e-9)
         group, activity = [trainee.number for trainee in desk.group], desk.goal.activity if desk.goal else ""
         self._published, self._changed = now, False
         self.seen.clear()

@@ -1,0 +1,53 @@
+"""Something that runs are working towards, a slice at a time and at the speed asked for."""
+
+import time
+from dataclasses import dataclass, field
+
+from tdgui.gui.training.trainee import Trainee
+from tdgui.learning.state import NONE, TRAIL
+from tdgui.run.pace import Pace
+
+FLAT_OUT = float("inf")
+LEAD = 200  # steps explained at the end of a slice, which is as much of the path as is drawn
+
+
+@dataclass
+class Goal:
+    activity: str  # "playing", "seeking" (always flat out) or "watching"
+    limits: dict[Trainee, tuple[int, int] | None]  # of those not yet there: steps and episodes, or None for the budget
+    until: str = ""
+    state: int = NONE
+    missed: bool = False  # a run came to its limit before `until`
+    steps_taken: int = 0
+    due: float = field(default_factory=time.perf_counter)  # when the next paced step is
+    pace: Pace = field(default_factory=lambda: Pace(0.03))
+
+    def work(self, speed: float) -> float:
+        """Does a slice. Returns the seconds until there is more to do."""
+        if self.activity == "watching":
+            speed = min(speed, 30 if next(iter(self.limits)).run.world.buckets.continuous else 5)
+        if (wait := self.due - (now := time.perf_counter())) > 0:
+            return wait
+        if speed == FLAT_OUT or self.activity == "seeking":
+            with self.pace as steps:
+                self._advance(steps)
+            return 0.0
+        owed = min(int((now - self.due) * speed) + 1, max(int(speed / 20), 1))
+        with self.pace as steps:
+            self.due = max(self.due, now - 0.05) + min(owed, steps) / speed
+            self._advance(min(owed, steps))
+        return 0.0 if steps < owed else max(self.due - time.perf_counter(), 0.01)
+
+    def _advance(self, steps: int) -> None:
+        for trainee, limits in list(self.limits.items()):
+            if watcher := trainee.watcher:
+                watcher.advance(int(watcher.now.steps) + 1, explain_from=0)
+                trainee.stale = True
+                continue
+            run, (last_step, last_episode) = trainee.run, limits or trainee.run.budget
+            before, lead = run.steps, TRAIL if self.activity == "seeking" else LEAD
+            stopped = trainee.advance(min(before + steps, last_step), last_episode, self.until, self.state, lead)
+            self.steps_taken += run.steps - before
+            if stopped or run.steps >= last_step or run.episodes >= last_episode or run.diverged:
+                del self.limits[trainee]
+                self.missed |= bool(self.until) and not stopped
