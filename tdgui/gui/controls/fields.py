@@ -51,7 +51,7 @@ class Entry(QLineEdit):
     def put(self, value: Any) -> None:
         if not (self.hasFocus() and self.isModified()):
             self.setText(f"{value:,}" if self.whole and isinstance(value, int) else shown(value))
-            self.setCursorPosition(0)
+            self.setCursorPosition(len(self.text()) if self.hasFocus() else 0)
 
     def _finished(self) -> None:
         if self.isModified():

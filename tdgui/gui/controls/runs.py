@@ -1,6 +1,7 @@
 """The list of runs. A tick overlays a run's curves; a click brings it back."""
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QWidget
@@ -46,7 +47,7 @@ class RunList(QWidget):
         self.items.clear()
         for number, frame in session.frames.items():
             swatch = theme.icon("swatch", theme.line_colour(session.colours[number]))
-            task = frame.world.family or frame.world.name
+            task = frame.world.family or Path(frame.world.name).name
             item = QListWidgetItem(swatch, f"{frame.name} · {task}", self.items)
             item.setData(NUMBER, number)
             item.setCheckState(Qt.CheckState.Unchecked if number in session.hidden else Qt.CheckState.Checked)

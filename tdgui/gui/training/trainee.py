@@ -98,7 +98,7 @@ class Trainee:
             test = int(run.episodes // gap * gap + gap) if self._testing else NEVER
             began, before = time.perf_counter(), run.steps
             stopped = run.advance(steps, min(episodes, test), until, state, lead)
-            self._step_seconds = (time.perf_counter() - began) / max(run.steps - before, 1)
+            self._step_seconds = min(self._step_seconds, (time.perf_counter() - began) / max(run.steps - before, 1))
             if run.episodes == test or run.finished:
                 with self._testing:
                     self._test()

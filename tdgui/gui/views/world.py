@@ -62,7 +62,7 @@ class WorldView(Canvas):
         )
         if (image := self._picture(frame)) is None:
             painter.setPen(theme.current().muted)
-            text = f"This environment does not draw itself.\n\nState: {frame.world.buckets.name(frame.scene.state)}"
+            text = f"This environment does not draw itself.\n\nNow: {frame.world.buckets.name(frame.scene.state)}"
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text)
             return
         self.window_box = fitted(QRectF(self.rect()), image.width(), image.height())
