@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -46,7 +46,8 @@ class Job:
 def write_all(result: Result, folder: Path, also: Sequence[Figure] = ()) -> None:
     from tdgui.charts.figures import export_figures
 
-    write_tables(result, claim(folder, result.study))
+    options = result.study.options.model_copy(update={"span": result.span})  # it may have been changed since
+    write_tables(result, claim(folder, replace(result.study, options=options)))
     export_figures(result, folder, also)
 
 

@@ -94,11 +94,8 @@ class Results(QFrame):
         self.seen: dict[tuple[str, str, str], Figure] = {}  # the charts that were looked at, as last set up
         self.studies.chosen.connect(self.put)
         self.limits.chosen.connect(self.refresh)
-        self.bottom = framed(
-            column(
-                row(self.ranked_by, None, self.open_button, self.run_number, self.again_button, spacing=4), self.table
-            )
-        )
+        tools = row(self.ranked_by, None, self.open_button, self.run_number, self.again_button, spacing=4)
+        self.bottom = framed(column(tools, self.table))
         upper = framed(column(self.top, self.pages, spacing=2, grow=self.pages))
         self.setLayout(column(splitter("study results", [upper, self.bottom], [430, 200], vertical=True), margin=8))
         for part in (self.top, self.bottom):
@@ -187,11 +184,8 @@ class Results(QFrame):
         return next((key for key, metric in METRICS.items() if curves and metric.curve == name), name)
 
     def _selected(self) -> int:
-        return (
-            self.ranks[max(min(self.table.currentIndex().row(), len(self.ranks) - 1), 0)].configuration
-            if self.ranks
-            else 0
-        )
+        place = max(self.table.currentIndex().row(), 0)
+        return self.ranks[place].configuration if place < len(self.ranks) else 0
 
     def _show(self, found: tuple[Result, Chart | Map, list[Rank], str] | Exception) -> None:
         self._working = False
@@ -232,6 +226,5 @@ def _work_out(result: Result, figure: Figure, metric: str) -> tuple[Result, Char
 
 def _cell(ranks: list[Rank], place: int, column: int) -> str:
     rank = ranks[place]
-    return (str(place + 1), rank.name, number(rank.mean), number(rank.half_width, 2), f"{rank.seeds:,}", rank.verdict)[
-        column
-    ]
+    cells = str(place + 1), rank.name, number(rank.mean), number(rank.half_width, 2), f"{rank.seeds:,}", rank.verdict
+    return cells[column]

@@ -111,9 +111,11 @@ class Worker(QThread):
         stale = [trainee for trainee in desk.trainees.values() if trainee.stale]
         for trainee in stale:
             sent, (first, episodes) = trainee.episodes_sent, trainee.new_episodes()
-            singly = desk.speed <= WATCHABLE and 0 < len(episodes) <= 100
-            for i in range(len(episodes)) if singly else [0] * bool(len(episodes) or first < sent):
-                self.episodes_finished.emit(trainee.number, first + i, episodes[i : i + 1] if singly else episodes)
+            if desk.speed <= WATCHABLE and 0 < len(episodes) <= WATCHABLE:
+                for i in range(len(episodes)):
+                    self.episodes_finished.emit(trainee.number, first + i, episodes[i : i + 1])
+            elif len(episodes) or first < sent:
+                self.episodes_finished.emit(trainee.number, first, episodes)
         frames = [trainee.frame(busy=desk.goal is not None) for trainee in stale]
         taken = desk.goal.steps_taken if desk.goal else 0
         if not taken or taken < self._rate[-1][1]:  # a new goal
