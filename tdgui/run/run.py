@@ -130,14 +130,18 @@ class Run:
         if self.diverged:
             raise InputError(DIVERGED)
         if action is not None:
-            column = self._column(action)
-            self._take_edits()
-            self.timeline.choose(column)
-            self._drop_stale_tests()
+            self.choose(action)
         self.advance(steps=self.steps + 1)
         step = self.last_step
         assert step is not None
         return step
+
+    def choose(self, action: int | str) -> None:
+        """Makes this the next step's action."""
+        column = self._column(action)
+        self._take_edits()
+        self.timeline.choose(column)
+        self._drop_stale_tests()
 
     def train(
         self, episodes: int | None = None, steps: int | None = None, until: str = "", state: int | None = None

@@ -154,6 +154,15 @@ def test_driving_with_the_arrow_keys(launch, qtbot):
     assert user.wait().step.terminated and user.frame.steps == 13
 
 
+def test_driving_after_going_back_drops_the_tests_of_the_old_future(launch):
+    user = launch("cliff")
+    user.play()
+    user.window.plots.timeline.setValue(20)
+    for _ in range(2):  # the first press shows the next start
+        user.session.do(lambda desk: desk.drive(0))
+    assert user.wait().step.by_hand and max(user.frame.tests) <= 20
+
+
 def test_watch_plays_without_learning(launch):
     user = launch("windy")
     before = user.play()

@@ -152,7 +152,7 @@ class Desk:
             trainee.peeking = True  # first show where the new episode starts
         elif action < trainee.run.world.shape[1]:
             self._keep_future(trainee)
-            trainee.run.timeline.choose(action)
+            trainee.run.choose(action)
             trainee.advance(trainee.run.steps + 1, NEVER)
 
     def back(self) -> None:
