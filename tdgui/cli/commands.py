@@ -172,9 +172,8 @@ def _signals() -> Iterator[list[int]]:
         if len(caught) == 2:
             raise KeyboardInterrupt
 
-    heeded = [
-        number for number in STOPS if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN
-    ]  # nohup
+    # A signal that the caller ignores, as nohup does, stays ignored.
+    heeded = [number for number in STOPS if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN]
     earlier = {number: signal.signal(number, note) for number in heeded}
     try:
         yield caught

@@ -49,10 +49,10 @@ def read_npy(file: IO[bytes], size: int) -> Array:
     return array
 
 
-def read_members(archive: zipfile.ZipFile) -> dict[str, Array]:
+def read_members(archive: zipfile.ZipFile, prefix: str = "") -> dict[str, Array]:
     arrays = {}
     for member in archive.infolist():
-        if member.filename.endswith(".npy"):
+        if member.filename.startswith(prefix) and member.filename.endswith(".npy"):
             with archive.open(member) as file:
                 arrays[member.filename.removesuffix(".npy")] = read_npy(file, member.file_size)
     return arrays

@@ -104,6 +104,12 @@ class Learners:
         self._loop = build_loop(reset, step, world.shape[1], EXPLORATIONS[exploration], method)
 
     @property
+    def budget(self) -> tuple[int, int]:
+        """The steps and episodes at which training ends. One of them is never reached."""
+        steps, episodes = self.settings.steps, self.settings.episode_budget
+        return NEVER if steps is None else steps, NEVER if episodes is None else episodes
+
+    @property
     def tables(self) -> Array:
         """What each agent has learned: Q, or V as one column."""
         return self.q if self.policy is None else self.q[:, :, :1]
@@ -177,8 +183,9 @@ class Learners:
         done, used = (max(self.cursors[name].tolist()) for name in ("episodes", "used"))
         if done >= self.log.shape[1]:
             # Pages that are never written cost nothing, so ask for plenty and seldom copy.
-            expected = self.settings.episode_budget or (self.settings.steps or 0) // 10
-            expected *= 4 if runs == 1 else 1  # a single run's budget is often extended
+            expected = self.settings.expected_episodes * (
+                4 if runs == 1 else 1
+            )  # a single run's budget is often extended
             self.log = _widened(self.log, max(min(expected, 2**25 // runs) + 1, 4 * done, 16))
         if used >= self.entries.shape[1]:
             self.entries = _widened(self.entries, 2 * used)

@@ -13,7 +13,6 @@ RULES = ("sarsa", "expected-sarsa", "q-learning", "state-value")
 SARSA, EXPECTED_SARSA, Q_LEARNING, STATE_VALUE = range(4)
 TRACES = ("accumulating", "replacing", "clearing", "dutch")
 ACCUMULATING, REPLACING, CLEARING, DUTCH = range(4)
-SCHEDULES = ("constant", "linear", "exponential", "geometric", "visits")
 CONSTANT, LINEAR, EXPONENTIAL, GEOMETRIC, VISITS = range(5)
 EVENTS = ("", "reward", "state", "policy")  # what an explained step can stop at
 _, AT_REWARD, AT_STATE, AT_POLICY_CHANGE = range(4)

@@ -73,9 +73,7 @@ class Run:
 
     @property
     def budget(self) -> tuple[int, int]:
-        """The steps and episodes at which training ends. One of them is never reached."""
-        steps, episodes = self.settings.steps, self.settings.episode_budget
-        return NEVER if steps is None else steps, NEVER if episodes is None else episodes
+        return self.learners.budget
 
     @property
     def finished(self) -> bool:

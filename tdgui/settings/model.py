@@ -195,6 +195,15 @@ class Settings(Strict):
         """None when the budget is in steps."""
         return DEFAULT_EPISODES if self.episodes is None and self.steps is None else self.episodes
 
+    @property
+    def expected_episodes(self) -> int:
+        """For sizing arrays: the budget, or a guess where that is in steps."""
+        return self.episode_budget or (self.steps or 0) // 10
+
+    def in_force(self) -> dict[str, Any]:
+        """`values`, with the default budget written out."""
+        return self.values() | {"episodes": self.episode_budget}
+
     def values(self) -> dict[str, Any]:
         """Every setting as plain data, under its public name."""
         return {

@@ -62,7 +62,7 @@ def plan_batches(study: Study) -> list[Batch]:
     for i, configuration in enumerate(configurations):
         start, seeds, settings = configuration.start, configuration.seeds, configuration.start.settings
         env = None
-        episodes = max(settings.episode_budget or (settings.steps or 0) // 10, 1)
+        episodes = max(settings.expected_episodes, 1)
         size = min(BATCH_EPISODES // episodes, BATCH_CELLS // int(np.prod(start.world.shape)))
         size = min(size, -(-seeds * len(configurations) // 16))  # enough of them to share out
         if isinstance(start.world, Bridge):
@@ -88,7 +88,7 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
     truth = _truth(start) if testing else None
 
     tests: list[Arrays] = []
-    budget, every = NEVER if settings.episode_budget is None else settings.episode_budget, settings.eval_every
+    (_, budget), every = learners.budget, settings.eval_every
     for episodes in range(every, budget + 1, every) if every and testing else ():
         _train(learners, episodes, cancel)
         if not (there := learners.cursors["episodes"] == episodes).any():
@@ -123,7 +123,7 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
 
 def _train(learners: Learners, episodes: int, cancel: Event | None) -> None:
     settings, cursors = learners.settings, learners.cursors
-    budget = NEVER if settings.steps is None else settings.steps
+    budget, _ = learners.budget
     stride = max(SLICE_STEPS // len(cursors) // (settings.n_step + settings.planning_steps), 1)
     while True:
         going = (cursors["episodes"] < episodes) & (cursors["steps"] < budget) & (cursors["status"] != DIVERGED)

@@ -14,9 +14,8 @@ from pathlib import Path
 import numpy as np
 
 import tdgui
-from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, within
-from tdgui.files.archive import DAMAGE, read_npy
+from tdgui.files.archive import DAMAGE, read_members
 from tdgui.files.writing import PathName, atomic, check_writable, write_toml
 from tdgui.settings.sources import read_toml
 from tdgui.studies.batches import Arrays
@@ -56,13 +55,8 @@ class Store:
         """A batch's arrays whose names start with `prefix`."""
         if key in self._held:
             return {name: array for name, array in self._held[key].items() if name.startswith(prefix)}
-        found: dict[str, Array] = {}
         with zipfile.ZipFile(self._path(key)) as archive:
-            for member in archive.infolist():
-                if member.filename.startswith(prefix):
-                    with archive.open(member) as file:
-                        found[member.filename.removesuffix(".npy")] = read_npy(file, member.file_size)
-        return found
+            return read_members(archive, prefix)
 
     def has(self, key: str) -> bool:
         """Whether an earlier attempt finished this batch. A damaged one is done again."""

@@ -75,7 +75,7 @@ class Panel(QWidget):
         if not again and self.shown and self.shown[0] is settings and self.shown[1] is world:
             return
         self.shown, editors = (settings, world), self.form.editors
-        values = settings.values() | {"episodes": settings.episode_budget}
+        values = settings.in_force()
         tasks = {name: name.removeprefix("tdgui/") for name in TASKS}
         editors["env"].offer(tasks | {settings.env: Path(settings.env).name, BY_ID: BY_ID, BY_FILE: BY_FILE})
         values["policy"] = policy = "(a table)" if isinstance(settings.policy, list) else settings.policy

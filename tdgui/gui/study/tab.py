@@ -75,7 +75,7 @@ class StudyTab(QWidget):
 
     def follow(self, run: Start) -> None:
         """Takes up what has changed in the Run tab since the last look, and keeps what was set here."""
-        before, now = self._followed, run.settings.values() | {"episodes": run.settings.episode_budget}
+        before, now = self._followed, run.settings.in_force()
         self._followed = now
         if self.base is None or (before and before["env"] != now["env"]):
             self.set_base(run)
@@ -86,11 +86,7 @@ class StudyTab(QWidget):
                 self.set_base(run)
 
     def put(self, study: Study) -> None:
-        self._followed = (
-            frame.settings.values() | {"episodes": frame.settings.episode_budget}
-            if (frame := self.session.frame)
-            else {}
-        )
+        self._followed = frame.settings.in_force() if (frame := self.session.frame) else {}
         self.set_base(prepare(study.base, like=self.base))
         self.form.put(study.options)
 
