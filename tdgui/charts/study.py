@@ -9,7 +9,6 @@ import numpy as np
 from tdgui.charts.data import Chart, Layout, Map, Series, without_outliers
 from tdgui.charts.layouts import layout_of
 from tdgui.charts.maps import learned_map
-from tdgui.exact.truth import lasting_epsilon
 from tdgui.studies.design import NAME, Figure, Study, label, level_text, symbol
 from tdgui.studies.metrics import CURVES, METRICS
 from tdgui.studies.result import Result
@@ -86,10 +85,7 @@ def _note(result: Result, band: str, seeds: list[int], *more: str) -> str:
 def _against(result: Result, figure: Figure) -> str:
     if not ("error" in figure.metric or "optimal" in figure.metric):
         return ""
-    settings = [configuration.start.settings for configuration in result.configurations]
-    names = {
-        "the true V" if s.policy is not None else "the ε-soft optimum" if lasting_epsilon(s) else "Q*" for s in settings
-    }
+    names = {configuration.start.aim.name.partition(" (")[0] for configuration in result.configurations}
     return f"against {' or '.join(sorted(names))}"
 
 

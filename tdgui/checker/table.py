@@ -8,7 +8,7 @@ import numpy as np
 
 from tdgui.errors import InputError, brief, within
 from tdgui.exact.evaluation import Evaluation
-from tdgui.exact.truth import Solution, solution
+from tdgui.exact.truth import Aim, Solution, solution
 from tdgui.files.tables import TableFile
 from tdgui.run import Run
 from tdgui.run.start import prepare, settle
@@ -88,6 +88,6 @@ def _task(env: Any) -> str:
 def check_table(run: Run) -> TableReport:
     best = None
     with suppress(InputError):  # no model, or no finite answer
-        best = solution(run.world, run.settings.gamma)
+        best = solution(run.world, Aim(run.settings.gamma))
     episodes = max(run.settings.eval_episodes, SAMPLES) if run.world.make_env else None
     return TableReport(run, run.evaluate(episodes), best)

@@ -8,13 +8,24 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import bad_setting
 from tdgui.exact.values import action_values, best_return
-from tdgui.learning.schedules import pack, value_at
-from tdgui.learning.state import NEVER, VISITS
-from tdgui.settings import Settings
 from tdgui.worlds.model import Model
 from tdgui.worlds.world import World
 
-ON_POLICY = ("sarsa", "expected-sarsa", "monte-carlo")
+
+@dataclass(frozen=True)
+class Aim:
+    """What a learner's values converge to."""
+
+    gamma: float
+    epsilon: float = 0.0  # the exploration that its values allow for
+    predicts: bool = False  # they are a fixed policy's V
+    unknown: str = ""  # why nobody can say. Its actions are then held against Q*, and its values against nothing.
+
+    @property
+    def name(self) -> str:
+        if self.predicts:
+            return "the policy's true V"
+        return f"the ε-soft optimum (ε = {self.epsilon:g})" if self.epsilon else "Q*"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +36,7 @@ class Solution:
     name: str  # what `q` is
     world: World
     predicted: bool = False  # whether learners estimate `v`, as one column
+    unmeasured: str = ""  # why a learner's values cannot be held against these; its errors are then NaN
 
     @property
     def reachable(self) -> Array:
@@ -34,7 +46,7 @@ class Solution:
         """Each state's mean squared error, for a table or a stack of them. NaN where it cannot be reached."""
         squares = (tables - (self.v[:, None] if self.predicted else self.q)) ** 2
         counted = True if self.world.allowed is None or self.predicted else self.world.allowed
-        errors: Array = np.where(self.reachable, squares.mean(axis=-1, where=counted), np.nan)
+        errors: Array = np.where(self.reachable & (not self.unmeasured), squares.mean(axis=-1, where=counted), np.nan)
         return errors
 
     def rms_error(self, tables: Array) -> Array:
@@ -61,27 +73,13 @@ def model_of(world: World) -> Model:
     return world.model
 
 
-def lasting_epsilon(settings: Settings) -> float:
-    """The exploration that an on-policy learner keeps for ever, and so learns to allow for."""
-    schedule = pack(settings.epsilon, 1)
-    counts = settings.algorithm in ON_POLICY and settings.exploration == "epsilon-greedy"
-    return float(value_at(schedule, NEVER)) if counts and schedule.kind != VISITS else 0.0
-
-
 def solution(
-    world: World,
-    gamma: float,
-    epsilon: float = 0.0,
-    policy: Array | None = None,
-    cancel: Event | None = None,
-    everywhere: bool = False,
+    world: World, aim: Aim, policy: Array | None = None, cancel: Event | None = None, everywhere: bool = False
 ) -> Solution:
-    """Q*; with `epsilon` the ε-soft optimum; with `policy`, the values of that table's greedy policy."""
+    """Q* or the ε-soft optimum; with `policy`, the values of that table's policy."""
     model, uniform = model_of(world), world.greedy(np.zeros(world.shape))
-    if policy is not None:
-        followed, share, name = world.greedy(policy), 1.0, "the policy's true V"
-    else:
-        followed, share, name = uniform, epsilon, f"the ε-soft optimum (ε = {epsilon:g})" if epsilon else "Q*"
-    q = action_values(model, gamma, followed, share, cancel, everywhere)
+    followed, share = (uniform, aim.epsilon) if policy is None else (world.chances(policy), 1.0)
+    q = action_values(model, aim.gamma, followed, share, cancel, everywhere)
     v = (1 - share) * world.offered(q).max(axis=1) + share * (followed * q).sum(axis=1)
-    return Solution(q, v, best_return(model, world.limit, uniform, cancel), name, world, policy is not None)
+    best = best_return(model, world.limit, uniform, cancel)
+    return Solution(q, v, best, aim.name, world, policy is not None, aim.unknown)

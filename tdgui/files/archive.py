@@ -18,7 +18,7 @@ from tdgui.settings import Settings, limits
 from tdgui.settings.validation import plain
 from tdgui.worlds.loading import OBJECT, family_of
 
-FORMAT, VERSION = "tdgui run", 1
+FORMAT, VERSION = "tdgui run", 2
 HEADER = "run.json"
 STORED_TABLE = "(a stored table)"
 DAMAGE = (

@@ -14,7 +14,6 @@ from tdgui.learning.methods import Method
 from tdgui.learning.state import NEVER, NONE
 from tdgui.learning.traces import with_traces
 from tdgui.settings import Settings
-from tdgui.worlds.bridge import Bridge
 from tdgui.worlds.world import World
 
 # By algorithm, or else by the setting that extends a one-step algorithm.
@@ -67,8 +66,8 @@ class Learners:
         self.configure(world, settings)
         if np.any(self.initial):
             self.set_table(self.initial)
-        if self.learning and isinstance(world, Bridge) and world.allowed is not None:
-            world.allowed[:] = True
+        if self.learning:
+            world.restart()
 
     @property
     def now(self) -> Record:
@@ -151,20 +150,19 @@ class Learners:
         orders, world, status = np.array([order], state.ORDER), self.world, self.cursors["status"]
         allowed = np.ones((0, 0), bool) if world.allowed is None else world.allowed
         policies = self.q if self.policy is None else self.policy[None]
-        if isinstance(world, Bridge) and episodes and not world.stands_ready(not self.now.over):
-            self.now.over, self.now.held = True, NONE  # the episode cannot be restored, so another begins
-            world.in_step = True
         while True:
             self._make_room(explaining)
             memory = self.visits, self.entries, self.lookup, self.extra, self.log
             notes = self.note, self.rows, self.moves, self.trail
-            self._loop(
-                world.dynamics.data, self.plans, orders, (self.cursors, self.q, policies, allowed, *memory, *notes)
-            )
+            with world.stepping(mid_episode=bool(episodes) and not self.now.over) as ready:
+                if not ready:  # the episode cannot be restored, so another begins
+                    self.now.over, self.now.held = True, NONE
+                arrays = self.cursors, self.q, policies, allowed, *memory, *notes
+                self._loop(world.dynamics.data, self.plans, orders, arrays)
             found = set(status.tolist())
             if found != {state.RUNNING}:
                 status[status != state.DIVERGED] = state.RUNNING
-            if isinstance(world, Bridge) and state.WORLD_FAILED in found:
+            if state.WORLD_FAILED in found:
                 world.fail(0 if self.now.over else int(self.now.t) + 1)
             if state.NO_ROOM not in found or (len(status) == 1 and self.now.steps >= steps):
                 return state.STOPPED in found
@@ -198,11 +196,7 @@ class Learners:
         arrays = {name: getattr(self, name)[0].copy() for name in TABLES}
         arrays |= {"cursor": self.cursors.copy(), "rows": self.rows[: state.OFFERED].copy()}
         arrays["entries"] = self.entries[0, : self.now.used].copy()
-        if isinstance(world := self.world, Bridge):
-            arrays["tape"] = np.frombuffer(b"".join(world.tape)).reshape(-1, len(world.mail))
-            if world.allowed is not None:
-                arrays["allowed"] = world.allowed.copy()
-        return arrays
+        return arrays | self.world.snapshot()
 
     def restore(self, arrays: dict[str, Array]) -> None:
         for name in TABLES:
@@ -210,10 +204,7 @@ class Learners:
         self.cursors[:], self.rows[: state.OFFERED] = arrays["cursor"], arrays["rows"]
         self.entries = _widened(arrays["entries"][None], max(2 * len(arrays["entries"]), 64))
         self.note["step"] = NONE
-        if isinstance(world := self.world, Bridge):
-            world.tape[:], world.in_step = [letter.tobytes() for letter in arrays["tape"]], False
-            if world.allowed is not None:
-                world.allowed[:] = arrays["allowed"]
+        self.world.restore(arrays)
 
 
 def _widened(array: Array, width: int) -> Array:

@@ -4,7 +4,7 @@ from os import PathLike, fspath
 from typing import Any
 
 from tdgui.errors import EnvError, InputError, within
-from tdgui.exact.truth import Solution, solution
+from tdgui.exact.truth import Aim, Solution, solution
 from tdgui.files.archive import DAMAGE, read_archive
 from tdgui.files.writing import PathName
 from tdgui.run import storage
@@ -45,4 +45,5 @@ def restored(stored: storage.Contents, env: Any, drawn: bool) -> Run:
 def solve(source: Source = None, /, **overrides: Any) -> Solution:
     """Q*, V* and the best return of a task with a model; with `policy` set, that policy's values."""
     start = begin(source, overrides)
-    return solution(start.world, start.settings.gamma, policy=start.policy, everywhere=True)
+    aim = Aim(start.settings.gamma, predicts=start.policy is not None)
+    return solution(start.world, aim, start.policy, everywhere=True)

@@ -11,13 +11,15 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, within
-from tdgui.exact.truth import Solution, lasting_epsilon, solution
+from tdgui.exact.truth import Aim, Solution, solution
+from tdgui.files.archive import VERSION
 from tdgui.files.tables import fit, open_table
 from tdgui.learning.learners import Learners
+from tdgui.learning.schedules import pack, value_at
+from tdgui.learning.state import NEVER, VISITS
 from tdgui.settings import Settings, Source, resolve
 from tdgui.settings.model import overlay
 from tdgui.settings.sources import names_file, parse_value, read_text
-from tdgui.worlds.bridge import Bridge
 from tdgui.worlds.catalogue import make_world, name_of
 from tdgui.worlds.grid import parse_map
 from tdgui.worlds.world import World
@@ -29,13 +31,14 @@ class Start:
     world: World
     initial: Array | float = 0.0
     policy: Array | None = None  # the table whose greedy policy is predicted
+    task_format: int = VERSION  # the format of the run file whose rules made the world
 
     def learners(self, seeds: Sequence[int]) -> Learners:
         return Learners(self.world, self.settings, seeds, self.initial, self.policy)
 
     def apart(self) -> "Start":
         """The same, with an environment of its own."""
-        return replace(self, world=self.world.fresh()) if isinstance(self.world, Bridge) else self
+        return replace(self, world=self.world.fresh())
 
     def standing_alone(self) -> dict[str, Any]:
         """The settings for a file, with tables in place of the names of other files."""
@@ -46,9 +49,23 @@ class Start:
                 values[name] = np.asarray(table)[:, : 1 if one_column else None].tolist()
         return values
 
+    @property
+    def aim(self) -> Aim:
+        """What this learner converges to. An on-policy one learns to allow for exploration that never ends."""
+        settings = self.settings
+        if self.policy is not None:
+            return Aim(settings.gamma, predicts=True)
+        if settings.algorithm not in ("sarsa", "expected-sarsa", "monte-carlo") or settings.exploration == "ucb":
+            return Aim(settings.gamma)
+        softmax = settings.exploration == "softmax"
+        schedule = pack(settings.temperature if softmax else settings.epsilon, 1)
+        lasting = 0.0 if schedule.kind == VISITS else float(value_at(schedule, NEVER))
+        if softmax and lasting:
+            return Aim(settings.gamma, unknown="an on-policy learner with softmax has no single answer to reach")
+        return Aim(settings.gamma, lasting)
+
     def truth(self, cancel: Event | None = None) -> Solution:
-        """What this learner converges to."""
-        return solution(self.world, self.settings.gamma, lasting_epsilon(self.settings), self.policy, cancel)
+        return solution(self.world, self.aim, self.policy, cancel)
 
 
 def begin(source: Source, overrides: Mapping[str, Any], drawn: bool = False) -> Start:

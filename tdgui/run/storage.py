@@ -10,6 +10,7 @@ from tdgui.errors import InputError
 from tdgui.exact.evaluation import Evaluation
 from tdgui.files.archive import settings_in, stored_settings
 from tdgui.learning import state
+from tdgui.migration.tasks import world_of_format_1
 from tdgui.run.start import Start
 from tdgui.run.timeline import Change, Checkpoint, Timeline
 from tdgui.settings import Settings
@@ -37,6 +38,7 @@ def contents(timeline: Timeline, evaluations: dict[int, Evaluation]) -> Contents
     header = {
         "settings": stored_settings(start.settings),
         "present": stored_settings(timeline.learners.settings),
+        "task_format": start.task_format,
         "steps": steps,
         "changes": changes,
         "actions": list(timeline.actions.items()),
@@ -60,12 +62,14 @@ def rebuild(stored: Contents, env: Any, drawn: bool) -> tuple[Timeline, dict[int
         return settings
 
     settings = read(header["settings"])
-    world = make_world(settings, instance, drawn)
+    task_format = header.get("task_format", 1)
+    world = (world_of_format_1 if task_format == 1 else make_world)(settings, instance, drawn)
     _require(arrays["q"].shape == world.shape, f"its table is {arrays['q'].shape}, but the task needs {world.shape}")
     policy = arrays.get("policy")
     _require((policy is None) == (settings.policy is None) and (policy is None or policy.shape == world.shape))
     initial = np.broadcast_to(arrays["initial"].astype(float), world.shape if arrays["initial"].ndim else ())
-    timeline = Timeline(Start(settings, world, initial, None if policy is None else np.array(policy, float, order="C")))
+    policy = None if policy is None else np.array(policy, float, order="C")
+    timeline = Timeline(Start(settings, world, initial, policy, task_format))
 
     def world_for(later: Settings) -> Any:
         same = isinstance(world, Bridge) or later.env_options == settings.env_options

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right, insort
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ from tdgui.errors import EnvError, InputError
 from tdgui.learning.state import DIVERGED, NEVER, NONE, SARSA
 from tdgui.run.start import Start
 from tdgui.settings import Settings
-from tdgui.worlds.bridge import Bridge
 from tdgui.worlds.world import World
 
 MOST_CHECKPOINTS, CHECKPOINT_BYTES = 256, 256e6
@@ -54,9 +52,10 @@ class Timeline:
         self.before: Checkpoint | None = None  # one step back
         self.reached = 0, 0  # the steps and episodes at the record's end, if that is ahead
         self.revision = 0  # counts the times that recorded episodes were dropped
+        self._redoing = False
         self.edits = 0  # counts every change to the record
 
-        settings, slow = start.settings, isinstance(start.world, Bridge)
+        settings, slow = start.settings, start.world.in_python
         cost = settings.n_step + settings.planning_steps + 3 * (settings.lambda_ > 0)
         self.slice = max(2**11 if slow else 2**18 // cost, 16)  # steps in one call of the loop
         self.spacing = self.slice * max(1, self.learners.q.size * (1 if slow else 16) // 2**18)
@@ -105,7 +104,7 @@ class Timeline:
         """A Python environment may not be able to go back. From here, SARSA's update can be redone without it."""
         learners, world = self.learners, self.learners.world
         worth_it = learners.plans[0].rule == SARSA and (self.actions or learners.q.size <= SMALL_TABLE)
-        if worth_it and isinstance(world, Bridge) and not world.again:
+        if worth_it and world.in_python and not self._redoing:
             learners.advance(self.steps)  # begins an episode, if one is due
             self.before = self.checkpoint()
 
@@ -145,7 +144,7 @@ class Timeline:
         base = max(earlier, key=lambda c: c.steps, default=None)
         if self.steps < steps and self.episodes < episodes and self.steps >= (base.steps if base else 0):
             self.forward(steps, episodes, self.lead)
-        elif isinstance(world := self.learners.world, Bridge):
+        elif (world := self.learners.world).in_python:
             self._replay_checked(world, base, steps, episodes)
         else:
             self._replay(base, steps, episodes)
@@ -157,19 +156,16 @@ class Timeline:
             self.near = self.checkpoint()
         self.forward(steps, episodes, self.lead)
 
-    def _replay_checked(self, world: Bridge, base: Checkpoint | None, steps: int, episodes: int) -> None:
+    def _replay_checked(self, world: World, base: Checkpoint | None, steps: int, episodes: int) -> None:
         """A Python environment has to prove that it repeats itself: first a copy, then the real one."""
-        twin = None
-        with suppress(InputError):  # it cannot be copied
-            twin = world.twin()
-        if twin and not twin.replay(world.tape[:]):
+        if not world.repeats_itself():
             raise InputError(UNREPEATABLE, "env")
         present, near, log = self.checkpoint(), self.near, self.learners.log[0]
         first = base.episodes if base else 0
         recorded = log[first : self.end[1]][: self.spacing + 1].copy()
         try:
             self.restore(base)
-            if not (self.learners.now.over or world.replay(world.tape[:])):
+            if not (self.learners.now.over or world.resume()):
                 raise InputError(UNREPEATABLE, "env")
             self._replay(base, steps, episodes)
             again = self.learners.log[0, first : self.episodes][: len(recorded)]
@@ -205,10 +201,10 @@ class Timeline:
 
     def _redo_with(self, t: int, next_action: int | None) -> None:
         world = self.learners.world
-        if isinstance(world, Bridge) and self.before and self.before.steps == t - 1 and world.stands_ready(True):
-            answer = world.tape[-1]
+        if self.before and self.before.steps == t - 1 and (answer := world.last_answer()):
             self.restore(self.before)
-            world.in_step, world.again[:] = True, [answer]
+            world.answer_again(answer)
+            self._redoing = True
         else:
             self.seek(t - 1)
         self._drop_checkpoints(t)
@@ -216,7 +212,10 @@ class Timeline:
         if next_action is not None:
             self.next_actions[t - 1] = next_action
             insort(self.marks, t - 1)
-        self.forward(t)
+        try:
+            self.forward(t)
+        finally:
+            self._redoing = False
 
     def _drop_future(self) -> None:
         t, self.edits = self.steps, self.edits + 1
@@ -242,7 +241,7 @@ class Timeline:
     def history(self, points: int) -> Iterator[tuple[int, int, Array]]:
         """(steps, episodes, table) from the start to now: replayed if that is quick, else from checkpoints."""
         now = self.steps
-        if isinstance(self.start.world, Bridge) or now > 16 * self.slice:
+        if self.start.world.in_python or now > 16 * self.slice:
             yield 0, 0, np.broadcast_to(self.start.initial, self.start.world.shape)
             kept = [checkpoint for checkpoint in self.checkpoints if checkpoint.steps < now]
             for checkpoint in kept[:: -(-len(kept) // points) or 1]:

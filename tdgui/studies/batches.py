@@ -13,7 +13,7 @@ from gymnasium.envs.registration import EnvSpec
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
 from tdgui.exact.evaluation import greedy_returns
-from tdgui.exact.truth import Solution, lasting_epsilon, solution
+from tdgui.exact.truth import Solution, solution
 from tdgui.learning.learners import Learners
 from tdgui.learning.state import DIVERGED, NEVER
 from tdgui.run.start import Start
@@ -142,7 +142,7 @@ _shared_solution = lru_cache(maxsize=8)(solution)
 def _truth(start: Start) -> Solution | None:
     with suppress(InputError):  # no model, or no finite answer
         if start.policy is None:
-            return _shared_solution(start.world, start.settings.gamma, lasting_epsilon(start.settings))
+            return _shared_solution(start.world, start.aim)
         return start.truth()
     return None
 

@@ -4,10 +4,11 @@ import ctypes
 import math
 import struct
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -72,6 +73,7 @@ class Bridge(World):
     env: Any
     make_twin: Callable[[], Any]
     dynamics: Dynamics = field(init=False)
+    in_python: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         self.mail = np.zeros(OBSERVATION + len(self.buckets.dimensions))
@@ -123,11 +125,47 @@ class Bridge(World):
         self.in_step = (self.in_step and driver is self) or not mid_episode or self.replay(self.tape[:])
         return self.in_step
 
-    def fail(self, letters: int) -> NoReturn:
-        """Raises what stopped the loop. The first `letters` on the tape are good."""
+    @contextmanager
+    def stepping(self, mid_episode: bool) -> Iterator[bool]:
+        ready = self.stands_ready(mid_episode)
+        self.in_step = True  # if it was not ready, another episode begins
+        yield ready
+
+    def restart(self) -> None:
+        if self.allowed is not None:
+            self.allowed[:] = True
+
+    def snapshot(self) -> dict[str, Array]:
+        tape = np.frombuffer(b"".join(self.tape)).reshape(-1, len(self.mail))
+        return {"tape": tape} if self.allowed is None else {"tape": tape, "allowed": self.allowed.copy()}
+
+    def restore(self, arrays: dict[str, Array]) -> None:
+        self.tape[:] = [letter.tobytes() for letter in arrays["tape"]]
         self.in_step = False
-        last = self.tape[letters:]
-        del self.tape[letters:]
+        if self.allowed is not None:
+            self.allowed[:] = arrays["allowed"]
+
+    def repeats_itself(self) -> bool:
+        try:
+            twin = self.twin()
+        except InputError:  # it cannot be copied
+            return True
+        return twin.replay(self.tape[:])
+
+    def resume(self) -> bool:
+        return self.replay(self.tape[:])
+
+    def last_answer(self) -> bytes | None:
+        return self.tape[-1] if self.tape and not self.again and self.stands_ready(True) else None
+
+    def answer_again(self, answer: bytes) -> None:
+        self.in_step = True
+        self.again[:] = [answer]
+
+    def fail(self, answers: int) -> NoReturn:
+        self.in_step = False
+        last = self.tape[answers:]
+        del self.tape[answers:]
         if self.raised:
             error = self.raised.pop()
             if not isinstance(error, Exception):

@@ -1,9 +1,10 @@
 """What every task has in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -46,6 +47,7 @@ class World:
     board: Board | None = None
     observe: Callable[[Array], Any] | None = None  # a compiled world's observation in a pose
     family: str = ""  # which of the known tasks this is, however it is stepped
+    in_python: ClassVar[bool] = False  # whether each step calls the user's Python
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -69,6 +71,53 @@ class World:
         best = values == values.max(axis=-1, keepdims=True)
         policy: Array = best / best.sum(axis=-1, keepdims=True)
         return policy
+
+    def chances(self, policy: Array) -> Array:
+        """A policy table as probabilities. If every row holds probabilities it means those; else it is greedy."""
+        if (policy < 0).any() or not np.allclose(policy.sum(axis=1), 1, rtol=0, atol=1e-6):
+            return self.greedy(policy)
+        offered = policy if self.allowed is None else policy * self.allowed
+        totals = offered.sum(axis=1, keepdims=True)
+        return np.where(totals > 0, offered / np.where(totals > 0, totals, 1), self.greedy(policy))
+
+    # A compiled world keeps all of its state in the run's cursor, so the methods below have little to do.
+
+    @contextmanager
+    def stepping(self, mid_episode: bool) -> Iterator[bool]:
+        """Surrounds every call of the loop. Gives False if the episode under way could not be brought back."""
+        yield True
+
+    def fail(self, answers: int) -> None:
+        """Raises what stopped the loop, after so many good answers in this episode."""
+
+    def restart(self) -> None:
+        """Forgets what the run has seen."""
+
+    def snapshot(self) -> dict[str, Array]:
+        """Copies of what the world needs to come back to this moment."""
+        return {}
+
+    def restore(self, arrays: dict[str, Array]) -> None:
+        """Comes back to a snapshot."""
+
+    def repeats_itself(self) -> bool:
+        """Whether a copy gives this episode's answers again. True if there is no way to tell."""
+        return True
+
+    def resume(self) -> bool:
+        """Brings back the episode under way, after `restore`. Returns whether that worked."""
+        return True
+
+    def last_answer(self) -> bytes | None:
+        """The last step's outcome, where taking the step again might give another."""
+        return None
+
+    def answer_again(self, answer: bytes) -> None:
+        """After `restore` to one step earlier, makes the next step give that outcome once more."""
+
+    def fresh(self) -> "World":
+        """The same task for another run."""
+        return self
 
     def touched(self, moved: bool = False) -> None:
         """The user has had the chance to change their environment object, or to step it."""

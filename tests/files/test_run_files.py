@@ -46,8 +46,8 @@ def test_the_sample_of_format_1_opens_whole_and_goes_on_bit_for_bit():
 
 
 def test_a_newer_format_is_refused_by_name():
-    rewrite("run.json", lambda data: json.dumps(json.loads(data) | {"version": 2}))
-    with pytest.raises(tdgui.InputError, match=r"run\.tdrun.*version 2.*newer"):
+    rewrite("run.json", lambda data: json.dumps(json.loads(data) | {"version": 3}))
+    with pytest.raises(tdgui.InputError, match=r"run\.tdrun.*version 3.*newer"):
         tdgui.load("run.tdrun")
 
 

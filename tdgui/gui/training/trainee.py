@@ -11,7 +11,7 @@ import numpy as np
 from tdgui.compiled.jit import Array, Record
 from tdgui.errors import EnvError, InputError
 from tdgui.exact.evaluation import player
-from tdgui.exact.truth import Solution, lasting_epsilon
+from tdgui.exact.truth import Solution
 from tdgui.gui.training.frame import Frame, Scene
 from tdgui.learning.learners import Learners
 from tdgui.learning.state import NEVER, NONE
@@ -64,8 +64,7 @@ class Trainee:
 
     def solve(self, helpers: Executor) -> None:
         """Starts on the exact answer, unless it is known already."""
-        settings, world = self.run.settings, self.run.world
-        question = world, settings.gamma, lasting_epsilon(settings)
+        question = self.run.world, self.run.present().aim
         if self._solving is None or self._solving[0] != question:
             self.stop_solving()
             cancel = Event()
