@@ -9,7 +9,7 @@ from tdgui.files.delimited import Sheet
 from tdgui.files.tables import TableFile, open_table
 from tdgui.files.transitions import columns_of, read_log
 from tdgui.files.writing import PathName
-from tdgui.run.start import begin
+from tdgui.run.start import start_from_source
 from tdgui.settings import Source
 
 __all__ = ["LogReport", "TableReport", "check", "check_file"]
@@ -22,7 +22,7 @@ def check(path: PathName, source: Source = None, /, **overrides: Any) -> TableRe
 
 def check_file(file: TableFile, source: Source, overrides: dict[str, Any]) -> TableReport | LogReport:
     if isinstance(file.content, Sheet) and columns_of(file.content):
-        start = begin(source, overrides)
+        start = start_from_source(source, overrides)
         with within(file.path):
             return check_log(read_log(file.content, start.world), start)
     return check_table(imported(file, source, overrides))

@@ -11,7 +11,7 @@ from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Aim, Solution, solution
 from tdgui.files.tables import TableFile
 from tdgui.run import Run
-from tdgui.run.start import prepare, settle
+from tdgui.run.start import settings_and_env, start_from_settings
 from tdgui.settings import Source
 from tdgui.settings.model import WORLD, overlay
 from tdgui.settings.sources import require_consent
@@ -74,8 +74,8 @@ def imported(file: TableFile, source: Source, overrides: dict[str, Any]) -> Run:
         raise InputError(f"{file.path}: the file does not say which task it is for. Give --env.", "env")
     with within(file.path):
         require_consent(said.get("env"), None)
-    settings, env = settle(source, overlay(said, overrides) | {"policy": None, "initial_q": 0.0})
-    start = prepare(settings, env)
+    settings, env = settings_and_env(source, overlay(said, overrides) | {"policy": None, "initial_q": 0.0})
+    start = start_from_settings(settings, env)
     named = start.settings.changed({"initial_q": file.path.resolve()})
     return Run(replace(start, settings=named, initial=file.table(start.world)))
 

@@ -87,7 +87,8 @@ def _export_all(run: "Run", paths: list[str]) -> None:
 
 def _report(run: "Run", options: Namespace, hurried: bool) -> None:
     """Someone who pressed Ctrl-C is not kept waiting while a Python environment is evaluated."""
-    greedy = None if hurried and not run.world.make_env else run.evaluate(brisk=hurried)
+    evaluate = run.evaluate_quickly if hurried else run.evaluate
+    greedy = None if hurried and not run.world.make_env else evaluate()
     notes = run.diagnoses()
     if options.json:
         facts = {"episodes": run.episodes, "steps": run.steps, "greedy_return": greedy and greedy.mean}

@@ -18,7 +18,7 @@ from tdgui.gui.training.autosave import home
 from tdgui.gui.training.desk import Desk
 from tdgui.gui.training.session import Session
 from tdgui.run import Run, load
-from tdgui.run.start import begin
+from tdgui.run.start import start_from_source
 from tdgui.settings.sources import MAP_SUFFIXES, bundled, read_text, read_toml, runs_code
 from tdgui.settings.validation import keys_of
 from tdgui.studies.design import Options, Study, design
@@ -63,7 +63,7 @@ class Documents(QObject):
                 desk.stage([Run(study.start(run, drawn=True)) for run in lives], names)
                 return study
             else:
-                desk.stage([Run(begin(source or None, given, drawn=True))])
+                desk.stage([Run(start_from_source(source or None, given, drawn=True))])
             return None
 
         def opened(study: Study | None) -> None:

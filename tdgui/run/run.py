@@ -23,7 +23,7 @@ from tdgui.files.writing import PathName, format_of, write_toml
 from tdgui.learning.state import EVENTS, NEVER, NONE
 from tdgui.run import storage
 from tdgui.run.diagnoses import DIVERGED, diagnose
-from tdgui.run.start import Start, begin
+from tdgui.run.start import Start, start_from_source
 from tdgui.run.step import Step, last_step
 from tdgui.run.timeline import Change, Timeline
 from tdgui.settings import Settings, Source
@@ -41,7 +41,7 @@ class Run:
 
     def __init__(self, source: Source | Start | Timeline = None, /, **overrides: Any) -> None:
         if not isinstance(source, Start | Timeline):
-            source = begin(source, overrides)
+            source = start_from_source(source, overrides)
         self.timeline = source if isinstance(source, Timeline) else Timeline(source)
         self.learners = self.timeline.learners
         self.tests: dict[int, Evaluation] = {}  # periodic evaluations, by episode
@@ -177,7 +177,7 @@ class Run:
             test = (self.episodes // every + 1) * every
             stopped = self.timeline.forward(steps, min(episodes, test), lead, until, state)
             if self.episodes == test and test not in self.tests:
-                self.tests[test] = self.evaluate(brisk=True)
+                self.tests[test] = self.evaluate_quickly()
         return stopped
 
     def back(self, steps: int = 1) -> None:
@@ -229,15 +229,20 @@ class Run:
             self.world.touched(moved=True)  # the action may be for the very object that is being trained on
         return self.world.env_actions[self._ties.choice([a for a, value in enumerate(values) if value == best])]
 
-    def evaluate(self, episodes: int | None = None, brisk: bool = False) -> Evaluation:
+    def evaluate(self, episodes: int | None = None) -> Evaluation:
         """The greedy policy's return: exact where a model exists, else the mean of `episodes` episodes.
 
-        It is sampled too where the exact answer would take seconds, or with `brisk`, a few hundredths of one.
+        It is sampled too where the exact answer would take seconds.
         """
+        self.world.touched()
+        return self._evaluate(episodes, evaluation.THOROUGH)
+
+    def evaluate_quickly(self, episodes: int | None = None) -> Evaluation:
+        """Like `evaluate`, but sampled wherever the exact answer would take over a few hundredths of a second."""
+        return self._evaluate(episodes, evaluation.BRISK)
+
+    def _evaluate(self, episodes: int | None, work: float) -> Evaluation:
         count = self.settings.eval_episodes if episodes is None else _whole("episodes", episodes, 10**9, 1)
-        if not brisk:
-            self.world.touched()
-        work = evaluation.BRISK if brisk else evaluation.THOROUGH
         return evaluation.evaluate(self.world, self._acting, self.settings.seed, count, work)
 
     def truth(self) -> Solution:
@@ -245,7 +250,7 @@ class Run:
         return self.present().truth()
 
     def diagnoses(self) -> list[str]:
-        return diagnose(self.timeline, self.evaluate(brisk=True) if self.world.model else None)
+        return diagnose(self.timeline, self.evaluate_quickly() if self.world.model else None)
 
     def history(self, points: int = 100) -> Iterator[tuple[int, int, Array]]:
         """(steps, episodes, table) at up to about `points` moments from the start to now."""

@@ -68,10 +68,10 @@ class Start:
         return solution(self.world, self.aim, self.policy, cancel)
 
 
-def begin(source: Source, overrides: Mapping[str, Any], drawn: bool = False) -> Start:
+def start_from_source(source: Source, overrides: Mapping[str, Any], drawn: bool = False) -> Start:
     """A preset, a file or settings, then overrides. A fault in a file's own values names the file."""
     try:
-        return prepare(*settle(source, overrides), drawn)
+        return start_from_settings(*settings_and_env(source, overrides), drawn)
     except InputError as error:
         theirs = isinstance(source, str | PathLike) and str(source).lower().endswith(".toml")
         if not theirs or error.setting in overlay({}, overrides):
@@ -80,7 +80,7 @@ def begin(source: Source, overrides: Mapping[str, Any], drawn: bool = False) -> 
             raise
 
 
-def settle(source: Source, overrides: Mapping[str, Any]) -> tuple[Settings, Any]:
+def settings_and_env(source: Source, overrides: Mapping[str, Any]) -> tuple[Settings, Any]:
     """The settings, and the environment if it was given as an object."""
     env = overrides.get("env")
     if env is None or isinstance(env, str | PathLike):
@@ -98,7 +98,7 @@ def _with_map_inside(settings: Settings) -> Settings:
     return settings.changed({"env": "tdgui/Grid-v0", "env_options": {"map": text}})
 
 
-def prepare(settings: Settings, env: Any = None, drawn: bool = False, like: Start | None = None) -> Start:
+def start_from_settings(settings: Settings, env: Any = None, drawn: bool = False, like: Start | None = None) -> Start:
     """Tables that `like` read for the same setting are used again, since their files may be gone."""
     world = make_world(settings, env, drawn)
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from tdgui.errors import InputError, bad_setting, suggest, within
-from tdgui.run.start import Start, prepare, settle
+from tdgui.run.start import Start, settings_and_env, start_from_settings
 from tdgui.settings import Settings, Source, limits
 from tdgui.settings.model import BUDGETS, EXTENSIONS, NAMES, overlay
 from tdgui.settings.schedules import Strict, describe
@@ -114,8 +114,8 @@ class Study:
                 if not isinstance(table, dict):
                     raise bad_setting(key, value, f"{name} has no parts. Give it a schedule first.")
                 whole[name] = table | {part: value}
-        settings, env = settle(self.base, whole)
-        return prepare(settings, self.env if env is None and "env" not in whole else env, drawn, like)
+        settings, env = settings_and_env(self.base, whole)
+        return start_from_settings(settings, self.env if env is None and "env" not in whole else env, drawn, like)
 
     @property
     def factors(self) -> list[str]:
@@ -188,7 +188,7 @@ def design(source: Source = None, overrides: Mapping[str, Any] | None = None, le
 def _assemble(source: Source, settings: dict[str, Any], own: dict[str, Any]) -> Study:
     if isinstance(vary := own.get("vary"), dict):
         own["vary"] = {key_for(key): values for key, values in vary.items()}
-    (base, env), options = settle(source, settings), validate(Options, own)
+    (base, env), options = settings_and_env(source, settings), validate(Options, own)
     if base.extension in settings and base.extension not in options.vary:
         for rival in EXTENSIONS.keys() & options.vary.keys():
             raise bad_setting(f"vary.{rival}", options.vary[rival], f"it cannot be combined with {base.extension}.")

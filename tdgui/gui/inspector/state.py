@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from tdgui.charts.closeups import history_chart, trace_chart
+from tdgui.charts.state import history_chart, trace_chart
 from tdgui.compiled.jit import Array
 from tdgui.gui.inspector.gauges import Bar, Bars
 from tdgui.gui.training.desk import Desk

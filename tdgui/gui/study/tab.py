@@ -16,7 +16,7 @@ from tdgui.gui.study.results import Results
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.plots import Export
 from tdgui.gui.widgets import button, column, framed, label, row, scrolled, splitter
-from tdgui.run.start import Start, prepare, settle
+from tdgui.run.start import Start, settings_and_env, start_from_settings
 from tdgui.studies.design import Options, Study, symbol
 
 FIRST = Options(vary={"algorithm": ["sarsa", "expected-sarsa", "q-learning"]})
@@ -81,13 +81,13 @@ class StudyTab(QWidget):
             self.set_base(run)
         elif changes := {key: value for key, value in now.items() if before and before[key] != value}:
             try:
-                self.set_base(prepare(self.base.settings.changed(changes), like=run))
+                self.set_base(start_from_settings(self.base.settings.changed(changes), like=run))
             except InputError:  # the two do not go together
                 self.set_base(run)
 
     def put(self, study: Study) -> None:
         self._followed = frame.settings.in_force() if (frame := self.session.frame) else {}
-        self.set_base(prepare(study.base, like=self.base))
+        self.set_base(start_from_settings(study.base, like=self.base))
         self.form.put(study.options)
 
     def study(self) -> Study | None:
@@ -131,7 +131,7 @@ class StudyTab(QWidget):
     def _change_base(self, overrides: dict[str, Any]) -> None:
         try:
             if self.base:
-                self.set_base(prepare(settle(self.base.settings, overrides)[0], like=self.base))
+                self.set_base(start_from_settings(settings_and_env(self.base.settings, overrides)[0], like=self.base))
         except InputError as error:
             self.session.failed.emit(error)
 

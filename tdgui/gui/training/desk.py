@@ -14,9 +14,9 @@ from tdgui.gui.training.goal import FLAT_OUT, Goal
 from tdgui.gui.training.trainee import Trainee
 from tdgui.learning.state import NEVER, NONE
 from tdgui.run import Run
+from tdgui.run.api import restored
 from tdgui.run.diagnoses import DIVERGED
-from tdgui.run.making import restored
-from tdgui.run.start import Start, prepare, settle
+from tdgui.run.start import Start, settings_and_env, start_from_settings
 from tdgui.settings import Settings
 from tdgui.settings.model import DEFAULT_EPISODES
 from tdgui.settings.schedules import describe
@@ -90,7 +90,7 @@ class Desk:
     def apply(self, overrides: dict[str, Any]) -> None:
         """Changes the current run's settings: in place if it can go on, else as a new run."""
         trainee = self.current
-        run, settings = trainee.run, settle(trainee.run.settings, overrides)[0]
+        run, settings = trainee.run, settings_and_env(trainee.run.settings, overrides)[0]
         if settings == run.settings:
             return
         redrawn = run.world.board is not None and "map" in overrides.get("env_options", {})
@@ -99,7 +99,7 @@ class Desk:
             run.change(**overrides)
             trainee.stale = True
             return
-        fresh = Run(prepare(settings, drawn=True, like=run.present()))
+        fresh = Run(start_from_settings(settings, drawn=True, like=run.present()))
         if redrawn and run.steps:
             _carry_over(run, fresh)
         # A drawn map is work too, so a run with one is replaced only by a run that has it as well.

@@ -109,7 +109,7 @@ class Trainee:
         if isinstance(run.world, Bridge) and model is None:  # only as many as cannot keep Pause waiting
             episodes = min(episodes, PYTHON_TEST_EPISODES, int(TEST_SECONDS / self._step_seconds / run.world.limit))
         if episodes and run.settings.eval_every is None and run.episodes not in run.tests:
-            run.tests[run.episodes] = run.evaluate(episodes, brisk=True)
+            run.tests[run.episodes] = run.evaluate_quickly(episodes)
         if truth := self.truth(wait=model is not None and model.chance.size < SMALL_MODEL)[0]:
             self.errors[run.episodes] = float(truth.rms_error(run.learners.tables[0]))
 

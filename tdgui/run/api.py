@@ -9,7 +9,7 @@ from tdgui.files.archive import DAMAGE, read_archive
 from tdgui.files.writing import PathName
 from tdgui.run import storage
 from tdgui.run.run import Run
-from tdgui.run.start import begin
+from tdgui.run.start import start_from_source
 from tdgui.settings import Source
 
 
@@ -44,6 +44,6 @@ def restored(stored: storage.Contents, env: Any, drawn: bool) -> Run:
 
 def solve(source: Source = None, /, **overrides: Any) -> Solution:
     """Q*, V* and the best return of a task with a model; with `policy` set, that policy's values."""
-    start = begin(source, overrides)
+    start = start_from_source(source, overrides)
     aim = Aim(start.settings.gamma, predicts=start.policy is not None)
     return solution(start.world, aim, start.policy, everywhere=True)
