@@ -1,26 +1,23 @@
 """What each command does. Each takes its options and the settings given as flags, and returns an exit code."""
 
 import json
-import signal
 import sys
-import time
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import tdgui
+from tdgui.cli.study import study
+from tdgui.cli.terminal import progress_bar, stop_signals
 from tdgui.errors import EnvError, InputError, within
 from tdgui.files.writing import check_writable
 from tdgui.settings import resolve
-from tdgui.settings.sources import bundled, parse_list, read_toml, summary
+from tdgui.settings.sources import bundled, read_toml, summary
 
 if TYPE_CHECKING:
     from tdgui.run import Run
 
 Overrides = dict[str, Any]
-STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def window(options: Namespace, overrides: Overrides) -> int:
@@ -45,7 +42,7 @@ def train(options: Namespace, overrides: Overrides) -> int:
         check_writable(path)
     (steps, episodes), pace, failure = run.budget, Pace(0.1), None
     unit = "episodes" if run.settings.steps is None else "steps"
-    with _signals() as caught, _progress(run.settings.name, min(steps, episodes), unit) as show:
+    with stop_signals() as caught, progress_bar(run.settings.name, min(steps, episodes), unit) as show:
         try:
             while not (run.finished or caught):
                 with pace as stride:
@@ -110,46 +107,6 @@ def check(options: Namespace, overrides: Overrides) -> int:
     return 0
 
 
-def study(options: Namespace, overrides: Overrides) -> int:
-    from tdgui.charts.figures import export_figures
-    from tdgui.studies.design import design
-    from tdgui.studies.metrics import METRICS
-    from tdgui.studies.result import Result
-    from tdgui.studies.runner import carry_out
-    from tdgui.studies.store import Store
-    from tdgui.studies.tidy import write_tables
-
-    vary = {key: parse_list(values) for key, _, values in (item.partition("=") for item in options.vary or [])}
-    if len(vary) < len(options.vary or []):
-        raise InputError("--vary names a setting twice. List all of its values at once, as in --vary alpha=0.1,0.5.")
-    plan = design(
-        options.source,
-        overrides | {"seeds": options.seeds, "evaluate": options.evaluate, "vary": vary or None},
-        lesson_first=not vary,
-    )
-    result, began = Result(plan, Store(plan, options.out)), time.monotonic()
-    print(f"{len(plan.configurations):,} configurations, {plan.runs:,} runs", file=sys.stderr)
-    with (
-        _signals() as caught,
-        _progress("Study", plan.runs, "runs") as show,
-        closing(carry_out(result, options.workers, options.scheduler)) as work,
-    ):
-        for _ in work:
-            show(result.runs_done)
-            if caught:
-                print(f"Stopped after {result.runs_done:,} runs. The same command resumes it.", file=sys.stderr)
-                return 128 + caught[0]
-    seconds = time.monotonic() - began
-    write_tables(result, Path(options.out))
-    export_figures(result, Path(options.out))
-    metric = result.main_metric
-    print(f"{METRICS[metric].title}, with its 95% interval:")
-    for place, rank in enumerate(result.ranking(metric)[:20], 1):
-        print(f"{place:3}. {rank.name}: {rank.mean:.4g} ± {rank.half_width:.2g} ({rank.verdict})")
-    print(f"{result.steps:,} steps in {seconds:.1f} s. Figures and tables are in {options.out}")
-    return 0
-
-
 def catalogue(options: Namespace, overrides: Overrides) -> int:
     from tdgui.worlds.known import TASKS
 
@@ -161,39 +118,6 @@ def catalogue(options: Namespace, overrides: Overrides) -> int:
     for kind in [options.kind] if options.kind else kinds:
         print(f"{kind}:", *(f"  {name:28}{text}" for name, text in kinds[kind].items()), sep="\n")
     return 0
-
-
-@contextmanager
-def _signals() -> Iterator[list[int]]:
-    """Notes Ctrl-C and SIGTERM, so that work stops at a safe point. A second one interrupts."""
-    caught: list[int] = []
-
-    def note(number: int, _: object) -> None:
-        caught.append(number)
-        if len(caught) == 2:
-            raise KeyboardInterrupt
-
-    # A signal that the caller ignores, as nohup does, stays ignored.
-    heeded = [number for number in STOPS if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN]
-    earlier = {number: signal.signal(number, note) for number in heeded}
-    try:
-        yield caught
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
-
-
-@contextmanager
-def _progress(title: str, total: int, unit: str) -> Iterator[Callable[[int], None]]:
-    from rich import progress
-    from rich.console import Console
-
-    console = Console(stderr=True)
-    count = progress.TextColumn(f"{{task.completed:,.0f}} / {total:,} {unit}")
-    columns = title, progress.BarColumn(), count, progress.TimeRemainingColumn()
-    with progress.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("", total=total)
-        yield lambda done: bar.update(task, completed=done)
 
 
 COMMANDS = {"": window, "train": train, "export": export, "check": check, "study": study, "list": catalogue}
