@@ -100,7 +100,7 @@ def _with_map_inside(settings: Settings) -> Settings:
 
 def start_from_settings(settings: Settings, env: Any = None, drawn: bool = False, like: Start | None = None) -> Start:
     """Tables that `like` read for the same setting are used again, since their files may be gone."""
-    world = make_world(settings, env, drawn)
+    world = make_world(settings, env, drawn, like.world if like else None)
 
     def table(name: str, earlier: Any, columns: int | None) -> Any:
         value = getattr(settings, name)

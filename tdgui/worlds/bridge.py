@@ -2,11 +2,12 @@
 
 import ctypes
 import math
+import pickle
 import struct
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar, NoReturn
 from weakref import WeakValueDictionary
@@ -18,6 +19,7 @@ from tdgui.compiled.jit import Array, Record, inline
 from tdgui.compiled.random import GOLDEN, mix
 from tdgui.errors import EnvError, InputError
 from tdgui.worlds.buckets import first_unusable, row_of
+from tdgui.worlds.copying import Frozen, packed
 from tdgui.worlds.world import Dynamics, World
 
 # A letter in the mailbox: what was asked (an action, or −1 − seed for a reset), then the answer.
@@ -88,6 +90,11 @@ class Bridge(World):
         address = ctypes.cast(self._callback, ctypes.c_void_p).value
         allowed = np.ones((0, 0), bool) if self.allowed is None else self.allowed
         self.dynamics = Dynamics(reset, step, (self.buckets.axes, address, self.mail, self.offer, allowed))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        env = self.make_twin()
+        parts = {f.name: getattr(self, f.name) for f in fields(self) if f.init} | {"env": env, "make_twin": None}
+        return _unpacked, (packed(parts, env),)
 
     def _answerer(self) -> Callable[[int], None]:
         """The callback. It runs on every step, so all that it needs is a local name."""
@@ -205,3 +212,8 @@ class Bridge(World):
     def fresh(self) -> "Bridge":
         allowed = None if self.allowed is None else self.allowed.copy()
         return replace(self, env=self.make_twin(), allowed=allowed)
+
+
+def _unpacked(data: bytes) -> Bridge:
+    parts = pickle.loads(data)
+    return Bridge(**parts | {"make_twin": Frozen(parts["env"]).thaw})

@@ -36,7 +36,7 @@ def name_of(env: Any) -> str:
     return f"{type(env.unwrapped).__name__} {OBJECT}"
 
 
-def make_world(settings: Settings, env: Any = None, drawn: bool = False) -> World:
+def make_world(settings: Settings, env: Any = None, drawn: bool = False, like: World | None = None) -> World:
     """`env` is an environment given as an object. A `drawn` Python environment is asked to render."""
     if env is not None:
         if settings.env_options:
@@ -68,7 +68,14 @@ def _compiled_world(values: str) -> World:
     """These hold no state, so runs share them."""
     settings = Settings(**json.loads(values))
     make = maker(settings.env, settings.env_options)
-    return _build(settings, make(), make, partial(make, True))
+    world = _build(settings, make(), make, partial(make, True))
+    world.remake = partial(_registered_world, values, gymnasium.registry[settings.env])
+    return world
+
+
+def _registered_world(values: str, spec: Any) -> World:
+    gymnasium.registry[spec.id] = spec
+    return _compiled_world(values)
 
 
 def _build(settings: Settings, env: Any, make: Callable[[], Any], make_drawn: Callable[[], Any] | None) -> World:

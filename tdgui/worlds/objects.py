@@ -19,6 +19,15 @@ def wrappers(env: Any) -> list[Any]:
     return [env, *wrappers(env.env)] if isinstance(env, gymnasium.Wrapper) else []
 
 
+def innermost(env: Any) -> Any:
+    return getattr(env, "unwrapped", env)
+
+
+def layers(env: Any) -> list[Any]:
+    """Its wrappers from the outside in, then the environment itself."""
+    return [*wrappers(env), innermost(env)]
+
+
 def is_bare(env: Any) -> bool:
     """Whether no wrapper changes what the environment does."""
     return all(type(wrapper) in HARMLESS_WRAPPERS for wrapper in wrappers(env))

@@ -47,7 +47,11 @@ class World:
     board: Board | None = None
     observe: Callable[[Array], Any] | None = None  # a compiled world's observation in a pose
     family: str = ""  # which of the known tasks this is, however it is stepped
+    remake: Callable[[], "World"] | None = None  # makes a compiled world again, in any process
     in_python: ClassVar[bool] = False  # whether each step calls the user's Python
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.remake, ()
 
     @property
     def shape(self) -> tuple[int, int]:

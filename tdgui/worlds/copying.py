@@ -1,0 +1,163 @@
+"""The one way to copy a user's environment, for this process or for another."""
+
+import io
+import pickle
+import sys
+import sysconfig
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+from gymnasium.utils import EzPickle
+
+from tdgui.errors import InputError
+from tdgui.worlds.objects import innermost, layers
+
+# Their objects are windows, images and clocks: how an environment is shown, not what it does.
+DRAWING_LIBRARIES = ("pygame", "matplotlib", "tkinter", "_tkinter", "pyglet", "turtle")
+LOCKS = {type(threading.Lock()): threading.Lock, type(threading.RLock()): threading.RLock}
+LIBRARY_FOLDERS = (Path(sysconfig.get_path("stdlib")), Path(__file__).parents[1])
+_registering = threading.Lock()
+
+
+class CannotCopy(InputError):
+    def __init__(self, message: str, setting: str | None = "env") -> None:
+        super().__init__(message, setting)
+
+
+class Frozen:
+    """An environment as it was at one moment. Its copies share their classes and their drawing objects with it."""
+
+    def __init__(self, env: Any) -> None:
+        self._shared: list[Any] = []
+        self._data = _pickled(env, env, self._shared)
+
+    def thaw(self) -> Any:
+        try:
+            return _Unpickler(self._data, self._shared).load()
+        except Exception as error:
+            raise CannotCopy(f"env: copying the environment raised {type(error).__name__}: {error}.") from error
+
+
+def packed(value: Any, env: Any = None) -> bytes:
+    """For `pickle.loads` in another process. The user's own modules go along, since it may not have their files."""
+    with _registering:
+        registered = cloudpickle.list_registry_pickle_by_value()
+        modules = [module for name, module in users_modules().items() if name not in registered]
+        for module in modules:
+            cloudpickle.register_pickle_by_value(module)
+        try:
+            with suppress(CannotCopy):
+                return _pickled(value, env, None)
+        finally:
+            for module in modules:
+                cloudpickle.unregister_pickle_by_value(module)
+        # A module holds something that cannot travel, so the other process has to import it.
+        return _pickled(value, env, None)
+
+
+def users_modules() -> dict[str, ModuleType]:
+    """The imported modules that come from neither Python, an installed package nor tdgui."""
+    found = {}
+    for name, module in list(sys.modules.items()):
+        file = vars(module).get("__file__") if type(module) is ModuleType else None
+        if not isinstance(file, str) or "-packages" in file or not file.endswith(".py"):
+            continue
+        if module.__name__ == name and not any(map(Path(file).is_relative_to, LIBRARY_FOLDERS)):
+            found[name] = module
+    return found
+
+
+def _pickled(value: Any, env: Any, shared: list[Any] | None) -> bytes:
+    try:
+        return _Pickler(env, shared).dumps(value)
+    except Exception as error:
+        attributes = getattr(innermost(env), "__dict__", {})
+        names = [f"self.{name}" for name, part in attributes.items() if not _can_pickle(part, env, shared)]
+        raise CannotCopy(
+            f"env: evaluating and studies need a copy of the environment, but {names[0] if names else 'it'} cannot "
+            f"be copied ({type(error).__name__}: {error}). Give a Python file or a registered id that makes it."
+        ) from error
+
+
+def _can_pickle(value: Any, env: Any, shared: list[Any] | None) -> bool:
+    try:
+        _Pickler(env, None if shared is None else []).dumps(value)
+    except Exception:
+        return False
+    return True
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """With a `shared` list the copy stays in this process, and objects in that list are not copied."""
+
+    def __init__(self, env: Any, shared: list[Any] | None) -> None:
+        self.file = io.BytesIO()
+        super().__init__(self.file)
+        self.layers = {id(layer) for layer in layers(env)}
+        self.shared = shared
+
+    def dumps(self, value: Any) -> bytes:
+        self.dump(value)
+        return self.file.getvalue()
+
+    def reducer_override(self, value: Any) -> Any:
+        if self.shared is not None and value is not _shared and self._stays_shared(value):
+            self.shared.append(value)
+            return _shared, (len(self.shared) - 1,)
+        if _is_drawing(value):
+            return type(None), ()
+        if type(value) in LOCKS:
+            return LOCKS[type(value)], ()
+        if isinstance(value, EzPickle):
+            # It would be made again from its arguments, which forgets a drawn layout and later changes.
+            kept = {name: part for name, part in vars(value).items() if _is_data(part)}
+            arguments = type(value), value._ezpickle_args, value._ezpickle_kwargs
+            return _made_again, (*arguments, kept)
+        return super().reducer_override(value)
+
+    def _stays_shared(self, value: Any) -> bool:
+        if isinstance(value, FunctionType):
+            # A function that reads the environment, as reward shaping does, must read the copy.
+            used = [value.__globals__.get(name) for name in value.__code__.co_names]
+            return not value.__closure__ and not any(id(item) in self.layers for item in used)
+        writes_text = isinstance(value, io.TextIOBase) and not value.closed and not value.readable()
+        return isinstance(value, type | ModuleType) or _is_drawing(value) or writes_text
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, data: bytes, shared: list[Any]) -> None:
+        super().__init__(io.BytesIO(data))
+        self.shared = shared
+
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) == (__name__, _shared.__name__):
+            return self.shared.__getitem__
+        return super().find_class(module, name)
+
+
+def _shared(index: int) -> None:
+    """A name in the pickle, which `_Unpickler` replaces with a look-up."""
+
+
+def _made_again(make: Callable[..., Any], args: Any, kwargs: Any, attributes: dict[str, Any]) -> Any:
+    env = make(*args, **kwargs)
+    vars(env).update(attributes)
+    return env
+
+
+def _is_drawing(value: Any) -> bool:
+    kind = type(value)
+    geometry = kind.__name__ in ("Rect", "FRect", "Vector2", "Vector3", "Color", "Vec2D")  # games keep state in these
+    library, _, part = str(kind.__module__).partition(".")
+    return library in DRAWING_LIBRARIES and not geometry and part not in ("sprite", "path")
+
+
+def _is_data(value: Any) -> bool:
+    if isinstance(value, list | tuple | set | dict):
+        return all(map(_is_data, value.items() if isinstance(value, dict) else value))
+    return value is None or isinstance(value, int | float | str | bytes) or type(value).__module__ == "numpy"
