@@ -10,13 +10,21 @@ from tdgui.errors import EnvError, InputError
 if TYPE_CHECKING:
     from tdgui.checker import check
     from tdgui.run import Run, load, solve, train
-    from tdgui.studies import study
+    from tdgui.studies import load_study, study
 
 __version__ = "0.1.0"
-__all__ = ["EnvError", "InputError", "Run", "check", "load", "solve", "study", "train"]
+__all__ = ["EnvError", "InputError", "Run", "check", "load", "load_study", "solve", "study", "train"]
 
 # Imported on first use, so that `tdgui --help` does not wait for the compiler.
-_HOMES = {"Run": "run", "load": "run", "solve": "run", "train": "run", "study": "studies", "check": "checker"}
+_HOMES = {
+    "Run": "run",
+    "load": "run",
+    "solve": "run",
+    "train": "run",
+    "study": "studies",
+    "load_study": "studies",
+    "check": "checker",
+}
 
 
 def __getattr__(name: str) -> Any:

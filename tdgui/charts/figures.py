@@ -19,7 +19,8 @@ from PIL import Image
 
 from tdgui.charts import colours, shapes
 from tdgui.charts.data import Chart, Map, Ticks
-from tdgui.charts.study import study_picture, usual_figures
+from tdgui.charts.study import MAPS, has_maps, study_picture, usual_figures
+from tdgui.charts.study_curves import Average
 from tdgui.compiled.jit import Array
 from tdgui.errors import within
 from tdgui.files.writing import PathName, atomic, format_of, write_csv
@@ -28,6 +29,7 @@ from tdgui.studies import design
 from tdgui.studies.result import Result
 
 FORMATS = (".pdf", ".svg", ".png", ".csv")
+LINE_HEIGHT = 0.19  # inches that a figure grows by for each further line of its note or legend
 # Names are the user's text, so a $ in one must not start mathematics.
 STYLE: Any = {"text.parse_math": False, "font.size": 10, "pdf.fonttype": 42, "axes.formatter.useoffset": False}
 _drawing = Lock()  # matplotlib's style is the whole process's
@@ -42,14 +44,18 @@ def export_picture(picture: Chart | Map, path: PathName) -> None:
         _figure(picture).savefig(file, format=suffix[1:], dpi=200)
 
 
-def export_figures(result: Result, folder: Path, also: Sequence[design.Figure] = ()) -> None:
+def export_figures(result: Result, folder: PathName, also: Sequence[design.Figure] = ()) -> None:
+    """Writes a study's figures, in every format, to `figures` inside a folder."""
+    figures = Path(folder) / "figures"
     with within(folder):
-        (folder / "figures").mkdir(exist_ok=True)
+        figures.mkdir(parents=True, exist_ok=True)
     for place, figure in enumerate(dict.fromkeys([*usual_figures(result), *also]), 1):
+        if figure.kind in MAPS and not has_maps(result, min(figure.configuration, len(result.configurations) - 1)):
+            continue
         picture = study_picture(result, figure)
-        name = f"{place}-{figure.kind}" + ("" if figure.kind in ("values", "policy", "visits") else f"-{figure.metric}")
+        name = f"{place}-{figure.kind}" + ("" if figure.kind in MAPS else f"-{figure.metric}")
         for suffix in FORMATS:
-            export_picture(picture, folder / "figures" / f"{name}{suffix}")
+            export_picture(picture, figures / f"{name}{suffix}")
 
 
 def pixels(picture: Map) -> Array:
@@ -67,13 +73,19 @@ def export_gif(frames: Iterable[Array], path: PathName, milliseconds: int) -> No
 
 
 def _chart_rows(chart: Chart) -> tuple[list[str], Iterable[list[Any]]]:
+    """A chart of means over seeds gives each point's count, and its note, so that the file stands alone."""
     names = dict(chart.x_ticks or [])
+    header = ["series", chart.x_label, chart.y_label, "low", "high"]
+    if any(isinstance(series, Average) for series in chart.series):
+        header += ["seeds", "note"]
     rows = []
     for series in chart.series:
-        bounds = (itertools.repeat("") if bound is None else bound.tolist() for bound in (series.low, series.high))
-        for x, *rest in zip(series.x.tolist(), series.y.tolist(), *bounds, strict=False):
+        columns = [itertools.repeat("") if bound is None else bound.tolist() for bound in (series.low, series.high)]
+        if isinstance(series, Average):
+            columns += [series.seeds.tolist(), itertools.repeat(chart.note)]
+        for x, *rest in zip(series.x.tolist(), series.y.tolist(), *columns, strict=False):
             rows.append([series.label or chart.title, names.get(x, x), *rest])
-    return ["series", chart.x_label, chart.y_label, "low", "high"], rows
+    return header, rows
 
 
 def _map_rows(picture: Map) -> tuple[list[str], Iterable[list[Any]]]:
@@ -83,17 +95,21 @@ def _map_rows(picture: Map) -> tuple[list[str], Iterable[list[Any]]]:
     for r, c in np.argwhere(~np.isnan(picture.values)).tolist():
         state, value = int(layout.states[r, c]), float(picture.values[r, c])
         shown = picture.categories[int(value)] if picture.categories else value
-        rows.append([down.get(r + 0.5, r), across.get(c + 0.5, c), state if state >= 0 else "", shown])
-    return [layout.y_label, layout.x_label, "state", picture.scale or "action"], rows
+        rows.append([down.get(r + 0.5, r), across.get(c + 0.5, c), state if state >= 0 else "", shown, picture.note])
+    return [layout.y_label, layout.x_label, "state", picture.scale or "action", "note"], rows
 
 
 def _figure(picture: Chart | Map) -> Figure:
     height = 4.4
     if isinstance(picture, Map) and picture.layout.square:
         height = float(np.clip(1.3 + 5.2 * picture.values.shape[0] / picture.values.shape[1], 2.4, 6))
+    lines = textwrap.wrap(picture.note, 90)
+    height += LINE_HEIGHT * max(len(lines) - 1, 0)
+    if isinstance(picture, Chart):
+        labels = [series.label for series in picture.series if series.label]
+        height += LINE_HEIGHT * max(len(labels) // _legend_columns(labels) - 3, 0)
     figure = Figure(figsize=(7, height), layout="constrained")
     axes = figure.add_subplot()
-    lines = textwrap.wrap(picture.note, 90)
     axes.set_title(
         textwrap.fill(picture.title, 62), loc="left", fontweight="bold", fontsize=11, pad=6 + 11 * len(lines)
     )
@@ -103,6 +119,12 @@ def _figure(picture: Chart | Map) -> Figure:
     else:
         _draw_map(axes, picture)
     return figure
+
+
+def _legend_columns(labels: list[str]) -> int:
+    letters_across = 96
+    widest = 8 + max(map(len, labels), default=0)  # with its key
+    return max(1, min(len(labels), 3, letters_across // widest))
 
 
 def _draw_chart(axes: Any, chart: Chart) -> None:
@@ -126,7 +148,7 @@ def _draw_chart(axes: Any, chart: Chart) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
     if legend:
-        columns = max(1, min(len(legend), 3, 84 // (8 + max(len(text) for _, text in legend))))
+        columns = _legend_columns([text for _, text in legend])
         axes.figure.legend(
             *zip(*legend, strict=True), loc="outside lower center", ncols=columns, frameon=False, fontsize=9
         )

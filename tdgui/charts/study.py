@@ -2,26 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
-from tdgui.charts.data import Chart, Layout, Map, Series, without_outliers
+from tdgui.charts import study_notes as notes
+from tdgui.charts.data import Chart, Layout, Map, Series
 from tdgui.charts.layouts import layout_of
 from tdgui.charts.maps import learned_map
-from tdgui.studies.design import NAME, Figure, Study, label, level_text, symbol
-from tdgui.studies.metrics import CURVES, METRICS
+from tdgui.charts.study_curves import MOST_LINES, Average, colour_of, curves_chart
+from tdgui.errors import InputError
+from tdgui.studies.design import Figure, Study
+from tdgui.studies.labels import NAME, label, level_text, symbol
+from tdgui.studies.metrics import METRICS
 from tdgui.studies.result import Result
 from tdgui.studies.statistics import Moments
 
-MOST_LINES = 9
-BANDS = {
-    "95%": "mean and 95% interval",
-    "sd": "mean ± SD",
-    "se": "mean ± SE",
-    "quartiles": "median and quartiles",
-    "none": "mean",
-}
+MOST_RANKS = 24
+MAPS: Final = ("values", "policy", "visits")
 
 
 def usual_figures(result: Result) -> list[Figure]:
@@ -37,7 +35,16 @@ def usual_figures(result: Result) -> list[Figure]:
         ]
     figures += [Figure(kind="heatmap", x=factors[-1], y=factors[-2])] if len(factors) > 1 else []
     best = result.ranking()[0].configuration
-    return figures + [Figure(kind=kind, configuration=best) for kind in ("values", "policy", "visits")]
+    return figures + [Figure(kind=kind, configuration=best) for kind in MAPS if has_maps(result, best)]
+
+
+def has_maps(result: Result, index: int) -> bool:
+    """Maps need the task, and stored tables that still fit its states."""
+    configuration = result.configurations[index]
+    if not configuration.can_start:
+        return False
+    shape = configuration.start.world.shape
+    return all(result.store.get(batch.key, "visits")["visits"].shape == shape for batch in result.finished[index][:1])
 
 
 def crowded_by(result: Result) -> str:
@@ -48,7 +55,7 @@ def crowded_by(result: Result) -> str:
 
 def study_picture(result: Result, figure: Figure) -> Chart | Map:
     draw: dict[str, Callable[[Result, Figure], Chart | Map]] = {
-        "curves": _curves,
+        "curves": curves_chart,
         "parameter": _parameter,
         "heatmap": _heatmap,
         "ranking": _ranking,
@@ -61,66 +68,11 @@ def levels_of(study: Study, factor: str) -> list[Any]:
     for configuration in study.configurations:
         if (level := configuration.levels.get(factor)) not in levels:
             levels.append(level)
-    return levels
+    return sorted(levels) if _numeric(levels) else levels
 
 
 def _numeric(levels: list[Any]) -> bool:
     return all(type(level) in (int, float) for level in levels)
-
-
-def _note(result: Result, band: str, seeds: list[int], *more: str) -> str:
-    counts = " or ".join(f"{count:,}" for count in sorted(set(seeds) - {0})[-2:]) or "0"
-    diverged = int(result.diverged.sum())
-    tasks = ", ".join(dict.fromkeys(c.start.world.name.removeprefix("tdgui/") for c in result.configurations))
-    return "; ".join(
-        [
-            tasks,
-            f"{BANDS[band]}, {counts} seeds",
-            *filter(None, more),
-            *([f"{diverged:,} runs diverged"] if diverged else []),
-        ]
-    )
-
-
-def _against(result: Result, figure: Figure) -> str:
-    if not ("error" in figure.metric or "optimal" in figure.metric):
-        return ""
-    names = {configuration.start.aim.name.partition(" (")[0] for configuration in result.configurations}
-    return f"against {' or '.join(sorted(names))}"
-
-
-def _colour(result: Result, configuration: int, place: int) -> int:
-    """A configuration keeps its colour from figure to figure, while there are enough."""
-    return configuration if len(result.configurations) <= MOST_LINES else place
-
-
-def _axis(result: Result, metric: str) -> str:
-    span = f", episodes {result.span[0]:,} to {result.span[1]:,}" if result.span and METRICS[metric].curve else ""
-    return METRICS[metric].title + span
-
-
-def _curves(result: Result, figure: Figure) -> Chart:
-    chosen, more = list(range(len(result.configurations))), []
-    if result.metrics and (figure.best_of or len(chosen) > MOST_LINES):
-        metric = next((name for name in result.metrics if METRICS[name].curve == figure.metric), "return")
-        groups: dict[str, int] = {}
-        for rank in result.ranking(metric):
-            level = result.configurations[rank.configuration].levels.get(figure.best_of, rank.configuration)
-            groups.setdefault(str(level), rank.configuration)
-        chosen = sorted(list(groups.values())[:MOST_LINES])
-        more = [f"the best for each {symbol(figure.best_of)}" if figure.best_of else f"the best {len(chosen)}"]
-    series, seeds, smoothed = [], [], ""
-    for place, i in enumerate(chosen):
-        colour = _colour(result, i, place)
-        if curve := result.curve(i, figure.metric, figure.by, figure.band, figure.points):
-            series.append(
-                Series(result.configurations[i].name, curve.x, curve.y, colour, "line", curve.low, curve.high)
-            )
-            seeds.append(curve.seeds)
-            smoothed = f"{curve.width:,} to a point" * (curve.width > 1)
-    title, note = CURVES[figure.metric], _note(result, figure.band, seeds, *more, smoothed, _against(result, figure))
-    limits = figure.limits or (without_outliers(series, None, 0.25) if "return" in figure.metric else None)
-    return Chart(f"{title} by {figure.by}", figure.by, title, series, note=note, y_limits=limits)
 
 
 def _summary(result: Result, configuration: int, figure: Figure) -> tuple[float, float, float, int]:
@@ -134,11 +86,32 @@ def _summary(result: Result, configuration: int, figure: Figure) -> tuple[float,
     return centre, centre - half, centre + half, int(moments.count)
 
 
+def _metric_note(result: Result, figure: Figure, series: list[Average], *more: str) -> str:
+    return notes.note(
+        result,
+        figure.band,
+        [count for each in series for count in each.seeds.tolist()],
+        *more,
+        notes.against(result, figure.metric),
+        notes.short_of_the_span(result, figure.metric),
+        _missed(result, figure),
+        notes.cut_off((each.y for each in series), figure.limits),
+    )
+
+
+def _missed(result: Result, figure: Figure) -> str:
+    if figure.metric != "steps_to_mark":
+        return ""
+    missed = sum(int(np.nansum(result.values(i, "missed_mark"))) for i in range(len(result.configurations)))
+    return f"all steps count in the {notes.counted(missed, 'run')} that never reached the mark" if missed else ""
+
+
 def _parameter(result: Result, figure: Figure) -> Chart:
     factor = figure.x or (result.study.factors or [NAME])[-1]
     levels = levels_of(result.study, factor)
+    numeric = _numeric(levels)
     # Values that span decades, as 0.01, 0.1, 1, read best evenly spaced.
-    even = not _numeric(levels) or 0 < 50 * min(levels) <= max(levels)
+    even = not numeric or 0 < 50 * min(levels) <= max(levels)
     lines: dict[str, list[tuple[float, ...]]] = {}
     for i, configuration in enumerate(result.configurations):
         name = ", ".join(label(key, value) for key, value in configuration.levels.items() if key != factor)
@@ -146,65 +119,77 @@ def _parameter(result: Result, figure: Figure) -> Chart:
         x = levels.index(level) if even else float(level or 0)
         lines.setdefault(name, []).append((x, *_summary(result, i, figure)))
     tables = {name: np.array(sorted(points)).T for name, points in lines.items()}
-    more = []
-    if len(tables) > MOST_LINES:
-        sign = -1 if METRICS[figure.metric].higher_is_better else 1
-        best = sorted(tables, key=lambda name: np.fmin.reduce(sign * tables[name][1], initial=np.inf))[:MOST_LINES]
-        tables, more = (
-            {name: table for name, table in tables.items() if name in best},
-            [f"the best {MOST_LINES} lines"],
-        )
-    style: Any = "points" if _numeric(levels) else "dots"
-    series = [Series(name, x, y, i, style, low, high) for i, (name, (x, y, low, high, _)) in enumerate(tables.items())]
-    note = _note(
-        result, figure.band, [int(n) for table in tables.values() for n in table[4]], *more, _against(result, figure)
+    sign = -1 if METRICS[figure.metric].higher_is_better else 1
+    best = sorted(tables, key=lambda name: np.fmin.reduce(sign * tables[name][1], initial=np.inf))[:MOST_LINES]
+    series: list[Average] = []
+    for name, (xs, y, low, high, seeds) in tables.items():
+        if name in best:
+            style: Any = "points" if numeric else "dots"
+            series.append(Average(name, xs, y, len(series), style, low, high, seeds=seeds.astype(int)))
+    note = _metric_note(
+        result,
+        figure,
+        series,
+        f"the {len(best)} of {len(tables):,} lines with the best points" if len(best) < len(tables) else "",
+        f"the values of {symbol(factor)} are spaced evenly, not to scale" if numeric and even else "",
     )
     ticks = [(float(i), level_text(factor, level)) for i, level in enumerate(levels)] if even else None
     title = f"{METRICS[figure.metric].title} against {symbol(factor)}"
-    return Chart(title, symbol(factor), _axis(result, figure.metric), series, None, note, ticks, figure.limits)
+    y_label = notes.metric_title(result, figure.metric)
+    return Chart(title, symbol(factor), y_label, list[Series](series), note=note, x_ticks=ticks, y_limits=figure.limits)
 
 
 def _ranking(result: Result, figure: Figure) -> Chart:
-    ranks = result.ranking(figure.metric)[:MOST_LINES] if figure.metric in result.metrics else []
+    ranks = result.ranking(figure.metric) if figure.metric in result.metrics else []
     series = []
-    for place, rank in enumerate(ranks):
-        y, low, high, _ = np.array([_summary(result, rank.configuration, figure)]).T
-        series.append(
-            Series(
-                f"{place + 1}. {rank.name}: {rank.verdict}",
-                np.array([place + 1.0]),
-                y,
-                _colour(result, rank.configuration, place),
-                "dots",
-                low,
-                high,
-            )
-        )
-    ticks = [(place + 1.0, str(place + 1)) for place in range(len(ranks))]
-    note = _note(result, figure.band, [rank.seeds for rank in ranks])
-    return Chart("Ranking", "rank", _axis(result, figure.metric), series, None, note, ticks, figure.limits)
+    for place, rank in enumerate(ranks[:MOST_RANKS], 1):
+        y, low, high, seeds = np.array([_summary(result, rank.configuration, figure)]).T
+        name = f"{place}. {rank.name}: {rank.verdict}"
+        colour = colour_of(result, rank.configuration, place - 1)
+        series.append(Average(name, np.array([place], float), y, colour, "dots", low, high, seeds=seeds.astype(int)))
+    ticks = [(float(place), str(place)) for place in range(1, len(series) + 1)]
+    title = "Ranking" if len(series) == len(ranks) else f"Ranking: the best {len(series)} of {len(ranks):,}"
+    note = _metric_note(
+        result,
+        figure,
+        series,
+        f"the best {len(series)} of {len(ranks):,} configurations" if len(series) < len(ranks) else "",
+        "ranked by the mean" if figure.band == "quartiles" else "",
+    )
+    y_label = notes.metric_title(result, figure.metric)
+    return Chart(title, "rank", y_label, list[Series](series), note=note, x_ticks=ticks, y_limits=figure.limits)
 
 
 def _heatmap(result: Result, figure: Figure) -> Map:
     factors = [NAME, NAME, *result.study.factors]
-    x, y = figure.x or factors[-1], figure.y or factors[-2]
-    across, down = levels_of(result.study, x), levels_of(result.study, y)
-    values, better = (
-        np.full((len(down), len(across)), np.nan),
-        np.fmax if METRICS[figure.metric].higher_is_better else np.fmin,
-    )
+    x = figure.x or factors[-1]
+    y = figure.y or next((factor for factor in factors[::-1] if factor != x), NAME)
+    across = levels_of(result.study, x)
+    down = levels_of(result.study, y)
+    values = np.full((len(down), len(across)), np.nan)
+    better = np.fmax if METRICS[figure.metric].higher_is_better else np.fmin
     seeds = []
     for i, configuration in enumerate(result.configurations):
         cell = down.index(configuration.levels.get(y)), across.index(configuration.levels.get(x))
         moments = Moments.of(result.values(i, figure.metric))
         values[cell] = better(values[cell], moments.centre)
         seeds.append(int(moments.count))
-    x_ticks, y_ticks = ([(i + 0.5, level_text(f, v)) for i, v in enumerate(ls)] for f, ls in ((x, across), (y, down)))
+    x_ticks = [(i + 0.5, level_text(x, level)) for i, level in enumerate(across)]
+    y_ticks = [(i + 0.5, level_text(y, level)) for i, level in enumerate(down)]
     layout = Layout(np.full(values.shape, -1), symbol(x), symbol(y), x_ticks, y_ticks, square=False)
-    others = [f"at the best {symbol(factor)}" for factor in result.study.factors if factor not in (x, y)]
     known = values[~np.isnan(values)]
     limits = figure.limits or ((float(known.min()), float(known.max())) if len(known) else (0.0, 1.0))
-    title, note = _axis(result, figure.metric), _note(result, "none", seeds, *others)
+    note = notes.note(
+        result,
+        "none",
+        seeds,
+        *(f"at the best {symbol(factor)}" for factor in result.study.factors if factor not in (x, y)),
+        notes.against(result, figure.metric),
+        notes.short_of_the_span(result, figure.metric),
+        _missed(result, figure),
+        notes.cut_off([values], limits, "take the scale's last colour"),
+    )
+    title = notes.metric_title(result, figure.metric)
     return Map(title, layout, values, METRICS[figure.metric].title, limits, numbers=True, note=note)
 
 
@@ -212,10 +197,17 @@ def _mean_map(result: Result, figure: Figure) -> Map:
     index = min(figure.configuration, len(result.configurations) - 1)
     configuration = result.configurations[index]
     world = configuration.start.world
-    table, visits = result.mean_tables(index) or (np.zeros(world.shape), np.zeros(world.shape))
+    if not has_maps(result, index):
+        raise InputError("This study's tables were stored with other states than its task has now, so it has no maps.")
+    tables = result.mean_tables(index)
+    table, visits = tables or (np.zeros(world.shape), np.zeros(world.shape))
     layout = layout_of(world, int(visits.sum(axis=1).argmax()))
     picture = learned_map(world, layout, "values" if figure.kind == "policy" else figure.kind, table, visits)
     if figure.kind == "policy":
         picture = replace(picture, title="Greedy policy", numbers=False)
-    note = _note(result, "none", [len(result.seeds(index))], picture.note)
+    if tables is None:
+        picture = replace(picture, values=np.full(picture.values.shape, np.nan), note="")
+    sound = int(np.sum(result.values(index, "diverged") == 0))
+    source = "" if figure.kind == "visits" else "values and arrows are those of the mean table"
+    note = notes.note(result, "none", [sound], source, picture.note)
     return replace(picture, title=f"{picture.title}: {configuration.name}", note=note)

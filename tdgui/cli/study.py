@@ -8,45 +8,48 @@ from pathlib import Path
 from typing import Any
 
 from tdgui.cli.terminal import progress_bar, stop_signals
-from tdgui.errors import InputError
 from tdgui.settings.sources import parse_list
+
+MOST_PRINTED = 20
 
 
 def study(options: Namespace, overrides: dict[str, Any]) -> int:
     from tdgui.charts.figures import export_figures
-    from tdgui.studies.design import design
-    from tdgui.studies.metrics import METRICS
-    from tdgui.studies.result import Result
+    from tdgui.charts.study_notes import counted, metric_title
+    from tdgui.studies.design import design, varied
+    from tdgui.studies.folder import result_in
     from tdgui.studies.runner import carry_out
-    from tdgui.studies.store import Store
     from tdgui.studies.tidy import write_tables
 
-    vary = {key: parse_list(values) for key, _, values in (item.partition("=") for item in options.vary or [])}
-    if len(vary) < len(options.vary or []):
-        raise InputError("--vary names a setting twice. List all of its values at once, as in --vary alpha=0.1,0.5.")
-    plan = design(
-        options.source,
-        overrides | {"seeds": options.seeds, "evaluate": options.evaluate, "vary": vary or None},
-        lesson_first=not vary,
-    )
-    result, began = Result(plan, Store(plan, options.out)), time.monotonic()
-    print(f"{len(plan.configurations):,} configurations, {plan.runs:,} runs", file=sys.stderr)
+    items = (item.partition("=") for item in options.vary or [])
+    vary = varied((key, parse_list(values)) for key, _, values in items)
+    own = {"seeds": options.seeds, "evaluate": options.evaluate, "vary": vary or None}
+    plan = design(options.source, overrides | own, lesson_first=not vary)
+    result = result_in(options.out, plan)
+    began = time.monotonic()
+    _say(f"{counted(len(plan.configurations), 'configuration')}, {counted(plan.runs, 'run')}")
     with (
         stop_signals() as caught,
         progress_bar("Study", plan.runs, "runs") as show,
-        closing(carry_out(result, options.workers, options.scheduler)) as work,
+        closing(carry_out(result, options.workers, options.scheduler, _say)) as work,
     ):
         for _ in work:
             show(result.runs_done)
             if caught:
-                print(f"Stopped after {result.runs_done:,} runs. The same command resumes it.", file=sys.stderr)
+                _say(f"Stopped after {result.runs_done:,} runs. The same command resumes it.")
                 return 128 + caught[0]
     seconds = time.monotonic() - began
     write_tables(result, Path(options.out))
-    export_figures(result, Path(options.out))
-    metric = result.main_metric
-    print(f"{METRICS[metric].title}, with its 95% interval:")
-    for place, rank in enumerate(result.ranking(metric)[:20], 1):
+    export_figures(result, options.out)
+    ranks = result.ranking(result.main_metric)
+    print(f"{metric_title(result, result.main_metric)}, with its 95% interval:")
+    for place, rank in enumerate(ranks[:MOST_PRINTED], 1):
         print(f"{place:3}. {rank.name}: {rank.mean:.4g} ± {rank.half_width:.2g} ({rank.verdict})")
+    if len(ranks) > MOST_PRINTED:
+        print(f"These are the best {MOST_PRINTED} of {len(ranks):,}. All are in summary.csv.")
     print(f"{result.steps:,} steps in {seconds:.1f} s. Figures and tables are in {options.out}")
     return 0
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr)

@@ -22,6 +22,7 @@ from tdgui.run.start import start_from_source
 from tdgui.settings.sources import MAP_SUFFIXES, bundled, read_text, read_toml, runs_code
 from tdgui.settings.validation import keys_of
 from tdgui.studies.design import Options, Study, design
+from tdgui.studies.folder import holds_results
 from tdgui.worlds.catalogue import map_of
 from tdgui.worlds.grid import parse_map
 from tdgui.worlds.loading import OBJECT
@@ -33,6 +34,7 @@ MOST_RECENT = 8
 
 class Documents(QObject):
     study_opened = Signal(object)  # a study or a lesson
+    results_found = Signal(str, object)  # a study.toml with results beside it, and the code that it may run
     run_opened = Signal(str)  # with its source
     checked = Signal(object)  # a report on an imported table or log
     consent_needed = Signal(str, object)  # the code, and what to call if the user agrees
@@ -75,6 +77,8 @@ class Documents(QObject):
                 self.run_opened.emit("" if given else name)
 
         self._with_consent(command, opened, lambda env: self.open(source, given | {"env": env}))
+        if holds_results(source):
+            self.results_found.emit(source, given.get("env"))
 
     def check(self, path: str) -> None:
         """Imports a table, or checks a log. A file that names its task gets it; others are for the current one."""
@@ -92,7 +96,7 @@ class Documents(QObject):
         self.remember(path)
 
     def restore(self, paths: list[Path], env: str | None = None) -> None:
-        """Takes in runs that an earlier window left. Each file goes only once it is saved again."""
+        """Takes in what an earlier window left. Each file goes only once it is saved again."""
 
         def command(desk: Desk, path: Path) -> None:
             desk.stage([load(path, env, drawn=True)], precious=True)
@@ -100,6 +104,9 @@ class Documents(QObject):
             path.unlink()
 
         for path in paths:
+            if holds_results(path):
+                self.results_found.emit(str(path), None)
+                continue
             self._with_consent(
                 partial(command, path=path), lambda _: self.run_opened.emit(""), partial(self.restore, [path])
             )

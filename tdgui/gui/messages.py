@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from tdgui.checker import LogReport, TableReport
 from tdgui.errors import EnvError, InputError
+from tdgui.gui.study.keeping import abandoned_studies, described, discard_results
 from tdgui.gui.training.autosave import abandoned
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import Banner
@@ -48,13 +49,20 @@ class Messages(Banner):
         self.say(text, {"I trust it: run the code": partial(self._answered, agree)}, fault=True)
 
     def offer_recovery(self, restore: Callable[[list[Path]], Any], or_say_so: bool = False) -> None:
-        def discard(paths: list[Path]) -> None:
-            for path in paths:
-                path.unlink(missing_ok=True)
+        runs = abandoned()
+        studies = abandoned_studies()
 
-        if paths := abandoned():
-            choices = {"Restore": partial(restore, paths), "Discard": partial(discard, paths)}
-            text = f"tdgui kept {len(paths)} unsaved run{'s' * (len(paths) > 1)} from an earlier window."
+        def discard() -> None:
+            for path in runs:
+                path.unlink(missing_ok=True)
+            for path in set(studies) & set(abandoned_studies()):  # one may have been opened since
+                discard_results(path)
+
+        if runs or studies:
+            choices: dict[str, Callable[[], Any]] = {"Restore": partial(restore, runs + studies), "Discard": discard}
+            kept = [f"{len(runs)} unsaved run{'s' * (len(runs) > 1)}"] if runs else []
+            kept += [described(studies)] if studies else []
+            text = f"tdgui kept {' and '.join(kept)} from an earlier window."
             self.say(text, {name: partial(self._answered, action) for name, action in choices.items()}, lasting=True)
         elif or_say_so:
             self.say("There is nothing to recover.")

@@ -117,6 +117,7 @@ class Window(QMainWindow):
         self.tabs.currentChanged.connect(self._turn_page)
         documents.run_opened.connect(self._show_run)
         documents.study_opened.connect(self._show_study)
+        documents.results_found.connect(self._show_results)
         documents.checked.connect(self._show_report)
         documents.consent_needed.connect(self.banner.ask_consent)
 
@@ -126,6 +127,7 @@ class Window(QMainWindow):
         tab = StudyTab(self.session, self.documents.export_picture)
         self.pages.addWidget(tab)
         tab.opened.connect(self._show_run)
+        tab.consent_needed.connect(self.banner.ask_consent)
         tab.recorded.connect(self.documents.remember)
         QShortcut(QKeySequence("F5"), tab, tab.start)
         tab.left.setVisible(not self.switches["presenting"].isChecked())
@@ -201,6 +203,9 @@ class Window(QMainWindow):
         if options.text:
             self.lesson.say(f"{options.title}. {' '.join(options.text.split())}", {"Test it on many seeds": test_it})
 
+    def _show_results(self, path: str, env: str | None) -> None:
+        self.study.open_results(path, env, then=partial(self.tabs.setCurrentIndex, 1))
+
     def _show_report(self, report: TableReport | LogReport) -> None:
         if isinstance(report, TableReport):
             self.stage.bar.wrong.setChecked(True)
@@ -253,4 +258,6 @@ class Window(QMainWindow):
             self.study.cancel()
         self._notices.close()
         self.session.close()
+        if self.pages.count() > 1:
+            self.study.kept.close()
         self.closed.emit()

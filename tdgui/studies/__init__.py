@@ -1,5 +1,6 @@
 """Many runs: grids of settings, seeds and statistics."""
 
+from tdgui.studies.folder import load_study
 from tdgui.studies.runner import study
 
-__all__ = ["study"]
+__all__ = ["load_study", "study"]

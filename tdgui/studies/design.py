@@ -2,9 +2,10 @@
 
 import itertools
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
@@ -12,14 +13,12 @@ from pydantic import Field
 from tdgui.errors import InputError, bad_setting, suggest, within
 from tdgui.run.start import Start, settings_and_env, start_from_settings
 from tdgui.settings import Settings, Source, limits
-from tdgui.settings.model import BUDGETS, EXTENSIONS, NAMES, overlay
-from tdgui.settings.schedules import Strict, describe
-from tdgui.settings.sources import MAP_SUFFIXES, bundled, from_file, locate, read_toml, require_consent
+from tdgui.settings.model import BUDGETS, EXTENSIONS, overlay
+from tdgui.settings.schedules import Strict
+from tdgui.settings.sources import MAP_SUFFIXES, bundled, from_file, locate, names_file, read_toml, require_consent
 from tdgui.settings.validation import key_for, keys_of, plain, validate
+from tdgui.studies.labels import NAME, label, spelled
 from tdgui.studies.metrics import CURVES, METRICS
-
-SYMBOLS = {"alpha": "α", "epsilon": "ε", "gamma": "γ", "lambda": "λ", "temperature": "τ", "n_step": "n"}
-NAME = "configuration"  # stands for the named configurations wherever a varied setting can
 
 
 class Figure(Strict):
@@ -29,7 +28,7 @@ class Figure(Strict):
     y: str = ""
     by: Literal["episode", "step"] = "episode"
     band: Literal["95%", "sd", "se", "quartiles", "none"] = "95%"
-    points: int = Field(default=100, ge=1, le=500)  # curves: episodes are averaged down to this many
+    points: int | None = Field(default=None, ge=1, le=500)  # curves: episodes are averaged down to this many
     best_of: str = ""  # curves: only the best configuration for each value of this setting
     configuration: int = Field(default=0, ge=0)  # whose maps to show
     limits: tuple[float, float] | None = None
@@ -56,7 +55,20 @@ class Configuration:
     name: str
     levels: dict[str, Any]  # its value of each varied setting
     seeds: int
-    start: Start
+    settings: Settings
+    make_start: Callable[[], Start]
+
+    @cached_property
+    def start(self) -> Start:
+        return self.make_start()
+
+    @cached_property
+    def can_start(self) -> bool:
+        """False where a stored study's task is gone, or is code that the user has not agreed to run."""
+        try:
+            return self.start is not None
+        except InputError:
+            return False
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +76,8 @@ class Study:
     base: Settings
     options: Options
     env: Any = None  # an environment given as an object
+    stored: bool = False  # read from a folder, whose results can be shown without making any task
+    trusted: str | None = None  # the Python code that a stored study may run
 
     def __post_init__(self) -> None:
         options = self.options
@@ -78,7 +92,9 @@ class Study:
             raise bad_setting("span", options.span, "give the first and last episode, counted from 1.")
         if self.runs > limits.STUDY_RUNS:
             raise InputError(f"seeds: {self.runs:,} runs is over the limit of {limits.STUDY_RUNS:,}.", "seeds")
-        budgets = [c.start.settings.episode_budget for c in self.configurations]
+        for configuration in [] if self.stored else self.configurations:
+            _ = configuration.start  # a task that cannot be made is refused before anything runs
+        budgets = [configuration.settings.episode_budget for configuration in self.configurations]
         if options.span and all(budget is not None and budget < options.span[0] for budget in budgets):
             raise bad_setting("span", options.span, "it starts after the last episode.")
         for figure in options.figures:
@@ -91,21 +107,35 @@ class Study:
     def configurations(self) -> list[Configuration]:
         """Named ones outermost, then `vary` in row-major order."""
         found: list[Configuration] = []
+        made: list[Start] = []
         vary = self.options.vary
+
+        def make_start(place: str, settings: Settings, env: Any) -> Start:
+            if self.stored:
+                require_consent(settings.env, self.trusted)
+            with within(place):
+                made.append(start_from_settings(settings, env, like=made[-1] if made else None))
+            return made[-1]
+
         for named, *values in itertools.product(self.options.configurations or [{}], *vary.values()):
             own = overlay({}, named)
             seeds = validate(Options, {"seeds": own.pop("seeds", self.options.seeds)}).seeds
-            title = str(own.pop("name", "")) or ", ".join(label(key, value) for key, value in own.items())
-            levels = dict(zip(vary, values, strict=True))
+            title = str(own.pop("name", "")) or ", ".join(label(key, spelled(key, value)) for key, value in own.items())
+            levels = {key: spelled(key, value) for key, value in zip(vary, values, strict=True)}
             name = ", ".join(filter(None, [title, *(label(key, value) for key, value in levels.items())]))
-            with within(f"configuration {name!r}" if name else "study"):
-                start = self.start(own | levels, found[-1].start if found else None)
+            place = f"configuration {name!r}" if name else "study"
+            with within(place):
+                settings, env = self._settings_and_env(own | levels)
             levels = ({NAME: title} if named else {}) | levels
-            found.append(Configuration(name or start.settings.name, levels, seeds, start))
+            make = partial(make_start, place, settings, env)
+            found.append(Configuration(name or settings.name, levels, seeds, settings, make))
         return found
 
-    def start(self, overrides: Mapping[str, Any], like: Start | None = None, drawn: bool = False) -> Start:
+    def start(self, overrides: Mapping[str, Any], drawn: bool = False) -> Start:
         """The base with some settings changed. A key such as `alpha.n0` changes one part of a table."""
+        return start_from_settings(*self._settings_and_env(overrides), drawn)
+
+    def _settings_and_env(self, overrides: Mapping[str, Any]) -> tuple[Settings, Any]:
         whole = {key: value for key, value in overrides.items() if "." not in key}
         for key, value in overrides.items():
             if "." in key:
@@ -114,8 +144,13 @@ class Study:
                 if not isinstance(table, dict):
                     raise bad_setting(key, value, f"{name} has no parts. Give it a schedule first.")
                 whole[name] = table | {part: value}
-        settings, env = settings_and_env(self.base, whole)
-        return start_from_settings(settings, self.env if env is None and "env" not in whole else env, drawn, like)
+        try:
+            settings, env = settings_and_env(self.base, whole)
+        except InputError:
+            if not self.stored:
+                raise
+            return self.base.changed(whole), None  # its map file is gone, but its results are not
+        return settings, self.env if env is None and "env" not in whole else env
 
     @property
     def factors(self) -> list[str]:
@@ -126,38 +161,31 @@ class Study:
         return sum(configuration.seeds for configuration in self.configurations)
 
     def values(self) -> dict[str, Any]:
-        """The study as its TOML file holds it."""
+        """The study as its TOML file holds it. Files are named in full, so that it can be opened from anywhere."""
+
+        def anchored(key: str, value: Any) -> Any:
+            return str(Path(value).resolve()) if isinstance(value, str) and names_file(key, value) else value
+
+        def all_anchored(settings: Mapping[str, Any]) -> dict[str, Any]:
+            return {key: anchored(key, value) for key, value in settings.items()}
+
         own = self.options.model_dump(exclude_defaults=True, exclude={"versions"})
-        return {"seeds": self.options.seeds} | own | self.base.given()
+        if "vary" in own:
+            own["vary"] = {key: [anchored(key, level) for level in levels] for key, levels in own["vary"].items()}
+        if "configurations" in own:
+            own["configurations"] = [all_anchored(named) for named in own["configurations"]]
+        return {"seeds": self.options.seeds} | own | all_anchored(self.base.given())
 
     def rerun(self, chosen: list[int]) -> "Study":
         """Some configurations again, on seeds that played no part in choosing them."""
         base, again = self.base.values(), []
         for configuration in (self.configurations[i] for i in chosen):
-            values = configuration.start.settings.given()
+            values = configuration.settings.given()
             kept = {k: v for k, v in values.items() if k != "seed" and (v != base[k] or k in (*EXTENSIONS, *BUDGETS))}
             again.append({"name": configuration.name, "seeds": configuration.seeds} | kept)
-        fresh = max(c.start.settings.seed + c.seeds for c in self.configurations)
+        fresh = max(c.settings.seed + c.seeds for c in self.configurations)
         update = {"vary": {}, "configurations": again, "figures": [], "title": "The best, on fresh seeds"}
-        return Study(self.base.changed({"seed": fresh}), self.options.model_copy(update=update), self.env)
-
-
-def label(key: str, value: Any) -> str:
-    if key == "algorithm" and str(value) in NAMES:
-        return NAMES[value][""]
-    return str(value) if key in (NAME, "trace", "exploration", "env") else f"{symbol(key)} {level_text(key, value)}"
-
-
-def symbol(key: str) -> str:
-    return SYMBOLS.get(key, key.removeprefix("env_options.").replace("_", " "))
-
-
-def level_text(key: str, value: Any) -> str:
-    if isinstance(value, dict) and key in SYMBOLS:
-        return ", ".join(f"{k} {v}" if k != "kind" else str(v) for k, v in value.items())
-    if key == "algorithm":
-        return label(key, value)
-    return describe(value) if isinstance(value, float) else str(value)
+        return replace(self, base=self.base.changed({"seed": fresh}), options=self.options.model_copy(update=update))
 
 
 def design(source: Source = None, overrides: Mapping[str, Any] | None = None, lesson_first: bool = True) -> Study:
@@ -176,7 +204,7 @@ def design(source: Source = None, overrides: Mapping[str, Any] | None = None, le
         options = validate(Options, stored)
         for key in ("configurations", "runs"):
             stored[key] = [from_file(part, path.parent, given.get("env")) for part in getattr(options, key)]
-        stored["vary"] = {key_for(key): levels for key, levels in options.vary.items()}
+        stored["vary"] = varied(options.vary.items())
         for key, levels in stored["vary"].items():
             for level in levels if key == "env" else []:
                 require_consent(level, None)
@@ -185,9 +213,21 @@ def design(source: Source = None, overrides: Mapping[str, Any] | None = None, le
         return _assemble(None, base, stored | own)
 
 
+def varied(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Each varied setting's values, under its proper name. An environment's own options keep their spelling."""
+    vary = {}
+    for written, values in pairs:
+        name, dot, part = str(written).partition(".")
+        key = key_for(name) + dot + (part if key_for(name) == "env_options" else key_for(part))
+        if key in vary:
+            raise InputError(f"vary names {key} twice. List all of its values at once.", "vary")
+        vary[key] = values
+    return vary
+
+
 def _assemble(source: Source, settings: dict[str, Any], own: dict[str, Any]) -> Study:
     if isinstance(vary := own.get("vary"), dict):
-        own["vary"] = {key_for(key): values for key, values in vary.items()}
+        own["vary"] = varied(vary.items())
     (base, env), options = settings_and_env(source, settings), validate(Options, own)
     if base.extension in settings and base.extension not in options.vary:
         for rival in EXTENSIONS.keys() & options.vary.keys():

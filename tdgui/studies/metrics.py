@@ -25,3 +25,5 @@ EPISODE_CURVES = {"return": "Return", "length": "Episode length", "optimal_start
 TEST_CURVES = {"greedy_return": "Greedy return", "error": "RMS error", "optimal_actions": "Share of optimal actions"}
 CURVES = EPISODE_CURVES | TEST_CURVES
 MARK_WINDOW = 10  # episodes whose mean return has to reach the mark
+ERRORS = ("error", "test_error")  # curves and metrics that hold a table against the values that it is heading for
+FROM_A_MODEL = (*ERRORS, "optimal_start", "optimal_actions", "greedy_return", "test_return")  # where the task has one

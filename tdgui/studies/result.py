@@ -1,5 +1,7 @@
 """What a study found, so far or in all."""
 
+import copy
+from bisect import insort
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
@@ -11,63 +13,86 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, bad_setting, suggest
 from tdgui.run import Run
-from tdgui.studies.batches import Batch, plan_batches, run_batch, span_means
+from tdgui.studies.batches import Part, batch_of, run_batch
+from tdgui.studies.curves import Curve, bin_ends, bin_middles, by_step, from_moments, from_values
 from tdgui.studies.design import Study
-from tdgui.studies.metrics import CURVES, EPISODE_CURVES, METRICS
-from tdgui.studies.statistics import CURVE_POINTS, Moments, bin_width, binned, p_value, told_apart
+from tdgui.studies.measuring import Arrays, spacing, span_means
+from tdgui.studies.metrics import CURVES, ERRORS, FROM_A_MODEL, METRICS, TEST_CURVES
+from tdgui.studies.ranking import Rank, Sample, ranked
+from tdgui.studies.statistics import CURVE_POINTS, Moments, bin_width, binned
 from tdgui.studies.store import IN_MEMORY, Store
 
 MOST_VALUES = 4e9  # in one array of every episode
 
 
 @dataclass(frozen=True)
-class Curve:
-    x: Array
-    y: Array
-    low: Array
-    high: Array
-    seeds: int
-    width: int  # how many episodes or tests each point averages
+class Finished(Part):
+    """A batch that is in the store."""
 
-
-@dataclass(frozen=True)
-class Rank:
-    configuration: int
-    name: str
-    mean: float
-    half_width: float  # of the 95% interval
-    seeds: int
-    diverged: int
-    verdict: str
-    tied_with_best: bool
+    metrics: Arrays
+    kept: frozenset[str]  # the curves that it holds for each seed
+    summarised: frozenset[str]  # those whose moments it holds
 
 
 class Result:
     def __init__(self, study: Study, store: Store) -> None:
-        self.study, self.store, self.configurations = study, store, study.configurations
-        self.batches = plan_batches(study)
+        self.study = study
+        self.store = store
+        self.configurations = study.configurations
         self.span = study.options.span
-        self.runs_done = self.steps = 0
-        self._done: list[list[Batch]] = [[] for _ in self.configurations]
-        self._metrics: dict[str, dict[str, Array]] = {}
-        self._curves: dict[tuple[Any, ...], tuple[int, Curve | None]] = {}
+        self.take_in_store()
 
-    def add(self, batch: Batch) -> None:
-        """Takes in a stored batch. Another thread may be reading meanwhile."""
-        found = self.store.get(batch.key, "metric/")
-        self._metrics[batch.key] = {name.removeprefix("metric/"): values for name, values in found.items()}
-        self._done[batch.configuration] = sorted([*self._done[batch.configuration], batch], key=lambda b: b.first)
-        self.runs_done += batch.count
-        self.steps += int(self.store.get(batch.key, "steps")["steps"])
+    def take_in_store(self) -> None:
+        """Starts from the batches that the store holds."""
+        self.finished: list[list[Finished]] = [[] for _ in self.configurations]
+        self.runs_done = 0
+        self.steps = 0
+        self._without_model: set[int] = set()
+        self._curves: dict[tuple[Any, ...], tuple[int, Curve | None]] = {}
+        for part in self.store.parts([configuration.seeds for configuration in self.configurations]):
+            self.add(part)
+
+    def add(self, part: Part) -> None:
+        """Takes in a stored batch. Another thread may be reading a `snapshot` meanwhile."""
+        i = part.configuration
+        names = [name.partition("/") for name in self.store.names(part.key)]
+        metrics = {name.removeprefix("metric/"): array for name, array in self.store.get(part.key, "metric/").items()}
+        kept = frozenset(name for kind, _, name in names if kind == "curve")
+        summarised = frozenset(name for kind, _, name in names if kind == "summary")
+        batch = Finished(i, part.first, part.count, metrics, kept, summarised)
+        if "model_withdrawn" in metrics and i not in self._without_model:
+            self._without_model.add(i)
+            self.finished[i] = [self._meaningful(earlier) for earlier in self.finished[i]]
+        insort(self.finished[i], self._meaningful(batch), key=lambda each: each.first)
+        self.steps += int(self.store.get(part.key, "steps")["steps"])
+        self.runs_done += part.count
+
+    def snapshot(self) -> "Result":
+        """The result as it stands, to be read while more batches come in."""
+        frozen = copy.copy(self)
+        frozen.finished = [list(batches) for batches in self.finished]
+        return frozen
+
+    def unmeasured(self, configuration: int, name: str) -> str:
+        """Why a metric or a curve has no meaning for a configuration, or "" if it has one."""
+        if name in FROM_A_MODEL and configuration in self._without_model:
+            return "the task took a step that its table P rules out"
+        chosen = self.configurations[configuration]
+        return chosen.start.aim.unknown if name in ERRORS and chosen.can_start else ""
+
+    def _meaningful(self, batch: Finished) -> Finished:
+        hidden = {name for name in FROM_A_MODEL if self.unmeasured(batch.configuration, name)}
+        metrics = {name: values for name, values in batch.metrics.items() if name not in hidden}
+        return replace(batch, metrics=metrics, kept=batch.kept - hidden, summarised=batch.summarised - hidden)
 
     @property
     def kept_every_curve(self) -> bool:
-        return not any(batch.summarise for batch in self.batches)
+        return all(batch.kept and not batch.summarised for batches in self.finished for batch in batches)
 
     @property
     def metrics(self) -> list[str]:
         """Those that this study measured."""
-        measured = {name for done in self._done for batch in done[:1] for name in self._metrics[batch.key]}
+        measured = {name for batches in self.finished for batch in batches for name in batch.metrics}
         return [name for name in METRICS if name in measured]
 
     @property
@@ -78,9 +103,8 @@ class Result:
 
     @property
     def curves(self) -> list[str]:
-        averaged = {METRICS[name].curve for name in self.metrics}
-        tested = {"optimal_actions"} if {"greedy_return", "error"} <= averaged else set()
-        return [name for name in CURVES if name in averaged | tested]
+        held = {name for batches in self.finished for batch in batches for name in batch.kept | batch.summarised}
+        return [name for name in CURVES if name in held]
 
     @property
     def diverged(self) -> Array:
@@ -98,35 +122,51 @@ class Result:
 
     def seeds(self, configuration: int) -> Array:
         """The seeds that are done, in the order of `values`."""
-        base = self.configurations[configuration].start.settings.seed
-        parts = [np.arange(b.first, b.first + b.count) + base for b in self._done[configuration]]
+        base = self.configurations[configuration].settings.seed
+        parts = [np.arange(batch.first, batch.end) + base for batch in self.finished[configuration]]
         return np.concatenate([np.zeros(0, int), *parts])
 
     def values(self, configuration: int, metric: str) -> Array:
         """One number for each finished seed."""
-        done, curve = self._done[configuration], METRICS[metric].curve if metric in METRICS else ""
-        if curve and self.span != self.study.options.span and self.kept_every_curve:
-            parts = [
-                span_means(rows, self.span, self._every(configuration, curve))
-                for rows in self.kept(configuration, curve)
-            ]
-        else:
-            parts = [self._metrics[b.key].get(metric, np.full(b.count, np.nan)) for b in done]
+        curve = METRICS[metric].curve if metric in METRICS else ""
+        parts = []
+        for batch in self.finished[configuration]:
+            if self.span != self.study.options.span and curve in batch.kept:
+                parts.append(span_means(self.rows(batch, curve), self.span, self.spacing(configuration, curve)))
+            else:
+                parts.append(batch.metrics.get(metric, np.full(batch.count, np.nan)))
         return np.concatenate([np.zeros(0), *parts])
 
+    def rows(self, batch: Finished, curve: str) -> Array:
+        """A kept curve of each of a batch's seeds."""
+        return self.store.get(batch.key, f"curve/{curve}")[f"curve/{curve}"]
+
     def kept(self, configuration: int, curve: str) -> Iterator[Array]:
-        """Per-seed curves, a batch at a time."""
-        for batch in self._done[configuration]:
-            if batch.keep_curves:
-                yield from self.store.get(batch.key, f"curve/{curve}").values()
+        """Per-seed curves, a batch at a time. With a budget in steps, a batch may have ended before its first test."""
+        for batch in self.finished[configuration]:
+            if batch.kept:
+                yield self.rows(batch, curve) if curve in batch.kept else np.zeros((batch.count, 0))
+
+    def spacing(self, configuration: int, curve: str) -> int:
+        return spacing(curve, self.configurations[configuration].settings.eval_every)
 
     def mean_tables(self, configuration: int) -> tuple[Array, Array] | None:
         """The table and the visits, averaged over the seeds that did not diverge."""
-        done = self._done[configuration]
+        batches = self.finished[configuration]
         if not (count := np.sum(self.values(configuration, "diverged") == 0)):
             return None
-        table, visits = (sum(self.store.get(b.key, name)[name] for b in done) for name in ("table", "visits"))
+        table, visits = (sum(self.store.get(b.key, name)[name] for b in batches) for name in ("table", "visits"))
         return np.asarray(table / count), np.asarray(visits / count)
+
+    def curve_length(self, configuration: int, name: str) -> int:
+        """How many values every run has, diverged ones aside. A mean of the few that got further would mislead."""
+        if not any(name in batch.kept | batch.summarised for batch in self.finished[configuration]):
+            return 0
+        budget = self.configurations[configuration].settings.episode_budget
+        if budget is None:
+            episodes = np.concatenate([np.sum(~np.isnan(rows), axis=1) for rows in self.kept(configuration, "length")])
+            budget = int(episodes[self._sound(configuration)].min())
+        return budget // self.spacing(configuration, name)
 
     def curve(
         self,
@@ -135,39 +175,31 @@ class Result:
         by: str = "episode",
         band: str = "95%",
         points: int = CURVE_POINTS,
+        width: int | None = None,
     ) -> Curve | None:
-        key, done = (configuration, name, by, band, points), len(self._done[configuration])
-        if self._curves.get(key, (-1,))[0] != done:
-            self._curves[key] = done, self._curve(*key)
-        return self._curves[key][1]
+        """At most `points` points, or else points that each average `width` episodes or tests."""
+        key = configuration, name, by, band, points, width
+        done = len(self.finished[configuration])
+        known, curve = self._curves.get(key, (None, None))
+        if known != done:
+            curve = self._curve(*key)
+            self._curves[key] = done, curve
+        return curve
 
     def ranking(self, metric: str = "return") -> list[Rank]:
-        """Best first. Configurations with diverged runs come last, since their means flatter them."""
+        """Best first, with a verdict on each."""
         if metric not in self.metrics:
             raise bad_setting("metric", metric, f"this study did not measure it. {suggest(metric, self.metrics)}")
-        moments = [Moments.of(self.values(i, metric)) for i in range(len(self.configurations))]
-        sign, diverged = -1 if METRICS[metric].higher_is_better else 1, self.diverged
-        order = [i for i, done in enumerate(self._done) if done]
-        order.sort(key=lambda i: (moments[i].count == 0, diverged[i] > 0, sign * moments[i].mean))
-        apart = [False, *told_apart([p_value(moments[order[0]], moments[i]) for i in order[1:]])]
-        ranks = []
-        for place, i in enumerate(order):
-            verdict = "best" if place == 0 else "worse" if apart[place] else "cannot be told from best"
-            if place > 1 and apart[place] and p_value(moments[order[place - 1]], moments[i]) > 0.05:
-                verdict = "worse; tied with above"
-            if diverged[i] or not moments[i].count:
-                verdict = f"{diverged[i]:,} diverged" if diverged[i] else "not measured"
-            if metric == "steps_to_mark" and (missed := int(np.nansum(self.values(i, "missed_mark")))):
-                verdict += f"; {missed:,} never reached the mark"
-            numbers = (
-                float(moments[i].centre),
-                float(moments[i].half_width()),
-                int(moments[i].count),
-                int(diverged[i]),
-            )
-            tied = not apart[place] and (place == 0 or not diverged[i])
-            ranks.append(Rank(i, self.configurations[i].name, *numbers, verdict, tied))
-        return ranks
+        diverged = self.diverged.tolist()
+        samples = []
+        for i, configuration in enumerate(self.configurations):
+            if self.finished[i]:
+                values = self.values(i, metric)
+                known = ~np.isnan(values)
+                missed = int(np.nansum(self.values(i, "missed_mark"))) if metric == "steps_to_mark" else 0
+                remark = f"{missed:,} never reached the mark" if missed else ""
+                samples.append(Sample(i, configuration.name, self.seeds(i)[known], values[known], diverged[i], remark))
+        return ranked(samples, METRICS[metric].higher_is_better)
 
     def best_again(self, metric: str = "return") -> Study:
         """A study of the best, and of up to four that cannot be told from it, on fresh seeds."""
@@ -178,60 +210,52 @@ class Result:
         start = self.configurations[configuration].start.apart()
         return Run(replace(start, settings=start.settings.changed({"seed": start.settings.seed + seed})))
 
-    def _every(self, configuration: int, curve: str) -> int:
-        return 1 if curve in EPISODE_CURVES else self.configurations[configuration].start.settings.eval_every or 1
+    def _sound(self, configuration: int) -> Array:
+        """Which of the runs with kept curves did not diverge. If every one diverged, all of them."""
+        diverged = np.concatenate([batch.metrics["diverged"] for batch in self.finished[configuration] if batch.kept])
+        return np.asarray(~diverged | diverged.all())
 
-    def _curve(self, configuration: int, name: str, by: str, band: str, points: int) -> Curve | None:
-        done, every = self._done[configuration], self._every(configuration, name)
-        budget = self.configurations[configuration].start.settings.episode_budget
-        length = budget // every if budget else max((r.shape[1] for r in self.kept(configuration, name)), default=0)
+    def _curve(self, configuration: int, name: str, by: str, band: str, points: int, width: int | None) -> Curve | None:
+        batches = self.finished[configuration]
+        every = self.spacing(configuration, name)
+        length = self.curve_length(configuration, name)
         if not length:
             return None
-        summaries = [s for b in done if b.summarise for s in self.store.get(b.key, f"summary/{name}").values()]
-        summed = summaries and by == "episode" and band != "quartiles"
-        width = bin_width(length, CURVE_POINTS if summed else points)
-        ends = np.minimum(np.arange(width, length + width, width), length)
-        x = (np.arange(1, length + 1, width) + ends) / 2 * every  # the middle of each bin
-        if summed:
+        summarised = [batch for batch in batches if name in batch.summarised]
+        if summarised and by == "episode" and band != "quartiles":
+            width = bin_width(length, CURVE_POINTS)
+            summaries = (self.store.get(batch.key, f"summary/{name}")[f"summary/{name}"] for batch in summarised)
             moments = reduce(add, (Moments(*summary) for summary in summaries))
-        else:
-            rows = [binned(part, length, points) for part in self.kept(configuration, name)]
-            if not rows:
+            return from_moments(bin_middles(length, width) * every, moments, band, width)
+        if not any(name in batch.kept for batch in batches):
+            return None
+        width = width or bin_width(length, points)
+        if by == "step":  # every episode counts here, not only those that all runs got to
+            length = max(rows.shape[1] for rows in self.kept(configuration, name))
+            if not length:
                 return None
-            values = np.concatenate(rows)
-            if by == "step":
-                x, values = self._by_step(configuration, ends * every, values)
-            moments = Moments.of(values)
-            if band == "quartiles":
-                low, middle, high = np.full((3, len(x)), np.nan)
-                seen = moments.count > 0
-                low[seen], middle[seen], high[seen] = np.nanpercentile(values[:, seen], [25, 50, 75], axis=0)
-                return Curve(x, middle, low, high, len(values), width)
-        half = moments.half_width(band)
-        return Curve(x, moments.centre, moments.centre - half, moments.centre + half, int(moments.count.max()), width)
+        x = bin_middles(length, width) * every
+        values = np.concatenate([binned(rows, length, width) for rows in self.kept(configuration, name)])
+        if by == "step":
+            ends = self._steps_after(configuration, bin_ends(length, width) * every)
+            x, values = by_step(values, ends, self._sound(configuration), name in TEST_CURVES)
+        return from_values(x, values, band, width) if len(x) else None
 
-    def _by_step(self, configuration: int, episodes: Array, values: Array) -> tuple[Array, Array]:
-        """At each step, the value of the episodes then under way. It ends where the shortest run does."""
-        parts = (np.nancumsum(part, axis=1, dtype=float) for part in self.kept(configuration, "length"))
-        ends = np.concatenate([np.pad(part, ((0, 0), (1, 0))).take(episodes, axis=1, mode="clip") for part in parts])
-        sound = self.values(configuration, "diverged")[: len(ends)] == 0
-        x = np.linspace(0, ends[sound if sound.any() else slice(None), -1].min(), max(len(episodes), 100) + 1)[1:]
-        padded = np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)
-        return x, np.array([row[np.searchsorted(end, x)] for end, row in zip(ends, padded, strict=True)])
+    def _steps_after(self, configuration: int, episodes: Array) -> Array:
+        """For each kept run, the steps that it had taken after each of these counts of episodes."""
+        totals = (np.nancumsum(rows, axis=1, dtype=float) for rows in self.kept(configuration, "length"))
+        return np.concatenate([np.pad(rows, ((0, 0), (1, 0))).take(episodes, axis=1, mode="clip") for rows in totals])
 
     def _every_episode(self, curve: str) -> Array:
         """Curves that were too many to keep are computed again: a run is the same every time."""
-        budgets = [c.start.settings.episode_budget for c in self.configurations]
+        budgets = [configuration.settings.episode_budget for configuration in self.configurations]
 
-        def rows(batch: Batch) -> Array:
-            name = f"curve/{curve}"
-            return (
-                self.store.get(batch.key, name) if batch.keep_curves else run_batch(replace(batch, keep_curves=True))
-            )[name]
+        def rows(batch: Finished) -> Array:
+            return self.rows(batch, curve) if batch.kept else run_batch(batch_of(self.study, batch))[f"curve/{curve}"]
 
-        batches = [batch for done in self._done for batch in done]
-        longest = max((budgets[b.configuration] or rows(b).shape[1] for b in batches), default=0)
-        shape = len(budgets), max(c.seeds for c in self.configurations), longest
+        batches = [batch for finished in self.finished for batch in finished]
+        longest = max((budgets[batch.configuration] or rows(batch).shape[1] for batch in batches), default=0)
+        shape = len(budgets), max(configuration.seeds for configuration in self.configurations), longest
         if (size := np.prod(shape, dtype=float)) > MOST_VALUES:
             raise InputError(f"An array of shape {shape} is too large. Use result.curve or result.values.")
         large = 8 * size > IN_MEMORY
@@ -239,5 +263,5 @@ class Result:
         array[:] = np.nan
         for batch in batches:
             part = rows(batch)
-            array[batch.configuration, batch.first : batch.first + batch.count, : part.shape[1]] = part
+            array[batch.configuration, batch.first : batch.end, : part.shape[1]] = part
         return array

@@ -1,25 +1,22 @@
-"""Sharing a study's batches out: threads for compiled worlds, processes for Python ones, or a Dask cluster."""
+"""Carrying a study out: rechecking what its folder holds, then doing the rest."""
 
-import signal
+import logging
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from functools import partial
-from itertools import islice
-from threading import Event
 from typing import Any
 
 from tdgui.errors import InputError, bad_setting
 from tdgui.files.writing import PathName
 from tdgui.settings import Source
-from tdgui.studies.batches import Arrays, Batch, run_batch
+from tdgui.studies.batches import plan_batches
 from tdgui.studies.design import Study, design
+from tdgui.studies.folder import DESIGN, result_in, set_aside
+from tdgui.studies.rechecking import agreement, runs_to_repeat
 from tdgui.studies.result import Result
-from tdgui.studies.store import Store
 from tdgui.studies.tidy import write_tables
-from tdgui.worlds.bridge import Bridge
+from tdgui.studies.workers import Workers, workers_for
 
-Submit = Callable[[Batch], Future[Arrays]]
+Say = Callable[[str], object]
+notices = logging.getLogger("tdgui")
 
 
 def study(
@@ -36,7 +33,7 @@ def study(
     With `out`, results go to that folder, and an interrupted study resumes from it.
     """
     plan = source if isinstance(source, Study) else design(source, overrides, lesson_first=False)
-    result = Result(plan, Store(plan, out))
+    result = result_in(out, plan)
     for _ in carry_out(result, workers, scheduler):
         pass
     if result.store.folder:
@@ -44,69 +41,45 @@ def study(
     return result
 
 
-def carry_out(result: Result, workers: int | None = None, scheduler: str | None = None) -> Generator[None]:
+def carry_out(
+    result: Result, workers: int | None = None, scheduler: str | None = None, say: Say = notices.warning
+) -> Generator[None]:
     """Fills in a result, yielding ten times a second or more. Closing the generator cancels the rest."""
     if workers is not None and not (isinstance(workers, int) and 1 <= workers <= 4096):
         raise bad_setting("workers", workers, "it should be a whole number from 1 to 4,096.")
-    waiting = []
-    for batch in result.batches:
-        if result.store.has(batch.key):
-            result.add(batch)
-            yield
-        else:
-            waiting.append(batch)
-    if not waiting:
-        return
-    in_python = any(isinstance(c.start.world, Bridge) for c in result.configurations)
-    with _cluster(scheduler) if scheduler else _local(workers, in_python) as (submit, width):
-        queue, running = iter(waiting), dict[Future[Arrays], Batch]()
-        while True:
-            # Only a few are out at once, so that finished ones do not pile up in memory.
-            running |= {submit(batch): batch for batch in islice(queue, 2 * width - len(running))}
-            if not running:
-                return
-            for future in wait(running, 0.1, FIRST_COMPLETED).done:
-                batch = running.pop(future)
-                result.store.put(batch.key, future.result())
-                result.add(batch)
+    in_python = any(configuration.start.world.in_python for configuration in result.configurations)
+    with workers_for(in_python, workers, scheduler) as pool:
+        if result.runs_done:
+            yield from _recheck(result, pool, say)
+        for finished in pool.work_through(plan_batches(result.study, result.finished)):
+            for batch, arrays in finished:
+                result.store.put(batch.part.key, arrays)
+                result.add(batch.part)
             yield
 
 
-def _leave_signals_to_the_parent() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-
-
-@contextmanager
-def _local(workers: int | None, in_python: bool) -> Iterator[tuple[Submit, int]]:
-    import loky  # its processes need no `if __name__ == "__main__"`, and take classes defined anywhere
-
-    workers = workers or loky.cpu_count()
-    if in_python:
-        processes = loky.ProcessPoolExecutor(workers, timeout=10, initializer=_leave_signals_to_the_parent)
-        try:
-            yield partial(processes.submit, run_batch), workers
-        finally:
-            processes.shutdown(kill_workers=True)
+def _recheck(result: Result, pool: Workers, say: Say) -> Iterator[None]:
+    """Stored runs are never mixed with runs that would have come out otherwise."""
+    folder = result.store.folder
+    assert folder
+    measured_alike = True
+    for finished in pool.work_through(runs_to_repeat(result)):
+        for batch, arrays in finished:
+            found = agreement(result, batch.part, arrays)
+            measured_alike &= found.measured_alike
+            if not found.trained_alike:
+                configuration = result.configurations[batch.part.configuration]
+                raise InputError(
+                    f"{folder}: this folder holds a different study. Seed "
+                    f"{configuration.settings.seed + batch.part.first} of {configuration.name!r} no longer gives its "
+                    "stored result, so the task, a file that it reads, or tdgui has changed, or the task does not "
+                    f"keep to its seed. Choose another folder. To see the stored results, open its {DESIGN} in the "
+                    "window, or call tdgui.load_study."
+                )
+        yield
+    if measured_alike:
+        say(f"The study resumed {result.runs_done:,} of {result.study.runs:,} runs from its folder.")
     else:
-        threads, cancel = ThreadPoolExecutor(workers), Event()
-        try:
-            yield (lambda batch: threads.submit(run_batch, batch, cancel)), workers
-        finally:
-            cancel.set()
-            threads.shutdown(cancel_futures=True)
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[tuple[Submit, int]]:
-    try:
-        import distributed
-    except ImportError:
-        raise InputError('scheduler needs Dask. In the tdgui folder, run: pip install -e ".[cluster]"') from None
-    dask: Any = distributed
-    try:
-        client = dask.Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise bad_setting("scheduler", address, f"no Dask scheduler answers there ({error}).") from None
-    with client:
-        yield (partial(client.get_executor(pure=False).submit, run_batch), 4 * max(sum(client.nthreads().values()), 1))
+        earlier = set_aside(folder, result.study)
+        result.take_in_store()
+        say(f"The stored runs were measured in another way, so they are done again. They are kept in {earlier}.")

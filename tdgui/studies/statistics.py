@@ -56,31 +56,8 @@ def bin_width(length: int, points: int) -> int:
     return max(-(-length // points), 1)
 
 
-def binned(values: Array, length: int, points: int = CURVE_POINTS) -> Array:
-    """Each seed's curve of `length` points, averaged down to at most `points`."""
-    width = bin_width(length, points)
+def binned(values: Array, length: int, width: int) -> Array:
+    """The first `length` points of each seed's curve, averaged `width` at a time."""
     padded = np.full((len(values), -(-length // width) * width), np.nan)
-    padded[:, : values.shape[1]] = values
+    padded[:, : min(length, values.shape[1])] = values[:, :length]
     return padded if width == 1 else row_means(padded.reshape(-1, width)).reshape(len(values), -1)
-
-
-def p_value(one: Moments, other: Moments) -> float:
-    """Welch's test that two means are the same."""
-    from scipy.stats import ttest_ind_from_stats
-
-    if min(int(one.count), int(other.count)) < 2:
-        return 1.0
-    if one.squares + other.squares <= 1e-20 * abs(one.mean) ** 2:  # every seed agrees
-        return float(np.isclose(one.mean, other.mean, rtol=1e-9, atol=0))
-    first, second = ((float(m.mean), float(m.sd), int(m.count)) for m in (one, other))
-    return float(ttest_ind_from_stats(*first, *second, equal_var=False).pvalue)
-
-
-def told_apart(p_values: list[float]) -> list[bool]:
-    """Holm's correction: the chance of any false "different" among them stays under 5%."""
-    different = [False] * len(p_values)
-    for passed, i in enumerate(np.argsort(p_values, kind="stable")):
-        if p_values[i] > (1 - LEVEL) / (len(p_values) - passed):
-            break
-        different[i] = True
-    return different

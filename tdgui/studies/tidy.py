@@ -8,7 +8,8 @@ import numpy as np
 
 from tdgui.errors import within
 from tdgui.files.writing import atomic, write_csv
-from tdgui.studies.design import NAME
+from tdgui.studies.curves import bin_ends
+from tdgui.studies.labels import NAME
 from tdgui.studies.result import Result
 from tdgui.studies.statistics import Moments
 
@@ -50,17 +51,19 @@ def write_tables(result: Result, folder: Path) -> None:
         for i, name in enumerate(names):
             for kind in result.curves:
                 if curve := result.curve(i, kind):
-                    columns = (column.tolist() for column in (curve.x, curve.y, curve.low, curve.high))
-                    yield from ([*name, kind, *row] for row in zip(*columns, strict=True))
+                    averaged = np.diff(bin_ends(result.curve_length(i, kind), curve.width), prepend=0)
+                    columns = curve.x, curve.y, curve.low, curve.high, curve.counts, averaged
+                    yield from ([*name, kind, *row] for row in zip(*(each.tolist() for each in columns), strict=True))
 
     write_csv(folder / "summary.csv", [*head, "metric", "mean", "sd", "low", "high", "seeds", "diverged"], summaries())
     write_csv(folder / "runs.csv", [*head, "seed", "diverged", *metrics], runs())
-    write_csv(folder / "curves.csv", [*head, "curve", "episode", "mean", "low", "high"], curves())
+    write_csv(folder / "curves.csv", [*head, "curve", "episode", "mean", "low", "high", "seeds", "averaged"], curves())
     with within(folder):
         (folder / "arrays").mkdir(exist_ok=True)
     for i in range(len(names)):
         for kind in result.curves:
-            if parts := list(result.kept(i, kind)):
+            if any(kind in batch.kept for batch in result.finished[i]):
+                parts = list(result.kept(i, kind))
                 width = max(part.shape[1] for part in parts)
                 padded = [np.pad(part, ((0, 0), (0, width - part.shape[1])), constant_values=np.nan) for part in parts]
                 with atomic(folder / "arrays" / f"{i}-{kind}.npy") as file:

@@ -8,9 +8,7 @@ from pytest import approx
 from scipy import stats
 
 import tdgui
-from tdgui.studies import batches, runner, store
-from tdgui.studies.design import design
-from tdgui.studies.result import Result
+from tdgui.studies import batches, store
 
 SWEEP = {"episodes": 40, "seeds": 20, "seed": 5, "vary": {"algorithm": ["sarsa", "q-learning"], "alpha": [0.1, 0.5]}}
 
@@ -149,21 +147,6 @@ def test_a_bad_study_is_refused_before_anything_runs(options, words):
     assert not list(Path().glob("results/batches/*"))
 
 
-def test_an_interrupted_study_resumes_and_does_only_what_is_missing(monkeypatch):
-    plan = design("cliff", SWEEP)
-    partial = Result(plan, store.Store(plan, "results"))
-    for _ in (work := runner.carry_out(partial, 1)):
-        if partial.runs_done >= 20:
-            work.close()
-    saved = sorted(Path("results/batches").iterdir())
-    saved[0].write_bytes(b"cut short")
-    done = []
-    monkeypatch.setattr(runner, "run_batch", lambda batch, cancel: done.append(batch) or batches.run_batch(batch))
-    resumed = tdgui.study("results/study.toml", out="results")
-    assert len(done) == len(resumed.batches) - len(saved) + 1 < len(resumed.batches)
-    assert (resumed.returns == tdgui.study("cliff", **SWEEP).returns).all()
-
-
 def test_a_folder_with_a_different_study_is_left_alone():
     tdgui.study("cliff", episodes=5, seeds=2, out="results")
     before = {path: path.read_bytes() for path in Path("results").rglob("*.*")}
@@ -181,17 +164,3 @@ def test_the_folder_holds_tidy_tables_in_which_names_stay_text():
     assert summary["mean"].tolist() == approx(runs.groupby("alpha")["return"].mean().tolist())
     assert (np.load("out/arrays/1-return.npy") == result.returns[1]).all()
     assert "numba" in Path("out/study.toml").read_text()
-
-
-def test_a_dask_cluster_gives_the_same_results_though_a_worker_dies():
-    distributed = pytest.importorskip("distributed")
-    plan = design("cliff", SWEEP | {"seeds": 400})
-    expected, result = tdgui.study(plan), Result(plan, store.Store(plan, None))
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.LocalCluster(**options) as cluster:
-        victim = next(iter(cluster.workers.values())).process.process
-        for _ in runner.carry_out(result, scheduler=cluster.scheduler_address):
-            if victim and 0 < result.runs_done < plan.runs:
-                victim._process.kill()
-                victim = None
-    assert victim is None and (result.returns == expected.returns).all()

@@ -12,7 +12,8 @@ from tdgui.gui.widgets import Choice, button, column, describe, discard, label, 
 from tdgui.settings import Settings
 from tdgui.settings.model import SCHEDULED, choices
 from tdgui.settings.validation import validate
-from tdgui.studies.design import Options, symbol
+from tdgui.studies.design import Options
+from tdgui.studies.labels import symbol
 from tdgui.worlds.options import OPTIONS
 from tdgui.worlds.world import World
 

@@ -1,13 +1,15 @@
 """A study's chart and ranking. Both are worked out in the background, since results can be large."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QStackedWidget
 
 from tdgui.charts.data import Chart, Map
-from tdgui.charts.study import BANDS, crowded_by, study_picture
+from tdgui.charts.study import MAPS, crowded_by, has_maps, study_picture
+from tdgui.charts.study_notes import BANDS, metric_title
 from tdgui.gui.controls.fields import Entry
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.chart import ChartView
@@ -16,9 +18,11 @@ from tdgui.gui.views.plots import Export
 from tdgui.gui.views.table import Table
 from tdgui.gui.widgets import Choice, button, column, framed, label, mark, row, splitter
 from tdgui.run.explanation import number
-from tdgui.studies.design import Figure, symbol
+from tdgui.studies.design import Figure
+from tdgui.studies.labels import symbol
 from tdgui.studies.metrics import CURVES, METRICS
-from tdgui.studies.result import Rank, Result
+from tdgui.studies.ranking import Rank
+from tdgui.studies.result import Result
 
 KINDS = {
     "curves": "Learning curves",
@@ -30,13 +34,13 @@ KINDS = {
     "visits": "Visits",
 }
 SHORT_BANDS = {"95%": "95% interval", "sd": "± SD", "se": "± SE", "quartiles": "quartiles", "none": "no band"}
-SMOOTHING = {500: "fine", 100: "smooth", 25: "smoothest"}
-MAPS = ("values", "policy", "visits")
+SMOOTHING = {None: "auto smoothing", 500: "500 points", 100: "100 points", 25: "25 points"}
 EMPTY = "Set the task and the agent on the left, choose what to vary on the right, and press Start."
 
 
 class Results(QFrame):
     opening = Signal(int, int)  # a configuration, and which of its runs
+    switched = Signal()  # another study is on show
     rerunning = Signal(str)  # by a metric
 
     def __init__(self, session: Session, export: Export) -> None:
@@ -58,7 +62,7 @@ class Results(QFrame):
             "best_of": Choice(
                 "Which curves", "Every configuration, or only the best for each value of a setting.", letters=8
             ),
-            "points": Choice("Smoothing", "How many episodes each point averages.", SMOOTHING, 7),
+            "points": Choice("Smoothing", "The most points that a curve is averaged down to.", SMOOTHING, 10),
             "band": Choice("Band", "; ".join(BANDS.values()), SHORT_BANDS, 9),
         }
         self.chart, self.map, self.pages = ChartView("Study chart"), MapView("Study map"), QStackedWidget()
@@ -108,16 +112,22 @@ class Results(QFrame):
     def put(self, result: Result) -> None:
         self.result, self.ranks, self.seen = result, [], {}
         if result not in self.studies.options:
-            title = (
-                result.study.options.title or f"{result.configurations[0].start.world.name}, {result.study.runs:,} runs"
-            )
-            self.studies.offer(dict([*self.studies.options.items()][-9:]) | {result: title})
+            folder = result.store.folder
+            others = {each: title for each, title in self.studies.options.items() if each.store.folder != folder}
+            task = Path(result.study.base.env).name
+            title = result.study.options.title or f"{task}, {result.study.runs:,} runs"
+            self.studies.offer((others if folder else self.studies.options) | {result: title})
         self.studies.put(result)
         self._first = (result.study.options.figures or [Figure(best_of=crowded_by(result))])[0]
         self.refresh()
+        self.switched.emit()
 
     def refresh(self) -> None:
-        if (result := self.result) is None or not result.runs_done:
+        if (result := self.result) is None:
+            return
+        if not result.runs_done:
+            self.pages.setCurrentWidget(self.empty)
+            self.bottom.hide()
             return
         self._offer(result)
         if self._working:
@@ -130,7 +140,9 @@ class Results(QFrame):
         choices, factors = self.choices, result.study.factors
         first, self._first = self._first, None
         needs = {"parameter": 1, "heatmap": 2}
-        choices["kind"].offer({kind: title for kind, title in KINDS.items() if len(factors) >= needs.get(kind, 0)})
+        kinds = [kind for kind in KINDS if len(factors) >= needs.get(kind, 0)]
+        mapped = has_maps(result, self._selected())
+        choices["kind"].offer({kind: KINDS[kind] for kind in kinds if mapped or kind not in MAPS})
         if first:
             choices["kind"].put(first.kind)
         kind = choices["kind"].value()
@@ -166,6 +178,7 @@ class Results(QFrame):
 
     def _figure(self, result: Result) -> Figure:
         values: dict[str, Any] = {key: choice.value() or "" for key, choice in self.choices.items()}
+        values["points"] = self.choices["points"].value()
         alike = [f for f in result.study.options.figures if (f.kind, f.metric) == (values["kind"], values["metric"])]
         typed: Any = self.limits.value() or []
         usable = (
@@ -202,8 +215,11 @@ class Results(QFrame):
             self.title.setText(self.picture.title)
             self._ranked_by = metric
             self.ranked_by.setText(f"RANKED BY {METRICS[metric].title.upper()}")
+            self.ranked_by.setToolTip(metric_title(found[0], metric))
+            span = found[0].span if METRICS[metric].curve else None
+            mean = f"mean, {span[0]:,} to {span[1]:,}" if span else "mean"
             self.table.put(
-                ["", "configuration", "mean", "± 95%", "seeds", "verdict"], len(self.ranks), partial(_cell, self.ranks)
+                ["", "configuration", mean, "± 95%", "seeds", "verdict"], len(self.ranks), partial(_cell, self.ranks)
             )
             self.table.horizontalHeader().setMinimumSectionSize(20)
             self.table.setColumnWidth(0, 36)
@@ -219,7 +235,8 @@ class Results(QFrame):
 
 def _work_out(result: Result, figure: Figure, metric: str) -> tuple[Result, Chart | Map, list[Rank], str] | Exception:
     try:
-        return result, study_picture(result, figure), result.ranking(metric), metric
+        frozen = result.snapshot()  # more batches may come in meanwhile
+        return result, study_picture(frozen, figure), frozen.ranking(metric), metric
     except Exception as error:  # handed over, so that the next chart is still drawn
         return error
 

@@ -1,6 +1,7 @@
 """Designing a study, running it in the background, and handing its runs to the Run tab."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,22 +9,27 @@ from typing import Any
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QProgressBar, QWidget
 
-from tdgui.errors import InputError
+from tdgui.errors import InputError, NeedsConsent
 from tdgui.gui.controls.panel import Panel, applies
 from tdgui.gui.study.form import StudyForm, variables
-from tdgui.gui.study.job import Job, record, write_all
+from tdgui.gui.study.job import Job, write_all
+from tdgui.gui.study.keeping import KeptStudies, make_room
 from tdgui.gui.study.results import Results
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.plots import Export
 from tdgui.gui.widgets import button, column, framed, label, row, scrolled, splitter
 from tdgui.run.start import Start, settings_and_env, start_from_settings
-from tdgui.studies.design import Options, Study, symbol
+from tdgui.studies.design import Options, Study
+from tdgui.studies.folder import DESIGN, load_study
+from tdgui.studies.labels import symbol
+from tdgui.studies.result import Result
 
 FIRST = Options(vary={"algorithm": ["sarsa", "expected-sarsa", "q-learning"]})
 
 
 class StudyTab(QWidget):
     recorded = Signal(str)  # the file from which a study can be opened again
+    consent_needed = Signal(str, object)  # the code, and what to call if the user agrees
     opened = Signal()  # one of its runs is in the Run tab
 
     def __init__(self, session: Session, export: Export) -> None:
@@ -31,6 +37,7 @@ class StudyTab(QWidget):
         self.session, self.panel, self.form, self.results = (session, Panel(), StudyForm(), Results(session, export))
         self.base: Start | None = None
         self.job: Job | None = None
+        self.kept = KeptStudies()
         self.size_label, self.status, self.progress = (
             label(wrap=True),
             label(style="muted", wrap=True),
@@ -39,13 +46,16 @@ class StudyTab(QWidget):
         self.progress.setAccessibleName("Study progress")
         self.progress.setMaximum(1000)
         self.start_button = button("Start", "Start the study (F5).", self.start, "primary")
+        self.resume_button = button("Resume", "Do the runs that the study on show still lacks.", self.resume)
         self.cancel_button = button("Cancel", "Stop, and keep what is finished.", self.cancel)
         self.save_button = button(
             "Save all…",
             "Write every figure, tidy CSV, per-seed arrays and the study's TOML to a folder.",
             self.save_all,
         )
-        buttons = row(self.start_button, self.cancel_button, self.save_button, grow=self.start_button)
+        buttons = row(
+            self.start_button, self.resume_button, self.cancel_button, self.save_button, grow=self.start_button
+        )
         foot = column(self.size_label, buttons, self.progress, self.status, margin=8)
         right = framed(
             column(scroller := scrolled(column(self.form, None, margin=8)), foot, spacing=0, grow=scroller), "card"
@@ -57,13 +67,15 @@ class StudyTab(QWidget):
         self._ticker, self._sizer = QTimer(self, interval=200), QTimer(self, singleShot=True, interval=150)
         self._ticker.timeout.connect(self._tick)
         self._sizer.timeout.connect(self._show_size)
-        self._drawn = 0
+        self._drawn: int | None = None  # runs of the job that are on show
+        self._span: tuple[int, int] | None = None  # the form's, at the last look
         self._followed: dict[str, Any] = {}  # the Run tab's settings at the last look
         self.panel.requested.connect(self._change_base)
         self.form.changed.connect(self._sizer.start)
         self.form.adding.connect(self._add_named)
         self.results.opening.connect(self._open_run)
         self.results.rerunning.connect(self._rerun)
+        self.results.switched.connect(self._enable)
         self.form.put(FIRST)
         self._enable()
 
@@ -89,6 +101,21 @@ class StudyTab(QWidget):
         self._followed = frame.settings.in_force() if (frame := self.session.frame) else {}
         self.set_base(start_from_settings(study.base, like=self.base))
         self.form.put(study.options)
+        self._span = study.options.span
+
+    def open_results(self, path: str, env: str | None = None, then: Callable[[], Any] | None = None) -> None:
+        """Shows what a study's folder holds. `env` is Python code that the user has agreed to run."""
+        self.kept.adopt(Path(path).parent)
+
+        def show(result: Result) -> None:
+            if not self._is_running(result):
+                self.results.put(result)
+                self.status.setText(f"Opened {result.runs_done:,} of {result.study.runs:,} runs.")
+            if then:
+                then()
+
+        # One at a time, so that several studies arrive in the order that they were asked for.
+        self.session.do(lambda _: load_study(path, env), show)
 
     def study(self) -> Study | None:
         """What the form describes, or None with the reason on show."""
@@ -101,32 +128,75 @@ class StudyTab(QWidget):
         self.form.form.blame(None)
         return study
 
-    def start(self, study: Study | None = None, folder: str | None = None) -> None:
-        if self.job and not self.job.over:
-            return
-        if study := study or self.study():
-            self.job, self._drawn = (job := Job(study)), 0
-            place, workers = (
-                self.form.folder.text().strip() if folder is None else folder,
-                self.form.form.editors["workers"].value(),
-            )
-            self.session.in_background(lambda: job.run(place, workers))
-            self.session.in_background(partial(record, study), self.recorded.emit)
-            self._ticker.start()
-            self._enable()
+    def start(self) -> None:
+        if not self._busy and (study := self.study()):
+            folder = self.form.folder.text().strip()
+            self._launch(study, Path(folder) if folder else None)
+
+    def resume(self) -> None:
+        if not self._busy and (result := self._with_its_task(self.resume)):
+            self._launch(result.study, result.store.folder)
 
     def cancel(self) -> None:
         if self.job:
             self.job.cancel.set()
 
     def save_all(self) -> None:
-        if (result := self.results.result) and (
-            folder := QFileDialog.getExistingDirectory(self, "Folder for the study")
-        ):
-            self.session.in_background(
-                partial(write_all, result, Path(folder), list(self.results.seen.values())),
-                lambda _: self.session.noticed.emit(f"Saved the study in {folder}"),
-            )
+        result = self.results.result
+        if result is None or not result.runs_done:
+            return
+        folder = QFileDialog.getExistingDirectory(self, "Folder for the study")
+        if not folder:
+            return
+        frozen = result.snapshot()
+
+        def saved(_: object) -> None:
+            whole = frozen.runs_done == result.runs_done and not self._is_running(result)
+            self.kept.set_saved(result.store.folder, whole and Path(folder).resolve() != result.store.folder)
+            self.recorded.emit(str(Path(folder) / DESIGN))
+            self.session.noticed.emit(f"Saved the study in {folder}")
+
+        self.session.in_background(partial(write_all, frozen, Path(folder), list(self.results.seen.values())), saved)
+
+    @property
+    def _busy(self) -> bool:
+        return self._ticker.isActive()
+
+    def _is_running(self, result: Result) -> bool:
+        running = self.job.result if self.job and self._busy else None
+        return running is not None and running.store.folder == result.store.folder
+
+    def _launch(self, study: Study, folder: Path | None) -> None:
+        """Without a folder of the user's, the study gets one of the window's."""
+        if folder is None:
+            try:
+                folder = self.kept.new_folder()
+            except InputError as error:
+                self.session.failed.emit(InputError(f"This study will be lost unless you save it. {error}"))
+        self.kept.set_saved(folder, False)
+        job = Job(study, folder, exports=folder is not None and not self.kept.holds(folder))
+        self.job = job
+        self._drawn = None
+        self.session.in_background(partial(job.run, self.form.form.editors["workers"].value()))
+        self.session.in_background(make_room)
+        self._ticker.start()
+        self._enable()
+
+    def _with_its_task(self, retry: Callable[[], Any]) -> Result | None:
+        """The result on show, if its task can be made. For stored Python code that takes the user's consent."""
+        result = self.results.result
+        try:
+            for configuration in result.configurations if result else []:
+                _ = configuration.start
+        except NeedsConsent as error:
+            assert result and result.store.folder
+            path = str(result.store.folder / DESIGN)
+            self.consent_needed.emit(error.env, partial(self.open_results, path, error.env, retry))
+            return None
+        except InputError as error:
+            self.session.failed.emit(error)
+            return None
+        return result
 
     def _change_base(self, overrides: dict[str, Any]) -> None:
         try:
@@ -142,7 +212,7 @@ class StudyTab(QWidget):
     def _show_size(self) -> None:
         if (study := self.study()) is None:
             return
-        budgets = [(c.seeds, c.start.settings) for c in study.configurations]
+        budgets = [(c.seeds, c.settings) for c in study.configurations]
         episodes, steps = (
             sum(seeds * (getattr(s, name) or 0) for seeds, s in budgets) for name in ("episode_budget", "steps")
         )
@@ -150,10 +220,12 @@ class StudyTab(QWidget):
         self._say_size(
             f"{len(budgets):,} configuration{'s' * (len(budgets) > 1)}, {study.runs:,} runs, {work or 'no training'}"
         )
-        # A new span needs no new runs, if every curve was kept.
-        if (result := self.results.result) and result.kept_every_curve and result.span != study.options.span:
-            result.span = study.options.span
-            self.results.refresh()
+        if study.options.span != self._span:
+            self._span = study.options.span
+            # A new span needs no new runs, if every curve was kept.
+            if (result := self.results.result) and result.kept_every_curve:
+                result.span = self._span
+                self.results.refresh()
 
     def _say_size(self, text: str, fault: bool = False) -> None:
         self.size_label.setText(text)
@@ -163,42 +235,53 @@ class StudyTab(QWidget):
     def _tick(self) -> None:
         if (job := self.job) is None:
             return
-        over, result, total = job.over, job.result, job.study.runs
-        done, spent = result.runs_done if result else 0, time.monotonic() - job.began
-        self.progress.setValue(1000 * done // total)
-        if job.seconds is not None and result:
-            self.status.setText(f"{result.steps:,} steps in {job.seconds:.1f} s." + ("" if over else " Writing files…"))
-        elif over:
-            self.status.setText(f"Stopped after {done:,} of {total:,} runs.")
-        else:
-            left = f", about {_duration(spent * (total - done) / done)} left" if done else ""
-            self.status.setText(f"{done:,} of {total:,} runs{left}")
-        if result and done > self._drawn:
-            self._drawn = done
-            if result in self.results.studies.options:
-                self.results.refresh()
-            else:
+        over = job.over  # read first, so that the rest is at least as recent
+        result = job.result
+        done = result.runs_done if result else 0
+        self.progress.setValue(1000 * done // job.study.runs)
+        self.status.setText(f"{job.notice} {_progress_of(job, over, done)}".strip())
+        if result and done and done != self._drawn:
+            if self._drawn is None:
                 self.results.put(result)
+                if job.folder:
+                    self.recorded.emit(str(job.folder / DESIGN))
+            self._drawn = done
+            self.results.refresh()
         if over:
             self._ticker.stop()
         self._enable()
 
     def _enable(self) -> None:
-        running = self._ticker.isActive()
-        self.start_button.setEnabled(not running)
-        self.cancel_button.setEnabled(running)
-        self.save_button.setEnabled(not running and self.results.result is not None)
+        result = self.results.result
+        unfinished = result is not None and result.runs_done < result.study.runs and not self._busy
+        self.start_button.setEnabled(not self._busy)
+        self.resume_button.setVisible(unfinished)
+        self.cancel_button.setVisible(not unfinished)
+        self.cancel_button.setEnabled(self._busy)
+        self.save_button.setEnabled(not self._busy and result is not None and result.runs_done > 0)
 
     def _open_run(self, configuration: int, index: int) -> None:
-        if result := self.results.result:
+        if result := self._with_its_task(partial(self._open_run, configuration, index)):
             name = f"{result.configurations[configuration].name}, run {index}"
             self.session.do(
                 lambda desk: desk.stage([result.run(configuration, index)], [name]), lambda _: self.opened.emit()
             )
 
     def _rerun(self, metric: str) -> None:
-        if result := self.results.result:
-            self.start(result.best_again(metric), folder="")
+        if not self._busy and (result := self._with_its_task(partial(self._rerun, metric))):
+            self._launch(result.best_again(metric), None)
+
+
+def _progress_of(job: Job, over: bool, done: int) -> str:
+    total = job.study.runs
+    if job.seconds is not None and job.result:
+        return f"{job.result.steps:,} steps in {job.seconds:.1f} s." + ("" if over else " Writing files…")
+    if over:
+        return f"Stopped after {done:,} of {total:,} runs."
+    if done <= job.resumed:
+        return f"{done:,} of {total:,} runs"
+    left = (time.monotonic() - job.began) * (total - done) / (done - job.resumed)
+    return f"{done:,} of {total:,} runs, about {_duration(left)} left"
 
 
 def _designed(base: Start, options: Options) -> Study:

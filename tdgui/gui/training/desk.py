@@ -20,7 +20,7 @@ from tdgui.run.start import Start, settings_and_env, start_from_settings
 from tdgui.settings import Settings
 from tdgui.settings.model import DEFAULT_EPISODES
 from tdgui.settings.schedules import describe
-from tdgui.studies.design import label
+from tdgui.studies.labels import label
 
 MOST_SIDE_BY_SIDE = 4
 TELLING = ("lambda", "trace", "n_step", "planning_steps", "alpha", "epsilon", "gamma", "exploration", "seed", "buckets")

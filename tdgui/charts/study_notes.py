@@ -1,0 +1,73 @@
+"""What a study's figure says about how its numbers were reduced, and what they leave out."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.studies.metrics import ERRORS, METRICS
+from tdgui.studies.result import Result
+
+BANDS = {
+    "95%": "mean and 95% interval",
+    "sd": "mean ± SD",
+    "se": "mean ± SE",
+    "quartiles": "median and quartiles",
+    "none": "mean",
+}
+
+
+def note(result: Result, band: str, seeds: Iterable[int], *more: str) -> str:
+    """The task, the statistic and the seeds behind it, then whatever else there is to say."""
+    names = (c.start.world.name if c.can_start else c.settings.env for c in result.configurations)
+    tasks = ", ".join(dict.fromkeys(name.removeprefix("tdgui/") for name in names))
+    parts = [tasks, f"{BANDS[band]}, {seed_count(seeds)}", *more]
+    if diverged := int(result.diverged.sum()):
+        parts.append(f"{counted(diverged, 'run')} diverged")
+    done = sum(batch.count for batches in result.finished for batch in batches)
+    if done < result.study.runs:
+        parts.append(f"{done:,} of {result.study.runs:,} runs done")
+    return "; ".join(filter(None, parts))
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def seed_count(seeds: Iterable[int]) -> str:
+    counts = sorted(set(seeds) - {0}) or [0]
+    return counted(counts[0], "seed") if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,} seeds"
+
+
+def against(result: Result, metric: str) -> str:
+    """What an error or an optimal action is measured against, and who has none."""
+    if not (metric in ERRORS or "optimal" in metric):
+        return ""
+    known = [i for i, configuration in enumerate(result.configurations) if configuration.can_start]
+    reasons = {i: result.unmeasured(i, metric) for i in known}
+    aims = {result.configurations[i].start.aim.name.partition(" (")[0] for i in known if not reasons[i]}
+    parts = [f"against {' or '.join(sorted(aims))}"] if aims else []
+    parts += [f"not measured where {reason}" for reason in sorted(set(reasons.values()) - {""})]
+    return "; ".join(parts)
+
+
+def metric_title(result: Result, metric: str) -> str:
+    span = f", episodes {result.span[0]:,} to {result.span[1]:,}" if result.span and METRICS[metric].curve else ""
+    return METRICS[metric].title + span
+
+
+def short_of_the_span(result: Result, metric: str) -> str:
+    if not (result.span and METRICS[metric].curve):
+        return ""
+    lengths = [result.curve_length(i, "length") for i, batches in enumerate(result.finished) if batches]
+    short = min(lengths, default=result.span[1]) < result.span[1]
+    return f"some runs end before episode {result.span[1]:,}, and count the episodes that they have" if short else ""
+
+
+def cut_off(arrays: Iterable[Array | None], limits: tuple[float, float] | None, fate: str = "are cut off") -> str:
+    if limits is None:
+        return ""
+    values = np.concatenate([[], *(array.ravel() for array in arrays if array is not None)])
+    low, high = limits
+    sides = [f"below {low:.4g}"] * bool((values < low).any()) + [f"above {high:.4g}"] * bool((values > high).any())
+    return f"values {' and '.join(sides)} {fate}".replace(" -", " −") if sides else ""

@@ -1,0 +1,101 @@
+"""Keeping the window's studies on disk, so that neither a crash nor closing the window loses their results."""
+
+import os
+import shutil
+import time
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile
+
+from tdgui.errors import InputError, within
+from tdgui.gui.training.autosave import home
+from tdgui.studies.folder import DESIGN, load_study
+from tdgui.studies.store import BATCHES
+
+MOST_BYTES = 2e9  # of results that earlier windows left, before the oldest are kept as their designs alone
+
+
+def _lock(folder: Path) -> QLockFile:
+    lock = QLockFile(str(folder / "lock"))
+    lock.setStaleLockTime(0)  # stale only when its process is gone
+    return lock
+
+
+def _size(folder: Path) -> int:
+    return sum(path.stat().st_size for path in (folder / BATCHES).glob("*.npz"))
+
+
+def abandoned_studies() -> list[Path]:
+    """The designs of the studies whose results earlier windows left, oldest first."""
+    found = []
+    for design in sorted((home() / "studies").glob(f"*/{DESIGN}")):
+        lock = _lock(design.parent)
+        if lock.tryLock(0):
+            lock.unlock()
+            if _size(design.parent):
+                found.append(design)
+    return found
+
+
+def described(designs: list[Path]) -> str:
+    megabytes = sum(_size(design.parent) for design in designs) / 1e6
+    return f"{len(designs)} unsaved {'study' if len(designs) == 1 else 'studies'} ({max(megabytes, 0.1):,.1f} MB)"
+
+
+def discard_results(design: Path) -> None:
+    """The design is small, and stays under Open recent."""
+    shutil.rmtree(design.parent / BATCHES, ignore_errors=True)
+
+
+def make_room() -> None:
+    """Built-in tasks give the same results every time, so their designs are copy enough for the oldest studies."""
+    designs = abandoned_studies()
+    total = sum(_size(design.parent) for design in designs)
+    for design in designs[:-1]:
+        if total > MOST_BYTES and _repeats_exactly(design):
+            total -= _size(design.parent)
+            discard_results(design)
+
+
+def _repeats_exactly(design: Path) -> bool:
+    try:
+        return not any(configuration.start.world.in_python for configuration in load_study(design).configurations)
+    except InputError:
+        return False
+
+
+class KeptStudies:
+    """The folders of this window's unsaved studies. Each is locked, so that no other window offers or discards it."""
+
+    def __init__(self) -> None:
+        self._locks: dict[Path, QLockFile] = {}
+        self._saved: set[Path] = set()
+
+    def new_folder(self) -> Path:
+        folder = home() / "studies" / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{time.time_ns() % 10**9:09}-{os.getpid()}"
+        with within(folder):
+            folder.mkdir(parents=True)
+        self.adopt(folder)
+        return folder
+
+    def adopt(self, folder: Path) -> None:
+        """Takes a folder over, if it is one that a window made."""
+        folder = folder.resolve()
+        if folder.parent == (home() / "studies").resolve() and folder not in self._locks:
+            lock = _lock(folder)
+            if lock.tryLock(0):
+                self._locks[folder] = lock
+
+    def holds(self, folder: Path) -> bool:
+        return folder.resolve() in self._locks
+
+    def set_saved(self, folder: Path | None, saved: bool) -> None:
+        """Whether the user has all of its results in a folder of their own."""
+        if folder in self._locks:
+            (self._saved.add if saved else self._saved.discard)(folder)
+
+    def close(self) -> None:
+        for folder, lock in self._locks.items():
+            if folder in self._saved:
+                discard_results(folder / DESIGN)
+            lock.unlock()

@@ -1,0 +1,139 @@
+"""A study's folder: whose it is, and reading and writing its results."""
+
+import platform
+import shutil
+from dataclasses import replace
+from importlib.metadata import version
+from itertools import count
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import tdgui
+from tdgui.errors import InputError, within
+from tdgui.files.writing import PathName, check_writable, without_none, write_toml
+from tdgui.settings import Settings
+from tdgui.settings.sources import names_file, read_toml, runs_code
+from tdgui.settings.validation import keys_of, plain, validate
+from tdgui.studies.design import Options, Study
+from tdgui.studies.measuring import averaged_metrics
+from tdgui.studies.result import Result
+from tdgui.studies.store import BATCHES, Store
+
+DESIGN = "study.toml"
+OUTPUTS = (BATCHES, "figures", "arrays", "summary.csv", "runs.csv", "curves.csv")
+
+
+def result_in(folder: PathName | None, study: Study) -> Result:
+    """Where a study's results will go. It holds those that the folder has already."""
+    return Result(study, Store(None if folder is None else claim(Path(folder), study)))
+
+
+def load_study(path: PathName, env: Any = None) -> Result:
+    """The results in a study's folder, as they were stored. It trains nothing, and runs no code that the folder names.
+
+    The maps, and opening a run, need a Python environment again: give it as `env`.
+    """
+    folder = Path(path).parent if Path(path).name == DESIGN else Path(path)
+    values = read_toml(folder / DESIGN)
+    with within(folder / DESIGN):
+        study = _stored_study(values)
+        if isinstance(env, str | PathLike):
+            base = study.base.changed({"env": env}) if runs_code(study.base.env) else study.base
+            study = replace(study, base=base, trusted=fspath(env))
+        elif env is not None:
+            study = replace(study, env=env)
+        return Result(study, Store(folder))
+
+
+def holds_results(path: PathName) -> bool:
+    """Whether this is the study.toml of a folder in which a study has run."""
+    return Path(path).name == DESIGN and (Path(path).parent / BATCHES).is_dir()
+
+
+def claim(folder: Path, study: Study) -> Path:
+    """Makes the folder this study's, unless it is another's."""
+    with within(folder):
+        if not any((folder / name).exists() for name in (DESIGN, *OUTPUTS)):
+            _write_design(folder, study)
+        elif not _is_design_of(folder / DESIGN, study):
+            raise InputError("this folder holds a different study, or files of the same names. Choose another.")
+        check_writable(folder / DESIGN)
+        (folder / BATCHES).mkdir(exist_ok=True)
+    return folder
+
+
+def copy_batches(result: Result, folder: Path) -> None:
+    """Makes a folder hold a result, with its metrics over the span that is now in use."""
+    options = result.study.options.model_copy(update={"span": result.span})
+    there = result_in(folder, replace(result.study, options=options, stored=True))
+    if there.store.folder == result.store.folder:
+        return
+    for i in range(len(result.configurations)):
+        again = np.isin(result.seeds(i), there.seeds(i))
+        if not np.array_equal(result.values(i, "return")[again], there.values(i, "return"), equal_nan=True):
+            raise InputError(f"{folder}: this folder holds other results of the same settings. Choose another.")
+    for configuration, batches in zip(result.configurations, result.finished, strict=True):
+        for batch in batches:
+            arrays = result.store.get(batch.key)
+            curves = {name: arrays[f"curve/{name}"] for name in batch.kept}
+            metrics = averaged_metrics(curves, result.span, configuration.settings.eval_every)
+            there.store.put(batch.key, arrays | {f"metric/{name}": values for name, values in metrics.items()})
+
+
+def set_aside(folder: Path, study: Study) -> Path:
+    """Moves the results into a new folder inside this one, which opens like any other. Returns that folder."""
+    earlier = next(path for number in count(1) if not (path := folder / f"earlier-{number}").exists())
+    with within(folder):
+        earlier.mkdir()
+        shutil.copy(folder / DESIGN, earlier)
+        for name in OUTPUTS:
+            if (folder / name).exists():
+                (folder / name).rename(earlier / name)
+        _write_design(folder, study)
+        (folder / BATCHES).mkdir()
+    return earlier
+
+
+def _write_design(folder: Path, study: Study) -> None:
+    versions = {name: version(name) for name in ("gymnasium", "numpy", "numba")}
+    versions |= {"tdgui": tdgui.__version__, "python": platform.python_version()}
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        write_toml(folder / DESIGN, study.values() | {"versions": versions})
+    except TypeError as error:
+        raise InputError(f"{DESIGN} can hold only numbers, text, lists and tables ({error}).") from None
+
+
+def _stored_study(values: dict[str, Any]) -> Study:
+    own = {key: value for key, value in values.items() if key in keys_of(Options)}
+    settings = {key: value for key, value in values.items() if key not in own}
+    return Study(validate(Settings, settings), validate(Options, own), stored=True)
+
+
+def _is_design_of(path: Path, study: Study) -> bool:
+    """Whether the file asks for the same runs. Whether they come out the same is for `rechecking` to say."""
+    values = read_toml(path) if path.is_file() else {}
+    if "versions" not in values:
+        return False
+    as_stored = without_none(plain(study.values()))
+    try:
+        return _runs_asked(_stored_study(values)) == _runs_asked(_stored_study(as_stored))
+    except InputError:
+        return False
+
+
+def _runs_asked(study: Study) -> list[Any]:
+    """Names, titles and figures do not count. Nor does the place of a file, since folders are moved."""
+
+    def placeless(key: str, value: Any) -> Any:
+        is_file = isinstance(value, str) and (names_file(key, value) or (key == "env" and runs_code(value)))
+        return Path(value).name if is_file else value
+
+    asked: list[Any] = [study.options.span, study.options.mark, study.options.evaluate]
+    for configuration in study.configurations:
+        settings = configuration.settings.in_force()
+        asked.append((configuration.seeds, {key: placeless(key, value) for key, value in settings.items()}))
+    return asked
