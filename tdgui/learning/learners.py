@@ -123,6 +123,13 @@ class Learners:
         if self.settings.algorithm == "double-q":
             self.extra[:] = table
 
+    def set_cells(self, cells: Array, values: Array) -> None:
+        """Sets some cells, given as flat indices into `tables[0]`, in every table that starts at `initial_q`."""
+        states, actions = np.divmod(cells, self.tables.shape[2])
+        self.q[:, states, actions] = values
+        if self.settings.algorithm == "double-q":
+            self.extra[:, :, states, actions] = values
+
     @property
     def compiled(self) -> bool:
         return bool(self._loop.signatures)  # type: ignore[attr-defined]

@@ -36,9 +36,8 @@ def load(path: PathName, env: Any = None, *, drawn: bool = False) -> Run:
 
 
 def restored(stored: storage.Contents, env: Any, drawn: bool) -> Run:
-    timeline, tests = storage.rebuild(stored, env, drawn)
-    run = Run(timeline)
-    run.tests, run.name = tests, str(stored[0].get("name", ""))
+    run = Run(storage.rebuild(stored, env, drawn))
+    run.name = str(stored[0].get("name", ""))
     return run
 
 

@@ -21,11 +21,13 @@ from tdgui.files.exports import EXPORTS, Learned, export_table
 from tdgui.files.tables import fit
 from tdgui.files.writing import PathName, format_of, write_toml
 from tdgui.learning.state import EVENTS, NEVER, NONE
-from tdgui.run import storage
+from tdgui.run import storage, travel
+from tdgui.run.changes import Change
 from tdgui.run.diagnoses import DIVERGED, diagnose
+from tdgui.run.edits import check_edits, edits_in
 from tdgui.run.start import Start, start_from_source
 from tdgui.run.step import Step, last_step
-from tdgui.run.timeline import Change, Timeline
+from tdgui.run.timeline import SMALL_TABLE, Timeline
 from tdgui.settings import Settings, Source
 from tdgui.settings.model import EXTENSIONS, LIVE
 from tdgui.worlds.catalogue import make_world
@@ -44,7 +46,6 @@ class Run:
             source = start_from_source(source, overrides)
         self.timeline = source if isinstance(source, Timeline) else Timeline(source)
         self.learners = self.timeline.learners
-        self.tests: dict[int, Evaluation] = {}  # periodic evaluations, by episode
         self.name = ""  # what the window calls it
         self._lent: Array | None = None  # the copy that `q` last gave out
 
@@ -94,6 +95,7 @@ class Run:
     @property
     def v(self) -> Array:
         """Each state's value: its best action's, or the estimate in prediction."""
+        self._check_edits()
         values: Array = (self.world.offered(self.q) if self.settings.policy is None else self.q).max(axis=1)
         return values
 
@@ -112,7 +114,13 @@ class Run:
     @property
     def evaluations(self) -> dict[int, Evaluation]:
         """The greedy policy every `eval_every` episodes, by episode."""
-        return {episode: test for episode, test in sorted(self.tests.items()) if episode <= self.episodes}
+        tests = sorted(self.timeline.record.evaluations.items())
+        return {episode: test for episode, test in tests if episode <= self.episodes}
+
+    @property
+    def branches(self) -> "list[Run]":
+        """A new run for each record that was replaced after going back, oldest first."""
+        return [Run(travel.branch(self.timeline, tails)) for tails in range(len(self.timeline.tails), 0, -1)]
 
     @property
     def state(self) -> int:
@@ -121,7 +129,7 @@ class Run:
 
     @property
     def last_step(self) -> Step | None:
-        return last_step(self.learners, self.steps - 1 in self.timeline.actions)
+        return last_step(self.learners, self.steps - 1 in self.timeline.record.actions)
 
     def step(self, action: int | str | None = None) -> Step:
         """Takes one step and learns from it. `action`, a column or its name, overrides the agent's choice."""
@@ -137,9 +145,12 @@ class Run:
     def choose(self, action: int | str) -> None:
         """Makes this the next step's action."""
         column = self._column(action)
-        self._take_edits()
-        self.timeline.choose(column)
-        self._drop_stale_tests()
+        if self.world.allowed is not None and not self.world.allowed[state := self.state, column]:
+            offered = [self.world.action_names[a] for a in np.flatnonzero(self.world.allowed[state])]
+            reason = f"the action mask rules it out in state {state}. Choose from {', '.join(offered)}."
+            raise bad_setting("action", action, reason)
+        self._before_moving()
+        travel.choose(self.timeline, column)
 
     def train(
         self, episodes: int | None = None, steps: int | None = None, until: str = "", state: int | None = None
@@ -170,32 +181,31 @@ class Run:
         self, steps: int = NEVER, episodes: int = NEVER, until: str = "", state: int = NONE, lead: int = 2
     ) -> bool:
         """Trains until `steps` or `episodes` are done in all. Returns whether `until` came first."""
-        self._take_edits()
+        self._before_moving()
         stopped = False
         while not stopped and self.steps < steps and self.episodes < episodes and not self.diverged:
             every = self.settings.eval_every or NEVER
             test = (self.episodes // every + 1) * every
             stopped = self.timeline.forward(steps, min(episodes, test), lead, until, state)
-            if self.episodes == test and test not in self.tests:
-                self.tests[test] = self.evaluate_quickly()
+            if self.episodes == test and test not in self.timeline.record.evaluations:
+                self.timeline.record.evaluations[test] = self.evaluate_quickly()
         return stopped
 
     def back(self, steps: int = 1) -> None:
-        """Undoes steps, random state and actions chosen by hand included. At the start it does nothing."""
+        """Undoes steps, random state and actions chosen by hand included. `go_to` can still reach them."""
         target = max(self.steps - _whole("steps", steps, NEVER), 0)
-        self._take_edits()
+        self._before_moving()
         if target < self.steps:
-            self.timeline.undo(target)
-            self._drop_stale_tests()
+            travel.undo(self.timeline, target)
 
     def go_to(self, episode: int | None = None, step: int | None = None) -> None:
         """Goes to the end of an episode, or to a step, anywhere in the record. The record is kept."""
-        self._take_edits()
+        self._before_moving()
         steps, episodes = self.timeline.end
         if step is not None:
-            self.timeline.seek(steps=_whole("step", step, steps))
+            travel.seek(self.timeline, steps=_whole("step", step, steps))
         else:
-            self.timeline.seek(episodes=_whole("episode", episode, episodes))
+            travel.seek(self.timeline, episodes=_whole("episode", episode, episodes))
 
     def change(self, **overrides: Any) -> None:
         """Changes settings mid-run, keeping the table: schedules, λ, the budget, or a grid's map."""
@@ -204,10 +214,9 @@ class Run:
             raise bad_setting(
                 name, settings.values()[name], f"it cannot change mid-run. Only these can: {', '.join(LIVE)}."
             )
-        world = self.world if settings.env_options == self.settings.env_options else make_world(settings)
         self._take_edits()
-        self.timeline.change(Change(settings, world))
-        self._drop_stale_tests()
+        if settings != self.settings:
+            self.timeline.change(Change.between(self.settings, settings))
 
     def blocking(self, settings: Settings) -> list[str]:
         """The differences from these settings that would need a new run."""
@@ -223,7 +232,10 @@ class Run:
 
     def act(self, observation: Any) -> Any:
         """A greedy action, ready for `env.step`."""
-        values = self.world.offered(self._acting, self.state_of(observation)).tolist()
+        state = self.state_of(observation)
+        if self._lent is not None and (self._lent.size <= SMALL_TABLE or not np.isfinite(self._lent[state]).all()):
+            self._check_edits()  # a large table is not searched for every action
+        values = self.world.offered(self._acting, state).tolist()
         best = max(values)
         if self.settings.env.endswith(OBJECT):
             self.world.touched(moved=True)  # the action may be for the very object that is being trained on
@@ -243,20 +255,25 @@ class Run:
 
     def _evaluate(self, episodes: int | None, work: float) -> Evaluation:
         count = self.settings.eval_episodes if episodes is None else _whole("episodes", episodes, 10**9, 1)
+        self._check_edits()
         return evaluation.evaluate(self.world, self._acting, self.settings.seed, count, work)
 
     def truth(self) -> Solution:
         """What this learner converges to: Q*, the ε-soft optimum, or the predicted policy's values."""
+        self._check_edits()
+        self.world.touched()
         return self.present().truth()
 
     def diagnoses(self) -> list[str]:
+        self._check_edits()
+        self.world.touched()
         return diagnose(self.timeline, self.evaluate_quickly() if self.world.model else None)
 
     def history(self, points: int = 100) -> Iterator[tuple[int, int, Array]]:
         """(steps, episodes, table) at up to about `points` moments from the start to now."""
         self._take_edits()
-        for steps, episodes, table in self.timeline.history(points):
-            yield steps, episodes, table[:, : self.learners.tables.shape[2]].copy()
+        for steps, episodes, table in travel.history(self.timeline, points):
+            yield steps, episodes, table.copy()
 
     def present(self) -> Start:
         """The start of a run with the settings and the world as they are now."""
@@ -264,7 +281,7 @@ class Run:
 
     def contents(self) -> storage.Contents:
         self._take_edits()
-        header, arrays = storage.contents(self.timeline, self.tests)
+        header, arrays = storage.contents(self.timeline)
         return header | {"name": self.name}, arrays
 
     def save(self, path: PathName) -> None:
@@ -273,6 +290,7 @@ class Run:
 
     def export(self, path: PathName) -> None:
         """Writes the table, the run or its settings, as the extension says."""
+        self._check_edits()
         match self.format_for(path):
             case ".tdrun":
                 self.save(path)
@@ -299,15 +317,19 @@ class Run:
         edited = self._lent is not None and self.settings.policy is None
         return self.q if edited else self.learners.acting[0]
 
-    def _take_edits(self) -> None:
-        lent, table = self._lent, self.learners.tables[0]
-        if lent is not None and not np.array_equal(lent, table, equal_nan=True):
-            self.timeline.change(Change(self.settings, self.world, fit(lent, self.world, table.shape[1]).copy()))
-            self._drop_stale_tests()
-        self._lent = None
+    def _check_edits(self) -> None:
+        if self._lent is not None:
+            check_edits(self._lent, self.learners.tables[0], self.world)
 
-    def _drop_stale_tests(self) -> None:
-        self.tests = {episode: test for episode, test in self.tests.items() if episode <= self.timeline.end[1]}
+    def _take_edits(self) -> None:
+        self._check_edits()
+        if self._lent is not None and (change := edits_in(self._lent, self.learners.tables[0])):
+            self.timeline.change(change)
+
+    def _before_moving(self) -> None:
+        """The copy that `q` gave out is about to be out of date."""
+        self._take_edits()
+        self._lent = None
 
     def _column(self, action: int | str) -> int:
         names = self.world.action_names

@@ -1,134 +1,229 @@
-"""A timeline as the plain data of a run file, and back."""
+"""A timeline as the plain data of a run file, and back. `docs/files.md` lists the members."""
 
-from dataclasses import asdict
+from collections import defaultdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.errors import InputError
 from tdgui.exact.evaluation import Evaluation
-from tdgui.files.archive import settings_in, stored_settings
-from tdgui.learning import state
+from tdgui.files.archive import VERSION, settings_in, stored_settings
+from tdgui.learning.state import NEVER
 from tdgui.migration.tasks import world_of_format_1
+from tdgui.run import snapshots
+from tdgui.run.changes import Change, TextEdit
+from tdgui.run.checkpoints import Checkpoint
+from tdgui.run.record import Position, Record, Tail
+from tdgui.run.snapshots import require
 from tdgui.run.start import Start
-from tdgui.run.timeline import Change, Checkpoint, Timeline
-from tdgui.settings import Settings
+from tdgui.run.timeline import Timeline
+from tdgui.settings import Settings, limits
+from tdgui.settings.model import LIVE
 from tdgui.settings.sources import require_consent
 from tdgui.settings.validation import validate
-from tdgui.worlds.bridge import ASKED, Bridge
 from tdgui.worlds.catalogue import make_world, name_of
 
-Contents = tuple[dict[str, Any], dict[str, Array]]
+Header = dict[str, Any]
+Contents = tuple[Header, dict[str, Array]]
+STORED_CHECKPOINTS = 32
+STORED_CHECKPOINT_BYTES = 32e6
 
 
-def contents(timeline: Timeline, evaluations: dict[int, Evaluation]) -> Contents:
+def contents(timeline: Timeline) -> Contents:
     """Nothing in it changes as the run goes on, so another thread can write it."""
-    start, (steps, episodes) = timeline.start, timeline.end
-    arrays = timeline.learners.snapshot() | {"log": timeline.learners.log[0, :episodes]}
-    arrays["initial"] = np.asarray(start.initial)
+    start = timeline.start
+    writer = _Writer(start.settings, timeline.learners.snapshot())
+    writer.arrays["initial"] = np.asarray(start.initial)
     if start.policy is not None:
-        arrays["policy"] = start.policy
-    changes: list[dict[str, Any]] = []
-    for step, made in timeline.changes.items():
-        for change in made:
-            if change.table is not None:
-                arrays[f"table-{len(changes)}"] = change.table
-            changes.append({"step": step, "settings": stored_settings(change.settings)})
+        writer.arrays["policy"] = start.policy
     header = {
         "settings": stored_settings(start.settings),
         "present": stored_settings(timeline.learners.settings),
         "task_format": start.task_format,
-        "steps": steps,
-        "changes": changes,
-        "actions": list(timeline.actions.items()),
-        "next_actions": list(timeline.next_actions.items()),
-        "evaluations": [[episode, asdict(evaluation)] for episode, evaluation in evaluations.items()],
+        "undone": timeline.undone,
+        **writer.record("", timeline.record, timeline.log, _worth_storing(timeline)),
+        "tails": [writer.tail(f"tail-{i}/", tail) for i, tail in enumerate(timeline.tails)],
     }
-    return header, arrays
+    return header, writer.arrays
 
 
-def rebuild(stored: Contents, env: Any, drawn: bool) -> tuple[Timeline, dict[int, Evaluation]]:
+def _worth_storing(timeline: Timeline) -> list[Checkpoint]:
+    """Evenly spread checkpoints, counted from the latest, and the record's end if the run stands elsewhere."""
+    regular = [checkpoint for checkpoint in timeline.checkpoints.regular if checkpoint.steps != timeline.steps]
+    room = int(min(STORED_CHECKPOINTS, STORED_CHECKPOINT_BYTES / regular[-1].size)) if regular else 0
+    spread = regular[:: -(len(regular) // max(room, 1) + 1)]
+    end = timeline.checkpoints.end
+    return [end, *spread] if end and end.steps > timeline.steps and end not in spread else spread
+
+
+class _Writer:
+    """Turns the parts of a run into header entries, and gathers their arrays under a folder's name."""
+
+    def __init__(self, first: Settings, arrays: dict[str, Array]) -> None:
+        self.first = first
+        self.arrays = arrays
+
+    def tail(self, folder: str, tail: Tail) -> Header:
+        checkpoints = [] if tail.repeatable else tail.checkpoints[-1:]
+        about = {"start": tail.start, "repeatable": tail.repeatable}
+        return about | self.record(folder, tail.record, tail.log, checkpoints)
+
+    def record(self, folder: str, record: Record, log: Array, checkpoints: list[Checkpoint]) -> Header:
+        self.arrays[f"{folder}log"] = log
+        changes = [(step, change) for step, made in record.changes.items() for change in made]
+        return {
+            "steps": record.end.steps,
+            "changes": [
+                {"step": step} | self.change(f"{folder}change-{i}/", change) for i, (step, change) in enumerate(changes)
+            ],
+            "actions": list(record.actions.items()),
+            "next_actions": list(record.next_actions.items()),
+            "evaluations": [[episode, asdict(evaluation)] for episode, evaluation in record.evaluations.items()],
+            "errors": list(record.errors.items()),
+            "checkpoints": [self.checkpoint(f"{folder}checkpoint-{i}/", c) for i, c in enumerate(checkpoints)],
+        }
+
+    def change(self, folder: str, change: Change) -> Header:
+        if change.cells is not None and change.values is not None:
+            self.arrays[f"{folder}cells"] = change.cells
+            self.arrays[f"{folder}values"] = change.values
+        return {"settings": change.settings, "map": change.map}
+
+    def checkpoint(self, folder: str, checkpoint: Checkpoint) -> Header:
+        self.arrays |= {folder + name: array for name, array in checkpoint.arrays.items()}
+        return self.change(folder, Change.between(self.first, checkpoint.settings))
+
+
+def rebuild(stored: Contents, env: Any, drawn: bool) -> Timeline:
     """`env` is the user's word on the environment: an object, or a name that may run code."""
-    header, arrays = stored
-    instance = None if env is None or isinstance(env, str) else env
-    named: dict[str, Any] = {} if env is None else {"env": env}
-    if instance is not None:
-        named = {"env": name_of(instance), "env_options": {}}
+    reader = _Reader(stored, env, drawn)
+    header, timeline = stored[0], reader.timeline
+    record, log, checkpoints = reader.record("", header, 0)
+    present = reader.checkpoint("", reader.settings(header["present"]), record.end)
+    undone = bool(header.get("undone"))
+    timeline.take_up(record, log, checkpoints if undone else [*checkpoints, present])
+    timeline.tails = [reader.tail(f"tail-{i}/", tail) for i, tail in enumerate(header.get("tails", ()))]
+    timeline.learners.configure(timeline.start.world, timeline.start.settings)
+    timeline.restore(present)
+    timeline.undone = undone
 
-    def read(values: dict[str, Any]) -> Settings:
-        settings = validate(Settings, settings_in(values) | named)
-        require_consent(settings.env, env)
+    episodes = record.end.episodes
+    for tail in reversed(timeline.tails):
+        require(0 <= tail.start.episodes <= episodes)
+        episodes = tail.record.end.episodes
+    return timeline
+
+
+class _Reader:
+    """Turns header entries and arrays back into the parts of a run, and checks that they fit."""
+
+    def __init__(self, stored: Contents, env: Any, drawn: bool) -> None:
+        header, arrays = stored
+        self.env = env
+        self.version = header.get("version", VERSION)
+        self.folders: defaultdict[str, dict[str, Array]] = defaultdict(dict)
+        for path, array in arrays.items():
+            name = path.rpartition("/")[2]
+            self.folders[path.removesuffix(name)][name] = array
+        self.timeline = Timeline(self._start(header, arrays, drawn))
+
+    def _start(self, header: Header, arrays: dict[str, Array], drawn: bool) -> Start:
+        settings = self.settings(header["settings"])
+        task_format = header.get("task_format", 1)
+        instance = None if isinstance(self.env, str) else self.env
+        world = (world_of_format_1 if task_format == 1 else make_world)(settings, instance, drawn)
+        require(arrays["q"].shape == world.shape, f"its table is {arrays['q'].shape}, but the task needs {world.shape}")
+        policy = arrays.get("policy")
+        require((policy is None) == (settings.policy is None) and (policy is None or policy.shape == world.shape))
+        initial = np.broadcast_to(arrays["initial"].astype(float), world.shape if arrays["initial"].ndim else ())
+        policy = None if policy is None else np.array(policy, float, order="C")
+        return Start(settings, world, initial, policy, task_format)
+
+    def settings(self, stored: Header) -> Settings:
+        values = settings_in(stored)
+        if isinstance(self.env, str):
+            values["env"] = self.env
+        elif self.env is not None:
+            values |= {"env": name_of(self.env), "env_options": {}}
+        settings = validate(Settings, values)
+        require_consent(settings.env, self.env)
         return settings
 
-    settings = read(header["settings"])
-    task_format = header.get("task_format", 1)
-    world = (world_of_format_1 if task_format == 1 else make_world)(settings, instance, drawn)
-    _require(arrays["q"].shape == world.shape, f"its table is {arrays['q'].shape}, but the task needs {world.shape}")
-    policy = arrays.get("policy")
-    _require((policy is None) == (settings.policy is None) and (policy is None or policy.shape == world.shape))
-    initial = np.broadcast_to(arrays["initial"].astype(float), world.shape if arrays["initial"].ndim else ())
-    policy = None if policy is None else np.array(policy, float, order="C")
-    timeline = Timeline(Start(settings, world, initial, policy, task_format))
+    def tail(self, folder: str, stored: Header) -> Tail:
+        start = Position(*map(int, stored["start"]))
+        return Tail(start, *self.record(folder, stored, start.episodes), bool(stored["repeatable"]))
 
-    def world_for(later: Settings) -> Any:
-        same = isinstance(world, Bridge) or later.env_options == settings.env_options
-        changed = world if same else make_world(later)
-        _require(changed.shape == world.shape and later.algorithm == settings.algorithm)
-        _require((later.n_step, later.planning_steps) == (settings.n_step, settings.planning_steps))
-        return changed
-
-    for i, change in enumerate(header["changes"]):
-        later = read(change["settings"])
-        table = arrays.get(f"table-{i}")
-        table = None if table is None else np.broadcast_to(table.astype(float), world.shape)
-        timeline.changes.setdefault(int(change["step"]), []).append(Change(later, world_for(later), table))
-    timeline.actions, timeline.next_actions = (
-        {int(step): int(action) for step, action in header[name]} for name in ("actions", "next_actions")
-    )
-    _require(all(0 <= a < world.shape[1] for a in (*timeline.actions.values(), *timeline.next_actions.values())))
-    timeline.marks = sorted({*timeline.changes, *timeline.actions, *timeline.next_actions})
-
-    present = read(header["present"])
-    timeline.learners.configure(world_for(present), present)
-    _check(arrays, timeline, int(header["steps"]))
-    now = arrays["cursor"][0]
-    checkpoint = Checkpoint(int(now["steps"]), int(now["episodes"]), present, timeline.learners.world, arrays)
-    timeline.restore(checkpoint)
-    timeline.checkpoints.append(checkpoint)
-    timeline.learners.log = arrays.pop("log").view(state.EPISODE)[None]
-    timeline.reached = int(header["steps"]), timeline.learners.log.shape[1]
-    return timeline, {int(episode): Evaluation(**fields) for episode, fields in header["evaluations"]}
-
-
-def _require(holds: Any, fault: str = "its parts do not fit together") -> None:
-    if not holds:
-        raise InputError(f"this run cannot be used: {fault}.")
-
-
-def _check(arrays: dict[str, Array], timeline: Timeline, steps: int) -> None:
-    """The loop does not check its indices, so every one that a file supplies is checked here."""
-    learners = timeline.learners
-    for name, model in learners.snapshot().items():
-        free = name in ("entries", "tape")  # of any length
-        _require(arrays[name].dtype == model.dtype and arrays[name].shape[free:] == model.shape[free:])
-        _require(arrays[name].ndim == model.ndim)
-    (states, actions), now, entries = learners.world.shape, arrays["cursor"][0], arrays["entries"]
-    _require(arrays["log"].dtype == state.EPISODE and arrays["log"].ndim == 1)
-    _require(0 <= now["episodes"] <= len(arrays["log"]) and 0 <= now["t"] <= now["steps"] <= steps < state.NEVER)
-    _require(now["state"] < states and state.NONE <= now["held"] < actions and now["used"] == len(entries))
-    _require(now["status"] in (state.RUNNING, state.DIVERGED) and np.isfinite(now["pose"]).all())
-    _require((entries["state"] < states).all() and (entries["action"] < actions).all())
-    _require((entries["cell"] < states * actions).all() and (arrays["visits"] >= 0).all())
-    if learners.settings.planning_steps:
-        seen = entries["seen"][: max(now["states_seen"], 0)]
-        _require(len(seen) == now["states_seen"] == arrays["visits"].any(axis=1).sum())
-        _require(
-            (entries["next"] < states).all() and (seen < states).all() and arrays["visits"][seen].any(axis=1).all()
+    def record(self, folder: str, stored: Header, first_episode: int) -> tuple[Record, Array, list[Checkpoint]]:
+        log = snapshots.checked_log(self.folders[folder].pop("log"))
+        end = Position(int(stored["steps"]), first_episode + len(log))
+        require(end.steps < NEVER)
+        changes: dict[int, list[Change]] = {}
+        made = self._changes_of_format_1(stored) if self.version == 1 else self._changes(folder, stored)
+        for entry, change in zip(stored["changes"], made, strict=True):
+            changes.setdefault(int(entry["step"]), []).append(change)
+        record = Record(
+            end,
+            changes,
+            self._actions(stored["actions"]),
+            self._actions(stored["next_actions"]),
+            {int(episode): Evaluation(**fields) for episode, fields in stored["evaluations"]},
+            {int(episode): float(error) for episode, error in stored.get("errors", ())},
         )
-        _require((entries["link"] <= np.arange(len(entries))).all() and (arrays["lookup"] <= len(entries)).all())
-        _require(((arrays["lookup"] > 0) == (arrays["visits"].ravel() > 0)).all())
-    elif learners.settings.lambda_:
-        _require((entries["link"] < states * actions).all())
-    if "tape" in arrays:
-        _require((np.abs(arrays["tape"][:, ASKED]) < 2**32).all())
+        first = self.timeline.start.settings
+        checkpoints = [
+            self.checkpoint(f"{folder}checkpoint-{i}/", _change_of_settings(entry).applied_to(first), end)
+            for i, entry in enumerate(stored.get("checkpoints", ()))
+        ]
+        return record, log, checkpoints
+
+    def checkpoint(self, folder: str, settings: Settings, end: Position) -> Checkpoint:
+        start, learners = self.timeline.start, self.timeline.learners
+        settings = Change.between(start.settings, settings).applied_to(start.settings)  # only what can change mid-run
+        learners.configure(start.world, settings)
+        arrays = {name: array for name, array in self.folders[folder].items() if name not in ("initial", "policy")}
+        snapshots.check(arrays, learners)
+        steps, episodes = snapshots.position_of(arrays)
+        require(steps <= end.steps and episodes <= end.episodes)
+        return Checkpoint(steps, episodes, settings, arrays)
+
+    def _actions(self, stored: list[list[int]]) -> dict[int, int]:
+        actions = {int(step): int(action) for step, action in stored}
+        require(all(0 <= action < self.timeline.start.world.shape[1] for action in actions.values()))
+        return actions
+
+    def _changes(self, folder: str, stored: Header) -> list[Change]:
+        changes = []
+        for i, entry in enumerate(stored["changes"]):
+            change = _change_of_settings(entry)
+            if arrays := self.folders[f"{folder}change-{i}/"]:
+                cells = arrays["cells"].astype(np.int64)
+                require(cells.ndim == 1 and cells.shape == arrays["values"].shape)
+                require(((cells >= 0) & (cells < self.timeline.learners.tables.size)).all())
+                change = replace(change, cells=cells, values=arrays["values"].astype(float))
+            changes.append(change)
+        return changes
+
+    def _changes_of_format_1(self, stored: Header) -> list[Change]:
+        """Each held all of the settings, and a table edit held the whole table."""
+        changes = []
+        earlier = self.timeline.start.settings
+        for i, entry in enumerate(stored["changes"]):
+            later = self.settings(entry["settings"])
+            change = Change.between(earlier, later)
+            if (table := self.folders[""].pop(f"table-{i}", None)) is not None:
+                values = np.broadcast_to(table.astype(float), self.timeline.learners.tables[0].shape).ravel()
+                change = replace(change, cells=np.arange(len(values)), values=values)
+            changes.append(change)
+            earlier = later
+        return changes
+
+
+def _change_of_settings(entry: Header) -> Change:
+    require(entry["settings"].keys() <= set(LIVE))
+    if entry["map"] is None:
+        return Change(entry["settings"])
+    edit = TextEdit(*entry["map"])
+    require(0 < edit.length <= 2 * limits.TEXT_BYTES and len(edit.places) == len(edit.letters))
+    require(all(0 <= place < edit.length for place in edit.places))
+    return Change(entry["settings"], edit)

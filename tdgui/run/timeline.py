@@ -1,65 +1,62 @@
-"""A run's record, and travel along it. Going back restores a checkpoint and replays from there."""
+"""A learner on its record. Going forward follows the record, checks each step against it, and then extends it."""
 
-from bisect import bisect_right, insort
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+import warnings
+from collections.abc import Callable
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.errors import EnvError, InputError
-from tdgui.learning.state import DIVERGED, NEVER, NONE, SARSA
+from tdgui.errors import InputError
+from tdgui.learning.state import DIVERGED, NEVER, NONE
+from tdgui.run import snapshots
+from tdgui.run.changes import Change
+from tdgui.run.checkpoints import Checkpoint, Checkpoints
+from tdgui.run.record import FOREVER, Position, Record, Tail
 from tdgui.run.start import Start
 from tdgui.settings import Settings
+from tdgui.worlds.catalogue import make_world
 from tdgui.worlds.world import World
 
-MOST_CHECKPOINTS, CHECKPOINT_BYTES = 256, 256e6
+# Steps in one call of the loop: few enough that Ctrl-C is soon heard.
+COMPILED_SLICE = 2**18
+PYTHON_SLICE = 2**11
 SMALL_TABLE = 100_000  # cells: quick enough to copy at every step
-UNREPEATABLE = (
-    "This environment does not repeat itself when it is reset with the same seed and given the same actions, "
-    "so the run cannot go back. Draw all of its randomness from self.np_random."
-)
+DEPARTED = "The recorded steps came out differently this time. The run goes on, and its old record is in `branches`."
 
 
-class Change(NamedTuple):
-    """Settings taken up mid-run, or a table put in by hand."""
+class Unrepeatable(InputError):
+    """Taking the recorded steps again gave another run."""
 
-    settings: Settings
-    world: World
-    table: Array | None = None
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    steps: int
-    episodes: int
-    settings: Settings
-    world: World
-    arrays: dict[str, Array]
+    def __init__(self, world: World) -> None:
+        if world.in_python:
+            cause = (
+                "This environment does not repeat itself when it is reset with the same seed and given the same "
+                "actions, or it has changed since. Draw all of its randomness from self.np_random."
+            )
+        else:
+            cause = "This run does not repeat its own record. Its file may come from another version or machine."
+        super().__init__(f"{cause} The run cannot go back, but it can go on.")
 
 
 class Timeline:
     def __init__(self, start: Start) -> None:
         self.start = start
         self.learners = start.learners([start.settings.seed])
-        self.changes: dict[int, list[Change]] = {}  # by the steps done when they were made
-        self.actions: dict[int, int] = {}  # chosen by hand
-        self.next_actions: dict[int, int] = {}  # the A′ that such a choice gave SARSA's step before
-        self.marks: list[int] = []  # the steps with any of those
-        self.checkpoints: list[Checkpoint] = []
-        self.near: Checkpoint | None = None  # shortly before the last place gone back to
-        self.before: Checkpoint | None = None  # one step back
-        self.reached = 0, 0  # the steps and episodes at the record's end, if that is ahead
-        self.revision = 0  # counts the times that recorded episodes were dropped
-        self._redoing = False
-        self.edits = 0  # counts every change to the record
+        self.record = Record()
+        self.tails: list[Tail] = []  # what was cut from the record, oldest first
+        self.undone = False  # actions chosen by hand were undone, so the next step leaves the record
+        self.replaying = False  # steps that differ from the record are then refused
+        self.previous: Checkpoint | None = None  # one step back, if that step's update may have to be done again
+        self.on_progress: Callable[[float], None] | None = None  # told the share done of a jump; it may raise
+        self.cuts = 0
+        self.edits = 0  # counts cuts, changes and actions chosen by hand
 
-        settings, slow = start.settings, start.world.in_python
-        cost = settings.n_step + settings.planning_steps + 3 * (settings.lambda_ > 0)
-        self.slice = max(2**11 if slow else 2**18 // cost, 16)  # steps in one call of the loop
-        self.spacing = self.slice * max(1, self.learners.q.size * (1 if slow else 16) // 2**18)
-        self.lead = min(32 if slow else 1024, self.slice)  # steps explained on the way to a place
+        settings = start.settings
+        updates_a_step = settings.n_step + settings.planning_steps + 3 * (settings.lambda_ > 0)
+        self.slice = PYTHON_SLICE if start.world.in_python else max(COMPILED_SLICE // updates_a_step, 16)
+        # A large table's checkpoints are further apart, so that copying it stays a small share of the time.
+        cells_a_slice = 2**18 if start.world.in_python else 2**14
+        self.checkpoints = Checkpoints(self.slice * max(1, self.learners.tables.size // cells_a_slice))
 
     @property
     def steps(self) -> int:
@@ -70,188 +67,163 @@ class Timeline:
         return int(self.learners.cursors["episodes"][0])
 
     @property
+    def position(self) -> Position:
+        return Position(self.steps, self.episodes)
+
+    @property
+    def end(self) -> Position:
+        return self.record.end
+
+    @property
     def diverged(self) -> bool:
         return bool(self.learners.cursors["status"][0] == DIVERGED)
 
     @property
-    def end(self) -> tuple[int, int]:
-        return max(self.reached, (self.steps, self.episodes))
+    def log(self) -> Array:
+        """Every finished episode of the record."""
+        return self.learners.log[0, : self.end.episodes]
 
     def forward(
         self, steps: int = NEVER, episodes: int = NEVER, lead: int = 2, until: str = "", state: int = NONE
     ) -> bool:
-        """Follows the record, then goes beyond it. Returns whether `until` came first."""
-        while (t := self.steps) < steps and self.episodes < episodes and not self.diverged:
-            action, next_action = self.actions.get(t, NONE), self.next_actions.get(t, NONE)
-            mark = bisect_right(self.marks, t)
-            stop = min(steps, t - t % self.slice + self.slice, *self.marks[mark : mark + 1])
-            if action != NONE or next_action != NONE:
-                stop = t + 1
-            if stop == t + 1:
-                self._prepare_to_redo()
+        """Goes on until `steps` or `episodes` are done in all. Returns whether `until` came first."""
+        while (t := self.steps) < steps and (first := self.episodes) < episodes and not self.diverged:
+            if self.undone:
+                self.cut(self.position)
+            action = self.record.actions.get(t, NONE)
+            next_action = self.record.next_actions.get(t, NONE)
+            stop = t + 1 if action != NONE or next_action != NONE else min(steps, self._next_stop(t))
+            if steps == t + 1 and self._may_be_redone():
+                self.learners.advance(t)  # begins an episode, if one is due
+                self.previous = self.checkpoint()
+            logged = snapshots.copy_of_log(self.log[first : first + stop - t]) if t < self.end.steps else None
             # Two steps are always explained: under SARSA the first holds the choice of the second's action.
             explain_from = 0 if until else min(stop - 2, steps - lead)
             try:
                 stopped = self.learners.advance(stop, episodes, explain_from, until, state, action, next_action)
             finally:
                 if self.steps > t:
-                    self._arrive()
+                    self._arrive(first, logged)
             if stopped:
                 return True
         return False
 
-    def _prepare_to_redo(self) -> None:
-        """A Python environment may not be able to go back. From here, SARSA's update can be redone without it."""
-        learners, world = self.learners, self.learners.world
-        worth_it = learners.plans[0].rule == SARSA and (self.actions or learners.q.size <= SMALL_TABLE)
-        if worth_it and world.in_python and not self._redoing:
-            learners.advance(self.steps)  # begins an episode, if one is due
-            self.before = self.checkpoint()
+    def _next_stop(self, step: int) -> int:
+        end = self.end.steps if step < self.end.steps else NEVER
+        return min(step + self.slice, self.record.next_mark(step), self.checkpoints.next_step(step), end)
 
-    def _arrive(self) -> None:
-        for change in self.changes.get(self.steps, ()):
+    def _may_be_redone(self) -> bool:
+        """A Python environment may be unable to go back, so there the first action by hand is prepared for too."""
+        if self.replaying or not snapshots.chooses_ahead(self.learners):
+            return False
+        return bool(self.record.actions) or (self.start.world.in_python and self.learners.tables.size <= SMALL_TABLE)
+
+    def _arrive(self, first: int, logged: Array | None) -> None:
+        """`logged` is what the log held from episode `first` on, if the steps just taken were recorded ones."""
+        self.apply_changes()
+        now = self.position
+        if logged is None:
+            self.record.end = now
+        elif not self._matches_record(first, logged):
+            taken = snapshots.copy_of_log(self.learners.log[0, first : now.episodes])
+            self.learners.log[0, first : first + len(logged)] = logged
+            if self.replaying:
+                raise Unrepeatable(self.learners.world)
+            self.cut(now, differs_from=first)
+            self.learners.log[0, first : now.episodes] = taken
+            warnings.warn(DEPARTED, RuntimeWarning, stacklevel=5)
+        if now.steps % self.checkpoints.spacing == 0 and not self.checkpoints.at(now.steps):
+            self.checkpoints.add(self.checkpoint())
+
+    def _matches_record(self, first: int, logged: Array) -> bool:
+        now = self.position
+        if (now.steps == self.end.steps or self.diverged) and now != self.end:
+            return False
+        again = self.learners.log[0, first : now.episodes]
+        known = self.checkpoints.at(now.steps)
+        return snapshots.same_episodes(again, logged[: len(again)]) and (known is None or self.stands_at(known))
+
+    def stands_at(self, checkpoint: Checkpoint) -> bool:
+        return snapshots.agree(self.learners.snapshot(), checkpoint.arrays, self.learners.tables.shape[2])
+
+    def change(self, change: Change) -> None:
+        self.cut(self.position)
+        self._apply(change)
+        self.record.add_change(self.steps, change)
+
+    def apply_changes(self) -> None:
+        """Takes up the changes that were recorded at this step."""
+        for change in self.record.changes.get(self.steps, ()):
             self._apply(change)
-        t = self.steps
-        if t and t % self.spacing == 0 and all(checkpoint.steps != t for checkpoint in self.checkpoints):
-            insort(self.checkpoints, checkpoint := self.checkpoint(), key=lambda c: c.steps)
-            size = sum(array.nbytes for array in checkpoint.arrays.values())
-            if len(self.checkpoints) > max(min(MOST_CHECKPOINTS, CHECKPOINT_BYTES / size), 2):
-                self.spacing *= 2
-                self.checkpoints = [c for c in self.checkpoints if c.steps % self.spacing == 0]
 
     def _apply(self, change: Change) -> None:
-        self.learners.configure(change.world, change.settings)
-        if change.table is not None:
-            self.learners.set_table(change.table)
+        self._configure(change.applied_to(self.learners.settings))
+        if change.cells is not None and change.values is not None:
+            self.learners.set_cells(change.cells, change.values)
+
+    def _configure(self, settings: Settings) -> None:
+        """Worlds are large, so an edited map's is made again when it is needed."""
+        world = self.learners.world
+        if settings.env_options != self.learners.settings.env_options and not world.in_python:
+            unedited = settings.env_options == self.start.settings.env_options
+            world = self.start.world if unedited else make_world(settings)
+            snapshots.require(world.shape == self.start.world.shape)
+        self.learners.configure(world, settings)
+
+    def cut(self, end: Position, differs_from: int | None = None) -> None:
+        """Makes the record end here, ready for something new. Nothing else shortens it, and what it loses is kept.
+
+        `differs_from` is the first episode that may have come out differently, if a replay did.
+        """
+        checkpoints = self.checkpoints.remove_from(end.steps)
+        if self.previous and self.previous.steps >= end.steps:
+            self.previous = None
+        repeatable = differs_from is None
+        if end != self.end or not repeatable:
+            # The tail starts a step early, since an action by hand alters the update before it.
+            start = Position(max(end.steps - 1, 0), end.episodes if differs_from is None else differs_from)
+            if self.tails and self.tails[-1].repeatable:
+                self.tails[-1].checkpoints = []  # they are large, and a replay can stand in for them
+            log = snapshots.copy_of_log(self.log[start.episodes :])
+            self.tails.append(Tail(start, self.record.part(start, FOREVER), log, checkpoints, repeatable))
+            self.record = self.record.until(end)
+            self.learners.log = snapshots.copy_of_log(self.log)[None]  # the old one may be being saved
+            self.cuts += 1
+        if self.undone:
+            self.record.next_actions.pop(end.steps - 1, None)
+        self.undone = False
+        self.edits += 1
 
     def checkpoint(self) -> Checkpoint:
-        learners = self.learners
-        return Checkpoint(self.steps, self.episodes, learners.settings, learners.world, learners.snapshot())
+        return Checkpoint(self.steps, self.episodes, self.learners.settings, self.learners.snapshot())
 
     def restore(self, checkpoint: Checkpoint | None) -> None:
         """None is the start."""
-        self.reached = self.end
         if checkpoint is None:
             self.learners.restart(self.start.world, self.start.settings)
-            self._arrive()
+            self.apply_changes()
         else:
-            self.learners.configure(checkpoint.world, checkpoint.settings)
+            self._configure(checkpoint.settings)
             self.learners.restore(checkpoint.arrays)
 
-    def seek(self, steps: int = NEVER, episodes: int = NEVER) -> None:
-        """Goes to a step or an episode's end, before or after the present. A refusal changes nothing."""
-        earlier = [c for c in (*self.checkpoints, self.near) if c and c.steps < steps - 1 and c.episodes < episodes]
-        base = max(earlier, key=lambda c: c.steps, default=None)
-        if self.steps < steps and self.episodes < episodes and self.steps >= (base.steps if base else 0):
-            self.forward(steps, episodes, self.lead)
-        elif (world := self.learners.world).in_python:
-            self._replay_checked(world, base, steps, episodes)
-        else:
-            self._replay(base, steps, episodes)
+    def replica(self, tails: int = 0) -> "Timeline":
+        """Another timeline, at step 0 of this record as it was before the last so many cuts."""
+        other = Timeline(self.start.apart())
+        record = self.record.copy()
+        log = self.log
+        checkpoints = list(self.checkpoints)
+        for tail in reversed(self.tails[len(self.tails) - tails :]):
+            record = record.joined(tail)
+            log = np.concatenate([log[: tail.start.episodes], tail.log], dtype=log.dtype)
+            checkpoints = [kept for kept in checkpoints if 0 < kept.steps <= tail.start.steps] + tail.checkpoints
+        other.take_up(record, snapshots.copy_of_log(log), checkpoints)
+        other.restore(None)
+        return other
 
-    def _replay(self, base: Checkpoint | None, steps: int, episodes: int) -> None:
-        self.restore(base)
-        if steps != NEVER and steps - self.steps > 3 * self.lead:
-            self.forward(steps - 2 * self.lead)
-            self.near = self.checkpoint()
-        self.forward(steps, episodes, self.lead)
-
-    def _replay_checked(self, world: World, base: Checkpoint | None, steps: int, episodes: int) -> None:
-        """A Python environment has to prove that it repeats itself: first a copy, then the real one."""
-        if not world.repeats_itself():
-            raise InputError(UNREPEATABLE, "env")
-        present, near, log = self.checkpoint(), self.near, self.learners.log[0]
-        first = base.episodes if base else 0
-        recorded = log[first : self.end[1]][: self.spacing + 1].copy()
-        try:
-            self.restore(base)
-            if not (self.learners.now.over or world.resume()):
-                raise InputError(UNREPEATABLE, "env")
-            self._replay(base, steps, episodes)
-            again = self.learners.log[0, first : self.episodes][: len(recorded)]
-            if any((again[name] != recorded[name][: len(again)]).any() for name in ("total", "length", "first")):
-                raise InputError(UNREPEATABLE, "env")
-        except (InputError, EnvError):
-            self.restore(present)
-            self.learners.log[0, first : first + len(recorded)], self.near = recorded, near
-            raise
-
-    def change(self, change: Change) -> None:
-        self._drop_future()
-        self.changes.setdefault(self.steps, []).append(change)
-        insort(self.marks, self.steps)
-        self._apply(change)
-
-    def choose(self, action: int) -> None:
-        """Records the next action. Under SARSA it is the last update's A′, so that update is done again."""
-        t, held = self.steps, int(self.learners.now.held)
-        if held not in (NONE, action) and self.learners.plans[0].rule == SARSA and self.learners.now.t:
-            self._redo_with(t, action)
-        self._drop_future()
-        self.actions[t] = action
-        insort(self.marks, t)
-
-    def undo(self, steps: int) -> None:
-        """Goes back to a step, and forgets the actions chosen by hand since."""
-        self.seek(steps)
-        if self.actions and max(self.actions) >= steps:
-            if steps - 1 in self.next_actions:
-                self._redo_with(steps, None)
-            self._drop_future()
-
-    def _redo_with(self, t: int, next_action: int | None) -> None:
-        world = self.learners.world
-        if self.before and self.before.steps == t - 1 and (answer := world.last_answer()):
-            self.restore(self.before)
-            world.answer_again(answer)
-            self._redoing = True
-        else:
-            self.seek(t - 1)
-        self._drop_checkpoints(t)
-        self.next_actions.pop(t - 1, None)
-        if next_action is not None:
-            self.next_actions[t - 1] = next_action
-            insort(self.marks, t - 1)
-        try:
-            self.forward(t)
-        finally:
-            self._redoing = False
-
-    def _drop_future(self) -> None:
-        t, self.edits = self.steps, self.edits + 1
-        if self.end[1] > self.episodes:
-            self.revision += 1
-            self.learners.log = self.learners.log[:, : self.episodes].copy()  # the old one may be in use
-        self.reached = t, self.episodes
-        for mark in self.marks[bisect_right(self.marks, t - 1) :]:
-            self.actions.pop(mark, None)
-            self.next_actions.pop(mark, None)
-            if mark > t:
-                self.changes.pop(mark, None)
-        del self.marks[bisect_right(self.marks, t) :]
-        self._drop_checkpoints(t)
-
-    def _drop_checkpoints(self, t: int) -> None:
-        self.checkpoints = [checkpoint for checkpoint in self.checkpoints if checkpoint.steps < t]
-        if self.near and self.near.steps >= t:
-            self.near = None
-        if self.before and self.before.steps >= t:
-            self.before = None
-
-    def history(self, points: int) -> Iterator[tuple[int, int, Array]]:
-        """(steps, episodes, table) from the start to now: replayed if that is quick, else from checkpoints."""
-        now = self.steps
-        if self.start.world.in_python or now > 16 * self.slice:
-            yield 0, 0, np.broadcast_to(self.start.initial, self.start.world.shape)
-            kept = [checkpoint for checkpoint in self.checkpoints if checkpoint.steps < now]
-            for checkpoint in kept[:: -(-len(kept) // points) or 1]:
-                yield checkpoint.steps, checkpoint.episodes, checkpoint.arrays["q"]
-        else:
-            earlier = Timeline(self.start)
-            earlier.changes, earlier.marks, earlier.spacing = self.changes, self.marks, NEVER
-            earlier.actions, earlier.next_actions = self.actions, self.next_actions
-            earlier.restore(None)
-            for steps in sorted({now * i // points for i in range(points)} - {now}):
-                earlier.forward(steps)
-                yield steps, earlier.episodes, earlier.learners.q[0]
-        yield now, self.episodes, self.learners.q[0]
+    def take_up(self, record: Record, log: Array, checkpoints: list[Checkpoint]) -> None:
+        """Gives a new timeline a record that was made elsewhere."""
+        self.record = record
+        self.learners.log = log[None]
+        by_step = {checkpoint.steps: checkpoint for checkpoint in checkpoints}
+        self.checkpoints.regular = [by_step[step] for step in sorted(by_step)]
+        self.checkpoints.end = by_step.get(record.end.steps)

@@ -86,6 +86,4 @@ def _history(desk: Desk, number: int, state: int) -> History:
     if number not in desk.trainees:
         return []
     run = desk.trainees[number].run
-    return [
-        (steps, table[state, : run.learners.tables.shape[2]].copy()) for steps, _, table in run.timeline.history(POINTS)
-    ]
+    return [(steps, table[state].copy()) for steps, _, table in run.history(POINTS)]

@@ -56,7 +56,7 @@ class Trainee:
         self.peeking = False  # showing the next episode's start, not the last one's end
         self.precious = run.steps > 0  # holds something that the user would miss
         self.stale = True  # the window has not seen it as it is
-        self.episodes_sent, self._revision = 0, run.timeline.revision
+        self.episodes_sent, self._revision = 0, run.timeline.cuts
         self._solving: tuple[Any, Future[Solution], Event] | None = None
         self._testing, self._copying = Thrift(0.03, 0.15), Thrift(0.02, 0.01)
         self._step_seconds = 1.0
@@ -108,8 +108,8 @@ class Trainee:
         episodes = run.settings.eval_episodes
         if isinstance(run.world, Bridge) and model is None:  # only as many as cannot keep Pause waiting
             episodes = min(episodes, PYTHON_TEST_EPISODES, int(TEST_SECONDS / self._step_seconds / run.world.limit))
-        if episodes and run.settings.eval_every is None and run.episodes not in run.tests:
-            run.tests[run.episodes] = run.evaluate_quickly(episodes)
+        if episodes and run.settings.eval_every is None and run.episodes not in run.timeline.record.evaluations:
+            run.timeline.record.evaluations[run.episodes] = run.evaluate_quickly(episodes)
         if truth := self.truth(wait=model is not None and model.chance.size < SMALL_MODEL)[0]:
             self.errors[run.episodes] = float(truth.rms_error(run.learners.tables[0]))
 
@@ -122,8 +122,8 @@ class Trainee:
     def new_episodes(self) -> tuple[int, Array]:
         """The index of the first, and copies of those not yet sent. From 0 again if the record was rewritten."""
         timeline = self.run.timeline
-        if timeline.revision != self._revision:
-            self.episodes_sent, self._revision = 0, timeline.revision
+        if timeline.cuts != self._revision:
+            self.episodes_sent, self._revision = 0, timeline.cuts
             self.errors = {k: error for k, error in self.errors.items() if k <= timeline.end[1]}
         first, self.episodes_sent = self.episodes_sent, timeline.end[1]
         fresh = self.run.learners.log[0, first : self.episodes_sent]
@@ -134,8 +134,8 @@ class Trainee:
         self.stale = False
         if self._tables is None or self._copying or not busy:  # a large table is copied less often
             with self._copying:
-                tested = max((k for k in run.tests if k <= run.episodes), default=None)
-                diagnoses = diagnose(run.timeline, None if tested is None else run.tests[tested])
+                tested = max((k for k in run.timeline.record.evaluations if k <= run.episodes), default=None)
+                diagnoses = diagnose(run.timeline, None if tested is None else run.timeline.record.evaluations[tested])
                 self._tables = learners.tables[0].copy(), run.visits, diagnoses
         table, visits, diagnoses = self._tables
         traced = learners.entries[0, : now.used if run.settings.lambda_ else 0]
@@ -144,7 +144,7 @@ class Trainee:
             self.number, self.name, run.settings, run.world, run.steps, run.episodes, run.timeline.end[1],
             run.finished, float(now.alpha), float(now.level), table, visits,
             traced[traced["value"] > 0.01][["state", "action", "value"]], step, self._scene(step),
-            dict(run.tests), dict(self.errors), truth, unsolved, diagnoses,
+            dict(run.timeline.record.evaluations), dict(self.errors), truth, unsolved, diagnoses,
         )  # fmt: skip
 
     def _scene(self, step: Step | None) -> Scene:

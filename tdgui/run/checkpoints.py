@@ -1,0 +1,74 @@
+"""Copies of a run's state, from which its steps can be taken again. There are never many, however long the run."""
+
+from bisect import bisect_left, bisect_right, insort
+from collections.abc import Iterator
+from dataclasses import dataclass
+from operator import attrgetter
+
+from tdgui.compiled.jit import Array
+from tdgui.settings import Settings
+
+MOST = 256
+MOST_BYTES = 256e6
+STEPS = attrgetter("steps")
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    steps: int
+    episodes: int
+    settings: Settings
+    arrays: dict[str, Array]
+
+    @property
+    def size(self) -> int:
+        return sum(array.nbytes for array in self.arrays.values())
+
+
+class Checkpoints:
+    """One every `spacing` steps, and a few that serve a purpose of the moment."""
+
+    def __init__(self, spacing: int) -> None:
+        self.spacing = spacing
+        self.regular: list[Checkpoint] = []  # in order
+        self.near: Checkpoint | None = None  # shortly before the last place gone to
+        self.end: Checkpoint | None = None  # the record's end, as it was when the run last left it
+
+    def __iter__(self) -> Iterator[Checkpoint]:
+        return iter(sorted(filter(None, [*self.regular, self.near, self.end]), key=STEPS))
+
+    def copy(self) -> "Checkpoints":
+        other = Checkpoints(self.spacing)
+        other.regular = list(self.regular)
+        other.near = self.near
+        other.end = self.end
+        return other
+
+    def at(self, step: int) -> Checkpoint | None:
+        place = bisect_left(self.regular, step, key=STEPS)
+        found = (self.end, *self.regular[place : place + 1])
+        return next((checkpoint for checkpoint in found if checkpoint and checkpoint.steps == step), None)
+
+    def next_step(self, step: int) -> int:
+        """The first later step that has a regular checkpoint, or is due one."""
+        place = bisect_right(self.regular, step, key=STEPS)
+        due = step - step % self.spacing + self.spacing
+        return min(due, self.regular[place].steps) if place < len(self.regular) else due
+
+    def add(self, checkpoint: Checkpoint) -> None:
+        insort(self.regular, checkpoint, key=STEPS)
+        if len(self.regular) > max(min(MOST, MOST_BYTES / checkpoint.size), 2):
+            self.spacing *= 2
+            self.regular = [kept for kept in self.regular if kept.steps % self.spacing == 0]
+
+    def remove_from(self, step: int) -> list[Checkpoint]:
+        """Takes out those at this step or later, and returns the lasting ones."""
+        place = bisect_left(self.regular, step, key=STEPS)
+        removed = self.regular[place:]
+        del self.regular[place:]
+        if self.near and self.near.steps >= step:
+            self.near = None
+        if self.end and self.end.steps >= step:
+            removed = sorted({*removed, self.end}, key=STEPS)
+            self.end = None
+        return removed

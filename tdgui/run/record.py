@@ -1,0 +1,102 @@
+"""What happened in a run, besides its log of episodes: all that is needed to take the same steps again."""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tdgui.compiled.jit import Array
+from tdgui.exact.evaluation import Evaluation
+from tdgui.learning.state import NEVER
+from tdgui.run.changes import Change
+from tdgui.run.checkpoints import Checkpoint
+
+
+class Position(NamedTuple):
+    steps: int
+    episodes: int
+
+
+@dataclass
+class Record:
+    end: Position = Position(0, 0)  # noqa: RUF009
+    changes: dict[int, list[Change]] = field(default_factory=dict)  # by the steps done when they were made
+    actions: dict[int, int] = field(default_factory=dict)  # chosen by hand, by step
+    next_actions: dict[int, int] = field(default_factory=dict)  # the A′ that such a choice gave the step before
+    evaluations: dict[int, Evaluation] = field(default_factory=dict)  # of the greedy policy, by episode
+    errors: dict[int, float] = field(default_factory=dict)  # the table's RMS error, by episode
+
+    def __post_init__(self) -> None:
+        self._marks = sorted({*self.changes, *self.actions, *self.next_actions})
+
+    def next_mark(self, step: int) -> int:
+        """The first later step at which a replay has to stop for a change or an action."""
+        place = bisect_right(self._marks, step)
+        return self._marks[place] if place < len(self._marks) else NEVER
+
+    def add_change(self, step: int, change: Change) -> None:
+        self.changes[step] = [*self.changes.get(step, ()), change]  # a new list, since copies share the old one
+        self._mark(step)
+
+    def add_action(self, step: int, action: int) -> None:
+        self.actions[step] = action
+        self._mark(step)
+
+    def add_next_action(self, step: int, action: int) -> None:
+        self.next_actions[step] = action
+        self._mark(step)
+
+    def _mark(self, step: int) -> None:
+        place = bisect_left(self._marks, step)
+        if self._marks[place : place + 1] != [step]:
+            self._marks.insert(place, step)
+
+    def part(self, first: Position, last: Position) -> "Record":
+        """A copy of what lies from `first` up to, but not including, `last`."""
+        steps = range(first.steps, last.steps)
+        episodes = range(first.episodes, last.episodes)
+        return Record(
+            self.end,
+            {step: made for step, made in self.changes.items() if step in steps},
+            {step: action for step, action in self.actions.items() if step in steps},
+            {step: action for step, action in self.next_actions.items() if step in steps},
+            {episode: test for episode, test in self.evaluations.items() if episode in episodes},
+            {episode: error for episode, error in self.errors.items() if episode in episodes},
+        )
+
+    def copy(self) -> "Record":
+        return self.part(START, FOREVER)
+
+    def until(self, end: Position) -> "Record":
+        """A copy that ends sooner. Changes made at that very step stay; an action chosen for the next one goes."""
+        head = self.part(START, Position(end.steps + 1, end.episodes + 1))
+        head.actions.pop(end.steps, None)
+        head.next_actions.pop(end.steps, None)
+        head.end = end
+        return head
+
+    def joined(self, tail: "Tail") -> "Record":
+        """The record as it was before `tail` was cut from it."""
+        head = self.part(START, tail.start)
+        return Record(
+            tail.record.end,
+            head.changes | tail.record.changes,
+            head.actions | tail.record.actions,
+            head.next_actions | tail.record.next_actions,
+            head.evaluations | tail.record.evaluations,
+            head.errors | tail.record.errors,
+        )
+
+
+@dataclass
+class Tail:
+    """The part of a record that a change replaced."""
+
+    start: Position
+    record: Record  # from `start` on
+    log: Array  # likewise
+    checkpoints: list[Checkpoint]
+    repeatable: bool = True  # if not, only its checkpoints can bring it back
+
+
+START = Position(0, 0)
+FOREVER = Position(NEVER, NEVER)

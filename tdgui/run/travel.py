@@ -1,0 +1,191 @@
+"""Moving about a record. A jump restores a checkpoint and takes the steps from there again."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.learning.state import NEVER, NONE
+from tdgui.run import snapshots
+from tdgui.run.checkpoints import Checkpoint
+from tdgui.run.pace import Pace
+from tdgui.run.timeline import Timeline, Unrepeatable
+
+RUN_UP = 32  # steps between the nearest checkpoint and a jump's target, so that the next Back is short
+PROGRESS_SECONDS = 0.1
+QUICK_SLICES = 16  # a run of up to this many is replayed for its history
+
+
+def seek(timeline: Timeline, steps: int = NEVER, episodes: int = NEVER) -> None:
+    """Goes to a step or to an episode's end. If that is refused or interrupted, nothing changes."""
+    now = timeline.learners.now
+    there = timeline.steps == steps or (timeline.episodes == episodes and (now.over or not now.t))
+    if there and not timeline.undone:
+        return
+    try:
+        with _all_or_nothing(timeline) as origin:
+            _prove(timeline, origin, steps, episodes)
+            _resume(timeline, _last_before(list(timeline.checkpoints), steps, episodes))
+            timeline.forward(steps, episodes, RUN_UP)
+    except Unrepeatable:
+        end = timeline.checkpoints.end
+        if not (end and end.steps > timeline.steps and (end.steps == steps or end.episodes == episodes)):
+            raise
+        timeline.restore(end)  # the way back to the record's end needs no replay
+        timeline.undone = False
+
+
+@contextmanager
+def _all_or_nothing(timeline: Timeline) -> Iterator[Checkpoint | None]:
+    """Gives the present, unless it is off the record."""
+    world = timeline.learners.world
+    if not world.repeats_itself():  # a copy is asked first, so that a refusal leaves the real environment alone
+        raise Unrepeatable(world)
+    origin = timeline.checkpoint()
+    checkpoints = timeline.checkpoints.copy()
+    undone = timeline.undone
+    if timeline.position == timeline.end:
+        timeline.checkpoints.end = origin
+    timeline.undone = False
+    timeline.replaying = True
+    try:
+        yield None if undone else origin
+    except BaseException:
+        timeline.restore(origin)
+        timeline.checkpoints = checkpoints
+        timeline.undone = undone
+        raise
+    finally:
+        timeline.replaying = False
+
+
+def _prove(timeline: Timeline, origin: Checkpoint | None, steps: int, episodes: int) -> None:
+    """Replays past the target to the next place whose table is known, and leaves a checkpoint near the target."""
+    known = [*timeline.checkpoints, *filter(None, [origin])]
+    base = _last_before(known, steps, episodes)
+    later = [checkpoint for checkpoint in known if checkpoint.steps >= max(steps, 1) or checkpoint.episodes >= episodes]
+    proof = min((c for c in later if c.steps), key=lambda checkpoint: checkpoint.steps, default=None)
+    last = proof.steps if proof else timeline.end.steps
+    _resume(timeline, base)
+    span = range(timeline.steps, last)
+    if steps - timeline.steps > 2 * RUN_UP:
+        _replay(timeline, span, steps - RUN_UP, episodes - 1)
+    near = timeline.checkpoint() if timeline.steps > span.start else base
+    _replay(timeline, span, last, NEVER)
+    if timeline.steps != last or (proof and not timeline.stands_at(proof)):
+        raise Unrepeatable(timeline.learners.world)
+    timeline.checkpoints.near = near
+
+
+def _last_before(checkpoints: list[Checkpoint], steps: int, episodes: int) -> Checkpoint | None:
+    """It leaves two steps to take, which explaining the last one needs."""
+    earlier = [c for c in checkpoints if c.steps < steps - 1 and c.episodes < episodes]
+    return max(earlier, key=lambda checkpoint: checkpoint.steps, default=None)
+
+
+def _resume(timeline: Timeline, checkpoint: Checkpoint | None) -> None:
+    timeline.restore(checkpoint)
+    world = timeline.learners.world
+    if not (timeline.learners.now.over or world.resume()):
+        raise Unrepeatable(world)
+
+
+def _replay(timeline: Timeline, span: range, steps: int, episodes: int) -> None:
+    """Goes forward, and tells whoever is waiting how much of `span` is done."""
+    pace = Pace(PROGRESS_SECONDS)
+    pace.steps = RUN_UP
+    while timeline.steps < min(steps, span.stop) and timeline.episodes < episodes and not timeline.diverged:
+        with pace as stride:
+            timeline.forward(min(steps, span.stop, timeline.steps + stride), episodes)
+        if timeline.on_progress:
+            timeline.on_progress((timeline.steps - span.start) / len(span))
+
+
+def undo(timeline: Timeline, steps: int) -> None:
+    """Goes back to a step as it was before any later action was chosen by hand. The record stays whole."""
+    undone = timeline.undone or any(steps <= step < timeline.steps for step in timeline.record.actions)
+    if undone and steps - 1 in timeline.record.next_actions:
+        seek(timeline, steps - 1)  # that step's A′ was chosen by hand, so it is taken again with the agent's own
+        action = timeline.record.actions.get(steps - 1, NONE)
+        timeline.learners.advance(steps, explain_from=0, action=action)
+        timeline.apply_changes()
+    else:
+        seek(timeline, steps)
+    timeline.undone = undone
+
+
+def choose(timeline: Timeline, action: int) -> None:
+    """Records the next action. Under SARSA it is the last update's A′, so that update is done again."""
+    here = timeline.position
+    if timeline.record.actions.get(here.steps) == action and not timeline.undone:
+        return  # the record goes that way already
+    now = timeline.learners.now
+    redo = snapshots.chooses_ahead(timeline.learners) and now.t and int(now.held) not in (NONE, action)
+    if redo:
+        _step_back(timeline)
+    timeline.cut(here)
+    timeline.record.add_action(here.steps, action)
+    if redo:
+        timeline.record.add_next_action(here.steps - 1, action)
+        timeline.replaying = True
+        try:
+            timeline.forward(here.steps)
+        finally:
+            timeline.replaying = False
+
+
+def _step_back(timeline: Timeline) -> None:
+    """Where it can, this spares a Python environment: the step is given the answer that it had before."""
+    world = timeline.learners.world
+    previous = timeline.previous
+    at_hand = previous and previous.steps == timeline.steps - 1 and timeline.position == timeline.end
+    answer = world.last_answer() if at_hand else None
+    if at_hand and (answer or not world.in_python):
+        timeline.restore(previous)
+        if answer:
+            world.answer_again(answer)
+    else:
+        seek(timeline, timeline.steps - 1)
+
+
+def branch(timeline: Timeline, tails: int) -> Timeline:
+    """The record as it was before the last so many cuts. It stands at its end, or if it cannot, at its start."""
+    other = timeline.replica(tails)
+    if other.checkpoints.end:
+        other.restore(other.checkpoints.end)
+    else:
+        with suppress(Unrepeatable):
+            seek(other, other.end.steps)
+    return other
+
+
+def history(timeline: Timeline, points: int) -> Iterator[tuple[int, int, Array]]:
+    """(steps, episodes, table) from the start to now: replayed if that is quick and faithful, else from checkpoints."""
+    now = timeline.steps
+    columns = timeline.learners.tables.shape[2]
+    if other := _faithful_replica(timeline):
+        for steps in sorted({now * i // points for i in range(points)} - {now}):
+            other.forward(steps)
+            yield steps, other.episodes, other.learners.tables[0]
+    else:
+        yield 0, 0, np.broadcast_to(timeline.start.initial, timeline.start.world.shape)[:, :columns]
+        kept = [checkpoint for checkpoint in timeline.checkpoints.regular if 0 < checkpoint.steps < now]
+        for checkpoint in kept[:: -(-len(kept) // points) or 1]:
+            yield checkpoint.steps, checkpoint.episodes, checkpoint.arrays["q"][:, :columns]
+    yield now, timeline.episodes, timeline.learners.tables[0]
+
+
+def _faithful_replica(timeline: Timeline) -> Timeline | None:
+    if timeline.start.world.in_python or timeline.steps > QUICK_SLICES * timeline.slice:
+        return None
+    other = timeline.replica()
+    other.replaying = True
+    try:
+        other.forward(timeline.steps)
+    except Unrepeatable:
+        return None
+    if not (timeline.undone or other.stands_at(timeline.checkpoint())):
+        return None
+    other.restore(None)
+    return other
