@@ -1,13 +1,15 @@
 """The answer that a learner is heading for, and how far a table is from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from threading import Event
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import bad_setting
-from tdgui.exact.values import action_values, best_return
+from tdgui.exact import paths
+from tdgui.exact.values import SMALLEST, ValueIteration, best_return
 from tdgui.worlds.model import Model
 from tdgui.worlds.world import World
 
@@ -35,12 +37,12 @@ class Solution:
     best_return: float  # undiscounted, within the step limit
     name: str  # what `q` is
     world: World
+    gamma: float
+    reachable: Array  # the states in which an agent can come to act; in prediction, by following the policy
+    optimal: Array  # which actions are as good as their state's best, to within rounding
+    too_far: Array  # the states whose actions cannot be ranked, because discounting leaves less than a float can hold
     predicted: bool = False  # whether learners estimate `v`, as one column
     unmeasured: str = ""  # why a learner's values cannot be held against these; its errors are then NaN
-
-    @property
-    def reachable(self) -> Array:
-        return model_of(self.world).reachable
 
     def errors(self, tables: Array) -> Array:
         """Each state's mean squared error, for a table or a stack of them. NaN where it cannot be reached."""
@@ -53,18 +55,30 @@ class Solution:
         error: Array = np.sqrt(self.errors(tables)[..., self.reachable].mean(axis=-1))
         return error
 
-    @property
-    def optimal(self) -> Array:
-        """Which actions are as good as their state's best, to within rounding."""
-        q = self.world.offered(np.nan_to_num(self.q))
-        best = q.max(axis=1, keepdims=True)
-        optimal: Array = q >= best - 1e-9 * np.abs(best) - 1e-11
-        return optimal
-
     def wrong(self, tables: Array) -> Array:
-        """The reachable states in which the greedy policy may take an action that is not optimal."""
-        wrong: Array = ((self.world.greedy(tables) > 0) & ~self.optimal).any(axis=-1) & self.reachable
+        """The reachable states in which the greedy policy may take an action that is not optimal, or stalls."""
+        taken = self.world.greedy(tables) > 0
+        wrong = np.asarray((taken & ~self.optimal).any(axis=-1))
+        if self._can_stall:
+            for table in np.ndindex(wrong.shape[:-1]):
+                wrong[table] |= self._stalled(taken[table], wrong[table])
+        wrong &= self.reachable
         return wrong
+
+    @cached_property
+    def _can_stall(self) -> bool:
+        """At γ = 1 a free step loses nothing, so optimal actions can go round for ever and never collect."""
+        if self.gamma < 1:
+            return False
+        loops = paths.looping(model_of(self.world), self.optimal & self.reachable[:, None])
+        return bool((self.v[loops] > 0).any())
+
+    def _stalled(self, taken: Array, mistaken: Array) -> Array:
+        """The states from which a policy only goes round by optimal actions, with something left to gain."""
+        model = model_of(self.world)
+        endless = ~paths.leading_to(model, taken, paths.ending(model, taken) | mistaken)
+        content = ~paths.leading_to(model, taken, self.v > 0)
+        return endless & ~paths.leading_to(model, taken, content)
 
 
 def model_of(world: World) -> Model:
@@ -76,10 +90,64 @@ def model_of(world: World) -> Model:
 def solution(
     world: World, aim: Aim, policy: Array | None = None, cancel: Event | None = None, everywhere: bool = False
 ) -> Solution:
-    """Q* or the ε-soft optimum; with `policy`, the values of that table's policy."""
-    model, uniform = model_of(world), world.greedy(np.zeros(world.shape))
-    followed, share = (uniform, aim.epsilon) if policy is None else (world.chances(policy), 1.0)
-    q = action_values(model, aim.gamma, followed, share, cancel, everywhere)
-    v = (1 - share) * world.offered(q).max(axis=1) + share * (followed * q).sum(axis=1)
-    best = best_return(model, world.limit, uniform, cancel)
-    return Solution(q, v, best, aim.name, world, policy is not None, aim.unknown)
+    """Q* or the ε-soft optimum; with `policy`, the values of that table's policy.
+
+    States that cannot be reached are solved only if `everywhere`, and are NaN where they have no answer.
+    """
+    model = model_of(world)
+    uniform = world.greedy(np.zeros(world.shape))
+    followed = uniform if policy is None else world.chances(policy)
+    share = aim.epsilon if policy is None else 1.0
+    reachable = paths.reached_from(model, followed > 0, model.start > 0)
+
+    solver = ValueIteration(model, aim.gamma, followed, share, cancel)
+    solver.solve(reachable)
+    if everywhere:
+        solver.solve_the_rest()
+    values = solver.action_values()
+    v = np.where(solver.solved, solver.values, np.nan) + 0.0  # adding 0 turns −0 into 0
+    optimal = values.best_among(uniform > 0)
+
+    if policy is None and (shifted := _without_step_reward(model, aim.gamma, v[reachable])):
+        solver = ValueIteration(shifted, aim.gamma, followed, share, cancel)
+        solver.solve(reachable)
+        optimal &= solver.action_values().best_among(uniform > 0)
+    return Solution(
+        q=values.q,
+        v=v,
+        best_return=best_return(model, world.limit, uniform, cancel),
+        name=aim.name,
+        world=world,
+        gamma=aim.gamma,
+        reachable=reachable,
+        optimal=optimal,
+        too_far=_too_far(solver) & reachable,
+        predicted=policy is not None,
+        unmeasured=aim.unknown,
+    )
+
+
+def _without_step_reward(model: Model, gamma: float, values: Array) -> Model | None:
+    """The same task with every value lowered by r / (1 − γ), where r is what most steps pay. None if that is no help.
+
+    Far from any ending all values are close to that number, and what tells the actions apart is lost in its rounding.
+    """
+    goes_on = (model.chance > 0) & ~model.terminated
+    if not (0 < gamma < 1 and goes_on.any()):
+        return None
+    rewards, counts = np.unique(model.reward[goes_on], return_counts=True)
+    usual = rewards[counts.argmax()]
+    for_ever = usual / (1 - gamma)
+    if not (np.abs(values - for_ever) < 1e-4 * abs(for_ever)).any():
+        return None
+    return replace(model, reward=model.reward - np.where(model.terminated, for_ever, usual))
+
+
+def _too_far(solver: ValueIteration) -> Array:
+    """The states worth exactly 0 that lead to one whose value is nearly too small for a float."""
+    sizes = np.abs(solver.values)
+    fading = (sizes > 0) & (sizes < SMALLEST * 1e30)
+    if not fading.any():
+        return fading
+    too_far: Array = (sizes == 0) & paths.leading_to(solver.model, solver.taken, fading)
+    return too_far

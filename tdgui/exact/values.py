@@ -1,16 +1,47 @@
-"""Value iteration: discounted values with no step limit, and the best return within one."""
+"""Value iteration: discounted values with no step limit, and the best return within one.
 
-from collections.abc import Iterator
+At γ = 1 a loop that pays nothing keeps whatever value it is given, so the Bellman equation has many solutions, and
+iterating from 0 can end on one that no policy earns. The right one is the first that is met from below. So the costs
+are solved alone, which gives values that are too low, and the gains are then added.
+"""
+
+from collections.abc import Callable, Iterator
 from threading import Event
+from typing import NamedTuple
 
 import numpy as np
 
 from tdgui.compiled.jit import Array, inline, kernel
 from tdgui.errors import InputError
+from tdgui.exact import paths
 from tdgui.worlds.model import Model
 
 WORK = 2e10  # transitions to look at before giving up: about half a minute
-SETTLED = 1e-14  # a sweep's largest change, as a share of the largest value
+SETTLED = 2e-15  # a sweep's change in a state, as a share of that state's own value: a few roundings
+SMALLEST = 1e-290  # below this, a float starts to lose digits
+
+
+class NotFinite(InputError):
+    """At γ = 1, the total reward from `states` has no limit."""
+
+    def __init__(self, states: Array) -> None:
+        super().__init__(
+            f"gamma = 1: the values are not finite, because from state {states.argmax()} rewards can or must be "
+            "collected for ever. Use a gamma below 1.",
+            "gamma",
+        )
+        self.states = states
+
+
+class ActionValues(NamedTuple):
+    q: Array  # NaN where there is no answer
+    doubt: Array  # how far rounding may have moved each
+
+    def best_among(self, offered: Array) -> Array:
+        """The offered actions that no other is surely better than."""
+        surely = np.where(offered, np.nan_to_num(self.q - self.doubt, nan=-np.inf), -np.inf).max(axis=1, keepdims=True)
+        best: Array = offered & ~(self.q + self.doubt < surely)
+        return best
 
 
 @inline
@@ -32,36 +63,44 @@ def sweep(
     gamma: float,
     source: Array,
     target: Array,
+    costs: Array,
     times: int,
-) -> float:
+) -> bool:
     """V(s) ← (1 − share)·max Q(s,·) + share·Σ policy(a|s) Q(s,a), over the actions that `policy` can take.
 
-    Sweeps go to and fro, and swap `source` and `target`, which may be one array. Returns the last one's change.
+    Sweeps go to and fro, and swap `source` and `target`, which may be one array. Returns whether the last one left
+    every value settled. A value may be a small difference of gains and `costs`, so those count towards its size.
     """
-    change = 0.0
+    settled = False
     for time in range(times):
-        change = 0.0
+        settled = True
         for i in range(len(states)):
             s = states[len(states) - 1 - i if time % 2 else i]
-            best, mean = -np.inf, 0.0
+            best = -np.inf
+            mean = 0.0
             for a in range(policy.shape[1]):
                 if policy[s, a] > 0:
                     q = backup(parts, source, gamma, s, a)
-                    best, mean = max(best, q), mean + policy[s, a] * q
-            value = best + share * (mean - best)
-            change = max(change, abs(value - source[s]))
+                    best = max(best, q)
+                    mean += policy[s, a] * q
+            value = (1 - share) * best + share * mean
+            if abs(value) < SMALLEST:
+                value = 0.0
+            settled &= abs(value - source[s]) <= SETTLED * (abs(value) + costs[s])
             target[s] = value
         source, target = target, source
-    return change
+    return settled
 
 
 def parts_of(model: Model) -> tuple[Array, ...]:
-    return (model.chance * model.reward).sum(axis=2), model.chance * ~model.terminated, model.next
+    chance = model.chance / model.chance.sum(axis=2, keepdims=True)  # a sum above 1 would let a loop's value grow
+    return (chance * model.reward).sum(axis=2), chance * ~model.terminated, model.next
 
 
 def _rounds(model: Model, cancel: Event | None, most: int = 2**62) -> Iterator[int]:
     """How many sweeps to do next: few at first, and never so many that cancelling has to wait."""
-    done, size = 0, model.chance.size
+    done = 0
+    size = model.chance.size
     while done < most:
         if done * size > WORK or (cancel and cancel.is_set()):
             raise InputError("The exact values did not settle in reasonable time. Try a lower gamma or step limit.")
@@ -70,53 +109,116 @@ def _rounds(model: Model, cancel: Event | None, most: int = 2**62) -> Iterator[i
         yield times
 
 
-def action_values(
-    model: Model, gamma: float, policy: Array, share: float = 0.0, cancel: Event | None = None, everywhere: bool = False
-) -> Array:
-    """Q for the best agent that must follow `policy` a `share` of the time.
+class ValueIteration:
+    """Solves for the best agent that must follow `policy` a `share` of the time.
 
-    Share 0 gives Q*; ε with a uniform policy the ε-soft optimum; 1 the policy's own values. Rows that cannot
-    be reached are solved only if `everywhere`, and are NaN where they have no answer.
+    Share 0 gives Q*; ε with a uniform policy the ε-soft optimum; 1 the policy's own values.
     """
-    parts, values = parts_of(model), np.zeros(len(policy))
 
-    def settle(states: Array) -> None:
-        largest, earlier = np.abs(model.reward).max(), np.inf
-        for times in _rounds(model, cancel):
-            change = sweep(parts, states, policy, share, gamma, values, values, times)
-            size = np.abs(values).max()
-            if change <= SETTLED * size:
+    def __init__(self, model: Model, gamma: float, policy: Array, share: float, cancel: Event | None) -> None:
+        self.model = model
+        self.gamma = gamma
+        self.policy = policy
+        self.share = share
+        self.cancel = cancel
+        self.rewards, self.onward, self.after = parts_of(model)
+        self.stakes = (model.chance * np.abs(model.reward)).sum(axis=2)  # the rewards' size, before any cancel out
+        self.taken = policy > 0
+        self.values = np.zeros(len(policy))
+        self.costs = np.zeros(len(policy))  # what each state would lose if nothing paid
+        self.solved = np.zeros(len(policy), bool)
+        self.sweeps = 0
+
+    def solve(self, states: Array) -> None:
+        """Solves these states. They must lead only to each other, and to states that are solved already."""
+        losses = np.where(states, 0.0, -self.costs)
+        if (self.rewards < 0).any():
+            self._settle(np.minimum(self.rewards, 0), states, losses, lambda: self._cannot_stop_losing(losses))
+        self.costs = -losses
+        self.values[states] = losses[states]
+        if (self.rewards > 0).any():
+            self._settle(self.rewards, states, self.values, self._can_keep_gaining)
+            if self.gamma == 1 and (swinging := self._swinging(states)).any():
+                raise NotFinite(swinging)
+        self.solved |= states
+
+    def solve_the_rest(self) -> None:
+        """Solves every other state that has an answer."""
+        rest = ~self.solved
+        while rest.any():
+            try:
+                self.solve(rest)
                 return
-            # Past what any path without a loop could collect, and still moving as fast as ever.
-            if gamma == 1 and size > largest * max(2 * len(states), 10_000) and change > earlier * (1 - 1e-7):
-                raise InputError(
-                    "gamma = 1: the values are not finite, because some rewards can or must be collected "
-                    "for ever. Use a gamma below 1.",
-                    "gamma",
-                )
-            earlier = change
+            except NotFinite as error:
+                rest &= ~paths.leading_to(self.model, self.taken, error.states)
+            except InputError:  # out of time
+                return
 
-    settle(np.flatnonzero(model.reachable))
-    unsolved = ~model.reachable
-    if everywhere:
-        try:
-            settle(np.flatnonzero(unsolved))
-            unsolved[:] = False
-        except InputError:
-            values[unsolved] = 0.0
-    rewards, onward, after = parts
-    q: Array = rewards + gamma * (onward * values[after]).sum(axis=2)
-    q[unsolved] = np.nan
-    return q
+    def action_values(self) -> ActionValues:
+        q, doubt = self._backed_up()
+        leads_to_unsolved = ((self.onward > 0) & ~self.solved[self.after]).any(axis=2)
+        q[leads_to_unsolved | ~self.solved[:, None]] = np.nan
+        return ActionValues(q, doubt)
+
+    def _settle(self, rewards: Array, states: Array, values: Array, unbounded: Callable[[], Array]) -> None:
+        parts = rewards, self.onward, self.after
+        rows = np.flatnonzero(states)
+        done = 0
+        next_look = 8  # looking for endless loops costs many sweeps, so it is done ever more rarely
+        for times in _rounds(self.model, self.cancel):
+            settled = sweep(parts, rows, self.policy, self.share, self.gamma, values, values, self.costs, times)
+            done += times
+            self.sweeps += times
+            if settled:
+                return
+            if self.gamma == 1 and done >= next_look:
+                next_look *= 4
+                if (endless := unbounded() & states).any():
+                    raise NotFinite(endless)
+
+    def _backed_up(self) -> ActionValues:
+        def expected(values: Array) -> Array:
+            ahead: Array = self.gamma * (self.onward * values[self.after]).sum(axis=2)
+            return ahead
+
+        size = self.stakes + expected(np.abs(self.values) + self.costs)
+        roundings = self.sweeps + len(self.values)  # they add up over sweeps, and along a path
+        return ActionValues(self.rewards + expected(self.values), SETTLED * roundings * size)
+
+    def _cannot_stop_losing(self, losses: Array) -> Array:
+        """The states with no way to an ending, or to a place where nothing more is lost."""
+        relief = paths.ending(self.model, self.taken) | (losses == 0)
+        return ~paths.leading_to(self.model, self.taken, relief)
+
+    def _can_keep_gaining(self) -> Array:
+        """The states from which the best actions never end the episode, and keep meeting values that still rise."""
+        values = self._backed_up()
+        best = self.taken if self.share else values.best_among(self.taken)
+        least = values.q - values.doubt
+        highest = np.where(self.taken, least, -np.inf).max(axis=1)
+        rising = (1 - self.share) * highest + self.share * (self.policy * least).sum(axis=1) > self.values
+        at_rest = ~paths.leading_to(self.model, best, rising)
+        return ~paths.leading_to(self.model, best, at_rest | paths.ending(self.model, best))
+
+    def _swinging(self, states: Array) -> Array:
+        """The states on a loop whose gains and costs cancel, where going round is at times ahead of any way out."""
+        values = self._backed_up()
+        best = values.best_among(self.taken)
+        losing: Array = states & (best & (values.q + values.doubt < 0)).any(axis=1)
+        if self.share or not losing.any():  # an agent that cannot choose does not stay on such a loop
+            return np.zeros_like(states)
+        return losing & paths.looping(self.model, best)
 
 
 def best_return(model: Model, limit: int, offered: Array, cancel: Event | None = None) -> float:
     """The most that any policy can expect within `limit` steps, undiscounted."""
-    parts, states = parts_of(model), np.flatnonzero(model.reachable)
-    values, spare = np.zeros(len(offered)), np.zeros(len(offered))
+    parts = parts_of(model)
+    states = np.flatnonzero(model.reachable)
+    values, spare, no_costs = np.zeros((3, len(offered)))
     for times in _rounds(model, cancel, limit):
-        change = sweep(parts, states, offered, 0.0, 1.0, values, spare, times)
-        values, spare = (spare, values) if times % 2 else (values, spare)
-        if change <= SETTLED * np.abs(values).max():
+        settled = sweep(parts, states, offered, 0.0, 1.0, values, spare, no_costs, times)
+        if times % 2:
+            values, spare = spare, values
+        if settled:
             break
     return float(model.start @ values)

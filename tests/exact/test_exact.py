@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import gymnasium
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
+from support import COIN_FILE
 
 import tdgui
 
@@ -71,7 +74,14 @@ def test_any_policys_return_matches_plain_backward_induction(seed, limit, slip):
 @pytest.mark.parametrize("limit", [1000, 10**9])
 def test_an_endless_policy_stops_at_the_limit_and_says_so(limit):
     always_up = tdgui.Run(env="CliffWalking-v1", initial_q=[[1, 0, 0, 0]] * 48, max_steps=limit).evaluate()
-    assert (always_up.mean, always_up.truncated) == (-limit, 1) and "step limit" in str(always_up)
+    assert (always_up.mean, always_up.length, always_up.truncated) == (-limit, limit, 1)
+    assert "step limit" in str(always_up)
+
+
+def test_a_sampled_standard_error_is_that_of_the_mean():
+    Path("coin.py").write_text(COIN_FILE)
+    test = tdgui.Run(env="coin.py").evaluate(400)  # each return is 0 or 1
+    assert test.standard_error == approx(np.sqrt(test.mean * (1 - test.mean) / 399)) and 0.4 < test.mean < 0.6
 
 
 @pytest.mark.parametrize("text", ["step = -1\nS.#G", "1 = 1\nS1G"])
@@ -97,6 +107,43 @@ def test_an_on_policy_learner_is_measured_against_the_soft_optimum():
     assert "ε-soft" in run.truth().name and run.truth().rms_error(run.q) < 0.01
     assert tdgui.solve("cliff").rms_error(run.q) > 10
     assert tdgui.Run("cliff", epsilon={"kind": "linear", "start": 1, "end": 0}).truth().name == "Q*"
+
+
+def test_sarsa_is_measured_against_the_values_of_an_agent_that_goes_on_exploring():
+    # From S, right pays 1, down pays -1, and the others stay. With ε = 1 and γ = 1/2, V = (1 - 1 + 2·V/2) / 4 = 0.
+    task = grid("SG\nH#") | {"algorithm": "sarsa", "epsilon": 1, "gamma": 0.5}
+    assert tdgui.Run(**task).truth().q[0] == approx([0, 1, -1, 0])
+    # Q* is 1/2 for staying, so an untrained table's error against it would be √(2.5/4).
+    study = tdgui.study(**task, episodes=1, alpha=1e-9, seeds=2, workers=1)
+    assert study.ranking("error")[0].mean == approx(np.sqrt(2 / 4))
+
+
+def test_sarsa_with_softmax_is_measured_against_nothing():
+    run = tdgui.Run("cliff", algorithm="sarsa", exploration="softmax")
+    assert "softmax" in run.truth().unmeasured and np.isnan(run.truth().rms_error(run.q))
+    assert tdgui.Run("cliff", algorithm="q-learning", exploration="softmax").truth().rms_error(run.q) > 0
+
+
+@pytest.mark.parametrize("gamma", [0.9, 1])
+def test_prediction_is_measured_where_the_policy_goes(gamma):
+    policy = np.tile([5, 0, 0, 0], (48, 1))  # up, which in the top row is for ever
+    policy[24:35] = 0, 5, 0, 0
+    policy[35] = 0, 0, 5, 0
+    run = tdgui.train("cliff", policy=policy, gamma=gamma, alpha=1, episodes=20)
+    assert np.flatnonzero(run.truth().reachable).tolist() == [*range(24, 37)]
+    assert run.truth().rms_error(run.q) == approx(0, abs=1e-12)
+    solved = tdgui.solve("cliff", policy=policy, gamma=gamma).v
+    assert solved[36] == approx(-sum(gamma**t for t in range(13)))
+    assert solved[0] == approx(-10) if gamma < 1 else np.isnan(solved[0])
+
+
+@pytest.mark.parametrize("name", [None, "policy.csv", "policy.json"])
+def test_a_policy_of_probabilities_is_followed_as_such(name):
+    policy = [[0.3, 0.7]] * 7
+    Path("policy.csv").write_text("right,left\n" + "0.7,0.3\n" * 7)
+    Path("policy.json").write_text(str(policy))
+    ruin = (1 - (3 / 7) ** 3) / (1 - (3 / 7) ** 6)  # the gambler's, from 3 of 6
+    assert tdgui.solve("random-walk", policy=name or policy).v[3] == approx(ruin)
 
 
 def test_the_random_walks_true_values():
