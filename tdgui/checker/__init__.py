@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from tdgui.checker.importing import imported
 from tdgui.checker.log import LogReport, check_log
-from tdgui.checker.table import TableReport, check_table, imported
+from tdgui.checker.table import TableReport, check_table
 from tdgui.errors import within
 from tdgui.files.delimited import Sheet
 from tdgui.files.tables import TableFile, open_table

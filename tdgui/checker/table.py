@@ -1,93 +1,118 @@
 """How good someone's Q-table is, and where it is wrong."""
 
-from contextlib import suppress
-from dataclasses import dataclass, replace
+import json
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from tdgui.errors import InputError, brief, within
+from tdgui.checker.importing import Imported, all_options, options_text
+from tdgui.errors import InputError
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Aim, Solution, solution
-from tdgui.files.tables import TableFile
+from tdgui.files.exports import bucket_settings
 from tdgui.run import Run
-from tdgui.run.start import settings_and_env, start_from_settings
-from tdgui.settings import Source
-from tdgui.settings.model import WORLD, overlay
-from tdgui.settings.sources import require_consent
 
-SAMPLES, LISTED = 1000, 12
+SAMPLES = 1000  # episodes played where there is no exact return
+LISTED = 12  # wrong states that the text names
 
 
 @dataclass(frozen=True)
 class TableReport:
-    run: Run  # holds the table, to watch or train further
+    imported: Imported
     greedy: Evaluation
     best: Solution | None
+    unsolved: str = ""  # why a task that has a model has no `best`
+
+    @property
+    def run(self) -> Run:
+        """Holds the table, to watch or train further."""
+        return self.imported.run
 
     @property
     def greedy_return(self) -> float:
         return self.greedy.mean
 
-    @property
+    @cached_property
     def wrong_states(self) -> list[int] | None:
         """The reachable states in which the greedy action is not optimal. None without a model."""
         return None if self.best is None else np.flatnonzero(self.best.wrong(self.run.q)).tolist()
 
     def data(self) -> dict[str, Any]:
+        world = self.run.world
+        settings = self.run.settings
+        reading = self.imported.reading
         return {
-            "env": self.run.world.name,
-            "gamma": self.run.settings.gamma,
+            "env": world.name,
+            "env_options": json.loads(json.dumps(all_options(world, settings.env_options), default=repr)),
+            "max_steps": world.limit,
+            "action_mask": settings.action_mask,
+            **bucket_settings(world),
+            **({"convention": reading.convention.name, "axes_reversed": reading.backwards} if reading else {}),
+            "gamma": settings.gamma,
             "greedy_return": self.greedy_return,
             "exact": self.greedy.exact,
             "best_return": self.best and self.best.best_return,
             "wrong_states": self.wrong_states,
+            "notes": self._notes(),
         }
 
     def __str__(self) -> str:
-        world, wrong = self.run.world, self.wrong_states
-        options = ", ".join(f"{key}={brief(value)}" for key, value in self.run.settings.env_options.items())
-        lines = [f"Greedy return on {world.name}{f' ({options})' if options else ''}: {self.greedy}"]
-        if self.best is None or wrong is None:
-            return "\n".join([*lines, "This task has no exact answer to compare with."])
+        lines = [f"Greedy return on {self._task()}: {self.greedy}"]
+        if self.best is None or self.wrong_states is None:
+            missing = self.unsolved or "This task has no exact answer to compare with."
+            return "\n".join([*lines, *self._notes(), missing])
         lines.append(f"Best possible: {self.best.best_return:.6g}")
-        reachable, optimal = self.best.reachable.sum(), self.best.optimal
-        lines.append(f"Wrong in {len(wrong):,} of {reachable:,} reachable states, at γ = {self.run.settings.gamma:g}")
-        for state in wrong[:LISTED]:
-            taken, right = (
-                " or ".join(np.array(world.action_names)[row])
-                for row in (world.greedy(self.run.q, state) > 0, optimal[state])
-            )
-            lines.append(f"  state {state} ({world.buckets.name(state)}): takes {taken}; best is {right}")
-        return "\n".join(lines + [f"  and {len(wrong) - LISTED:,} more"] * (len(wrong) > LISTED))
+        count = f"{len(self.wrong_states):,} of {self.best.reachable.sum():,}"
+        lines.append(f"Wrong in {count} reachable states, at γ = {self.run.settings.gamma:.15g}")
+        lines += [self._mistake(state, self.best) for state in self.wrong_states[:LISTED]]
+        if len(self.wrong_states) > LISTED:
+            lines.append(f"  and {len(self.wrong_states) - LISTED:,} more")
+        return "\n".join(lines + self._notes())
+
+    def _task(self) -> str:
+        world = self.run.world
+        settings = self.run.settings
+        details = all_options(world, settings.env_options) | {"max_steps": world.limit}
+        if settings.action_mask:
+            details["action_mask"] = True
+        return f"{world.name} ({options_text(details | bucket_settings(world))})"
+
+    def _mistake(self, state: int, best: Solution) -> str:
+        world = self.run.world
+        names = np.array(world.action_names)
+        taken = world.greedy(self.run.q, state) > 0
+        verdict = f"best is {' or '.join(names[best.optimal[state]])}"
+        if best.optimal[state][taken].all():
+            verdict = "from here it goes round for ever, and never gets there"
+        return f"  state {state} ({world.buckets.name(state)}): takes {' or '.join(names[taken])}; {verdict}"
+
+    def _notes(self) -> list[str]:
+        """What the reader needs to know before trusting the numbers."""
+        notes = []
+        reading = self.imported.reading
+        rival = self.imported.rival
+        if self.imported.other_task:
+            notes.append(f"The file says that it is for {self.imported.other_task}. Name no task to judge it on that.")
+        if reading:
+            notes.append(f"The file stores no bucket edges. It is read as {reading}.")
+        if reading and rival:
+            notes.append(f"Read as {rival}, it earns about {rival.trial.mean:.4g}.")
+        if self.best and (blank := (self.best.reachable & ~self.run.q.any(axis=1)).sum()):
+            notes.append(f"Reachable states that are all 0, or not in the file: {blank:,}.")
+        if self.best and (far := self.best.too_far.sum()):
+            notes.append(f"States too far from any reward to be judged at this γ: {far:,}. Try a higher one.")
+        return notes
 
 
-def imported(file: TableFile, source: Source, overrides: dict[str, Any]) -> Run:
-    """A run that starts from the file's table. The file's own settings count unless the user names another task."""
-    said = {key: value for key, value in file.settings.items() if key in (*WORLD, "gamma")}
-    if source is not None or "env" in overrides:
-        same = source is None and _task(said.pop("env", None)) == _task(overrides["env"])
-        said = {key: value for key, value in said.items() if same and key != "max_steps"}
-        if all(isinstance(given.get("env_options"), dict) for given in (said, overrides)):
-            overrides = overrides | {"env_options": said["env_options"] | overrides["env_options"]}
-    elif "env" not in said:
-        raise InputError(f"{file.path}: the file does not say which task it is for. Give --env.", "env")
-    with within(file.path):
-        require_consent(said.get("env"), None)
-    settings, env = settings_and_env(source, overlay(said, overrides) | {"policy": None, "initial_q": 0.0})
-    start = start_from_settings(settings, env)
-    named = start.settings.changed({"initial_q": file.path.resolve()})
-    return Run(replace(start, settings=named, initial=file.table(start.world)))
-
-
-def _task(env: Any) -> str:
-    """An id less its version, since the course's Taxi-v3 is today's Taxi-v4."""
-    return str(env).lower().partition("-v")[0]
-
-
-def check_table(run: Run) -> TableReport:
-    best = None
-    with suppress(InputError):  # no model, or no finite answer
-        best = solution(run.world, Aim(run.settings.gamma))
-    episodes = max(run.settings.eval_episodes, SAMPLES) if run.world.make_env else None
-    return TableReport(run, run.evaluate(episodes), best)
+def check_table(imported: Imported) -> TableReport:
+    run = imported.run
+    episodes = None if run.world.in_python else max(run.settings.eval_episodes, SAMPLES)
+    greedy = run.evaluate(episodes)
+    if run.world.model is None:
+        return TableReport(imported, greedy, None)
+    try:
+        return TableReport(imported, greedy, solution(run.world, Aim(run.settings.gamma)))
+    except InputError as error:
+        return TableReport(imported, greedy, None, f"There is no exact answer to compare with. {error}")

@@ -1,19 +1,38 @@
 """The command line. Only `parser` is imported up front, so that `--help` is quick."""
 
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 
+from tdgui.cli import spelling
 from tdgui.cli.parser import parse
 from tdgui.errors import EnvError, InputError
+
+# As a shell reports a program that a signal ended.
+INTERRUPTED = 130
+PIPE_CLOSED = 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")  # not every terminal has Greek letters
+            stream.reconfigure(errors=spelling.ERRORS)
     try:
-        command, options, overrides = parse(sys.argv[1:] if arguments is None else arguments)
+        try:
+            return _carry_out(sys.argv[1:] if arguments is None else arguments)
+        finally:
+            if sys.stdout:  # pythonw has none
+                sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # Python flushes them again as it exits
+        return PIPE_CLOSED
+
+
+def _carry_out(arguments: Sequence[str]) -> int:
+    try:
+        command, options, overrides = parse(arguments)
         from tdgui.cli.commands import COMMANDS
 
         options.stdout = sys.stdout  # under --json, whatever an environment prints goes elsewhere
@@ -22,5 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (InputError, EnvError) as error:
         print(f"tdgui: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
+    except MemoryError:
+        print("tdgui: the computer ran out of memory.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import traceback
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import tdgui
 from tdgui.cli.study import study
 from tdgui.cli.terminal import progress_bar, stop_signals
-from tdgui.errors import EnvError, InputError, within
+from tdgui.errors import InputError, within
 from tdgui.files.writing import check_writable
 from tdgui.settings import resolve
 from tdgui.settings.sources import bundled, read_toml, summary
@@ -40,7 +41,9 @@ def train(options: Namespace, overrides: Overrides) -> int:
     for path in options.out:
         run.format_for(path)
         check_writable(path)
-    (steps, episodes), pace, failure = run.budget, Pace(0.1), None
+    steps, episodes = run.budget
+    pace = Pace(0.1)
+    failure = None
     unit = "episodes" if run.settings.steps is None else "steps"
     with stop_signals() as caught, progress_bar(run.settings.name, min(steps, episodes), unit) as show:
         try:
@@ -48,8 +51,9 @@ def train(options: Namespace, overrides: Overrides) -> int:
                 with pace as stride:
                     run.advance(min(steps, run.steps + stride), episodes)
                 show(run.episodes if unit == "episodes" else run.steps)
-        except (EnvError, InputError, KeyboardInterrupt) as error:
-            failure = error  # what was learned is still worth writing
+        except (Exception, KeyboardInterrupt) as error:  # whatever stopped it, what was learned is worth writing
+            traceback.clear_frames(error.__traceback__)  # they may hold the memory that writing needs
+            failure = error
         _export_all(run, options.out)
     if caught or failure:
         kept = f" What was learned is in {', '.join(options.out)}." if options.out else ""
@@ -78,6 +82,8 @@ def _export_all(run: "Run", paths: list[str]) -> None:
             run.export(path)
         except InputError as error:
             faults.append(str(error))
+        except MemoryError:
+            faults.append(f"{path}: there is not enough memory to write it.")
     if faults:
         raise InputError(" ".join(faults))
 

@@ -1,6 +1,7 @@
 """Commands and flags. Every setting's flag is made from the settings model."""
 
 import argparse
+import os
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -123,10 +124,11 @@ def _with_signs_attached(arguments: list[str]) -> list[str]:
 
 
 def _value(key: str, given: str | list[str]) -> Any:
-    from tdgui.settings.sources import parse_value
+    from tdgui.settings.sources import TABLES, parse_value
 
     text = given if isinstance(given, str) else ",".join(given)
-    value = text if key == "env" else parse_value(text)
+    is_file = key in TABLES and os.path.isfile(text)  # noqa: PTH113  (Path would raise on a long typed table)
+    value = text if key == "env" or is_file else parse_value(text)
     if key == "ranges" and isinstance(value, list) and not any(isinstance(x, list) for x in value):
         return [value[i : i + 2] for i in range(0, len(value), 2)]
     return value

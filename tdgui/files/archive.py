@@ -15,6 +15,7 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, within
 from tdgui.files.writing import PathName, atomic
 from tdgui.settings import Settings, limits
+from tdgui.settings.sources import check_file
 from tdgui.settings.validation import plain
 from tdgui.worlds.loading import OBJECT, family_of
 
@@ -35,17 +36,24 @@ def write_archive(path: PathName, header: dict[str, Any], arrays: dict[str, Arra
                 np.save(member, array, allow_pickle=False)
 
 
-def read_npy(file: IO[bytes], size: int) -> Array:
-    """An array from a `.npy` of `size` bytes, whose header cannot make us allocate more than that."""
+def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    """The shape and the type in a `.npy`. The file is left at the start of the data."""
     formats: Any = np.lib.format
+    file.seek(0)
     old = formats.read_magic(file) == (1, 0)
     shape, _, dtype = (formats.read_array_header_1_0 if old else formats.read_array_header_2_0)(file)
+    return shape, dtype
+
+
+def read_npy(file: IO[bytes], size: int) -> Array:
+    """An array from a `.npy` of `size` bytes, whose header cannot make us allocate more than that."""
+    shape, dtype = npy_header(file)
     if dtype.hasobject:
         raise InputError("it holds Python objects, which could run code. Save a plain array of numbers.")
     if math.prod(shape) * dtype.itemsize > size:
         raise ValueError(f"an array of shape {shape} is cut short")
     file.seek(0)
-    array: Array = formats.read_array(file, allow_pickle=False)
+    array: Array = np.lib.format.read_array(file, allow_pickle=False)
     return array
 
 
@@ -59,6 +67,7 @@ def read_members(archive: zipfile.ZipFile, prefix: str = "") -> dict[str, Array]
 
 
 def open_zip(path: Path) -> zipfile.ZipFile:
+    check_file(path, limits.UNPACKED_BYTES)
     archive = zipfile.ZipFile(path)
     if (size := sum(member.file_size for member in archive.infolist())) > limits.UNPACKED_BYTES:
         archive.close()

@@ -4,12 +4,9 @@ import csv
 import math
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import NamedTuple
 
 from tdgui.errors import InputError, brief
-from tdgui.settings import limits
-from tdgui.settings.sources import read_text
 
 SEPARATORS = "\t;,| "
 BRACKETS = str.maketrans("[]", "  ")
@@ -24,8 +21,8 @@ class Row(NamedTuple):
 class Sheet:
     """A file's non-empty rows, less the columns that are empty throughout."""
 
-    def __init__(self, path: Path) -> None:
-        lines = read_text(path, limits.TABLE_FILE_BYTES).splitlines()
+    def __init__(self, text: str) -> None:
+        lines = text.splitlines()
         lines = [line.translate(BRACKETS) if line.lstrip().startswith("[") else line for line in lines]  # print(q)
         numbered = [(n, line.lstrip("# ")) for n, line in enumerate(lines, 1) if line.strip(SEPARATORS + '#"')]
         sample = [line for _, line in numbered[:20] + numbered[-20:]]

@@ -48,12 +48,23 @@ def _npy(path: PathName, learned: Learned) -> None:
         np.save(file, learned.table)
 
 
+def bucket_settings(world: World) -> dict[str, Any]:
+    """The settings that give this world's buckets, with nothing left to a default."""
+    cut = [dimension for dimension in world.buckets.dimensions if dimension.high is not None]
+    if not cut:
+        return {}
+    return {
+        "buckets": [dimension.count for dimension in cut],
+        "ranges": [[dimension.low, dimension.high] for dimension in cut],
+        "bucket_rule": cut[0].rule,
+    }
+
+
 def _spelled_out(learned: Learned) -> dict[str, Any]:
     """The settings as plain data, with the step limit and the buckets that were really used."""
     settings = {key: value for key, value in learned.settings.given().items() if not isinstance(value, list)}
     settings |= {"env": learned.world.name, "max_steps": learned.world.limit}
-    if cut := [d for d in learned.world.buckets.dimensions if d.high is not None]:
-        settings |= {"buckets": [d.count for d in cut], "ranges": [[d.low, d.high] for d in cut]}
+    settings |= bucket_settings(learned.world)
     return dict(json.loads(json.dumps(plain(settings), default=repr)))
 
 
@@ -70,7 +81,7 @@ def _json(path: PathName, learned: Learned) -> None:
         "allowed": None if world.allowed is None else world.allowed.tolist(),
         "q": learned.table.tolist(),
     }
-    write_text(path, json.dumps(document))
+    write_text(path, json.dumps(document, default=repr))
 
 
 def _course_pickle(path: PathName, learned: Learned) -> None:

@@ -1,135 +1,284 @@
-"""Finding the Q-table in a sheet, among titles, headers, row labels and notes."""
+"""Finding the Q-table in a sheet. Headings and labels decide what each cell is; where they do not, it is refused."""
 
 import math
 import re
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.errors import InputError, brief
+from tdgui.errors import InputError, brief, within
+from tdgui.files import labels
 from tdgui.files.delimited import Row, Sheet, count_numbers
-from tdgui.files.labels import STATE_HEADINGS, action_columns, action_of, state_of, word
+from tdgui.files.labels import word
 from tdgui.worlds.world import World
 
 SAMPLE = 50  # rows that are enough to tell what a column holds
+OUR_LABEL = re.compile(r"(\d+): (.+)")  # 12: row 3, column 0
+INDEX_HEADING = re.compile(r"|unnamed:\d+|index|id|#|level\d+")
+
+
+class Block(NamedTuple):
+    """The rows of data, without the titles above them and the notes below."""
+
+    header: list[str]  # empty if there is none
+    rows: list[Row]
+    width: int
+
+    def column(self, place: int) -> list[str]:
+        return [row.cells[place] if place < len(row.cells) else "" for row in self.rows]
+
+    def headed(self, headings: tuple[str, ...]) -> list[int]:
+        return [place for place, heading in enumerate(self.header) if word(heading) in headings]
 
 
 def table_in(sheet: Sheet, world: World) -> Array:
-    header, body, width = _split(sheet.rows, world)
-    words = [word(cell) for cell in header]
-    named = next((words.index(heading) for heading in STATE_HEADINGS if heading in words), None)
-    if named is not None and "action" in words and len(body) > world.shape[0]:
-        return _one_pair_a_line(sheet, body, named, words.index("action"), width - 1, world)
-    columns = action_columns(header, world) or _value_columns(body, width, world)
-    table = _numbers(sheet, body, columns)
-    others = [column for column in range(width) if column not in columns]
-    for labels in ([named] if named in others else [], others[: len(world.buckets.counts)], others[:1]):
-        if labels and (states := _states(body, labels, world)) is not None:
-            return _placed(table, states, world)
-    return table
+    """The numbers, in the order of the task's states and actions. The caller checks the shape."""
+    if block := _pairs_block(sheet.rows, world):
+        return _one_pair_a_line(sheet, block, world)
+    block = _rows_block(sheet, world)
+    columns = _action_columns(block, world)
+    table = _numbers(sheet, block.rows, columns)
+    states = _states(block, columns, world) if len(columns) == world.shape[1] or block.header else None
+    if states is None:
+        return table
+    _refuse_repeats(states, block)
+    if not _all_or_visited(states, world):
+        return table
+    whole = np.zeros((world.shape[0], len(columns)))
+    whole[states] = table
+    return whole
 
 
-def _split(rows: list[Row], world: World) -> tuple[list[str], list[Row], int]:
-    """The header, the rows of data, and their width."""
-    states, actions = world.shape
+def has_our_labels(sheet: Sheet) -> bool:
+    """Whether each row says which values fall in its buckets, as our own export does."""
+    return any(OUR_LABEL.fullmatch(cell) for row in sheet.rows[:SAMPLE] for cell in row.cells[:2])
+
+
+def _without_notes(rows: list[Row], width: int) -> list[Row]:
+    """A note under the table starts with text, and is short or has no numbers. A row that was cut short stays."""
+    end = len(rows)
+    while end:
+        cells = rows[end - 1].cells
+        first = next((cell for cell in cells if cell), "")
+        if count_numbers([first]) or (count_numbers(cells) and 2 * len(cells) > width):
+            break
+        end -= 1
+    return rows[:end]
+
+
+def _pairs_block(rows: list[Row], world: World) -> Block | None:
+    """The block of a sheet that has a line for each state and action."""
+    for place, row in enumerate(rows[: min(SAMPLE, len(rows) - 1)]):
+        block = Block(row.cells, rows[place + 1 : place + 1 + SAMPLE], len(row.cells))
+        named = block.headed(labels.ACTION_HEADINGS[:1]) or block.headed(labels.ACTION_HEADINGS)
+        if not named or block.width < 3 or labels.action_columns(row.cells, world):
+            continue
+        lettered = word(row.cells[named[0]]) == "a" and not block.headed(labels.STATE_HEADINGS + labels.Q_HEADINGS)
+        if not lettered and len(block.rows[0].cells) == block.width:
+            return block._replace(rows=_without_notes(rows[place + 1 :], block.width))
+    return None
+
+
+def _rows_block(sheet: Sheet, world: World) -> Block:
+    """The block of a sheet that has a line for each state."""
+    rows = sheet.rows
     widths = Counter(len(row.cells) for row in rows[: 20 * SAMPLE] if count_numbers(row.cells))
     if not widths:
         raise InputError("it has no rows of numbers.")
     width = widths.most_common(1)[0][0]
 
     def holds_data(row: Row) -> bool:
-        return 2 * count_numbers(row.cells) >= min(width, actions) and 2 * len(row.cells) > width
+        return 2 * count_numbers(row.cells) >= min(width, world.shape[1]) and 2 * len(row.cells) > width
 
-    first = next((i for i, row in enumerate(rows) if holds_data(row)), 0)
-    last = next((i for i in range(len(rows), 0, -1) if holds_data(rows[i - 1])), len(rows))
-    first += _numbers_the_columns(rows[first:last], states, actions)
-    header = rows[first - 1].cells if first else []
-    first += first < last - 1 and not holds_data(rows[first])  # pandas may put the index's name on a line
-    for row in rows[first:last]:
+    first = next((place for place, row in enumerate(rows) if holds_data(row)), 0)
+    body = _without_notes(rows[first:], width)
+    header = _header_among(rows[:first], width, sheet.separator, world)
+    if _numbers_the_columns(body, world.shape[0]):
+        header = body.pop(0).cells
+        if len(body) > 1 and not count_numbers(body[0].cells):  # pandas may print the index's name on a line
+            body.pop(0)
+    if not body:
+        raise InputError("it has no rows of numbers.")
+    for row in body:
         if len(row.cells) > max(width, len(header)):
             raise InputError(f"line {row.line} has {len(row.cells)} cells, but most lines have {width}.")
-    return [""] * (width - len(header)) + header, rows[first:last], width
+    return Block(header and [""] * (width - len(header)) + header, body, width)
 
 
-def _numbers_the_columns(rows: list[Row], states: int, actions: int) -> bool:
-    """Whether the first row is pandas' header 0, 1, 2, ..., and not a state that happens to have those values."""
-    if len(rows) == states + 1 and not rows[0].cells[0]:
-        return True  # the corner above the index is empty
-    counted = [cell for cell in rows[0].cells if cell.isdecimal()]
-    if len(rows) < 2 or len(counted) < 2 or counted != [str(i) for i in range(len(counted))]:
+def _header_among(above: list[Row], width: int, separator: str, world: World) -> list[str]:
+    """The nearest line above the numbers that names the actions, or else the last, unless that is a title."""
+    for row in reversed(above):
+        if labels.action_columns(row.cells, world):
+            return row.cells
+    cells = above[-1].cells if above else []
+    if separator == " " and not any(labels.action_of(cell, world) is not None for cell in cells if cell.isalpha()):
+        return cells if len(cells) == width and word(cells[0]) in labels.STATE_HEADINGS else []  # else a sentence
+    return cells if len(cells) >= min(width, world.shape[1]) else []
+
+
+def _numbers_the_columns(rows: list[Row], states: int) -> bool:
+    """Whether the first row is a header such as pandas' 0, 1, 2, and not a state that happens to have those values."""
+    if len(rows) < 2:
         return False
-    if len(counted) < len(rows[0].cells):
-        return count_numbers(rows[0].cells) == len(counted) and (len(rows) != states or not rows[0].cells[0])
-    whole_elsewhere = any(cell.lstrip("-").isdecimal() for row in rows[1:] for cell in row.cells[-actions:])
-    return len(rows) != states or not whole_elsewhere
+    cells = rows[0].cells
+    counted = sorted(int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10)
+    if not counted or counted[0] > 1 or counted != list(range(counted[0], counted[0] + len(counted))):
+        return False
+    if count_numbers(cells) > len(counted):
+        return False
+    if not cells[0] or word(cells[0]) in labels.STATE_HEADINGS or len(rows) == states + 1:
+        return True
+    below = (cell for row in rows[1:] for cell in row.cells[-len(counted) :])
+    return len(counted) > 1 and not any(cell.lstrip("-").isdecimal() for cell in below)
 
 
-def _value_columns(body: list[Row], width: int, world: World) -> list[int]:
-    """With no header to go by: the columns of numbers, less any at the left that number the states."""
-    sample = body[:SAMPLE]
-    columns = [c for c in range(width) if any(count_numbers(row.cells[c : c + 1]) for row in sample)]
-    labels = columns[: max(len(columns) - world.shape[1], 0)]
-    for count in (len(labels), 1):
-        whole = all(
-            re.fullmatch(r"\d+([.,]0+)?", "".join(row.cells[c : c + 1])) for row in sample for c in labels[:count]
-        )
-        if labels and whole and _states(body, labels[:count], world) is not None:
-            return columns[count:]
+def _action_columns(block: Block, world: World) -> list[int]:
+    if named := labels.action_columns(block.header, world):
+        return named
+    sample = block._replace(rows=block.rows[:SAMPLE])
+    columns = [place for place in range(block.width) if count_numbers(sample.column(place))]
+    if block.header:
+        return _despite_headings(block, columns, world)
+    leading = columns[: -world.shape[1]]
+    labelled = leading and columns[len(leading)] in (1, len(world.buckets.counts))
+    if labelled and all(_whole(sample.column(place)) for place in leading):
+        return columns[len(leading) :]
     # An index in a table that has lost a column must not stand in for it.
-    counts_up = [row.cells[:1] for row in body] == [[str(i)] for i in range(len(body))]
-    return columns[1:] if counts_up and not all("".join(row.cells).isdecimal() for row in sample) else columns
+    counts_up = block.column(0) == [str(state) for state in range(len(block.rows))]
+    return columns[1:] if counts_up and not _whole(sample.column(block.width - 1)) else columns
 
 
-def _numbers(sheet: Sheet, body: list[Row], columns: list[int]) -> Array:
+def _despite_headings(block: Block, columns: list[int], world: World) -> list[int]:
+    """The columns in the order that they come, where the headings do not name the actions and cannot mean another."""
+    headings = [word(heading) for heading in block.header]
+    of_states = block.headed(labels.STATE_HEADINGS) + (labels.dimension_columns(block.header, world) or [])
+    columns = [c for c in columns if c not in of_states and not (c < 1 and INDEX_HEADING.fullmatch(headings[c]))]
+    said = [headings[place] for place in columns]
+    if len(columns) != world.shape[1] and (len(columns) == 1 or all(map(str.isdecimal, said))):
+        return columns  # V, a flat table, or the wrong shape, which the caller names
+    letters = all(len(heading) <= 1 and not heading.isdecimal() for heading in said)
+    unnamed = not labels.has_named_actions(world) and not set(said) & set(labels.OTHER_QUANTITIES)
+    if len(columns) == world.shape[1] and (letters or unnamed):
+        return columns
+    raise InputError(
+        f"the headings {brief(block.header)} do not say which column is which action. Head one column for each of "
+        f"{', '.join(world.action_names[:20])}, or number them from 0."
+    )
+
+
+def _whole(cells: list[str]) -> bool:
+    return all(re.fullmatch(r"-?\d+([.,]0+)?", cell) for cell in cells)
+
+
+def _numbers(sheet: Sheet, rows: list[Row], columns: list[int]) -> Array:
     try:
-        table = np.array([[row.cells[column] for column in columns] for row in body], float)
+        table = np.array([[row.cells[column] for column in columns] for row in rows], float)
         if sheet.decimal == "." and (table < math.inf).all():
             return table
     except (ValueError, IndexError):
         pass  # the slower way reads any spelling, and names a bad cell
-    return np.array([[sheet.number(row, column, masks=True) for column in columns] for row in body])
+    return np.array([[sheet.number(row, column, masks=True) for column in columns] for row in rows])
 
 
-def _states(body: list[Row], columns: list[int], world: World) -> Array | None:
-    """The state that each line is about, if these columns name a different one on each."""
-    counts = world.buckets.counts
-    labels = [" ".join("".join(row.cells[c : c + 1]) for c in columns) for row in body]
-    found = [state_of(label, counts) for label in labels]
-    if None in found or len(set(found)) < len(found):
+def _state_columns(block: Block, taken: list[int], world: World) -> list[int]:
+    """The columns that say which state a line is about: by their headings, or else those before the `taken` ones."""
+    named = [place for place in block.headed(labels.STATE_HEADINGS) if place not in taken]
+    if len(named) > 1:
+        raise InputError(f"the headings {brief(block.header)} name the state twice. Keep one of those columns.")
+    if found := named or labels.dimension_columns(block.header, world):
+        return found
+    before = list(range(min(taken)))
+    headings = [word(heading) for heading in block.header[: len(before)]]
+    if all(INDEX_HEADING.fullmatch(heading) for heading in headings):
+        return before if len(before) == len(world.buckets.counts) else before[:1]
+    before = [place for place in before if not INDEX_HEADING.fullmatch(headings[place])]
+    in_order = world.board is None and all(re.search(r"\d", headings[place]) for place in before)  # s0, s1, s2
+    if len(before) == 1 or (in_order and len(before) == len(world.buckets.counts)):
+        return before
+    raise InputError(
+        f"the headings {brief(block.header)} do not say which state a line is about. Head one column state, or one "
+        f"for each of {', '.join(dimension.name for dimension in world.buckets.shown)}."
+    )
+
+
+def _states(block: Block, taken: list[int], world: World) -> list[int] | None:
+    """The state that each line is about. None if the lines have no labels, or only remarks."""
+    columns = _state_columns(block, taken, world)
+    if not columns:
         return None
-    for i in {0, len(body) // 2} if world.buckets.continuous else ():
-        state, theirs = found[i] or 0, labels[i].partition(": ")[2]
-        if theirs and len(body) == world.shape[0] > state and theirs != (ours := world.buckets.name(state)):
+    lines = list(zip(*map(block.column, columns), strict=True))
+    ours = [OUR_LABEL.fullmatch(cells[0]) for cells in lines]
+    if all(ours):
+        return _our_states([label for label in ours if label], block, world)
+    parts = [list(cells) if len(cells) > 1 else labels.parts_of(cells[0]) for cells in lines]
+    if not any(labels.place_of(label, world) for label in parts) and not block.headed(labels.STATE_HEADINGS):
+        return None
+    for row, label in zip(block.rows, parts, strict=True):
+        if labels.place_of(label, world) is None:
+            with within(f"line {row.line}"):
+                labels.states_of([label], world)
+    index = not block.header or INDEX_HEADING.fullmatch(word(block.header[columns[0]]))
+    return labels.states_of(parts, world, numbered=bool(index) and len(parts) == world.shape[0] == len(set(lines)))
+
+
+def _our_states(found: list[re.Match[str]], block: Block, world: World) -> list[int]:
+    states = labels.states_of([[label[1]] for label in found], world, numbered=True)
+    for place in {0, len(states) // 2, len(states) - 1} if world.buckets.continuous else ():
+        theirs = found[place][2]
+        if theirs != (ours := world.buckets.name(states[place])):
             raise InputError(
-                f"line {body[i].line} is for {brief(theirs)}, but here that state is {brief(ours)}. "
+                f"line {block.rows[place].line} is for {brief(theirs)}, but here that state is {brief(ours)}. "
                 "Give the buckets and ranges that the table was made with."
             )
-    return np.array(found)
+    return states
 
 
-def _placed(table: Array, states: Array, world: World) -> Array:
-    """Rows in order. Those of states where no one ever acts may be left out."""
-    if world.model is None or len(states) >= world.shape[0] or states.max() >= world.shape[0]:
-        return table[np.argsort(states)]
-    if np.delete(world.model.reachable, states).any():
-        return table
-    whole = np.zeros((world.shape[0], table.shape[1]))
-    whole[states] = table
-    return whole
+def _refuse_repeats(keys: list[int], block: Block) -> None:
+    lines: dict[int, int] = {}
+    for key, row in zip(keys, block.rows, strict=True):
+        if lines.setdefault(key, row.line) != row.line:
+            raise InputError(f"lines {lines[key]} and {row.line} give values for the same place. Keep one of them.")
 
 
-def _one_pair_a_line(sheet: Sheet, body: list[Row], state: int, action: int, value: int, world: World) -> Array:
-    table = np.zeros(world.shape)
-    for row in body:
-        number = sheet.number(row, value, masks=True)
-        pair = (
-            state_of("".join(row.cells[state : state + 1]), world.buckets.counts),
-            action_of("".join(row.cells[action : action + 1]), world),
-        )
-        if pair[0] is None or pair[1] is None or pair[0] >= len(table):
-            raise InputError(
-                f"line {row.line}: {brief(row.cells)} does not name a state and an action of {world.name}."
-            )
-        table[pair[0], pair[1]] = number
+def _all_or_visited(states: list[int], world: World) -> bool:
+    """States that were never met may be left out. But 0, 1, 2 and so on, stopping early, is another task's table."""
+    count = max(states) + 1
+    if count == world.shape[0] or len(set(states)) < count:
+        return True
+    return world.model is not None and not world.model.reachable[count:].any()
+
+
+def _one_pair_a_line(sheet: Sheet, block: Block, world: World) -> Array:
+    action = (block.headed(labels.ACTION_HEADINGS[:1]) or block.headed(labels.ACTION_HEADINGS))[0]
+    value = _value_column(block, action, world)
+    states = _states(block, [action, value], world)
+    if states is None:
+        raise InputError(f"the headings {brief(block.header)} do not say which column is the state.")
+
+    cells = block.column(action)
+    spellings = list(dict.fromkeys(cells))
+    meanings = dict(zip(spellings, labels.actions_of(spellings, world), strict=True))
+    places = []
+    for row, state, cell in zip(block.rows, states, cells, strict=True):
+        if (column := meanings[cell]) is None:
+            raise InputError(f"line {row.line}: {brief(cell)} is not an action of {world.name}.")
+        places.append(state * world.shape[1] + column)
+    _refuse_repeats(places, block)
+
+    table = np.zeros(world.shape if _all_or_visited(states, world) else (max(states) + 1, world.shape[1]))
+    table.flat[places] = _numbers(sheet, block.rows, [value])[:, 0]
     return table
+
+
+def _value_column(block: Block, action: int, world: World) -> int:
+    """The column headed Q, or else the only one that is left."""
+    found = block.headed(labels.Q_HEADINGS[:-1]) or block.headed(labels.Q_HEADINGS)
+    if not found:
+        known = {action, *block.headed(labels.STATE_HEADINGS + labels.OTHER_QUANTITIES)}
+        known.update(labels.dimension_columns(block.header, world) or [])
+        found = [c for c in range(block.width) if c not in known and not INDEX_HEADING.fullmatch(word(block.header[c]))]
+    if len(found) != 1:
+        raise InputError(f"the headings {brief(block.header)} do not say which column holds Q. Head just that one q.")
+    return found[0]

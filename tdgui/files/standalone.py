@@ -25,7 +25,6 @@ def standalone_source(table: Array, world: World, settings: Settings) -> str:
         "limit": world.limit,
         "axes": [axis[:3] for axis in world.buckets.axes.tolist()],
         "keys": _keys(world.space),
-        "actions": plain(world.env_actions),
         "allowed": None if world.allowed is None else world.allowed.astype(int).tolist(),
         "model": None,
     }
@@ -34,7 +33,22 @@ def standalone_source(table: Array, world: World, settings: Settings) -> str:
         values["model"] = world.model.start.tolist(), world.model.to_gymnasium(), np.argwhere(noisy).tolist()
     rows = "".join(f"    {row!r},\n" for row in table.tolist())
     template = Template(read_text(RESOURCES / "templates" / "player.py.txt"))
-    return template.substitute({key: repr(value) for key, value in values.items()}, q=f"[\n{rows}]")
+    return template.substitute(
+        {key: repr(value) for key, value in values.items()}, q=f"[\n{rows}]", actions=_source(world.env_actions)
+    )
+
+
+def _source(action: Any) -> str:
+    """Python that makes an action again, with the types that `env.step` expects."""
+    if isinstance(action, np.ndarray):
+        return f"np.array({action.tolist()!r}, {action.dtype.name!r})"
+    if isinstance(action, dict):
+        return "{" + ", ".join(f"{key!r}: {_source(part)}" for key, part in action.items()) + "}"
+    if isinstance(action, tuple):
+        return "(" + "".join(f"{_source(part)}, " for part in action) + ")"
+    if isinstance(action, list):
+        return "[" + ", ".join(map(_source, action)) + "]"
+    return repr(plain(action))
 
 
 def _keys(space: Any) -> Any:

@@ -1,9 +1,12 @@
 """Every write goes through here, so that a crash or a full disk leaves the earlier file whole."""
 
+import codecs
 import csv
+import io
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,17 +44,24 @@ def check_writable(path: PathName) -> None:
         trial.unlink()
 
 
+class CheckedFile(io.BufferedWriter):
+    """Hides its descriptor. Given one, NumPy writes through C and does not notice that the last block was cut."""
+
+    def fileno(self) -> int:
+        raise io.UnsupportedOperation("fileno")
+
+
 @contextmanager
-def atomic(path: PathName, text: bool = False) -> Iterator[IO[Any]]:
+def atomic(path: PathName) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` only once it is whole and on disk."""
     with within(path):
         target = Path(path).resolve()
         part = _beside(target)
         try:
-            with part.open("x", encoding="utf-8", newline="") if text else part.open("xb") as file:
+            with io.FileIO(part, "x") as raw, CheckedFile(raw) as file:
                 yield file
                 file.flush()
-                os.fsync(file.fileno())
+                os.fsync(raw.fileno())
             if target.exists():
                 shutil.copymode(target, part)
             part.replace(target)
@@ -60,12 +70,16 @@ def atomic(path: PathName, text: bool = False) -> Iterator[IO[Any]]:
 
 
 def write_text(path: PathName, text: str) -> None:
-    with atomic(path, text=True) as file:
-        file.write(text)
+    with atomic(path) as file:
+        file.write(text.encode())
+
+
+def toml_text(values: dict[str, Any]) -> str:
+    return tomli_w.dumps(without_none(plain(values)), multiline_strings=True)
 
 
 def write_toml(path: PathName, values: dict[str, Any]) -> None:
-    write_text(path, tomli_w.dumps(without_none(plain(values)), multiline_strings=True))
+    write_text(path, toml_text(values))
 
 
 def without_none(value: Any) -> Any:
@@ -81,7 +95,16 @@ def as_text(cell: Any) -> Any:
 
 
 def write_csv(path: PathName, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    with atomic(path, text=True) as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(map(as_text, header))
-        writer.writerows([as_text(cell) if type(cell) is str else cell for cell in row] for row in rows)
+    """Excel needs a byte order mark to show α. ASCII goes without, since some readers take the mark for text."""
+    folder = Path(path).resolve().parent
+    with atomic(path) as file, tempfile.TemporaryFile(dir=folder) as draft:
+        text = io.TextIOWrapper(draft, "utf-8", newline="")
+        writer = csv.writer(text, lineterminator="\n")
+        characters = writer.writerow(map(as_text, header))
+        for row in rows:
+            characters += writer.writerow([as_text(cell) if type(cell) is str else cell for cell in row])
+        text.flush()
+        if draft.tell() > characters:  # only ASCII takes one byte for each character
+            file.write(codecs.BOM_UTF8)
+        draft.seek(0)
+        shutil.copyfileobj(draft, file)

@@ -28,7 +28,7 @@ from tdgui.worlds.grid import parse_map
 from tdgui.worlds.loading import OBJECT
 
 PICTURES = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG image", ".csv": "Its numbers"}
-TABLES = "*.csv *.tsv *.txt *.npy *.npz *.json *.pkl *.pickle"
+TABLES = "*.csv *.tsv *.txt *.npy *.npz *.json *.pkl *.pickle *.p"
 MOST_RECENT = 8
 
 

@@ -46,6 +46,11 @@ class Change:
             return cls(differing)
         return cls(differing, TextEdit.between(_options(old), _options(new)))
 
+    @property
+    def names(self) -> list[str]:
+        """The settings that it changes."""
+        return [*self.settings, "env_options"] if self.map else [*self.settings]
+
     def applied_to(self, settings: Settings) -> Settings:
         values = dict(self.settings)
         if self.map:

@@ -18,13 +18,15 @@ from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
 from tdgui.files.archive import write_archive
 from tdgui.files.exports import EXPORTS, Learned, export_table
-from tdgui.files.tables import fit
-from tdgui.files.writing import PathName, format_of, write_toml
+from tdgui.files.fitting import fit
+from tdgui.files.settings_file import History, write_settings
+from tdgui.files.writing import PathName, format_of
 from tdgui.learning.state import EVENTS, NEVER, NONE
 from tdgui.run import storage, travel
 from tdgui.run.changes import Change
 from tdgui.run.diagnoses import DIVERGED, diagnose
 from tdgui.run.edits import check_edits, edits_in
+from tdgui.run.record import Position
 from tdgui.run.start import Start, start_from_source
 from tdgui.run.step import Step, last_step
 from tdgui.run.timeline import SMALL_TABLE, Timeline
@@ -295,9 +297,25 @@ class Run:
             case ".tdrun":
                 self.save(path)
             case ".toml":
-                write_toml(path, self.present().standing_alone())
+                self._export_settings(path)
             case _:
                 export_table(path, Learned(self.q, self.world, self.settings, self.episodes))
+
+    def _export_settings(self, path: PathName) -> None:
+        self._take_edits()
+        start = self.timeline.start
+        past = self.timeline.record.until(Position(self.steps, self.episodes))
+        later = [change for step, made in past.changes.items() if step for change in made]
+        edited = any(change.cells is not None for made in past.changes.values() for change in made)
+        history = History(
+            first=start.settings,
+            changed={name for change in later for name in change.names},
+            by_hand=edited or bool(past.actions),
+            steps=self.steps,
+            episodes=self.episodes,
+            mid_episode=self.steps > self.lengths.sum(),
+        )
+        write_settings(path, self.settings, {"initial_q": start.initial, "policy": start.policy}, history)
 
     def format_for(self, path: PathName) -> str:
         """The format of a path's extension, unless this run cannot or must not be written there."""

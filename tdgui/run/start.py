@@ -40,15 +40,6 @@ class Start:
         """The same, with an environment of its own."""
         return replace(self, world=self.world.fresh())
 
-    def standing_alone(self) -> dict[str, Any]:
-        """The settings for a file, with tables in place of the names of other files."""
-        values = self.settings.given()
-        for name, table in (("initial_q", self.initial), ("policy", self.policy)):
-            if isinstance(values.get(name), str) and names_file(name, values[name]):
-                one_column = name == "initial_q" and self.policy is not None
-                values[name] = np.asarray(table)[:, : 1 if one_column else None].tolist()
-        return values
-
     @property
     def aim(self) -> Aim:
         """What this learner converges to. An on-policy one learns to allow for exploration that never ends."""

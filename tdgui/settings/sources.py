@@ -1,5 +1,6 @@
 """Where settings come from: presets, TOML files, and text typed as a flag or in a field."""
 
+import json
 import re
 import tomllib
 from collections.abc import Mapping
@@ -17,6 +18,12 @@ Source = str | PathLike[str] | Settings | None
 RESOURCES = Path(str(files("tdgui.resources")))
 MAP_SUFFIXES = (".map", ".txt")
 RANDOM_POLICY = ("random", "uniform")
+TABLES = ("initial_q", "policy")  # the settings that can hold a whole table
+TABLE_ROWS = re.compile(rf"^({'|'.join(TABLES)}) = (\[\n[-+.,\deE\[\] \n]*^\])$", re.MULTILINE)
+LFS_POINTER = b"version https://git-lfs."
+
+PAIRS = re.compile(r"""[\w-]+\s*=|["']\w+["']\s*[:=]""")  # kind=linear, start=1
+TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|[():]|(?P<word>[^\s"'()\[\]{},:=]+)""")
 
 
 def bundled(folder: str) -> dict[str, Path]:
@@ -40,23 +47,58 @@ def locate(source: str | PathLike[str], folder: str) -> Path:
     return path
 
 
-def check_size(path: Path, limit: int) -> None:
-    if (size := path.stat().st_size) > limit:
-        raise InputError(f"{size:,} bytes is more than the limit of {limit:,} for such a file.")
+def check_file(path: Path, limit: int) -> None:
+    """Refuses a file that is too large, or that only stands in for the real one."""
+    size = path.stat().st_size
+    if size > limit:
+        raise _too_large(size, limit)
+    if 0 < size < 1024 and path.read_bytes().startswith(LFS_POINTER):
+        raise InputError("this is a Git LFS pointer, not the file itself. Fetch the file with `git lfs pull`.")
+
+
+def _too_large(size: int, limit: int) -> InputError:
+    return InputError(f"{size:,} bytes is more than the limit of {limit:,} for such a file.")
 
 
 def read_text(path: Path, limit: int = limits.TEXT_BYTES) -> str:
     with within(path):
-        check_size(path, limit)
+        check_file(path, limit)
         return path.read_text(encoding="utf-8-sig")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     with within(path):
         try:
-            return {key_for(key): value for key, value in tomllib.loads(read_text(path)).items()}
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            values = _large_toml(path) if path.stat().st_size > limits.TEXT_BYTES else tomllib.loads(read_text(path))
+        except (tomllib.TOMLDecodeError, json.JSONDecodeError, RecursionError) as error:
             raise InputError(f'not valid TOML: {error}. Lines look like gamma = 0.9 or trace = "dutch".') from None
+        if not values:
+            raise InputError('the file is empty: it has no settings. Lines look like env = "Taxi-v4" or gamma = 0.9.')
+        spellings: dict[str, str] = {}
+        for key in values:
+            if (first := spellings.setdefault(key_for(key), key)) != key:
+                raise InputError(f"{first} and {key} are the same setting. Keep one of them.")
+        return {key_for(key): value for key, value in values.items()}
+
+
+def _large_toml(path: Path) -> dict[str, Any]:
+    """Only exported tables may take a file over its limit. They are read as JSON, which is many times quicker."""
+    refusal = _too_large(path.stat().st_size, limits.TEXT_BYTES)
+    with path.open("rb") as file:
+        head = file.read(limits.TEXT_BYTES)
+    if not any(f"{name} = [".encode() in head for name in TABLES):
+        raise refusal
+    text = read_text(path, limits.TABLE_FILE_BYTES)
+    tables = dict(TABLE_ROWS.findall(text))
+    rest = TABLE_ROWS.sub(r"\1 = []", text)
+    if len(rest) > limits.TEXT_BYTES:
+        raise refusal
+    values = tomllib.loads(rest)
+    for name, rows in tables.items():
+        if values.get(name) != []:
+            raise refusal
+        values[name] = json.loads(re.sub(r",\s*\]", "]", rows))  # JSON has no trailing commas
+    return values
 
 
 def runs_code(env: object) -> bool:
@@ -101,7 +143,7 @@ def names_file(key: str, value: str) -> bool:
         return value.lower().endswith(MAP_SUFFIXES)
     if key == "policy":
         return value.lower() not in RANDOM_POLICY
-    return key == "initial_q" and isinstance(parse_value(value), str)
+    return key == "initial_q" and _scalar(value) is None
 
 
 def resolve(source: Source, overrides: Mapping[str, Any]) -> Settings:
@@ -119,18 +161,37 @@ def resolve(source: Source, overrides: Mapping[str, Any]) -> Settings:
 
 
 def parse_value(text: str) -> Any:
-    """Typed text as a value: a TOML or JSON value, a list without brackets, or else the text itself."""
+    """Typed text as a value: TOML, JSON or Python, with or without the outer brackets. Anything else is text."""
     text = text.strip()
-    tidy = re.sub(r"(?<![\w.])\.(?=\d)", "0.", text)  # .5 as people type it
-    tidy = re.sub(r"\b(True|False)\b", lambda word: word[0].lower(), tidy)
-    loose = re.sub(r'("\w+")\s*:', r"\1 =", tidy).replace("(", "[").replace(")", "]")
-    words = re.sub(r"=\s*(?!true\b|false\b)([A-Za-z0-9]*[A-DF-Za-df-z][\w-]*)", r'= "\1"', loose)
-    for attempt in (tidy, loose, f"[{loose}]", words, f"{{{loose}}}", f"{{{words}}}"):
-        try:
-            return tomllib.loads(f"value = {attempt}")["value"]
-        except (tomllib.TOMLDecodeError, RecursionError):
-            continue
-    return text
+    if PAIRS.match(text):
+        spelled = f"{{{text}}}"
+    elif text.startswith(("[", "(", "{", '"', "'")) or all(map(_scalar, text.rstrip(",").split(","))):
+        spelled = f"[{text}]"
+    else:
+        return text
+    try:
+        value = tomllib.loads(f"value = {TOKEN.sub(_as_toml, spelled)}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return text
+    alone = isinstance(value, list) and len(value) == 1 and not text.endswith(",")
+    return value[0] if alone else value
+
+
+def _scalar(word: str) -> str | None:
+    """A number or a truth value as TOML spells it."""
+    word = word.strip().lower()
+    if word in ("true", "false") or word.lstrip("+-").replace("_", "").isdecimal():
+        return word
+    try:
+        return repr(float(word))
+    except ValueError:
+        return None
+
+
+def _as_toml(token: re.Match[str]) -> str:
+    if token["word"]:
+        return _scalar(token["word"]) or json.dumps(token["word"], ensure_ascii=False)
+    return {"(": "[", ")": "]", ":": "="}.get(token[0], token[0])
 
 
 def parse_list(text: str) -> list[Any]:

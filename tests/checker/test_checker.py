@@ -60,7 +60,63 @@ def test_the_courses_pickle_says_which_lake_it_is_for():
     Path("q.pkl").write_bytes(
         pickle.dumps({"env_id": "FrozenLake-v1", "map_name": "4x4", "slippery": False, "qtable": table})
     )
-    assert tdgui.check("q.pkl").greedy_return == tdgui.check("q.pkl", env="FrozenLake-v1").greedy_return == 1
+    assert tdgui.check("q.pkl").greedy_return == 1
+
+
+@pytest.mark.parametrize("name", ["q.json", "q.pkl", "q.tdrun"])
+def test_the_task_that_is_named_is_the_one_judged(name):
+    table = tdgui.solve(env_options={"is_slippery": False}).q
+    tdgui.Run(env_options={"is_slippery": False}, max_steps=9, initial_q=table).export(name)
+    named = tdgui.check(name, env="FrozenLake-v1")
+    assert named.greedy_return == tdgui.Run(initial_q=table).evaluate().mean < 0.1
+    assert "is_slippery=True" in str(named).splitlines()[0] and "is_slippery=False" in named.data()["notes"][0]
+    assert (named.data()["env_options"]["is_slippery"], named.data()["max_steps"]) == (True, 100)
+    own = tdgui.check(name).data()
+    assert (own["greedy_return"], own["env_options"]["is_slippery"], own["max_steps"]) == (1, False, 9)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "gamma"),
+    [
+        ("", 0.9),
+        ("", 0.2),
+        ("goal = 1e-14", 0.9),
+        ("goal = 1e11\nstep = -1", 1),
+        ("step = -1", 0.9),
+        ("step = -1", 0.5),
+    ],
+)
+def test_wrong_actions_are_found_however_far_off_and_whatever_the_scale(numbers, gamma):
+    table = np.tile([0, 1, 0, 0], (300, 1))  # right
+    table[10:50] = 0, 0, 0, 1
+    np.save("q.npy", table)
+    corridor = {"map": f"{numbers}\nS{'.' * 298}G"}
+    assert tdgui.check("q.npy", env="tdgui/Grid-v0", env_options=corridor, gamma=gamma).wrong_states == [*range(10, 50)]
+
+
+def test_states_whose_values_are_too_small_for_a_float_are_owned_up_to():
+    np.save("q.npy", np.tile([0, 1, 0, 0], (400, 1)))
+    report = tdgui.check("q.npy", env="tdgui/Grid-v0", env_options={"map": f"S{'.' * 398}G"}, gamma=0.1)
+    assert report.wrong_states == [] and "too far from any reward" in str(report)
+
+
+def test_at_gamma_1_a_table_that_never_gets_there_is_wrong():
+    table = tdgui.solve(gamma=0.99).q
+    table[:4] = 0, 0, 0, 1  # up: the top row is safe, and is never left
+    np.save("q.npy", table)
+    report = tdgui.check("q.npy", env="FrozenLake-v1", gamma=1)
+    assert (report.greedy_return, report.wrong_states) == (0, [0, 1, 2, 3]) and "never gets there" in str(report)
+    assert not report.best.wrong(np.stack([tdgui.solve(gamma=0.99).q] * 2)).any()
+
+
+def test_going_round_for_ever_is_right_where_there_is_nothing_to_gain():
+    np.save("q.npy", [[0, 0, 0, 1]] * 3)
+    assert tdgui.check("q.npy", env="tdgui/Grid-v0", env_options={"map": "S.H"}, gamma=1).wrong_states == []
+
+
+def test_a_report_says_why_there_is_no_exact_answer():
+    np.save("q.npy", np.ones((3, 4)))
+    assert "not finite" in str(tdgui.check("q.npy", env="tdgui/Grid-v0", env_options={"map": "1 = 1\nS1G"}, gamma=1))
 
 
 @pytest.mark.parametrize("name", ["q.pkl", "q.json", "q.tdrun"])

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import signal
@@ -88,6 +89,36 @@ def test_a_failing_environment_still_writes_what_was_learned(tdgui_says):
     Path("coin.py").write_text(COIN_FILE)
     assert "rolled away" in tdgui_says("train --env coin.py --env-options fail_after=30 --out a.tdrun", code=1).err
     assert tdgui.load("a.tdrun", env="coin.py").episodes == 30
+
+
+def test_running_out_of_memory_still_writes_the_run(tdgui_says, monkeypatch):
+    def advance_until_full(run, *_):
+        advance(run, episodes=7)
+        raise MemoryError
+
+    advance = tdgui.Run.advance
+    monkeypatch.setattr(tdgui.Run, "advance", advance_until_full)
+    assert "out of memory" in tdgui_says("train cliff --out a.tdrun", code=1).err
+    assert tdgui.load("a.tdrun").episodes == 7
+
+
+def test_a_console_without_greek_gets_the_letters_names(monkeypatch):
+    np.save("q.npy", np.ones((16, 4)))
+    console = io.TextIOWrapper(io.BytesIO(), "cp1252")
+    monkeypatch.setattr(sys, "stdout", console)
+    assert main(["check", "q.npy", "--env", "FrozenLake-v1"]) == main(["list"]) == 0
+    shown = console.buffer.getvalue()
+    assert b"at gamma = 0.99" in shown and b"SARSA(lambda)" in shown and b"at -1 a step" in shown
+    assert b"\\u" not in shown
+
+
+@posix
+def test_a_reader_that_stops_early_gets_no_traceback():
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([sys.executable, "-m", "tdgui", "list", "presets"], stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (128 + signal.SIGPIPE, b"")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")

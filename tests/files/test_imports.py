@@ -3,20 +3,32 @@
 import json
 import os
 import pickle
+import zipfile
 from collections import defaultdict
+from datetime import date
+from functools import partial
 from pathlib import Path
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
+from gymnasium.spaces import Discrete
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from support import Scripted
 
 import tdgui
 
 Q = np.round(np.random.default_rng(0).normal(size=(16, 4)), 4)
 NAMES = ["left", "down", "right", "up"]
+ROW, COLUMN = np.divmod(range(16), 4)
+ROWS = dict(enumerate(Q))
+PAIRS = dict(np.ndenumerate(Q))
+WIDE = pd.DataFrame(Q, columns=NAMES)
+LONG = pd.DataFrame([(*pair, value) for pair, value in PAIRS.items()], columns=["state", "action", "q"])
+LFS = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 640\n"
 
 
 def write(name, text):
@@ -25,6 +37,15 @@ def write(name, text):
 
 def lines(separator=",", decimal="."):
     return [separator.join(str(x).replace(".", decimal) for x in row) for row in Q]
+
+
+def dump(name, content, protocol=4):
+    Path(name).write_bytes(pickle.dumps(content, protocol))
+
+
+def torch_zip(name):
+    with zipfile.ZipFile(name, "w") as archive:
+        archive.writestr("q/data.pkl", pickle.dumps({}))
 
 
 def read(name):
@@ -76,7 +97,34 @@ SAVERS = {
     "old-numpy.pkl": lambda n: Path(n).write_bytes(
         pickle.dumps({"qtable": Q}, 2).replace(b"numpy._core", b"numpy.core")
     ),
-    "rows.pkl": lambda n: Path(n).write_bytes(pickle.dumps(dict(enumerate(Q)))),
+    "rows.pkl": lambda n: dump(n, ROWS),
+    "visits.csv": lambda n: LONG.rename(columns={"q": "q_value"}).assign(visits=7).to_csv(n, index=False),
+    "q-first.csv": lambda n: LONG.assign(n=7)[["q", "n", "action", "state"]].sort_values("q").to_csv(n),
+    "long-names.csv": lambda n: LONG.assign(state="s" + LONG.state.astype(str), action=NAMES * 16).to_csv(n),
+    "long-cells.csv": lambda n: LONG.assign(col=LONG.state % 4, row=LONG.state // 4).drop(columns="state").to_csv(n),
+    "column-first.csv": lambda n: WIDE.assign(col=COLUMN, row=ROW)[["col", "row", *NAMES]].to_csv(n, index=False),
+    "with-best.csv": lambda n: WIDE.assign(action=1, visits=3).to_csv(n, index_label="state"),
+    "compass.csv": lambda n: pd.DataFrame(Q, columns=list("WSEN"))[list("NESW")].to_csv(n),
+    "numbered.csv": lambda n: pd.DataFrame(Q)[[2, 0, 3, 1]].to_csv(n, index=False),
+    "from-one.csv": lambda n: pd.DataFrame(Q, range(1, 17), ["Q1", "Q2", "Q3", "Q4"]).iloc[::-1, ::-1].to_csv(n),
+    "both.csv": lambda n: pd.DataFrame(Q, columns=[f"{x} ({a})" for a, x in enumerate(NAMES)]).iloc[:, ::-1].to_csv(n),
+    "listed.json": lambda n: write(n, json.dumps({"actions": NAMES[::-1], "q": Q[:, ::-1].tolist()})),
+    "long.json": lambda n: LONG.assign(visits=7).to_json(n, orient="records"),
+    "pairs.json": lambda n: write(n, json.dumps({str((np.int64(s), a)): x for (s, a), x in PAIRS.items()})),
+    "pairs.p": lambda n: dump(n, defaultdict(float, PAIRS), 0),
+    "cell-pairs.pkl": lambda n: dump(n, {(divmod(s, 4), NAMES[a]): x for (s, a), x in PAIRS.items()}),
+    "nested.pkl": lambda n: dump(n, defaultdict(dict, {s: dict(enumerate(row)) for s, row in ROWS.items()})),
+    "function.pkl": lambda n: dump(n, defaultdict(Q.copy, ROWS)),
+    "partial.pkl": lambda n: dump(n, defaultdict(partial(np.zeros, 4), ROWS), 2),
+    "lambda.pkl": lambda n: Path(n).write_bytes(cloudpickle.dumps(defaultdict(lambda: np.zeros(4), ROWS))),
+    "no-extension": lambda n: dump(n, Q),
+    "dict.npy": lambda n: np.save(n, ROWS),
+    "dict.npz": lambda n: np.savez(n, Q=PAIRS, visits=np.ones((16, 4))),
+    "dict.txt": lambda n: write(n, f"Final table:\n{ROWS}"),
+    "pairs.txt": lambda n: write(n, f"Q = {defaultdict(float, PAIRS)}"),
+    "lambda.txt": lambda n: write(n, str(defaultdict(lambda: np.zeros(4), ROWS))),
+    "wrapped.txt": lambda n: write(n, np.array2string(Q.reshape(4, 4, 4), max_line_width=25)),
+    "repr.txt": lambda n: write(n, repr(Q)),
 }
 
 
@@ -100,10 +148,41 @@ def test_masked_actions_and_missing_terminal_rows():
     assert (read("q.csv")[reachable] == np.where(Q < 0, -1, Q)[reachable]).all()
 
 
-def test_a_table_made_with_other_ranges_is_refused():
-    tdgui.Run("cartpole", ranges=[(-1, 1)] * 4).export("q.csv")
+@pytest.mark.parametrize("name", ["q.csv", "q.json", "q.tdrun"])
+@pytest.mark.parametrize("other", [{"ranges": [(-1, 1)] * 4}, {"bucket_rule": "nearest"}])
+def test_a_table_made_with_other_edges_is_refused(name, other):
+    tdgui.Run("cartpole", **other).export(name)
     with pytest.raises(tdgui.InputError, match="buckets and ranges"):
-        tdgui.Run("cartpole", initial_q="q.csv")
+        tdgui.Run("cartpole", initial_q=name)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dealer_card,player_sum,usable_ace,hit,stand\n2,13,False,-0.5,-0.25\n10,20,True,0.125,0.75",
+        'state,0,1\n"(13, 2, False)",-0.25,-0.5\n"(20, 10, True)",0.75,0.125',
+        ",,,0,1\n13,2,0,-0.25,-0.5\n20,10,1,0.75,0.125",
+        "13,2,False,-0.25,-0.5\n20,10,True,0.75,0.125",
+        "sum,dealer,ace,action,value\n13,2,no,hit,-0.5\n13,2,no,stick,-0.25\n20,10,yes,0,0.75\n20,10,yes,1,0.125",
+        "{(13, 2, np.False_): array([-0.25, -0.5 ], dtype=float32), (20, 10, 1): array([0.75 , 0.125])}",
+    ],
+)
+def test_blackjack_with_only_the_states_that_were_met(text):
+    write("q.csv", text)
+    table = np.zeros((32, 11, 2, 2))
+    table[13, 2, 0] = -0.25, -0.5
+    table[20, 10, 1] = 0.75, 0.125
+    assert (tdgui.Run("blackjack", initial_q="q.csv").q == table.reshape(-1, 2)).all()
+
+
+def test_keys_are_observations_where_those_do_not_start_at_0():
+    env = Scripted([(1, 0, True, False)])
+    env.observation_space = Discrete(3, start=-1)
+    dump("q.pkl", {-1: [1, 2], 1: [3, 4]})
+    assert tdgui.Run(env=env, initial_q="q.pkl").q.tolist() == [[1, 2], [0, 0], [3, 4]]
+    dump("q.pkl", {1: [3, 4]})
+    with pytest.raises(tdgui.InputError, match="counted from 0"):
+        tdgui.Run(env=env, initial_q="q.pkl")
 
 
 def test_a_table_shaped_like_the_buckets():
@@ -119,7 +198,28 @@ def test_a_table_shaped_like_the_buckets():
         ("q.npy", lambda n: np.save(n, np.zeros((64, 4))), r"\(64, 4\).*\(16, 4\)"),
         ("q.npy", lambda n: np.save(n, Q.T), r"\(4, 16\).*Transpose"),
         ("q.npy", lambda n: np.save(n, np.where(Q[3, 1] == Q, np.nan, Q)), "state 3, action 1"),
-        ("q.npy", lambda n: np.save(n, {"q": Q}), "Python objects"),
+        ("q.npy", lambda n: np.save(n, {"q": Q, "made": date.today()}), "datetime.date"),
+        ("q.pkl", lambda n: pd.DataFrame(Q).to_pickle(n), "pandas.*to_csv"),
+        ("q.pt", torch_zip, "torch.save"),
+        ("q.pkl", lambda n: dump(n, 119547037146038801333356, 2), "torch.save"),
+        ("q.npy", lambda n: write(n, LFS), "Git LFS"),
+        ("q.csv", lambda n: write(n, LFS), "Git LFS"),
+        ("q.tdrun", lambda n: write(n, LFS), "Git LFS"),
+        ("q.txt", lambda n: write(n, str(np.ones((500, 6)))), "printing left out"),
+        ("q.txt", lambda n: write(n, "{0: __import__('os').mkdir('sprung')}"), "not a number"),
+        ("q.csv", lambda n: LONG.assign(q_value=1).to_csv(n), "which column holds Q"),
+        ("q.csv", lambda n: LONG.rename(columns={"q": "mine"}).assign(yours=1).to_csv(n), "which column holds Q"),
+        ("q.csv", lambda n: LONG.rename(columns={"q": "visits"}).to_csv(n), "which column holds Q"),
+        ("q.csv", lambda n: pd.concat([LONG, LONG[:1]]).to_csv(n, index=False), "lines 2 and 66"),
+        ("q.csv", lambda n: pd.DataFrame(Q, columns=[*NAMES[:3], "visits"]).to_csv(n), "which action"),
+        ("q.csv", lambda n: pd.DataFrame(Q, columns=["oben", "unten", "links", "rechts"]).to_csv(n), "which action"),
+        ("q.csv", lambda n: WIDE.assign(x=ROW, y=COLUMN)[["x", "y", *NAMES]].to_csv(n, index=False), "which state"),
+        ("q.csv", lambda n: pd.DataFrame(Q, [0, *range(15)]).to_csv(n), "lines 2 and 3"),
+        ("q.csv", lambda n: pd.DataFrame(Q, [*range(15), "mean"]).to_csv(n), "line 17.*'mean'"),
+        ("q.csv", lambda n: pd.DataFrame(Q[:9]).to_csv(n), r"\(9, 4\)"),
+        ("q.pkl", lambda n: dump(n, {divmod(s, 4): 0.5 for s in range(16)}), "states alone"),
+        ("q.pkl", lambda n: dump(n, {"q": Q, "q_table": -Q}), "both 'q' and 'q_table'"),
+        ("q.json", lambda n: write(n, json.dumps({"1": [0] * 4, "s1": [1] * 4})), "mean the same"),
         ("q.csv", lambda n: pd.DataFrame(Q[:15]).to_csv(n, index=False), r"\(15, 4\).*\(16, 4\)"),
         ("q.csv", lambda n: np.savetxt(n, np.hstack([Q, Q[:, :1]])), r"\(16, 5\)"),
         ("q.csv", lambda n: write(n, "\n".join(["1,2,oops,4", *lines()[1:]])), "line 1, column 3: 'oops'"),
@@ -148,7 +248,11 @@ def test_a_pickle_cannot_run_code():
     Path("q.pkl").write_bytes(pickle.dumps({"qtable": Q, "note": Trap()}))
     with pytest.raises(tdgui.InputError, match="mkdir"):
         read("q.pkl")
-    assert not Path("sprung").exists()
+    dump("q.pkl", defaultdict(list, {"qtable": Q, "note": Trap()}))
+    with pytest.raises(tdgui.InputError, match="mkdir"):
+        read("q.pkl")
+    dump("q.pkl", defaultdict(partial(print, Trap()), ROWS))
+    assert (read("q.pkl") == Q).all() and not Path("sprung").exists()
 
 
 def test_a_small_file_that_unfolds_hugely_is_refused():
@@ -160,8 +264,21 @@ def test_a_small_file_that_unfolds_hugely_is_refused():
         read("q.pkl")
 
 
-@pytest.mark.parametrize("name", ["plain.npy", "one.npz", "pandas.csv", "german.csv", "by-cell.json", "course-4.pkl"])
-@settings(max_examples=120)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "dict.npy",
+        "plain.npy",
+        "one.npz",
+        "pandas.csv",
+        "german.csv",
+        "visits.csv",
+        "by-cell.json",
+        "course-4.pkl",
+        "dict.txt",
+    ],
+)
+@settings(max_examples=80)
 @given(st.floats(0, 1), st.integers(0, 400), st.binary(max_size=3))
 def test_a_damaged_table_is_read_or_refused_clearly(name, where, cut, insert):
     SAVERS[name](name)

@@ -88,8 +88,17 @@ def test_a_file_can_build_on_a_preset_and_name_files_beside_it():
 
 @pytest.mark.parametrize(
     ("content", "words"),
-    [(b"gamma = 2", "gamma = 2"), (b"\n\nalpha = \n", "line 3"), (b"\xff\xfe", "UTF-8"), (b"#" * 5_000_001, "limit")],
-    ids=["value", "syntax", "encoding", "size"],
+    [
+        (b"gamma = 2", "gamma = 2"),
+        (b"\n\nalpha = \n", "line 3"),
+        (b"\xff\xfe", "UTF-8"),
+        (b"#" * 5_000_001, "limit"),
+        (b"", "empty"),
+        (b"# to do\n", "empty"),
+        (b"gamma = 1\nGamma = 0", "same setting"),
+        (b"version https://git-lfs.github.com/spec/v1", "Git LFS"),
+    ],
+    ids=["value", "syntax", "encoding", "size", "empty", "comments", "twice", "pointer"],
 )
 def test_a_bad_file_is_named(content, words):
     Path("mine.toml").write_bytes(content)
@@ -107,6 +116,19 @@ def test_a_bad_file_is_named(content, words):
         ('{"is_slippery": False}', {"is_slippery": False}),
         ("map_name=8x8", {"map_name": "8x8"}),
         ("sarsa", "sarsa"),
+        ("-1e3", -1000.0),
+        ("5,", [5]),
+        ("True", True),
+        ("[[1, 2]]", [[1, 2]]),
+        ("{ kind = 'visits', n0 = 1_000 }", {"kind": "visits", "n0": 1000}),
+        ('"is_slippery": false', {"is_slippery": False}),
+        ("desc=[SF,FG],reward_schedule=(1,-.5,0)", {"desc": ["SF", "FG"], "reward_schedule": [1, -0.5, 0]}),
+        ('note="True (a=.5): x"', {"note": "True (a=.5): x"}),
+        ("q(1).csv", "q(1).csv"),
+        ("C:\\runs\\a,b.csv", "C:\\runs\\a,b.csv"),
+        ("1,000", "1,000"),
+        ("[1, 2", "[1, 2"),
+        ("", ""),
     ],
 )
 def test_typed_values(text, value):

@@ -1,0 +1,124 @@
+"""From a table file to a run that holds it: which task it is judged on, and how its rows are taken."""
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any
+
+import gymnasium
+
+from tdgui.checker import conventions
+from tdgui.checker.conventions import Reading
+from tdgui.errors import InputError, brief, within
+from tdgui.files.tables import TableFile
+from tdgui.run import Run
+from tdgui.run.start import Start, settings_and_env, start_from_settings
+from tdgui.settings import Settings, Source
+from tdgui.settings.model import WORLD, overlay
+from tdgui.settings.sources import require_consent
+from tdgui.settings.validation import plain
+from tdgui.worlds.options import OPTIONS
+from tdgui.worlds.world import World
+
+TASK = ("env", "env_options", "max_steps")
+LAYOUT = tuple(name for name in WORLD if name not in TASK)  # what the table's rows and columns mean
+
+
+@dataclass(frozen=True)
+class Imported:
+    run: Run
+    other_task: str = ""  # the task that the file says it is for, if the user named another
+    reading: Reading | None = None  # how its rows were taken, if it stores no edges
+    rival: Reading | None = None  # the plain reading if another was chosen; a better one if the user ruled that out
+
+
+def imported(file: TableFile, source: Source, overrides: dict[str, Any]) -> Imported:
+    overrides = overlay({}, overrides)
+    settings, env = _settings_for(file, source, overrides)
+    start = start_from_settings(settings, env)
+    other_task = _other_task(file, start)
+    unstated = start.world.buckets.continuous and not file.stores_edges
+    if unstated and "buckets" not in overrides:
+        start = _with_counts_of(file, start, env)
+    # A preset or a file of settings whose buckets fit the table is what it was trained with.
+    trained_so = isinstance(source, str | PathLike) and settings.buckets and settings.buckets == start.settings.buckets
+    try:
+        start = replace(start, initial=file.table(start.world))
+    except InputError as error:
+        hint = f" The file says that it is for {other_task}." if other_task else ""
+        raise InputError(f"{error}{hint}", error.setting) from None
+
+    reading = rival = None
+    if unstated:
+        reading, *others = conventions.readings(start, env, conventions.is_flat(file))
+        best = max(others, key=lambda other: other.trial.mean)
+        if best.clearly_beats(reading):
+            rival = best
+        if rival and not (trained_so or "bucket_rule" in overrides):
+            reading, rival = rival, reading
+            start = reading.start
+    reordered = reading is not None and reading.backwards  # the file's name would then stand for another table
+    initial_q = start.initial if reordered else file.path.resolve()
+    run = Run(replace(start, settings=start.settings.changed({"initial_q": initial_q})))
+    return Imported(run, other_task, reading, rival)
+
+
+def _settings_for(file: TableFile, source: Source, overrides: dict[str, Any]) -> tuple[Settings, Any]:
+    """The task is the one that the user names, exactly as named. Only if they name none is it the file's."""
+    said = file.settings
+    overrides = overrides | {"policy": None, "initial_q": 0.0}
+    if source is None and overrides.get("env") is None:
+        if "env" not in said:
+            raise InputError(f"{file.path}: the file does not say which task it is for. Give --env.", "env")
+        with within(file.path):
+            require_consent(said["env"], None)
+        if all(isinstance(given.get("env_options"), dict) for given in (said, overrides)):
+            overrides["env_options"] = said["env_options"] | overrides["env_options"]
+        overrides.pop("env", None)
+        kept = [*WORLD, "gamma"]
+    elif _unversioned(said.get("env")) == _unversioned(settings_and_env(source, overrides)[0].env):
+        kept = [*LAYOUT] if source else [*LAYOUT, "gamma"]
+    else:
+        kept = []
+    stored = {name: said[name] for name in kept if name in said}
+    if "bucket_rule" in stored:
+        stored = {"buckets": None, "ranges": None} | stored  # what our own files leave out is the default
+    return settings_and_env(source, overlay(stored, overrides))
+
+
+def _unversioned(env: Any) -> str:
+    """An id less its version, since the course's Taxi-v3 is today's Taxi-v4."""
+    return str(env).lower().partition("-v")[0]
+
+
+def _other_task(file: TableFile, start: Start) -> str:
+    env = file.settings.get("env")
+    options = file.settings.get("env_options", {})
+    if env is None or not isinstance(options, dict):
+        return ""
+    if _unversioned(env) == _unversioned(start.world.name):
+        judged = all_options(start.world, start.settings.env_options)
+        if all_options(start.world, options) == judged:
+            return ""
+    return f"{env} ({options_text(options)})" if options else str(env)
+
+
+def all_options(world: World, given: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given, with those that the id and the task's own defaults supply."""
+    defaults = plain(OPTIONS[world.family]()) if world.family in OPTIONS else {}
+    spec = gymnasium.registry.get(world.name)
+    options = defaults | plain(spec.kwargs if spec else {}) | plain(given)
+    if options.get("desc"):
+        options.pop("map_name", None)  # a lake of one's own takes its place
+    return dict(options)
+
+
+def options_text(options: dict[str, Any]) -> str:
+    return ", ".join(f"{key}={brief(value)}" for key, value in options.items())
+
+
+def _with_counts_of(file: TableFile, start: Start, env: Any) -> Start:
+    counts = conventions.counts_in(file, start.world)
+    if counts is None:
+        return start
+    with within(file.path):
+        return start_from_settings(start.settings.changed({"buckets": counts}), env)

@@ -1,0 +1,161 @@
+"""Arrays, nested lists and dicts as a table of (states, actions)."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.errors import InputError, brief, within
+from tdgui.files import labels
+from tdgui.settings import limits
+from tdgui.worlds.world import World
+
+
+def fit(content: Any, world: World, columns: int | None = None) -> Array:
+    """Numbers as (states, actions). They may come flat, or shaped like the grid or the buckets."""
+    states = world.shape[0]
+    actions = columns or world.shape[1]
+    if isinstance(content, list) and content and all(isinstance(record, dict) for record in content):
+        content = _from_records(content, world)
+    table = _from_dict(content, world, actions) if isinstance(content, dict) and content else as_array(content)
+    shapes = [(states, actions), (*world.buckets.counts, actions), (states * actions,)]
+    if squeezed(table.shape) not in map(squeezed, shapes):
+        way = "Transpose it." if table.shape == (actions, states) else "Check the task, its options and its buckets."
+        raise InputError(f"the table has shape {table.shape}, but {world.name} needs {(states, actions)}. {way}")
+    table = np.ascontiguousarray(table.reshape(states, actions))
+    if (masked := np.isneginf(table)).any():  # such actions only have to be the worst
+        least = np.min(table, where=~masked, initial=0)
+        table = np.where(masked, min(least - 1, np.nextafter(least, -math.inf)), table)
+    for state, action in np.argwhere(~(np.abs(table) < 1e100))[:1].tolist():
+        raise InputError(f"state {state}, action {action}: {table[state, action]} is not a usable number.")
+    return table
+
+
+def squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(size for size in shape if size != 1)
+
+
+def as_array(content: Any) -> Array:
+    shape: list[int] = []
+    first = content
+    while isinstance(first, list | tuple) and first and len(shape) <= limits.DIMENSIONS:
+        shape.append(len(first))
+        first = first[0]
+    if math.prod(shape) * np.size(first) > limits.TABLE_CELLS or len(shape) > limits.DIMENSIONS:
+        raise InputError(f"the table is over the limit of {limits.TABLE_CELLS:,} cells.")
+    _check_cells(content, [*shape, *np.shape(first)], [])
+    return np.array(content, float)
+
+
+def _check_cells(content: Any, shape: list[int], place: list[int]) -> None:
+    if isinstance(content, list | tuple) and shape and len(content) == shape[0]:
+        if len(shape) > 1 or not all(type(cell) is float for cell in content):
+            for i, item in enumerate(content):
+                _check_cells(item, shape[1:], [*place, i])
+    elif hasattr(content, "__array__") and list(np.shape(content)) == shape:
+        if (dtype := np.asarray(content).dtype).kind not in "biuf":
+            raise InputError(f"it holds an array of {dtype}, not of numbers.")
+    elif shape or not isinstance(content, int | float) or 1e300 < abs(content) < math.inf:
+        where = f"at {place}: " if place else ""
+        raise InputError(f"{where}{brief(content)} is not {f'a list of {shape[0]} values' if shape else 'a number'}.")
+
+
+def _from_records(records: list[dict[Any, Any]], world: World) -> Any:
+    """A list of dicts, each about a state or about a state and an action, as one dict."""
+
+    def field(names: tuple[str, ...]) -> Any:
+        found = [key for key in records[0] if labels.word(key) in names]
+        return found[0] if len(found) == 1 and all(found[0] in record for record in records) else None
+
+    state = field(labels.STATE_HEADINGS)
+    action = field(labels.ACTION_HEADINGS)
+    value = field(labels.Q_HEADINGS[:-1]) or field(labels.Q_HEADINGS)
+    if state is None:
+        return [_in_order(record, world) for record in records]
+    if value is None or labels.action_columns(records[0], world):
+        table = {str(record[state]): _in_order(record, world) for record in records}
+    elif action is None:
+        table = {str(record[state]): record[value] for record in records}
+    else:
+        table = {str((record[state], record[action])): record[value] for record in records}
+    if len(table) < len(records):
+        raise InputError("two of its records give values for the same place. Keep one of them.")
+    return table
+
+
+def _from_dict(content: dict[Any, Any], world: World, actions: int) -> Array:
+    """States that a dict leaves out were never met, and are 0."""
+    values = list(content.values())
+    if actions > 1 and all(isinstance(value, int | float | np.number) for value in values):
+        return _by_pair(content, world)
+    by_column = all(isinstance(value, dict) and len(value) > actions for value in values)  # as pandas writes it
+    if (by_column or len(content) < world.shape[0]) and _headed_by_action(content, by_column, world):
+        return np.stack([fit(column, world, 1)[:, 0] for column in _in_order(content, world)], axis=1)
+
+    table = np.zeros((world.shape[0], actions))
+    states = labels.states_of([labels.parts_of(key) for key in content], world)
+    _refuse_repeats(states, content)
+    for state, (key, row) in zip(states, content.items(), strict=True):
+        with within(f"state {key}"):
+            numbers = as_array(_in_order(row, world, gaps=True) if isinstance(row, dict) else row)
+            if numbers.size != actions:
+                raise InputError(f"it has {numbers.size} values, but {world.name} has {actions} actions.")
+        table[state] = numbers.ravel()
+    return table
+
+
+def _headed_by_action(content: dict[Any, Any], by_column: bool, world: World) -> bool:
+    """Keys that are numbers could be states, so they count as actions only over columns that are too long for rows."""
+    named = not any(str(key).isdecimal() for key in content)
+    return (by_column or named) and labels.action_columns(content, world) is not None
+
+
+def _by_pair(content: dict[Any, Any], world: World) -> Array:
+    """A dict from (state, action) to a number."""
+    keys = [labels.parts_of(key) for key in content]
+    if min(map(len, keys)) < 2 or _name_states(keys, world):
+        raise InputError(
+            f"it has one number for each key, and keys such as {brief(next(iter(content)))} could be states alone. "
+            'A dict should go from states to rows or from (state, action) to numbers, or hold the table under "q".'
+        )
+    states = labels.states_of([parts[:-1] for parts in keys], world)
+    spellings = list({parts[-1] for parts in keys})
+    meanings = dict(zip(spellings, labels.actions_of(spellings, world), strict=True))
+    places = []
+    for key, state, parts in zip(content, states, keys, strict=True):
+        if (action := meanings[parts[-1]]) is None:
+            raise InputError(f"{brief(key)} does not end with an action of {world.name}.")
+        places.append(state * world.shape[1] + action)
+    _refuse_repeats(places, content)
+    table = np.zeros(world.shape)
+    table.flat[places] = as_array(list(content.values()))
+    return table
+
+
+def _name_states(keys: list[list[str]], world: World) -> bool:
+    """Whether every key is a state's coordinates, as in a table of V."""
+    try:
+        labels.states_of(keys, world)
+    except InputError:
+        return False
+    return True
+
+
+def _refuse_repeats(places: list[int], content: dict[Any, Any]) -> None:
+    keys: dict[int, Any] = {}
+    for place, key in zip(places, content, strict=True):
+        if keys.setdefault(place, key) is not key:
+            raise InputError(f"the keys {brief(keys[place])} and {brief(key)} mean the same. Keep one of them.")
+
+
+def _in_order(by_action: dict[Any, Any], world: World, gaps: bool = False) -> list[Any]:
+    """The values of a dict by action. With `gaps`, actions that were never tried may be left out, and are 0."""
+    values = list(by_action.values())
+    if (columns := labels.action_columns(by_action, world)) is not None:
+        return [values[column] for column in columns]
+    tried = dict(zip(labels.actions_of(by_action, world), values, strict=True))
+    if not gaps or None in tried or len(tried) < len(values):
+        names = ", ".join(world.action_names[:20])
+        raise InputError(f"the actions {brief(list(by_action))} should be numbers from 0, or {names}.")
+    return [tried.get(action, 0.0) for action in range(world.shape[1])]

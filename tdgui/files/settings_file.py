@@ -1,0 +1,80 @@
+"""A run's settings as a `.toml` that needs no other file, and that trains the same run again."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tdgui.files.writing import PathName, toml_text, write_text
+from tdgui.settings import Settings
+from tdgui.settings.model import BUDGETS, SCHEDULED
+from tdgui.settings.schedules import Linear
+from tdgui.settings.sources import names_file
+
+HARMLESS = {*BUDGETS, "eval_every", "eval_episodes"}  # changing these mid-run changes no step
+NOT_THE_SAME_RUN = (
+    "# These are the settings that the run ended with. They do not repeat it, because {}.\n"
+    "# Save the run as a .tdrun to keep all of it.\n"
+)
+
+
+@dataclass(frozen=True)
+class History:
+    """How a run came to be where it is."""
+
+    first: Settings
+    changed: set[str]  # the settings that changed after its first step
+    by_hand: bool  # whether someone chose an action or edited the table
+    steps: int
+    episodes: int
+    mid_episode: bool
+
+
+def write_settings(path: PathName, settings: Settings, tables: dict[str, Any], history: History) -> None:
+    """`tables` has the arrays that `initial_q` and `policy` stand for."""
+    values = settings.given()
+    if budget := _longer_budget(settings, history):
+        values = {key: value for key, value in values.items() if key not in BUDGETS} | budget
+    if budget or settings.episode_budget != history.first.episode_budget:
+        for name in SCHEDULED:
+            schedule = getattr(settings, name)
+            if isinstance(schedule, Linear) and schedule.episodes is None:  # it kept to the first budget
+                values[name] = values[name] | {"episodes": history.first.episode_budget or 1}
+
+    rows = ""
+    for name, table in tables.items():
+        given = values.get(name)
+        if isinstance(given, list) or (isinstance(given, str) and names_file(name, given)):
+            del values[name]
+            holds_v = name == "initial_q" and settings.policy is not None
+            rows += _table_text(name, np.asarray(table)[:, :1] if holds_v else table)
+
+    sections = {key: value for key, value in values.items() if isinstance(value, dict)}  # TOML puts these last
+    lines = {key: value for key, value in values.items() if key not in sections}
+    causes = " and ".join(_beyond_settings(settings, history))
+    warning = NOT_THE_SAME_RUN.format(causes) if causes else ""
+    write_text(path, f"{warning}{toml_text(lines)}{rows}\n{toml_text(sections)}")
+
+
+def _longer_budget(settings: Settings, history: History) -> dict[str, int]:
+    """A budget that ends where the run is, if it was trained past its own."""
+    if settings.steps is not None:
+        return {"steps": history.steps} if history.steps > settings.steps else {}
+    if history.episodes + history.mid_episode <= (settings.episode_budget or 0):
+        return {}
+    return {"steps": history.steps} if history.mid_episode else {"episodes": history.episodes}
+
+
+def _table_text(name: str, table: Any) -> str:
+    """A row on each line."""
+    return "".join([f"{name} = [\n", *(f"    {row},\n" for row in table.tolist()), "]\n"])
+
+
+def _beyond_settings(settings: Settings, history: History) -> Iterator[str]:
+    if changed := sorted(history.changed - HARMLESS):
+        yield f"{', '.join(changed)} changed during it"
+    if history.by_hand:
+        yield "actions or values were chosen by hand"
+    if any(option is None for option in settings.env_options.values()):
+        yield "TOML cannot hold an option that is None"
