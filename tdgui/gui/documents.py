@@ -23,7 +23,7 @@ from tdgui.settings.sources import MAP_SUFFIXES, bundled, read_text, read_toml, 
 from tdgui.settings.validation import keys_of
 from tdgui.studies.design import Options, Study, design
 from tdgui.studies.folder import holds_results
-from tdgui.worlds.catalogue import map_of
+from tdgui.worlds.boards import map_of
 from tdgui.worlds.grid import parse_map
 from tdgui.worlds.loading import OBJECT
 

@@ -8,7 +8,7 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
 from tdgui.learning import state
 from tdgui.learning.learners import Learners
-from tdgui.worlds.bridge import ASKED
+from tdgui.worlds.answers import ASKED
 
 Snapshot = dict[str, Array]
 

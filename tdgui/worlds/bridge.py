@@ -1,41 +1,45 @@
-"""Any Gymnasium environment, reached from the compiled loop through a callback and a mailbox."""
+"""Any Python environment, reached from the compiled loop through a callback."""
 
 import ctypes
 import math
 import pickle
-import struct
-import traceback
+import secrets
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
-from pathlib import Path
+from functools import partial
 from typing import Any, ClassVar, NoReturn
-from weakref import WeakValueDictionary
 
 import numpy as np
 
 from tdgui.compiled.intrinsics import call_python
 from tdgui.compiled.jit import Array, Record, inline
 from tdgui.compiled.random import GOLDEN, mix
-from tdgui.errors import EnvError, InputError
+from tdgui.errors import InputError
+from tdgui.worlds.adapter import Adapter, env_error, five_values
+from tdgui.worlds.answers import ASKED, OBSERVATION, REWARD, TERMINATED, TRUNCATED, Reader, mask_in
 from tdgui.worlds.buckets import first_unusable, row_of
-from tdgui.worlds.copying import Frozen, packed
+from tdgui.worlds.copying import CannotCopy, Frozen, packed
+from tdgui.worlds.model import Model
+from tdgui.worlds.objects import innermost
+from tdgui.worlds.origin import Origin, close
+from tdgui.worlds.trust import Trust
 from tdgui.worlds.world import Dynamics, World
 
-# A letter in the mailbox: what was asked (an action, or −1 − seed for a reset), then the answer.
-ASKED, REWARD, TERMINATED, TRUNCATED, OBSERVATION = range(5)
 FAILED = -1  # as a state
 CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_int64)
-_last_driver: "WeakValueDictionary[int, Bridge]" = WeakValueDictionary()  # runs may share an environment object
+_last_driver: "weakref.WeakValueDictionary[int, Bridge]" = weakref.WeakValueDictionary()  # runs may share an object
+_sent: "weakref.WeakValueDictionary[str, Bridge]" = weakref.WeakValueDictionary()  # the worlds that were pickled here
 
 
 @inline
 def ask(data: Any, question: int) -> int:
-    axes, address, mail, offer, allowed = data
-    mail[REWARD] = math.nan  # stays so if Python raises
+    axes, address, answer, offer, allowed = data
+    answer[REWARD] = math.nan  # stays so if Python raises
     call_python(address, question)
-    observation = mail[OBSERVATION:]
-    if not math.isfinite(mail[REWARD]) or first_unusable(axes, observation) >= 0:
+    observation = answer[OBSERVATION:]
+    if not math.isfinite(answer[REWARD]) or first_unusable(axes, observation) >= 0:
         return FAILED
     state = row_of(axes, observation)
     for action in range(len(offer)):
@@ -51,103 +55,143 @@ def reset(data: Any, now: Record) -> int:
 
 @inline
 def step(data: Any, now: Record, state: int, action: int) -> tuple[int, float, bool, bool]:
-    after, mail = ask(data, action), data[2]
-    return after, mail[REWARD], mail[TERMINATED] != 0, mail[TRUNCATED] != 0
-
-
-def env_error(error: Exception) -> EnvError:
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    if Path(place.filename).parent == Path(__file__).parent:  # it was our reading of the answer that failed
-        return EnvError(
-            f"The environment's answer could not be read ({error}). reset(seed=...) must return (observation, info), "
-            "and step must return (observation, reward, terminated, truncated, info) with one number as the reward."
-        )
-    said = f": {error}" if str(error) else ""
-    return EnvError(
-        f"The environment raised {type(error).__name__} at {Path(place.filename).name}, line {place.lineno}{said}"
-    )
+    after = ask(data, action)
+    answer = data[2]
+    return after, answer[REWARD], answer[TERMINATED] != 0, answer[TRUNCATED] != 0
 
 
 @dataclass(eq=False, kw_only=True)
 class Bridge(World):
-    """Keeps the episode's letters on a tape, because replaying them is the only way to restore its state."""
+    """Keeps the answers of the episode under way, because asking again is the only way to restore its state."""
 
     env: Any
-    make_twin: Callable[[], Any]
+    origin: Origin
+    trust: Trust  # shared with its twins
     dynamics: Dynamics = field(init=False)
     in_python: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
-        self.mail = np.zeros(OBSERVATION + len(self.buckets.dimensions))
+        self.adapter = Adapter(self.env, self.limit)
+        self.answer = np.zeros(OBSERVATION + len(self.buckets.dimensions))  # the latest, for the loop to read
         self.offer = np.ones(0 if self.allowed is None else len(self.action_names), bool)
-        self.tape: list[bytes] = []
+        self.episode: list[bytes] = []
         self.again: list[bytes] = []  # an answer to give once more, without asking the environment
         self.raised: list[BaseException] = []
-        self.in_step = True  # whether the environment stands at the end of the tape
+        self.in_step = True  # whether the environment stands at the end of `episode`
         self._twin: Bridge | None = None
-        self._answer = self._answerer()
-        self._callback = CALLBACK(self._answer)
+        self._ask = self._asker()
+        self._callback = CALLBACK(self._ask)
         address = ctypes.cast(self._callback, ctypes.c_void_p).value
         allowed = np.ones((0, 0), bool) if self.allowed is None else self.allowed
-        self.dynamics = Dynamics(reset, step, (self.buckets.axes, address, self.mail, self.offer, allowed))
+        self.dynamics = Dynamics(reset, step, (self.buckets.axes, address, self.answer, self.offer, allowed))
+        if self.env is not self.origin.users_object:
+            weakref.finalize(self, close, self.env)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        env = self.make_twin()
-        parts = {f.name: getattr(self, f.name) for f in fields(self) if f.init} | {"env": env, "make_twin": None}
-        return _unpacked, (packed(parts, env),)
+    @property
+    def model(self) -> Model | None:
+        return self.trust.model
 
-    def _answerer(self) -> Callable[[int], None]:
+    def _asker(self) -> Callable[[int], None]:
         """The callback. It runs on every step, so all that it needs is a local name."""
-        env_reset, env_step, actions, flatten = (self.env.reset, self.env.step, self.env_actions, self.buckets.flatten)
-        tape, raised, offer, masked = self.tape, self.raised, self.offer, len(self.offer) > 0
+        env_reset = self.adapter.reset
+        env_step = self.adapter.step
+        actions = self.env_actions
+        reader = Reader(self.space)
+        pack = reader.pack
+        flatten = reader.flatten
+        trust = self.trust
+        episode = self.episode
         again = self.again
-        pack, mail = struct.Struct(f"{len(self.mail)}d").pack, self.mail.data.cast("B")
+        raised = self.raised
+        offer = self.offer
+        masked = len(offer) > 0
+        latest = self.answer.data.cast("B")
 
-        def answer(asked: int) -> None:
+        def ask(asked: int) -> None:
             try:
                 if again:
-                    mail[:] = letter = again.pop()
-                    return tape.append(letter)
+                    latest[:] = row = again.pop()
+                    return episode.append(row)
                 if asked < 0:
-                    observation, info = env_reset(seed=-1 - asked)
-                    letter = pack(asked, 0, 0, 0, *flatten(observation))
-                    tape.clear()
+                    observation, info = env_reset(-1 - asked)
+                    reward = terminated = truncated = False
                 else:
-                    observation, reward, terminated, truncated, info = env_step(actions[asked])
-                    letter = pack(asked, reward, terminated, truncated, *flatten(observation))
+                    answer = env_step(actions[asked])
+                    if type(answer) is not tuple or len(answer) != 5:
+                        answer = five_values(answer)
+                    observation, reward, terminated, truncated, info = answer
+                try:
+                    row = pack(asked, reward, terminated, truncated, *flatten(observation))
+                except Exception:
+                    row = reader.row(asked, observation, reward, terminated, truncated)
                 if masked:
-                    offer[:] = info["action_mask"]
-                    if not offer.any():  # as at some tasks' ends
-                        offer[:] = True
-                tape.append(letter)
-                mail[:] = letter
+                    offer[:] = mask_in(info, asked, len(offer), terminated or truncated)
+                if asked < 0:
+                    if trust.holds:
+                        trust.witness(episode)
+                    episode.clear()
+                episode.append(row)
+                latest[:] = row
             except BaseException as error:  # Ctrl-C too: the loop must leave a whole state
                 raised.append(error)
 
-        return answer
-
-    def stands_ready(self, mid_episode: bool) -> bool:
-        """Brings the environment to the end of the tape, if anything else has moved it."""
-        driver, _last_driver[id(self.env.unwrapped)] = _last_driver.get(id(self.env.unwrapped)), self
-        self.in_step = (self.in_step and driver is self) or not mid_episode or self.replay(self.tape[:])
-        return self.in_step
+        return ask
 
     @contextmanager
     def stepping(self, mid_episode: bool) -> Iterator[bool]:
-        ready = self.stands_ready(mid_episode)
+        ready = self._stands_ready(mid_episode)
         self.in_step = True  # if it was not ready, another episode begins
-        yield ready
+        self._twin = None  # the environment may change as it is played
+        with self.adapter.in_use():
+            yield ready
+        self.trust.witness_so_far(self.episode)
+
+    def _stands_ready(self, mid_episode: bool) -> bool:
+        """Brings the environment to the end of the episode, if anything else has moved it."""
+        undisturbed = self.in_step and _last_driver.get(id(innermost(self.env))) is self
+        _last_driver[id(innermost(self.env))] = self
+        self.in_step = undisturbed or not mid_episode or self._replay(self.episode[:])
+        return self.in_step
+
+    def _replay(self, episode: list[bytes]) -> bool:
+        """Asks an episode's questions again. Returns whether the answers were the same."""
+        self.episode.clear()
+        _last_driver[id(innermost(self.env))] = self
+        with self.adapter.in_use():
+            for row in episode:
+                self._ask(int(np.frombuffer(row)[ASKED]))
+                if self.raised or self.episode[-1] != row:
+                    break
+        self.in_step = self.episode == episode
+        self.episode[:] = episode
+        self.raised.clear()
+        return self.in_step
+
+    def fail(self, answers: int) -> NoReturn:
+        self.in_step = False
+        unusable = self.episode[answers:]
+        del self.episode[answers:]
+        if self.raised:
+            error = self.raised.pop()
+            if not isinstance(error, Exception) or (isinstance(error, InputError) and error.setting == "action_mask"):
+                raise error
+            explained = env_error(error)
+            raise explained from (None if explained is error else error)
+        self.buckets.check(self.answer[OBSERVATION:])
+        if unusable and not math.isfinite(reward := np.frombuffer(unusable[-1])[REWARD]):
+            raise InputError(f"The environment gave a reward of {reward}. Rewards must be finite.")
+        raise KeyboardInterrupt  # it came between the callback's lines
 
     def restart(self) -> None:
         if self.allowed is not None:
             self.allowed[:] = True
 
     def snapshot(self) -> dict[str, Array]:
-        tape = np.frombuffer(b"".join(self.tape)).reshape(-1, len(self.mail))
-        return {"tape": tape} if self.allowed is None else {"tape": tape, "allowed": self.allowed.copy()}
+        arrays = {"tape": np.frombuffer(b"".join(self.episode)).reshape(-1, len(self.answer))}
+        return arrays if self.allowed is None else arrays | {"allowed": self.allowed.copy()}
 
     def restore(self, arrays: dict[str, Array]) -> None:
-        self.tape[:] = [letter.tobytes() for letter in arrays["tape"]]
+        self.episode[:] = [row.tobytes() for row in arrays["tape"]]
         self.in_step = False
         if self.allowed is not None:
             self.allowed[:] = arrays["allowed"]
@@ -155,65 +199,52 @@ class Bridge(World):
     def repeats_itself(self) -> bool:
         try:
             twin = self.twin()
-        except InputError:  # it cannot be copied
+        except CannotCopy:
             return True
-        return twin.replay(self.tape[:])
+        return twin._replay(self.episode[:])
 
     def resume(self) -> bool:
-        return self.replay(self.tape[:])
+        return self._replay(self.episode[:])
 
     def last_answer(self) -> bytes | None:
-        return self.tape[-1] if self.tape and not self.again and self.stands_ready(True) else None
+        return self.episode[-1] if self.episode and not self.again and self._stands_ready(True) else None
 
     def answer_again(self, answer: bytes) -> None:
         self.in_step = True
         self.again[:] = [answer]
 
-    def fail(self, answers: int) -> NoReturn:
-        self.in_step = False
-        last = self.tape[answers:]
-        del self.tape[answers:]
-        if self.raised:
-            error = self.raised.pop()
-            if not isinstance(error, Exception):
-                raise error
-            if isinstance(error, KeyError) and error.args == ("action_mask",):
-                raise InputError('action_mask = True: this task gives no info["action_mask"].', "action_mask")
-            raise env_error(error) from error
-        self.buckets.check(self.mail[OBSERVATION:])
-        if last and not math.isfinite(reward := np.frombuffer(last[-1])[REWARD]):
-            raise InputError(f"The environment gave a reward of {reward}. Rewards must be finite.")
-        raise KeyboardInterrupt  # it came between the callback's lines
-
-    def replay(self, tape: list[bytes]) -> bool:
-        """Asks a tape's questions again. Returns whether the answers were the same."""
-        self.tape.clear()
-        _last_driver[id(self.env.unwrapped)] = self
-        for letter in tape:
-            self._answer(int(np.frombuffer(letter)[ASKED]))
-            if self.raised or self.tape[-1] != letter:
-                break
-        self.in_step = self.tape == tape
-        self.tape[:] = tape
-        self.raised.clear()
-        return self.in_step
-
     def observation(self) -> Array:
-        return np.frombuffer(self.tape[-1])[OBSERVATION:] if self.tape else self.mail[OBSERVATION:].copy()
+        return np.frombuffer(self.episode[-1])[OBSERVATION:] if self.episode else self.answer[OBSERVATION:].copy()
+
+    def touched(self, moved: bool = False) -> None:
+        self._twin = None
+        self.in_step = self.in_step and not moved
+        if self.env is self.origin.users_object:
+            self.trust.may_have_changed(self.env)
 
     def twin(self) -> "Bridge":
         if self._twin is None:
-            self._twin = self.fresh()
+            self._twin = self._with(Frozen(self.env, self.origin.make).thaw())
         return self._twin
 
-    def touched(self, moved: bool = False) -> None:
-        self._twin, self.in_step = None, self.in_step and not moved
-
     def fresh(self) -> "Bridge":
-        allowed = None if self.allowed is None else self.allowed.copy()
-        return replace(self, env=self.make_twin(), allowed=allowed)
+        return self._with(self.origin.frozen().thaw())
+
+    def _with(self, env: Any) -> "Bridge":
+        return replace(self, env=env, allowed=None if self.allowed is None else self.allowed.copy())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        token = secrets.token_hex()
+        _sent[token] = self
+        apart = ("env", "origin", "trust", "dynamics")
+        parts = {each.name: getattr(self, each.name) for each in fields(self) if each.name not in apart}
+        return _received, (token, self.origin.frozen().packed(), packed(parts), self.model)
 
 
-def _unpacked(data: bytes) -> Bridge:
-    parts = pickle.loads(data)
-    return Bridge(**parts | {"make_twin": Frozen(parts["env"]).thaw})
+def _received(token: str, env_data: bytes, parts_data: bytes, model: Model | None) -> Bridge:
+    if sender := _sent.get(token):
+        return sender.fresh()  # unpickling the user's classes where they live would replace their methods
+    env = pickle.loads(env_data)
+    parts = pickle.loads(parts_data)
+    origin = Origin(env, partial(pickle.loads, env_data))
+    return Bridge(env=env, origin=origin, trust=Trust(model, parts["limit"]), **parts)

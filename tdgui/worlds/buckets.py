@@ -48,6 +48,7 @@ class Dimension:
     high: float | None = None  # None for whole numbers from `low`, each in a bucket of its own
     rule: str = "equal"
     labels: tuple[str, ...] = ()
+    guessed: bool = False  # whether trial steps, and not the space, said that it holds just these whole numbers
 
     @property
     def axis(self) -> tuple[int, float, float, bool]:
@@ -112,7 +113,7 @@ class Buckets:
 
     def row(self, observation: Any) -> int:
         try:
-            values = [float(value) for value in self.flatten(observation)]
+            values = [float(x.item() if isinstance(x, np.ndarray) else x) for x in self.flatten(observation)]
         except (TypeError, ValueError, LookupError):
             values = []
         if len(values) != len(self.dimensions):
@@ -121,11 +122,19 @@ class Buckets:
         return int(row_of(self._records, values))
 
     def check(self, values: Any) -> None:
-        if (i := first_unusable(self._records, values)) >= 0:
+        index = first_unusable(self._records, values)
+        if index < 0:
+            return
+        dimension = self.dimensions[index]
+        fault = f"Dimension {index} ({dimension.name}) of an observation is {values[index]:g}"
+        whole = f"whole numbers from {dimension.low:.0f} to {dimension.low + dimension.count - 1:.0f}"
+        if dimension.guessed:
             raise InputError(
-                f"Dimension {i} ({self.dimensions[i].name}) of an observation is {values[i]:g}, "
-                "which is outside the task's observation space."
+                f"{fault}, but the table has rows for {whole}, which is what trial steps suggested. Declare its "
+                "bounds in the observation space, or set buckets and ranges."
             )
+        allowed = f": {whole}" if dimension.high is None else ""
+        raise InputError(f"{fault}, which is outside the task's observation space{allowed}.")
 
     def coordinates(self, row: int) -> tuple[int, ...]:
         return tuple(int(i) for i in np.unravel_index(row, self.counts))

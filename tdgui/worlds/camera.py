@@ -1,5 +1,6 @@
 """A picture of a world in any state, drawn by the task's own pygame renderer."""
 
+import weakref
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,8 @@ from tdgui.compiled.jit import Array
 from tdgui.worlds import blackjack
 from tdgui.worlds.bridge import Bridge
 from tdgui.worlds.envs import TableEnv
+from tdgui.worlds.generators import Generators
+from tdgui.worlds.origin import close
 from tdgui.worlds.world import World
 
 LARGE_LAKE = 16  # cells a side, past which Gymnasium's sprites are too small and too slow
@@ -24,6 +27,7 @@ class Camera:
     def _env(self) -> Any:
         assert self.world.make_env
         env = self.world.make_env().unwrapped
+        weakref.finalize(self, close, env)
         env.reset(seed=0)
         return env
 
@@ -54,10 +58,11 @@ class Camera:
 
 def photograph(world: World) -> Array | None:
     """A Python environment as it stands, if it can draw itself."""
-    if not (isinstance(world, Bridge) and world.env.render_mode == "rgb_array"):
+    if not (isinstance(world, Bridge) and getattr(world.env, "render_mode", None) == "rgb_array"):
         return None
     try:
-        frame = np.array(world.env.render(), np.uint8)
+        with Generators().borrowed():  # a picture's draws are neither the run's nor the caller's
+            frame = np.array(world.env.render(), np.uint8)
     except Exception:  # one that cannot render still trains
         return None
     return frame if frame.ndim == 3 and frame.shape[2] == 3 and frame.size else None

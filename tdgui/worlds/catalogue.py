@@ -1,195 +1,151 @@
 """From settings to a world: compiled where tdgui knows the task, through the bridge otherwise."""
 
-import copy
-import json
+from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
+from weakref import WeakValueDictionary
 
 import gymnasium
-import numpy as np
-from gymnasium.spaces import Discrete
+from gymnasium.envs.registration import EnvSpec, load_env_creator
+from gymnasium.vector import VectorEnv
 
-from tdgui.compiled.jit import Array
-from tdgui.errors import EnvError, InputError, bad_setting
+from tdgui.errors import bad_setting
 from tdgui.settings import Settings, limits
 from tdgui.settings.model import WORLD
-from tdgui.worlds import model as tables
-from tdgui.worlds import spaces
-from tdgui.worlds.bridge import Bridge, env_error
-from tdgui.worlds.buckets import Buckets, Dimension
-from tdgui.worlds.envs import TableEnv
-from tdgui.worlds.grid import MOVES, NUMBERS, GridMap
-from tdgui.worlds.known import KNOWN, Known
-from tdgui.worlds.loading import OBJECT, current_id, family_of, maker
-from tdgui.worlds.model import Model
-from tdgui.worlds.objects import copy_of, is_bare, own_limit
+from tdgui.settings.validation import plain
+from tdgui.worlds.bridge import Bridge
+from tdgui.worlds.building import Outline, compiled_world, outline_of, python_world
+from tdgui.worlds.columns import USUAL_VALUES, uses_action_buckets
+from tdgui.worlds.declared import as_space
+from tdgui.worlds.known import KNOWN
+from tdgui.worlds.loading import OBJECT, current_id, family_of, made, make_registered, maker, notices
+from tdgui.worlds.objects import innermost, is_environment
 from tdgui.worlds.options import checked_options
-from tdgui.worlds.world import Board, Dynamics, World
+from tdgui.worlds.origin import Origin, close
+from tdgui.worlds.world import World
+
+Outliner = Callable[[Settings, Any, Origin], Outline]
+KEPT_WORLDS = 16
+KEPT_CELLS = 1_000_000  # in the tables of those worlds together, the latest aside
+
+# Compiled worlds hold no state, so runs share them. One that no run uses lives only while it is recent.
+_compiled: "WeakValueDictionary[str, World]" = WeakValueDictionary()
+_recent: deque[World] = deque(maxlen=KEPT_WORLDS)
 
 
 def name_of(env: Any) -> str:
     """What stands in the settings for an environment that was given as an object."""
-    if not isinstance(env, gymnasium.Env):
-        raise bad_setting("env", env, "give a Gymnasium id, a file or a gymnasium.Env.")
-    return f"{type(env.unwrapped).__name__} {OBJECT}"
+    if isinstance(env, type) and is_environment(env):
+        raise bad_setting("env", env, f"give an object, not its class: {env.__name__}().")
+    if isinstance(env, VectorEnv):
+        raise bad_setting("env", env, "give one environment, not a vector of them.")
+    if not is_environment(env):
+        raise bad_setting("env", env, "give a Gymnasium id, a file, a gymnasium.Env or an object with reset and step.")
+    return f"{type(innermost(env)).__name__} {OBJECT}"
 
 
-def make_world(settings: Settings, env: Any = None, drawn: bool = False, like: World | None = None) -> World:
-    """`env` is an environment given as an object. A `drawn` Python environment is asked to render."""
+def make_world(
+    settings: Settings,
+    env: Any = None,
+    drawn: bool = False,
+    like: World | None = None,
+    outliner: Outliner = outline_of,
+) -> World:
+    """`env` is an environment given as an object. A `drawn` Python environment is asked to render.
+
+    If `like` was made from the same name and options, its environment is copied, with any layout that it drew.
+    """
     if env is not None:
         if settings.env_options:
             raise bad_setting("env_options", settings.env_options, "an environment object is made already.")
-        return _build(settings, env, partial(copy_of, env), None)
+        return _python(settings, env, Origin(env), outliner)
     name = current_id(settings.env)
-    family = family_of(name)
-    options = checked_options(family, settings.env_options)
-    if family and not options.get("fickle_passenger") and (family in KNOWN or name.startswith("tdgui/")):
+    options = checked_options(family_of(name), settings.env_options)
+    if _may_compile(name, options):
         values = {key: getattr(settings, key) for key in WORLD} | {"env": name, "env_options": options}
-        return _compiled_world(json.dumps(values, default=repr))
-    make = maker(name, options)
-    return _build(settings.model_copy(update={"env": name}), make(drawn), partial(make, drawn), None)
+        if world := _shared_world(values, gymnasium.registry[name]):
+            _notice_idle_settings(settings, world, None)
+            return world
+
+    made_from = name, plain(options), gymnasium.registry.get(name)
+    if isinstance(like, Bridge) and _same_making(like.origin.made_from, made_from):
+        origin = like.origin
+        env = origin.frozen().thaw()
+    else:
+        make = maker(name, options, drawn)
+        env = make()
+        origin = Origin(env, make, made_from)
+    try:
+        return _python(settings.model_copy(update={"env": name}), env, origin, outliner)
+    except BaseException:
+        close(env)
+        raise
 
 
-def map_of(world: World) -> GridMap:
-    """A board as a map of ours. A lake and the cliff keep their rewards and their slip."""
-    assert world.board
-    if world.board.grid:
-        return world.board.grid
-    numbers = {"trap": 0.0} if world.family == "FrozenLake" else {"step": -1.0, "goal": 0.0, "cliff": -99.0}
-    if world.model and world.model.chance.shape[2] == 3:
-        numbers["slip"] = round(1 - float(world.model.chance[world.model.start.argmax(), 0, 1]), 6)
-    return GridMap((), NUMBERS | numbers).with_cells(world.board.cells)
-
-
-@lru_cache(maxsize=16)
-def _compiled_world(values: str) -> World:
-    """These hold no state, so runs share them."""
-    settings = Settings(**json.loads(values))
-    make = maker(settings.env, settings.env_options)
-    world = _build(settings, make(), make, partial(make, True))
-    world.remake = partial(_registered_world, values, gymnasium.registry[settings.env])
+def _python(settings: Settings, env: Any, origin: Origin, outliner: Outliner) -> World:
+    world = python_world(settings, env, origin, outliner(settings, env, origin))
+    _notice_idle_settings(settings, world, as_space(getattr(env, "action_space", None)))
     return world
 
 
-def _registered_world(values: str, spec: Any) -> World:
-    gymnasium.registry[spec.id] = spec
-    return _compiled_world(values)
+def _same_making(one: Any, other: Any) -> bool:
+    return one is not None and one[:2] == other[:2] and one[2] is other[2]
 
 
-def _build(settings: Settings, env: Any, make: Callable[[], Any], make_drawn: Callable[[], Any] | None) -> World:
-    for space in ("observation_space", "action_space"):
-        if getattr(env, space, None) is None:
-            raise bad_setting("env", settings.env, f"it has no {space}. Set self.{space} in its __init__.")
-    inner = env.unwrapped
-    family = family_of(env) if is_bare(env) else ""
-    known = KNOWN.get(family, Known(tuple(getattr(inner, "action_names", ())) if family else ()))
-    names, actions = spaces.actions_of(env.action_space, settings.action_buckets)
-    board = _board(inner, family, known)
-    buckets = _buckets(settings, env, make, known, board, actions)
-    if buckets.rows * len(actions) > limits.TABLE_CELLS:
-        raise InputError(
-            f"buckets = {list(buckets.counts)}: a table of {buckets.rows:,} states and {len(actions)} actions "
-            f"is over the limit of {limits.TABLE_CELLS:,} cells. Use fewer buckets.",
-            "buckets",
-        )
-    parts: dict[str, Any] = {
-        "name": settings.env,
-        "space": env.observation_space,
-        "buckets": buckets,
-        "action_names": list(known.actions or names),
-        "env_actions": actions,
-        "limit": settings.max_steps or _step_limit(settings.env, env),
-        "make_env": make_drawn,
-        "model": _model(env, family, make),
-        "board": board,
-        "family": family,
-    }
-    if settings.action_mask or family == "MaximizationBias":
-        if family and hasattr(inner, "action_mask"):
-            parts["allowed"] = np.array([inner.action_mask(s) for s in range(buckets.rows)], bool)
-        elif make_drawn is None:
-            parts["allowed"] = np.ones((buckets.rows, len(actions)), bool)  # filled in as states are seen
-            parts["model"] = None
-    if make_drawn is None:
-        parts["limit"] = min(parts["limit"], own_limit(env) or parts["limit"])
-        return Bridge(env=env, make_twin=make, **parts)
-    if known.physics:
-        options = tuple(float(getattr(inner, name)) for name in known.physics_options)
-        dynamics = Dynamics(known.physics.reset, known.physics.step, (buckets.axes, options))
-        return World(dynamics=dynamics, observe=known.physics.observe, **parts)
-    return World(dynamics=Dynamics(tables.reset, tables.step, parts["model"].packed), **parts)
+def _may_compile(name: str, options: dict[str, Any]) -> bool:
+    """Whether an id stands for a class that tdgui can compile, with no wrappers and no lake of random holes."""
+    family = family_of(name)
+    if not (family in KNOWN or (family and name.startswith("tdgui/"))):
+        return False
+    spec = gymnasium.registry[name]
+    arguments = spec.kwargs | options
+    random_lake = arguments.get("map_name", "") is None and arguments.get("desc") is None
+    return not (spec.additional_wrappers or random_lake)
 
 
-def _step_limit(name: str, env: Any) -> int:
-    spec = gymnasium.registry.get(name.rpartition(":")[2])
-    return own_limit(env) or (spec and spec.max_episode_steps) or limits.DEFAULT_MAX_STEPS
+def _shared_world(values: dict[str, Any], spec: EnvSpec) -> World | None:
+    """An id can be registered again, so the world is known by the registration and not by the id."""
+    kind: Any = load_env_creator(str(spec.entry_point))
+    code = id(kind.reset), id(kind.step)
+    key = repr(plain([values, spec.entry_point, spec.kwargs, spec.max_episode_steps, code]))
+    world = _compiled.get(key) or _compile(values, spec)
+    if world is not None:
+        _compiled[key] = world
+        if world not in _recent:
+            _recent.append(world)
+        while sum(each.shape[0] * each.shape[1] for each in list(_recent)[:-1]) > KEPT_CELLS:
+            _recent.popleft()
+    return world
 
 
-def _board(env: Any, family: str, known: Known) -> Board | None:
-    if family == "FrozenLake":
-        cells = np.char.replace(env.desc.astype("U1"), "F", ".")
-    elif family == "CliffWalking":
-        cells = np.where(env._cliff, "C", ".")
-        cells[-1, 0], cells[-1, -1] = "S", "G"
-    else:
-        return getattr(env, "board", None) if family else None
-    return Board(cells, tuple(MOVES[name] for name in known.actions))
-
-
-def _buckets(
-    settings: Settings, env: Any, make: Callable[[], Any], known: Known, board: Board | None, actions: list[Any]
-) -> Buckets:
-    found = spaces.dimensions_of(env.observation_space)
-    flatten = spaces.flattener(env.observation_space)
-    if len(known.dimensions) == len(found):
-        found = list(known.dimensions)
-    elif isinstance(env.unwrapped, TableEnv) and is_bare(env):
-        found = [replace(found[0], labels=getattr(env.unwrapped, "state_names", ()))]
-    buckets = Buckets(spaces.cut(found, settings, lambda: _explore(make(), actions, flatten)), flatten)
-    # A grid's or the taxi's one number reads better as several.
-    if board:
-        buckets.shown = (Dimension("row", len(board.cells)), Dimension("column", len(board.cells[0])))
-    elif len(known.dimensions) > len(found):
-        buckets.shown = known.dimensions
-    return buckets
-
-
-def _rollout(env: Any, actions: list[Any], steps: int) -> list[tuple[Any, ...]]:
-    """Random transitions from a fixed seed: (observation, column, next observation, reward, terminated)."""
-    transitions = []
+def _compile(values: dict[str, Any], spec: EnvSpec) -> World | None:
+    settings = Settings(**plain(values))
+    make = partial(made, spec.id, partial(make_registered, spec), settings.env_options)
+    limit = settings.max_steps or spec.max_episode_steps or limits.DEFAULT_MAX_STEPS
+    env = make(drawn=False)
     try:
-        observation, _ = env.reset(seed=0)
-        for count, column in enumerate(np.random.default_rng(0).integers(len(actions), size=steps).tolist(), 1):
-            after, reward, terminated, truncated, _ = env.step(actions[column])
-            transitions.append((observation, column, after := copy.deepcopy(after), reward, terminated))
-            observation = env.reset(seed=count)[0] if terminated or truncated or count % 500 == 0 else after
-    except Exception as error:
-        if not transitions:
-            raise env_error(error) from error
-    return transitions
+        world = compiled_world(settings, env, limit, partial(make, drawn=True))
+    finally:
+        close(env)
+    if world:
+        world.remake = partial(_shared_world, values, spec)
+    return world
 
 
-def _explore(env: Any, actions: list[Any], flatten: spaces.Flatten) -> Array:
-    return np.array([flatten(t[i]) for t in _rollout(env, actions, 2000) for i in (0, 2)], float)
-
-
-def _model(env: Any, family: str, make: Callable[[], Any]) -> Model | None:
-    """The environment's own table, where that tells the whole story."""
-    inner = env.unwrapped
-    if family and isinstance(inner, TableEnv):
-        return inner.model
-    tabular = all(isinstance(s, Discrete) and s.start == 0 for s in (env.observation_space, env.action_space))
-    if not (tabular and is_bare(env) and hasattr(inner, "P")) or getattr(inner, "fickle_passenger", False):
-        return None
-    if family:
-        return Model.from_gymnasium(inner)
-    try:  # a stranger's table counts only if it is well formed and the environment keeps to it
-        model = Model.from_gymnasium(inner)
-        sound = np.allclose(model.chance.sum(axis=2), 1) and np.isclose(model.start.sum(), 1)
-        sound = sound and model.next.max() < len(model.next) == len(model.start)
-        played = _rollout(make(), list(range(env.action_space.n)), 500)
-        return model if sound and all(t[2:] in [tuple(o[1:]) for o in inner.P[t[0]][t[1]]] for t in played) else None
-    except (AttributeError, LookupError, TypeError, ValueError, EnvError):
-        return None
+def _notice_idle_settings(settings: Settings, world: World, action_space: Any) -> None:
+    """Says which settings mean nothing for this task. They are no error, since one set may serve several tasks."""
+    options = settings.env_options
+    idle = {}
+    if settings.action_mask and world.allowed is None:
+        idle["action_mask"] = "it offers every action in every state"
+    if settings.action_buckets != USUAL_VALUES and not uses_action_buckets(action_space):
+        idle["action_buckets"] = "its actions are discrete"
+    if settings.bucket_rule != "equal" and not world.buckets.continuous:
+        idle["bucket_rule"] = "its observations are discrete"
+    if "render_mode" in options:
+        idle["render_mode"] = "tdgui chooses how a task is drawn"
+    if world.family == "FrozenLake" and options.get("map_name", "") is None and options.get("desc") is None:
+        idle["map_name = None"] = "give a random lake's rows as desc"
+    for name, reason in idle.items():
+        notices.warning("%s has no effect on %s: %s.", name, world.name, reason)

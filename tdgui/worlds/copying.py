@@ -7,21 +7,26 @@ import sysconfig
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+import numpy as np
 from gymnasium.utils import EzPickle
 
 from tdgui.errors import InputError
-from tdgui.worlds.objects import innermost, layers
+from tdgui.worlds.generators import borrowing, fixed_luck
+from tdgui.worlds.objects import attributes, innermost, layers
 
 # Their objects are windows, images and clocks: how an environment is shown, not what it does.
 DRAWING_LIBRARIES = ("pygame", "matplotlib", "tkinter", "_tkinter", "pyglet", "turtle")
 LOCKS = {type(threading.Lock()): threading.Lock, type(threading.RLock()): threading.RLock}
 LIBRARY_FOLDERS = (Path(sysconfig.get_path("stdlib")), Path(__file__).parents[1])
 _registering = threading.Lock()
+Make = Callable[[], Any]
 
 
 class CannotCopy(InputError):
@@ -30,20 +35,45 @@ class CannotCopy(InputError):
 
 
 class Frozen:
-    """An environment as it was at one moment. Its copies share their classes and their drawing objects with it."""
+    """An environment as it was at one moment. Its copies share their classes and their drawing objects with it.
 
-    def __init__(self, env: Any) -> None:
+    One that holds something that cannot be copied is made again by `make`, and given its plain data.
+    """
+
+    def __init__(self, env: Any, make: Make | None = None) -> None:
+        self._make = make
         self._shared: list[Any] = []
-        self._data = _pickled(env, env, self._shared)
+        self._remade = False
+        with borrowing:  # so that no thread is stepping it
+            try:
+                self._data = _pickled(env, self._shared)
+            except CannotCopy:
+                if make is None:
+                    raise
+                self._data = pickle.dumps(_data_in(innermost(env)))
+                self._remade = True
 
     def thaw(self) -> Any:
         try:
-            return _Unpickler(self._data, self._shared).load()
+            value = _Unpickler(self._data, self._shared).load()
         except Exception as error:
             raise CannotCopy(f"env: copying the environment raised {type(error).__name__}: {error}.") from error
+        return _made_again(self._make, value) if self._make and self._remade else value
+
+    def packed(self) -> bytes:
+        """A copy for `pickle.loads` in another process."""
+        if self._make and self._remade:
+            return packed(_Remade(self._make, pickle.loads(self._data)))
+        copy = self.thaw()
+        try:
+            return packed(copy)
+        except CannotCopy:  # a part that can only be shared, such as an open log
+            if self._make is None:
+                raise
+            return packed(_Remade(self._make, _data_in(innermost(copy))))
 
 
-def packed(value: Any, env: Any = None) -> bytes:
+def packed(value: Any) -> bytes:
     """For `pickle.loads` in another process. The user's own modules go along, since it may not have their files."""
     with _registering:
         registered = cloudpickle.list_registry_pickle_by_value()
@@ -52,12 +82,12 @@ def packed(value: Any, env: Any = None) -> bytes:
             cloudpickle.register_pickle_by_value(module)
         try:
             with suppress(CannotCopy):
-                return _pickled(value, env, None)
+                return _pickled(value, None)
         finally:
             for module in modules:
                 cloudpickle.unregister_pickle_by_value(module)
         # A module holds something that cannot travel, so the other process has to import it.
-        return _pickled(value, env, None)
+        return _pickled(value, None)
 
 
 def users_modules() -> dict[str, ModuleType]:
@@ -72,21 +102,21 @@ def users_modules() -> dict[str, ModuleType]:
     return found
 
 
-def _pickled(value: Any, env: Any, shared: list[Any] | None) -> bytes:
+def _pickled(env: Any, shared: list[Any] | None) -> bytes:
     try:
-        return _Pickler(env, shared).dumps(value)
+        return _Pickler(env, shared).dumps(env)
     except Exception as error:
-        attributes = getattr(innermost(env), "__dict__", {})
-        names = [f"self.{name}" for name, part in attributes.items() if not _can_pickle(part, env, shared)]
+        parts = attributes(innermost(env))
+        names = [f"self.{name}" for name, part in parts.items() if not _can_pickle(part, env, shared)]
         raise CannotCopy(
             f"env: evaluating and studies need a copy of the environment, but {names[0] if names else 'it'} cannot "
             f"be copied ({type(error).__name__}: {error}). Give a Python file or a registered id that makes it."
         ) from error
 
 
-def _can_pickle(value: Any, env: Any, shared: list[Any] | None) -> bool:
+def _can_pickle(part: Any, env: Any, shared: list[Any] | None) -> bool:
     try:
-        _Pickler(env, None if shared is None else []).dumps(value)
+        _Pickler(env, None if shared is None else []).dumps(part)
     except Exception:
         return False
     return True
@@ -115,9 +145,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return LOCKS[type(value)], ()
         if isinstance(value, EzPickle):
             # It would be made again from its arguments, which forgets a drawn layout and later changes.
-            kept = {name: part for name, part in vars(value).items() if _is_data(part)}
-            arguments = type(value), value._ezpickle_args, value._ezpickle_kwargs
-            return _made_again, (*arguments, kept)
+            make = partial(type(value), *value._ezpickle_args, **value._ezpickle_kwargs)
+            return _made_again, (make, _data_in(value))
         return super().reducer_override(value)
 
     def _stays_shared(self, value: Any) -> bool:
@@ -144,10 +173,27 @@ def _shared(index: int) -> None:
     """A name in the pickle, which `_Unpickler` replaces with a look-up."""
 
 
-def _made_again(make: Callable[..., Any], args: Any, kwargs: Any, attributes: dict[str, Any]) -> Any:
-    env = make(*args, **kwargs)
-    vars(env).update(attributes)
+@dataclass
+class _Remade:
+    """Comes out of a pickle as the environment."""
+
+    make: Make
+    data: dict[str, Any]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _made_again, (self.make, self.data)
+
+
+def _made_again(make: Make, data: dict[str, Any]) -> Any:
+    with fixed_luck():
+        env = make()
+    for name, value in data.items():
+        vars(innermost(env))[name] = value
     return env
+
+
+def _data_in(env: Any) -> dict[str, Any]:
+    return {name: part for name, part in attributes(env).items() if _is_data(part)}
 
 
 def _is_drawing(value: Any) -> bool:
@@ -160,4 +206,4 @@ def _is_drawing(value: Any) -> bool:
 def _is_data(value: Any) -> bool:
     if isinstance(value, list | tuple | set | dict):
         return all(map(_is_data, value.items() if isinstance(value, dict) else value))
-    return value is None or isinstance(value, int | float | str | bytes) or type(value).__module__ == "numpy"
+    return isinstance(value, int | float | str | bytes | np.ndarray | np.generic)

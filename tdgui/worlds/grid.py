@@ -33,7 +33,7 @@ class GridMap:
         return np.array(self.rows).view("U1").reshape(len(self.rows), -1)
 
     def text(self) -> str:
-        lines = [f"{key} = {value:.15g}" for key, value in self.numbers.items() if value != NUMBERS.get(key)]
+        lines = [f"{key} = {_exactly(value)}" for key, value in self.numbers.items() if value != NUMBERS.get(key)]
         if any(self.wind):
             lines.append(f"wind = {' '.join(map(str, self.wind))}")
         return "\n".join([*lines, *([""] if lines else []), *self.rows, ""])
@@ -97,6 +97,10 @@ class GridMap:
             row = row + way * free[row + way, column]
         landing: Array = ((row - 1) * len(self.rows[0]) + column - 1).ravel()
         return landing
+
+
+def _exactly(value: float) -> str:
+    return repr(float(value)).removesuffix(".0")
 
 
 def parse_map(source: Any) -> GridMap:

@@ -1,21 +1,24 @@
 """From an environment's name to a Gymnasium environment."""
 
-import inspect
 import logging
 import os
 import re
-import runpy
-import sys
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import gymnasium
-from gymnasium.envs.registration import find_highest_version, get_env_id, parse_env_id
+from gymnasium.envs.registration import EnvSpec, find_highest_version, get_env_id, parse_env_id
 
 from tdgui.errors import InputError, bad_setting, suggest
 from tdgui.settings.sources import runs_code
+from tdgui.worlds.copying import Make
+from tdgui.worlds.generators import fixed_luck
+from tdgui.worlds.objects import family_named, is_environment
+from tdgui.worlds.scripts import explained, factory_in
 
 OBJECT = "<object>"  # ends the `env` setting of a run that was given an environment, not a name
 notices = logging.getLogger("tdgui")
@@ -39,18 +42,20 @@ def current_id(name: str) -> str:
             current = get_env_id(namespace, title, latest)
             notices.warning("%s is now %s, which is used in its place.", name, current)
             return current
-    raise bad_setting("env", name, f"Gymnasium has no such task. {suggest(name, gymnasium.registry)}")
+    close = suggest(name, gymnasium.registry)
+    raise bad_setting(
+        "env",
+        name,
+        f"Gymnasium has no such task. {close if close.endswith('?') else '`tdgui list` names those that tdgui knows.'} "
+        f"If another package registers it, put that package's name first: package:{name[:90]}",
+    )
 
 
-def family_of(env: Any) -> str:
-    """The name of a task that Gymnasium or tdgui ships, from an environment or its id. Else ""."""
-    if isinstance(env, str):
-        entry = gymnasium.registry[env].entry_point if env in gymnasium.registry else None
-        module, _, name = entry.partition(":") if isinstance(entry, str) else ("", "", "")
-    else:
-        module, name = type(env.unwrapped).__module__, type(env.unwrapped).__name__
-    shipped = module.startswith(("gymnasium.envs.toy_text", "gymnasium.envs.classic_control", "tdgui."))
-    return name.removesuffix("Env") if shipped else ""
+def family_of(name: str) -> str:
+    """The name of the task behind an id, if Gymnasium or tdgui ships its class. Else ""."""
+    entry = gymnasium.registry[name].entry_point if name in gymnasium.registry else None
+    module, _, title = entry.partition(":") if isinstance(entry, str) else ("", "", "")
+    return family_named(module, title)
 
 
 def source_of(name: str) -> tuple[Path, str | None] | None:
@@ -59,57 +64,37 @@ def source_of(name: str) -> tuple[Path, str | None] | None:
     return (Path(found[1]), found[2]) if found else None
 
 
-def maker(name: str, options: dict[str, Any]) -> Callable[..., Any]:
-    """A function that makes the environment; with `drawn=True`, one that renders frames if it can."""
-    source = source_of(name)
-    factory = _factory_in(*source) if source else None
-
-    def build(**more: Any) -> Any:
-        if factory:
-            return factory(**options, **more)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about newer versions and render modes
-            return gymnasium.make(name, max_episode_steps=-1, disable_env_checker=True, **options, **more)
-
-    def make(drawn: bool = False) -> Any:
-        if drawn:
-            os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
-            try:
-                return build(render_mode="rgb_array")
-            except Exception:
-                pass  # one that cannot render still trains
-        try:
-            env = build()
-        except Exception as error:
-            setting = "env_options" if options else "env"
-            cause = str(error).partition(" was raised from")[0]
-            reason = cause if isinstance(error, InputError) else f"{type(error).__name__}: {cause}"
-            raise InputError(f"{setting}: {name} could not be made: {reason}", setting) from error
-        if not isinstance(env, gymnasium.Env):
-            raise bad_setting("env", name, f"it gives a {type(env).__name__}, not a gymnasium.Env.")
-        return env
-
-    return make
+def maker(name: str, options: dict[str, Any], drawn: bool = False) -> Make:
+    """A function that makes the environment. A `drawn` one renders frames if it can."""
+    if source := source_of(name):
+        factory = factory_in(*source, options)
+    elif "max_episode_steps" in options:
+        raise bad_setting("env_options", options, "give the step limit as max_steps.")
+    else:
+        factory = partial(make_registered, gymnasium.registry.get(name, name))
+    return partial(made, name, factory, options, drawn)
 
 
-def _factory_in(path: Path, name: str | None) -> Callable[..., Any]:
-    """Runs the user's file, and finds `name`, `make_env` or its one environment class."""
-    if not path.is_file():
-        raise bad_setting("env", str(path), "there is no such file.")
-    if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.append(folder)  # for the file's own imports
+def make_registered(spec: EnvSpec | str, /, **options: Any) -> Any:
+    """The run keeps the step limit itself, so this has none."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about newer versions and render modes
+        return gymnasium.make(spec, max_episode_steps=-1, disable_env_checker=True, **options)
+
+
+def made(name: str, factory: Callable[..., Any], options: dict[str, Any], drawn: bool) -> Any:
+    if drawn:
+        os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+        with suppress(Exception), fixed_luck():  # one that cannot render still trains
+            if is_environment(env := factory(**options, render_mode="rgb_array")):
+                return env
     try:
-        names = runpy.run_path(str(path), run_name="tdgui_environment")
-    except (Exception, SystemExit) as error:
-        raise bad_setting("env", str(path), f"running it raised {type(error).__name__}: {error}") from error
-    own = [
-        key
-        for key, value in names.items()
-        if inspect.isclass(value) and value.__module__ == "tdgui_environment"
-        if issubclass(value, gymnasium.Env) and not issubclass(value, gymnasium.Wrapper)
-    ]
-    name = name or ("make_env" if "make_env" in names else own[0] if len(own) == 1 else "")
-    if not callable(factory := names.get(name)):
-        way = f"Name one, as in {path.name}:{own[0]}" if own else "Define a gymnasium.Env class or make_env()"
-        raise bad_setting("env", str(path), f"it is not clear which environment to use. {way}.")
-    return factory  # type: ignore[no-any-return]
+        with fixed_luck():
+            env = factory(**options)
+    except Exception as error:
+        setting = "env_options" if options else "env"
+        reason = str(error) if isinstance(error, InputError) else explained(error)
+        raise InputError(f"{setting}: {name} could not be made: {reason}", setting) from error
+    if isinstance(env, type) or not is_environment(env):
+        raise bad_setting("env", name, f"it gives a {type(env).__name__}, which has no reset and step to call.")
+    return env

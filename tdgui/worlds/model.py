@@ -1,6 +1,6 @@
 """Transition tables: what dynamic programming reads, and the world that steps by sampling them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -33,6 +33,17 @@ class Model:
         table = np.array([row + [(0, 0, 0, 0)] * (width - len(row)) for row in rows], float)
         chance, after, reward, terminated = np.moveaxis(table.reshape(states, actions, width, 4), -1, 0).copy()
         return cls(chance, after.astype("u4"), reward, terminated > 0, np.array(env.initial_state_distrib, float))
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether the chances are chances, the states are states, and the rewards are finite."""
+        states = len(self.next)
+        adds_up = np.allclose(self.chance.sum(axis=2), 1) and np.isclose(self.start.sum(), 1)
+        fits = self.start.shape == (states,) and self.next.max() < states
+        return bool(adds_up and fits and (self.start >= 0).all() and np.isfinite(self.reward).all())
+
+    def same_as(self, other: "Model") -> bool:
+        return all(np.array_equal(getattr(self, f.name), getattr(other, f.name)) for f in fields(self))
 
     def to_gymnasium(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
         columns = (part.tolist() for part in (self.chance, self.next, self.reward, self.terminated))

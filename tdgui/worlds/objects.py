@@ -1,18 +1,18 @@
-"""Looking into an environment object: its wrappers, a faithful copy, and a digest of what it is."""
+"""Looking into an environment object: its wrappers, and whose code it runs."""
 
-import copy
-import inspect
-from contextlib import suppress
+from types import FunctionType
 from typing import Any
 
 import gymnasium
-import numpy as np
-from gymnasium.utils import EzPickle
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
-from tdgui.errors import InputError
-
 HARMLESS_WRAPPERS = (OrderEnforcing, PassiveEnvChecker, TimeLimit)
+SHIPPED = ("gymnasium.envs.toy_text", "gymnasium.envs.classic_control", "tdgui.")
+
+
+def is_environment(value: Any) -> bool:
+    """Whether this object, or this class's objects, can be reset and stepped."""
+    return callable(getattr(value, "reset", None)) and callable(getattr(value, "step", None))
 
 
 def wrappers(env: Any) -> list[Any]:
@@ -28,48 +28,53 @@ def layers(env: Any) -> list[Any]:
     return [*wrappers(env), innermost(env)]
 
 
-def is_bare(env: Any) -> bool:
-    """Whether no wrapper changes what the environment does."""
-    return all(type(wrapper) in HARMLESS_WRAPPERS for wrapper in wrappers(env))
+def attributes(value: Any) -> dict[str, Any]:
+    return dict(getattr(value, "__dict__", {}))
+
+
+def functions_in(value: Any) -> list[FunctionType]:
+    """The functions that a class defines, or that an object holds."""
+    return [part for part in attributes(value).values() if isinstance(part, FunctionType)]
+
+
+def time_limits(env: Any) -> list[Any]:
+    return [wrapper for wrapper in wrappers(env) if isinstance(wrapper, TimeLimit)]
 
 
 def own_limit(env: Any) -> int | None:
-    return min((w._max_episode_steps for w in wrappers(env) if isinstance(w, TimeLimit)), default=None)
+    return min((wrapper._max_episode_steps for wrapper in time_limits(env)), default=None)
 
 
-def _is_data(value: Any) -> bool:
-    if isinstance(value, list | tuple | dict):
-        return all(map(_is_data, value.items() if isinstance(value, dict) else value))
-    return isinstance(value, int | float | str | np.ndarray | np.generic)
+def is_bare(env: Any) -> bool:
+    """Whether no wrapper changes what the environment does."""
+    found = layers(env)
+    return found[0] is env and all(type(wrapper) in HARMLESS_WRAPPERS for wrapper in found[:-1])
 
 
-def copy_of(env: Any) -> Any:
-    try:
-        twin = copy.deepcopy(env)
-    except Exception as error:
-        raise InputError(
-            f"env: evaluating and studies need a copy of the environment, and copying it raised "
-            f"{type(error).__name__}: {error}. Register it with Gymnasium and give its id.",
-            "env",
-        ) from error
-    if isinstance(env.unwrapped, EzPickle):  # copied by calling its constructor, which forgets later changes
-        vars(twin.unwrapped).update(copy.deepcopy({k: v for k, v in vars(env.unwrapped).items() if _is_data(v)}))
-    return twin
+def class_defining(kind: type, method: str) -> type | None:
+    """The class in whose body this method was written. None if it was put there afterwards."""
+    for base in kind.__mro__:
+        if method in vars(base):
+            code = getattr(vars(base)[method], "__code__", None)
+            return base if code and code.co_qualname == f"{base.__qualname__}.{method}" else None
+    return None
 
 
-def description(env: Any) -> list[bytes]:
-    """The code and the data of each layer. Two environments that behave differently seldom share one."""
-    parts = []
-    for layer in (*wrappers(env), env.unwrapped):
-        for name, value in sorted({**vars(type(layer)), **vars(layer)}.items()):
-            if inspect.isfunction(value):
-                with suppress(OSError):  # typed at a prompt
-                    parts.append(inspect.getsource(value).encode())
-                parts.append(
-                    value.__code__.co_code + repr([c for c in value.__code__.co_consts if _is_data(c)]).encode()
-                )
-            elif _is_data(value) and not name.startswith("__"):
-                parts.append(
-                    name.encode() + (value.tobytes() if isinstance(value, np.ndarray) else repr(value).encode())
-                )
-    return parts
+def is_patched(env: Any) -> bool:
+    """Whether `step` or `reset` has been replaced, on an object or on its class."""
+    return any(
+        method in attributes(layer) or class_defining(type(layer), method) is None
+        for layer in layers(env)
+        for method in ("step", "reset")
+    )
+
+
+def family_named(module: str, name: str) -> str:
+    """The family of a class that Gymnasium or tdgui ships: its name less "Env". Else ""."""
+    return name.removesuffix("Env") if module.startswith(SHIPPED) else ""
+
+
+def shipped_family(env: Any) -> str:
+    """The family of an environment that runs only the code of Gymnasium or tdgui. Else ""."""
+    kind = type(innermost(env))
+    return family_named(kind.__module__, kind.__name__) if is_bare(env) and not is_patched(env) else ""

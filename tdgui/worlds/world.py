@@ -30,6 +30,7 @@ class Board(NamedTuple):
     cells: Array  # a map letter for each cell
     moves: tuple[tuple[int, int], ...]  # (down, right) for each action
     grid: GridMap | None = None  # the map, if it is one of ours
+    numbers: dict[str, float] | None = None  # if not, the rewards and the slip of a map that does the same
 
 
 @dataclass(eq=False)
@@ -42,16 +43,21 @@ class World:
     env_actions: list[Any]  # what `env.step` takes for each column
     limit: int
     make_env: Callable[[], Any] | None  # makes an environment that can draw itself
-    model: Model | None = None
+    known_model: Model | None = None  # a compiled world's
     allowed: Array | None = None  # (states, actions), when masks are honoured
     board: Board | None = None
     observe: Callable[[Array], Any] | None = None  # a compiled world's observation in a pose
     family: str = ""  # which of the known tasks this is, however it is stepped
-    remake: Callable[[], "World"] | None = None  # makes a compiled world again, in any process
+    remake: Callable[[], Any] | None = None  # makes a compiled world again, in any process
     in_python: ClassVar[bool] = False  # whether each step calls the user's Python
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.remake, ()
+
+    @property
+    def model(self) -> Model | None:
+        """The transition table, where that tells the whole story. A Python world's may be withdrawn at any step."""
+        return self.known_model
 
     @property
     def shape(self) -> tuple[int, int]:

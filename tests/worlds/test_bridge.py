@@ -123,7 +123,7 @@ def test_an_observation_outside_the_space_is_named():
 
 
 def test_going_back_is_refused_when_the_environment_does_not_repeat_itself():
-    noisy = TransformReward(gymnasium.make("CliffWalking-v1"), lambda r: r + random.random())
+    noisy = TransformReward(gymnasium.make("CliffWalking-v1"), lambda r: r + random.SystemRandom().random())
     run = tdgui.train(env=noisy, steps=40)
     table = run.q
     with pytest.raises(tdgui.InputError, match="does not repeat"):
@@ -163,7 +163,7 @@ def test_a_python_file_is_run_only_when_the_user_names_it():
 
 
 def test_sarsa_can_be_driven_in_an_environment_that_does_not_repeat_itself():
-    noisy = TransformReward(gymnasium.make("CliffWalking-v1"), lambda r: r + random.random())
+    noisy = TransformReward(gymnasium.make("CliffWalking-v1"), lambda r: r + random.SystemRandom().random())
     run = tdgui.Run(env=noisy, algorithm="sarsa", initial_q=[[0, 10, 20, 30]] * 48, epsilon=0, alpha=1, gamma=1)
     first = run.step(action=0)
     assert run.step(action=1).next_state == 25 and run.q[36, 0] == first.reward + 10

@@ -1,3 +1,6 @@
+import gc
+import weakref
+from collections import defaultdict
 from pathlib import Path
 
 import gymnasium
@@ -6,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tdgui
+from tdgui.worlds.boards import map_of
 from tdgui.worlds.grid import parse_map
 
 UP, RIGHT, DOWN, LEFT = range(4)
@@ -101,3 +105,42 @@ def test_editing_mid_run_keeps_the_table_and_the_agent_adapts():
     assert run.train(episodes=200).evaluate().mean == -4 + 1
     run.go_to(episode=199)
     assert run.evaluate().mean == -2 + 1
+
+
+def outcomes_by_move(world):
+    """For each state and action's name, the chance of each (next state, reward, terminated)."""
+    found = defaultdict(float)
+    for state, row in world.model.to_gymnasium().items():
+        for action, outcomes in row.items():
+            for chance, after, reward, terminated in outcomes if world.model.reachable[state] else ():
+                found[state, world.action_names[action], after, round(reward, 12), terminated] += chance
+    return dict(found)
+
+
+@pytest.mark.parametrize(
+    ("env", "options"),
+    [
+        ("FrozenLake-v1", {"reward_schedule": (10, -3, -0.01)}),
+        ("FrozenLake8x8-v1", {"reward_schedule": (0, 1, 2), "is_slippery": False}),
+        ("FrozenLake-v1", {"desc": ["SHS", "FFG"], "success_rate": 0.123456789}),
+        ("FrozenLake-v1", {"desc": ["SG"], "success_rate": 0, "reward_schedule": (4, 5, 6)}),
+        ("FrozenLake-v1", {"success_rate": 1}),
+        ("CliffWalking-v1", {}),
+        ("CliffWalkingSlippery-v1", {}),
+    ],
+)
+def test_a_lake_or_the_cliff_becomes_a_map_with_the_same_transitions(env, options):
+    theirs = tdgui.Run(env=env, env_options=options).world
+    ours = tdgui.Run(env="tdgui/Grid-v0", env_options={"map": map_of(theirs).text()}).world
+    assert outcomes_by_move(ours) == pytest.approx(outcomes_by_move(theirs), rel=1e-12)
+    assert (ours.model.start == theirs.model.start).all()
+
+
+def test_large_maps_that_no_run_uses_are_let_go():
+    def world(goal):
+        text = f"goal = {goal}\nS" + "\n".join(["." * 399, *["." * 400] * 399])
+        return weakref.ref(tdgui.Run(env="tdgui/Grid-v0", env_options={"map": text}).world)
+
+    worlds = [world(goal) for goal in range(4)]
+    gc.collect()
+    assert [kept() is not None for kept in worlds] == [False, False, True, True]

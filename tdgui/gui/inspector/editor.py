@@ -17,7 +17,7 @@ from tdgui.gui.views.world import WorldView
 from tdgui.gui.widgets import button, column, label, row, scrolled
 from tdgui.run.diagnoses import OUT_OF_REACH
 from tdgui.worlds import grid
-from tdgui.worlds.catalogue import map_of
+from tdgui.worlds.boards import map_of
 from tdgui.worlds.envs import GRIDS
 from tdgui.worlds.grid import GridMap, parse_map
 

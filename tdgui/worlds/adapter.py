@@ -1,0 +1,148 @@
+"""One interface to every way that environments are written: Gymnasium's, the old Gym's, and plain classes."""
+
+import inspect
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from tdgui.errors import EnvError, brief
+from tdgui.worlds.generators import Generators
+from tdgui.worlds.objects import innermost, is_bare, shipped_family, time_limits
+
+NO_LIMIT = 2**62
+
+
+class BadAnswer(EnvError):
+    """What `reset` or `step` returned cannot be used."""
+
+
+class Adapter:
+    """Use it inside `in_use`. `step` gives the environment's own answer, which `five_values` reads."""
+
+    def __init__(self, env: Any, step_limit: int = 0) -> None:
+        self.inner = innermost(env)
+        self.generators = None if shipped_family(env) else Generators(env)
+        self.short_limits = [limit for limit in time_limits(env) if limit._max_episode_steps < step_limit]
+        if is_bare(env) and not _takes(self.inner.reset, "options"):
+            env = self.inner  # the wrappers of `gymnasium.make` work only with Gymnasium's own interface
+        self.env = env
+        self.step = env.step
+        self.takes_seed = _takes(env.reset, "seed")
+        self.seeds_np_random = not isinstance(self.inner, gymnasium.Env)
+        space = getattr(env, "observation_space", None)
+        parts = getattr(space, "spaces", None)
+        self.observes_pair = isinstance(parts, tuple) and len(parts) == 2 and isinstance(parts[1], Mapping)
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Borrows the generators, and lifts any time limit that is below the run's."""
+        with self.generators.borrowed() if self.generators else nullcontext():
+            lengths = [limit._max_episode_steps for limit in self.short_limits]
+            for limit in self.short_limits:
+                limit._max_episode_steps = NO_LIMIT
+            try:
+                yield
+            finally:
+                for limit, length in zip(self.short_limits, lengths, strict=True):
+                    limit._max_episode_steps = length
+
+    def reset(self, seed: int) -> tuple[Any, Any]:
+        """The first observation and the info of the episode that this seed gives."""
+        if self.generators:
+            self.generators.seed(seed)
+        if self.seeds_np_random:
+            answer = self._reset(seed)
+        else:
+            # A `reset` may never pass its seed on. If this one does, it replaces our generator, and is left to it.
+            self.inner.np_random = ours = np.random.default_rng(seed)
+            answer = self._reset(seed)
+            self.seeds_np_random = self.inner.np_random is not ours
+        if self._has_info(answer):
+            return answer[0], answer[1] or {}
+        return answer, {}
+
+    def _reset(self, seed: int) -> Any:
+        if self.takes_seed:
+            return self.env.reset(seed=seed)
+        if callable(getattr(self.inner, "seed", None)) and _takes(self.inner.seed, "seed"):
+            self.inner.seed(seed=seed)
+        return self.env.reset()
+
+    def _has_info(self, answer: Any) -> bool:
+        if not (isinstance(answer, tuple | list) and len(answer) == 2):
+            return False
+        if self.observes_pair:  # a bare observation also ends in a dict
+            return self.takes_seed
+        return isinstance(answer[1], dict) or answer[1] is None or (isinstance(answer[1], str) and not answer[1])
+
+
+def five_values(answer: Any) -> tuple[Any, Any, Any, Any, Any]:
+    """(observation, reward, terminated, truncated, info) from what `step` returned."""
+    if not isinstance(answer, tuple | list) or not 3 <= len(answer) <= 5:
+        raise BadAnswer(
+            f"The environment's step returned {brief(answer)}. It should return "
+            "(observation, reward, terminated, truncated, info) or (observation, reward, done, info)."
+        )
+    if len(answer) == 5:
+        return answer[0], answer[1], answer[2], answer[3], answer[4]
+    observation, reward, done = answer[:3]
+    last = answer[3] if len(answer) == 4 else None
+    if done is not True and done is not False:
+        done = flag("done", done)
+    if isinstance(last, dict):
+        truncated = bool(last.get("TimeLimit.truncated"))
+        return observation, reward, done and not truncated, truncated, last
+    return observation, reward, done, isinstance(last, bool | np.bool_) and last, {}
+
+
+def numbers_in(value: Any) -> list[float] | None:
+    """The numbers in a number, an array or a list of those. None if there is anything else."""
+    if isinstance(value, list | tuple):
+        parts = [numbers_in(part) for part in value]
+        return None if None in parts else [x for part in parts for x in part or ()]
+    if isinstance(value, str | bytes):
+        return None
+    try:
+        return [float(x) for x in np.ravel(value).tolist()]
+    except (TypeError, ValueError):
+        return None
+
+
+def number(field: str, value: Any) -> float:
+    found = numbers_in(value)
+    if found is None or len(found) != 1:
+        raise BadAnswer(f"The environment's step gave {field} = {brief(value)}. It should be one number.")
+    return found[0]
+
+
+def flag(field: str, value: Any) -> bool:
+    found = numbers_in(value)
+    if found not in ([0], [1]):
+        raise BadAnswer(f"The environment's step gave {field} = {brief(value)}. It should be True or False.")
+    return found == [1]
+
+
+def env_error(error: Exception) -> EnvError:
+    """What to tell the user about an exception that came from asking the environment."""
+    if isinstance(error, BadAnswer):
+        return error
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    ours = Path(place.filename).parent == Path(__file__).parent  # the call itself failed
+    where = "" if ours else f" at {Path(place.filename).name}, line {place.lineno}"
+    said = f": {error}" if str(error) else ""
+    return EnvError(f"The environment raised {type(error).__name__}{where}{said}")
+
+
+def _takes(method: Any, name: str) -> bool:
+    try:
+        inspect.signature(method).bind_partial(**{name: None})
+    except TypeError:
+        return False
+    except ValueError:  # compiled code has no signature
+        pass
+    return True

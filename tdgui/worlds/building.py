@@ -1,0 +1,149 @@
+"""From an environment to a world: its rows, its columns and its step limit, and how it is stepped."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+
+from tdgui.errors import EnvError, InputError
+from tdgui.settings import Settings, limits
+from tdgui.worlds import model as tables
+from tdgui.worlds import trial
+from tdgui.worlds.answers import ASKED
+from tdgui.worlds.boards import board_of
+from tdgui.worlds.bridge import Bridge
+from tdgui.worlds.buckets import Buckets, Dimension
+from tdgui.worlds.columns import Columns, columns_of
+from tdgui.worlds.copying import Make
+from tdgui.worlds.declared import columns_for, observation_space_of
+from tdgui.worlds.known import KNOWN, Known
+from tdgui.worlds.objects import innermost, own_limit, shipped_family
+from tdgui.worlds.origin import Origin
+from tdgui.worlds.rows import Survey, cut, rows_of
+from tdgui.worlds.spaces import dimensions_of, flattener
+from tdgui.worlds.trust import Trust, claimed_model
+from tdgui.worlds.world import Dynamics, World
+
+TRIAL_STEPS = 500  # that a user's own `P` has to fit before a run begins
+
+
+class Outline(NamedTuple):
+    """What an environment's table looks like, and when its episodes are cut off."""
+
+    space: Any  # of observations
+    dimensions: tuple[Dimension, ...]
+    columns: Columns
+    limit: int
+
+
+def outline_of(settings: Settings, env: Any, origin: Origin) -> Outline:
+    limit = settings.max_steps or own_limit(env) or _registered_limit(settings, env) or limits.DEFAULT_MAX_STEPS
+    if shipped_family(env) in KNOWN:
+        return shipped_outline(settings, env, limit)
+    space = observation_space_of(env, origin)
+    columns = columns_for(env, origin, space, settings.action_buckets)
+    survey = Survey(partial(origin.spare, limit), space, columns.actions, limit)
+    return Outline(space, rows_of(dimensions_of(space), settings, survey), columns, limit)
+
+
+def shipped_outline(settings: Settings, env: Any, limit: int) -> Outline:
+    """For a task that tdgui knows, which needs no trial steps."""
+    dimensions = dimensions_of(env.observation_space)
+    known = KNOWN.get(shipped_family(env), Known(()))
+    if len(known.dimensions) == len(dimensions):
+        dimensions = list(known.dimensions)
+    columns = columns_of(env.action_space, settings.action_buckets)
+    return Outline(env.observation_space, cut(dimensions, settings, lambda: np.zeros(0)), columns, limit)
+
+
+def _registered_limit(settings: Settings, env: Any) -> int | None:
+    """An environment that we made from an id has no time limit of its own."""
+    own_spec = getattr(innermost(env), "spec", None)
+    name = settings.env.rpartition(":")[2]
+    spec = gymnasium.registry.get(own_spec.id if own_spec and own_spec.id.startswith(name) else name)
+    return spec.max_episode_steps if spec else None
+
+
+def python_world(settings: Settings, env: Any, origin: Origin, outline: Outline) -> Bridge:
+    parts = _parts(settings, env, outline)
+    follows_masks = settings.action_mask and parts["allowed"] is None
+    if follows_masks:  # filled in as states are seen
+        parts["allowed"] = np.ones((parts["buckets"].rows, len(outline.columns.actions)), bool)
+    trust = Trust(None if follows_masks else claimed_model(env), outline.limit)
+    if trust.holds and not shipped_family(env):
+        _try_out(trust, origin, outline)
+    return Bridge(env=env, origin=origin, trust=trust, make_env=None, **parts)
+
+
+def compiled_world(settings: Settings, env: Any, limit: int, make_drawn: Make) -> World | None:
+    """None if the environment is not the one that the compiled code imitates."""
+    known = KNOWN.get(shipped_family(env))
+    model = claimed_model(env)
+    if model is None and not (known and known.physics):
+        return None
+    parts = _parts(settings, env, shipped_outline(settings, env, limit))
+    parts["make_env"] = make_drawn
+    if known and known.physics:
+        options = tuple(float(getattr(innermost(env), name)) for name in known.physics_options)
+        dynamics = Dynamics(known.physics.reset, known.physics.step, (parts["buckets"].axes, options))
+        return World(dynamics=dynamics, observe=known.physics.observe, **parts)
+    assert model
+    return World(dynamics=Dynamics(tables.reset, tables.step, model.packed), known_model=model, **parts)
+
+
+def _parts(settings: Settings, env: Any, outline: Outline) -> dict[str, Any]:
+    """The fields that every kind of world has."""
+    inner = innermost(env)
+    family = shipped_family(env)
+    known = KNOWN.get(family, Known(tuple(getattr(inner, "action_names", ())) if family else ()))
+    names, actions = outline.columns
+    dimensions = outline.dimensions
+    if family and hasattr(inner, "state_names"):
+        dimensions = (replace(dimensions[0], labels=inner.state_names),)
+    buckets = Buckets(dimensions, flattener(outline.space))
+    if buckets.rows * len(actions) > limits.TABLE_CELLS:
+        raise InputError(
+            f"buckets = {list(buckets.counts)}: a table of {buckets.rows:,} states and {len(actions)} actions "
+            f"is over the limit of {limits.TABLE_CELLS:,} cells. Use fewer buckets.",
+            "buckets",
+        )
+
+    # A grid's or the taxi's one number reads better as several.
+    board = board_of(inner, family)
+    if board:
+        buckets.shown = (Dimension("row", len(board.cells)), Dimension("column", len(board.cells[0])))
+    elif len(known.dimensions) > len(dimensions):
+        buckets.shown = known.dimensions
+
+    allowed = None
+    if (settings.action_mask or family == "MaximizationBias") and family and hasattr(inner, "action_mask"):
+        allowed = np.array([inner.action_mask(state) for state in range(buckets.rows)], bool)
+    return {
+        "name": settings.env,
+        "space": outline.space,
+        "buckets": buckets,
+        "action_names": list(known.actions or names),
+        "env_actions": actions,
+        "limit": outline.limit,
+        "allowed": allowed,
+        "board": board,
+        "family": family,
+    }
+
+
+def _try_out(trust: Trust, origin: Origin, outline: Outline) -> None:
+    actions = outline.columns.actions
+    episodes: list[list[bytes]] = []
+    try:
+        with origin.spare(outline.limit) as adapter:
+            columns = trial.random_columns(len(actions), TRIAL_STEPS)
+            for answer in trial.until_failure(trial.play(adapter, outline.space, actions, columns)):
+                if np.frombuffer(answer)[ASKED] < 0:
+                    episodes.append([])
+                episodes[-1].append(answer)
+    except EnvError:
+        trust.holds = False
+    for episode in episodes:
+        trust.witness(episode)

@@ -1,0 +1,117 @@
+"""The observations and actions of an environment, however it declares them."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import pairwise
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from tdgui.errors import EnvError, InputError, brief
+from tdgui.worlds import trial
+from tdgui.worlds.adapter import BadAnswer, env_error, numbers_in
+from tdgui.worlds.answers import ASKED, OBSERVATION
+from tdgui.worlds.columns import Columns, columns_of
+from tdgui.worlds.origin import Origin
+
+# The attributes in which plain classes say it: a count, or a list.
+STATES = ("observation_space", "n_states", "num_states", "nS", "n_state", "state_space", "states")
+ACTIONS = (
+    "action_space", "actions", "possible_actions", "possibleActions", "ACTIONS", "n_actions", "num_actions", "nA",
+    "n_action", "action_size",
+)  # fmt: skip
+TRIAL_STEPS = 300
+
+
+def observation_space_of(env: Any, origin: Origin) -> Any:
+    """Where none is declared, it is as unbounded as can be, with the form of the first observation."""
+    if (space := as_space(getattr(env, "observation_space", None))) is not None:
+        return space
+    with origin.spare() as adapter:
+        try:
+            observation = adapter.reset(0)[0]
+        except Exception as error:
+            raise env_error(error) from error
+    states = _listed(env, STATES)
+    if isinstance(observation, Integral) and states and all(isinstance(state, Integral) for state in states):
+        return spaces.Discrete(max(states) - min(states) + 1, start=min(states))
+    return _space_around(observation)
+
+
+def columns_for(env: Any, origin: Origin, observations: Any, values: int) -> Columns:
+    if (space := as_space(getattr(env, "action_space", None))) is not None:
+        return columns_of(space, values)
+    listed = _listed(env, ACTIONS)
+    if not listed:
+        raise InputError(
+            "env: it does not say what its actions are. In its __init__, set self.action_space = "
+            "gymnasium.spaces.Discrete(4), or self.actions to a list of them.",
+            "env",
+        )
+    numbered = columns_of(spaces.Discrete(len(listed)), values)
+    if all(isinstance(action, Integral) and action == i for i, action in enumerate(listed)):
+        return numbered
+    # Its `step` may take an item of the list or a position in it. The right one gives the most different moves.
+    actions = max(listed, numbered.actions, key=lambda actions: _moves(origin, observations, actions))
+    return Columns([action if isinstance(action, str) else f"action {action}" for action in listed], actions)
+
+
+def as_space(space: Any) -> Any:
+    """A Gymnasium space, also for one of the old Gym's. None for anything else."""
+    if isinstance(space, spaces.Space):
+        return space
+    match type(space).__name__:
+        case "Box":
+            return spaces.Box(space.low, space.high, dtype=space.dtype)
+        case "MultiDiscrete":
+            return spaces.MultiDiscrete(space.nvec)
+        case "MultiBinary":
+            return spaces.MultiBinary(space.n)
+        case "Tuple":
+            return spaces.Tuple(map(as_space, space.spaces))
+        case "Dict":
+            return spaces.Dict([(key, as_space(part)) for key, part in space.spaces.items()])
+    if isinstance(getattr(space, "n", None), Integral):
+        return spaces.Discrete(space.n, start=getattr(space, "start", 0))
+    return None
+
+
+def _listed(env: Any, names: tuple[str, ...]) -> Any:
+    """The items of the first of these attributes that is a count or a collection."""
+    for name in names:
+        value = getattr(env, name, None)
+        if isinstance(value, Integral):
+            return range(int(value))
+        if isinstance(value, np.ndarray):
+            return value.tolist()
+        if isinstance(value, set | frozenset):
+            return sorted(value, key=repr)  # a set's own order differs between processes
+        if isinstance(value, list | tuple | range | Mapping):
+            return list(value)
+    return []
+
+
+def _space_around(observation: Any) -> Any:
+    if isinstance(observation, dict):
+        return spaces.Dict([(key, _space_around(part)) for key, part in observation.items()])
+    if isinstance(observation, tuple | list) and not all(map(np.isscalar, observation)):
+        return spaces.Tuple(map(_space_around, observation))
+    if not (found := numbers_in(observation)):
+        raise BadAnswer(
+            f"The environment's reset gave observation = {brief(observation)}. It should be a number, "
+            "or a tuple, list, array or dict of numbers."
+        )
+    return spaces.Box(-np.inf, np.inf, (len(found),), np.float64)
+
+
+def _moves(origin: Origin, observations: Any, actions: Any) -> int:
+    """How many different changes of observation these actions bring about. −1 if the environment refuses them."""
+    columns = trial.random_columns(len(actions), TRIAL_STEPS)
+    with suppress(EnvError), origin.spare() as adapter:
+        answers = map(np.frombuffer, trial.play(adapter, observations, actions, columns))
+        steps = [(before, after) for before, after in pairwise(answers) if after[ASKED] >= 0]
+        moves = {(tuple(before[OBSERVATION:]), tuple(after[OBSERVATION:])) for before, after in steps}
+        return sum(before != after for before, after in moves)
+    return -1

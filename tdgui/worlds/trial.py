@@ -1,0 +1,49 @@
+"""Seeded random play in a spare environment, to see what it shows before a run begins."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from tdgui.errors import EnvError
+from tdgui.worlds.adapter import Adapter, env_error, five_values
+from tdgui.worlds.answers import Reader
+
+EPISODE_STEPS = 500
+
+
+def random_columns(actions: int, steps: int) -> list[int]:
+    return list(np.random.default_rng(0).integers(actions, size=steps).tolist())
+
+
+def roaming_columns(actions: int, steps: int) -> list[int]:
+    """Each action is repeated for a while, which reaches the far end of a corridor where single steps do not."""
+    generator = np.random.default_rng(0)
+    repeats = generator.zipf(1.7, steps).clip(max=200)
+    return list(np.repeat(generator.integers(actions, size=steps), repeats)[:steps].tolist())
+
+
+def play(
+    adapter: Adapter, space: Any, actions: list[Any], columns: list[int], limit: int = EPISODE_STEPS
+) -> Iterator[bytes]:
+    """The answers to these actions, with a reset at each ending and every `limit` steps."""
+    reader = Reader(space)
+    over = True
+    try:
+        for count, column in enumerate(columns):
+            if over or count % limit == 0:
+                yield reader.row(-1 - count, adapter.reset(count)[0], 0, False, False)
+            observation, reward, terminated, truncated, _ = five_values(adapter.step(actions[column]))
+            yield reader.row(column, observation, reward, terminated, truncated)
+            over = terminated or truncated
+    except Exception as error:
+        raise env_error(error) from error
+
+
+def until_failure(answers: Iterator[bytes]) -> Iterator[bytes]:
+    """An environment that fails after its first step has still shown something. The run will report the failure."""
+    yield from list(islice(answers, 2))
+    with suppress(EnvError):
+        yield from answers
