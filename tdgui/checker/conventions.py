@@ -19,7 +19,8 @@ from tdgui.files.delimited import Sheet
 from tdgui.files.fitting import as_array, squeezed
 from tdgui.files.tables import TableFile
 from tdgui.run.start import Start, start_from_settings
-from tdgui.worlds.spaces import UNBOUNDED, dimensions_of
+from tdgui.worlds.rows import UNBOUNDED
+from tdgui.worlds.spaces import dimensions_of
 from tdgui.worlds.world import World
 
 Ranges = tuple[tuple[float, float], ...]

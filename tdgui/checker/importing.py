@@ -14,8 +14,9 @@ from tdgui.run import Run
 from tdgui.run.start import Start, settings_and_env, start_from_settings
 from tdgui.settings import Settings, Source
 from tdgui.settings.model import WORLD, overlay
-from tdgui.settings.sources import require_consent
+from tdgui.settings.sources import require_consent, runs_code
 from tdgui.settings.validation import plain
+from tdgui.worlds.loading import OBJECT
 from tdgui.worlds.options import OPTIONS
 from tdgui.worlds.world import World
 
@@ -75,7 +76,7 @@ def _settings_for(file: TableFile, source: Source, overrides: dict[str, Any]) ->
             overrides["env_options"] = said["env_options"] | overrides["env_options"]
         overrides.pop("env", None)
         kept = [*WORLD, "gamma"]
-    elif _unversioned(said.get("env")) == _unversioned(settings_and_env(source, overrides)[0].env):
+    elif _kind_of_task(said.get("env")) == _kind_of_task(settings_and_env(source, overrides)[0].env):
         kept = [*LAYOUT] if source else [*LAYOUT, "gamma"]
     else:
         kept = []
@@ -85,8 +86,10 @@ def _settings_for(file: TableFile, source: Source, overrides: dict[str, Any]) ->
     return settings_and_env(source, overlay(stored, overrides))
 
 
-def _unversioned(env: Any) -> str:
-    """An id less its version, since the course's Taxi-v3 is today's Taxi-v4."""
+def _kind_of_task(env: Any) -> str:
+    """An id less its version, since the course's Taxi-v3 is today's Taxi-v4. One's own code goes by many names."""
+    if runs_code(env) or str(env).endswith(OBJECT):
+        return OBJECT
     return str(env).lower().partition("-v")[0]
 
 
@@ -95,7 +98,7 @@ def _other_task(file: TableFile, start: Start) -> str:
     options = file.settings.get("env_options", {})
     if env is None or not isinstance(options, dict):
         return ""
-    if _unversioned(env) == _unversioned(start.world.name):
+    if _kind_of_task(env) == _kind_of_task(start.world.name):
         judged = all_options(start.world, start.settings.env_options)
         if all_options(start.world, options) == judged:
             return ""

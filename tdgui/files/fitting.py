@@ -70,7 +70,7 @@ def _from_records(records: list[dict[Any, Any]], world: World) -> Any:
 
     state = field(labels.STATE_HEADINGS)
     action = field(labels.ACTION_HEADINGS)
-    value = field(labels.Q_HEADINGS[:-1]) or field(labels.Q_HEADINGS)
+    value = field(labels.Q_HEADINGS) or field(("value",))
     if state is None:
         return [_in_order(record, world) for record in records]
     if value is None or labels.action_columns(records[0], world):

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 from tdgui.errors import InputError, brief
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.world import World
 
-STATE_HEADINGS = ("state", "s", "stateid", "stateindex", "observation", "obs")
+STATE_HEADINGS = ("state", "s", "stateid", "stateindex", "cell", "observation", "obs")
 ACTION_HEADINGS = ("action", "a", "actionid", "actionindex", "actionname")
-Q_HEADINGS = ("q", "qvalue", "qvalues", "qval", "q(s,a)", "qsa", "actionvalue", "value")
-OTHER_QUANTITIES = ("v", "value", "visits", "count", "n", "reward", "best", "bestaction", "policy", "max", "maxq")
+Q_HEADINGS = ("q", "qvalue", "qvalues", "qval", "q(s,a)", "qsa", "actionvalue")
+OTHER_QUANTITIES = ("v", "value", "visits", "count", "n", "reward", "action", "best", "bestaction", "policy", "maxq")
 
 ARROWS = {"←": "left", "↓": "down", "→": "right", "↑": "up"}
 COMPASS = {"up": "north", "down": "south", "left": "west", "right": "east"}
@@ -21,7 +23,8 @@ SAME_ACTION = (
     ("pickup", "pick"),
     ("dropoff", "drop"),
 )
-FILLERS = ("q", "a", "action", "value", "val", "move", "go", "push")  # words around an action's name in a heading
+# Words that stand around an action's name or number in a heading.
+FILLERS = ("q", "a", "action", "act", "value", "val", "v", "column", "col", "move", "go", "push")
 SAME_DIMENSION = (
     ("row", "r", "i", "taxirow"),
     ("column", "col", "c", "j", "taxicol"),
@@ -43,59 +46,78 @@ def _spellings(name: str, groups: Iterable[Sequence[str]]) -> set[str]:
     return {name}.union(*(group for group in groups if name in group))
 
 
-def _pieces(heading: object) -> tuple[str, list[int]]:
-    """The words of a heading, less fillers, and its numbers."""
-    text = re.sub(r"^q\s*[(\[]\s*s\s*,", "", str(heading).lower())
+class Heading(NamedTuple):
+    words: str  # joined, without fillers
+    numbers: tuple[int, ...]
+
+
+@lru_cache(maxsize=1024)  # a dict of dicts repeats its headings for every state
+def _parsed(heading: str) -> Heading:
+    text = re.sub(r"^q\s*[(\[]\s*s\s*,|[.,]0+$", "", heading.lower())
     words = [ARROWS.get(piece, piece) for piece in re.findall(r"[^\W\d_]+|[←↓→↑]", text)]
-    words = [piece for piece in dict.fromkeys(words) if piece not in FILLERS]
-    return "".join(words), [int(number) for number in re.findall(r"-?\d{1,9}", re.sub(r"[.,]0+$", "", text))]
+    numbers = re.findall(r"(?<!\w)-\d{1,9}|\d{1,9}", text)
+    return Heading("".join(w for w in dict.fromkeys(words) if w not in FILLERS), tuple(map(int, numbers)))
+
+
+def _plain_names(world: World) -> dict[str, int]:
+    """The actions that have a name of words alone, as "push left" has and "action 2" has not."""
+    names = [_parsed(name) for name in world.action_names]
+    return {name.words: a for a, name in enumerate(names) if name.words and not name.numbers}
 
 
 def has_named_actions(world: World) -> bool:
-    return any(_pieces(name)[0] and not _pieces(name)[1] for name in world.action_names)
-
-
-def action_of(heading: object, world: World) -> int | None:
-    """The column in "up", "Q(up)", "north", "↑", "3", "action 3" or "up (3)"."""
-    exact = [a for a, name in enumerate(world.action_names) if name == str(heading).strip()]
-    if exact:
-        return exact[0]
-    said, numbers = _pieces(heading)
-    if not said:
-        return numbers[0] if len(numbers) == 1 and 0 <= numbers[0] < world.shape[1] else None
-    names = [_pieces(name)[0] for name in world.action_names]
-    matches = [a for a, name in enumerate(names) if said == name]
-    matches = matches or [a for a, name in enumerate(names) if said in _spellings(name, SAME_ACTION)]
-    return matches[0] if len(matches) == 1 and numbers in ([], matches) else None
+    return bool(_plain_names(world))
 
 
 def actions_of(headings: Iterable[object], world: World) -> list[int | None]:
-    """Each heading's column. Initials, and numbers from 1, count only when every action is there."""
-    headings = list(headings)
-    count = world.shape[1]
-    pieces = [_pieces(heading) for heading in headings]
-    numbers = [found[0] if len(found) == 1 and not said else None for said, found in pieces]
-    if set(numbers) - {None} == set(range(1, count + 1)):
-        return [number and number - 1 for number in numbers]
+    """The column that each heading means: "up", "Q(up)", "north", "U", "↑", "3", "action 3" or "up (3)"."""
+    texts = [str(heading).strip() for heading in headings]
+    parsed = [_parsed(text) for text in texts]
+    exact = {name: a for a, name in enumerate(world.action_names)}
+    by_words = _by_words({heading.words for heading in parsed}, world)
+    by_number = _by_number({heading.numbers for heading in parsed if not heading.words}, world)
 
-    names = [_pieces(name)[0] for name in world.action_names]
-    for spelled in (names, [COMPASS.get(name, name) for name in names]):
-        initials = {name[:1]: a for a, name in enumerate(spelled) if name}
-        found = [initials.get(said) for said, _ in pieces]
-        if len(set(found) - {None}) == count:
-            return found
-    return [action_of(heading, world) for heading in headings]
+    def column(heading: Heading) -> int | None:
+        if not heading.words:
+            return by_number.get(heading.numbers)
+        action = by_words.get(heading.words)
+        return action if heading.numbers in ((), (action,)) else None
+
+    return [exact.get(text, column(heading)) for text, heading in zip(texts, parsed, strict=True)]
+
+
+def _by_words(said: set[str], world: World) -> dict[str, int]:
+    """Initials count only when every action's is there."""
+    names = _plain_names(world)
+    for spelled in (names, {COMPASS.get(name, name): a for name, a in names.items()}):
+        initials = {name[0]: a for name, a in spelled.items()}
+        if len(initials) == world.shape[1] and initials.keys() <= said:
+            return initials
+    return {other: a for name, a in names.items() for other in _spellings(name, SAME_ACTION)} | names
+
+
+def _by_number(said: set[tuple[int, ...]], world: World) -> dict[tuple[int, ...], int]:
+    """Numbers are the task's own actions, or count from 1 if every action is there, or else count from 0."""
+    count = world.shape[1]
+    numbers = {found[0] for found in said if len(found) == 1}
+    first = world.env_actions[0]
+    if isinstance(first, int) and numbers <= set(range(first, first + count)):
+        origin = first
+    else:
+        origin = 1 if numbers == set(range(1, count + 1)) else 0
+    return {(origin + a,): a for a in range(count)}
 
 
 def action_columns(headings: Iterable[object], world: World) -> list[int] | None:
     """Where each action is among the headings, if they name every action once, and no action beyond."""
-    headings = list(headings)
+    headings = [str(heading) for heading in headings]
     actions = actions_of(headings, world)
     count = world.shape[1]
-    beyond = any(a is None and _pieces(heading) == ("", [count]) for heading, a in zip(headings, actions, strict=True))
-    if beyond or sorted(a for a in actions if a is not None) != list(range(count)):
+    beyond = any(a is None and _parsed(text) == ("", (count,)) for text, a in zip(headings, actions, strict=True))
+    found = sorted((a, place) for place, a in enumerate(actions) if a is not None)
+    if beyond or [a for a, _ in found] != list(range(count)):
         return None
-    return [actions.index(a) for a in range(count)]
+    return [place for _, place in found]
 
 
 def dimension_columns(headings: Sequence[str], world: World) -> list[int] | None:
@@ -113,7 +135,10 @@ def dimension_columns(headings: Sequence[str], world: World) -> list[int] | None
 
 def parts_of(label: object) -> list[str]:
     """What a label or a key is made of: (13, 2, False), "13_2_False" and "((13, 2), False)" each have three parts."""
-    text = NUMPY_WRAPPING.sub("", str(label))
+    text = re.sub(r"(?<=\d):\s.*", "", str(label))  # 12: row 3, column 0
+    if text.isdecimal():
+        return [text]
+    text = NUMPY_WRAPPING.sub("", text)
     if single := re.fullmatch(r"(?:[^\W\d]|\s)*(-?\d+)(?:\.0+|,00+)?", text):  # s12, state 12, 12.0
         return [single[1]]
     parts = re.split(r"[,;|]|(?<=\d)(?:[\s_]+|-(?=\d))", re.sub(r"[()\[\]'\"]", "", text))
@@ -125,8 +150,16 @@ def _number(part: str, dimension: Dimension | None) -> int | None:
         return dimension.labels.index(part)
     if part.lower() in TRUTHS:
         return TRUTHS[part.lower()]
-    whole = re.fullmatch(r"(?:[^\W\d]|\s)*(-?\d{1,12})(?:[.,]0+)?", part)
-    return int(whole[1]) if whole else None
+    return whole_number(part if part.isdecimal() else re.sub(r"^(?:[^\W\d]|\s)+", "", part))  # row 3
+
+
+def whole_number(text: str) -> int | None:
+    """The number in 12, 12.0 or np.savetxt's 1.2e+01."""
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    return int(number) if number.is_integer() else None
 
 
 def place_of(parts: Sequence[str], world: World) -> tuple[int, ...] | None:

@@ -11,9 +11,10 @@ from tdgui.errors import InputError, brief
 OPENING = re.compile(
     r"\A\s*(?:\w+ *= *)?(?=\[|(?:np\.)?array\()|^(?:[^\n{(,;]*[=:] *)?(?=\{|defaultdict\(|OrderedDict\()", re.MULTILINE
 )
+ITEM = re.compile(r'^([^][\n]{0,200}?[\w)"])[-=>:;,\t ]{1,9}"?(\[[^][]+\])"? *$', re.MULTILINE)
 FACTORY = re.compile(r"\bdefaultdict\([^{]*")  # such as <function <lambda> at 0x7f>, which is not Python
 MISSING_COMMA = re.compile(r"(?<=[\w.\]])\s+(?=[-\w.\[])")  # NumPy prints only spaces between values
-NAMES = {"inf": math.inf, "nan": math.nan, "True_": True, "False_": False, "true": True, "false": False}
+NAMES = {"inf": math.inf, "nan": math.nan, "True_": True, "False_": False}
 WRAPPERS = re.compile(r"array|tensor|dict|OrderedDict|(float|u?int)\d*|(bool|str)_?")
 
 
@@ -22,6 +23,21 @@ def printed_part(text: str) -> str | None:
     text = text.strip()
     opening = OPENING.search(text[:1000])
     return text[opening.end() :] if opening and text.endswith(("]", "}", ")")) else None
+
+
+def printed_rows(text: str) -> dict[str, Any]:
+    """A dict that was written an item a line, as `state: [0.1 0.2]` or as a CSV of two columns. Else it is empty."""
+    first = ITEM.search(text[:1000])
+    if first is None or text.count("\n", 0, first.start()) > 1:
+        return {}
+    body = text[first.start() :]
+    if ITEM.sub("", body).strip():
+        return {}
+    indexed = text.startswith(",")  # pandas puts its own numbers first, under an empty heading
+    items = [(key.partition(",")[2] if indexed else key, row) for key, row in ITEM.findall(body)]
+    if len(dict(items)) < len(items):
+        raise InputError("two of its lines give values for the same state. Keep one of them.")
+    return {key: read_printed(row) for key, row in items}
 
 
 def read_printed(text: str) -> Any:

@@ -2,20 +2,22 @@
 
 import math
 import re
+import string
 from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.errors import InputError, brief, within
+from tdgui.errors import InputError, brief
 from tdgui.files import labels
 from tdgui.files.delimited import Row, Sheet, count_numbers
 from tdgui.files.labels import word
 from tdgui.worlds.world import World
 
 SAMPLE = 50  # rows that are enough to tell what a column holds
-OUR_LABEL = re.compile(r"(\d+): (.+)")  # 12: row 3, column 0
+OUR_LABEL = re.compile(r"(\d+):\s(.+)")  # 12: row 3, column 0
+TITLE = re.compile(r"\b(q|table|values)\b|[:=]", re.IGNORECASE)  # what marks a line of words as a sentence
 INDEX_HEADING = re.compile(r"|unnamed:\d+|index|id|#|level\d+")
 
 
@@ -44,7 +46,7 @@ def table_in(sheet: Sheet, world: World) -> Array:
     if states is None:
         return table
     _refuse_repeats(states, block)
-    if not _all_or_visited(states, world):
+    if len(columns) > world.shape[1] or not _all_or_visited(states, world):
         return table
     whole = np.zeros((world.shape[0], len(columns)))
     whole[states] = table
@@ -113,8 +115,8 @@ def _header_among(above: list[Row], width: int, separator: str, world: World) ->
         if labels.action_columns(row.cells, world):
             return row.cells
     cells = above[-1].cells if above else []
-    if separator == " " and not any(labels.action_of(cell, world) is not None for cell in cells if cell.isalpha()):
-        return cells if len(cells) == width and word(cells[0]) in labels.STATE_HEADINGS else []  # else a sentence
+    if separator == " " and (len(cells) > width or TITLE.search(" ".join(cells))):
+        return []
     return cells if len(cells) >= min(width, world.shape[1]) else []
 
 
@@ -123,12 +125,14 @@ def _numbers_the_columns(rows: list[Row], states: int) -> bool:
     if len(rows) < 2:
         return False
     cells = rows[0].cells
+    if not cells[0] and all(row.cells[0] for row in rows[1:SAMPLE]):  # the corner above the labels is empty
+        return True
     counted = sorted(int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10)
     if not counted or counted[0] > 1 or counted != list(range(counted[0], counted[0] + len(counted))):
         return False
     if count_numbers(cells) > len(counted):
         return False
-    if not cells[0] or word(cells[0]) in labels.STATE_HEADINGS or len(rows) == states + 1:
+    if word(cells[0]) in labels.STATE_HEADINGS or len(rows) == states + 1:
         return True
     below = (cell for row in rows[1:] for cell in row.cells[-len(counted) :])
     return len(counted) > 1 and not any(cell.lstrip("-").isdecimal() for cell in below)
@@ -146,8 +150,7 @@ def _action_columns(block: Block, world: World) -> list[int]:
     if labelled and all(_whole(sample.column(place)) for place in leading):
         return columns[len(leading) :]
     # An index in a table that has lost a column must not stand in for it.
-    counts_up = block.column(0) == [str(state) for state in range(len(block.rows))]
-    return columns[1:] if counts_up and not _whole(sample.column(block.width - 1)) else columns
+    return columns[1:] if _counts_up(sample.column(0)) and not _whole(sample.column(block.width - 1)) else columns
 
 
 def _despite_headings(block: Block, columns: list[int], world: World) -> list[int]:
@@ -158,9 +161,9 @@ def _despite_headings(block: Block, columns: list[int], world: World) -> list[in
     said = [headings[place] for place in columns]
     if len(columns) != world.shape[1] and (len(columns) == 1 or all(map(str.isdecimal, said))):
         return columns  # V, a flat table, or the wrong shape, which the caller names
-    letters = all(len(heading) <= 1 and not heading.isdecimal() for heading in said)
+    lettered = "".join(said) in ("", string.ascii_lowercase[: len(said)])  # as a spreadsheet names its columns
     unnamed = not labels.has_named_actions(world) and not set(said) & set(labels.OTHER_QUANTITIES)
-    if len(columns) == world.shape[1] and (letters or unnamed):
+    if len(columns) == world.shape[1] and (lettered or unnamed):
         return columns
     raise InputError(
         f"the headings {brief(block.header)} do not say which column is which action. Head one column for each of "
@@ -169,7 +172,12 @@ def _despite_headings(block: Block, columns: list[int], world: World) -> list[in
 
 
 def _whole(cells: list[str]) -> bool:
-    return all(re.fullmatch(r"-?\d+([.,]0+)?", cell) for cell in cells)
+    return all(labels.whole_number(cell) is not None for cell in cells)
+
+
+def _counts_up(cells: list[str]) -> bool:
+    numbers = [labels.whole_number(cell) for cell in cells]
+    return len(cells) > 1 and numbers in (list(range(len(cells))), list(range(1, len(cells) + 1)))
 
 
 def _numbers(sheet: Sheet, rows: list[Row], columns: list[int]) -> Array:
@@ -189,14 +197,23 @@ def _state_columns(block: Block, taken: list[int], world: World) -> list[int]:
         raise InputError(f"the headings {brief(block.header)} name the state twice. Keep one of those columns.")
     if found := named or labels.dimension_columns(block.header, world):
         return found
-    before = list(range(min(taken)))
-    headings = [word(heading) for heading in block.header[: len(before)]]
-    if all(INDEX_HEADING.fullmatch(heading) for heading in headings):
+    headings = [word(heading) for heading in block.header] or [""] * block.width
+    sample = block._replace(rows=block.rows[:SAMPLE])
+    before = [
+        place
+        for place in range(min(taken))
+        if headings[place] not in labels.OTHER_QUANTITIES
+        and any(labels.place_of(labels.parts_of(cell), world) for cell in sample.column(place))
+    ]
+    unknown = [place for place in before if not INDEX_HEADING.fullmatch(headings[place])]
+    if not unknown:
         return before if len(before) == len(world.buckets.counts) else before[:1]
-    before = [place for place in before if not INDEX_HEADING.fullmatch(headings[place])]
-    in_order = world.board is None and all(re.search(r"\d", headings[place]) for place in before)  # s0, s1, s2
-    if len(before) == 1 or (in_order and len(before) == len(world.buckets.counts)):
-        return before
+    numbered = world.board is None and all(re.search(r"\d", headings[place]) for place in unknown)  # s0, s1, s2
+    if numbered and len(unknown) == len(world.buckets.counts):
+        return unknown
+    # A column of bare numbers could be anything, unless it counts the lines.
+    if len(unknown) == 1 and (_counts_up(sample.column(unknown[0])) or not count_numbers(sample.column(unknown[0]))):
+        return unknown
     raise InputError(
         f"the headings {brief(block.header)} do not say which state a line is about. Head one column state, or one "
         f"for each of {', '.join(dimension.name for dimension in world.buckets.shown)}."
@@ -213,12 +230,12 @@ def _states(block: Block, taken: list[int], world: World) -> list[int] | None:
     if all(ours):
         return _our_states([label for label in ours if label], block, world)
     parts = [list(cells) if len(cells) > 1 else labels.parts_of(cells[0]) for cells in lines]
-    if not any(labels.place_of(label, world) for label in parts) and not block.headed(labels.STATE_HEADINGS):
+    strange = [place for place, label in enumerate(parts) if labels.place_of(label, world) is None]
+    if len(strange) == len(parts) and not block.headed(labels.STATE_HEADINGS):
         return None
-    for row, label in zip(block.rows, parts, strict=True):
-        if labels.place_of(label, world) is None:
-            with within(f"line {row.line}"):
-                labels.states_of([label], world)
+    for place in strange:
+        label = brief(", ".join(lines[place]))
+        raise InputError(f"line {block.rows[place].line}: {label} does not name a state of {world.name}.")
     index = not block.header or INDEX_HEADING.fullmatch(word(block.header[columns[0]]))
     return labels.states_of(parts, world, numbered=bool(index) and len(parts) == world.shape[0] == len(set(lines)))
 
@@ -274,7 +291,10 @@ def _one_pair_a_line(sheet: Sheet, block: Block, world: World) -> Array:
 
 def _value_column(block: Block, action: int, world: World) -> int:
     """The column headed Q, or else the only one that is left."""
-    found = block.headed(labels.Q_HEADINGS[:-1]) or block.headed(labels.Q_HEADINGS)
+    found = block.headed(labels.Q_HEADINGS)
+    if not found:
+        like_q = [place for place, heading in enumerate(block.header) if word(heading).startswith("q")]
+        found = like_q + block.headed(("value",))
     if not found:
         known = {action, *block.headed(labels.STATE_HEADINGS + labels.OTHER_QUANTITIES)}
         known.update(labels.dimension_columns(block.header, world) or [])

@@ -17,7 +17,7 @@ from tdgui.files.exports import bucket_settings
 from tdgui.files.fitting import fit
 from tdgui.files.labels import action_columns, word
 from tdgui.files.pickles import TORCH, read_pickle
-from tdgui.files.printed import printed_part, read_printed
+from tdgui.files.printed import printed_part, printed_rows, read_printed
 from tdgui.files.sheets import has_our_labels, table_in
 from tdgui.files.writing import PathName
 from tdgui.settings import limits
@@ -104,9 +104,11 @@ def _read(path: Path) -> Any:
         try:
             return json.loads(text)
         except json.JSONDecodeError:
-            if printed is None:
+            if printed is None or '"' in text:  # Python prints a dict with no double quotes
                 raise
-    return Sheet(text) if printed is None else read_printed(printed)
+    if printed is not None:
+        return read_printed(printed)
+    return printed_rows(text) or Sheet(text)
 
 
 def _read_npy(file: IO[bytes], size: int) -> Any:

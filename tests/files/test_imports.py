@@ -67,7 +67,7 @@ SAVERS = {
     "two-indexes.csv": lambda n: pd.DataFrame(Q, pd.MultiIndex.from_product([range(4)] * 2))[::-1].to_csv(n),
     "named.csv": lambda n: pd.DataFrame(Q, [f"s{i}" for i in range(16)], NAMES).to_csv(n, sep="\t"),
     "german.csv": lambda n: write(
-        n, "\ufeffMeine Tabelle 2;;;\r\n;;;\r\nL;U;R;O\r\n" + "\r\n\r\n".join(lines(";", ","))
+        n, "\ufeffMeine Tabelle 2;;;\r\n;;;\r\n←;↓;→;↑\r\n" + "\r\n\r\n".join(lines(";", ","))
     ),
     "quoted.csv": lambda n: write(n, "\n".join(f'"{line}"' for line in lines('","', ","))),
     "margins.csv": lambda n: write(n, "\n".join(f",{line},," for line in lines()) + "\nmade in class"),
@@ -124,6 +124,14 @@ SAVERS = {
     "pairs.txt": lambda n: write(n, f"Q = {defaultdict(float, PAIRS)}"),
     "lambda.txt": lambda n: write(n, str(defaultdict(lambda: np.zeros(4), ROWS))),
     "wrapped.txt": lambda n: write(n, np.array2string(Q.reshape(4, 4, 4), max_line_width=25)),
+    "items.txt": lambda n: write(n, "".join(f"State {s}: {row}\n" for s, row in reversed(ROWS.items()))),
+    "items.csv": lambda n: pd.DataFrame(ROWS.items(), columns=["state", "q"])[::-1].reset_index(drop=True).to_csv(n),
+    "letters.csv": lambda n: pd.DataFrame(Q, columns=list("ABCD")).to_csv(n, index=False),
+    "from-r.csv": lambda n: pd.DataFrame(Q, range(1, 17), ["V1", "V2", "V3", "V4"]).to_csv(n),
+    "floats.csv": lambda n: pd.DataFrame(Q, np.arange(16.0), np.arange(4.0)).iloc[::-1, ::-1].to_csv(n),
+    "visits-first.csv": lambda n: WIDE.assign(visits=range(15, -1, -1))[["visits", *NAMES]].to_csv(n, index=False),
+    "remarks.csv": lambda n: WIDE.assign(tile="ice")[["tile", *NAMES]][::-1].to_csv(n),
+    "indexed.txt": lambda n: np.savetxt(n, np.c_[range(16), Q][::-1], header="My Q table by state"),
     "repr.txt": lambda n: write(n, repr(Q)),
 }
 
@@ -161,6 +169,7 @@ def test_a_table_made_with_other_edges_is_refused(name, other):
     [
         "dealer_card,player_sum,usable_ace,hit,stand\n2,13,False,-0.5,-0.25\n10,20,True,0.125,0.75",
         'state,0,1\n"(13, 2, False)",-0.25,-0.5\n"(20, 10, True)",0.75,0.125',
+        '"(13, 2, False)",[-0.25 -0.5 ]\n"(20, 10, True)","[0.75, 0.125]"',
         ",,,0,1\n13,2,0,-0.25,-0.5\n20,10,1,0.75,0.125",
         "13,2,False,-0.25,-0.5\n20,10,True,0.75,0.125",
         "sum,dealer,ace,action,value\n13,2,no,hit,-0.5\n13,2,no,stick,-0.25\n20,10,yes,0,0.75\n20,10,yes,1,0.125",
@@ -180,6 +189,9 @@ def test_keys_are_observations_where_those_do_not_start_at_0():
     env.observation_space = Discrete(3, start=-1)
     dump("q.pkl", {-1: [1, 2], 1: [3, 4]})
     assert tdgui.Run(env=env, initial_q="q.pkl").q.tolist() == [[1, 2], [0, 0], [3, 4]]
+    env.action_space = Discrete(2, start=1)
+    dump("q.pkl", {(-1, 1): 5})
+    assert tdgui.Run(env=env, initial_q="q.pkl").q.tolist() == [[5, 0], [0, 0], [0, 0]]
     dump("q.pkl", {1: [3, 4]})
     with pytest.raises(tdgui.InputError, match="counted from 0"):
         tdgui.Run(env=env, initial_q="q.pkl")
@@ -213,6 +225,10 @@ def test_a_table_shaped_like_the_buckets():
         ("q.csv", lambda n: pd.concat([LONG, LONG[:1]]).to_csv(n, index=False), "lines 2 and 66"),
         ("q.csv", lambda n: pd.DataFrame(Q, columns=[*NAMES[:3], "visits"]).to_csv(n), "which action"),
         ("q.csv", lambda n: pd.DataFrame(Q, columns=["oben", "unten", "links", "rechts"]).to_csv(n), "which action"),
+        ("q.csv", lambda n: pd.DataFrame(Q, columns=list("OULR")).to_csv(n), "which action"),
+        ("q.csv", lambda n: WIDE[::-1].to_csv(n, index_label="rank"), "which state"),
+        ("q.txt", lambda n: np.savetxt(n, Q, header="oben unten links rechts"), "which action"),
+        ("q.csv", lambda n: LONG.rename(columns={"q": "q_mine"}).assign(value=1).to_csv(n), "which column holds Q"),
         ("q.csv", lambda n: WIDE.assign(x=ROW, y=COLUMN)[["x", "y", *NAMES]].to_csv(n, index=False), "which state"),
         ("q.csv", lambda n: pd.DataFrame(Q, [0, *range(15)]).to_csv(n), "lines 2 and 3"),
         ("q.csv", lambda n: pd.DataFrame(Q, [*range(15), "mean"]).to_csv(n), "line 17.*'mean'"),
