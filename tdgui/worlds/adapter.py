@@ -33,6 +33,8 @@ class Adapter:
         self.env = env
         self.step = env.step
         self.takes_seed = _takes(env.reset, "seed")
+        self.reset_options = {"options": None} if _needs(env.reset, "options") else {}
+        self.has_seed_method = bool(_parameters(getattr(self.inner, "seed", None)))
         self.seeds_np_random = not isinstance(self.inner, gymnasium.Env)
         space = getattr(env, "observation_space", None)
         parts = getattr(space, "spaces", None)
@@ -68,9 +70,9 @@ class Adapter:
 
     def _reset(self, seed: int) -> Any:
         if self.takes_seed:
-            return self.env.reset(seed=seed)
-        if callable(getattr(self.inner, "seed", None)) and _takes(self.inner.seed, "seed"):
-            self.inner.seed(seed=seed)
+            return self.env.reset(seed=seed, **self.reset_options)
+        if self.has_seed_method:
+            self.inner.seed(seed)
         return self.env.reset()
 
     def _has_info(self, answer: Any) -> bool:
@@ -138,11 +140,19 @@ def env_error(error: Exception) -> EnvError:
     return EnvError(f"The environment raised {type(error).__name__}{where}{said}")
 
 
-def _takes(method: Any, name: str) -> bool:
+def _parameters(method: Any) -> Mapping[str, inspect.Parameter]:
     try:
-        inspect.signature(method).bind_partial(**{name: None})
-    except TypeError:
-        return False
-    except ValueError:  # compiled code has no signature
-        pass
-    return True
+        return inspect.signature(method).parameters
+    except (TypeError, ValueError):  # it is no method, or a compiled one
+        return {}
+
+
+def _takes(method: Any, name: str) -> bool:
+    parameters = _parameters(method)
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+    return name in parameters or takes_any or inspect.isbuiltin(method)
+
+
+def _needs(method: Any, name: str) -> bool:
+    parameter = _parameters(method).get(name)
+    return parameter is not None and parameter.default is parameter.empty

@@ -22,8 +22,8 @@ from tdgui.worlds.answers import ASKED, OBSERVATION, REWARD, TERMINATED, TRUNCAT
 from tdgui.worlds.buckets import first_unusable, row_of
 from tdgui.worlds.copying import CannotCopy, Frozen, packed
 from tdgui.worlds.model import Model
-from tdgui.worlds.objects import innermost
-from tdgui.worlds.origin import Origin, close
+from tdgui.worlds.objects import close, innermost
+from tdgui.worlds.origin import Origin
 from tdgui.worlds.trust import Trust
 from tdgui.worlds.world import Dynamics, World
 

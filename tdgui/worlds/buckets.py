@@ -48,7 +48,7 @@ class Dimension:
     high: float | None = None  # None for whole numbers from `low`, each in a bucket of its own
     rule: str = "equal"
     labels: tuple[str, ...] = ()
-    guessed: bool = False  # whether trial steps, and not the space, said that it holds just these whole numbers
+    advice: str = ""  # what to do about a value that has no row
 
     @property
     def axis(self) -> tuple[int, float, float, bool]:
@@ -127,14 +127,13 @@ class Buckets:
             return
         dimension = self.dimensions[index]
         fault = f"Dimension {index} ({dimension.name}) of an observation is {values[index]:g}"
-        whole = f"whole numbers from {dimension.low:.0f} to {dimension.low + dimension.count - 1:.0f}"
-        if dimension.guessed:
-            raise InputError(
-                f"{fault}, but the table has rows for {whole}, which is what trial steps suggested. Declare its "
-                "bounds in the observation space, or set buckets and ranges."
-            )
-        allowed = f": {whole}" if dimension.high is None else ""
-        raise InputError(f"{fault}, which is outside the task's observation space{allowed}.")
+        if dimension.high is not None:
+            raise InputError(f"{fault}, which is outside the task's observation space.")
+        last = dimension.low + dimension.count - 1
+        rows = f"whole numbers from {dimension.low:.0f} to {last:.0f}"
+        if dimension.advice:
+            raise InputError(f"{fault}, but the table has rows only for {rows}. {dimension.advice}")
+        raise InputError(f"{fault}, which is outside the task's observation space: {rows}.")
 
     def coordinates(self, row: int) -> tuple[int, ...]:
         return tuple(int(i) for i in np.unravel_index(row, self.counts))

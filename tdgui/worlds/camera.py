@@ -11,7 +11,7 @@ from tdgui.worlds import blackjack
 from tdgui.worlds.bridge import Bridge
 from tdgui.worlds.envs import TableEnv
 from tdgui.worlds.generators import Generators
-from tdgui.worlds.origin import close
+from tdgui.worlds.objects import close
 from tdgui.worlds.world import World
 
 LARGE_LAKE = 16  # cells a side, past which Gymnasium's sprites are too small and too slow

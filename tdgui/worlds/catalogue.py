@@ -20,9 +20,9 @@ from tdgui.worlds.columns import USUAL_VALUES, uses_action_buckets
 from tdgui.worlds.declared import as_space
 from tdgui.worlds.known import KNOWN
 from tdgui.worlds.loading import OBJECT, current_id, family_of, made, make_registered, maker, notices
-from tdgui.worlds.objects import innermost, is_environment
+from tdgui.worlds.objects import close, innermost, is_environment
 from tdgui.worlds.options import checked_options
-from tdgui.worlds.origin import Origin, close
+from tdgui.worlds.origin import Origin
 from tdgui.worlds.world import World
 
 Outliner = Callable[[Settings, Any, Origin], Outline]

@@ -19,10 +19,12 @@ from gymnasium.utils import EzPickle
 
 from tdgui.errors import InputError
 from tdgui.worlds.generators import borrowing, fixed_luck
-from tdgui.worlds.objects import attributes, innermost, layers
+from tdgui.worlds.objects import attributes, close, innermost, layers
 
-# Their objects are windows, images and clocks: how an environment is shown, not what it does.
-DRAWING_LIBRARIES = ("pygame", "matplotlib", "tkinter", "_tkinter", "pyglet", "turtle")
+# Their objects are images, clocks and figures: how an environment is shown, not what it does.
+DRAWING_LIBRARIES = ("pygame", "matplotlib")
+WINDOW_LIBRARIES = ("tkinter", "_tkinter", "pyglet", "turtle")  # some environments keep their state in a window
+GEOMETRY = ("Rect", "FRect", "Vector2", "Vector3", "Color")  # pygame's, in which games keep their state
 LOCKS = {type(threading.Lock()): threading.Lock, type(threading.RLock()): threading.RLock}
 LIBRARY_FOLDERS = (Path(sysconfig.get_path("stdlib")), Path(__file__).parents[1])
 _registering = threading.Lock()
@@ -41,36 +43,33 @@ class Frozen:
     """
 
     def __init__(self, env: Any, make: Make | None = None) -> None:
-        self._make = make
+        self._make: Make | None = None  # only if it has to be made again
         self._shared: list[Any] = []
-        self._remade = False
         with borrowing:  # so that no thread is stepping it
             try:
-                self._data = _pickled(env, self._shared)
+                self._data = _pickled(env, self._shared, keeps_windows=make is not None)
             except CannotCopy:
                 if make is None:
                     raise
                 self._data = pickle.dumps(_data_in(innermost(env)))
-                self._remade = True
+                self._make = make
 
     def thaw(self) -> Any:
         try:
             value = _Unpickler(self._data, self._shared).load()
         except Exception as error:
             raise CannotCopy(f"env: copying the environment raised {type(error).__name__}: {error}.") from error
-        return _made_again(self._make, value) if self._make and self._remade else value
+        return _made_again(self._make, value) if self._make else value
 
     def packed(self) -> bytes:
         """A copy for `pickle.loads` in another process."""
-        if self._make and self._remade:
+        if self._make:
             return packed(_Remade(self._make, pickle.loads(self._data)))
         copy = self.thaw()
         try:
             return packed(copy)
-        except CannotCopy:  # a part that can only be shared, such as an open log
-            if self._make is None:
-                raise
-            return packed(_Remade(self._make, _data_in(innermost(copy))))
+        finally:
+            close(copy)
 
 
 def packed(value: Any) -> bytes:
@@ -102,9 +101,9 @@ def users_modules() -> dict[str, ModuleType]:
     return found
 
 
-def _pickled(env: Any, shared: list[Any] | None) -> bytes:
+def _pickled(env: Any, shared: list[Any] | None, keeps_windows: bool = False) -> bytes:
     try:
-        return _Pickler(env, shared).dumps(env)
+        return _Pickler(env, shared, keeps_windows).dumps(env)
     except Exception as error:
         parts = attributes(innermost(env))
         names = [f"self.{name}" for name, part in parts.items() if not _can_pickle(part, env, shared)]
@@ -125,11 +124,12 @@ def _can_pickle(part: Any, env: Any, shared: list[Any] | None) -> bool:
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     """With a `shared` list the copy stays in this process, and objects in that list are not copied."""
 
-    def __init__(self, env: Any, shared: list[Any] | None) -> None:
+    def __init__(self, env: Any, shared: list[Any] | None, keeps_windows: bool = False) -> None:
         self.file = io.BytesIO()
         super().__init__(self.file)
         self.layers = {id(layer) for layer in layers(env)}
         self.shared = shared
+        self.left_out = () if keeps_windows else WINDOW_LIBRARIES
 
     def dumps(self, value: Any) -> bytes:
         self.dump(value)
@@ -139,8 +139,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if self.shared is not None and value is not _shared and self._stays_shared(value):
             self.shared.append(value)
             return _shared, (len(self.shared) - 1,)
-        if _is_drawing(value):
+        if _is_drawing(value) or _library_of(value) in self.left_out:
             return type(None), ()
+        if _is_log(value):
+            return _Unwritten, ()
         if type(value) in LOCKS:
             return LOCKS[type(value)], ()
         if isinstance(value, EzPickle):
@@ -154,8 +156,14 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             # A function that reads the environment, as reward shaping does, must read the copy.
             used = [value.__globals__.get(name) for name in value.__code__.co_names]
             return not value.__closure__ and not any(id(item) in self.layers for item in used)
-        writes_text = isinstance(value, io.TextIOBase) and not value.closed and not value.readable()
-        return isinstance(value, type | ModuleType) or _is_drawing(value) or writes_text
+        return isinstance(value, type | ModuleType) or _is_drawing(value)
+
+
+class _Unwritten(io.TextIOBase):
+    """Stands for an open log, which a copy must neither write to nor close."""
+
+    def write(self, text: str) -> int:
+        return len(text)
 
 
 class _Unpickler(pickle.Unpickler):
@@ -196,11 +204,20 @@ def _data_in(env: Any) -> dict[str, Any]:
     return {name: part for name, part in attributes(env).items() if _is_data(part)}
 
 
+def _library_of(value: Any) -> str:
+    return str(type(value).__module__).partition(".")[0]
+
+
 def _is_drawing(value: Any) -> bool:
     kind = type(value)
-    geometry = kind.__name__ in ("Rect", "FRect", "Vector2", "Vector3", "Color", "Vec2D")  # games keep state in these
-    library, _, part = str(kind.__module__).partition(".")
-    return library in DRAWING_LIBRARIES and not geometry and part not in ("sprite", "path")
+    holds_state = kind.__name__ in GEOMETRY or kind.__module__ in ("pygame.sprite", "matplotlib.path")
+    return _library_of(value) in DRAWING_LIBRARIES and not holds_state
+
+
+def _is_log(value: Any) -> bool:
+    if not isinstance(value, io.TextIOWrapper) or value in (sys.stdout, sys.stderr):
+        return False
+    return value.closed or not value.readable()
 
 
 def _is_data(value: Any) -> bool:

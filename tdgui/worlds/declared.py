@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from enum import Enum
 from itertools import pairwise
 from numbers import Integral
 from typing import Any
@@ -51,11 +52,11 @@ def columns_for(env: Any, origin: Origin, observations: Any, values: int) -> Col
             "env",
         )
     numbered = columns_of(spaces.Discrete(len(listed)), values)
-    if all(isinstance(action, Integral) and action == i for i, action in enumerate(listed)):
+    if all(isinstance(action, Integral) and int(action) == i for i, action in enumerate(listed)):
         return numbered
     # Its `step` may take an item of the list or a position in it. The right one gives the most different moves.
     actions = max(listed, numbered.actions, key=lambda actions: _moves(origin, observations, actions))
-    return Columns([action if isinstance(action, str) else f"action {action}" for action in listed], actions)
+    return Columns(list(map(_name, listed)), actions)
 
 
 def as_space(space: Any) -> Any:
@@ -91,6 +92,12 @@ def _listed(env: Any, names: tuple[str, ...]) -> Any:
         if isinstance(value, list | tuple | range | Mapping):
             return list(value)
     return []
+
+
+def _name(action: Any) -> str:
+    if isinstance(action, Enum):
+        return action.name
+    return action if isinstance(action, str) else f"action {action}"
 
 
 def _space_around(observation: Any) -> Any:

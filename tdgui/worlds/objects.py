@@ -1,5 +1,9 @@
-"""Looking into an environment object: its wrappers, and whose code it runs."""
+"""Looking into an environment object: its wrappers and whose code it runs. Also how to close one."""
 
+import logging
+import sys
+import threading
+from contextlib import ExitStack
 from types import FunctionType
 from typing import Any
 
@@ -8,6 +12,7 @@ from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 HARMLESS_WRAPPERS = (OrderEnforcing, PassiveEnvChecker, TimeLimit)
 SHIPPED = ("gymnasium.envs.toy_text", "gymnasium.envs.classic_control", "tdgui.")
+_closing = threading.RLock()
 
 
 def is_environment(value: Any) -> bool:
@@ -78,3 +83,17 @@ def shipped_family(env: Any) -> str:
     """The family of an environment that runs only the code of Gymnasium or tdgui. Else ""."""
     kind = type(innermost(env))
     return family_named(kind.__module__, kind.__name__) if is_bare(env) and not is_patched(env) else ""
+
+
+def close(env: Any) -> None:
+    """Closes an environment that we made. Its `close` may not shut pygame down, since others are drawing with it."""
+    modules: list[Any] = [sys.modules[name] for name in ("pygame", "pygame.display") if name in sys.modules]
+    with _closing, ExitStack() as stack:
+        for module in modules:
+            stack.callback(setattr, module, "quit", module.quit)
+            module.quit = lambda: None
+        try:
+            if hasattr(env, "close"):
+                env.close()
+        except Exception:  # its work is done, so nothing is lost
+            logging.getLogger("tdgui").debug("Closing an environment failed.", exc_info=True)

@@ -1,16 +1,12 @@
-"""Where a Python world's environments come from, and how they end."""
+"""Where a Python world's environments come from."""
 
-import logging
-import sys
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from tdgui.worlds.adapter import Adapter
 from tdgui.worlds.copying import CannotCopy, Frozen, Make
-
-_closing = threading.RLock()
+from tdgui.worlds.objects import close
 
 
 class Origin:
@@ -40,17 +36,3 @@ class Origin:
             adapter = Adapter(env, step_limit)
             stack.enter_context(adapter.in_use())
             yield adapter
-
-
-def close(env: Any) -> None:
-    """Closes an environment that we made. Its `close` may not shut pygame down, since others are drawing with it."""
-    modules: list[Any] = [sys.modules[name] for name in ("pygame", "pygame.display") if name in sys.modules]
-    with _closing, ExitStack() as stack:
-        for module in modules:
-            stack.callback(setattr, module, "quit", module.quit)
-            module.quit = lambda: None
-        try:
-            if hasattr(env, "close"):
-                env.close()
-        except Exception:  # its work is done, so nothing is lost
-            logging.getLogger("tdgui").debug("Closing an environment failed.", exc_info=True)

@@ -23,8 +23,10 @@ TRIAL_STEPS = 2000
 ROAMING_ROUNDS = 10  # of TRIAL_STEPS each, at most
 USUAL_ROWS = 10_000  # what the default buckets aim at
 LOOSE_ROWS = 1_000_000  # bounds that would give more are taken to mean "large", as 0 to 2**31 does
-SHORT_RANGE = 1000
+SHORT_RANGE = 1000  # whole numbers
 OFTEN = 5  # an extreme that was seen fewer times is probably not the end of the range
+FOR_FLOATS = "Widen the bounds in the observation space, or set buckets to cut it into ranges."
+FOR_LOOSE_BOUNDS = "Trial steps showed no others. Give the true bounds in the observation space, or set ranges."
 
 
 @dataclass
@@ -90,12 +92,18 @@ def rows_of(dimensions: list[Dimension], settings: Settings, survey: Survey) -> 
     whole = sorted({*boxed} - {*floats} | {*(survey.whole(floats) if floats else ())})
     if _covers(settings.ranges, boxed, dimensions):
         return _within_ranges(cuttable, whole, settings, survey)
-    counted = _counted({i: dimensions[i] for i in whole}, survey)
+    usual = _usual_buckets(len(boxed))
+    others = math.prod(dimension.count or usual for i, dimension in enumerate(dimensions) if i not in whole)
+    counted = _counted({i: dimensions[i] for i in whole}, others, survey)
     found = [counted.get(i, dimension) for i, dimension in enumerate(cuttable)]
     left = len(boxed) - len(counted)
     if any(given is not None and len(given) != left for given in (settings.buckets, settings.ranges)):
         found = cuttable  # so that the message lists every dimension that can be cut
-    return cut(found, settings, lambda: survey.sample)
+    return cut(found, settings, lambda: survey.sample, usual)
+
+
+def _usual_buckets(dimensions: int) -> int:
+    return int(max(2, min(20, round(USUAL_ROWS ** (1 / max(dimensions, 1))))))
 
 
 def _covers(given: Any, boxed: list[int], dimensions: list[Dimension]) -> bool:
@@ -125,30 +133,31 @@ def _within_ranges(
     return tuple(found)
 
 
-def _counted(whole: dict[int, Dimension], survey: Survey) -> dict[int, Dimension]:
-    """A row for each whole number within the bounds, or where those are loose, within what trial steps show."""
-    room = limits.TABLE_CELLS // len(survey.actions)
-    spans = {i: (d.low, d.high or 0) for i, d in whole.items()}
-    tight = all(0 < d.count <= SHORT_RANGE for d in whole.values())
-    narrowed = set()
-    for i in sorted(spans, key=lambda i: spans[i][0] - spans[i][1]):  # the widest first
-        if _rows(spans) <= (room if tight else min(room, LOOSE_ROWS)):
+def _counted(whole: dict[int, Dimension], other_rows: int, survey: Survey) -> dict[int, Dimension]:
+    """A row for each whole number within the bounds, or where those are loose, within what trial steps show.
+
+    If even those are too many for a table, this gives none of the dimensions, and they are cut into buckets.
+    """
+    most_rows = limits.TABLE_CELLS / len(survey.actions) / other_rows
+    all_short = all(0 < dimension.count <= SHORT_RANGE for dimension in whole.values())
+    tight_rows = most_rows if all_short else min(most_rows, LOOSE_ROWS / other_rows)
+    spans = {i: (dimension.low, dimension.high or 0) for i, dimension in whole.items()}
+    advice = {i: "" if dimension.count else FOR_FLOATS for i, dimension in whole.items()}
+    widest_first = sorted(spans, key=lambda i: spans[i][0] - spans[i][1])
+    for i in widest_first:
+        if _rows(spans) <= tight_rows:
             break
         least, most = _whole_range(survey.roamed[:, i], i, whole[i].name)
         spans[i] = max(spans[i][0], least), min(spans[i][1], most)
-        narrowed.add(i)
-    if _rows(spans) > room:
+        advice[i] = FOR_LOOSE_BOUNDS
+    if _rows(spans) > most_rows:
         return {}
-    return {
-        i: Dimension(
-            whole[i].name,
-            math.floor(high) - math.ceil(low) + 1,
-            math.ceil(low),
-            guessed=i in narrowed or not whole[i].count,
-        )
-        for i, (low, high) in spans.items()
-        if math.floor(high) >= math.ceil(low)
-    }
+    found = {}
+    for i, (low, high) in spans.items():
+        first = math.ceil(low)
+        count = max(math.floor(high) - first + 1, 1)
+        found[i] = Dimension(whole[i].name, count, first, advice=advice[i])
+    return found
 
 
 def _rows(spans: dict[int, tuple[float, float]]) -> float:
@@ -165,12 +174,14 @@ def _whole_range(values: Array, index: int, name: str) -> tuple[float, float]:
     return least - below, most + above
 
 
-def cut(dimensions: list[Dimension], settings: Settings, sample: Callable[[], Array]) -> tuple[Dimension, ...]:
+def cut(
+    dimensions: list[Dimension], settings: Settings, sample: Callable[[], Array], usual: int = 0
+) -> tuple[Dimension, ...]:
     """Gives each continuous dimension its buckets and range. `sample` returns observations."""
     continuous = [i for i, dimension in enumerate(dimensions) if dimension.high is not None]
     counts = _by_dimension("buckets", settings.buckets, dimensions, continuous)
     ranges = _by_dimension("ranges", settings.ranges, dimensions, continuous)
-    usual = max(2, min(20, round(USUAL_ROWS ** (1 / max(len(continuous), 1)))))
+    usual = usual or _usual_buckets(len(continuous))
     result = list(dimensions)
     for i in continuous:
         dimension = dimensions[i]

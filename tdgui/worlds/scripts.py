@@ -21,6 +21,7 @@ from tdgui.worlds.objects import innermost, is_environment
 MODULE = "tdgui_environment"  # the name under which a file runs
 PACKAGE = "tdgui_environment_folder"  # the package in which its relative imports are found
 DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
+PLAYING = ("step", "learn", "show", "mainloop")  # calls that train, or that wait for a window to close
 _imported: set[str] = set()  # the user's modules that the last file imported
 
 
@@ -88,7 +89,7 @@ def _needs_arguments(kind: type) -> bool:
 def _run(path: Path) -> dict[str, Any]:
     """Runs a file up to where it starts to play or train. After that, only its definitions run."""
     tree = ast.parse(path.read_bytes(), str(path))
-    start = _first_to_play(tree.body)
+    start = _first_to_play(tree.body, [tree, *_neighbours(tree, path.parent)])
     later = [statement for statement in tree.body[start:] if _only_defines(statement)]
     if start < len(tree.body):
         line = tree.body[start].lineno
@@ -99,15 +100,23 @@ def _run(path: Path) -> dict[str, Any]:
     with fixed_luck(), _as_script(path.resolve(), module):
         exec(compile(ast.Module(tree.body[:start], []), path, "exec"), vars(module))
         for statement in later:
-            with suppress(NameError, ImportError):  # it belongs to the part that did not run
+            with suppress(Exception):  # it may need the part that did not run
                 exec(compile(ast.Module([statement], []), path, "exec"), vars(module))
     return vars(module)
 
 
-def _first_to_play(statements: list[ast.stmt]) -> int:
-    """The position of the first statement that calls a `step` method, itself or through the file's functions."""
-    functions = [node for top in statements for node in ast.walk(top) if isinstance(node, ast.FunctionDef)]
-    playing = {"step"}
+def _neighbours(tree: ast.Module, folder: Path) -> list[ast.Module]:
+    """The files beside this one that it imports, such as the one with its agent."""
+    names = [node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
+    names += [node.name for node in ast.walk(tree) if isinstance(node, ast.alias)]
+    files = {folder / f"{name.replace('.', '/')}.py" for name in names if name}
+    return [ast.parse(file.read_bytes(), str(file)) for file in files if file.is_file()]
+
+
+def _first_to_play(statements: list[ast.stmt], files: list[ast.Module]) -> int:
+    """The position of the first statement that makes one of PLAYING's calls, itself or through these files."""
+    functions = [node for file in files for node in ast.walk(file) if isinstance(node, ast.FunctionDef)]
+    playing = set(PLAYING)
     while more := {node.name for node in functions if _calls(node) & playing} - playing - {"__init__", "reset"}:
         playing |= more
     for position, statement in enumerate(statements):

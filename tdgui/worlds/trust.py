@@ -131,6 +131,8 @@ class Trust:
         terminated = taken[:, TERMINATED] != 0
         if ((taken[:, TRUNCATED] != 0) & ~terminated & (t[steps] < self.limit)).any():
             return False  # a table cannot say when an episode is cut off
+        if not np.isin(taken[:, ASKED], np.arange(model.chance.shape[1])).all():
+            return False
         cells = states[steps - 1], taken[:, ASKED].astype(int)
         noisy = np.broadcast_to(model.noisy, model.chance.shape)[cells]
         same_reward = noisy | np.isclose(model.reward[cells], taken[:, REWARD, None], rtol=1e-6, atol=1e-12)

@@ -103,14 +103,13 @@ def test_an_old_interface_works_through_gymnasium_make():
 
 
 def test_a_script_is_not_run_past_the_point_where_it_trains(caplog):
+    Path("agent.py").write_text("def train(env):\n    open('trained', 'w')\n    env.step(0)")
     script = """
-def train(env):
-    env.reset()
-    env.step(0)
-    open("trained", "w").close()
+from agent import train
 
-env = Grid()
-train(env)
+returns = []
+train(Grid())
+last = returns[-1]
 input("Press Enter")
 COST = -2
 """
@@ -220,3 +219,14 @@ def test_only_the_other_dimensions_are_cut_unless_buckets_say_otherwise():
 def test_a_whole_number_outside_its_box_is_named():
     with pytest.raises(tdgui.InputError, match=r"Dimension 0 \(x\) .* is 4, .* from 0 to 3"):
         tdgui.train(env=Echo(spaces.Box(0, 3, (1,), int), ROOMS))
+
+
+def test_a_whole_number_beyond_what_trial_steps_showed_is_named_too():
+    run = tdgui.Run(env=Echo(spaces.Box(0, np.inf, (1,)), ROOMS))
+    with pytest.raises(tdgui.InputError, match=r"is 30, .* from 0 to 29\. Trial steps"):
+        run.state_of([30])
+
+
+def test_whole_numbers_that_are_too_many_for_a_table_are_cut_into_buckets():
+    env = Echo(spaces.Box(0, 9000, (2,), int), [[0, 0], [9000, 9000]])
+    assert tdgui.Run(env=env).world.buckets.counts == (20, 20)

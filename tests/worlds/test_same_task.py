@@ -3,7 +3,6 @@
 import gc
 import pickle
 import random
-import sys
 import threading
 from pathlib import Path
 
@@ -188,11 +187,37 @@ def test_what_we_make_is_closed_and_what_we_are_given_is_not():
     gc.collect()
     assert Path("closed").read_text() == "xx"  # the one that was trained on, and its copy
 
-    lake = gymnasium.make("FrozenLake-v1", render_mode="rgb_array")
+    class Marked(gymnasium.Wrapper):
+        closed = False
+
+        def close(self):
+            self.closed = True
+            super().close()
+
+    lake = Marked(gymnasium.make("FrozenLake-v1", render_mode="rgb_array"))
     lake.reset()
     lake.render()
-    closed = []
-    lake.close = lambda: closed.append(sys._getframe())
-    tdgui.train(env=TransformReward(lake, abs), episodes=2).evaluate(2)
+    run = tdgui.train(env=lake, episodes=2)
+    copy = run.world.twin().env
+    del run
     gc.collect()
-    assert not closed and pygame.display.get_init()
+    assert copy.closed and not lake.closed and pygame.display.get_init()
+
+
+def test_a_copy_neither_writes_to_an_open_log_nor_closes_it():
+    class Logging(Lottery):
+        def step(self, action):
+            self.log.write("x")
+            return super().step(action)
+
+        def close(self):
+            self.log.close()
+
+    env = Logging("random")
+    with Path("log").open("w") as env.log:
+        run = tdgui.train(env=env, steps=2, max_steps=5)
+        run.evaluate(1)
+        run.train(steps=1)
+        gc.collect()
+        run.train(steps=1)
+    assert Path("log").read_text() == "xxxx"
