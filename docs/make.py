@@ -67,16 +67,15 @@ def photograph_the_window():
     from tdgui import gui
     from tdgui.gui.window import Window
 
-    def pose(desk):
-        desk.current.advance(10**9, 150)
-        desk.current.advance(desk.current.run.steps + 11, 10**9, lead=11)
+    def pose(workspace):
+        workspace.current.advance(10**9, 150)
+        workspace.current.advance(workspace.current.run.steps + 11, 10**9, lead=11)
 
     def show(window):
         window.showNormal()
         window.resize(1366, 768)
         window.banner.hide()
         save = lambda: (window.grab().save(str(DOCS / "images" / "window.png")), window.close())  # noqa: E731
-        window.session.do(lambda desk: desk.current.solve(desk.helpers))
         window.session.do(pose, lambda _: QTimer.singleShot(1500, save))
 
     Window.show = show

@@ -12,6 +12,7 @@ class InputError(ValueError):
     def __init__(self, message: str, setting: str | None = None) -> None:
         super().__init__(message)
         self.setting = setting  # the field for a form to mark
+        self.place: object = None  # the file that it came from, if any
 
 
 class NeedsConsent(InputError):
@@ -54,6 +55,7 @@ def within(place: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
+        error.place = place
         error.args = (f"{place}: {str(error).removeprefix(f'{place}: ')}",)
         raise
     except UnicodeDecodeError:

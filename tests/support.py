@@ -70,3 +70,12 @@ def played(run, env, episodes):
 
 def python(*arguments, **options):
     return subprocess.run([sys.executable, *arguments], capture_output=True, encoding="utf-8", timeout=300, **options)
+
+
+def give(workspace, command, *arguments):
+    """Gives a workspace a command by name, as a window would, and waits until all is done."""
+    workspace.obey(lambda _: getattr(workspace, command)(*arguments))
+    while workspace.goal or any(live.unmeasured for live in workspace.runs.values()):
+        workspace.work()
+    workspace.retitle()
+    return workspace.current.frame(busy=False)

@@ -7,6 +7,7 @@ from tdgui.compiled.jit import Array
 
 # Okabe and Ito's set, then three of Paul Tol's.
 SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#882255", "#888888")
+NEUTRAL = len(SERIES) - 1  # grey
 VIRIDIS = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
 CELLS = {"#": "#4a505c", "H": "#a8452c", "C": "#7a3b2e", "G": "#e0b020"}
 WRONG = "#ff4d3d"

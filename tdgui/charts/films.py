@@ -34,9 +34,10 @@ def episode_frames(world: World, table: Array, seed: int) -> Iterator[Array]:
 
 def value_maps(run: Run, layout: Layout, layer: str) -> list[Map]:
     """The map at moments over the run, all on one scale."""
-    maps = [
-        replace(learned_map(run.world, layout, layer, table, run.visits), note=f"episode {episodes:,}, step {steps:,}")
-        for steps, episodes, table in run.history(40)
-    ]
+    maps = []
+    for steps, episodes, table in run.history(40):
+        picture = learned_map(run.world, layout, layer, table, run.visits)
+        note = "; ".join(filter(None, [f"episode {episodes:,}, step {steps:,}", layout.note]))
+        maps.append(replace(picture, note=note))
     limits = np.array([picture.limits for picture in maps[len(maps) > 1 :]])
     return [replace(picture, limits=(limits[:, 0].min(), limits[:, 1].max())) for picture in maps]

@@ -1,18 +1,24 @@
 """A run's progress as charts. However long the run, they hold a bounded number of points."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tdgui.charts.colours import NEUTRAL
 from tdgui.charts.data import Chart, Series, without_outliers
+from tdgui.charts.episodes import BINS, Episodes
+from tdgui.charts.state import state_values, true_values
 from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
+from tdgui.run.explanation import number
 from tdgui.settings import Settings
+from tdgui.settings.schedules import Visits
 from tdgui.worlds.world import World
 
-BINS = 512
-FIELDS = ("total", "length", "error", "alpha", "level")
+MOST_OVERLAID = 5
+SHORT_RUN = 200  # episodes, up to which nothing is smoothed unasked
+USUAL_SMOOTHING = 10  # bins
 PLOTS = {
     "return": "Return",
     "greedy": "Greedy return",
@@ -24,58 +30,6 @@ PLOTS = {
 }
 
 
-class Episodes:
-    """Sums, lows and highs of finished episodes, in bins that double in width as the run grows."""
-
-    def __init__(self) -> None:
-        self.count, self.width = 0, 1
-        self.sums = np.zeros((len(FIELDS), BINS))
-        self.lows, self.highs = (np.full((2, BINS), np.inf), np.full((2, BINS), -np.inf))  # of return and length
-
-    def extend(self, episodes: Array) -> None:
-        if not len(episodes):
-            return
-        while self.count + len(episodes) > BINS * self.width:
-            self.width *= 2
-            for array, merge, empty in (
-                (self.sums, np.add, 0),
-                (self.lows, np.minimum, np.inf),
-                (self.highs, np.maximum, -np.inf),
-            ):
-                array[:, : BINS // 2] = merge(array[:, ::2], array[:, 1::2])
-                array[:, BINS // 2 :] = empty
-        starts = np.arange(-(self.count % self.width), len(episodes), self.width).clip(0)
-        bins = slice(self.count // self.width, self.count // self.width + len(starts))
-        for i, name in enumerate(FIELDS):
-            column = episodes[name].astype(float)
-            self.sums[i, bins] += np.add.reduceat(column, starts)
-            if i < len(self.lows):
-                self.lows[i, bins] = np.minimum(self.lows[i, bins], np.minimum.reduceat(column, starts))
-                self.highs[i, bins] = np.maximum(self.highs[i, bins], np.maximum.reduceat(column, starts))
-        self.count += len(episodes)
-
-    @property
-    def ends(self) -> Array:
-        """The last episode of each bin, counted from 1."""
-        return np.minimum(np.arange(self.width, self.count + self.width, self.width), self.count)
-
-    def means(self, name: str, window: int = 1) -> Array:
-        """The mean over each bin and the `window` − 1 before it."""
-        ends, pad = self.ends, np.zeros(window)
-        sums = np.concatenate([pad, np.cumsum(self.sums[FIELDS.index(name), : len(ends)])])
-        counts = np.concatenate([pad, ends])
-        means: Array = (sums[window:] - sums[:-window]) / (counts[window:] - counts[:-window])
-        return means
-
-    def spread(self, name: str, colour: int) -> Series:
-        """Every episode; once a bin holds several, the band from its lowest to its highest."""
-        ends, i = self.ends, FIELDS.index(name)
-        if self.width == 1:
-            return Series("each episode", ends, self.lows[i, : len(ends)], colour, "faint")
-        low, high = self.lows[i, : len(ends)], self.highs[i, : len(ends)]
-        return Series("lowest to highest", ends, np.full(len(ends), np.nan), colour, "faint", low, high)
-
-
 @dataclass
 class Progress:
     """What is plotted of one run."""
@@ -83,11 +37,13 @@ class Progress:
     name: str
     colour: int
     settings: Settings
-    episodes: Episodes = field(default_factory=Episodes)
-    tests: dict[int, Evaluation] = field(default_factory=dict)
-    errors: dict[int, float] = field(default_factory=dict)
-    truth: Solution | None = None
-    unsolved: str = ""  # why there is no truth
+    world: World
+    table: Array
+    episodes: Episodes
+    tests: dict[int, Evaluation]
+    errors: dict[int, float]
+    truth: Solution | None
+    unsolved: str  # why the truth, or the error against it, is missing
 
 
 def usual_plots(world: World, settings: Settings) -> list[str]:
@@ -106,50 +62,125 @@ def usual_plots(world: World, settings: Settings) -> list[str]:
     return ["return", "greedy", "error", "length", "td", "rates"]
 
 
-def progress_chart(kind: str, run: Progress, others: list[Progress], episode: int) -> Chart:
-    """`run` in full, with the others overlaid."""
-    runs, series, level, note = [*others, run], [], None, ""
-    y_label = PLOTS[kind]
-    if kind in ("return", "length", "td"):
-        name = {"return": "total", "length": "length", "td": "error"}[kind]
-        series += (
-            [run.episodes.spread(name, run.colour)] if kind != "td" and not others and run.episodes.count >= 20 else []
-        )
-        for each in runs:
-            window = max(min(len(each.episodes.ends) // 10, 25 if others else 10), 1)
-            label = each.name if others else f"mean of {window * each.episodes.width:,}" if window > 1 else ""
-            series.append(Series(label, each.episodes.ends, each.episodes.means(name, window), each.colour))
-        y_label = {"return": "return", "length": "steps", "td": "mean |δ| a step"}[kind]
-    elif kind == "rates":
-        level_name = {"softmax": "temperature", "ucb": "c"}.get(run.settings.exploration, "ε")
-        names = {"alpha": "α"} | ({"level": level_name} if run.settings.policy is None else {})
-        series = [Series(names[n], run.episodes.ends, run.episodes.means(n), i) for i, n in enumerate(names)]
-        y_label = "value"
+def run_chart(kind: str, run: Progress, others: list[Progress], episode: int, smoothing: int | None = None) -> Chart:
+    """`run`, which stands at `episode`, with the latest of the others overlaid."""
+    runs = [*others[-MOST_OVERLAID:], run]
+    match kind:
+        case "values":
+            chart = _values(runs)
+        case "greedy":
+            chart = _greedy_returns(runs)
+        case "error":
+            chart = _errors(runs)
+        case "rates":
+            chart = _rates(run, alone=not others)
+        case _:
+            chart = _by_episode(kind, runs, smoothing)
+    notes = [chart.note]
+    if chart.y_limits:
+        notes.append(f"cut off below {number(chart.y_limits[0], 3)}")
+    if len(others) > MOST_OVERLAID and kind != "rates":
+        notes.append(f"{len(runs)} of {len(others) + 1} ticked runs")
+    cursor = episode if kind != "values" and episode < run.episodes.count else None
+    return replace(chart, note=_joined(notes), cursor=cursor)
+
+
+def _joined(notes: list[str]) -> str:
+    return "; ".join(dict.fromkeys(filter(None, notes)))
+
+
+def _window(runs: list[Progress], smoothing: int | None) -> int:
+    """The episodes in each mean, for all of these runs. It is a whole number of the widest bins."""
+    width = max(each.episodes.width for each in runs)
+    if smoothing is None:
+        return USUAL_SMOOTHING * width if max(each.episodes.count for each in runs) > SHORT_RUN else 1
+    return max(round(smoothing / width), 1) * width
+
+
+def _averaged(quantity: str, window: int) -> str:
+    """The axis says it, so that a file of the numbers does too."""
+    return quantity if window == 1 else f"{quantity}, mean of {window:,}"
+
+
+def _by_episode(kind: str, runs: list[Progress], smoothing: int | None) -> Chart:
+    field, quantity = {"return": ("total", "return"), "length": ("length", "steps"), "td": ("error", "|δ|")}[kind]
+    window = _window(runs, smoothing)
+    mean = f"mean of the last {window:,} episodes" if window > 1 else ""
+    run = runs[-1]
+    alone = len(runs) == 1
+    series = [run.episodes.spread(field, run.colour)] if alone and window > 1 and kind != "td" else []
+    for each in runs:
+        means = each.episodes.means(field, window)
+        series.append(Series(mean if alone else each.name, each.episodes.ends, means, each.colour))
+    note = _joined(["" if alone else mean, "averaged over each episode's steps" if kind == "td" else ""])
+    limits = without_outliers(series, None, 0.25) if kind == "return" else None
+    return Chart(PLOTS[kind], "episode", _averaged(quantity, window), series, note=note, y_limits=limits)
+
+
+def _rates(run: Progress, alone: bool) -> Chart:
+    settings = run.settings
+    rates = {"alpha": ("α", settings.alpha)}
+    if settings.policy is None:
+        levels = {"softmax": ("temperature", settings.temperature), "ucb": ("c", settings.ucb_c)}
+        rates["level"] = levels.get(settings.exploration, ("ε", settings.epsilon))
+    series = [
+        Series(symbol, run.episodes.ends, run.episodes.means(field), colour)
+        for colour, (field, (symbol, _)) in enumerate(rates.items())
+    ]
+    by_visits = any(isinstance(schedule, Visits) for _, schedule in rates.values())
+    note = _joined(["" if alone else f"of {run.name}", "at each episode's last step" if by_visits else ""])
+    return Chart(PLOTS["rates"], "episode", _averaged("value", run.episodes.width), series, note=note)
+
+
+def _measured(run: Progress, points: dict[int, float], named: bool) -> Series:
+    x, y = np.array(sorted(points.items()), float).reshape(-1, 2).T
+    return Series(run.name if named else "", x, y, run.colour, "line" if len(x) > 20 else "points")
+
+
+def _greedy_returns(runs: list[Progress]) -> Chart:
+    series = [_measured(each, {k: test.mean for k, test in each.tests.items()}, len(runs) > 1) for each in runs]
+    played = {test.episodes for each in runs for test in each.tests.values()}
+    if sampled := sorted(played - {0}):
+        counts = f"{sampled[0]:,}" if len(sampled) == 1 else f"{sampled[0]:,} to {sampled[-1]:,}"
+        note = f"{'partly ' if 0 in played else ''}sampled, {counts} episodes each"
     else:
-        for each in runs:
-            points = each.errors if kind == "error" else {k: test.mean for k, test in each.tests.items()}
-            x, y = np.array(sorted(points.items()), float).reshape(-1, 2).T
-            series.append(Series(each.name if others else "", x, y, each.colour, "line" if len(x) > 20 else "points"))
-        y_label = "RMS error" if kind == "error" else "return"
-    if kind == "greedy":
-        played = max((test.episodes for test in run.tests.values()), default=None)
-        note = "no tests yet" if played is None else f"sampled, {played:,} episodes each" if played else "exact"
-        level = ("best possible", run.truth.best_return) if run.truth else None
-    if kind == "error":
-        truths = {each.truth.name for each in runs if each.truth}
-        note = run.unsolved or (f"against {truths.pop()}" if len(truths) == 1 else "each against what it converges to")
-    cursor = episode if episode < run.episodes.count else None
-    limits = (
-        without_outliers(series, level, 0.25 if kind == "return" else 0.8) if kind in ("return", "greedy") else None
-    )
-    return Chart(PLOTS[kind], "episode", y_label, series, level, note, y_limits=limits, cursor=cursor)
+        note = "exact" if played else "no tests yet"
+    truth = runs[-1].truth
+    level = ("best possible", truth.best_return) if truth else None
+    limits = without_outliers(series, level, 0.8)
+    return Chart(PLOTS["greedy"], "episode", "return", series, level, note, y_limits=limits)
 
 
-def values_chart(table: Array, truth: Solution | None) -> Chart:
-    """Each state's value beside the true one."""
-    states = np.arange(len(table)) if truth is None else np.flatnonzero(truth.reachable)
-    states = states[:: -(-len(states) // BINS)]
-    series = [Series("estimate", states, table[states].max(axis=1), 0, "points" if len(states) < 70 else "line")]
-    if truth:
-        series.append(Series("true", states, truth.v[states], 1, "dashed"))
-    return Chart("Values", "state", "V", series)
+def _errors(runs: list[Progress]) -> Chart:
+    series = [_measured(each, each.errors, len(runs) > 1) for each in runs]
+    truths = {each.truth.name for each in runs if each.truth and not each.truth.unmeasured}
+    notes = [f"against {name}" for name in truths] if len(truths) < 2 else ["each against what it converges to"]
+    for each in runs:
+        if reason := (each.truth and each.truth.unmeasured) or each.unsolved:
+            notes.append(f"{each.name}: {reason}" if truths and len(runs) > 1 else reason)
+    return Chart(PLOTS["error"], "episode", "RMS error", series, note=_joined(notes))
+
+
+def _values(runs: list[Progress]) -> Chart:
+    """Each state's value beside the true one, which is dashed."""
+    run = runs[-1]
+    alike = [each for each in runs if len(each.table) == len(run.table)]
+    model = run.world.model
+    states = np.arange(len(run.table)) if model is None else np.flatnonzero(model.reachable)
+    stride = -(-len(states) // BINS)
+    states = states[::stride]
+    series = []
+    truths: dict[tuple[str, bytes], Series] = {}
+    for each in alike:
+        values = state_values(each.world, each.table, states)
+        label = each.name if len(runs) > 1 else "estimate"
+        series.append(Series(label, states, values, each.colour, "points" if len(states) < 70 else "line"))
+        if each.truth:
+            true = true_values(each.truth, states)
+            name = "true V" if each.truth.predicted else each.truth.name
+            truths[name, true.tobytes()] = Series(name, states, true, each.colour, "dashed")
+    series += [replace(truth, colour=NEUTRAL) if len(truths) == 1 else truth for truth in truths.values()]
+    x_label = "state" if stride == 1 else f"state, one in {stride:,}"
+    y_label = "max Q" if run.settings.policy is None else "V"
+    note = "" if len(alike) == len(runs) else "runs with other states are left out"
+    return Chart("Values", x_label, y_label, series, note=note)

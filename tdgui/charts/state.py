@@ -1,5 +1,7 @@
 """Charts about one state or one pair."""
 
+from typing import Any
+
 import numpy as np
 
 from tdgui.charts.data import Chart, Series
@@ -8,16 +10,33 @@ from tdgui.exact.truth import Solution
 from tdgui.learning import rules
 from tdgui.learning.state import CLEARING, TRACES
 from tdgui.settings import Settings
+from tdgui.worlds.world import World
 
 SHOWN_LAMBDA = 0.9  # for a run without traces
 SHOWN_ACTIONS, SHOWN_STEPS = 9, 300
 
 
+def state_values(world: World, table: Array, states: Any) -> Array:
+    """The estimate in prediction, and otherwise the best value among the actions on offer."""
+    predicting = table.shape[1] < world.shape[1]
+    values: Array = (table[states] if predicting else world.offered(table, states)).max(axis=-1)
+    return values
+
+
+def true_values(truth: Solution, states: Any) -> Array:
+    """What `state_values` gives once a learner has converged."""
+    return state_values(truth.world, truth.v[:, None] if truth.predicted else truth.q, states)
+
+
 def history_chart(steps: Array, rows: Array, names: list[str], state: int, truth: Solution | None) -> Chart:
     """A state's values over the run."""
     series = [Series(name, steps, rows[:, a], a) for a, name in enumerate(names[:SHOWN_ACTIONS])]
-    level = ("true V", float(truth.v[state])) if truth and truth.reachable[state] else None
-    return Chart("Values over time", "step", "Q" if len(names) > 1 else "V", series, level)
+    level = None
+    if truth and truth.reachable[state] and not truth.unmeasured:
+        level = "true V" if truth.predicted else "true max Q", float(true_values(truth, state))
+    notes = [f"at {len(steps):,} moments"] if len(steps) <= steps[-1] else []
+    notes += [f"the first {SHOWN_ACTIONS} of {len(names):,} actions"] if len(names) > SHOWN_ACTIONS else []
+    return Chart("Values over time", "step", "Q" if len(names) > 1 else "V", series, level, "; ".join(notes))
 
 
 def trace_chart(path: Array, t: int, pair: tuple[int, int], settings: Settings, alpha: float, name: str) -> Chart:
@@ -36,5 +55,5 @@ def trace_chart(path: Array, t: int, pair: tuple[int, int], settings: Settings, 
         x = np.arange(t + 2 - len(path), t + 2)
         series.append(Series(title, x, np.array(values), kind, "dashed" if kind >= CLEARING else "line"))
     top = float(series[0].y.max(initial=1))
-    note = f"{name}, λ = {lambda_:g}"
+    note = f"{name}, λ = {lambda_:g}" + (f"; from the last {len(path):,} steps only" if len(path) <= t else "")
     return Chart("Trace", "step of the episode", "e", series, note=note, y_limits=(-0.04 * top, 1.04 * top))

@@ -14,8 +14,6 @@ from tdgui.errors import InputError, NeedsConsent
 from tdgui.files.exports import EXPORTS
 from tdgui.files.tables import open_table
 from tdgui.files.writing import write_text
-from tdgui.gui.training.autosave import home
-from tdgui.gui.training.desk import Desk
 from tdgui.gui.training.session import Session
 from tdgui.run import Run, load
 from tdgui.run.start import start_from_source
@@ -23,6 +21,8 @@ from tdgui.settings.sources import MAP_SUFFIXES, bundled, read_text, read_toml, 
 from tdgui.settings.validation import keys_of
 from tdgui.studies.design import Options, Study, design
 from tdgui.studies.folder import holds_results
+from tdgui.workspace.autosave import home
+from tdgui.workspace.workspace import Workspace
 from tdgui.worlds.boards import map_of
 from tdgui.worlds.grid import parse_map
 from tdgui.worlds.loading import OBJECT
@@ -47,25 +47,30 @@ class Documents(QObject):
     def recent(self) -> list[str]:
         return [path for path in str(self.preferences.value("recent", "")).split("\n") if path]
 
-    def open(self, source: str, overrides: dict[str, Any] | None = None, preset_first: bool = True) -> None:
-        """A preset, a lesson, or a file of any kind that tdgui reads."""
+    def open(
+        self, source: str, overrides: dict[str, Any] | None = None, preset_first: bool = True, trusted: bool = False
+    ) -> None:
+        """A preset, a lesson, or a file of any kind that tdgui reads. Python is run only once it is `trusted`."""
+        if is_python_file(source) and not trusted:
+            self.consent_needed.emit(source, partial(self.open, source, overrides, trusted=True))
+            return
         name, suffix, given = source.lower(), Path(source).suffix.lower(), overrides or {}
         if suffix and suffix not in (".tdrun", ".toml", ".py", ".map") and not _is_map(source):
             self.check(source)
             return
 
-        def command(desk: Desk) -> Study | None:
+        def command(workspace: Workspace) -> Study | None:
             if suffix == ".tdrun":
-                desk.stage([load(source, given.get("env"), drawn=True)], [Path(source).stem])
-                self.session.worker.autosave.saved_by_user(desk.current)
+                for live in workspace.stage([load(source, given.get("env"), drawn=True)], [Path(source).stem]):
+                    self.session.worker.autosave.saved_by_user(live, source)
             elif _is_study(source) and not (preset_first and name in bundled("presets")):
                 study = design(source, given)
                 lives = [dict(run) for run in study.options.runs] or [{}]
                 names = [str(run.pop("name", "")) for run in lives]
-                desk.stage([Run(study.start(run, drawn=True)) for run in lives], names)
+                workspace.stage([Run(study.start(run, drawn=True)) for run in lives], names)
                 return study
             else:
-                desk.stage([Run(start_from_source(source or None, given, drawn=True))])
+                workspace.stage([Run(start_from_source(source or None, given, drawn=True))])
             return None
 
         def opened(study: Study | None) -> None:
@@ -83,13 +88,13 @@ class Documents(QObject):
     def check(self, path: str) -> None:
         """Imports a table, or checks a log. A file that names its task gets it; others are for the current one."""
 
-        def command(desk: Desk) -> object:
-            file, settings = open_table(path), desk.current.run.settings
+        def command(workspace: Workspace) -> object:
+            file, settings = open_table(path), workspace.current.run.settings
             env = file.settings.get("env")
             named = isinstance(env, str) and not (runs_code(env) or env.endswith(OBJECT))
             report = check_file(file, None if named else settings, {})
             if isinstance(report, TableReport):
-                desk.stage([report.run], [Path(path).name])
+                workspace.stage([report.run], [Path(path).name])
             return report
 
         self.session.do(command, self.checked.emit)
@@ -98,9 +103,9 @@ class Documents(QObject):
     def restore(self, paths: list[Path], env: str | None = None) -> None:
         """Takes in what an earlier window left. Each file goes only once it is saved again."""
 
-        def command(desk: Desk, path: Path) -> None:
-            desk.stage([load(path, env, drawn=True)], precious=True)
-            self.session.worker.autosave.tick(desk.trainees, at_once=True)
+        def command(workspace: Workspace, path: Path) -> None:
+            workspace.stage([load(path, env, drawn=True)], hand_made=True)
+            self.session.worker.autosave.tick(workspace.runs, at_once=True)
             path.unlink()
 
         for path in paths:
@@ -112,11 +117,11 @@ class Documents(QObject):
             )
 
     def _with_consent(
-        self, command: Callable[[Desk], Any], then: Callable[[Any], Any], retry: Callable[[str], Any]
+        self, command: Callable[[Workspace], Any], then: Callable[[Any], Any], retry: Callable[[str], Any]
     ) -> None:
-        def guarded(desk: Desk) -> Any:
+        def guarded(workspace: Workspace) -> Any:
             try:
-                return command(desk)
+                return command(workspace)
             except NeedsConsent as error:
                 return error
 
@@ -144,10 +149,10 @@ class Documents(QObject):
         if not (path := self._ask_save(stem, {suffix: kinds[suffix]}, kinds)):
             return
 
-        def command(desk: Desk) -> None:
-            desk.current.run.export(path)
+        def command(workspace: Workspace) -> None:
+            workspace.current.run.export(path)
             if path.lower().endswith(".tdrun"):
-                self.session.worker.autosave.saved_by_user(desk.current)
+                self.session.worker.autosave.saved_by_user(workspace.current, path)
 
         self.session.do(command, lambda _: self._saved(path))
 
@@ -170,9 +175,9 @@ class Documents(QObject):
         if not (path := self._ask_save("episode" if layer is None else "values", {".gif": "Animation"})):
             return
 
-        def gather(desk: Desk) -> list[Any]:
-            desk.pause()
-            run = desk.current.run
+        def gather(workspace: Workspace) -> list[Any]:
+            workspace.pause()
+            run = workspace.current.run
             if shown and layer:
                 return films.value_maps(run, shown.layout, layer if layer in ("q", "policy") else "values")
             return list(films.episode_frames(run.world, run.learners.acting[0], run.settings.seed))
@@ -212,6 +217,10 @@ class Documents(QObject):
         if not whole.is_relative_to(home().resolve()):
             self.preferences.setValue("folder", str(whole.parent))
         self.preferences.setValue("recent", "\n".join([*dict.fromkeys([str(whole), *self.recent])][:MOST_RECENT]))
+
+
+def is_python_file(source: str) -> bool:
+    return source.lower().endswith(".py")
 
 
 def _figures() -> Any:

@@ -74,7 +74,11 @@ def fill_file_menu(menu: QMenu, window: "Window") -> QMenu:
         documents.export_film(window.stage.current.learned.map.picture, window.stage.bar.layer.value())
 
     add_action(
-        export, "A greedy episode (.gif)…", "", "Film the greedy policy", partial(documents.export_film, None, None)
+        export,
+        "A greedy episode (.gif)…",
+        "",
+        "Film the greedy policy, for up to 300 steps",
+        partial(documents.export_film, None, None),
     )
     add_action(export, "The values over training (.gif)…", "", "Film the map as it was learned", film_values)
     menu.addSeparator()

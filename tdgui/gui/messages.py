@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QMessageBox
 from tdgui.checker import LogReport, TableReport
 from tdgui.errors import EnvError, InputError
 from tdgui.gui.study.keeping import abandoned_studies, described, discard_results
-from tdgui.gui.training.autosave import abandoned
+from tdgui.gui.training.locks import abandoned
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import Banner
 from tdgui.worlds.loading import notices

@@ -1,4 +1,4 @@
-"""The bar of buttons that drive training, and the status bar that reports on it."""
+"""The bar of buttons that drive training."""
 
 import math
 from collections.abc import Callable
@@ -6,15 +6,14 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QInputDialog, QMenu, QProgressBar, QSlider, QStatusBar, QToolButton, QWidget
+from PySide6.QtWidgets import QInputDialog, QMenu, QSlider, QToolButton, QWidget
 
-from tdgui.charts.shapes import short
 from tdgui.gui import theme
-from tdgui.gui.training.desk import Desk
-from tdgui.gui.training.goal import FLAT_OUT
+from tdgui.gui.status import count_text
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import label, menu_button, row, slider
-from tdgui.run.explanation import number
+from tdgui.workspace.goal import FLAT_OUT
+from tdgui.workspace.workspace import Workspace
 
 SPEEDS = [*(lead * 10**power for power in range(7) for lead in (1, 2, 5)), FLAT_OUT]  # steps a second
 
@@ -38,26 +37,26 @@ class Transport(QWidget):
         self.commands = {
             text: add_action(menu, text, keys, tip, run, checkable=text in ("Watch", "Drive"))
             for text, keys, tip, run in (
-                ("Reset", "Ctrl+R", "Start again. The old run stays in the list", lambda: do(Desk.reset)),
-                ("Back", "B F6", "Undo the last step", lambda: do(Desk.back)),
-                ("Step", "S F7", "Take one step and explain it", lambda: do(Desk.step)),
-                ("Episode", "E F8", "Finish the episode", lambda: do(Desk.finish_episode)),
+                ("Reset", "Ctrl+R", "Start again. The old run stays in the list", lambda: do(Workspace.reset)),
+                ("Back", "B F6", "Undo the last step", lambda: do(Workspace.back)),
+                ("Step", "S F7", "Take one step and explain it", lambda: do(Workspace.step)),
+                ("Episode", "E F8", "Finish the episode", lambda: do(Workspace.finish_episode)),
                 ("Play", "P F5", "Train to the end of the budget, or pause", self._play),
                 (
                     "Watch",
                     "W",
                     "Play the greedy policy without learning",
-                    lambda on: do(Desk.watch if on else Desk.pause),
+                    lambda on: do(Workspace.watch if on else Workspace.pause),
                 ),
                 ("Drive", "D", "Choose the actions yourself, with the arrow or number keys", drive),
             )
         }
         until = menu.addMenu("Run until")
         for text, keys, run in (
-            ("The next reward", "Ctrl+1", lambda: do(lambda desk: desk.run_until("reward"))),
-            ("The episode's end", "Ctrl+2", lambda: do(Desk.finish_episode)),
+            ("The next reward", "Ctrl+1", lambda: do(lambda workspace: workspace.run_until("reward"))),
+            ("The episode's end", "Ctrl+2", lambda: do(Workspace.finish_episode)),
             ("The selected state", "Ctrl+3", self._until_state),
-            ("The greedy policy changes", "Ctrl+4", lambda: do(lambda desk: desk.run_until("policy"))),
+            ("The greedy policy changes", "Ctrl+4", lambda: do(lambda workspace: workspace.run_until("policy"))),
             ("Episode…", "Ctrl+5", self._until_episode),
         ):
             self.commands[text] = add_action(until, text, keys, f"Run flat out until: {text.lower()}", run)
@@ -115,32 +114,27 @@ class Transport(QWidget):
                     action.setIconVisibleInMenu(False)
 
     def _play(self) -> None:
-        # The worker decides, because two quick presses can outrun the window's picture of it.
-        self.session.do(lambda desk: desk.pause() if desk.goal and desk.goal.activity != "watching" else desk.play())
+        self.session.do(Workspace.play_or_pause)  # the worker decides, since two quick presses can outrun the window
 
     def _until_state(self) -> None:
         if (state := self.session.selected) is None:
             self.session.noticed.emit("First click a state on the map.")
         else:
-            self.session.do(lambda desk: desk.run_until("state", state))
+            self.session.do(lambda workspace: workspace.run_until("state", state))
 
     def _until_episode(self) -> None:
         here = self.session.frame.episodes if self.session.frame else 0
         episode, accepted = QInputDialog.getInt(self, "Run until", "The end of episode:", min(here + 100, 2**31 - 1), 0)
         if accepted:
-            self.session.do(lambda desk: desk.run_to(episode))
+            self.session.do(lambda workspace: workspace.run_to(episode))
 
     def _speed_touched(self) -> None:
         self._speed_is_theirs = True
 
     def _speed_changed(self, place: int) -> None:
         speed = SPEEDS[place]
-        self.speed_text.setText("flat out" if speed == FLAT_OUT else f"{_count(speed)} step{'s' * (speed > 1)}/s")
-        self.session.do(lambda desk: desk.set_speed(speed), key="speed")
-
-
-def _count(value: float) -> str:
-    return short(value) if value >= 1e4 else f"{value:,.0f}"
+        self.speed_text.setText("flat out" if speed == FLAT_OUT else f"{count_text(speed)} step{'s' * (speed > 1)}/s")
+        self.session.do(lambda workspace: workspace.set_speed(speed), key="speed")
 
 
 def _tool(action: QAction) -> QToolButton:
@@ -149,43 +143,3 @@ def _tool(action: QAction) -> QToolButton:
     tool.setDefaultAction(action)
     tool.setAccessibleName(action.text())
     return tool
-
-
-class Status(QStatusBar):
-    def __init__(self, session: Session) -> None:
-        super().__init__(sizeGripEnabled=False)
-        self.session, self.facts, self.progress = (session, label(), QProgressBar(textVisible=False, maximum=1000))
-        self.progress.setAccessibleName("Progress through the budget")
-        self.progress.setFixedWidth(140)
-        self.addPermanentWidget(self.facts)
-        self.addPermanentWidget(self.progress)
-        self.setContentsMargins(4, 0, 8, 0)
-        session.changed.connect(self.refresh)
-        session.noticed.connect(self.say)
-        session.worker.compiling.connect(self._compiling)
-
-    def report(self, on: bool) -> None:
-        for part in (self.facts, self.progress):
-            part.setVisible(on)
-
-    def say(self, text: str) -> None:
-        self.showMessage(text, 10_000)
-
-    def refresh(self) -> None:
-        if (frame := self.session.frame) is None:
-            return
-        settings = frame.settings
-        by_steps = settings.steps is not None
-        done, budget = (frame.steps, settings.steps) if by_steps else (frame.episodes, settings.episode_budget)
-        facts = [f"episode {frame.episodes:,}", f"{frame.steps:,} step{'s' * (frame.steps != 1)}"]
-        facts[by_steps] = f"{'step' if by_steps else 'episode'} {done:,} / {budget:,}"
-        if settings.policy is None:
-            facts.append(f"{ {'softmax': 'τ', 'ucb': 'c'}.get(settings.exploration, 'ε') } {number(frame.level, 2)}")
-        training = (activity := self.session.latest.activity) in ("playing", "seeking")
-        rate = f"{_count(self.session.latest.steps_per_second)} steps/s" if training else activity or "paused"
-        facts += [f"α {number(frame.alpha, 2)}", rate]
-        self.facts.setText("     ".join(facts) + "  ")
-        self.progress.setValue(min(1000 * done // (budget or 1), 1000))
-
-    def _compiling(self, busy: bool) -> None:
-        self.showMessage("Compiling the learning loop. This takes a few seconds, the first time only…" if busy else "")

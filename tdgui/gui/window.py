@@ -12,20 +12,21 @@ from tdgui.checker import LogReport, TableReport
 from tdgui.errors import InputError
 from tdgui.gui import menus, theme
 from tdgui.gui.controls.panel import Panel
-from tdgui.gui.controls.runs import RunList
-from tdgui.gui.documents import Documents
+from tdgui.gui.controls.runs import AloneTick, RunsPanel
+from tdgui.gui.documents import Documents, is_python_file
 from tdgui.gui.inspector.column import Inspector
 from tdgui.gui.messages import Messages, Notices, may_lose_work
+from tdgui.gui.status import Status
 from tdgui.gui.study.tab import StudyTab
-from tdgui.gui.training.autosave import home
-from tdgui.gui.training.desk import Desk
 from tdgui.gui.training.session import Session
-from tdgui.gui.transport import Status, Transport
+from tdgui.gui.transport import Transport
 from tdgui.gui.views.plots import Plots
 from tdgui.gui.views.stage import Stage
 from tdgui.gui.widgets import Banner, Choice, column, framed, menu_button, row, splitter
 from tdgui.settings.sources import RESOURCES, bundled, summary
 from tdgui.studies.design import Study
+from tdgui.workspace.autosave import home
+from tdgui.workspace.workspace import Workspace
 
 FIRST_PRESET = "frozenlake"
 NEW_GRID = {"env": "tdgui/Grid-v0", "gamma": 0.95, "alpha": 0.5}
@@ -44,7 +45,7 @@ class Window(QMainWindow):
         self.documents = Documents(self, session, self.preferences)
         self.documents.open(FIRST_PRESET)  # something to show, whatever becomes of the rest
         if source or overrides:
-            self.documents.open(source or "", overrides)
+            self.documents.open(source or "", overrides, trusted=True)
         self._build_run_page()
         self._build_menus()
         self._build_frame()
@@ -60,11 +61,11 @@ class Window(QMainWindow):
     def _build_run_page(self) -> None:
         session, export = self.session, self.documents.export_picture
         self.lesson, self.banner, self.status = Banner(), Messages(), Status(session)
-        self.panel, self.runs, self.stage = Panel(), RunList(session), Stage(session, export)
+        self.panel, self.runs, self.stage = Panel(), RunsPanel(session), Stage(session, export)
         self.plots, self.inspector = Plots(session, export), Inspector(session, self.stage, export)
-        self.left = framed(
-            column(splitter("settings", [self.panel, self.runs], [540, 120], vertical=True, grow=0)), "card"
-        )
+        self.alone = AloneTick(session)
+        settings = splitter("settings", [self.panel, self.runs], [540, 120], vertical=True, grow=0)
+        self.left = framed(column(self.alone, settings, spacing=0, grow=settings), "card")
         self.left.setMinimumWidth(260)
         middle = splitter("middle", [self.stage, self.plots], [400, 280], vertical=True)
         self.pages, self.tabs = QStackedWidget(), QTabBar(expanding=False, usesScrollButtons=False)
@@ -88,7 +89,7 @@ class Window(QMainWindow):
         self.transport = Transport(session, self.run_menu, self.stage.set_driving)
         self.run_menu.addMenu(self.runs.menu)
         self.run_menu.addAction("Remove this run", self.runs.remove)
-        self.run_menu.addAction("Undo remove", lambda: session.do(Desk.undo_remove))
+        self.run_menu.addAction("Undo remove", lambda: session.do(Workspace.undo_remove))
         self.export_button = menu_button(
             "Export", "Export the Q-table, or an animation.", menus.fill_file_menu(file, self)
         )
@@ -156,10 +157,19 @@ class Window(QMainWindow):
 
     def new_grid(self) -> None:
         self.documents.open("", NEW_GRID)
-        self.session.do(lambda desk: None, lambda _: self.inspector.tabs.setCurrentWidget(self.inspector.editor))
+        self.session.do(lambda workspace: None, lambda _: self.inspector.tabs.setCurrentWidget(self.inspector.editor))
 
     def _apply(self, overrides: dict[str, Any]) -> None:
-        self.session.do(lambda desk: desk.apply(overrides))
+        frame = self.session.frame
+        env = str(overrides.get("env"))
+        if frame and env != frame.settings.env and is_python_file(env):
+            self.panel.put(frame.settings, frame.world, again=True)
+            self.banner.ask_consent(env, partial(self._change, overrides))
+        else:
+            self._change(overrides)
+
+    def _change(self, overrides: dict[str, Any]) -> None:
+        self.session.apply(overrides)
         self.presets.setCurrentIndex(-1)
 
     def _show_settings(self) -> None:
@@ -169,8 +179,8 @@ class Window(QMainWindow):
 
     def _turn_page(self, page: int) -> None:
         if page:
-            self.session.do(Desk.pause)
-            self.session.do(lambda desk: desk.current.run.present(), self.study.follow)
+            self.session.do(Workspace.pause)
+            self.session.do(lambda workspace: workspace.current.run.present(), self.study.follow)
         self.status.report(not page)
         self.pages.setCurrentIndex(self.pages.indexOf(self.study) if page else 0)
         self.transport.setVisible(not page)
@@ -213,11 +223,9 @@ class Window(QMainWindow):
         self.banner.report(report)
 
     def _show_error(self, error: BaseException) -> None:
-        """A fault in a setting is shown at its field, if that is on screen."""
+        """A fault in a setting is shown at its field, if that is on screen and the setting is not a file's."""
         panel = self.study.panel if self.tabs.currentIndex() else self.panel
-        if not (
-            isinstance(error, InputError) and str(error).startswith((str(error.setting), "env")) and panel.blame(error)
-        ):
+        if not (isinstance(error, InputError) and error.place is None and panel.blame(error)):
             self.banner.error(error)
 
     def _restore_layout(self) -> None:
@@ -237,10 +245,7 @@ class Window(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         for path in (url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()):
-            if path.lower().endswith(".py"):
-                self.banner.ask_consent(path, partial(self.documents.open, path))
-            else:
-                self.documents.open(path)
+            self.documents.open(path)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.session.worker.isFinished():

@@ -113,7 +113,11 @@ def measure(case):
         session, play = window.session, window.transport.commands["Play"].trigger
         wait(lambda spent: spent > 1 and session.worker.idle)
         for algorithm in beside:
-            session.do(lambda desk, a=algorithm: desk.side_by_side([t.number for t in desk.group], {"algorithm": a}))
+            session.do(
+                lambda workspace, a=algorithm: workspace.side_by_side(
+                    [t.number for t in workspace.group], {"algorithm": a}
+                )
+            )
         window.transport.commands["Episode"].trigger()
         window.transport.speed.triggerAction(window.transport.speed.SliderAction.SliderToMaximum)
         wait(lambda spent: spent > 4 and session.worker.idle)

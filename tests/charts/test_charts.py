@@ -10,10 +10,10 @@ from pytest import approx
 
 import tdgui
 from tdgui.charts import films
+from tdgui.charts.episodes import BINS, Episodes
 from tdgui.charts.figures import export_gif, export_picture, pixels
 from tdgui.charts.layouts import layout_of
 from tdgui.charts.maps import layers_of, learned_map
-from tdgui.charts.progress import BINS, Episodes
 from tdgui.charts.state import trace_chart
 from tdgui.charts.study import study_picture
 from tdgui.learning.state import EPISODE

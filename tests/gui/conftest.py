@@ -32,7 +32,7 @@ class User:
     def sync(self):
         """Waits until the worker has done all that it was asked, and the window has heard."""
         answers = []
-        self.session.do(lambda desk: None, answers.append)
+        self.session.do(lambda workspace: None, answers.append)
         self.until(lambda: answers)
 
     def wait(self):

@@ -113,3 +113,30 @@ def test_pictures_and_films(launch, dialogs, film):
     user.window.documents.export_picture(user.window.stage.current.learned.map.picture)
     user.wait()
     assert Path("film.gif").read_bytes().startswith(b"GIF") and Path("map.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("way", ["open", "recent", "task"])
+def test_a_python_file_is_not_run_unasked(user, dialogs, way):
+    Path("coin.py").write_text(COIN_FILE + "open('ran', 'w').close()")
+    dialogs.append("coin.py")
+    if way == "open":
+        user.menu("File", "Open…")
+    elif way == "recent":
+        user.window.documents.remember("coin.py")
+        user.menu("File", "recent", "coin.py")
+    else:
+        user.set("env", "A file…")
+    assert user.wait().world.shape == (16, 4) and not Path("ran").exists()
+    user.click(next(iter(user.window.banner.buttons.values())))
+    assert user.wait().world.shape == (2, 2)
+
+
+def test_a_run_whose_file_another_was_saved_over_is_offered_again(launch, dialogs):
+    first = launch("cliff")
+    for steps in (3, 1):
+        first.press("Step", steps)
+        dialogs.append("a.tdrun")
+        first.menu("File", "Save run")
+        first.press("Reset")
+    first.window.close()
+    assert restore(launch()).steps == 3

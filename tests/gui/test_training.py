@@ -38,7 +38,7 @@ def test_every_episode_is_signalled_exactly_once(launch, speed):
     user.session.worker.episodes_finished.connect(
         lambda *signal: signals.append(signal), Qt.ConnectionType.DirectConnection
     )
-    user.session.do(lambda desk: (desk.set_speed(speed), desk.play()))
+    user.session.do(lambda workspace: (workspace.set_speed(speed), workspace.play()))
     headless = tdgui.train(user.wait().settings)
     assert np.concatenate([episodes["total"] for _, _, episodes in signals]).tolist() == headless.returns.tolist()
     assert (len(signals) == headless.episodes) == (speed == 500)
@@ -123,8 +123,8 @@ def test_a_change_after_going_back_keeps_the_old_future_and_removing_can_be_undo
     assert user.frame.recorded_episodes == 20
     user.window.runs.items.setCurrentRow(1)
     user.menu("Run", "Remove")
-    assert len(user.session.frames) == 1 and user.menu("Run", "Undo remove").recorded_episodes == 500
-    assert (user.play().table == final.table).all()
+    assert len(user.session.frames) == 1 and user.menu("Run", "Undo remove").episodes == 500
+    assert (user.frame.table == final.table).all() and user.frame.errors == final.errors
 
 
 def test_only_runs_of_the_same_task_are_overlaid(user):
@@ -159,7 +159,7 @@ def test_driving_after_going_back_drops_the_tests_of_the_old_future(launch):
     user.play()
     user.window.plots.timeline.setValue(20)
     for _ in range(2):  # the first press shows the next start
-        user.session.do(lambda desk: desk.drive(0))
+        user.session.do(lambda workspace: workspace.drive(0))
     assert user.wait().step.by_hand and max(user.frame.tests) <= 20
 
 
@@ -206,7 +206,7 @@ def test_a_slow_environment_after_a_fast_one_can_still_be_paused(launch):
     )
     user = launch("frozenlake-8x8")
     user.play()
-    user.window.documents.open("coin.py")
+    user.window.documents.open("coin.py", trusted=True)
     user.start()
     user.until(lambda: user.frame.world.shape == (2, 2) and user.frame.steps)
     assert user.press("Play").steps < 1000  # its budget
@@ -261,3 +261,33 @@ def test_every_control_has_a_name_and_a_tip(user):
     ]
     ours = [w for w in controls if w.window() is user.window and not w.objectName().startswith(("qt_", "Scroll"))]
     assert len(ours) > 100 and not [w for w in ours if not (w.accessibleName() and w.toolTip())]
+
+
+def test_a_lesson_changes_both_runs_and_its_smoothing_can_be_chosen(launch):
+    user = launch("sarsa-vs-q-cliff")
+    user.press("Episode", 6)
+    user.set("epsilon", 0.01)
+    user.click(user.window.alone.tick)
+    user.set("alpha", 0.25)
+    assert [frame.settings.epsilon for frame in user.session.frames.values()] == [0.01, 0.01]
+    assert [pair.title.text() for pair in user.window.stage.pairs] == ["SARSA, α 0.25", "Q-learning, α 0.5"]
+    user.choose(user.window.plots.smoothing, 5)
+    user.until(lambda: user.window.plots.plots[0].view.chart.y_label == "return, mean of 5")
+
+
+def test_a_long_jump_shows_progress_and_can_be_stopped(launch):
+    Path("coin.py").write_text(
+        COIN_FILE.replace(
+            "        if self.left is", "        os.path.exists('slow') and time.sleep(0.01)\n        if self.left is"
+        )
+        + "import os, time"
+    )
+    user = launch("coin.py", {"episodes": 2000, "eval_every": 0})
+    user.play()
+    Path("slow").touch()
+    user.window.plots.timeline.setValue(1000)
+    user.until(user.window.status.stop.isVisible)
+    assert "%" in user.window.status.facts.text()
+    user.click(user.window.status.stop)
+    assert user.wait().episodes == 2000 == user.window.plots.timeline.value()
+    assert not user.window.status.stop.isVisible()

@@ -1,5 +1,6 @@
 """The list of runs. A tick overlays a run's curves; a click brings it back."""
 
+import html
 from functools import partial
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QWidget
 
 from tdgui.gui import theme
+from tdgui.gui.controls.fields import Tick
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import button, column, describe, label, menu_button, row
 from tdgui.settings.model import EXTENSIONS, NAMES
@@ -14,7 +16,36 @@ from tdgui.settings.model import EXTENSIONS, NAMES
 NUMBER = Qt.ItemDataRole.UserRole
 
 
-class RunList(QWidget):
+class AloneTick(QWidget):
+    """Side by side, it says which runs a change of settings goes to."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        tip = "Side by side, a change goes to every run unless this is ticked. Click a run's map to choose it."
+        self.tick = Tick("Change only this run", tip, "Change only this run")
+        self.note = label(style="muted", wrap=True)
+        self.setLayout(column(self.tick, self.note, spacing=2))
+        self.setContentsMargins(8, 8, 8, 0)
+        self.hide()
+        self.tick.chosen.connect(self._ticked)
+        session.changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        session = self.session
+        runs = len(session.latest.group)
+        self.setVisible(runs > 1)
+        if runs > 1 and (frame := session.frame):
+            self.tick.setChecked(session.change_alone)
+            reach = "Changes go to it alone." if session.change_alone else f"Changes go to all {runs} runs."
+            self.note.setText(f"Showing {frame.name}. {reach}")
+
+    def _ticked(self) -> None:
+        self.session.change_alone = self.tick.isChecked()
+        self.refresh()
+
+
+class RunsPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self.items, self.menu = session, QListWidget(), QMenu("Side by side", self)
@@ -38,9 +69,9 @@ class RunList(QWidget):
 
     def refresh(self) -> None:
         session = self.session
-        if (
-            listed := (list(session.frames), session.latest.current, theme.current(), set(session.hidden))
-        ) == self._listed:
+        names = {number: frame.name for number, frame in session.frames.items()}
+        listed = names, session.latest.current, theme.current(), set(session.hidden)
+        if listed == self._listed:
             return
         self._listed = listed
         self.items.blockSignals(True)
@@ -49,6 +80,7 @@ class RunList(QWidget):
             swatch = theme.icon("swatch", theme.line_colour(session.colours[number]))
             task = frame.world.family or Path(frame.world.name).name
             item = QListWidgetItem(swatch, f"{frame.name} · {task}", self.items)
+            item.setToolTip(f"<qt>{html.escape(item.text())}</qt>")
             item.setData(NUMBER, number)
             item.setCheckState(Qt.CheckState.Unchecked if number in session.hidden else Qt.CheckState.Checked)
             if number == session.latest.current:
@@ -58,7 +90,7 @@ class RunList(QWidget):
     def _picked(self, place: int) -> None:
         if place >= 0:
             number = self.items.item(place).data(NUMBER)
-            self.session.do(lambda desk: desk.select(number))
+            self.session.do(lambda workspace: workspace.select(number))
 
     def _toggled(self, item: QListWidgetItem) -> None:
         ticked = item.checkState() == Qt.CheckState.Checked
@@ -66,12 +98,12 @@ class RunList(QWidget):
         QTimer.singleShot(0, self, self.session.changed.emit)  # it rebuilds the list, so not inside the item's signal
 
     def remove(self) -> None:
-        self.session.do(lambda desk: desk.remove(desk.current.number))
+        self.session.do(lambda workspace: workspace.remove(workspace.current.number))
 
     def _beside(self, algorithm: str) -> None:
         overrides, group = {"algorithm": algorithm, **EXTENSIONS}, self.session.latest.group
-        self.session.do(lambda desk: desk.side_by_side(group, overrides))
+        self.session.do(lambda workspace: workspace.side_by_side(group, overrides))
 
     def _ticked(self) -> None:
         numbers = [number for number in self.session.frames if number not in self.session.hidden]
-        self.session.do(lambda desk: desk.side_by_side(numbers))
+        self.session.do(lambda workspace: workspace.side_by_side(numbers))

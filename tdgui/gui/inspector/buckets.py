@@ -7,12 +7,13 @@ from PySide6.QtWidgets import QWidget
 
 from tdgui.compiled.jit import Array
 from tdgui.gui import theme
-from tdgui.gui.training.frame import Frame
 from tdgui.gui.widgets import column, label, scrolled
 from tdgui.run.explanation import number
+from tdgui.workspace.frame import Frame
 from tdgui.worlds.buckets import Dimension
 
 Align = Qt.AlignmentFlag
+MOST_BARS = 400
 KEY = "Bars are visits, on a log scale. Hatched buckets have never been visited. The line is the observation."
 
 
@@ -29,13 +30,16 @@ class Histograms(QWidget):
                 top, low, high = place * 5 * line, dimension.low, dimension.high or 0.0
                 box = QRectF(0, top + 1.2 * line, width, 2.2 * line)
                 edges = (np.array([low, *dimension.edges, high]) - low) / (high - low) * width
-                heights = np.log1p(visits) / (np.log1p(visits.max()) or 1) * box.height()
+                pooled = -(-dimension.count // MOST_BARS)  # buckets to a bar
+                counts = np.add.reduceat(visits, np.arange(0, dimension.count, pooled))
+                edges = np.append(edges[:-1:pooled], edges[-1])
+                heights = np.log1p(counts) / (np.log1p(counts.max()) or 1) * box.height()
                 painter.fillRect(box, look.inset)
-                for i in range(0, dimension.count, -(-dimension.count // 400)):
+                for i in range(len(counts)):
                     bar = QRectF(edges[i], box.top(), max(edges[i + 1] - edges[i] - 1, 1), box.height())
-                    if visits[i]:
+                    if counts[i]:
                         bar.setTop(box.bottom() - max(heights[i], 2))
-                        painter.fillRect(bar, theme.faded(look.accent, 1 if i == bucket else 0.45))
+                        painter.fillRect(bar, theme.faded(look.accent, 1 if i == bucket // pooled else 0.45))
                     else:
                         painter.setBrush(QColor(look.error))
                         hatch = painter.brush()
@@ -50,7 +54,8 @@ class Histograms(QWidget):
                 painter.drawText(above, Align.AlignRight, number(value, 3))
                 painter.setPen(look.muted)
                 painter.drawText(below, Align.AlignLeft, number(low, 3))
-                painter.drawText(below, Align.AlignHCenter, f"bucket {bucket + 1} of {dimension.count}")
+                pooling = f", {pooled} to a bar" if pooled > 1 else ""
+                painter.drawText(below, Align.AlignHCenter, f"bucket {bucket + 1} of {dimension.count}{pooling}")
                 painter.drawText(below, Align.AlignRight, number(high, 3))
 
 

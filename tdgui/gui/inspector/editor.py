@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QApplication, QButtonGroup, QGridLayout, QWidget
 from tdgui.errors import InputError, within
 from tdgui.gui import theme
 from tdgui.gui.controls.fields import Entry, Form
-from tdgui.gui.training.frame import Frame
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.world import WorldView
 from tdgui.gui.widgets import button, column, label, row, scrolled
 from tdgui.run.diagnoses import OUT_OF_REACH
+from tdgui.workspace.frame import Frame
 from tdgui.worlds import grid
 from tdgui.worlds.boards import map_of
 from tdgui.worlds.envs import GRIDS
@@ -148,8 +148,9 @@ class EditorPage(QWidget):
         self.fault.clear()
         overrides: dict[str, Any] = {"env_options": {"map": draft.text()}}
         if (frame := self.session.frame) and not (frame.world.family in GRIDS and frame.world.make_env):
-            overrides |= {"env": "tdgui/Grid-v0", "initial_q": 0.0}  # a lake or the cliff becomes a grid of ours
-        self.session.do(lambda desk: desk.apply(overrides), key="map")
+            # A lake or the cliff becomes a grid of ours.
+            overrides |= {"env": "tdgui/Grid-v0", "initial_q": 0.0, "max_steps": frame.world.limit}
+        self.session.apply(overrides, key="map")
 
     def _paint(self, row: int, column: int) -> None:
         """Fills in the line from the last cell, since a quick drag skips some."""

@@ -6,13 +6,13 @@ from PySide6.QtWidgets import QWidget
 from tdgui.charts.state import history_chart, trace_chart
 from tdgui.compiled.jit import Array
 from tdgui.gui.inspector.gauges import Bar, Bars
-from tdgui.gui.training.desk import Desk
-from tdgui.gui.training.frame import Frame
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.chart import ChartView
 from tdgui.gui.views.plots import Export
 from tdgui.gui.widgets import Choice, button, column, label, row, scrolled
 from tdgui.run.explanation import number
+from tdgui.workspace.frame import Frame
+from tdgui.workspace.workspace import Workspace
 
 History = list[tuple[int, Array]]
 POINTS, MOST_BARS = 150, 12
@@ -51,7 +51,8 @@ class StatePage(QWidget):
         values, visits = frame.table[state], frame.visits[state]
         hint = " Click the map to hold a state here." if session.selected is None else ""
         self.title.setText(f"State {state}: {world.buckets.name(state)}".removesuffix(f": state {state}"))
-        self.facts.setText(f"Visited {visits.sum():,} times.{hint} Each action's value and visits:")
+        shown = "Each action's" if len(names) <= MOST_BARS else f"The first {MOST_BARS} of {len(names):,} actions'"
+        self.facts.setText(f"Visited {visits.sum():,} times.{hint} {shown} value and visits:")
         best = (values == values.max()) & (values.min() < values.max())
         bars = [
             Bar(n, number(v), k / max(visits.max(), 1), f"{k:,}" if k < 1e5 else f"{k:.1e}", b)
@@ -63,7 +64,7 @@ class StatePage(QWidget):
         if about != self._about or (not session.moving and self._fetched_at != frame.steps):
             self.history = self.history if about == self._about else []
             self._about, self._fetched_at = about, frame.steps
-            session.do(lambda desk: _history(desk, *about), lambda found: self._take(about, found), "history")
+            session.do(lambda workspace: _history(workspace, *about), lambda found: self._take(about, found), "history")
         earlier = [point for point in self.history if point[0] < frame.steps]
         self.history = [*earlier[:: 2 if len(earlier) > 3 * POINTS else 1], (frame.steps, values.copy())]
         steps, rows = (np.array(part) for part in zip(*self.history, strict=True))
@@ -74,7 +75,7 @@ class StatePage(QWidget):
         if session.selected is None and frame.step and frame.step.state == state and not self.action.hasFocus():
             self.action.put(frame.step.action)
         action = self.action.value()
-        self.trace.put(trace_chart(path, t, (state, action), frame.settings, frame.alpha, names[action]))
+        self.trace.put(trace_chart(path, t, (state, action), frame.settings, frame.alpha or 1.0, names[action]))
 
     def _take(self, about: tuple[int, int], found: History) -> None:
         if about == self._about and (frame := self.session.frame) and frame.number == about[0]:
@@ -82,8 +83,8 @@ class StatePage(QWidget):
             self.put(frame)
 
 
-def _history(desk: Desk, number: int, state: int) -> History:
-    if number not in desk.trainees:
+def _history(workspace: Workspace, number: int, state: int) -> History:
+    if number not in workspace.runs:
         return []
-    run = desk.trainees[number].run
+    run = workspace.runs[number].run
     return [(steps, table[state].copy()) for steps, _, table in run.history(POINTS)]

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QWidget
 
 from tdgui.gui import theme
 from tdgui.gui.inspector.gauges import Bar, Bars, NumberLine
-from tdgui.gui.training.frame import Frame
 from tdgui.gui.views.table import Table
 from tdgui.gui.widgets import column, framed, label, scrolled
 from tdgui.run.explanation import arithmetic, choice, number, remarks
 from tdgui.run.step import Step
 from tdgui.settings.model import NAMES
+from tdgui.workspace.frame import Frame
 
 MOST_BARS = 10
 WAITING = "Press Step to see one update here: what happened, why that action, and every number in the rule."

@@ -8,17 +8,12 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile
 
 from tdgui.errors import InputError, within
-from tdgui.gui.training.autosave import home
+from tdgui.gui.training.locks import folder_lock
 from tdgui.studies.folder import DESIGN, load_study
 from tdgui.studies.store import BATCHES
+from tdgui.workspace.autosave import home
 
 MOST_BYTES = 2e9  # of results that earlier windows left, before the oldest are kept as their designs alone
-
-
-def _lock(folder: Path) -> QLockFile:
-    lock = QLockFile(str(folder / "lock"))
-    lock.setStaleLockTime(0)  # stale only when its process is gone
-    return lock
 
 
 def _size(folder: Path) -> int:
@@ -29,7 +24,7 @@ def abandoned_studies() -> list[Path]:
     """The designs of the studies whose results earlier windows left, oldest first."""
     found = []
     for design in sorted((home() / "studies").glob(f"*/{DESIGN}")):
-        lock = _lock(design.parent)
+        lock = folder_lock(design.parent)
         if lock.tryLock(0):
             lock.unlock()
             if _size(design.parent):
@@ -82,7 +77,7 @@ class KeptStudies:
         """Takes a folder over, if it is one that a window made."""
         folder = folder.resolve()
         if folder.parent == (home() / "studies").resolve() and folder not in self._locks:
-            lock = _lock(folder)
+            lock = folder_lock(folder)
             if lock.tryLock(0):
                 self._locks[folder] = lock
 

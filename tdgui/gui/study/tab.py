@@ -264,7 +264,8 @@ class StudyTab(QWidget):
         if result := self._with_its_task(partial(self._open_run, configuration, index)):
             name = f"{result.configurations[configuration].name}, run {index}"
             self.session.do(
-                lambda desk: desk.stage([result.run(configuration, index)], [name]), lambda _: self.opened.emit()
+                lambda workspace: workspace.stage([result.run(configuration, index)], [name]),
+                lambda _: self.opened.emit(),
             )
 
     def _rerun(self, metric: str) -> None:

@@ -1,1 +1,1 @@
-"""Training behind the window. A `Worker` thread owns the `Desk` of runs; the window's `Session` mirrors it."""
+"""Training behind the window. A `Worker` thread owns the `Workspace` of runs; the window's `Session` mirrors it."""

@@ -8,13 +8,12 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from tdgui.charts.progress import Episodes, Progress
+from tdgui.charts.episodes import Episodes
+from tdgui.charts.progress import Progress
 from tdgui.compiled.jit import Array
-from tdgui.gui.training.desk import Desk
-from tdgui.gui.training.frame import Frame, Update
 from tdgui.gui.training.worker import Command, Worker
-
-MOST_OVERLAID = 5
+from tdgui.workspace.frame import Frame, Update
+from tdgui.workspace.workspace import Workspace
 
 
 class Session(QObject):
@@ -31,6 +30,8 @@ class Session(QObject):
         self.hidden: set[int] = set()  # runs whose curves are not overlaid
         self.latest = Update([], [], [], 0, "", 0.0)
         self._selected: int | None = None  # the state that the user clicked
+        self.smoothing: int | None = None  # episodes in each plotted mean; None is automatic
+        self.change_alone = False  # side by side, changes go to the current run only
         self.jobs = 0
         self._helpers, self._closed = ThreadPoolExecutor(3, "tdgui-job"), False
         self._job_done.connect(self._deliver)
@@ -59,8 +60,17 @@ class Session(QObject):
         return bool(self.latest.activity)
 
     def do(self, command: Command, then: Callable[[Any], Any] | None = None, key: str = "") -> None:
-        """Runs `command(desk)` on the worker's thread, and `then(result)` back on this one."""
+        """Runs `command(workspace)` on the worker's thread, and `then(result)` back on this one."""
         self.worker.do(command, then, key)
+
+    def apply(self, overrides: dict[str, Any], key: str = "") -> None:
+        """Changes the settings of the runs on stage."""
+        alone = self.change_alone
+        self.do(lambda workspace: workspace.apply(overrides, alone), key=key)
+
+    def stop_jump(self) -> None:
+        self.worker.stop_jumping.set()
+        self.do(lambda workspace: None)  # after which the worker forgets it
 
     def in_background(self, job: Callable[[], Any], then: Callable[[Any], Any] | None = None) -> None:
         """For slow work that needs no run, so that training goes on meanwhile."""
@@ -73,39 +83,47 @@ class Session(QObject):
         self.changed.emit()
 
     def progress(self, number: int) -> Progress:
-        frame, known = (
-            self.frames[number],
-            (self.colours[number], self.frames[number].settings, self.episodes[number]),
+        frame = self.frames[number]
+        return Progress(
+            name=frame.name,
+            colour=self.colours[number],
+            settings=frame.settings,
+            world=frame.world,
+            table=frame.table,
+            episodes=self.episodes[number],
+            tests=frame.tests,
+            errors=frame.errors,
+            truth=frame.truth,
+            unsolved=frame.unsolved,
         )
-        return Progress(frame.name, *known, frame.tests, frame.errors, frame.truth, frame.unsolved)
 
     def overlaid(self) -> list[int]:
-        """The other runs of the same task whose curves are drawn."""
+        """The other runs whose curves are ticked: those side by side, or else those of the same task."""
         if (frame := self.frame) is None:
             return []
         kept = [n for n, other in self.frames.items() if self.episodes[n].count and _task(other) == _task(frame)]
         among = self.latest.group if len(self.latest.group) > 1 else kept
-        return [n for n in among if n not in self.hidden and n != frame.number][-MOST_OVERLAID:]
+        return [n for n in among if n not in self.hidden and n != frame.number]
 
     def save_and_pause(self) -> Exception | None:
         """Waits until every unsaved run is on disk. Returns what went wrong, if anything did."""
         outcome: Future[Exception | None] = Future()
 
-        def save(desk: Desk) -> None:
+        def save(workspace: Workspace) -> None:
             try:
-                desk.pause()
-                self.worker.autosave.tick(desk.trainees, at_once=True)
+                workspace.pause()
+                self.worker.autosave.tick(workspace.runs, at_once=True)
                 outcome.set_result(None)
             except Exception as error:
                 outcome.set_result(error)
 
+        self.stop_jump()
         self.do(save)
         return outcome.result()
 
     def close(self) -> None:
         self._closed = True
         self.worker.stop()
-        self.worker.autosave.close()
         self._helpers.shutdown()
 
     def _take_episodes(self, number: int, first: int, episodes: Array) -> None:
@@ -126,6 +144,7 @@ class Session(QObject):
             taken = [colour for other, colour in self.colours.items() if self.frames[other].world.name == task]
             self.colours[number] = next(i for i in count() if i not in taken)
         self.latest = update
+        self.change_alone &= len(update.group) > 1
         if before and self.frame and before.world.buckets.counts != self.frame.world.buckets.counts:
             self._selected = None
         self._drawn.start()

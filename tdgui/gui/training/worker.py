@@ -8,14 +8,20 @@ from typing import Any
 
 from PySide6.QtCore import QThread, Signal
 
-from tdgui.gui.training.autosave import Autosave
-from tdgui.gui.training.desk import Desk
-from tdgui.gui.training.frame import Update
-from tdgui.gui.training.goal import FLAT_OUT
+from tdgui.gui.training.locks import folder_lock
+from tdgui.workspace.autosave import Autosave
+from tdgui.workspace.frame import Update
+from tdgui.workspace.goal import FLAT_OUT
+from tdgui.workspace.workspace import Workspace
 
-Command = Callable[[Desk], Any]
+Command = Callable[[Workspace], Any]
 FRAME_SECONDS = 1 / 30
 WATCHABLE = 1000  # steps a second, up to which each signal carries one episode
+LONG_JUMP_SECONDS = 0.2  # after which a jump shows its progress, and can be stopped
+
+
+class JumpStopped(Exception):
+    """The user does not want to wait for a jump."""
 
 
 class Worker(QThread):
@@ -25,16 +31,25 @@ class Worker(QThread):
     failed = Signal(object)
     noticed = Signal(str)
     compiling = Signal(bool)
+    jumping = Signal(object)  # the share done of a long jump, or None when it is over
 
     def __init__(self) -> None:
         super().__init__()
-        self.desk, self.autosave = Desk(), Autosave()
+        self.workspace = Workspace()
+        self.workspace.on_progress = self._jumped
+        self.autosave = Autosave(lambda: self._lock.isLocked() or self._lock.tryLock(1000))
+        self._lock = folder_lock(self.autosave.folder)
+        self.stop_jumping = Event()  # holds until every command given so far is done
         self.seen = Event()  # the window has drawn the last update, so they cannot pile up
         self.seen.set()
         self.commands: deque[tuple[Command, Any, str]] = deque()
         self.idle = False
-        self._wake, self._changed = Event(), False
-        self._published, self._rate = 0.0, deque([(time.perf_counter(), 0)], 15)
+        self._wake = Event()
+        self._changed = False
+        self._published = 0.0
+        self._rate = deque([(time.perf_counter(), 0)], 15)
+        self._command_began = 0.0
+        self._jump_shown = False
 
     def do(self, command: Command, then: Any = None, key: str = "") -> None:
         """A command is skipped if the next one has the same `key`, as when a slider is dragged."""
@@ -45,6 +60,7 @@ class Worker(QThread):
         self.requestInterruption()
         self._wake.set()
         self.wait()
+        self.autosave.close(self._lock.unlock)
 
     def run(self) -> None:
         while self.commands or not self.isInterruptionRequested():
@@ -53,78 +69,97 @@ class Worker(QThread):
             try:
                 wait = self._turn()
             except Exception as error:  # the runs are whole, so they are kept
-                self.desk.pause()
+                self.workspace.pause()
                 self.failed.emit(error)
-            self.idle = not (self.desk.goal or self._unpublished())
+            self.idle = not (self.workspace.goal or self._unpublished())
             if wait and not self.commands:
                 self._wake.wait(min(wait, 0.005) if self._unpublished() else wait)
-        self.desk.close()
+        self.workspace.close()
 
     def _turn(self) -> float:
-        desk = self.desk
+        workspace = self.workspace
         if self.commands:
             self._obey()
         if self.isInterruptionRequested():
             return 0.0
-        for trainee in desk.group:
-            if not (agent := trainee.watcher or trainee.run.learners).compiled:
+        for live in workspace.group:
+            if not (agent := live.watcher or live.run.learners).compiled:
                 self._publish()
                 self.compiling.emit(True)
                 try:
                     agent.compile()
                 finally:
                     self.compiling.emit(False)
-                trainee.stale = True
-        for trainee in desk.group:
-            trainee.solve(desk.helpers)
-        playing, wait = desk.goal, desk.work()
-        self._changed |= playing is not desk.goal
-        gap = FRAME_SECONDS * (2 if desk.speed == FLAT_OUT else 1)  # flat out, the time is better spent training
-        due = desk.goal is None or time.perf_counter() - self._published > gap
+                live.stale = True
+        playing, wait = workspace.goal, workspace.work()
+        self._changed |= playing is not workspace.goal
+        gap = FRAME_SECONDS * (2 if workspace.speed == FLAT_OUT else 1)  # flat out, the time is better spent training
+        due = workspace.goal is None or time.perf_counter() - self._published > gap
         if due and self._unpublished() and self.seen.is_set():
             self._publish()
         try:
-            self.autosave.tick(desk.trainees)
+            self.autosave.tick(workspace.runs)
         except Exception as error:  # no reason to stop training
             self.failed.emit(error)
         return wait
 
     def _obey(self) -> None:
-        command, then, key = self.commands[0]
+        command, then, _ = self.commands[0]
+        self._command_began = time.perf_counter()
         try:
-            if not (key and len(self.commands) > 1 and self.commands[1][2] == key):
+            if not self._superseded():
                 self._changed = True
-                result = command(self.desk)
+                result = self.workspace.obey(command)
                 if then:
                     self._publish()
                     self.answered.emit(then, result)
+        except JumpStopped:
+            if not self._superseded():
+                self.workspace.notices.append("Stopped. The run stays where it was.")
         finally:
             self.commands.popleft()
+            if not self.commands:
+                self.stop_jumping.clear()
+            if self._jump_shown:
+                self._jump_shown = False
+                self.jumping.emit(None)
+
+    def _superseded(self) -> bool:
+        key = self.commands[0][2]
+        return bool(key) and len(self.commands) > 1 and self.commands[1][2] == key
+
+    def _jumped(self, share: float) -> None:
+        if time.perf_counter() - self._command_began > LONG_JUMP_SECONDS:
+            if self.stop_jumping.is_set() or self._superseded():
+                raise JumpStopped
+            self._jump_shown = True
+            self.jumping.emit(share)
 
     def _unpublished(self) -> bool:
-        return bool(self.desk.group) and (self._changed or any(t.stale for t in self.desk.trainees.values()))
+        return bool(self.workspace.group) and (self._changed or any(t.stale for t in self.workspace.runs.values()))
 
     def _publish(self) -> None:
-        desk, now = self.desk, time.perf_counter()
-        if not desk.group:
+        workspace, now = self.workspace, time.perf_counter()
+        if not workspace.group:
             return
-        stale = [trainee for trainee in desk.trainees.values() if trainee.stale]
-        for trainee in stale:
-            sent, (first, episodes) = trainee.episodes_sent, trainee.new_episodes()
-            if desk.speed <= WATCHABLE and 0 < len(episodes) <= WATCHABLE:
+        workspace.retitle()
+        stale = [live for live in workspace.runs.values() if live.stale]
+        for live in stale:
+            sent, (first, episodes) = live.episodes_sent, live.new_episodes()
+            if workspace.speed <= WATCHABLE and 0 < len(episodes) <= WATCHABLE:
                 for i in range(len(episodes)):
-                    self.episodes_finished.emit(trainee.number, first + i, episodes[i : i + 1])
+                    self.episodes_finished.emit(live.number, first + i, episodes[i : i + 1])
             elif len(episodes) or first < sent:
-                self.episodes_finished.emit(trainee.number, first, episodes)
-        frames = [trainee.frame(busy=desk.goal is not None) for trainee in stale]
-        taken = desk.goal.steps_taken if desk.goal else 0
+                self.episodes_finished.emit(live.number, first, episodes)
+        frames = [live.frame(busy=workspace.goal is not None) for live in stale]
+        taken = workspace.goal.steps_taken if workspace.goal else 0
         if not taken or taken < self._rate[-1][1]:  # a new goal
             self._rate.clear()
         self._rate.append((now, taken))
         rate = (taken - self._rate[0][1]) / max(now - self._rate[0][0], 1e-9)
-        group, activity = [trainee.number for trainee in desk.group], desk.goal.activity if desk.goal else ""
+        group, activity = [live.number for live in workspace.group], workspace.goal.activity if workspace.goal else ""
         self._published, self._changed = now, False
         self.seen.clear()
-        self.updated.emit(Update(frames, list(desk.trainees), group, desk.current.number, activity, rate))
-        while desk.notices:
-            self.noticed.emit(desk.notices.pop(0))
+        self.updated.emit(Update(frames, list(workspace.runs), group, workspace.current.number, activity, rate))
+        while workspace.notices:
+            self.noticed.emit(workspace.notices.pop(0))

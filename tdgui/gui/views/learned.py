@@ -8,10 +8,10 @@ from tdgui.charts.data import Layout
 from tdgui.charts.layouts import free_dimensions, layout_of, usual_axes
 from tdgui.charts.maps import LAYERS, layers_of, learned_map, places
 from tdgui.gui.controls.fields import Tick
-from tdgui.gui.training.frame import Frame
 from tdgui.gui.views.map import MapView, Marks
 from tdgui.gui.views.table import QTable
 from tdgui.gui.widgets import Choice, column, framed, label, row
+from tdgui.workspace.frame import Frame
 
 TABLE = "table"
 
@@ -41,7 +41,7 @@ class LayerBar(QWidget):
 
     def fit_to(self, frame: Frame) -> None:
         world, predicting = frame.world, frame.settings.policy is not None
-        task = world.name, world.buckets.counts, predicting
+        task = world.name, world.buckets.counts, predicting, world.model is None
         if task != self._task:
             self._task, free = task, free_dimensions(world)
             layers = layers_of(world, layout_of(world), predicting, world.model is not None)
@@ -109,7 +109,8 @@ class LearnedView(QWidget):
         traced = traced[np.isin(traced["state"], layout.states)] if len(traced) else traced
         glows = zip(places(layout, traced["state"]).tolist(), traced["value"].tolist(), strict=True)
         self.map.put(picture, Marks(cells(frame.scene.state), cells(selected), [(r, c, e) for (r, c), e in glows]))
-        notes = [picture.note, frame.unsolved if bar.layer.value() == "error" else ""]
+        no_errors = frame.truth.unmeasured if frame.truth else frame.unsolved
+        notes = [picture.note, no_errors if bar.layer.value() == "error" else ""]
         notes += [f"against {frame.truth.name}"] if frame.truth and (layer == "error" or overlays[0]) else []
         self.note.setText("; ".join(filter(None, notes)))
         self.note.setVisible(bool(self.note.text()))

@@ -8,7 +8,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout
 
 from tdgui.charts.data import Chart, Map
-from tdgui.charts.progress import PLOTS, progress_chart, usual_plots, values_chart
+from tdgui.charts.progress import PLOTS, run_chart, usual_plots
 from tdgui.gui import theme
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.chart import ChartView
@@ -16,6 +16,7 @@ from tdgui.gui.widgets import Choice, button, column, label, row, slider
 
 Export = Callable[[Chart | Map | None], None]
 SLIDER_STEPS = 2**30
+SMOOTHINGS = {None: "Auto smoothing", 1: "No smoothing"} | {n: f"Mean of {n:,}" for n in (5, 10, 25, 100, 1000, 10_000)}
 
 
 class Plot(QFrame):
@@ -33,15 +34,13 @@ class Plot(QFrame):
         session = self.session
         if (frame := session.frame) is None:
             return
-        if self.kind.value() == "values":
-            self.view.put(values_chart(frame.table, frame.truth))
-        else:
-            others = [session.progress(number) for number in session.overlaid()]
-            self.view.put(progress_chart(self.kind.value(), session.progress(frame.number), others, frame.episodes))
+        run = session.progress(frame.number)
+        others = [session.progress(number) for number in session.overlaid()]
+        self.view.put(run_chart(self.kind.value(), run, others, frame.episodes, session.smoothing))
 
     def _clicked(self, x: float) -> None:
         if self.kind.value() != "values":
-            self.session.do(lambda desk: desk.go_to(round(x)), key="go to")
+            self.session.do(lambda workspace: workspace.go_to(round(x)), key="go to")
 
 
 class Plots(QFrame):
@@ -55,7 +54,11 @@ class Plots(QFrame):
             label(style="muted"),
         )
         self.grid.setSpacing(8)
-        strip = row(label("TIMELINE", "heading"), self.timeline, self.position, grow=self.timeline)
+        tip = "How many episodes each point of a curve averages. It is the same for every run."
+        self.smoothing = Choice("Smoothing", tip, SMOOTHINGS, 11)
+        self.smoothing.setMinimumWidth(70)  # in large type it gives way, so that the window still fits
+        self.smoothing.chosen.connect(self._smooth)
+        strip = row(label("TIMELINE", "heading"), self.timeline, self.position, self.smoothing, grow=self.timeline)
         self.setLayout(column(strip, self.grid, margin=8, grow=self.grid))
         self.setMinimumSize(300, 190)
         self._behind: list[Plot] = []  # the plots that have not drawn the latest frame
@@ -110,5 +113,9 @@ class Plots(QFrame):
                 self.grid.setColumnStretch(place, place < columns)
                 self.grid.setRowStretch(place, place < rows)
 
+    def _smooth(self, episodes: int | None) -> None:
+        self.session.smoothing = episodes
+        self.refresh()
+
     def _scrubbed(self, episode: int) -> None:
-        self.session.do(lambda desk: desk.go_to(episode), key="go to")
+        self.session.do(lambda workspace: workspace.go_to(episode), key="go to")

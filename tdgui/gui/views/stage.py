@@ -7,14 +7,14 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QWidget
 
 from tdgui.charts.layouts import ARROWS
 from tdgui.gui import theme
-from tdgui.gui.training.desk import Desk
-from tdgui.gui.training.frame import Frame
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.canvas import KEYS
 from tdgui.gui.views.learned import LayerBar, LearnedView
 from tdgui.gui.views.plots import Export
 from tdgui.gui.views.world import WorldView
 from tdgui.gui.widgets import button, column, discard, framed, label, row
+from tdgui.workspace.frame import Frame
+from tdgui.workspace.workspace import Workspace
 from tdgui.worlds.world import World
 
 FOLLOWABLE = 60  # steps a second
@@ -56,7 +56,7 @@ class Pair(QWidget):
 
     def _picked(self, state: int) -> None:
         if (number := self.number) != self.session.latest.current:
-            self.session.do(lambda desk: desk.select(number))
+            self.session.do(lambda workspace: workspace.select(number))
         self.session.select(None if state == self.session.selected else state)
 
     def _pressed(self, row: int, column: int) -> None:
@@ -144,7 +144,7 @@ class Stage(QFrame):
                 QKeySequence(str((action + 1) % 10)),
                 *(QKeySequence(k) for k, way in KEYS.items() if way == moves.get(action)),
             ]
-            drive = partial(self.session.do, partial(Desk.drive, action=action))
+            drive = partial(self.session.do, partial(Workspace.drive, action=action))
             part = button(
                 name.removeprefix("action "), f"Take this action ({' or '.join(k.toString() for k in keys)}).", drive
             )

@@ -9,9 +9,9 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from tdgui.compiled.jit import Array
-from tdgui.gui.training.frame import Frame
 from tdgui.gui.widgets import describe
 from tdgui.run.explanation import number
+from tdgui.workspace.frame import Frame
 
 Index = QModelIndex | QPersistentModelIndex
 DISPLAY, ALIGNMENT = Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.TextAlignmentRole.value

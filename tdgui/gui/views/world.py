@@ -5,9 +5,9 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QPainter
 
 from tdgui.gui import theme
-from tdgui.gui.training.frame import Frame
 from tdgui.gui.views.canvas import Canvas, fitted, image_of
 from tdgui.gui.widgets import describe
+from tdgui.workspace.frame import Frame
 from tdgui.worlds.camera import Camera
 from tdgui.worlds.grid import GridMap
 

@@ -3,10 +3,11 @@
 import time
 from dataclasses import dataclass, field
 
-from tdgui.gui.training.trainee import Trainee
 from tdgui.learning.state import NONE, TRAIL
 from tdgui.run.pace import Pace
+from tdgui.workspace.live_run import LiveRun
 
+Limits = dict[LiveRun, tuple[int, int] | None]  # steps and episodes, or None for the budget
 FLAT_OUT = float("inf")
 LEAD = 200  # steps explained at the end of a slice, which is as much of the path as is drawn
 
@@ -14,7 +15,7 @@ LEAD = 200  # steps explained at the end of a slice, which is as much of the pat
 @dataclass
 class Goal:
     activity: str  # "playing", "seeking" (always flat out) or "watching"
-    limits: dict[Trainee, tuple[int, int] | None]  # of those not yet there: steps and episodes, or None for the budget
+    limits: Limits  # of the runs that are not there yet
     until: str = ""
     state: int = NONE
     missed: bool = False  # a run came to its limit before `until`
@@ -39,15 +40,15 @@ class Goal:
         return 0.0 if steps < owed else max(self.due - time.perf_counter(), 0.01)
 
     def _advance(self, steps: int) -> None:
-        for trainee, limits in list(self.limits.items()):
-            if watcher := trainee.watcher:
+        for live, limits in list(self.limits.items()):
+            if watcher := live.watcher:
                 watcher.advance(int(watcher.now.steps) + 1, explain_from=0)
-                trainee.stale = True
+                live.stale = True
                 continue
-            run, (last_step, last_episode) = trainee.run, limits or trainee.run.budget
+            run, (last_step, last_episode) = live.run, limits or live.run.budget
             before, lead = run.steps, TRAIL if self.activity == "seeking" else LEAD
-            stopped = trainee.advance(min(before + steps, last_step), last_episode, self.until, self.state, lead)
+            stopped = live.advance(min(before + steps, last_step), last_episode, self.until, self.state, lead)
             self.steps_taken += run.steps - before
             if stopped or run.steps >= last_step or run.episodes >= last_episode or run.diverged:
-                del self.limits[trainee]
+                del self.limits[live]
                 self.missed |= bool(self.until) and not stopped

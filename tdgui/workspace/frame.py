@@ -34,8 +34,8 @@ class Frame:
     episodes: int
     recorded_episodes: int
     finished: bool
-    alpha: float
-    level: float
+    alpha: float | None  # None where it goes by visits, and the last step did not use it
+    level: float | None  # ε, the temperature or c, likewise
     table: Array
     visits: Array
     traces: Array  # the live ones: state, action, value
@@ -44,7 +44,7 @@ class Frame:
     tests: dict[int, Evaluation]
     errors: dict[int, float]
     truth: Solution | None
-    unsolved: str
+    unsolved: str  # why the truth, or the error against it, is missing
     diagnoses: list[str]
 
 

@@ -1,0 +1,64 @@
+"""A run's finished episodes, in a bounded number of bins however many there are."""
+
+import numpy as np
+
+from tdgui.charts.data import Series
+from tdgui.compiled.jit import Array
+
+BINS = 512
+FIELDS = ("total", "length", "error", "alpha", "level")
+
+
+class Episodes:
+    """Sums, lows and highs of finished episodes, in bins that double in width as the run grows."""
+
+    def __init__(self) -> None:
+        self.count, self.width = 0, 1
+        self.sums = np.zeros((len(FIELDS), BINS))
+        self.lows, self.highs = (np.full((2, BINS), np.inf), np.full((2, BINS), -np.inf))  # of return and length
+
+    def extend(self, episodes: Array) -> None:
+        if not len(episodes):
+            return
+        while self.count + len(episodes) > BINS * self.width:
+            self.width *= 2
+            for array, merge, empty in (
+                (self.sums, np.add, 0),
+                (self.lows, np.minimum, np.inf),
+                (self.highs, np.maximum, -np.inf),
+            ):
+                array[:, : BINS // 2] = merge(array[:, ::2], array[:, 1::2])
+                array[:, BINS // 2 :] = empty
+        starts = np.arange(-(self.count % self.width), len(episodes), self.width).clip(0)
+        bins = slice(self.count // self.width, self.count // self.width + len(starts))
+        for i, name in enumerate(FIELDS):
+            column = episodes[name].astype(float)
+            self.sums[i, bins] += np.add.reduceat(column, starts)
+            if i < len(self.lows):
+                self.lows[i, bins] = np.minimum(self.lows[i, bins], np.minimum.reduceat(column, starts))
+                self.highs[i, bins] = np.maximum(self.highs[i, bins], np.maximum.reduceat(column, starts))
+        self.count += len(episodes)
+
+    @property
+    def ends(self) -> Array:
+        """The last episode of each bin, counted from 1."""
+        return np.minimum(np.arange(self.width, self.count + self.width, self.width), self.count)
+
+    def means(self, name: str, window: int = 1) -> Array:
+        """At each bin's end, the mean of the last `window` episodes, taken in whole bins."""
+        bins = max(window // self.width, 1)
+        ends = self.ends
+        if not len(ends):
+            return np.zeros(0)
+        sums = np.convolve(self.sums[FIELDS.index(name), : len(ends)], np.ones(min(bins, len(ends))))[: len(ends)]
+        starts = (np.arange(len(ends)) + 1 - bins).clip(0) * self.width
+        means: Array = sums / (ends - starts)
+        return means
+
+    def spread(self, name: str, colour: int) -> Series:
+        """Every episode; once a bin holds several, the band from its lowest to its highest."""
+        ends, i = self.ends, FIELDS.index(name)
+        if self.width == 1:
+            return Series("each episode", ends, self.lows[i, : len(ends)], colour, "faint")
+        low, high = self.lows[i, : len(ends)], self.highs[i, : len(ends)]
+        return Series("lowest to highest", ends, np.full(len(ends), np.nan), colour, "faint", low, high)

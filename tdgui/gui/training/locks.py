@@ -1,0 +1,26 @@
+"""Locks on the folders of unsaved work, which tell a living window's from one that was left."""
+
+import shutil
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile
+
+from tdgui.workspace.autosave import home
+
+
+def folder_lock(folder: Path) -> QLockFile:
+    lock = QLockFile(str(folder / "lock"))
+    lock.setStaleLockTime(0)  # stale only when its process is gone
+    return lock
+
+
+def abandoned() -> list[Path]:
+    """The runs that earlier windows left, oldest first."""
+    found = []
+    for folder in sorted((home() / "unsaved").glob("*/")):
+        if (lock := folder_lock(folder)).tryLock(0):
+            lock.unlock()
+            found += (runs := sorted(folder.glob("*.tdrun")))
+            if not runs:
+                shutil.rmtree(folder, ignore_errors=True)
+    return found

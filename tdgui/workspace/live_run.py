@@ -1,0 +1,171 @@
+"""A run as a window holds it: measured as it goes, and copied into frames."""
+
+from concurrent.futures import Executor
+from contextlib import suppress
+
+import numpy as np
+
+from tdgui.compiled.jit import Array, Record
+from tdgui.errors import EnvError, InputError
+from tdgui.exact.evaluation import player
+from tdgui.learning.learners import Learners
+from tdgui.learning.schedules import pack, value_at
+from tdgui.learning.state import NONE
+from tdgui.run import Run
+from tdgui.run.diagnoses import diagnose
+from tdgui.run.explanation import number
+from tdgui.run.snapshots import copy_of_log
+from tdgui.run.step import Step, last_step
+from tdgui.settings.schedules import Visits
+from tdgui.workspace.frame import Frame, Scene
+from tdgui.workspace.measuring import Measurer, Remeasurer, Solver, lacks_curves
+from tdgui.workspace.time_share import TimeShare
+from tdgui.worlds.bridge import Bridge
+from tdgui.worlds.camera import photograph
+
+FIRST_MEASURING_SECONDS = 0.25  # enough for a short run to open with its curves
+MEASURING_SECONDS = 0.02
+
+
+class LiveRun:
+    def __init__(self, number: int, run: Run, threads: Executor) -> None:
+        self.number = number
+        self.run = run
+        self.title = ""  # its name, and what tells it from the others
+        self.hand_made = False  # it holds work besides its steps, such as a drawn map
+        self.watcher: Learners | None = None  # plays the greedy policy
+        self.peeking = False  # showing the next episode's start, not the last one's end
+        self.stale = True  # the window has not seen it as it is
+        self.episodes_sent = 0
+        self.solver = Solver(run, threads, lambda: setattr(self, "stale", True))
+        self.unmeasured = lacks_curves(run)  # its earlier episodes are still to be measured
+        self._measurer = Measurer(run, self.solver, share=0.03)
+        self._remeasurer: Remeasurer | None = None
+        self._cuts_sent = run.timeline.cuts
+        self._copying = TimeShare(0.02, allowance=0.01)
+        self._tables: tuple[Array, Array, list[str]] | None = None
+
+    @property
+    def worth_keeping(self) -> bool:
+        return self.hand_made or self.run.timeline.end.steps > 0
+
+    def advance(self, steps: int, episodes: int, until: str = "", state: int = NONE, lead: int = 2) -> bool:
+        self.stale = True
+        self.peeking = False
+        return self._measurer.advance(steps, episodes, until, state, lead)
+
+    def measure_earlier(self) -> bool:
+        """Does a slice of filling in the curves. Returns whether there was anything that could be done."""
+        seconds = MEASURING_SECONDS
+        if self._remeasurer is None or self._remeasurer.cuts != self.run.timeline.cuts:
+            self.unmeasured = False  # and stays so if the run cannot be copied
+            self._remeasurer = Remeasurer(self.run, self.solver.threads)
+            self.unmeasured = True
+            seconds = FIRST_MEASURING_SECONDS
+        worked = self._remeasurer.work(seconds)
+        if self._remeasurer.done:
+            self.unmeasured = False
+            self.stale = True
+            if not self._remeasurer.fault:
+                self._remeasurer = None
+        return worked
+
+    def close(self) -> None:
+        self.solver.stop()
+        if self._remeasurer:
+            self._remeasurer.solver.stop()
+
+    def watch(self, on: bool) -> None:
+        run = self.run
+        seed = run.settings.seed + run.steps
+        self.watcher = player(run.world.twin(), run.learners.acting[0], seed % 2**61, 1000) if on else None
+        self.stale = True
+
+    def new_episodes(self) -> tuple[int, Array]:
+        """The index of the first, and copies of those not yet sent. From 0 again if the record was cut."""
+        timeline = self.run.timeline
+        first = self.episodes_sent if timeline.cuts == self._cuts_sent else 0
+        self._cuts_sent = timeline.cuts
+        self.episodes_sent = timeline.end.episodes
+        return first, copy_of_log(timeline.log[first:])
+
+    def frame(self, busy: bool) -> Frame:
+        run = self.run
+        learners = run.learners
+        self.stale = False
+        tests = run.recorded_evaluations()
+        if self._tables is None or self._copying.has_time or not busy:  # a large table is copied less often
+            with self._copying:
+                tested = max((episode for episode in tests if episode <= run.episodes), default=-1)
+                self._tables = learners.tables[0].copy(), run.visits, diagnose(run.timeline, tests.get(tested))
+        table, visits, diagnoses = self._tables
+        traced = learners.entries[0, : learners.now.used if run.settings.lambda_ else 0]
+        step = run.last_step
+        truth, unsolved = self.solver.truth()
+        return Frame(
+            number=self.number,
+            name=self.title,
+            settings=run.settings,
+            world=run.world,
+            steps=run.steps,
+            episodes=run.episodes,
+            recorded_episodes=run.timeline.end.episodes,
+            finished=run.finished,
+            alpha=self._alpha(step),
+            level=self._level(step),
+            table=table,
+            visits=visits,
+            traces=traced[traced["value"] > 0.01][["state", "action", "value"]],
+            step=step,
+            scene=self._scene(step),
+            tests=tests,
+            errors={} if run.world.model is None else dict(run.timeline.record.errors),
+            truth=truth,
+            unsolved=unsolved or self._missing_errors(),
+            diagnoses=diagnoses,
+        )
+
+    def _missing_errors(self) -> str:
+        if self.unmeasured:
+            return "measuring its earlier episodes…"
+        return self._remeasurer.fault if self._remeasurer else ""
+
+    def _alpha(self, step: Step | None) -> float | None:
+        if not isinstance(self.run.settings.alpha, Visits):
+            return float(self.run.learners.now.alpha)
+        return step.alpha if step else None
+
+    def _level(self, step: Step | None) -> float | None:
+        settings = self.run.settings
+        schedule = {"epsilon-greedy": settings.epsilon, "softmax": settings.temperature}.get(settings.exploration)
+        if not isinstance(schedule, Visits):
+            return float(self.run.learners.now.level)
+        if step is None:
+            return None
+        earlier_visits = int(self.run.learners.visits[0, step.state].sum()) - 1
+        return float(value_at(pack(schedule, 1), earlier_visits))
+
+    def _scene(self, step: Step | None) -> Scene:
+        agent = self.watcher or self.run.learners
+        world, now = agent.world, agent.cursors.copy()[0]
+        step = last_step(agent) if self.watcher else step
+        if now.steps == 0 or self.peeking:
+            now, step = _start_of(agent), None
+        observation = None
+        if isinstance(world, Bridge):
+            observation = world.observation()
+        elif world.observe:
+            observation = np.array(world.observe(now.pose), float)
+        caption = f"step {now.t:,}, return {number(now.total)}" + (", ended" if now.over and now.t else "")
+        caption = f"greedy policy, not learning: {caption}" if self.watcher else caption
+        return Scene(int(now.state), now.pose, observation, photograph(world), step, caption)
+
+
+def _start_of(agent: Learners) -> Record:
+    """Before the loop is compiled, or if the environment cannot be reset, a likely start will do."""
+    if agent.compiled:
+        with suppress(EnvError, InputError):  # the first step will say so
+            return agent.upcoming()
+    now = agent.cursors.copy()[0]
+    now.state = 0 if agent.world.model is None else agent.world.model.start.argmax()
+    return now

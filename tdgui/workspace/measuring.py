@@ -1,0 +1,145 @@
+"""The curves that training alone does not give: the greedy policy's return, and the table's error."""
+
+import math
+import time
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from itertools import pairwise
+from threading import Event
+
+from tdgui.errors import EnvError, InputError
+from tdgui.exact.truth import Solution
+from tdgui.learning.state import NEVER, NONE
+from tdgui.run import Run
+from tdgui.run.pace import Pace
+from tdgui.workspace.time_share import TimeShare
+
+SMALL_MODEL = 20_000  # transitions: solved in less time than a frame takes
+PYTHON_TEST_EPISODES = 5
+TEST_SECONDS = 0.1
+SOLVING = "solving…"
+
+
+class Solver:
+    """Finds a run's exact answer on another thread, and again whenever a change calls for another."""
+
+    def __init__(self, run: Run, threads: Executor, when_solved: Callable[[], None] = lambda: None) -> None:
+        self.run = run
+        self.threads = threads
+        self.when_solved = when_solved
+        self._question: object = None
+        self._answer: Future[Solution] = Future()
+        self._cancel = Event()
+
+    def truth(self, wait: bool = False) -> tuple[Solution | None, str]:
+        """The exact answer, or why there is none. With `wait`, a small model's is waited for."""
+        model = self.run.world.model
+        if model is None:
+            return None, "this task has no complete model to solve"
+        present = self.run.present()
+        if (question := (model, present.aim)) != self._question:
+            self.stop()
+            self._question = question
+            self._cancel = Event()
+            self._answer = self.threads.submit(present.truth, self._cancel)
+            self._answer.add_done_callback(lambda _: self.when_solved())
+        if not (self._answer.done() or (wait and model.chance.size < SMALL_MODEL)):
+            return None, SOLVING
+        try:
+            return self._answer.result(), ""
+        except InputError as error:
+            return None, str(error)
+
+    def stop(self) -> None:
+        self._cancel.set()
+
+
+class Measurer:
+    """Trains a run, and measures it now and then: often at first, when most changes."""
+
+    def __init__(self, run: Run, solver: Solver, share: float) -> None:
+        self.run = run
+        self.solver = solver
+        self._time = TimeShare(share, allowance=0.15)
+        self._step_seconds = 1.0  # the least that a step has taken
+
+    def advance(self, steps: int, episodes: int, until: str = "", state: int = NONE, lead: int = 2) -> bool:
+        """Takes the arguments of `Run.advance`."""
+        run = self.run
+        stopped = False
+        while not stopped and run.steps < steps and run.episodes < episodes and not run.diverged:
+            due = self._next_due() if self._time.has_time else NEVER
+            began = time.perf_counter()
+            before = run.steps
+            stopped = run.advance(steps, min(episodes, due), until, state, lead)
+            self._step_seconds = min(self._step_seconds, (time.perf_counter() - began) / max(run.steps - before, 1))
+            if run.episodes == due or run.steps == run.budget[0] or run.episodes == run.budget[1]:
+                with self._time:
+                    self.measure()
+        return stopped
+
+    def _next_due(self) -> int:
+        """Eight times each time that the episodes double, and at least a hundred times in a budget."""
+        done = self.run.episodes
+        budget = self.run.settings.episode_budget or NEVER
+        gap = max(min(2 ** max(done.bit_length() - 4, 0), max(budget, done) // 100), 1)
+        if self.run.world.in_python:
+            gap = max(gap, min(budget // 20, 10))
+        return int(done - done % gap + gap)
+
+    def measure(self) -> None:
+        run = self.run
+        record = run.timeline.record
+        episodes = run.settings.eval_episodes
+        if run.world.in_python and run.world.model is None:  # only as many as cannot keep Pause waiting
+            episodes = min(episodes, PYTHON_TEST_EPISODES, int(TEST_SECONDS / self._step_seconds / run.world.limit))
+        if episodes and run.settings.eval_every is None and run.episodes not in record.evaluations:
+            record.evaluations[run.episodes] = run.evaluate_quickly(episodes)
+        truth = self.solver.truth(wait=True)[0]
+        if truth and not math.isnan(error := float(truth.rms_error(run.learners.tables[0]))):
+            record.errors.setdefault(run.episodes, error)
+
+
+def lacks_curves(run: Run) -> bool:
+    """Whether a tenth of the record has no measured error, as when it was trained outside the window."""
+    episodes = run.timeline.end.episodes
+    gaps = [later - earlier for earlier, later in pairwise([0, *sorted(run.timeline.record.errors), episodes])]
+    return run.world.model is not None and max(gaps) > episodes // 10 + 1
+
+
+class Remeasurer:
+    """Fills in a run's curves by replaying a copy of it, a slice at a time."""
+
+    def __init__(self, run: Run, threads: Executor) -> None:
+        self.run = run
+        self.cuts = run.timeline.cuts
+        self.copy = Run(run.timeline.replica())
+        self.copy.timeline.replaying = True
+        self.solver = Solver(self.copy, threads)
+        self.measurer = Measurer(self.copy, self.solver, share=1)
+        self.done = False
+        self.fault = ""  # why there will be no curves
+        self._pace = Pace(0.03)
+
+    def work(self, seconds: float) -> bool:
+        """Returns whether there was anything that could be done."""
+        deadline = time.perf_counter() + seconds
+        if self.solver.truth(wait=True)[1] == SOLVING:
+            return False
+        end = self.copy.timeline.end
+        try:
+            while self.copy.steps < end.steps and not self.copy.diverged:
+                if time.perf_counter() > deadline:
+                    return True
+                with self._pace as stride:
+                    self.measurer.advance(min(self.copy.steps + stride, end.steps), NEVER)
+            self.measurer.measure()
+        except (InputError, EnvError):
+            self.fault = "its earlier episodes cannot be replayed to measure them"
+        else:  # only now is it known that these were the run's own steps
+            measured = self.copy.timeline.record
+            record = self.run.timeline.record
+            record.errors = measured.errors | record.errors
+            record.evaluations = measured.evaluations | record.evaluations
+        self.done = True
+        return True

@@ -1,0 +1,30 @@
+"""New runs that take over from old ones."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tdgui.run import Run
+from tdgui.run.start import start_from_settings
+from tdgui.settings import Settings
+
+
+def restarted(run: Run, overrides: dict[str, Any] | None = None) -> Run:
+    """The same task from the start. It keeps its name unless more than the seed is overridden."""
+    start = run.present().apart()
+    new = Run(replace(start, settings=start.settings.changed(overrides or {})))
+    new.name = run.name if set(overrides or ()) <= {"seed"} else ""
+    return new
+
+
+def with_settings(old: Run, settings: Settings, redrawn: bool) -> Run:
+    """A `redrawn` grid that was resized, or was a lake, keeps what was learned about the cells that remain."""
+    new = Run(start_from_settings(settings, drawn=True, like=old.present()))
+    if redrawn and (old.steps or old.timeline.record.changes):
+        same_actions = [old.world.action_names.index(name) for name in new.world.action_names]
+        before, after = (run.q.reshape(*run.world.buckets.counts, -1) for run in (old, new))
+        rows, columns = np.minimum(before.shape[:2], after.shape[:2])
+        after[:rows, :columns] = before[:rows, :columns, same_actions if old.settings.policy is None else [0]]
+        new.advance(steps=0)  # takes up the edit
+    return new

@@ -1,0 +1,210 @@
+"""Which runs a window has, and which are on stage. A run that holds anything leaves only when it is removed."""
+
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from typing import Any
+
+from tdgui.errors import EnvError, InputError
+from tdgui.run import Run
+from tdgui.run.start import settings_and_env
+from tdgui.settings import Settings
+from tdgui.settings.model import WORLD
+from tdgui.studies.labels import symbol
+from tdgui.workspace.goal import Goal
+from tdgui.workspace.live_run import LiveRun
+from tdgui.workspace.restarts import restarted, with_settings
+from tdgui.workspace.titles import differing, titles
+
+MOST_SIDE_BY_SIDE = 4
+MOST_REMOVED = 20  # that can be brought back
+AS_IT_WAS = ", as it was"
+
+
+class RunList:
+    def __init__(self) -> None:
+        self.runs: dict[int, LiveRun] = {}
+        self.group: list[LiveRun] = []  # on stage, advancing together
+        self.chosen: LiveRun | None = None
+        self.removed: deque[Run] = deque(maxlen=MOST_REMOVED)
+        self.goal: Goal | None = None
+        self.notices: list[str] = []
+        self.on_progress: Callable[[float], None] | None = None  # of a jump in any run
+        self._threads = ThreadPoolExecutor(2, "tdgui-solver")
+        self._numbers = count(1)
+        self._titled: object = None
+
+    @property
+    def current(self) -> LiveRun:
+        if self.chosen is None:
+            raise InputError("There is no run yet. Choose a preset.")
+        return self.chosen
+
+    def pause(self) -> None:
+        self.goal = None
+        for live in self.group:
+            live.watch(False)
+
+    def stage(self, runs: list[Run], names: list[str] | None = None, hand_made: bool = False) -> list[LiveRun]:
+        """Puts new runs on stage. Returns them, and the branches that they brought into the list."""
+        self.pause()
+        for run, name in zip(runs, names or [], strict=False):
+            run.name = name
+        leaving = self.group
+        self.group = [self._add(run) for run in runs]
+        self.chosen = self.group[0]
+        for live in self.group:
+            live.hand_made = hand_made
+        for live in leaving:
+            if not live.worth_keeping:
+                self._drop(live)
+        return self.group + self.list_branches()
+
+    def list_branches(self) -> list[LiveRun]:
+        """Gives each record that was cut from a run on stage a place of its own in the list."""
+        added = []
+        for run in (live.run for live in self.group):
+            if not (tails := run.timeline.tails):
+                continue
+            try:
+                branches = run.branches
+            except (InputError, EnvError) as error:  # they stay in the run, and are saved with it
+                self.notices.append(f"The run as it was could not be listed. {error}")
+                continue
+            for branch in branches:
+                branch.name = (run.name or branch.settings.name).removesuffix(AS_IT_WAS) + AS_IT_WAS
+                added.append(self._add(branch))
+            cause = "" if tails[-1].repeatable else "The recorded steps came out differently this time. "
+            self.notices.append(f"{cause}The run as it was is kept in the list.")
+            tails.clear()
+        return added
+
+    def select(self, number: int) -> None:
+        if live := self.runs.get(number):
+            if live not in self.group:
+                self.pause()
+                self.group = [live]
+            self.chosen = live
+            live.stale = True
+
+    def remove(self, number: int) -> None:
+        if not (live := self.runs.get(number)):
+            return
+        self.pause()
+        self.retitle()
+        if len(self.runs) == 1:
+            self.reset()
+        self._drop(live)
+        self.removed.append(live.run)
+        reach = f"the last {MOST_REMOVED} back, and no more" if len(self.removed) == MOST_REMOVED else "it back"
+        self.notices.append(f"Removed {live.title}. Run > Undo remove brings {reach}.")
+        self.group = [other for other in self.group if other is not live] or [*self.runs.values()][-1:]
+        self.select(self.current.number if self.chosen in self.group else self.group[0].number)
+
+    def undo_remove(self) -> None:
+        if self.removed:
+            self.stage([self.removed.pop()], hand_made=True)
+
+    def reset(self) -> None:
+        if any(live.run.timeline.end.steps for live in self.group) or len(self.runs) == 1:
+            self.stage([_renamed(restarted(live.run)) for live in self.group])
+
+    def side_by_side(self, numbers: list[int], overrides: dict[str, Any] | None = None) -> None:
+        """Those runs, and the current one with `overrides`, from the start and on the current one's seed."""
+        members = [self.runs[number] for number in numbers if number in self.runs]
+        if not 2 <= len(members) + bool(overrides) <= MOST_SIDE_BY_SIDE:
+            raise InputError(f"Side by side takes two to {MOST_SIDE_BY_SIDE} runs. Tick them in the list of runs.")
+        runs = [_renamed(restarted(live.run, {"seed": self.current.run.settings.seed})) for live in members]
+        self.stage([*runs, restarted(self.current.run, overrides)] if overrides else runs)
+
+    def apply(self, overrides: dict[str, Any], alone: bool = False) -> None:
+        """Changes the settings of the runs on stage, or of the current one `alone`.
+
+        They change in place if all can go on. Otherwise the runs on stage start again.
+        """
+        wanted = {live: self._changed(live, overrides) for live in self._affected(overrides, alone)}
+        wanted = {live: settings for live, settings in wanted.items() if settings != live.run.settings}
+        names = {live: self._name_after(live, settings) for live, settings in wanted.items()}
+        if any(not live.run.timeline.end.steps or live.run.blocking(settings) for live, settings in wanted.items()):
+            self._start_again(wanted, names, "map" in overrides.get("env_options", {}))
+            return
+        for live in wanted:
+            live.run.change(**overrides)
+            live.stale = True
+        self.list_branches()  # under the names that they had
+        for live, name in names.items():
+            live.run.name = name
+
+    def _affected(self, overrides: dict[str, Any], alone: bool) -> list[LiveRun]:
+        if alone:
+            return [self.current]
+        if "env" not in overrides and overrides.keys() & set(WORLD):  # these mean nothing to another task
+            return [live for live in self.group if live.run.world.name == self.current.run.world.name]
+        return self.group
+
+    def _changed(self, live: LiveRun, overrides: dict[str, Any]) -> Settings:
+        try:
+            return settings_and_env(live.run.settings, overrides)[0]
+        except InputError as error:
+            if live is self.current:
+                raise
+            settings_and_env(self.current.run.settings, overrides)  # a value that suits none is not this run's fault
+            raise InputError(f"{error} That is for {live.title}. Tick “Change only this run”.", error.setting) from None
+
+    def _name_after(self, live: LiveRun, settings: Settings) -> str:
+        """A name is given up when a change may have made it false."""
+        keys = set(differing([live.run.settings, settings]))
+        described = {"env", "algorithm", *differing([other.run.settings for other in self.group])}
+        words = live.run.name.replace(",", " ").split()
+        return "" if keys & described or any(symbol(key) in words for key in keys) else live.run.name
+
+    def _start_again(self, wanted: dict[LiveRun, Settings], names: dict[LiveRun, str], map_given: bool) -> None:
+        current = self.current
+        redrawn = map_given and current.run.world.board is not None
+        fresh = {}
+        for live in self.group:
+            if live in wanted:
+                fresh[live] = with_settings(live.run, wanted[live], redrawn and live.run.world.board is not None)
+                fresh[live].name = names[live] if len(self.group) > 1 else ""
+            else:
+                fresh[live] = _renamed(restarted(live.run))
+        fresh = {live: run for live, run in fresh.items() if run.world.name == fresh[current].world.name}
+        # A drawn map is work too, so a run with one is replaced only by a run that has it as well.
+        hand_made = redrawn
+        for live, run in fresh.items():
+            if redrawn or run.settings.env_options == live.run.settings.env_options:
+                hand_made |= live.hand_made
+                live.hand_made = False
+        self.stage(list(fresh.values()), hand_made=hand_made)
+        self.chosen = self.group[list(fresh).index(current)]
+
+    def retitle(self) -> None:
+        listed = list(self.runs.values())
+        state = [(live.number, live.run.name, live.run.settings, live in self.group) for live in listed]
+        if state != self._titled:
+            self._titled = state
+            found = titles([live.run for live in listed], [live.run for live in self.group])
+            for live, title in zip(listed, found, strict=True):
+                live.stale |= title != live.title
+                live.title = title
+
+    def close(self) -> None:
+        for live in self.runs.values():
+            live.close()
+        self._threads.shutdown(cancel_futures=True)
+
+    def _add(self, run: Run) -> LiveRun:
+        live = LiveRun(next(self._numbers), run, self._threads)
+        run.timeline.on_progress = self.on_progress
+        self.runs[live.number] = live
+        return live
+
+    def _drop(self, live: LiveRun) -> None:
+        live.close()
+        self.runs.pop(live.number, None)
+
+
+def _renamed(restart: Run) -> Run:
+    restart.name = restart.name.removesuffix(AS_IT_WAS)
+    return restart

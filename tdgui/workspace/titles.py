@@ -1,0 +1,62 @@
+"""What runs are called: a name, and the settings that tell each from those that it is compared with."""
+
+from collections import Counter
+from typing import Any
+
+from tdgui.run import Run
+from tdgui.settings import Settings
+from tdgui.settings.model import BUDGETS, EXTENSIONS, SCHEDULED
+from tdgui.settings.schedules import describe
+from tdgui.studies.labels import label, symbol
+
+MOST_LABELS = 3
+UNTELLING = (*BUDGETS, "eval_every", "eval_episodes")  # they make no difference to what is learned
+OF_THE_METHOD = ("algorithm", "trace", *EXTENSIONS)  # a name that someone chose is taken to say these
+
+
+def differing(settings: list[Settings]) -> list[str]:
+    """The settings that are not the same in all of these, the method's first."""
+    first, *others = (each.values() for each in settings)
+    keys = [key for key in first if any(other[key] != first[key] for other in others)]
+    return sorted(keys, key=lambda key: (key in UNTELLING, key not in EXTENSIONS, key not in SCHEDULED))
+
+
+def titles(runs: list[Run], side_by_side: list[Run]) -> list[str]:
+    """A run side by side is compared with those beside it, and any other with all runs of its task."""
+    compared = {}
+    for task in {run.world.name for run in runs}:
+        keys = differing([run.settings for run in runs if run.world.name == task])
+        compared[task] = [key for key in keys if key not in UNTELLING]
+    beside = differing([run.settings for run in side_by_side]) if len(side_by_side) > 1 else None
+    found = []
+    counts = Counter[tuple[str, str]]()
+    for run in runs:
+        title = _title(run, beside if beside is not None and run in side_by_side else compared[run.world.name])
+        counts[key := (title, run.world.name)] += 1
+        found.append(title if counts[key] == 1 else f"{title} ({counts[key]})")
+    return found
+
+
+def _title(run: Run, keys: list[str]) -> str:
+    name = run.name or run.settings.name
+    values = run.settings.values()
+    said = OF_THE_METHOD if run.name else ("algorithm",)
+    labels = [_label(key, values[key], run.settings) for key in keys if key not in said]
+    labels = [text for text in labels if text and text not in name.split(", ")]
+    return ", ".join([name, *labels[:MOST_LABELS], *(["…"] if len(labels) > MOST_LABELS else [])])
+
+
+def _label(key: str, value: Any, settings: Settings) -> str:
+    """Nothing for a setting that is not set, or is off."""
+    if value is None or value == EXTENSIONS.get(key) or (key == "trace" and not settings.lambda_):
+        return ""
+    if key in SCHEDULED:
+        return f"{symbol(key)} {describe(getattr(settings, key))}"
+    if key == "env_options":
+        return ", ".join(_short(name, option) for name, option in value.items())
+    return _short(key, value)
+
+
+def _short(key: str, value: Any) -> str:
+    text = label(key, value)
+    return text if len(text) <= 30 and "\n" not in text else f"own {symbol(key)}"

@@ -1,0 +1,63 @@
+"""A run's charts are its numbers, or say how they were reduced."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tdgui
+from tdgui.charts.episodes import Episodes
+from tdgui.charts.figures import export_picture
+from tdgui.charts.progress import Progress, run_chart
+
+
+def progress(run, colour=0):
+    episodes = Episodes()
+    episodes.extend(run.timeline.log)
+    truth = run.truth() if run.world.model else None
+    return Progress(f"run {colour}", colour, run.settings, run.world, run.q, episodes, {}, {}, truth, "")
+
+
+def chart(kind, *runs, smoothing=None):
+    *others, last = (progress(run, colour) for colour, run in enumerate(runs))
+    return run_chart(kind, last, others, runs[-1].episodes, smoothing)
+
+
+def test_short_runs_are_not_smoothed_on_screen_or_in_a_file():
+    runs = [tdgui.train("cliff", episodes=episodes) for episodes in (50, 4)]
+    export_picture(chart("length", *runs), "a.csv")
+    assert pd.read_csv("a.csv")["steps"].tolist() == [*runs[0].lengths, *runs[1].lengths]
+
+
+@pytest.mark.parametrize(("longest", "smoothing", "window"), [(300, None, 10), (300, 25, 25), (1500, 1, 4)])
+def test_all_runs_share_one_smoothing_which_is_named(longest, smoothing, window):
+    runs = [tdgui.train("cliff", episodes=episodes) for episodes in (longest, 60)]
+    drawn = chart("length", *runs, smoothing=smoothing)
+    assert drawn.y_label == f"steps, mean of {window}"
+    for run, series in zip(runs, drawn.series, strict=True):
+        assert series.y == pytest.approx([run.lengths[max(x - window, 0) : x].mean() for x in series.x])
+
+
+def test_a_cut_axis_and_runs_left_out_are_named():
+    drawn = chart("return", *[tdgui.train("cliff", episodes=100)] * 8)
+    assert len(drawn.series) == 6 and "6 of 8" in drawn.note
+    assert drawn.series[0].y.min() < drawn.y_limits[0] and "cut off below" in drawn.note
+
+
+def test_values_by_state_has_every_run_and_the_truth_in_its_own_style():
+    runs = [tdgui.train("random-walk", alpha=alpha) for alpha in (0.1, 0.3)]
+    *estimates, truth = chart("values", *runs).series
+    assert [series.y.tolist() for series in estimates] == [run.v[1:6].tolist() for run in runs]
+    assert truth.y == pytest.approx(np.arange(1, 6) / 6)
+    assert truth.style == "dashed" and truth.colour not in (0, 1)
+
+
+def test_a_converged_on_policy_table_lies_on_its_truth():
+    run = tdgui.Run("cliff")
+    run.q = np.nan_to_num(run.truth().q)
+    estimate, truth = chart("values", run).series
+    assert estimate.y == pytest.approx(truth.y)
+
+
+def test_thinned_states_are_named():
+    drawn = chart("values", tdgui.Run(env="CartPole-v1", buckets=[10, 10, 10, 2]))
+    assert drawn.x_label == "state, one in 4" and drawn.series[0].x[1] == 4

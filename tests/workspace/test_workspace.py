@@ -1,0 +1,116 @@
+from pathlib import Path
+
+import pytest
+from support import ROOT, give, same_bits
+
+import tdgui
+from tdgui.workspace.autosave import Autosave
+
+
+def titles(workspace):
+    return [live.title for live in workspace.runs.values()]
+
+
+def test_play_after_going_back_follows_the_record_past_the_budget(workspace):
+    give(workspace, "stage", [tdgui.Run("cliff")])
+    end = give(workspace, "run_to", 5000)
+    give(workspace, "go_to", 1000)
+    assert give(workspace, "play").steps == end.steps and len(workspace.runs) == 1
+
+
+def test_a_change_within_the_first_episode_leaves_the_old_run_in_the_list(workspace):
+    give(workspace, "stage", [tdgui.Run("cliff")])
+    for _ in range(20):
+        give(workspace, "drive", 0)
+    give(workspace, "go_to", 0)
+    give(workspace, "apply", {"alpha": 0.25})
+    assert [live.run.steps for live in workspace.runs.values()] == [0, 20]
+    assert titles(workspace) == ["SARSA, α 0.25", "SARSA, as it was, α 0.5"]
+
+
+def test_removed_runs_come_back_in_turn(workspace):
+    for steps in (1, 2, 3, 4):
+        give(workspace, "stage", [tdgui.Run("cliff").train(steps=steps)])
+    for _ in range(3):
+        give(workspace, "remove", workspace.current.number)
+    assert [give(workspace, "undo_remove").steps for _ in range(3)] == [2, 3, 4]
+
+
+@pytest.mark.parametrize("fate", [Path.unlink, lambda path: tdgui.Run().save(path)], ids=["deleted", "replaced"])
+def test_a_run_whose_file_is_gone_counts_as_unsaved(workspace, fate):
+    autosave, run = Autosave(claim=lambda: None), tdgui.train("cliff", episodes=5)
+    give(workspace, "stage", [run])
+    run.save("a.tdrun")
+    autosave.saved_by_user(workspace.current, "a.tdrun")
+    autosave.tick(workspace.runs, at_once=True)
+    assert not autosave.path(1).exists()
+    fate(Path("a.tdrun"))
+    autosave.tick(workspace.runs, at_once=True)
+    autosave.close(release=lambda: None)
+    assert same_bits(tdgui.load(autosave.path(1)), run)
+
+
+@pytest.mark.parametrize("steps", [0, 9], ids=["untrained", "mid-run"])
+def test_side_by_side_a_change_goes_to_all_unless_one_is_singled_out(workspace, steps):
+    runs = [tdgui.Run("cliff", algorithm=name).train(steps=steps) for name in ("sarsa", "q-learning")]
+    give(workspace, "stage", runs)
+    give(workspace, "apply", {"epsilon": 0.01})
+    assert [live.run.settings.epsilon for live in workspace.group] == [0.01, 0.01]
+    assert titles(workspace) == ["SARSA", "Q-learning"]
+    give(workspace, "select", workspace.group[1].number)
+    assert give(workspace, "apply", {"epsilon": 0.3}, True).steps == steps
+    assert titles(workspace) == ["SARSA, ε 0.01", "Q-learning, ε 0.3"] and workspace.current is workspace.group[1]
+
+
+def test_a_change_that_one_run_cannot_take_changes_none(workspace):
+    give(workspace, "stage", [tdgui.Run("cliff", algorithm=name) for name in ("sarsa", "monte-carlo")])
+    with pytest.raises(tdgui.InputError, match="for First-visit Monte Carlo"):
+        give(workspace, "apply", {"lambda": 0.5})
+    assert titles(workspace) == ["SARSA", "First-visit Monte Carlo"]
+
+
+def test_a_name_goes_when_it_is_no_longer_true(workspace):
+    runs = [tdgui.Run("dyna-maze", algorithm="q-learning", planning_steps=steps) for steps in (5, 50)]
+    give(workspace, "stage", runs, ["A little planning", "Much planning"])
+    give(workspace, "apply", {"gamma": 0.9})
+    assert titles(workspace) == ["A little planning", "Much planning"]
+    give(workspace, "apply", {"planning_steps": 99}, True)
+    assert titles(workspace) == ["Dyna-Q, planning steps 99", "Much planning"]
+
+
+def test_the_error_curve_is_saved_with_a_run(workspace):
+    give(workspace, "stage", [tdgui.Run("cliff")])
+    errors = give(workspace, "play").errors
+    workspace.current.run.save("a.tdrun")
+    assert len(errors) > 100 and tdgui.load("a.tdrun").timeline.record.errors == errors
+
+
+@pytest.mark.parametrize("source", ["python", ROOT / "tests" / "fixtures" / "0.1.0" / "runs" / "changed-map.tdrun"])
+def test_the_error_curve_is_measured_for_a_run_that_has_none(workspace, source):
+    run = tdgui.train("cliff") if source == "python" else tdgui.load(source)
+    steps = run.steps
+    frame = give(workspace, "stage", [run])
+    assert len(frame.errors) >= 20 and frame.steps == steps
+    for episode in (2, max(frame.errors) - max(frame.errors) % 20):
+        run.go_to(episode=episode)
+        assert frame.errors[episode] == pytest.approx(run.truth().rms_error(run.q))
+
+
+def test_no_curve_is_made_up_for_a_run_that_does_not_replay(workspace):
+    run = tdgui.train("cliff", episodes=50)
+    run.timeline.log["length"][-1] += 1
+    give(workspace, "stage", [run])
+    workspace.current.solver.truth(wait=True)
+    frame = give(workspace, "pause")
+    assert not frame.errors and not frame.tests and "cannot be replayed" in frame.unsolved
+
+
+def test_a_frame_has_the_rates_that_the_last_step_used(workspace):
+    visits = {"kind": "visits"}
+    assert give(workspace, "stage", [tdgui.Run("cliff", alpha=visits, epsilon=visits)]).alpha is None
+    give(workspace, "run_to", 3)
+    for _ in range(5):
+        frame = give(workspace, "step")
+        counts = frame.visits[frame.step.state]
+        assert frame.alpha == pytest.approx(1 / counts[frame.step.action])
+        assert frame.level == pytest.approx(1 / counts.sum()) == 4 * frame.step.probabilities.min()
