@@ -65,6 +65,7 @@ def test_closing_asks_first_if_runs_cannot_be_kept(launch, monkeypatch):
     Path("home/unsaved").write_text("in the way")
     user = launch("cliff")
     user.press("Step")
+    user.until(lambda: user.errors)
     monkeypatch.setattr(QMessageBox, "exec", lambda _: QMessageBox.StandardButton.Cancel)
     assert not user.window.close() and user.press("Step").steps == 2
     monkeypatch.setattr(QMessageBox, "exec", lambda _: QMessageBox.StandardButton.Discard)
