@@ -58,11 +58,15 @@ class Camera:
 
 def photograph(world: World) -> Array | None:
     """A Python environment as it stands, if it can draw itself."""
-    if not (isinstance(world, Bridge) and getattr(world.env, "render_mode", None) == "rgb_array"):
+    if not isinstance(world, Bridge):
         return None
+    env = world.env
     try:
+        old_style = "rgb_array" in getattr(env, "metadata", {}).get("render.modes", ())
+        if not old_style and getattr(env, "render_mode", None) != "rgb_array":
+            return None
         with Generators().borrowed():  # a picture's draws are neither the run's nor the caller's
-            frame = np.array(world.env.render(), np.uint8)
+            frame = np.array(env.render(mode="rgb_array") if old_style else env.render(), np.uint8)
     except Exception:  # one that cannot render still trains
         return None
     return frame if frame.ndim == 3 and frame.shape[2] == 3 and frame.size else None

@@ -27,7 +27,7 @@ from tdgui.worlds.world import World
 
 Outliner = Callable[[Settings, Any, Origin], Outline]
 KEPT_WORLDS = 16
-KEPT_CELLS = 1_000_000  # in the tables of those worlds together, the latest aside
+KEPT_CELLS = 500_000  # in the tables of those worlds together, the latest aside
 
 # Compiled worlds hold no state, so runs share them. One that no run uses lives only while it is recent.
 _compiled: "WeakValueDictionary[str, World]" = WeakValueDictionary()

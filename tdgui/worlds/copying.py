@@ -53,13 +53,14 @@ class Frozen:
                     raise
                 self._data = pickle.dumps(_data_in(innermost(env)))
                 self._make = make
+                self._original = env
 
     def thaw(self) -> Any:
         try:
             value = _Unpickler(self._data, self._shared).load()
         except Exception as error:
             raise CannotCopy(f"env: copying the environment raised {type(error).__name__}: {error}.") from error
-        return _made_again(self._make, value) if self._make else value
+        return _made_again(self._make, value, self._original) if self._make else value
 
     def packed(self) -> bytes:
         """A copy for `pickle.loads` in another process."""
@@ -192,9 +193,11 @@ class _Remade:
         return _made_again, (self.make, self.data)
 
 
-def _made_again(make: Make, data: dict[str, Any]) -> Any:
+def _made_again(make: Make, data: dict[str, Any], original: Any = None) -> Any:
     with fixed_luck():
         env = make()
+    if env is original:
+        raise CannotCopy("env: this environment cannot be copied. Have make_env() make a new one on every call.")
     for name, value in data.items():
         vars(innermost(env))[name] = value
     return env

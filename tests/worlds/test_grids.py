@@ -141,6 +141,6 @@ def test_large_maps_that_no_run_uses_are_let_go():
         text = f"goal = {goal}\nS" + "\n".join(["." * 399, *["." * 400] * 399])
         return weakref.ref(tdgui.Run(env="tdgui/Grid-v0", env_options={"map": text}).world)
 
-    worlds = [world(goal) for goal in range(4)]
+    worlds = [world(goal) for goal in range(3)]
     gc.collect()
-    assert [kept() is not None for kept in worlds] == [False, False, True, True]
+    assert [kept() is not None for kept in worlds] == [False, False, True]

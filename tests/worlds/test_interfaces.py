@@ -10,6 +10,7 @@ from gymnasium import spaces
 from support import COIN_FILE, Scripted
 
 import tdgui
+from tdgui.worlds.camera import photograph
 
 GRID = """
 class Grid{base}:
@@ -90,6 +91,16 @@ def test_an_old_time_limit_is_a_truncation_and_no_ending():
         return run.train(episodes=1).q.min()
 
     assert (first_value("{'TimeLimit.truncated': True}"), first_value("{}")) == (9, -1)
+
+
+def test_an_old_interface_draws_itself():
+    drawing = """
+    metadata = {"render.modes": ["human", "rgb_array"]}
+
+    def render(self, mode="human"):
+        return np.zeros((3, 4, 3)) if mode == "rgb_array" else None
+"""
+    assert photograph(tdgui.Run(env=grid_file(after=drawing)).world).shape == (3, 4, 3)
 
 
 def test_an_old_interface_works_through_gymnasium_make():
