@@ -83,8 +83,13 @@ class World:
         return policy
 
     def chances(self, policy: Array) -> Array:
-        """A policy table as probabilities. If every row holds probabilities it means those; else it is greedy."""
-        if (policy < 0).any() or not np.allclose(policy.sum(axis=1), 1, rtol=0, atol=1e-6):
+        """A policy table as probabilities. If its rows hold probabilities it means those; else it is greedy.
+
+        They may be rounded to two decimals. A row of zeros, as for a state that a file leaves out, is uniform.
+        """
+        given = policy[policy.any(axis=1)]
+        rounding = min(0.005 * policy.shape[1], 0.03) + 1e-9
+        if (policy < 0).any() or not np.allclose(given.sum(axis=1), 1, rtol=0, atol=rounding):
             return self.greedy(policy)
         offered = policy if self.allowed is None else policy * self.allowed
         totals = offered.sum(axis=1, keepdims=True)

@@ -144,3 +144,10 @@ def test_large_maps_that_no_run_uses_are_let_go():
     worlds = [world(goal) for goal in range(3)]
     gc.collect()
     assert [kept() is not None for kept in worlds] == [False, False, True]
+
+
+@pytest.mark.parametrize("row", [[0.3, 0.7], [0.3, 0.69]], ids=["exact", "rounded"])
+def test_probabilities_may_be_rounded_and_leave_out_the_ends(row):
+    odds = row[0] / row[1]
+    values = tdgui.solve(env="tdgui/RandomWalk-v0", policy=[[0, 0], *[row] * 5, [0, 0]], gamma=1).v
+    assert values[3] == pytest.approx((1 - odds**3) / (1 - odds**6))  # the gambler's ruin

@@ -56,6 +56,14 @@ class StartsElsewhere(FrozenLakeEnv):
         return self.s, {}
 
 
+class Generous(FrozenLakeEnv):
+    """It departs from its table only at the goal, which random steps do not reach."""
+
+    def step(self, action):
+        state, reward, *rest = super().step(action)
+        return state, 2 * reward, *rest
+
+
 class Dry(FrozenLakeEnv):
     def __init__(self):
         super().__init__(is_slippery=False)
@@ -88,7 +96,14 @@ def fickle():
 
 
 @pytest.mark.parametrize(
-    "make", [StartsElsewhere, lambda: patched(lambda env: env), lambda: patched(lambda env: env.unwrapped), fickle]
+    "make",
+    [
+        StartsElsewhere,
+        lambda: Generous(map_name="8x8"),
+        lambda: patched(lambda env: env),
+        lambda: patched(lambda env: env.unwrapped),
+        fickle,
+    ],
 )
 def test_nor_of_anything_else_that_comes_between(make):
     with pytest.raises(tdgui.InputError, match="no complete model"):
@@ -113,15 +128,14 @@ def test_a_table_that_is_kept_to_stays_trusted_however_often_the_run_goes_back()
 
 
 @pytest.mark.parametrize(
-    "differences", [{"prize": 2.0}, {"cut_at": 600}, {"moves": 0.6}], ids=["reward", "cut-off", "chances"]
+    "differences",
+    [{"cells": 400, "prize": 2.0}, {"cells": 400, "cut_at": 600}, {"cells": 2, "moves": 0.6}],
+    ids=["reward", "cut-off", "chances"],
 )
 def test_a_real_step_that_the_table_rules_out_withdraws_it(differences):
-    run = onward(Corridor(400, **differences), max_steps=2000)
+    run = onward(Corridor(**differences), max_steps=2000)
     twin = run.world.twin()
-    assert run.world.model is not None  # random steps do not get that far
-    if "moves" in differences:
-        run = onward(Corridor(2, **differences))
-        twin = run.world.twin()
+    assert run.world.model is not None  # the trial steps are too few to show it
     run.train(steps=10_000)
     assert run.world.model is None and twin.model is None and not run.evaluate(2).exact
 
