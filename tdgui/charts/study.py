@@ -41,7 +41,7 @@ def usual_figures(result: Result) -> list[Figure]:
 def has_maps(result: Result, index: int) -> bool:
     """Maps need the task, and stored tables that still fit its states."""
     configuration = result.configurations[index]
-    if not configuration.can_start:
+    if not (configuration.can_start and all(batch.has_tables for batch in result.finished[index])):
         return False
     shape = configuration.start.world.shape
     return all(result.store.get(batch.key, "visits")["visits"].shape == shape for batch in result.finished[index][:1])
@@ -198,7 +198,9 @@ def _mean_map(result: Result, figure: Figure) -> Map:
     configuration = result.configurations[index]
     world = configuration.start.world
     if not has_maps(result, index):
-        raise InputError("This study's tables were stored with other states than its task has now, so it has no maps.")
+        raise InputError(
+            "This study has no maps: its tables were not stored, or its task has other states now."
+        )
     tables = result.mean_tables(index)
     table, visits = tables or (np.zeros(world.shape), np.zeros(world.shape))
     layout = layout_of(world, int(visits.sum(axis=1).argmax()))

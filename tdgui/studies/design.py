@@ -140,6 +140,8 @@ class Study:
         for key, value in overrides.items():
             if "." in key:
                 name, _, part = key.partition(".")
+                if name not in keys_of(Settings):
+                    raise bad_setting(key, value, f"there is no such setting. {suggest(name, keys_of(Settings))}")
                 table = whole.get(name, self.base.values().get(name))
                 if not isinstance(table, dict):
                     raise bad_setting(key, value, f"{name} has no parts. Give it a schedule first.")

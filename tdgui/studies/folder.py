@@ -18,6 +18,7 @@ from tdgui.settings import Settings
 from tdgui.settings.sources import names_file, read_toml, runs_code
 from tdgui.settings.validation import keys_of, plain, validate
 from tdgui.studies.design import Options, Study
+from tdgui.studies.from_tables import batches_from_tables
 from tdgui.studies.measuring import averaged_metrics
 from tdgui.studies.result import Result
 from tdgui.studies.store import BATCHES, Store
@@ -28,7 +29,13 @@ OUTPUTS = (BATCHES, "figures", "arrays", "summary.csv", "runs.csv", "curves.csv"
 
 def result_in(folder: PathName | None, study: Study) -> Result:
     """Where a study's results will go. It holds those that the folder has already."""
-    return Result(study, Store(None if folder is None else claim(Path(folder), study)))
+    if folder is None:
+        return Result(study, Store())
+    place = claim(Path(folder), study)
+    result = Result(study, Store(place))
+    if not result.runs_done and (place / "runs.csv").exists():  # no batch vouches for these tables
+        set_aside(place, study)
+    return result
 
 
 def load_study(path: PathName, env: Any = None) -> Result:
@@ -45,12 +52,17 @@ def load_study(path: PathName, env: Any = None) -> Result:
             study = replace(study, base=base, trusted=fspath(env))
         elif env is not None:
             study = replace(study, env=env)
-        return Result(study, Store(folder))
+        result = Result(study, Store(folder))
+    if not result.runs_done and (folder / "runs.csv").exists():
+        for part, arrays in batches_from_tables(folder, study):
+            result.store.hold(part.key, arrays)
+            result.add(part)
+    return result
 
 
 def holds_results(path: PathName) -> bool:
     """Whether this is the study.toml of a folder in which a study has run."""
-    return Path(path).name == DESIGN and (Path(path).parent / BATCHES).is_dir()
+    return Path(path).name == DESIGN and any(Path(path).with_name(name).exists() for name in OUTPUTS)
 
 
 def claim(folder: Path, study: Study) -> Path:
@@ -69,7 +81,7 @@ def copy_batches(result: Result, folder: Path) -> None:
     """Makes a folder hold a result, with its metrics over the span that is now in use."""
     options = result.study.options.model_copy(update={"span": result.span})
     there = result_in(folder, replace(result.study, options=options, stored=True))
-    if there.store.folder == result.store.folder:
+    if there.store.folder == result.store.folder and there.runs_done:
         return
     for i in range(len(result.configurations)):
         again = np.isin(result.seeds(i), there.seeds(i))

@@ -55,4 +55,5 @@ def agreement(result: Result, run: Part, now: Arrays) -> Agreement:
     trained_alike = all(same(name) for name in exact) and all(same(name, 1e-12) for name in both & {*TRAINING})
     measured = {name.removeprefix("metric/") for name in now if name.startswith("metric/")}
     measured_alike = batch.metrics.keys() <= measured and all(same(name, 1e-6) for name in both if "/" in name)
-    return Agreement(trained_alike and stored["table"].shape == now["table"].shape, measured_alike)
+    same_states = "table" not in stored or stored["table"].shape == now["table"].shape
+    return Agreement(trained_alike and same_states, measured_alike)

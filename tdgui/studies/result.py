@@ -32,6 +32,7 @@ class Finished(Part):
     metrics: Arrays
     kept: frozenset[str]  # the curves that it holds for each seed
     summarised: frozenset[str]  # those whose moments it holds
+    has_tables: bool
 
 
 class Result:
@@ -59,7 +60,8 @@ class Result:
         metrics = {name.removeprefix("metric/"): array for name, array in self.store.get(part.key, "metric/").items()}
         kept = frozenset(name for kind, _, name in names if kind == "curve")
         summarised = frozenset(name for kind, _, name in names if kind == "summary")
-        batch = Finished(i, part.first, part.count, metrics, kept, summarised)
+        has_tables = any(kind == "table" for kind, _, _ in names)
+        batch = Finished(i, part.first, part.count, metrics, kept, summarised, has_tables)
         if "model_withdrawn" in metrics and i not in self._without_model:
             self._without_model.add(i)
             self.finished[i] = [self._meaningful(earlier) for earlier in self.finished[i]]
@@ -153,7 +155,8 @@ class Result:
     def mean_tables(self, configuration: int) -> tuple[Array, Array] | None:
         """The table and the visits, averaged over the seeds that did not diverge."""
         batches = self.finished[configuration]
-        if not (count := np.sum(self.values(configuration, "diverged") == 0)):
+        count = np.sum(self.values(configuration, "diverged") == 0)
+        if not count or not all(batch.has_tables for batch in batches):
             return None
         table, visits = (sum(self.store.get(b.key, name)[name] for b in batches) for name in ("table", "visits"))
         return np.asarray(table / count), np.asarray(visits / count)

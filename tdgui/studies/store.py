@@ -39,10 +39,14 @@ class Store:
     def put(self, key: str, arrays: Arrays) -> None:
         self._bytes += sum(array.nbytes for array in arrays.values())
         if self.folder is None and self._bytes < IN_MEMORY:
-            self._held[key] = arrays
+            self.hold(key, arrays)
             return
         with atomic(self._path(key)) as file:
             np.savez(file, allow_pickle=False, **arrays)
+
+    def hold(self, key: str, arrays: Arrays) -> None:
+        """Keeps a batch in memory alone."""
+        self._held[key] = arrays
 
     def names(self, key: str) -> list[str]:
         if key in self._held:
