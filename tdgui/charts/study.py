@@ -198,9 +198,7 @@ def _mean_map(result: Result, figure: Figure) -> Map:
     configuration = result.configurations[index]
     world = configuration.start.world
     if not has_maps(result, index):
-        raise InputError(
-            "This study has no maps: its tables were not stored, or its task has other states now."
-        )
+        raise InputError("This study has no maps: its tables were not stored, or its task has other states now.")
     tables = result.mean_tables(index)
     table, visits = tables or (np.zeros(world.shape), np.zeros(world.shape))
     layout = layout_of(world, int(visits.sum(axis=1).argmax()))

@@ -45,8 +45,11 @@ def ranked(samples: list[Sample], higher_is_better: bool) -> list[Rank]:
     sound = sum(len(sample.values) > 0 and not sample.diverged for sample in order)
     pairs = sorted({*((0, place) for place in range(1, sound)), *pairwise(range(sound))})
     p_values = [p_value(order[above], order[below]) for above, below in pairs]
+    floors = [least_p_value(order[above], order[below]) for above, below in pairs]
     # The order was picked from these same values, so any pair could have been among those tested.
-    apart = dict(zip(pairs, told_apart(p_values, math.comb(sound, 2)), strict=True))
+    comparisons = math.comb(sound, 2)
+    look_apart = dict(zip(pairs, told_apart(p_values, comparisons), strict=True))
+    apart = dict(zip(pairs, told_apart(list(map(max, p_values, floors)), comparisons), strict=True))
 
     ranks = []
     for place, sample in enumerate(order):
@@ -55,7 +58,7 @@ def ranked(samples: list[Sample], higher_is_better: bool) -> list[Rank]:
         elif place == 0:
             verdict = "best"
         elif not apart[0, place]:
-            verdict = "cannot be told from best"
+            verdict = "cannot be told from best" + ("; needs more seeds" if look_apart[0, place] else "")
         else:
             verdict = "worse" if apart[place - 1, place] else "worse; tied with above"
         moments = Moments.of(sample.values)
@@ -96,6 +99,15 @@ def p_value(one: Sample, other: Sample) -> float:
     return min(len(found) * min(found), 1.0)
 
 
+def least_p_value(one: Sample, other: Sample) -> float:
+    """The chance that luck alone puts all of one's values above or below all of the other's.
+
+    A t-test can claim less, and is then wrong for runs that either solve the task or do not.
+    """
+    sizes = [min(len(sample.values), 100) for sample in (one, other)]  # more would make no difference
+    return 2 / math.comb(sum(sizes), sizes[0])
+
+
 def _t_test(gap: float, groups: list[Array], rounding: float) -> float:
     """Two-sided, for a gap that is made of the groups' means: Welch's for two groups, Student's for one."""
     from scipy.special import stdtr
@@ -103,8 +115,7 @@ def _t_test(gap: float, groups: list[Array], rounding: float) -> float:
     counts = np.array([len(group) for group in groups])
     variances = np.array([group.var(ddof=1) for group in groups]) / counts
     if variances.sum() <= rounding**2:
-        # With no spread, t is infinite. Count the ways to deal the values into two groups that split them so cleanly.
-        return 2 / math.comb(min(int(counts[0]), 100) + min(int(counts[-1]), 100), min(int(counts[0]), 100))
+        return 0.0
     shares = variances / variances.sum()
     freedom = 1 / np.sum(shares**2 / (counts - 1))
     return float(2 * stdtr(freedom, -abs(gap) / math.sqrt(variances.sum())))

@@ -1,6 +1,14 @@
+import shutil
 from pathlib import Path
 
+from pytest import approx
+from support import ROOT
+
 import tdgui
+from tdgui.gui.study import keeping
+from tdgui.gui.study.keeping import abandoned_studies
+
+STORED = ROOT / "tests" / "fixtures" / "0.1.0"
 
 
 def finish(user):
@@ -86,3 +94,87 @@ def test_a_lesson_opens_live_runs_and_tests_its_claim(user):
     finish(user)
     assert user.window.study.results.picture.title == "Episode length by episode"
     assert user.window.study.results.ranks[0].name == "λ 0.9"
+
+
+def small_study(launch, seeds="4"):
+    user = launch("cliff", {"episodes": 20})
+    user.menu("View", "Study")
+    user.type(user.window.study.form.form.editors["seeds"], seeds)
+    user.click(user.window.study.start_button)
+    return user
+
+
+def shown(user):
+    results = user.window.study.results
+    user.until(lambda: results.picture and results.chart.isVisible())
+    user.wait()
+    return results.result
+
+
+def test_studies_come_back_in_the_next_window_until_they_are_saved_or_discarded(launch, dialogs, monkeypatch):
+    monkeypatch.setattr("tdgui.charts.figures.FORMATS", (".csv",))
+    first = small_study(launch)
+    returns = finish(first).returns
+    first.click(first.window.study.start_button)
+    finish(first)
+    assert not abandoned_studies()  # they are still that window's
+    first.window.close()
+
+    second = launch()
+    assert "2 unsaved studies" in second.window.banner.text.text()
+    second.click(second.window.banner.buttons["Restore"])
+    assert (shown(second).returns == returns).all() and len(second.window.study.results.studies.options) == 2
+    second.type(second.window.study.form.form.editors["span"], "11, 20")
+    second.until(lambda: second.window.study.results.result.span)
+    dialogs.append("saved")
+    second.click(second.window.study.save_button)
+    second.wait()
+    second.window.close()
+
+    third = launch("saved/study.toml")
+    assert shown(third).values(2, "return") == approx(returns[2, :, 10:].mean(axis=1))
+    assert "visits" in third.window.study.results.choices["kind"].options and third.window.study.job is None
+    third.menu("File", "Recover")
+    assert "1 unsaved study" in third.window.banner.text.text()
+    third.click(third.window.banner.buttons["Discard"])
+    assert not abandoned_studies() and not list(Path("home").rglob("*.npz"))
+
+
+def test_a_study_that_was_running_comes_back_and_resumes(launch):
+    first = small_study(launch, "1,000,000")
+    tab = first.window.study
+    first.until(lambda: tab.results.ranks)
+    first.choose(tab.results.choices["by"], "step")
+    first.until(lambda: tab.results.picture.x_label == "step")
+    first.window.close()
+    done = tab.job.result.runs_done
+
+    second = launch()
+    second.click(second.window.banner.buttons["Restore"])
+    assert shown(second).runs_done == done
+    tab = second.window.study
+    second.click(tab.resume_button)
+    second.until(lambda: f"resumed {done:,} of 3,000,000" in tab.status.text() and tab.results.result.runs_done > done)
+
+
+def test_past_a_limit_the_oldest_results_that_can_be_repeated_make_room(monkeypatch):
+    shutil.copytree(STORED / "python-study", "home/studies/1")
+    for name in "23":
+        shutil.copytree(STORED / "study", f"home/studies/{name}")
+    keeping.make_room()
+    assert len(abandoned_studies()) == 3
+    monkeypatch.setattr(keeping, "MOST_BYTES", 1)
+    keeping.make_room()
+    assert [path.parent.name for path in abandoned_studies()] == ["1", "3"] and Path(
+        "home/studies/2/study.toml"
+    ).exists()
+
+
+def test_a_python_study_shows_its_results_before_any_code_runs(launch):
+    shutil.copytree(STORED / "python-study", "study")
+    shutil.copy(STORED / "tasks.py", ".")
+    user = launch("study/study.toml")
+    results = user.window.study.results
+    assert shown(user).runs_done == 2 and "values" not in results.choices["kind"].options
+    user.click(user.window.banner.buttons["I trust it: run the code"])
+    user.until(lambda: "values" in results.choices["kind"].options)

@@ -31,7 +31,8 @@ def test_with_a_budget_in_steps_a_curve_ends_with_its_shortest_run():
 
 
 def test_runs_that_diverge_are_counted_point_by_point():
-    result = tdgui.study("cliff", lambda_=1, alpha=1, epsilon=1, trace="accumulating", episodes=60, seeds=6)
+    wild = {"algorithm": "sarsa", "lambda_": 1, "alpha": 1, "trace": "accumulating", "max_steps": 50}
+    result = tdgui.study("cliff", **wild, episodes=60, seeds=6)
     counts = np.sum(~np.isnan(result.returns[0]), axis=0)
     chart, table = drawn(result)
     assert table.seeds.tolist() == counts.tolist() and len(set(counts)) > 2

@@ -37,11 +37,11 @@ def few_noisy_against_many_steady(rng):
     return [10 * rng.normal(size=5), *rng.normal(size=(2, 40))], None
 
 
-def three_tosses_each(rng):
-    return rng.integers(2, size=(10, 3)), None
+def solved_or_not(rng):
+    return 10 * rng.integers(2, size=(16, 5)) + 0.1 * rng.normal(size=(16, 5)), None
 
 
-@pytest.mark.parametrize("draw", [apart, shared, partly_shared, few_noisy_against_many_steady, three_tosses_each])
+@pytest.mark.parametrize("draw", [apart, shared, partly_shared, few_noisy_against_many_steady, solved_or_not])
 def test_among_equals_one_study_in_twenty_at_most_calls_any_worse(draw):
     rng = np.random.default_rng(0)
     false = sum(any(verdict.startswith("worse") for verdict in verdicts(*draw(rng))) for _ in range(300))
@@ -65,7 +65,9 @@ def test_a_gap_that_counts_alone_does_not_among_many():
 
 
 def test_results_without_spread_need_enough_seeds():
-    assert verdicts([[1] * 3, [0] * 3])[1] == "cannot be told from best"  # 2 of the 20 ways to deal them
+    assert (
+        verdicts([[1] * 3, [0] * 3])[1] == "cannot be told from best; needs more seeds"
+    )  # 2 of the 20 ways to deal them
     assert verdicts([[1] * 4, [0] * 4])[1] == "worse"  # 2 of 70
     assert verdicts([[0.1 + 0.2] * 30, [0.3] * 30], [0, 0])[1] == "cannot be told from best"
 

@@ -1,0 +1,138 @@
+"""Workers get the caller's own task, stop when asked, and do not outlive the study."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from threading import Event
+
+import gymnasium
+import psutil
+import pytest
+
+import tdgui
+from tdgui.learning.learners import Learners
+from tdgui.studies import batches, measuring, runner
+from tdgui.studies.design import design
+from tdgui.studies.folder import result_in
+
+ONE_STEP = """
+import os
+import random
+import gymnasium
+
+class OneStep(gymnasium.Env):
+    observation_space = action_space = gymnasium.spaces.Discrete(2)
+
+    def __init__(self):
+        self.prize = {prize}
+
+    def reset(self, seed=None, options=None):
+        return 0, {{}}
+
+    def step(self, action):
+        {then}
+        return 1, self.prize, True, False, {{}}
+"""
+SMALL = {"episodes": 1, "seeds": 2, "workers": 1}
+
+
+def write_env(path, prize="1", then="pass"):
+    Path(path).write_text(ONE_STEP.format(prize=prize, then=then))
+
+
+def test_every_worker_and_configuration_has_the_one_layout_that_was_drawn():
+    write_env("env.py", prize="random.SystemRandom().random()")
+    result = tdgui.study(env="env.py", **SMALL, vary={"alpha": [0.1, 0.5]})
+    assert set(result.returns.ravel()) == {result.run().train().returns[0]}
+
+
+def test_a_shipped_task_under_a_new_id_trains_in_the_workers(monkeypatch):
+    spec = gymnasium.envs.registration.EnvSpec(
+        "Fickle-v0", gymnasium.spec("Taxi-v4").entry_point, max_episode_steps=20, kwargs={"fickle_passenger": True}
+    )
+    monkeypatch.setitem(gymnasium.registry, spec.id, spec)
+    result = tdgui.study(env=spec.id, **SMALL)
+    assert result.returns[0, 1] == tdgui.train(env=spec.id, episodes=1, seed=1).returns
+
+
+def test_a_worker_that_dies_gives_one_message(capfd):
+    write_env("env.py", then=f"os.getpid() == {os.getpid()} or os.abort()")
+    with pytest.raises(tdgui.EnvError, match="A worker process died"):
+        tdgui.study(env="env.py", **SMALL)
+    assert not capfd.readouterr().err
+
+
+def test_workers_end_when_their_parent_is_killed():
+    write_env(
+        "env.py", then="os.getppid() == int(os.environ['TEST_PID']) or (open(f'{os.getpid()}.pid', 'w'), sleep(600))"
+    )
+    Path("env.py").write_text("from time import sleep" + Path("env.py").read_text())
+    command = [sys.executable, "-c", f"import tdgui; tdgui.study(env='env.py', **{SMALL})"]
+    with subprocess.Popen(
+        command, env=os.environ | {"TEST_PID": str(os.getpid())}, stderr=subprocess.DEVNULL
+    ) as parent:
+        while not (started := list(Path().glob("*.pid"))) and parent.poll() is None:
+            time.sleep(0.05)
+        worker = psutil.Process(int(started[0].stem))
+        parent.kill()
+    for _ in range(600):
+        if has_ended(worker):
+            return
+        time.sleep(0.05)
+    worker.kill()
+    pytest.fail("the worker lived on")
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_slices_of_training_stay_short_where_traces_can_grow_long(monkeypatch):
+    """However quick the last slice was, the next may have to update every cell on each step."""
+    rows = "\n".join(["S" + "." * 99, *["." * 100] * 98, "." * 99 + "G"])
+    task = {"env": "tdgui/Grid-v0", "env_options": {"map": rows}, "max_steps": 10**6, "lambda_": 1, "gamma": 1}
+    asked = []
+
+    def advance(learners, steps, episodes):
+        asked.append(steps - int(learners.now.steps))
+        learners.cursors["steps"] = steps
+
+    monkeypatch.setattr(Learners, "advance", advance)
+    (batch,) = batches.plan_batches(design(None, task | {"steps": 10**6, "seeds": 1, "evaluate": False}), [[]])
+    batches.run_batch(batch)
+    assert sum(asked) == 10**6 and max(asked) * 100 * 100 * 4 < 2e8
+
+
+def test_a_cancelled_batch_does_not_finish_its_tests():
+    plan = design(
+        "mountaincar", {"episodes": 0, "seeds": 1, "evaluate": True, "eval_episodes": 10**7, "max_steps": 10**6}
+    )
+    (batch,) = batches.plan_batches(plan, [[]])
+    cancel = Event()
+    cancel.set()
+    with pytest.raises(measuring.Cancelled):
+        measuring.tested(batch.start.learners([0]), None, cancel)
+
+
+def test_a_dask_cluster_runs_the_callers_task_and_gives_the_same_results_though_a_worker_dies():
+    distributed = pytest.importorskip("distributed")
+    plan = design("cliff", {"episodes": 40, "seeds": 400, "vary": {"alpha": [0.1, 0.2, 0.3, 0.5]}})
+    expected, result = tdgui.study(plan), result_in(None, plan)
+    write_env("env.py", prize="-1")  # the workers' own file of that name
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**options) as cluster:
+        Path("caller").mkdir()
+        os.chdir("caller")
+        write_env("env.py", prize="5")
+        assert tdgui.study(env="env.py", episodes=1, seeds=1, scheduler=cluster.scheduler_address).returns.item() == 5
+        victim = next(iter(cluster.workers.values())).process.process
+        for _ in runner.carry_out(result, scheduler=cluster.scheduler_address):
+            if victim and 0 < result.runs_done < plan.runs:
+                victim._process.kill()
+                victim = None
+    assert victim is None and (result.returns == expected.returns).all()
