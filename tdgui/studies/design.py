@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
@@ -78,6 +78,7 @@ class Study:
     env: Any = None  # an environment given as an object
     stored: bool = False  # read from a folder, whose results can be shown without making any task
     trusted: str | None = None  # the Python code that a stored study may run
+    last_starts: dict[tuple[str, str], Start] = field(default_factory=dict)  # by task. A rerun inherits them.
 
     def __post_init__(self) -> None:
         options = self.options
@@ -107,15 +108,13 @@ class Study:
     def configurations(self) -> list[Configuration]:
         """Named ones outermost, then `vary` in row-major order."""
         found: list[Configuration] = []
-        made: list[Start] = []
         vary = self.options.vary
 
         def make_start(place: str, settings: Settings, env: Any) -> Start:
             if self.stored:
                 require_consent(settings.env, self.trusted)
             with within(place):
-                made.append(start_from_settings(settings, env, like=made[-1] if made else None))
-            return made[-1]
+                return self._start_like_the_last(settings, env)
 
         for named, *values in itertools.product(self.options.configurations or [{}], *vary.values()):
             own = overlay({}, named)
@@ -133,7 +132,13 @@ class Study:
 
     def start(self, overrides: Mapping[str, Any], drawn: bool = False) -> Start:
         """The base with some settings changed. A key such as `alpha.n0` changes one part of a table."""
-        return start_from_settings(*self._settings_and_env(overrides), drawn)
+        return self._start_like_the_last(*self._settings_and_env(overrides), drawn)
+
+    def _start_like_the_last(self, settings: Settings, env: Any, drawn: bool = False) -> Start:
+        """Configurations of one task share one layout, even if its environment draws a new one each time it is made."""
+        task = settings.env, repr(settings.env_options)
+        self.last_starts[task] = start_from_settings(settings, env, drawn, like=self.last_starts.get(task))
+        return self.last_starts[task]
 
     def _settings_and_env(self, overrides: Mapping[str, Any]) -> tuple[Settings, Any]:
         whole = {key: value for key, value in overrides.items() if "." not in key}

@@ -20,6 +20,8 @@ from tdgui.studies.folder import result_in
 ONE_STEP = """
 import os
 import random
+import time
+from multiprocessing import current_process
 import gymnasium
 
 class OneStep(gymnasium.Env):
@@ -45,7 +47,9 @@ def write_env(path, prize="1", then="pass"):
 def test_every_worker_and_configuration_has_the_one_layout_that_was_drawn():
     write_env("env.py", prize="random.SystemRandom().random()")
     result = tdgui.study(env="env.py", **SMALL, vary={"alpha": [0.1, 0.5]})
-    assert set(result.returns.ravel()) == {result.run().train().returns[0]}
+    again = result.best_again().configurations[0].start
+    assert set(result.returns.ravel()) == {result.run().train().returns[0], tdgui.Run(again).train().returns[0]}
+    assert len(set(result.returns.ravel())) == 1
 
 
 def test_a_shipped_task_under_a_new_id_trains_in_the_workers(monkeypatch):
@@ -65,14 +69,10 @@ def test_a_worker_that_dies_gives_one_message(capfd):
 
 
 def test_workers_end_when_their_parent_is_killed():
-    write_env(
-        "env.py", then="os.getppid() == int(os.environ['TEST_PID']) or (open(f'{os.getpid()}.pid', 'w'), sleep(600))"
-    )
-    Path("env.py").write_text("from time import sleep" + Path("env.py").read_text())
+    hang = "current_process().name == 'MainProcess' or (open(f'{os.getpid()}.pid', 'w'), time.sleep(600))"
+    write_env("env.py", then=hang)
     command = [sys.executable, "-c", f"import tdgui; tdgui.study(env='env.py', **{SMALL})"]
-    with subprocess.Popen(
-        command, env=os.environ | {"TEST_PID": str(os.getpid())}, stderr=subprocess.DEVNULL
-    ) as parent:
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as parent:
         while not (started := list(Path().glob("*.pid"))) and parent.poll() is None:
             time.sleep(0.05)
         worker = psutil.Process(int(started[0].stem))
@@ -108,15 +108,19 @@ def test_slices_of_training_stay_short_where_traces_can_grow_long(monkeypatch):
     assert sum(asked) == 10**6 and max(asked) * 100 * 100 * 4 < 2e8
 
 
-def test_a_cancelled_batch_does_not_finish_its_tests():
-    plan = design(
-        "mountaincar", {"episodes": 0, "seeds": 1, "evaluate": True, "eval_episodes": 10**7, "max_steps": 10**6}
-    )
-    (batch,) = batches.plan_batches(plan, [[]])
-    cancel = Event()
-    cancel.set()
+def test_a_cancelled_batch_does_not_test_its_other_seeds(monkeypatch):
+    cancel, played = Event(), []
+
+    def greedy_returns(world, tables, seeds, episodes):
+        cancel.set()
+        played.extend(seeds)
+        return [0] * len(seeds)
+
+    monkeypatch.setattr(measuring, "greedy_returns", greedy_returns)
+    learners = design("cartpole").configurations[0].start.learners(range(100))
     with pytest.raises(measuring.Cancelled):
-        measuring.tested(batch.start.learners([0]), None, cancel)
+        measuring.tested(learners, None, cancel)
+    assert 0 < len(played) < 10
 
 
 def test_a_dask_cluster_runs_the_callers_task_and_gives_the_same_results_though_a_worker_dies():
