@@ -7,7 +7,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
-from tdgui.exact.evaluation import BRISK, greedy_returns
+from tdgui.exact.evaluation import greedy_returns
 from tdgui.exact.truth import Aim, Solution, solution
 from tdgui.learning.learners import Learners
 from tdgui.run.start import Start
@@ -16,6 +16,7 @@ from tdgui.studies.statistics import row_means
 from tdgui.worlds.world import World
 
 Arrays = dict[str, Array]
+SMALL_MODEL = 10_000  # transitions, up to which an exact return costs less than the call that asks for it
 
 
 class Cancelled(Exception):
@@ -60,8 +61,8 @@ def tested(learners: Learners, truth: Solution | None, cancel: Event | None) -> 
 def _greedy_returns(learners: Learners, cancel: Event | None) -> Array:
     """A few seeds at a time, so that cancelling does not wait for them all."""
     world = learners.world
-    most_work = world.model.chance.size * world.limit if world.model else BRISK
-    together = max(int(5 * BRISK // most_work), 1)
+    quick = world.model is not None and world.model.chance.size <= SMALL_MODEL
+    together = 32 if quick else 1
     parts = []
     for first in range(0, len(learners.seeds), together):
         some = slice(first, first + together)
