@@ -83,7 +83,7 @@ class Documents(QObject):
 
         self._with_consent(command, opened, lambda env: self.open(source, given | {"env": env}))
         if holds_results(source):
-            self.results_found.emit(source, given.get("env"))
+            self.session.do(lambda _: None, lambda _: self.results_found.emit(source, given.get("env")))  # in turn
 
     def check(self, path: str) -> None:
         """Imports a table, or checks a log. A file that names its task gets it; others are for the current one."""
