@@ -107,9 +107,9 @@ def _other_task(file: TableFile, start: Start) -> str:
 
 def all_options(world: World, given: dict[str, Any]) -> dict[str, Any]:
     """The options that were given, with those that the id and the task's own defaults supply."""
-    defaults = plain(OPTIONS[world.family]()) if world.family in OPTIONS else {}
+    defaults = OPTIONS[world.family]().model_dump(exclude_none=True) if world.family in OPTIONS else {}
     spec = gymnasium.registry.get(world.name)
-    options = defaults | plain(spec.kwargs if spec else {}) | plain(given)
+    options = plain(defaults | (spec.kwargs if spec else {}) | given)
     if options.get("desc"):
         options.pop("map_name", None)  # a lake of one's own takes its place
     return dict(options)

@@ -96,7 +96,7 @@ class TableReport:
         if self.imported.other_task:
             notes.append(f"The file says that it is for {self.imported.other_task}. Name no task to judge it on that.")
         if reading:
-            notes.append(f"The file stores no bucket edges. It is read as {reading}.")
+            notes.append(f"The file stores no bucket edges. Of the usual conventions, it is read as {reading}.")
         if reading and rival:
             notes.append(f"Read as {rival}, it earns about {rival.trial.mean:.4g}.")
         if self.best and (blank := (self.best.reachable & ~self.run.q.any(axis=1)).sum()):

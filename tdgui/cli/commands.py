@@ -44,6 +44,7 @@ def train(options: Namespace, overrides: Overrides) -> int:
     steps, episodes = run.budget
     pace = Pace(0.1)
     failure = None
+    steps_before = run.steps
     unit = "episodes" if run.settings.steps is None else "steps"
     with stop_signals() as caught, progress_bar(run.settings.name, min(steps, episodes), unit) as show:
         try:
@@ -53,6 +54,8 @@ def train(options: Namespace, overrides: Overrides) -> int:
                 show(run.episodes if unit == "episodes" else run.steps)
         except (Exception, KeyboardInterrupt) as error:  # whatever stopped it, what was learned is worth writing
             traceback.clear_frames(error.__traceback__)  # they may hold the memory that writing needs
+            if run.steps == steps_before:
+                raise  # nothing was learned, so an earlier file of that name is worth more
             failure = error
         _export_all(run, options.out)
     if caught or failure:

@@ -53,7 +53,9 @@ class Heading(NamedTuple):
 
 @lru_cache(maxsize=1024)  # a dict of dicts repeats its headings for every state
 def _parsed(heading: str) -> Heading:
-    text = re.sub(r"^q\s*[(\[]\s*s\s*,|[.,]0+$", "", heading.lower())
+    if (number := whole_number(heading)) is not None:
+        return Heading("", (number,))
+    text = re.sub(r"^q\s*[(\[]\s*s\s*,", "", heading.lower())
     words = [ARROWS.get(piece, piece) for piece in re.findall(r"[^\W\d_]+|[←↓→↑]", text)]
     numbers = re.findall(r"(?<!\w)-\d{1,9}|\d{1,9}", text)
     return Heading("".join(w for w in dict.fromkeys(words) if w not in FILLERS), tuple(map(int, numbers)))

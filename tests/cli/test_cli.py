@@ -102,6 +102,13 @@ def test_running_out_of_memory_still_writes_the_run(tdgui_says, monkeypatch):
     assert tdgui.load("a.tdrun").episodes == 7
 
 
+def test_a_run_that_fails_at_once_leaves_the_earlier_file(tdgui_says):
+    Path("coin.py").write_text(COIN_FILE)
+    Path("q.csv").write_text("earlier")
+    tdgui_says("train --env coin.py --env-options fail_after=0 --out q.csv", code=1)
+    assert Path("q.csv").read_text() == "earlier"
+
+
 def test_a_console_without_greek_gets_the_letters_names(monkeypatch):
     np.save("q.npy", np.ones((16, 4)))
     console = io.TextIOWrapper(io.BytesIO(), "cp1252")

@@ -51,14 +51,14 @@ def totals_of_every_policy(text):
 
 @settings(max_examples=120)
 @given(
-    st.lists(st.sampled_from("..12GH"), min_size=5, max_size=5),
+    st.tuples(*map(st.sampled_from, ["H.2G", "H.2G", "H.2G", "1.2", "G.1H"])),
     st.sampled_from([0, 0, -1]),
-    st.tuples(st.integers(-3, 2), st.integers(-3, 0), st.integers(-4, 4)),
-    st.sampled_from(["0 0 0", "0 2 0", "0 2 2"]),
+    st.tuples(st.sampled_from([2, 1, -1]), st.integers(-3, 0), st.integers(-4, 4)),
+    st.sampled_from(["0 2 0", "0 2 2", "0 0 0"]),
     st.sampled_from([0, 0, 0.5]),
 )
 def test_v_star_is_the_best_total_of_any_policy(cells, step, pay, wind, slip):
-    text = "step = {}\n1 = {}\n2 = {}\ngoal = {}\nwind = {}\nslip = {}\n{}{}{}\nS{}{}".format(
+    text = "step = {}\n1 = {}\n2 = {}\ngoal = {}\ntrap = -5\nwind = {}\nslip = {}\n{}{}{}\nS{}{}".format(
         step, *pay, wind, slip, *cells
     )
     late, later = totals_of_every_policy(text)

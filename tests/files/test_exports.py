@@ -2,12 +2,14 @@
 
 import csv
 import json
+import runpy
 from pathlib import Path
 
 import numpy as np
 import pytest
+from gymnasium import spaces
 from pytest import approx
-from support import python
+from support import Scripted, python
 
 import tdgui
 
@@ -72,6 +74,13 @@ def test_the_standalone_file_plays_as_we_evaluate(preset, episodes, margin):
     run.export("policy.py")
     played = python("-c", f"{WITHOUT_TDGUI}import policy; print(policy.play({episodes}))", check=True).stdout
     assert float(played) == approx(run.evaluate().mean, abs=margin + 1e-9)
+
+
+def test_the_standalone_file_gives_actions_of_the_types_that_the_task_takes():
+    env = Scripted([(1, 0, True, False)])
+    env.action_space = spaces.Dict(arm=spaces.MultiDiscrete([2, 2]), grip=spaces.Tuple([spaces.Discrete(2)]))
+    tdgui.Run(env=env).export("policy.py")
+    assert env.action_space.contains(runpy.run_path("policy.py")["act"](0))
 
 
 def test_an_unknown_extension_lists_the_known_ones():
