@@ -141,7 +141,7 @@ def test_prediction_is_measured_where_the_policy_goes(gamma):
 def test_a_policy_of_probabilities_is_followed_as_such(name):
     policy = [[0.3, 0.7]] * 7
     Path("policy.csv").write_text("right,left\n" + "0.7,0.3\n" * 7)
-    Path("policy.json").write_text(str(policy))
+    Path("policy.json").write_text(str(dict.fromkeys(range(1, 6), policy[0])))  # with no row for the two ends
     ruin = (1 - (3 / 7) ** 3) / (1 - (3 / 7) ** 6)  # the gambler's, from 3 of 6
     assert tdgui.solve("random-walk", policy=name or policy).v[3] == approx(ruin)
 
