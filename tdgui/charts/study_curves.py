@@ -81,11 +81,12 @@ def _chosen(result: Result, figure: Figure) -> tuple[list[int], str]:
         level = result.configurations[rank.configuration].levels.get(figure.best_of, rank.configuration)
         best.setdefault(str(level), rank.configuration)
     chosen = sorted(list(best.values())[:MOST_LINES])
-    each = f", one for each {symbol(figure.best_of)}" if figure.best_of else ""
-    if figure.best_of and len(best) > MOST_LINES:
-        each = f", one each for {MOST_LINES} of the {len(best):,} values of {symbol(figure.best_of)}"
     title = notes.metric_title(result, metric)
-    return chosen, f"the best {len(chosen)} of {total:,} configurations by {title[0].lower()}{title[1:]}{each}"
+    measure = title if title.startswith("RMS") else title[0].lower() + title[1:]
+    if not figure.best_of:
+        return chosen, f"the best {len(chosen)} of {total:,} configurations by {measure}"
+    which = "each" if len(best) == len(chosen) else f"the top {len(chosen)} of {len(best):,} values of"
+    return chosen, f"of {total:,} configurations, the best for {which} {symbol(figure.best_of)} by {measure}"
 
 
 def _widths(result: Result, figure: Figure, chosen: list[int]) -> dict[int, int]:

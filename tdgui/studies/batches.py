@@ -106,7 +106,8 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
     settings = start.settings
     options = batch.options
     learners = start.learners(range(settings.seed + batch.part.first, settings.seed + batch.part.end))
-    testing = bool(start.world.model or settings.eval_every) if options.evaluate is None else options.evaluate
+    had_model = start.world.model is not None
+    testing = bool(had_model or settings.eval_every) if options.evaluate is None else options.evaluate
     truth = truth_for(batch.start, cancel) if testing else None
     stop_if_set(cancel)
 
@@ -127,7 +128,7 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
     metrics = averaged_metrics(curves, options.span, every)
     if testing:
         metrics |= tested(learners, truth, cancel)
-    if batch.start.world.model and not start.world.model:
+    if had_model and start.world.model is None:
         metrics["model_withdrawn"] = np.ones(batch.part.count, bool)
     if options.mark is not None:
         metrics["steps_to_mark"], metrics["missed_mark"] = steps_to_mark(curves, options.mark)

@@ -136,7 +136,7 @@ class Study:
 
     def _start_like_the_last(self, settings: Settings, env: Any, drawn: bool = False) -> Start:
         """Configurations of one task share one layout, even if its environment draws a new one each time it is made."""
-        task = settings.env, repr(settings.env_options)
+        task = task_of(settings)
         self.last_starts[task] = start_from_settings(settings, env, drawn, like=self.last_starts.get(task))
         return self.last_starts[task]
 
@@ -193,6 +193,11 @@ class Study:
         fresh = max(c.settings.seed + c.seeds for c in self.configurations)
         update = {"vary": {}, "configurations": again, "figures": [], "title": "The best, on fresh seeds"}
         return replace(self, base=self.base.changed({"seed": fresh}), options=self.options.model_copy(update=update))
+
+
+def task_of(settings: Settings) -> tuple[str, str]:
+    """The same for all settings that make the same environment."""
+    return settings.env, repr(settings.env_options)
 
 
 def design(source: Source = None, overrides: Mapping[str, Any] | None = None, lesson_first: bool = True) -> Study:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -43,13 +42,12 @@ def ranked(samples: list[Sample], higher_is_better: bool) -> list[Rank]:
 
     order = sorted(samples, key=standing)
     sound = sum(len(sample.values) > 0 and not sample.diverged for sample in order)
-    pairs = sorted({*((0, place) for place in range(1, sound)), *pairwise(range(sound))})
-    p_values = [p_value(order[above], order[below]) for above, below in pairs]
-    floors = [least_p_value(order[above], order[below]) for above, below in pairs]
-    # The order was picked from these same values, so any pair could have been among those tested.
+    p_values = [p_value(order[0], other) for other in order[1:sound]]
+    floors = [least_p_value(order[0], other) for other in order[1:sound]]
+    # The best was picked from these same values, so any pair could have been among those tested.
     comparisons = math.comb(sound, 2)
-    look_apart = dict(zip(pairs, told_apart(p_values, comparisons), strict=True))
-    apart = dict(zip(pairs, told_apart(list(map(max, p_values, floors)), comparisons), strict=True))
+    look_apart = [False, *told_apart(p_values, comparisons)]
+    apart = [False, *told_apart(list(map(max, p_values, floors)), comparisons)]
 
     ranks = []
     for place, sample in enumerate(order):
@@ -57,10 +55,12 @@ def ranked(samples: list[Sample], higher_is_better: bool) -> list[Rank]:
             verdict = f"{sample.diverged:,} diverged" if sample.diverged else "not measured"
         elif place == 0:
             verdict = "best"
-        elif not apart[0, place]:
-            verdict = "cannot be told from best" + ("; needs more seeds" if look_apart[0, place] else "")
+        elif not apart[place]:
+            verdict = "cannot be told from best" + ("; needs more seeds" if look_apart[place] else "")
+        elif p_value(order[place - 1], sample) > 1 - LEVEL:
+            verdict = "worse; tied with above"
         else:
-            verdict = "worse" if apart[place - 1, place] else "worse; tied with above"
+            verdict = "worse"
         moments = Moments.of(sample.values)
         ranks.append(
             Rank(
@@ -71,7 +71,7 @@ def ranked(samples: list[Sample], higher_is_better: bool) -> list[Rank]:
                 seeds=len(sample.values),
                 diverged=sample.diverged,
                 verdict="; ".join(filter(None, [verdict, sample.remark])),
-                tied_with_best=place == 0 or (place < sound and not apart[0, place]),
+                tied_with_best=place == 0 or (place < sound and not apart[place]),
             )
         )
     return ranks

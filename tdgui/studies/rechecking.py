@@ -9,6 +9,7 @@ import numpy as np
 
 from tdgui.studies.batches import Batch, Part, batch_of
 from tdgui.studies.measuring import Arrays
+from tdgui.studies.metrics import METRICS
 from tdgui.studies.result import Result
 
 TRAINING = ("metric/return", "metric/length", "metric/diverged", "curve/return", "curve/length")
@@ -53,7 +54,9 @@ def agreement(result: Result, run: Part, now: Arrays) -> Agreement:
     exact = both & {"given_tables", "curve/return", "curve/length", *(SUMS if batch.count == 1 else ())}
     # A mean depends in its last bits on the size of the batch, and a solution on the solver.
     trained_alike = all(same(name) for name in exact) and all(same(name, 1e-12) for name in both & {*TRAINING})
-    measured = {name.removeprefix("metric/") for name in now if name.startswith("metric/")}
-    measured_alike = batch.metrics.keys() <= measured and all(same(name, 1e-6) for name in both if "/" in name)
+    shown = {f"metric/{name}" for name in batch.metrics.keys() & METRICS} | {f"curve/{name}" for name in batch.kept}
+    # A run that ends before its first test has no test curve, though others in its batch may.
+    expected = {name for name in shown if not np.isnan(stored[name][row]).all()}
+    measured_alike = all(name in now and same(name, 1e-6) for name in expected)
     same_states = "table" not in stored or stored["table"].shape == now["table"].shape
     return Agreement(trained_alike and same_states, measured_alike)

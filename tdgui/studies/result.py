@@ -15,7 +15,7 @@ from tdgui.errors import InputError, bad_setting, suggest
 from tdgui.run import Run
 from tdgui.studies.batches import Part, batch_of, run_batch
 from tdgui.studies.curves import Curve, bin_ends, bin_middles, by_step, from_moments, from_values
-from tdgui.studies.design import Study
+from tdgui.studies.design import Study, task_of
 from tdgui.studies.measuring import Arrays, spacing, span_means
 from tdgui.studies.metrics import CURVES, ERRORS, FROM_A_MODEL, METRICS, TEST_CURVES
 from tdgui.studies.ranking import Rank, Sample, ranked
@@ -48,7 +48,7 @@ class Result:
         self.finished: list[list[Finished]] = [[] for _ in self.configurations]
         self.runs_done = 0
         self.steps = 0
-        self._without_model: set[int] = set()
+        self._without_model: set[tuple[str, str]] = set()
         self._curves: dict[tuple[Any, ...], tuple[int, Curve | None]] = {}
         for part in self.store.parts([configuration.seeds for configuration in self.configurations]):
             self.add(part)
@@ -62,9 +62,9 @@ class Result:
         summarised = frozenset(name for kind, _, name in names if kind == "summary")
         has_tables = any(kind == "table" for kind, _, _ in names)
         batch = Finished(i, part.first, part.count, metrics, kept, summarised, has_tables)
-        if "model_withdrawn" in metrics and i not in self._without_model:
-            self._without_model.add(i)
-            self.finished[i] = [self._meaningful(earlier) for earlier in self.finished[i]]
+        if "model_withdrawn" in metrics and self._task(i) not in self._without_model:
+            self._without_model.add(self._task(i))
+            self.finished = [[self._meaningful(earlier) for earlier in batches] for batches in self.finished]
         insort(self.finished[i], self._meaningful(batch), key=lambda each: each.first)
         self.steps += int(self.store.get(part.key, "steps")["steps"])
         self.runs_done += part.count
@@ -77,10 +77,13 @@ class Result:
 
     def unmeasured(self, configuration: int, name: str) -> str:
         """Why a metric or a curve has no meaning for a configuration, or "" if it has one."""
-        if name in FROM_A_MODEL and configuration in self._without_model:
+        if name in FROM_A_MODEL and self._without_model and self._task(configuration) in self._without_model:
             return "the task took a step that its table P rules out"
         chosen = self.configurations[configuration]
         return chosen.start.aim.unknown if name in ERRORS and chosen.can_start else ""
+
+    def _task(self, configuration: int) -> tuple[str, str]:
+        return task_of(self.configurations[configuration].settings)
 
     def _meaningful(self, batch: Finished) -> Finished:
         hidden = {name for name in FROM_A_MODEL if self.unmeasured(batch.configuration, name)}

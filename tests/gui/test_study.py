@@ -85,6 +85,9 @@ def test_an_invalid_configuration_is_named_before_starting(user):
     tab.form.add("gamma", "0.5, 3")
     user.click(tab.start_button)
     assert tab.job is None and "γ 3" in tab.size_label.text()
+    Path("task.py").write_text("open('ran', 'w')")
+    tab.panel.requested.emit({"env": "task.py"})
+    assert "wants to run Python code" in user.window.banner.text.text() and not Path("ran").exists()
 
 
 def test_a_lesson_opens_live_runs_and_tests_its_claim(user):
@@ -96,14 +99,6 @@ def test_a_lesson_opens_live_runs_and_tests_its_claim(user):
     assert user.window.study.results.ranks[0].name == "λ 0.9"
 
 
-def small_study(launch, seeds="4"):
-    user = launch("cliff", {"episodes": 20})
-    user.menu("View", "Study")
-    user.type(user.window.study.form.form.editors["seeds"], seeds)
-    user.click(user.window.study.start_button)
-    return user
-
-
 def shown(user):
     results = user.window.study.results
     user.until(lambda: results.picture and results.chart.isVisible())
@@ -111,50 +106,44 @@ def shown(user):
     return results.result
 
 
-def test_studies_come_back_in_the_next_window_until_they_are_saved_or_discarded(launch, dialogs, monkeypatch):
+def test_finished_and_running_studies_come_back_until_they_are_saved(launch, dialogs, monkeypatch):
     monkeypatch.setattr("tdgui.charts.figures.FORMATS", (".csv",))
-    first = small_study(launch)
-    returns = finish(first).returns
-    first.click(first.window.study.start_button)
-    finish(first)
-    assert not abandoned_studies()  # they are still that window's
-    first.window.close()
-
-    second = launch()
-    assert "2 unsaved studies" in second.window.banner.text.text()
-    second.click(second.window.banner.buttons["Restore"])
-    assert (shown(second).returns == returns).all() and len(second.window.study.results.studies.options) == 2
-    second.type(second.window.study.form.form.editors["span"], "11, 20")
-    second.until(lambda: second.window.study.results.result.span)
-    dialogs.append("saved")
-    second.click(second.window.study.save_button)
-    second.wait()
-    second.window.close()
-
-    third = launch("saved/study.toml")
-    assert shown(third).values(2, "return") == approx(returns[2, :, 10:].mean(axis=1))
-    assert "visits" in third.window.study.results.choices["kind"].options and third.window.study.job is None
-    third.menu("File", "Recover")
-    assert "1 unsaved study" in third.window.banner.text.text()
-    third.click(third.window.banner.buttons["Discard"])
-    assert not abandoned_studies() and not list(Path("home").rglob("*.npz"))
-
-
-def test_a_study_that_was_running_comes_back_and_resumes(launch):
-    first = small_study(launch, "1,000,000")
-    tab = first.window.study
-    first.until(lambda: tab.results.ranks)
-    first.choose(tab.results.choices["by"], "step")
-    first.until(lambda: tab.results.picture.x_label == "step")
-    first.window.close()
+    user = launch("cliff", {"episodes": 20})
+    user.menu("View", "Study")
+    tab = user.window.study
+    user.click(tab.start_button)
+    returns = finish(user).returns
+    user.type(tab.form.form.editors["seeds"], "1,000,000")
+    user.click(tab.start_button)
+    user.until(lambda: tab.results.result is tab.job.result)
+    user.choose(tab.results.choices["by"], "step")
+    user.until(lambda: tab.results.picture.x_label == "step")
+    assert not abandoned_studies()  # they are still this window's
+    user.window.close()
     done = tab.job.result.runs_done
 
-    second = launch()
-    second.click(second.window.banner.buttons["Restore"])
-    assert shown(second).runs_done == done
-    tab = second.window.study
-    second.click(tab.resume_button)
-    second.until(lambda: f"resumed {done:,} of 3,000,000" in tab.status.text() and tab.results.result.runs_done > done)
+    user = launch()
+    assert "2 unsaved studies" in user.window.banner.text.text()
+    user.click(user.window.banner.buttons["Restore"])
+    assert shown(user).runs_done == done
+    tab = user.window.study
+    user.click(tab.resume_button)
+    user.until(lambda: f"resumed {done:,} of 3,000,000" in tab.status.text())
+    user.click(tab.cancel_button)
+    finish(user)
+    user.choose(tab.results.studies, next(iter(tab.results.studies.options)))
+    assert (shown(user).returns == returns).all()
+
+    user.type(tab.form.form.editors["span"], "11, 20")
+    user.until(lambda: tab.results.result.span)
+    dialogs.extend(["saved", "saved/study.toml"])
+    user.click(tab.save_button)
+    user.wait()
+    user.menu("File", "Open…")
+    assert shown(user).store.folder.name == "saved" and "visits" in tab.results.choices["kind"].options
+    assert tab.results.result.values(2, "return") == approx(returns[2, :, 10:].mean(axis=1))
+    user.window.close()
+    assert len(abandoned_studies()) == 1
 
 
 def test_past_a_limit_the_oldest_results_that_can_be_repeated_make_room(monkeypatch):
@@ -170,11 +159,15 @@ def test_past_a_limit_the_oldest_results_that_can_be_repeated_make_room(monkeypa
     ).exists()
 
 
-def test_a_python_study_shows_its_results_before_any_code_runs(launch):
+def test_a_python_study_shows_its_results_before_any_code_runs_and_discard_spares_its_folder(launch):
     shutil.copytree(STORED / "python-study", "study")
     shutil.copy(STORED / "tasks.py", ".")
+    shutil.copytree(STORED / "study", "home/studies/1")
     user = launch("study/study.toml")
     results = user.window.study.results
     assert shown(user).runs_done == 2 and "values" not in results.choices["kind"].options
     user.click(user.window.banner.buttons["I trust it: run the code"])
     user.until(lambda: "values" in results.choices["kind"].options)
+    user.menu("File", "Recover")
+    user.click(user.window.banner.buttons["Discard"])
+    assert not list(Path("home").rglob("*.npz")) and list(Path("study").rglob("*.npz"))

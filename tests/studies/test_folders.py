@@ -156,3 +156,15 @@ def test_opening_a_folder_runs_none_of_its_code():
     with pytest.raises(tdgui.InputError, match="runs Python code"):
         opened.run()
     assert not Path("ran").exists()
+
+
+def test_once_a_step_contradicts_the_tasks_table_no_seed_keeps_numbers_from_it():
+    table = "P = {s: {a: [(1.0, 1, 0.0, True)] for a in (0, 1)} for s in (0, 1)}; initial_state_distrib = [1.0, 0.0]"
+    Path("lottery.py").write_text(f"{LOTTERY.replace('0.1', '0.001')}    {table}")
+    Path("prize.txt").write_text("1")
+    assert "error" in tdgui.study(env="lottery.py", episodes=1, seeds=2).metrics
+    result = tdgui.study(env="lottery.py", episodes=500, seeds=6, out="results")
+    assert 0 < np.count_nonzero(result.values(0, "return")) < 6
+    assert result.metrics == tdgui.load_study("results").metrics == ["return", "length"]
+    tdgui.study(env="lottery.py", episodes=500, seeds=6, out="results")
+    assert not Path("results/earlier-1").exists()

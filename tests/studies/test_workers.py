@@ -10,6 +10,7 @@ from threading import Event
 import gymnasium
 import psutil
 import pytest
+from gymnasium.envs.registration import EnvSpec
 
 import tdgui
 from tdgui.learning.learners import Learners
@@ -44,21 +45,16 @@ def write_env(path, prize="1", then="pass"):
     Path(path).write_text(ONE_STEP.format(prize=prize, then=then))
 
 
-def test_every_worker_and_configuration_has_the_one_layout_that_was_drawn():
+def test_workers_get_the_one_layout_that_was_drawn_and_ids_that_only_the_caller_knows(monkeypatch):
     write_env("env.py", prize="random.SystemRandom().random()")
-    result = tdgui.study(env="env.py", **SMALL, vary={"alpha": [0.1, 0.5]})
-    again = result.best_again().configurations[0].start
-    assert set(result.returns.ravel()) == {result.run().train().returns[0], tdgui.Run(again).train().returns[0]}
-    assert len(set(result.returns.ravel())) == 1
-
-
-def test_a_shipped_task_under_a_new_id_trains_in_the_workers(monkeypatch):
-    spec = gymnasium.envs.registration.EnvSpec(
-        "Fickle-v0", gymnasium.spec("Taxi-v4").entry_point, max_episode_steps=20, kwargs={"fickle_passenger": True}
-    )
+    taxi = gymnasium.spec("Taxi-v4").entry_point
+    spec = EnvSpec("Fickle-v0", taxi, max_episode_steps=20, kwargs={"fickle_passenger": True})
     monkeypatch.setitem(gymnasium.registry, spec.id, spec)
-    result = tdgui.study(env=spec.id, **SMALL)
-    assert result.returns[0, 1] == tdgui.train(env=spec.id, episodes=1, seed=1).returns
+    result = tdgui.study(**SMALL, vary={"alpha": [0.1, 0.5], "env": ["env.py", spec.id]})
+    prize = result.run().train().returns[0]
+    assert set(result.returns[::2].ravel()) == {prize}
+    assert tdgui.Run(result.study.rerun([2]).configurations[0].start).train().returns[0] == prize
+    assert result.returns[1, 1] == tdgui.train(env=spec.id, episodes=1, seed=1).returns
 
 
 def test_a_worker_that_dies_gives_one_message(capfd):

@@ -34,7 +34,7 @@ KINDS = {
     "visits": "Visits",
 }
 SHORT_BANDS = {"95%": "95% interval", "sd": "± SD", "se": "± SE", "quartiles": "quartiles", "none": "no band"}
-SMOOTHING = {None: "auto smoothing", 500: "500 points", 100: "100 points", 25: "25 points"}
+SMOOTHING = {None: "smooth: auto", 500: "500 points", 100: "100 points", 25: "25 points"}
 EMPTY = "Set the task and the agent on the left, choose what to vary on the right, and press Start."
 
 
@@ -62,7 +62,7 @@ class Results(QFrame):
             "best_of": Choice(
                 "Which curves", "Every configuration, or only the best for each value of a setting.", letters=8
             ),
-            "points": Choice("Smoothing", "The most points that a curve is averaged down to.", SMOOTHING, 10),
+            "points": Choice("Smoothing", "The most points that a curve is averaged down to.", SMOOTHING, 9),
             "band": Choice("Band", "; ".join(BANDS.values()), SHORT_BANDS, 9),
         }
         self.chart, self.map, self.pages = ChartView("Study chart"), MapView("Study map"), QStackedWidget()
@@ -78,7 +78,7 @@ class Results(QFrame):
             "Run to open", "Which of the configuration's runs to open, counted from 0.", "0", whole=True
         )
         self.run_number.setMaximumWidth(60)
-        self.ranked_by = label(style="heading")
+        self.ranked_by = label(style="heading", wrap=True)
         self.open_button = button(
             "Open run", "Open a run of the selected configuration in the Run tab. It replays bit for bit.", self._open
         )
@@ -98,7 +98,9 @@ class Results(QFrame):
         self.seen: dict[tuple[str, str, str], Figure] = {}  # the charts that were looked at, as last set up
         self.studies.chosen.connect(self.put)
         self.limits.chosen.connect(self.refresh)
-        tools = row(self.ranked_by, None, self.open_button, self.run_number, self.again_button, spacing=4)
+        tools = row(
+            self.ranked_by, self.open_button, self.run_number, self.again_button, spacing=4, grow=self.ranked_by
+        )
         self.bottom = framed(column(tools, self.table))
         upper = framed(column(self.top, self.pages, spacing=2, grow=self.pages))
         self.setLayout(column(splitter("study results", [upper, self.bottom], [430, 200], vertical=True), margin=8))
@@ -214,12 +216,9 @@ class Results(QFrame):
             self.pages.setCurrentWidget(self.chart if isinstance(self.picture, Chart) else self.map_page)
             self.title.setText(self.picture.title)
             self._ranked_by = metric
-            self.ranked_by.setText(f"RANKED BY {METRICS[metric].title.upper()}")
-            self.ranked_by.setToolTip(metric_title(found[0], metric))
-            span = found[0].span if METRICS[metric].curve else None
-            mean = f"mean, {span[0]:,} to {span[1]:,}" if span else "mean"
+            self.ranked_by.setText(f"RANKED BY {metric_title(found[0], metric).upper()}")
             self.table.put(
-                ["", "configuration", mean, "± 95%", "seeds", "verdict"], len(self.ranks), partial(_cell, self.ranks)
+                ["", "configuration", "mean", "± 95%", "seeds", "verdict"], len(self.ranks), partial(_cell, self.ranks)
             )
             self.table.horizontalHeader().setMinimumSectionSize(20)
             self.table.setColumnWidth(0, 36)

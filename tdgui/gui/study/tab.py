@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QProgressBar, QWidget
 
 from tdgui.errors import InputError, NeedsConsent
 from tdgui.gui.controls.panel import Panel, applies
+from tdgui.gui.documents import is_python_file
 from tdgui.gui.study.form import StudyForm, variables
 from tdgui.gui.study.job import Job, write_all
 from tdgui.gui.study.keeping import KeptStudies, make_room
@@ -70,7 +71,7 @@ class StudyTab(QWidget):
         self._drawn: int | None = None  # runs of the job that are on show
         self._span: tuple[int, int] | None = None  # the form's, at the last look
         self._followed: dict[str, Any] = {}  # the Run tab's settings at the last look
-        self.panel.requested.connect(self._change_base)
+        self.panel.requested.connect(self._request_change)
         self.form.changed.connect(self._sizer.start)
         self.form.adding.connect(self._add_named)
         self.results.opening.connect(self._open_run)
@@ -109,6 +110,8 @@ class StudyTab(QWidget):
 
         def show(result: Result) -> None:
             if not self._is_running(result):
+                if all(each.can_start and not each.start.world.in_python for each in result.configurations):
+                    self.put(result.study)
                 self.results.put(result)
                 self.status.setText(f"Opened {result.runs_done:,} of {result.study.runs:,} runs.")
             if then:
@@ -197,6 +200,14 @@ class StudyTab(QWidget):
             self.session.failed.emit(error)
             return None
         return result
+
+    def _request_change(self, overrides: dict[str, Any]) -> None:
+        env = str(overrides.get("env"))
+        if self.base and env != self.base.settings.env and is_python_file(env):
+            self.panel.put(self.base.settings, self.base.world, again=True)
+            self.consent_needed.emit(env, partial(self._change_base, overrides))
+        else:
+            self._change_base(overrides)
 
     def _change_base(self, overrides: dict[str, Any]) -> None:
         try:
