@@ -45,8 +45,25 @@ class Job:
         finally:
             self.over = True
 
+    def progress(self, over: bool, done: int) -> str:
+        total = self.study.runs
+        if self.seconds is not None and self.result:
+            return f"{self.result.steps:,} steps in {self.seconds:.1f} s." + ("" if over else " Writing files…")
+        if over:
+            return f"Stopped after {done:,} of {total:,} runs."
+        if done <= self.resumed:
+            return f"{done:,} of {total:,} runs"
+        left = (time.monotonic() - self.began) * (total - done) / (done - self.resumed)
+        return f"{done:,} of {total:,} runs, about {_duration(left)} left"
+
     def _note(self, text: str) -> None:
         self.notice = text
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
 def write_all(result: Result, folder: Path, also: Sequence[Figure] = ()) -> None:

@@ -1,6 +1,5 @@
 """Designing a study, running it in the background, and handing its runs to the Run tab."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -113,6 +112,7 @@ class StudyTab(QWidget):
                 if all(each.can_start and not each.start.world.in_python for each in result.configurations):
                     self.put(result.study)
                 self.results.put(result)
+                self.progress.setValue(1000 * result.runs_done // result.study.runs)
                 self.status.setText(f"Opened {result.runs_done:,} of {result.study.runs:,} runs.")
             if then:
                 then()
@@ -250,7 +250,7 @@ class StudyTab(QWidget):
         result = job.result
         done = result.runs_done if result else 0
         self.progress.setValue(1000 * done // job.study.runs)
-        self.status.setText(f"{job.notice} {_progress_of(job, over, done)}".strip())
+        self.status.setText(f"{job.notice} {job.progress(over, done)}".strip())
         if result and done and done != self._drawn:
             if self._drawn is None:
                 self.results.put(result)
@@ -284,18 +284,6 @@ class StudyTab(QWidget):
             self._launch(result.best_again(metric), None)
 
 
-def _progress_of(job: Job, over: bool, done: int) -> str:
-    total = job.study.runs
-    if job.seconds is not None and job.result:
-        return f"{job.result.steps:,} steps in {job.seconds:.1f} s." + ("" if over else " Writing files…")
-    if over:
-        return f"Stopped after {done:,} of {total:,} runs."
-    if done <= job.resumed:
-        return f"{done:,} of {total:,} runs"
-    left = (time.monotonic() - job.began) * (total - done) / (done - job.resumed)
-    return f"{done:,} of {total:,} runs, about {_duration(left)} left"
-
-
 def _designed(base: Start, options: Options) -> Study:
     """Where tests are exact and cheap, they are taken all along, so that the error has a curve."""
     study, settings, model = Study(base.settings, options), base.settings, base.world.model
@@ -310,13 +298,3 @@ def _designed(base: Start, options: Options) -> Study:
     if cheap and options.evaluate and settings.eval_every is None and settings.episode_budget:
         return Study(settings.changed({"eval_every": max(settings.episode_budget // 50, 1)}), options)
     return study
-
-
-def _duration(seconds: float) -> str:
-    return (
-        f"{seconds:.0f} s"
-        if seconds < 100
-        else f"{seconds / 60:.0f} min"
-        if seconds < 6000
-        else f"{seconds / 3600:.1f} h"
-    )
