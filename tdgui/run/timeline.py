@@ -113,10 +113,13 @@ class Timeline:
         return min(step + self.slice, self.record.next_mark(step), self.checkpoints.next_step(step), end)
 
     def _may_be_redone(self) -> bool:
-        """A Python environment may be unable to go back, so there the first action by hand is prepared for too."""
+        """Whether to copy the state before this step. A Python environment may have no other way back."""
         if self.replaying or not snapshots.chooses_ahead(self.learners):
             return False
-        return bool(self.record.actions) or (self.start.world.in_python and self.learners.tables.size <= SMALL_TABLE)
+        small = self.learners.tables.size <= SMALL_TABLE
+        if self.start.world.in_python:
+            return small or bool(self.record.actions)
+        return bool(self.record.actions) if small else self.steps in self.record.actions
 
     def _arrive(self, first: int, logged: Array | None) -> None:
         """`logged` is what the log held from episode `first` on, if the steps just taken were recorded ones."""

@@ -37,8 +37,8 @@ class AloneTick(QWidget):
         self.setVisible(runs > 1)
         if runs > 1 and (frame := session.frame):
             self.tick.setChecked(session.change_alone)
-            reach = "Changes go to it alone." if session.change_alone else f"Changes go to all {runs} runs."
-            self.note.setText(f"Showing {frame.name}. {reach}")
+            everyone = "both runs" if runs == 2 else f"all {runs} runs"
+            self.note.setText(f"Changes go to {frame.name if session.change_alone else everyone}.")
 
     def _ticked(self) -> None:
         self.session.change_alone = self.tick.isChecked()
