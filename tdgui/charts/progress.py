@@ -18,7 +18,8 @@ from tdgui.worlds.world import World
 
 MOST_OVERLAID = 5
 SHORT_RUN = 200  # episodes, up to which nothing is smoothed unasked
-USUAL_SMOOTHING = 10  # bins
+SMOOTHING_ALONE = 10  # bins
+SMOOTHING_OVERLAID = 25  # more, so that the curves can be told apart
 PLOTS = {
     "return": "Return",
     "greedy": "Greedy return",
@@ -44,6 +45,7 @@ class Progress:
     errors: dict[int, float]
     truth: Solution | None
     unsolved: str  # why the truth, or the error against it, is missing
+    truth_changed: bool = False  # by a mid-run change
 
 
 def usual_plots(world: World, settings: Settings) -> list[str]:
@@ -93,28 +95,32 @@ def _window(runs: list[Progress], smoothing: int | None) -> int:
     """The episodes in each mean, for all of these runs. It is a whole number of the widest bins."""
     width = max(each.episodes.width for each in runs)
     if smoothing is None:
-        return USUAL_SMOOTHING * width if max(each.episodes.count for each in runs) > SHORT_RUN else 1
+        bins = SMOOTHING_ALONE if len(runs) == 1 else SMOOTHING_OVERLAID
+        return bins * width if max(each.episodes.count for each in runs) > SHORT_RUN else 1
     return max(round(smoothing / width), 1) * width
 
 
-def _averaged(quantity: str, window: int) -> str:
-    """The axis says it, so that a file of the numbers does too."""
-    return quantity if window == 1 else f"{quantity}, mean of {window:,}"
+def _episode_axis(window: int) -> str:
+    """The axis names the smoothing, so that a file of the numbers does too."""
+    return "episode" if window == 1 else f"episode (mean of the last {window:,})"
 
 
 def _by_episode(kind: str, runs: list[Progress], smoothing: int | None) -> Chart:
-    field, quantity = {"return": ("total", "return"), "length": ("length", "steps"), "td": ("error", "|δ|")}[kind]
+    field, quantity = {
+        "return": ("total", "return"),
+        "length": ("length", "steps"),
+        "td": ("error", "mean |δ| a step"),
+    }[kind]
     window = _window(runs, smoothing)
-    mean = f"mean of the last {window:,} episodes" if window > 1 else ""
     run = runs[-1]
     alone = len(runs) == 1
     series = [run.episodes.spread(field, run.colour)] if alone and window > 1 and kind != "td" else []
     for each in runs:
+        label = each.name if not alone else "mean" if window > 1 else ""
         means = each.episodes.means(field, window)
-        series.append(Series(mean if alone else each.name, each.episodes.ends, means, each.colour))
-    note = _joined(["" if alone else mean, "averaged over each episode's steps" if kind == "td" else ""])
+        series.append(Series(label, each.episodes.ends, means, each.colour))
     limits = without_outliers(series, None, 0.25) if kind == "return" else None
-    return Chart(PLOTS[kind], "episode", _averaged(quantity, window), series, note=note, y_limits=limits)
+    return Chart(PLOTS[kind], _episode_axis(window), quantity, series, y_limits=limits)
 
 
 def _rates(run: Progress, alone: bool) -> Chart:
@@ -129,7 +135,7 @@ def _rates(run: Progress, alone: bool) -> Chart:
     ]
     by_visits = any(isinstance(schedule, Visits) for _, schedule in rates.values())
     note = _joined(["" if alone else f"of {run.name}", "at each episode's last step" if by_visits else ""])
-    return Chart(PLOTS["rates"], "episode", _averaged("value", run.episodes.width), series, note=note)
+    return Chart(PLOTS["rates"], _episode_axis(run.episodes.width), "value", series, note=note)
 
 
 def _measured(run: Progress, points: dict[int, float], named: bool) -> Series:
@@ -155,6 +161,8 @@ def _errors(runs: list[Progress]) -> Chart:
     series = [_measured(each, each.errors, len(runs) > 1) for each in runs]
     truths = {each.truth.name for each in runs if each.truth and not each.truth.unmeasured}
     notes = [f"against {name}" for name in truths] if len(truths) < 2 else ["each against what it converges to"]
+    if truths and any(each.truth_changed for each in runs):
+        notes.append("earlier points are against the truth of their time")
     for each in runs:
         if reason := (each.truth and each.truth.unmeasured) or each.unsolved:
             notes.append(f"{each.name}: {reason}" if truths and len(runs) > 1 else reason)

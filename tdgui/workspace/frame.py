@@ -45,6 +45,7 @@ class Frame:
     errors: dict[int, float]
     truth: Solution | None
     unsolved: str  # why the truth, or the error against it, is missing
+    truth_changed: bool  # since the start, by a change of the map or of ε
     diagnoses: list[str]
 
 

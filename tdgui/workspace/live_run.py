@@ -92,6 +92,7 @@ class LiveRun:
     def frame(self, busy: bool) -> Frame:
         run = self.run
         learners = run.learners
+        start = run.timeline.start
         self.stale = False
         tests = run.recorded_evaluations()
         if self._tables is None or self._copying.has_time or not busy:  # a large table is copied less often
@@ -122,6 +123,7 @@ class LiveRun:
             errors={} if run.world.model is None else dict(run.timeline.record.errors),
             truth=truth,
             unsolved=unsolved or self._missing_errors(),
+            truth_changed=run.world is not start.world or run.present().aim != start.aim,
             diagnoses=diagnoses,
         )
 

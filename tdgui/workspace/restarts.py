@@ -8,13 +8,14 @@ import numpy as np
 from tdgui.run import Run
 from tdgui.run.start import start_from_settings
 from tdgui.settings import Settings
+from tdgui.workspace.titles import own_name
 
 
 def restarted(run: Run, overrides: dict[str, Any] | None = None) -> Run:
     """The same task from the start. It keeps its name unless more than the seed is overridden."""
     start = run.present().apart()
     new = Run(replace(start, settings=start.settings.changed(overrides or {})))
-    new.name = run.name if set(overrides or ()) <= {"seed"} else ""
+    new.name = own_name(run) if set(overrides or ()) <= {"seed"} else ""
     return new
 
 

@@ -15,11 +15,10 @@ from tdgui.studies.labels import symbol
 from tdgui.workspace.goal import Goal
 from tdgui.workspace.live_run import LiveRun
 from tdgui.workspace.restarts import restarted, with_settings
-from tdgui.workspace.titles import differing, titles
+from tdgui.workspace.titles import AS_IT_WAS, differing, own_name, titles
 
 MOST_SIDE_BY_SIDE = 4
 MOST_REMOVED = 20  # that can be brought back
-AS_IT_WAS = ", as it was"
 
 
 class RunList:
@@ -73,7 +72,7 @@ class RunList:
                 self.notices.append(f"The run as it was could not be listed. {error}")
                 continue
             for branch in branches:
-                branch.name = (run.name or branch.settings.name).removesuffix(AS_IT_WAS) + AS_IT_WAS
+                branch.name = ", ".join(filter(None, [own_name(run), AS_IT_WAS]))
                 added.append(self._add(branch))
             cause = "" if tails[-1].repeatable else "The recorded steps came out differently this time. "
             self.notices.append(f"{cause}The run as it was is kept in the list.")
@@ -108,14 +107,14 @@ class RunList:
 
     def reset(self) -> None:
         if any(live.run.timeline.end.steps for live in self.group) or len(self.runs) == 1:
-            self.stage([_renamed(restarted(live.run)) for live in self.group])
+            self.stage([restarted(live.run) for live in self.group])
 
     def side_by_side(self, numbers: list[int], overrides: dict[str, Any] | None = None) -> None:
         """Those runs, and the current one with `overrides`, from the start and on the current one's seed."""
         members = [self.runs[number] for number in numbers if number in self.runs]
         if not 2 <= len(members) + bool(overrides) <= MOST_SIDE_BY_SIDE:
             raise InputError(f"Side by side takes two to {MOST_SIDE_BY_SIDE} runs. Tick them in the list of runs.")
-        runs = [_renamed(restarted(live.run, {"seed": self.current.run.settings.seed})) for live in members]
+        runs = [restarted(live.run, {"seed": self.current.run.settings.seed}) for live in members]
         self.stage([*runs, restarted(self.current.run, overrides)] if overrides else runs)
 
     def apply(self, overrides: dict[str, Any], alone: bool = False) -> None:
@@ -156,8 +155,8 @@ class RunList:
         """A name is given up when a change may have made it false."""
         keys = set(differing([live.run.settings, settings]))
         described = {"env", "algorithm", *differing([other.run.settings for other in self.group])}
-        words = live.run.name.replace(",", " ").split()
-        return "" if keys & described or any(symbol(key) in words for key in keys) else live.run.name
+        words = own_name(live.run).replace(",", " ").split()
+        return "" if keys & described or any(symbol(key) in words for key in keys) else own_name(live.run)
 
     def _start_again(self, wanted: dict[LiveRun, Settings], names: dict[LiveRun, str], map_given: bool) -> None:
         current = self.current
@@ -168,7 +167,7 @@ class RunList:
                 fresh[live] = with_settings(live.run, wanted[live], redrawn and live.run.world.board is not None)
                 fresh[live].name = names[live] if len(self.group) > 1 else ""
             else:
-                fresh[live] = _renamed(restarted(live.run))
+                fresh[live] = restarted(live.run)
         fresh = {live: run for live, run in fresh.items() if run.world.name == fresh[current].world.name}
         # A drawn map is work too, so a run with one is replaced only by a run that has it as well.
         hand_made = redrawn
@@ -203,8 +202,3 @@ class RunList:
     def _drop(self, live: LiveRun) -> None:
         live.close()
         self.runs.pop(live.number, None)
-
-
-def _renamed(restart: Run) -> Run:
-    restart.name = restart.name.removesuffix(AS_IT_WAS)
-    return restart

@@ -10,8 +10,14 @@ from tdgui.settings.schedules import describe
 from tdgui.studies.labels import label, symbol
 
 MOST_LABELS = 3
+AS_IT_WAS = "as it was"  # ends the name of a record that was cut from another run
 UNTELLING = (*BUDGETS, "eval_every", "eval_episodes")  # they make no difference to what is learned
 OF_THE_METHOD = ("algorithm", "trace", *EXTENSIONS)  # a name that someone chose is taken to say these
+
+
+def own_name(run: Run) -> str:
+    """The name that a lesson, a study or a file gave it, if any."""
+    return run.name.removesuffix(AS_IT_WAS).removesuffix(", ")
 
 
 def differing(settings: list[Settings]) -> list[str]:
@@ -38,12 +44,14 @@ def titles(runs: list[Run], side_by_side: list[Run]) -> list[str]:
 
 
 def _title(run: Run, keys: list[str]) -> str:
-    name = run.name or run.settings.name
+    name = own_name(run) or run.settings.name
     values = run.settings.values()
-    said = OF_THE_METHOD if run.name else ("algorithm",)
+    said = OF_THE_METHOD if own_name(run) else ("algorithm",)
     labels = [_label(key, values[key], run.settings) for key in keys if key not in said]
     labels = [text for text in labels if text and text not in name.split(", ")]
-    return ", ".join([name, *labels[:MOST_LABELS], *(["…"] if len(labels) > MOST_LABELS else [])])
+    if len(labels) > MOST_LABELS:
+        labels[MOST_LABELS:] = ["…"]
+    return ", ".join([name, *labels, *([AS_IT_WAS] if run.name.endswith(AS_IT_WAS) else [])])
 
 
 def _label(key: str, value: Any, settings: Settings) -> str:

@@ -28,11 +28,11 @@ def test_short_runs_are_not_smoothed_on_screen_or_in_a_file():
     assert pd.read_csv("a.csv")["steps"].tolist() == [*runs[0].lengths, *runs[1].lengths]
 
 
-@pytest.mark.parametrize(("longest", "smoothing", "window"), [(300, None, 10), (300, 25, 25), (1500, 1, 4)])
+@pytest.mark.parametrize(("longest", "smoothing", "window"), [(300, None, 25), (300, 5, 5), (1500, 1, 4)])
 def test_all_runs_share_one_smoothing_which_is_named(longest, smoothing, window):
     runs = [tdgui.train("cliff", episodes=episodes) for episodes in (longest, 60)]
     drawn = chart("length", *runs, smoothing=smoothing)
-    assert drawn.y_label == f"steps, mean of {window}"
+    assert drawn.x_label == f"episode (mean of the last {window})"
     for run, series in zip(runs, drawn.series, strict=True):
         assert series.y == pytest.approx([run.lengths[max(x - window, 0) : x].mean() for x in series.x])
 

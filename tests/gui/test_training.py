@@ -272,7 +272,7 @@ def test_a_lesson_changes_both_runs_and_its_smoothing_can_be_chosen(launch):
     assert [frame.settings.epsilon for frame in user.session.frames.values()] == [0.01, 0.01]
     assert [pair.title.text() for pair in user.window.stage.pairs] == ["SARSA, α 0.25", "Q-learning, α 0.5"]
     user.choose(user.window.plots.smoothing, 5)
-    user.until(lambda: user.window.plots.plots[0].view.chart.y_label == "return, mean of 5")
+    user.until(lambda: user.window.plots.plots[0].view.chart.x_label == "episode (mean of the last 5)")
 
 
 def test_a_long_jump_shows_progress_and_can_be_stopped(launch):

@@ -25,7 +25,7 @@ def test_a_change_within_the_first_episode_leaves_the_old_run_in_the_list(worksp
     give(workspace, "go_to", 0)
     give(workspace, "apply", {"alpha": 0.25})
     assert [live.run.steps for live in workspace.runs.values()] == [0, 20]
-    assert titles(workspace) == ["SARSA, α 0.25", "SARSA, as it was, α 0.5"]
+    assert titles(workspace) == ["SARSA, α 0.25", "SARSA, α 0.5, as it was"]
 
 
 def test_removed_runs_come_back_in_turn(workspace):

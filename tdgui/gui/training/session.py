@@ -95,6 +95,7 @@ class Session(QObject):
             errors=frame.errors,
             truth=frame.truth,
             unsolved=frame.unsolved,
+            truth_changed=frame.truth_changed,
         )
 
     def overlaid(self) -> list[int]:
