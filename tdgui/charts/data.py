@@ -52,6 +52,11 @@ class Layout:
     square: bool = True
     note: str = ""
 
+    @property
+    def lettered(self) -> list[bool]:
+        """Whether each action is drawn as its glyph, having no arrow."""
+        return [not (self.moves and self.moves[action]) for action in range(len(self.glyphs))]
+
 
 @dataclass(frozen=True)
 class Map:

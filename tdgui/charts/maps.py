@@ -82,9 +82,13 @@ def learned_map(
     spread = high - float(np.min(best, where=live, initial=high))
     clipped = picture.wedges is not None and 0 < 4 * spread < high - low
     low = high - 1.5 * spread if clipped else low
+    notes = [layout.note, blank if unexplained.any() else ""]
+    digits = any(glyph.isdigit() and drawn for glyph, drawn in zip(layout.glyphs, layout.lettered, strict=True))
+    if digits and greedy is not None and states.size <= DETAILED:
+        notes.append("digits: the greedy action")
     return replace(
         picture,
-        note="; ".join(filter(None, [layout.note, blank if unexplained.any() else ""])),
+        note="; ".join(filter(None, notes)),
         clipped=clipped,
         values=values,
         limits=(low, high if high > low else low + 1),

@@ -173,8 +173,8 @@ def _values(runs: list[Progress]) -> Chart:
     """Each state's value beside the true one, which is dashed."""
     run = runs[-1]
     alike = [each for each in runs if len(each.table) == len(run.table)]
-    model = run.world.model
-    states = np.arange(len(run.table)) if model is None else np.flatnonzero(model.reachable)
+    known = run.truth or run.world.model
+    states = np.arange(len(run.table)) if known is None else np.flatnonzero(known.reachable)
     stride = -(-len(states) // BINS)
     states = states[::stride]
     series = []

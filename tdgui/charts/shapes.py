@@ -79,11 +79,18 @@ def texts(picture: Map, cells: Array, roomy: bool = True) -> Iterator[tuple[floa
     numbered = has_numbers(picture) and picture.wedges is None
     for row, column in np.argwhere(~np.isnan(picture.values)).tolist() if numbered else []:
         yield column + 0.5, row + 0.5, short(picture.values[row, column]), dark[row][column], 1.0
-    for row, column, action in (
-        np.argwhere(picture.greedy).tolist() if picture.greedy is not None and layout.glyphs else []
-    ):
-        if not (layout.moves and layout.moves[action]):
-            yield (column + 0.5, row + (0.22 if numbered else 0.5), layout.glyphs[action], dark[row][column], 1.1)
+    if picture.greedy is not None and layout.glyphs:
+        best = picture.greedy & layout.lettered
+        for row, column in np.argwhere(best.any(axis=-1)).tolist():
+            tied = [layout.glyphs[action] for action in np.flatnonzero(best[row, column])]
+            text = ",".join(tied) if len(tied) < 3 else f"{tied[0]}…"
+            yield (
+                column + 0.5,
+                row + (0.22 if numbered else 0.5),
+                text,
+                dark[row][column],
+                1.1 if len(tied) < 2 else 0.8,
+            )
     for digit, reward in layout.prizes.items():
         for row, column in np.argwhere(layout.letters == digit).tolist():
             yield column + 0.24, row + 0.16, f"{reward:+g}".replace("-", "−"), dark[row][column], 0.8

@@ -116,12 +116,15 @@ class Run:
     @property
     def evaluations(self) -> dict[int, Evaluation]:
         """The greedy policy every `eval_every` episodes, by episode."""
-        return {episode: test for episode, test in self.recorded_evaluations().items() if episode <= self.episodes}
+        tests = sorted(self.recorded_evaluations().items())
+        return {episode: test for episode, test in tests if episode <= self.episodes}
 
     def recorded_evaluations(self) -> dict[int, Evaluation]:
         """Those of the whole record, less any that came from a model which the task has since ruled out."""
-        tests = sorted(self.timeline.record.evaluations.items())
-        return {episode: test for episode, test in tests if self.world.model is not None or not test.exact}
+        tests = self.timeline.record.evaluations
+        if self.world.model is None:
+            return {episode: test for episode, test in tests.items() if not test.exact}
+        return dict(tests)
 
     @property
     def branches(self) -> "list[Run]":

@@ -1,7 +1,7 @@
 """Moving about a record. A jump restores a checkpoint and takes the steps from there again."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -150,13 +150,15 @@ def _step_back(timeline: Timeline) -> None:
 
 
 def branch(timeline: Timeline, tails: int) -> Timeline:
-    """The record as it was before the last so many cuts. It stands at its end, or if it cannot, at its start."""
+    """The record as it was before the last so many cuts. It stands at its end, or as near to it as it can."""
     other = timeline.replica(tails)
     if other.checkpoints.end:
         other.restore(other.checkpoints.end)
     else:
-        with suppress(Unrepeatable):
+        try:
             seek(other, other.end.steps)
+        except Unrepeatable:
+            other.restore(_last_before(list(other.checkpoints), NEVER, NEVER))
     return other
 
 

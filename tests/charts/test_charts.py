@@ -93,7 +93,12 @@ def test_study_charts_hold_the_studys_numbers_and_export():
     assert study_picture(result, Figure(kind="heatmap", x="gamma", y="alpha")).values == approx(means)
     assert len(study_picture(result, Figure(best_of="alpha")).series) == 2
     chart = study_picture(result, Figure(kind="parameter", x="gamma"))
-    for name, start in (("a.pdf", b"%PDF"), ("a.svg", b"<?xml"), ("a.png", b"\x89PNG"), ("a.csv", b"series")):
+    for name, start in (
+        ("a.pdf", b"%PDF"),
+        ("a.svg", b"<?xml"),
+        ("a.png", b"\x89PNG"),
+        ("a.csv", "series".encode("utf-8-sig")),
+    ):
         export_picture(chart, name)
         assert Path(name).read_bytes().startswith(start)
     assert pd.read_csv("a.csv")["Training return"].tolist() == approx(means.ravel())

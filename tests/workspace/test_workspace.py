@@ -1,6 +1,9 @@
 from pathlib import Path
 
+import gymnasium
+import numpy as np
 import pytest
+from gymnasium.spaces import Discrete
 from support import ROOT, give, same_bits
 
 import tdgui
@@ -114,3 +117,30 @@ def test_a_frame_has_the_rates_that_the_last_step_used(workspace):
         counts = frame.visits[frame.step.state]
         assert frame.alpha == pytest.approx(1 / counts[frame.step.action])
         assert frame.level == pytest.approx(1 / counts.sum()) == 4 * frame.step.probabilities.min()
+
+
+class Ladder(gymnasium.Env):
+    """Its table says that no rung pays. The top one does, and only a steady climb gets there."""
+
+    observation_space, action_space = Discrete(41), Discrete(2)
+    initial_state_distrib = np.eye(41)[0]
+
+    def __init__(self):
+        self.P = {s: {0: [(1.0, 0, 0.0, True)], 1: [(1.0, min(s + 1, 40), 0.0, s >= 39)]} for s in range(41)}
+
+    def reset(self, seed=None, options=None):
+        self.s = 0
+        return 0, {}
+
+    def step(self, action):
+        _, self.s, _, terminated = self.P[self.s][action][0]
+        return self.s, float(self.s == 40), terminated, False, {}
+
+
+def test_nothing_is_called_exact_once_the_model_is_ruled_out(workspace):
+    give(workspace, "stage", [tdgui.Run(env=Ladder(), episodes=10)])
+    before = give(workspace, "play")
+    assert before.errors and all(test.exact for test in before.tests.values())
+    for _ in range(41):
+        after = give(workspace, "drive", 1)
+    assert not after.errors and after.truth is None and not any(test.exact for test in after.tests.values())
