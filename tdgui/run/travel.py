@@ -1,5 +1,6 @@
 """Moving about a record. A jump restores a checkpoint and takes the steps from there again."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,6 +15,7 @@ from tdgui.run.timeline import Timeline, Unrepeatable
 
 RUN_UP = 32  # steps between the nearest checkpoint and a jump's target, so that the next Back is short
 PROGRESS_SECONDS = 0.1
+NOT_REDONE = "This run cannot go back, so its last update keeps the agent's own A′ and not the action chosen by hand."
 QUICK_SLICES = 16  # a run of up to this many is replayed for its history
 
 
@@ -123,7 +125,11 @@ def choose(timeline: Timeline, action: int) -> None:
     now = timeline.learners.now
     redo = snapshots.chooses_ahead(timeline.learners) and now.t and int(now.held) not in (NONE, action)
     if redo:
-        _step_back(timeline)
+        try:
+            _step_back(timeline)
+        except Unrepeatable:
+            warnings.warn(NOT_REDONE, RuntimeWarning, stacklevel=4)
+            redo = False
     timeline.cut(here)
     timeline.record.add_action(here.steps, action)
     if redo:

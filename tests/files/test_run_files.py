@@ -80,8 +80,10 @@ def test_a_damaged_file_opens_unharmed_or_is_refused_clearly(where, flip, trunca
 
 def test_a_file_that_unpacks_too_large_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "UNPACKED_BYTES", 1000)
+    with zipfile.ZipFile("run.tdrun", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("q.npy", bytes(2000))
     with pytest.raises(tdgui.InputError, match="unpacks to"):
-        tdgui.load(SAMPLE)
+        tdgui.load("run.tdrun")
 
 
 def test_an_environment_object_is_supplied_again():

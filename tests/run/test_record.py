@@ -185,6 +185,15 @@ def test_a_file_whose_replay_differs_goes_on_but_not_back(values, steps):
     assert same_bits(other.train(steps=100), run.train(steps=100))
 
 
+def test_sarsa_can_be_driven_on_from_a_file_whose_replay_differs():
+    run = tdgui.Run("cliff").train(steps=5)
+    run.save("run.tdrun")
+    other, action = with_first_settings("run.tdrun", seed=9), (run.last_step.next_action + 1) % 4
+    with pytest.warns(RuntimeWarning, match="own A′"):
+        assert other.step(action).action == action
+    assert [other.step(action).action for action in range(4)] == [0, 1, 2, 3]
+
+
 def test_a_recorded_future_that_comes_out_differently_is_kept():
     run = tdgui.Run(**LAKE).train(steps=300)
     old = bits(run)
