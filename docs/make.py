@@ -69,7 +69,7 @@ def photograph_the_window():
 
     def pose(workspace):
         workspace.current.advance(10**9, 150)
-        workspace.current.advance(workspace.current.run.steps + 11, 10**9, lead=11)
+        workspace.current.advance(workspace.current.run.steps + 11, 10**9)
 
     def show(window):
         window.showNormal()

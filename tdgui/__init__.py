@@ -5,15 +5,36 @@ from typing import TYPE_CHECKING, Any
 
 from gymnasium import register
 
-from tdgui.errors import EnvError, InputError
+from tdgui.errors import CodeError, EnvError, InputError
 
 if TYPE_CHECKING:
     from tdgui.checker import check
+    from tdgui.learning.helpers import argmax, expected, is_greedy, number, softmax, state_table, table, tables, ties
     from tdgui.run import Run, load, solve, train
     from tdgui.studies import load_study, study
 
 __version__ = "0.1.0"
-__all__ = ["EnvError", "InputError", "Run", "check", "load", "load_study", "solve", "study", "train"]
+__all__ = [
+    "CodeError",
+    "EnvError",
+    "InputError",
+    "Run",
+    "argmax",
+    "check",
+    "expected",
+    "is_greedy",
+    "load",
+    "load_study",
+    "number",
+    "softmax",
+    "solve",
+    "state_table",
+    "study",
+    "table",
+    "tables",
+    "ties",
+    "train",
+]
 
 # Imported on first use, so that `tdgui --help` does not wait for the compiler.
 _HOMES = {
@@ -24,7 +45,10 @@ _HOMES = {
     "study": "studies",
     "load_study": "studies",
     "check": "checker",
-}
+} | dict.fromkeys(
+    ("argmax", "expected", "is_greedy", "number", "softmax", "state_table", "table", "tables", "ties"),
+    "learning.helpers",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -20,6 +20,27 @@ class NeedsConsent(InputError):
 
     env = ""
 
+    @classmethod
+    def of(cls, setting: str, code: str) -> "NeedsConsent":
+        error = cls(
+            f"{setting} = {brief(code)}: this runs Python code, which a file cannot ask for. If you trust it, name it "
+            f"yourself: with --{setting} on the command line, or {setting}= in Python.",
+            setting,
+        )
+        error.env = str(code)
+        return error
+
+
+class CodeError(InputError):
+    """A user's function cannot be used, or it failed. The run keeps every step before that."""
+
+    run: object = None  # set by `tdgui.train`, which has not returned it
+
+    def __init__(self, message: str, filename: str = "", line: int = 0) -> None:
+        super().__init__(message, "algorithm")
+        self.filename = filename  # as the function's code object gives it
+        self.line = line
+
 
 class EnvError(RuntimeError):
     """A Python environment raised an exception. The run keeps every step before it."""

@@ -28,6 +28,7 @@ class Reference:
         self.allowed = np.ones(shape, bool) if allowed is None or self.predicting else allowed
         self.q = np.full(shape, settings["initial_q"])
         self.pair = [self.q.copy(), self.q.copy()]
+        self.pair_updates = np.zeros((2, *shape))
         self.visits, self.updates, self.e = np.zeros(shape), np.zeros(shape), np.zeros(shape)
         self.episode, self.history, self.q_old = 0, [], 0.0
 
@@ -124,8 +125,10 @@ class Reference:
 
     def double(self, step, s, a):
         """The engine says which table the coin picked. Its bootstrap must be that of one of the tied best."""
-        mine, other = self.pair[step.table], self.pair[1 - step.table]
+        which = ["Q₁", "Q₂"].index(step.table)
+        mine, other, updates = self.pair[which], self.pair[1 - which], self.pair_updates[which]
         options = other[step.next_state][self.greedy(mine[step.next_state], step.next_state) > 0]
-        worth = 0.0 if step.terminated else options[np.abs(options - step.bootstrap).argmin()]
-        mine[s, a] += self.alpha(self.visits[s, a] - 1) * (step.reward + self.s["gamma"] * worth - mine[s, a])
+        targets = step.reward + self.s["gamma"] * options * (not step.terminated)
+        mine[s, a] += self.alpha(updates[s, a]) * (targets[np.abs(targets - step.target).argmin()] - mine[s, a])
+        updates[s, a] += 1
         self.q = (mine + other) / 2

@@ -6,7 +6,7 @@ from tdgui.charts.data import Series
 from tdgui.compiled.jit import Array
 
 BINS = 512
-FIELDS = ("total", "length", "error", "alpha", "level")
+FIELDS = ("total", "length", "error", "alpha", "exploration")
 
 
 class Episodes:

@@ -28,8 +28,9 @@ def episode_frames(world: World, table: Array, seed: int) -> Iterator[Array]:
         yield frame
         if agent.now.episodes:
             return
-        agent.advance(steps, explain_from=0)
-        now, action = agent.now, int(agent.note[0].action)
+        agent.advance(steps)
+        now = agent.now
+        action = int(now.action)
 
 
 def value_maps(run: Run, layout: Layout, layer: str) -> list[Map]:

@@ -128,7 +128,7 @@ def _rates(run: Progress, alone: bool) -> Chart:
     rates = {"alpha": ("α", settings.alpha)}
     if settings.policy is None:
         levels = {"softmax": ("temperature", settings.temperature), "ucb": ("c", settings.ucb_c)}
-        rates["level"] = levels.get(settings.exploration, ("ε", settings.epsilon))
+        rates["exploration"] = levels.get(settings.exploration, ("ε", settings.epsilon))
     series = [
         Series(symbol, run.episodes.ends, run.episodes.means(field), colour)
         for colour, (field, (symbol, _)) in enumerate(rates.items())

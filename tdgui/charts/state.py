@@ -7,8 +7,8 @@ import numpy as np
 from tdgui.charts.data import Chart, Series
 from tdgui.compiled.jit import Array
 from tdgui.exact.truth import Solution
-from tdgui.learning import rules
 from tdgui.learning.state import CLEARING, TRACES
+from tdgui.learning.traces import marked
 from tdgui.settings import Settings
 from tdgui.worlds.world import World
 
@@ -47,7 +47,7 @@ def trace_chart(path: Array, t: int, pair: tuple[int, int], settings: Settings, 
         trace, values = 0.0, []
         for state, action in path.tolist():
             if state == pair[0] and (action == pair[1] or settings.policy is not None):
-                trace = rules.marked(kind, trace, alpha)
+                trace = marked(kind, trace, alpha)
             elif state == pair[0] and kind == CLEARING:
                 trace = 0.0
             values.append(trace)

@@ -8,11 +8,12 @@ from gymnasium.spaces import Discrete
 
 from tdgui.errors import bad_setting
 from tdgui.files.transitions import Logged
+from tdgui.learning.registry import algorithm_for, title
+from tdgui.learning.state import NEVER
+from tdgui.learning.step import Step
 from tdgui.run.explanation import as_text
 from tdgui.run.start import Start
-from tdgui.run.step import Step, last_step
 from tdgui.settings import Settings
-from tdgui.settings.model import NAMES
 from tdgui.worlds.catalogue import make_world
 from tdgui.worlds.world import World
 
@@ -58,8 +59,9 @@ class Script(gymnasium.Env[Any, Any]):
 
 def check_log(log: list[Logged], start: Start) -> LogReport:
     settings, world = start.settings, start.world
-    if settings.algorithm in ("double-q", "monte-carlo") or settings.n_step > 1 or settings.planning_steps:
-        raise bad_setting("algorithm", settings.name, "a log can check one-step methods and traces, not this.")
+    algorithm = algorithm_for(settings)
+    if any(map(algorithm.asks, ("episode", "rng", "model"))):
+        raise bad_setting("algorithm", algorithm.name, "a log can check only updates that neither wait nor draw lots.")
     script = Script(world, log[0])
     scripted = make_world(Settings(max_steps=10**9, action_mask=world.allowed is not None), script)
     learners = replace(start, world=scripted).learners([0])
@@ -72,8 +74,8 @@ def check_log(log: list[Logged], start: Start) -> LogReport:
             q, alpha = learners.q[0], max(float(learners.now.alpha), 1e-12)
             target = q[entry.state, column] + (entry.q - q[entry.state, column]) / alpha
             next_action = int(abs(entry.reward + settings.gamma * q[entry.next_state] - target).argmin())
-        learners.advance(i + 1, explain_from=0, action=entry.action, next_action=next_action)
-        ours, step = float(learners.q[0, entry.state, column]), last_step(learners)
+        learners.advance(i + 1, explain=(i + 1, NEVER), action=entry.action, next_action=next_action)
+        ours, step = float(learners.q[0, entry.state, column]), learners.last_step
         if step and abs(ours - entry.q) > entry.rounding:
             explanation = f"{as_text(step, settings, world)}\n{_likely_mistake(step, entry, settings)}"
             return LogReport(i, entry.line, entry.q, ours, explanation)
@@ -94,14 +96,15 @@ def _with_ending(entry: Logged, following: Logged | None, world: World) -> Logge
 
 def _likely_mistake(step: Step, entry: Logged, settings: Settings) -> str:
     before, alpha, reward, gamma = step.before or 0.0, step.alpha or 0.0, step.reward, settings.gamma
-    suspects = {f"uses the target of {NAMES[rule]['']}": target for rule, target in step.targets.items()}
+    suspects = {f"uses the target of {title(rule)}": target for rule, target in step.targets.items()}
     if step.terminated:
         for worth in (step.next_values.max(), step.next_values[step.sampled_action]):
             suspects[f"bootstraps from a terminal state, adding γ × {worth:.6g}"] = reward + gamma * worth
     else:
         suspects["drops the bootstrap" + " at a time limit, where it should be kept" * step.truncated] = reward
-        suspects["leaves out γ"] = reward + step.bootstrap
-        suspects["discounts the reward too"] = gamma * (reward + step.bootstrap)
+        bootstrap = ((step.target or 0.0) - reward) / (gamma or 1)
+        suspects["leaves out γ"] = reward + bootstrap
+        suspects["discounts the reward too"] = gamma * (reward + bootstrap)
         suspects["bootstraps from S, not S′"] = reward + gamma * step.values.max()
         suspects["uses argmax where it needs max"] = reward + gamma * float(step.next_values.argmax())
     suspects["does not subtract the old Q(S,A) from the target"] = (step.target or 0.0) + before

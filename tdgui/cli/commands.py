@@ -46,7 +46,7 @@ def train(options: Namespace, overrides: Overrides) -> int:
     failure = None
     steps_before = run.steps
     unit = "episodes" if run.settings.steps is None else "steps"
-    with stop_signals() as caught, progress_bar(run.settings.name, min(steps, episodes), unit) as show:
+    with stop_signals() as caught, progress_bar(run.algorithm.name, min(steps, episodes), unit) as show:
         try:
             while not (run.finished or caught):
                 with pace as stride:
@@ -68,7 +68,7 @@ def train(options: Namespace, overrides: Overrides) -> int:
 
 
 def _resumed(path: str, overrides: Overrides) -> "Run":
-    run = tdgui.load(path, overrides.pop("env", None))
+    run = tdgui.load(path, overrides.pop("env", None), overrides.pop("algorithm", None))
     for name, done in (("episodes", run.episodes), ("steps", run.steps)):
         if isinstance(more := overrides.get(name), int | float) and more >= 0 and more % 1 == 0:
             overrides[name] += done
@@ -101,7 +101,7 @@ def _report(run: "Run", options: Namespace, hurried: bool) -> None:
         more = {"exact": greedy and greedy.exact, "diverged": run.diverged, "diagnoses": notes}
         print(json.dumps(facts | more), file=options.stdout)
     elif greedy:
-        print(f"{run.settings.name} on {run.world.name}: {run.episodes:,} episodes, {run.steps:,} steps")
+        print(f"{run.algorithm.name} on {run.world.name}: {run.episodes:,} episodes, {run.steps:,} steps")
         print(f"Greedy return: {greedy}", *notes, sep="\n")
 
 

@@ -110,7 +110,7 @@ def _add_settings(parser: Parser, only: list[str] | None) -> list[str]:
             shape: dict[str, Any] = {"metavar": "|".join(words) or "VALUE"}
             if field.annotation is bool:
                 shape = {"nargs": "?", "const": "true", "metavar": "true|false"}
-            elif key in ("buckets", "ranges", "env_options"):
+            elif key in ("buckets", "ranges", "env_options", "algorithm_options"):
                 shape["nargs"] = "+"
             text += "" if field.default in (None, {}) else f" Default: {field.default}."
             group.add_argument(f"--{key.replace('_', '-')}", dest=key, help=text, **shape)
@@ -128,7 +128,7 @@ def _value(key: str, given: str | list[str]) -> Any:
 
     text = given if isinstance(given, str) else ",".join(given)
     is_file = key in TABLES and os.path.isfile(text)  # noqa: PTH113  (Path would raise on a long typed table)
-    value = text if key == "env" or is_file else parse_value(text)
+    value = text if key in ("env", "algorithm") or is_file else parse_value(text)
     if key == "ranges" and isinstance(value, list) and not any(isinstance(x, list) for x in value):
         return [value[i : i + 2] for i in range(0, len(value), 2)]
     return value

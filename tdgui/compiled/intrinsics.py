@@ -6,12 +6,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numba.np import arrayobj
 
 _intrinsic: Any = intrinsic
 _cgutils: Any = cgutils
-_arrays: Any = arrayobj
-_types: Any = types
 
 
 @_intrinsic  # type: ignore[untyped-decorator]
@@ -36,25 +33,6 @@ def overwrite(_: Any, target: Any, record: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(target, record), generate
-
-
-@_intrinsic  # type: ignore[untyped-decorator]
-def reshaped(_: Any, array: Any, shape: Any) -> Any:
-    """An unchecked view of a contiguous array. Given a constant width, loops over its rows unroll."""
-    result = array.copy(ndim=len(shape))
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        source = context.make_array(array)(context, builder, arguments[0])
-        sizes = _cgutils.unpack_tuple(builder, arguments[1])
-        item = ir.IntType(64)(context.get_abi_sizeof(context.get_data_type(array.dtype)))
-        strides = [item]
-        for size in sizes[:0:-1]:
-            strides.insert(0, builder.mul(strides[0], size))
-        view = context.make_array(result)(context, builder)
-        _arrays.populate_array(view, data=source.data, shape=sizes, strides=strides, itemsize=item, meminfo=None)
-        return view._getvalue()
-
-    return result(array, _types.UniTuple(types.int64, len(shape))), generate
 
 
 @_intrinsic  # type: ignore[untyped-decorator]

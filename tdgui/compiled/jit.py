@@ -1,35 +1,21 @@
-"""How functions are compiled and cached."""
+"""How functions are compiled."""
 
-import hashlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-import platformdirs
-from numba.core import config
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
+
+from tdgui.compiled.cache import KernelCache
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Record: TypeAlias = Any  # one element of a structured array, whose fields read as attributes
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Compiled code allocates nothing, so it needs no reference counts.
-OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-
-
-def _cache_folder() -> str:
-    """Named after the sources: numba alone would miss a change to a function in another file."""
-    package, digest = Path(__file__).parents[1], hashlib.sha256()
-    for folder in ("compiled", "worlds", "learning", "exact"):
-        for source in sorted((package / folder).glob("*.py")):
-            digest.update(source.read_bytes())
-    root = getattr(config, "CACHE_DIR", "") or platformdirs.user_cache_dir("tdgui", appauthor=False)
-    return str(Path(root) / f"kernels-{digest.hexdigest()[:16]}")
-
-
-CACHE_FOLDER = _cache_folder()
+# Our own compiled code allocates nothing, so it needs no reference counts. It checks its indices itself.
+OPTIONS: dict[str, Any] = {"_nrt": False, "boundscheck": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+ALLOCATING = OPTIONS | {"_nrt": True}
 
 
 def inline(function: Function) -> Function:
@@ -37,21 +23,32 @@ def inline(function: Function) -> Function:
     return register_jitable(forceinline=True, **OPTIONS)(function)
 
 
-def inline_view(function: Function) -> Function:
-    """The same, for one that returns a view. Without reference counts, numba must paste in its body."""
-    return cast(Function, numba.njit(inline="always")(function))
+def inline_allocating(function: Function) -> Function:
+    """The same, for one that makes arrays."""
+    return register_jitable(forceinline=True, **ALLOCATING)(function)
+
+
+def inline_checked(function: Function) -> Function:
+    """The same, for a user's function: it may make arrays, and its indices are checked."""
+    return register_jitable(forceinline=True, **ALLOCATING | {"boundscheck": True})(function)
+
+
+def seldom(function: Function) -> Function:
+    """A function that a kernel seldom calls. Left out of line, it keeps the hot path short."""
+    return register_jitable(forceinline=False, **OPTIONS)(function)
+
+
+def compiled_as(function: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Marks what stands for a Python function in compiled code: given its arguments' types, it returns the code."""
+    options: Any = ALLOCATING | {"forceinline": True}
+    return cast(Any, overload(function, jit_options=options, strict=False))  # type: ignore[no-any-return]
 
 
 def kernel(function: Function, nogil: bool = True) -> Function:
-    """An entry from Python into compiled code, compiled on first use and kept on disk."""
-    settings: Any = config
-    theirs, settings.CACHE_DIR = settings.CACHE_DIR, CACHE_FOLDER
-    try:
-        return cast(Function, numba.njit(cache=True, nogil=nogil, **OPTIONS)(function))
-    except RuntimeError:  # nowhere to write
-        return cast(Function, numba.njit(nogil=nogil, **OPTIONS)(function))
-    finally:
-        settings.CACHE_DIR = theirs  # the setting is the whole process's
+    """An entry from Python into compiled code, compiled on first use and kept on disk under its qualified name."""
+    dispatcher: Any = numba.njit(nogil=nogil, **OPTIONS)(function)
+    dispatcher._cache = KernelCache(f"{function.__module__.rpartition('.')[2]}-{function.__qualname__}")
+    return cast(Function, dispatcher)
 
 
 def record_type(**fields: Any) -> np.dtype[Any]:

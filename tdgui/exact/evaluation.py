@@ -3,17 +3,22 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from threading import Event
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.exact.returns import policy_returns
+from tdgui.functions.code import Code
+from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.learners import Learners
 from tdgui.settings import Settings
+from tdgui.settings.algorithms import OwnAlgorithm
 from tdgui.worlds.world import World
 
 THOROUGH, BRISK = 2e9, 2e7  # transitions that an exact answer may take before sampling stands in
-PLAYER = Settings()
+PLAYER = Settings(epsilon=0.0)
 OTHER_STREAM = 2**62  # added to a run's seed, so that evaluation meets other luck than training did
 
 
@@ -35,17 +40,30 @@ class Evaluation:
         return f"{self.mean:.6g} ({how}{cut})"
 
 
-def player(world: World, table: Array, seed: int, episodes: int) -> Learners:
-    """An agent that plays a table's greedy policy, apart from any run, and learns nothing."""
-    settings = PLAYER.model_copy(update={"episodes": episodes})
-    return Learners(world, settings, [seed + OTHER_STREAM], policy=np.array(table), learning=False)
+@cache
+def _learns_nothing() -> OwnAlgorithm:
+    name = OwnAlgorithm("player")
+    name.algorithm = Algorithm.read("player", Code("player.py", "def learn(V):\n    pass\n"), built_in=True)
+    return name
 
 
-def sampled(world: World, table: Array, seed: int, episodes: int) -> Evaluation:
-    twin = world.twin()
-    agent = player(twin, table, seed, episodes)
+def player(world: World, table: Array, seed: int, episodes: int, predicted: bool = False) -> Learners:
+    """An agent that plays a table's greedy policy, apart from any run, and learns nothing.
+
+    A `predicted` table is read as the `policy` setting is, so its rows may be probabilities.
+    """
+    own = {"algorithm": _learns_nothing(), "episodes": episodes, "policy": "a table" if predicted else None}
+    return Learners(world, PLAYER.model_copy(update=own), [seed + OTHER_STREAM], policy=np.array(table))
+
+
+def sampled(
+    world: World, table: Array, seed: int, episodes: int, predicted: bool = False, cancel: Event | None = None
+) -> Evaluation:
+    agent = player(world.twin(), table, seed, episodes, predicted)
     while agent.now.episodes < episodes:  # in slices, so that Ctrl-C is heard
-        agent.advance(int(agent.now.steps) + 2**22, episodes)
+        if cancel and cancel.is_set():
+            return Evaluation(math.nan, math.nan, math.nan, episodes)
+        agent.advance(int(agent.now.steps) + 2**20, episodes)
     returns, lengths = agent.log[0, :episodes]["total"], agent.log[0, :episodes]["length"]
     error = float(returns.std(ddof=1)) / math.sqrt(episodes) if episodes > 1 else math.nan
     return Evaluation(
@@ -53,19 +71,24 @@ def sampled(world: World, table: Array, seed: int, episodes: int) -> Evaluation:
     )
 
 
-def evaluate(world: World, table: Array, seed: int, episodes: int, work: float = THOROUGH) -> Evaluation:
+def evaluate(
+    world: World, table: Array, seed: int, episodes: int, work: float = THOROUGH, predicted: bool = False
+) -> Evaluation:
     if world.model is not None:
-        mean, length, cut = policy_returns(world.model, world.greedy(table)[None], world.limit, work)[0].tolist()
+        policy = world.chances(table) if predicted else world.greedy(table)
+        mean, length, cut = policy_returns(world.model, policy[None], world.limit, work)[0].tolist()
         if not math.isnan(mean):
             return Evaluation(mean, length, cut)
-    return sampled(world, table, seed, episodes)
+    return sampled(world, table, seed, episodes, predicted)
 
 
-def greedy_returns(world: World, tables: Array, seeds: Sequence[int], episodes: int) -> Array:
+def greedy_returns(
+    world: World, tables: Array, seeds: Sequence[int], episodes: int, cancel: Event | None = None
+) -> Array:
     """`evaluate(...).mean` for a whole batch."""
     means = np.full(len(tables), np.nan)
     if world.model is not None:
         means = policy_returns(world.model, world.greedy(tables), world.limit, BRISK)[:, 0]
     for i in np.flatnonzero(np.isnan(means)).tolist():
-        means[i] = sampled(world, tables[i], seeds[i], episodes).mean
+        means[i] = sampled(world, tables[i], seeds[i], episodes, cancel=cancel).mean
     return means

@@ -54,7 +54,7 @@ class Status(QStatusBar):
         facts = [f"episode {frame.episodes:,}", f"{frame.steps:,} step{'s' * (frame.steps != 1)}"]
         facts[by_steps] = f"{'step' if by_steps else 'episode'} {done:,} / {budget:,}"
         if settings.policy is None:
-            facts.append(_rate_text({"softmax": "τ", "ucb": "c"}.get(settings.exploration, "ε"), frame.level))
+            facts.append(_rate_text({"softmax": "τ", "ucb": "c"}.get(settings.exploration, "ε"), frame.exploration))
         facts.append(_rate_text("α", frame.alpha))
         latest = self.session.latest
         training = latest.activity in ("playing", "seeking")

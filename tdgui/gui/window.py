@@ -175,7 +175,7 @@ class Window(QMainWindow):
     def _show_settings(self) -> None:
         if frame := self.session.frame:
             self.panel.put(frame.settings, frame.world)
-            self.setWindowTitle(f"{frame.settings.name} on {Path(frame.world.name).name} – tdgui")
+            self.setWindowTitle(f"{frame.algorithm.name} on {Path(frame.world.name).name} – tdgui")
 
     def _turn_page(self, page: int) -> None:
         if page:

@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdgui.compiled.jit import Array, inline
-from tdgui.compiled.random import SPAN, below
+from tdgui.compiled.jit import inline
+from tdgui.compiled.random import SPAN, below, sample
+from tdgui.learning.table import Span
 
 ANY = float(np.finfo(float).min)  # every action on offer is worth at least this
 
 
 @inline
-def highest(values: Array) -> Any:
+def highest(values: Span) -> Any:
     best = values[0]
     for a in range(1, len(values)):
         best = values[a] if values[a] > best else best
@@ -21,7 +22,7 @@ def highest(values: Array) -> Any:
 
 
 @inline
-def count_from(values: Array, floor: float) -> int:
+def count_from(values: Span, floor: float) -> int:
     count = 0
     for a in range(len(values)):
         count += values[a] >= floor
@@ -29,7 +30,7 @@ def count_from(values: Array, floor: float) -> int:
 
 
 @inline
-def pick(values: Array, floor: float, u: int) -> int:
+def pick(values: Span, floor: float, u: int) -> int:
     """One of the actions worth at least `floor`, each as likely as the others."""
     nth = below(u, count_from(values, floor))
     action = passed = 0
@@ -40,25 +41,29 @@ def pick(values: Array, floor: float, u: int) -> int:
 
 
 @inline
-def greedy(values: Array, u: int) -> int:
+def greedy(values: Span, u: int) -> int:
     """The best action, with ties broken uniformly."""
-    action, best = 0, values[0]
+    action = 0
+    best = values[0]
     for a in range(1, len(values)):
-        action, best = (a, values[a]) if values[a] > best else (action, best)
+        action = a if values[a] > best else action
+        best = values[a] if values[a] > best else best
     return action if count_from(values, best) == 1 else pick(values, best, u)
 
 
 @inline
-def epsilon_greedy(values: Array, visits: Array, epsilon: float, chances: Array) -> None:
+def epsilon_greedy(values: Span, visits: Span, epsilon: float, chances: Span) -> None:
     best = highest(values)
-    explore, exploit = epsilon / count_from(values, ANY), (1 - epsilon) / count_from(values, best)
+    explore = epsilon / count_from(values, ANY)
+    exploit = (1 - epsilon) / count_from(values, best)
     for a in range(len(values)):
         chances[a] = explore * (values[a] >= ANY) + exploit * (values[a] >= best)
 
 
 @inline
-def softmax(values: Array, visits: Array, temperature: float, chances: Array) -> None:
-    best, total = highest(values), 0.0
+def softmax(values: Span, visits: Span, temperature: float, chances: Span) -> None:
+    best = highest(values)
+    total = 0.0
     for a in range(len(values)):
         chances[a] = 1.0 if values[a] == best else math.exp((values[a] - best) / temperature)
         total += chances[a]
@@ -67,7 +72,7 @@ def softmax(values: Array, visits: Array, temperature: float, chances: Array) ->
 
 
 @inline
-def ucb(values: Array, visits: Array, c: float, chances: Array) -> None:
+def ucb(values: Span, visits: Span, c: float, chances: Span) -> None:
     """Greedy in Q(s,a) + c·√(ln N(s) / N(s,a)), with untried actions first."""
     log_visits = math.log(max(total_of(visits), 1))
     for a in range(len(values)):
@@ -77,7 +82,7 @@ def ucb(values: Array, visits: Array, c: float, chances: Array) -> None:
 
 
 @inline
-def total_of(visits: Array) -> int:
+def total_of(visits: Span) -> int:
     total = 0
     for a in range(len(visits)):
         total += visits[a]
@@ -85,37 +90,45 @@ def total_of(visits: Array) -> int:
 
 
 @inline
-def sample(chances: Array, u: int) -> int:
-    left, action = u / SPAN, 0
-    for a in range(len(chances)):
-        action = a if left >= 0 and chances[a] > 0 else action
-        left -= chances[a]
-    return action
+def follow(values: Span, visits: Span, unused: float, chances: Span) -> None:
+    """The values are a policy's own probabilities. A masked action's is shared among the others."""
+    total = 0.0
+    for a in range(len(values)):
+        total += max(values[a], 0.0)
+    for a in range(len(values)):
+        chances[a] = max(values[a], 0.0) / total if total else (values[a] >= ANY) / count_from(values, ANY)
 
 
 class Exploration(NamedTuple):
-    probabilities: Callable[..., None]  # (values, visits, level, chances): fills in `chances`
+    probabilities: Callable[..., None]  # (values, visits, ε or τ or c, chances): fills in `chances`
     choose: Callable[..., int]  # the same arguments and two draws
 
 
 @inline
-def choose_epsilon_greedy(values: Array, visits: Array, epsilon: float, chances: Array, u: int, v: int) -> int:
+def choose_epsilon_greedy(values: Span, visits: Span, epsilon: float, chances: Span, u: int, v: int) -> int:
     return pick(values, ANY, v) if u < epsilon * SPAN else greedy(values, v)
 
 
 @inline
-def choose_softmax(values: Array, visits: Array, temperature: float, chances: Array, u: int, v: int) -> int:
+def choose_softmax(values: Span, visits: Span, temperature: float, chances: Span, u: int, v: int) -> int:
     softmax(values, visits, temperature, chances)
     return sample(chances, u)
 
 
 @inline
-def choose_ucb(values: Array, visits: Array, c: float, chances: Array, u: int, v: int) -> int:
+def choose_ucb(values: Span, visits: Span, c: float, chances: Span, u: int, v: int) -> int:
     ucb(values, visits, c, chances)
     return sample(chances, u)
 
 
+@inline
+def choose_by_chances(values: Span, visits: Span, unused: float, chances: Span, u: int, v: int) -> int:
+    follow(values, visits, unused, chances)
+    return sample(chances, u)
+
+
 EXPLORATIONS = {
+    "chances": Exploration(follow, choose_by_chances),
     "epsilon-greedy": Exploration(epsilon_greedy, choose_epsilon_greedy),
     "softmax": Exploration(softmax, choose_softmax),
     "ucb": Exploration(ucb, choose_ucb),

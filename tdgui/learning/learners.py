@@ -1,4 +1,4 @@
-"""A batch of agents that differ only in seed: their arrays, and the call that advances them."""
+"""A batch of agents that differ only in seed, and the call that advances them."""
 
 from collections.abc import Sequence
 
@@ -6,35 +6,22 @@ import numpy as np
 
 from tdgui.compiled.jit import Array, Record
 from tdgui.compiled.random import GOLDEN, mix
-from tdgui.learning import methods, schedules, state
-from tdgui.learning.dyna import dyna
-from tdgui.learning.exploration import EXPLORATIONS
-from tdgui.learning.loop import build_loop
-from tdgui.learning.methods import Method
+from tdgui.learning import memory, schedules, snapshots, state
+from tdgui.learning.agent import Arrays
+from tdgui.learning.algorithm import Algorithm
+from tdgui.learning.explaining import Witness
+from tdgui.learning.failures import failure_of
+from tdgui.learning.program import Program
+from tdgui.learning.registry import algorithm_for, options_of
 from tdgui.learning.state import NEVER, NONE
-from tdgui.learning.traces import with_traces
+from tdgui.learning.step import Step
+from tdgui.learning.table import GREEDY_CHANGED
 from tdgui.settings import Settings
 from tdgui.worlds.world import World
 
-# By algorithm, or else by the setting that extends a one-step algorithm.
-METHODS = {
-    "": Method(methods.one_step),
-    "lambda": Method(with_traces, indexed=True),
-    "n_step": Method(methods.n_step),
-    "planning_steps": Method(dyna, indexed=True, lasting=True),
-    "double-q": Method(methods.double, extra_tables=2),
-    "monte-carlo": Method(methods.monte_carlo, indexed=True, extra_tables=1),
-}
-# Double Q finds its own bootstrap. Monte Carlo needs one only when an episode is cut off.
-RULES = {"double-q": "q-learning", "monte-carlo": "expected-sarsa"}
-TABLES = ("q", "visits", "lookup", "extra")
-
 
 class Learners:
-    """`initial` is the first table or value, and `policy` a table whose greedy policy is to be predicted.
-
-    With `learning` off they play the greedy policy of `policy` and change nothing.
-    """
+    """`initial` is the first table or value. `policy` is a table to act by in prediction."""
 
     def __init__(
         self,
@@ -43,64 +30,108 @@ class Learners:
         seeds: Sequence[int],
         initial: Array | float = 0.0,
         policy: Array | None = None,
-        learning: bool = True,
     ) -> None:
-        self.seeds, self.initial, self.policy, self.learning = seeds, initial, policy, learning
+        self.seeds = seeds
+        self.initial = initial
+        self.policy = policy
         self.horizon = settings.episode_budget or 1
-        self.log = np.zeros((len(seeds), 0), state.EPISODE)
-        self.moves, self.trail = np.zeros(0, state.MOVE), np.zeros(state.TRAIL, "i8")
         self.restart(world, settings)
 
     def restart(self, world: World, settings: Settings) -> None:
-        """Goes to step 0."""
-        runs, (states, actions) = len(self.seeds), world.shape
-        self.cursors = np.zeros(runs, state.CURSOR)
+        """Goes to step 0. The log is kept."""
+        states, actions = world.shape
+        arrays = memory.new_arrays(len(self.seeds), states, actions, actions if self.policy is None else 1)
+        self.arrays: Arrays = arrays._replace(log=self.log) if hasattr(self, "arrays") else arrays
         self.cursors["key"] = self.cursors["rng"] = mix(np.array(self.seeds, "u8") + GOLDEN)
-        self.cursors["over"], self.cursors["held"] = True, NONE
-        self.q = np.zeros((runs, states, actions))
-        self.visits = np.zeros((runs, states, actions), "i8")
-        self.entries = np.zeros((runs, 64), state.ENTRY)
-        self.note, self.rows = np.zeros(1, state.NOTE), np.zeros((6, actions))
-        self.note["step"] = NONE
-        self.method: Method | None = None
-        self.configure(world, settings)
+        self.cursors["over"] = True
+        self.cursors["held"] = NONE
         if np.any(self.initial):
-            self.set_table(self.initial)
-        if self.learning:
-            world.restart()
+            self.q[:] = self.initial
+        self.last_step: Step | None = None
+        self.torn = False  # whether the algorithm failed, perhaps halfway through an update
+        self.shapes: memory.Shapes = {}
+        self._path_from = 0  # the step from which the path is known
+        self._remembering: Algorithm | None = None
+        self.configure(world, settings)
+        world.restart()
+
+    def configure(self, world: World, settings: Settings) -> None:
+        """Takes up settings, at the start or mid-run."""
+        self.algorithm = algorithm_for(settings)
+        self.world = world
+        self.settings = settings
+        options = options_of(self.algorithm, settings)
+        if self.algorithm is not self._remembering:
+            self._remember_for(self.algorithm, options)
+        exploration, acting = self._behaviour()
+        plans = _plans_of(settings, world, self.horizon)
+        self.cursors["alpha"] = schedules.value_at(plans[0].alpha, self.now.episodes)
+        self.cursors["exploration"] = schedules.value_at(plans[0].exploration, self.now.episodes)
+        self.arrays = self.arrays._replace(
+            acting=acting,
+            allowed=np.ones((0, 0), bool) if world.allowed is None else world.allowed,
+            options=np.array([0 if isinstance(value, str) else value for value in options.values()], float),
+        )
+        self.program = Program(world, self.algorithm, options, exploration, plans)
+
+    def _remember_for(self, algorithm: Algorithm, options: dict[str, object]) -> None:
+        self.shapes = memory.shapes_of(algorithm, options, *self.q.shape[1:])
+        self.arrays = memory.with_memory(self.arrays, algorithm, self.shapes)
+        self._remembering = algorithm
+        for name, part in self.memory.items():
+            declared = algorithm.declared.memory[name]
+            start = self.initial if declared.start is None else declared.start
+            if np.any(start):
+                part[:] = np.max(start, axis=1, keepdims=True) if np.ndim(start) and part.shape[-1] == 1 else start
+
+    def _behaviour(self) -> tuple[str, Array]:
+        """How actions are chosen, and from which tables."""
+        if self.policy is None:
+            return self.settings.exploration, self.q
+        by_chances = self.settings.policy is not None and self.world.holds_chances(self.policy)
+        return "chances" if by_chances else "epsilon-greedy", self.policy[None]
+
+    @property
+    def cursors(self) -> Array:
+        return self.arrays.cursors
 
     @property
     def now(self) -> Record:
         """The first run's cursor."""
-        return self.cursors[0]
+        return self.arrays.cursors[0]
 
-    def configure(self, world: World, settings: Settings) -> None:
-        """Takes up settings, at the start or mid-run."""
-        self.world, self.settings = world, settings
-        method = METHODS.get(settings.algorithm, METHODS[settings.extension])
-        if method != self.method:
-            runs, states, actions = self.q.shape
-            self.method = method
-            self.lookup = np.zeros((runs, states * actions * method.indexed), "u4")
-            self.extra = np.zeros((runs, method.extra_tables, states, actions))
-            self.cursors["used"] = 0
-        fixed = self.policy is not None
-        exploration = "epsilon-greedy" if fixed else settings.exploration
-        level = {"softmax": settings.temperature, "ucb": settings.ucb_c}.get(exploration, settings.epsilon)
-        rule = "state-value" if fixed else RULES.get(settings.algorithm, settings.algorithm)
-        self.plans = np.zeros(1, state.PLAN)
-        plan = self.plans[0]
-        plan.rule, plan.trace = state.RULES.index(rule), state.TRACES.index(settings.trace)
-        plan.gamma, plan.lambda_, plan.limit = settings.gamma, settings.lambda_, world.limit
-        plan.n_step, plan.planning_steps = settings.n_step, settings.planning_steps
-        plan.first_visit, plan.masked = settings.visit == "first", world.allowed is not None
-        plan.alpha = schedules.pack(settings.alpha, self.horizon)
-        plan.level = schedules.pack(0.0 if fixed else level, self.horizon)
-        plan.learning = self.learning
-        self.cursors["alpha"] = schedules.value_at(plan.alpha, self.now.episodes)
-        self.cursors["level"] = schedules.value_at(plan.level, self.now.episodes)
-        reset, step, _ = world.dynamics
-        self._loop = build_loop(reset, step, world.shape[1], EXPLORATIONS[exploration], method)
+    @property
+    def q(self) -> Array:
+        """What each agent has learned: Q, or V as one column."""
+        return self.arrays.q
+
+    @property
+    def visits(self) -> Array:
+        """By state and action. In prediction they are all in the first column."""
+        return self.arrays.visits
+
+    @property
+    def memory(self) -> dict[str, Array]:
+        """The algorithm's own tables and numbers, with a row for each run."""
+        return dict(memory.parts_of(self.arrays, self.shapes))
+
+    @property
+    def traces(self) -> Array:
+        """The first run's live ones."""
+        return snapshots.live_traces(self.arrays)
+
+    @property
+    def log(self) -> Array:
+        return self.arrays.log
+
+    @log.setter
+    def log(self, log: Array) -> None:
+        self.arrays = self.arrays._replace(log=log)
+
+    @property
+    def acting(self) -> Array:
+        """The tables that each agent's policy comes from."""
+        return np.broadcast_to(self.arrays.acting, self.visits.shape)
 
     @property
     def budget(self) -> tuple[int, int]:
@@ -108,41 +139,27 @@ class Learners:
         steps, episodes = self.settings.steps, self.settings.episode_budget
         return NEVER if steps is None else steps, NEVER if episodes is None else episodes
 
-    @property
-    def tables(self) -> Array:
-        """What each agent has learned: Q, or V as one column."""
-        return self.q if self.policy is None else self.q[:, :, :1]
-
-    @property
-    def acting(self) -> Array:
-        """The tables whose greedy policy counts as each agent's."""
-        return self.q if self.policy is None else np.broadcast_to(self.policy, self.q.shape)
-
-    def set_table(self, table: Array | float) -> None:
-        self.q[:] = table
-        if self.settings.algorithm == "double-q":
-            self.extra[:] = table
-
     def set_cells(self, cells: Array, values: Array) -> None:
-        """Sets some cells, given as flat indices into `tables[0]`, in every table that starts at `initial_q`."""
-        states, actions = np.divmod(cells, self.tables.shape[2])
-        self.q[:, states, actions] = values
-        if self.settings.algorithm == "double-q":
-            self.extra[:, :, states, actions] = values
+        """Edits the first run's table, and each table of the algorithm's that starts as a copy of it."""
+        self.q[0].flat[cells] = values
+        for name, part in self.memory.items():
+            declared = self.algorithm.declared.memory[name]
+            if declared.start is None and declared.kind != "state_table":
+                part[0].reshape(-1, self.q[0].size)[:, cells] = values
 
     @property
     def compiled(self) -> bool:
-        return bool(self._loop.signatures)  # type: ignore[attr-defined]
+        return self.program.compiled
 
     def compile(self) -> None:
         """Gets the loop ready without taking a step."""
-        self.advance(episodes=0)
+        self.program.compile(self.arrays)
 
     def advance(
         self,
         steps: int = NEVER,
         episodes: int = NEVER,
-        explain_from: int = NEVER,
+        explain: tuple[int, int] = (NEVER, NEVER),
         until: str = "",
         until_state: int = NONE,
         action: int = NONE,
@@ -150,71 +167,109 @@ class Learners:
     ) -> bool:
         """Runs until each agent has done `steps` or `episodes` in all. Returns whether `until` came first.
 
-        With no step left to take, this only begins the next episode.
+        With no step left to take, this only begins the next episode. The step that brings the run to either count in
+        `explain`, or to `until`, is kept as `last_step`. `action` and `next_action` are for a call that takes one step.
         """
-        explaining = explain_from != NEVER
-        order = (steps, episodes, state.EVENTS.index(until), until_state, explain_from, explaining, action, next_action)
-        orders, world, status = np.array([order], state.ORDER), self.world, self.cursors["status"]
-        allowed = np.ones((0, 0), bool) if world.allowed is None else world.allowed
-        policies = self.q if self.policy is None else self.policy[None]
+        requests = np.zeros(1, state.REQUEST)
+        request = requests[0]
+        request.steps = steps
+        request.episodes = episodes
+        request.pause_at_step = explain[0] if next_action == NONE else steps
+        request.pause_at_episode = explain[1]
+        request.until = state.EVENTS.index(until)
+        request.until_state = until_state
+        request.action = action
+        request.watching = until == "policy"
+        self.arrays.tally[:] = 0
+        stopped_by = self._run(requests)
+        if stopped_by != state.PAUSED:
+            return bool(until == "policy" and self.arrays.tally[GREEDY_CHANGED])
+
+        now = self.now
+        arrived = (until == "reward" and now.reward != 0) or (until == "state" and now.next_state == until_state)
+        if next_action != NONE and not now.terminated:
+            now.next_action = next_action
+        request.steps = now.steps + 1
+        request.watching = True
+        if explain == (NEVER, NEVER):
+            self._run(requests)
+        else:
+            witness = Witness(self.program, self.arrays, by_hand=action != NONE, next_action=next_action)
+            self.arrays = witness.arrays
+            with witness:
+                self._run(requests)
+            self.last_step = witness.step(snapshots.recent_path(self.arrays, self._path_from))
+        return bool(arrived or (until == "policy" and self.arrays.tally[GREEDY_CHANGED]))
+
+    def _run(self, requests: Array) -> int:
+        """Calls the loop, again whenever it needs more room. Returns the first run's status."""
+        world, status, request = self.world, self.cursors["status"], requests[0]
+        steps_before = self.now.steps
         while True:
-            self._make_room(explaining)
-            memory = self.visits, self.entries, self.lookup, self.extra, self.log
-            notes = self.note, self.rows, self.moves, self.trail
-            with world.stepping(mid_episode=bool(episodes) and not self.now.over) as ready:
-                if not ready:  # the episode cannot be restored, so another begins
-                    self.now.over, self.now.held = True, NONE
-                arrays = self.cursors, self.q, policies, allowed, *memory, *notes
-                self._loop(world.dynamics.data, self.plans, orders, arrays)
-            found = set(status.tolist())
-            if found != {state.RUNNING}:
+            if self.now.taken:  # a paused step is finished without the task
+                self.program.run(requests, self.arrays)
+            else:
+                self.arrays = memory.with_room(self.arrays, self.settings.expected_episodes)
+                with world.stepping(mid_episode=not self.now.over) as ready:
+                    if not ready:
+                        self.abandon_episode()
+                    self.program.run(requests, self.arrays)
+            if self.now.steps != steps_before:
+                self.last_step = None
+            found = status.tolist()
+            if any(found):
                 status[status != state.DIVERGED] = state.RUNNING
+            if state.FUNCTION_FAILED in found:
+                self.torn = True
+                lane = found.index(state.FUNCTION_FAILED)
+                raise failure_of(self.program, self.arrays, lane, self.seeds[lane])
             if state.WORLD_FAILED in found:
                 world.fail(0 if self.now.over else int(self.now.t) + 1)
-            if state.NO_ROOM not in found or (len(status) == 1 and self.now.steps >= steps):
-                return state.STOPPED in found
+            if state.NO_ROOM not in found or (len(found) == 1 and self.now.steps >= request.steps):
+                return found[0]  # type: ignore[no-any-return]
 
     def upcoming(self) -> Record:
         """The cursor as the next step will find it: between episodes, at the next one's start."""
-        if not self.now.over:
-            return self.cursors.copy()[0]
         kept = self.cursors.copy()
-        self.advance(steps=int(self.now.steps))
-        begun, self.cursors = self.cursors, kept
-        return begun[0]
+        if not self.now.over:
+            return kept[0]
+        try:
+            self.advance(steps=int(self.now.steps))
+            return self.cursors.copy()[0]
+        finally:
+            self.cursors[:] = kept
 
-    def _make_room(self, explaining: bool) -> None:
-        runs = len(self.cursors)
-        done, used = (max(self.cursors[name].tolist()) for name in ("episodes", "used"))
-        if done >= self.log.shape[1]:
-            # Pages that are never written cost nothing, so ask for plenty and seldom copy.
-            expected = self.settings.expected_episodes * (
-                4 if runs == 1 else 1
-            )  # a single run's budget is often extended
-            self.log = _widened(self.log, max(min(expected, 2**25 // runs) + 1, 4 * done, 16))
-        if used >= self.entries.shape[1]:
-            self.entries = _widened(self.entries, 2 * used)
-        most_moves = self.entries.shape[1] + self.settings.planning_steps + 2
-        if explaining and len(self.moves) < most_moves:
-            self.moves = np.zeros(most_moves, state.MOVE)
-
-    def snapshot(self) -> dict[str, Array]:
+    def snapshot(self) -> snapshots.Snapshot:
         """Copies of all that the first run needs to go on, besides its settings and its log."""
-        arrays = {name: getattr(self, name)[0].copy() for name in TABLES}
-        arrays |= {"cursor": self.cursors.copy(), "rows": self.rows[: state.OFFERED].copy()}
-        arrays["entries"] = self.entries[0, : self.now.used].copy()
-        return arrays | self.world.snapshot()
+        return snapshots.take_snapshot(self.arrays, self.shapes, self._path_from) | self.world.snapshot()
 
-    def restore(self, arrays: dict[str, Array]) -> None:
-        for name in TABLES:
-            getattr(self, name)[0] = arrays[name]
-        self.cursors[:], self.rows[: state.OFFERED] = arrays["cursor"], arrays["rows"]
-        self.entries = _widened(arrays["entries"][None], max(2 * len(arrays["entries"]), 64))
-        self.note["step"] = NONE
-        self.world.restore(arrays)
+    def restore(self, snapshot: snapshots.Snapshot) -> None:
+        self.arrays = snapshots.restore_snapshot(self.arrays, self.shapes, snapshot)
+        self._path_from = int(self.now.steps) - len(snapshot["path"])
+        self.last_step = None
+        self.torn = False
+        self.world.restore(snapshot)
+
+    def abandon_episode(self) -> None:
+        """For an episode that cannot be brought back. The next step begins another."""
+        self.cursors["over"] = True
+        self.cursors["taken"] = False
+        self.cursors["held"] = NONE
+        self.torn = False
 
 
-def _widened(array: Array, width: int) -> Array:
-    wider: Array = np.zeros((len(array), width), array.dtype)
-    wider.view("u1")[:, : array.shape[1] * array.itemsize] = array.view("u1")  # as bytes: far quicker than by field
-    return wider
+def _plans_of(settings: Settings, world: World, horizon: int) -> Array:
+    by_exploration = {"softmax": settings.temperature, "ucb": settings.ucb_c}
+    exploration = by_exploration.get(settings.exploration, settings.epsilon) if settings.policy is None else 0.0
+    plans = np.zeros(1, state.PLAN)
+    plan = plans[0]
+    plan.gamma = settings.gamma
+    plan.lambda_ = settings.lambda_
+    plan.trace = state.TRACES.index(settings.trace)
+    plan.n_step = settings.n_step
+    plan.planning_steps = settings.planning_steps
+    plan.first_visit = settings.visit == "first"
+    plan.limit = world.limit
+    plan.alpha = schedules.pack(settings.alpha, horizon)
+    plan.exploration = schedules.pack(exploration, horizon)
+    return plans

@@ -1,76 +1,165 @@
 """Eligibility traces. Only live ones are kept, as a list, so a step's cost ignores the table's size."""
 
+import operator
+from typing import Any
+
 import numpy as np
 
-from tdgui.compiled.intrinsics import overwrite
-from tdgui.compiled.jit import Record, inline
-from tdgui.learning import rules
-from tdgui.learning.exploration import highest
-from tdgui.learning.methods import Transition
-from tdgui.learning.state import CLEARING, DUTCH, Q_LEARNING, VISITS, Agent
-from tdgui.learning.table import assign, note_move, offered, remember, step_size, td_error
+from tdgui.compiled.jit import Array, Record, inline
+from tdgui.compiled.structs import Pointer, does, struct
+from tdgui.learning.schedules import value_at
+from tdgui.learning.state import ACCUMULATING, CLEARING, DUTCH, NONE, VISITS
+from tdgui.learning.table import NO_ACTION, NO_STATE, Cells, Column, Scaled, Table, checked, usable
 
 FADED = 1e-20  # a trace below this is dropped. Tiny values still break ties: 1e-12 slows learning in a maze.
 SWEEP = 16  # steps between looks for faded traces
 
 
 @inline
-def with_traces(agent: Agent, step: Transition) -> None:
-    """SARSA(λ), Expected SARSA(λ), Watkins's Q(λ), TD(λ), and their true online form."""
-    plan, now, s, a = agent.plan, agent.now, step.state, step.action
-    value, alpha = agent.q[s, a], step_size(agent, step.earlier_visits)
-    error = td_error(agent, rules.td_target(step.reward, plan.gamma, step.bootstrap, step.terminated), value, alpha)
-    if plan.rule == Q_LEARNING and value < highest(offered(agent, agent.q, s)):
-        now.used = 0  # what follows an exploring action says nothing about the greedy policy
-    drift = value - now.q_old if plan.trace == DUTCH and now.used else 0.0
-    entry = trace_of(agent, s, a)
-    entry.value, entry.weight = rules.marked(plan.trace, entry.value, alpha), alpha
-    spread(agent, alpha, error + drift)
-    if plan.trace == DUTCH:
-        assign(agent, s, a, agent.q[s, a] - alpha * drift)
-        now.q_old = step.bootstrap
-    if now.t % SWEEP == 0:
-        drop_faded(agent)
+def marked(kind: int, trace: float, alpha: float) -> float:
+    """e(S,A) on a visit. A clearing trace is a replacing one that also zeroes the state's other actions."""
+    if kind == ACCUMULATING:
+        return trace + 1
+    if kind == DUTCH:
+        return (1 - alpha) * trace + 1
+    return 1.0
 
 
-@inline
-def spread(agent: Agent, alpha: float, error: float) -> None:
-    """Q ← Q + α·δ·e, then e ← γλ·e. Under a visits schedule each cell has its own α."""
-    decay, own_alpha = agent.plan.gamma * agent.plan.lambda_, agent.plan.alpha.kind == VISITS
-    for i in range(np.uint64(agent.now.used)):
-        trace = agent.entries[i]
-        after = agent.flat[trace.cell] + (trace.weight if own_alpha else alpha) * error * trace.value
-        if agent.now.explain:
-            note_move(agent, trace.state, trace.action, after, trace.value)
-        agent.flat[trace.cell] = after
-        trace.value *= decay
+@struct
+class Traces(Cells):
+    now: Record  # its `traces` counts the live ones
+    kind: int  # of the `trace` setting
+    states: int
+    actions: int
+    room: int
+    cells: Pointer  # of each live trace
+    values: Pointer
+    alphas: Pointer  # the α of the step that last set it
+    places: Pointer  # of each cell in that list. It is never cleared, so it can be out of date.
+
+    def place_of(self, cell: int) -> Any:
+        place = np.int64(self.places[cell])
+        return place if place < self.now.traces and self.cells[place] == cell else NONE
+
+    def offers(self, state: int, action: int) -> bool:
+        return True
+
+    def read(self, state: int, action: int) -> Any:
+        place = self.place_of(state * self.actions + action)
+        return 0.0 if place == NONE else self.values[place]
+
+    def stored(self, state: int, action: int) -> Any:
+        return self.read(state, action)
+
+    def write(self, state: int, action: int, value: float) -> None:
+        cell = state * self.actions + action
+        place = self.place_of(cell)
+        if place == NONE:
+            if value == 0:
+                return
+            place = self.append(cell)
+        self.values[place] = usable(value)
+        if cell == self.now.state * self.actions + (self.now.action if self.actions > 1 else 0):
+            self.alphas[place] = self.now.step_alpha
+
+    def mark(self, state: int, action: int) -> None:
+        """Notes a visit in the way that the `trace` setting says."""
+        first = checked(state, self.states, NO_STATE) * self.actions
+        cell = first + checked(action, self.actions, NO_ACTION)
+        if self.kind == CLEARING:  # it keeps one trace for a state, which it finds under the first action
+            place = np.int64(self.places[first])
+            if place < self.now.traces and first <= self.cells[place] < first + self.actions:
+                self.cells[place] = cell
+                self.places[cell] = place
+        place = self.place_of(cell)
+        if place == NONE:
+            place = self.append(cell)
+        self.values[place] = marked(self.kind, self.values[place], self.now.step_alpha)
+        self.alphas[place] = self.now.step_alpha
+
+    def append(self, cell: int) -> Any:
+        place = self.now.traces
+        if place == self.room:
+            raise ValueError("one step cannot start this many traces. Use a table: E=tdgui.table(0)")
+        self.now.traces += 1
+        self.values[place] = 0.0
+        self.alphas[place] = self.now.step_alpha
+        self.list(cell, place)
+        return place
+
+    def list(self, cell: int, place: int) -> None:
+        self.cells[place] = cell
+        self.places[cell] = place
+        if self.kind == CLEARING and self.place_of(cell - cell % self.actions) == NONE:
+            self.places[cell - cell % self.actions] = place
+
+    def any(self) -> Any:
+        return self.now.traces > 0
+
+    def fill(self, value: float) -> None:
+        self.now.traces = 0
+        for state in range(self.states if value != 0 else 0):
+            self.fill_row(state, value)
+
+    @does(operator.imul, float)
+    def scale(self, factor: float) -> "Traces":
+        usable(factor)
+        for place in range(self.now.traces):
+            self.values[place] *= factor
+        return self
+
+    def add_to(self, table: Table, factor: float, own_alphas: bool) -> None:
+        for place in range(self.now.traces):
+            cell: Any = np.int64(self.cells[place])
+            trace = self.values[place]
+            step = self.alphas[place] * factor if own_alphas else factor
+            table.store(cell, table.cells[table.start + cell] + step * trace, trace)
+
+    def drop_faded(self) -> None:
+        for place in range(self.now.traces - 1, -1, -1):
+            if abs(self.values[place]) < FADED:
+                self.now.traces -= 1
+                last = self.now.traces
+                self.values[place] = self.values[last]
+                self.alphas[place] = self.alphas[last]
+                if place < last:
+                    self.list(self.cells[last], place)
+
+    def _values(self) -> Array:
+        values = np.zeros(self.states * self.actions)
+        values[self.cells[: self.now.traces]] = self.values[: self.now.traces]
+        return values.reshape(self.shape)
 
 
-@inline
-def key_of(agent: Agent, state: int, action: int) -> np.uint64:
-    """Clearing traces keep one entry a state, so that marking an action clears the others."""
-    return np.uint64(state * agent.q.shape[1] + (0 if agent.plan.trace == CLEARING else action))
+@struct
+class Alphas:
+    """Each cell's own α. They are all `alpha`, unless its schedule counts visits."""
 
+    schedule: Record
+    alpha: float  # this episode's
+    factor: float  # what it has been multiplied by
 
-@inline
-def trace_of(agent: Agent, state: int, action: int) -> Record:
-    key = key_of(agent, state, action)
-    place = agent.lookup[key]  # never cleared, so it can be out of date
-    if place < agent.now.used and agent.entries[place].link == key:
-        entry = agent.entries[place]
-        entry.action, entry.cell = action, state * agent.q.shape[1] + action
-        return entry
-    agent.lookup[key] = agent.now.used
-    entry = remember(agent, state, action)
-    entry.link, entry.value = key, 0.0
-    return entry
+    def at(self, count: Any) -> Any:
+        """α for a cell's first update, second update, and so on."""
+        return value_at(self.schedule, count - 1) if self.schedule.kind == VISITS else self.alpha
 
+    @does(operator.mul, float, commutes=True)
+    def times(self, factor: float) -> "Alphas":
+        return Alphas(self.schedule, self.alpha, self.factor * factor)
 
-@inline
-def drop_faded(agent: Agent) -> None:
-    now, entries = agent.now, agent.entries
-    for i in range(now.used - 1, -1, -1):
-        if entries[i].value < FADED:
-            now.used -= 1
-            overwrite(entries[i], entries[now.used])
-            agent.lookup[entries[i].link] = i
+    @does(operator.mul, Traces)
+    def times_traces(self, traces: Traces) -> Scaled:
+        by_visits = self.schedule.kind == VISITS
+        return Scaled(traces, self.factor if by_visits else self.alpha * self.factor, by_visits)
+
+    @does(operator.mul, Column)
+    def times_column(self, traces: Column) -> Scaled:
+        return self.times_traces(traces.table)
+
+    def __mul__(self, other: Any) -> Any:
+        if isinstance(other, Column):
+            return self.times_column(other)
+        return self.times_traces(other) if isinstance(other, Traces) else self.times(float(other))
+
+    __rmul__ = __mul__
+    __array_ufunc__ = None  # so that NumPy's numbers leave the product to this class

@@ -3,7 +3,7 @@
 from os import PathLike, fspath
 from typing import Any
 
-from tdgui.errors import EnvError, InputError, within
+from tdgui.errors import CodeError, EnvError, InputError, within
 from tdgui.exact.truth import Aim, Solution, solution
 from tdgui.files.archive import DAMAGE, read_archive
 from tdgui.files.writing import PathName
@@ -18,25 +18,29 @@ def train(source: Source = None, /, **overrides: Any) -> Run:
     run = Run(source, **overrides)
     try:
         return run.train()
-    except EnvError as error:
+    except (EnvError, CodeError) as error:
         error.run = run
         raise
 
 
-def load(path: PathName, env: Any = None, *, drawn: bool = False) -> Run:
-    """A saved run. `env` supplies an environment that the file cannot name, or may not run unasked."""
+def load(path: PathName, env: Any = None, algorithm: Any = None, *, drawn: bool = False) -> Run:
+    """A saved run. `env` supplies an environment that the file cannot name, or may not run unasked.
+
+    A run of a user's own algorithm opens without `algorithm`, but can go on or go back only if that names it.
+    """
+    algorithm = fspath(algorithm) if isinstance(algorithm, PathLike) else algorithm
     stored = read_archive(path)
     with within(path):
         try:
-            return restored(stored, fspath(env) if isinstance(env, PathLike) else env, drawn)
+            return restored(stored, fspath(env) if isinstance(env, PathLike) else env, drawn, algorithm)
         except InputError:
             raise
         except DAMAGE as error:
             raise InputError(f"this run file is damaged ({type(error).__name__}: {error}).") from None
 
 
-def restored(stored: storage.Contents, env: Any, drawn: bool) -> Run:
-    run = Run(storage.rebuild(stored, env, drawn))
+def restored(stored: storage.Contents, env: Any, drawn: bool, algorithm: Any = None) -> Run:
+    run = Run(storage.rebuild(stored, env, drawn, algorithm))
     run.name = str(stored[0].get("name", ""))
     return run
 

@@ -1,44 +1,41 @@
-"""A step in words and arithmetic. It only formats what the loop recorded."""
+"""A step in words and arithmetic. The arithmetic is the algorithm's own lines, whoever wrote them."""
 
+import ast
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from tdgui.run.step import Step
+import numpy as np
+
+from tdgui.functions.recording import Executed
+from tdgui.learning.registry import algorithm_for
+from tdgui.learning.step import Step
+from tdgui.learning.updates import Whole, number_of, written
+from tdgui.run.formulas import SHOWN_TERMS, Formula, digits_apart, number, vector_of
 from tdgui.settings import Settings
 from tdgui.worlds.world import World
 
-SHOWN_TERMS = 6
-BOOTSTRAPS = {
-    "sarsa": "Q(S′,A′)",
-    "expected-sarsa": "Σ π(a|S′) Q(S′,a)",
-    "q-learning": "max Q(S′,·)",
-    "monte-carlo": "Σ π(a|S′) Q(S′,a)",
-}
+__all__ = ["Line", "arithmetic", "as_text", "choice", "number", "remarks"]
+
+FIRST_LINES, LAST_LINES, LINES_AFTER = 3, 5, 6  # shown of a long way to the first update, and after it
+GAP = "…"
 
 
 class Line(NamedTuple):
-    """`name` = `symbols` = `numbers` = `result`"""
+    """`name` = `symbols` = `numbers` = `result`. Any part but the name may be empty."""
 
     name: str
-    symbols: str
-    numbers: str
-    result: str
-
-
-def number(value: float | None, digits: int = 4) -> str:
-    if value is None or math.isinf(value) or math.isnan(value):
-        return "–"
-    text = f"{value:,.0f}" if 10**digits <= abs(value) < 1e9 else f"{value + 0.0:.{digits}g}"
-    return text.replace("-", "−")
-
-
-def term(value: float | None) -> str:
-    return f"({number(value)})" if value is not None and value < 0 else number(value)
+    symbols: str = ""
+    numbers: str = ""
+    result: str = ""
+    kind: str = "variable"  # or "update" (the step's first), "write", "test" or "action"
 
 
 def choice(step: Step, settings: Settings) -> str:
     """Why this action was taken."""
-    chance, ties = f"{step.probabilities[step.action]:.1%}", int((step.values == step.values.max()).sum())
+    if math.isnan(step.probabilities[step.action]):
+        return "Chosen by hand." if step.by_hand else "Picked by the algorithm's own choose function."
+    chance = f"{step.probabilities[step.action]:.1%}"
+    ties = int((step.values == step.values.max()).sum())
     if step.by_hand:
         return f"Chosen by hand. The policy gave it {chance}."
     if settings.policy is not None:
@@ -54,70 +51,111 @@ def choice(step: Step, settings: Settings) -> str:
     return f"Exploited: the best-looking action. Its chance was {chance}."
 
 
-def arithmetic(step: Step, settings: Settings) -> list[Line]:
-    """The target, the error and the update. Empty while a method waits."""
-    if step.target is None:
+def arithmetic(step: Step) -> list[Line]:
+    """The lines that led to the step's first update, and a few after it. Empty while a method waits."""
+    if step.before is None:
         return []
-    predicting, gamma = settings.policy is not None, number(settings.gamma)
-    cell, worth = ("V(S)", "V(S′)") if predicting else ("Q(S,A)", BOOTSTRAPS.get(settings.algorithm, ""))
-    bootstrap = term(step.bootstrap)
-    if settings.algorithm == "double-q":
-        mine, other = "₁₂"[step.table], "₂₁"[step.table]
-        cell, worth = f"Q{mine}(S,A)", f"Q{other}(S′, argmax Q{mine}(S′,·))"
-    elif settings.algorithm == "expected-sarsa" and not predicting and len(step.values) <= SHOWN_TERMS:
-        pairs = zip(step.next_probabilities, step.next_values, strict=True)
-        bootstrap = f"({' + '.join(f'{number(p, 3)}×{term(q)}' for p, q in pairs if p)})"
+    telling = [statement for statement in step.statements if _is_telling(statement)]
+    if step.update not in telling:  # the lines that made it could not be followed
+        return [Line(f"{step.table}", result=number(step.after), kind="update")]
+    place = telling.index(step.update)
+    before: list[Any] = telling[:place]
+    if len(before) > FIRST_LINES + LAST_LINES + 1:
+        before[FIRST_LINES:-LAST_LINES] = [None]
+    after: list[Any] = []
+    for statement in telling[place + 1 :]:
+        if len(after) == LINES_AFTER or any(statement.node is each.node for each in telling[: place + 1 + len(after)]):
+            after.append(None)
+            break
+        after.append(statement)
+    shown = [*before, step.update, *after]
+    return [Line(GAP) if statement is None else _line(statement, statement is step.update) for statement in shown]
 
-    if (count := len(step.rewards)) > 1:
-        cell = f"V(S₋{_low(count - 1)})" if predicting else f"Q(S₋{_low(count - 1)},A₋{_low(count - 1)})"
-        powers = [f"{gamma}{_high(i)}×{term(r)}" if i else number(r) for i, r in enumerate(step.rewards[:SHOWN_TERMS])]
-        symbols, numbers = (f"the last {count} rewards, discounted", " + ".join(powers + ["…"] * (count > SHOWN_TERMS)))
-        if not step.terminated:
-            symbols, numbers = (
-                f"{symbols} + γ{_high(count)} {worth}",
-                f"{numbers} + {gamma}{_high(count)}×{bootstrap}",
-            )
-        if settings.algorithm == "q-learning" and not predicting:
-            symbols = "R + γ (Σ π(a|S) Q(S,a) off the path + π(A|S) G along it)"
-            numbers = f"{count} steps back up from rewards {', '.join(map(number, step.rewards[:SHOWN_TERMS]))}"
-    elif step.terminated:
-        symbols, numbers = "R", number(step.reward)
-    else:
-        symbols, numbers = f"R + γ {worth}", f"{number(step.reward)} + {gamma} × {bootstrap}"
 
-    rule, change = f"{cell} + α δ", f"{number(step.before)} + {number(step.alpha)} × {term(step.td_error)}"
-    if settings.lambda_:
-        mine_too = (step.moves["state"] == step.state) & (predicting | (step.moves["action"] == step.action))
-        traces = step.moves["trace"][mine_too]
-        if len(traces) and not math.isnan(traces[0]):
-            rule, change = f"{rule} e", f"{change} × {number(traces[0])}"
-            if settings.trace == "dutch":
-                rule, change = f"{rule} + α (Q − Q_old)(e − 1)", f"{change} + its correction"
-    return [
-        Line("target", symbols, numbers, number(step.target)),
-        Line("δ", f"target − {cell}", f"{number(step.target)} − {term(step.before)}", number(step.td_error)),
-        Line(cell, rule, change, number(step.after)),
-    ]
+def _is_telling(statement: Executed) -> bool:
+    """Whether a statement has numbers to show. A test of flags alone has none: the lines that follow it say enough."""
+    node = statement.node
+    if isinstance(node, ast.If):
+        return any(isinstance(part, ast.Compare) for part in ast.walk(node.test))
+    if isinstance(node, ast.Expr):
+        return any(isinstance(result, Whole) for result in statement.results.values())
+    numeric = [x for x in statement.results.values() if isinstance(x, int | float) or vector_of(x) is not None]
+    return bool(numeric or written(statement))
+
+
+def _line(statement: Executed, is_the_update: bool) -> Line:
+    node: Any = statement.node
+    formula = Formula(statement.values)
+    results = {target: x for target, x in statement.results.items() if ast.unparse(target) != "_"}
+    target, result = next(iter((results or statement.results).items()))
+    if isinstance(node, ast.If):
+        numbers = _numbers(formula, node.test, bool(result), 4) if isinstance(node.test, ast.Compare) else ""
+        return Line("if", formula.symbols(node.test).text, numbers, "yes" if result else "no", "test")
+    if isinstance(node, ast.Expr):
+        cell = formula.symbols(target).text
+        return Line(formula.symbols(node.value).text, cell, result=number(number_of(result)), kind="action")
+    if len(statement.results) > 1:
+        names = ", ".join(formula.symbols(each).text for each in results)
+        return Line(names, formula.symbols(node.value).text, result=", ".join(map(_shown, results.values())))
+
+    expression = ast.BinOp(target, node.op, node.value) if isinstance(node, ast.AugAssign) else node.value
+    result = number_of(result)
+    writes = written(statement) is not None
+    digits = digits_apart(formula.value(target), result) if writes else 4
+    name = "it returns" if isinstance(node, ast.Return) else formula.symbols(target).text
+    numbers = _numbers(formula, expression, result, digits) if isinstance(result, int | float) else ""
+    kind = "update" if is_the_update else "write" if writes else "variable"
+    return Line(name, formula.symbols(expression).text, numbers, _shown(result, digits), kind)
+
+
+def _numbers(formula: Formula, expression: ast.expr, result: float, result_digits: int) -> str:
+    """An expression with as many digits as it takes to come to its result as printed."""
+    for digits in range(result_digits, 17):
+        found = formula.numbers(expression, digits)
+        if found and number(found.value, result_digits) == number(result, result_digits):
+            return "" if found.text == _shown(found.value, digits) else found.text
+    return ""
+
+
+def _shown(value: Any, digits: int = 4) -> str:
+    if (vector := vector_of(value)) is not None:
+        items = ["–" if item < -1e200 else number(item, 3) for item in vector[:SHOWN_TERMS].tolist()]
+        return f"({', '.join(items + [GAP] * (len(vector) > SHOWN_TERMS))})"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return number(value, digits) if isinstance(value, int | float) else getattr(value, "name", GAP)
 
 
 def remarks(step: Step, settings: Settings) -> list[str]:
     """What is special about this step."""
-    found, ended, moved = [], step.terminated or step.truncated, len(step.moves)
+    algorithm, found = algorithm_for(settings), []
+    used = {node.id for statement in step.statements for node in statement.values if isinstance(node, ast.Name)}
+    bootstraps = "next_state" in used
     if step.terminated:
-        found.append("S′ is terminal, so the bootstrap is dropped: nothing follows it.")
+        found.append("S′ is terminal" + ("." if bootstraps else ", so the bootstrap is dropped: nothing follows it."))
     elif step.truncated:
-        found.append("The time limit cut the episode off. The bootstrap is kept, because S′ is not terminal.")
-    if step.target is None and settings.algorithm == "monte-carlo":
-        found.append("No update yet: Monte Carlo waits for the episode's end.")
-    elif step.target is None:
+        kept = " The bootstrap is kept, because S′ is not terminal." if bootstraps else " S′ is not terminal."
+        found.append(f"The time limit cut the episode off.{kept}")
+    moved = len(step.moves)
+    if step.before is None and algorithm.asks("n_step"):
         found.append(f"No update yet: {step.t + 1} of the {settings.n_step} rewards are in.")
-    elif ended and moved > 1 and len(step.rewards):
-        found.append(f"The episode's end made {moved:,} pending updates. The first is shown.")
-    if settings.planning_steps:
-        found.append(f"Then {settings.planning_steps:,} planning updates replayed remembered transitions.")
-    if settings.name == "Watkins's Q(λ)" and step.explored:
-        found.append("The action was not greedy, so the earlier traces were cut.")
+    elif step.before is None and algorithm.asks("episode"):
+        found.append(f"No update yet: {algorithm.name} waits for more of the episode.")
+    elif step.before is None:
+        found.append("This step wrote nothing to the table.")
+    elif moved > 1 and not np.isnan(step.moves["trace"]).all():
+        found.append("Every cell with a trace moved in the same way, in proportion to its trace.")
+    elif moved > 1 and len(np.unique(step.moves[["state", "action"]])) > 1:
+        found.append(f"This step made {moved:,} updates in all.")
     return found
+
+
+def line_text(line: Line) -> str:
+    if line.kind == "test":
+        return f"if {line.symbols}: " + ", ".join(filter(None, [line.numbers, line.result]))
+    if line.kind == "action":
+        return f"{line.name}: {line.symbols} = {line.result}"
+    return " = ".join(dict.fromkeys(filter(None, line[:4])))
 
 
 def as_text(step: Step, settings: Settings, world: World) -> str:
@@ -125,13 +163,4 @@ def as_text(step: Step, settings: Settings, world: World) -> str:
     head = f"S = {states.name(step.state)}; A = {names[step.action]}; R = {number(step.reward)}; "
     head += f"S′ = {states.name(step.next_state)}"
     head += "" if step.next_action is None else f"; A′ = {names[step.next_action]}"
-    lines = [" = ".join(dict.fromkeys(line)) for line in arithmetic(step, settings)]
-    return "\n".join([head, *lines, *remarks(step, settings)])
-
-
-def _high(power: int) -> str:
-    return "" if power == 1 else str(power).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
-
-
-def _low(index: int) -> str:
-    return str(index).translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))
+    return "\n".join([head, *map(line_text, arithmetic(step)), *remarks(step, settings)])

@@ -21,20 +21,23 @@ from tdgui.files.exports import EXPORTS, Learned, export_table
 from tdgui.files.fitting import fit
 from tdgui.files.settings_file import History, write_settings
 from tdgui.files.writing import PathName, format_of
+from tdgui.learning.algorithm import Algorithm
+from tdgui.learning.registry import algorithm_for
 from tdgui.learning.state import EVENTS, NEVER, NONE
+from tdgui.learning.step import Step
 from tdgui.run import storage, travel
 from tdgui.run.changes import Change
 from tdgui.run.diagnoses import DIVERGED, diagnose
 from tdgui.run.edits import check_edits, edits_in
 from tdgui.run.record import Position
 from tdgui.run.start import Start, start_from_source
-from tdgui.run.step import Step, last_step
 from tdgui.run.timeline import SMALL_TABLE, Timeline
 from tdgui.settings import Settings, Source
+from tdgui.settings.algorithms import python_file
 from tdgui.settings.model import EXTENSIONS, LIVE
 from tdgui.worlds.catalogue import make_world
 from tdgui.worlds.envs import GRIDS
-from tdgui.worlds.loading import OBJECT, source_of
+from tdgui.worlds.loading import OBJECT
 from tdgui.worlds.world import World
 
 FORMATS = (".tdrun", *EXPORTS, ".toml")
@@ -52,11 +55,15 @@ class Run:
         self._lent: Array | None = None  # the copy that `q` last gave out
 
     def __repr__(self) -> str:
-        return f"<Run: {self.settings.name} on {self.world.name}, {self.episodes:,} episodes, {self.steps:,} steps>"
+        return f"<Run: {self.algorithm.name} on {self.world.name}, {self.episodes:,} episodes, {self.steps:,} steps>"
 
     @property
     def settings(self) -> Settings:
         return self.learners.settings
+
+    @property
+    def algorithm(self) -> Algorithm:
+        return self.learners.algorithm
 
     @property
     def world(self) -> World:
@@ -87,12 +94,12 @@ class Run:
     def q(self) -> Array:
         """A copy of the table as it is now. Edits to it count if they come before the run's next move."""
         if self._lent is None:
-            self._lent = self.learners.tables[0].copy()
+            self._lent = self.learners.q[0].copy()
         return self._lent
 
     @q.setter
     def q(self, table: Any) -> None:
-        self._lent = fit(table, self.world, self.learners.tables.shape[2]).copy()
+        self._lent = fit(table, self.world, self.learners.q.shape[2]).copy()
 
     @property
     def v(self) -> Array:
@@ -103,7 +110,12 @@ class Run:
 
     @property
     def visits(self) -> Array:
-        return np.array(self.learners.visits[0, :, : self.learners.tables.shape[2]])
+        return np.array(self.learners.visits[0, :, : self.learners.q.shape[2]])
+
+    @property
+    def memory(self) -> dict[str, Array]:
+        """Copies of the algorithm's own tables and numbers, by the names of its parameters."""
+        return {name: part[0].copy() for name, part in self.learners.memory.items()}
 
     @property
     def returns(self) -> Array:
@@ -138,7 +150,7 @@ class Run:
 
     @property
     def last_step(self) -> Step | None:
-        return last_step(self.learners, self.steps - 1 in self.timeline.record.actions)
+        return self.learners.last_step
 
     def step(self, action: int | str | None = None) -> Step:
         """Takes one step and learns from it. `action`, a column or its name, overrides the agent's choice."""
@@ -186,18 +198,24 @@ class Run:
             warnings.warn(DIVERGED, RuntimeWarning, stacklevel=2)
         return self
 
-    def advance(
-        self, steps: int = NEVER, episodes: int = NEVER, until: str = "", state: int = NONE, lead: int = 2
-    ) -> bool:
+    def advance(self, steps: int = NEVER, episodes: int = NEVER, until: str = "", state: int = NONE) -> bool:
         """Trains until `steps` or `episodes` are done in all. Returns whether `until` came first."""
         self._before_moving()
         stopped = False
-        while not stopped and self.steps < steps and self.episodes < episodes and not self.diverged:
-            every = self.settings.eval_every or NEVER
-            test = (self.episodes // every + 1) * every
-            stopped = self.timeline.forward(steps, min(episodes, test), lead, until, state)
-            if self.episodes == test and test not in self.timeline.record.evaluations:
-                self.timeline.record.evaluations[test] = self.evaluate_quickly()
+        began = self.steps
+        try:
+            while not stopped and self.steps < steps and self.episodes < episodes and not self.diverged:
+                every = self.settings.eval_every or NEVER
+                test = (self.episodes // every + 1) * every
+                explain = min(steps, NEVER - 1), episodes
+                stopped = self.timeline.forward(steps, min(episodes, test), explain, until, state)
+                if self.episodes == test and test not in self.timeline.record.evaluations:
+                    self.timeline.record.evaluations[test] = self.evaluate_quickly()
+        finally:
+            if self.learners.torn and not travel.retake(self.timeline):
+                self.learners.abandon_episode()
+        if self.steps > began and self.last_step is None:  # only its own update showed that it was the last
+            travel.retake(self.timeline)
         return stopped
 
     def back(self, steps: int = 1) -> None:
@@ -223,6 +241,7 @@ class Run:
             raise bad_setting(
                 name, settings.values()[name], f"it cannot change mid-run. Only these can: {', '.join(LIVE)}."
             )
+        algorithm_for(settings)  # refuses a setting that the algorithm would ignore
         self._take_edits()
         if settings != self.settings:
             self.timeline.change(Change.between(self.settings, settings))
@@ -265,7 +284,9 @@ class Run:
     def _evaluate(self, episodes: int | None, work: float) -> Evaluation:
         count = self.settings.eval_episodes if episodes is None else _whole("episodes", episodes, 10**9, 1)
         self._check_edits()
-        return evaluation.evaluate(self.world, self._acting, self.settings.seed, count, work)
+        return evaluation.evaluate(
+            self.world, self._acting, self.settings.seed, count, work, self.settings.policy is not None
+        )
 
     def truth(self) -> Solution:
         """What this learner converges to: Q*, the ε-soft optimum, or the predicted policy's values."""
@@ -326,11 +347,12 @@ class Run:
 
     def format_for(self, path: PathName) -> str:
         """The format of a path's extension, unless this run cannot or must not be written there."""
-        suffix, source = format_of(path, FORMATS), source_of(self.settings.env)
+        suffix = format_of(path, FORMATS)
         if suffix in (".pkl", ".py") and self.settings.policy is not None:
             raise InputError(f"{path}: a prediction run learns V, not a policy. Export .csv, .npy or .json.")
-        if source and source[0].resolve() == Path(path).resolve():
-            raise InputError(f"{path}: this is the environment's own source. Choose another name.")
+        for owner, name in (("environment", self.settings.env), ("algorithm", self.settings.algorithm)):
+            if (source := python_file(name)) and source[0].resolve() == Path(path).resolve():
+                raise InputError(f"{path}: this is the {owner}'s own source. Choose another name.")
         return suffix
 
     @cached_property
@@ -344,11 +366,11 @@ class Run:
 
     def _check_edits(self) -> None:
         if self._lent is not None:
-            check_edits(self._lent, self.learners.tables[0], self.world)
+            check_edits(self._lent, self.learners.q[0], self.world)
 
     def _take_edits(self) -> None:
         self._check_edits()
-        if self._lent is not None and (change := edits_in(self._lent, self.learners.tables[0])):
+        if self._lent is not None and (change := edits_in(self._lent, self.learners.q[0])):
             self.timeline.change(change)
 
     def _before_moving(self) -> None:

@@ -14,7 +14,9 @@ from tdgui.errors import InputError, within
 from tdgui.exact.truth import Aim, Solution, solution
 from tdgui.files.archive import VERSION
 from tdgui.files.tables import fit, open_table
+from tdgui.learning.algorithm import OPTIMAL
 from tdgui.learning.learners import Learners
+from tdgui.learning.registry import algorithm_for
 from tdgui.learning.schedules import pack, value_at
 from tdgui.learning.state import NEVER, VISITS
 from tdgui.settings import Settings, Source, resolve
@@ -30,7 +32,7 @@ class Start:
     settings: Settings
     world: World
     initial: Array | float = 0.0
-    policy: Array | None = None  # the table whose greedy policy is predicted
+    policy: Array | None = None  # the table whose policy is predicted
     task_format: int = VERSION  # the format of the run file whose rules made the world
 
     def learners(self, seeds: Sequence[int]) -> Learners:
@@ -46,7 +48,10 @@ class Start:
         settings = self.settings
         if self.policy is not None:
             return Aim(settings.gamma, predicts=True)
-        if settings.algorithm not in ("sarsa", "expected-sarsa", "monte-carlo") or settings.exploration == "ucb":
+        algorithm = algorithm_for(settings)
+        if algorithm.declared.converges_to is None:
+            return Aim(settings.gamma, unknown=f"{algorithm.name} does not say that its table converges to values")
+        if algorithm.declared.converges_to == OPTIMAL or settings.exploration == "ucb":
             return Aim(settings.gamma)
         softmax = settings.exploration == "softmax"
         schedule = pack(settings.temperature if softmax else settings.epsilon, 1)
@@ -91,6 +96,8 @@ def _with_map_inside(settings: Settings) -> Settings:
 
 def start_from_settings(settings: Settings, env: Any = None, drawn: bool = False, like: Start | None = None) -> Start:
     """Tables that `like` read for the same setting are used again, since their files may be gone."""
+    if algorithm_for(settings).predicts and settings.policy is None:
+        settings = settings.changed({"policy": "random"})
     world = make_world(settings, env, drawn, like.world if like else None)
 
     def table(name: str, earlier: Any, columns: int | None) -> Any:

@@ -10,13 +10,16 @@ from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
 from tdgui.files.archive import VERSION, settings_in, stored_settings
 from tdgui.learning.state import NEVER
-from tdgui.migration.tasks import world_of_format_1
 from tdgui.run import snapshots
 from tdgui.run.changes import Change, TextEdit
 from tdgui.run.checkpoints import Checkpoint
+from tdgui.run.format_1 import learning as format_1
+from tdgui.run.format_1.changes import changes_of as changes_of_format_1
+from tdgui.run.format_1.tasks import world_of_format_1
 from tdgui.run.record import Position, Record, Tail
 from tdgui.run.snapshots import require
 from tdgui.run.start import Start
+from tdgui.run.stored_algorithm import algorithm_in, stored_algorithm
 from tdgui.run.timeline import Timeline
 from tdgui.settings import Settings, limits
 from tdgui.settings.model import LIVE
@@ -40,6 +43,7 @@ def contents(timeline: Timeline) -> Contents:
     header = {
         "settings": stored_settings(start.settings),
         "present": stored_settings(timeline.learners.settings),
+        "algorithm": stored_algorithm(start.settings.algorithm),
         "task_format": start.task_format,
         "undone": timeline.undone,
         **writer.record("", timeline.record, timeline.log, _worth_storing(timeline)),
@@ -95,9 +99,9 @@ class _Writer:
         return self.change(folder, Change.between(self.first, checkpoint.settings))
 
 
-def rebuild(stored: Contents, env: Any, drawn: bool) -> Timeline:
-    """`env` is the user's word on the environment: an object, or a name that may run code."""
-    reader = _Reader(stored, env, drawn)
+def rebuild(stored: Contents, env: Any, drawn: bool, algorithm: Any = None) -> Timeline:
+    """`env` and `algorithm` are the user's word on each: an object, or a name that may run code."""
+    reader = _Reader(stored, env, drawn, algorithm)
     header, timeline = stored[0], reader.timeline
     record, log, checkpoints = reader.record("", header, 0)
     present = reader.checkpoint("", reader.settings(header["present"]), record.end)
@@ -118,10 +122,13 @@ def rebuild(stored: Contents, env: Any, drawn: bool) -> Timeline:
 class _Reader:
     """Turns header entries and arrays back into the parts of a run, and checks that they fit."""
 
-    def __init__(self, stored: Contents, env: Any, drawn: bool) -> None:
+    def __init__(self, stored: Contents, env: Any, drawn: bool, algorithm: Any) -> None:
         header, arrays = stored
         self.env = env
         self.version = header.get("version", VERSION)
+        self.algorithm = algorithm_in(header.get("algorithm"), header["settings"]["algorithm"], algorithm)
+        if self.version == 1:
+            self.algorithm = format_1.algorithm_of(self.algorithm)
         self.folders: defaultdict[str, dict[str, Array]] = defaultdict(dict)
         for path, array in arrays.items():
             name = path.rpartition("/")[2]
@@ -133,15 +140,20 @@ class _Reader:
         task_format = header.get("task_format", 1)
         instance = None if isinstance(self.env, str) else self.env
         world = (world_of_format_1 if task_format == 1 else make_world)(settings, instance, drawn)
-        require(arrays["q"].shape == world.shape, f"its table is {arrays['q'].shape}, but the task needs {world.shape}")
+        shape = arrays["visits"].shape
+        require(shape == world.shape, f"its table is {shape}, but the task needs {world.shape}")
         policy = arrays.get("policy")
         require((policy is None) == (settings.policy is None) and (policy is None or policy.shape == world.shape))
-        initial = np.broadcast_to(arrays["initial"].astype(float), world.shape if arrays["initial"].ndim else ())
+        columns = world.shape[1] if policy is None else 1
+        initial = arrays["initial"].astype(float)
+        initial = np.broadcast_to(initial[:, :columns], (world.shape[0], columns)) if initial.ndim else initial
         policy = None if policy is None else np.array(policy, float, order="C")
+        if policy is not None and self.version == 1:
+            policy = format_1.policy_of(policy, world)
         return Start(settings, world, initial, policy, task_format)
 
     def settings(self, stored: Header) -> Settings:
-        values = settings_in(stored)
+        values = settings_in(stored) | {"algorithm": self.algorithm}
         if isinstance(self.env, str):
             values["env"] = self.env
         elif self.env is not None:
@@ -155,11 +167,12 @@ class _Reader:
         return Tail(start, *self.record(folder, stored, start.episodes), bool(stored["repeatable"]))
 
     def record(self, folder: str, stored: Header, first_episode: int) -> tuple[Record, Array, list[Checkpoint]]:
-        log = snapshots.checked_log(self.folders[folder].pop("log"))
+        log = self.folders[folder].pop("log")
+        log = snapshots.checked_log(format_1.log_of(log) if self.version == 1 else log)
         end = Position(int(stored["steps"]), first_episode + len(log))
         require(end.steps < NEVER)
         changes: dict[int, list[Change]] = {}
-        made = self._changes_of_format_1(stored) if self.version == 1 else self._changes(folder, stored)
+        made = self._changes(folder, stored)
         for entry, change in zip(stored["changes"], made, strict=True):
             changes.setdefault(int(entry["step"]), []).append(change)
         record = Record(
@@ -182,6 +195,8 @@ class _Reader:
         settings = Change.between(start.settings, settings).applied_to(start.settings)  # only what can change mid-run
         learners.configure(start.world, settings)
         arrays = {name: array for name, array in self.folders[folder].items() if name not in ("initial", "policy")}
+        if self.version == 1:
+            arrays = format_1.snapshot_of(arrays, learners)
         snapshots.check(arrays, learners)
         steps, episodes = snapshots.position_of(arrays)
         require(steps <= end.steps and episodes <= end.episodes)
@@ -193,29 +208,21 @@ class _Reader:
         return actions
 
     def _changes(self, folder: str, stored: Header) -> list[Change]:
+        if self.version == 1:
+            settings = [
+                self.timeline.start.settings,
+                *(self.settings(entry["settings"]) for entry in stored["changes"]),
+            ]
+            return changes_of_format_1(settings, self.folders[""], self.timeline.learners.q[0].shape)
         changes = []
         for i, entry in enumerate(stored["changes"]):
             change = _change_of_settings(entry)
             if arrays := self.folders[f"{folder}change-{i}/"]:
                 cells = arrays["cells"].astype(np.int64)
                 require(cells.ndim == 1 and cells.shape == arrays["values"].shape)
-                require(((cells >= 0) & (cells < self.timeline.learners.tables.size)).all())
+                require(((cells >= 0) & (cells < self.timeline.learners.q.size)).all())
                 change = replace(change, cells=cells, values=arrays["values"].astype(float))
             changes.append(change)
-        return changes
-
-    def _changes_of_format_1(self, stored: Header) -> list[Change]:
-        """Each held all of the settings, and a table edit held the whole table."""
-        changes = []
-        earlier = self.timeline.start.settings
-        for i, entry in enumerate(stored["changes"]):
-            later = self.settings(entry["settings"])
-            change = Change.between(earlier, later)
-            if (table := self.folders[""].pop(f"table-{i}", None)) is not None:
-                values = np.broadcast_to(table.astype(float), self.timeline.learners.tables[0].shape).ravel()
-                change = replace(change, cells=np.arange(len(values)), values=values)
-            changes.append(change)
-            earlier = later
         return changes
 
 

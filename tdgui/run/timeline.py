@@ -50,13 +50,17 @@ class Timeline:
         self.on_progress: Callable[[float], None] | None = None  # told the share done of a jump; it may raise
         self.cuts = 0
         self.edits = 0  # counts cuts, changes and actions chosen by hand
+        self.checkpoints = Checkpoints(0)
+        self._set_pace()
 
-        settings = start.settings
+    def _set_pace(self) -> None:
+        settings = self.start.settings
+        self.in_python = self.start.world.in_python or bool(self.learners.program.obstacle)
         updates_a_step = settings.n_step + settings.planning_steps + 3 * (settings.lambda_ > 0)
-        self.slice = PYTHON_SLICE if start.world.in_python else max(COMPILED_SLICE // updates_a_step, 16)
+        self.slice = PYTHON_SLICE if self.in_python else max(COMPILED_SLICE // updates_a_step, 16)
         # A large table's checkpoints are further apart, so that copying it stays a small share of the time.
-        cells_a_slice = 2**18 if start.world.in_python else 2**14
-        self.checkpoints = Checkpoints(self.slice * max(1, self.learners.tables.size // cells_a_slice))
+        cells_a_slice = 2**18 if self.in_python else 2**14
+        self.checkpoints.spacing = self.slice * max(1, self.learners.q.size // cells_a_slice)
 
     @property
     def steps(self) -> int:
@@ -84,9 +88,21 @@ class Timeline:
         return self.learners.log[0, : self.end.episodes]
 
     def forward(
-        self, steps: int = NEVER, episodes: int = NEVER, lead: int = 2, until: str = "", state: int = NONE
+        self,
+        steps: int = NEVER,
+        episodes: int = NEVER,
+        explain: tuple[int, int] = (NEVER, NEVER),
+        until: str = "",
+        state: int = NONE,
     ) -> bool:
-        """Goes on until `steps` or `episodes` are done in all. Returns whether `until` came first."""
+        """Goes on until `steps` or `episodes` are done in all. Returns whether `until` came first.
+
+        The step that brings the run to either count in `explain` is explained.
+        """
+        if not self.learners.compiled and self.steps < steps:
+            self.learners.compile()
+        if self.learners.program.obstacle and not self.in_python:  # numba has only now refused the algorithm
+            self._set_pace()
         while (t := self.steps) < steps and (first := self.episodes) < episodes and not self.diverged:
             if self.undone:
                 self.cut(self.position)
@@ -97,10 +113,8 @@ class Timeline:
                 self.learners.advance(t)  # begins an episode, if one is due
                 self.previous = self.checkpoint()
             logged = snapshots.copy_of_log(self.log[first : first + stop - t]) if t < self.end.steps else None
-            # Two steps are always explained: under SARSA the first holds the choice of the second's action.
-            explain_from = 0 if until else min(stop - 2, steps - lead)
             try:
-                stopped = self.learners.advance(stop, episodes, explain_from, until, state, action, next_action)
+                stopped = self.learners.advance(stop, episodes, explain, until, state, action, next_action)
             finally:
                 if self.steps > t:
                     self._arrive(first, logged)
@@ -116,7 +130,7 @@ class Timeline:
         """Whether to copy the state before this step. A Python environment may have no other way back."""
         if self.replaying or not snapshots.chooses_ahead(self.learners):
             return False
-        small = self.learners.tables.size <= SMALL_TABLE
+        small = self.learners.q.size <= SMALL_TABLE
         if self.start.world.in_python:
             return small or bool(self.record.actions)
         return bool(self.record.actions) if small else self.steps in self.record.actions
@@ -147,7 +161,7 @@ class Timeline:
         return snapshots.same_episodes(again, logged[: len(again)]) and (known is None or self.stands_at(known))
 
     def stands_at(self, checkpoint: Checkpoint) -> bool:
-        return snapshots.agree(self.learners.snapshot(), checkpoint.arrays, self.learners.tables.shape[2])
+        return snapshots.agree(self.learners.snapshot(), checkpoint.arrays)
 
     def change(self, change: Change) -> None:
         self.cut(self.position)

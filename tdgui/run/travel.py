@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from tdgui.compiled.jit import Array
+from tdgui.errors import EnvError, InputError
 from tdgui.learning.state import NEVER, NONE
 from tdgui.run import snapshots
 from tdgui.run.checkpoints import Checkpoint
@@ -29,7 +30,7 @@ def seek(timeline: Timeline, steps: int = NEVER, episodes: int = NEVER) -> None:
         with _all_or_nothing(timeline) as origin:
             _prove(timeline, origin, steps, episodes)
             _resume(timeline, _last_before(list(timeline.checkpoints), steps, episodes))
-            timeline.forward(steps, episodes, RUN_UP)
+            timeline.forward(steps, episodes, explain=(steps, episodes))
     except Unrepeatable:
         end = timeline.checkpoints.end
         if not (end and end.steps > timeline.steps and (end.steps == steps or end.episodes == episodes)):
@@ -81,8 +82,8 @@ def _prove(timeline: Timeline, origin: Checkpoint | None, steps: int, episodes: 
 
 
 def _last_before(checkpoints: list[Checkpoint], steps: int, episodes: int) -> Checkpoint | None:
-    """It leaves two steps to take, which explaining the last one needs."""
-    earlier = [c for c in checkpoints if c.steps < steps - 1 and c.episodes < episodes]
+    """It leaves a step to take, so that the last one can be explained."""
+    earlier = [c for c in checkpoints if c.steps < steps and c.episodes < episodes]
     return max(earlier, key=lambda checkpoint: checkpoint.steps, default=None)
 
 
@@ -104,13 +105,36 @@ def _replay(timeline: Timeline, span: range, steps: int, episodes: int) -> None:
             timeline.on_progress((timeline.steps - span.start) / len(span))
 
 
+def retake(timeline: Timeline) -> bool:
+    """Takes the steps up to the present again, which explains the last one. Returns whether they were the same.
+
+    It also undoes whatever a function that failed has left of its update.
+    """
+    steps = timeline.steps
+    if not timeline.learners.world.repeats_itself():
+        return False
+    origin = timeline.checkpoint()
+    timeline.replaying = True
+    try:
+        _resume(timeline, _last_before(list(timeline.checkpoints), steps, NEVER))
+        timeline.forward(steps, explain=(steps, NEVER))
+    except BaseException as error:
+        timeline.restore(origin)
+        if not isinstance(error, InputError | EnvError):
+            raise
+        return False
+    finally:
+        timeline.replaying = False
+    return True
+
+
 def undo(timeline: Timeline, steps: int) -> None:
     """Goes back to a step as it was before any later action was chosen by hand. The record stays whole."""
     undone = timeline.undone or any(steps <= step < timeline.steps for step in timeline.record.actions)
     if undone and steps - 1 in timeline.record.next_actions:
         seek(timeline, steps - 1)  # that step's A′ was chosen by hand, so it is taken again with the agent's own
         action = timeline.record.actions.get(steps - 1, NONE)
-        timeline.learners.advance(steps, explain_from=0, action=action)
+        timeline.learners.advance(steps, explain=(steps, NEVER), action=action)
         timeline.apply_changes()
     else:
         seek(timeline, steps)
@@ -171,21 +195,24 @@ def branch(timeline: Timeline, tails: int) -> Timeline:
 def history(timeline: Timeline, points: int) -> Iterator[tuple[int, int, Array]]:
     """(steps, episodes, table) from the start to now: replayed if that is quick and faithful, else from checkpoints."""
     now = timeline.steps
-    columns = timeline.learners.tables.shape[2]
     if other := _faithful_replica(timeline):
         for steps in sorted({now * i // points for i in range(points)} - {now}):
             other.forward(steps)
-            yield steps, other.episodes, other.learners.tables[0]
+            yield steps, other.episodes, other.learners.q[0]
     else:
-        yield 0, 0, np.broadcast_to(timeline.start.initial, timeline.start.world.shape)[:, :columns]
+        yield (
+            0,
+            0,
+            np.broadcast_to(timeline.start.initial, timeline.start.world.shape)[:, : timeline.learners.q.shape[2]],
+        )
         kept = [checkpoint for checkpoint in timeline.checkpoints.regular if 0 < checkpoint.steps < now]
         for checkpoint in kept[:: -(-len(kept) // points) or 1]:
-            yield checkpoint.steps, checkpoint.episodes, checkpoint.arrays["q"][:, :columns]
-    yield now, timeline.episodes, timeline.learners.tables[0]
+            yield checkpoint.steps, checkpoint.episodes, checkpoint.arrays["q"]
+    yield now, timeline.episodes, timeline.learners.q[0]
 
 
 def _faithful_replica(timeline: Timeline) -> Timeline | None:
-    if timeline.start.world.in_python or timeline.steps > QUICK_SLICES * timeline.slice:
+    if timeline.in_python or not timeline.learners.algorithm.trusted or timeline.steps > QUICK_SLICES * timeline.slice:
         return None
     other = timeline.replica()
     other.replaying = True

@@ -1,6 +1,7 @@
 """What tdgui refuses to go beyond. Each is checked before anything of that size is allocated."""
 
 TABLE_CELLS = 50_000_000  # states × actions
+MEMORY_CELLS = 250_000_000  # in an algorithm's own tables
 MAP_SIDE = 500
 DIMENSIONS = 64  # of an observation
 TEXT_BYTES = 5_000_000  # a settings, study or map file

@@ -7,6 +7,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from tdgui.errors import bad_setting, suggest
 from tdgui.settings import limits
+from tdgui.settings.algorithms import BUILT_IN, algorithm_setting
 from tdgui.settings.schedules import KINDS, Linear, Schedule, Strict, Visits, extremes
 from tdgui.settings.validation import key_for, plain, validate
 
@@ -17,15 +18,6 @@ EXTENSIONS = {"lambda": 0.0, "n_step": 1, "planning_steps": 0}  # with the value
 SCHEDULED = ("alpha", "epsilon", "temperature")
 WORLD = ("env", "env_options", "max_steps", "buckets", "ranges", "bucket_rule", "action_buckets", "action_mask")
 LIVE = (*SCHEDULED, "lambda", "ucb_c", *BUDGETS, "eval_every", "eval_episodes")  # can change mid-run
-
-NAMES = {
-    "sarsa": {"": "SARSA", "lambda": "SARSA(λ)", "n_step": "n-step SARSA"},
-    "expected-sarsa": {"": "Expected SARSA", "lambda": "Expected SARSA(λ)", "n_step": "n-step Expected SARSA"},
-    "q-learning": {"": "Q-learning", "lambda": "Watkins's Q(λ)", "n_step": "Tree Backup", "planning_steps": "Dyna-Q"},
-    "double-q": {"": "Double Q-learning"},
-    "monte-carlo": {"": "Monte Carlo"},
-}
-PREDICTORS = {"": "TD(0)", "lambda": "TD(λ)", "n_step": "n-step TD"}
 
 
 def option(default: Any, title: str, text: str, **rules: Any) -> Any:
@@ -54,14 +46,19 @@ class Settings(Strict):
         "equal", "Bucket rule", "`equal` widths, or `nearest`: round((n−1)·fraction), with half-width ends."
     )
     action_buckets: int = option(
-        5, "Action values", "How many evenly spaced values stand for a continuous action.", ge=2, le=1000
+        5,
+        "Action values",
+        "How many evenly spaced values stand for a continuous action, or for a Box of integers if changed.",
+        ge=2,
+        le=1000,
     )
     action_mask: bool = option(
         False, "Action mask", "Choose and bootstrap only among the actions that the task offers."
     )
-    algorithm: Literal["sarsa", "expected-sarsa", "q-learning", "double-q", "monte-carlo"] = option(
-        "q-learning", "Algorithm", "The target that each update moves towards."
+    algorithm: str = option(
+        "q-learning", "Algorithm", "A built-in's name, or your own: `file.py`, `file.py:name` or a function."
     )
+    algorithm_options: dict[str, Any] = option({}, "Options", "Values for the algorithm's own options.")
     lambda_: float = option(
         0.0, "λ", "Trace decay. Above 0, each error also updates earlier steps.", ge=0, le=1, alias="lambda"
     )
@@ -76,7 +73,9 @@ class Settings(Strict):
         "first", "Visits", "Which of a pair's visits in an episode Monte Carlo learns from."
     )
     policy: str | list[list[float]] | None = option(
-        None, "Predict", "Estimate V for a fixed policy: `random`, or the greedy policy of a table or table file."
+        None,
+        "Predict",
+        "Estimate V for a fixed policy: `random`, a table of probabilities, or a Q-table's greedy policy.",
     )
     gamma: float = option(0.99, "γ", "Discount: what a reward one step later is worth.", ge=0, le=1)
     alpha: Schedule = option(0.1, "α", "Step size: above 0 and at most 1, or a schedule.")
@@ -101,7 +100,12 @@ class Settings(Strict):
         100, "Test episodes", "Episodes in an evaluation that has to be sampled.", ge=1, le=10**7
     )
 
-    @field_validator("algorithm", "trace", "exploration", "bucket_rule", "visit", mode="before")
+    @field_validator("algorithm", mode="plain")
+    @classmethod
+    def _algorithm(cls, value: Any) -> str:
+        return algorithm_setting(value)
+
+    @field_validator("trace", "exploration", "bucket_rule", "visit", mode="before")
     @classmethod
     def _choice(cls, value: Any, info: ValidationInfo) -> str:
         word, known = key_for(value).replace("_", "-"), choices(str(info.field_name))
@@ -161,16 +165,8 @@ class Settings(Strict):
         used = self._extensions()
         if len(used) > 1:
             faults[used[1]] = f"it cannot be combined with {used[0]}. Use one of them."
-        elif self.extension not in NAMES[self.algorithm]:
-            able = " or ".join(name for name, forms in NAMES.items() if self.extension in forms)
-            faults[self.extension] = f"algorithm {self.algorithm} has no such form. Use {able}."
-        if self.policy is not None and (self.algorithm == "double-q" or self.planning_steps):
-            faults["policy"] = "double-q and planning_steps cannot predict. Use sarsa or monte-carlo."
-        if self.lambda_ and self.trace == "dutch":
-            if self.algorithm != "sarsa" and self.policy is None:
-                faults["trace"] = f"it is true online SARSA(λ), so algorithm must be sarsa, not {self.algorithm}."
-            if isinstance(self.alpha, Visits):
-                faults["trace"] = "it needs one alpha for all cells, which a visits schedule does not give."
+        if self.lambda_ and self.trace == "dutch" and isinstance(self.alpha, Visits):
+            faults["trace"] = "it needs one alpha for all cells, which a visits schedule does not give."
         return faults
 
     def _extensions(self) -> list[str]:
@@ -181,14 +177,6 @@ class Settings(Strict):
     def extension(self) -> str:
         """Which of lambda, n_step and planning_steps is on, or "" for the one-step method."""
         return "".join(self._extensions())
-
-    @property
-    def name(self) -> str:
-        """The familiar name of this combination."""
-        if self.algorithm == "monte-carlo":
-            return f"{self.visit.capitalize()}-visit Monte Carlo"
-        name = (NAMES[self.algorithm] if self.policy is None else PREDICTORS)[self.extension]
-        return f"True online {name}" if self.lambda_ and self.trace == "dutch" else name
 
     @property
     def episode_budget(self) -> int | None:
@@ -221,7 +209,7 @@ class Settings(Strict):
 
 
 def choices(name: str) -> tuple[str, ...]:
-    return get_args(Settings.model_fields[name].annotation)
+    return tuple(BUILT_IN) if name == "algorithm" else get_args(Settings.model_fields[name].annotation)
 
 
 def overlay(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -233,4 +221,6 @@ def overlay(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, 
         cleared.update(BUDGETS)
     if any(key in new for key in EXTENSIONS):
         cleared.update(EXTENSIONS)
+    if "algorithm" in base and new.get("algorithm", base["algorithm"]) != base["algorithm"]:
+        cleared.add("algorithm_options")
     return {key: value for key, value in base.items() if key not in cleared} | new

@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 
 from tdgui.errors import InputError, NeedsConsent, bad_setting, brief, suggest, within
 from tdgui.settings import limits
+from tdgui.settings.algorithms import algorithm_setting, is_own, python_file
 from tdgui.settings.model import Settings, overlay
 from tdgui.settings.validation import key_for, validate
 
@@ -111,20 +113,25 @@ def runs_code(env: object) -> bool:
 def require_consent(env: object, allowed: object) -> None:
     """A file may name Python code, but only the user can ask for it to be run."""
     if runs_code(env) and env != allowed:
-        error = NeedsConsent(
-            f"env = {brief(env)}: this runs Python code, which a file cannot ask for. If you trust it, name it "
-            "yourself: with --env on the command line, or env= in Python.",
-            "env",
-        )
-        error.env = str(env)
-        raise error
+        raise NeedsConsent.of("env", str(env))
 
 
-def from_file(values: Mapping[str, Any], folder: Path, allowed: object = None) -> dict[str, Any]:
-    """Settings that a file in `folder` holds, with their paths made relative to that folder."""
+def without_replaced_code(values: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """A file's settings, less an algorithm of a user's own for which the caller gives another."""
+    replaced = given.get("algorithm") is not None and is_own(values.get("algorithm"))
+    return {key: value for key, value in values.items() if not (replaced and key == "algorithm")}
+
+
+def from_file(values: Mapping[str, Any], folder: Path, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings that a file in `folder` holds, with their paths made relative to that folder.
+
+    `given` are the caller's own settings. Code that the file names runs only if the caller names it too.
+    """
     values = overlay({}, values)
-    env = values.get("env")
-    if allowed is not None and runs_code(env):
+    allowed = given.get("env")
+    if is_own(algorithm := values.get("algorithm")):
+        values["algorithm"] = _algorithm_named_again(str(algorithm), folder, given.get("algorithm"))
+    if allowed is not None and runs_code(values.get("env")):
         del values["env"]  # the caller names the environment
     require_consent(values.get("env"), allowed)
     for key, value in values.items():
@@ -136,6 +143,15 @@ def from_file(values: Mapping[str, Any], folder: Path, allowed: object = None) -
             raise bad_setting("preset", name, f"there is no such preset. {suggest(name, bundled('presets'))}")
         values = overlay(read_toml(bundled("presets")[name]), values)
     return values
+
+
+def _algorithm_named_again(name: str, folder: Path, given: Any) -> str:
+    """The caller's naming of the algorithm that a file names."""
+    name = str(folder / name) if python_file(name) else name
+    with suppress(ValueError):  # a bad name is reported with the other settings
+        if given is not None and Path(again := algorithm_setting(given)).name == Path(name).name:
+            return again
+    raise NeedsConsent.of("algorithm", name)
 
 
 def names_file(key: str, value: str) -> bool:
@@ -156,7 +172,7 @@ def resolve(source: Source, overrides: Mapping[str, Any]) -> Settings:
     if path.suffix.lower() != ".toml":
         raise InputError(f"{path}: give a preset, a .toml of settings, a .map or a .py environment.")
     with within(path):
-        base = from_file(read_toml(path), path.parent, overrides.get("env"))
+        base = from_file(without_replaced_code(read_toml(path), overrides), path.parent, overrides)
     return validate(Settings, overlay(base, overrides))
 
 

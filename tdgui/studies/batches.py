@@ -137,7 +137,7 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
 
     arrays = {f"metric/{name}": values for name, values in metrics.items()}
     arrays["steps"] = learners.cursors["steps"].sum()
-    arrays["table"] = learners.tables[~diverged].sum(axis=0)
+    arrays["table"] = learners.q[~diverged].sum(axis=0)
     arrays["visits"] = learners.visits[~diverged].sum(axis=0)
     arrays["given_tables"] = _checksum(start)
     for name in CURVES.keys() & curves.keys():

@@ -10,12 +10,23 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from tdgui.errors import InputError, bad_setting, suggest, within
+from tdgui.errors import InputError, NeedsConsent, bad_setting, suggest, within
+from tdgui.learning.registry import name_of
 from tdgui.run.start import Start, settings_and_env, start_from_settings
 from tdgui.settings import Settings, Source, limits
+from tdgui.settings.algorithms import is_own
 from tdgui.settings.model import BUDGETS, EXTENSIONS, overlay
 from tdgui.settings.schedules import Strict
-from tdgui.settings.sources import MAP_SUFFIXES, bundled, from_file, locate, names_file, read_toml, require_consent
+from tdgui.settings.sources import (
+    MAP_SUFFIXES,
+    bundled,
+    from_file,
+    locate,
+    names_file,
+    read_toml,
+    require_consent,
+    without_replaced_code,
+)
 from tdgui.settings.validation import key_for, keys_of, plain, validate
 from tdgui.studies.labels import NAME, label, spelled
 from tdgui.studies.metrics import CURVES, METRICS
@@ -113,6 +124,8 @@ class Study:
         def make_start(place: str, settings: Settings, env: Any) -> Start:
             if self.stored:
                 require_consent(settings.env, self.trusted)
+                if is_own(settings.algorithm) and settings.algorithm != self.trusted:
+                    raise NeedsConsent.of("algorithm", settings.algorithm)
             with within(place):
                 return self._start_like_the_last(settings, env)
 
@@ -127,7 +140,7 @@ class Study:
                 settings, env = self._settings_and_env(own | levels)
             levels = ({NAME: title} if named else {}) | levels
             make = partial(make_start, place, settings, env)
-            found.append(Configuration(name or settings.name, levels, seeds, settings, make))
+            found.append(Configuration(name or name_of(settings), levels, seeds, settings, make))
         return found
 
     def start(self, overrides: Mapping[str, Any], drawn: bool = False) -> Start:
@@ -215,25 +228,28 @@ def design(source: Source = None, overrides: Mapping[str, Any] | None = None, le
         stored = {key: values.pop(key) for key in keys_of(Options) if key in values}
         options = validate(Options, stored)
         for key in ("configurations", "runs"):
-            stored[key] = [from_file(part, path.parent, given.get("env")) for part in getattr(options, key)]
+            stored[key] = [from_file(part, path.parent, given) for part in getattr(options, key)]
         stored["vary"] = varied(options.vary.items())
         for key, levels in stored["vary"].items():
             for level in levels if key == "env" else []:
                 require_consent(level, None)
-            stored["vary"][key] = [from_file({key: level}, path.parent).get(key, level) for level in levels]
-        base = overlay(from_file(values, path.parent, given.get("env")), given)
+            stored["vary"][key] = [
+                from_file({key: level}, path.parent, {"algorithm": given.get("algorithm")}).get(key, level)
+                for level in levels
+            ]
+        base = overlay(from_file(without_replaced_code(values, given), path.parent, given), given)
         return _assemble(None, base, stored | own)
 
 
 def varied(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """Each varied setting's values, under its proper name. An environment's own options keep their spelling."""
+    """Each varied setting's values, under its proper name. Options keep their spelling."""
     vary = {}
     for written, values in pairs:
         name, dot, part = str(written).partition(".")
-        key = key_for(name) + dot + (part if key_for(name) == "env_options" else key_for(part))
+        key = key_for(name) + dot + (part if key_for(name).endswith("_options") else key_for(part))
         if key in vary:
             raise InputError(f"vary names {key} twice. List all of its values at once.", "vary")
-        vary[key] = values
+        vary[key] = [spelled(key, value) for value in values] if isinstance(values, list) else values
     return vary
 
 

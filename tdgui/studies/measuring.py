@@ -52,7 +52,7 @@ def tested(learners: Learners, truth: Solution | None, cancel: Event | None) -> 
     if learners.policy is None:
         found["greedy_return"] = _greedy_returns(learners, cancel)
     if truth and not truth.unmeasured:
-        found["error"] = truth.rms_error(learners.tables)
+        found["error"] = truth.rms_error(learners.q)
     if truth and learners.policy is None:
         found["optimal_actions"] = 1 - truth.wrong(learners.q).sum(axis=1) / truth.reachable.sum()
     return found
@@ -66,7 +66,9 @@ def _greedy_returns(learners: Learners, cancel: Event | None) -> Array:
     parts = []
     for first in range(0, len(learners.seeds), together):
         some = slice(first, first + together)
-        parts.append(greedy_returns(world, learners.q[some], learners.seeds[some], learners.settings.eval_episodes))
+        parts.append(
+            greedy_returns(world, learners.q[some], learners.seeds[some], learners.settings.eval_episodes, cancel)
+        )
         stop_if_set(cancel)
     return np.concatenate(parts)
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
-from tdgui.run.step import Step
+from tdgui.learning.algorithm import Algorithm
+from tdgui.learning.step import Step
 from tdgui.settings import Settings
 from tdgui.worlds.world import World
 
@@ -30,12 +31,13 @@ class Frame:
     name: str
     settings: Settings
     world: World
+    algorithm: Algorithm
     steps: int
     episodes: int
     recorded_episodes: int
     finished: bool
     alpha: float | None  # None where it goes by visits, and the last step did not use it
-    level: float | None  # ε, the temperature or c, likewise
+    exploration: float | None  # ε, the temperature or c, likewise
     table: Array
     visits: Array
     traces: Array  # the live ones: state, action, value

@@ -3,13 +3,12 @@
 import time
 from dataclasses import dataclass, field
 
-from tdgui.learning.state import NONE, TRAIL
+from tdgui.learning.state import NEVER, NONE
 from tdgui.run.pace import Pace
 from tdgui.workspace.live_run import LiveRun
 
 Limits = dict[LiveRun, tuple[int, int] | None]  # steps and episodes, or None for the budget
 FLAT_OUT = float("inf")
-LEAD = 200  # steps explained at the end of a slice, which is as much of the path as is drawn
 
 
 @dataclass
@@ -42,12 +41,13 @@ class Goal:
     def _advance(self, steps: int) -> None:
         for live, limits in list(self.limits.items()):
             if watcher := live.watcher:
-                watcher.advance(int(watcher.now.steps) + 1, explain_from=0)
+                next_step = int(watcher.now.steps) + 1
+                watcher.advance(next_step, explain=(next_step, NEVER))
                 live.stale = True
                 continue
             run, (last_step, last_episode) = live.run, limits or live.run.budget
-            before, lead = run.steps, TRAIL if self.activity == "seeking" else LEAD
-            stopped = live.advance(min(before + steps, last_step), last_episode, self.until, self.state, lead)
+            before = run.steps
+            stopped = live.advance(min(before + steps, last_step), last_episode, self.until, self.state)
             self.steps_taken += run.steps - before
             if stopped or run.steps >= last_step or run.episodes >= last_episode or run.diverged:
                 del self.limits[live]

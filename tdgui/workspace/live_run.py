@@ -9,13 +9,12 @@ from tdgui.compiled.jit import Array, Record
 from tdgui.errors import EnvError, InputError
 from tdgui.exact.evaluation import player
 from tdgui.learning.learners import Learners
-from tdgui.learning.schedules import pack, value_at
 from tdgui.learning.state import NONE
+from tdgui.learning.step import Step
 from tdgui.run import Run
 from tdgui.run.diagnoses import diagnose
 from tdgui.run.explanation import number
 from tdgui.run.snapshots import copy_of_log
-from tdgui.run.step import Step, last_step
 from tdgui.settings.schedules import Visits
 from tdgui.workspace.frame import Frame, Scene
 from tdgui.workspace.measuring import Measurer, Remeasurer, Solver, lacks_curves
@@ -49,10 +48,10 @@ class LiveRun:
     def worth_keeping(self) -> bool:
         return self.hand_made or self.run.timeline.end.steps > 0
 
-    def advance(self, steps: int, episodes: int, until: str = "", state: int = NONE, lead: int = 2) -> bool:
+    def advance(self, steps: int, episodes: int, until: str = "", state: int = NONE) -> bool:
         self.stale = True
         self.peeking = False
-        return self._measurer.advance(steps, episodes, until, state, lead)
+        return self._measurer.advance(steps, episodes, until, state)
 
     def measure_earlier(self) -> bool:
         """Does a slice of filling in the curves. Returns whether there was anything that could be done."""
@@ -78,7 +77,11 @@ class LiveRun:
     def watch(self, on: bool) -> None:
         run = self.run
         seed = run.settings.seed + run.steps
-        self.watcher = player(run.world.twin(), run.learners.acting[0], seed % 2**61, 1000) if on else None
+        self.watcher = (
+            player(run.world.twin(), run.learners.acting[0], seed % 2**61, 1000, run.settings.policy is not None)
+            if on
+            else None
+        )
         self.stale = True
 
     def new_episodes(self) -> tuple[int, Array]:
@@ -98,9 +101,9 @@ class LiveRun:
         if self._tables is None or self._copying.has_time or not busy:  # a large table is copied less often
             with self._copying:
                 tested = max((episode for episode in tests if episode <= run.episodes), default=-1)
-                self._tables = learners.tables[0].copy(), run.visits, diagnose(run.timeline, tests.get(tested))
+                self._tables = learners.q[0].copy(), run.visits, diagnose(run.timeline, tests.get(tested))
         table, visits, diagnoses = self._tables
-        traced = learners.entries[0, : learners.now.used if run.settings.lambda_ else 0]
+        traced = learners.traces
         step = run.last_step
         truth, unsolved = self.solver.truth()
         return Frame(
@@ -108,17 +111,18 @@ class LiveRun:
             name=self.title,
             settings=run.settings,
             world=run.world,
+            algorithm=run.algorithm,
             steps=run.steps,
             episodes=run.episodes,
             recorded_episodes=run.timeline.end.episodes,
             finished=run.finished,
             alpha=self._alpha(step),
-            level=self._level(step),
+            exploration=self._exploration(step),
             table=table,
             visits=visits,
             traces=traced[traced["value"] > 0.01][["state", "action", "value"]],
             step=step,
-            scene=self._scene(step),
+            scene=self._scene(),
             tests=tests,
             errors={} if run.world.model is None else dict(run.timeline.record.errors),
             truth=truth,
@@ -137,20 +141,17 @@ class LiveRun:
             return float(self.run.learners.now.alpha)
         return step.alpha if step else None
 
-    def _level(self, step: Step | None) -> float | None:
+    def _exploration(self, step: Step | None) -> float | None:
         settings = self.run.settings
         schedule = {"epsilon-greedy": settings.epsilon, "softmax": settings.temperature}.get(settings.exploration)
         if not isinstance(schedule, Visits):
-            return float(self.run.learners.now.level)
-        if step is None:
-            return None
-        earlier_visits = int(self.run.learners.visits[0, step.state].sum()) - 1
-        return float(value_at(pack(schedule, 1), earlier_visits))
+            return float(self.run.learners.now.exploration)
+        return step.exploration if step else None
 
-    def _scene(self, step: Step | None) -> Scene:
+    def _scene(self) -> Scene:
         agent = self.watcher or self.run.learners
         world, now = agent.world, agent.cursors.copy()[0]
-        step = last_step(agent) if self.watcher else step
+        step = agent.last_step
         if now.steps == 0 or self.peeking:
             now, step = _start_of(agent), None
         observation = None

@@ -63,7 +63,7 @@ class Measurer:
         self._time = TimeShare(share, allowance=0.15)
         self._step_seconds = 1.0  # the least that a step has taken
 
-    def advance(self, steps: int, episodes: int, until: str = "", state: int = NONE, lead: int = 2) -> bool:
+    def advance(self, steps: int, episodes: int, until: str = "", state: int = NONE) -> bool:
         """Takes the arguments of `Run.advance`."""
         run = self.run
         stopped = False
@@ -71,7 +71,7 @@ class Measurer:
             due = self._next_due() if self._time.has_time else NEVER
             began = time.perf_counter()
             before = run.steps
-            stopped = run.advance(steps, min(episodes, due), until, state, lead)
+            stopped = run.advance(steps, min(episodes, due), until, state)
             self._step_seconds = min(self._step_seconds, (time.perf_counter() - began) / max(run.steps - before, 1))
             if run.episodes == due or run.steps == run.budget[0] or run.episodes == run.budget[1]:
                 with self._time:
@@ -96,7 +96,7 @@ class Measurer:
         if episodes and run.settings.eval_every is None and run.episodes not in record.evaluations:
             record.evaluations[run.episodes] = run.evaluate_quickly(episodes)
         truth = self.solver.truth(wait=True)[0]
-        if truth and not math.isnan(error := float(truth.rms_error(run.learners.tables[0]))):
+        if truth and not math.isnan(error := float(truth.rms_error(run.learners.q[0]))):
             record.errors.setdefault(run.episodes, error)
 
 

@@ -44,7 +44,7 @@ def titles(runs: list[Run], side_by_side: list[Run]) -> list[str]:
 
 
 def _title(run: Run, keys: list[str]) -> str:
-    name = own_name(run) or run.settings.name
+    name = own_name(run) or run.algorithm.name
     values = run.settings.values()
     said = OF_THE_METHOD if own_name(run) else ("algorithm",)
     labels = [_label(key, values[key], run.settings) for key in keys if key not in said]
@@ -60,7 +60,7 @@ def _label(key: str, value: Any, settings: Settings) -> str:
         return ""
     if key in SCHEDULED:
         return f"{symbol(key)} {describe(getattr(settings, key))}"
-    if key == "env_options":
+    if key in ("env_options", "algorithm_options"):
         return ", ".join(_short(name, option) for name, option in value.items())
     return _short(key, value)
 

@@ -2,18 +2,17 @@
 
 import logging
 import os
-import re
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, find_highest_version, get_env_id, parse_env_id
 
 from tdgui.errors import InputError, bad_setting, suggest
+from tdgui.settings.algorithms import python_file
 from tdgui.settings.sources import runs_code
 from tdgui.worlds.copying import Make
 from tdgui.worlds.generators import fixed_luck
@@ -58,15 +57,9 @@ def family_of(name: str) -> str:
     return family_named(module, title)
 
 
-def source_of(name: str) -> tuple[Path, str | None] | None:
-    """The Python file in `file.py` or `file.py:Name`, and the name."""
-    found = re.fullmatch(r"(.+\.py)(?::(\w+))?", name, re.IGNORECASE)
-    return (Path(found[1]), found[2]) if found else None
-
-
 def maker(name: str, options: dict[str, Any], drawn: bool = False) -> Make:
     """A function that makes the environment. A `drawn` one renders frames if it can."""
-    if source := source_of(name):
+    if source := python_file(name):
         factory = factory_in(*source, options)
     elif "max_episode_steps" in options:
         raise bad_setting("env_options", options, "give the step limit as max_steps.")

@@ -82,14 +82,20 @@ class World:
         policy: Array = best / best.sum(axis=-1, keepdims=True)
         return policy
 
-    def chances(self, policy: Array) -> Array:
-        """A policy table as probabilities. If its rows hold probabilities it means those; else it is greedy.
+    def holds_chances(self, policy: Array) -> bool:
+        """Whether a policy table's rows are probabilities, other than those of its own greedy policy.
 
         They may be rounded to two decimals. A row of zeros, as for a state that a file leaves out, is uniform.
         """
         given = policy[policy.any(axis=1)]
         rounding = min(0.005 * policy.shape[1], 0.03) + 1e-9
         if (policy < 0).any() or not np.allclose(given.sum(axis=1), 1, rtol=0, atol=rounding):
+            return False
+        return not ((policy == 0) | (policy == policy.max(axis=1, keepdims=True))).all()
+
+    def chances(self, policy: Array) -> Array:
+        """A policy table as probabilities: its own if it holds them, and else those of its greedy policy."""
+        if not self.holds_chances(policy):
             return self.greedy(policy)
         offered = policy if self.allowed is None else policy * self.allowed
         totals = offered.sum(axis=1, keepdims=True)

@@ -52,7 +52,7 @@ def test_a_newer_format_is_refused_by_name():
 
 
 @pytest.mark.parametrize(
-    ("member", "field"), [("cursor", "state"), ("cursor", "used"), ("cursor", "held"), ("entries", "cell")]
+    ("member", "field"), [("cursor", "state"), ("cursor", "t"), ("cursor", "held"), ("entries", "state")]
 )
 def test_an_index_out_of_range_never_reaches_the_loop(member, field):
     def corrupt(data):

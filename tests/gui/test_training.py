@@ -53,7 +53,7 @@ def test_pause_and_a_change_mid_run_keep_the_run(launch):
     for key, value in (("alpha", 0.25), ("epsilon", 0.3), ("lambda", 0.8)):
         user.set(key, value)
     frame = user.press("Step", 3)
-    assert (frame.steps, frame.step.alpha, frame.settings.name, len(user.session.frames)) == (
+    assert (frame.steps, frame.step.alpha, frame.algorithm.name, len(user.session.frames)) == (
         steps + 3,
         0.25,
         "SARSA(λ)",

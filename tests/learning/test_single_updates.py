@@ -86,7 +86,7 @@ def test_masks_bind_the_choice_and_the_bootstrap():
     run = tdgui.Run(env="Taxi-v4", initial_q=[[-3, 0, -2, 0, -1, 0]] * 500, action_mask=True, alpha=1e-300, epsilon=1)
     assert run.act(1) == 4
     run.train(until="state", state=1)
-    assert run.last_step.bootstrap == -1
+    assert run.last_step.target == run.last_step.reward + 0.99 * -1
     assert not run.visits[~run.world.allowed].any()
 
 

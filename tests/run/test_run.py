@@ -18,7 +18,7 @@ def test_a_linear_schedule_keeps_the_length_that_it_was_made_with():
     run = tdgui.Run(epsilon={"kind": "linear", "start": 1, "end": 0}, episodes=10)
     run.change(episodes=1000)
     run.train(episodes=5)
-    assert run.step().probabilities.min() >= 0.5 / 4 and run.learners.now.level == 0.5
+    assert run.step().probabilities.min() >= 0.5 / 4 and run.learners.now.exploration == 0.5
 
 
 def test_evaluating_and_acting_disturb_nothing():

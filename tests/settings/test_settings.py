@@ -51,8 +51,8 @@ def test_an_unusable_setting_is_named(overrides, setting, words):
 
 def test_a_run_without_a_preset_is_plain():
     plain = tdgui.Run(env="Taxi-v4").settings
-    assert (plain.name, plain.exploration, plain.initial_q, plain.action_mask) == (
-        "Q-learning",
+    assert (plain.algorithm, plain.exploration, plain.initial_q, plain.action_mask) == (
+        "q-learning",
         "epsilon-greedy",
         0,
         False,
@@ -60,7 +60,7 @@ def test_a_run_without_a_preset_is_plain():
 
 
 def test_an_override_clears_the_presets_rivals():
-    assert tdgui.Run("cheese-maze", n_step=3).settings.name == "n-step SARSA"
+    assert tdgui.Run("cheese-maze", n_step=3).algorithm.name == "n-step SARSA"
     assert tdgui.Run("cliff", steps=5).settings.episodes is None
 
 

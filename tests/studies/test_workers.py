@@ -107,7 +107,7 @@ def test_slices_of_training_stay_short_where_traces_can_grow_long(monkeypatch):
 def test_a_cancelled_batch_does_not_test_its_other_seeds(monkeypatch):
     cancel, played = Event(), []
 
-    def greedy_returns(world, tables, seeds, episodes):
+    def greedy_returns(world, tables, seeds, episodes, cancel):
         cancel.set()
         played.extend(seeds)
         return [0] * len(seeds)

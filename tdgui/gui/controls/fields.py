@@ -8,10 +8,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
 from tdgui.gui.widgets import Choice, describe, label, mark, row, slider
-from tdgui.settings.model import NAMES
 from tdgui.settings.sources import parse_list, parse_value
 
-TITLES = {name: forms[""] for name, forms in NAMES.items()} | {
+TITLES = {
     "epsilon-greedy": "ε-greedy",
     "ucb": "UCB",
     "dutch": "dutch (true online)",

@@ -12,8 +12,9 @@ from tdgui.gui.controls.fields import Entry, Form, editor_for
 from tdgui.gui.controls.schedule import ScheduleEditor
 from tdgui.gui.controls.task import BucketsEditor, OptionsEditor
 from tdgui.gui.widgets import Choice, column, label, scrolled
+from tdgui.learning.registry import algorithm_for, built_in, family, named, starting_points, title, uses
 from tdgui.settings import Settings
-from tdgui.settings.model import DEFAULT_EPISODES, EXTENSIONS, NAMES, SCHEDULED
+from tdgui.settings.model import DEFAULT_EPISODES, EXTENSIONS, SCHEDULED
 from tdgui.settings.schedules import Linear
 from tdgui.worlds.known import TASKS
 from tdgui.worlds.world import World
@@ -59,17 +60,17 @@ class Panel(QWidget):
         if key == "size":
             self.form.add(key, "", label(style="muted", wrap=True))
             return
-        title, tip = str(FIELDS[key].title), str(FIELDS[key].description).replace("`", "")
+        caption, tip = str(FIELDS[key].title), str(FIELDS[key].description).replace("`", "")
         editor: Any
         if key in ("env_options", "buckets"):
-            title, editor = "", OptionsEditor() if key == "env_options" else BucketsEditor()
-        elif key in ("env", "policy"):
-            title, editor = "" if key == "env" else title, Choice(title, tip)
+            caption, editor = "", OptionsEditor() if key == "env_options" else BucketsEditor()
+        elif key in ("env", "algorithm", "policy"):
+            caption, editor = "" if key == "env" else caption, Choice(caption, tip)
         else:
-            editor = ScheduleEditor(title, tip) if key in SCHEDULED else editor_for(FIELDS[key])
+            editor = ScheduleEditor(caption, tip) if key in SCHEDULED else editor_for(FIELDS[key])
         if isinstance(editor, Entry):
             editor.setPlaceholderText(WHEN_EMPTY.get(key, ""))
-        self.form.add(key, title, editor).chosen.connect(partial(self._chosen, key))
+        self.form.add(key, caption, editor).chosen.connect(partial(self._chosen, key))
 
     def put(self, settings: Settings, world: World, again: bool = False) -> None:
         if not again and self.shown and self.shown[0] is settings and self.shown[1] is world:
@@ -78,6 +79,7 @@ class Panel(QWidget):
         values = settings.in_force()
         tasks = {name: name.removeprefix("tdgui/") for name in TASKS}
         editors["env"].offer(tasks | {settings.env: Path(settings.env).name, BY_ID: BY_ID, BY_FILE: BY_FILE})
+        editors["algorithm"].offer({name: title(name) for name in (*starting_points(), settings.algorithm)})
         values["policy"] = policy = "(a table)" if isinstance(settings.policy, list) else settings.policy
         policies = {None: "no: learn to act", "random": "random policy"}
         editors["policy"].offer({policy: Path(str(policy)).name} | policies | {BY_FILE: "a table's policy…"})
@@ -123,17 +125,19 @@ class Panel(QWidget):
 
 
 def applies(key: str, settings: Settings, world: World) -> bool:
+    algorithm = algorithm_for(settings)
+    forms = [form for form in family(named(settings)) if form.predicts == algorithm.predicts]
     if key in EXTENSIONS:
-        return key in NAMES[settings.algorithm] and (key != "planning_steps" or settings.policy is None)
+        return any(key in uses(form) for form in forms)
     exploring = settings.exploration if settings.policy is None else ""
     return {
         "env_options": not world.board or bool(world.family in ("FrozenLake", "CliffWalking", "RandomWalk")),
         "buckets": world.buckets.continuous,
         "bucket_rule": world.buckets.continuous,
-        "action_buckets": not isinstance(world.env_actions[0], int),
+        "action_buckets": world.action_names[0].startswith("apply"),
         "action_mask": world.family in ("Taxi", ""),
-        "trace": "lambda" in NAMES[settings.algorithm],
-        "visit": settings.algorithm == "monte-carlo",
+        "trace": any("mark" in form.declared.calls for form in forms),
+        "visit": algorithm.asks("first_visit"),
         "exploration": bool(exploring),
         "epsilon": exploring == "epsilon-greedy",
         "temperature": exploring == "softmax",
@@ -148,9 +152,12 @@ def with_consequences(settings: Settings, key: str, value: Any) -> dict[str, Any
     if key == "env" and value != settings.env:
         tables = {"initial_q": 0.0} if not isinstance(settings.initial_q, float) else {}
         overrides |= OF_A_TASK | tables | ({"policy": None} if settings.policy != "random" else {})
-    if key == "algorithm":
-        overrides |= {} if settings.extension in NAMES[value] else EXTENSIONS
-        overrides |= {"trace": "replacing"} if settings.trace == "dutch" and value != "sarsa" else {}
+    if key == "algorithm" and value != settings.algorithm:
+        forms = [form for form in family(built_in(value)) if form.predicts == built_in(value).predicts]
+        overrides |= {} if any(settings.extension in uses(form) for form in forms) else EXTENSIONS
+        overrides |= {} if built_in(value).predicts else {"policy": None}
+        if settings.trace == "dutch" and not any("trace" in uses(form) for form in forms):
+            overrides["trace"] = "replacing"
     if key in EXTENSIONS and value in (None, EXTENSIONS[key]) and key != settings.extension:
         return {}  # turning off what is off must not clear the others
     if key == "steps" and value is not None:

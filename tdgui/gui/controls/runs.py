@@ -11,7 +11,8 @@ from tdgui.gui import theme
 from tdgui.gui.controls.fields import Tick
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import button, column, describe, label, menu_button, row
-from tdgui.settings.model import EXTENSIONS, NAMES
+from tdgui.learning.registry import starting_points
+from tdgui.settings.model import EXTENSIONS
 
 NUMBER = Qt.ItemDataRole.UserRole
 
@@ -54,8 +55,8 @@ class RunsPanel(QWidget):
         self.items.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.items.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.items.setMinimumHeight(40)
-        for algorithm, forms in NAMES.items():
-            self.menu.addAction(f"With {forms['']}", partial(self._beside, algorithm))
+        for name, algorithm in starting_points().items():
+            self.menu.addAction(f"With {algorithm.name}", partial(self._beside, name))
         self.menu.addSeparator()
         self.menu.addAction("The ticked runs", self._ticked)
         compare = menu_button("Side by side", "Advance two to four runs together, on one seed.", self.menu, "quiet")

@@ -10,9 +10,9 @@ from tdgui.gui import theme
 from tdgui.gui.inspector.gauges import Bar, Bars, NumberLine
 from tdgui.gui.views.table import Table
 from tdgui.gui.widgets import column, framed, label, scrolled
+from tdgui.learning.registry import title
+from tdgui.learning.step import Step
 from tdgui.run.explanation import arithmetic, choice, number, remarks
-from tdgui.run.step import Step
-from tdgui.settings.model import NAMES
 from tdgui.workspace.frame import Frame
 
 MOST_BARS = 10
@@ -48,20 +48,20 @@ class UpdatePage(QWidget):
         self.bars.put([_bar(step, frame, a) for a in actions if np.isfinite(step.values[a])])
         self.sums.setVisible(step.target is not None)
         if step.before is not None and step.after is not None and step.target is not None:
-            self.rule.setText(_rule(step, frame))
+            self.rule.setText(_rule(step))
             self.line.put(step.before, step.after, step.target)
         self.remarks.setText(" ".join(remarks(step, settings)))
         self.remarks.setVisible(bool(self.remarks.text()))
         self.others.setVisible(settings.policy is None)
         self.rivals.setText(_rivals(step, frame))
-        self.moved.setVisible(many := len(step.moves) > 1 or bool(settings.lambda_))
+        self.moved.setVisible(many := len(step.moves) > 1 or frame.algorithm.asks("e"))
         if many:
             self._list_moves(step, frame)
 
     def _list_moves(self, step: Step, frame: Frame) -> None:
         moves, world = step.moves, frame.world
         moves = moves[np.argsort(-np.nan_to_num(moves["trace"]), kind="stable")]
-        changes, traced = moves["after"] - moves["before"], bool(frame.settings.lambda_)
+        changes, traced = moves["after"] - moves["before"], frame.algorithm.asks("e")
 
         def text(row: int, place: int) -> str:
             if place == 0:
@@ -107,22 +107,31 @@ def _transition(step: Step, frame: Frame) -> str:
     )
 
 
-def _rule(step: Step, frame: Frame) -> str:
+def _rule(step: Step) -> str:
     look, blocks = theme.current(), []
-    for place, line in enumerate(arithmetic(step, frame.settings)):
-        colour, sign = look.accent if place == 2 else look.text, "←" if place == 2 else "="
-        numbers = "" if line.numbers == line.result else f"= {line.numbers} "
-        blocks += [
-            f'<div style="margin-top:{5 * bool(place)}px"><b>{line.name}</b> {_muted(f"{sign} {line.symbols}")}</div>',
-            f'<div style="margin-left:12px">{numbers}=&nbsp;<b style="color:{colour}">{line.result}</b></div>',
-        ]
+    for place, line in enumerate(arithmetic(step)):
+        colour = look.accent if line.kind == "update" else look.text
+        sign = {"update": "←", "write": "←", "variable": "=", "action": "sets"}.get(line.kind, "")
+        head = f"<b>{escape(line.name)}</b> {_muted(f'{sign} {line.symbols}') if line.symbols else ''}"
+        result = f'<b style="color:{colour}">{escape(line.result)}</b>'
+        if line.kind == "test":
+            answer = f"{escape(line.numbers)}: {result}" if line.numbers else result
+        else:
+            answer = (f"= {escape(line.numbers)} " if line.numbers else "") + f"=&nbsp;{result}"
+        if line.numbers:
+            blocks += [
+                f'<div style="margin-top:{5 * bool(place)}px">{head}</div>',
+                f'<div style="margin-left:12px">{answer}</div>',
+            ]
+        else:
+            blocks.append(f'<div style="margin-top:{5 * bool(place)}px">{head} {answer if line.result else ""}</div>')
     return "".join(blocks)
 
 
 def _rivals(step: Step, frame: Frame) -> str:
     look, rows = theme.current(), []
     for rule, target in step.targets.items():
-        name = NAMES[rule][""]
+        name = title(rule)
         if rule == "sarsa" and step.next_action is None and not step.terminated:
             name += _muted(f" if A′ is {frame.world.action_names[step.sampled_action]}")
         used = rule == frame.settings.algorithm and step.target is not None and math.isclose(target, step.target)

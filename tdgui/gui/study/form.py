@@ -9,6 +9,7 @@ from tdgui.errors import InputError
 from tdgui.gui.controls.fields import Entry, Form, Tick
 from tdgui.gui.controls.panel import FIELDS, applies
 from tdgui.gui.widgets import Choice, button, column, describe, discard, label, row
+from tdgui.learning.registry import name_of
 from tdgui.settings import Settings
 from tdgui.settings.model import SCHEDULED, choices
 from tdgui.settings.validation import validate
@@ -182,7 +183,7 @@ class StudyForm(QWidget):
         self.changed.emit()
 
     def add_named(self, settings: Settings) -> None:
-        name = self.name.text().strip() or f"{settings.name} ({len(self.configurations) + 1})"
+        name = self.name.text().strip() or f"{name_of(settings)} ({len(self.configurations) + 1})"
         self.configurations.append({"name": name} | settings.given())
         self.name.clear()
         self._list_named()

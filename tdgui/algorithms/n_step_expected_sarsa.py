@@ -1,0 +1,19 @@
+"""Expected SARSA that waits for n rewards before it bootstraps. Sutton and Barto, section 7.2."""
+
+from tdgui import expected
+
+NAME = "n-step Expected SARSA"
+CONVERGES_TO = "on-policy"
+FORM_OF = ["expected-sarsa"]
+
+
+def learn(Q, episode, reward, next_state, next_policy, terminated, truncated, alphas, gamma, n_step):
+    last = reward if terminated else reward + gamma * expected(next_policy, Q[next_state])
+    while len(episode) >= (1 if terminated or truncated else n_step):  # an episode's end finishes all that is pending
+        G = last
+        for t in range(len(episode) - 2, -1, -1):
+            G = episode[t].reward + gamma * G
+        alpha = alphas.at(episode.visits(0))
+        s, a, _ = episode.pop(0)
+        delta = G - Q[s, a]
+        Q[s, a] += alpha * delta

@@ -1,0 +1,170 @@
+"""The text of a user's functions. It is kept as it was when first read, so editing the file changes no earlier run."""
+
+import ast
+import builtins
+import hashlib
+import linecache
+import os
+import sys
+import time
+import types
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+from tdgui.errors import CodeError
+
+LOADING_SECONDS = 10
+# The text of a file and its place. Functions point at it through their file name, which starts with MARK.
+MARK = "<tdgui "
+_files: dict[str, tuple[str, tuple[int, ...]]] = {}
+
+
+@dataclass(eq=False)
+class Code:
+    name: str  # a file's path, or a function's name
+    source: str  # "" for a function whose text cannot be read
+    siblings: dict[str, str] = field(default_factory=dict)  # the modules beside the file that it imports
+    folder: Path | None = None  # where to find siblings that have not been read yet
+    bound: dict[str, Any] = field(default_factory=dict)  # objects of this process that the text refers to
+    complete: bool = True  # whether the text runs without them
+    line_numbers: tuple[int, ...] = ()  # where each line stood, if the text was gathered from other places
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process runs the text again, and reads no file of its own."""
+        return {name: value for name, value in vars(self).items() if name != "namespace"} | {"folder": None}
+
+    @cached_property
+    def filename(self) -> str:
+        return _register(Path(self.name).name, self.source, self.line_numbers)
+
+    @cached_property
+    def namespace(self) -> dict[str, Any]:
+        """What the text defines. Asking for it runs the code."""
+        modules: dict[str, types.ModuleType] = {}
+
+        def run(filename: str, source: str, path: str, given: dict[str, Any], module: types.ModuleType) -> None:
+            vars(module).update(given, __builtins__=vars(builtins) | {"__import__": import_sibling}, __file__=path)
+            exec(compile(source, filename, "exec", dont_inherit=True), vars(module))
+            vars(module).update(given)
+
+        def import_sibling(name: str, scope: Any = None, local: Any = None, wanted: Any = (), level: int = 0) -> Any:
+            if level and not name:  # from . import helpers
+                return types.SimpleNamespace(**{each: import_sibling(each) for each in wanted})
+            path = self.folder / f"{name}.py" if self.folder else None
+            if path and path.is_file() and name not in (*self.siblings, Path(self.name).stem):
+                self.siblings[name] = path.read_text("utf-8-sig")
+            if name not in self.siblings:
+                return builtins.__import__(name, scope, local, wanted, 0)
+            if name not in modules:
+                modules[name] = types.ModuleType(__package__)
+                text = self.siblings[name]
+                run(_register(f"{name}.py", text), text, str(path), {}, modules[name])
+            return modules[name]
+
+        main = types.ModuleType(__package__)
+        tracer = sys.gettrace()
+        sys.settrace(_time_limit())
+        try:
+            run(self.filename, self.source, self.name, self.bound, main)
+        except (Exception, SystemExit) as error:
+            raise failure(error, self.name) from error
+        finally:
+            sys.settrace(tracer)
+        return vars(main)
+
+
+def _register(name: str, source: str, line_numbers: tuple[int, ...] = ()) -> str:
+    digest = hashlib.sha256(f"{source}{line_numbers}".encode()).hexdigest()[:12]
+    filename = f"{MARK}{digest} {name}>"
+    _files[filename] = name, line_numbers
+    linecache.cache[filename] = len(source), None, source.splitlines(True), filename
+    return filename
+
+
+def _time_limit() -> Any:
+    """A tracer that stops a file which is still running its own lines after a long time."""
+    deadline = time.monotonic() + LOADING_SECONDS
+
+    def trace(frame: types.FrameType, event: str, _: Any) -> Any:
+        if frame.f_code.co_filename not in _files:
+            return None
+        if time.monotonic() > deadline:
+            way = 'Put its own work under if __name__ == "__main__"'
+            raise TimeoutError(f"the file was still running after {LOADING_SECONDS} s. {way}")
+        return trace
+
+    return trace
+
+
+@lru_cache(maxsize=64)
+def _definitions(text: str) -> dict[tuple[int, str], ast.FunctionDef]:
+    try:
+        nodes = ast.walk(ast.parse(text))
+    except SyntaxError:
+        return {}
+    return {
+        (min([node.lineno, *(each.lineno for each in node.decorator_list)]), node.name): node
+        for node in nodes
+        if isinstance(node, ast.FunctionDef)
+    }
+
+
+def definition_of(function: Any) -> ast.FunctionDef | None:
+    """A function's `def`, if its text can be read. It is shared, so copy it before changing it."""
+    code = function.__code__
+    return _definitions("".join(linecache.getlines(code.co_filename))).get((code.co_firstlineno, code.co_name))
+
+
+def place(filename: str, line: int) -> str:
+    """A line as its author knows it."""
+    name, line_numbers = _files.get(filename, (Path(filename).name, ()))
+    return f"{name}, line {line_numbers[line - 1] if line <= len(line_numbers) else line}"
+
+
+def error_at(filename: str, line: int, cause: str) -> CodeError:
+    text = linecache.getline(filename, line).strip()
+    return CodeError(f"{place(filename, line)}: {cause.rstrip('.')}." + f"\n    {text}" * bool(text), filename, line)
+
+
+def failure(error: BaseException, name: str) -> CodeError:
+    """An exception from a user's code, with the last of their lines that it passed through."""
+    if isinstance(error, CodeError):
+        return error
+    if isinstance(error, SyntaxError) and error.filename in _files:
+        return error_at(error.filename, error.lineno or 1, f"this is not valid Python: {error.msg}")
+    lines = []
+    passed = error.__traceback__
+    while passed:
+        if is_users(passed.tb_frame.f_code):
+            lines.append((passed.tb_frame.f_code.co_filename, passed.tb_lineno))
+        passed = passed.tb_next
+    return error_at(*lines[-1], _cause(error)) if lines else CodeError(f"{name}: {_cause(error)}.")
+
+
+def is_users(code: types.CodeType) -> bool:
+    """Whether code is someone's own, and not part of Python, an installed library or tdgui."""
+    libraries = (f"{Path(ast.__file__).parent}{os.sep}", f"{Path(__file__).parents[1]}{os.sep}", "<frozen ")
+    return not code.co_filename.startswith(libraries) and "-packages" not in code.co_filename
+
+
+def _cause(error: BaseException) -> str:
+    text = str(error)
+    if isinstance(error, UnboundLocalError):
+        return f"{text.split(chr(39))[1]} is used before it has been given a value"
+    if isinstance(error, NameError):
+        return f"{error.name} is not defined. Check its spelling, import it, or name it as a parameter"
+    if isinstance(error, ZeroDivisionError):
+        return "it divides by zero"
+    if isinstance(error, RecursionError):
+        return "it calls itself without end"
+    if "read-only" in text:
+        return "this is a copy of part of a table, so writing to it would be lost. Write to the table itself"
+    if "only integers" in text:
+        return "a state or an action has to be a whole number"
+    if "truth value of an array" in text or "0-dimensional arrays" in text or "with a sequence" in text:
+        return "a whole row stands where one number is needed. Pick an action from it, or take its maximum"
+    if isinstance(error, IndexError | ValueError | TimeoutError) and text:
+        return text
+    return f"{type(error).__name__}: {text}" if text else f"it raises {type(error).__name__}"

@@ -1,0 +1,141 @@
+"""A function object as text: its own lines, with the imports, constants and helpers that it uses above them.
+
+A function from a notebook cell can then be shown, saved and sent to other processes like a file.
+"""
+
+import ast
+import dis
+import inspect
+import linecache
+import math
+import sys
+import textwrap
+from typing import Any
+
+import numpy as np
+
+from tdgui.errors import CodeError
+from tdgui.functions.code import Code, definition_of
+
+SMALL_ARRAY = 10_000  # items, up to which an array is written out
+
+
+class Unreadable(Exception):
+    """A function's text cannot be found, or is not what it runs."""
+
+
+def gather(functions: dict[str, Any], constants: dict[str, Any]) -> Code:
+    """Code that defines these functions and constants by these names."""
+    name = getattr(next(iter(functions.values())), "__name__", "function")
+    gathered = _Gathered()
+    try:
+        for key, value in (constants | functions).items():
+            gathered.define(key, value, getattr(value, "__globals__", None))
+        code = gathered.code(name)
+        for key, function in functions.items():
+            code.namespace[key].__defaults__ = function.__defaults__
+    except (Unreadable, CodeError):
+        return Code(name, "", bound=functions | constants, complete=False)
+    return code
+
+
+class _Gathered:
+    def __init__(self) -> None:
+        self.values: dict[str, Any] = {}
+        self.heading: list[str] = []  # imports and constants
+        self.body: list[tuple[int, str]] = []  # the functions' lines, each with its number
+        self.bound: dict[str, Any] = {}
+        self.complete = True
+
+    def code(self, name: str) -> Code:
+        lines = [(0, line) for line in sorted(self.heading, key=lambda line: " = " in line)] + self.body
+        numbers, texts = zip(*(lines if self.heading else lines[2:]), strict=True)
+        return Code(name, "\n".join(texts) + "\n", bound=self.bound, complete=self.complete, line_numbers=numbers)
+
+    def define(self, name: str, value: Any, home: Any) -> None:
+        """`home` is the namespace whose functions are copied. Others are imported."""
+        value = getattr(value, "py_func", value)  # under numba's decorator
+        if name in self.values:
+            if self.values[name] is not value:
+                raise Unreadable
+            return
+        self.values[name] = value
+        if inspect.ismodule(value):
+            self.heading.append(f"import {value.__name__}" + f" as {name}" * (name != value.__name__))
+        elif inspect.isfunction(value) and value.__globals__ is home:
+            self._copy(name, value)
+        elif _is_importable(value):
+            alias = f" as {name}" * (name != value.__name__)
+            self.heading.append(f"from {value.__module__} import {value.__name__}{alias}")
+        else:
+            self._write_out(name, value)
+
+    def _write_out(self, name: str, value: Any) -> None:
+        if not isinstance(value, int | float | str | np.generic):
+            self.bound[name] = value  # the function may change it, and its author expects to see that
+        if (text := _literal(value)) is None:
+            self.complete = False
+            self.bound[name] = value
+        else:
+            self.heading.append(f"{name} = {text}")
+
+    def _copy(self, name: str, function: Any) -> None:
+        node = definition_of(function)
+        if node is None or hasattr(function, "__wrapped__"):
+            raise Unreadable
+        lines = linecache.getlines(function.__code__.co_filename)[node.lineno - 1 : node.end_lineno]
+        text = textwrap.dedent("".join(lines))
+        if _operations(function.__code__) != _operations_in(text):  # its file has changed since
+            raise Unreadable
+        scope = function.__globals__ | inspect.getclosurevars(function).nonlocals
+        outside = [node.args, *filter(None, [node.returns])]
+        used = {part.id for tree in outside for part in ast.walk(tree) if isinstance(part, ast.Name)}
+        for each in sorted((used | global_names(function.__code__)) & scope.keys()):
+            self.define(each, scope[each], function.__globals__)
+        self.body += [(0, ""), (0, ""), *enumerate(text.splitlines(), node.lineno)]
+        if name != node.name:
+            self.body += [(0, ""), (0, ""), (0, f"{name} = {node.name}")]
+
+
+def global_names(code: Any) -> set[str]:
+    """The names that code looks up outside itself."""
+    names = {each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"}
+    inner = (global_names(constant) for constant in code.co_consts if inspect.iscode(constant))
+    return names.union(code.co_freevars, *inner)
+
+
+def _operations(code: Any) -> list[Any]:
+    """What code does, less the details that depend on where it was defined."""
+    compared = ("LOAD_", "STORE_", "BINARY_OP", "COMPARE_OP", "UNARY_")
+    instructions = [each for each in dis.get_instructions(code) if each.opname.startswith(compared)]
+    return [
+        _operations(each.argval) if inspect.iscode(each.argval) else each.argval
+        for each in instructions
+        if each.opname != "LOAD_CLOSURE"
+    ]
+
+
+def _operations_in(text: str) -> list[Any]:
+    try:
+        module = compile(text, "<function>", "exec", dont_inherit=True)
+    except SyntaxError:
+        raise Unreadable from None
+    return _operations(next(constant for constant in reversed(module.co_consts) if inspect.iscode(constant)))
+
+
+def _is_importable(value: Any) -> bool:
+    module = getattr(value, "__module__", None)
+    return module != "__main__" and getattr(sys.modules.get(str(module)), getattr(value, "__name__", ""), 0) is value
+
+
+def _literal(value: Any) -> str | None:
+    if isinstance(value, np.ndarray) and value.size <= SMALL_ARRAY and (items := _literal(value.tolist())):
+        return f'__import__("numpy").array({items}, "{value.dtype}")'
+    if isinstance(value, np.generic):
+        return _literal(value.item())
+    if isinstance(value, float) and not math.isfinite(value):
+        return f'float("{value}")'
+    try:
+        return repr(value) if ast.literal_eval(repr(value)) == value else None
+    except (ValueError, SyntaxError):
+        return None

@@ -1,0 +1,144 @@
+"""One run's share of the arrays, as the loop and the algorithm see it."""
+
+from typing import Any, NamedTuple
+
+from tdgui.compiled.jit import Array, Record, inline
+from tdgui.compiled.structs import Pointer, pointer, struct
+from tdgui.learning.episode import Episode
+from tdgui.learning.exploration import total_of
+from tdgui.learning.model import LearnedModel
+from tdgui.learning.schedules import value_at
+from tdgui.learning.state import VISITS
+from tdgui.learning.table import COUNTED, LEARNED, POLICY, REMEMBERED, Journal, Row, Span, Table
+from tdgui.learning.traces import Traces
+
+# `choices` has a row for each of two steps, because A′ is chosen while A's row is still wanted, and one for π(·|S′).
+CHOICE_ROWS = 3
+
+
+class Arrays(NamedTuple):
+    """All but the last seven have a row for each run."""
+
+    cursors: Array
+    q: Array
+    visits: Array
+    memory: Array  # the algorithm's own tables and numbers, end to end
+    choices: Array
+    trace_cells: Array
+    trace_values: Array
+    trace_alphas: Array
+    trace_places: Array
+    episode: Array
+    last_visits: Array  # for each cell, the count of steps at its last visit
+    outcomes: Array
+    states_seen: Array
+    chains: Array
+    log: Array
+    acting: Array  # the table that actions are chosen by: q, or one policy for all
+    allowed: Array
+    options: Array
+    starts: Array  # where each part of `memory` begins
+    path: Array  # the first run's
+    moves: Array
+    tally: Array
+
+
+@struct
+class Agent:
+    lane: int
+    plan: Record
+    now: Record  # its cursor, which the loop copies to where no array can alias it
+    home: Record  # where that is kept between calls
+    learned: Table
+    visits: Table
+    acting: Table
+    traces: Traces
+    episode: Episode
+    model: LearnedModel
+    memory: Pointer
+    starts: Pointer
+    options: Pointer
+    choices: Pointer
+    last_visits: Pointer
+    path: Pointer
+    log: Pointer
+    log_room: int
+
+    def table(self, part: int, actions: int) -> Table:
+        """One of the algorithm's own."""
+        q = self.learned
+        masked = q.masked and actions == q.actions
+        return Table(
+            REMEMBERED, self.memory, self.starts[part], q.states, actions, masked, q.allowed, q.visits, q.journal
+        )
+
+    def visits_in(self, state: int) -> Span:
+        return Span(self.visits.cells, state * self.visits.actions, self.visits.actions)
+
+    def exploration_in(self, state: int) -> Any:
+        """ε, the temperature or UCB's c."""
+        if self.plan.exploration.kind == VISITS:
+            return value_at(self.plan.exploration, total_of(self.visits_in(state)))
+        return self.now.exploration
+
+    def choice(self, row: int) -> tuple[Span, Span]:
+        """The values that an action is chosen by, and its chances. After them stands the ε, τ or c that applied."""
+        actions = self.acting.actions
+        start = row * (2 * actions + 1)
+        return Span(self.choices, start, actions), Span(self.choices, start + actions, actions)
+
+    def next_policy(self) -> Row:
+        q, actions = self.learned, self.acting.actions
+        start = self.choice(2)[1].start
+        return Row(Table(POLICY, self.choices, start, 1, actions, False, q.allowed, q.visits, q.journal), 0)
+
+
+@inline
+def agent_of(
+    arrays: Arrays, lane: int, plan: Record, now: Record, watching: bool, shape: tuple[int, int, bool]
+) -> Agent:
+    """`shape` is the task's actions, the learned table's columns, and whether actions are masked."""
+    actions, columns, masked = shape
+    states = arrays.q.shape[1]
+    allowed = pointer(arrays.allowed)
+    visits = pointer(arrays.visits[lane])
+    acting = pointer(arrays.acting[min(lane, len(arrays.acting) - 1)])
+    journal = Journal(watching, pointer(arrays.moves), pointer(arrays.tally))
+    return Agent(
+        lane,
+        plan,
+        now,
+        arrays.cursors[lane],
+        Table(LEARNED, pointer(arrays.q[lane]), 0, states, columns, masked and columns > 1, allowed, visits, journal),
+        Table(COUNTED, visits, 0, states, actions, False, allowed, visits, journal),
+        Table(POLICY, acting, 0, states, actions, masked, allowed, visits, journal),
+        Traces(
+            now,
+            plan.trace,
+            states,
+            columns,
+            arrays.trace_cells.shape[1],
+            pointer(arrays.trace_cells[lane]),
+            pointer(arrays.trace_values[lane]),
+            pointer(arrays.trace_alphas[lane]),
+            pointer(arrays.trace_places[lane]),
+        ),
+        Episode(now, arrays.episode.shape[1], pointer(arrays.episode[lane])),
+        LearnedModel(
+            now,
+            actions,
+            arrays.outcomes.shape[1],
+            pointer(arrays.outcomes[lane]),
+            pointer(arrays.states_seen[lane]),
+            pointer(arrays.chains[lane]),
+            visits,
+        ),
+        pointer(arrays.memory[lane]),
+        pointer(arrays.starts),
+        pointer(arrays.options),
+        pointer(arrays.choices[lane]),
+        pointer(arrays.last_visits[lane]),
+        pointer(arrays.path),
+        pointer(arrays.log[lane]),
+        arrays.log.shape[1],
+    )

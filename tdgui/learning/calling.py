@@ -1,0 +1,185 @@
+"""How the loop calls an algorithm's functions: with the parameters that they name, and nothing else."""
+
+import ast
+import inspect
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+
+from tdgui.compiled.arraylike import plain
+from tdgui.compiled.jit import compiled_as, inline_allocating
+from tdgui.compiled.random import Generator, are_chances, sample
+from tdgui.functions import recording, syntax
+from tdgui.functions.code import definition_of
+from tdgui.functions.linking import Linker
+from tdgui.learning.agent import Agent
+from tdgui.learning.algorithm import Algorithm
+from tdgui.learning.parameters import ERROR_NAMES, PARAMETERS
+from tdgui.learning.state import FUNCTION_FAILED
+from tdgui.learning.table import NO_ACTION, Column, Tables, refuse, usable
+from tdgui.learning.traces import Alphas
+
+# The two calls, with gaps for the function's own arguments. Without a δ of its own, the error is the change over α.
+LEARN = """
+def learn(agent):
+    plan, now = agent.plan, agent.now
+    state, chosen_in, t = now.state, now.next_state, now.t
+    now.spare = -1
+    before = agent.learned.stored(state, {column})
+    try:
+        result = function({arguments})
+        {remember}
+    except {caught}:
+        now.status = FUNCTION_FAILED
+        return
+    now.error += {error}
+"""
+MEASURED = "abs(agent.learned.stored(state, {column}) - before) / max(now.step_alpha, 1e-300)"
+CHOOSE = """
+def choose(agent, row):
+    plan, now = agent.plan, agent.now
+    state = chosen_in = now.next_state if now.taken else now.state
+    t = now.t + now.taken
+    now.spare = -1
+    try:
+        result = function({arguments})
+        {remember}
+        return action_from(plain(result[0]), agent, state, agent.choice(row)[1])
+    except {caught}:
+        now.status = FUNCTION_FAILED
+        return 0
+"""
+
+
+class Calls(NamedTuple):
+    learn: Callable[..., None]
+    choose: Callable[..., int] | None
+    digest: str  # of all the code and constants that they use
+
+
+def calls_of(
+    algorithm: Algorithm, options: dict[str, Any], compiled: bool, frames: Any, added: dict[str, Any]
+) -> Calls:
+    """For the loop or for the interpreter. With `frames`, each call reports its lines to `frames(nodes)`.
+
+    `added` are names for the functions to use in place of Python's own.
+    """
+    functions, memory = algorithm.functions, algorithm.declared.memory
+    nodes: list[Any] = []
+
+    def numbers_of(function: Any) -> list[str]:
+        return [name for name in _parameters(function) if name in memory and memory[name].kind == "number"]
+
+    def edit(function: Any, node: ast.FunctionDef) -> None:
+        if frames and function.__code__.co_filename == algorithm.code.filename:
+            recording.instrument(node, nodes)
+        if function in functions.values():
+            syntax.return_more(node, numbers_of(function), ERROR_NAMES if function is functions["learn"] else None)
+
+    linker = Linker(compiled, edit, algorithm.built_in, added | {"_frame": lambda: frames(nodes)})
+    made: dict[str, Any] = {"choose": None}
+    for role, function in functions.items():
+        node = definition_of(function)
+        names_its_error = node and any(set(syntax.assigned_names(x)) & set(ERROR_NAMES) for x in syntax.own_nodes(node))
+        column = "0" if algorithm.predicts else "now.action"
+        arguments = [
+            f"{name}=" * (parameter.kind is parameter.KEYWORD_ONLY) + _source(name, algorithm, options)
+            for name, parameter in _parameters(function).items()
+        ]
+        stores = [
+            f"agent.memory[agent.starts[{list(memory).index(name)}]] = usable(result[{i}])"
+            for i, name in enumerate(numbers_of(function), 1)
+        ]
+        text = (LEARN if role == "learn" else CHOOSE).format(
+            arguments=", ".join(arguments),
+            remember="; ".join(stores) or ("pass" if node else "result = (result,)"),
+            caught="Exception" if compiled else "()",  # the interpreter keeps the exception
+            column=column,
+            error="result[0]" if names_its_error else MEASURED.format(column=column),
+        )
+        namespace = globals() | {"function": linker.link(function), "plain": plain if compiled else _as_it_is}
+        linker.digest.update(text.encode())
+        exec(text, namespace)
+        made[role] = namespace[role]
+        made[role].__qualname__ = f"{role}_{linker.digest.hexdigest()[:16]}"
+        if compiled:
+            inline_allocating(made[role])
+    return Calls(made["learn"], made["choose"], linker.digest.hexdigest()[:16])
+
+
+USED_BY_THE_CALLS = Alphas, Column, Tables, Generator, usable, FUNCTION_FAILED
+
+
+def _as_it_is(value: Any) -> Any:
+    return value
+
+
+def _parameters(function: Any) -> Any:
+    return inspect.signature(function, follow_wrapped=False).parameters
+
+
+def _source(name: str, algorithm: Algorithm, options: dict[str, Any]) -> str:
+    """The expression that supplies a parameter."""
+    memory = algorithm.declared.memory
+    if name in options:
+        value = options[name]
+        stored = f"agent.options[{list(options).index(name)}]"
+        # Text is compiled in. Numbers are read, so that a sweep over them needs one compilation.
+        return (
+            repr(value)
+            if isinstance(value, str)
+            else stored
+            if isinstance(value, float)
+            else f"{type(value).__name__}({stored})"
+        )
+    if name not in memory:
+        parameter = PARAMETERS[name]
+        return f"Column({parameter.source})" if algorithm.predicts and parameter.by_state else parameter.source
+    part, kind = list(memory).index(name), memory[name].kind
+    if kind == "number":
+        return f"agent.memory[agent.starts[{part}]]"
+    if kind == "state_table" or (kind == "table" and algorithm.predicts):
+        return f"Column(agent.table({part}, 1))"
+    table = f"agent.table({part}, agent.learned.actions)"
+    count = memory[name].count
+    return (
+        table
+        if kind == "table"
+        else f"Tables({table}, {_source(count, algorithm, options) if count in options else count})"
+    )
+
+
+def action_from(answer: Any, agent: Agent, state: int, chances: Any) -> Any:
+    """`choose` answers with an action, or with every action's probability."""
+    if isinstance(answer, int | np.integer):
+        return _given_action(int(answer), agent, state, chances)
+    if np.ndim(answer) != 1:
+        raise ValueError(f"choose should return an action, or a probability for each action, not {answer!r}")
+    return _sampled_action(np.asarray(answer, float), agent, state, chances)
+
+
+@compiled_as(action_from)
+def _compiled_action_from(answer: Any, agent: Any, state: Any, chances: Any) -> Any:
+    return _given_action if isinstance(answer, types.Integer) else _sampled_action
+
+
+@inline_allocating
+def _given_action(answer: Any, agent: Agent, state: int, chances: Any) -> Any:
+    if not 0 <= answer < len(chances):
+        refuse(NO_ACTION, answer, len(chances))
+    if not agent.acting.offers(state, answer):
+        raise ValueError("choose picked an action that the mask rules out")
+    chances[0] = math.nan  # they are not known
+    return np.int64(answer)
+
+
+def _sampled_action(answer: Any, agent: Agent, state: int, chances: Any) -> Any:
+    if len(answer) != len(chances) or not are_chances(answer):
+        raise ValueError("choose should return a probability for each action, and they should sum to 1")
+    action = _given_action(sample(answer, Generator(agent.now).bits()), agent, state, chances)
+    for each in range(len(chances)):
+        chances[each] = answer[each]
+    return action

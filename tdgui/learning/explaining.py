@@ -1,0 +1,174 @@
+"""Explaining a step. The loop pauses before it learns, and the interpreter tries the update on stand-ins.
+
+So the loop has no code for explaining, and what is learned never depends on who is watching.
+"""
+
+import contextlib
+import math
+from typing import Any
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.compiled.random import peek
+from tdgui.functions.recording import Enough, Executed, Recording
+from tdgui.learning.agent import Agent, Arrays
+from tdgui.learning.exploration import EXPLORATIONS
+from tdgui.learning.helpers import expected
+from tdgui.learning.program import Program
+from tdgui.learning.state import NONE
+from tdgui.learning.step import Step
+from tdgui.learning.table import COUNTED, LEARNED, MOVE, MOVES, REMEMBERED, ROOM, Column, Row, Scaled, Table
+from tdgui.learning.traces import Alphas, Traces
+from tdgui.learning.updates import Values, Whole, first_update, written
+
+MOST_STATEMENTS = 30_000  # to wait for a first update
+AFTER_THE_UPDATE = 40  # statements that are still recorded
+SPARE_MOVES = 20_000  # beyond one for each trace and each step of the episode
+SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+class _Bounded(Recording):
+    """Keeps what it takes to show the first update, and then stops a trial."""
+
+    def __init__(self, freeze: Any, is_a_trial: bool) -> None:
+        super().__init__(freeze)
+        self.is_a_trial = is_a_trial
+        self.most = MOST_STATEMENTS
+
+    def add(self, statement: Executed) -> None:
+        if len(self.statements) < self.most:
+            self.statements.append(statement)
+            if self.most == MOST_STATEMENTS and (found := written(statement)) and found[1].estimates:
+                self.most = len(self.statements) + AFTER_THE_UPDATE
+        elif self.is_a_trial:
+            raise Enough
+
+
+class Witness:
+    """Made while the loop is paused. The loop then learns inside `with witness:`, and `step` tells what happened."""
+
+    def __init__(self, program: Program, arrays: Arrays, by_hand: bool, next_action: int) -> None:
+        now = arrays.cursors[0]
+        room = int(now.traces + now.episode_length) + SPARE_MOVES
+        self.arrays = arrays if len(arrays.moves) >= room else arrays._replace(moves=np.zeros(2 * room, MOVE))
+        self.arrays.tally[MOVES] = 0
+        self.arrays.tally[ROOM] = len(self.arrays.moves)
+        self.program = program
+        self.agent = program.interpreter.stand_in(arrays, 0)
+        self.alpha = float(now.step_alpha)
+        self.cell = (int(now.state),) if program.algorithm.predicts else (int(now.state), int(now.action))
+        self.recording = _Bounded(self._freeze, is_a_trial=not program.obstacle)
+        with np.errstate(all="ignore"):
+            self.facts: dict[str, Any] = _transition(program, self.agent, next_action) | {"by_hand": by_hand}
+
+    def __enter__(self) -> None:
+        if self.program.obstacle:  # it is about to run in the interpreter anyway, and may have effects of its own
+            self.program.interpreter.recording = self.recording
+            return
+        with np.errstate(all="ignore"), contextlib.suppress(Enough, Exception):  # the real update will raise it
+            self.program.interpreter.learn(self.agent, self.recording)
+
+    def __exit__(self, *_: object) -> None:
+        self.program.interpreter.recording = None
+
+    def step(self, path: Array) -> Step:
+        moves = self.arrays.moves[: self.arrays.tally[MOVES]].copy()
+        statements = self.recording.statements
+        numbers: dict[str, Any] = dict.fromkeys(("update", "table", "before", "after", "alpha", "target", "td_error"))
+        if update := first_update(statements, self.alpha):
+            numbers = dict(zip(numbers, update, strict=True))
+        elif len(moves):  # by lines that could not be recorded
+            own = moves[(moves["state"] == self.cell[0]) & (moves["action"] == (*self.cell, 0)[1])]
+            move = (own if len(own) else moves)[0]
+            numbers |= {"table": self._learned, "alpha": self.alpha}
+            numbers |= {name: float(move[name]) for name in ("before", "after")}
+        if numbers["target"] is None and numbers["alpha"]:  # the target that would give this change
+            numbers["td_error"] = (numbers["after"] - numbers["before"]) / numbers["alpha"]
+            numbers["target"] = numbers["before"] + numbers["td_error"]
+        lines = frozenset(self.recording.lines)
+        return Step(**self.facts, **numbers, moves=moves, path=path, statements=statements, lines=lines)
+
+    @property
+    def _learned(self) -> str:
+        return "V" if self.program.algorithm.predicts else "Q"
+
+    def _freeze(self, value: Any) -> Any:
+        """What a value is now, for the explanation to show later."""
+        if isinstance(value, int | float | str):
+            return value
+        if isinstance(value, Row):
+            return Values(self._whole(value.table), value.state, value.contents())
+        if isinstance(value, Table | Traces):
+            return self._whole(value)
+        if isinstance(value, Column):
+            whole = self._whole(value.table)
+            return whole._replace(cell=whole.cell[:1])
+        if isinstance(value, Scaled):
+            whole = self._whole(value.table)
+            return Whole("", whole.value * value.factor * (self.alpha if value.own_alphas else 1), whole.cell)
+        if isinstance(value, Alphas):
+            return self.alpha * value.factor
+        if isinstance(value, np.ndarray):
+            return value.copy() if value.size <= 1000 else None
+        return value.item() if isinstance(value, np.generic) else value
+
+    def _whole(self, table: Table | Traces) -> Whole:
+        state, action = min(self.cell[0], table.states - 1), min((*self.cell, 0)[1], table.actions - 1)
+        value = float(table.stored(state, action))
+        if isinstance(table, Traces):
+            return Whole("e", value, self.cell)
+        if table.kind != REMEMBERED:
+            name = {LEARNED: self._learned, COUNTED: "N"}.get(table.kind, "π")
+            return Whole(name, value, self.cell, table.kind == LEARNED)
+        part = int(np.searchsorted(self.arrays.starts, table.start, "right")) - 1
+        name, memory = list(self.program.algorithm.declared.memory.items())[part]
+        if memory.kind == "tables":
+            name += f"[{(table.start - self.arrays.starts[part]) // (table.states * table.actions)}]"
+        elif len(name.rstrip("0123456789")) == 1:
+            name = name.translate(SUBSCRIPTS)
+        return Whole(name, value, self.cell, memory.start is None)
+
+
+def _transition(program: Program, agent: Agent, given_next_action: int) -> dict[str, Any]:
+    """What happened and why, and what each of the three one-step rules would make of it."""
+    now, algorithm, actions = agent.now, program.algorithm, agent.acting.actions
+    probabilities, explore = EXPLORATIONS[program.exploration]
+    chosen = agent.choices.reshape(-1, 2 * actions + 1)[now.steps & 1].copy()
+    values, chances, exploration = chosen[:actions], chosen[actions:-1], float(chosen[-1])
+    visits = agent.visits.cells.reshape(-1, actions)
+    if not algorithm.declared.chooses:
+        earlier_visits = visits[now.state] - (np.arange(actions) == now.action)
+        probabilities(values, earlier_visits, exploration, chances)
+    elif math.isnan(chances[0]):
+        chances[:] = math.nan
+
+    next_values = program.world.offered(agent.acting.cells.reshape(-1, actions), now.next_state).copy()
+    next_chances = np.zeros(actions)
+    choosing = next_values, visits[now.next_state], agent.exploration_in(now.next_state), next_chances
+    holds_next_action = algorithm.asks("next_action") and not now.terminated
+    sampled = now.next_action if holds_next_action else given_next_action
+    sampled = explore(*choosing, *peek(now)) if sampled == NONE else sampled
+    probabilities(*choosing)
+    worths = {
+        "sarsa": next_values[sampled],
+        "expected-sarsa": expected(next_chances, next_values),
+        "q-learning": next_values.max(),
+    }
+    gamma = agent.plan.gamma
+    return {
+        **{
+            name: getattr(now, name)
+            for name in ("state", "action", "reward", "next_state", "terminated", "truncated", "t")
+        },
+        "next_action": now.next_action if holds_next_action else None,
+        "targets": {
+            name: now.reward if now.terminated else float(now.reward + gamma * x) for name, x in worths.items()
+        },
+        "sampled_action": int(sampled),
+        "exploration": exploration,
+        "values": values,
+        "probabilities": chances,
+        "next_values": next_values,
+        "next_probabilities": next_chances,
+    }

@@ -1,0 +1,136 @@
+"""The arrays of a batch of runs: making them, and giving them more room."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.errors import bad_setting
+from tdgui.learning.agent import CHOICE_ROWS, Arrays
+from tdgui.learning.algorithm import Algorithm
+from tdgui.learning.episode import KEPT_STEP
+from tdgui.learning.helpers import Memory
+from tdgui.learning.model import OUTCOME
+from tdgui.learning.state import CURSOR, EPISODE, PATH_STEPS
+from tdgui.learning.table import MOVE
+from tdgui.settings import limits
+
+FIRST_ROOM = 64  # for an episode's steps, or a model's outcomes
+FIRST_TRACES = 4096
+RESERVED_EPISODES = 2**21  # 64 MB of log. Some systems commit all that is reserved.
+Shapes = dict[str, tuple[int, ...]]
+
+
+def new_arrays(runs: int, states: int, actions: int, columns: int) -> Arrays:
+    """Those of an algorithm that remembers nothing."""
+
+    def empty(dtype: Any) -> Array:
+        return np.zeros((runs, 0), dtype)
+
+    q = np.zeros((runs, states, columns))
+    return Arrays(
+        cursors=np.zeros(runs, CURSOR),
+        q=q,
+        visits=np.zeros((runs, states, actions), "i8"),
+        memory=empty("f8"),
+        choices=np.zeros((runs, CHOICE_ROWS, 2 * actions + 1)),
+        trace_cells=empty("u4"),
+        trace_values=empty("f8"),
+        trace_alphas=empty("f8"),
+        trace_places=empty("u4"),
+        episode=empty(KEPT_STEP),
+        last_visits=empty("i8"),
+        outcomes=empty(OUTCOME),
+        states_seen=empty("u4"),
+        chains=empty("u4"),
+        log=empty(EPISODE),
+        acting=q,
+        allowed=np.ones((0, 0), bool),
+        options=np.zeros(0),
+        starts=np.zeros(1, "i8"),
+        path=np.zeros(PATH_STEPS, "u4"),
+        moves=np.zeros(0, MOVE),
+        tally=np.zeros(3, "i8"),
+    )
+
+
+def shapes_of(algorithm: Algorithm, options: dict[str, Any], states: int, columns: int) -> Shapes:
+    """The shape of each part of an algorithm's own memory."""
+
+    def shape(memory: Memory) -> tuple[int, ...]:
+        count = options.get(memory.count, memory.count)  # type: ignore[arg-type]
+        if type(count) is not int or count < 1:
+            raise bad_setting(f"algorithm_options.{memory.count}", count, "it should be a whole number from 1 up.")
+        table = states, columns
+        return {"table": table, "tables": (count, *table), "state_table": (states, 1), "number": ()}[memory.kind]
+
+    shapes = {name: shape(memory) for name, memory in algorithm.declared.memory.items()}
+    if (cells := sum(map(math.prod, shapes.values()))) > limits.MEMORY_CELLS:
+        reason = f"its tables would have {cells:,} cells, more than the limit of {limits.MEMORY_CELLS:,}."
+        raise bad_setting("algorithm", algorithm.name, reason)
+    return shapes
+
+
+def with_memory(arrays: Arrays, algorithm: Algorithm, shapes: Shapes) -> Arrays:
+    """The same arrays, with empty memory for what this algorithm asks for."""
+    runs, states, columns = arrays.q.shape
+    pairs = arrays.visits[0].size
+    needs = {*algorithm.declared.asks, *algorithm.declared.calls}
+
+    def zeros(need: str, size: int, like: Array) -> Array:
+        return np.zeros((runs, size if need in needs else 0), like.dtype)
+
+    traces = min(FIRST_TRACES, states * columns)
+    starts = np.cumsum([0, *map(math.prod, shapes.values())], dtype="i8")
+    for count in ("traces", "episode_start", "episode_length", "outcomes", "states_seen"):
+        arrays.cursors[count] = 0
+    return arrays._replace(
+        memory=np.zeros((runs, starts[-1])),
+        starts=starts,
+        trace_cells=zeros("e", traces, arrays.trace_cells),
+        trace_values=zeros("e", traces, arrays.trace_values),
+        trace_alphas=zeros("e", traces, arrays.trace_alphas),
+        trace_places=zeros("e", states * columns, arrays.trace_places),
+        episode=zeros("episode", FIRST_ROOM, arrays.episode),
+        last_visits=zeros("is_first_visit", pairs, arrays.last_visits),
+        outcomes=zeros("model", FIRST_ROOM, arrays.outcomes),
+        states_seen=zeros("model", states, arrays.states_seen),
+        chains=zeros("model", pairs, arrays.chains),
+    )
+
+
+def parts_of(arrays: Arrays, shapes: Shapes) -> Iterator[tuple[str, Array]]:
+    """A view of each part of the algorithm's own memory, with a row for each run."""
+    for (name, shape), start in zip(shapes.items(), arrays.starts.tolist(), strict=False):
+        yield name, arrays.memory[:, start : start + math.prod(shape)].reshape(len(arrays.memory), *shape)
+
+
+def with_room(arrays: Arrays, expected_episodes: int) -> Arrays:
+    """The same, with room for at least one more step."""
+    cursors = arrays.cursors
+
+    def most(count: str) -> int:
+        return max(cursors[count].tolist())  # type: ignore[no-any-return]
+
+    if (done := most("episodes")) >= arrays.log.shape[1]:
+        ahead = max(RESERVED_EPISODES // len(cursors), done + done // 2)
+        wanted = expected_episodes + 1 if done < expected_episodes else 4 * done
+        arrays = arrays._replace(log=widened(arrays.log, max(min(wanted, ahead), done + 16)))
+    room = arrays.trace_cells.shape[1]
+    if room < arrays.trace_places.shape[1] and 2 * most("traces") > room:
+        room = min(4 * most("traces"), arrays.trace_places.shape[1])
+        names = "trace_cells", "trace_values", "trace_alphas"
+        arrays = arrays._replace(**{name: widened(getattr(arrays, name), room) for name in names})
+    while 0 < arrays.episode.shape[1] <= most("episode_length"):
+        arrays = arrays._replace(episode=np.tile(arrays.episode, 2))  # twice over, so every place in the ring holds
+    if 0 < arrays.outcomes.shape[1] <= most("outcomes"):
+        arrays = arrays._replace(outcomes=widened(arrays.outcomes, 2 * most("outcomes")))
+    return arrays
+
+
+def widened(array: Array, width: int) -> Array:
+    wider: Array = np.zeros((len(array), width), array.dtype)
+    wider.view("u1")[:, : array.shape[1] * array.itemsize] = array.view("u1")  # as bytes: far quicker than by field
+    return wider

@@ -1,0 +1,64 @@
+"""A learned model, for planning. It counts the outcomes that it has seen, so it is right on slippery tasks too."""
+
+from tdgui.compiled.jit import Record, record_type
+from tdgui.compiled.random import SPAN, below, draw
+from tdgui.compiled.structs import Pointer, struct
+from tdgui.learning.exploration import pick, total_of
+from tdgui.learning.table import Span
+
+DISTINCT = 16  # past this many outcomes of a pair, those that differ only in reward are averaged
+
+# A pair's outcomes form a chain, the newest first. A link is a place in the list plus 1, and 0 ends the chain.
+OUTCOME = record_type(cell="u4", next_state="u4", link="u4", terminated="?", reward="f8", count="f8")
+
+
+@struct
+class LearnedModel:
+    now: Record  # its `outcomes` and `states_seen` count the two lists
+    actions: int
+    room: int
+    outcomes: Pointer
+    states: Pointer  # those seen, in order
+    chains: Pointer  # the first link for each cell
+    visits: Pointer
+
+    def sample(self) -> tuple[int, int, float, int, bool]:
+        """S, A, R, S′ and whether S′ is terminal: a state seen, an action taken there, and what has followed."""
+        u, v = draw(self.now)
+        state = int(self.states[below(u, self.now.states_seen)])
+        action = pick(Span(self.chains, state * self.actions, self.actions), 1, v)
+        cell = state * self.actions + action
+        outcome = self.outcomes[self.chains[cell] - 1]
+        left = draw(self.now)[0] / SPAN * self.visits[cell]
+        while outcome.link and left >= outcome.count:
+            left -= outcome.count
+            outcome = self.outcomes[outcome.link - 1]
+        return state, action, outcome.reward, int(outcome.next_state), bool(outcome.terminated)
+
+    def remember(self) -> None:
+        """Counts the step under way."""
+        now = self.now
+        cell = now.state * self.actions + now.action
+        link = self.chains[cell]
+        passed = 0
+        while link:
+            outcome = self.outcomes[link - 1]
+            alike = outcome.next_state == now.next_state and outcome.terminated == now.terminated
+            if alike and (outcome.reward == now.reward or passed >= DISTINCT):
+                outcome.count += 1
+                outcome.reward += (now.reward - outcome.reward) / outcome.count
+                return
+            link = outcome.link
+            passed += 1
+        if total_of(Span(self.chains, now.state * self.actions, self.actions)) == 0:
+            self.states[now.states_seen] = now.state
+            now.states_seen += 1
+        outcome = self.outcomes[now.outcomes]
+        outcome.cell = cell
+        outcome.next_state = now.next_state
+        outcome.terminated = now.terminated
+        outcome.reward = now.reward
+        outcome.count = 1
+        outcome.link = self.chains[cell]
+        now.outcomes += 1
+        self.chains[cell] = now.outcomes

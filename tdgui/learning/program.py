@@ -1,0 +1,127 @@
+"""An algorithm joined to a task: compiled into the loop where numba can, and else called back as Python."""
+
+import ctypes
+import hashlib
+import linecache
+import logging
+import re
+import threading
+import warnings
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.functions.code import MARK, place
+from tdgui.functions.linking import Uncompilable
+from tdgui.learning.agent import Arrays
+from tdgui.learning.algorithm import Algorithm
+from tdgui.learning.calling import Calls
+from tdgui.learning.interpreter import Interpreter, choose_in_python, learn_in_python, linked
+from tdgui.learning.loop import build_loop
+from tdgui.learning.passes import Recipe
+from tdgui.learning.state import REQUEST
+from tdgui.worlds.world import World
+
+NEEDING_WORK = {"next_action", "next_policy", "e", "episode", "is_first_visit", "model"}
+notices = logging.getLogger("tdgui")
+
+_loops: dict[str, Any] = {}  # by their recipes' names
+_obstacles: dict[str, str] = {}  # for each algorithm that numba cannot compile, where it stopped
+_compiling = threading.Lock()
+
+
+class Program:
+    def __init__(self, world: World, algorithm: Algorithm, options: dict[str, Any], exploration: str, plans: Array):
+        self.world = world
+        self.algorithm = algorithm
+        self.options = options
+        self.exploration = exploration
+        self.plans = plans
+        actions = world.shape[1]
+        self.shape = actions, 1 if algorithm.predicts else actions, world.allowed is not None
+        self._calls_python = False
+        self.interpreter = Interpreter(algorithm, options, plans, self.shape)
+
+    @cached_property
+    def _digest(self) -> str:
+        """What tells this algorithm's code from any other's."""
+        try:
+            return linked(self.algorithm, self.options, "compiled").digest
+        except Uncompilable as obstacle:
+            digest = hashlib.sha256(f"{self.algorithm.code.filename} {obstacle}".encode()).hexdigest()
+            self._give_up(digest, str(obstacle))
+            return digest
+
+    @property
+    def obstacle(self) -> str:
+        """Why the algorithm runs as Python, or "" if it does not."""
+        return _obstacles.get(self._digest, "") if "_digest" in vars(self) else ""
+
+    @property
+    def compiled(self) -> bool:
+        """Whether the loop is ready. Asking runs none of the user's code."""
+        return "_loop" in vars(self) and bool(self._loop.signatures)
+
+    @cached_property
+    def _loop(self) -> Any:
+        declared, dynamics = self.algorithm.declared, self.world.dynamics
+        self._calls_python = self._digest in _obstacles
+        if self._calls_python:
+            calls = Calls(
+                learn_in_python, choose_in_python if declared.chooses else None, f"python{declared.chooses:d}"
+            )
+        else:
+            calls = linked(self.algorithm, self.options, "compiled")
+        needs = frozenset(NEEDING_WORK & {*declared.asks, *declared.calls})
+        task = dynamics.step.__module__.rpartition(".")[2]
+        name = "-".join(map(str, [task, *self.shape, self.exploration, calls.digest, *sorted(needs)]))
+        if name not in _loops:
+            recipe = Recipe(
+                dynamics.reset, dynamics.step, self.shape, self.exploration, calls.choose, needs, self.world.in_python
+            )
+            _loops.setdefault(name, build_loop(name, recipe, calls.learn, self.world.in_python or self._calls_python))
+        return _loops[name]
+
+    def run(self, requests: Array, arrays: Arrays) -> None:
+        arguments = self.world.dynamics.data, self.plans, requests, arrays
+        self.compile(arrays)
+        if not self.obstacle:
+            self._loop(*arguments)
+            return
+        callback: Callable[[int], None] = self.interpreter.callback(arrays, bool(requests[0].watching))
+        self.plans["interpreter"] = ctypes.cast(callback, ctypes.c_void_p).value  # type: ignore[arg-type]
+        with np.errstate(all="ignore"):  # as in compiled code
+            self._loop(*arguments)
+
+    def compile(self, arrays: Arrays) -> None:
+        if self._loop.signatures:
+            return
+        arguments = self.world.dynamics.data, self.plans, np.zeros(1, REQUEST), arrays
+        with _compiling, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # numba's advice on speed
+            try:
+                self._loop.compile(tuple(map(self._loop.typeof_pyval, arguments)))
+                return
+            except Exception as error:  # numba raises many kinds
+                if self.algorithm.built_in or self._calls_python:
+                    raise
+                self._give_up(self._digest, self._place_of(error))
+        del self._loop
+        self.compile(arrays)
+
+    def _give_up(self, digest: str, obstacle: str) -> None:
+        if digest not in _obstacles:
+            _obstacles[digest] = obstacle
+            notices.warning("%s runs as Python, which is far slower: %s.", self.algorithm.name, obstacle)
+
+    def _place_of(self, error: Exception) -> str:
+        """numba's message names the innermost line first."""
+        found = re.search(rf'File "[^"<]*({MARK}[^>]*>)", line (\d+)', str(error))
+        found = found or re.search(rf"({MARK}[^>]*>) \((\d+)\)", str(error))
+        learn = self.algorithm.functions["learn"].__code__
+        filename, line = (found[1], int(found[2])) if found else (learn.co_filename, learn.co_firstlineno)
+        text = linecache.getline(filename, line).strip()
+        return f"numba cannot compile {place(filename, line)}" + f" ({text})" * bool(text)

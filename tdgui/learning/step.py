@@ -1,0 +1,45 @@
+"""One step, as it is explained."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.functions.recording import Executed
+
+
+@dataclass(frozen=True)
+class Step:
+    state: int
+    action: int
+    reward: float
+    next_state: int
+    next_action: int | None  # A′, for an algorithm that chooses it before updating
+    terminated: bool
+    truncated: bool
+    # The step's first update. None while a method waits for more rewards.
+    target: float | None
+    td_error: float | None
+    alpha: float | None = field(repr=False)
+    before: float | None = field(repr=False)
+    after: float | None = field(repr=False)
+    table: str | None = field(repr=False)  # the name of the table that it changed
+    targets: dict[str, float] = field(repr=False)  # those of the three one-step rules, for this transition
+    sampled_action: int = field(repr=False)  # the A′ in SARSA's entry there
+    t: int = field(repr=False)  # steps before this one in its episode
+    exploration: float = field(repr=False)  # the ε, temperature or c with which A was chosen
+    by_hand: bool = field(repr=False)
+    values: Array = field(repr=False, compare=False)  # S's row when A was chosen
+    probabilities: Array = field(repr=False, compare=False)  # NaN if an algorithm's own `choose` does not say
+    next_values: Array = field(repr=False, compare=False)
+    next_probabilities: Array = field(repr=False, compare=False)
+    moves: Array = field(repr=False, compare=False)  # state, action, before, after, trace
+    path: Array = field(repr=False, compare=False)  # (state, action) for the episode's latest steps
+    statements: list[Executed] = field(repr=False, compare=False)  # the algorithm's own, as they ran
+    update: Executed | None = field(repr=False, compare=False)  # the one that made the first update
+    lines: frozenset[int] = field(repr=False, compare=False)  # of the algorithm's source that ran
+
+    @property
+    def explored(self) -> bool:
+        """Whether a better-looking action was on offer."""
+        return bool(self.values[self.action] < np.max(self.values))
