@@ -18,7 +18,7 @@ class InputError(ValueError):
 class NeedsConsent(InputError):
     """A file names Python code, which only the user can ask to run."""
 
-    env = ""
+    code = ""  # its name
 
     @classmethod
     def of(cls, setting: str, code: str) -> "NeedsConsent":
@@ -27,7 +27,7 @@ class NeedsConsent(InputError):
             f"yourself: with --{setting} on the command line, or {setting}= in Python.",
             setting,
         )
-        error.env = str(code)
+        error.code = str(code)
         return error
 
 

@@ -127,7 +127,7 @@ class Documents(QObject):
 
         def answered(result: Any) -> None:
             if isinstance(result, NeedsConsent):
-                self.consent_needed.emit(result.env, partial(retry, result.env))
+                self.consent_needed.emit(result.code, partial(retry, result.code))
             else:
                 then(result)
 

@@ -194,7 +194,7 @@ class StudyTab(QWidget):
         except NeedsConsent as error:
             assert result and result.store.folder
             path = str(result.store.folder / DESIGN)
-            self.consent_needed.emit(error.env, partial(self.open_results, path, error.env, retry))
+            self.consent_needed.emit(error.code, partial(self.open_results, path, error.code, retry))
             return None
         except InputError as error:
             self.session.failed.emit(error)
