@@ -1,24 +1,32 @@
-"""Checking someone's own work: a Q-table against the exact answer, or a log of updates against ours."""
+"""Checking someone's own work: a Q-table against the exact answer, or their code or its log against ours."""
 
+from os import PathLike, fspath
 from typing import Any
 
+from tdgui.checker.code import CodeReport, check_code
 from tdgui.checker.importing import imported
 from tdgui.checker.log import LogReport, check_log
+from tdgui.checker.pairing import stated_in
 from tdgui.checker.table import TableReport, check_table
 from tdgui.errors import within
 from tdgui.files.delimited import Sheet
 from tdgui.files.tables import TableFile, open_table
 from tdgui.files.transitions import columns_of, read_log
-from tdgui.files.writing import PathName
 from tdgui.run.start import start_from_source
-from tdgui.settings import Source
+from tdgui.settings import Source, resolve
+from tdgui.settings.algorithms import is_own
+from tdgui.settings.model import overlay
 
-__all__ = ["LogReport", "TableReport", "check", "check_file"]
+__all__ = ["CodeReport", "LogReport", "TableReport", "check", "check_code", "check_file"]
 
 
-def check(path: PathName, source: Source = None, /, **overrides: Any) -> TableReport | LogReport:
-    """Checks a table or a log. After the path come the arguments of `train`, which state the task."""
-    return check_file(open_table(path), source, overrides)
+def check(work: Any, source: Source = None, /, **overrides: Any) -> TableReport | LogReport | CodeReport:
+    """Checks a table, a log, or an algorithm's file or function. After it come the arguments of `train`."""
+    if callable(work) or is_own(fspath(work) if isinstance(work, PathLike) else work):
+        reference = {"algorithm": overrides["algorithm"]} if "algorithm" in overrides else {}
+        base = resolve(source, reference)
+        return check_code(work, base.algorithm, overlay(stated_in(base), overrides))
+    return check_file(open_table(work), source, overrides)
 
 
 def check_file(file: TableFile, source: Source, overrides: dict[str, Any]) -> TableReport | LogReport:

@@ -1,20 +1,18 @@
-"""Replaying someone's transitions through our loop, to find the first update in which they differ."""
+"""Replaying someone's transitions through our algorithm, to find the first update in which they differ."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-import gymnasium
-from gymnasium.spaces import Discrete
-
-from tdgui.errors import bad_setting
+from tdgui.checker.bench import Bench, Transition
+from tdgui.checker.suspects import suspects, verdict
+from tdgui.errors import InputError, bad_setting, within
 from tdgui.files.transitions import Logged
-from tdgui.learning.registry import algorithm_for, title
-from tdgui.learning.state import NEVER
+from tdgui.learning.algorithm import Algorithm
+from tdgui.learning.registry import algorithm_for
 from tdgui.learning.step import Step
 from tdgui.run.explanation import as_text
 from tdgui.run.start import Start
-from tdgui.settings import Settings
-from tdgui.worlds.catalogue import make_world
 from tdgui.worlds.world import World
 
 
@@ -39,51 +37,78 @@ class LogReport:
         )
 
 
-class Script(gymnasium.Env[Any, Any]):
-    """An environment that does what the log says happened."""
-
-    def __init__(self, world: World, first: Logged) -> None:
-        self.observation_space, self.action_space = Discrete(world.shape[0]), Discrete(world.shape[1])
-        self.allowed, self.now = world.allowed, first
-
-    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[int, dict[str, Any]]:
-        return self.now.state, self._info(self.now.state)
-
-    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
-        now = self.now
-        return (now.next_state, now.reward, bool(now.terminated), bool(now.truncated), self._info(now.next_state))
-
-    def _info(self, state: int) -> dict[str, Any]:
-        return {} if self.allowed is None else {"action_mask": self.allowed[state]}
-
-
 def check_log(log: list[Logged], start: Start) -> LogReport:
-    settings, world = start.settings, start.world
-    algorithm = algorithm_for(settings)
-    if any(map(algorithm.asks, ("episode", "rng", "model"))):
-        raise bad_setting("algorithm", algorithm.name, "a log can check only updates that neither wait nor draw lots.")
-    script = Script(world, log[0])
-    scripted = make_world(Settings(max_steps=10**9, action_mask=world.allowed is not None), script)
-    learners = replace(start, world=scripted).learners([0])
-    for i, (entry, following) in enumerate(zip(log, [*log[1:], None], strict=True)):
-        script.now = entry = _with_ending(entry, following, world)
-        column, next_action = entry.action if start.policy is None else 0, entry.next_action
-        if next_action is None and following and not (entry.terminated or entry.truncated):
-            next_action = following.action
-        if next_action is None:  # the log does not say, so take the A′ that best explains their number
-            q, alpha = learners.q[0], max(float(learners.now.alpha), 1e-12)
-            target = q[entry.state, column] + (entry.q - q[entry.state, column]) / alpha
-            next_action = int(abs(entry.reward + settings.gamma * q[entry.next_state] - target).argmin())
-        learners.advance(i + 1, explain=(i + 1, NEVER), action=entry.action, next_action=next_action)
-        ours, step = float(learners.q[0, entry.state, column]), learners.last_step
-        if step and abs(ours - entry.q) > entry.rounding:
-            explanation = f"{as_text(step, settings, world)}\n{_likely_mistake(step, entry, settings)}"
-            return LogReport(i, entry.line, entry.q, ours, explanation)
-    return LogReport(len(log))
+    _refuse_what_a_log_cannot_show(algorithm_for(start.settings))
+    log = [_completed(entry, following, start.world) for entry, following in zip(log, [*log[1:], None], strict=True)]
+    agreeing = _agreeing(Bench(start), log)
+    if agreeing == len(log):
+        return LogReport(agreeing)
+
+    bench = Bench(start)
+    since = _start_of_memory(bench.algorithm, log, agreeing)
+    _agreeing(bench, log[:since])
+    mistake = _likely_mistake(start, bench, log[since : agreeing + 1])
+    _agreeing(bench, log[since:agreeing])
+    entry = log[agreeing]
+    step = bench.explain(_transition(entry, bench))
+    explanation = f"{as_text(step, start.settings, start.world)}\n{mistake or _advice(step, entry)}"
+    return LogReport(agreeing, entry.line, entry.q, _loggable(bench, entry)[0], explanation)
 
 
-def _with_ending(entry: Logged, following: Logged | None, world: World) -> Logged:
-    """Fills in how the episode ended, from `done`, the task's model and where the next line starts."""
+def _refuse_what_a_log_cannot_show(algorithm: Algorithm) -> None:
+    if algorithm.asks("rng") or algorithm.asks("model"):
+        reason = "it draws lots, and a log does not say how they fell"
+    elif algorithm.asks("episode") and not algorithm.asks("n_step"):
+        reason = "it updates many cells at an episode's end, and a line has room for one"
+    else:
+        return
+    way = "Check the code itself: tdgui check mine.py --algorithm ..."
+    raise bad_setting("algorithm", algorithm.name, f"a log cannot check this, because {reason}. {way}")
+
+
+def _agreeing(bench: Bench, log: list[Logged]) -> int:
+    """Feeds the lines up to the first that differs, and returns how many came before it."""
+    for count, entry in enumerate(log):
+        with within(f"line {entry.line}"):
+            bench.feed(_transition(entry, bench))
+        if all(abs(value - entry.q) > entry.rounding for value in _loggable(bench, entry)):
+            return count
+    return len(log)
+
+
+def _loggable(bench: Bench, entry: Logged) -> list[float]:
+    """Q(S,A) after the step. A method that waits may log the earlier cell that the step updated instead."""
+    own = float(bench.q[entry.state, _column(bench, entry)])
+    return [*bench.moves["after"].tolist(), own] if bench.algorithm.asks("episode") else [own]
+
+
+def _column(bench: Bench, entry: Logged) -> int:
+    return 0 if bench.algorithm.predicts else entry.action
+
+
+def _transition(entry: Logged, bench: Bench) -> Transition:
+    next_action = entry.next_action
+    if next_action is None:
+        next_action = _likely_next_action(entry, bench) if bench.algorithm.asks("next_action") else 0
+    ending = bool(entry.terminated), bool(entry.truncated)
+    return Transition(entry.state, entry.action, entry.reward, entry.next_state, next_action, *ending)
+
+
+def _likely_next_action(entry: Logged, bench: Bench) -> int:
+    """The log does not say, so take the A′ that best explains their number."""
+    misses = []
+    for action in range(bench.learners.world.shape[1]):
+        with bench.trial():
+            try:
+                bench.feed(_transition(entry._replace(next_action=action), bench))
+                misses.append((min(abs(value - entry.q) for value in _loggable(bench, entry)), action))
+            except InputError:  # a mask rules it out
+                continue
+    return min(misses, default=(0, 0))[1]
+
+
+def _completed(entry: Logged, following: Logged | None, world: World) -> Logged:
+    """Fills in A′ and how the episode ended, from `done`, the task's model and the next line."""
     breaks = following is not None and (following.state != entry.next_state or following.episode != entry.episode)
     terminated = entry.terminated
     if terminated is None and (model := world.model) is not None:
@@ -91,26 +116,33 @@ def _with_ending(entry: Logged, following: Logged | None, world: World) -> Logge
         terminated = bool(model.terminated[entry.state, entry.action][happened].any()) if happened.any() else None
     if terminated is None:
         terminated = bool(entry.done or (breaks and entry.done is None)) and not entry.truncated
-    return entry._replace(terminated=terminated, truncated=bool(entry.truncated or entry.done or breaks))
+    truncated = bool(entry.truncated or ((entry.done or breaks) and not terminated))
+    if entry.next_action is None and following and not (terminated or truncated):
+        entry = entry._replace(next_action=following.action)
+    return entry._replace(terminated=terminated, truncated=truncated)
 
 
-def _likely_mistake(step: Step, entry: Logged, settings: Settings) -> str:
-    before, alpha, reward, gamma = step.before or 0.0, step.alpha or 0.0, step.reward, settings.gamma
-    suspects = {f"uses the target of {title(rule)}": target for rule, target in step.targets.items()}
-    if step.terminated:
-        for worth in (step.next_values.max(), step.next_values[step.sampled_action]):
-            suspects[f"bootstraps from a terminal state, adding γ × {worth:.6g}"] = reward + gamma * worth
-    else:
-        suspects["drops the bootstrap" + " at a time limit, where it should be kept" * step.truncated] = reward
-        bootstrap = ((step.target or 0.0) - reward) / (gamma or 1)
-        suspects["leaves out γ"] = reward + bootstrap
-        suspects["discounts the reward too"] = gamma * (reward + bootstrap)
-        suspects["bootstraps from S, not S′"] = reward + gamma * step.values.max()
-        suspects["uses argmax where it needs max"] = reward + gamma * float(step.next_values.argmax())
-    suspects["does not subtract the old Q(S,A) from the target"] = (step.target or 0.0) + before
-    for mistake, target in suspects.items():
-        if abs(before + alpha * (target - before) - entry.q) <= entry.rounding:
-            return f"Your number is what comes out if the update {mistake}."
-    if step.td_error and 0 < (implied := (entry.q - before) / step.td_error) <= 1:
+def _start_of_memory(algorithm: Algorithm, log: list[Logged], place: int) -> int:
+    """The first line that a mistake at `place` can stem from: with traces or waiting, its episode's first."""
+    if algorithm.asks("e") or algorithm.asks("episode"):
+        while place and not (log[place - 1].terminated or log[place - 1].truncated):
+            place -= 1
+    return place
+
+
+def _likely_mistake(start: Start, bench: Bench, lines: list[Logged]) -> str:
+    """The first suspect that gives all of these lines, from where `bench` stands."""
+    for words, settings in suspects(start.settings):
+        with suppress(InputError):  # a change that fails is not what they did
+            suspect = Bench(replace(start, settings=settings))
+            if not suspect.algorithm.asks("rng") and not suspect.algorithm.asks("model"):
+                suspect.take_over(bench)
+                if _agreeing(suspect, lines) == len(lines):
+                    return verdict(words)
+    return ""
+
+
+def _advice(step: Step, entry: Logged) -> str:
+    if step.td_error and step.before is not None and 0 < (implied := (entry.q - step.before) / step.td_error) <= 1:
         return f"Your number is what comes out with α = {implied:.4g}. Check α and γ."
     return "Check that the stated α, γ, ε and initial Q are the ones that your code used."

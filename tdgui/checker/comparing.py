@@ -1,0 +1,205 @@
+"""Holding what someone's function did on the cases against what a reference could have done."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from tdgui.checker.bench import Bench, Transition
+from tdgui.checker.cases import Case
+from tdgui.compiled.jit import Array
+from tdgui.errors import CodeError
+from tdgui.learning.step import Step
+from tdgui.run.start import Start
+from tdgui.settings import Settings
+from tdgui.worlds.world import World
+
+TOLERANCE = 3e-6  # enough for sums in another order, in float32, or rounded to six places
+DRAWS_PER_TABLE = 24  # seeds that are tried for an outcome. They miss one of two tables' four once in a million.
+Tables = dict[str, Array]
+
+
+class Cell(NamedTuple):
+    """Where two sides differ."""
+
+    their_table: str
+    our_table: str
+    state: int
+    action: int
+    theirs: float
+    ours: float
+
+
+class Difference(NamedTuple):
+    agreeing: int  # transitions before it, in all cases
+    case: int
+    step: int
+    cell: Cell | None  # None if their function failed there
+    draws: tuple[int, ...] = ()  # the seeds of the reference's steps in this case, this one included
+
+
+class Outcome(NamedTuple):
+    """What one transition left."""
+
+    tables: Tables
+    moves: Array
+
+
+def close(theirs: Array, ours: Array) -> Array:
+    return np.abs(theirs - ours) <= TOLERANCE * np.maximum(1, np.abs(ours))  # type: ignore[no-any-return]
+
+
+class Side:
+    """An algorithm at the start of a case. `like` is the reference, if this is not it."""
+
+    def __init__(self, settings: Settings, world: World, case: Case, like: "Side | None" = None) -> None:
+        predicts = settings.policy is not None
+        table = case.table.max(axis=1, keepdims=True) if predicts else case.table
+        self.bench = Bench(Start(settings, world, table, np.zeros(world.shape) if predicts else None))
+        self.learned = "V" if predicts else "Q"
+        self.estimates: Tables = self._remembered(("table", "tables"), len(like.estimates) if like else 0)
+        self.state_values: Tables = self._remembered(("state_table",), len(like.state_values) if like else 0)
+        for estimate in self.estimates.values():
+            estimate[:] = table
+        for values in self.state_values.values():
+            values[:] = 0.8 * table.max(axis=1, keepdims=True)  # so that V(S′) is not mistaken for a maximum
+
+    def _remembered(self, kinds: tuple[str, ...], wanted: int) -> Tables:
+        """The tables that start from `initial_q`. Without any, those that start from 0 play their part."""
+        initial: Tables = {}
+        fixed: Tables = {}
+        for name, part in self.bench.learners.memory.items():
+            declared = self.bench.algorithm.declared.memory[name]
+            if declared.kind in kinds:
+                each = (
+                    {f"{name}[{i}]": x for i, x in enumerate(part[0])} if declared.kind == "tables" else {name: part[0]}
+                )
+                (initial if declared.start is None else fixed).update(each)
+        return initial or dict(list(fixed.items())[:wanted])
+
+    def tables(self) -> Tables:
+        return {name: table.copy() for name, table in (self.estimates | {self.learned: self.bench.q}).items()}
+
+    def follow(self, past: list[Transition], draws: int, theirs: Outcome | None) -> None:
+        self.bench.feed(past[-1], draws, self._model(past, theirs))
+
+    def explain(self, past: list[Transition], draws: int, theirs: Outcome | None) -> Step:
+        return self.bench.explain(past[-1], draws, self._model(past, theirs))
+
+    def _model(self, past: list[Transition], theirs: Outcome | None) -> "Prompted | None":
+        return Prompted(self.bench, past, theirs.moves) if theirs and self.bench.algorithm.asks("model") else None
+
+
+class Prompted:
+    """A learned model that samples what their function replayed, as long as that is something that has been seen."""
+
+    def __init__(self, bench: Bench, past: list[Transition], moves: Array) -> None:
+        self.bench = bench
+        self.seen = {(each.state, each.action): each for each in past}
+        self.latest = past[-1]
+        self.moves = moves[["state", "action", "after"]].tolist()
+        self.matched = 0  # of their writes. They may take several to make one update.
+
+    def sample(self) -> tuple[int, int, float, int, bool]:
+        for state, action, after in self.bench.moves[-1:][["state", "action", "after"]].tolist():
+            place = self.matched
+            while place < len(self.moves) and self.moves[place][:2] == (state, action):
+                place += 1
+                if close(self.moves[place - 1][2], after):
+                    break
+            else:
+                place = min(place, self.matched + 1)
+            self.matched = place
+        cell = self.moves[self.matched][:2] if self.matched < len(self.moves) else None
+        step = self.seen.get(cell, self.latest)  # type: ignore[arg-type]
+        return step.state, step.action, step.reward, step.next_state, step.terminated
+
+
+@dataclass
+class Work:
+    """What their function makes of the cases. Each is run when it is first wanted, and only once."""
+
+    settings: Settings
+    world: World
+    cases: list[Case]
+    reference: Side
+    failure: CodeError | None = None  # it ends the work
+    _outcomes: dict[int, list[Outcome]] = field(default_factory=dict)
+
+    def side(self, case: int) -> Side:
+        return Side(self.settings, self.world, self.cases[case], self.reference)
+
+    def outcomes(self, case: int) -> list[Outcome]:
+        if case not in self._outcomes and not self.failure:
+            side = self.side(case)
+            found = self._outcomes[case] = []
+            try:
+                for step, transition in enumerate(self.cases[case].transitions):
+                    side.bench.feed(transition, seed_of(case, step))
+                    found.append(Outcome(side.tables(), side.bench.moves.copy()))
+            except CodeError as error:
+                self.failure = error
+        return self._outcomes.get(case, [])
+
+
+def seed_of(case: int, step: int, attempt: int = 0) -> int:
+    return (case << 48) + (step << 24) + attempt
+
+
+def first_difference(work: Work, settings: Settings, any_outcome: bool = True) -> Difference | None:
+    """Where a reference first cannot do what they did. With `any_outcome`, chance may fall for it in any way."""
+    agreeing = 0
+    for number, case in enumerate(work.cases):
+        side = Side(settings, work.world, case)
+        outcomes = work.outcomes(number)
+        draws: list[int] = []
+        for step in range(len(case.transitions)):
+            if step == len(outcomes):
+                return Difference(agreeing, number, step, None)
+            past = case.transitions[: step + 1]
+            theirs = outcomes[step]
+            by_chance = any_outcome and side.bench.algorithm.asks("rng")
+            draws.append(_nearest_draws(side, past, number, theirs) if by_chance else seed_of(number, step))
+            side.follow(past, draws[-1], theirs if any_outcome else None)
+            if cells := list(_differing(theirs.tables, side.tables())):
+                own = [cell for cell in cells if (cell.state, cell.action) == past[-1][:2]]
+                return Difference(agreeing, number, step, (own or cells)[0], tuple(draws))
+            agreeing += 1
+    return None
+
+
+def _nearest_draws(side: Side, past: list[Transition], case: int, theirs: Outcome) -> int:
+    """The seed with which the reference does what they did, or else comes nearest."""
+    distances = {}
+    for attempt in range(DRAWS_PER_TABLE * max(len(side.estimates), 2)):
+        draws = seed_of(case, len(past) - 1, attempt)
+        with side.bench.trial():
+            side.follow(past, draws, theirs)
+            cells = list(_differing(theirs.tables, side.tables()))
+        if not cells:
+            return draws
+        distances[draws] = len(cells), sum(abs(cell.theirs - cell.ours) for cell in cells)
+    return min(distances, key=distances.__getitem__)
+
+
+def _differing(theirs: Tables, ours: Tables) -> Iterator[Cell]:
+    """Memory is each side's own affair, except for several estimates of which Q is only a summary.
+
+    Then their Q can be one of the estimates, or their sum, which ranks actions as their mean does.
+    """
+    *their_estimates, learned = theirs
+    *our_estimates, _ = ours
+    pairs = [(learned, learned)]
+    several = len(our_estimates) > 1
+    if several and len(their_estimates) == len(our_estimates):
+        pairs = [*zip(their_estimates, our_estimates, strict=True), *pairs]
+    elif several and len(their_estimates) == len(our_estimates) - 1:
+        pairs = list(zip([learned, *their_estimates], our_estimates, strict=True))
+    for their_name, our_name in pairs:
+        agree = close(theirs[their_name], ours[our_name])
+        if several and our_name == learned:
+            agree |= close(theirs[learned], len(our_estimates) * ours[learned])
+        for state, action in np.argwhere(~agree).tolist():
+            values = float(theirs[their_name][state, action]), float(ours[our_name][state, action])
+            yield Cell(their_name, our_name, state, action, *values)

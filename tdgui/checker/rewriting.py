@@ -1,0 +1,67 @@
+"""An algorithm with its text changed, to see whether that is what someone else's code does."""
+
+import ast
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from tdgui.errors import CodeError
+from tdgui.functions.code import Code
+from tdgui.learning.algorithm import Algorithm
+from tdgui.learning.parameters import PARAMETERS
+
+FIRST = "<first>"  # in place of a pattern: the text becomes the function's first line
+
+
+class Rewrite(NamedTuple):
+    """It applies to each algorithm whose text has all of its patterns, and that asks for what it `needs`."""
+
+    words: str
+    edits: tuple[tuple[str, str], ...]  # regular expressions, each with its replacement
+    needs: str
+
+
+def rewrite(words: str, *edits: str, needs: str = "") -> Rewrite:
+    return Rewrite(words, tuple(zip(edits[::2], edits[1::2], strict=True)), needs)
+
+
+@lru_cache(maxsize=256)
+def rewritten(algorithm: Algorithm, change: Rewrite) -> Algorithm | None:
+    """None if the change does not apply."""
+    code = algorithm.code
+    source = code.source
+    if not source or (change.needs and not algorithm.asks(change.needs)):
+        return None
+    try:
+        for pattern, replacement in change.edits:
+            if pattern == FIRST:
+                source = _with_first_line(source, algorithm.entry, replacement)
+            elif re.search(pattern, source):
+                source = re.sub(pattern, replacement, source)
+            else:
+                return None
+        source = _with_parameters(source, algorithm.entry)
+        changed = Code(code.name, source, dict(code.siblings), bound=code.bound)
+        return Algorithm.read(algorithm.setting, changed, algorithm.entry)
+    except (CodeError, SyntaxError, LookupError):  # someone's own algorithm can be laid out in any way
+        return None
+
+
+def _definition(source: str, entry: str) -> ast.FunctionDef:
+    return {node.name: node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)}[entry]
+
+
+def _with_first_line(source: str, entry: str, line: str) -> str:
+    first = _definition(source, entry).body[0]
+    lines = source.splitlines()
+    lines.insert(first.lineno - 1, " " * first.col_offset + line)
+    return "\n".join(lines)
+
+
+def _with_parameters(source: str, entry: str) -> str:
+    """Asks for whatever the new text uses."""
+    nodes = list(ast.walk(_definition(source, entry)))
+    used = {node.id for node in nodes if isinstance(node, ast.Name)}
+    given = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    missing = "".join(f"{name}, " for name in PARAMETERS if name in used - given)
+    return source.replace(f"def {entry}(", f"def {entry}({missing}")
