@@ -98,6 +98,14 @@ def learned_map(
     )
 
 
+def own_table_map(world: World, layout: Layout, name: str, table: Array, visits: Array) -> Map:
+    """One of an algorithm's own tables. It has no arrows, since no action need be chosen from it."""
+    by_action = "q" in layers_of(world, layout, table.shape[1] < world.shape[1], solved=False)
+    picture = learned_map(world, replace(layout, glyphs=()), "q" if by_action else "values", table, visits)
+    scale = name if by_action or table.shape[1] == 1 else f"max {name}"
+    return replace(picture, title=f"The table {name}", scale=scale, greedy=None)
+
+
 def _across(operation: np.ufunc, rows: Array) -> Array:
     """Reduces the last axis. A column at a time is far quicker than NumPy's way with short rows."""
     result: Array = rows[..., 0].copy()

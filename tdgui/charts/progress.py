@@ -7,10 +7,12 @@ import numpy as np
 from tdgui.charts.colours import NEUTRAL
 from tdgui.charts.data import Chart, Series, without_outliers
 from tdgui.charts.episodes import BINS, Episodes
-from tdgui.charts.state import state_values, true_values
+from tdgui.charts.state import NOT_VALUES, holds_values, state_values, true_values
 from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
+from tdgui.learning.algorithm import Algorithm
+from tdgui.learning.registry import algorithm_for
 from tdgui.run.explanation import number
 from tdgui.settings import Settings
 from tdgui.settings.schedules import Visits
@@ -48,6 +50,11 @@ class Progress:
     truth_changed: bool = False  # by a mid-run change
 
 
+def explores_by_settings(algorithm: Algorithm) -> bool:
+    """Whether ε, the temperature or c plays any part."""
+    return not algorithm.predicts and (algorithm.asks("epsilon") or not algorithm.declared.chooses)
+
+
 def usual_plots(world: World, settings: Settings) -> list[str]:
     """The kinds of plot, the most telling first."""
     if settings.policy is not None:
@@ -59,7 +66,7 @@ def usual_plots(world: World, settings: Settings) -> list[str]:
         and not world.board.grid.numbers["step"]
     ):
         return ["length", "error", "greedy", "return", "td", "rates"]  # in a plain maze every return is the same
-    if world.model is None:
+    if world.model is None or not holds_values(algorithm_for(settings)):
         return ["return", "greedy", "td", "rates", "length", "values"]
     return ["return", "greedy", "error", "length", "td", "rates"]
 
@@ -126,7 +133,7 @@ def _by_episode(kind: str, runs: list[Progress], smoothing: int | None) -> Chart
 def _rates(run: Progress, alone: bool) -> Chart:
     settings = run.settings
     rates = {"alpha": ("α", settings.alpha)}
-    if settings.policy is None:
+    if explores_by_settings(algorithm_for(settings)):
         levels = {"softmax": ("temperature", settings.temperature), "ucb": ("c", settings.ucb_c)}
         rates["exploration"] = levels.get(settings.exploration, ("ε", settings.epsilon))
     series = [
@@ -183,7 +190,7 @@ def _values(runs: list[Progress]) -> Chart:
         values = state_values(each.world, each.table, states)
         label = each.name if len(runs) > 1 else "estimate"
         series.append(Series(label, states, values, each.colour, "points" if len(states) < 70 else "line"))
-        if each.truth:
+        if each.truth and not each.truth.unmeasured:
             true = true_values(each.truth, states)
             name = "true V" if each.truth.predicted else each.truth.name
             truths[name, true.tobytes()] = Series(name, states, true, each.colour, "dashed")
@@ -191,4 +198,5 @@ def _values(runs: list[Progress]) -> Chart:
     x_label = "state" if stride == 1 else f"state, one in {stride:,}"
     y_label = "max Q" if run.settings.policy is None else "V"
     note = "" if len(alike) == len(runs) else "runs with other states are left out"
+    note = _joined([note, "" if all(holds_values(algorithm_for(each.settings)) for each in alike) else NOT_VALUES])
     return Chart("Values", x_label, y_label, series, note=note)

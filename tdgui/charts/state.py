@@ -7,6 +7,7 @@ import numpy as np
 from tdgui.charts.data import Chart, Series
 from tdgui.compiled.jit import Array
 from tdgui.exact.truth import Solution
+from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.state import CLEARING, TRACES
 from tdgui.learning.traces import marked
 from tdgui.settings import Settings
@@ -14,6 +15,12 @@ from tdgui.worlds.world import World
 
 SHOWN_LAMBDA = 0.9  # for a run without traces
 SHOWN_ACTIONS, SHOWN_STEPS = 9, 300
+NOT_VALUES = "Q may hold preferences here, not values"
+
+
+def holds_values(algorithm: Algorithm) -> bool:
+    """Whether its table is known to estimate returns. An actor's holds preferences."""
+    return algorithm.predicts or algorithm.declared.converges_to is not None
 
 
 def state_values(world: World, table: Array, states: Any) -> Array:

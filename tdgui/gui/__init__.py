@@ -37,6 +37,9 @@ def launch(source: str | None, overrides: dict[str, Any]) -> int:
     window.show()
     code: int = app.exec()
     del collector
+    if window.session.stuck:  # everything is saved, and Python would wait for that thread for ever
+        sys.stdout.flush()
+        os._exit(code)
     return code
 
 

@@ -15,13 +15,19 @@ from tdgui.files.exports import EXPORTS
 from tdgui.files.tables import open_table
 from tdgui.files.writing import write_text
 from tdgui.gui.training.session import Session
+from tdgui.learning.algorithm import Algorithm
 from tdgui.run import Run, load
 from tdgui.run.start import start_from_source
+from tdgui.settings import Settings
+from tdgui.settings.algorithms import python_file
 from tdgui.settings.sources import MAP_SUFFIXES, bundled, read_text, read_toml, runs_code
 from tdgui.settings.validation import keys_of
 from tdgui.studies.design import Options, Study, design
 from tdgui.studies.folder import holds_results
 from tdgui.workspace.autosave import home
+from tdgui.workspace.copies import free_stem, write_copy
+from tdgui.workspace.own_files import defines_algorithm
+from tdgui.workspace.switching import fitted
 from tdgui.workspace.workspace import Workspace
 from tdgui.worlds.boards import map_of
 from tdgui.worlds.grid import parse_map
@@ -37,6 +43,7 @@ class Documents(QObject):
     results_found = Signal(str, object)  # a study.toml with results beside it, and the code that it may run
     run_opened = Signal(str)  # with its source
     checked = Signal(object)  # a report on an imported table or log
+    copied = Signal()  # the copy of an algorithm is on stage, ready to be edited
     consent_needed = Signal(str, object)  # the code, and what to call if the user agrees
 
     def __init__(self, window: QWidget, session: Session, preferences: QSettings) -> None:
@@ -55,14 +62,19 @@ class Documents(QObject):
             self.consent_needed.emit(source, partial(self.open, source, overrides, trusted=True))
             return
         name, suffix, given = source.lower(), Path(source).suffix.lower(), overrides or {}
-        if suffix and suffix not in (".tdrun", ".toml", ".py", ".map") and not _is_map(source):
+        if suffix and suffix not in (".tdrun", ".toml", ".map") and not (is_python_file(source) or _is_map(source)):
             self.check(source)
             return
 
         def command(workspace: Workspace) -> Study | None:
             if suffix == ".tdrun":
-                for live in workspace.stage([load(source, given.get("env"), drawn=True)], [Path(source).stem]):
+                run = load(source, given.get("env"), given.get("algorithm"), drawn=True)
+                for live in workspace.stage([run], [Path(source).stem]):
                     self.session.worker.autosave.saved_by_user(live, source)
+            elif defines_algorithm(source):  # it is tried on the task at hand
+                settings = workspace.current.run.settings
+                chosen = fitted(settings, {"algorithm": workspace.files.read(source)})
+                workspace.stage([Run(start_from_source(settings.changed(chosen), given, drawn=True))])
             elif _is_study(source) and not (preset_first and name in bundled("presets")):
                 study = design(source, given)
                 lives = [dict(run) for run in study.options.runs] or [{}]
@@ -70,7 +82,8 @@ class Documents(QObject):
                 workspace.stage([Run(study.start(run, drawn=True)) for run in lives], names)
                 return study
             else:
-                workspace.stage([Run(start_from_source(source or None, given, drawn=True))])
+                read = {"algorithm": workspace.files.read(given["algorithm"])} if "algorithm" in given else {}
+                workspace.stage([Run(start_from_source(source or None, given | read, drawn=True))])
             return None
 
         def opened(study: Study | None) -> None:
@@ -81,7 +94,7 @@ class Documents(QObject):
             else:
                 self.run_opened.emit("" if given else name)
 
-        self._with_consent(command, opened, lambda env: self.open(source, given | {"env": env}))
+        self._with_consent(command, opened, lambda agreed: self.open(source, given | agreed, preset_first))
         if holds_results(source):
             self.session.do(lambda _: None, lambda _: self.results_found.emit(source, given.get("env")))  # in turn
 
@@ -113,11 +126,30 @@ class Documents(QObject):
                 self.results_found.emit(str(path), None)
                 continue
             self._with_consent(
-                partial(command, path=path), lambda _: self.run_opened.emit(""), partial(self.restore, [path])
+                partial(command, path=path), lambda _: self.run_opened.emit(""), partial(self._restore_with, path)
             )
 
+    def _restore_with(self, path: Path, agreed: dict[str, str]) -> None:
+        self.restore([path], agreed["env"])
+
+    def copy_algorithm(self, algorithm: Algorithm) -> None:
+        """Makes it the user's file, with a run of its own beside those on stage."""
+        stem = free_stem(algorithm, Path(self._folder))
+        if not (path := self._ask_save(stem, {".py": "Python algorithm"})):
+            return
+        setting = write_copy(algorithm, Path(path))
+        self.remember(path)
+
+        def run() -> None:
+            self.session.do(lambda workspace: workspace.add_beside(setting), lambda _: self.copied.emit())
+
+        if algorithm.trusted:
+            run()
+        else:
+            self.consent_needed.emit(setting, run)
+
     def _with_consent(
-        self, command: Callable[[Workspace], Any], then: Callable[[Any], Any], retry: Callable[[str], Any]
+        self, command: Callable[[Workspace], Any], then: Callable[[Any], Any], retry: Callable[[dict[str, str]], Any]
     ) -> None:
         def guarded(workspace: Workspace) -> Any:
             try:
@@ -127,14 +159,14 @@ class Documents(QObject):
 
         def answered(result: Any) -> None:
             if isinstance(result, NeedsConsent):
-                self.consent_needed.emit(result.code, partial(retry, result.code))
+                self.consent_needed.emit(result.code, partial(retry, {str(result.setting): result.code}))
             else:
                 then(result)
 
         self.session.do(guarded, answered)
 
     def ask_open(self) -> None:
-        kinds = f"Runs, settings, studies, maps and environments (*.tdrun *.toml *.map *.txt *.py);;Q-tables ({TABLES})"
+        kinds = f"Runs, settings, studies, maps and Python files (*.tdrun *.toml *.map *.txt *.py);;Q-tables ({TABLES})"
         if path := QFileDialog.getOpenFileName(self.window, "Open", self._folder, kinds)[0]:
             self.open(path)
 
@@ -220,7 +252,14 @@ class Documents(QObject):
 
 
 def is_python_file(source: str) -> bool:
-    return source.lower().endswith(".py")
+    return python_file(source) is not None
+
+
+def code_named_in(overrides: dict[str, Any], settings: Settings) -> str | None:
+    """The Python file that a change of settings would run."""
+    env = str(overrides.get("env"))
+    names = [str(overrides.get("algorithm")), *([env] if env != settings.env else [])]
+    return next(filter(is_python_file, names), None)
 
 
 def _figures() -> Any:

@@ -29,9 +29,7 @@ def fill_file_menu(menu: QMenu, window: "Window") -> QMenu:
     for name, path in bundled("presets").items():
         add_action(presets, name, "", summary(path), partial(documents.open, name))
     add_action(menu, "&New grid", "Ctrl+N", "Draw a grid of your own", window.new_grid)
-    add_action(
-        menu, "&Open…", "Ctrl+O", "Open a run, settings, a study, a map or a Python environment", documents.ask_open
-    )
+    add_action(menu, "&Open…", "Ctrl+O", "Open a run, settings, a study, a map, or a Python file", documents.ask_open)
     recent = menu.addMenu("Open &recent")
 
     def list_recent() -> None:
@@ -53,7 +51,7 @@ def fill_file_menu(menu: QMenu, window: "Window") -> QMenu:
         partial(window.banner.offer_recovery, documents.restore, or_say_so=True),
     )
     menu.addSeparator()
-    add_action(menu, "&Save run…", "Ctrl+S", "Save the whole run, or in the Study tab, the study", window.save)
+    add_action(menu, "&Save run…", "Ctrl+S", "Save the whole run, the code being edited, or the study", window.save)
     add_action(
         menu,
         "Save se&ttings…",
@@ -99,6 +97,7 @@ def fill_view_menu(menu: QMenu, window: "Window") -> dict[str, QAction]:
     add_action(menu, "&Study tab", "F3", "Many runs, with statistics", partial(window.tabs.setCurrentIndex, 1))
     menu.addSeparator()
     switches = {
+        "code": add_action(menu, "&Code", "C F4", "Show the algorithm's source", window.show_code, checkable=True),
         "dark": add_action(menu, "&Dark theme", "Ctrl+D", "Light or dark", window.restyle, checkable=True),
         "presenting": add_action(
             menu, "&Presentation mode", "F11", "Large type and thick lines", window.restyle, checkable=True

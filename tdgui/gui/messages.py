@@ -11,26 +11,41 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox
 
 from tdgui.checker import LogReport, TableReport
-from tdgui.errors import EnvError, InputError
+from tdgui.errors import CodeError, EnvError, InputError
 from tdgui.gui.study.keeping import abandoned_studies, described, discard_results
 from tdgui.gui.training.locks import abandoned
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import Banner
 from tdgui.worlds.loading import notices
 
+Answer = QMessageBox.StandardButton
 HINT = (
     "Press Play to watch the agent learn, or Step to read one update on the right. Click a state to inspect it, "
     "or a curve to go back in time. The Lessons menu has guided experiments."
 )
+UNANSWERED = (
+    "A run has not answered for a long time. Its code may be waiting, as sleep() and input() do. "
+    "You can close the window: the other runs are kept, and the next launch offers them back."
+)
 
 
 class Messages(Banner):
+    about_code = False  # the message is an error in a user's algorithm
+
+    def say(self, *arguments: Any, **options: Any) -> None:
+        super().say(*arguments, **options)
+        self.about_code = False
+
+    def unanswered(self) -> None:
+        self.say(UNANSWERED, fault=True)
+
     def hint(self) -> None:
         self.say(HINT, lasting=True)
 
     def error(self, error: BaseException) -> None:
         if isinstance(error, InputError):
             self.say(str(error), fault=True)
+            self.about_code = isinstance(error, CodeError)
             return
         traceback.print_exception(error.__cause__ or error)
         text = str(error) if isinstance(error, EnvError) else f"Something went wrong: {type(error).__name__}: {error}"
@@ -46,6 +61,9 @@ class Messages(Banner):
 
     def ask_consent(self, code: str, agree: Callable[[], Any]) -> None:
         text = f"This file wants to run Python code: {code}. That code could do anything that you can."
+        self.ask_trust(text, agree)
+
+    def ask_trust(self, text: str, agree: Callable[[], Any]) -> None:
         self.say(text, {"I trust it: run the code": partial(self._answered, agree)}, fault=True)
 
     def offer_recovery(self, restore: Callable[[list[Path]], Any], or_say_so: bool = False) -> None:
@@ -72,12 +90,15 @@ class Messages(Banner):
         action()
 
 
-def may_lose_work(error: Exception) -> bool:
-    """The one question that cannot wait."""
-    buttons, text = QMessageBox.StandardButton, f"{error}\n\nClose anyway, and lose the unsaved runs?"
-    box = QMessageBox(QMessageBox.Icon.Warning, "tdgui", text, buttons.Discard | buttons.Cancel)
+def ask(question: str, answers: Answer) -> int:
+    """For the few questions that cannot wait."""
+    box = QMessageBox(QMessageBox.Icon.Warning, "tdgui", question, answers)
     box.setTextFormat(Qt.TextFormat.PlainText)
-    return box.exec() == buttons.Discard
+    return box.exec()
+
+
+def may_lose_work(error: Exception) -> bool:
+    return ask(f"{error}\n\nClose anyway, and lose the unsaved runs?", Answer.Discard | Answer.Cancel) == Answer.Discard
 
 
 class Notices(logging.Handler):

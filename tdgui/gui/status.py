@@ -3,6 +3,7 @@
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
+from tdgui.charts.progress import explores_by_settings
 from tdgui.charts.shapes import short
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import button, label
@@ -53,7 +54,7 @@ class Status(QStatusBar):
         done, budget = (frame.steps, settings.steps) if by_steps else (frame.episodes, settings.episode_budget)
         facts = [f"episode {frame.episodes:,}", f"{frame.steps:,} step{'s' * (frame.steps != 1)}"]
         facts[by_steps] = f"{'step' if by_steps else 'episode'} {done:,} / {budget:,}"
-        if settings.policy is None:
+        if explores_by_settings(frame.algorithm):
             facts.append(_rate_text({"softmax": "τ", "ucb": "c"}.get(settings.exploration, "ε"), frame.exploration))
         facts.append(_rate_text("α", frame.alpha))
         latest = self.session.latest

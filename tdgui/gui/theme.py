@@ -31,6 +31,7 @@ THEMES = {
     "light": Theme("#eef0f4", "#ffffff", "#f3f5f8", "#d3d8e0", "#1c2128", "#5b6572", "#0b6bb5", "#ffffff", "#c22f1f"),
     "dark": Theme("#16191f", "#20242c", "#2a2f39", "#3b424f", "#e7eaef", "#a0a9b6", "#63b3f0", "#10141a", "#ff8576"),
 }
+SYNTAX = {THEMES["light"]: "xcode", THEMES["dark"]: "github-dark"}  # Pygments styles
 GLOW = "#ff9f1c"  # the path and the traces, in either theme
 
 
@@ -56,9 +57,8 @@ def apply_theme(window: QWidget, name: str, presenting: bool) -> None:
     QApplication.setPalette(palette)
     size = round(TEXT_PIXELS * (PRESENTING if presenting else 1))
     sheet = Template(read_text(RESOURCES / "templates" / "window.qss"))
-    window.setStyleSheet(
-        sheet.substitute(vars(theme), size=size, small=size - 2, tick=(RESOURCES / "icons" / "tick.svg").as_posix())
-    )
+    tick = (RESOURCES / "icons" / "tick.svg").as_posix()
+    window.setStyleSheet(sheet.substitute(vars(theme), size=size, small=size - 2, code=size - 1, tick=tick))
 
 
 def system_theme() -> str:

@@ -2,10 +2,10 @@
 
 import html
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QStandardItemModel, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -130,6 +130,12 @@ def discard(widget: QWidget) -> None:
     widget.deleteLater()
 
 
+class Heading(NamedTuple):
+    """Among a drop-down's values, it names the group that follows, and cannot be chosen."""
+
+    name: str
+
+
 class Choice(QComboBox):
     """A drop-down of values with titles. `chosen` fires only for the user's own picks."""
 
@@ -141,7 +147,7 @@ class Choice(QComboBox):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(letters)
-        self.setMaxVisibleItems(24)
+        self.setMaxVisibleItems(32)
         self.options: dict[Any, str] = {}
         self.offer(options or {})
         self.activated.connect(self._activated)
@@ -152,6 +158,9 @@ class Choice(QComboBox):
             kept, self.options = self.value(), dict(options)
             self.clear()
             self.addItems(list(options.values()))
+            for place, value in enumerate(options):
+                if isinstance(value, Heading) and isinstance(model := self.model(), QStandardItemModel):
+                    model.item(place).setEnabled(False)
             self.put(kept)
 
     def value(self) -> Any:

@@ -6,14 +6,16 @@ from typing import Any
 
 from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabBar, QToolButton
 
 from tdgui.checker import LogReport, TableReport
-from tdgui.errors import InputError
+from tdgui.errors import CodeError, InputError, NeedsConsent
 from tdgui.gui import menus, theme
+from tdgui.gui.code.view import CodeView
+from tdgui.gui.consent import Consent
 from tdgui.gui.controls.panel import Panel
 from tdgui.gui.controls.runs import AloneTick, RunsPanel
-from tdgui.gui.documents import Documents, is_python_file
+from tdgui.gui.documents import Documents, code_named_in
 from tdgui.gui.inspector.column import Inspector
 from tdgui.gui.messages import Messages, Notices, may_lose_work
 from tdgui.gui.status import Status
@@ -23,12 +25,15 @@ from tdgui.gui.transport import Transport
 from tdgui.gui.views.plots import Plots
 from tdgui.gui.views.stage import Stage
 from tdgui.gui.widgets import Banner, Choice, column, framed, menu_button, row, splitter
+from tdgui.learning.registry import algorithm_for
 from tdgui.settings.sources import RESOURCES, bundled, summary
 from tdgui.studies.design import Study
 from tdgui.workspace.autosave import home
+from tdgui.workspace.frame import Frame
 from tdgui.workspace.workspace import Workspace
 
 FIRST_PRESET = "frozenlake"
+TALL = 1000  # pixels
 NEW_GRID = {"env": "tdgui/Grid-v0", "gamma": 0.95, "alpha": 0.5}
 
 
@@ -41,6 +46,8 @@ class Window(QMainWindow):
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "tdgui.svg")))
         self.setAcceptDrops(True)
         self.preferences = QSettings(str(home() / "window.ini"), QSettings.Format.IniFormat, self)
+        self._newest = 0  # the number of the latest run that has been on show
+        self._met: set[str] = set()  # users' algorithms that have been
         self.session = session = Session(self)
         self.documents = Documents(self, session, self.preferences)
         self.documents.open(FIRST_PRESET)  # something to show, whatever becomes of the rest
@@ -67,9 +74,12 @@ class Window(QMainWindow):
         settings = splitter("settings", [self.panel, self.runs], [540, 120], vertical=True, grow=0)
         self.left = framed(column(self.alone, settings, spacing=0, grow=settings), "card")
         self.left.setMinimumWidth(260)
-        middle = splitter("middle", [self.stage, self.plots], [400, 280], vertical=True)
+        self.code = CodeView(session, self.documents.copy_algorithm)
+        self.code.hide()
+        self.consent = Consent(session, self.banner, self.code)
+        self.middle = splitter("views", [self.stage, self.code, self.plots], [400, 340, 280], vertical=True)
         self.pages, self.tabs = QStackedWidget(), QTabBar(expanding=False, usesScrollButtons=False)
-        self.columns = splitter("run", [self.left, middle, self.inspector], [285, 750, 315], grow=1)
+        self.columns = splitter("run", [self.left, self.middle, self.inspector], [285, 750, 315], grow=1)
         self.pages.addWidget(self.columns)
         self.tabs.setAccessibleName("Run or Study")
         for title in ("Run", "Study"):
@@ -94,13 +104,16 @@ class Window(QMainWindow):
             "Export", "Export the Q-table, or an animation.", menus.fill_file_menu(file, self)
         )
         self.switches = menus.fill_view_menu(view, self)
+        self.code_button = QToolButton()
+        self.code_button.setDefaultAction(self.switches["code"])
+        self.code_button.setAccessibleName("Code")
         menus.fill_lessons_menu(lessons, self)
         menus.fill_help_menu(about, self)
         space = QShortcut(QKeySequence(Qt.Key.Key_Space), self.stage, self.transport.commands["Play"].trigger)
         space.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
     def _build_frame(self) -> None:
-        bar = row(self.tabs, self.presets, self.transport, None, self.export_button, spacing=10)
+        bar = row(self.tabs, self.presets, self.transport, None, self.code_button, self.export_button, spacing=10)
         bar.setStretchFactor(self.transport, 5)
         page = column(bar, self.lesson, self.banner, self.pages, grow=self.pages)
         page.setContentsMargins(6, 2, 6, 0)
@@ -120,7 +133,10 @@ class Window(QMainWindow):
         documents.study_opened.connect(self._show_study)
         documents.results_found.connect(self._show_results)
         documents.checked.connect(self._show_report)
-        documents.consent_needed.connect(self.banner.ask_consent)
+        documents.consent_needed.connect(self.consent.ask)
+        documents.copied.connect(self.code.editor.setFocus)
+        self.code.wanted.connect(self.show_code)
+        session.unanswered.connect(self.banner.unanswered)
 
     @cached_property
     def study(self) -> StudyTab:
@@ -128,7 +144,7 @@ class Window(QMainWindow):
         tab = StudyTab(self.session, self.documents.export_picture)
         self.pages.addWidget(tab)
         tab.opened.connect(self._show_run)
-        tab.consent_needed.connect(self.banner.ask_consent)
+        tab.consent_needed.connect(self.consent.ask)
         tab.recorded.connect(self.documents.remember)
         QShortcut(QKeySequence("F5"), tab, tab.start)
         tab.left.setVisible(not self.switches["presenting"].isChecked())
@@ -142,16 +158,25 @@ class Window(QMainWindow):
         theme.apply_theme(self, name, presenting)
         self.left.setVisible(not presenting)
         self.inspector.setMinimumWidth(400 if presenting else 270)
+        self.show_code(self.switches["code"].isChecked())
         self._turn_page(self.tabs.currentIndex())
         if self.pages.count() > 1:
             self.study.left.setVisible(not presenting)
             self.study.results.refresh()
         self.session.changed.emit()
 
+    def show_code(self, shown: bool = True) -> None:
+        """In large type a small screen has no room for both, so the code takes the place of the plots."""
+        self.switches["code"].setChecked(shown)
+        self.code.setVisible(shown)
+        self.plots.setVisible(not (shown and self.switches["presenting"].isChecked() and self.height() < TALL))
+
     def save(self) -> None:
-        """Whichever tab is showing."""
+        """Whatever is being worked on."""
         if self.tabs.currentIndex():
             self.study.save_all()
+        elif self.code.takes_save:
+            self.code.save()
         else:
             self.documents.export_run(".tdrun")
 
@@ -161,10 +186,9 @@ class Window(QMainWindow):
 
     def _apply(self, overrides: dict[str, Any]) -> None:
         frame = self.session.frame
-        env = str(overrides.get("env"))
-        if frame and env != frame.settings.env and is_python_file(env):
+        if frame and (code := code_named_in(overrides, frame.settings)):
             self.panel.put(frame.settings, frame.world, again=True)
-            self.banner.ask_consent(env, partial(self._change, overrides))
+            self.consent.ask(code, partial(self._change, overrides))
         else:
             self._change(overrides)
 
@@ -176,6 +200,17 @@ class Window(QMainWindow):
         if frame := self.session.frame:
             self.panel.put(frame.settings, frame.world)
             self.setWindowTitle(f"{frame.algorithm.name} on {Path(frame.world.name).name} – tdgui")
+            if frame.number > self._newest:
+                self._newest = frame.number
+                self._greet(frame)
+
+    def _greet(self, frame: Frame) -> None:
+        """A new run makes the last error in a user's code old news. One of a user's own code shows that code."""
+        if self.banner.about_code:
+            self.banner.hide()
+        if not frame.algorithm.built_in and frame.algorithm.setting not in self._met:
+            self._met.add(frame.algorithm.setting)
+            self.show_code()
 
     def _turn_page(self, page: int) -> None:
         if page:
@@ -184,6 +219,8 @@ class Window(QMainWindow):
         self.status.report(not page)
         self.pages.setCurrentIndex(self.pages.indexOf(self.study) if page else 0)
         self.transport.setVisible(not page)
+        self.code_button.setVisible(not page)
+        self.switches["code"].setEnabled(not page)
         self.run_menu.menuAction().setEnabled(not page)
         for action in self.transport.commands.values():
             action.setEnabled(not page)
@@ -197,6 +234,7 @@ class Window(QMainWindow):
         self.banner.setVisible(self.banner.isVisibleTo(self) and self.banner.lasting)
         self.inspector.tabs.setCurrentIndex(0)
         self.session.select(None)
+        self.consent.ask_about_run()
 
     def _show_study(self, study: Study) -> None:
         session, options = self.session, study.options
@@ -225,8 +263,15 @@ class Window(QMainWindow):
     def _show_error(self, error: BaseException) -> None:
         """A fault in a setting is shown at its field, if that is on screen and the setting is not a file's."""
         panel = self.study.panel if self.tabs.currentIndex() else self.panel
-        if not (isinstance(error, InputError) and error.place is None and panel.blame(error)):
+        if isinstance(error, NeedsConsent) and self.consent.ask_about_run():
+            return
+        if isinstance(error, CodeError):
+            self.code.show_error(error)
             self.banner.error(error)
+        elif not (isinstance(error, InputError) and error.place is None and panel.blame(error)):
+            self.banner.error(error)
+        if panel.shown and isinstance(error, InputError) and error.setting == "algorithm":
+            panel.form.editors["algorithm"].put(algorithm_for(panel.shown[0]).setting)
 
     def _restore_layout(self) -> None:
         screen = self.screen().availableSize()
@@ -248,7 +293,10 @@ class Window(QMainWindow):
             self.documents.open(path)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.session.worker.isFinished():
+        if self.session.closed:
+            return
+        if not self.code.may_close():
+            event.ignore()
             return
         self.preferences.setValue("geometry", self.saveGeometry())
         for part in self.findChildren(QSplitter) if self.left.isVisibleTo(self) else []:

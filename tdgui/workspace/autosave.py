@@ -14,6 +14,7 @@ from tdgui.errors import within
 from tdgui.files.archive import write_archive
 from tdgui.run.storage import Contents
 from tdgui.workspace.live_run import LiveRun
+from tdgui.workspace.own_files import stamp_of
 
 INTERVAL = 3.0  # seconds between writes, at the least
 LOOK_INTERVAL = 0.25  # seconds between looks at the user's files
@@ -37,15 +38,6 @@ def _version(live: LiveRun) -> object:
     return timeline.steps, timeline.end, timeline.edits
 
 
-def _stamp(file: Path) -> object:
-    """It differs once a file has been written, replaced or deleted."""
-    try:
-        status = file.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
-
-
 class Autosave:
     def __init__(self, claim: Callable[[], object]) -> None:
         """`claim` is called before each write, to keep other windows out of the folder."""
@@ -61,7 +53,7 @@ class Autosave:
 
     def saved_by_user(self, live: LiveRun, path: str) -> None:
         file = Path(path).resolve()
-        self._copies[live.number] = Copy(_version(live), file, _stamp(file))
+        self._copies[live.number] = Copy(_version(live), file, stamp_of(file))
         self._writer.submit(self.path(live.number).unlink, missing_ok=True)
         self._due = 0.0  # that file may have held another run
 
@@ -69,7 +61,7 @@ class Autosave:
         copy = self._copies.get(live.number)
         if copy is None or copy.version != _version(live):
             return False
-        return copy.file is None or (copy.stamp is not None and copy.stamp == _stamp(copy.file))
+        return copy.file is None or (copy.stamp is not None and copy.stamp == stamp_of(copy.file))
 
     def tick(self, runs: dict[int, LiveRun], at_once: bool = False) -> None:
         """Takes copies here and writes them on another thread. A failed write is raised by a later tick."""
@@ -92,6 +84,16 @@ class Autosave:
             self._copies = {number: copy for number, copy in self._copies.items() if copy.file}
             self._due = time.monotonic() + 20 * INTERVAL
             raise
+
+    def rescue(self, runs: dict[int, LiveRun]) -> None:
+        """Saves from another thread than the runs' own. One that is stuck mid-step keeps its last copy."""
+        for live in list(runs.values()):
+            if live.moving.acquire(blocking=False):
+                try:
+                    if live.worth_keeping and not self._is_saved(live):
+                        self._writer.submit(self._write, live.number, live.run.contents()).result()
+                finally:
+                    live.moving.release()
 
     def _write(self, number: int, contents: Contents) -> None:
         began = time.monotonic()

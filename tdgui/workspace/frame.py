@@ -1,6 +1,7 @@
 """What the worker tells the window. All of it is a copy, or never changes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
@@ -40,6 +41,8 @@ class Frame:
     exploration: float | None  # ε, the temperature or c, likewise
     table: Array
     visits: Array
+    own_tables: dict[str, Array]  # the algorithm's, each with a row for every state
+    own_numbers: dict[str, float]
     traces: Array  # the live ones: state, action, value
     step: Step | None
     scene: Scene
@@ -59,3 +62,4 @@ class Update:
     current: int
     activity: str  # "", "playing", "seeking" or "watching"
     steps_per_second: float
+    files: dict[Path, str] = field(default_factory=dict)  # those watched, with the text that last made an algorithm

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
+from tdgui.errors import CodeError
 from tdgui.learning.state import NEVER, NONE
 from tdgui.run.pace import Pace
 from tdgui.workspace.live_run import LiveRun
@@ -19,6 +20,7 @@ class Goal:
     state: int = NONE
     missed: bool = False  # a run came to its limit before `until`
     steps_taken: int = 0
+    errors: list[CodeError] = field(default_factory=list)  # of runs that dropped out, until they are reported
     due: float = field(default_factory=time.perf_counter)  # when the next paced step is
     pace: Pace = field(default_factory=lambda: Pace(0.03))
 
@@ -47,7 +49,12 @@ class Goal:
                 continue
             run, (last_step, last_episode) = live.run, limits or live.run.budget
             before = run.steps
-            stopped = live.advance(min(before + steps, last_step), last_episode, self.until, self.state)
+            try:
+                stopped = live.advance(min(before + steps, last_step), last_episode, self.until, self.state)
+            except CodeError as error:  # the runs beside it go on
+                self.errors.append(error)
+                del self.limits[live]
+                continue
             self.steps_taken += run.steps - before
             if stopped or run.steps >= last_step or run.episodes >= last_episode or run.diverged:
                 del self.limits[live]

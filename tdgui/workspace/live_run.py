@@ -2,11 +2,13 @@
 
 from concurrent.futures import Executor
 from contextlib import suppress
+from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 
 from tdgui.compiled.jit import Array, Record
-from tdgui.errors import EnvError, InputError
+from tdgui.errors import CodeError, EnvError, InputError
 from tdgui.exact.evaluation import player
 from tdgui.learning.learners import Learners
 from tdgui.learning.state import NONE
@@ -24,6 +26,16 @@ from tdgui.worlds.camera import photograph
 
 FIRST_MEASURING_SECONDS = 0.25  # enough for a short run to open with its curves
 MEASURING_SECONDS = 0.02
+MOST_OF_A_LIST = 8  # tables that can be drawn
+
+
+class Learned(NamedTuple):
+    """The part of a frame that grows with the table."""
+
+    table: Array
+    visits: Array
+    memory: dict[str, Array]
+    diagnoses: list[str]
 
 
 class LiveRun:
@@ -37,12 +49,25 @@ class LiveRun:
         self.stale = True  # the window has not seen it as it is
         self.episodes_sent = 0
         self.solver = Solver(run, threads, lambda: setattr(self, "stale", True))
-        self.unmeasured = lacks_curves(run)  # its earlier episodes are still to be measured
+        self.unmeasured = False  # its earlier episodes are still to be measured
+        self.failed_at: int | None = None  # the step after which its algorithm raised an error
+        self.moving = Lock()  # held while its steps are being taken
         self._measurer = Measurer(run, self.solver, share=0.03)
         self._remeasurer: Remeasurer | None = None
         self._cuts_sent = run.timeline.cuts
         self._copying = TimeShare(0.02, allowance=0.01)
-        self._tables: tuple[Array, Array, list[str]] | None = None
+        self._learned: Learned | None = None
+        self.plan_measuring()
+
+    def plan_measuring(self) -> None:
+        """Measuring replays the run, so it waits until its code may run."""
+        self.unmeasured = self.run.algorithm.trusted and lacks_curves(self.run)
+        self.stale = True
+
+    @property
+    def stuck(self) -> bool:
+        """Whether its next step is known to fail."""
+        return self.failed_at == self.run.steps
 
     @property
     def worth_keeping(self) -> bool:
@@ -51,7 +76,23 @@ class LiveRun:
     def advance(self, steps: int, episodes: int, until: str = "", state: int = NONE) -> bool:
         self.stale = True
         self.peeking = False
-        return self._measurer.advance(steps, episodes, until, state)
+        self.failed_at = None
+        try:
+            with self.moving:
+                return self._measurer.advance(steps, episodes, until, state)
+        except CodeError:
+            self.failed_at = self.run.steps
+            raise
+
+    def back(self) -> None:
+        with self.moving:
+            self.run.back()
+        self.peeking = False
+
+    def go_to(self, episode: int | None = None, step: int | None = None) -> None:
+        with self.moving:
+            self.run.go_to(episode, step)
+        self.peeking = False
 
     def measure_earlier(self) -> bool:
         """Does a slice of filling in the curves. Returns whether there was anything that could be done."""
@@ -98,11 +139,14 @@ class LiveRun:
         start = run.timeline.start
         self.stale = False
         tests = run.recorded_evaluations()
-        if self._tables is None or self._copying.has_time or not busy:  # a large table is copied less often
+        if self._learned is None or self._copying.has_time or not busy:  # a large table is copied less often
             with self._copying:
                 tested = max((episode for episode in tests if episode <= run.episodes), default=-1)
-                self._tables = learners.q[0].copy(), run.visits, diagnose(run.timeline, tests.get(tested))
-        table, visits, diagnoses = self._tables
+                diagnoses = diagnose(run.timeline, tests.get(tested))
+                self._learned = Learned(learners.q[0].copy(), run.visits, run.memory, diagnoses)
+        table, visits, memory, diagnoses = self._learned
+        if obstacle := learners.program.obstacle:
+            diagnoses = [f"This runs as Python, which is far slower: {obstacle}.", *diagnoses]
         traced = learners.traces
         step = run.last_step
         truth, unsolved = self.solver.truth()
@@ -120,6 +164,8 @@ class LiveRun:
             exploration=self._exploration(step),
             table=table,
             visits=visits,
+            own_tables=_tables_in(memory),
+            own_numbers={name: float(part) for name, part in memory.items() if not np.ndim(part)},
             traces=traced[traced["value"] > 0.01][["state", "action", "value"]],
             step=step,
             scene=self._scene(),
@@ -132,6 +178,8 @@ class LiveRun:
         )
 
     def _missing_errors(self) -> str:
+        if not self.run.algorithm.trusted and lacks_curves(self.run):
+            return "measuring its earlier episodes would run its code"
         if self.unmeasured:
             return "measuring its earlier episodes…"
         return self._remeasurer.fault if self._remeasurer else ""
@@ -162,6 +210,16 @@ class LiveRun:
         caption = f"step {now.t:,}, return {number(now.total)}" + (", ended" if now.over and now.t else "")
         caption = f"greedy policy, not learning: {caption}" if self.watcher else caption
         return Scene(int(now.state), now.pose, observation, photograph(world), step, caption)
+
+
+def _tables_in(memory: dict[str, Array]) -> dict[str, Array]:
+    tables = {}
+    for name, part in memory.items():
+        if np.ndim(part) == 2:
+            tables[name] = part
+        elif np.ndim(part) == 3:
+            tables |= {f"{name}[{place}]": table for place, table in enumerate(part[:MOST_OF_A_LIST])}
+    return tables
 
 
 def _start_of(agent: Learners) -> Record:

@@ -14,7 +14,11 @@ from tdgui.workspace.titles import own_name
 def restarted(run: Run, overrides: dict[str, Any] | None = None) -> Run:
     """The same task from the start. It keeps its name unless more than the seed is overridden."""
     start = run.present().apart()
-    new = Run(replace(start, settings=start.settings.changed(overrides or {})))
+    settings = start.settings.changed(overrides or {})
+    if "algorithm" in (overrides or {}):  # it may learn another kind of table
+        new = Run(start_from_settings(settings, drawn=True, like=start))
+    else:
+        new = Run(replace(start, settings=settings))
     new.name = own_name(run) if set(overrides or ()) <= {"seed"} else ""
     return new
 

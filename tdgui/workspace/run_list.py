@@ -14,8 +14,10 @@ from tdgui.settings.model import WORLD
 from tdgui.studies.labels import symbol
 from tdgui.workspace.goal import Goal
 from tdgui.workspace.live_run import LiveRun
+from tdgui.workspace.own_files import OwnFiles
 from tdgui.workspace.restarts import restarted, with_settings
-from tdgui.workspace.titles import AS_IT_WAS, differing, own_name, titles
+from tdgui.workspace.switching import fitted, same_settings
+from tdgui.workspace.titles import AS_IT_WAS, Versions, differing, own_name, titles
 
 MOST_SIDE_BY_SIDE = 4
 MOST_REMOVED = 20  # that can be brought back
@@ -30,6 +32,8 @@ class RunList:
         self.goal: Goal | None = None
         self.notices: list[str] = []
         self.on_progress: Callable[[float], None] | None = None  # of a jump in any run
+        self.files = OwnFiles()
+        self._versions = Versions()
         self._threads = ThreadPoolExecutor(2, "tdgui-solver")
         self._numbers = count(1)
         self._titled: object = None
@@ -60,11 +64,22 @@ class RunList:
                 self._drop(live)
         return self.group + self.list_branches()
 
+    def stage_beside(self, run: Run, companions: list[LiveRun]) -> LiveRun:
+        """Puts a new run on stage with others, which stay as they are."""
+        self.pause()
+        leaving = [live for live in self.group if live not in companions]
+        self.chosen = self._add(run)
+        self.group = [*companions[1 - MOST_SIDE_BY_SIDE :], self.chosen]
+        for live in leaving:
+            if not live.worth_keeping:
+                self._drop(live)
+        return self.chosen
+
     def list_branches(self) -> list[LiveRun]:
         """Gives each record that was cut from a run on stage a place of its own in the list."""
         added = []
         for run in (live.run for live in self.group):
-            if not (tails := run.timeline.tails):
+            if not (tails := run.timeline.tails) or not run.algorithm.trusted:  # making a branch replays it
                 continue
             try:
                 branches = run.branches
@@ -115,17 +130,22 @@ class RunList:
         if not 2 <= len(members) + bool(overrides) <= MOST_SIDE_BY_SIDE:
             raise InputError(f"Side by side takes two to {MOST_SIDE_BY_SIDE} runs. Tick them in the list of runs.")
         runs = [restarted(live.run, {"seed": self.current.run.settings.seed}) for live in members]
-        self.stage([*runs, restarted(self.current.run, overrides)] if overrides else runs)
+        if overrides:
+            runs.append(restarted(self.current.run, fitted(self.current.run.settings, overrides)))
+        self.stage(runs)
 
     def apply(self, overrides: dict[str, Any], alone: bool = False) -> None:
         """Changes the settings of the runs on stage, or of the current one `alone`.
 
         They change in place if all can go on. Otherwise the runs on stage start again.
         """
+        if "algorithm" in overrides:
+            overrides = overrides | {"algorithm": self.files.read(overrides["algorithm"])}
         wanted = {live: self._changed(live, overrides) for live in self._affected(overrides, alone)}
-        wanted = {live: settings for live, settings in wanted.items() if settings != live.run.settings}
+        wanted = {live: new for live, new in wanted.items() if not same_settings(new, live.run.settings)}
         names = {live: self._name_after(live, settings) for live, settings in wanted.items()}
-        if any(not live.run.timeline.end.steps or live.run.blocking(settings) for live, settings in wanted.items()):
+        blocked = any(not live.run.timeline.end.steps or live.run.blocking(new) for live, new in wanted.items())
+        if blocked or (wanted and "algorithm" in overrides):
             self._start_again(wanted, names, "map" in overrides.get("env_options", {}))
             return
         for live in wanted:
@@ -140,11 +160,13 @@ class RunList:
             return [self.current]
         if "env" not in overrides and overrides.keys() & set(WORLD):  # these mean nothing to another task
             return [live for live in self.group if live.run.world.name == self.current.run.world.name]
+        if "algorithm_options" in overrides:  # nor these to another algorithm
+            return [live for live in self.group if live.run.algorithm.declared == self.current.run.algorithm.declared]
         return self.group
 
     def _changed(self, live: LiveRun, overrides: dict[str, Any]) -> Settings:
         try:
-            return settings_and_env(live.run.settings, overrides)[0]
+            return settings_and_env(live.run.settings, fitted(live.run.settings, overrides))[0]
         except InputError as error:
             if live is self.current:
                 raise
@@ -183,7 +205,7 @@ class RunList:
         state = [(live.number, live.run.name, live.run.settings, live in self.group) for live in listed]
         if state != self._titled:
             self._titled = state
-            found = titles([live.run for live in listed], [live.run for live in self.group])
+            found = titles([live.run for live in listed], [live.run for live in self.group], self._versions)
             for live, title in zip(listed, found, strict=True):
                 live.stale |= title != live.title
                 live.title = title

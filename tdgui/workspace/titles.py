@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from tdgui.learning.algorithm import Algorithm
 from tdgui.run import Run
 from tdgui.settings import Settings
 from tdgui.settings.model import BUDGETS, EXTENSIONS, SCHEDULED
@@ -27,7 +28,37 @@ def differing(settings: list[Settings]) -> list[str]:
     return sorted(keys, key=lambda key: (key in UNTELLING, key not in EXTENSIONS, key not in SCHEDULED))
 
 
-def titles(runs: list[Run], side_by_side: list[Run]) -> list[str]:
+class Versions:
+    """Numbers the texts of users' algorithms that share a name, in the order that they came."""
+
+    def __init__(self) -> None:
+        self._seen: dict[str, list[object]] = {}
+
+    def names(self, algorithms: list[Algorithm]) -> list[str]:
+        """Each one's name, with its version where another of these has that name and other code."""
+        codes: dict[str, set[object]] = {}
+        for algorithm in algorithms:
+            codes.setdefault(algorithm.name, set()).add(_text_of(algorithm))
+        numbers = [self._number(algorithm) for algorithm in algorithms]
+        return [
+            f"{algorithm.name} v{number}" if number and len(codes[algorithm.name]) > 1 else algorithm.name
+            for algorithm, number in zip(algorithms, numbers, strict=True)
+        ]
+
+    def _number(self, algorithm: Algorithm) -> int:
+        if algorithm.built_in:
+            return 0
+        seen = self._seen.setdefault(algorithm.name, [])
+        if _text_of(algorithm) not in seen:
+            seen.append(_text_of(algorithm))
+        return seen.index(_text_of(algorithm)) + 1
+
+
+def _text_of(algorithm: Algorithm) -> object:
+    return algorithm.entry, algorithm.code.source, *algorithm.code.siblings.values()
+
+
+def titles(runs: list[Run], side_by_side: list[Run], versions: Versions) -> list[str]:
     """A run side by side is compared with those beside it, and any other with all runs of its task."""
     compared = {}
     for task in {run.world.name for run in runs}:
@@ -36,15 +67,16 @@ def titles(runs: list[Run], side_by_side: list[Run]) -> list[str]:
     beside = differing([run.settings for run in side_by_side]) if len(side_by_side) > 1 else None
     found = []
     counts = Counter[tuple[str, str]]()
-    for run in runs:
-        title = _title(run, beside if beside is not None and run in side_by_side else compared[run.world.name])
+    for run, method in zip(runs, versions.names([run.algorithm for run in runs]), strict=True):
+        keys = beside if beside is not None and run in side_by_side else compared[run.world.name]
+        title = _title(run, method, keys)
         counts[key := (title, run.world.name)] += 1
         found.append(title if counts[key] == 1 else f"{title} ({counts[key]})")
     return found
 
 
-def _title(run: Run, keys: list[str]) -> str:
-    name = own_name(run) or run.algorithm.name
+def _title(run: Run, method: str, keys: list[str]) -> str:
+    name = own_name(run) or method
     values = run.settings.values()
     said = OF_THE_METHOD if own_name(run) else ("algorithm",)
     labels = [_label(key, values[key], run.settings) for key in keys if key not in said]

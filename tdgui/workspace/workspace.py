@@ -2,14 +2,20 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from tdgui.errors import InputError
+from tdgui.errors import CodeError, InputError, NeedsConsent
+from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.state import NEVER, NONE
 from tdgui.run.diagnoses import DIVERGED
 from tdgui.settings.model import DEFAULT_EPISODES
 from tdgui.workspace.goal import FLAT_OUT, Goal, Limits
+from tdgui.workspace.live_run import LiveRun
+from tdgui.workspace.own_files import file_of
+from tdgui.workspace.restarts import restarted
 from tdgui.workspace.run_list import RunList
+from tdgui.workspace.switching import fitted
 
 IDLE_SECONDS = 0.1
 
@@ -18,6 +24,7 @@ class Workspace(RunList):
     def __init__(self) -> None:
         super().__init__()
         self.speed = FLAT_OUT  # steps a second
+        self.errors: list[InputError] = []  # that stopped one run, or one save, and nothing else
 
     def obey(self, command: "Callable[[Workspace], Any]") -> Any:
         """Whatever a command cuts from a record ends up in the list."""
@@ -26,8 +33,74 @@ class Workspace(RunList):
         finally:
             self.list_branches()
 
-    def play(self) -> None:
+    def trust(self, algorithm: Algorithm) -> None:
+        """The user agrees to run the code that a run file holds."""
+        algorithm.trusted = True
+        for live in self.runs.values():
+            if live.run.algorithm is algorithm:
+                live.plan_measuring()
+
+    def _halt_for_a_move(self) -> None:
+        """Pauses. No run on stage moves unless all of them may."""
         self.pause()
+        for live in self.group:
+            if not live.run.algorithm.trusted:
+                self.select(live.number)
+                raise NeedsConsent.of("algorithm", live.run.algorithm.setting)
+
+    @property
+    def _able(self) -> list[LiveRun]:
+        """The runs on stage, less those whose next step is known to fail, unless that is all of them."""
+        return [live for live in self.group if not live.stuck] or self.group
+
+    def add_beside(self, algorithm: str) -> None:
+        """An untrained run of a user's file, beside the runs on stage and otherwise like the current one."""
+        run = self.current.run
+        overrides = fitted(run.settings, {"algorithm": self.files.read(algorithm)}, same_file=True)
+        self.stage_beside(restarted(run, overrides), self.group)
+
+    def revise(self, path: Path) -> None:
+        """Starts a run of a file that has been saved, beside the last run of it that got anywhere."""
+        setting = self.files.read(self.files.watched[path].setting if path in self.files.watched else str(path))
+        listed = [live for live in self.runs.values() if file_of(live.run.algorithm) == path]
+        on_stage = [live for live in self.group if live in listed]
+        model = (on_stage or listed or [self.current])[-1].run
+        new = restarted(model, fitted(model.settings, {"algorithm": setting}, same_file=bool(listed)))
+
+        alike = [live for live in listed if live.run.world.name == new.world.name]
+        earlier = [live for live in (*alike, *on_stage) if live.run.timeline.end.steps and live.failed_at is None]
+        others = [live for live in self.group if live not in listed] if on_stage else []
+        was_playing = self.goal is not None and self.goal.activity == "playing"
+        companions = [live for live in (*others, *earlier[-1:]) if live.run.algorithm.trusted]
+        live = self.stage_beside(new, companions)
+        for old in listed:
+            if not old.worth_keeping and old not in self.group:
+                self._drop(old)
+        self.notices.append(f"{path.name} was saved, so a new run of it has started.")
+        self._catch_up(live, was_playing)
+
+    def _catch_up(self, new: LiveRun, was_playing: bool) -> None:
+        """A new run goes flat out to where those beside it have paused. Otherwise they all play."""
+        furthest = max(self.group, key=lambda live: live.run.steps).run
+        if was_playing or not furthest.steps:
+            self.goal = Goal("playing", dict.fromkeys(self._able))
+        else:
+            self.goal = Goal("seeking", {new: None if furthest.finished else (furthest.steps, NEVER)})
+
+    def look_at_files(self) -> bool:
+        """Returns whether a file had been saved."""
+        if not (self.group and self.files.due()):
+            return False
+        self.files.follow(live.run.algorithm for live in self.runs.values())
+        if path := self.files.saved():
+            try:
+                self.revise(path)
+            except InputError as error:  # whatever was training goes on
+                self.errors.append(error)
+        return path is not None
+
+    def play(self) -> None:
+        self._halt_for_a_move()
         self.goal = Goal("playing", self._further())
 
     def play_or_pause(self) -> None:
@@ -38,28 +111,32 @@ class Workspace(RunList):
 
     def _further(self) -> Limits:
         """To the end of the budget; from there, to the end of the record; and from there, for another budget."""
-        if not all(live.run.finished for live in self.group):
-            return dict.fromkeys(self.group)
-        if behind := [live for live in self.group if live.run.steps < live.run.timeline.end.steps]:
+        able = self._able
+        if not all(live.run.finished for live in able):
+            return dict.fromkeys(able)
+        if behind := [live for live in able if live.run.steps < live.run.timeline.end.steps]:
             return {live: (live.run.timeline.end.steps, NEVER) for live in behind}
-        if any(live.run.diverged for live in self.group):
+        if any(live.run.diverged for live in able):
             raise InputError(DIVERGED)
-        for run in (live.run for live in self.group):
+        for run in (live.run for live in able):
             first = run.timeline.start.settings
             if first.steps is None:
                 run.change(episodes=run.episodes + (first.episode_budget or DEFAULT_EPISODES))
             else:
                 run.change(steps=run.steps + first.steps)
         self.notices.append("The budget was spent, so it has been extended.")
-        return dict.fromkeys(self.group)
+        return dict.fromkeys(able)
 
     def step(self) -> None:
-        self.pause()
-        for live in self.group:
-            live.advance(live.run.steps + 1, NEVER)
+        self._halt_for_a_move()
+        for live in self._able:
+            try:
+                live.advance(live.run.steps + 1, NEVER)
+            except CodeError as error:
+                self.errors.append(error)
 
     def drive(self, action: int) -> None:
-        self.pause()
+        self._halt_for_a_move()
         live = self.current
         if live.run.learners.now.over and live.run.steps and not live.peeking:
             live.peeking = True  # first show where the new episode starts
@@ -68,34 +145,32 @@ class Workspace(RunList):
             live.advance(live.run.steps + 1, NEVER)
 
     def back(self) -> None:
-        self.pause()
+        self._halt_for_a_move()
         for live in self.group:
-            live.run.back()
-            live.peeking = False
+            live.back()
 
     def go_to(self, episode: int) -> None:
-        self.pause()
+        self._halt_for_a_move()
         for live in self.group:
-            live.run.go_to(min(max(episode, 0), live.run.timeline.end.episodes))
-            live.peeking = False
+            live.go_to(min(max(episode, 0), live.run.timeline.end.episodes))
 
     def finish_episode(self) -> None:
-        self.pause()
-        self.goal = Goal("seeking", {live: (NEVER, live.run.episodes + 1) for live in self.group})
+        self._halt_for_a_move()
+        self.goal = Goal("seeking", {live: (NEVER, live.run.episodes + 1) for live in self._able})
 
     def run_to(self, episode: int) -> None:
-        self.pause()
+        self._halt_for_a_move()
         for live in self.group:
             end = live.run.timeline.end
             if episode <= end.episodes:
-                live.run.go_to(episode)
+                live.go_to(episode)
             elif not live.run.timeline.undone:
-                live.run.go_to(step=end.steps)
+                live.go_to(step=end.steps)
             live.peeking = False
-        self.goal = Goal("seeking", dict.fromkeys(self.group, (NEVER, episode)))
+        self.goal = Goal("seeking", dict.fromkeys(self._able, (NEVER, episode)))
 
     def run_until(self, event: str, state: int = NONE) -> None:
-        self.pause()
+        self._halt_for_a_move()
         self.goal = Goal("seeking", self._further(), event, state)
 
     def watch(self) -> None:
@@ -115,6 +190,8 @@ class Workspace(RunList):
             worked = any(live.measure_earlier() for live in reversed(self.runs.values()) if live.unmeasured)
             return 0.0 if worked else IDLE_SECONDS
         wait: float = self.obey(lambda _: goal.work(self.speed))
+        self.errors += goal.errors
+        goal.errors.clear()
         if not goal.limits:
             self.goal = None
             if goal.missed:

@@ -8,11 +8,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from tdgui.errors import InputError
+from tdgui.gui.controls.algorithm import AlgorithmOptions, algorithm_choices
 from tdgui.gui.controls.fields import Entry, Form, editor_for
 from tdgui.gui.controls.schedule import ScheduleEditor
 from tdgui.gui.controls.task import BucketsEditor, OptionsEditor
 from tdgui.gui.widgets import Choice, column, label, scrolled
-from tdgui.learning.registry import algorithm_for, built_in, family, named, starting_points, title, uses
+from tdgui.learning.registry import algorithm_for, family, named, uses
 from tdgui.settings import Settings
 from tdgui.settings.model import DEFAULT_EPISODES, EXTENSIONS, SCHEDULED
 from tdgui.settings.schedules import Linear
@@ -22,12 +23,18 @@ from tdgui.worlds.world import World
 FIELDS = {field.alias or name: field for name, field in Settings.model_fields.items()}
 SECTIONS = {
     "Task": ("env", "env_options", "buckets", "bucket_rule", "action_buckets", "size"),
-    "Agent": ("algorithm", "lambda", "trace", "n_step", "planning_steps", "visit", "gamma", "alpha"),
+    "Agent": ("algorithm", "algorithm_options", "policy", *EXTENSIONS, "trace", "visit", "gamma", "alpha"),
     "Exploring": ("exploration", "epsilon", "temperature", "ucb_c"),
     "Budget": ("episodes", "steps", "seed"),
-    "More": ("max_steps", "initial_q", "policy", "action_mask", "eval_every", "eval_episodes"),
+    "More": ("max_steps", "initial_q", "action_mask", "eval_every", "eval_episodes"),
 }
 BY_ID, BY_FILE = "Another Gymnasium id…", "A file…"
+FILE_KINDS = {
+    "env": "Python environment or map (*.py *.map *.txt)",
+    "algorithm": "Python algorithm (*.py)",
+    "policy": "Q-table (*)",
+}
+GROUPED = {"env_options": OptionsEditor, "buckets": BucketsEditor, "algorithm_options": AlgorithmOptions}
 WHEN_EMPTY = {"episodes": "or steps", "steps": "or episodes", "eval_every": "automatic"}
 # What belongs to one task, and so goes back to its default with another.
 OF_A_TASK: dict[str, Any] = {
@@ -47,6 +54,7 @@ class Panel(QWidget):
         self.form, self.fault = Form(), label(style="fault", wrap=True)
         self.shown: tuple[Settings, World] | None = None
         self.headings = {}
+        self._last_changed = ""
         for section, keys in SECTIONS.items():
             self.headings[section] = self.form.heading(section)
             for key in keys:
@@ -62,8 +70,9 @@ class Panel(QWidget):
             return
         caption, tip = str(FIELDS[key].title), str(FIELDS[key].description).replace("`", "")
         editor: Any
-        if key in ("env_options", "buckets"):
-            caption, editor = "", OptionsEditor() if key == "env_options" else BucketsEditor()
+        if key in GROUPED:
+            caption = ""
+            editor = GROUPED[key]()
         elif key in ("env", "algorithm", "policy"):
             caption, editor = "" if key == "env" else caption, Choice(caption, tip)
         else:
@@ -79,10 +88,13 @@ class Panel(QWidget):
         values = settings.in_force()
         tasks = {name: name.removeprefix("tdgui/") for name in TASKS}
         editors["env"].offer(tasks | {settings.env: Path(settings.env).name, BY_ID: BY_ID, BY_FILE: BY_FILE})
-        editors["algorithm"].offer({name: title(name) for name in (*starting_points(), settings.algorithm)})
+        algorithm = algorithm_for(settings)
+        values["algorithm"] = algorithm.setting
+        editors["algorithm"].offer(algorithm_choices(algorithm) | {BY_FILE: BY_FILE})
+        editors["algorithm_options"].put(algorithm, settings.algorithm_options)
         values["policy"] = policy = "(a table)" if isinstance(settings.policy, list) else settings.policy
-        policies = {None: "no: learn to act", "random": "random policy"}
-        editors["policy"].offer({policy: Path(str(policy)).name} | policies | {BY_FILE: "a table's policy…"})
+        policies = {"random": "random policy", BY_FILE: "a table's policy…"}
+        editors["policy"].offer({policy: Path(str(policy)).name} | policies)
         editors["max_steps"].setPlaceholderText(f"{world.limit:,}")
         editors["size"].setText(f"Table: {world.shape[0]:,} states × {world.shape[1]:,} actions")
         editors["env_options"].put(settings.env_options, world)
@@ -90,10 +102,13 @@ class Panel(QWidget):
         for key, editor in editors.items():
             if key in SCHEDULED:
                 editor.put(getattr(settings, key), settings.episode_budget or DEFAULT_EPISODES)
-            elif key not in ("env_options", "buckets", "size"):
+            elif key not in (*GROUPED, "size"):
                 editor.put(values[key])
-            self.form.setRowVisible(editor, applies(key, settings, world))
-        self.form.setRowVisible(self.headings["Exploring"], settings.policy is None)
+            # A row stays while it is being used: λ slid to 0 makes SARSA(λ) SARSA, which has no λ.
+            shown = can_vary if key == self._last_changed else applies
+            self.form.setRowVisible(editor, shown(key, settings, world))
+        exploring = any(applies(key, settings, world) for key in SECTIONS["Exploring"])
+        self.form.setRowVisible(self.headings["Exploring"], exploring)
         self.blame(None)
 
     def blame(self, error: InputError | None) -> bool:
@@ -111,39 +126,52 @@ class Panel(QWidget):
     def _chosen(self, key: str, value: Any) -> None:
         if self.shown is None:
             return
-        if value in (BY_ID, BY_FILE) and not (value := self._ask(key, value)):
+        asked = value in (BY_ID, BY_FILE)
+        if asked and not (value := self._ask(key, value)):
             self.put(*self.shown, again=True)
             return
+        if key == "algorithm" and value == algorithm_for(self.shown[0]).setting and not asked:
+            return
         self.blame(None)
+        self._last_changed = key
         self.requested.emit(value if key == "buckets" else with_consequences(self.shown[0], key, value))
 
     def _ask(self, key: str, how: str) -> str:
         if how == BY_ID:
             return QInputDialog.getText(self, "Gymnasium task", "Its id, such as Pendulum-v1:")[0].strip()
-        kinds = "Python environment or map (*.py *.map *.txt)" if key == "env" else "Q-table (*)"
-        return QFileDialog.getOpenFileName(self, "Choose a file", "", kinds)[0]
+        return QFileDialog.getOpenFileName(self, "Choose a file", "", FILE_KINDS[key])[0]
 
 
 def applies(key: str, settings: Settings, world: World) -> bool:
+    """Whether the task, or the algorithm as it declares itself, uses a setting."""
     algorithm = algorithm_for(settings)
-    forms = [form for form in family(named(settings)) if form.predicts == algorithm.predicts]
-    if key in EXTENSIONS:
-        return any(key in uses(form) for form in forms)
-    exploring = settings.exploration if settings.policy is None else ""
+    if key in (*EXTENSIONS, "policy"):
+        return key in uses(algorithm)
+    exploring = "" if algorithm.predicts or algorithm.declared.chooses else settings.exploration
     return {
         "env_options": not world.board or bool(world.family in ("FrozenLake", "CliffWalking", "RandomWalk")),
         "buckets": world.buckets.continuous,
         "bucket_rule": world.buckets.continuous,
         "action_buckets": world.action_names[0].startswith("apply"),
         "action_mask": world.family in ("Taxi", ""),
-        "trace": any("mark" in form.declared.calls for form in forms),
+        "algorithm_options": bool(algorithm.declared.options),
+        "trace": "mark" in algorithm.declared.calls,
         "visit": algorithm.asks("first_visit"),
-        "exploration": bool(exploring),
-        "epsilon": exploring == "epsilon-greedy",
+        "alpha": algorithm.asks("alpha") or algorithm.asks("alphas"),
+        "exploration": bool(exploring) and not algorithm.asks("epsilon"),
+        "epsilon": exploring == "epsilon-greedy" or algorithm.asks("epsilon"),
         "temperature": exploring == "softmax",
         "ucb_c": exploring == "ucb",
         "eval_episodes": world.model is None,
     }.get(key, True)
+
+
+def can_vary(key: str, settings: Settings, world: World) -> bool:
+    """Like `applies`, but it counts the forms that a built-in takes when the setting calls for one."""
+    forms = family(named(settings))
+    if key == "trace":
+        return any("mark" in form.declared.calls for form in forms)
+    return applies(key, settings, world) or any(key in uses(form) for form in forms)
 
 
 def with_consequences(settings: Settings, key: str, value: Any) -> dict[str, Any]:
@@ -152,12 +180,6 @@ def with_consequences(settings: Settings, key: str, value: Any) -> dict[str, Any
     if key == "env" and value != settings.env:
         tables = {"initial_q": 0.0} if not isinstance(settings.initial_q, float) else {}
         overrides |= OF_A_TASK | tables | ({"policy": None} if settings.policy != "random" else {})
-    if key == "algorithm" and value != settings.algorithm:
-        forms = [form for form in family(built_in(value)) if form.predicts == built_in(value).predicts]
-        overrides |= {} if any(settings.extension in uses(form) for form in forms) else EXTENSIONS
-        overrides |= {} if built_in(value).predicts else {"policy": None}
-        if settings.trace == "dutch" and not any("trace" in uses(form) for form in forms):
-            overrides["trace"] = "replacing"
     if key in EXTENSIONS and value in (None, EXTENSIONS[key]) and key != settings.extension:
         return {}  # turning off what is off must not clear the others
     if key == "steps" and value is not None:

@@ -1,18 +1,16 @@
 """The list of runs. A tick overlays a run's curves; a click brings it back."""
 
 import html
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QWidget
 
 from tdgui.gui import theme
+from tdgui.gui.controls.algorithm import fill_with_built_ins
 from tdgui.gui.controls.fields import Tick
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import button, column, describe, label, menu_button, row
-from tdgui.learning.registry import starting_points
-from tdgui.settings.model import EXTENSIONS
 
 NUMBER = Qt.ItemDataRole.UserRole
 
@@ -55,8 +53,7 @@ class RunsPanel(QWidget):
         self.items.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.items.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.items.setMinimumHeight(40)
-        for name, algorithm in starting_points().items():
-            self.menu.addAction(f"With {algorithm.name}", partial(self._beside, name))
+        fill_with_built_ins(self.menu, "With {}", self._beside)
         self.menu.addSeparator()
         self.menu.addAction("The ticked runs", self._ticked)
         compare = menu_button("Side by side", "Advance two to four runs together, on one seed.", self.menu, "quiet")
@@ -102,8 +99,8 @@ class RunsPanel(QWidget):
         self.session.do(lambda workspace: workspace.remove(workspace.current.number))
 
     def _beside(self, algorithm: str) -> None:
-        overrides, group = {"algorithm": algorithm, **EXTENSIONS}, self.session.latest.group
-        self.session.do(lambda workspace: workspace.side_by_side(group, overrides))
+        group = self.session.latest.group
+        self.session.do(lambda workspace: workspace.side_by_side(group, {"algorithm": algorithm}))
 
     def _ticked(self) -> None:
         numbers = [number for number in self.session.frames if number not in self.session.hidden]

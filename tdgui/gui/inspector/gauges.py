@@ -1,5 +1,6 @@
 """Small pictures for the inspector."""
 
+import math
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -7,7 +8,7 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from tdgui.gui import theme
-from tdgui.run.explanation import number
+from tdgui.run.formulas import digits_apart, number
 
 Align = Qt.AlignmentFlag
 
@@ -47,6 +48,8 @@ class Bars(QWidget):
                 painter.drawText(QRectF(0, top, 0.34 * width, line), Align.AlignVCenter, name)
                 for right, text in ((0.57, bar.value), (1.0, bar.amount)):
                     painter.drawText(QRectF(0, top, right * width, line), Align.AlignVCenter | Align.AlignRight, text)
+                if math.isnan(bar.share):
+                    continue
                 painter.setPen(Qt.PenStyle.NoPen)
                 filled = look.accent if bar.chosen else look.muted
                 for share, colour in ((1.0, look.line), (bar.share, filled)):
@@ -103,6 +106,7 @@ class NumberLine(QWidget):
             if high == low:
                 caption(low, "on target already, so nothing moves", False, look.muted)
                 return
-            caption(self.before, f"was {number(self.before)}", False, look.muted)
-            caption(self.target, f"target {number(self.target)}", False, look.text)
-            caption(self.after, f"now {number(self.after)}", True, look.accent)
+            digits = digits_apart(self.before, self.after, self.target)
+            caption(self.before, f"was {number(self.before, digits)}", False, look.muted)
+            caption(self.target, f"target {number(self.target, digits)}", False, look.text)
+            caption(self.after, f"now {number(self.after, digits)}", True, look.accent)

@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from tdgui.charts.state import history_chart, trace_chart
+from tdgui.charts.state import history_chart, holds_values, trace_chart
 from tdgui.compiled.jit import Array
 from tdgui.gui.inspector.gauges import Bar, Bars
 from tdgui.gui.training.session import Session
@@ -52,7 +52,8 @@ class StatePage(QWidget):
         hint = " Click the map to hold a state here." if session.selected is None else ""
         self.title.setText(f"State {state}: {world.buckets.name(state)}".removesuffix(f": state {state}"))
         shown = "Each action's" if len(names) <= MOST_BARS else f"The first {MOST_BARS} of {len(names):,} actions'"
-        self.facts.setText(f"Visited {visits.sum():,} times.{hint} {shown} value and visits:")
+        quantity = "value" if holds_values(frame.algorithm) else "Q"
+        self.facts.setText(f"Visited {visits.sum():,} times.{hint} {shown} {quantity} and visits:")
         best = (values == values.max()) & (values.min() < values.max())
         bars = [
             Bar(n, number(v), k / max(visits.max(), 1), f"{k:,}" if k < 1e5 else f"{k:.1e}", b)
@@ -84,7 +85,7 @@ class StatePage(QWidget):
 
 
 def _history(workspace: Workspace, number: int, state: int) -> History:
-    if number not in workspace.runs:
+    if number not in workspace.runs or not workspace.runs[number].run.algorithm.trusted:  # it takes a replay
         return []
     run = workspace.runs[number].run
     return [(steps, table[state].copy()) for steps, _, table in run.history(POINTS)]

@@ -6,11 +6,12 @@ from html import escape
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from tdgui.charts.state import holds_values
 from tdgui.gui import theme
 from tdgui.gui.inspector.gauges import Bar, Bars, NumberLine
 from tdgui.gui.views.table import Table
 from tdgui.gui.widgets import column, framed, label, scrolled
-from tdgui.learning.registry import title
+from tdgui.learning.registry import built_in, title
 from tdgui.learning.step import Step
 from tdgui.run.explanation import arithmetic, choice, number, remarks
 from tdgui.workspace.frame import Frame
@@ -30,15 +31,18 @@ class UpdatePage(QWidget):
         self.sums = framed(column(self.rule, self.line, margin=8, spacing=2), "inset")
         self.others = framed(column(label("OTHER RULES' TARGETS", "heading"), self.rivals, spacing=2))
         self.moved = framed(column(self.moves_heading, self.moves, spacing=2))
-        self.body = framed(
-            column(self.transition, self.why, self.bars, self.sums, self.remarks, self.others, self.moved, spacing=7)
-        )
-        self.setLayout(column(scrolled(column(self.waiting, self.body, None, margin=8))))
+        self.numbers = label(wrap=True, rich=True)
+        self.remembered = framed(column(label("IT REMEMBERS", "heading"), self.numbers, spacing=2))
+        parts = self.transition, self.why, self.bars, self.sums, self.remarks, self.others, self.moved
+        self.body = framed(column(*parts, spacing=7))
+        self.setLayout(column(scrolled(column(self.waiting, self.body, self.remembered, None, margin=8))))
 
     def put(self, frame: Frame) -> None:
         step, settings = frame.step, frame.settings
         self.waiting.setVisible(step is None)
         self.body.setVisible(step is not None)
+        self.remembered.setVisible(bool(frame.own_numbers))
+        self.numbers.setText(_table([_row(escape(name), value) for name, value in frame.own_numbers.items()]))
         if step is None:
             return
         self.transition.setText(_transition(step, frame))
@@ -46,13 +50,14 @@ class UpdatePage(QWidget):
         likely = sorted({*np.argsort(-step.probabilities, kind="stable")[: MOST_BARS - 1].tolist(), step.action})
         actions = range(len(step.values)) if len(step.values) <= MOST_BARS else likely
         self.bars.put([_bar(step, frame, a) for a in actions if np.isfinite(step.values[a])])
-        self.sums.setVisible(step.target is not None)
+        self.rule.setText(_rule(step))
+        self.sums.setVisible(bool(self.rule.text()))
+        self.line.setVisible(step.target is not None)
         if step.before is not None and step.after is not None and step.target is not None:
-            self.rule.setText(_rule(step))
             self.line.put(step.before, step.after, step.target)
         self.remarks.setText(" ".join(remarks(step, settings)))
         self.remarks.setVisible(bool(self.remarks.text()))
-        self.others.setVisible(settings.policy is None)
+        self.others.setVisible(settings.policy is None and holds_values(frame.algorithm))
         self.rivals.setText(_rivals(step, frame))
         self.moved.setVisible(many := len(step.moves) > 1 or frame.algorithm.asks("e"))
         if many:
@@ -80,8 +85,10 @@ class UpdatePage(QWidget):
 
 
 def _bar(step: Step, frame: Frame, action: int) -> Bar:
-    value, chance = (number(step.values[action]) if frame.settings.policy is None else "", step.probabilities[action])
-    return Bar(frame.world.action_names[action], value, chance, f"{chance:.1%}", action == step.action)
+    value = number(step.values[action]) if frame.settings.policy is None else ""
+    chance = step.probabilities[action]  # NaN where the algorithm's own choose gave an action, and no probabilities
+    amount = "" if math.isnan(chance) else f"{chance:.1%}"
+    return Bar(frame.world.action_names[action], value, chance, amount, action == step.action)
 
 
 def _muted(text: str) -> str:
@@ -129,12 +136,22 @@ def _rule(step: Step) -> str:
 
 
 def _rivals(step: Step, frame: Frame) -> str:
-    look, rows = theme.current(), []
+    """The running rule is picked out. For any other algorithm, so is each rule that has its target."""
+    running = frame.algorithm.setting
+    rows = []
     for rule, target in step.targets.items():
         name = title(rule)
-        if rule == "sarsa" and step.next_action is None and not step.terminated:
+        if built_in(rule).asks("next_action") and step.next_action is None and not step.terminated:
             name += _muted(f" if A′ is {frame.world.action_names[step.sampled_action]}")
-        used = rule == frame.settings.algorithm and step.target is not None and math.isclose(target, step.target)
-        style = f"color:{look.accent}; font-weight:bold" if used else ""
-        rows.append(f'<tr style="{style}"><td>{name}</td><td align="right">{number(target)}</td></tr>')
+        same = step.target is not None and math.isclose(target, step.target)
+        rows.append(_row(name, target, picked=same and (rule == running or running not in step.targets)))
+    return _table(rows)
+
+
+def _row(name: str, value: float, picked: bool = False) -> str:
+    style = f"color:{theme.current().accent}; font-weight:bold" if picked else ""
+    return f'<tr style="{style}"><td>{name}</td><td align="right">{number(value)}</td></tr>'
+
+
+def _table(rows: list[str]) -> str:
     return f'<table width="100%">{"".join(rows)}</table>'

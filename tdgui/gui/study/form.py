@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QFileDialog, QListWidget, QWidget
 
 from tdgui.errors import InputError
 from tdgui.gui.controls.fields import Entry, Form, Tick
-from tdgui.gui.controls.panel import FIELDS, applies
+from tdgui.gui.controls.panel import FIELDS, FILE_KINDS, can_vary
 from tdgui.gui.widgets import Choice, button, column, describe, discard, label, row
-from tdgui.learning.registry import name_of
+from tdgui.learning.registry import algorithm_for, name_of
 from tdgui.settings import Settings
 from tdgui.settings.model import SCHEDULED, choices
 from tdgui.settings.validation import validate
@@ -18,7 +18,7 @@ from tdgui.studies.labels import symbol
 from tdgui.worlds.options import OPTIONS
 from tdgui.worlds.world import World
 
-UNVARIED = ("env_options", "ranges", "seed", "eval_every", "eval_episodes")
+UNVARIED = ("env_options", "algorithm_options", "ranges", "seed", "eval_every", "eval_episodes")
 SUGGESTED = {
     "algorithm": "sarsa, expected-sarsa, q-learning",
     "alpha": "0.1, 0.3, 0.5",
@@ -34,8 +34,10 @@ SUGGESTED = {
 def variables(settings: Settings, world: World) -> dict[str, str]:
     """All that can be varied, the usual first, with the parts of schedules and the task's options."""
     keys = [*SUGGESTED, *(key for key in FIELDS if key not in (*SUGGESTED, *UNVARIED))]
-    keys.sort(key=lambda key: not applies(key, settings, world))
-    found, family = {key: str(FIELDS[key].title) for key in keys}, world.family
+    keys.sort(key=lambda key: not can_vary(key, settings, world))
+    options = {f"algorithm_options.{name}": name for name in algorithm_for(settings).declared.options}
+    found = {"algorithm": ""} | options | {key: str(FIELDS[key].title) for key in keys}
+    family = world.family
     for name in SCHEDULED:
         if isinstance(schedule := settings.values()[name], dict):
             found |= {f"{name}.{part}": f"{symbol(name)} {part}" for part in schedule if part != "kind"}
@@ -63,12 +65,30 @@ class VaryRow(QWidget):
         self.key.put(key)
         self.values.put(text)
         remove = button("×", "Stop varying this", lambda: form.remove(self), "quiet")
-        self.setLayout(column(row(self.key, remove, spacing=2, grow=self.key), self.values, spacing=2))
+        self.browse = button("A file…", "Add an algorithm file of your own.", self._browse, "quiet")
+        self.setLayout(column(row(self.key, self.browse, remove, spacing=2, grow=self.key), self.values, spacing=2))
+        self.browse.setVisible(key == "algorithm")
         self.key.chosen.connect(self._suggest)
         self.key.chosen.connect(form.changed)
         self.values.textEdited.connect(form.changed)
 
+    def levels(self) -> list[Any]:
+        text = self.values.text()
+        if self.key.value() == "algorithm" and ".py" in text.lower() and "," in text:  # a path may have spaces in it
+            return [name.strip() for name in text.split(",") if name.strip()]
+        return self.values.value() or []
+
+    def include(self, algorithm: str) -> None:
+        self.values.setText(", ".join(dict.fromkeys([algorithm, *map(str, self.levels())])))
+        self.values.setCursorPosition(len(algorithm))
+        self.values.textEdited.emit(self.values.text())
+
+    def _browse(self) -> None:
+        if path := QFileDialog.getOpenFileName(self, "Choose a file", "", FILE_KINDS["algorithm"])[0]:
+            self.include(path)
+
     def _suggest(self, key: str) -> None:
+        self.browse.setVisible(key == "algorithm")
         words = [word for word in choices(key) if isinstance(word, str)] if key in Settings.model_fields else []
         self.values.put(SUGGESTED.get(key, ", ".join(words)))
 
@@ -162,7 +182,7 @@ class StudyForm(QWidget):
         self._list_named()
 
     def options(self) -> Options:
-        editors, vary = self.form.editors, {line.key.value(): line.values.value() or [] for line in self.rows}
+        editors, vary = self.form.editors, {line.key.value(): line.levels() for line in self.rows}
         if len(vary) < len(self.rows):
             raise InputError("A setting is varied twice. Remove one of them.")
         values = {key: value for key in ("seeds", "span", "mark") if (value := editors[key].value()) is not None}

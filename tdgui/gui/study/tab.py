@@ -9,20 +9,25 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QProgressBar, QWidget
 
 from tdgui.errors import InputError, NeedsConsent
-from tdgui.gui.controls.panel import Panel, applies
-from tdgui.gui.documents import is_python_file
+from tdgui.gui.controls.panel import Panel, can_vary
+from tdgui.gui.documents import code_named_in
 from tdgui.gui.study.form import StudyForm, variables
 from tdgui.gui.study.job import Job, write_all
 from tdgui.gui.study.keeping import KeptStudies, make_room
+from tdgui.gui.study.own_code import Unread, VariedFiles
 from tdgui.gui.study.results import Results
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.plots import Export
 from tdgui.gui.widgets import button, column, framed, label, row, scrolled, splitter
+from tdgui.learning.registry import algorithm_for
 from tdgui.run.start import Start, settings_and_env, start_from_settings
+from tdgui.settings.algorithms import is_own
 from tdgui.studies.design import Options, Study
 from tdgui.studies.folder import DESIGN, load_study
 from tdgui.studies.labels import symbol
 from tdgui.studies.result import Result
+from tdgui.workspace.own_files import read_algorithm
+from tdgui.workspace.switching import fitted
 
 FIRST = Options(vary={"algorithm": ["sarsa", "expected-sarsa", "q-learning"]})
 
@@ -38,6 +43,7 @@ class StudyTab(QWidget):
         self.base: Start | None = None
         self.job: Job | None = None
         self.kept = KeptStudies()
+        self.files = VariedFiles()
         self.size_label, self.status, self.progress = (
             label(wrap=True),
             label(style="muted", wrap=True),
@@ -83,15 +89,22 @@ class StudyTab(QWidget):
         self.base = start
         self.panel.put(start.settings, start.world)
         self.form.offer(variables(start.settings, start.world))
+        self.files.adopt([start.settings.algorithm])
+        for line in self.form.rows if is_own(start.settings.algorithm) else []:
+            if line.levels() == FIRST.vary["algorithm"]:  # or the user's own would be left out of the first study
+                line.include(start.settings.algorithm)
         self._sizer.start()
 
     def follow(self, run: Start) -> None:
         """Takes up what has changed in the Run tab since the last look, and keeps what was set here."""
         before, now = self._followed, run.settings.in_force()
         self._followed = now
-        if self.base is None or (before and before["env"] != now["env"]):
+        changes = {key: value for key, value in now.items() if before and before[key] != value}
+        if before and is_own(now["algorithm"]) and now["algorithm"] is not before["algorithm"]:  # saved again
+            changes |= {key: now[key] for key in ("algorithm", "algorithm_options")}
+        if self.base is None or "env" in changes:
             self.set_base(run)
-        elif changes := {key: value for key, value in now.items() if before and before[key] != value}:
+        elif changes:
             try:
                 self.set_base(start_from_settings(self.base.settings.changed(changes), like=run))
             except InputError:  # the two do not go together
@@ -100,6 +113,7 @@ class StudyTab(QWidget):
     def put(self, study: Study) -> None:
         self._followed = frame.settings.in_force() if (frame := self.session.frame) else {}
         self.set_base(start_from_settings(study.base, like=self.base))
+        self.files.adopt([configuration.settings.algorithm for configuration in study.configurations])
         self.form.put(study.options)
         self._span = study.options.span
 
@@ -123,18 +137,45 @@ class StudyTab(QWidget):
     def study(self) -> Study | None:
         """What the form describes, or None with the reason on show."""
         try:
-            study = _designed(self.base, self.form.options()) if self.base else None
+            study = _designed(self.base, self.files.filled_in(self.form.options())) if self.base else None
         except InputError as error:
             self.form.form.blame(error.setting)
-            self._say_size(str(error), fault=True)
+            self._say_size(str(error), fault=not isinstance(error, Unread))
             return None
         self.form.form.blame(None)
         return study
 
     def start(self) -> None:
-        if not self._busy and (study := self.study()):
-            folder = self.form.folder.text().strip()
-            self._launch(study, Path(folder) if folder else None)
+        """Any files among the varied algorithms are read afresh, and asked about the first time."""
+        try:
+            options = self.form.options()
+        except InputError:
+            self.study()  # which shows the reason
+            return
+        if unknown := self.files.unknown(options):
+            self.consent_needed.emit(", ".join(unknown), partial(self._read_files, options))
+        elif any(map(is_own, options.vary.get("algorithm", []))):
+            self._read_files(options)
+        else:
+            self._start()
+
+    def _read_files(self, options: Options) -> None:
+        def start(read: dict[str, str]) -> None:
+            self.files.adopt(list(read.values()))
+            self._start()
+
+        self.session.in_background(partial(self.files.read, options), start, may_hang=True)
+
+    def _start(self) -> None:
+        if self._busy or not (study := self.study()):
+            return
+        algorithms = (algorithm_for(configuration.settings) for configuration in study.configurations)
+        if stored := next((algorithm for algorithm in algorithms if not algorithm.trusted), None):
+            trust = partial(self.session.do, lambda workspace: workspace.trust(stored), lambda _: self._start())
+            self.consent_needed.emit(f"the copy of {stored.name} that a run holds", trust)
+            return
+        folder = self.form.folder.text().strip()
+        self._launch(study, Path(folder) if folder else None)
 
     def resume(self) -> None:
         if not self._busy and (result := self._with_its_task(self.resume)):
@@ -180,7 +221,7 @@ class StudyTab(QWidget):
         job = Job(study, folder, exports=folder is not None and not self.kept.holds(folder))
         self.job = job
         self._drawn = None
-        self.session.in_background(partial(job.run, self.form.form.editors["workers"].value()))
+        self.session.in_background(partial(job.run, self.form.form.editors["workers"].value()), may_hang=True)
         self.session.in_background(make_room)
         self._ticker.start()
         self._enable()
@@ -202,17 +243,15 @@ class StudyTab(QWidget):
         return result
 
     def _request_change(self, overrides: dict[str, Any]) -> None:
-        env = str(overrides.get("env"))
-        if self.base and env != self.base.settings.env and is_python_file(env):
-            self.panel.put(self.base.settings, self.base.world, again=True)
-            self.consent_needed.emit(env, partial(self._change_base, overrides))
-        else:
-            self._change_base(overrides)
-
-    def _change_base(self, overrides: dict[str, Any]) -> None:
+        if (base := self.base) is None:
+            return
+        if code := code_named_in(overrides, base.settings):
+            self.panel.put(base.settings, base.world, again=True)
+            change = partial(_changed, base, overrides)
+            self.consent_needed.emit(code, partial(self.session.in_background, change, self.set_base, may_hang=True))
+            return
         try:
-            if self.base:
-                self.set_base(start_from_settings(settings_and_env(self.base.settings, overrides)[0], like=self.base))
+            self.set_base(_changed(base, overrides))
         except InputError as error:
             self.session.failed.emit(error)
 
@@ -284,13 +323,19 @@ class StudyTab(QWidget):
             self._launch(result.best_again(metric), None)
 
 
+def _changed(base: Start, overrides: dict[str, Any]) -> Start:
+    if is_own(overrides.get("algorithm")):
+        overrides = overrides | {"algorithm": read_algorithm(overrides["algorithm"])}
+    return start_from_settings(settings_and_env(base.settings, fitted(base.settings, overrides))[0], like=base)
+
+
 def _designed(base: Start, options: Options) -> Study:
     """Where tests are exact and cheap, they are taken all along, so that the error has a curve."""
     study, settings, model = Study(base.settings, options), base.settings, base.world.model
     for key in options.vary:
         starts = [configuration.start for configuration in study.configurations]
         if not any(
-            applies(key.partition(".")[0], s.settings, s.world) and (key != "trace" or s.settings.lambda_)
+            can_vary(key.partition(".")[0], s.settings, s.world) and (key != "trace" or s.settings.lambda_)
             for s in starts
         ):
             raise InputError(f"Varying {symbol(key)} would change nothing with the settings on the left.")

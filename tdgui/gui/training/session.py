@@ -1,8 +1,9 @@
 """The window's side of training: the latest frame of every run, and the way to ask for things."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import count
 from typing import Any
 
@@ -11,15 +12,21 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from tdgui.charts.episodes import Episodes
 from tdgui.charts.progress import Progress
 from tdgui.compiled.jit import Array
+from tdgui.functions import guards
 from tdgui.gui.training.worker import Command, Worker
 from tdgui.workspace.frame import Frame, Update
 from tdgui.workspace.workspace import Workspace
+
+GRACE_SECONDS = 1  # on closing, before users' loops are told to give up
+PATIENCE_SECONDS = 3  # after that, before code that does not return is left behind
+SILENT_SECONDS = 30  # without an answer from the worker, after which the user is told
 
 
 class Session(QObject):
     changed = Signal()  # there are new frames, or the user looks at something else
     failed = Signal(object)
     noticed = Signal(str)
+    unanswered = Signal()  # the worker has been in one call for a long time
     _job_done = Signal(object, object)
 
     def __init__(self, parent: QObject) -> None:
@@ -33,7 +40,10 @@ class Session(QObject):
         self.smoothing: int | None = None  # episodes in each plotted mean; None is automatic
         self.change_alone = False  # side by side, changes go to the current run only
         self.jobs = 0
-        self._helpers, self._closed = ThreadPoolExecutor(3, "tdgui-job"), False
+        self.closed = False
+        self.stuck = False  # a thread was left behind in a user's code, so Python cannot exit in the usual way
+        self._helpers = ThreadPoolExecutor(3, "tdgui-job")
+        self._futures: dict[Future[Any], bool] = {}  # the jobs under way, and whether each runs a user's code
         self._job_done.connect(self._deliver)
         self._drawn = QTimer(self, singleShot=True, interval=2)  # fires once the widgets have painted
         self.worker = Worker()
@@ -43,6 +53,10 @@ class Session(QObject):
         self.worker.answered.connect(self._answer)
         self.worker.failed.connect(self.failed)
         self.worker.noticed.connect(self.noticed)
+        self._silent_turn = 0.0
+        self._watchdog = QTimer(self, interval=1000)
+        self._watchdog.timeout.connect(self._look_at_worker)
+        self._watchdog.start()
 
     @property
     def frame(self) -> Frame | None:
@@ -72,11 +86,15 @@ class Session(QObject):
         self.worker.stop_jumping.set()
         self.do(lambda workspace: None)  # after which the worker forgets it
 
-    def in_background(self, job: Callable[[], Any], then: Callable[[Any], Any] | None = None) -> None:
-        """For slow work that needs no run, so that training goes on meanwhile."""
-        if not self._closed:
+    def in_background(
+        self, job: Callable[[], Any], then: Callable[[Any], Any] | None = None, may_hang: bool = False
+    ) -> None:
+        """For slow work that needs no run, so that training goes on. Closing waits for it, unless it `may_hang`."""
+        if not self.closed:
             self.jobs += 1
-            self._helpers.submit(job).add_done_callback(lambda future: self._job_done.emit(then, future))
+            future = self._helpers.submit(job)
+            self._futures[future] = may_hang
+            future.add_done_callback(lambda _: self._job_done.emit(then, future))
 
     def select(self, state: int | None) -> None:
         self._selected = state
@@ -120,12 +138,28 @@ class Session(QObject):
 
         self.stop_jump()
         self.do(save)
-        return outcome.result()
+        self.stuck = not _finish([outcome])
+        if not self.stuck:
+            return outcome.result()
+        try:
+            self.worker.autosave.rescue(self.worker.workspace.runs)
+        except Exception as error:
+            return error
+        return None
 
     def close(self) -> None:
-        self._closed = True
-        self.worker.stop()
-        self._helpers.shutdown()
+        self.closed = True
+        self._watchdog.stop()
+        self.worker.stop(self.stuck)
+        self.stuck |= not _finish([future for future, may_hang in self._futures.items() if may_hang])
+        wait([future for future, may_hang in self._futures.items() if not may_hang])
+        self._helpers.shutdown(wait=not self.stuck)
+
+    def _look_at_worker(self) -> None:
+        began = self.worker.turn_began
+        if time.monotonic() - began > SILENT_SECONDS and began != self._silent_turn:
+            self._silent_turn = began
+            self.unanswered.emit()
 
     def _take_episodes(self, number: int, first: int, episodes: Array) -> None:
         if first == 0:
@@ -133,7 +167,7 @@ class Session(QObject):
         self.episodes[number].extend(episodes)
 
     def _take_update(self, update: Update) -> None:
-        if self._closed:
+        if self.closed:
             return
         before = self.frame
         self.frames |= {frame.number: frame for frame in update.frames}
@@ -152,15 +186,27 @@ class Session(QObject):
         self.changed.emit()
 
     def _answer(self, then: Callable[[Any], Any], result: Any) -> None:
-        if not self._closed:
+        if not self.closed:
             then(result)
 
     def _deliver(self, then: Callable[[Any], Any] | None, future: Future[Any]) -> None:
         self.jobs -= 1
+        del self._futures[future]
         if error := future.exception():
             self.failed.emit(error)
         elif then:
             self._answer(then, future.result())
+
+
+def _finish(futures: list[Future[Any]]) -> bool:
+    """Waits a little for them, and then tells users' loops to give up. Returns whether they all ended."""
+    if not wait(futures, GRACE_SECONDS).not_done:
+        return True
+    guards.closing.set()
+    try:
+        return not wait(futures, PATIENCE_SECONDS).not_done
+    finally:
+        guards.closing.clear()
 
 
 def _task(frame: Frame) -> tuple[object, ...]:

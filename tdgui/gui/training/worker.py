@@ -8,6 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import QThread, Signal
 
+from tdgui.errors import CodeError, NeedsConsent
 from tdgui.gui.training.locks import folder_lock
 from tdgui.workspace.autosave import Autosave
 from tdgui.workspace.frame import Update
@@ -44,6 +45,7 @@ class Worker(QThread):
         self.seen.set()
         self.commands: deque[tuple[Command, Any, str]] = deque()
         self.idle = False
+        self.turn_began = time.monotonic()
         self._wake = Event()
         self._changed = False
         self._published = 0.0
@@ -56,25 +58,33 @@ class Worker(QThread):
         self.commands.append((command, then, key))
         self._wake.set()
 
-    def stop(self) -> None:
+    def stop(self, stuck: bool) -> None:
+        """A thread that is `stuck` in a user's code is not waited for."""
         self.requestInterruption()
         self._wake.set()
-        self.wait()
+        if not stuck:
+            self.wait()
         self.autosave.close(self._lock.unlock)
 
     def run(self) -> None:
         while self.commands or not self.isInterruptionRequested():
             self._wake.clear()
+            self.turn_began = time.monotonic()
             self.idle, wait = False, 0.0
             try:
                 wait = self._turn()
             except Exception as error:  # the runs are whole, so they are kept
                 self.workspace.pause()
-                self.failed.emit(error)
+                self._report(error)
             self.idle = not (self.workspace.goal or self._unpublished())
             if wait and not self.commands:
                 self._wake.wait(min(wait, 0.005) if self._unpublished() else wait)
         self.workspace.close()
+
+    def _report(self, error: Exception) -> None:
+        if isinstance(error, CodeError | NeedsConsent) and self.workspace.group:
+            self._publish()  # the window shows these with the code that they are about
+        self.failed.emit(error)
 
     def _turn(self) -> float:
         workspace = self.workspace
@@ -82,12 +92,17 @@ class Worker(QThread):
             self._obey()
         if self.isInterruptionRequested():
             return 0.0
+        self._changed |= workspace.look_at_files()
         for live in workspace.group:
-            if not (agent := live.watcher or live.run.learners).compiled:
+            agent = live.watcher or live.run.learners
+            if agent.algorithm.trusted and not agent.compiled and not live.stuck:
                 self._publish()
                 self.compiling.emit(True)
                 try:
                     agent.compile()
+                except CodeError as error:  # once, and not at every turn
+                    live.failed_at = live.run.steps
+                    workspace.errors.append(error)
                 finally:
                     self.compiling.emit(False)
                 live.stale = True
@@ -96,6 +111,8 @@ class Worker(QThread):
         gap = FRAME_SECONDS * (2 if workspace.speed == FLAT_OUT else 1)  # flat out, the time is better spent training
         due = workspace.goal is None or time.perf_counter() - self._published > gap
         if due and self._unpublished() and self.seen.is_set():
+            self._publish()
+        if workspace.errors:
             self._publish()
         try:
             self.autosave.tick(workspace.runs)
@@ -129,6 +146,7 @@ class Worker(QThread):
         return bool(key) and len(self.commands) > 1 and self.commands[1][2] == key
 
     def _jumped(self, share: float) -> None:
+        self.turn_began = time.monotonic()  # a jump that reports its progress is not stuck
         if time.perf_counter() - self._command_began > LONG_JUMP_SECONDS:
             if self.stop_jumping.is_set() or self._superseded():
                 raise JumpStopped
@@ -160,6 +178,10 @@ class Worker(QThread):
         group, activity = [live.number for live in workspace.group], workspace.goal.activity if workspace.goal else ""
         self._published, self._changed = now, False
         self.seen.clear()
-        self.updated.emit(Update(frames, list(workspace.runs), group, workspace.current.number, activity, rate))
+        workspace.files.follow(live.run.algorithm for live in workspace.runs.values())
+        files = {path: watched.source for path, watched in workspace.files.watched.items()}
+        self.updated.emit(Update(frames, list(workspace.runs), group, workspace.current.number, activity, rate, files))
+        while workspace.errors:
+            self.failed.emit(workspace.errors.pop(0))
         while workspace.notices:
             self.noticed.emit(workspace.notices.pop(0))

@@ -1,12 +1,15 @@
 """What the agent has learned: a map with layers, a slice of it, or the whole table."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tdgui.charts.data import Layout
 from tdgui.charts.layouts import free_dimensions, layout_of, usual_axes
-from tdgui.charts.maps import LAYERS, layers_of, learned_map, places
+from tdgui.charts.maps import LAYERS, layers_of, learned_map, own_table_map, places
+from tdgui.charts.state import NOT_VALUES, holds_values
 from tdgui.gui.controls.fields import Tick
 from tdgui.gui.views.map import MapView, Marks
 from tdgui.gui.views.table import QTable
@@ -14,6 +17,7 @@ from tdgui.gui.widgets import Choice, column, framed, label, row
 from tdgui.workspace.frame import Frame
 
 TABLE = "table"
+OWN = "own "  # before the name of one of the algorithm's tables
 
 
 class LayerBar(QWidget):
@@ -34,6 +38,7 @@ class LayerBar(QWidget):
         self.top = row(label("LEARNED", "heading"), self.layer, self.slice, self.path, self.wrong)
         self.setLayout(self.top)
         self._task: object = None
+        self._offered: object = None
         for control in (self.layer, self.path, self.wrong, self.across, self.up):
             control.chosen.connect(self.changed)
         for choice in (self.layer, self.across, self.up):
@@ -42,20 +47,27 @@ class LayerBar(QWidget):
     def fit_to(self, frame: Frame) -> None:
         world, predicting = frame.world, frame.settings.policy is not None
         task = world.name, world.buckets.counts, predicting, world.model is None
+        valued = holds_values(frame.algorithm)
+        if (offered := (task, valued, list(frame.own_tables))) != self._offered:
+            self._offered = offered
+            layers = layers_of(world, layout_of(world), predicting, world.model is not None and valued)
+            titles = {name: LAYERS[name] if valued or name != "values" else "Largest Q" for name in layers}
+            own = {OWN + name: f"Its table {name}" for name in frame.own_tables}
+            self.layer.offer(titles | own | {TABLE: "Whole table"})
         if task != self._task:
-            self._task, free = task, free_dimensions(world)
-            layers = layers_of(world, layout_of(world), predicting, world.model is not None)
-            self.layer.offer({name: LAYERS[name] for name in layers} | {TABLE: "Whole table"})
-            self.layer.put(layers[0])
+            self._task = task
+            free = free_dimensions(world)
+            self.layer.setCurrentIndex(0)
             for choice, usual in zip((self.across, self.up), usual_axes(world) if free else (0, 0), strict=True):
                 choice.offer({i: world.buckets.shown[i].name for i in free})
                 choice.put(usual)
         if self.across.value() == self.up.value() and self.up.options:
             self.up.put(next(i for i in self.up.options if i != self.across.value()))
         mapped = self.layer.value() != TABLE
+        of_q = mapped and not self.layer.value().startswith(OWN)
         self.slice.setVisible(mapped and bool(self.up.options))
         for tick in (self.path, self.wrong):
-            tick.setVisible(mapped and world.model is not None and not predicting)
+            tick.setVisible(of_q and world.model is not None and not predicting)
 
     @property
     def axes(self) -> tuple[int, int] | None:
@@ -98,7 +110,15 @@ class LearnedView(QWidget):
         if layer not in layers_of(world, layout, frame.settings.policy is not None, frame.truth is not None):
             layer = "values"  # a run beside this one has that layer, or the truth is not known yet
         overlays = bar.wrong.isChecked(), bar.path.isChecked()
-        picture = learned_map(world, layout, layer, frame.table, frame.visits, frame.truth, *overlays)
+        own = bar.layer.value().removeprefix(OWN) if bar.layer.value().startswith(OWN) else ""
+        remark = ""
+        if own in frame.own_tables:
+            picture = own_table_map(world, layout, own, frame.own_tables[own], frame.visits)
+        else:
+            picture = learned_map(world, layout, layer, frame.table, frame.visits, frame.truth, *overlays)
+            if layer in ("q", "values") and not holds_values(frame.algorithm):
+                picture = replace(picture, title=picture.scale)
+                remark = NOT_VALUES
 
         def cells(state: int | None) -> list[tuple[int, int]]:
             if layout.actions is not None:
@@ -110,7 +130,7 @@ class LearnedView(QWidget):
         glows = zip(places(layout, traced["state"]).tolist(), traced["value"].tolist(), strict=True)
         self.map.put(picture, Marks(cells(frame.scene.state), cells(selected), [(r, c, e) for (r, c), e in glows]))
         no_errors = frame.truth.unmeasured if frame.truth else frame.unsolved
-        notes = [picture.note, no_errors if bar.layer.value() == "error" else ""]
+        notes = [picture.note, remark, no_errors if bar.layer.value() == "error" else ""]
         notes += [f"against {frame.truth.name}"] if frame.truth and (layer == "error" or overlays[0]) else []
         self.note.setText("; ".join(filter(None, notes)))
         self.note.setVisible(bool(self.note.text()))

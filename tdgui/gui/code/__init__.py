@@ -1,0 +1,1 @@
+"""The Code view: the running algorithm's source, to read, edit and check."""

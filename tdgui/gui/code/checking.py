@@ -1,0 +1,47 @@
+"""Checking the user's function against a built-in, and showing the report."""
+
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
+
+from tdgui import checker
+from tdgui.errors import NeedsConsent
+from tdgui.gui.training.session import Session
+from tdgui.gui.widgets import column
+from tdgui.learning.registry import title
+
+
+class Checks(QDialog):
+    """It stays open beside the window, so the code can be mended while the report is read."""
+
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__(parent)
+        self.session = session
+        self.report = QPlainTextEdit(readOnly=True)
+        self.report.setObjectName("code")
+        self.report.setAccessibleName("The check's report")
+        self.report.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        close = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        close.rejected.connect(self.hide)
+        self.setLayout(column(self.report, close, margin=8))
+        self.resize(820, 440)
+
+    def start(self, reference: str) -> None:
+        if (frame := self.session.frame) is None:
+            return
+        if not frame.algorithm.trusted:
+            self.session.failed.emit(NeedsConsent.of("algorithm", frame.algorithm.setting))
+            return
+        heading = f"{frame.algorithm.name} against {title(reference)}"
+        settings = frame.settings
+
+        def show(report: object) -> None:
+            self.session.noticed.emit("")
+            self.setWindowTitle(heading)
+            self.report.setPlainText(str(report))
+            self.show()
+            self.raise_()
+
+        self.session.noticed.emit(f"Checking {heading}…")
+        self.session.in_background(
+            lambda: checker.check_code(settings.algorithm, reference, settings), show, may_hang=True
+        )

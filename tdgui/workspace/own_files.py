@@ -1,0 +1,137 @@
+"""The user's own algorithm files: telling them from environments, reading them, and noticing that they were saved."""
+
+import re
+import time
+from collections.abc import Iterable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Thread
+from typing import Any
+
+from tdgui.errors import CodeError, InputError
+from tdgui.functions.code import LOADING_SECONDS
+from tdgui.learning.algorithm import Algorithm
+from tdgui.learning.registry import named
+from tdgui.settings import Settings
+from tdgui.settings.algorithms import OwnAlgorithm, python_file
+from tdgui.settings.sources import read_text
+
+LOOK_SECONDS = 0.1
+PATIENCE_SECONDS = LOADING_SECONDS + 2  # a loop is stopped before this, with its line
+
+
+def defines_algorithm(name: str) -> bool:
+    """Whether a Python file holds an algorithm rather than an environment. Its text need not even be valid."""
+    if (found := python_file(name)) is None:
+        return False
+    text = read_text(found[0])
+    functions = re.findall(r"^def (\w+)\([^)]*\b[QV]\b", text, re.MULTILINE)
+    if found[1]:
+        return found[1] in functions
+    makes_a_task = re.search(r"\bdef step\(|\bgym(nasium)?\b", text)
+    may_learn = functions or re.search(r"^def learn\b", text, re.MULTILINE)
+    return "learn" in functions or bool(may_learn and not makes_a_task)
+
+
+def file_of(algorithm: Algorithm) -> Path | None:
+    """The file that an algorithm was read from. A run file's copy has none: consent to it is not consent to a file."""
+    return Path(algorithm.code.name).resolve() if algorithm.code.folder else None
+
+
+def read_algorithm(name: str) -> str:
+    """The setting for a user's file, with its code read. It runs on a thread of its own, in case it never returns."""
+    settings = Settings(algorithm=str(name))
+    outcome: Future[Algorithm] = Future()
+
+    def read() -> None:
+        try:
+            outcome.set_result(named(settings))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    Thread(target=read, name="tdgui-reader", daemon=True).start()
+    try:
+        outcome.result(PATIENCE_SECONDS)
+    except TimeoutError:
+        way = 'Put its own work under if __name__ == "__main__"'
+        raise CodeError(f"{Path(name).name}: it was still waiting after {PATIENCE_SECONDS} s. {way}.") from None
+    return settings.algorithm
+
+
+def stamp_of(file: Path) -> object:
+    """It differs once a file has been written, replaced or deleted."""
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+@dataclass
+class Watched:
+    setting: str
+    texts: dict[Path, str]  # of the file and the modules beside it that it imports, as they were last read
+    source: str = ""  # the last text that made an algorithm
+    had_run: bool = False
+    seen: object = None  # the files' stamps at the last look
+    settled: object = None  # their stamps when their texts were last compared
+
+
+class OwnFiles:
+    """A file is watched once the user has had it read, and until its last run leaves the list."""
+
+    def __init__(self) -> None:
+        self.watched: dict[Path, Watched] = {}
+        self._due = 0.0
+
+    def read(self, name: Any) -> Any:
+        """A value for `algorithm`, with a file read afresh. It is watched even if it has a mistake in it."""
+        if isinstance(name, OwnAlgorithm) or not (found := python_file(str(name))):
+            return name
+        path = found[0].resolve()
+        watched = self.watched.setdefault(path, Watched(name, {path: ""}))
+        watched.setting = name
+        watched.texts = {file: read_text(file) for file in watched.texts if file.is_file()}
+        setting: Any = read_algorithm(name)
+        self._note(path, setting.algorithm)
+        return setting
+
+    def follow(self, algorithms: Iterable[Algorithm]) -> None:
+        """`algorithms` are those of the runs in the list."""
+        listed = {path: algorithm for algorithm in algorithms if (path := file_of(algorithm))}
+        for path, algorithm in listed.items():
+            if path not in self.watched:
+                self.watched[path] = Watched(algorithm.setting, {})
+                self._note(path, algorithm)
+            self.watched[path].had_run = True
+        self.watched = {path: each for path, each in self.watched.items() if path in listed or not each.had_run}
+
+    def due(self) -> bool:
+        return time.monotonic() >= self._due
+
+    def saved(self) -> Path | None:
+        """A file whose text has changed. It must hold still for one look, since some editors empty it first."""
+        self._due = time.monotonic() + LOOK_SECONDS
+        for path, watched in self.watched.items():
+            stamps = [stamp_of(file) for file in (path, *watched.texts)]
+            still = stamps == watched.seen
+            watched.seen = stamps
+            if still and stamps != watched.settled and None not in stamps:
+                watched.settled = stamps
+                if self.has_changed(path):
+                    return path
+        return None
+
+    def has_changed(self, path: Path) -> bool:
+        texts = self.watched[path].texts
+        try:
+            return path not in texts or any(read_text(file) != text for file, text in texts.items())
+        except InputError:  # reading it as an algorithm will say why
+            return True
+
+    def _note(self, path: Path, algorithm: Algorithm) -> None:
+        code = algorithm.code
+        siblings = {path.with_name(f"{name}.py"): text for name, text in code.siblings.items()}
+        self.watched[path].texts = {path: code.source} | siblings
+        self.watched[path].source = code.source

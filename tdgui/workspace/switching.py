@@ -1,0 +1,69 @@
+"""Going from one algorithm to another: what is on offer, and the settings that have to change with it."""
+
+from typing import Any
+
+from tdgui.errors import InputError
+from tdgui.learning.algorithm import Algorithm
+from tdgui.learning.registry import algorithm_for, built_ins, family, named, options_of, uses
+from tdgui.settings import Settings
+from tdgui.settings.model import EXTENSIONS
+
+USUAL = {"lambda": 0.9, "n_step": 4, "planning_steps": 10}  # for an algorithm that is chosen while its setting is off
+GROUPS = ("One step", "Several steps", "Traces", "Planning", "Prediction")
+
+
+def grouped_built_ins() -> dict[str, dict[str, str]]:
+    """Their titles by their names, under headings. In each group, those with the most other forms come first."""
+    groups: dict[str, dict[str, str]] = {heading: {} for heading in GROUPS}
+    for algorithm in sorted(built_ins().values(), key=lambda each: -len(family(each))):
+        groups[_group_of(algorithm)][algorithm.setting] = algorithm.name
+    return groups
+
+
+def _group_of(algorithm: Algorithm) -> str:
+    headings = {"V": "Prediction", "model": "Planning", "e": "Traces", "episode": "Several steps"}
+    return next((heading for parameter, heading in headings.items() if algorithm.asks(parameter)), "One step")
+
+
+def fitted(settings: Settings, overrides: dict[str, Any], same_file: bool = False) -> dict[str, Any]:
+    """`overrides`, and the other changes without which the algorithm that they name would be refused.
+
+    A user's algorithm must have been read already. The `same_file` keeps the options that it still has.
+    """
+    if "algorithm" not in overrides:
+        return overrides
+    old = algorithm_for(settings)
+    bare = Settings(algorithm=overrides["algorithm"])
+    new = named(bare)
+    changes: dict[str, Any] = EXTENSIONS | _extension(settings, old, new)
+    options = settings.algorithm_options if same_file or new is old else {}
+    changes["algorithm_options"] = {name: value for name, value in options.items() if _takes(bare, name, value)}
+    if not new.predicts:
+        changes["policy"] = None
+    if new.predicts != old.predicts and not isinstance(settings.initial_q, float):  # a table of the other kind
+        changes["initial_q"] = 0.0
+    if new.asks("epsilon") or new.declared.chooses:
+        changes["exploration"] = "epsilon-greedy"
+    if settings.trace == "dutch" and new.built_in and new is not old:  # it would stand for another algorithm
+        changes["trace"] = Settings().trace
+    return changes | overrides
+
+
+def _extension(settings: Settings, old: Algorithm, new: Algorithm) -> dict[str, Any]:
+    if settings.extension in uses(new):
+        return {settings.extension: settings.values()[settings.extension]}
+    newly_used = [key for key in EXTENSIONS if key in uses(new) - uses(old)]
+    return {key: USUAL[key] for key in newly_used[:1]}
+
+
+def _takes(settings: Settings, option: str, value: Any) -> bool:
+    try:
+        options_of(named(settings), settings.changed({"algorithm_options": {option: value}}))
+    except InputError:
+        return False
+    return True
+
+
+def same_settings(one: Settings, other: Settings) -> bool:
+    """Two readings of one file have the same name, so the code is compared too."""
+    return one == other and named(one) is named(other)

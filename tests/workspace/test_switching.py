@@ -1,0 +1,53 @@
+from itertools import product
+from pathlib import Path
+
+import pytest
+from support import COIN_FILE
+
+from tdgui.learning.registry import algorithm_for, built_in, built_ins
+from tdgui.settings import Settings
+from tdgui.workspace import own_files
+from tdgui.workspace.copies import free_stem, write_copy
+from tdgui.workspace.switching import fitted, grouped_built_ins
+
+AWKWARD = [
+    {"algorithm": "sarsa", "lambda": 0.5, "trace": "dutch"},
+    {"algorithm": "q-learning", "planning_steps": 3, "exploration": "ucb"},
+    {"algorithm": "q-sigma", "algorithm_options": {"sigma": 1}, "exploration": "softmax"},
+    {"algorithm": "td", "policy": "random", "n_step": 3},
+]
+
+
+def switched(settings, algorithm):
+    return settings.changed(fitted(settings, {"algorithm": algorithm}))
+
+
+def test_every_built_in_is_on_offer_and_runs_when_chosen_from_any_settings():
+    offered = [name for titles in grouped_built_ins().values() for name in titles]
+    assert sorted(offered) == sorted(built_ins())
+    starts = [Settings().changed(values) for values in AWKWARD] + [switched(Settings(), name) for name in offered]
+    for settings, name in product(starts, offered):
+        assert algorithm_for(switched(settings, name)).setting == name
+
+
+@pytest.mark.parametrize("name", built_ins())
+def test_a_copy_declares_what_the_built_in_does_under_a_name_of_its_own(name):
+    original = built_in(name)
+    path = Path(f"{free_stem(original, Path())}.py")
+    copy = own_files.read_algorithm(write_copy(original, path)).algorithm
+    assert (copy.name, copy.declared.form_of) == (f"My {original.name}", ())
+    assert copy.declared.asks == original.declared.asks and free_stem(original, Path()) == f"{path.stem}_2"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("def learn(\n    Q,\n    state,\n):\n    oops(", True),
+        ("def update(V, state):\n    pass", True),
+        (COIN_FILE, False),
+        (COIN_FILE + "def train(env, Q):\n    pass", False),
+    ],
+)
+def test_an_algorithm_file_is_told_from_an_environment_by_its_text(text, expected):
+    Path("a.py").write_text(text)
+    assert own_files.defines_algorithm("a.py") == expected
