@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any
 
 from tdgui.errors import EnvError, InputError
+from tdgui.learning.registry import algorithm_for
 from tdgui.run import Run
 from tdgui.run.start import settings_and_env
 from tdgui.settings import Settings
@@ -166,11 +167,11 @@ class RunList:
 
     def _changed(self, live: LiveRun, overrides: dict[str, Any]) -> Settings:
         try:
-            return settings_and_env(live.run.settings, fitted(live.run.settings, overrides))[0]
+            return _settings_after(live.run, overrides)
         except InputError as error:
             if live is self.current:
                 raise
-            settings_and_env(self.current.run.settings, overrides)  # a value that suits none is not this run's fault
+            _settings_after(self.current.run, overrides)  # a value that suits none is not this run's fault
             raise InputError(f"{error} That is for {live.title}. Tick “Change only this run”.", error.setting) from None
 
     def _name_after(self, live: LiveRun, settings: Settings) -> str:
@@ -224,3 +225,9 @@ class RunList:
     def _drop(self, live: LiveRun) -> None:
         live.close()
         self.runs.pop(live.number, None)
+
+
+def _settings_after(run: Run, overrides: dict[str, Any]) -> Settings:
+    settings = settings_and_env(run.settings, fitted(run.settings, overrides))[0]
+    algorithm_for(settings)  # refuses a setting that the algorithm would ignore
+    return settings

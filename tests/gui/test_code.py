@@ -140,6 +140,7 @@ def test_a_failing_step_stops_only_its_own_run(launch):
 def test_unsaved_edits_outlast_another_run_a_change_on_disk_and_closing(launch, answers):
     user = with_mine(launch)
     code = user.window.code
+    user.press("Step")
     type_at_the_end(user, "# mine")
     save_by_renaming(user, MINE + "# theirs")
     user.menu("File", "Preset", "cliff")

@@ -67,7 +67,7 @@ def test_side_by_side_a_change_goes_to_all_unless_one_is_singled_out(workspace, 
 
 def test_a_change_that_one_run_cannot_take_changes_none(workspace):
     give(workspace, "stage", [tdgui.Run("cliff", algorithm=name) for name in ("sarsa", "monte-carlo")])
-    with pytest.raises(tdgui.InputError, match="for First-visit Monte Carlo"):
+    with pytest.raises(tdgui.InputError, match="for Monte Carlo"):
         give(workspace, "apply", {"lambda": 0.5})
     assert titles(workspace) == ["SARSA", "First-visit Monte Carlo"]
 
@@ -116,7 +116,7 @@ def test_a_frame_has_the_rates_that_the_last_step_used(workspace):
         frame = give(workspace, "step")
         counts = frame.visits[frame.step.state]
         assert frame.alpha == pytest.approx(1 / counts[frame.step.action])
-        assert frame.level == pytest.approx(1 / counts.sum()) == 4 * frame.step.probabilities.min()
+        assert frame.exploration == pytest.approx(1 / counts.sum()) == 4 * frame.step.probabilities.min()
 
 
 class Ladder(gymnasium.Env):

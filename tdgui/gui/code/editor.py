@@ -12,7 +12,6 @@ from PySide6.QtGui import (
     QResizeEvent,
     QTextBlock,
     QTextCursor,
-    QTextFormat,
 )
 from PySide6.QtWidgets import QTextEdit, QWidget
 
@@ -52,34 +51,40 @@ class Editor(QTextEdit):
         self._colour()
 
     def mark(self, ran: frozenset[int], failed: int) -> None:
+        if (marked := (ran, failed, theme.current())) != self._marked:
+            self._marked = marked
+            self.ran = ran
+            self.failed = failed
+            self.viewport().update()
+            self._colour()
+
+    def lines_on_show(self) -> Iterator[tuple[int, QRectF, str]]:
+        """Each one's number, its place, and the colour of its mark if it has one."""
         look = theme.current()
-        if (marked := (ran, failed, look)) == self._marked:
-            return
-        self._marked = marked
-        self.ran = ran
-        self.failed = failed
-        colours = dict.fromkeys(ran, theme.faded(look.accent, 0.16)) | {failed: theme.faded(look.error, 0.25)}
-        selections = []
-        for line, colour in colours.items():
-            if (block := self.listing.findBlockByNumber(line - 1)).isValid():
-                selection: QTextEdit.ExtraSelection = QTextEdit.ExtraSelection()
-                selection.cursor = QTextCursor(block)
-                selection.cursor.movePosition(Move.EndOfBlock, QTextCursor.MoveMode.KeepAnchor)
-                selection.cursor.movePosition(Move.NextCharacter, QTextCursor.MoveMode.KeepAnchor)
-                selection.format.setBackground(colour)
-                selection.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
-                selections.append(selection)
-        self.setExtraSelections(selections)
-        self._colour()
+        block = self.cursorForPosition(QPoint(0, 0)).block()
+        while block.isValid():
+            box = self._box_of(block).translated(0, -self.verticalScrollBar().value())
+            if box.top() > self.height():
+                return
+            line = block.blockNumber() + 1
+            yield line, box, look.error if line == self.failed else look.accent if line in self.ran else ""
+            block = block.next()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            for _, box, mark in self.lines_on_show():
+                if mark:
+                    painter.fillRect(QRectF(0, box.top(), self.width(), box.height()), theme.faded(mark, 0.17))
+        super().paintEvent(event)
 
     def reveal(self, first: int, last: int) -> None:
         """Scrolls as little as it takes to show these lines, or else the last of them."""
         bar = self.verticalScrollBar()
-        top = self.box_of(self.listing.findBlockByNumber(first - 1)).top()
-        bottom = self.box_of(self.listing.findBlockByNumber(last - 1)).bottom() + 4
+        top = self._box_of(self.listing.findBlockByNumber(first - 1)).top()
+        bottom = self._box_of(self.listing.findBlockByNumber(last - 1)).bottom() + 4
         bar.setValue(round(max(min(bar.value(), top), bottom - self.viewport().height())))
 
-    def box_of(self, block: QTextBlock) -> QRectF:
+    def _box_of(self, block: QTextBlock) -> QRectF:
         return self.listing.documentLayout().blockBoundingRect(block)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -148,20 +153,11 @@ class Gutter(QWidget):
         self.editor = editor
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        editor = self.editor
-        look = theme.current()
-        block = editor.cursorForPosition(QPoint(0, 0)).block()
         with QPainter(self) as painter:
-            painter.setFont(editor.font())
-            while block.isValid():
-                box = editor.box_of(block).translated(0, -editor.verticalScrollBar().value())
-                if box.top() > self.height():
-                    break
-                line = block.blockNumber() + 1
-                mark = look.error if line == editor.failed else look.accent if line in editor.ran else ""
-                painter.setPen(mark or look.muted)
+            painter.setFont(self.editor.font())
+            for line, box, mark in self.editor.lines_on_show():
+                painter.setPen(mark or theme.current().muted)
                 number = QRectF(0, box.top(), self.width() - 6, box.height())
                 painter.drawText(number, Qt.AlignmentFlag.AlignRight, str(line))
                 if mark:
                     painter.fillRect(QRectF(self.width() - 3, box.top(), 3, box.height()), mark)
-                block = block.next()
