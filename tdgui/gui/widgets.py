@@ -178,7 +178,8 @@ class Choice(QComboBox):
         event.ignore()  # scrolling a panel must not change its settings
 
     def _activated(self) -> None:
-        self.chosen.emit(self.value())
+        if not isinstance(self.value(), Heading):
+            self.chosen.emit(self.value())
 
 
 class Banner(QFrame):

@@ -33,7 +33,7 @@ def fitted(settings: Settings, overrides: dict[str, Any], same_file: bool = Fals
     if "algorithm" not in overrides:
         return overrides
     old = algorithm_for(settings)
-    bare = Settings(algorithm=overrides["algorithm"])
+    bare = Settings().changed({"algorithm": overrides["algorithm"]})
     new = named(bare)
     changes: dict[str, Any] = EXTENSIONS | _extension(settings, old, new)
     options = settings.algorithm_options if same_file or new is old else {}

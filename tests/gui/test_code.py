@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMessageBox
 from support import python
 
 import tdgui
+from tdgui.checker import check_code
 
 TRUST = "I trust it: run the code"
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -151,6 +152,15 @@ def test_unsaved_edits_outlast_another_run_a_change_on_disk_and_closing(launch, 
     assert not user.window.close() and Path("mine.py").read_text() == MINE + "# theirs"
     answers += ["Save", "Save"]
     assert user.window.close() and Path("mine.py").read_text() == MINE + "# mine"
+
+
+def test_the_check_shows_both_sides_and_marks_the_line(launch):
+    user = with_mine(launch)
+    code = user.window.code
+    next(action for action in code.check_button.menu().actions() if action.text() == "Q-learning").trigger()
+    user.wait()
+    report = check_code("mine.py", "q-learning")
+    assert code.checks.isVisible() and report.mistake in code.checks.report.toPlainText() and code.editor.failed == 9
 
 
 def test_options_and_memory_are_in_the_window_and_in_a_study(launch):

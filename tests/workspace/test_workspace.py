@@ -69,7 +69,7 @@ def test_a_change_that_one_run_cannot_take_changes_none(workspace):
     give(workspace, "stage", [tdgui.Run("cliff", algorithm=name) for name in ("sarsa", "monte-carlo")])
     with pytest.raises(tdgui.InputError, match="for Monte Carlo"):
         give(workspace, "apply", {"lambda": 0.5})
-    assert titles(workspace) == ["SARSA", "First-visit Monte Carlo"]
+    assert titles(workspace) == ["SARSA", "Monte Carlo"]
 
 
 def test_a_name_goes_when_it_is_no_longer_true(workspace):

@@ -1,9 +1,9 @@
 """Checking the user's function against a built-in, and showing the report."""
 
-from PySide6.QtGui import QFontDatabase
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
 
-from tdgui import checker
+from tdgui.checker import CodeReport, check_code
 from tdgui.errors import NeedsConsent
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import column
@@ -13,13 +13,13 @@ from tdgui.learning.registry import title
 class Checks(QDialog):
     """It stays open beside the window, so the code can be mended while the report is read."""
 
+    blamed = Signal(str, int)  # the source that was checked, and its line where the two part, or 0
+
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent)
         self.session = session
         self.report = QPlainTextEdit(readOnly=True)
-        self.report.setObjectName("code")
         self.report.setAccessibleName("The check's report")
-        self.report.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         close = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         close.rejected.connect(self.hide)
         self.setLayout(column(self.report, close, margin=8))
@@ -34,14 +34,13 @@ class Checks(QDialog):
         heading = f"{frame.algorithm.name} against {title(reference)}"
         settings = frame.settings
 
-        def show(report: object) -> None:
+        def show(report: CodeReport) -> None:
             self.session.noticed.emit("")
             self.setWindowTitle(heading)
             self.report.setPlainText(str(report))
+            self.blamed.emit(frame.algorithm.code.source, report.source_line or 0)
             self.show()
             self.raise_()
 
         self.session.noticed.emit(f"Checking {heading}…")
-        self.session.in_background(
-            lambda: checker.check_code(settings.algorithm, reference, settings), show, may_hang=True
-        )
+        self.session.in_background(lambda: check_code(settings.algorithm, reference, settings), show, may_hang=True)

@@ -57,10 +57,11 @@ class CodeView(QFrame):
         self._filled = ""  # with which text
         self._visiting: Path | None = None  # a file that is shown in place of the run's code
         self._run: object = None
-        self._error: CodeError | None = None
+        self._blamed = "", 0  # a text, and the line in it that an error or a check points to
         self._timer = QTimer(self, interval=300)  # to notice changes on disk
         self._timer.timeout.connect(self.refresh)
         self.editor.textChanged.connect(self._decorate)
+        self.checks.blamed.connect(self._blame)
         session.changed.connect(self.refresh)
 
     @property
@@ -83,7 +84,7 @@ class CodeView(QFrame):
         text = _text_of(error)
         if not text:
             return
-        self._error = error
+        self._blame(text, error.line)
         session = self.session
         failed = [n for n in session.latest.group if session.frames[n].algorithm.code.source == text]
         if failed and session.latest.current not in failed:
@@ -124,6 +125,10 @@ class CodeView(QFrame):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._timer.start()
+        self.refresh()
+
+    def _blame(self, text: str, line: int) -> None:
+        self._blamed = text, line
         self.refresh()
 
     def _follow_run(self) -> None:
@@ -167,7 +172,7 @@ class CodeView(QFrame):
         is_running = text == algorithm.code.source
         blurred = session.moving and session.latest.steps_per_second > FOLLOWABLE
         ran = frame.step.lines if frame.step and is_running and not blurred else frozenset()
-        failed = self._error.line if self._error and text == _text_of(self._error) else 0
+        failed = self._blamed[1] if text == self._blamed[0] else 0
         if failed and failed != self.editor.failed:
             self.editor.reveal(failed, failed)
         elif ran and ran != self.editor.ran and not (failed or self.editor.hasFocus()):

@@ -11,9 +11,9 @@ from tdgui.gui import theme
 from tdgui.gui.inspector.gauges import Bar, Bars, NumberLine
 from tdgui.gui.views.table import Table
 from tdgui.gui.widgets import column, framed, label, scrolled
-from tdgui.learning.registry import built_in, title
+from tdgui.learning.registry import built_in, family, title
 from tdgui.learning.step import Step
-from tdgui.run.explanation import arithmetic, choice, number, remarks
+from tdgui.run.explanation import Line, arithmetic, choice, number, remarks
 from tdgui.workspace.frame import Frame
 
 MOST_BARS = 10
@@ -28,7 +28,8 @@ class UpdatePage(QWidget):
         self.bars, self.line = Bars("The policy's probabilities"), NumberLine()
         self.moves = Table("Cells that moved", "Every cell that this step changed.", letters=7)
         self.moves_heading = label(style="heading")
-        self.sums = framed(column(self.rule, self.line, margin=8, spacing=2), "inset")
+        self.rest = label(wrap=True, rich=True)  # the lines after the first update
+        self.sums = framed(column(self.rule, self.line, self.rest, margin=8, spacing=2), "inset")
         self.others = framed(column(label("OTHER RULES' TARGETS", "heading"), self.rivals, spacing=2))
         self.moved = framed(column(self.moves_heading, self.moves, spacing=2))
         self.numbers = label(wrap=True, rich=True)
@@ -50,8 +51,12 @@ class UpdatePage(QWidget):
         likely = sorted({*np.argsort(-step.probabilities, kind="stable")[: MOST_BARS - 1].tolist(), step.action})
         actions = range(len(step.values)) if len(step.values) <= MOST_BARS else likely
         self.bars.put([_bar(step, frame, a) for a in actions if np.isfinite(step.values[a])])
-        self.rule.setText(_rule(step))
-        self.sums.setVisible(bool(self.rule.text()))
+        lines = arithmetic(step)
+        split = next((place + 1 for place, line in enumerate(lines) if line.kind == "update"), len(lines))
+        self.rule.setText(_rule(lines[:split]))
+        self.rest.setText(_rule(lines[split:]))
+        self.rest.setVisible(split < len(lines))
+        self.sums.setVisible(bool(lines))
         self.line.setVisible(step.target is not None)
         if step.before is not None and step.after is not None and step.target is not None:
             self.line.put(step.before, step.after, step.target)
@@ -79,6 +84,7 @@ class UpdatePage(QWidget):
 
         self.moves_heading.setText(f"CELLS MOVED: {np.count_nonzero(changes):,} OF {len(moves):,}")
         self.moves.put(["cell", "trace" if traced else "now", "change"], len(moves), text)
+        self.moves.setColumnWidth(1, self.fontMetrics().horizontalAdvance("−00,000") + 16)
         self.moves.setColumnWidth(2, self.fontMetrics().horizontalAdvance("+0.000000") + 16)
         lines = min(len(moves), 8) * self.moves.verticalHeader().defaultSectionSize()
         self.moves.setFixedHeight(lines + self.moves.horizontalHeader().sizeHint().height() + 4)
@@ -114,9 +120,9 @@ def _transition(step: Step, frame: Frame) -> str:
     )
 
 
-def _rule(step: Step) -> str:
+def _rule(lines: list[Line]) -> str:
     look, blocks = theme.current(), []
-    for place, line in enumerate(arithmetic(step)):
+    for place, line in enumerate(lines):
         colour = look.accent if line.kind == "update" else look.text
         sign = {"update": "←", "write": "←", "variable": "=", "action": "sets"}.get(line.kind, "")
         head = f"<b>{escape(line.name)}</b> {_muted(f'{sign} {line.symbols}') if line.symbols else ''}"
@@ -136,15 +142,15 @@ def _rule(step: Step) -> str:
 
 
 def _rivals(step: Step, frame: Frame) -> str:
-    """The running rule is picked out. For any other algorithm, so is each rule that has its target."""
-    running = frame.algorithm.setting
+    """A rule is picked out if it has this step's target, unless the algorithm is known to be another's form."""
+    kin = [rule for rule in step.targets if frame.algorithm in family(built_in(rule))]
     rows = []
     for rule, target in step.targets.items():
         name = title(rule)
         if built_in(rule).asks("next_action") and step.next_action is None and not step.terminated:
             name += _muted(f" if A′ is {frame.world.action_names[step.sampled_action]}")
         same = step.target is not None and math.isclose(target, step.target)
-        rows.append(_row(name, target, picked=same and (rule == running or running not in step.targets)))
+        rows.append(_row(name, target, picked=same and (rule in kin or not kin)))
     return _table(rows)
 
 
