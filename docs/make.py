@@ -75,6 +75,7 @@ def photograph_the_window():
         window.showNormal()
         window.resize(1366, 768)
         window.banner.hide()
+        window.show_code()
         save = lambda: (window.grab().save(str(DOCS / "images" / "window.png")), window.close())  # noqa: E731
         window.session.do(pose, lambda _: QTimer.singleShot(1500, save))
 

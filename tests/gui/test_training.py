@@ -291,3 +291,15 @@ def test_a_long_jump_shows_progress_and_can_be_stopped(launch):
     user.click(user.window.status.stop)
     assert user.wait().episodes == 2000 == user.window.plots.timeline.value()
     assert not user.window.status.stop.isVisible()
+
+
+def test_floats_that_were_taken_for_whole_numbers_can_still_be_cut_into_buckets(launch):
+    source = COIN_FILE.replace("Discrete(2)", "Box(0, 5, (2,))", 1).replace(
+        "return self.side,", "return [self.side, 3],"
+    )
+    Path("coin.py").write_text(source)
+    user = launch("coin.py")
+    editor = user.window.panel.form.editors["buckets"]
+    assert user.frame.world.buckets.counts == (6, 6) and editor.isVisible()
+    user.type(editor.entries[0][0], "3")
+    assert user.frame.world.buckets.counts == (3, 6)

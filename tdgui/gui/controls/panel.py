@@ -11,7 +11,7 @@ from tdgui.errors import InputError
 from tdgui.gui.controls.algorithm import AlgorithmOptions, algorithm_choices
 from tdgui.gui.controls.fields import Entry, Form, editor_for
 from tdgui.gui.controls.schedule import ScheduleEditor
-from tdgui.gui.controls.task import BucketsEditor, OptionsEditor
+from tdgui.gui.controls.task import BucketsEditor, OptionsEditor, cuttable
 from tdgui.gui.widgets import Choice, column, label, scrolled
 from tdgui.learning.registry import algorithm_for, family, named, uses
 from tdgui.settings import Settings
@@ -98,7 +98,7 @@ class Panel(QWidget):
         editors["max_steps"].setPlaceholderText(f"{world.limit:,}")
         editors["size"].setText(f"Table: {world.shape[0]:,} states × {world.shape[1]:,} actions")
         editors["env_options"].put(settings.env_options, world)
-        editors["buckets"].put([d for d in world.buckets.dimensions if d.high is not None])
+        editors["buckets"].put(cuttable(world))
         for key, editor in editors.items():
             if key in SCHEDULED:
                 editor.put(getattr(settings, key), settings.episode_budget or DEFAULT_EPISODES)
@@ -150,7 +150,7 @@ def applies(key: str, settings: Settings, world: World) -> bool:
     exploring = "" if algorithm.predicts or algorithm.declared.chooses else settings.exploration
     return {
         "env_options": not world.board or bool(world.family in ("FrozenLake", "CliffWalking", "RandomWalk")),
-        "buckets": world.buckets.continuous,
+        "buckets": bool(cuttable(world)),
         "bucket_rule": world.buckets.continuous,
         "action_buckets": world.action_names[0].startswith("apply"),
         "action_mask": world.family in ("Taxi", ""),

@@ -1,5 +1,6 @@
 """Editors whose rows depend on the task: its options, and its buckets."""
 
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -60,6 +61,14 @@ class OptionsEditor(Rebuilt):
     def _set(self, key: str, value: Any) -> None:
         options = {k: v for k, v in self.options.items() if k != key and (k, key) != ("desc", "map_name")}
         self.chosen.emit(options if value is None else options | {key: value})
+
+
+def cuttable(world: World) -> list[Dimension]:
+    """The dimensions whose buckets can be set. Whole numbers have a row each, and need none unless that was a guess."""
+    dimensions = world.buckets.dimensions
+    if world.buckets.continuous or not any(dimension.advice for dimension in dimensions):
+        return [dimension for dimension in dimensions if dimension.high is not None]
+    return [replace(each, low=each.low - 0.5, high=each.low + each.count - 0.5) for each in dimensions]
 
 
 class BucketsEditor(Rebuilt):

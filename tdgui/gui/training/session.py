@@ -14,7 +14,9 @@ from tdgui.charts.progress import Progress
 from tdgui.compiled.jit import Array
 from tdgui.functions import guards
 from tdgui.gui.training.worker import Command, Worker
+from tdgui.learning.program import Program
 from tdgui.workspace.frame import Frame, Update
+from tdgui.workspace.warming import needs_warming, warm_up
 from tdgui.workspace.workspace import Workspace
 
 GRACE_SECONDS = 1  # on closing, before users' loops are told to give up
@@ -54,6 +56,7 @@ class Session(QObject):
         self.worker.failed.connect(self.failed)
         self.worker.noticed.connect(self.noticed)
         self._silent_turn = 0.0
+        self._warmed_for = 0  # the number of a run
         self._watchdog = QTimer(self, interval=1000)
         self._watchdog.timeout.connect(self._look_at_worker)
         self._watchdog.start()
@@ -95,6 +98,16 @@ class Session(QObject):
             future = self._helpers.submit(job)
             self._futures[future] = may_hang
             future.add_done_callback(lambda _: self._job_done.emit(then, future))
+
+    def warm_compiler(self) -> None:
+        """For a user who may be about to save code. It would slow the frames, so it waits for a pause."""
+        if self.frame and not self.moving and self.frame.number != self._warmed_for:
+            self._warmed_for = self.frame.number
+            self.do(lambda workspace: workspace.current.run.learners.program, self._warm)
+
+    def _warm(self, program: Program) -> None:
+        if needs_warming(program):
+            self.in_background(lambda: warm_up(program), may_hang=True)
 
     def select(self, state: int | None) -> None:
         self._selected = state
@@ -151,7 +164,7 @@ class Session(QObject):
         self.closed = True
         self._watchdog.stop()
         self.worker.stop(self.stuck)
-        self.stuck |= not _finish([future for future, may_hang in self._futures.items() if may_hang])
+        self.stuck = self.stuck or not _finish([future for future, may_hang in self._futures.items() if may_hang])
         wait([future for future, may_hang in self._futures.items() if not may_hang])
         self._helpers.shutdown(wait=not self.stuck)
 
