@@ -56,7 +56,7 @@ class CodeView(QFrame):
         self._source = Listing(self)
         self._filled = ""  # with which text
         self._visiting: Path | None = None  # a file that is shown in place of the run's code
-        self._run: object = None
+        self._run = 0, 0  # the number and the steps of the current run, at the last look
         self._blamed = "", 0  # a text, and the line in it that an error or a check points to
         self._timer = QTimer(self, interval=300)  # to notice changes on disk
         self._timer.timeout.connect(self.refresh)
@@ -133,10 +133,13 @@ class CodeView(QFrame):
         self.refresh()
 
     def _follow_run(self) -> None:
+        """A visit ends with another run. One to a file that the user has not agreed to ends with a step, too."""
         frame = self.session.frame
-        if (run := frame and frame.number) != self._run:
-            self._run = run
+        number, steps = (frame.number, frame.steps) if frame else (0, 0)
+        stepped = steps != self._run[1] and not self.session.moving and self._visiting not in self.drafts
+        if number != self._run[0] or stepped:
             self._visiting = None
+        self._run = number, steps
 
     def _listing(self, frame: Frame) -> Listing:
         text = frame.algorithm.code.source
@@ -202,8 +205,11 @@ class CodeView(QFrame):
         return "an earlier version, kept with this run" if file_of(algorithm) else "the copy that this run keeps"
 
     def _reveal_function(self) -> None:
+        """Code that awaits consent is shown from its top, since all of it would run."""
         text = self.editor.toPlainText()
-        if found := re.search(r"^def learn\b", text, re.MULTILINE):
+        if not self.draft and (self._visiting or not (self.session.frame and self.session.frame.algorithm.trusted)):
+            self.editor.reveal(1, 1)
+        elif found := re.search(r"^def learn\b", text, re.MULTILINE):
             line = text.count("\n", 0, found.start()) + 1
             self.editor.reveal(self.editor.listing.blockCount(), self.editor.listing.blockCount())
             self.editor.reveal(line, line)

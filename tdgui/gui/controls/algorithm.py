@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -21,7 +22,10 @@ def algorithm_choices(running: Algorithm) -> dict[Any, str]:
     for heading, titles in grouped_built_ins().items():
         choices |= {Heading(heading): heading.upper()} | titles
     choices[Heading("Your own")] = "YOUR OWN"
-    return {**choices, running.setting: running.name}
+    if not running.built_in:
+        taken = running.name in choices.values()
+        choices[running.setting] = Path(running.code.name).name if taken else running.name
+    return choices
 
 
 def fill_with_built_ins(menu: QMenu, wording: str, choose: Callable[[str], Any]) -> None:
@@ -57,6 +61,7 @@ class AlgorithmOptions(Rebuilt):
                 tip = f"An option of this algorithm. Its default is {default}."
                 editor = Tick(name, tip) if isinstance(default, bool) else Entry(name, tip, str(default))
                 self.form.add(name, name, editor).chosen.connect(partial(self._set, name, default))
+                self.form.labelForField(editor).setMinimumWidth(self.fontMetrics().horizontalAdvance("Algorithm"))
             self.show_page(framed(self.form))
         for name, editor in self.form.editors.items():
             editor.put(options.get(name, defaults[name]))

@@ -125,7 +125,8 @@ def _rule(lines: list[Line]) -> str:
     for place, line in enumerate(lines):
         colour = look.accent if line.kind == "update" else look.text
         sign = {"update": "←", "write": "←", "variable": "=", "action": "sets"}.get(line.kind, "")
-        head = f"<b>{escape(line.name)}</b> {_muted(f'{sign} {line.symbols}') if line.symbols else ''}"
+        telling = line.symbols not in ("", line.name, line.result)
+        head = f"<b>{escape(line.name)}</b> {_muted(f'{sign} {line.symbols}') if telling else ''}"
         result = f'<b style="color:{colour}">{escape(line.result)}</b>'
         if line.kind == "test":
             answer = f"{escape(line.numbers)}: {result}" if line.numbers else result
