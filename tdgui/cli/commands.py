@@ -1,5 +1,6 @@
 """What each command does. Each takes its options and the settings given as flags, and returns an exit code."""
 
+import ast
 import json
 import sys
 import traceback
@@ -13,7 +14,8 @@ from tdgui.cli.terminal import progress_bar, stop_signals
 from tdgui.errors import InputError, within
 from tdgui.files.writing import check_writable
 from tdgui.settings import resolve
-from tdgui.settings.sources import bundled, read_toml, summary
+from tdgui.settings.algorithms import BUILT_IN, python_file
+from tdgui.settings.sources import bundled, read_text, read_toml, summary
 
 if TYPE_CHECKING:
     from tdgui.run import Run
@@ -27,7 +29,7 @@ def window(options: Namespace, overrides: Overrides) -> int:
     # What can be refused without opening a window is refused here.
     if Path(options.source or "").suffix:
         with within(options.source):
-            Path(options.source).stat()
+            (python_file(options.source) or [Path(options.source)])[0].stat()
     elif str(options.source).lower() not in bundled("lessons"):
         resolve(options.source, overrides)
     return launch(options.source, overrides)
@@ -122,11 +124,18 @@ def catalogue(options: Namespace, overrides: Overrides) -> int:
     kinds = {
         "presets": {name: summary(path) for name, path in bundled("presets").items()},
         "tasks": TASKS,
+        "algorithms": {name: _about_algorithm(path) for name, path in BUILT_IN.items()},
         "lessons": {name: read_toml(path)["title"] for name, path in bundled("lessons").items()},
     }
     for kind in [options.kind] if options.kind else kinds:
         print(f"{kind}:", *(f"  {name:28}{text}" for name, text in kinds[kind].items()), sep="\n")
     return 0
+
+
+def _about_algorithm(path: Path) -> str:
+    """The first sentence of its file."""
+    text = ast.get_docstring(ast.parse(read_text(path))) or ""
+    return text.partition("\n")[0].partition(". ")[0].rstrip(".")
 
 
 COMMANDS = {"": window, "train": train, "export": export, "check": check, "study": study, "list": catalogue}

@@ -14,9 +14,9 @@ A workbench for tabular temporal-difference learning.
   tdgui [PRESET | LESSON | FILE]   open the window
   tdgui train PRESET | FILE        train without a window
   tdgui export RUN OUT             write a saved run's table in another format
-  tdgui check TABLE | LOG          check your own Q-table, or a log of your updates
+  tdgui check CODE | TABLE | LOG   check your own algorithm, Q-table, or log of updates
   tdgui study LESSON | FILE        run many seeds, and write figures and tables
-  tdgui list                       name the presets, tasks and lessons
+  tdgui list                       name the presets, tasks, algorithms and lessons
 
 Each command has its own --help. The window takes the flags of `tdgui train` too."""
 EXAMPLES = {
@@ -25,12 +25,17 @@ EXAMPLES = {
         "tdgui train cartpole --seed 3 --out run.tdrun q.npy",
         "tdgui train --env Taxi-v4 --algorithm sarsa --lambda 0.9 --episodes 5000 --json",
         "tdgui train cliff --epsilon kind=linear,start=1,end=0",
+        "tdgui train cliff --algorithm mine.py --algorithm-options sigma=0.3",
         "tdgui train run.tdrun --episodes 1000 --out run.tdrun    (1,000 more)",
     ],
     "export": ["tdgui export run.tdrun q.csv"],
-    "check": ["tdgui check q.csv --env FrozenLake-v1 --gamma 0.95", "tdgui check log.csv --env Taxi-v4 --alpha 0.5"],
+    "check": [
+        "tdgui check mine.py --algorithm sarsa --lambda 0.9",
+        "tdgui check q.csv --env FrozenLake-v1 --gamma 0.95",
+        "tdgui check log.csv --env Taxi-v4 --alpha 0.5",
+    ],
     "study": ["tdgui study dyna --out results", "tdgui study cliff --vary alpha=0.1,0.5 --seeds 100 --out sweep"],
-    "list": ["tdgui list presets"],
+    "list": ["tdgui list presets", "tdgui list algorithms"],
 }
 FORMATS = ".tdrun, .csv, .npy, .json, .pkl, .py or .toml"
 
@@ -72,14 +77,18 @@ def _add_options(add: Any, command: str) -> None:
             "source",
             nargs="?",
             metavar="PRESET | FILE",
-            help="a preset, a .toml of settings, a map, or a .tdrun to resume",
+            help="a preset, a .toml of settings, a map, a .py environment or algorithm, or a .tdrun to resume",
         )
         add("--out", nargs="+", action="extend", default=[], metavar="FILE", help=f"where to write: {FORMATS}")
     elif command == "export":
         add("source", metavar="RUN", help="a .tdrun file")
         add("out", nargs="+", metavar="OUT", help=FORMATS)
     elif command == "check":
-        add("file", metavar="TABLE | LOG", help="a Q-table (.csv, .txt, .npy, .json, .pkl), or a CSV log of updates")
+        add(
+            "file",
+            metavar="CODE | TABLE | LOG",
+            help="an algorithm (mine.py or mine.py:name), a Q-table (.csv, .txt, .npy, .json, .pkl), or a CSV log",
+        )
         add("--preset", dest="source", metavar="PRESET | FILE", help="settings to start from")
     elif command == "study":
         add("source", nargs="?", metavar="LESSON | FILE", help="a lesson, a study's .toml, or a preset")
@@ -91,10 +100,18 @@ def _add_options(add: Any, command: str) -> None:
             action=argparse.BooleanOptionalAction,
             help="test the greedy policy; default: where that is exact",
         )
+        add(
+            "--trust",
+            nargs="+",
+            action="extend",
+            default=[],
+            metavar="FILE.py",
+            help="algorithms that the study's file may run",
+        )
         add("--workers", type=int, metavar="N", help="default: every core")
         add("--scheduler", metavar="ADDRESS", help="send the work to a Dask cluster")
     else:
-        add("kind", nargs="?", choices=["presets", "tasks", "lessons"])
+        add("kind", nargs="?", choices=["presets", "tasks", "algorithms", "lessons"])
     if command in ("train", "check"):
         add("--json", action="store_true", help="print only JSON")
 
@@ -108,7 +125,10 @@ def _add_settings(parser: Parser, only: list[str] | None) -> list[str]:
         if only is None or key in only:
             words = [choice for choice in choices(name) if isinstance(choice, str)]
             shape: dict[str, Any] = {"metavar": "|".join(words) or "VALUE"}
-            if field.annotation is bool:
+            if key == "algorithm":
+                shape = {"metavar": "NAME|FILE.py"}
+                text = "One of those that tdgui list algorithms names, or your own: file.py or file.py:name."
+            elif field.annotation is bool:
                 shape = {"nargs": "?", "const": "true", "metavar": "true|false"}
             elif key in ("buckets", "ranges", "env_options", "algorithm_options"):
                 shape["nargs"] = "+"

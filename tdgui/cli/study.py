@@ -3,7 +3,7 @@
 import sys
 import time
 from argparse import Namespace
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ def study(options: Namespace, overrides: dict[str, Any]) -> int:
     items = (item.partition("=") for item in options.vary or [])
     vary = varied((key, parse_list(values)) for key, _, values in items)
     own = {"seeds": options.seeds, "evaluate": options.evaluate, "vary": vary or None}
-    plan = design(options.source, overrides | own, lesson_first=not vary)
+    plan = design(options.source, overrides | own, lesson_first=not vary, trust=options.trust)
     result = result_in(options.out, plan)
     began = time.monotonic()
     _say(f"{counted(len(plan.configurations), 'configuration')}, {counted(plan.runs, 'run')}")
@@ -37,6 +37,8 @@ def study(options: Namespace, overrides: dict[str, Any]) -> int:
             show(result.runs_done)
             if caught:
                 _say(f"Stopped after {result.runs_done:,} runs. The same command resumes it.")
+                with suppress(KeyboardInterrupt):
+                    work.throw(KeyboardInterrupt)  # which also stops a user's loop
                 return 128 + caught[0]
     seconds = time.monotonic() - began
     write_tables(result, Path(options.out))

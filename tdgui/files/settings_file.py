@@ -2,21 +2,25 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from tdgui.errors import InputError
 from tdgui.files.writing import PathName, toml_text, write_text
 from tdgui.settings import Settings
+from tdgui.settings.algorithms import OwnAlgorithm, is_own, python_file
 from tdgui.settings.model import BUDGETS, SCHEDULED
 from tdgui.settings.schedules import Linear
-from tdgui.settings.sources import names_file
+from tdgui.settings.sources import names_file, read_text
 
 HARMLESS = {*BUDGETS, "eval_every", "eval_episodes"}  # changing these mid-run changes no step
 NOT_THE_SAME_RUN = (
     "# These are the settings that the run ended with. They do not repeat it, because {}.\n"
     "# Save the run as a .tdrun to keep all of it.\n"
 )
+NAMES_CODE = "# The algorithm is your own code. To run it, name it again: with --algorithm, or algorithm= in Python.\n"
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class History:
 def write_settings(path: PathName, settings: Settings, tables: dict[str, Any], history: History) -> None:
     """`tables` has the arrays that `initial_q` and `policy` stand for."""
     values = settings.given()
+    if python_file(settings.algorithm):
+        values["algorithm"] = _from_folder(settings.algorithm, Path(path).resolve().parent)
     if budget := _longer_budget(settings, history):
         values = {key: value for key, value in values.items() if key not in BUDGETS} | budget
     if budget or settings.episode_budget != history.first.episode_budget:
@@ -54,7 +60,26 @@ def write_settings(path: PathName, settings: Settings, tables: dict[str, Any], h
     lines = {key: value for key, value in values.items() if key not in sections}
     causes = " and ".join(_beyond_settings(settings, history))
     warning = NOT_THE_SAME_RUN.format(causes) if causes else ""
+    if is_own(settings.algorithm):
+        warning += NAMES_CODE
     write_text(path, f"{warning}{toml_text(lines)}{rows}\n{toml_text(sections)}")
+
+
+def _from_folder(name: str, folder: Path) -> str:
+    """A file's name as a settings file in `folder` gives it."""
+    path = Path(name).resolve()
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+
+
+def _code_has_changed(algorithm: Any) -> bool:
+    """Whether the name now stands for other code than the run's."""
+    found = python_file(algorithm)
+    if found is None:
+        return isinstance(algorithm, OwnAlgorithm) and not is_own(algorithm)  # an earlier release's built-in
+    try:
+        return bool(read_text(found[0]) != algorithm.algorithm.code.source)
+    except InputError:
+        return True
 
 
 def _longer_budget(settings: Settings, history: History) -> dict[str, int]:
@@ -74,6 +99,8 @@ def _table_text(name: str, table: Any) -> str:
 def _beyond_settings(settings: Settings, history: History) -> Iterator[str]:
     if changed := sorted(history.changed - HARMLESS):
         yield f"{', '.join(changed)} changed during it"
+    if _code_has_changed(settings.algorithm):
+        yield "the algorithm's code has changed since, or is gone"
     if history.by_hand:
         yield "actions or values were chosen by hand"
     if any(option is None for option in settings.env_options.values()):

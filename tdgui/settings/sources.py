@@ -3,18 +3,17 @@
 import json
 import re
 import tomllib
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
-from os import PathLike
-from pathlib import Path
+from os import PathLike, fspath
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from tdgui.errors import InputError, NeedsConsent, bad_setting, brief, suggest, within
 from tdgui.settings import limits
 from tdgui.settings.algorithms import algorithm_setting, is_own, python_file
 from tdgui.settings.model import Settings, overlay
-from tdgui.settings.validation import key_for, validate
+from tdgui.settings.validation import key_for, plain, validate
 
 Source = str | PathLike[str] | Settings | None
 RESOURCES = Path(str(files("tdgui.resources")))
@@ -116,21 +115,48 @@ def require_consent(env: object, allowed: object) -> None:
         raise NeedsConsent.of("env", str(env))
 
 
+def defines_algorithm(name: str) -> bool:
+    """Whether a Python file holds an algorithm rather than an environment. Its text need not even be valid."""
+    if (found := python_file(name)) is None:
+        return False
+    text = read_text(found[0])
+    functions = re.findall(r"^def (\w+)\([^)]*\b[QV]\b", text, re.MULTILINE)
+    if found[1]:
+        return found[1] in functions
+    makes_a_task = re.search(r"\bdef step\(|\bgym(nasium)?\b", text)
+    may_learn = functions or re.search(r"^def learn\b", text, re.MULTILINE)
+    return "learn" in functions or bool(may_learn and not makes_a_task)
+
+
+def short_name(algorithm: str) -> str:
+    """A user's algorithm less its folder and its function, since files are moved."""
+    found = python_file(algorithm)
+    return PureWindowsPath(found[0]).name if found else str(algorithm)
+
+
 def without_replaced_code(values: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """A file's settings, less an algorithm of a user's own for which the caller gives another."""
-    replaced = given.get("algorithm") is not None and is_own(values.get("algorithm"))
-    return {key: value for key, value in values.items() if not (replaced and key == "algorithm")}
+    """A file's settings, less an algorithm of a user's own for which the caller gives another.
+
+    Its options go with it, unless a user's code takes its place.
+    """
+    other = plain(given.get("algorithm"))
+    if other is None or not is_own(values.get("algorithm")):
+        return dict(values)
+    replaced = {"algorithm"} if callable(other) or is_own(other) else {"algorithm", "algorithm_options"}
+    return {key: value for key, value in values.items() if key not in replaced}
 
 
-def from_file(values: Mapping[str, Any], folder: Path, given: Mapping[str, Any]) -> dict[str, Any]:
+def from_file(
+    values: Mapping[str, Any], folder: Path, given: Mapping[str, Any], trust: Sequence[Any] = ()
+) -> dict[str, Any]:
     """Settings that a file in `folder` holds, with their paths made relative to that folder.
 
-    `given` are the caller's own settings. Code that the file names runs only if the caller names it too.
+    `given` are the caller's own settings. Code that the file names runs only if they name it too, or `trust` does.
     """
     values = overlay({}, values)
     allowed = given.get("env")
     if is_own(algorithm := values.get("algorithm")):
-        values["algorithm"] = _algorithm_named_again(str(algorithm), folder, given.get("algorithm"))
+        values["algorithm"] = _algorithm_named_again(str(algorithm), folder, [given.get("algorithm"), *trust])
     if allowed is not None and runs_code(values.get("env")):
         del values["env"]  # the caller names the environment
     require_consent(values.get("env"), allowed)
@@ -145,12 +171,18 @@ def from_file(values: Mapping[str, Any], folder: Path, given: Mapping[str, Any])
     return values
 
 
-def _algorithm_named_again(name: str, folder: Path, given: Any) -> str:
-    """The caller's naming of the algorithm that a file names."""
-    name = str(folder / name) if python_file(name) else name
-    with suppress(ValueError):  # a bad name is reported with the other settings
-        if given is not None and Path(again := algorithm_setting(given)).name == Path(name).name:
-            return again
+def _algorithm_named_again(name: str, folder: Path, given: Sequence[Any]) -> str:
+    """The caller's naming of the algorithm that a file names. Only code that the caller names is ever returned."""
+    path, entry = python_file(name) or (None, None)
+    name = str(folder / name) if path else name
+    agreed = [algorithm_setting(each) for each in plain(list(given)) if callable(each) or is_own(each)]
+    for each in (each for each in agreed if short_name(each) == short_name(name)):
+        own_path, own_entry = python_file(each) or (None, None)
+        if path is None or own_path is None:
+            if sum(other == name for other in agreed) == 1:  # functions that share a name cannot be told apart
+                return each
+        elif own_path.resolve() == (folder / path).resolve() or not (folder / path).exists():
+            return each if own_entry == entry else str(own_path) + f":{entry}" * bool(entry)
     raise NeedsConsent.of("algorithm", name)
 
 
@@ -166,11 +198,16 @@ def resolve(source: Source, overrides: Mapping[str, Any]) -> Settings:
     """A preset's name, a TOML path or ready settings, then overrides."""
     if source is None or isinstance(source, Settings):
         return validate(Settings, overlay(source.values() if source else {}, overrides))
+    if defines_algorithm(name := fspath(source)):
+        if "algorithm" in overrides:
+            way = "To check it against another, use tdgui check. To train it, leave algorithm out"
+            raise bad_setting("algorithm", overrides["algorithm"], f"{name} is an algorithm already. {way}.")
+        return resolve(None, {**overrides, "algorithm": name})
     path = locate(source, "presets")
     if path.suffix.lower() in (*MAP_SUFFIXES, ".py"):
         return resolve(None, {"env": path, **overrides})
     if path.suffix.lower() != ".toml":
-        raise InputError(f"{path}: give a preset, a .toml of settings, a .map or a .py environment.")
+        raise InputError(f"{path}: give a preset, a .toml of settings, a .map or a .py file.")
     with within(path):
         base = from_file(without_replaced_code(read_toml(path), overrides), path.parent, overrides)
     return validate(Settings, overlay(base, overrides))

@@ -2,21 +2,19 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping
+import shlex
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal
-
-from pydantic import Field
+from typing import Any
 
 from tdgui.errors import InputError, NeedsConsent, bad_setting, suggest, within
-from tdgui.learning.registry import name_of
+from tdgui.learning.registry import name_of, named
 from tdgui.run.start import Start, settings_and_env, start_from_settings
 from tdgui.settings import Settings, Source, limits
-from tdgui.settings.algorithms import is_own
+from tdgui.settings.algorithms import is_own, python_file
 from tdgui.settings.model import BUDGETS, EXTENSIONS, overlay
-from tdgui.settings.schedules import Strict
 from tdgui.settings.sources import (
     MAP_SUFFIXES,
     bundled,
@@ -30,35 +28,10 @@ from tdgui.settings.sources import (
 from tdgui.settings.validation import key_for, keys_of, plain, validate
 from tdgui.studies.labels import NAME, label, spelled
 from tdgui.studies.metrics import CURVES, METRICS
+from tdgui.studies.options import Figure, Options, own_algorithms, with_algorithms
+from tdgui.studies.own_code import distinct_titles, identity, reader
 
-
-class Figure(Strict):
-    kind: Literal["curves", "parameter", "heatmap", "ranking", "values", "policy", "visits"] = "curves"
-    metric: str = "return"
-    x: str = ""
-    y: str = ""
-    by: Literal["episode", "step"] = "episode"
-    band: Literal["95%", "sd", "se", "quartiles", "none"] = "95%"
-    points: int | None = Field(default=None, ge=1, le=500)  # curves: episodes are averaged down to this many
-    best_of: str = ""  # curves: only the best configuration for each value of this setting
-    configuration: int = Field(default=0, ge=0)  # whose maps to show
-    limits: tuple[float, float] | None = None
-
-
-class Options(Strict):
-    """The keys of a study file that are not settings."""
-
-    title: str = ""
-    text: str = ""  # a lesson's few sentences
-    runs: list[dict[str, Any]] = Field(default=[], max_length=4)  # a lesson's live runs
-    seeds: int = Field(default=30, ge=1)
-    vary: dict[str, list[Any]] = {}  # noqa: RUF012
-    configurations: list[dict[str, Any]] = []  # noqa: RUF012
-    span: tuple[int, int] | None = None  # the first and last episode of averaged metrics, counted from 1
-    mark: float | None = None
-    evaluate: bool | None = None  # None: unless it has to be sampled and no periodic tests are asked for
-    figures: list[Figure] = []  # noqa: RUF012
-    versions: dict[str, str] = {}  # noqa: RUF012
+__all__ = ["Configuration", "Figure", "Options", "Study", "design", "task_of", "varied"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +61,14 @@ class Study:
     options: Options
     env: Any = None  # an environment given as an object
     stored: bool = False  # read from a folder, whose results can be shown without making any task
-    trusted: str | None = None  # the Python code that a stored study may run
+    trusted: str | None = None  # the Python environment that a stored study may run
     last_starts: dict[tuple[str, str], Start] = field(default_factory=dict)  # by task. A rerun inherits them.
 
     def __post_init__(self) -> None:
+        if not self.stored:
+            base, options = with_algorithms(self.base, self.options, reader())
+            object.__setattr__(self, "base", base)
+            object.__setattr__(self, "options", options)
         options = self.options
         count = math.prod(map(len, options.vary.values())) * max(len(options.configurations), 1)
         for key, values in options.vary.items():
@@ -106,6 +83,11 @@ class Study:
             raise InputError(f"seeds: {self.runs:,} runs is over the limit of {limits.STUDY_RUNS:,}.", "seeds")
         for configuration in [] if self.stored else self.configurations:
             _ = configuration.start  # a task that cannot be made is refused before anything runs
+        for key, values in options.vary.items():
+            setting, _, option = key.partition(".")
+            used = (option in configuration.settings.algorithm_options for configuration in self.configurations)
+            if setting == "algorithm_options" and option and not self.stored and not any(used):
+                raise bad_setting(f"vary.{key}", values, "none of the study's algorithms has this option.")
         budgets = [configuration.settings.episode_budget for configuration in self.configurations]
         if options.span and all(budget is not None and budget < options.span[0] for budget in budgets):
             raise bad_setting("span", options.span, "it starts after the last episode.")
@@ -120,28 +102,41 @@ class Study:
         """Named ones outermost, then `vary` in row-major order."""
         found: list[Configuration] = []
         vary = self.options.vary
+        titles = distinct_titles(self._algorithms)
+
+        def shown(key: str, value: Any) -> Any:
+            value = spelled(key, value)
+            return titles.get(identity(value), value) if key == "algorithm" else value
 
         def make_start(place: str, settings: Settings, env: Any) -> Start:
             if self.stored:
                 require_consent(settings.env, self.trusted)
-                if is_own(settings.algorithm) and settings.algorithm != self.trusted:
+                if is_own(settings.algorithm) and not _is_read(settings.algorithm):
                     raise NeedsConsent.of("algorithm", settings.algorithm)
             with within(place):
                 return self._start_like_the_last(settings, env)
 
-        for named, *values in itertools.product(self.options.configurations or [{}], *vary.values()):
-            own = overlay({}, named)
+        for part, *values in itertools.product(self.options.configurations or [{}], *vary.values()):
+            own = overlay({}, part)
             seeds = validate(Options, {"seeds": own.pop("seeds", self.options.seeds)}).seeds
-            title = str(own.pop("name", "")) or ", ".join(label(key, spelled(key, value)) for key, value in own.items())
+            title = str(own.pop("name", "")) or ", ".join(label(key, shown(key, value)) for key, value in own.items())
             levels = {key: spelled(key, value) for key, value in zip(vary, values, strict=True)}
-            name = ", ".join(filter(None, [title, *(label(key, value) for key, value in levels.items())]))
+            shown_levels = {key: shown(key, value) for key, value in levels.items()}
+            name = ", ".join(filter(None, [title, *(label(key, value) for key, value in shown_levels.items())]))
             place = f"configuration {name!r}" if name else "study"
             with within(place):
                 settings, env = self._settings_and_env(own | levels)
-            levels = ({NAME: title} if named else {}) | levels
+            levels = ({NAME: title} if part else {}) | shown_levels
             make = partial(make_start, place, settings, env)
             found.append(Configuration(name or name_of(settings), levels, seeds, settings, make))
         return found
+
+    @cached_property
+    def _algorithms(self) -> list[Any]:
+        """Those that its configurations run."""
+        parts = [overlay({}, part) for part in self.options.configurations or [{}]]
+        names = self.options.vary.get("algorithm") or [part.get("algorithm", self.base.algorithm) for part in parts]
+        return [spelled("algorithm", name) for name in names]
 
     def start(self, overrides: Mapping[str, Any], drawn: bool = False) -> Start:
         """The base with some settings changed. A key such as `alpha.n0` changes one part of a table."""
@@ -164,6 +159,10 @@ class Study:
                 if not isinstance(table, dict):
                     raise bad_setting(key, value, f"{name} has no parts. Give it a schedule first.")
                 whole[name] = table | {part: value}
+        if isinstance(options := whole.get("algorithm_options", self.base.algorithm_options), dict):
+            meant = overrides.get("algorithm_options", {})  # for this configuration alone
+            lacked = self._others_options - _option_names(whole.get("algorithm", self.base.algorithm)) - set(meant)
+            whole["algorithm_options"] = {name: value for name, value in options.items() if name not in lacked}
         try:
             settings, env = settings_and_env(self.base, whole)
         except InputError:
@@ -171,6 +170,11 @@ class Study:
                 raise
             return self.base.changed(whole), None  # its map file is gone, but its results are not
         return settings, self.env if env is None and "env" not in whole else env
+
+    @cached_property
+    def _others_options(self) -> set[str]:
+        """An option that one of the study's algorithms has is left out for those that lack it."""
+        return {name for algorithm in [self.base.algorithm, *self._algorithms] for name in _option_names(algorithm)}
 
     @property
     def factors(self) -> list[str]:
@@ -184,6 +188,8 @@ class Study:
         """The study as its TOML file holds it. Files are named in full, so that it can be opened from anywhere."""
 
         def anchored(key: str, value: Any) -> Any:
+            if key_for(key) == "algorithm" and is_own(value):
+                return str(Path(value).resolve() if python_file(value) else value)
             return str(Path(value).resolve()) if isinstance(value, str) and names_file(key, value) else value
 
         def all_anchored(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -192,20 +198,36 @@ class Study:
         own = self.options.model_dump(exclude_defaults=True, exclude={"versions"})
         if "vary" in own:
             own["vary"] = {key: [anchored(key, level) for level in levels] for key, levels in own["vary"].items()}
-        if "configurations" in own:
-            own["configurations"] = [all_anchored(named) for named in own["configurations"]]
+        for name in own.keys() & {"configurations", "runs"}:
+            own[name] = [all_anchored(part) for part in own[name]]
         return {"seeds": self.options.seeds} | own | all_anchored(self.base.given())
 
     def rerun(self, chosen: list[int]) -> "Study":
         """Some configurations again, on seeds that played no part in choosing them."""
-        base, again = self.base.values(), []
+        base = self.base.values()
+        again = []
         for configuration in (self.configurations[i] for i in chosen):
             values = configuration.settings.given()
             kept = {k: v for k, v in values.items() if k != "seed" and (v != base[k] or k in (*EXTENSIONS, *BUDGETS))}
+            kept |= {key: values[key] for key in ("algorithm", "algorithm_options")}  # names can be shared
             again.append({"name": configuration.name, "seeds": configuration.seeds} | kept)
         fresh = max(c.settings.seed + c.seeds for c in self.configurations)
         update = {"vary": {}, "configurations": again, "figures": [], "title": "The best, on fresh seeds"}
         return replace(self, base=self.base.changed({"seed": fresh}), options=self.options.model_copy(update=update))
+
+
+def _is_read(algorithm: Any) -> bool:
+    return bool(getattr(algorithm, "algorithm", None))
+
+
+def _option_names(algorithm: Any) -> set[str]:
+    """This reads no file. A name that is wrong has none, and its configuration will say what is wrong."""
+    try:
+        settings = validate(Settings, {"algorithm": algorithm})
+    except InputError:
+        return set()
+    unread = is_own(settings.algorithm) and not _is_read(settings.algorithm)
+    return set() if unread else set(named(settings).declared.options)
 
 
 def task_of(settings: Settings) -> tuple[str, str]:
@@ -213,32 +235,57 @@ def task_of(settings: Settings) -> tuple[str, str]:
     return settings.env, repr(settings.env_options)
 
 
-def design(source: Source = None, overrides: Mapping[str, Any] | None = None, lesson_first: bool = True) -> Study:
-    """A lesson's name, a preset's name or a TOML path, then overrides. Some names are both a lesson and a preset."""
+def design(
+    source: Source = None,
+    overrides: Mapping[str, Any] | None = None,
+    lesson_first: bool = True,
+    trust: Sequence[Any] = (),
+) -> Study:
+    """A lesson's name, a preset's name or a TOML path, then overrides. Some names are both a lesson and a preset.
+
+    `trust` names the users' algorithms that the file may run.
+    """
     given = {key_for(key): value for key, value in (overrides or {}).items()}
     own = {key: plain(value) for key in keys_of(Options) if (value := given.pop(key, None)) is not None}
-    if source is None or isinstance(source, Settings) or str(source).lower().endswith(MAP_SUFFIXES):
+    if source is None or isinstance(source, Settings):
         return _assemble(source, given, own)
     name = str(source).lower()
-    if name in bundled("presets") and not (lesson_first and name in bundled("lessons")):
+    is_a_preset = name in bundled("presets") and not (lesson_first and name in bundled("lessons"))
+    if is_a_preset or name.endswith(MAP_SUFFIXES) or python_file(name):
         return _assemble(source, given, own)
     path = locate(source, "lessons")
     with within(path):
         values = read_toml(path)
         stored = {key: values.pop(key) for key in keys_of(Options) if key in values}
+        stored = {key: value for key, value in stored.items() if key not in own}
         options = validate(Options, stored)
-        for key in ("configurations", "runs"):
-            stored[key] = [from_file(part, path.parent, given) for part in getattr(options, key)]
-        stored["vary"] = varied(options.vary.items())
-        for key, levels in stored["vary"].items():
-            for level in levels if key == "env" else []:
-                require_consent(level, None)
-            stored["vary"][key] = [
-                from_file({key: level}, path.parent, {"algorithm": given.get("algorithm")}).get(key, level)
-                for level in levels
-            ]
-        base = overlay(from_file(without_replaced_code(values, given), path.parent, given), given)
-        return _assemble(None, base, stored | own)
+        try:
+            stored |= _parts_from_file(options, path.parent, given, trust)
+            base = from_file(without_replaced_code(values, given), path.parent, given, trust)
+        except NeedsConsent as error:
+            if error.setting == "algorithm":
+                error.args = (f"{error} {_how_to_trust(values, options, path.parent)}".strip(),)
+            raise
+        return _assemble(None, overlay(base, given), stored | own)
+
+
+def _parts_from_file(options: Options, folder: Path, given: dict[str, Any], trust: Sequence[Any]) -> dict[str, Any]:
+    """The options that hold settings, with their paths and their code treated as a file's."""
+
+    def level_from_file(key: str, level: Any) -> Any:
+        return from_file({key: level}, folder, {}, [given.get("algorithm"), *trust]).get(key, level)
+
+    vary = varied(options.vary.items())
+    parts: dict[str, Any] = {"vary": {key: [level_from_file(key, x) for x in levels] for key, levels in vary.items()}}
+    for key in ("configurations", "runs"):
+        parts[key] = [from_file(part, folder, given, trust) for part in getattr(options, key)]
+    return parts
+
+
+def _how_to_trust(values: dict[str, Any], options: Options, folder: Path) -> str:
+    names = [str(values.get("algorithm")), *own_algorithms(Settings(), options)]
+    files = dict.fromkeys(str(folder / found[0]) for name in names if (found := python_file(name)))
+    return f"To allow all of this study's files, give --trust {shlex.join(files)}, or trust=[...]." * bool(files)
 
 
 def varied(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:

@@ -15,16 +15,19 @@ import tdgui
 from tdgui.errors import InputError, within
 from tdgui.files.writing import PathName, check_writable, without_none, write_toml
 from tdgui.settings import Settings
+from tdgui.settings.algorithms import python_file
 from tdgui.settings.sources import names_file, read_toml, runs_code
 from tdgui.settings.validation import keys_of, plain, validate
-from tdgui.studies.design import Options, Study
+from tdgui.studies.design import Study
 from tdgui.studies.from_tables import batches_from_tables
 from tdgui.studies.measuring import averaged_metrics
+from tdgui.studies.options import Options, own_algorithms, with_algorithms
+from tdgui.studies.own_code import COPIES, changed_algorithm, stored_copies, write_copies
 from tdgui.studies.result import Result
 from tdgui.studies.store import BATCHES, Store
 
 DESIGN = "study.toml"
-OUTPUTS = (BATCHES, "figures", "arrays", "summary.csv", "runs.csv", "curves.csv")
+OUTPUTS = (BATCHES, "figures", "arrays", "summary.csv", "runs.csv", "curves.csv", COPIES)
 
 
 def result_in(folder: PathName | None, study: Study) -> Result:
@@ -38,15 +41,19 @@ def result_in(folder: PathName | None, study: Study) -> Result:
     return result
 
 
-def load_study(path: PathName, env: Any = None) -> Result:
+def load_study(path: PathName, env: Any = None, algorithm: Any = None) -> Result:
     """The results in a study's folder, as they were stored. It trains nothing, and runs no code that the folder names.
 
-    The maps, and opening a run, need a Python environment again: give it as `env`.
+    The maps, and opening a run, need a Python environment again: give it as `env`. To train with the folder's copy of
+    a user's algorithm, name it as `algorithm`, or several of them in a list.
     """
     folder = Path(path).parent if Path(path).name == DESIGN else Path(path)
     values = read_toml(folder / DESIGN)
     with within(folder / DESIGN):
-        study = _stored_study(values)
+        base, options = _stored_design(values)
+    copies = iter(stored_copies(folder, own_algorithms(base, options), algorithm))
+    with within(folder / DESIGN):
+        study = Study(*with_algorithms(base, options, lambda _: next(copies)), stored=True)
         if isinstance(env, str | PathLike):
             base = study.base.changed({"env": env}) if runs_code(study.base.env) else study.base
             study = replace(study, base=base, trusted=fspath(env))
@@ -72,6 +79,11 @@ def claim(folder: Path, study: Study) -> Path:
             _write_design(folder, study)
         elif not _is_design_of(folder / DESIGN, study):
             raise InputError("this folder holds a different study, or files of the same names. Choose another.")
+        elif changed := _changed_algorithm(folder, study):
+            raise InputError(
+                f"{changed} has changed since the study in this folder ran. Choose another folder. "
+                f"The code that it ran is in {COPIES}."
+            )
         check_writable(folder / DESIGN)
         (folder / BATCHES).mkdir(exist_ok=True)
     return folder
@@ -115,14 +127,20 @@ def _write_design(folder: Path, study: Study) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     try:
         write_toml(folder / DESIGN, study.values() | {"versions": versions})
+        write_copies(folder, own_algorithms(study.base, study.options))
     except TypeError as error:
         raise InputError(f"{DESIGN} can hold only numbers, text, lists and tables ({error}).") from None
 
 
-def _stored_study(values: dict[str, Any]) -> Study:
+def _stored_design(values: dict[str, Any]) -> tuple[Settings, Options]:
     own = {key: value for key, value in values.items() if key in keys_of(Options)}
     settings = {key: value for key, value in values.items() if key not in own}
-    return Study(validate(Settings, settings), validate(Options, own), stored=True)
+    return validate(Settings, settings), validate(Options, own)
+
+
+def _changed_algorithm(folder: Path, study: Study) -> str:
+    stored = own_algorithms(*_stored_design(read_toml(folder / DESIGN)))
+    return changed_algorithm(folder, stored, own_algorithms(study.base, study.options))
 
 
 def _is_design_of(path: Path, study: Study) -> bool:
@@ -132,18 +150,21 @@ def _is_design_of(path: Path, study: Study) -> bool:
         return False
     as_stored = without_none(plain(study.values()))
     try:
-        return _runs_asked(_stored_study(values)) == _runs_asked(_stored_study(as_stored))
+        return _runs_asked(values) == _runs_asked(as_stored)
     except InputError:
         return False
 
 
-def _runs_asked(study: Study) -> list[Any]:
+def _runs_asked(values: dict[str, Any]) -> list[Any]:
     """Names, titles and figures do not count. Nor does the place of a file, since folders are moved."""
 
     def placeless(key: str, value: Any) -> Any:
-        is_file = isinstance(value, str) and (names_file(key, value) or (key == "env" and runs_code(value)))
-        return Path(value).name if is_file else value
+        if not isinstance(value, str):
+            return value
+        is_code = (key == "env" and runs_code(value)) or (key == "algorithm" and python_file(value))
+        return Path(value).name if is_code or names_file(key, value) else value
 
+    study = Study(*_stored_design(values), stored=True)
     asked: list[Any] = [study.options.span, study.options.mark, study.options.evaluate]
     for configuration in study.configurations:
         settings = configuration.settings.in_force()

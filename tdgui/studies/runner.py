@@ -1,11 +1,12 @@
 """Carrying a study out: rechecking what its folder holds, then doing the rest."""
 
 import logging
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any
 
 from tdgui.errors import InputError, bad_setting
 from tdgui.files.writing import PathName
+from tdgui.learning.registry import algorithm_for
 from tdgui.settings import Source
 from tdgui.studies.batches import plan_batches
 from tdgui.studies.design import Study, design
@@ -26,13 +27,16 @@ def study(
     workers: int | None = None,
     out: PathName | None = None,
     scheduler: str | None = None,
+    trust: Sequence[Any] | PathName = (),
     **overrides: Any,
 ) -> Result:
     """Trains every configuration on `seeds` seeds. It takes the arguments of `train`, and `vary`.
 
-    With `out`, results go to that folder, and an interrupted study resumes from it.
+    With `out`, results go to that folder, and an interrupted study resumes from it. `trust` names the users'
+    algorithms that a study's file may run.
     """
-    plan = source if isinstance(source, Study) else design(source, overrides, lesson_first=False)
+    trust = trust if isinstance(trust, list | tuple) else [trust]
+    plan = source if isinstance(source, Study) else design(source, overrides, lesson_first=False, trust=trust)
     result = result_in(out, plan)
     for _ in carry_out(result, workers, scheduler):
         pass
@@ -48,6 +52,7 @@ def carry_out(
     if workers is not None and not (isinstance(workers, int) and 1 <= workers <= 4096):
         raise bad_setting("workers", workers, "it should be a whole number from 1 to 4,096.")
     in_python = any(configuration.start.world.in_python for configuration in result.configurations)
+    in_python |= yield from _any_runs_as_python(result.study)
     with workers_for(in_python, workers, scheduler) as pool:
         if result.runs_done:
             yield from _recheck(result, pool, say)
@@ -56,6 +61,23 @@ def carry_out(
                 result.store.put(batch.part.key, arrays)
                 result.add(batch.part)
             yield
+
+
+def _any_runs_as_python(study: Study) -> Generator[None, None, bool]:
+    """Compiles each user's algorithm here, so that one which cannot be compiled is known, and is said to be, once."""
+    tried = set()
+    found = False
+    for configuration in study.configurations:
+        start = configuration.start
+        algorithm = algorithm_for(start.settings)
+        texts = (value for value in start.settings.algorithm_options.values() if isinstance(value, str))
+        if not algorithm.built_in and (key := (algorithm, *texts)) not in tried:
+            tried.add(key)
+            learners = start.apart().learners([0])
+            learners.compile()
+            found |= bool(learners.program.obstacle)
+            yield
+    return found
 
 
 def _recheck(result: Result, pool: Workers, say: Say) -> Iterator[None]:
@@ -72,9 +94,9 @@ def _recheck(result: Result, pool: Workers, say: Say) -> Iterator[None]:
                 raise InputError(
                     f"{folder}: this folder holds a different study. Seed "
                     f"{configuration.settings.seed + batch.part.first} of {configuration.name!r} no longer gives its "
-                    "stored result, so the task, a file that it reads, or tdgui has changed, or the task does not "
-                    f"keep to its seed. Choose another folder. To see the stored results, open its {DESIGN} in the "
-                    "window, or call tdgui.load_study."
+                    "stored result, so the task, the algorithm, a file that they read, or tdgui has changed, or the "
+                    "task does not keep to its seed. Choose another folder. To see the stored results, open its "
+                    f"{DESIGN} in the window, or call tdgui.load_study."
                 )
         yield
     if measured_alike:

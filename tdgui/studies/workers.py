@@ -1,6 +1,7 @@
-"""Who does a study's batches: threads for compiled worlds, processes for Python ones, or a Dask cluster."""
+"""Who does a study's batches: threads if all is compiled, processes if Python takes part, or a Dask cluster."""
 
 import faulthandler
+import logging
 import os
 import pickle
 import signal
@@ -17,12 +18,13 @@ from typing import Any
 import cloudpickle
 
 from tdgui.errors import EnvError, InputError, bad_setting
+from tdgui.functions import guards
 from tdgui.run.start import Start
 from tdgui.studies.batches import Batch, run_batch
 from tdgui.studies.measuring import Arrays
 
 DIED = (
-    "A worker process died: the environment crashed or quit, or memory ran out. "
+    "A worker process died: the environment or the algorithm crashed or quit, or memory ran out. "
     "A study with a folder keeps its finished runs, and resumes from them."
 )
 
@@ -62,6 +64,14 @@ def _threads(count: int) -> Iterator[Workers]:
     cancel = Event()
     try:
         yield Workers(lambda batch: threads.submit(run_batch, batch, cancel), count)
+    except KeyboardInterrupt:
+        guards.closing.set()  # a user's function may be in a loop that never ends
+        cancel.set()
+        try:
+            threads.shutdown(cancel_futures=True)
+        finally:
+            guards.closing.clear()
+        raise
     finally:
         cancel.set()
         threads.shutdown(cancel_futures=True)
@@ -94,10 +104,18 @@ def _shipping(submit: Callable[..., Future[Arrays]]) -> Callable[[Batch], Future
         start = rest.pop("start")
         if batch.part.configuration not in latest:
             latest.clear()
-            latest[batch.part.configuration] = cloudpickle.dumps(start)
+            latest[batch.part.configuration] = _packed(start)
         return submit(_run_shipped, latest[batch.part.configuration], rest)
 
     return ship
+
+
+def _packed(start: Start) -> bytes:
+    try:
+        return cloudpickle.dumps(start)  # type: ignore[no-any-return]
+    except (pickle.PicklingError, TypeError) as error:
+        reason = f"it uses something that cannot be sent to a worker process ({error})."
+        raise bad_setting("algorithm", start.settings.algorithm, reason) from None
 
 
 def _run_shipped(start: bytes, rest: dict[str, Any]) -> Arrays:
@@ -121,6 +139,7 @@ def _serve_the_parent(lifeline: Any) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     faulthandler.disable()
+    logging.getLogger("tdgui").disabled = True  # the parent has given the same notices
     Thread(target=end_with_the_parent, daemon=True).start()
 
 

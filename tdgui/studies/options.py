@@ -1,0 +1,60 @@
+"""The keys of a study that are not settings."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from pydantic import Field
+
+from tdgui.settings import Settings
+from tdgui.settings.schedules import Strict
+from tdgui.settings.validation import key_for
+from tdgui.studies.own_code import is_code
+
+
+class Figure(Strict):
+    kind: Literal["curves", "parameter", "heatmap", "ranking", "values", "policy", "visits"] = "curves"
+    metric: str = "return"
+    x: str = ""
+    y: str = ""
+    by: Literal["episode", "step"] = "episode"
+    band: Literal["95%", "sd", "se", "quartiles", "none"] = "95%"
+    points: int | None = Field(default=None, ge=1, le=500)  # curves: episodes are averaged down to this many
+    best_of: str = ""  # curves: only the best configuration for each value of this setting
+    configuration: int = Field(default=0, ge=0)  # whose maps to show
+    limits: tuple[float, float] | None = None
+
+
+class Options(Strict):
+    """The keys of a study file that are not settings."""
+
+    title: str = ""
+    text: str = ""  # a lesson's few sentences
+    runs: list[dict[str, Any]] = Field(default=[], max_length=4)  # a lesson's live runs
+    seeds: int = Field(default=30, ge=1)
+    vary: dict[str, list[Any]] = {}  # noqa: RUF012
+    configurations: list[dict[str, Any]] = []  # noqa: RUF012
+    span: tuple[int, int] | None = None  # the first and last episode of averaged metrics, counted from 1
+    mark: float | None = None
+    evaluate: bool | None = None  # None: unless it has to be sampled and no periodic tests are asked for
+    figures: list[Figure] = []  # noqa: RUF012
+    versions: dict[str, str] = {}  # noqa: RUF012
+
+
+def with_algorithms(base: Settings, options: Options, change: Callable[[Any], Any]) -> tuple[Settings, Options]:
+    """The same, with `change` applied to each mention of a user's algorithm. The order is always the same."""
+
+    def changed(key: str, value: Any) -> Any:
+        return change(value) if key_for(key) == "algorithm" and is_code(value) else value
+
+    base = base.model_copy(update={"algorithm": changed("algorithm", base.algorithm)})
+    update: dict[str, Any] = {"vary": {key: [changed(key, x) for x in values] for key, values in options.vary.items()}}
+    for name in ("configurations", "runs"):
+        update[name] = [{key: changed(key, x) for key, x in part.items()} for part in getattr(options, name)]
+    return base, options.model_copy(update=update)
+
+
+def own_algorithms(base: Settings, options: Options) -> list[Any]:
+    """Each mention of a user's algorithm, in that order."""
+    found: list[Any] = []
+    with_algorithms(base, options, found.append)
+    return found
