@@ -101,7 +101,7 @@ def cases(n_step: int) -> list[Case]:
             "tied actions",
             "Two actions tie for best here. Each of them is greedy, and they share the greedy probability.",
             tied,
-            _episode([(0, BEST), (1, BEST), (2, SECOND), (3, BEST)]),
+            _episode([(0, BEST), (1, SECOND), (2, SECOND), (3, BEST)]),
         ),
         Case(
             "a second episode",
@@ -130,7 +130,7 @@ def cases(n_step: int) -> list[Case]:
         Case(
             "many episodes among a few states",
             "It agreed on each difficulty alone. Check what is remembered from one step to the next.",
-            table,
+            table / 10,  # so that greedy actions change
             _mixed(),
         ),
     ]

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from tdgui.checker.cases import Blank, cases
-from tdgui.checker.comparing import Cell, Difference, Side, Work, first_difference, seed_of
+from tdgui.checker.comparing import Cell, Difference, Side, Work, difference_in, first_difference, gets_past, seed_of
 from tdgui.checker.pairing import pair, stated_in
 from tdgui.checker.suspects import ALSO_RIGHT, WITHOUT_CHANCE, open_choices, suspects, variants, verdict
+from tdgui.compiled.jit import Array
 from tdgui.errors import CodeError, InputError
 from tdgui.learning.explaining import SUBSCRIPTS
 from tdgui.learning.registry import algorithm_for, named
@@ -71,27 +72,33 @@ def check_code(mine: Any, reference: Any, settings: Settings | Mapping[str, Any]
     world = make_world(Settings(), Blank(len(tried[0].table)))
     work = Work(pairing.theirs, world, tried, Side(pairing.ours, world, tried[0]))
 
-    readings = []
-    for note, ours in _right_ways(work, pairing.ours, stated):
-        difference = first_difference(work, ours)
-        if difference is None:
-            return _agreement(work, ours, note)
-        readings.append((difference, ours))
-    difference, ours = max(readings, key=lambda reading: reading[0].agreeing)
+    ours = pairing.ours
+    difference = first_difference(work, ours)
+    if difference is None:
+        return _agreement(work, ours, "")
+    for note, way in _other_right_ways(work, pairing.ours, stated):
+        if gets_past(work, way, difference):
+            parting = first_difference(work, way)
+            if parting is None:
+                return _agreement(work, way, note)
+            if parting.agreeing > difference.agreeing:
+                difference = parting
+                ours = way
     if difference.cell is None:
         return _failure(work, ours, difference)
     return _disagreement(work, ours, difference, _likely_mistake(work, ours, difference))
 
 
-def _right_ways(work: Work, ours: Settings, stated: dict[str, Any]) -> Iterator[tuple[str, Settings]]:
-    """The reference, then its other forms that the stated settings leave open."""
+def _other_right_ways(work: Work, ours: Settings, stated: dict[str, Any]) -> Iterator[tuple[str, Settings]]:
+    """The reference's forms that the stated settings leave open."""
     forms = [ours, *(ours.changed({name: kind}) for name, kind in open_choices(ours) if name not in stated)]
     theirs = algorithm_for(work.settings)
     if "alpha" not in stated and not (theirs.asks("alpha") or theirs.asks("alphas")):
         with suppress(InputError):  # it may keep an average, with α = 1/N
             forms += [form.changed({"alpha": {"kind": "visits"}}) for form in forms]
     for form in forms:
-        yield "", form
+        if form is not ours:
+            yield "", form
         yield from ((f"Yours {words}, which is as right.", way) for words, way in variants(form, ALSO_RIGHT))
 
 
@@ -101,6 +108,8 @@ def _likely_mistake(work: Work, ours: Settings, difference: Difference) -> str:
     furthest = difference.agreeing
     for words, suspect in suspects(ours):
         with suppress(InputError):  # a change that fails is not what they did
+            if not gets_past(work, suspect, difference):
+                continue
             parting = first_difference(work, suspect)
             if parting is None:
                 return verdict(words)
@@ -113,7 +122,8 @@ def _likely_mistake(work: Work, ours: Settings, difference: Difference) -> str:
 def _agreement(work: Work, ours: Settings, note: str) -> CodeReport:
     """Each update agrees. What is left to check is how chance falls, and how actions are chosen."""
     for words, stuck in variants(ours, WITHOUT_CHANCE):
-        if not first_difference(work, stuck) and (difference := first_difference(work, ours, any_outcome=False)):
+        is_stuck = not difference_in(work, stuck, len(work.cases) - 1)
+        if is_stuck and (difference := first_difference(work, ours, any_outcome=False)):
             return _disagreement(work, ours, difference, verdict(words), any_outcome=False)
     report = _report(work, ours, sum(len(case.transitions) for case in work.cases))
     notes = [note] if note else []
@@ -131,10 +141,8 @@ def _with_choices_checked(report: CodeReport, work: Work, ours: Settings) -> Cod
     our_side = Side(ours, work.world, case)
     report_here = replace(report, case="choosing an action")
     try:
-        their_chances, our_chances = (
-            np.array([side.bench.chances(0, seed_of(0, draw)) for draw in range(CHOICES)])
-            for side in (their_side, our_side)
-        )
+        their_chances = _choices(their_side)
+        our_chances = _choices(our_side)
     except CodeError as error:
         return replace(_at_line(report_here, work, error.line), mistake=str(error), explanation=str(error))
     sampled = np.ptp(their_chances, axis=0).any() or np.ptp(our_chances, axis=0).any()
@@ -148,6 +156,12 @@ def _with_choices_checked(report: CodeReport, work: Work, ours: Settings) -> Cod
     line = algorithm_for(work.settings).functions["choose"].__code__.co_firstlineno
     found = replace(_at_line(report_here, work, line), theirs=float(theirs[action]), ours=float(wanted[action]))
     return replace(found, mistake=mistake, explanation="\n".join([*lines, mistake]))
+
+
+def _choices(side: Side) -> Array:
+    """A row of probabilities; or, from a function that picks an action, a row for each of many picks."""
+    first = side.bench.chances(0, 0)
+    return np.array([first, *(side.bench.chances(0, seed) for seed in range(1, CHOICES if first.max() == 1 else 1))])
 
 
 def _failure(work: Work, ours: Settings, difference: Difference) -> CodeReport:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from tdgui.checker.bench import Bench, Transition
 from tdgui.checker.cases import Case
 from tdgui.compiled.jit import Array
+from tdgui.compiled.random import GOLDEN, SPAN, mix
 from tdgui.errors import CodeError
 from tdgui.learning.step import Step
 from tdgui.run.start import Start
@@ -16,7 +18,7 @@ from tdgui.settings import Settings
 from tdgui.worlds.world import World
 
 TOLERANCE = 3e-6  # enough for sums in another order, in float32, or rounded to six places
-DRAWS_PER_TABLE = 24  # seeds that are tried for an outcome. They miss one of two tables' four once in a million.
+OTHER_SEEDS = 50  # that are tried for a reference of the user's own, which may draw in any way
 Tables = dict[str, Array]
 
 
@@ -143,37 +145,59 @@ class Work:
         return self._outcomes.get(case, [])
 
 
-def seed_of(case: int, step: int, attempt: int = 0) -> int:
-    return (case << 48) + (step << 24) + attempt
+def seed_of(case: int, step: int) -> int:
+    return (case << 32) + step
 
 
 def first_difference(work: Work, settings: Settings, any_outcome: bool = True) -> Difference | None:
     """Where a reference first cannot do what they did. With `any_outcome`, chance may fall for it in any way."""
-    agreeing = 0
-    for number, case in enumerate(work.cases):
-        side = Side(settings, work.world, case)
-        outcomes = work.outcomes(number)
-        draws: list[int] = []
-        for step in range(len(case.transitions)):
-            if step == len(outcomes):
-                return Difference(agreeing, number, step, None)
-            past = case.transitions[: step + 1]
-            theirs = outcomes[step]
-            by_chance = any_outcome and side.bench.algorithm.asks("rng")
-            draws.append(_nearest_draws(side, past, number, theirs) if by_chance else seed_of(number, step))
-            side.follow(past, draws[-1], theirs if any_outcome else None)
-            if cells := list(_differing(theirs.tables, side.tables())):
-                own = [cell for cell in cells if (cell.state, cell.action) == past[-1][:2]]
-                return Difference(agreeing, number, step, (own or cells)[0], tuple(draws))
-            agreeing += 1
+    found = (difference_in(work, settings, case, any_outcome) for case in range(len(work.cases)))
+    return next(filter(None, found), None)
+
+
+def gets_past(work: Work, settings: Settings, difference: Difference) -> bool:
+    """Whether another reference does what they did, in the case of a difference and up to it."""
+    return not difference_in(work, settings, difference.case, steps=difference.step + 1)
+
+
+def difference_in(
+    work: Work, settings: Settings, case: int, any_outcome: bool = True, steps: int | None = None
+) -> Difference | None:
+    side = Side(settings, work.world, work.cases[case])
+    by_chance = any_outcome and side.bench.algorithm.asks("rng")
+    earlier = sum(len(each.transitions) for each in work.cases[:case])
+    transitions = work.cases[case].transitions[:steps]
+    outcomes = work.outcomes(case)
+    draws: list[int] = []
+    for step in range(len(transitions)):
+        if step == len(outcomes):
+            return Difference(earlier + step, case, step, None)
+        past = transitions[: step + 1]
+        theirs = outcomes[step]
+        draws.append(_nearest_draws(side, past, theirs) if by_chance else seed_of(case, step))
+        side.follow(past, draws[-1], theirs if any_outcome else None)
+        if cells := list(_differing(theirs.tables, side.tables())):
+            own = [cell for cell in cells if (cell.state, cell.action) == past[-1][:2]]
+            return Difference(earlier + step, case, step, (own or cells)[0], tuple(draws))
     return None
 
 
-def _nearest_draws(side: Side, past: list[Transition], case: int, theirs: Outcome) -> int:
+@cache
+def _seeds_for_every_outcome(tables: int) -> list[int]:
+    """A seed for each pair of first draws: the first picks one of so many tables, the second one of two ties."""
+    seeds = np.arange(64 * tables, dtype="u8")
+    bits = mix(seeds + GOLDEN)
+    first = (bits >> np.uint64(32)) / SPAN
+    second = (bits & np.uint64(0xFFFFFFFF)) / SPAN
+    outcomes = (second * 2).astype(int) * tables + (first * tables).astype(int)
+    return np.unique(outcomes, return_index=True)[1].tolist()  # type: ignore[no-any-return]
+
+
+def _nearest_draws(side: Side, past: list[Transition], theirs: Outcome) -> int:
     """The seed with which the reference does what they did, or else comes nearest."""
+    seeds = _seeds_for_every_outcome(max(len(side.estimates), 2))
     distances = {}
-    for attempt in range(DRAWS_PER_TABLE * max(len(side.estimates), 2)):
-        draws = seed_of(case, len(past) - 1, attempt)
+    for draws in seeds if side.bench.algorithm.built_in else [*seeds, *range(OTHER_SEEDS)]:
         with side.bench.trial():
             side.follow(past, draws, theirs)
             cells = list(_differing(theirs.tables, side.tables()))

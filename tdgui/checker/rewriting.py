@@ -25,7 +25,7 @@ def rewrite(words: str, *edits: str, needs: str = "") -> Rewrite:
     return Rewrite(words, tuple(zip(edits[::2], edits[1::2], strict=True)), needs)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def rewritten(algorithm: Algorithm, change: Rewrite) -> Algorithm | None:
     """None if the change does not apply."""
     code = algorithm.code
@@ -42,7 +42,7 @@ def rewritten(algorithm: Algorithm, change: Rewrite) -> Algorithm | None:
                 return None
         source = _with_parameters(source, algorithm.entry)
         changed = Code(code.name, source, dict(code.siblings), bound=code.bound)
-        return Algorithm.read(algorithm.setting, changed, algorithm.entry)
+        return Algorithm.read(algorithm.setting, changed, algorithm.entry, algorithm.built_in)
     except (CodeError, SyntaxError, LookupError):  # someone's own algorithm can be laid out in any way
         return None
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from tdgui.checker.bench import settings_for
 from tdgui.checker.rewriting import FIRST, Rewrite, rewrite, rewritten
 from tdgui.errors import InputError
-from tdgui.learning.registry import algorithm_for, built_ins
+from tdgui.learning.registry import algorithm_for, built_ins, uses
 from tdgui.settings import Settings
 from tdgui.settings.model import choices
 
@@ -260,15 +260,17 @@ def suspects(settings: Settings) -> Iterator[tuple[str, Settings]]:
     for name, kind in open_choices(settings):
         does = f"uses {kind} traces" if name == "trace" else f"learns from {kind} visit".replace("first", "the first")
         yield f"{does}. If you mean that, set {name} to {kind}", settings.changed({name: kind})
-    yield from variants(settings, ENDINGS)
+    likeliest = [*ENDINGS, *TRACES, *SEVERAL_TABLES]
+    yield from variants(settings, likeliest)
     others = [each for each in built_ins().values() if each is not algorithm and each.predicts == algorithm.predicts]
+    others = [each for each in others if uses(each) - {"policy", "trace"} <= {settings.extension}]
     for other in sorted(others, key=lambda each: len(each.declared.asks) + len(each.declared.memory)):
         one_step = not (other.declared.memory or other.declared.form_of or other.asks("episode"))
         with suppress(InputError):
             rival = settings_for(other, settings, {})
             algorithm_for(rival)
             yield f"{'uses the target' if one_step else 'is that'} of {other.name}", rival
-    yield from variants(settings, [change for change in MISTAKES if change not in ENDINGS])
+    yield from variants(settings, [change for change in MISTAKES if change not in likeliest])
 
 
 def verdict(words: str) -> str:
