@@ -33,7 +33,8 @@ class Code:
 
     def __getstate__(self) -> dict[str, Any]:
         """Another process runs the text again, and reads no file of its own."""
-        return {name: value for name, value in vars(self).items() if name != "namespace"} | {"folder": None}
+        kept = {name: value for name, value in vars(self).items() if name not in ("namespace", "filename")}
+        return kept | {"folder": None}
 
     @cached_property
     def filename(self) -> str:

@@ -82,7 +82,7 @@ def test_functions_of_one_name_are_told_apart_in_the_study_and_its_folder():
 
 
 def test_a_folder_keeps_the_code_and_runs_it_only_with_consent(caplog):
-    result = tdgui.study("cliff", **SMALL, configurations=[{"algorithm": write()}], out="out")
+    returns = tdgui.study("cliff", **SMALL, configurations=[{"algorithm": write()}], out="out").returns
     write(text=f"# A comment changes nothing.\n{MINE}")
     tdgui.study("cliff", **SMALL, configurations=[{"algorithm": "mine.py"}], out="out")
     assert "resumed 2 of 2" in caplog.text
@@ -91,12 +91,12 @@ def test_a_folder_keeps_the_code_and_runs_it_only_with_consent(caplog):
         tdgui.study("cliff", **SMALL, configurations=[{"algorithm": "mine.py"}], out="out")
     reads()
     stored = tdgui.load_study(shutil.move("out", "moved"))
-    assert (stored.returns == result.returns).all()
+    assert (stored.returns == returns).all()
     for attempt in (lambda: stored.run().train(), lambda: tdgui.study(stored.best_again())):
         with pytest.raises(NeedsConsent):
             attempt()
     assert reads() == 0
-    assert (tdgui.load_study("moved", algorithm="mine.py").run(0, 1).train().returns == result.returns[0, 1]).all()
+    assert (tdgui.load_study("moved", algorithm="mine.py").run(0, 1).train().returns == returns[0, 1]).all()
     with pytest.raises(tdgui.InputError, match=r"this study ran mine\.py"):
         tdgui.load_study("moved", algorithm="other.py")
 
@@ -178,7 +178,11 @@ def test_an_algorithm_that_runs_as_python_gets_processes_and_its_errors_arrive_w
     small = {"algorithm": write(text=AS_PYTHON), "episodes": 2, "max_steps": 5}
     with caplog.at_level(logging.WARNING), pytest.raises(tdgui.CodeError) as raised:
         tdgui.study("cliff", **small, seed=7, seeds=1, workers=1, out="out", vary={"algorithm_options.limit": [9, 3]})
-    assert raised.value.line == 7 and "divides by zero" in str(raised.value) and "seed 7: S = " in str(raised.value)
+    assert (
+        raised.value.line == 7
+        and str(raised.value).startswith("mine.py, line 7")
+        and "seed 7: S = " in str(raised.value)
+    )
     assert (caplog.text + capfd.readouterr().err).count("runs as Python") == 1
     assert list(Path().glob("pid-*")) and not Path(f"pid-{os.getpid()}").exists()
     stored = tdgui.load_study("out")
@@ -188,7 +192,7 @@ def test_an_algorithm_that_runs_as_python_gets_processes_and_its_errors_arrive_w
 
 def test_a_function_that_fails_still_writes_what_was_learned(capsys):
     write(text=AS_PYTHON)
-    assert main("train cliff --algorithm mine.py --algorithm-options limit=3 --out a.tdrun".split()) == 2
+    assert main(["train", "cliff", "--algorithm", "mine.py", "--algorithm-options", "limit=3", "--out", "a.tdrun"]) == 2
     assert "mine.py, line 7" in capsys.readouterr().err and tdgui.load("a.tdrun").steps == 3
 
 
