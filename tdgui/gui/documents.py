@@ -20,13 +20,13 @@ from tdgui.run import Run, load
 from tdgui.run.start import start_from_source
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import python_file
-from tdgui.settings.sources import MAP_SUFFIXES, bundled, read_text, read_toml, runs_code
+from tdgui.settings.sources import MAP_SUFFIXES, bundled, defines_algorithm, read_text, read_toml, runs_code
 from tdgui.settings.validation import keys_of
 from tdgui.studies.design import Options, Study, design
 from tdgui.studies.folder import holds_results
+from tdgui.studies.own_code import COPIES
 from tdgui.workspace.autosave import home
 from tdgui.workspace.copies import free_stem, write_copy
-from tdgui.workspace.own_files import defines_algorithm
 from tdgui.workspace.switching import fitted
 from tdgui.workspace.workspace import Workspace
 from tdgui.worlds.boards import map_of
@@ -44,7 +44,7 @@ class Documents(QObject):
     run_opened = Signal(str)  # with its source
     checked = Signal(object)  # a report on an imported table or log
     copied = Signal()  # the copy of an algorithm is on stage, ready to be edited
-    consent_needed = Signal(str, object)  # the code, and what to call if the user agrees
+    consent_needed = Signal(object, object)  # the names of the code, and what to call if the user agrees
 
     def __init__(self, window: QWidget, session: Session, preferences: QSettings) -> None:
         super().__init__(window)
@@ -55,11 +55,19 @@ class Documents(QObject):
         return [path for path in str(self.preferences.value("recent", "")).split("\n") if path]
 
     def open(
-        self, source: str, overrides: dict[str, Any] | None = None, preset_first: bool = True, trusted: bool = False
+        self,
+        source: str,
+        overrides: dict[str, Any] | None = None,
+        preset_first: bool = True,
+        trusted: bool = False,
+        agreed: tuple[str, ...] = (),
     ) -> None:
-        """A preset, a lesson, or a file of any kind that tdgui reads. Python is run only once it is `trusted`."""
+        """A preset, a lesson, or a file of any kind that tdgui reads.
+
+        A Python file is run only once it is `trusted`, and the algorithms that a study names only once `agreed`.
+        """
         if is_python_file(source) and not trusted:
-            self.consent_needed.emit(source, partial(self.open, source, overrides, trusted=True))
+            self.consent_needed.emit([source], partial(self.open, source, overrides, trusted=True))
             return
         name, suffix, given = source.lower(), Path(source).suffix.lower(), overrides or {}
         if suffix and suffix not in (".tdrun", ".toml", ".map") and not (is_python_file(source) or _is_map(source)):
@@ -76,7 +84,7 @@ class Documents(QObject):
                 chosen = fitted(settings, {"algorithm": workspace.files.read(source)})
                 workspace.stage([Run(start_from_source(settings.changed(chosen), given, drawn=True))])
             elif _is_study(source) and not (preset_first and name in bundled("presets")):
-                study = design(source, given)
+                study = design(source, given, trust=agreed)
                 lives = [dict(run) for run in study.options.runs] or [{}]
                 names = [str(run.pop("name", "")) for run in lives]
                 workspace.stage([Run(study.start(run, drawn=True)) for run in lives], names)
@@ -94,7 +102,14 @@ class Documents(QObject):
             else:
                 self.run_opened.emit("" if given else name)
 
-        self._with_consent(command, opened, lambda agreed: self.open(source, given | agreed, preset_first))
+        def retry(code: dict[str, str]) -> None:
+            if "algorithm" in code and _is_study(source):  # it may be one of several
+                self.open(source, given, preset_first, agreed=(*agreed, code["algorithm"]))
+            else:
+                self.open(source, given | code, preset_first, agreed=agreed)
+
+        if not _holds_own_algorithms(source):  # its results come with their own copies, whatever became of the files
+            self._with_consent(command, opened, retry)
         if holds_results(source):
             self.session.do(lambda _: None, lambda _: self.results_found.emit(source, given.get("env")))  # in turn
 
@@ -146,7 +161,7 @@ class Documents(QObject):
         if algorithm.trusted:
             run()
         else:
-            self.consent_needed.emit(setting, run)
+            self.consent_needed.emit([setting], run)
 
     def _with_consent(
         self, command: Callable[[Workspace], Any], then: Callable[[Any], Any], retry: Callable[[dict[str, str]], Any]
@@ -159,7 +174,7 @@ class Documents(QObject):
 
         def answered(result: Any) -> None:
             if isinstance(result, NeedsConsent):
-                self.consent_needed.emit(result.code, partial(retry, {str(result.setting): result.code}))
+                self.consent_needed.emit([result.code], partial(retry, {str(result.setting): result.code}))
             else:
                 then(result)
 
@@ -272,6 +287,10 @@ def _is_study(source: str) -> bool:
     if source.lower().endswith(".toml"):
         return bool(read_toml(Path(source)).keys() & keys_of(Options))
     return source.lower() in bundled("lessons")
+
+
+def _holds_own_algorithms(source: str) -> bool:
+    return holds_results(source) and Path(source).with_name(COPIES).exists()
 
 
 def _is_map(source: str) -> bool:

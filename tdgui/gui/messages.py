@@ -59,12 +59,9 @@ class Messages(Banner):
         flagged = " They are flagged on the map." if report.wrong_states else ""
         self.say(f"{summary}.{flagged} Watch it, or Play to train it further.")
 
-    def ask_consent(self, code: str, agree: Callable[[], Any]) -> None:
-        text = f"This file wants to run Python code: {code}. That code could do anything that you can."
-        self.ask_trust(text, agree)
-
-    def ask_trust(self, text: str, agree: Callable[[], Any]) -> None:
-        self.say(text, {"I trust it: run the code": partial(self._answered, agree)}, fault=True)
+    def ask_consent(self, question: str, agree: Callable[[], Any], read: Callable[[], Any] | None) -> None:
+        choices: dict[str, Callable[[], Any]] = {"I trust it: run the code": partial(self._answered, agree)}
+        self.say(question, choices | ({"Read it": read} if read else {}), fault=True)
 
     def offer_recovery(self, restore: Callable[[list[Path]], Any], or_say_so: bool = False) -> None:
         runs = abandoned()

@@ -144,6 +144,7 @@ class Window(QMainWindow):
         tab = StudyTab(self.session, self.documents.export_picture)
         self.pages.addWidget(tab)
         tab.opened.connect(self._show_run)
+        tab.copies_found.connect(self.consent.ask_about_copies)
         tab.consent_needed.connect(self.consent.ask)
         tab.recorded.connect(self.documents.remember)
         QShortcut(QKeySequence("F5"), tab, tab.start)
@@ -188,7 +189,7 @@ class Window(QMainWindow):
         frame = self.session.frame
         if frame and (code := code_named_in(overrides, frame.settings)):
             self.panel.put(frame.settings, frame.world, again=True)
-            self.consent.ask(code, partial(self._change, overrides))
+            self.consent.ask([code], partial(self._change, overrides))
         else:
             self._change(overrides)
 

@@ -1,6 +1,5 @@
-"""The user's own algorithm files: telling them from environments, reading them, and noticing that they were saved."""
+"""The user's own algorithm files: reading them, and noticing that they were saved."""
 
-import re
 import time
 from collections.abc import Iterable
 from concurrent.futures import Future
@@ -19,19 +18,6 @@ from tdgui.settings.sources import read_text
 
 LOOK_SECONDS = 0.1
 PATIENCE_SECONDS = LOADING_SECONDS + 2  # a loop is stopped before this, with its line
-
-
-def defines_algorithm(name: str) -> bool:
-    """Whether a Python file holds an algorithm rather than an environment. Its text need not even be valid."""
-    if (found := python_file(name)) is None:
-        return False
-    text = read_text(found[0])
-    functions = re.findall(r"^def (\w+)\([^)]*\b[QV]\b", text, re.MULTILINE)
-    if found[1]:
-        return found[1] in functions
-    makes_a_task = re.search(r"\bdef step\(|\bgym(nasium)?\b", text)
-    may_learn = functions or re.search(r"^def learn\b", text, re.MULTILINE)
-    return "learn" in functions or bool(may_learn and not makes_a_task)
 
 
 def file_of(algorithm: Algorithm) -> Path | None:

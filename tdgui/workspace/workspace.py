@@ -33,11 +33,12 @@ class Workspace(RunList):
         finally:
             self.list_branches()
 
-    def trust(self, algorithm: Algorithm) -> None:
-        """The user agrees to run the code that a run file holds."""
-        algorithm.trusted = True
+    def trust(self, algorithms: list[Algorithm]) -> None:
+        """The user agrees to run the code that a run file or a study's folder holds."""
+        for algorithm in algorithms:
+            algorithm.trusted = True
         for live in self.runs.values():
-            if live.run.algorithm is algorithm:
+            if live.run.algorithm in algorithms:
                 live.plan_measuring()
 
     def _halt_for_a_move(self) -> None:

@@ -196,6 +196,37 @@ def test_a_file_typed_among_a_studys_algorithms_is_asked_about(launch):
     assert [c.name for c in tab.job.result.configurations] == ["SARSA", "my file"] and tab.job.result.runs_done == 4
 
 
+def test_a_study_of_several_files_asks_about_each_and_its_folder_about_its_own_copies(launch):
+    for name in ("a", "b"):
+        Path(f"{name}.py").write_text(f"{MINE}open('{name}-ran', 'w').close()")
+    Path("two.toml").write_text('preset = "cliff"\nepisodes = 3\nseeds = 2\nvary = { algorithm = ["a.py", "b.py"] }')
+    user = launch("two.toml")
+    for _ in ("a", "b"):
+        assert not Path("ran").exists()
+        user.click(user.window.banner.buttons[TRUST])
+        user.wait()
+    tab = user.window.study
+    user.type(tab.form.form.editors["workers"], "1")
+    user.type(tab.form.folder, "results")
+    tab.start()
+    user.until(lambda: tab.job and tab.job.over)
+    for name in ("a.py", "b.py", "ran"):
+        Path(name).unlink()
+
+    user = launch("results/study.toml")
+    tab = user.window.study
+    user.until(lambda: tab.results.result)
+    user.click(user.window.banner.buttons["Read it"])
+    tab.results.opening.emit(1, 0)
+    tab.start()
+    user.wait()
+    assert "b-ran" in user.window.consent.reader.toPlainText() and tab.job is None and not Path("ran").exists()
+    tab.results.opening.emit(1, 0)
+    user.click(user.window.banner.buttons[TRUST])
+    user.until(lambda: user.frame.algorithm.name == "b")
+    assert user.frame.episodes == 3
+
+
 def test_the_panel_shows_only_the_rows_that_the_algorithm_uses(launch):
     user = launch("cliff")
     special = {"lambda", "trace", "n_step", "planning_steps", "policy", "exploration", "epsilon", "algorithm_options"}

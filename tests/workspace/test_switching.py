@@ -2,7 +2,6 @@ from itertools import product
 from pathlib import Path
 
 import pytest
-from support import COIN_FILE
 
 from tdgui.learning.registry import algorithm_for, built_in, built_ins
 from tdgui.settings import Settings
@@ -37,17 +36,3 @@ def test_a_copy_declares_what_the_built_in_does_under_a_name_of_its_own(name):
     copy = own_files.read_algorithm(write_copy(original, path)).algorithm
     assert (copy.name, copy.declared.form_of) == (f"My {original.name}", ())
     assert copy.declared.asks == original.declared.asks and free_stem(original, Path()) == f"{path.stem}_2"
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("def learn(\n    Q,\n    state,\n):\n    oops(", True),
-        ("def update(V, state):\n    pass", True),
-        (COIN_FILE, False),
-        (COIN_FILE + "def train(env, Q):\n    pass", False),
-    ],
-)
-def test_an_algorithm_file_is_told_from_an_environment_by_its_text(text, expected):
-    Path("a.py").write_text(text)
-    assert own_files.defines_algorithm("a.py") == expected

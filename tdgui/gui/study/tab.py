@@ -9,8 +9,9 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QProgressBar, QWidget
 
 from tdgui.errors import InputError, NeedsConsent
-from tdgui.gui.controls.panel import Panel, can_vary
+from tdgui.gui.controls.panel import Panel
 from tdgui.gui.documents import code_named_in
+from tdgui.gui.study.designing import changed_base, designed
 from tdgui.gui.study.form import StudyForm, variables
 from tdgui.gui.study.job import Job, write_all
 from tdgui.gui.study.keeping import KeptStudies, make_room
@@ -19,22 +20,20 @@ from tdgui.gui.study.results import Results
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.plots import Export
 from tdgui.gui.widgets import button, column, framed, label, row, scrolled, splitter
-from tdgui.learning.registry import algorithm_for
-from tdgui.run.start import Start, settings_and_env, start_from_settings
+from tdgui.learning.registry import named
+from tdgui.run.start import Start, start_from_settings
 from tdgui.settings.algorithms import is_own
 from tdgui.studies.design import Options, Study
 from tdgui.studies.folder import DESIGN, load_study
-from tdgui.studies.labels import symbol
 from tdgui.studies.result import Result
-from tdgui.workspace.own_files import read_algorithm
-from tdgui.workspace.switching import fitted
 
 FIRST = Options(vary={"algorithm": ["sarsa", "expected-sarsa", "q-learning"]})
 
 
 class StudyTab(QWidget):
     recorded = Signal(str)  # the file from which a study can be opened again
-    consent_needed = Signal(str, object)  # the code, and what to call if the user agrees
+    consent_needed = Signal(object, object)  # the names of the code, and what to call if the user agrees
+    copies_found = Signal(object, object)  # the same for algorithms that a run or a folder holds
     opened = Signal()  # one of its runs is in the Run tab
 
     def __init__(self, session: Session, export: Export) -> None:
@@ -130,6 +129,7 @@ class StudyTab(QWidget):
                 self.status.setText(f"Opened {result.runs_done:,} of {result.study.runs:,} runs.")
             if then:
                 then()
+            self._may_run(result.study, self.results.refresh)
 
         # One at a time, so that several studies arrive in the order that they were asked for.
         self.session.do(lambda _: load_study(path, env), show)
@@ -137,7 +137,7 @@ class StudyTab(QWidget):
     def study(self) -> Study | None:
         """What the form describes, or None with the reason on show."""
         try:
-            study = _designed(self.base, self.files.filled_in(self.form.options())) if self.base else None
+            study = designed(self.base, self.files.filled_in(self.form.options())) if self.base else None
         except InputError as error:
             self.form.form.blame(error.setting)
             self._say_size(str(error), fault=not isinstance(error, Unread))
@@ -153,7 +153,7 @@ class StudyTab(QWidget):
             self.study()  # which shows the reason
             return
         if unknown := self.files.unknown(options):
-            self.consent_needed.emit(", ".join(unknown), partial(self._read_files, options))
+            self.consent_needed.emit(unknown, partial(self._read_files, options))
         elif any(map(is_own, options.vary.get("algorithm", []))):
             self._read_files(options)
         else:
@@ -167,12 +167,7 @@ class StudyTab(QWidget):
         self.session.in_background(partial(self.files.read, options), start, may_hang=True)
 
     def _start(self) -> None:
-        if self._busy or not (study := self.study()):
-            return
-        algorithms = (algorithm_for(configuration.settings) for configuration in study.configurations)
-        if stored := next((algorithm for algorithm in algorithms if not algorithm.trusted), None):
-            trust = partial(self.session.do, lambda workspace: workspace.trust(stored), lambda _: self._start())
-            self.consent_needed.emit(f"the copy of {stored.name} that a run holds", trust)
+        if self._busy or not (study := self.study()) or not self._may_run(study, self._start):
             return
         folder = self.form.folder.text().strip()
         self._launch(study, Path(folder) if folder else None)
@@ -235,23 +230,30 @@ class StudyTab(QWidget):
         except NeedsConsent as error:
             assert result and result.store.folder
             path = str(result.store.folder / DESIGN)
-            self.consent_needed.emit(error.code, partial(self.open_results, path, error.code, retry))
+            self.consent_needed.emit([error.code], partial(self.open_results, path, error.code, retry))
             return None
         except InputError as error:
             self.session.failed.emit(error)
             return None
-        return result
+        return result if result and self._may_run(result.study, retry) else None
+
+    def _may_run(self, study: Study, retry: Callable[[], Any]) -> bool:
+        """Asks about any stored algorithms that the user has not agreed to yet."""
+        algorithms = (named(configuration.settings) for configuration in study.configurations)
+        if stored := [algorithm for algorithm in dict.fromkeys(algorithms) if not algorithm.trusted]:
+            self.copies_found.emit(stored, retry)
+        return not stored
 
     def _request_change(self, overrides: dict[str, Any]) -> None:
         if (base := self.base) is None:
             return
         if code := code_named_in(overrides, base.settings):
             self.panel.put(base.settings, base.world, again=True)
-            change = partial(_changed, base, overrides)
-            self.consent_needed.emit(code, partial(self.session.in_background, change, self.set_base, may_hang=True))
+            change = partial(changed_base, base, overrides)
+            self.consent_needed.emit([code], partial(self.session.in_background, change, self.set_base, may_hang=True))
             return
         try:
-            self.set_base(_changed(base, overrides))
+            self.set_base(changed_base(base, overrides))
         except InputError as error:
             self.session.failed.emit(error)
 
@@ -321,25 +323,3 @@ class StudyTab(QWidget):
     def _rerun(self, metric: str) -> None:
         if not self._busy and (result := self._with_its_task(partial(self._rerun, metric))):
             self._launch(result.best_again(metric), None)
-
-
-def _changed(base: Start, overrides: dict[str, Any]) -> Start:
-    if is_own(overrides.get("algorithm")):
-        overrides = overrides | {"algorithm": read_algorithm(overrides["algorithm"])}
-    return start_from_settings(settings_and_env(base.settings, fitted(base.settings, overrides))[0], like=base)
-
-
-def _designed(base: Start, options: Options) -> Study:
-    """Where tests are exact and cheap, they are taken all along, so that the error has a curve."""
-    study, settings, model = Study(base.settings, options), base.settings, base.world.model
-    for key in options.vary:
-        starts = [configuration.start for configuration in study.configurations]
-        if not any(
-            can_vary(key.partition(".")[0], s.settings, s.world) and (key != "trace" or s.settings.lambda_)
-            for s in starts
-        ):
-            raise InputError(f"Varying {symbol(key)} would change nothing with the settings on the left.")
-    cheap = base.world.make_env and model is not None and model.chance.size * study.runs < 2e6
-    if cheap and options.evaluate and settings.eval_every is None and settings.episode_budget:
-        return Study(settings.changed({"eval_every": max(settings.episode_budget // 50, 1)}), options)
-    return study

@@ -1,0 +1,34 @@
+"""From the Study tab's panel and form to a study."""
+
+from typing import Any
+
+from tdgui.errors import InputError
+from tdgui.gui.controls.panel import can_vary
+from tdgui.run.start import Start, settings_and_env, start_from_settings
+from tdgui.settings.algorithms import is_own
+from tdgui.studies.design import Options, Study
+from tdgui.studies.labels import symbol
+from tdgui.workspace.own_files import read_algorithm
+from tdgui.workspace.switching import fitted
+
+
+def changed_base(base: Start, overrides: dict[str, Any]) -> Start:
+    if is_own(overrides.get("algorithm")):
+        overrides = overrides | {"algorithm": read_algorithm(overrides["algorithm"])}
+    return start_from_settings(settings_and_env(base.settings, fitted(base.settings, overrides))[0], like=base)
+
+
+def designed(base: Start, options: Options) -> Study:
+    """Where tests are exact and cheap, they are taken all along, so that the error has a curve."""
+    study, settings, model = Study(base.settings, options), base.settings, base.world.model
+    for key in options.vary:
+        starts = [configuration.start for configuration in study.configurations]
+        if not any(
+            can_vary(key.partition(".")[0], s.settings, s.world) and (key != "trace" or s.settings.lambda_)
+            for s in starts
+        ):
+            raise InputError(f"Varying {symbol(key)} would change nothing with the settings on the left.")
+    cheap = base.world.make_env and model is not None and model.chance.size * study.runs < 2e6
+    if cheap and options.evaluate and settings.eval_every is None and settings.episode_budget:
+        return Study(settings.changed({"eval_every": max(settings.episode_budget // 50, 1)}), options)
+    return study
