@@ -130,7 +130,7 @@ class Workspace(RunList):
 
     def step(self) -> None:
         self._halt_for_a_move()
-        for live in self._able:
+        for live in dict.fromkeys([*self._able, self.current]):  # the one on show says again why it cannot
             try:
                 live.advance(live.run.steps + 1, NEVER)
             except CodeError as error:

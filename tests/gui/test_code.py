@@ -207,13 +207,13 @@ def test_a_study_of_several_files_asks_about_each_and_its_folder_about_its_own_c
         user.wait()
     tab = user.window.study
     user.type(tab.form.form.editors["workers"], "1")
-    user.type(tab.form.folder, "results")
     tab.start()
     user.until(lambda: tab.job and tab.job.over)
     for name in ("a.py", "b.py", "ran"):
         Path(name).unlink()
 
-    user = launch("results/study.toml")
+    user.window.close()
+    user = launch(str(tab.job.folder / "study.toml"))
     tab = user.window.study
     user.until(lambda: tab.results.result)
     user.click(user.window.banner.buttons["Read it"])
@@ -222,9 +222,10 @@ def test_a_study_of_several_files_asks_about_each_and_its_folder_about_its_own_c
     user.wait()
     assert "b-ran" in user.window.consent.reader.toPlainText() and tab.job is None and not Path("ran").exists()
     tab.results.opening.emit(1, 0)
+    user.wait()
     user.click(user.window.banner.buttons[TRUST])
     user.until(lambda: user.frame.algorithm.name == "b")
-    assert user.frame.episodes == 3
+    assert user.press("Step").steps == 1
 
 
 def test_the_panel_shows_only_the_rows_that_the_algorithm_uses(launch):
