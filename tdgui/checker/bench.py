@@ -58,6 +58,7 @@ class Bench:
     def __init__(self, start: Start) -> None:
         self.learners = start.learners([0])
         self.algorithm = self.learners.algorithm
+        _ = self.algorithm.functions  # code from a file that the user has not agreed to run is refused here
         self.program = self.learners.program
         self.program.plans["limit"] = NEVER  # the transitions say where an episode is cut off
         self.learners.arrays = self.learners.arrays._replace(moves=np.zeros(SPARE_MOVES, MOVE))

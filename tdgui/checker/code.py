@@ -116,7 +116,18 @@ def _likely_mistake(work: Work, ours: Settings, difference: Difference) -> str:
             if parting.agreeing > furthest:
                 named_mistake = verdict(words)
                 furthest = parting.agreeing
-    return named_mistake or work.cases[difference.case].advice
+    return named_mistake or _advice(work, ours, difference)
+
+
+def _advice(work: Work, ours: Settings, difference: Difference) -> str:
+    """For a difference that no suspect explains. In the first case, it may be a number written into their code."""
+    theirs = algorithm_for(work.settings)
+    reference = algorithm_for(ours)
+    for setting, names in {"alpha": ("alpha", "alphas"), "gamma": ("gamma",), "lambda": ("lambda_",)}.items():
+        if difference.case == 0 and any(map(reference.asks, names)) and not any(map(theirs.asks, names)):
+            way = f"Name {names[0]} as a parameter, or state the value that your code has, with --{setting}."
+            return f"Your function does not ask for {setting}, so it may be using another value. {way}"
+    return work.cases[difference.case].advice
 
 
 def _agreement(work: Work, ours: Settings, note: str) -> CodeReport:

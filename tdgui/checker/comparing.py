@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdgui.checker.bench import Bench, Transition
+from tdgui.checker.bench import Bench, Transition, settings_for
 from tdgui.checker.cases import Case
+from tdgui.checker.rewriting import afresh
 from tdgui.compiled.jit import Array
 from tdgui.compiled.random import GOLDEN, SPAN, mix
 from tdgui.errors import CodeError
+from tdgui.learning.registry import algorithm_for
 from tdgui.learning.step import Step
 from tdgui.run.start import Start
 from tdgui.settings import Settings
@@ -130,7 +132,8 @@ class Work:
     _outcomes: dict[int, list[Outcome]] = field(default_factory=dict)
 
     def side(self, case: int) -> Side:
-        return Side(self.settings, self.world, self.cases[case], self.reference)
+        settings = settings_for(afresh(algorithm_for(self.settings)), self.settings, self.settings.algorithm_options)
+        return Side(settings, self.world, self.cases[case], self.reference)
 
     def outcomes(self, case: int) -> list[Outcome]:
         if case not in self._outcomes and not self.failure:

@@ -1,15 +1,21 @@
 """An algorithm with its text changed, to see whether that is what someone else's code does."""
 
 import ast
+import copy
+import dataclasses
 import re
+from collections import deque
 from functools import lru_cache
 from typing import NamedTuple
+
+import numpy as np
 
 from tdgui.errors import CodeError
 from tdgui.functions.code import Code
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.parameters import PARAMETERS
 
+CHANGEABLE = (dict, list, set, deque, np.ndarray)
 FIRST = "<first>"  # in place of a pattern: the text becomes the function's first line
 
 
@@ -45,6 +51,17 @@ def rewritten(algorithm: Algorithm, change: Rewrite) -> Algorithm | None:
         return Algorithm.read(algorithm.setting, changed, algorithm.entry, algorithm.built_in)
     except (CodeError, SyntaxError, LookupError):  # someone's own algorithm can be laid out in any way
         return None
+
+
+def afresh(algorithm: Algorithm) -> Algorithm:
+    """The same algorithm, with whatever it keeps in a list, dict or array outside its functions as it first was."""
+    _ = algorithm.functions  # this refuses code that the user has not agreed to run
+    code = algorithm.code
+    changeable = {name for name, value in code.namespace.items() if isinstance(value, CHANGEABLE) and name[:2] != "__"}
+    if not changeable:
+        return algorithm
+    bound = {name: copy.deepcopy(value) if name in changeable else value for name, value in code.bound.items()}
+    return Algorithm.read(algorithm.setting, dataclasses.replace(code, bound=bound), algorithm.entry)
 
 
 def _definition(source: str, entry: str) -> ast.FunctionDef:

@@ -150,7 +150,7 @@ SEVERAL_TABLES = [
     rewrite("subtracts the other table's old value", r"target - mine\[", "target - other["),
     rewrite("subtracts Q's old value, not that of the table that learns", r"target - (mine|chosen)\[", "target - Q["),
     rewrite(
-        "moves both tables, not one of them",
+        "moves both tables at once, or has only one. That is plain Q-learning",
         r"( +)mine(\[state, action\] \+= .+\n)",
         r"\1mine\2\1other\2",
     ),
@@ -260,7 +260,7 @@ def suspects(settings: Settings) -> Iterator[tuple[str, Settings]]:
     for name, kind in open_choices(settings):
         does = f"uses {kind} traces" if name == "trace" else f"learns from {kind} visit".replace("first", "the first")
         yield f"{does}. If you mean that, set {name} to {kind}", settings.changed({name: kind})
-    likeliest = [*ENDINGS, *TRACES, *SEVERAL_TABLES]
+    likeliest = [*ENDINGS, *TRACES, *SEVERAL_TABLES, *OTHERS]
     yield from variants(settings, likeliest)
     others = [each for each in built_ins().values() if each is not algorithm and each.predicts == algorithm.predicts]
     others = [each for each in others if uses(each) - {"policy", "trace"} <= {settings.extension}]

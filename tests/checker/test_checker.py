@@ -166,6 +166,56 @@ def test_the_first_difference_is_found_and_explained(wrong, words):
     assert (report.updates, report.line) == (first, first + 2) and words in report.explanation
 
 
+def cliff_walk(update):
+    """A log of three laps that each end at a time limit. `update(q, steps)` learns, and returns what to log."""
+    q = np.ones((48, 4))
+    lap = [(36, 0, 24), (24, 1, 25), (25, 3, 24), (24, 1, 25), (25, 0, 13)]
+    lines = ["state,action,reward,next_state,next_action,truncated,q"]
+    for _ in range(3):
+        for t, (state, action, after) in enumerate(lap):
+            following = lap[t + 1][1] if t < 4 else 2
+            value = update(q, lap[: t + 1], q[after, following])
+            lines.append(f"{state},{action},-2,{after},{following},{t == 4},{float(value)!r}")
+    Path("log.csv").write_text("\n".join(lines))
+
+
+@pytest.mark.parametrize(("gamma_n", "words"), [(0.81, ""), (0.9, "by γ, not by γⁿ")])
+def test_a_log_of_n_step_updates_is_checked(gamma_n, words):
+    def two_step(q, steps, worth):
+        cell = steps[max(len(steps) - 2, 0)][:2]
+        if len(steps) > 1:
+            q[cell] += 0.5 * (-3.8 + gamma_n * worth - q[cell])
+        if len(steps) == 5:
+            q[steps[-1][:2]] += 0.5 * (-2 + 0.9 * worth - q[steps[-1][:2]])
+        return q[cell]
+
+    cliff_walk(two_step)
+    report = check_log(algorithm="sarsa", n_step=2)
+    assert report.updates == (1 if words else 15) and words in report.explanation
+
+
+def test_a_logs_traces_are_named():
+    def accumulating(q, steps, worth):
+        error = -2 + 0.9 * worth - q[steps[-1][:2]]
+        for age, (state, action, _) in enumerate(reversed(steps)):
+            q[state, action] += 0.5 * error * 0.45**age
+        return q[steps[-1][:2]]
+
+    cliff_walk(accumulating)
+    assert check_log(algorithm="sarsa", lambda_=0.5, trace="accumulating").updates == 15
+    assert "uses accumulating traces" in check_log(algorithm="sarsa", lambda_=0.5).explanation
+
+
+def test_a_log_is_checked_against_ones_own_algorithm_and_chance_is_refused():
+    def learn(Q, state, action, reward, next_state, terminated, alpha):
+        Q[state, action] += alpha * (reward + Q[next_state].max() * (not terminated) - Q[state, action])
+
+    homework("gamma").to_csv("log.csv")
+    assert check_log(algorithm=learn).updates == 400
+    with pytest.raises(tdgui.InputError, match=r"Double Q-learning.*draws lots"):
+        check_log(algorithm="double-q")
+
+
 def test_a_bad_log_names_the_line():
     Path("log.csv").write_text("state,action,reward,next_state,q\n36,0,-1,24,0\n24,9,-1,25,0")
     with pytest.raises(tdgui.InputError, match=r"log\.csv: line 3: action = 9"):

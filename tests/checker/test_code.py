@@ -13,6 +13,7 @@ from tdgui.checker import bench, check_code
 from tdgui.checker.rewriting import rewritten
 from tdgui.checker.suspects import ALSO_RIGHT, MISTAKES, WITHOUT_CHANCE
 from tdgui.cli import main
+from tdgui.errors import NeedsConsent
 from tdgui.learning.parameters import PARAMETERS
 from tdgui.learning.registry import built_ins
 from tdgui.settings.algorithms import BUILT_IN
@@ -191,6 +192,7 @@ WRONG = [
     ),
     ("q-learning", SARSA, "", "the target of SARSA"),
     ("sarsa", edited(SARSA, "gamma * ", ""), "", "leaves out γ"),
+    ("sarsa", edited(SARSA, "alpha", "0.1"), "", "does not ask for alpha"),
     ("sarsa", edited(SARSA, "Q[s2, a2]", "Q[s2, a]"), "", "from A, not A′"),
     ("expected-sarsa", edited(EXPECTED, "+= 1 -", "= 1 -"), "", "forgets its share of ε"),
     ("expected-sarsa", edited(EXPECTED, "np.argmax(Q[s2])", "Q[s2] == Q[s2].max()"), "", "each of the tied actions"),
@@ -284,6 +286,24 @@ def test_a_function_is_reported_at_its_own_line():
 
     report = tdgui.check(learn, algorithm="q-learning")
     assert report.line == learn.__code__.co_firstlineno + 1 and "drops the bootstrap" in report.mistake
+
+
+def test_a_model_kept_outside_the_function_starts_each_case_empty():
+    seen = {}
+
+    def learn(Q, state, action, reward, next_state, terminated, alpha, gamma, rng, planning_steps):
+        seen[state, action] = reward, next_state, terminated
+        for s, a in [(state, action), *(list(seen)[rng.integers(len(seen))] for _ in range(planning_steps))]:
+            r, s2, ended = seen[s, a]
+            Q[s, a] += alpha * (r + gamma * Q[s2].max() * (not ended) - Q[s, a])
+
+    assert tdgui.check(learn, algorithm="q-learning").agrees and not seen
+
+
+def test_a_run_files_code_is_not_checked_without_consent():
+    tdgui.Run("cliff", algorithm=write(SARSA)).save("a.tdrun")
+    with pytest.raises(NeedsConsent):
+        check_code(tdgui.load("a.tdrun").settings.algorithm, "sarsa")
 
 
 def test_a_runs_settings_do_not_hide_a_mistake():

@@ -14,6 +14,7 @@ from gymnasium.envs.registration import EnvSpec
 
 import tdgui
 from tdgui.learning.learners import Learners
+from tdgui.settings.algorithms import BUILT_IN
 from tdgui.studies import batches, measuring, runner
 from tdgui.studies.design import design
 from tdgui.studies.folder import result_in
@@ -130,6 +131,9 @@ def test_a_dask_cluster_runs_the_callers_task_and_gives_the_same_results_though_
         os.chdir("caller")
         write_env("env.py", prize="5")
         assert tdgui.study(env="env.py", episodes=1, seeds=1, scheduler=cluster.scheduler_address).returns.item() == 5
+        Path("mine.py").write_text(BUILT_IN["sarsa"].read_text("utf-8"), "utf-8")  # the workers have no such file
+        own = tdgui.study("cliff", algorithm="mine.py", episodes=3, seeds=1, scheduler=cluster.scheduler_address)
+        assert (own.returns[0, 0] == tdgui.train("cliff", algorithm="sarsa", episodes=3).returns).all()
         victim = next(iter(cluster.workers.values())).process.process
         for _ in runner.carry_out(result, scheduler=cluster.scheduler_address):
             if victim and 0 < result.runs_done < plan.runs:
