@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -28,6 +29,7 @@ from tdgui.settings.algorithms import FUNCTION, OwnAlgorithm
 
 CALL_SECONDS = 2  # of the processor's time, for one call of a user's function
 EXPLAINED_STATEMENTS = 5000
+_is_users = lru_cache(maxsize=1024)(is_users)  # the tracer asks at every call
 
 
 class Transition(NamedTuple):
@@ -185,6 +187,6 @@ def _time_limit() -> Any:
 
     def trace_call(frame: FrameType, event: str, _: Any) -> Any:
         ours = str(frame.f_globals.get("__name__")).startswith("tdgui.learning")  # some of that is made by exec
-        return trace_line if not ours and is_users(frame.f_code) else None
+        return trace_line if not ours and _is_users(frame.f_code) else None
 
     return trace_call
