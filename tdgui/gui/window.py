@@ -30,6 +30,7 @@ from tdgui.settings.sources import RESOURCES, bundled, summary
 from tdgui.studies.design import Study
 from tdgui.workspace.autosave import home
 from tdgui.workspace.frame import Frame
+from tdgui.workspace.own_files import file_of
 from tdgui.workspace.workspace import Workspace
 
 FIRST_PRESET = "frozenlake"
@@ -209,14 +210,19 @@ class Window(QMainWindow):
         """A new run makes the last error in a user's code old news. One of a user's own code shows that code."""
         if self.banner.about_code:
             self.banner.hide()
+        if self.tabs.currentIndex() and file_of(frame.algorithm):  # it was saved while the Study tab was open
+            self._follow_run()
         if not frame.algorithm.built_in and frame.algorithm.setting not in self._met:
             self._met.add(frame.algorithm.setting)
             self.show_code()
 
+    def _follow_run(self) -> None:
+        self.session.do(lambda workspace: workspace.current.run.present(), self.study.follow)
+
     def _turn_page(self, page: int) -> None:
         if page:
             self.session.do(Workspace.pause)
-            self.session.do(lambda workspace: workspace.current.run.present(), self.study.follow)
+            self._follow_run()
         self.status.report(not page)
         self.pages.setCurrentIndex(self.pages.indexOf(self.study) if page else 0)
         self.transport.setVisible(not page)

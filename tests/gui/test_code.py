@@ -1,8 +1,8 @@
 from pathlib import Path
 
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QTextCursor
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtGui import QDropEvent, QTextCursor
 from PySide6.QtWidgets import QMessageBox
 from support import python
 
@@ -178,6 +178,8 @@ def test_options_and_memory_are_in_the_window_and_in_a_study(launch):
     user.choose(tab.form.rows[0].key, "algorithm_options.scale")
     user.type(tab.form.rows[0].values, "1, 2")
     assert [c.settings.algorithm_options for c in tab.study().configurations] == [{"scale": 1}, {"scale": 2}]
+    save_by_renaming(user, f"{MINE}# later")
+    assert tab.study().base.algorithm.algorithm.code.source.endswith("# later")
 
 
 def test_a_file_typed_among_a_studys_algorithms_is_asked_about(launch):
@@ -244,7 +246,7 @@ def test_the_panel_shows_only_the_rows_that_the_algorithm_uses(launch):
     assert [bar.amount for bar in user.window.inspector.update_page.bars.bars] == ["25.0%"] * 4 and frame.steps == 1
 
 
-@pytest.mark.parametrize("way", ["open", "panel", "settings"])
+@pytest.mark.parametrize("way", ["open", "drop", "panel", "settings"])
 def test_an_algorithm_file_is_shown_and_not_run_until_the_user_agrees(user, dialogs, way):
     Path("mine.py").write_text(MINE)
     Path("class.toml").write_text('preset = "cliff"\nalgorithm = "mine.py"')
@@ -252,6 +254,10 @@ def test_an_algorithm_file_is_shown_and_not_run_until_the_user_agrees(user, dial
     dialogs.append("class.toml" if way == "settings" else "mine.py")
     if way == "panel":
         user.set("algorithm", "A file…")
+    elif way == "drop":
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(Path("mine.py").resolve()))])
+        user.window.dropEvent(QDropEvent(QPoint(), Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, CONTROL))
     else:
         user.menu("File", "Open…")
     user.wait()

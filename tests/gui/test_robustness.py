@@ -55,9 +55,12 @@ def test_thousands_of_random_actions(launch, qtbot):
     window = user.window
     commands = [action for text, action in window.transport.commands.items() if not text.endswith("…")]
     presets = ["cheese-maze", "cliff", "frozenlake", "taxi", "tutorial-cartpole", "random-walk", "traces"]
+    algorithms = ["q-learning", "sarsa", "sarsa-lambda", "double-q", "monte-carlo", "td"]
 
     def pick(choice):
         plain = [i for i, text in enumerate(choice.options.values()) if not text.endswith("…")]
+        if choice is window.panel.form.editors["algorithm"]:  # each has to be compiled for each task
+            plain = [i for i, name in enumerate(choice.options) if name in algorithms]
         if plain and choice not in (window.presets, window.panel.form.editors["env"]):
             choice.setCurrentIndex(place := rng.choice(plain))
             choice.activated.emit(place)
