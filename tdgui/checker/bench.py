@@ -12,7 +12,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.functions import guards
-from tdgui.functions.code import failure, is_users
+from tdgui.functions.code import MARK, failure, is_users
 from tdgui.learning import memory
 from tdgui.learning.agent import Agent
 from tdgui.learning.algorithm import Algorithm
@@ -181,12 +181,16 @@ def _time_limit() -> Any:
     deadline = time.thread_time() + CALL_SECONDS
 
     def trace_line(frame: FrameType, event: str, _: Any) -> Any:
-        if event == "line" and time.thread_time() > deadline:
+        if event in ("line", "opcode") and time.thread_time() > deadline:
             raise guards.endless(CALL_SECONDS)
         return trace_line
 
     def trace_call(frame: FrameType, event: str, _: Any) -> Any:
         ours = str(frame.f_globals.get("__name__")).startswith("tdgui.learning")  # some of that is made by exec
-        return trace_line if not ours and _is_users(frame.f_code) else None
+        if ours or not _is_users(frame.f_code):
+            return None
+        # `while True: pass` never starts a new line. Where there is text, the loop's own guard adds one.
+        frame.f_trace_opcodes = not frame.f_code.co_filename.startswith(MARK)
+        return trace_line
 
     return trace_call

@@ -280,6 +280,14 @@ def test_a_function_that_fails_is_reported_with_its_line(line, words, monkeypatc
     assert (first["line"], first["theirs"]) == (6, None) and words in first["explanation"]
 
 
+def test_an_endless_function_with_no_text_is_stopped(monkeypatch):
+    monkeypatch.setattr(bench, "CALL_SECONDS", 0.1)
+    names = {}
+    exec("def learn(Q):\n    while True: pass", names)
+    report = tdgui.check(names["learn"], algorithm="sarsa")
+    assert report.line == 2 and "Does it ever end" in report.mistake
+
+
 def test_a_function_is_reported_at_its_own_line():
     def learn(Q, state, action, reward, alpha):
         Q[state, action] += alpha * (reward - Q[state, action])
