@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from tdgui.compiled.jit import Array, Record, inline
-from tdgui.compiled.structs import Pointer, pointer, struct
+from tdgui.compiled.structs import Fixed, Pointer, pointer, struct
 from tdgui.learning.episode import Episode
 from tdgui.learning.exploration import total_of
 from tdgui.learning.model import LearnedModel
@@ -14,6 +14,17 @@ from tdgui.learning.traces import Traces
 
 # `choices` has a row for each of two steps, because A′ is chosen while A's row is still wanted, and one for π(·|S′).
 CHOICE_ROWS = 3
+NO = Fixed(0)
+ONE = Fixed(1)
+
+
+class Shape(NamedTuple):
+    """What a loop is compiled for, of the table's shape."""
+
+    actions: Fixed
+    columns: Fixed  # of the learned table: 1 in prediction
+    masked: Fixed
+    masks_learning: Fixed
 
 
 class Arrays(NamedTuple):
@@ -64,16 +75,18 @@ class Agent:
     log: Pointer
     log_room: int
 
-    def table(self, part: int, actions: int) -> Table:
+    def table(self, part: int) -> Table:
         """One of the algorithm's own."""
         q = self.learned
-        masked = q.masked and actions == q.actions
-        return Table(
-            REMEMBERED, self.memory, self.starts[part], q.states, actions, masked, q.allowed, q.visits, q.journal
-        )
+        start = self.starts[part]
+        return Table(REMEMBERED, self.memory, start, q.states, q.width, q.mask, q.allowed, q.visits, q.journal)
+
+    def state_table(self, part: int) -> Table:
+        q = self.learned
+        return Table(REMEMBERED, self.memory, self.starts[part], q.states, ONE, NO, q.allowed, q.visits, q.journal)
 
     def visits_in(self, state: int) -> Span:
-        return Span(self.visits.cells, state * self.visits.actions, self.visits.actions)
+        return Span(self.visits.cells, state * self.visits.actions, self.visits.width)
 
     def exploration_in(self, state: int) -> Any:
         """ε, the temperature or UCB's c."""
@@ -83,22 +96,19 @@ class Agent:
 
     def choice(self, row: int) -> tuple[Span, Span]:
         """The values that an action is chosen by, and its chances. After them stands the ε, τ or c that applied."""
-        actions = self.acting.actions
-        start = row * (2 * actions + 1)
-        return Span(self.choices, start, actions), Span(self.choices, start + actions, actions)
+        width = self.acting.width
+        start = row * (2 * int(width) + 1)
+        return Span(self.choices, start, width), Span(self.choices, start + int(width), width)
 
     def next_policy(self) -> Row:
-        q, actions = self.learned, self.acting.actions
+        q = self.learned
         start = self.choice(2)[1].start
-        return Row(Table(POLICY, self.choices, start, 1, actions, False, q.allowed, q.visits, q.journal), 0)
+        return Row(Table(POLICY, self.choices, start, 1, self.acting.width, NO, q.allowed, q.visits, q.journal), 0)
 
 
 @inline
-def agent_of(
-    arrays: Arrays, lane: int, plan: Record, now: Record, watching: bool, shape: tuple[int, int, bool]
-) -> Agent:
-    """`shape` is the task's actions, the learned table's columns, and whether actions are masked."""
-    actions, columns, masked = shape
+def agent_of(arrays: Arrays, lane: int, plan: Record, now: Record, watching: bool, shape: Shape) -> Agent:
+    actions, columns, masked, masks_learning = shape
     states = arrays.q.shape[1]
     allowed = pointer(arrays.allowed)
     visits = pointer(arrays.visits[lane])
@@ -109,8 +119,8 @@ def agent_of(
         plan,
         now,
         arrays.cursors[lane],
-        Table(LEARNED, pointer(arrays.q[lane]), 0, states, columns, masked and columns > 1, allowed, visits, journal),
-        Table(COUNTED, visits, 0, states, actions, False, allowed, visits, journal),
+        Table(LEARNED, pointer(arrays.q[lane]), 0, states, columns, masks_learning, allowed, visits, journal),
+        Table(COUNTED, visits, 0, states, actions, NO, allowed, visits, journal),
         Table(POLICY, acting, 0, states, actions, masked, allowed, visits, journal),
         Traces(
             now,

@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 
 from tdgui.compiled.arraylike import plain
-from tdgui.compiled.jit import compiled_as, inline_allocating
+from tdgui.compiled.jit import compiled_as, inline, inline_allocating
 from tdgui.compiled.random import Generator, are_chances, sample
 from tdgui.functions import recording, syntax
 from tdgui.functions.code import definition_of
@@ -26,7 +26,8 @@ from tdgui.learning.traces import Alphas
 LEARN = """
 def learn(agent):
     plan, now = agent.plan, agent.now
-    state, chosen_in, t = now.state, now.next_state, now.t
+    state, action, next_state = natural(now.state), natural(now.action), natural(now.next_state)
+    chosen_in, t = next_state, now.t
     now.spare = -1
     before = agent.learned.stored(state, {column})
     try:
@@ -84,7 +85,7 @@ def calls_of(
     for role, function in functions.items():
         node = definition_of(function)
         names_its_error = node and any(set(syntax.assigned_names(x)) & set(ERROR_NAMES) for x in syntax.own_nodes(node))
-        column = "0" if algorithm.predicts else "now.action"
+        column = "0" if algorithm.predicts else "action"
         arguments = [
             f"{name}=" * (parameter.kind is parameter.KEYWORD_ONLY) + _source(name, algorithm, options)
             for name, parameter in _parameters(function).items()
@@ -111,6 +112,12 @@ def calls_of(
 
 
 USED_BY_THE_CALLS = Alphas, Column, Tables, Generator, usable, FUNCTION_FAILED
+
+
+@inline
+def natural(index: int) -> int:
+    """Tells the compiler that an index is not negative, so that it drops the code for counting from the end."""
+    return index & (2**31 - 1)
 
 
 def _as_it_is(value: Any) -> Any:
@@ -142,8 +149,8 @@ def _source(name: str, algorithm: Algorithm, options: dict[str, Any]) -> str:
     if kind == "number":
         return f"agent.memory[agent.starts[{part}]]"
     if kind == "state_table" or (kind == "table" and algorithm.predicts):
-        return f"Column(agent.table({part}, 1))"
-    table = f"agent.table({part}, agent.learned.actions)"
+        return f"Column(agent.state_table({part}))"
+    table = f"agent.table({part})"
     count = memory[name].count
     return (
         table

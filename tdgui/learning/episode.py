@@ -3,6 +3,7 @@
 import operator
 from typing import Any, NamedTuple
 
+from tdgui.compiled.intrinsics import overwrite
 from tdgui.compiled.jit import Record, record_type
 from tdgui.compiled.structs import Pointer, does, struct
 from tdgui.learning.table import NO_ITEM, checked
@@ -18,10 +19,10 @@ class EpisodeStep(NamedTuple):
 
 @struct
 class Episode:
-    """A list of steps, the present one last. It is a ring, so steps that are popped take no memory."""
+    """A list of steps, the present one last. The room of those that are popped is used again."""
 
-    now: Record  # its `episode_start` and `episode_length` say which part of the ring is in use
-    room: int  # a power of two
+    now: Record  # its `episode_start` and `episode_length` say which part of `steps` is in use
+    room: int
     steps: Pointer
 
     @does(len)
@@ -29,7 +30,7 @@ class Episode:
         return self.now.episode_length  # type: ignore[no-any-return]
 
     def kept(self, t: int) -> Record:
-        return self.steps[(self.now.episode_start + checked(t, self.now.episode_length, NO_ITEM)) & (self.room - 1)]
+        return self.steps[self.now.episode_start + checked(t, self.now.episode_length, NO_ITEM)]
 
     @does(operator.getitem, int)
     def get(self, t: int) -> EpisodeStep:
@@ -50,7 +51,7 @@ class Episode:
     def pop(self, t: int = -1) -> EpisodeStep:
         step = self.get(t)
         if checked(t, self.now.episode_length, NO_ITEM) == 0:
-            self.now.episode_start = (self.now.episode_start + 1) & (self.room - 1)
+            self.now.episode_start += 1
         elif t != -1 and t != self.now.episode_length - 1:
             raise IndexError("only the episode's first or last step can be popped")
         self.now.episode_length -= 1
@@ -62,7 +63,11 @@ class Episode:
     def remember(self, first: bool) -> None:
         """Adds the step under way."""
         now = self.now
-        step = self.steps[(now.episode_start + now.episode_length) & (self.room - 1)]
+        if now.episode_start + now.episode_length == self.room:
+            for t in range(now.episode_length):
+                overwrite(self.steps[t], self.steps[now.episode_start + t])
+            now.episode_start = 0
+        step = self.steps[now.episode_start + now.episode_length]
         step.state = now.state
         step.action = now.action
         step.reward = now.reward

@@ -124,8 +124,9 @@ class Witness:
         part = int(np.searchsorted(self.arrays.starts, table.start, "right")) - 1
         name, memory = list(self.program.algorithm.declared.memory.items())[part]
         if memory.kind == "tables":
-            name += f"[{(table.start - self.arrays.starts[part]) // (table.states * table.actions)}]"
-        elif len(name.rstrip("0123456789")) == 1:
+            place = (table.start - self.arrays.starts[part]) // (table.states * table.actions)
+            name = f"{name[0]}{place + 1}" if name[1:] == "s" else f"{name}[{place}]"  # Qs[0] is the book's Q₁
+        if len(name.rstrip("0123456789")) == 1:
             name = name.translate(SUBSCRIPTS)
         return Whole(name, value, self.cell, memory.start is None)
 

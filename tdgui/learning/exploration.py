@@ -56,8 +56,8 @@ def epsilon_greedy(values: Span, visits: Span, epsilon: float, chances: Span) ->
     best = highest(values)
     explore = epsilon / count_from(values, ANY)
     exploit = (1 - epsilon) / count_from(values, best)
-    for a in range(len(values)):
-        chances[a] = explore * (values[a] >= ANY) + exploit * (values[a] >= best)
+    for a in range(len(values)):  # `==` here and `>=` above: one shared comparison compiles to a slow branch
+        chances[a] = (explore if values[a] >= ANY else 0.0) + (exploit if values[a] == best else 0.0)
 
 
 @inline

@@ -11,7 +11,7 @@ import numpy as np
 from tdgui.compiled.intrinsics import call_python, overwrite
 from tdgui.compiled.jit import Array, Record, inline
 from tdgui.functions.recording import Enough, Frame, Recording
-from tdgui.learning.agent import Agent, Arrays, agent_of
+from tdgui.learning.agent import Agent, Arrays, Shape, agent_of
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.calling import Calls, calls_of
 from tdgui.learning.state import FUNCTION_FAILED
@@ -88,9 +88,7 @@ class Overlay:
 
 
 class Interpreter:
-    def __init__(
-        self, algorithm: Algorithm, options: dict[str, Any], plans: Array, shape: tuple[int, int, bool]
-    ) -> None:
+    def __init__(self, algorithm: Algorithm, options: dict[str, Any], plans: Array, shape: Shape) -> None:
         self.algorithm = algorithm
         self.options = options
         self.plans = plans

@@ -19,6 +19,8 @@ from tdgui.learning.table import GREEDY_CHANGED
 from tdgui.settings import Settings
 from tdgui.worlds.world import World
 
+UNEXPLAINED = NEVER + 1, NEVER + 1
+
 
 class Learners:
     """`initial` is the first table or value. `policy` is a table to act by in prediction."""
@@ -139,6 +141,12 @@ class Learners:
         steps, episodes = self.settings.steps, self.settings.episode_budget
         return NEVER if steps is None else steps, NEVER if episodes is None else episodes
 
+    @property
+    def _expected_episodes(self) -> int:
+        """For sizing the log. With a budget in steps, a single run's is sized for short episodes."""
+        short = self.settings.steps is not None and len(self.seeds) == 1
+        return self.settings.expected_episodes * (4 if short else 1)
+
     def set_cells(self, cells: Array, values: Array) -> None:
         """Edits the first run's table, and each table of the algorithm's that starts as a copy of it."""
         self.q[0].flat[cells] = values
@@ -159,7 +167,7 @@ class Learners:
         self,
         steps: int = NEVER,
         episodes: int = NEVER,
-        explain: tuple[int, int] = (NEVER, NEVER),
+        explain: tuple[int, int] = UNEXPLAINED,
         until: str = "",
         until_state: int = NONE,
         action: int = NONE,
@@ -172,8 +180,19 @@ class Learners:
         """
         requests = np.zeros(1, state.REQUEST)
         request = requests[0]
+        if not until and action == next_action == NONE:  # all but the last step need no care
+            request.steps = min(steps, explain[0] - 1)
+            request.episodes = min(episodes, explain[1] - 1)
+            if (request.steps, request.episodes) == (steps, episodes):
+                self._run(requests)
+                return False
+            if self.now.steps < request.steps and self.now.episodes < request.episodes:
+                self._run(requests)
+                if self.now.steps >= steps:
+                    return False
         request.steps = steps
         request.episodes = episodes
+        request.careful = True
         request.pause_at_step = explain[0] if next_action == NONE else steps
         request.pause_at_episode = explain[1]
         request.until = state.EVENTS.index(until)
@@ -191,7 +210,7 @@ class Learners:
             now.next_action = next_action
         request.steps = now.steps + 1
         request.watching = True
-        if explain == (NEVER, NEVER):
+        if explain == UNEXPLAINED:
             self._run(requests)
         else:
             witness = Witness(self.program, self.arrays, by_hand=action != NONE, next_action=next_action)
@@ -209,7 +228,7 @@ class Learners:
             if self.now.taken:  # a paused step is finished without the task
                 self.program.run(requests, self.arrays)
             else:
-                self.arrays = memory.with_room(self.arrays, self.settings.expected_episodes)
+                self.arrays = memory.with_room(self.arrays, self._expected_episodes)
                 with world.stepping(mid_episode=not self.now.over) as ready:
                     if not ready:
                         self.abandon_episode()

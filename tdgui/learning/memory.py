@@ -123,8 +123,8 @@ def with_room(arrays: Arrays, expected_episodes: int) -> Arrays:
         room = min(4 * most("traces"), arrays.trace_places.shape[1])
         names = "trace_cells", "trace_values", "trace_alphas"
         arrays = arrays._replace(**{name: widened(getattr(arrays, name), room) for name in names})
-    while 0 < arrays.episode.shape[1] <= most("episode_length"):
-        arrays = arrays._replace(episode=np.tile(arrays.episode, 2))  # twice over, so every place in the ring holds
+    if 0 < arrays.episode.shape[1] < 2 * most("episode_length"):  # half stays free, so that it is seldom moved down
+        arrays = arrays._replace(episode=widened(arrays.episode, 4 * most("episode_length")))
     if 0 < arrays.outcomes.shape[1] <= most("outcomes"):
         arrays = arrays._replace(outcomes=widened(arrays.outcomes, 2 * most("outcomes")))
     return arrays

@@ -2,7 +2,7 @@
 
 from tdgui.compiled.jit import Record, record_type
 from tdgui.compiled.random import SPAN, below, draw
-from tdgui.compiled.structs import Pointer, struct
+from tdgui.compiled.structs import Fixed, Pointer, struct
 from tdgui.learning.exploration import pick, total_of
 from tdgui.learning.table import Span
 
@@ -15,7 +15,7 @@ OUTCOME = record_type(cell="u4", next_state="u4", link="u4", terminated="?", rew
 @struct
 class LearnedModel:
     now: Record  # its `outcomes` and `states_seen` count the two lists
-    actions: int
+    width: Fixed
     room: int
     outcomes: Pointer
     states: Pointer  # those seen, in order
@@ -26,8 +26,8 @@ class LearnedModel:
         """S, A, R, S′ and whether S′ is terminal: a state seen, an action taken there, and what has followed."""
         u, v = draw(self.now)
         state = int(self.states[below(u, self.now.states_seen)])
-        action = pick(Span(self.chains, state * self.actions, self.actions), 1, v)
-        cell = state * self.actions + action
+        action = pick(Span(self.chains, state * int(self.width), self.width), 1, v)
+        cell = state * int(self.width) + action
         outcome = self.outcomes[self.chains[cell] - 1]
         left = draw(self.now)[0] / SPAN * self.visits[cell]
         while outcome.link and left >= outcome.count:
@@ -38,7 +38,7 @@ class LearnedModel:
     def remember(self) -> None:
         """Counts the step under way."""
         now = self.now
-        cell = now.state * self.actions + now.action
+        cell = now.state * int(self.width) + now.action
         link = self.chains[cell]
         passed = 0
         while link:
@@ -50,7 +50,7 @@ class LearnedModel:
                 return
             link = outcome.link
             passed += 1
-        if total_of(Span(self.chains, now.state * self.actions, self.actions)) == 0:
+        if total_of(Span(self.chains, now.state * int(self.width), self.width)) == 0:
             self.states[now.states_seen] = now.state
             now.states_seen += 1
         outcome = self.outcomes[now.outcomes]

@@ -17,13 +17,15 @@ PARAMETERS = {
         "The state values that are learned. It makes this a prediction method.", "agent.learned", "V", by_state=True
     ),
     "state": Parameter("S, a row of the table.", "state", "S", True),
-    "action": Parameter("A, a column.", "now.action", "A"),
+    "action": Parameter("A, a column.", "action", "A"),
     "reward": Parameter("R.", "now.reward", "R"),
-    "next_state": Parameter("S′.", "now.next_state", "S′"),
+    "next_state": Parameter("S′.", "next_state", "S′"),
     "terminated": Parameter("Whether S′ is terminal.", "now.terminated"),
     "truncated": Parameter("Whether a time limit cut the episode off.", "now.truncated"),
     "next_action": Parameter(
-        "A′. Asking for it makes the agent choose A′ before the update, and then take it.", "now.next_action", "A′"
+        "A′. Asking for it makes the agent choose A′ before the update, and then take it.",
+        "natural(now.next_action)",
+        "A′",
     ),
     "next_policy": Parameter("The policy's probabilities in S′.", "agent.next_policy()", "π(·|S′)"),
     "rho": Parameter(

@@ -9,7 +9,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Record, inline
 from tdgui.compiled.random import draw
-from tdgui.learning.agent import Agent
+from tdgui.learning.agent import Agent, Shape
 from tdgui.learning.exploration import EXPLORATIONS
 from tdgui.learning.schedules import value_at
 from tdgui.learning.state import (
@@ -38,7 +38,7 @@ class Recipe(NamedTuple):
 
     reset: Callable[..., Any]
     step: Callable[..., Any]
-    shape: tuple[int, int, bool]  # as `agent_of` takes it
+    shape: Shape
     exploration: str
     choose: Callable[..., Any] | None  # the algorithm's own
     needs: frozenset[str]  # the parameters that take work to supply
@@ -52,7 +52,8 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
     step = recipe.step
     own_choose = recipe.choose
     probabilities, explore = EXPLORATIONS[recipe.exploration]
-    actions, columns, _ = recipe.shape
+    actions = int(recipe.shape.actions)
+    columns = int(recipe.shape.columns)
     can_fail = recipe.world_can_fail
     chooses_for_itself = own_choose is not None
     needs_next_action = "next_action" in recipe.needs
@@ -71,7 +72,7 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
             return
         now.state = state
         now.over = False
-        now.t = now.traces = now.episode_length = 0
+        now.t = now.traces = now.episode_start = now.episode_length = 0
         now.total = now.error = 0.0
         now.alpha = value_at(agent.plan.alpha, now.episodes)
         now.exploration = value_at(agent.plan.exploration, now.episodes)
@@ -91,7 +92,7 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
         action = choose(agent, now.state, now.steps) if now.held == NONE else now.held
         if chooses_for_itself and now.status != RUNNING:
             return
-        if request.action != NONE:
+        if request.careful and request.action != NONE:
             action = request.action
 
         next_state, reward, terminated, truncated = step(world, now, unsigned(now.state), unsigned(action))
@@ -123,7 +124,7 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
             probabilities(values, agent.visits_in(now.next_state), exploration, chances)
         if needs_next_action:
             now.next_action = 0 if terminated else choose(agent, now.next_state, now.steps + 1)
-        if now.status == RUNNING and pauses_here(now, request):
+        if request.careful and now.status == RUNNING and pauses_here(now, request):
             now.status = PAUSED
 
     @inline
@@ -135,7 +136,7 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
                 agent.traces.drop_faded()
             if 2 * now.traces > agent.traces.room and agent.traces.room < agent.traces.states * columns:
                 now.status = NO_ROOM
-        if (needs_episode and now.episode_length == agent.episode.room) or (
+        if (needs_episode and 2 * now.episode_length > agent.episode.room) or (
             needs_model and now.outcomes == agent.model.room
         ):
             now.status = NO_ROOM
@@ -150,7 +151,7 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
         now.state = now.next_state
         now.held = now.next_action if needs_next_action and not ended else NONE
         now.taken = False
-        if request.until == AT_POLICY_CHANGE and agent.learned.journal.tally[GREEDY_CHANGED]:
+        if request.careful and request.until == AT_POLICY_CHANGE and agent.learned.journal.tally[GREEDY_CHANGED]:
             now.status = POLICY_CHANGED
         if not now.error < TOO_LARGE:
             now.status = DIVERGED

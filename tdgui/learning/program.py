@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 
 from tdgui.compiled.jit import Array
+from tdgui.compiled.structs import Fixed
 from tdgui.functions.code import MARK, place
 from tdgui.functions.linking import Uncompilable
-from tdgui.learning.agent import Arrays
+from tdgui.learning.agent import Arrays, Shape
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.calling import Calls
 from tdgui.learning.interpreter import Interpreter, choose_in_python, learn_in_python, linked
@@ -41,7 +42,9 @@ class Program:
         self.exploration = exploration
         self.plans = plans
         actions = world.shape[1]
-        self.shape = actions, 1 if algorithm.predicts else actions, world.allowed is not None
+        masked = world.allowed is not None
+        columns = 1 if algorithm.predicts else actions
+        self.shape = Shape(*map(Fixed, (actions, columns, masked, masked and not algorithm.predicts)))
         self._calls_python = False
         self.interpreter = Interpreter(algorithm, options, plans, self.shape)
 

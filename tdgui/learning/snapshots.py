@@ -25,8 +25,8 @@ LISTS = {"traces": TRACE, "episode": STEP, "model": OUTCOME}
 def by_name(records: Array, dtype: np.dtype[Any]) -> Array:
     """Records as another type. A field that they lack is 0."""
     result: Array = np.zeros(records.shape, dtype)
-    for name in set(dtype.names or ()) & set(records.dtype.names or ()):
-        result[name] = records[name]
+    shared = [name for name in dtype.names or () if name in (records.dtype.names or ())]
+    result[shared] = records[shared]
     return result
 
 
@@ -57,8 +57,7 @@ def take_snapshot(arrays: Arrays, shapes: Shapes, path_from: int) -> Snapshot:
     if arrays.trace_places.size:
         snapshot["traces"] = live_traces(arrays)
     if arrays.episode.size:
-        places = np.arange(now.episode_start, now.episode_start + now.episode_length)
-        snapshot["episode"] = by_name(arrays.episode[0].take(places, mode="wrap"), STEP)
+        snapshot["episode"] = by_name(arrays.episode[0, now.episode_start :][: now.episode_length], STEP)
     if arrays.last_visits.size:
         snapshot["last_visits"] = arrays.last_visits[0].copy()
     if arrays.chains.size:
@@ -83,7 +82,7 @@ def restore_snapshot(arrays: Arrays, shapes: Shapes, snapshot: Snapshot) -> Arra
     if arrays.episode.size:
         now.episode_length = count = len(snapshot["episode"])
         steps = by_name(snapshot["episode"], arrays.episode.dtype)
-        arrays = arrays._replace(episode=widened(steps[None], max(2 ** count.bit_length(), arrays.episode.shape[1])))
+        arrays = arrays._replace(episode=widened(steps[None], max(2 * count, arrays.episode.shape[1])))
     if arrays.last_visits.size:
         arrays.last_visits[0] = snapshot["last_visits"]
     return _restore_model(arrays, snapshot["model"]) if arrays.chains.size else arrays

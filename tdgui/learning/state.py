@@ -35,6 +35,7 @@ PLAN = record_type(
 REQUEST = record_type(
     steps="i8",  # stop when a run has done this many in all
     episodes="i8",
+    careful="i8",  # whether any of the fields below is in use
     pause_at_step="i8",  # pause before learning from the step that brings a run to this count
     pause_at_episode="i8",
     until="i8",  # one of EVENTS

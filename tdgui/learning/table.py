@@ -8,7 +8,7 @@ import numpy as np
 
 from tdgui.compiled.arraylike import ArrayLike
 from tdgui.compiled.jit import Array, compiled_as, inline, record_type, seldom
-from tdgui.compiled.structs import Pointer, does, struct
+from tdgui.compiled.structs import Fixed, Pointer, does, struct
 
 # What a masked action reads as. It never wins a maximum, and unlike −inf it vanishes when its probability is 0.
 MASKED = -1e300
@@ -45,14 +45,22 @@ def _compiled_refuse(cause: Any, value: Any, count: Any) -> Any:
     return refuse
 
 
+def is_below(index: int, count: int) -> bool:
+    return 0 <= index < count
+
+
+@compiled_as(is_below)
+def _compiled_is_below(index: Any, count: Any) -> Any:
+    return lambda index, count: np.uint64(np.int64(index)) < np.uint64(count)  # one comparison does for two
+
+
 @inline
 def checked(index: int, count: int, cause: int) -> int:
     """As in Python, a negative index counts from the end."""
-    if not 0 <= index < count:
-        if not -count <= index < 0:
-            refuse(cause, index, count)
-        return int(index + count)
-    return int(index)
+    place = int(index) + count if index < 0 else int(index)
+    if not is_below(place, count):
+        refuse(cause, index, count)
+    return place
 
 
 @inline
@@ -68,11 +76,11 @@ class Span:
 
     items: Pointer
     start: int
-    count: int
+    count: Fixed
 
     @does(len)
     def __len__(self) -> int:
-        return self.count
+        return int(self.count)
 
     @does(operator.getitem, int)
     def __getitem__(self, i: int) -> Any:
@@ -96,11 +104,11 @@ class Row(ArrayLike):
 
     @property
     def shape(self) -> tuple[int]:
-        return (self.table.actions,)
+        return (self.length(),)
 
     @property
     def size(self) -> Any:
-        return self.table.actions
+        return self.length()
 
     @does(operator.getitem, int)
     def get(self, action: int) -> Any:
@@ -204,10 +212,14 @@ class Scaled(ArrayLike):
 
 
 class Cells(ArrayLike):
-    """Indexing, for anything with `states`, `actions`, `stored`, `read`, `write` and `offers`."""
+    """Indexing, for anything with `states`, `width`, `stored`, `read`, `write` and `offers`."""
 
     states: int
-    actions: int
+    width: Fixed
+
+    @property
+    def actions(self) -> int:
+        return int(self.width)
 
     @does(len)
     def length(self) -> int:
@@ -266,8 +278,8 @@ class Table(Cells):
     cells: Pointer
     start: int
     states: int
-    actions: int
-    masked: bool
+    width: Fixed
+    mask: Fixed  # 1 if some actions are masked, else 0
     allowed: Pointer
     visits: Pointer
     journal: Journal
@@ -276,7 +288,13 @@ class Table(Cells):
     def around(values: Array) -> "Table":
         """A table over a plain array, for use from Python."""
         states, actions = values.shape
-        return Table(REMEMBERED, values.reshape(-1), 0, states, actions, False, None, None, Journal(False, None, None))
+        return Table(
+            REMEMBERED, values.reshape(-1), 0, states, Fixed(actions), Fixed(0), None, None, Journal(False, None, None)
+        )
+
+    @property
+    def masked(self) -> bool:
+        return int(self.mask) != 0
 
     def offers(self, state: int, action: int) -> Any:
         return not self.masked or self.allowed[state * self.actions + action] != 0
@@ -293,7 +311,7 @@ class Table(Cells):
     def write(self, state: int, action: int, value: float) -> None:
         if self.kind >= COUNTED:
             refuse(READ_ONLY, 0, 0)
-        if abs(value) < TOO_LARGE or self.read(state, action) != MASKED:
+        if not self.masked or abs(value) < TOO_LARGE or self.read(state, action) != MASKED:
             self.store(state * self.actions + action, usable(value), math.nan)
 
     def store(self, cell: int, value: float, trace: float) -> None:
@@ -429,4 +447,4 @@ class Tables:
     def __getitem__(self, i: int) -> Table:
         t = self.first
         start = t.start + checked(i, self.count, NO_ITEM) * t.states * t.actions
-        return Table(t.kind, t.cells, start, t.states, t.actions, t.masked, t.allowed, t.visits, t.journal)
+        return Table(t.kind, t.cells, start, t.states, t.width, t.mask, t.allowed, t.visits, t.journal)

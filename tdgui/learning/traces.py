@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tdgui.compiled.jit import Array, Record, inline
-from tdgui.compiled.structs import Pointer, does, struct
+from tdgui.compiled.structs import Fixed, Pointer, does, struct
 from tdgui.learning.schedules import value_at
 from tdgui.learning.state import ACCUMULATING, CLEARING, DUTCH, NONE, VISITS
 from tdgui.learning.table import NO_ACTION, NO_STATE, Cells, Column, Scaled, Table, checked, usable
@@ -30,7 +30,7 @@ class Traces(Cells):
     now: Record  # its `traces` counts the live ones
     kind: int  # of the `trace` setting
     states: int
-    actions: int
+    width: Fixed
     room: int
     cells: Pointer  # of each live trace
     values: Pointer

@@ -207,8 +207,7 @@ class Run:
             while not stopped and self.steps < steps and self.episodes < episodes and not self.diverged:
                 every = self.settings.eval_every or NEVER
                 test = (self.episodes // every + 1) * every
-                explain = min(steps, NEVER - 1), episodes
-                stopped = self.timeline.forward(steps, min(episodes, test), explain, until, state)
+                stopped = self.timeline.forward(steps, min(episodes, test), (steps, episodes), until, state)
                 if self.episodes == test and test not in self.timeline.record.evaluations:
                     self.timeline.record.evaluations[test] = self.evaluate_quickly()
         finally:

@@ -7,6 +7,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
+from tdgui.learning.learners import UNEXPLAINED
 from tdgui.learning.state import DIVERGED, NEVER, NONE
 from tdgui.run import snapshots
 from tdgui.run.changes import Change
@@ -56,8 +57,8 @@ class Timeline:
     def _set_pace(self) -> None:
         settings = self.start.settings
         self.in_python = self.start.world.in_python or bool(self.learners.program.obstacle)
-        updates_a_step = settings.n_step + settings.planning_steps + 3 * (settings.lambda_ > 0)
-        self.slice = PYTHON_SLICE if self.in_python else max(COMPILED_SLICE // updates_a_step, 16)
+        cost_in_steps = 1 + settings.n_step // 4 + settings.planning_steps + (settings.lambda_ > 0)
+        self.slice = PYTHON_SLICE if self.in_python else max(COMPILED_SLICE // cost_in_steps, 16)
         # A large table's checkpoints are further apart, so that copying it stays a small share of the time.
         cells_a_slice = 2**18 if self.in_python else 2**14
         self.checkpoints.spacing = self.slice * max(1, self.learners.q.size // cells_a_slice)
@@ -91,7 +92,7 @@ class Timeline:
         self,
         steps: int = NEVER,
         episodes: int = NEVER,
-        explain: tuple[int, int] = (NEVER, NEVER),
+        explain: tuple[int, int] = UNEXPLAINED,
         until: str = "",
         state: int = NONE,
     ) -> bool:
