@@ -1,7 +1,9 @@
 """Small environments and helpers that several test files share."""
 
+import re
 import subprocess
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 import gymnasium
@@ -79,3 +81,14 @@ def give(workspace, command, *arguments):
         workspace.work()
     workspace.retitle()
     return workspace.current.frame(busy=False)
+
+
+def holds_as_printed(numbers, result):
+    """Whether a displayed sum, typed into a calculator, gives the displayed result to its last digit."""
+
+    def typed(text):
+        text = re.sub(r"(?<=\d),(?=\d)", "", text)
+        return text.replace("−", "-").replace("×", "*").replace("^", "**").replace(" is ", " == ")
+
+    last_digit = 10.0 ** Decimal(typed(result)).as_tuple().exponent
+    return abs(eval(typed(numbers)) - float(typed(result))) <= 0.5000001 * last_digit

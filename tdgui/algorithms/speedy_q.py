@@ -1,6 +1,6 @@
 """Q-learning that takes a bold step along the change in its target. Azar, Munos, Ghavamzadeh and Kappen, 2011.
 
-`earlier` holds each cell's value before its last update. The method is made for alpha = { kind = "visits" }.
+They update every cell at once, with α = 1/n. Here `earlier` holds each cell's value before its own last update.
 """
 
 from tdgui import table

@@ -60,10 +60,9 @@ class ArrayLike(np.lib.mixins.NDArrayOperatorsMixin):
     def __getitem__(self, key: Any) -> Any:
         if own := implementation(operator.getitem, (self, key)):
             return own(self, key)
-        found = np.asarray(self)[key]
-        if isinstance(found, np.ndarray):
-            found.flags.writeable = False
-        return found
+        whole = np.asarray(self)
+        found = whole[key]
+        return _View(self, key) if np.may_share_memory(found, whole) else found
 
     def __setitem__(self, key: Any, value: Any) -> None:
         if own := implementation(operator.setitem, (self, key, value)):
@@ -82,6 +81,23 @@ class ArrayLike(np.lib.mixins.NDArrayOperatorsMixin):
 
     def __repr__(self) -> str:
         return str(np.asarray(self))
+
+
+class _View(ArrayLike):
+    """A slice. As in NumPy, writing to it writes to the whole."""
+
+    def __init__(self, whole: ArrayLike, key: Any) -> None:
+        self._whole = whole
+        self._key = key
+
+    def _values(self) -> Array:
+        values: Array = np.asarray(self._whole)[self._key]
+        return values
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        after = np.array(self)
+        after[key] = value
+        self._whole[self._key] = after
 
 
 def _plain(value: Any) -> Any:

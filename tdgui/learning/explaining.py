@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from tdgui.compiled.arraylike import ArrayLike
 from tdgui.compiled.jit import Array
 from tdgui.compiled.random import peek
 from tdgui.functions.recording import Enough, Executed, Recording
@@ -109,8 +110,8 @@ class Witness:
             return Whole("", whole.value * value.factor * (self.alpha if value.own_alphas else 1), whole.cell)
         if isinstance(value, Alphas):
             return self.alpha * value.factor
-        if isinstance(value, np.ndarray):
-            return value.copy() if value.size <= 1000 else None
+        if isinstance(value, np.ndarray | ArrayLike):
+            return np.array(value) if value.size <= 1000 else None
         return value.item() if isinstance(value, np.generic) else value
 
     def _whole(self, table: Table | Traces) -> Whole:

@@ -83,8 +83,10 @@ class Learners:
         for name, part in self.memory.items():
             declared = algorithm.declared.memory[name]
             start = self.initial if declared.start is None else declared.start
+            if np.ndim(start) and part.shape[-1] < self.q.shape[-1]:  # a state is worth its best action
+                start = self.world.offered(np.asarray(start)).max(axis=1, keepdims=True)
             if np.any(start):
-                part[:] = np.max(start, axis=1, keepdims=True) if np.ndim(start) and part.shape[-1] == 1 else start
+                part[:] = start
 
     def _behaviour(self) -> tuple[str, Array]:
         """How actions are chosen, and from which tables."""

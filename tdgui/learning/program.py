@@ -47,6 +47,8 @@ class Program:
         self.shape = Shape(*map(Fixed, (actions, columns, masked, masked and not algorithm.predicts)))
         self._calls_python = False
         self.interpreter = Interpreter(algorithm, options, plans, self.shape)
+        if algorithm.trusted and not algorithm.built_in:
+            linked(algorithm, options, "python")  # refuses now what could never be repeated or undone
 
     @cached_property
     def _digest(self) -> str:

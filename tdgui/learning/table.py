@@ -345,7 +345,8 @@ class Table(Cells):
 
     def add_to(self, table: "Table", factor: float, _: bool) -> None:
         for cell in range(self.states * self.actions):
-            if (value := self.cells[self.start + cell]) != 0:
+            value = self.cells[self.start + cell]
+            if value != 0:
                 table.store(cell, usable(table.cells[table.start + cell] + factor * value), math.nan)
 
     def _values(self) -> Array:

@@ -44,6 +44,8 @@ def cell_of(node: ast.AST, values: dict[ast.AST, Any]) -> tuple[Whole, tuple[int
     parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
     index: Any = tuple(part.value if isinstance(part, ast.Constant) else values.get(part) for part in parts)
     index = index[0] if isinstance(index[0], tuple) else index
+    if not all(isinstance(each, int) for each in index):  # a slice, or several cells
+        return None
     base = values.get(node.value)
     if isinstance(base, Values):
         return base.table, (base.state, *index)

@@ -18,8 +18,8 @@ def train(source: Source = None, /, **overrides: Any) -> Run:
     run = Run(source, **overrides)
     try:
         return run.train()
-    except (EnvError, CodeError) as error:
-        error.run = run
+    except (EnvError, CodeError, MemoryError) as error:
+        error.run = run  # type: ignore[union-attr]
         raise
 
 

@@ -23,6 +23,10 @@ def diagnose(timeline: Timeline, greedy: Evaluation | None) -> list[str]:
         found.append("The values are diverging: they dwarf any return. Lower α or λ, or use replacing traces.")
     if not (returns[-1000:].any() or returns.any() or learners.now.total):
         found.append("No reward has been seen yet, so there is nothing to learn from. Explore more, or for longer.")
+    elif not learners.algorithm.built_in and (learners.q[0] == learners.initial).all():
+        found.append(
+            f"{learners.algorithm.name} has not changed the table. It has to write to it, as in Q[s, a] += ..."
+        )
     loops = greedy and greedy.truncated > 0.5 and world.model is not None and world.model.terminated.any()
     if loops and learners.policy is None:
         found.append("The greedy policy loops: most of its episodes run into the step limit.")

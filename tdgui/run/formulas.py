@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdgui.learning.parameters import PARAMETERS
+from tdgui.learning.table import MASKED, TOO_LARGE
 from tdgui.learning.updates import Values, Whole, number_of
 
 SHOWN_TERMS = 6
@@ -48,7 +49,7 @@ class Text(NamedTuple):
 
 
 def number(value: float | None, digits: int = 4) -> str:
-    if value is None or math.isinf(value) or math.isnan(value):
+    if value is None or not math.isfinite(value) or value == MASKED:
         return "–"
     text = f"{value:,.0f}" if 10**digits <= abs(value) < 1e9 else f"{value + 0.0:.{digits}g}"
     if digits > 15:
@@ -166,7 +167,7 @@ class Formula:
                 value = FUNCTIONS[node.func.id](*(each.value for each in given))
                 return Text(f"{node.func.id}({', '.join(each.text for each in given)})", ATOM, value)
         value = self.value(node)
-        return printed(value, digits) if isinstance(value, int | float) and math.isfinite(value) else None
+        return printed(value, digits) if isinstance(value, int | float) and abs(value) < TOO_LARGE else None
 
 
 def printed(value: float, digits: int) -> Text:
@@ -189,7 +190,8 @@ def _operation(node: ast.expr) -> tuple[ast.expr, ast.AST, ast.expr] | None:
 def _joined(left: Text, kind: ast.AST, right: Text, between: str = "") -> Text:
     sign, binding, work = OPERATORS[type(kind)]
     between = between or (sign if binding == POWER else f" {sign} ")
-    text = left.within(binding + (binding == POWER)) + between + right.within(binding + 1)
+    regroups = isinstance(kind, ast.Add | ast.Mult) and not right.text.startswith("−")  # a + (b + c) is a + b + c
+    text = left.within(binding + (binding == POWER)) + between + right.within(binding + (not regroups))
     with np.errstate(all="ignore"):
         value = None if left.value is None else work(np.float64(left.value), right.value).item()
     return Text(text, binding, value)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from reference import Reference
-from support import same_bits
+from support import Scripted, same_bits
 
 import tdgui
 
@@ -71,10 +71,23 @@ def test_faded_traces_are_dropped_without_harm():
     assert len(long_maze.last_step.moves) < 29 + 16  # 0.2²⁹ is below 1e-20, and they are swept every 16 steps
 
 
-@pytest.mark.parametrize("algorithm", ["sarsa", "expected-sarsa", "q-learning"])
-@pytest.mark.parametrize("reduced", [{"lambda_": 0, "trace": "clearing"}, {"n_step": 1}, {"planning_steps": 0}])
-def test_reductions_are_bit_for_bit(algorithm, reduced):
-    assert same_bits(tdgui.train(**GRID, algorithm=algorithm, **reduced), tdgui.train(**GRID, algorithm=algorithm))
+@pytest.mark.parametrize(
+    ("general", "special"),
+    [
+        ("sarsa-lambda", "sarsa"),
+        ("n-step-sarsa", "sarsa"),
+        ("expected-sarsa-lambda", "expected-sarsa"),
+        ("n-step-expected-sarsa", "expected-sarsa"),
+        ("q-lambda", "q-learning"),
+        ("tree-backup", "q-learning"),
+        ("dyna-q", "q-learning"),
+        ("td-lambda", "td"),
+        ("n-step-td", "td"),
+    ],
+)
+def test_with_no_traces_one_step_and_no_planning_each_is_its_one_step_method(general, special):
+    runs = [tdgui.train(**GRID, algorithm=name) for name in (general, special)]
+    assert runs[0].algorithm is not runs[1].algorithm and same_bits(*runs)
 
 
 @pytest.mark.parametrize("trace", [*TRACES, "dutch"])
@@ -99,6 +112,18 @@ def test_dyna_plans_with_q_learning_updates_of_transitions_that_it_has_seen():
             q[s, a] = after
 
 
+def test_dyna_plans_with_the_mean_of_rewards_that_never_repeat():
+    class Rising(Scripted):
+        paid = 0
+
+        def step(self, action):
+            self.paid += 1
+            return 1, self.paid, True, False, {}
+
+    run = tdgui.train(env=Rising([], actions=1), planning_steps=1000, alpha=0.5, steps=60)
+    assert run.last_step.moves["after"].mean() == approx(30.5, abs=1.5)  # the mean of 1 to 60
+
+
 def test_dyna_is_right_on_a_slippery_task():
     slow = {"kind": "geometric", "start": 0.1, "end": 0.001, "factor": 0.9995}
     run = tdgui.train(gamma=0.9, planning_steps=20, epsilon=1, alpha=slow, episodes=60_000)
@@ -116,6 +141,12 @@ def test_prediction_of_a_tables_greedy_policy():
     run = tdgui.train(gamma=0.9, policy=best.q, alpha={"kind": "visits", "n0": 20, "power": 1}, episodes=50_000)
     met = run.visits[:, 0] > 0
     assert met.sum() >= 9 and run.v[met] == approx(best.v[met], abs=0.02)
+
+
+def test_prediction_of_a_table_of_probabilities():
+    run = tdgui.train("random-walk", policy=np.tile([0.3, 0.7], (7, 1)), alpha=0.002, episodes=30_000)
+    odds = 0.3 / 0.7
+    assert run.v[3] == approx((1 - odds**3) / (1 - odds**6), abs=0.015)  # the gambler's ruin
 
 
 def test_divergence_stops_before_nan():

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 from pytest import approx
-from support import Scripted
+from support import Scripted, holds_as_printed
 
 import tdgui
+from tdgui.run.explanation import arithmetic
 
 GO, END, CUT, BOTH = (False, False), (True, False), (False, True), (True, True)
 
@@ -123,3 +124,40 @@ def test_ucb_tries_everything_once_and_then_adds_its_bonus():
     assert sorted(run.step().action for _ in range(3)) == [0, 1, 2]
     # 0.5 + √(ln 4 / 2) = 1.33 beats √(ln 4) = 1.18; 0.5 + √(ln 5 / 3) = 1.23 loses to √(ln 5) = 1.27.
     assert [run.step().action == 1 for _ in range(3)] == [True, True, False]
+
+
+def test_ucb_breaks_ties_evenly():
+    first = [tdgui.Run(exploration="ucb", seed=seed).step().action for seed in range(200)]
+    assert np.bincount(first) == approx([50] * 4, abs=20)
+
+
+def test_each_of_double_qs_tables_counts_its_own_updates():
+    sure = Scripted([(1, 1, *END)], actions=1)
+    run = tdgui.train(env=sure, algorithm="double-q", alpha={"kind": "visits", "n0": 1, "power": 1}, episodes=20)
+    assert run.q[0, 0] == 1
+
+
+def test_first_visit_monte_carlo_explains_the_return_that_it_used():
+    twice = Scripted([(0, 2, *GO), (1, 1, *END)], actions=1)
+    step = tdgui.train(env=twice, algorithm="monte-carlo", gamma=0.5, episodes=1).last_step
+    returns = [line for line in arithmetic(step) if line.name == "G"]
+    assert step.target == 2.5 and (returns[-1].numbers, returns[-1].result) == ("2 + 0.5 × 1", "2.5")
+
+
+def test_sums_of_nearly_equal_numbers_show_enough_digits():
+    run = tdgui.train("cartpole", episodes=3000)
+    lines = [line for _ in range(100) for line in arithmetic(run.step()) if line.numbers and line.kind != "test"]
+    assert len(lines) >= 200 and all(holds_as_printed(line.numbers, line.result) for line in lines)
+
+
+def test_memory_follows_n_and_not_the_episode():
+    endless = {"env": "tdgui/Grid-v0", "env_options": {"map": "S."}, "max_steps": 10**7}
+    run = tdgui.train(**endless, algorithm="sarsa", n_step=4, steps=2_000_000)
+    assert run.episodes == 0 and run.learners.arrays.episode.size < 10_000
+
+
+def test_the_log_reserves_little_ahead():
+    run = tdgui.Run(env="tdgui/Grid-v0", env_options={"map": "SG"}, episodes=10**9)
+    for _ in range(5):
+        run.train(episodes=1_000_000)
+        assert run.learners.log.shape[1] <= max(1.5 * run.episodes, 2**21)
