@@ -11,6 +11,7 @@ from tdgui.gui.window import Window
 assert "site-packages" in tdgui.__file__, tdgui.__file__
 command = Path(sys.executable).with_name("tdgui")
 subprocess.run([command, "train", "cliff", "--out", "policy.py"], check=True)
+subprocess.run([command, "train", "cliff", "--algorithm", "actor-critic", "--alpha", "0.1"], check=True)
 subprocess.run([command, "study", "traces", "--seeds", "5", "--out", "results"], check=True)
 
 

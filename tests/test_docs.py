@@ -9,6 +9,8 @@ import pytest
 from support import ROOT
 
 from tdgui.cli import main
+from tdgui.learning.parameters import PARAMETERS
+from tdgui.settings.algorithms import BUILT_IN
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(python|bash|toml|text)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -20,7 +22,7 @@ BLOCK = re.compile(r"^```(python|bash|toml|text)\n(.*?)^```", re.MULTILINE | re.
 def test_examples(page):
     names = {}
     for language, code in BLOCK.findall(page.read_text("utf-8")):
-        if language == "python":
+        if language == "python" and not re.match(r"# \w+\.py\n", code):
             exec(code, names)
         elif language == "bash":
             assert all(main(shlex.split(line)[1:]) == 0 for line in code.splitlines())
@@ -32,6 +34,12 @@ def test_examples(page):
 def test_links(page):
     targets = re.findall(r"\]\(([^)#]+)[^)]*\)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize(("page", "names"), [("algorithms.md", BUILT_IN), ("your-algorithm.md", PARAMETERS)])
+def test_nothing_is_left_out(page, names):
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    assert [name for name in names if f"`{name}`" not in text] == []
 
 
 def test_the_settings_page_is_what_the_model_gives():

@@ -20,5 +20,6 @@ def learn(Q, state, action, reward, next_state, terminated, t, alpha, gamma, bet
     V[state] += beta * delta
     policy = softmax(Q[state])
     step = alpha * fade * delta
+    Q[state, action] += step  # with the loop below, a step along the gradient of ln π(A|S)
     for a in range(len(policy)):
-        Q[state, a] += step * ((a == action) - policy[a])  # along the gradient of ln π(A|S)
+        Q[state, a] -= step * policy[a]

@@ -187,7 +187,7 @@ def _time_limit() -> Any:
 
     def trace_call(frame: FrameType, event: str, _: Any) -> Any:
         ours = str(frame.f_globals.get("__name__")).startswith("tdgui.learning")  # some of that is made by exec
-        if ours or not _is_users(frame.f_code):
+        if ours or not _is_users(frame.f_code.co_filename):
             return None
         # `while True: pass` never starts a new line. Where there is text, the loop's own guard adds one.
         frame.f_trace_opcodes = not frame.f_code.co_filename.startswith(MARK)

@@ -189,13 +189,13 @@ OTHERS = [
     ),
     rewrite("plans with this step's S′, not the remembered one", r"Q\[s2\]", "Q[next_state]"),
     rewrite("swaps σ and 1 − σ", r"( +)target = reward\n(?=[^$]+sigma)", r"\1sigma = 1 - sigma\n\g<0>"),
-    rewrite("leaves out the actor's factor γᵗ", r" \* gamma\*\*t", ""),
+    rewrite("leaves out the actor's factor γᵗ", r"alpha \* fade", "alpha"),
     rewrite(
         "moves only the preference of the action taken",
-        r"\(a == action\) - policy\[a\]",
-        "(a == action) * (1 - policy[a])",
+        r"step \* policy\[a\]",
+        "step * policy[a] * (a == action)",
     ),
-    rewrite("does not subtract π from the gradient", r" - policy\[a\]", ""),
+    rewrite("does not subtract π from the gradient", r"step \* policy\[a\]", "0"),
     rewrite(
         "works out π again while the preferences are changing",
         r" - policy\[a\]",

@@ -8,6 +8,7 @@ import dataclasses
 import inspect
 import operator
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, TypeAlias, TypeVar, dataclass_transform
 
 import numba.extending
@@ -29,6 +30,8 @@ _METHOD = {"jit_options": ALLOCATING | {"forceinline": True}, "strict": False}
 
 # For each operator or function: the kinds of its operands, and the method that does it.
 _operations: dict[Any, list[tuple[tuple[Any, ...], Callable[..., Any]]]] = {}
+# The usual operands in the interpreter, where asking numba's types about each would take most of the time.
+_PLAIN_KINDS: dict[type, type] = {int: int, np.int64: int, float: float, np.float64: float}
 METHODS: set[str] = set()  # the names of all structs' methods
 
 
@@ -117,6 +120,10 @@ class _StructModel(_numba.models.StructModel):  # type: ignore[misc]
 
 def _kind(operand: Any) -> Any:
     """The class that stands for an operand, given the operand itself or its numba type."""
+    if kind := _PLAIN_KINDS.get(type(operand)):
+        return kind
+    if type(operand) is tuple and len(operand) == 2 and type(operand[0]) is type(operand[1]) is int:
+        return tuple
     if isinstance(operand, StructType):
         return operand.python_class
     if isinstance(operand, int | np.integer | _types.Integer):
@@ -136,7 +143,11 @@ def _fits(kind: Any, wanted: Any) -> bool:
 
 def implementation(operation: Any, operands: Sequence[Any]) -> Callable[..., Any] | None:
     """The method that does an operation on these operands, if a struct has one."""
-    kinds = [_kind(operand) for operand in operands]
+    return _implementation(operation, *map(_kind, operands))
+
+
+@cache
+def _implementation(operation: Any, *kinds: Any) -> Callable[..., Any] | None:
     for wanted, method in _operations.get(operation, ()):
         if len(wanted) == len(kinds) and all(map(_fits, kinds, wanted)):
             return method
@@ -165,6 +176,7 @@ def _add_operation(operation: Any, kinds: tuple[Any, ...], method: Callable[...,
         _operations[operation] = []
         _numba.overload(operation, **_METHOD)(lambda *operands: implementation(operation, operands))
     _operations[operation].append((kinds, method))
+    _implementation.cache_clear()
 
 
 def _add_method(cls: type, numba_type: type, name: str, method: Any) -> None:
@@ -230,6 +242,7 @@ def struct(cls: Class) -> Class:
     dataclasses.dataclass(eq=False, repr=False)(cls)
     names = [field.name for field in dataclasses.fields(cls)]
     numba_type: Any = type(cls.__name__, (StructType,), {"python_class": cls})
+    _PLAIN_KINDS[cls] = cls
     numba_type.reference_type = type(f"{cls.__name__}Reference", (numba_type,), {})
 
     class Constructor(_templates.AbstractTemplate):  # type: ignore[misc]

@@ -2,7 +2,9 @@
 
 import ast
 import builtins
+import dis
 import hashlib
+import inspect
 import linecache
 import os
 import sys
@@ -56,6 +58,10 @@ class Code:
             path = self.folder / f"{name}.py" if self.folder else None
             if path and path.is_file() and name not in (*self.siblings, Path(self.name).stem):
                 self.siblings[name] = path.read_text("utf-8-sig")
+            if sent := [
+                x for x in self.bound.values() if inspect.ismodule(x) and x.__name__ == name and "." not in name
+            ]:
+                return sent[0]
             if name not in self.siblings:
                 return builtins.__import__(name, scope, local, wanted, 0)
             if name not in modules:
@@ -113,9 +119,28 @@ def _definitions(text: str) -> dict[tuple[int, str], ast.FunctionDef]:
 
 
 def definition_of(function: Any) -> ast.FunctionDef | None:
-    """A function's `def`, if its text can be read. It is shared, so copy it before changing it."""
+    """A function's `def`, if its text can be read and is what it runs. It is shared, so copy it before changing it."""
     code = function.__code__
-    return _definitions("".join(linecache.getlines(code.co_filename))).get((code.co_firstlineno, code.co_name))
+    node = _definitions("".join(linecache.getlines(code.co_filename))).get((code.co_firstlineno, code.co_name))
+    if node is None or code.co_filename in _files:
+        return node
+    try:
+        module = compile(ast.Module([node], []), "<function>", "exec", dont_inherit=True)
+    except SyntaxError:  # it refers to an enclosing function's variable
+        return None
+    written = next(constant for constant in reversed(module.co_consts) if inspect.iscode(constant))
+    return node if _operations(written) == _operations(code) else None  # its file may have changed since
+
+
+def _operations(code: types.CodeType) -> list[Any]:
+    """What code does, less the details that depend on where it was defined."""
+    compared = ("LOAD_", "STORE_", "BINARY_OP", "COMPARE_OP", "UNARY_")
+    instructions = [each for each in dis.get_instructions(code) if each.opname.startswith(compared)]
+    return [
+        _operations(each.argval) if inspect.iscode(each.argval) else each.argval
+        for each in instructions
+        if each.opname != "LOAD_CLOSURE"
+    ]
 
 
 def place(filename: str, line: int) -> str:
@@ -126,7 +151,8 @@ def place(filename: str, line: int) -> str:
 
 def error_at(filename: str, line: int, cause: str) -> CodeError:
     text = linecache.getline(filename, line).strip()
-    return CodeError(f"{place(filename, line)}: {cause.rstrip('.')}." + f"\n    {text}" * bool(text), filename, line)
+    sentence = cause if cause.endswith((".", "?", "!")) else f"{cause}."
+    return CodeError(f"{place(filename, line)}: {sentence}" + f"\n    {text}" * bool(text), filename, line)
 
 
 def failure(error: BaseException, name: str) -> CodeError:
@@ -138,16 +164,16 @@ def failure(error: BaseException, name: str) -> CodeError:
     lines = []
     passed = error.__traceback__
     while passed:
-        if is_users(passed.tb_frame.f_code):
+        if is_users(passed.tb_frame.f_code.co_filename):
             lines.append((passed.tb_frame.f_code.co_filename, passed.tb_lineno))
         passed = passed.tb_next
     return error_at(*lines[-1], _cause(error)) if lines else CodeError(f"{name}: {_cause(error)}.")
 
 
-def is_users(code: types.CodeType) -> bool:
-    """Whether code is someone's own, and not part of Python, an installed library or tdgui."""
+def is_users(filename: str) -> bool:
+    """Whether a file is someone's own, and not part of Python, an installed library or tdgui."""
     libraries = (f"{Path(ast.__file__).parent}{os.sep}", f"{Path(__file__).parents[1]}{os.sep}", "<frozen ")
-    return not code.co_filename.startswith(libraries) and "-packages" not in code.co_filename
+    return not filename.startswith(libraries) and "-packages" not in filename
 
 
 def _cause(error: BaseException) -> str:

@@ -12,10 +12,11 @@ import sys
 import textwrap
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from tdgui.errors import CodeError
-from tdgui.functions.code import Code, definition_of
+from tdgui.functions.code import Code, definition_of, is_users
 
 SMALL_ARRAY = 10_000  # items, up to which an array is written out
 
@@ -30,10 +31,10 @@ def gather(functions: dict[str, Any], constants: dict[str, Any]) -> Code:
     gathered = _Gathered()
     try:
         for key, value in (constants | functions).items():
-            gathered.define(key, value, getattr(value, "__globals__", None))
+            gathered.define(key, value, always_copy=key in functions)
         code = gathered.code(name)
-        for key, function in functions.items():
-            code.namespace[key].__defaults__ = function.__defaults__
+        if any(_defaults(code.namespace[key]) != _defaults(function) for key, function in gathered.copied.items()):
+            raise Unreadable
     except (Unreadable, CodeError):
         return Code(name, "", bound=functions | constants, complete=False)
     return code
@@ -44,6 +45,7 @@ class _Gathered:
         self.values: dict[str, Any] = {}
         self.heading: list[str] = []  # imports and constants
         self.body: list[tuple[int, str]] = []  # the functions' lines, each with its number
+        self.copied: dict[str, Any] = {}
         self.bound: dict[str, Any] = {}
         self.complete = True
 
@@ -52,8 +54,8 @@ class _Gathered:
         numbers, texts = zip(*(lines if self.heading else lines[2:]), strict=True)
         return Code(name, "\n".join(texts) + "\n", bound=self.bound, complete=self.complete, line_numbers=numbers)
 
-    def define(self, name: str, value: Any, home: Any) -> None:
-        """`home` is the namespace whose functions are copied. Others are imported."""
+    def define(self, name: str, value: Any, always_copy: bool = False) -> None:
+        """The user's own functions are copied, and libraries' are imported."""
         value = getattr(value, "py_func", value)  # under numba's decorator
         if name in self.values:
             if self.values[name] is not value:
@@ -62,7 +64,10 @@ class _Gathered:
         self.values[name] = value
         if inspect.ismodule(value):
             self.heading.append(f"import {value.__name__}" + f" as {name}" * (name != value.__name__))
-        elif inspect.isfunction(value) and value.__globals__ is home:
+            if is_users(getattr(value, "__file__", None) or "<frozen "):  # a worker may lack it, or have another
+                cloudpickle.register_pickle_by_value(value)
+                self.bound[name] = value
+        elif inspect.isfunction(value) and (always_copy or is_users(value.__code__.co_filename)):
             self._copy(name, value)
         elif _is_importable(value):
             alias = f" as {name}" * (name != value.__name__)
@@ -83,18 +88,25 @@ class _Gathered:
         node = definition_of(function)
         if node is None or hasattr(function, "__wrapped__"):
             raise Unreadable
+        self.copied[name] = function
         lines = linecache.getlines(function.__code__.co_filename)[node.lineno - 1 : node.end_lineno]
         text = textwrap.dedent("".join(lines))
-        if _operations(function.__code__) != _operations_in(text):  # its file has changed since
-            raise Unreadable
         scope = function.__globals__ | inspect.getclosurevars(function).nonlocals
         outside = [node.args, *filter(None, [node.returns])]
         used = {part.id for tree in outside for part in ast.walk(tree) if isinstance(part, ast.Name)}
+        for default, value in zip(node.args.defaults, function.__defaults__ or (), strict=False):
+            if isinstance(default, ast.Name):  # it may have had another value when the function was defined
+                self.define(default.id, value)
+                used.discard(default.id)
         for each in sorted((used | global_names(function.__code__)) & scope.keys()):
-            self.define(each, scope[each], function.__globals__)
+            self.define(each, scope[each])
         self.body += [(0, ""), (0, ""), *enumerate(text.splitlines(), node.lineno)]
         if name != node.name:
             self.body += [(0, ""), (0, ""), (0, f"{name} = {node.name}")]
+
+
+def _defaults(function: Any) -> str:
+    return repr((function.__defaults__, function.__kwdefaults__))
 
 
 def global_names(code: Any) -> set[str]:
@@ -102,25 +114,6 @@ def global_names(code: Any) -> set[str]:
     names = {each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"}
     inner = (global_names(constant) for constant in code.co_consts if inspect.iscode(constant))
     return names.union(code.co_freevars, *inner)
-
-
-def _operations(code: Any) -> list[Any]:
-    """What code does, less the details that depend on where it was defined."""
-    compared = ("LOAD_", "STORE_", "BINARY_OP", "COMPARE_OP", "UNARY_")
-    instructions = [each for each in dis.get_instructions(code) if each.opname.startswith(compared)]
-    return [
-        _operations(each.argval) if inspect.iscode(each.argval) else each.argval
-        for each in instructions
-        if each.opname != "LOAD_CLOSURE"
-    ]
-
-
-def _operations_in(text: str) -> list[Any]:
-    try:
-        module = compile(text, "<function>", "exec", dont_inherit=True)
-    except SyntaxError:
-        raise Unreadable from None
-    return _operations(next(constant for constant in reversed(module.co_consts) if inspect.iscode(constant)))
 
 
 def _is_importable(value: Any) -> bool:

@@ -121,7 +121,7 @@ class Linker:
     def value(self, value: Any) -> Any:
         """What a copy uses in place of something that the function refers to."""
         value = getattr(value, "py_func", value)  # under numba's decorator
-        if inspect.isfunction(value) and is_users(value.__code__):
+        if inspect.isfunction(value) and is_users(value.__code__.co_filename):
             return self.link(value)
         self._note(value)
         return guards.backwards if value is reversed and self.compiled else value

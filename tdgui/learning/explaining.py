@@ -21,7 +21,7 @@ from tdgui.learning.state import NONE
 from tdgui.learning.step import Step
 from tdgui.learning.table import COUNTED, LEARNED, MOVE, MOVES, REMEMBERED, ROOM, Column, Row, Scaled, Table
 from tdgui.learning.traces import Alphas, Traces
-from tdgui.learning.updates import Values, Whole, first_update, written
+from tdgui.learning.updates import Update, Values, Whole, first_update, written
 
 MOST_STATEMENTS = 30_000  # to wait for a first update
 AFTER_THE_UPDATE = 40  # statements that are still recorded
@@ -76,13 +76,13 @@ class Witness:
     def step(self, path: Array) -> Step:
         moves = self.arrays.moves[: self.arrays.tally[MOVES]].copy()
         statements = self.recording.statements
-        numbers: dict[str, Any] = dict.fromkeys(("update", "table", "before", "after", "alpha", "target", "td_error"))
+        numbers: dict[str, Any] = dict.fromkeys(("update", *Update._fields[1:]))
         if update := first_update(statements, self.alpha):
             numbers = dict(zip(numbers, update, strict=True))
         elif len(moves):  # by lines that could not be recorded
             own = moves[(moves["state"] == self.cell[0]) & (moves["action"] == (*self.cell, 0)[1])]
             move = (own if len(own) else moves)[0]
-            numbers |= {"table": self._learned, "alpha": self.alpha}
+            numbers |= {"table": self._learned, "cell": move.item()[: len(self.cell)], "alpha": self.alpha}
             numbers |= {name: float(move[name]) for name in ("before", "after")}
         if numbers["target"] is None and numbers["alpha"]:  # the target that would give this change
             numbers["td_error"] = (numbers["after"] - numbers["before"]) / numbers["alpha"]

@@ -24,6 +24,7 @@ class Step:
     before: float | None = field(repr=False)
     after: float | None = field(repr=False)
     table: str | None = field(repr=False)  # the name of the table that it changed
+    cell: tuple[int, ...] | None = field(repr=False)  # the state there, and the action if it has actions
     targets: dict[str, float] = field(repr=False)  # those of the three one-step rules, for this transition
     sampled_action: int = field(repr=False)  # the A′ in SARSA's entry there
     t: int = field(repr=False)  # steps before this one in its episode

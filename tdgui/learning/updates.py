@@ -28,6 +28,7 @@ class Values(NamedTuple):
 class Update(NamedTuple):
     statement: Executed
     table: str
+    cell: tuple[int, ...]
     before: float
     after: float
     alpha: float
@@ -80,7 +81,7 @@ def first_update(statements: list[Executed], alpha: float) -> Update | None:
     final = last[-1] if statement.loop is None else write
     before = float(number_of(statement.values[target]))
     after = float(number_of(final[0].results[final[1]]))
-    return Update(statement, table.name, before, after, _alpha_in(statement, alpha), *(error or (None, None)))
+    return Update(statement, table.name, cell, before, after, _alpha_in(statement, alpha), *(error or (None, None)))
 
 
 def _parts(statement: Executed, seen: set[Executed] | None = None) -> Iterator[tuple[ast.AST, Executed]]:

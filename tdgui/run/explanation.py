@@ -40,6 +40,8 @@ def choice(step: Step, settings: Settings) -> str:
         return f"Chosen by hand. The policy gave it {chance}."
     if settings.policy is not None:
         return f"Followed the fixed policy, which gave it {chance}."
+    if algorithm_for(settings).declared.chooses:
+        return f"Drawn from the algorithm's own policy, which gave it {chance}."
     offered = step.probabilities[step.values > -math.inf]
     if len(offered) > 1 and offered.min() == offered.max():
         why = "No preference yet" if ties == len(offered) else "Explored"
@@ -69,6 +71,9 @@ def arithmetic(step: Step) -> list[Line]:
             break
         after.append(statement)
     shown = [*before, step.update, *after]
+    learning = [each for each in telling if (found := written(each)) and found[1].name in ("Q", "V")]
+    if learning and not set(learning) & set(shown):  # what all of that did to the table that acts
+        shown.append(learning[0])
     return [Line(GAP) if statement is None else _line(statement, statement is step.update) for statement in shown]
 
 
@@ -105,7 +110,8 @@ def _line(statement: Executed, is_the_update: bool) -> Line:
     name = "it returns" if isinstance(node, ast.Return) else formula.symbols(target).text
     numbers = _numbers(formula, expression, result, digits) if isinstance(result, int | float) else ""
     kind = "update" if is_the_update else "write" if writes else "variable"
-    return Line(name, formula.symbols(expression).text, numbers, _shown(result, digits), kind)
+    symbols = formula.symbols(expression).text
+    return Line(name, "" if symbols == name else symbols, numbers, _shown(result, digits), kind)
 
 
 def _numbers(formula: Formula, expression: ast.expr, result: float, result_digits: int) -> str:
@@ -126,7 +132,7 @@ def _shown(value: Any, digits: int = 4) -> str:
     return number(value, digits) if isinstance(value, int | float) else getattr(value, "name", GAP)
 
 
-def remarks(step: Step, settings: Settings) -> list[str]:
+def remarks(step: Step, settings: Settings, world: World) -> list[str]:
     """What is special about this step."""
     algorithm, found = algorithm_for(settings), []
     used = {node.id for statement in step.statements for node in statement.values if isinstance(node, ast.Name)}
@@ -136,6 +142,9 @@ def remarks(step: Step, settings: Settings) -> list[str]:
     elif step.truncated:
         kept = " The bootstrap is kept, because S′ is not terminal." if bootstraps else " S′ is not terminal."
         found.append(f"The time limit cut the episode off.{kept}")
+    if step.cell and step.cell != (step.state, step.action)[: len(step.cell)]:
+        action = [world.action_names[each] for each in step.cell[1:]]
+        found.append(f"The update shown is for {'; '.join([world.buckets.name(step.cell[0]), *action])}.")
     moved = len(step.moves)
     if step.before is None and algorithm.asks("n_step"):
         found.append(f"No update yet: {step.t + 1} of the {settings.n_step} rewards are in.")
@@ -145,6 +154,8 @@ def remarks(step: Step, settings: Settings) -> list[str]:
         found.append("This step wrote nothing to the table.")
     elif moved > 1 and not np.isnan(step.moves["trace"]).all():
         found.append("Every cell with a trace moved in the same way, in proportion to its trace.")
+    elif moved > 1 and algorithm.asks("model"):
+        found.append(f"Then it planned with remembered transitions, for {moved:,} updates in all.")
     elif moved > 1 and len(np.unique(step.moves[["state", "action"]])) > 1:
         found.append(f"This step made {moved:,} updates in all.")
     return found
@@ -163,4 +174,4 @@ def as_text(step: Step, settings: Settings, world: World) -> str:
     head = f"S = {states.name(step.state)}; A = {names[step.action]}; R = {number(step.reward)}; "
     head += f"S′ = {states.name(step.next_state)}"
     head += "" if step.next_action is None else f"; A′ = {names[step.next_action]}"
-    return "\n".join([head, *map(line_text, arithmetic(step)), *remarks(step, settings)])
+    return "\n".join([head, *map(line_text, arithmetic(step)), *remarks(step, settings, world)])

@@ -158,7 +158,7 @@ class Formula:
                 products = [_joined(printed(x, digits), ast.Mult(), printed(y, digits), "×") for x, y in terms]
                 return Text(" + ".join(each.text for each in products), SUM, sum(each.value for each in products))
         if parts := _operation(node):
-            left, right = self.numbers(parts[0], digits), self.numbers(parts[2], digits)
+            left, right = self._operand(parts[0], digits), self._operand(parts[2], digits)
             if left and right:
                 return _joined(left, parts[1], right)
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in FUNCTIONS:
@@ -168,6 +168,11 @@ class Formula:
                 return Text(f"{node.func.id}({', '.join(each.text for each in given)})", ATOM, value)
         value = self.value(node)
         return printed(value, digits) if isinstance(value, int | float) and abs(value) < TOO_LARGE else None
+
+    def _operand(self, node: ast.expr, digits: int) -> Text | None:
+        """In a sum, a comparison counts as 1 or 0."""
+        is_a_flag = isinstance(node, ast.Compare) and isinstance(self.value(node), bool)
+        return printed(self.value(node), digits) if is_a_flag else self.numbers(node, digits)
 
 
 def printed(value: float, digits: int) -> Text:

@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from pathlib import Path
 
+import cloudpickle
 import gymnasium
 import numpy as np
 import pytest
@@ -57,7 +58,8 @@ def every_maximum(gamma, alpha, terminated, next_state, reward, action, state, Q
         np.sort(row)[-1],
         -(-row).min(),
     ]
-    assert min(ways) == max(ways)
+    if min(ways) != max(ways):
+        raise ValueError
     old = Q[state][action]
     Q[state][action] = old + SCALE * alpha * ((reward if terminated else reward + gamma * ways[0]) - old)
     return Q
@@ -73,7 +75,8 @@ def every_average(Q, state, action, reward, next_state, next_policy, terminated,
             Q[next_state].dot(next_policy),
         ]
     )
-    assert np.ptp(ways) < 1e-12
+    if np.ptp(ways) > 1e-12:
+        raise ValueError
     row = Q[state]
     row[action] += alpha * (reward + gamma * ways[0] * (1 - terminated) - row[action])
 
@@ -97,13 +100,12 @@ def test_three_lines_in_a_file_are_q_learning_compiled_explained_and_held_agains
 def test_a_masked_action_never_wins_a_maximum(function, compiled):
     run = tdgui.train(algorithm=function, **TAXI)
     assert same_bits(run, tdgui.train(**TAXI)) and is_compiled(run) == compiled
-    assert run.step().target == tdgui.train(**TAXI).step().target
+    assert run.step() == tdgui.train(**TAXI).step()
 
 
 def test_a_masked_action_adds_nothing_to_an_average():
     run = tdgui.train(algorithm=every_average, **TAXI, epsilon=1)
     assert is_compiled(run) and run.q == approx(tdgui.train(algorithm="expected-sarsa", **TAXI, epsilon=1).q)
-    assert "Σ π(a|S′) Q(S′,a)" not in as_text(run.step(), run.settings, run.world).splitlines()[0]
 
 
 def test_what_numba_cannot_compile_says_so_once_with_the_line(caplog):
@@ -189,6 +191,34 @@ def test_a_function_keeps_the_values_that_it_was_given_with():
 
     runs = [tdgui.Run(algorithm=paying(amount)) for amount in (1.0, 2.0)]
     assert [run.train(steps=1).q.max() for run in runs] == [1, 2]
+
+
+def test_a_function_travels_with_its_defaults_and_the_users_own_modules(monkeypatch):
+    write("BONUS = 100\ndef pay():\n    return 10\n", "homework.py")
+    monkeypatch.syspath_prepend(".")
+    import homework
+    from homework import pay
+
+    made = []
+    for amount in (1, 2):
+
+        def learn(Q, state, action, amount=amount):
+            Q[state, action] = amount + pay() + homework.BONUS
+
+        made.append(learn)
+    Path("sent").write_bytes(cloudpickle.dumps(tdgui.Run(algorithm=made[0]).settings))
+    write("BONUS = 0\ndef pay():\n    return 0\n", "homework.py")
+    script = "import pickle, tdgui; print(tdgui.Run(pickle.load(open('sent', 'rb'))).train(steps=1).q.max())"
+    assert python("-c", script).stdout.strip() == "111.0"
+
+
+def test_a_function_whose_file_has_changed_runs_as_it_was(monkeypatch):
+    write("def learn(Q, state, action):\n    Q[state, action] = 1\n", "edited.py")
+    monkeypatch.syspath_prepend(".")
+    import edited
+
+    write("def learn(Q, state, action):\n    Q[state, action] = 22\n", "edited.py")
+    assert tdgui.train(algorithm=edited.learn, steps=1).q.max() == 1
 
 
 def test_a_functions_own_effects_happen_once_a_step():

@@ -60,7 +60,7 @@ class UpdatePage(QWidget):
         self.line.setVisible(step.target is not None)
         if step.before is not None and step.after is not None and step.target is not None:
             self.line.put(step.before, step.after, step.target)
-        self.remarks.setText(" ".join(remarks(step, settings)))
+        self.remarks.setText(" ".join(remarks(step, settings, frame.world)))
         self.remarks.setVisible(bool(self.remarks.text()))
         self.others.setVisible(settings.policy is None and holds_values(frame.algorithm))
         self.rivals.setText(_rivals(step, frame))
