@@ -1,9 +1,11 @@
 """The errors that tdgui raises on purpose, and the wording that they share."""
 
 import difflib
+import operator
 import reprlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 class InputError(ValueError):
@@ -83,3 +85,12 @@ def within(place: object) -> Iterator[None]:
         raise InputError(f"{place}: this is not UTF-8 text. Save it again as UTF-8.") from None
     except OSError as error:
         raise InputError(f"{place}: {error.strerror or error}.") from None
+
+
+def whole_number(name: str, value: Any, most: int | None = None, least: int = 0) -> int:
+    """An argument that counts something."""
+    number = operator.index(value) if hasattr(value, "__index__") else None
+    if number is None or number < least or (most is not None and number > most):
+        span = f"from {least} up" if most is None else f"from {least} to {most:,}"
+        raise InputError(f"{name} = {brief(value)}: it should be a whole number {span}.", name)
+    return number

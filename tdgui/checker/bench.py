@@ -17,12 +17,12 @@ from tdgui.learning import memory
 from tdgui.learning.agent import Agent
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.explaining import SPARE_MOVES, Witness
+from tdgui.learning.journal import MOVE, MOVES, ROOM
 from tdgui.learning.passes import Recipe, passes_of
 from tdgui.learning.program import NEEDING_WORK
 from tdgui.learning.registry import uses
 from tdgui.learning.state import NEVER, NONE, REQUEST, RUNNING
 from tdgui.learning.step import Step
-from tdgui.learning.table import MOVE, MOVES, ROOM
 from tdgui.run.start import Start
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import FUNCTION, OwnAlgorithm
@@ -69,6 +69,7 @@ class Bench:
         recipe = Recipe(_reset, _step, self.program.shape, self.program.exploration, None, needs, False)
         self._begin_episode, self._act, self._move_on = passes_of(recipe)
         self._request = np.zeros(1, REQUEST)[0]
+        self._request.careful = True  # or its action would not be looked at
 
     @property
     def q(self) -> Array:

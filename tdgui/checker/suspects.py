@@ -154,7 +154,7 @@ SEVERAL_TABLES = [
         r"( +)mine(\[state, action\] \+= .+\n)",
         r"\1mine\2\1other\2",
     ),
-    rewrite("never writes Q, by which the agent acts", r"Q\[state, action\] = (least|\(Q1.+)", "pass"),
+    rewrite("never writes Q, by which the agent acts", r"Q\[state, action\] = (least|\(mine.+)", "pass"),
     rewrite("keeps the greatest of the estimates, not the least", r"least = min\(", "least = max("),
     rewrite(
         "keeps the mean of the estimates, not the least",
@@ -198,16 +198,15 @@ OTHERS = [
     rewrite("does not subtract π from the gradient", r"step \* policy\[a\]", "0"),
     rewrite(
         "works out π again while the preferences are changing",
-        r" - policy\[a\]",
-        " - softmax(Q[state])[a]",
+        r"\* policy\[a\]",
+        "* softmax(Q[state])[a]",
     ),
 ]
 MISTAKES = [*ENDINGS, *TARGETS, *STEPS, *TRACES, *RETURNS, *SEVERAL_TABLES, *OTHERS]
 
 # Each step of these is one that chance could give, so only a whole check shows them.
 WITHOUT_CHANCE = [
-    rewrite("always picks the same table", r"rng\.random\(\)", "0.0"),
-    rewrite("always picks the same table", r"rng\.random\(\)", "1.0"),
+    rewrite("always picks the same table", r"rng\.integers\(2\)", "1"),
     rewrite("always picks the same table", r"rng\.integers\(\w+\)", "0"),
     rewrite(
         "replays only the latest transition, and no earlier one",

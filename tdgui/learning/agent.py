@@ -6,10 +6,12 @@ from tdgui.compiled.jit import Array, Record, inline
 from tdgui.compiled.structs import Fixed, Pointer, pointer, struct
 from tdgui.learning.episode import Episode
 from tdgui.learning.exploration import total_of
+from tdgui.learning.journal import Journal
 from tdgui.learning.model import LearnedModel
+from tdgui.learning.row import Row, Span
 from tdgui.learning.schedules import value_at
 from tdgui.learning.state import VISITS
-from tdgui.learning.table import COUNTED, LEARNED, POLICY, REMEMBERED, Journal, Row, Span, Table
+from tdgui.learning.table import COUNTED, LEARNED, POLICY, REMEMBERED, Table
 from tdgui.learning.traces import Traces
 
 # `choices` has a row for each of two steps, because A′ is chosen while A's row is still wanted, and one for π(·|S′).

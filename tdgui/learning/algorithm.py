@@ -121,10 +121,7 @@ def _declaration(code: Code, entry: str) -> Declaration:
     _check(functions, asks, options, memory)
 
     constants = code.namespace
-    on_policy = {"next_action", "next_policy", "episode"} & set(asks)
-    converges_to = constants.get(
-        "CONVERGES_TO", None if "choose" in functions and on_policy else ON_POLICY if on_policy else OPTIMAL
-    )
+    converges_to = constants.get("CONVERGES_TO", _likely_limit(asks, "choose" in functions))
     if converges_to not in (OPTIMAL, ON_POLICY, None):
         raise CodeError(f'{code.name}: CONVERGES_TO should be "{OPTIMAL}", "{ON_POLICY}" or None.')
     own = [value for value in code.namespace.values() if inspect.isfunction(value)]
@@ -140,6 +137,13 @@ def _declaration(code: Code, entry: str) -> Declaration:
         form_of=tuple(constants.get("FORM_OF", ())),
         trace=str(constants.get("TRACE", "")),
     )
+
+
+def _likely_limit(asks: list[str], chooses: bool) -> str | None:
+    """For a function that does not say. One that looks at its own policy learns that policy's values."""
+    if not {"next_action", "next_policy", "episode"} & set(asks):
+        return OPTIMAL
+    return None if chooses else ON_POLICY
 
 
 def _problem_with(parameter: inspect.Parameter, role: str, declared: dict[str, Any]) -> str:

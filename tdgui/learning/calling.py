@@ -17,9 +17,11 @@ from tdgui.functions.code import definition_of
 from tdgui.functions.linking import Linker
 from tdgui.learning.agent import Agent
 from tdgui.learning.algorithm import Algorithm
+from tdgui.learning.checks import NO_ACTION, refuse, usable
+from tdgui.learning.column import Column
 from tdgui.learning.parameters import ERROR_NAMES, PARAMETERS
 from tdgui.learning.state import FUNCTION_FAILED
-from tdgui.learning.table import NO_ACTION, Column, Tables, refuse, usable
+from tdgui.learning.table import Tables
 from tdgui.learning.traces import Alphas
 
 # The two calls, with gaps for the function's own arguments. Without a δ of its own, the error is the change over α.
@@ -101,7 +103,10 @@ def calls_of(
             column=column,
             error="result[0]" if names_its_error else MEASURED.format(column=column),
         )
-        namespace = globals() | {"function": linker.link(function), "plain": plain if compiled else _as_it_is}
+        used = Alphas, Column, Generator, Tables, action_from, natural, usable
+        namespace: dict[str, Any] = {each.__name__: each for each in used}
+        namespace |= {"__name__": __name__, "FUNCTION_FAILED": FUNCTION_FAILED}
+        namespace |= {"function": linker.link(function), "plain": plain if compiled else _as_it_is}
         linker.digest.update(text.encode())
         exec(text, namespace)
         made[role] = namespace[role]
@@ -111,13 +116,14 @@ def calls_of(
     return Calls(made["learn"], made["choose"], linker.digest.hexdigest()[:16])
 
 
-USED_BY_THE_CALLS = Alphas, Column, Tables, Generator, usable, FUNCTION_FAILED
-
-
 @inline
 def natural(index: int) -> int:
     """Tells the compiler that an index is not negative, so that it drops the code for counting from the end."""
     return index & (2**31 - 1)
+
+
+def _plain_type(value: Any) -> type:
+    return next(kind for kind in (bool, int, float) if isinstance(value, kind))
 
 
 def _as_it_is(value: Any) -> Any:
@@ -135,13 +141,7 @@ def _source(name: str, algorithm: Algorithm, options: dict[str, Any]) -> str:
         value = options[name]
         stored = f"agent.options[{list(options).index(name)}]"
         # Text is compiled in. Numbers are read, so that a sweep over them needs one compilation.
-        return (
-            repr(value)
-            if isinstance(value, str)
-            else stored
-            if isinstance(value, float)
-            else f"{type(value).__name__}({stored})"
-        )
+        return repr(value) if isinstance(value, str) else f"{_plain_type(value).__name__}({stored})"
     if name not in memory:
         parameter = PARAMETERS[name]
         return f"Column({parameter.source})" if algorithm.predicts and parameter.by_state else parameter.source
@@ -151,12 +151,10 @@ def _source(name: str, algorithm: Algorithm, options: dict[str, Any]) -> str:
     if kind == "state_table" or (kind == "table" and algorithm.predicts):
         return f"Column(agent.state_table({part}))"
     table = f"agent.table({part})"
+    if kind == "table":
+        return table
     count = memory[name].count
-    return (
-        table
-        if kind == "table"
-        else f"Tables({table}, {_source(count, algorithm, options) if count in options else count})"
-    )
+    return f"Tables({table}, {_source(count, algorithm, options) if count in options else count})"
 
 
 def action_from(answer: Any, agent: Agent, state: int, chances: Any) -> Any:

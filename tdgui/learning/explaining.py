@@ -14,12 +14,15 @@ from tdgui.compiled.jit import Array
 from tdgui.compiled.random import peek
 from tdgui.functions.recording import Enough, Executed, Recording
 from tdgui.learning.agent import Agent, Arrays
+from tdgui.learning.column import Column
 from tdgui.learning.exploration import EXPLORATIONS
 from tdgui.learning.helpers import expected
+from tdgui.learning.journal import MOVE, MOVES, ROOM
 from tdgui.learning.program import Program
+from tdgui.learning.row import Row
 from tdgui.learning.state import NONE
 from tdgui.learning.step import Step
-from tdgui.learning.table import COUNTED, LEARNED, MOVE, MOVES, REMEMBERED, ROOM, Column, Row, Scaled, Table
+from tdgui.learning.table import COUNTED, LEARNED, REMEMBERED, Scaled, Table
 from tdgui.learning.traces import Alphas, Traces
 from tdgui.learning.updates import Update, Values, Whole, first_update, written
 

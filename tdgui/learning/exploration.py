@@ -8,7 +8,7 @@ import numpy as np
 
 from tdgui.compiled.jit import inline
 from tdgui.compiled.random import SPAN, below, sample
-from tdgui.learning.table import Span
+from tdgui.learning.row import Span
 
 ANY = float(np.finfo(float).min)  # every action on offer is worth at least this
 

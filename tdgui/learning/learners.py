@@ -11,11 +11,11 @@ from tdgui.learning.agent import Arrays
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.explaining import Witness
 from tdgui.learning.failures import failure_of
+from tdgui.learning.journal import GREEDY_CHANGED
 from tdgui.learning.program import Program
 from tdgui.learning.registry import algorithm_for, options_of
 from tdgui.learning.state import NEVER, NONE
 from tdgui.learning.step import Step
-from tdgui.learning.table import GREEDY_CHANGED
 from tdgui.settings import Settings
 from tdgui.worlds.world import World
 

@@ -12,9 +12,9 @@ from tdgui.learning.agent import CHOICE_ROWS, Arrays
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.episode import KEPT_STEP
 from tdgui.learning.helpers import Memory
+from tdgui.learning.journal import MOVE
 from tdgui.learning.model import OUTCOME
 from tdgui.learning.state import CURSOR, EPISODE, PATH_STEPS
-from tdgui.learning.table import MOVE
 from tdgui.settings import limits
 
 FIRST_ROOM = 64  # for an episode's steps, or a model's outcomes

@@ -4,7 +4,7 @@ from tdgui.compiled.jit import Record, record_type
 from tdgui.compiled.random import SPAN, below, draw
 from tdgui.compiled.structs import Fixed, Pointer, struct
 from tdgui.learning.exploration import pick, total_of
-from tdgui.learning.table import Span
+from tdgui.learning.row import Span
 
 DISTINCT = 16  # past this many outcomes of a pair, those that differ only in reward are averaged
 

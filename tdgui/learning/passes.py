@@ -11,6 +11,8 @@ from tdgui.compiled.jit import Record, inline
 from tdgui.compiled.random import draw
 from tdgui.learning.agent import Agent, Shape
 from tdgui.learning.exploration import EXPLORATIONS
+from tdgui.learning.journal import GREEDY_CHANGED
+from tdgui.learning.row import Span
 from tdgui.learning.schedules import value_at
 from tdgui.learning.state import (
     AT_POLICY_CHANGE,
@@ -26,7 +28,6 @@ from tdgui.learning.state import (
     VISITS,
     WORLD_FAILED,
 )
-from tdgui.learning.table import GREEDY_CHANGED, Span
 from tdgui.learning.traces import SWEEP
 
 TOO_LARGE = 1e50  # an episode's errors, when the run stops as diverged

@@ -7,9 +7,11 @@ import numpy as np
 
 from tdgui.compiled.jit import Array, Record, inline
 from tdgui.compiled.structs import Fixed, Pointer, does, struct
+from tdgui.learning.checks import NO_ACTION, NO_STATE, checked, usable
+from tdgui.learning.column import Column
 from tdgui.learning.schedules import value_at
 from tdgui.learning.state import ACCUMULATING, CLEARING, DUTCH, NONE, VISITS
-from tdgui.learning.table import NO_ACTION, NO_STATE, Cells, Column, Scaled, Table, checked, usable
+from tdgui.learning.table import Cells, Scaled, Table
 
 FADED = 1e-20  # a trace below this is dropped. Tiny values still break ties: 1e-12 slows learning in a maze.
 SWEEP = 16  # steps between looks for faded traces

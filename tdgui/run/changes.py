@@ -11,6 +11,9 @@ from tdgui.files.archive import stored_settings
 from tdgui.settings import Settings
 from tdgui.settings.model import LIVE
 from tdgui.settings.validation import validate
+from tdgui.worlds.catalogue import make_world
+from tdgui.worlds.envs import GRIDS
+from tdgui.worlds.world import World
 
 
 class TextEdit(NamedTuple):
@@ -64,3 +67,13 @@ def _options(settings: Settings) -> str:
 
 def _letters(text: str, length: int) -> Array:
     return np.array([text.rjust(length)[-length:]]).view("U1")
+
+
+def blocking(now: Settings, wanted: Settings, world: World) -> list[str]:
+    """The differences between two settings that would need a new run."""
+    old, new = now.values(), wanted.values()
+    differing = [name for name in old if old[name] != new[name] and name not in LIVE]
+    is_a_map_edit = "env_options" in differing and "env" not in differing and world.family in GRIDS and world.make_env
+    if is_a_map_edit and make_world(wanted).buckets.counts == world.buckets.counts:
+        differing.remove("env_options")
+    return differing

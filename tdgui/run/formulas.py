@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tdgui.learning.checks import MASKED, TOO_LARGE
 from tdgui.learning.parameters import PARAMETERS
-from tdgui.learning.table import MASKED, TOO_LARGE
 from tdgui.learning.updates import Values, Whole, number_of
 
 SHOWN_TERMS = 6

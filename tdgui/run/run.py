@@ -1,46 +1,38 @@
 """`Run`: what users hold. The work is done by its timeline."""
 
-import operator
 import random
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.errors import InputError, bad_setting, brief, suggest
+from tdgui.errors import InputError, bad_setting, suggest, whole_number
 from tdgui.exact import evaluation
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
 from tdgui.files.archive import write_archive
-from tdgui.files.exports import EXPORTS, Learned, export_table
+from tdgui.files.exports import Learned, export_table
 from tdgui.files.fitting import fit
-from tdgui.files.settings_file import History, write_settings
-from tdgui.files.writing import PathName, format_of
+from tdgui.files.writing import PathName
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.registry import algorithm_for
 from tdgui.learning.state import EVENTS, NEVER, NONE
 from tdgui.learning.step import Step
 from tdgui.run import storage, travel
-from tdgui.run.changes import Change
+from tdgui.run.changes import Change, blocking
 from tdgui.run.diagnoses import DIVERGED, diagnose
 from tdgui.run.edits import check_edits, edits_in
-from tdgui.run.record import Position
+from tdgui.run.exporting import export_settings, format_for
 from tdgui.run.start import Start, start_from_source
 from tdgui.run.timeline import SMALL_TABLE, Timeline
 from tdgui.settings import Settings, Source
-from tdgui.settings.algorithms import python_file
 from tdgui.settings.model import EXTENSIONS, LIVE
-from tdgui.worlds.catalogue import make_world
-from tdgui.worlds.envs import GRIDS
 from tdgui.worlds.loading import OBJECT
 from tdgui.worlds.world import World
-
-FORMATS = (".tdrun", *EXPORTS, ".toml")
 
 
 class Run:
@@ -182,7 +174,7 @@ class Run:
         """
         if until not in EVENTS:
             raise bad_setting("until", until, f"there is no such event. {suggest(until, EVENTS[1:])}")
-        row = NONE if until != "state" else _whole("state", state, self.world.shape[0] - 1)
+        row = NONE if until != "state" else whole_number("state", state, self.world.shape[0] - 1)
         self.world.touched()
         if episodes is None and steps is None:
             self.advance(*self.budget, until, row)
@@ -219,7 +211,7 @@ class Run:
 
     def back(self, steps: int = 1) -> None:
         """Undoes steps, random state and actions chosen by hand included. `go_to` can still reach them."""
-        target = max(self.steps - _whole("steps", steps, NEVER), 0)
+        target = max(self.steps - whole_number("steps", steps), 0)
         self._before_moving()
         if target < self.steps:
             travel.undo(self.timeline, target)
@@ -229,9 +221,9 @@ class Run:
         self._before_moving()
         steps, episodes = self.timeline.end
         if step is not None:
-            travel.seek(self.timeline, steps=_whole("step", step, steps))
+            travel.seek(self.timeline, steps=whole_number("step", step, steps))
         else:
-            travel.seek(self.timeline, episodes=_whole("episode", episode, episodes))
+            travel.seek(self.timeline, episodes=whole_number("episode", episode, episodes))
 
     def change(self, **overrides: Any) -> None:
         """Changes settings mid-run, keeping the table: schedules, λ, the budget, or a grid's map."""
@@ -247,11 +239,7 @@ class Run:
 
     def blocking(self, settings: Settings) -> list[str]:
         """The differences from these settings that would need a new run."""
-        mine, theirs, live = self.settings.values(), settings.values(), [*LIVE]
-        if self.world.family in GRIDS and mine["env_options"] != theirs["env_options"] and mine["env"] == theirs["env"]:
-            editable = self.world.make_env and make_world(settings).buckets.counts == self.world.buckets.counts
-            live += ["env_options"] if editable else []
-        return [name for name in mine if mine[name] != theirs[name] and name not in live]
+        return blocking(self.settings, settings, self.world)
 
     def state_of(self, observation: Any) -> int:
         """A Gymnasium observation's row."""
@@ -281,7 +269,7 @@ class Run:
         return self._evaluate(episodes, evaluation.BRISK)
 
     def _evaluate(self, episodes: int | None, work: float) -> Evaluation:
-        count = self.settings.eval_episodes if episodes is None else _whole("episodes", episodes, 10**9, 1)
+        count = self.settings.eval_episodes if episodes is None else whole_number("episodes", episodes, 10**9, 1)
         self._check_edits()
         return evaluation.evaluate(
             self.world, self._acting, self.settings.seed, count, work, self.settings.policy is not None
@@ -324,35 +312,14 @@ class Run:
             case ".tdrun":
                 self.save(path)
             case ".toml":
-                self._export_settings(path)
+                self._take_edits()
+                export_settings(path, self.timeline)
             case _:
                 export_table(path, Learned(self.q, self.world, self.settings, self.episodes))
 
-    def _export_settings(self, path: PathName) -> None:
-        self._take_edits()
-        start = self.timeline.start
-        past = self.timeline.record.until(Position(self.steps, self.episodes))
-        later = [change for step, made in past.changes.items() if step for change in made]
-        edited = any(change.cells is not None for made in past.changes.values() for change in made)
-        history = History(
-            first=start.settings,
-            changed={name for change in later for name in change.names},
-            by_hand=edited or bool(past.actions),
-            steps=self.steps,
-            episodes=self.episodes,
-            mid_episode=self.steps > self.lengths.sum(),
-        )
-        write_settings(path, self.settings, {"initial_q": start.initial, "policy": start.policy}, history)
-
     def format_for(self, path: PathName) -> str:
         """The format of a path's extension, unless this run cannot or must not be written there."""
-        suffix = format_of(path, FORMATS)
-        if suffix in (".pkl", ".py") and self.settings.policy is not None:
-            raise InputError(f"{path}: a prediction run learns V, not a policy. Export .csv, .npy or .json.")
-        for owner, name in (("environment", self.settings.env), ("algorithm", self.settings.algorithm)):
-            if (source := python_file(name)) and source[0].resolve() == Path(path).resolve():
-                raise InputError(f"{path}: this is the {owner}'s own source. Choose another name.")
-        return suffix
+        return format_for(path, self.settings)
 
     @cached_property
     def _ties(self) -> random.Random:
@@ -380,14 +347,7 @@ class Run:
     def _column(self, action: int | str) -> int:
         names = self.world.action_names
         if not isinstance(action, str):
-            return _whole("action", action, len(names) - 1)
+            return whole_number("action", action, len(names) - 1)
         if action not in names:
             raise bad_setting("action", action, f"this task has no such action. {suggest(action, names)}")
         return names.index(action)
-
-
-def _whole(name: str, value: Any, most: int, least: int = 0) -> int:
-    if not hasattr(value, "__index__") or not least <= operator.index(value) <= most:
-        span = f"from {least} to {most:,}" if most < NEVER else f"from {least} up"
-        raise InputError(f"{name} = {brief(value)}: it should be a whole number {span}.", name)
-    return operator.index(value)

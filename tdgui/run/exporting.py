@@ -1,0 +1,41 @@
+"""Which files a run can be written to, and its settings as a file."""
+
+from pathlib import Path
+
+from tdgui.errors import InputError
+from tdgui.files.exports import EXPORTS
+from tdgui.files.settings_file import History, write_settings
+from tdgui.files.writing import PathName, format_of
+from tdgui.run.timeline import Timeline
+from tdgui.settings import Settings
+from tdgui.settings.algorithms import python_file
+
+FORMATS = (".tdrun", *EXPORTS, ".toml")
+
+
+def format_for(path: PathName, settings: Settings) -> str:
+    """The format of a path's extension, unless a run with these settings cannot or must not be written there."""
+    suffix = format_of(path, FORMATS)
+    if suffix in (".pkl", ".py") and settings.policy is not None:
+        raise InputError(f"{path}: a prediction run learns V, not a policy. Export .csv, .npy or .json.")
+    for owner, name in (("environment", settings.env), ("algorithm", settings.algorithm)):
+        if (source := python_file(name)) and source[0].resolve() == Path(path).resolve():
+            raise InputError(f"{path}: this is the {owner}'s own source. Choose another name.")
+    return suffix
+
+
+def export_settings(path: PathName, timeline: Timeline) -> None:
+    """Writes the present settings, and says whether they repeat the run."""
+    start, learners = timeline.start, timeline.learners
+    past = timeline.record.until(timeline.position)
+    later = [change for step, made in past.changes.items() if step for change in made]
+    edited = any(change.cells is not None for made in past.changes.values() for change in made)
+    history = History(
+        first=start.settings,
+        changed={name for change in later for name in change.names},
+        by_hand=edited or bool(past.actions),
+        steps=timeline.steps,
+        episodes=timeline.episodes,
+        mid_episode=timeline.steps > learners.log[0, : timeline.episodes]["length"].sum(dtype="i8"),
+    )
+    write_settings(path, learners.settings, {"initial_q": start.initial, "policy": start.policy}, history)
