@@ -97,6 +97,7 @@ def _time_limit() -> Any:
     def trace(frame: types.FrameType, event: str, _: Any) -> Any:
         if frame.f_code.co_filename not in _files:
             return None
+        frame.f_trace_opcodes = True  # `while True: pass` never starts a new line
         if time.monotonic() > deadline:
             way = 'Put its own work under if __name__ == "__main__"'
             raise TimeoutError(f"the file was still running after {LOADING_SECONDS} s. {way}")

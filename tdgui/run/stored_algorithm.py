@@ -2,7 +2,6 @@
 
 import logging
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from tdgui.errors import InputError, bad_setting
@@ -12,7 +11,7 @@ from tdgui.learning.registry import named
 from tdgui.run.format_1.learning import double_q
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import OwnAlgorithm, algorithm_setting, is_own, python_file
-from tdgui.settings.sources import read_text
+from tdgui.settings.sources import read_text, short_name
 
 FORMAT_1 = "double-q of format 1"
 notices = logging.getLogger("tdgui")
@@ -48,7 +47,7 @@ def algorithm_in(stored: Any, name: str, consent: Any) -> str:
 
 def _allow(stored: Algorithm, given: str) -> None:
     """The run's own copy of the code is what runs, unless that copy is not enough."""
-    if _short(given) != _short(stored.setting):
+    if short_name(given) != short_name(stored.setting):
         raise bad_setting("algorithm", given, f"this run was trained with {stored.setting}. Name that.")
     stored.trusted = True
     if found := python_file(given):
@@ -63,8 +62,3 @@ def _allow(stored: Algorithm, given: str) -> None:
         raise bad_setting("algorithm", given, "this is not the function that the run was trained with.")
     else:
         notices.warning("%s has changed since this run was trained. The run uses its own copy.", stored.entry)
-
-
-def _short(name: str) -> str:
-    found = python_file(name)
-    return Path(str(found[0]).replace("\\", "/")).name if found else name

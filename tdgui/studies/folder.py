@@ -13,6 +13,7 @@ import numpy as np
 
 import tdgui
 from tdgui.errors import InputError, within
+from tdgui.files.archive import VERSION
 from tdgui.files.writing import PathName, check_writable, without_none, write_toml
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import python_file
@@ -123,7 +124,7 @@ def set_aside(folder: Path, study: Study) -> Path:
 
 def _write_design(folder: Path, study: Study) -> None:
     versions = {name: version(name) for name in ("gymnasium", "numpy", "numba")}
-    versions |= {"tdgui": tdgui.__version__, "python": platform.python_version()}
+    versions |= {"tdgui": tdgui.__version__, "python": platform.python_version(), "format": str(VERSION)}
     folder.mkdir(parents=True, exist_ok=True)
     try:
         write_toml(folder / DESIGN, study.values() | {"versions": versions})

@@ -13,6 +13,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, bad_setting, suggest
 from tdgui.run import Run
+from tdgui.run.format_1.starts import start_of_format_1
 from tdgui.studies.batches import Part, batch_of, run_batch
 from tdgui.studies.curves import Curve, bin_ends, bin_middles, by_step, from_moments, from_values
 from tdgui.studies.design import Study, task_of
@@ -214,6 +215,8 @@ class Result:
     def run(self, configuration: int = 0, seed: int = 0) -> Run:
         """Run `seed` of a configuration, counted from 0 and untrained. Training it repeats the study's bits."""
         start = self.configurations[configuration].start.apart()
+        if self.study.stored and "format" not in self.study.options.versions:  # format 1 did not name itself
+            start = start_of_format_1(start, self.study.env)
         return Run(replace(start, settings=start.settings.changed({"seed": start.settings.seed + seed})))
 
     def _sound(self, configuration: int) -> Array:

@@ -337,7 +337,7 @@ def test_numpys_other_ways_to_write_reach_the_table():
         ("import numpy as np\ndef learn(Q):\n  Q[0, 0] = np.random.rand()", "line 3: .*rng"),
         ("import random\ndef learn(Q):\n  Q[0, 0] = random.random()", "line 3: .*rng"),
         ("n = 0\ndef learn(Q):\n  global n\n  n += 1", "line 3: .*tdgui.number"),
-        ("while True:\n  pass", "still running"),
+        ("while True: pass", "still running"),
     ],
 )
 def test_a_file_that_cannot_be_an_algorithm_is_refused_with_the_reason(source, words, monkeypatch):

@@ -89,6 +89,17 @@ def test_a_folder_of_release_0_1_0_opens_and_resumes(name, env, monkeypatch, cap
     assert f"resumed {resumed.study.runs - 1} of {resumed.study.runs}" in caplog.text
 
 
+def test_a_seed_of_release_0_1_0_opens_as_it_ran_though_new_runs_count_differently():
+    shutil.copytree(STORED / "counted-study", "study")
+    opened, returns = tdgui.load_study("study"), np.load("study/arrays/0-return.npy")
+    assert all((opened.run(0, seed).train().returns == returns[seed]).all() for seed in range(2))
+    with pytest.raises(tdgui.InputError):
+        tdgui.study("study/study.toml", out="study")
+    again = tdgui.study("study/study.toml", out="new")
+    assert (again.returns[0] != returns).any()
+    assert (tdgui.load_study("new").run(0, 1).train().returns == again.returns[0, 1]).all()
+
+
 def test_a_folder_with_tables_and_no_batches_opens_and_is_kept_when_run_again():
     shutil.copytree(STORED / "study", "study")
     whole = tdgui.load_study("study")
