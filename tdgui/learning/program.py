@@ -11,9 +11,10 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+import numba
 import numpy as np
 
-from tdgui.compiled.jit import Array
+from tdgui.compiled.jit import OPTIONS, Array
 from tdgui.compiled.structs import Fixed
 from tdgui.functions.code import MARK, place
 from tdgui.functions.linking import Uncompilable
@@ -31,6 +32,7 @@ notices = logging.getLogger("tdgui")
 
 _loops: dict[str, Any] = {}  # by their recipes' names
 _obstacles: dict[str, str] = {}  # for each algorithm that numba cannot compile, where it stopped
+_warm: set[object] = set()  # the kinds of task whose parts this process has compiled
 _compiling = threading.Lock()
 
 
@@ -116,6 +118,22 @@ class Program:
                 self._give_up(self._digest, self._place_of(error))
         del self._loop
         self.compile(arrays)
+
+    def needs_warming(self) -> bool:
+        """A loop that came from the disk's cache leaves its parts uncompiled, and they take longer than the loop."""
+        if not self.compiled or self.obstacle:
+            return False
+        task = self.world.dynamics.step
+        needed = task not in _warm and not self._loop.stats.cache_misses
+        _warm.add(task)
+        return needed
+
+    def warm_up(self) -> None:
+        """Compiles a copy of the loop and throws it away, so that an edited algorithm starts sooner."""
+        copy: Any = numba.njit(**OPTIONS)(self._loop.py_func)
+        with _compiling, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # numba's advice on speed
+            copy.compile(self._loop.signatures[0])
 
     def _give_up(self, digest: str, obstacle: str) -> None:
         if digest not in _obstacles:

@@ -32,17 +32,9 @@ def all_bits(run):
     return [part.tobytes() for part in (run.q, run.visits, run.returns, *run.memory.values())]
 
 
-def test_it_is_a_short_file_that_runs_the_same_when_copied_out(method):
+def test_it_is_a_short_file_whose_copy_does_the_same_in_the_interpreter(method):
     run = tdgui.train(**GRID, **method, steps=500)
-    source = run.algorithm.code.source
-    assert len(source.splitlines()) < 30
-    Path("copy.py").write_text(source, encoding="utf-8")
-    copied = tdgui.train(**GRID, **method | {"algorithm": "copy.py"}, steps=500)
-    assert all_bits(copied) == all_bits(run) and not copied.learners.program.obstacle and run.q.any()
-
-
-def test_it_is_the_same_compiled_and_interpreted(method):
-    run = tdgui.train(**GRID, **method, steps=500)
+    assert len(run.algorithm.code.source.splitlines()) < 30 and run.q.any()
     source = re.sub(r"(def learn.*\n)", r"\1    import fractions\n", run.algorithm.code.source)  # numba cannot import
     Path("slow.py").write_text(source, encoding="utf-8")
     interpreted = tdgui.train(**GRID, **method | {"algorithm": "slow.py"}, steps=500)
@@ -58,9 +50,12 @@ def test_it_starts_from_initial_q(method):
     assert wrong.q.min() < 4.999
 
 
-def test_it_never_takes_or_looks_at_a_masked_action(method):
+def test_its_copy_compiles_and_never_takes_or_looks_at_a_masked_action(method):
+    Path("copy.py").write_text(built_in(method["algorithm"]).code.source, encoding="utf-8")
+    method["algorithm"] = "copy.py"
     taxi = {"env": "Taxi-v4", "action_mask": True, "steps": 600, "max_steps": 50}
     plain = tdgui.train(**taxi, **method)
+    assert not plain.learners.program.obstacle
     assert plain.returns.min() >= -50  # an illegal move would cost 10
     if not plain.algorithm.predicts:
         allowed = plain.world.allowed

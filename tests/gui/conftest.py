@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
 from PySide6.QtWidgets import QFileDialog
 
-from tdgui.gui.training import session
 from tdgui.gui.window import Window
+from tdgui.learning.program import Program
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -105,7 +105,7 @@ class User:
 def launch(qtbot, monkeypatch):
     """Opens windows. Afterwards it fails the test if a thread was leaked or an error was not looked at."""
     before, users = set(threading.enumerate()), []
-    monkeypatch.setattr(session, "needs_warming", lambda _: False)  # it only makes a later compilation quicker
+    monkeypatch.setattr(Program, "needs_warming", lambda _: False)  # it only makes a later compilation quicker
     gc.disable()  # as in the app: collecting a widget on another thread would crash
 
     def open_window(*arguments, wait=True):

@@ -1,8 +1,8 @@
 import gc
 import os
 import random
-import tracemalloc
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
 from PySide6.QtWidgets import QApplication
@@ -47,6 +47,14 @@ def test_the_window_closes_cleanly(launch, moment):
 def test_the_first_launch_says_that_it_is_compiling_and_closes_cleanly_meanwhile(tmp_path):
     done = python("-c", CLOSING, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cold")})
     assert (done.returncode, "said so" in done.stdout, "Traceback" in done.stderr) == (0, True, False)
+
+
+def array_bytes():
+    """The size of all the NumPy arrays that are alive. The collector knows only of what holds them."""
+    held = gc.get_referents(*gc.get_objects())
+    held += gc.get_referents(*(each for each in held if type(each) in (dict, tuple) and not gc.is_tracked(each)))
+    arrays = (each.base if type(each.base) is np.ndarray else each for each in held if type(each) is np.ndarray)
+    return sum({id(each): each.nbytes for each in arrays}.values())
 
 
 def test_thousands_of_random_actions(launch, qtbot):
@@ -107,13 +115,11 @@ def test_thousands_of_random_actions(launch, qtbot):
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         assert all(isinstance(error, tdgui.InputError) for error in user.errors), user.errors
         user.errors.clear()
+        user.session.do(lambda workspace: workspace.removed.clear())  # those that Undo remove could bring back
+        user.wait()
         gc.collect()
-        return sum(type(each) is tdgui.Run for each in gc.get_objects()), len(QApplication.allWidgets())
+        return sum(type(each) is tdgui.Run for each in gc.get_objects()), len(QApplication.allWidgets()), array_bytes()
 
-    runs, widgets = play_round(1200)
-    tracemalloc.start()
-    later_runs, later_widgets = play_round(800)
-    arrays = tracemalloc.take_snapshot().filter_traces([tracemalloc.DomainFilter(True, 389047)])  # NumPy's domain
-    tracemalloc.stop()
-    assert later_runs <= runs + 1 and later_widgets < widgets + 60
-    assert sum(trace.size for trace in arrays.traces) < 20e6
+    runs, widgets, size = play_round(1200)
+    later_runs, later_widgets, later_size = play_round(800)
+    assert later_runs <= runs + 1 and later_widgets < widgets + 60 and later_size < size + 10e6

@@ -18,7 +18,8 @@ def finish(user):
     return tab.results.result
 
 
-def test_a_study_from_the_form_to_a_replayed_run(launch, dialogs):
+def test_a_study_from_the_form_to_a_replayed_run(launch, dialogs, monkeypatch):
+    monkeypatch.setattr("tdgui.charts.figures.FORMATS", (".pdf",))
     user = launch("cliff", {"episodes": 50})
     user.menu("View", "Study")
     tab = user.window.study
@@ -91,12 +92,12 @@ def test_an_invalid_configuration_is_named_before_starting(user):
 
 
 def test_a_lesson_opens_live_runs_and_tests_its_claim(user):
-    user.menu("Lessons", "Traces in the maze")
-    assert [user.session.frames[n].settings.lambda_ for n in user.session.latest.group] == [0, 0.9]
+    user.menu("Lessons", "The safe path and the bold one")
+    assert [user.session.frames[n].settings.algorithm for n in user.session.latest.group] == ["sarsa", "q-learning"]
     user.click(user.window.lesson.buttons["Test it on many seeds"])
     finish(user)
-    assert user.window.study.results.picture.title == "Episode length by episode"
-    assert user.window.study.results.ranks[0].name == "λ 0.9"
+    assert user.window.study.results.picture.title == "Return by episode"
+    assert [rank.name for rank in user.window.study.results.ranks] == ["Expected SARSA", "SARSA", "Q-learning"]
 
 
 def shown(user):

@@ -16,7 +16,6 @@ from tdgui.functions import guards
 from tdgui.gui.training.worker import Command, Worker
 from tdgui.learning.program import Program
 from tdgui.workspace.frame import Frame, Update
-from tdgui.workspace.warming import needs_warming, warm_up
 from tdgui.workspace.workspace import Workspace
 
 GRACE_SECONDS = 1  # on closing, before users' loops are told to give up
@@ -106,8 +105,8 @@ class Session(QObject):
             self.do(lambda workspace: workspace.current.run.learners.program, self._warm)
 
     def _warm(self, program: Program) -> None:
-        if needs_warming(program):
-            self.in_background(lambda: warm_up(program), may_hang=True)
+        if program.needs_warming():
+            self.in_background(program.warm_up, may_hang=True)
 
     def select(self, state: int | None) -> None:
         self._selected = state
