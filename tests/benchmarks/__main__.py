@@ -15,6 +15,7 @@ import window
 SECTIONS = {
     "runs": engine.runs,
     "methods": engine.methods,
+    "own": engine.own_algorithms,
     "python": engine.python_environments,
     "scaling": scaling.operations,
     "launch": window.launch,

@@ -5,6 +5,7 @@ import shlex
 import statistics
 import subprocess
 import time
+from collections import Counter
 
 import gymnasium
 import numpy as np
@@ -37,6 +38,7 @@ METHODS = {
     "prediction": {"policy": "random"},
 }
 PEERS = {}
+SEEN = Counter()  # numba cannot compile a function that uses it
 
 
 def seconds(job, clock=time.process_time, repeats=3):
@@ -92,6 +94,24 @@ def methods():
     ):
         small, large = (rate(10_000_000, env=task, buckets=buckets, **TRACED) for buckets in (few, many))
         print(f"traces on a million rows: {large / small:.2f}x a thousand rows, on {task}")
+
+
+def as_in_tutorials(Q, state, action, reward, next_state, terminated, alpha, gamma):
+    best = 0 if terminated else np.max(Q[next_state, :])
+    Q[state][action] = Q[state][action] + alpha * (reward + gamma * best - Q[state][action])
+
+
+def uncompilable(Q, state, action, reward, next_state, terminated, alpha, gamma):
+    best = 0 if terminated else Q[next_state].max()
+    SEEN[state] += 1
+    Q[state, action] += alpha * (reward + gamma * best - Q[state, action])
+
+
+def own_algorithms():
+    for name in ("W1", "W3"):
+        built_in, own = (rate(10_000_000, **WORKLOADS[name], algorithm=a) for a in ("q-learning", as_in_tutorials))
+        print(f"{name:6} a user's Q-learning: {own / built_in:.2f}x the built-in")
+    print(f"W1     one that runs as Python: {rate(20_000, **WORKLOADS['W1'], algorithm=uncompilable):,.0f} steps/s")
 
 
 def python_environments(steps=100_000):

@@ -100,6 +100,8 @@ class MapView(Canvas):
         for x, y, text, dark, weight in shapes.texts(picture, cells, roomy):
             font.setPixelSize(round(size * weight))
             painter.setFont(font)
+            if text.isalpha() and QFontMetricsF(font).horizontalAdvance(text) > width - 2:
+                text = text[0].upper()  # "goal" in a small cell
             painter.setPen(look.muted if blank[int(y), int(x)] else "#ffffff" if dark else "#141414")
             painter.drawText(
                 QRectF(corner.x() + x * width - 50, corner.y() + y * height - 20, 100, 40), Align.AlignCenter, text
