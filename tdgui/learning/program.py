@@ -32,6 +32,7 @@ notices = logging.getLogger("tdgui")
 
 _loops: dict[str, Any] = {}  # by their recipes' names
 _obstacles: dict[str, str] = {}  # for each algorithm that numba cannot compile, where it stopped
+_announced: set[tuple[str, str]] = set()
 _warm: set[object] = set()  # the kinds of task whose parts this process has compiled
 _compiling = threading.Lock()
 
@@ -136,8 +137,9 @@ class Program:
             copy.compile(self._loop.signatures[0])
 
     def _give_up(self, digest: str, obstacle: str) -> None:
-        if digest not in _obstacles:
-            _obstacles[digest] = obstacle
+        _obstacles[digest] = obstacle
+        if (said := (self.algorithm.code.filename, obstacle)) not in _announced:  # its constants may have changed
+            _announced.add(said)
             notices.warning("%s runs as Python, which is far slower: %s.", self.algorithm.name, obstacle)
 
     def _place_of(self, error: Exception) -> str:

@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+import timeit
 import tracemalloc
 from functools import partial
 from pathlib import Path
@@ -52,7 +53,7 @@ def operations():
     began = time.perf_counter()
     run = tdgui.train(steps=100_000_000)
     whole, episodes = time.perf_counter() - began, run.episodes
-    jumps = [seconds(partial(run.go_to, episodes * i // 37), time.perf_counter, 1) for i in range(36, 0, -1)]
+    jumps = [timeit.timeit(partial(run.go_to, episodes * i // 37), number=1) for i in range(36, 0, -1)]
     print(f"A jump in 100 million steps: {max(jumps) / whole:.2%} of the run's time at the worst")
 
 
