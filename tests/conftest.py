@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -16,3 +17,6 @@ settings.load_profile("seeded")
 def in_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TDGUI_HOME", str(tmp_path / "home"))
+    yield
+    gc.collect()
+    gc.freeze()  # the compiler leaves millions of objects, and every later collection would look at them all

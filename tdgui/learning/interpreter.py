@@ -112,7 +112,10 @@ class Interpreter:
     def learn(self, agent: Agent, recording: Recording | None = None) -> None:
         _watching.recording = recording
         _watching.trial = isinstance(agent.memory, Overlay)
-        linked(self.algorithm, self.options, "recorded" if recording else "python").learn(agent)
+        try:
+            linked(self.algorithm, self.options, "recorded" if recording else "python").learn(agent)
+        finally:
+            _watching.recording = None  # or it would keep the run, and its environment, alive
 
     def choose(self, agent: Agent, row: int) -> int:
         choose = linked(self.algorithm, self.options, "python").choose

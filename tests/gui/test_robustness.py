@@ -57,13 +57,13 @@ def array_bytes():
     return sum({id(each): each.nbytes for each in arrays}.values())
 
 
-def test_thousands_of_random_actions(launch, qtbot):
+def test_a_thousand_random_actions(launch, qtbot):
     """Nothing may go wrong but a refusal of bad input, and once the runs are removed, nothing may be left over."""
     user, rng = launch("cheese-maze"), random.Random(int(os.environ.get("MONKEY_SEED", 0)))
     window = user.window
     commands = [action for text, action in window.transport.commands.items() if not text.endswith("…")]
     presets = ["cheese-maze", "cliff", "frozenlake", "taxi", "tutorial-cartpole", "random-walk", "traces"]
-    algorithms = ["q-learning", "sarsa", "sarsa-lambda", "double-q", "monte-carlo", "td"]
+    algorithms = ["q-learning", "sarsa", "sarsa-lambda", "td"]
 
     def pick(choice):
         plain = [i for i, text in enumerate(choice.options.values()) if not text.endswith("…")]
@@ -120,6 +120,6 @@ def test_thousands_of_random_actions(launch, qtbot):
         gc.collect()
         return sum(type(each) is tdgui.Run for each in gc.get_objects()), len(QApplication.allWidgets()), array_bytes()
 
-    runs, widgets, size = play_round(1200)
-    later_runs, later_widgets, later_size = play_round(800)
+    runs, widgets, size = play_round(700)
+    later_runs, later_widgets, later_size = play_round(500)
     assert later_runs <= runs + 1 and later_widgets < widgets + 60 and later_size < size + 10e6

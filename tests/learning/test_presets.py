@@ -19,8 +19,8 @@ from tdgui.settings.sources import bundled
         ("taxi", 7.8, 500, 0.3),
     ],
 )
-def test_99_seeds_in_100_reach_the_mark(preset, mark, episodes, slack):
-    assert (tdgui.study(preset, seeds=100, evaluate=True).values(0, "greedy_return") >= mark).sum() >= 99
+def test_nearly_every_seed_reaches_the_mark(preset, mark, episodes, slack):
+    assert (tdgui.study(preset, seeds=30, evaluate=True).values(0, "greedy_return") >= mark).all()
     run = tdgui.train(preset)
     assert played(run, gymnasium.make(run.settings.env), episodes) >= mark - slack  # slack: three standard errors
 

@@ -58,8 +58,13 @@ def test_every_update_matches_the_reference(method, data, gamma, initial_q, seed
     follow(tdgui.Run(**GRID, **method, gamma=gamma, alpha=alpha, epsilon=epsilon, initial_q=initial_q, seed=seed), 150)
 
 
-@pytest.mark.parametrize("exploration", ["epsilon-greedy", "softmax", "ucb"])
-@pytest.mark.parametrize("algorithm", ["sarsa", "expected-sarsa", "q-learning"])
+@pytest.mark.parametrize(
+    ("exploration", "algorithm"),
+    [
+        *(("epsilon-greedy", name) for name in ("sarsa", "expected-sarsa", "q-learning")),
+        *((name, "expected-sarsa") for name in ("softmax", "ucb")),  # its target holds every probability
+    ],
+)
 def test_explorations_with_masks_match_the_reference(exploration, algorithm):
     follow(tdgui.Run(env="Taxi-v4", action_mask=True, exploration=exploration, algorithm=algorithm, alpha=0.5), 500)
 

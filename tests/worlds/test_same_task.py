@@ -182,8 +182,6 @@ def test_an_object_that_cannot_be_copied_trains_and_the_part_is_named():
 
 
 def test_what_we_make_is_closed_and_what_we_are_given_is_not():
-    gc.collect()  # earlier tests' environments would note their closing here too
-    Path("closed").write_text("")
     Path("doors.py").write_text(LAYOUT.format(1))
     tdgui.train(env="doors.py", episodes=2).evaluate()
     gc.collect()
