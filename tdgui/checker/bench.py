@@ -19,7 +19,6 @@ from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.explaining import SPARE_MOVES, Witness
 from tdgui.learning.journal import MOVE, MOVES, ROOM
 from tdgui.learning.passes import Recipe, passes_of
-from tdgui.learning.program import NEEDING_WORK
 from tdgui.learning.registry import uses
 from tdgui.learning.state import NEVER, NONE, REQUEST, RUNNING
 from tdgui.learning.step import Step
@@ -64,9 +63,7 @@ class Bench:
         self.program = self.learners.program
         self.program.plans["limit"] = NEVER  # the transitions say where an episode is cut off
         self.learners.arrays = self.learners.arrays._replace(moves=np.zeros(SPARE_MOVES, MOVE))
-        declared = self.algorithm.declared
-        needs = frozenset(NEEDING_WORK & {*declared.asks, *declared.calls})
-        recipe = Recipe(_reset, _step, self.program.shape, self.program.exploration, None, needs, False)
+        recipe = Recipe(_reset, _step, self.program.shape, self.program.exploration, None, self.program.needs, False)
         self._begin_episode, self._act, self._move_on = passes_of(recipe)
         self._request = np.zeros(1, REQUEST)[0]
         self._request.careful = True  # or its action would not be looked at

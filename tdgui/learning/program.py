@@ -73,6 +73,12 @@ class Program:
         """Whether the loop is ready. Asking runs none of the user's code."""
         return "_loop" in vars(self) and bool(self._loop.signatures)
 
+    @property
+    def needs(self) -> frozenset[str]:
+        """What the loop has to keep up to date for this algorithm."""
+        declared = self.algorithm.declared
+        return frozenset(NEEDING_WORK & {*declared.asks, *declared.calls})
+
     @cached_property
     def _loop(self) -> Any:
         declared, dynamics = self.algorithm.declared, self.world.dynamics
@@ -83,7 +89,7 @@ class Program:
             )
         else:
             calls = linked(self.algorithm, self.options, "compiled")
-        needs = frozenset(NEEDING_WORK & {*declared.asks, *declared.calls})
+        needs = self.needs
         task = dynamics.step.__module__.rpartition(".")[2]
         name = "-".join(map(str, [task, *self.shape, self.exploration, calls.digest, *sorted(needs)]))
         if name not in _loops:

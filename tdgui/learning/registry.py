@@ -27,11 +27,6 @@ def built_ins() -> dict[str, Algorithm]:
     return {name: built_in(name) for name in BUILT_IN}
 
 
-def starting_points() -> dict[str, Algorithm]:
-    """The built-ins that are not another with λ, n steps or planning turned on."""
-    return {name: each for name, each in built_ins().items() if not uses(each) - {"policy"}}
-
-
 def from_file(setting: str) -> Algorithm:
     """Runs the file that `file.py` or `file.py:name` names."""
     found = python_file(setting)

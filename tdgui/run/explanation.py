@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdgui.functions.recording import Executed
+from tdgui.learning.checks import TOO_LARGE
 from tdgui.learning.registry import algorithm_for
 from tdgui.learning.step import Step
 from tdgui.learning.updates import Whole, number_of, written
@@ -125,7 +126,7 @@ def _numbers(formula: Formula, expression: ast.expr, result: float, result_digit
 
 def _shown(value: Any, digits: int = 4) -> str:
     if (vector := vector_of(value)) is not None:
-        items = ["–" if item < -1e200 else number(item, 3) for item in vector[:SHOWN_TERMS].tolist()]
+        items = ["–" if item < -TOO_LARGE else number(item, 3) for item in vector[:SHOWN_TERMS].tolist()]
         return f"({', '.join(items + [GAP] * (len(vector) > SHOWN_TERMS))})"
     if isinstance(value, bool):
         return "yes" if value else "no"
