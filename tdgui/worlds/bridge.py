@@ -60,6 +60,11 @@ def step(data: Any, now: Record, state: int, action: int) -> tuple[int, float, b
     return after, answer[REWARD], answer[TERMINATED] != 0, answer[TRUNCATED] != 0
 
 
+@inline
+def observe(data: Any, now: Record) -> Any:
+    return data[2][OBSERVATION:]
+
+
 @dataclass(eq=False, kw_only=True)
 class Bridge(World):
     """Keeps the answers of the episode under way, because asking again is the only way to restore its state."""
@@ -83,7 +88,7 @@ class Bridge(World):
         self._callback = CALLBACK(self._ask)
         address = ctypes.cast(self._callback, ctypes.c_void_p).value
         allowed = np.ones((0, 0), bool) if self.allowed is None else self.allowed
-        self.dynamics = Dynamics(reset, step, (self.buckets.axes, address, self.answer, self.offer, allowed))
+        self.dynamics = Dynamics(reset, step, (self.buckets.axes, address, self.answer, self.offer, allowed), observe)
         if self.env is not self.origin.users_object:
             weakref.finalize(self, close, self.env)
 

@@ -1,12 +1,13 @@
 """From an environment to a world: its rows, its columns and its step limit, and how it is stepped."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
 
+from tdgui.compiled.jit import inline
 from tdgui.errors import EnvError, InputError
 from tdgui.settings import Settings, limits
 from tdgui.worlds import model as tables
@@ -87,10 +88,16 @@ def compiled_world(settings: Settings, env: Any, limit: int, make_drawn: Make) -
     parts["make_env"] = make_drawn
     if known and known.physics:
         options = tuple(float(getattr(innermost(env), name)) for name in known.physics_options)
-        dynamics = Dynamics(known.physics.reset, known.physics.step, (parts["buckets"].axes, options))
+        data = parts["buckets"].axes, options
+        dynamics = Dynamics(known.physics.reset, known.physics.step, data, _observer(known.physics.observe))
         return World(dynamics=dynamics, observe=known.physics.observe, **parts)
     assert model
     return World(dynamics=Dynamics(tables.reset, tables.step, model.packed), known_model=model, **parts)
+
+
+@cache
+def _observer(observe: Any) -> Any:
+    return inline(lambda data, now: observe(now.pose))
 
 
 def _parts(settings: Settings, env: Any, outline: Outline) -> dict[str, Any]:

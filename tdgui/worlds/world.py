@@ -22,6 +22,7 @@ class Dynamics(NamedTuple):
     reset: Callable[..., Any]  # (data, now) -> state
     step: Callable[..., Any]  # (data, now, state, action) -> next state, reward, terminated, truncated
     data: Any
+    observe: Callable[..., Any] | None = None  # (data, now) -> the latest observation's numbers; None for a table
 
 
 class Board(NamedTuple):
