@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import tdgui
+from tdgui.cli.solve import solve
 from tdgui.cli.study import study
 from tdgui.cli.terminal import progress_bar, stop_signals
 from tdgui.errors import InputError, within
@@ -138,4 +139,12 @@ def _about_algorithm(path: Path) -> str:
     return text.partition("\n")[0].partition(". ")[0].rstrip(".")
 
 
-COMMANDS = {"": window, "train": train, "export": export, "check": check, "study": study, "list": catalogue}
+COMMANDS = {
+    "": window,
+    "train": train,
+    "solve": solve,
+    "export": export,
+    "check": check,
+    "study": study,
+    "list": catalogue,
+}

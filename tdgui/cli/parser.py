@@ -13,6 +13,7 @@ A workbench for tabular temporal-difference learning.
 
   tdgui [PRESET | LESSON | FILE]   open the window
   tdgui train PRESET | FILE        train without a window
+  tdgui solve PRESET | FILE        find the exact values, by dynamic programming
   tdgui export RUN OUT             write a saved run's table in another format
   tdgui check CODE | TABLE | LOG   check your own algorithm, Q-table, or log of updates
   tdgui study LESSON | FILE        run many seeds, and write figures and tables
@@ -27,6 +28,11 @@ EXAMPLES = {
         "tdgui train cliff --epsilon kind=linear,start=1,end=0",
         "tdgui train cliff --algorithm mine.py --algorithm-options sigma=0.3",
         "tdgui train run.tdrun --episodes 1000 --out run.tdrun    (1,000 more)",
+    ],
+    "solve": [
+        "tdgui solve frozenlake --out q.csv",
+        "tdgui solve --env robot.csv --gamma 0.9 --method policy-iteration",
+        "tdgui solve cliff --method value-iteration --in-place --history sweeps.csv",
     ],
     "export": ["tdgui export run.tdrun q.csv"],
     "check": [
@@ -80,6 +86,17 @@ def _add_options(add: Any, command: str) -> None:
             help="a preset, a .toml of settings, a map, a .py environment or algorithm, or a .tdrun to resume",
         )
         add("--out", nargs="+", action="extend", default=[], metavar="FILE", help=f"where to write: {FORMATS}")
+    elif command == "solve":
+        add("source", nargs="?", metavar="PRESET | FILE", help="a preset, a .toml of settings, or a task's file")
+        add(
+            "--method",
+            metavar="value-iteration|policy-iteration|policy-evaluation",
+            help="the way to the answer; --policy is the one to evaluate, or to start from",
+        )
+        add("--in-place", action="store_true", help="let a backup use the values of its own sweep")
+        add("--tolerance", type=float, metavar="THETA", help="stop once no value changes by this much in a sweep")
+        add("--out", metavar="FILE.csv", help="where to write Q*, or a policy's V")
+        add("--history", metavar="FILE.csv", help="where to write V after each sweep, or each policy")
     elif command == "export":
         add("source", metavar="RUN", help="a .tdrun file")
         add("out", nargs="+", metavar="OUT", help=FORMATS)
@@ -112,7 +129,7 @@ def _add_options(add: Any, command: str) -> None:
         add("--scheduler", metavar="ADDRESS", help="send the work to a Dask cluster")
     else:
         add("kind", nargs="?", choices=["presets", "tasks", "algorithms", "lessons"])
-    if command in ("train", "check"):
+    if command in ("train", "solve", "check"):
         add("--json", action="store_true", help="print only JSON")
 
 

@@ -1,6 +1,7 @@
 """One agent in one world: step, train, go back, evaluate."""
 
-from tdgui.run.api import load, solve, train
+from tdgui.run.api import load, train
 from tdgui.run.run import Run
+from tdgui.run.solving import solve
 
 __all__ = ["Run", "load", "solve", "train"]

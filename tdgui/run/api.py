@@ -1,15 +1,13 @@
-"""The functions that make a run, or its answer."""
+"""The functions that make a run."""
 
 from os import PathLike, fspath
 from typing import Any
 
 from tdgui.errors import CodeError, EnvError, InputError, within
-from tdgui.exact.truth import Aim, Solution, solution
 from tdgui.files.archive import DAMAGE, read_archive
 from tdgui.files.writing import PathName
 from tdgui.run import storage
 from tdgui.run.run import Run
-from tdgui.run.start import start_from_source
 from tdgui.settings import Source
 
 
@@ -43,10 +41,3 @@ def restored(stored: storage.Contents, env: Any, drawn: bool, algorithm: Any = N
     run = Run(storage.rebuild(stored, env, drawn, algorithm))
     run.name = str(stored[0].get("name", ""))
     return run
-
-
-def solve(source: Source = None, /, **overrides: Any) -> Solution:
-    """Q*, V* and the best return of a task with a model; with `policy` set, that policy's values."""
-    start = start_from_source(source, overrides)
-    aim = Aim(start.settings.gamma, predicts=start.policy is not None)
-    return solution(start.world, aim, start.policy, everywhere=True)

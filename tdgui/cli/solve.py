@@ -1,0 +1,90 @@
+"""`tdgui solve`: a task's exact values, and the sweeps that reach them."""
+
+import json
+import math
+from argparse import Namespace
+from typing import TYPE_CHECKING, Any
+
+import tdgui
+from tdgui.errors import InputError
+from tdgui.files.writing import check_writable, format_of, write_csv
+
+if TYPE_CHECKING:
+    from tdgui.exact.history import Planned
+
+SHOWN_STATES = 30
+SHOWN_ACTIONS = 6
+
+
+def solve(options: Namespace, overrides: dict[str, Any]) -> int:
+    for path in filter(None, [options.out, options.history]):
+        format_of(path, [".csv"])
+        check_writable(path)
+    named = {"method": options.method} if options.method else {}
+    answer = tdgui.solve(options.source, in_place=options.in_place, tolerance=options.tolerance, **named, **overrides)
+    swept = bool(options.method or options.history or options.in_place or options.tolerance)
+    if options.out:
+        _write_values(options.out, answer)
+    if options.history:
+        _write_history(options.history, answer)
+    print(_as_json(answer, swept) if options.json else _as_text(answer, swept), file=options.stdout)
+    return 0
+
+
+def _write_values(path: str, answer: "Planned") -> None:
+    """Q as a run exports it, so that it can be a `policy` or an `initial_q`. A policy's values are its V."""
+    from tdgui.files.exports import state_labels
+
+    columns = ["V"] if answer.predicted else answer.world.action_names
+    table = answer.v[:, None] if answer.predicted else answer.q
+    rows = zip(state_labels(answer.world), table, strict=True)
+    write_csv(path, ["state", *columns], ([label, *row.tolist()] for label, row in rows))
+
+
+def _write_history(path: str, answer: "Planned") -> None:
+    from tdgui.files.exports import state_labels
+
+    rows = ([count, *_plain(values.tolist())] for count, values in enumerate(answer.history, 1))
+    write_csv(path, [answer.unit, *state_labels(answer.world)], rows)
+
+
+def _plain(numbers: Any) -> Any:
+    """Lists with None for the numbers that there are not."""
+    if isinstance(numbers, list):
+        return [_plain(each) for each in numbers]
+    return numbers if math.isfinite(numbers) else None
+
+
+def _as_json(answer: "Planned", swept: bool) -> str:
+    facts = {
+        "v": _plain(answer.v.tolist()),
+        "q": _plain(answer.world.offered(answer.q).tolist()),
+        "best_return": answer.best_return,
+    }
+    if swept:
+        if not hasattr(answer.history, "tolist"):
+            raise InputError("This history is too large for JSON. Leave out --json, and write it with --history.")
+        history = _plain(answer.history.tolist())
+        facts |= {"method": answer.method, "sweeps": answer.sweeps, "history": history, "notes": answer.notes}
+    return json.dumps(facts)
+
+
+def _as_text(answer: "Planned", swept: bool) -> str:
+    from tdgui.run.formulas import number
+
+    world = answer.world
+    lines = [f"{world.name} at γ = {answer.gamma:g}. Best possible return: {answer.best_return:.6g}"]
+    if swept:
+        policies = f", over {len(answer.history):,} policies" * (answer.unit == "policy" and len(answer.history) > 1)
+        lines += [f"{answer.method}: settled at sweep {answer.sweeps:,}{policies}", *answer.notes]
+    states = answer.reachable.nonzero()[0]
+    rows = [("state", "V", "") if answer.predicted else ("state", "V*", "best actions")]
+    for state in states[:SHOWN_STATES].tolist():
+        best = [] if answer.predicted else [world.action_names[a] for a in answer.optimal[state].nonzero()[0]]
+        shown = best[:SHOWN_ACTIONS] + ["…"] * (len(best) > SHOWN_ACTIONS)
+        rows.append((world.buckets.name(state), number(answer.v[state], 6), ", ".join(shown)))
+    widths = [max(len(row[column]) for row in rows) for column in range(2)]
+    lines += [f"{name:{widths[0]}}  {value:>{widths[1]}}  {best}".rstrip() for name, value, best in rows]
+    if len(states) > SHOWN_STATES:
+        lines.append(f"… and {len(states) - SHOWN_STATES:,} more. --out FILE.csv writes every state.")
+    return "\n".join(lines)
