@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tdgui.settings.model import Settings, choices
 from tdgui.settings.schedules import KINDS
-from tdgui.worlds.options import OPTIONS
+from tdgui.worlds.known import KNOWN
 
 DOCS = Path(__file__).parent
 INTRODUCTION = """# Settings
@@ -47,8 +47,8 @@ def settings_page():
     schedules = [[f"`{kind}`", ", ".join(list(model.model_fields)[1:]), model.__doc__] for kind, model in KINDS.items()]
     options = [
         [task, f"`{key}`", default(field), field.description]
-        for task, model in OPTIONS.items()
-        for key, field in model.model_fields.items()
+        for task, description in KNOWN.items()
+        for key, field in description.option_fields.items()
     ]
     return "\n".join(
         [

@@ -65,9 +65,9 @@ def _register(name: str, entry: str, limit: int) -> None:
     register(f"tdgui/{name}-v0", f"tdgui.worlds.envs:{entry}", max_episode_steps=limit)
 
 
-_register("Grid", "GridEnv", 10_000)
 _register("CheeseMaze", "CheeseMazeEnv", 10_000)
 _register("DynaMaze", "DynaMazeEnv", 100_000)
 _register("Windy", "WindyEnv", 100_000)
 _register("RandomWalk", "RandomWalkEnv", 100_000)
 _register("MaximizationBias", "MaximizationBiasEnv", 10)
+_register("Grid", "GridEnv", 10_000)

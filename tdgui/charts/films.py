@@ -11,7 +11,7 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
 from tdgui.exact.evaluation import player
 from tdgui.run import Run
-from tdgui.worlds.camera import Camera, photograph
+from tdgui.worlds.camera import Camera
 from tdgui.worlds.world import World
 
 MOST_FRAMES = 300
@@ -22,7 +22,7 @@ def episode_frames(world: World, table: Array, seed: int) -> Iterator[Array]:
     agent, camera = player(twin, table, seed, 1), Camera(twin)
     now, action = agent.upcoming(), None
     for steps in range(1, MOST_FRAMES + 1):
-        frame = camera.frame(int(now.state), now.pose, action) if twin.make_env else photograph(twin)
+        frame = camera.frame(int(now.state), now.pose, action) if twin.make_env else twin.photograph()
         if frame is None:
             raise InputError("This environment does not draw itself, so there is no episode to film.")
         yield frame

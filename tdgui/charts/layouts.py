@@ -10,27 +10,19 @@ from tdgui.charts.data import Layout, Ticks
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.world import World
 
-LEFT, RIGHT = (0, -1), (0, 1)
-ARROWS = {
-    "CartPole": (LEFT, RIGHT),
-    "MountainCar": (LEFT, None, RIGHT),
-    "Acrobot": (LEFT, None, RIGHT),
-    "Taxi": ((1, 0), (-1, 0), RIGHT, LEFT, None, None),
-}
-GLYPHS = {"MountainCar": "···", "Acrobot": "···", "Taxi": "    PD", "Blackjack": "SH"}
 MOST_CELLS_A_SIDE = 500
 
 
 def free_dimensions(world: World) -> list[int]:
     """The dimensions that a slice can be laid over. Empty where the layout is fixed."""
     found = [i for i, count in enumerate(world.buckets.counts) if count > 1]
-    return found if len(found) > 1 and world.board is None and world.family != "Blackjack" else []
+    return found if len(found) > 1 and world.board is None and world.task.fixed_map is None else []
 
 
 def usual_axes(world: World) -> tuple[int, int]:
     """The dimensions across and up: the two that are cut most finely."""
-    if world.family == "Taxi":
-        return 1, 0
+    if world.task.axes:
+        return world.task.axes
     counts = world.buckets.counts
     across, up = sorted(sorted(range(len(counts)), key=lambda i: -counts[i])[:2])
     return across, up
@@ -49,12 +41,13 @@ def layout_of(world: World, state: int = 0, axes: tuple[int, int] | None = None)
             wind = f"wind by column: {' '.join(map(str, drawn.wind))}" if 0 < len(drawn.wind) <= 30 else ""
             return replace(layout, prizes={k: v for k, v in drawn.numbers.items() if k.isdecimal()}, note=wind)
         return layout
-    if world.family == "Blackjack":
-        return _strategy_chart(world)
-    glyphs = tuple(GLYPHS.get(world.family) or map(str, range(actions)))
+    glyphs = world.task.glyphs or tuple(map(str, range(actions)))
+    if fixed := world.task.fixed_map:
+        ticks = _named(fixed.column_names), _named(fixed.row_names)
+        return Layout(fixed.states, fixed.x_label, fixed.y_label, *ticks, glyphs=glyphs, square=False)
     if free_dimensions(world):
         sliced = _slice(world, state, *(axes or usual_axes(world)))
-        return replace(sliced, moves=ARROWS.get(world.family, ()), glyphs=glyphs)
+        return replace(sliced, moves=world.task.arrows, glyphs=glyphs)
     if states <= 40 and actions <= 40 and world.buckets.shown:
         dimension = max(world.buckets.shown, key=lambda d: d.count)
         down, across = np.indices((states, actions))
@@ -69,6 +62,10 @@ def layout_of(world: World, state: int = 0, axes: tuple[int, int] | None = None)
 
 def _counted(count: int) -> Ticks:
     return [(i + 0.5, str(i)) for i in range(count)]
+
+
+def _named(names: list[str]) -> Ticks:
+    return [(i + 0.5, name) for i, name in enumerate(names) if name]
 
 
 def _ticks(dimension: Dimension, buckets: range) -> Ticks:
@@ -87,23 +84,8 @@ def _slice(world: World, state: int, across: int, up: int) -> Layout:
     held = [f"{d.name} {d.label(place[i])}" for i, d in enumerate(shown) if i not in (across, up) and d.count > 1]
     layout = Layout(states, shown[across].name, shown[up].name, _ticks(shown[across], x), _ticks(shown[up], y))
     layout = replace(layout, note=f"at {', '.join(held)}" if held else "")
-    if world.family != "Taxi" or (across, up) != (1, 0):
+    scenery = world.task.scenery
+    if scenery is None or (across, up) != world.task.axes:
         upward = [(len(y) - at, text) for at, text in layout.y_ticks]
         return replace(layout, states=states[::-1], y_ticks=upward, square=False)
-    letters = np.full((5, 5), ".")
-    letters[[0, 0, 4, 4], [0, 4, 0, 3]] = list("rgyb")
-    return replace(layout, letters=letters, fences=((0, 1), (1, 1), (3, 0), (4, 0), (3, 2), (4, 2)))
-
-
-def _strategy_chart(world: World) -> Layout:
-    """Hard hands beside soft ones, against the dealer's 2 to ace."""
-    sums, dealer = np.arange(21, 7, -1), [*range(2, 11), 1]
-    rows = np.arange(world.shape[0]).reshape(world.buckets.counts)[sums][:, dealer]
-    hard, soft = rows[..., 0], rows[..., 1]
-    soft[sums < 12] = -1
-    names = [*map(str, range(2, 11)), "A"]
-    x_ticks = [(start + i + 0.5, name) for start in (0, 11) for i, name in enumerate(names)]
-    y_ticks = [(i + 0.5, str(total)) for i, total in enumerate(sums)]
-    states = np.hstack([hard, np.full((len(sums), 1), -1), soft])
-    x_label = "dealer shows (left: no usable ace; right: usable ace)"
-    return Layout(states, x_label, "your sum", x_ticks, y_ticks, glyphs=tuple(GLYPHS["Blackjack"]), square=False)
+    return replace(layout, letters=scenery.letters, fences=scenery.fences)

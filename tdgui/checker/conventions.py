@@ -45,10 +45,6 @@ CONVENTIONS = (
     Convention("np.digitize(x, np.linspace(low, high, n - 1))", below=1, above=1),
     Convention("the nearest of np.linspace(low, high, n)", rule="nearest"),
 )
-# CartPole's speeds have no bounds, so people choose their own. These are the limits most often chosen, each as ±.
-USUAL_LIMITS = {
-    "CartPole": ((2.4, 4, 0.2095, 4), (4.8, 4, 0.418, 4), (2.4, 3, 0.5, 2), (4.8, 0.5, 0.418, math.radians(50))),
-}
 
 
 @dataclass(frozen=True)
@@ -159,5 +155,5 @@ def _ranges(start: Start) -> Iterator[Ranges]:
     if start.settings.ranges is None:
         bounded = [bounds if max(-bounds.low, bounds.high or 0.0) < UNBOUNDED else d for d, bounds in cut]
         yield tuple((round(d.low, 6), round(d.high or 0.0, 6)) for d in bounded)
-        for limits in USUAL_LIMITS.get(world.family, ()):
+        for limits in world.task.usual_limits:
             yield tuple((-limit, limit) for limit in limits)

@@ -4,8 +4,6 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
 
-import gymnasium
-
 from tdgui.checker import conventions
 from tdgui.checker.conventions import Reading
 from tdgui.errors import InputError, brief, within
@@ -15,10 +13,7 @@ from tdgui.run.start import Start, settings_and_env, start_from_settings
 from tdgui.settings import Settings, Source
 from tdgui.settings.model import WORLD, overlay
 from tdgui.settings.sources import require_consent, runs_code
-from tdgui.settings.validation import plain
 from tdgui.worlds.loading import OBJECT
-from tdgui.worlds.options import OPTIONS
-from tdgui.worlds.world import World
 
 TASK = ("env", "env_options", "max_steps")
 LAYOUT = tuple(name for name in WORLD if name not in TASK)  # what the table's rows and columns mean
@@ -99,20 +94,10 @@ def _other_task(file: TableFile, start: Start) -> str:
     if env is None or not isinstance(options, dict):
         return ""
     if _kind_of_task(env) == _kind_of_task(start.world.name):
-        judged = all_options(start.world, start.settings.env_options)
-        if all_options(start.world, options) == judged:
+        judged = start.world.all_options(start.settings.env_options)
+        if start.world.all_options(options) == judged:
             return ""
     return f"{env} ({options_text(options)})" if options else str(env)
-
-
-def all_options(world: World, given: dict[str, Any]) -> dict[str, Any]:
-    """The options that were given, with those that the id and the task's own defaults supply."""
-    defaults = OPTIONS[world.family]().model_dump(exclude_none=True) if world.family in OPTIONS else {}
-    spec = gymnasium.registry.get(world.name)
-    options = plain(defaults | (spec.kwargs if spec else {}) | given)
-    if options.get("desc"):
-        options.pop("map_name", None)  # a lake of one's own takes its place
-    return dict(options)
 
 
 def options_text(options: dict[str, Any]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tdgui.checker.importing import Imported, all_options, options_text
+from tdgui.checker.importing import Imported, options_text
 from tdgui.errors import InputError
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Aim, Solution, solution
@@ -45,7 +45,7 @@ class TableReport:
         reading = self.imported.reading
         return {
             "env": world.name,
-            "env_options": json.loads(json.dumps(all_options(world, settings.env_options), default=repr)),
+            "env_options": json.loads(json.dumps(world.all_options(settings.env_options), default=repr)),
             "max_steps": world.limit,
             "action_mask": settings.action_mask,
             **bucket_settings(world),
@@ -74,7 +74,7 @@ class TableReport:
     def _task(self) -> str:
         world = self.run.world
         settings = self.run.settings
-        details = all_options(world, settings.env_options) | {"max_steps": world.limit}
+        details = world.all_options(settings.env_options) | {"max_steps": world.limit}
         if settings.action_mask:
             details["action_mask"] = True
         return f"{world.name} ({options_text(details | bucket_settings(world))})"

@@ -17,7 +17,8 @@ from tdgui.files.writing import PathName, atomic
 from tdgui.settings import Settings, limits
 from tdgui.settings.sources import check_file
 from tdgui.settings.validation import plain
-from tdgui.worlds.loading import OBJECT, family_of
+from tdgui.worlds.known import task_behind
+from tdgui.worlds.loading import OBJECT
 
 FORMAT, VERSION = "tdgui run", 2
 HEADER = "run.json"
@@ -105,7 +106,7 @@ def stored_settings(settings: Settings) -> dict[str, Any]:
     try:
         ast.literal_eval(options)
     except (ValueError, SyntaxError):
-        if family_of(settings.env):
+        if task_behind(settings.env).name:
             options = repr(plain(settings.env_options))
         else:
             values["env"], options = f"{settings.env} {OBJECT}", "{}"

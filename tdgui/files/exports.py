@@ -102,11 +102,8 @@ def _course_pickle(path: PathName, learned: Learned) -> None:
         "qtable": np.maximum(world.offered(table), table.min() - 1),
         "settings": _spelled_out(learned),  # ours: the course's keys cannot describe every task
     }
-    if world.family == "FrozenLake":
-        if not settings.env_options.get("desc"):
-            model["map_name"] = "8x8" if world.shape[0] == 64 else "4x4"
-        if not settings.env_options.get("is_slippery", True):
-            model["slippery"] = False
+    if world.task.options:
+        model |= world.task.options.in_course_pickle(world.all_options(settings.env_options))
     with atomic(path) as file:
         pickle.dump(model, file, protocol=4)
 

@@ -11,7 +11,6 @@ from tdgui.settings import Settings
 from tdgui.settings.sources import RESOURCES, read_text, runs_code
 from tdgui.settings.validation import plain
 from tdgui.worlds.loading import OBJECT
-from tdgui.worlds.options import checked_options
 from tdgui.worlds.world import World
 
 
@@ -21,7 +20,7 @@ def standalone_source(table: Array, world: World, settings: Settings) -> str:
     named = not (own or runs_code(world.name) or world.name.endswith(OBJECT))
     values = {
         "env_id": world.name if named else None,
-        "options": plain(checked_options(world.family, settings.env_options)) if named else {},
+        "options": plain(world.task.checked_options(settings.env_options)) if named else {},
         "limit": world.limit,
         "axes": [axis[:3] for axis in world.buckets.axes.tolist()],
         "keys": _keys(world.space),

@@ -12,7 +12,6 @@ from tdgui.settings import Settings
 from tdgui.settings.model import LIVE
 from tdgui.settings.validation import validate
 from tdgui.worlds.catalogue import make_world
-from tdgui.worlds.envs import GRIDS
 from tdgui.worlds.world import World
 
 
@@ -73,7 +72,7 @@ def blocking(now: Settings, wanted: Settings, world: World) -> list[str]:
     """The differences between two settings that would need a new run."""
     old, new = now.values(), wanted.values()
     differing = [name for name in old if old[name] != new[name] and name not in LIVE]
-    is_a_map_edit = "env_options" in differing and "env" not in differing and world.family in GRIDS and world.make_env
+    is_a_map_edit = "env_options" in differing and "env" not in differing and world.takes_map
     if is_a_map_edit and make_world(wanted).buckets.counts == world.buckets.counts:
         differing.remove("env_options")
     return differing

@@ -21,8 +21,6 @@ from tdgui.settings.schedules import Visits
 from tdgui.workspace.frame import Frame, Scene
 from tdgui.workspace.measuring import Measurer, Remeasurer, Solver, lacks_curves
 from tdgui.workspace.time_share import TimeShare
-from tdgui.worlds.bridge import Bridge
-from tdgui.worlds.camera import photograph
 
 FIRST_MEASURING_SECONDS = 0.25  # enough for a short run to open with its curves
 MEASURING_SECONDS = 0.02
@@ -202,14 +200,9 @@ class LiveRun:
         step = agent.last_step
         if now.steps == 0 or self.peeking:
             now, step = _start_of(agent), None
-        observation = None
-        if isinstance(world, Bridge):
-            observation = world.observation()
-        elif world.observe:
-            observation = np.array(world.observe(now.pose), float)
         caption = f"step {now.t:,}, return {number(now.total)}" + (", ended" if now.over and now.t else "")
         caption = f"greedy policy, not learning: {caption}" if self.watcher else caption
-        return Scene(int(now.state), now.pose, observation, photograph(world), step, caption)
+        return Scene(int(now.state), now.pose, world.observation(now), world.photograph(), step, caption)
 
 
 def _tables_in(memory: dict[str, Array]) -> dict[str, Array]:

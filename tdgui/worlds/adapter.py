@@ -12,7 +12,7 @@ import numpy as np
 
 from tdgui.errors import EnvError, brief
 from tdgui.worlds.generators import Generators
-from tdgui.worlds.objects import innermost, is_bare, shipped_family, time_limits
+from tdgui.worlds.objects import innermost, is_bare, is_shipped, time_limits
 
 NO_LIMIT = 2**62
 
@@ -26,7 +26,7 @@ class Adapter:
 
     def __init__(self, env: Any, step_limit: int = 0) -> None:
         self.inner = innermost(env)
-        self.generators = None if shipped_family(env) else Generators(env)
+        self.generators = None if is_shipped(env) else Generators(env)
         self.short_limits = [limit for limit in time_limits(env) if limit._max_episode_steps < step_limit]
         if is_bare(env) and not _takes(self.inner.reset, "options"):
             env = self.inner  # the wrappers of `gymnasium.make` work only with Gymnasium's own interface

@@ -21,6 +21,7 @@ from tdgui.worlds.adapter import Adapter, env_error, five_values
 from tdgui.worlds.answers import ASKED, OBSERVATION, REWARD, TERMINATED, TRUNCATED, Reader, mask_in
 from tdgui.worlds.buckets import first_unusable, row_of
 from tdgui.worlds.copying import CannotCopy, Frozen, packed
+from tdgui.worlds.generators import Generators
 from tdgui.worlds.model import Model
 from tdgui.worlds.objects import close, innermost
 from tdgui.worlds.origin import Origin
@@ -218,8 +219,24 @@ class Bridge(World):
         self.in_step = True
         self.again[:] = [answer]
 
-    def observation(self) -> Array:
+    def observation(self, now: Record) -> Array:
         return np.frombuffer(self.episode[-1])[OBSERVATION:] if self.episode else self.answer[OBSERVATION:].copy()
+
+    def photograph(self) -> Array | None:
+        env = self.env
+        try:
+            old_style = "rgb_array" in getattr(env, "metadata", {}).get("render.modes", ())
+            if not old_style and getattr(env, "render_mode", None) != "rgb_array":
+                return None
+            with Generators().borrowed():  # a picture's draws are neither the run's nor the caller's
+                frame = np.array(env.render(mode="rgb_array") if old_style else env.render(), np.uint8)
+        except Exception:  # one that cannot render still trains
+            return None
+        return frame if frame.ndim == 3 and frame.shape[2] == 3 and frame.size else None
+
+    def origin_if_made_from(self, made_from: Any) -> Origin | None:
+        own = self.origin.made_from
+        return self.origin if own is not None and own[:2] == made_from[:2] and own[2] is made_from[2] else None
 
     def touched(self, moved: bool = False) -> None:
         self._twin = None

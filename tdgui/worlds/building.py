@@ -13,14 +13,13 @@ from tdgui.settings import Settings, limits
 from tdgui.worlds import model as tables
 from tdgui.worlds import trial
 from tdgui.worlds.answers import ASKED
-from tdgui.worlds.boards import board_of
 from tdgui.worlds.bridge import Bridge
 from tdgui.worlds.buckets import Buckets, Dimension
 from tdgui.worlds.columns import Columns, columns_of
 from tdgui.worlds.copying import Make
 from tdgui.worlds.declared import columns_for, observation_space_of
-from tdgui.worlds.known import KNOWN, Known
-from tdgui.worlds.objects import innermost, own_limit, shipped_family
+from tdgui.worlds.known import task_of
+from tdgui.worlds.objects import innermost, is_shipped, own_limit
 from tdgui.worlds.origin import Origin
 from tdgui.worlds.rows import Survey, cut, rows_of
 from tdgui.worlds.spaces import dimensions_of, flattener
@@ -41,7 +40,7 @@ class Outline(NamedTuple):
 
 def outline_of(settings: Settings, env: Any, origin: Origin) -> Outline:
     limit = settings.max_steps or own_limit(env) or _registered_limit(settings, env) or limits.DEFAULT_MAX_STEPS
-    if shipped_family(env) in KNOWN:
+    if task_of(env).ids:
         return shipped_outline(settings, env, limit)
     space = observation_space_of(env, origin)
     columns = columns_for(env, origin, space, settings.action_buckets)
@@ -52,9 +51,9 @@ def outline_of(settings: Settings, env: Any, origin: Origin) -> Outline:
 def shipped_outline(settings: Settings, env: Any, limit: int) -> Outline:
     """For a task that tdgui knows, which needs no trial steps."""
     dimensions = dimensions_of(env.observation_space)
-    known = KNOWN.get(shipped_family(env), Known(()))
-    if len(known.dimensions) == len(dimensions):
-        dimensions = list(known.dimensions)
+    described = task_of(env).dimensions
+    if len(described) == len(dimensions):
+        dimensions = list(described)
     columns = columns_of(env.action_space, settings.action_buckets)
     return Outline(env.observation_space, cut(dimensions, settings, lambda: np.zeros(0)), columns, limit)
 
@@ -73,24 +72,25 @@ def python_world(settings: Settings, env: Any, origin: Origin, outline: Outline)
     if follows_masks:  # filled in as states are seen
         parts["allowed"] = np.ones((parts["buckets"].rows, len(outline.columns.actions)), bool)
     trust = Trust(None if follows_masks else claimed_model(env), outline.limit)
-    if trust.holds and not shipped_family(env):
+    if trust.holds and not is_shipped(env):
         _try_out(trust, origin, outline)
     return Bridge(env=env, origin=origin, trust=trust, make_env=None, **parts)
 
 
 def compiled_world(settings: Settings, env: Any, limit: int, make_drawn: Make) -> World | None:
     """None if the environment is not the one that the compiled code imitates."""
-    known = KNOWN.get(shipped_family(env))
+    task = task_of(env)
     model = claimed_model(env)
-    if model is None and not (known and known.physics):
+    if model is None and not task.physics:
         return None
     parts = _parts(settings, env, shipped_outline(settings, env, limit))
     parts["make_env"] = make_drawn
-    if known and known.physics:
-        options = tuple(float(getattr(innermost(env), name)) for name in known.physics_options)
+    if task.physics:
+        options = tuple(float(getattr(innermost(env), name)) for name in task.physics_options)
         data = parts["buckets"].axes, options
-        dynamics = Dynamics(known.physics.reset, known.physics.step, data, _observer(known.physics.observe))
-        return World(dynamics=dynamics, observe=known.physics.observe, **parts)
+        dynamics = Dynamics(task.physics.reset, task.physics.step, data, _observer(task.physics.observe))
+        model = task.model(innermost(env)) if task.model else None
+        return World(dynamics=dynamics, known_model=model, observe=task.physics.observe, **parts)
     assert model
     return World(dynamics=Dynamics(tables.reset, tables.step, model.packed), known_model=model, **parts)
 
@@ -103,11 +103,11 @@ def _observer(observe: Any) -> Any:
 def _parts(settings: Settings, env: Any, outline: Outline) -> dict[str, Any]:
     """The fields that every kind of world has."""
     inner = innermost(env)
-    family = shipped_family(env)
-    known = KNOWN.get(family, Known(tuple(getattr(inner, "action_names", ())) if family else ()))
+    task = task_of(env)
+    own_names = getattr(inner, "action_names", ()) if task.name else ()
     names, actions = outline.columns
     dimensions = outline.dimensions
-    if family and hasattr(inner, "state_names"):
+    if task.name and hasattr(inner, "state_names"):
         dimensions = (replace(dimensions[0], labels=inner.state_names),)
     buckets = Buckets(dimensions, flattener(outline.space))
     if buckets.rows * len(actions) > limits.TABLE_CELLS:
@@ -118,25 +118,26 @@ def _parts(settings: Settings, env: Any, outline: Outline) -> dict[str, Any]:
         )
 
     # A grid's or the taxi's one number reads better as several.
-    board = board_of(inner, family)
+    board = task.board(inner) if task.board else None
     if board:
         buckets.shown = (Dimension("row", len(board.cells)), Dimension("column", len(board.cells[0])))
-    elif len(known.dimensions) > len(dimensions):
-        buckets.shown = known.dimensions
+    elif len(task.dimensions) > len(dimensions):
+        buckets.shown = task.dimensions
 
     allowed = None
-    if (settings.action_mask or family == "MaximizationBias") and family and hasattr(inner, "action_mask"):
+    is_masked = task.masks == "always" or (task.masks == "optional" and settings.action_mask)
+    if is_masked and task.name:
         allowed = np.array([inner.action_mask(state) for state in range(buckets.rows)], bool)
     return {
         "name": settings.env,
         "space": outline.space,
         "buckets": buckets,
-        "action_names": list(known.actions or names),
+        "action_names": list(task.actions or own_names or names),
         "env_actions": actions,
         "limit": outline.limit,
         "allowed": allowed,
         "board": board,
-        "family": family,
+        "task": task,
     }
 
 

@@ -14,14 +14,12 @@ from tdgui.errors import bad_setting
 from tdgui.settings import Settings, limits
 from tdgui.settings.model import WORLD
 from tdgui.settings.validation import plain
-from tdgui.worlds.bridge import Bridge
 from tdgui.worlds.building import Outline, compiled_world, outline_of, python_world
 from tdgui.worlds.columns import USUAL_VALUES, uses_action_buckets
 from tdgui.worlds.declared import as_space
-from tdgui.worlds.known import KNOWN
-from tdgui.worlds.loading import OBJECT, current_id, family_of, made, make_registered, maker, notices
+from tdgui.worlds.known import task_behind
+from tdgui.worlds.loading import OBJECT, current_id, made, make_registered, maker, notices
 from tdgui.worlds.objects import close, innermost, is_environment
-from tdgui.worlds.options import checked_options
 from tdgui.worlds.origin import Origin
 from tdgui.worlds.world import World
 
@@ -61,7 +59,7 @@ def make_world(
             raise bad_setting("env_options", settings.env_options, "an environment object is made already.")
         return _python(settings, env, Origin(env), outliner)
     name = current_id(settings.env)
-    options = checked_options(family_of(name), settings.env_options)
+    options = task_behind(name).checked_options(settings.env_options)
     if _may_compile(name, options):
         values = {key: getattr(settings, key) for key in WORLD} | {"env": name, "env_options": options}
         if world := _shared_world(values, gymnasium.registry[name]):
@@ -69,8 +67,7 @@ def make_world(
             return world
 
     made_from = name, plain(options), gymnasium.registry.get(name)
-    if isinstance(like, Bridge) and _same_making(like.origin.made_from, made_from):
-        origin = like.origin
+    if origin := like and like.origin_if_made_from(made_from):
         env = origin.frozen().thaw()
     else:
         make = maker(name, options, drawn)
@@ -89,19 +86,14 @@ def _python(settings: Settings, env: Any, origin: Origin, outliner: Outliner) ->
     return world
 
 
-def _same_making(one: Any, other: Any) -> bool:
-    return one is not None and one[:2] == other[:2] and one[2] is other[2]
-
-
 def _may_compile(name: str, options: dict[str, Any]) -> bool:
-    """Whether an id stands for a class that tdgui can compile, with no wrappers and no lake of random holes."""
-    family = family_of(name)
-    if not (family in KNOWN or (family and name.startswith("tdgui/"))):
+    """Whether an id stands for a known task, with no wrappers and no layout that is drawn at random."""
+    task = task_behind(name)
+    if not task.ids:
         return False
     spec = gymnasium.registry[name]
-    arguments = spec.kwargs | options
-    random_lake = arguments.get("map_name", "") is None and arguments.get("desc") is None
-    return not (spec.additional_wrappers or random_lake)
+    is_random = task.options and task.options.ignored(spec.kwargs | options)
+    return not (spec.additional_wrappers or is_random)
 
 
 def _shared_world(values: dict[str, Any], spec: EnvSpec) -> World | None:
@@ -145,7 +137,7 @@ def _notice_idle_settings(settings: Settings, world: World, action_space: Any) -
         idle["bucket_rule"] = "its observations are discrete"
     if "render_mode" in options:
         idle["render_mode"] = "tdgui chooses how a task is drawn"
-    if world.family == "FrozenLake" and options.get("map_name", "") is None and options.get("desc") is None:
-        idle["map_name = None"] = "give a random lake's rows as desc"
+    if world.task.options:
+        idle |= {f"{key} = {options[key]}": way for key, way in world.task.options.ignored(options).items()}
     for name, reason in idle.items():
         notices.warning("%s has no effect on %s: %s.", name, world.name, reason)

@@ -15,8 +15,6 @@ Words = tuple[tuple[str, float], ...]
 
 
 def draw(env: Any, size: int = SIZE) -> Array:
-    if not hasattr(env, "board"):
-        return _draw_gamble(env.s)
     grid = getattr(env, "grid", None)
     rows = tuple(map("".join, env.board.cells)) if grid is None else grid.rows
     return draw_board(rows, env.s, size, *((grid.wind, tuple(grid.numbers.items())) if grid else ()))
@@ -74,7 +72,7 @@ def _scenery(rows: tuple[str, ...], cell: int, wind: tuple[int, ...], words: Wor
     return surface
 
 
-def _draw_gamble(state: int) -> Array:
+def draw_gamble(state: int) -> Array:
     surface = pygame.Surface((SIZE, 360), depth=24)
     surface.fill(COLOURS[FLOOR])
     a, b, left, right = (450, 180), (270, 180), (60, 180), (650, 180)

@@ -14,8 +14,6 @@ from tdgui.worlds.grid import MOVES, parse_map
 from tdgui.worlds.model import Model
 from tdgui.worlds.world import Board
 
-GRIDS = ("Grid", "CheeseMaze", "DynaMaze", "Windy")  # the families that take a `map`
-
 
 class TableEnv(gymnasium.Env[Any, Any]):
     """An environment that samples a `Model`. Observations and actions are its rows and columns."""
@@ -47,7 +45,7 @@ class TableEnv(gymnasium.Env[Any, Any]):
     def render(self) -> Any:
         from tdgui.worlds import drawing
 
-        return drawing.draw(self) if self.render_mode == "rgb_array" else None
+        return drawing.draw(self) if self.render_mode == "rgb_array" and hasattr(self, "board") else None
 
     def _sample(self, chances: Array) -> int:
         return int(np.argmax(np.cumsum(chances) > self.np_random.random()))
@@ -115,6 +113,11 @@ class MaximizationBiasEnv(TableEnv):
         after[self.A, 0], reward[self.B] = self.B, -0.1
         model = Model(np.ones(after.shape), after, reward, after == self.END, np.eye(3)[self.A], reward != 0)
         super().__init__(model, ["left", "right", *(f"action {a}" for a in range(2, 10))], render_mode)
+
+    def render(self) -> Any:
+        from tdgui.worlds import drawing
+
+        return drawing.draw_gamble(self.s) if self.render_mode == "rgb_array" else None
 
     def action_mask(self, state: int) -> Array:
         return (np.arange(10) < (2 if state == self.A else 10)).astype(np.int8)

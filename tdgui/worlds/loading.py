@@ -16,7 +16,7 @@ from tdgui.settings.algorithms import python_file
 from tdgui.settings.sources import runs_code
 from tdgui.worlds.copying import Make
 from tdgui.worlds.generators import fixed_luck
-from tdgui.worlds.objects import family_named, is_environment
+from tdgui.worlds.objects import is_environment
 from tdgui.worlds.scripts import explained, factory_in
 
 OBJECT = "<object>"  # ends the `env` setting of a run that was given an environment, not a name
@@ -48,13 +48,6 @@ def current_id(name: str) -> str:
         f"Gymnasium has no such task. {close if close.endswith('?') else '`tdgui list` names those that tdgui knows.'} "
         f"If another package registers it, put that package's name first: package:{name[:90]}",
     )
-
-
-def family_of(name: str) -> str:
-    """The name of the task behind an id, if Gymnasium or tdgui ships its class. Else ""."""
-    entry = gymnasium.registry[name].entry_point if name in gymnasium.registry else None
-    module, _, title = entry.partition(":") if isinstance(entry, str) else ("", "", "")
-    return family_named(module, title)
 
 
 def maker(name: str, options: dict[str, Any], drawn: bool = False) -> Make:

@@ -74,15 +74,9 @@ def is_patched(env: Any) -> bool:
     )
 
 
-def family_named(module: str, name: str) -> str:
-    """The family of a class that Gymnasium or tdgui ships: its name less "Env". Else ""."""
-    return name.removesuffix("Env") if module.startswith(SHIPPED) else ""
-
-
-def shipped_family(env: Any) -> str:
-    """The family of an environment that runs only the code of Gymnasium or tdgui. Else ""."""
-    kind = type(innermost(env))
-    return family_named(kind.__module__, kind.__name__) if is_bare(env) and not is_patched(env) else ""
+def is_shipped(env: Any) -> bool:
+    """Whether an environment runs only the code of Gymnasium or tdgui."""
+    return type(innermost(env)).__module__.startswith(SHIPPED) and is_bare(env) and not is_patched(env)
 
 
 def close(env: Any) -> None:

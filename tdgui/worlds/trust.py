@@ -15,7 +15,7 @@ from tdgui.compiled.jit import Array
 from tdgui.worlds.answers import ASKED, OBSERVATION, REWARD, TERMINATED, TRUNCATED
 from tdgui.worlds.envs import TableEnv
 from tdgui.worlds.model import Model
-from tdgui.worlds.objects import class_defining, functions_in, innermost, is_bare, is_patched, shipped_family
+from tdgui.worlds.objects import class_defining, functions_in, innermost, is_bare, is_patched, is_shipped
 
 SURPRISE = 35.0  # an outcome is too frequent if so many of it have a chance below exp(−SURPRISE)
 COUNTED_EPISODES = 50_000  # later ones are checked step by step, but add nothing to the frequencies
@@ -29,7 +29,7 @@ def claimed_model(env: Any) -> Model | None:
         return None
     if getattr(inner, "fickle_passenger", False):  # Taxi applies it outside P
         return None
-    if isinstance(inner, TableEnv) and shipped_family(env):
+    if isinstance(inner, TableEnv) and is_shipped(env):
         return inner.model
     spaces = [getattr(inner, name, None) for name in ("observation_space", "action_space")]
     if not all(isinstance(space, Discrete) and space.start == 0 for space in spaces):

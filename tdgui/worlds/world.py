@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
+import gymnasium
 import numpy as np
 
-from tdgui.compiled.jit import Array
+from tdgui.compiled.jit import Array, Record
+from tdgui.settings.validation import plain
 from tdgui.worlds.buckets import Buckets
 from tdgui.worlds.grid import GridMap
 from tdgui.worlds.model import Model
+from tdgui.worlds.task import Task
 
 POSE = 6  # numbers in `now.pose`, where a world keeps what its row does not say (a pole's exact angle)
 
@@ -37,6 +40,7 @@ class Board(NamedTuple):
 @dataclass(eq=False)
 class World:
     name: str
+    task: Task  # its description, however it is stepped
     dynamics: Dynamics
     space: Any  # of observations
     buckets: Buckets
@@ -48,7 +52,6 @@ class World:
     allowed: Array | None = None  # (states, actions), when masks are honoured
     board: Board | None = None
     observe: Callable[[Array], Any] | None = None  # a compiled world's observation in a pose
-    family: str = ""  # which of the known tasks this is, however it is stepped
     remake: Callable[[], Any] | None = None  # makes a compiled world again, in any process
     in_python: ClassVar[bool] = False  # whether each step calls the user's Python
 
@@ -64,12 +67,30 @@ class World:
     def shape(self) -> tuple[int, int]:
         return self.buckets.rows, len(self.action_names)
 
+    @property
+    def takes_map(self) -> bool:
+        """Whether it can be made again with another `map`."""
+        return self.task.takes_map and self.make_env is not None
+
     @cached_property
     def goal_is_out_of_reach(self) -> bool:
         if self.board is None or (model := self.model) is None:
             return False
         arrives = (self.board.cells == "G").ravel()[model.next] & (model.chance > 0)
         return not arrives[model.reachable].any()
+
+    def all_options(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The options that were given, with those that the id and the task's own defaults supply."""
+        model = self.task.options
+        defaults = model().model_dump(exclude_none=True) if model else {}
+        spec = gymnasium.registry.get(self.name)
+        ignored = model.ignored(given) if model else {}
+        heeded = {key: value for key, value in given.items() if key not in ignored}
+        options = dict(plain(defaults | (spec.kwargs if spec else {}) | heeded))
+        for key, replaced in (model.replaces if model else {}).items():
+            if options.get(key):
+                options.pop(replaced, None)
+        return options
 
     def offered(self, table: Array, rows: Any = slice(None)) -> Array:
         """Rows of a table, with −inf for the actions that a mask rules out."""
@@ -111,6 +132,18 @@ class World:
 
     def fail(self, answers: int) -> None:
         """Raises what stopped the loop, after so many good answers in this episode."""
+
+    def observation(self, now: Record) -> Array | None:
+        """The latest observation as one number for each dimension, where it says more than its row does."""
+        return np.array(self.observe(now.pose), float) if self.observe else None
+
+    def photograph(self) -> Array | None:
+        """A picture that only the environment as it stands can take. Other worlds pose for a `Camera`."""
+        return None
+
+    def origin_if_made_from(self, made_from: Any) -> Any:
+        """Where its environment came from, if that was this name with these options, and it may have drawn a layout."""
+        return None
 
     def restart(self) -> None:
         """Forgets what the run has seen."""

@@ -10,7 +10,6 @@ from gymnasium import spaces
 from support import COIN_FILE, Scripted
 
 import tdgui
-from tdgui.worlds.camera import photograph
 
 GRID = """
 class Grid{base}:
@@ -100,7 +99,7 @@ def test_an_old_interface_draws_itself():
     def render(self, mode="human"):
         return np.zeros((3, 4, 3)) if mode == "rgb_array" else None
 """
-    assert photograph(tdgui.Run(env=grid_file(after=drawing)).world).shape == (3, 4, 3)
+    assert tdgui.Run(env=grid_file(after=drawing)).world.photograph().shape == (3, 4, 3)
 
 
 def test_an_old_interface_works_through_gymnasium_make():

@@ -149,11 +149,11 @@ def applies(key: str, settings: Settings, world: World) -> bool:
         return key in uses(algorithm)
     exploring = "" if algorithm.predicts or algorithm.declared.chooses else settings.exploration
     return {
-        "env_options": not world.board or bool(world.family in ("FrozenLake", "CliffWalking", "RandomWalk")),
+        "env_options": world.task.shows_options,
         "buckets": bool(cuttable(world)),
         "bucket_rule": world.buckets.continuous,
         "action_buckets": world.action_names[0].startswith("apply"),
-        "action_mask": world.family in ("Taxi", ""),
+        "action_mask": world.task.masks == "optional",
         "algorithm_options": bool(algorithm.declared.options),
         "trace": "mark" in algorithm.declared.calls,
         "visit": algorithm.asks("first_visit"),

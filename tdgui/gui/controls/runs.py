@@ -76,7 +76,7 @@ class RunsPanel(QWidget):
         self.items.clear()
         for number, frame in session.frames.items():
             swatch = theme.icon("swatch", theme.line_colour(session.colours[number]))
-            task = frame.world.family or Path(frame.world.name).name
+            task = frame.world.task.name or Path(frame.world.name).name
             item = QListWidgetItem(swatch, f"{frame.name} · {task}", self.items)
             item.setToolTip(f"<qt>{html.escape(item.text())}</qt>")
             item.setData(NUMBER, number)

@@ -9,11 +9,8 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from tdgui.gui.controls.fields import Entry, Form, editor_for
 from tdgui.gui.widgets import column, discard, framed, label
 from tdgui.worlds.buckets import Dimension
-from tdgui.worlds.options import OPTIONS
+from tdgui.worlds.options import Options
 from tdgui.worlds.world import World
-
-# Options that mean nothing unless another is on.
-NEEDS = {"success_rate": "is_slippery", "rainy_probability": "is_rainy", "fickle_probability": "fickle_passenger"}
 
 
 class Rebuilt(QWidget):
@@ -37,29 +34,33 @@ class OptionsEditor(Rebuilt):
 
     def __init__(self) -> None:
         super().__init__()
-        self.family: str | None = None
+        self.model: type[Options] | None = None
         self.options: dict[str, Any] = {}
 
     def put(self, options: dict[str, Any], world: World) -> None:
-        self.options, fields = options, OPTIONS[world.family].model_fields if world.family in OPTIONS else {}
-        if world.family != self.family:
-            self.family, self.form = world.family, Form()
+        self.options = options
+        fields = world.task.option_fields
+        if self.page is None or world.task.options is not self.model:
+            self.model = world.task.options
+            self.form = Form()
             for key, field in fields.items():
                 editor = self.form.add(key, str(field.title), editor_for(field))
                 editor.chosen.connect(lambda value, key=key: self._set(key, value))
-            if not world.family:
+            if self.model is None:
                 entry = Entry("Options", "Keyword arguments for the environment, such as g=9.8, size=5.", "name=value")
                 self.form.add("", "Options", entry).chosen.connect(lambda value: self.chosen.emit(value or {}))
             self.show_page(framed(self.form))
-        values: dict[str, Any] = {key: field.default for key, field in fields.items()} | options | {"": options}
-        if world.family == "FrozenLake" and world.shape[0] == 64:
-            values["map_name"] = "8x8"
+        defaults = {key: field.default for key, field in fields.items()}
+        values: dict[str, Any] = defaults | world.all_options(options) | {"": options}
+        needs = self.model.needs if self.model else {}
         for key, editor in self.form.editors.items():
             editor.put(round(values[key], 4) if isinstance(values[key], float) else values[key])
-            self.form.setRowVisible(editor, bool(values.get(NEEDS.get(key, "?"), True)))
+            self.form.setRowVisible(editor, key not in needs or bool(values[needs[key]]))
 
     def _set(self, key: str, value: Any) -> None:
-        options = {k: v for k, v in self.options.items() if k != key and (k, key) != ("desc", "map_name")}
+        """Choosing an option also drops the one that took its place."""
+        replaces = self.model.replaces if self.model else {}
+        options = {name: kept for name, kept in self.options.items() if key not in (name, replaces.get(name))}
         self.chosen.emit(options if value is None else options | {key: value})
 
 

@@ -18,7 +18,6 @@ from tdgui.run.diagnoses import OUT_OF_REACH
 from tdgui.workspace.frame import Frame
 from tdgui.worlds import grid
 from tdgui.worlds.boards import map_of
-from tdgui.worlds.envs import GRIDS
 from tdgui.worlds.grid import GridMap, parse_map
 
 REWARD = "reward"
@@ -147,7 +146,7 @@ class EditorPage(QWidget):
         self.form.blame(None)
         self.fault.clear()
         overrides: dict[str, Any] = {"env_options": {"map": draft.text()}}
-        if (frame := self.session.frame) and not (frame.world.family in GRIDS and frame.world.make_env):
+        if (frame := self.session.frame) and not frame.world.takes_map:
             # A lake or the cliff becomes a grid of ours.
             overrides |= {"env": "tdgui/Grid-v0", "initial_q": 0.0, "max_steps": frame.world.limit}
         self.session.apply(overrides, key="map")

@@ -15,7 +15,6 @@ from tdgui.settings.model import SCHEDULED, choices
 from tdgui.settings.validation import validate
 from tdgui.studies.design import Options
 from tdgui.studies.labels import symbol
-from tdgui.worlds.options import OPTIONS
 from tdgui.worlds.world import World
 
 UNVARIED = ("env_options", "algorithm_options", "ranges", "seed", "eval_every", "eval_episodes")
@@ -37,11 +36,10 @@ def variables(settings: Settings, world: World) -> dict[str, str]:
     keys.sort(key=lambda key: not can_vary(key, settings, world))
     options = {f"algorithm_options.{name}": name for name in algorithm_for(settings).declared.options}
     found = {"algorithm": ""} | options | {key: str(FIELDS[key].title) for key in keys}
-    family = world.family
     for name in SCHEDULED:
         if isinstance(schedule := settings.values()[name], dict):
             found |= {f"{name}.{part}": f"{symbol(name)} {part}" for part in schedule if part != "kind"}
-    fields = OPTIONS[family].model_fields if family in OPTIONS else {}
+    fields = world.task.option_fields
     return found | {f"env_options.{key}": str(field.title) for key, field in fields.items()}
 
 

@@ -5,7 +5,6 @@ from functools import partial
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QWidget
 
-from tdgui.charts.layouts import ARROWS
 from tdgui.gui import theme
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.canvas import KEYS
@@ -138,7 +137,7 @@ class Stage(QFrame):
         for part in self._pad_parts:
             discard(part)
         self._pad_names, self._pad_parts = world.action_names, []
-        moves = dict(enumerate(world.board.moves if world.board else ARROWS.get(world.family, ())))
+        moves = dict(enumerate(world.board.moves if world.board else world.task.arrows))
         for action, name in enumerate(world.action_names[:10]):
             keys = [
                 QKeySequence(str((action + 1) % 10)),

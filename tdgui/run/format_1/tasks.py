@@ -15,8 +15,8 @@ from tdgui.worlds import trial
 from tdgui.worlds.building import Outline, shipped_outline
 from tdgui.worlds.catalogue import make_world
 from tdgui.worlds.columns import Columns, columns_of
-from tdgui.worlds.known import KNOWN
-from tdgui.worlds.objects import own_limit, shipped_family
+from tdgui.worlds.known import task_of
+from tdgui.worlds.objects import own_limit
 from tdgui.worlds.origin import Origin
 from tdgui.worlds.rows import cut, for_cutting
 from tdgui.worlds.spaces import dimensions_of, flattener
@@ -33,7 +33,7 @@ def _outline(settings: Settings, env: Any, origin: Origin) -> Outline:
     spec = gymnasium.registry.get(settings.env.rpartition(":")[2])
     limit = settings.max_steps or own_limit(env) or (spec and spec.max_episode_steps) or limits.DEFAULT_MAX_STEPS
     limit = min(limit, own_limit(env) or limit)
-    if shipped_family(env) in KNOWN:
+    if task_of(env).ids:
         return shipped_outline(settings, env, limit)
     columns = _columns(env.action_space, settings.action_buckets)
     dimensions = [for_cutting(dimension) for dimension in dimensions_of(env.observation_space)]

@@ -1,0 +1,38 @@
+"""Gymnasium's CliffWalking."""
+
+from typing import Any
+
+import numpy as np
+
+from tdgui.settings.model import option
+from tdgui.worlds.boards import slippery_board
+from tdgui.worlds.camera import rendered_in_state
+from tdgui.worlds.options import Options
+from tdgui.worlds.task import Task
+from tdgui.worlds.world import Board
+
+ACTIONS = ("up", "right", "down", "left")
+
+
+class CliffWalkingOptions(Options):
+    is_slippery: bool = option(False, "Slippery", "A move goes to either side two times in three.")
+
+
+def board(env: Any) -> Board:
+    cells = np.where(env._cliff, "C", ".")
+    cells[-1, 0] = "S"
+    cells[-1, -1] = "G"
+    return slippery_board(env, cells, ACTIONS, {"step": -1.0, "goal": 0.0, "cliff": -99.0})
+
+
+TASK = Task(
+    "CliffWalking",
+    ids={
+        "CliffWalking-v1": "Walk along a cliff's edge at −1 a step",
+        "CliffWalkingSlippery-v1": "The cliff, with moves that slip",
+    },
+    actions=ACTIONS,
+    options=CliffWalkingOptions,
+    board=board,
+    picture=rendered_in_state,
+)

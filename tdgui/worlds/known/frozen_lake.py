@@ -1,0 +1,105 @@
+"""Gymnasium's FrozenLake."""
+
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import field_validator
+
+from tdgui.compiled.jit import Array
+from tdgui.errors import brief
+from tdgui.settings.limits import MAP_SIDE
+from tdgui.settings.model import option
+from tdgui.worlds.boards import slippery_board
+from tdgui.worlds.camera import rendered_in_state
+from tdgui.worlds.options import Options, Reward
+from tdgui.worlds.task import Shot, Task
+from tdgui.worlds.world import Board
+
+ACTIONS = ("left", "down", "right", "up")
+LARGE = 16  # cells a side, past which Gymnasium's sprites are too small and too slow
+
+
+class FrozenLakeOptions(Options):
+    needs: ClassVar = {"success_rate": "is_slippery"}
+    replaces: ClassVar = {"desc": "map_name"}
+
+    map_name: Literal["4x4", "8x8"] | None = option("4x4", "Lake", "One of Gymnasium's two lakes.")
+    desc: list[str] | None = option(None, "Own lake", "Rows of S, F, H and G, such as SFFF FHFH FFFH HFFG.")
+    is_slippery: bool = option(True, "Slippery", "A move may slip to either side.")
+    success_rate: float = option(1 / 3, "Grip", "The chance that a move does not slip.", ge=0, le=1)
+    reward_schedule: tuple[Reward, Reward, Reward] = option((1, 0, 0), "Rewards", "For goal, hole and ice.")
+
+    @field_validator("desc", mode="before")
+    @classmethod
+    def _lake(cls, desc: Any) -> list[str] | None:
+        if desc is None:
+            return None
+        lines = desc.replace(",", " ").split() if isinstance(desc, str) else desc
+        if not isinstance(lines, list) or not all(isinstance(line, str | list) for line in lines):
+            raise ValueError("a lake is a list of rows of letters")
+        rows = ["".join(map(str, line)).upper() for line in lines]
+        for number, row in enumerate(rows, 1):
+            if unknown := sorted(set(row) - set("SFHG")):
+                raise ValueError(f"row {number} has {brief(unknown[0])}. Use S, F, H and G")
+            if len(row) != len(rows[0]):
+                raise ValueError(f"row {number} has {len(row)} cells, but row 1 has {len(rows[0])}")
+        if "S" not in "".join(rows):
+            raise ValueError("the lake has no start. Mark a cell with S")
+        if max(len(rows), len(rows[0])) > MAP_SIDE or len(rows[0]) < 2:
+            raise ValueError(f"a lake is at least 2 cells wide and at most {MAP_SIDE}x{MAP_SIDE}")
+        return rows
+
+    @classmethod
+    def ignored(cls, given: dict[str, Any]) -> dict[str, str]:
+        is_random = given.get("map_name", "") is None and given.get("desc") is None
+        return {"map_name": "give a random lake's rows as desc"} if is_random else {}
+
+    @classmethod
+    def in_course_pickle(cls, options: dict[str, Any]) -> dict[str, Any]:
+        keys = {} if options.get("desc") else {"map_name": options["map_name"]}
+        return keys if options["is_slippery"] else keys | {"slippery": False}
+
+
+def board(env: Any) -> Board:
+    cells = env.desc.astype("U1")
+    cells = np.where(np.isin(cells, list("SGH")), cells, ".")
+    return slippery_board(env, cells, ACTIONS, _rewards(env, cells))
+
+
+def _rewards(env: Any, cells: Array) -> dict[str, float]:
+    """A lake does not keep its `reward_schedule`, so this reads it from P. A map adds `step` to a cell's reward."""
+    letters = cells.ravel()
+    pays: dict[str, float] = {}
+    wanted = {letter.replace("S", ".") for letter in np.unique(letters).tolist()}
+    for state in np.flatnonzero(np.isin(letters, ["S", "."])).tolist():
+        for outcomes in env.P[state].values():
+            for _, after, reward, _ in outcomes:
+                pays.setdefault(str(letters[after]).replace("S", "."), float(reward))
+        if wanted <= pays.keys():
+            break
+    ice = pays.get(".", 0.0)
+    return {"step": ice, "goal": pays.get("G", 1.0) - ice, "trap": pays.get("H", 0.0) - ice}
+
+
+def picture(shot: Shot) -> Array:
+    from tdgui.worlds import drawing
+
+    assert shot.board
+    if max(shot.board.cells.shape) > LARGE:
+        return drawing.draw_board(tuple(map("".join, shot.board.cells)), shot.state, shot.size)
+    frame = rendered_in_state(shot)
+    env = shot.env()
+    return frame[: env.cell_size[1] * env.nrow, : env.cell_size[0] * env.ncol]  # whole-pixel cells leave a margin
+
+
+TASK = Task(
+    "FrozenLake",
+    ids={
+        "FrozenLake-v1": "Cross a slippery 4x4 lake without falling in",
+        "FrozenLake8x8-v1": "The same on an 8x8 lake",
+    },
+    actions=ACTIONS,
+    options=FrozenLakeOptions,
+    board=board,
+    picture=picture,
+)

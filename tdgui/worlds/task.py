@@ -1,0 +1,101 @@
+"""The description of a task: all that the rest of tdgui knows about one task and not another."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from pydantic.fields import FieldInfo
+
+from tdgui.compiled.jit import Array
+from tdgui.settings.validation import plain, validate
+from tdgui.worlds.buckets import Dimension
+from tdgui.worlds.model import Model
+from tdgui.worlds.options import Options
+
+if TYPE_CHECKING:
+    from tdgui.worlds.world import Board
+
+Way = tuple[int, int]  # (down, right)
+LEFT: Way = 0, -1
+RIGHT: Way = 0, 1
+UP: Way = -1, 0
+DOWN: Way = 1, 0
+
+
+class Shot(NamedTuple):
+    """What a picture should show."""
+
+    state: int
+    pose: Array
+    action: int | None  # the one that led here
+    size: int  # a wish, in pixels along the longer side
+    board: "Board | None"
+    env: Callable[[], Any]  # gives an unwrapped environment that is only ever drawn
+
+
+class Scenery(NamedTuple):
+    """The ground under a map whose axes are the task's usual ones."""
+
+    letters: Array  # one for each cell, as on a board
+    fences: tuple[tuple[int, int], ...] = ()  # the cells that have a fence on their right
+
+
+class FixedMap(NamedTuple):
+    """The one way to lay out a task's states, where people expect to see it."""
+
+    states: Array  # (rows, columns), with −1 for a gap
+    x_label: str
+    y_label: str
+    column_names: list[str]  # "" for a gap
+    row_names: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """The defaults describe an environment of which nothing is known. `env` is always the unwrapped environment."""
+
+    name: str = ""  # of its class, less "Env"
+
+    # Names
+    ids: Mapping[str, str] = field(default_factory=dict)  # as the window and `tdgui list` offer them, with a summary
+    actions: tuple[str, ...] = ()
+    dimensions: tuple[Dimension, ...] = ()  # of an observation, with its usual buckets, or the parts of a state
+    usual_limits: tuple[tuple[float, ...], ...] = ()  # the ranges that people choose for those dimensions, each as ±
+
+    # Options
+    options: type[Options] | None = None  # None if any keyword is passed on unchecked
+    takes_map: bool = False
+    masks: Literal["never", "optional", "always"] = "never"  # "optional" leaves it to the setting `action_mask`
+
+    # Dynamics and model. A task without `physics` samples its environment's own table.
+    physics: ModuleType | None = None
+    physics_options: tuple[str, ...] = ()  # the attributes of the environment that `physics.step` reads
+    model: Callable[[Any], Model] | None = None  # env -> the exact model of a task with `physics`
+
+    # Pictures
+    picture: Callable[[Shot], Array] | None = None
+    board: "Callable[[Any], Board] | None" = None  # env -> its cells, if its states are those of a grid
+    arrows: tuple[Way | None, ...] = ()  # the direction of each action that has one
+    glyphs: tuple[str, ...] = ()  # what stands on a map for each action that has none
+    axes: tuple[int, int] | None = None  # the dimensions that a map has across and up at first
+    scenery: Scenery | None = None
+    fixed_map: FixedMap | None = None
+    first_layer: Literal["values", "policy"] = "values"
+
+    @property
+    def option_fields(self) -> dict[str, FieldInfo]:
+        return self.options.model_fields if self.options else {}
+
+    @property
+    def shows_options(self) -> bool:
+        """Whether the panel has any to offer. A map is edited elsewhere."""
+        return bool(self.option_fields) if self.options else not self.takes_map
+
+    def checked_options(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The options to make the environment with."""
+        given = {key: value for key, value in given.items() if key != "render_mode"}
+        if self.options is None:
+            return given
+        checked = validate(self.options, plain(given), "env_options.")
+        return checked.model_dump(include=given.keys() - self.options.ignored(given).keys())
