@@ -125,11 +125,11 @@ def greedy_path(world: World, table: Array) -> list[int]:
         if (row == row.max()).all():
             break
         action = int(row.argmax())
-        chances, ahead = model.chance[state, action], model.next[state, action]
+        chances, ahead, rewards, ends, _ = model.outcomes(state, action)
         # Among equally likely outcomes, follow the best one that leads somewhere new.
-        worth = model.reward[state, action] + table[ahead].max(axis=1) * ~model.terminated[state, action]
-        k = max(range(len(ahead)), key=lambda k: (round(chances[k], 9), ahead[k] not in path, worth[k]))
-        if model.terminated[state, action, k] or ahead[k] in path:
+        worth = rewards + table[ahead].max(axis=1) * ~ends
+        k = max(range(len(ahead)), key=lambda k: (round(float(chances[k]), 9), ahead[k] not in path, worth[k]))
+        if ends[k] or ahead[k] in path:
             return [*path, int(ahead[k])]
         path[int(ahead[k])] = None
     return list(path)

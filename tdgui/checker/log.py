@@ -112,8 +112,9 @@ def _completed(entry: Logged, following: Logged | None, world: World) -> Logged:
     breaks = following is not None and (following.state != entry.next_state or following.episode != entry.episode)
     terminated = entry.terminated
     if terminated is None and (model := world.model) is not None:
-        happened = model.next[entry.state, entry.action] == entry.next_state
-        terminated = bool(model.terminated[entry.state, entry.action][happened].any()) if happened.any() else None
+        outcomes = model.outcomes(entry.state, entry.action)
+        happened = outcomes.next == entry.next_state
+        terminated = bool(outcomes.terminated[happened].any()) if happened.any() else None
     if terminated is None:
         terminated = bool(entry.done or (breaks and entry.done is None)) and not entry.truncated
     truncated = bool(entry.truncated or ((entry.done or breaks) and not terminated))

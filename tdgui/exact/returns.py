@@ -14,7 +14,7 @@ def policy_returns(model: Model, policies: Array, limit: int, work: float) -> Ar
     A policy that needs more than `work` transitions gets NaN.
     """
     results, states = np.zeros((len(policies), 3)), len(model.start)
-    parts = model.chance, model.next, model.reward, model.terminated, model.start
+    parts = model.offsets, model.chance, model.next, model.reward, model.terminated, model.start
     _carry(
         parts, np.ascontiguousarray(policies), limit, work, np.zeros((3, states)), np.zeros((2, states), "i8"), results
     )
@@ -25,7 +25,8 @@ def policy_returns(model: Model, policies: Array, limit: int, work: float) -> Ar
 def _carry(
     parts: tuple[Array, ...], policies: Array, limit: int, work: float, masses: Array, lists: Array, results: Array
 ) -> None:
-    chance, after, reward, terminated, start = parts
+    offsets, chance, after, reward, terminated, start = parts
+    actions = policies.shape[2]
     for i in range(len(policies)):
         here, ahead, noted, occupied, reached = masses[0], masses[1], masses[2], lists[0], lists[1]
         count = 0
@@ -38,17 +39,20 @@ def _carry(
             found = 0
             for s in occupied[:count]:
                 length += here[s]
-                for a in range(chance.shape[1]):
-                    for k in range(chance.shape[2] if policies[i, s, a] > 0 else 0):
-                        mass, s2 = here[s] * policies[i, s, a] * chance[s, a, k], after[s, a, k]
-                        total += mass * reward[s, a, k]
-                        if mass > NEGLIGIBLE and not terminated[s, a, k]:
+                for a in range(actions):
+                    if policies[i, s, a] <= 0:
+                        continue
+                    for k in range(offsets[s * actions + a], offsets[s * actions + a + 1]):
+                        mass = here[s] * policies[i, s, a] * chance[k]
+                        s2 = after[k]
+                        total += mass * reward[k]
+                        if mass > NEGLIGIBLE and not terminated[k]:
                             if ahead[s2] == 0:
                                 reached[found] = s2
                                 found += 1
                             ahead[s2] += mass
                 here[s] = 0.0
-            left -= count * chance.shape[1] * chance.shape[2]
+                left -= offsets[(s + 1) * actions] - offsets[s * actions]
             here, ahead, occupied, reached, count, t = ahead, here, reached, occupied, found, t + 1
 
             # A policy that loops comes back to the same chances. Skip whole laps, found as Brent finds cycles.

@@ -132,7 +132,7 @@ def _without_step_reward(model: Model, gamma: float, values: Array) -> Model | N
 
     Far from any ending all values are close to that number, and what tells the actions apart is lost in its rounding.
     """
-    goes_on = (model.chance > 0) & ~model.terminated
+    goes_on = ~model.terminated
     if not (0 < gamma < 1 and goes_on.any()):
         return None
     rewards, counts = np.unique(model.reward[goes_on], return_counts=True)

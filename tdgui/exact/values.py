@@ -47,10 +47,11 @@ class ActionValues(NamedTuple):
 @inline
 def backup(parts: tuple[Array, ...], values: Array, gamma: float, s: int, a: int) -> float:
     """Σ p(s′,r|s,a)·(r + γ V(s′)), with nothing after a terminal transition."""
-    rewards, onward, after = parts
+    rewards, onward, after, offsets = parts
+    pair = np.uint64(s * rewards.shape[1] + a)  # an index that cannot be negative needs no check
     total = 0.0
-    for k in range(onward.shape[2]):
-        total += onward[s, a, k] * values[after[s, a, k]]
+    for k in range(np.uint64(offsets[pair]), np.uint64(offsets[pair + np.uint64(1)])):
+        total += onward[k] * values[after[k]]
     return float(rewards[s, a] + gamma * total)
 
 
@@ -93,8 +94,9 @@ def sweep(
 
 
 def parts_of(model: Model) -> tuple[Array, ...]:
-    chance = model.chance / model.chance.sum(axis=2, keepdims=True)  # a sum above 1 would let a loop's value grow
-    return (chance * model.reward).sum(axis=2), chance * ~model.terminated, model.next
+    """What `backup` reads: each pair's mean reward, each outcome's chance of going on and its state, the offsets."""
+    chance = model.chance / model.total(model.chance).ravel()[model.pair]  # a sum above 1 would let a loop's value grow
+    return model.total(chance * model.reward), chance * ~model.terminated, model.next, model.offsets
 
 
 def _rounds(model: Model, cancel: Event | None, most: int = 2**62) -> Iterator[int]:
@@ -121,8 +123,8 @@ class ValueIteration:
         self.policy = policy
         self.share = share
         self.cancel = cancel
-        self.rewards, self.onward, self.after = parts_of(model)
-        self.stakes = (model.chance * np.abs(model.reward)).sum(axis=2)  # the rewards' size, before any cancel out
+        self.rewards, self.onward, self.after, self.offsets = parts_of(model)
+        self.stakes = model.total(model.chance * np.abs(model.reward))  # the rewards' size, before any cancel out
         self.taken = policy > 0
         self.values = np.zeros(len(policy))
         self.costs = np.zeros(len(policy))  # what each state would lose if nothing paid
@@ -156,12 +158,12 @@ class ValueIteration:
 
     def action_values(self) -> ActionValues:
         q, doubt = self._backed_up()
-        leads_to_unsolved = ((self.onward > 0) & ~self.solved[self.after]).any(axis=2)
+        leads_to_unsolved = self.model.any((self.onward > 0) & ~self.solved[self.after])
         q[leads_to_unsolved | ~self.solved[:, None]] = np.nan
         return ActionValues(q, doubt)
 
     def _settle(self, rewards: Array, states: Array, values: Array, unbounded: Callable[[], Array]) -> None:
-        parts = rewards, self.onward, self.after
+        parts = rewards, self.onward, self.after, self.offsets
         rows = np.flatnonzero(states)
         done = 0
         next_look = 8  # looking for endless loops costs many sweeps, so it is done ever more rarely
@@ -178,8 +180,7 @@ class ValueIteration:
 
     def _backed_up(self) -> ActionValues:
         def expected(values: Array) -> Array:
-            ahead: Array = self.gamma * (self.onward * values[self.after]).sum(axis=2)
-            return ahead
+            return self.gamma * self.model.total(self.onward * values[self.after])
 
         size = self.stakes + expected(np.abs(self.values) + self.costs)
         roundings = self.sweeps + len(self.values)  # they add up over sweeps, and along a path

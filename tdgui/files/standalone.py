@@ -28,7 +28,7 @@ def standalone_source(table: Array, world: World, settings: Settings) -> str:
         "model": None,
     }
     if own and world.model is not None:
-        noisy = np.broadcast_to(world.model.noisy, world.model.chance.shape).any(axis=2)
+        noisy = world.model.any(world.model.noise > 0)
         values["model"] = world.model.start.tolist(), world.model.to_gymnasium(), np.argwhere(noisy).tolist()
     rows = "".join(f"    {row!r},\n" for row in table.tolist())
     template = Template(read_text(RESOURCES / "templates" / "player.py.txt"))

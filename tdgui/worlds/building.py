@@ -10,8 +10,7 @@ import numpy as np
 from tdgui.compiled.jit import inline
 from tdgui.errors import EnvError, InputError
 from tdgui.settings import Settings, limits
-from tdgui.worlds import model as tables
-from tdgui.worlds import trial
+from tdgui.worlds import sampling, trial
 from tdgui.worlds.answers import ASKED
 from tdgui.worlds.bridge import Bridge
 from tdgui.worlds.buckets import Buckets, Dimension
@@ -92,7 +91,9 @@ def compiled_world(settings: Settings, env: Any, limit: int, make_drawn: Make) -
         model = task.model(innermost(env)) if task.model else None
         return World(dynamics=dynamics, known_model=model, observe=task.physics.observe, **parts)
     assert model
-    return World(dynamics=Dynamics(tables.reset, tables.step, model.packed), known_model=model, **parts)
+    return World(
+        dynamics=Dynamics(sampling.reset, sampling.step, sampling.lotteries_of(model)), known_model=model, **parts
+    )
 
 
 @cache

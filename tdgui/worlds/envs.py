@@ -36,11 +36,11 @@ class TableEnv(gymnasium.Env[Any, Any]):
         return self.s, self._info()
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
-        model = self.model
-        outcome = self.s, action, self._sample(model.chance[self.s, action])
-        noise = self.np_random.normal() if np.ndim(model.noisy) and np.asarray(model.noisy)[outcome] else 0.0
-        self.s = int(model.next[outcome])
-        return (self.s, float(model.reward[outcome] + noise), bool(model.terminated[outcome]), False, self._info())
+        outcomes = self.model.outcomes(self.s, action)
+        k = self._sample(outcomes.chance)
+        noise = outcomes.noise[k] * self.np_random.normal() if outcomes.noise[k] else 0.0
+        self.s = int(outcomes.next[k])
+        return self.s, float(outcomes.reward[k] + noise), bool(outcomes.terminated[k]), False, self._info()
 
     def render(self) -> Any:
         from tdgui.worlds import drawing
@@ -97,7 +97,9 @@ class RandomWalkEnv(TableEnv):
         after = here + inside * np.array([[-1], [1]])
         reward = 1.0 * (inside & (after > states))
         ends = (after == 0) | (after > states)
-        model = Model(np.ones(after.shape), after.astype("u4"), reward, ends, 1.0 * (cells[0] == "S"))
+        model = Model.from_outcomes(
+            cells[0] == "S", 2, state=here, action=[[0], [1]], next_state=after, reward=reward, terminated=ends
+        )
         super().__init__(model, ["left", "right"], render_mode)
 
 
@@ -111,7 +113,17 @@ class MaximizationBiasEnv(TableEnv):
     def __init__(self, render_mode: str | None = None) -> None:
         after, reward = np.full((3, 10, 1), self.END, "u4"), np.zeros((3, 10, 1))
         after[self.A, 0], reward[self.B] = self.B, -0.1
-        model = Model(np.ones(after.shape), after, reward, after == self.END, np.eye(3)[self.A], reward != 0)
+        state, action, _ = np.indices(after.shape)
+        model = Model.from_outcomes(
+            np.eye(3)[self.A],
+            10,
+            state=state,
+            action=action,
+            next_state=after,
+            reward=reward,
+            terminated=after == self.END,
+            noise=reward != 0,
+        )
         super().__init__(model, ["left", "right", *(f"action {a}" for a in range(2, 10))], render_mode)
 
     def render(self) -> Any:

@@ -84,7 +84,10 @@ class GridMap:
         after[fell] = starts[0]
         after[ends], reward[ends], terminated[ends] = np.flatnonzero(ends)[:, None, None], 0.0, True
         start = (cells == START) / len(starts)
-        return Model(chance, np.ascontiguousarray(after, "u4"), reward.copy(), terminated.copy(), start)
+        state, action, _ = np.indices(after.shape)
+        return Model.from_outcomes(
+            start, 4, state=state, action=action, next_state=after, chance=chance, reward=reward, terminated=terminated
+        )
 
     def _landing(self, down: int, right: int) -> Array:
         """Where each cell's move ends: sideways first, then up or down with the wind, short of any wall."""

@@ -1,45 +1,146 @@
-"""Transition tables: what dynamic programming reads, and the world that steps by sampling them."""
+"""A task's transition table: what dynamic programming reads, and what a table's world samples."""
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csgraph, csr_array
 
-from tdgui.compiled.jit import Array, Record, inline, record_type
-from tdgui.compiled.random import SPAN, below, draw, normal
-
-# 31 random bits pick the first outcome with a higher `bound`. It takes 16 bytes, so that big grids stay in cache.
-OUTCOME = record_type(reward="f8", bound="u4", leads_to="u4")
-TERMINATED, NOISY = 1 << 31, 1 << 30  # flags above the next state in `leads_to`
+from tdgui.compiled.jit import Array
 
 
-@dataclass(eq=False)
-class Model:
-    """Arrays of (states, actions, outcomes), padded with outcomes of no chance."""
+class Outcomes(NamedTuple):
+    """What can follow one action in one state."""
 
     chance: Array
     next: Array
     reward: Array
     terminated: Array
+    noise: Array
+
+
+@dataclass(eq=False)
+class Model:
+    """Flat arrays with an entry for each outcome, in order of state and then of action.
+
+    Every pair of a state and an action has an outcome, and every outcome has a chance above 0.
+    """
+
+    offsets: Array  # where each pair's outcomes begin, and where the last one's end
+    chance: Array
+    next: Array
+    reward: Array
+    terminated: Array
+    noise: Array  # the standard deviation of normal noise on the reward
     start: Array  # each state's chance of starting an episode
-    noisy: Array | bool = False  # where the reward has standard normal noise added
+    allowed: Array | None = None  # (states, actions), if some state lacks an action
+
+    @classmethod
+    def from_outcomes(
+        cls,
+        start: Array,
+        actions: int,
+        *,
+        state: Any,
+        action: Any,
+        next_state: Any,
+        chance: Any = 1.0,
+        reward: Any = 0.0,
+        terminated: Any = False,
+        noise: Any = 0.0,
+    ) -> "Model":
+        """From arrays that broadcast together, to an entry for each outcome in any order.
+
+        A state with no outcomes is terminal. An action that any other state lacks is masked, and stays put for nothing.
+        """
+        given = np.broadcast_arrays(state, action, next_state, chance, reward, terminated, noise)
+        possible = given[3] > 0
+        state, action, next_state, chance, reward, terminated, noise = (part[possible] for part in given)
+
+        pair = state.astype("i8") * actions + action
+        counts = np.bincount(pair, minlength=len(start) * actions)
+        offered = counts.reshape(-1, actions) > 0
+        terminal: Array = ~offered.any(axis=1)
+        offered[terminal] = True
+        lacking = np.flatnonzero(counts == 0)
+        order = np.argsort(np.append(pair, lacking), kind="stable")
+
+        def column(values: Array, if_lacking: Any, kind: Any) -> Array:
+            return np.append(values, np.broadcast_to(if_lacking, lacking.shape)).astype(kind, copy=False)[order]
+
+        return cls(
+            offsets=np.append(0, np.maximum(counts, 1).cumsum()),
+            chance=column(chance, 1.0, float),
+            next=column(next_state, lacking // actions, "u4"),
+            reward=column(reward, 0.0, float),
+            terminated=column((terminated != 0) | terminal[next_state], terminal[lacking // actions], bool),
+            noise=column(noise, 0.0, float) if noise.any() else np.broadcast_to(0.0, order.shape),
+            start=np.asarray(start, float),
+            allowed=None if offered.all() else offered,
+        )
 
     @classmethod
     def from_gymnasium(cls, env: Any) -> "Model":
-        states, actions = int(env.observation_space.n), int(env.action_space.n)
+        states = int(env.observation_space.n)
+        actions = int(env.action_space.n)
         rows = [[o for o in env.P[s][a] if o[0] > 0] for s in range(states) for a in range(actions)]
-        width = max(map(len, rows))
-        table = np.array([row + [(0, 0, 0, 0)] * (width - len(row)) for row in rows], float)
-        chance, after, reward, terminated = np.moveaxis(table.reshape(states, actions, width, 4), -1, 0).copy()
-        return cls(chance, after.astype("u4"), reward, terminated > 0, np.array(env.initial_state_distrib, float))
+        chance, after, reward, terminated = np.array([o for row in rows for o in row], float).T.copy()
+        offsets = np.cumsum([0, *map(len, rows)])
+        start = np.array(env.initial_state_distrib, float)
+        if start.shape != (states,) or not all(rows):
+            raise ValueError("every state needs a chance of starting, and every action an outcome")
+        return cls(offsets, chance, after.astype("u4"), reward, terminated > 0, np.zeros(len(chance)), start)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """States and actions."""
+        return len(self.start), (len(self.offsets) - 1) // len(self.start)
+
+    def span(self, state: int, action: int) -> slice:
+        """Where this pair's outcomes are in the arrays."""
+        pair = int(state) * self.shape[1] + int(action)
+        return slice(int(self.offsets[pair]), int(self.offsets[pair + 1]))
+
+    def outcomes(self, state: int, action: int) -> Outcomes:
+        span = self.span(state, action)
+        return Outcomes(self.chance[span], self.next[span], self.reward[span], self.terminated[span], self.noise[span])
+
+    @cached_property
+    def pair(self) -> Array:
+        """Each outcome's state and action, as an index into a flattened table."""
+        return np.repeat(np.arange(len(self.offsets) - 1, dtype="i4"), np.diff(self.offsets))
+
+    @property
+    def state(self) -> Array:
+        """The state that each outcome comes from."""
+        return self.pair // self.shape[1]
+
+    def total(self, by_outcome: Array) -> Array:
+        """The sum over each pair's outcomes, as (states, actions)."""
+        return np.bincount(self.pair, by_outcome).reshape(self.shape)
+
+    def any(self, by_outcome: Array) -> Array:
+        """Whether it holds for any of each pair's outcomes, as (states, actions)."""
+        return np.logical_or.reduceat(by_outcome, self.offsets[:-1]).reshape(self.shape)
+
+    @cached_property
+    def terminal(self) -> Array:
+        """The states in which nothing can happen: every action stays put, pays nothing and ends the episode."""
+        idle = self.terminated & (self.next == self.state) & (self.reward == 0) & (self.noise == 0)
+        return np.asarray(~self.any(~idle).any(axis=1))
+
+    @cached_property
+    def reachable(self) -> Array:
+        """The states in which an agent can come to act."""
+        goes_on = ~self.terminated
+        return search(self.state[goes_on], self.next[goes_on], self.start > 0)
 
     @property
     def is_sound(self) -> bool:
         """Whether the chances are chances, the states are states, and the rewards are finite."""
-        states = len(self.next)
-        adds_up = np.allclose(self.chance.sum(axis=2), 1) and np.isclose(self.start.sum(), 1)
-        fits = self.start.shape == (states,) and self.next.max() < states
+        adds_up = np.allclose(self.total(self.chance), 1) and np.isclose(self.start.sum(), 1)
+        fits = self.next.max() < len(self.start)
         return bool(adds_up and fits and (self.start >= 0).all() and np.isfinite(self.reward).all())
 
     def same_as(self, other: "Model") -> bool:
@@ -47,55 +148,20 @@ class Model:
 
     def to_gymnasium(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
         columns = (part.tolist() for part in (self.chance, self.next, self.reward, self.terminated))
-        return {
-            s: {a: [o for o in zip(*row, strict=True) if o[0] > 0] for a, row in enumerate(zip(*rows, strict=True))}
-            for s, rows in enumerate(zip(*columns, strict=True))
-        }
-
-    @cached_property
-    def reachable(self) -> Array:
-        """The states in which an agent can come to act."""
-        goes_on = (self.chance > 0) & ~self.terminated
-        found: Array = self.start > 0
-        frontier = np.flatnonzero(found)
-        while len(frontier):
-            ahead = self.next[frontier][goes_on[frontier]]
-            frontier = np.unique(ahead[~found[ahead]])
-            found[frontier] = True
-        return found
-
-    @cached_property
-    def packed(self) -> tuple[Array, Array]:
-        """The data of `reset` and `step`."""
-        first, flags = np.flatnonzero(self.start), np.int64(TERMINATED) * self.terminated + NOISY * self.noisy
-        return _lottery(self.start[first], first, 0 * first), _lottery(self.chance, self.next + flags, self.reward)
+        outcomes = list(zip(*columns, strict=True))
+        states, actions = self.shape
+        return {s: {a: outcomes[self.span(s, a)] for a in range(actions)} for s in range(states)}
 
 
-def _lottery(chance: Array, leads_to: Array, reward: Array) -> Array:
-    """Outcomes along the last axis, the least likely first."""
-    order, outcomes = np.argsort(chance, kind="stable"), np.zeros(chance.shape, OUTCOME)
-    total = np.cumsum(np.take_along_axis(chance, order, -1), axis=-1)
-    outcomes["bound"] = np.ceil(total / total[..., -1:] * SPAN / 2)
-    outcomes["leads_to"], outcomes["reward"] = (np.take_along_axis(part, order, -1) for part in (leads_to, reward))
-    return outcomes
+def graph(tails: Array, heads: Array, size: int) -> "csr_array[np.float64, tuple[int, int]]":
+    return csr_array((np.ones(len(tails)), (tails.astype("i4"), heads.astype("i4"))), shape=(size, size))
 
 
-@inline
-def sample(outcomes: Array, u: int) -> Record:
-    """Starts where equally likely outcomes would put the draw. In their order, that is never too far on."""
-    k = np.uint64(below(u, len(outcomes)))
-    while u >> 1 >= outcomes[k].bound:
-        k += np.uint64(1)
-    return outcomes[k]
-
-
-@inline
-def reset(data: Any, now: Record) -> Any:
-    return sample(data[0], draw(now)[0]).leads_to
-
-
-@inline
-def step(data: Any, now: Record, state: int, action: int) -> tuple[int, float, bool, bool]:
-    outcome = sample(data[1][state, action], draw(now)[0])
-    reward = outcome.reward + normal(now) if outcome.leads_to & NOISY else outcome.reward
-    return outcome.leads_to % NOISY, reward, outcome.leads_to >= TERMINATED, False
+def search(tails: Array, heads: Array, sources: Array) -> Array:
+    """The sources, and the states that these edges lead to from them."""
+    root = len(sources)  # scipy searches from one node, so an extra node points at every source
+    firsts = np.flatnonzero(sources)
+    edges = graph(np.append(tails, np.full(len(firsts), root)), np.append(heads, firsts), root + 1)
+    found = np.zeros(root + 1, bool)
+    found[csgraph.breadth_first_order(edges, root, return_predecessors=False)] = True
+    return found[:root]

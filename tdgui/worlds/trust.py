@@ -131,17 +131,24 @@ class Trust:
         terminated = taken[:, TERMINATED] != 0
         if ((taken[:, TRUNCATED] != 0) & ~terminated & (t[steps] < self.limit)).any():
             return False  # a table cannot say when an episode is cut off
-        if not np.isin(taken[:, ASKED], np.arange(model.chance.shape[1])).all():
+        if not np.isin(taken[:, ASKED], np.arange(model.shape[1])).all():
             return False
-        cells = states[steps - 1], taken[:, ASKED].astype(int)
-        noisy = np.broadcast_to(model.noisy, model.chance.shape)[cells]
-        same_reward = noisy | np.isclose(model.reward[cells], taken[:, REWARD, None], rtol=1e-6, atol=1e-12)
-        same_ending = model.terminated[cells] == terminated[:, None]
-        matches = (model.next[cells] == states[steps, None]) & same_reward & same_ending
-        outcomes = *cells, matches.argmax(axis=1)
+        if not len(steps):
+            return True
+
+        # Every step is held against each outcome of its state and action.
+        pairs = states[steps - 1] * model.shape[1] + taken[:, ASKED].astype(int)
+        counts = model.offsets[pairs + 1] - model.offsets[pairs]
+        firsts = counts.cumsum() - counts
+        step = np.repeat(np.arange(len(steps)), counts)
+        k = np.arange(len(step)) + (model.offsets[pairs] - firsts)[step]
+        same_reward = (model.noise[k] > 0) | np.isclose(model.reward[k], taken[step, REWARD], rtol=1e-6, atol=1e-12)
+        same_ending = model.terminated[k] == terminated[step]
+        matches = (model.next[k] == states[steps][step]) & same_reward & same_ending
+        outcomes = np.maximum.reduceat(k * matches, firsts)  # outcomes that look alike are counted as one
         np.add.at(self._outcomes, outcomes, is_new[steps])
-        chances = (model.chance[cells] * matches).sum(axis=1)
-        return _plausible(self._outcomes[outcomes], self._outcomes[cells].sum(axis=1), chances)
+        chances = np.add.reduceat(model.chance[k] * matches, firsts)
+        return _plausible(self._outcomes[outcomes], np.add.reduceat(self._outcomes[k], firsts), chances)
 
     def _count(self, episode: list[bytes]) -> int:
         """How many of its answers were counted before. The same seed again, as after going back, is no new evidence."""

@@ -76,8 +76,8 @@ class World:
     def goal_is_out_of_reach(self) -> bool:
         if self.board is None or (model := self.model) is None:
             return False
-        arrives = (self.board.cells == "G").ravel()[model.next] & (model.chance > 0)
-        return not arrives[model.reachable].any()
+        arrives = (self.board.cells == "G").ravel()[model.next]
+        return not arrives[model.reachable[model.state]].any()
 
     def all_options(self, given: dict[str, Any]) -> dict[str, Any]:
         """The options that were given, with those that the id and the task's own defaults supply."""

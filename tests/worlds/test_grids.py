@@ -89,7 +89,7 @@ def test_any_text_is_a_map_that_round_trips_or_a_clear_error(text):
     except tdgui.InputError:
         return
     assert parse_map(parsed.text()) == parsed
-    assert parsed.model().chance.sum(axis=2) == pytest.approx(1)
+    assert parsed.model().is_sound
 
 
 def test_an_unreachable_goal_is_flagged():
