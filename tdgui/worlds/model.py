@@ -61,7 +61,7 @@ class Model:
         pair = state.astype("i8") * actions + action
         counts = np.bincount(pair, minlength=len(start) * actions)
         offered = counts.reshape(-1, actions) > 0
-        terminal: Array = ~offered.any(axis=1)
+        terminal = np.asarray(~offered.any(axis=1))
         offered[terminal] = True
         lacking = np.flatnonzero(counts == 0)
         order = np.argsort(np.append(pair, lacking), kind="stable")
