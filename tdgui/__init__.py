@@ -9,7 +9,19 @@ from tdgui.errors import CodeError, EnvError, InputError
 
 if TYPE_CHECKING:
     from tdgui.checker import check
-    from tdgui.learning.helpers import argmax, expected, is_greedy, number, softmax, state_table, table, tables, ties
+    from tdgui.learning.helpers import (
+        argmax,
+        expected,
+        is_greedy,
+        last_outcomes,
+        number,
+        priority_queue,
+        softmax,
+        state_table,
+        table,
+        tables,
+        ties,
+    )
     from tdgui.run import Run, load, solve, train
     from tdgui.studies import load_study, study
 
@@ -23,9 +35,11 @@ __all__ = [
     "check",
     "expected",
     "is_greedy",
+    "last_outcomes",
     "load",
     "load_study",
     "number",
+    "priority_queue",
     "softmax",
     "solve",
     "state_table",
@@ -45,9 +59,10 @@ _HOMES = {
     "study": "studies",
     "load_study": "studies",
     "check": "checker",
-} | dict.fromkeys(
-    ("argmax", "expected", "is_greedy", "number", "softmax", "state_table", "table", "tables", "ties"),
-    "learning.helpers",
+}
+_HOMES |= dict.fromkeys(("argmax", "expected", "is_greedy", "softmax", "ties"), "learning.helpers")
+_HOMES |= dict.fromkeys(
+    ("last_outcomes", "number", "priority_queue", "state_table", "table", "tables"), "learning.helpers"
 )
 
 

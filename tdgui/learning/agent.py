@@ -47,6 +47,7 @@ class Arrays(NamedTuple):
     states_seen: Array
     chains: Array
     log: Array
+    reward_totals: Array
     acting: Array  # the table that actions are chosen by: q, or one policy for all
     allowed: Array
     options: Array
@@ -76,6 +77,7 @@ class Agent:
     path: Pointer
     log: Pointer
     log_room: int
+    reward_totals: Pointer
 
     def table(self, part: int) -> Table:
         """One of the algorithm's own."""
@@ -153,4 +155,5 @@ def agent_of(arrays: Arrays, lane: int, plan: Record, now: Record, watching: boo
         pointer(arrays.path),
         pointer(arrays.log[lane]),
         arrays.log.shape[1],
+        pointer(arrays.reward_totals[lane]),
     )

@@ -15,7 +15,14 @@ from tdgui.learning.helpers import Memory
 from tdgui.learning.parameters import PARAMETERS
 
 OPTIMAL, ON_POLICY = "optimal", "on-policy"
-DECLARED = ("NAME", "CONVERGES_TO", "FORM_OF", "TRACE")  # the constants that a file may set
+DECLARED = (
+    "NAME",
+    "CONVERGES_TO",
+    "FORM_OF",
+    "TRACE",
+    "DIFFERENTIAL",
+    "OFF_POLICY",
+)  # the constants that a file may set
 TABLES = ("Q", "V", "e", "N")
 
 
@@ -32,6 +39,8 @@ class Declaration:
     calls: tuple[str, ...] = ()  # which of the methods `mark` and `is_first_visit` it uses
     form_of: tuple[str, ...] = ()  # the built-ins that stand for this one when a setting calls for it
     trace: str = ""  # the kind of trace that does so
+    differential: bool = False  # whether its values are relative to the average reward, with no discount
+    off_policy: bool | None = None  # whether it can learn from another policy's actions, if it says
 
     def data(self) -> dict[str, Any]:
         return asdict(self)
@@ -136,6 +145,8 @@ def _declaration(code: Code, entry: str) -> Declaration:
         calls=tuple(name for name in ("mark", "is_first_visit") if any(f".{name}(" in text for text in texts)),
         form_of=tuple(constants.get("FORM_OF", ())),
         trace=str(constants.get("TRACE", "")),
+        differential=bool(constants.get("DIFFERENTIAL")),
+        off_policy=bool(constants["OFF_POLICY"]) if "OFF_POLICY" in constants else None,
     )
 
 

@@ -19,7 +19,9 @@ from tdgui.learning.agent import Agent
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.checks import NO_ACTION, refuse, usable
 from tdgui.learning.column import Column
+from tdgui.learning.last_outcomes import LastOutcomes
 from tdgui.learning.parameters import ERROR_NAMES, PARAMETERS
+from tdgui.learning.priority_queue import PriorityQueue
 from tdgui.learning.state import FUNCTION_FAILED
 from tdgui.learning.table import Tables
 from tdgui.learning.traces import Alphas
@@ -33,6 +35,7 @@ def learn(agent):
     now.spare = -1
     before = agent.learned.stored(state, {column})
     try:
+        {update_models}
         result = function({arguments})
         {remember}
     except {caught}:
@@ -72,6 +75,7 @@ def calls_of(
     """
     functions, memory = algorithm.functions, algorithm.declared.memory
     nodes: list[Any] = []
+    models = [_source(name, algorithm, options) for name, each in memory.items() if each.kind == "last_outcomes"]
 
     def numbers_of(function: Any) -> list[str]:
         return [name for name in _parameters(function) if name in memory and memory[name].kind == "number"]
@@ -98,12 +102,13 @@ def calls_of(
         ]
         text = (LEARN if role == "learn" else CHOOSE).format(
             arguments=", ".join(arguments),
+            update_models="; ".join(f"{model}.remember()" for model in models),
             remember="; ".join(stores) or ("pass" if node else "result = (result,)"),
             caught="Exception" if compiled else "()",  # the interpreter keeps the exception
             column=column,
             error="result[0]" if names_its_error else MEASURED.format(column=column),
         )
-        used = Alphas, Column, Generator, Tables, action_from, natural, usable
+        used = Alphas, Column, Generator, LastOutcomes, PriorityQueue, Tables, action_from, natural, usable
         namespace: dict[str, Any] = {each.__name__: each for each in used}
         namespace |= {"__name__": __name__, "FUNCTION_FAILED": FUNCTION_FAILED}
         namespace |= {"function": linker.link(function), "plain": plain if compiled else _as_it_is}
@@ -148,6 +153,10 @@ def _source(name: str, algorithm: Algorithm, options: dict[str, Any]) -> str:
     part, kind = list(memory).index(name), memory[name].kind
     if kind == "number":
         return f"agent.memory[agent.starts[{part}]]"
+    if kind == "last_outcomes":
+        return f"LastOutcomes(now, agent.acting, agent.memory, agent.starts[{part}])"
+    if kind == "priority_queue":
+        return f"PriorityQueue(agent.acting, agent.memory, agent.starts[{part}])"
     if kind == "state_table" or (kind == "table" and algorithm.predicts):
         return f"Column(agent.state_table({part}))"
     table = f"agent.table({part})"

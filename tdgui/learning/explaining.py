@@ -90,6 +90,8 @@ class Witness:
         if numbers["target"] is None and numbers["alpha"]:  # the target that would give this change
             numbers["td_error"] = (numbers["after"] - numbers["before"]) / numbers["alpha"]
             numbers["target"] = numbers["before"] + numbers["td_error"]
+        if numbers["td_error"] and not any(map(self.program.algorithm.asks, ("alpha", "alphas"))):
+            numbers["alpha"] = (numbers["after"] - numbers["before"]) / numbers["td_error"]  # a step size of its own
         lines = frozenset(self.recording.lines)
         return Step(**self.facts, **numbers, moves=moves, path=path, statements=statements, lines=lines)
 

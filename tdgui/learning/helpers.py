@@ -40,6 +40,16 @@ def number(start: float = 0.0) -> Any:
     return Memory("number", float(start))
 
 
+def last_outcomes() -> Any:
+    """A model that keeps the last outcome of each state and action, when that was, and what leads to each state."""
+    return Memory("last_outcomes", 0.0)
+
+
+def priority_queue() -> Any:
+    """A queue of states and actions, from which the one with the highest priority comes first."""
+    return Memory("priority_queue", 0.0)
+
+
 def offered(values: Any, action: int) -> Any:
     """An action's value, in a table's row or in a plain array."""
     return values[action] if isinstance(values, np.ndarray) else values.offered(action)

@@ -43,6 +43,7 @@ class Learners:
         """Goes to step 0. The log is kept."""
         states, actions = world.shape
         arrays = memory.new_arrays(len(self.seeds), states, actions, actions if self.policy is None else 1)
+        arrays = memory.with_reward_totals(arrays, settings.steps)
         self.arrays: Arrays = arrays._replace(log=self.log) if hasattr(self, "arrays") else arrays
         self.cursors["key"] = self.cursors["rng"] = mix(np.array(self.seeds, "u8") + GOLDEN)
         self.cursors["over"] = True
@@ -77,7 +78,7 @@ class Learners:
         self.program = Program(world, self.algorithm, options, exploration, plans)
 
     def _remember_for(self, algorithm: Algorithm, options: dict[str, object]) -> None:
-        self.shapes = memory.shapes_of(algorithm, options, *self.q.shape[1:])
+        self.shapes = memory.shapes_of(algorithm, options, self.q.shape[1], self.q.shape[2], self.world.shape)
         self.arrays = memory.with_memory(self.arrays, algorithm, self.shapes)
         self._remembering = algorithm
         for name, part in self.memory.items():

@@ -13,13 +13,17 @@ from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.episode import KEPT_STEP
 from tdgui.learning.helpers import Memory
 from tdgui.learning.journal import MOVE
+from tdgui.learning.last_outcomes import last_outcomes_size
 from tdgui.learning.model import OUTCOME
-from tdgui.learning.state import CURSOR, EPISODE, PATH_STEPS
+from tdgui.learning.priority_queue import priority_queue_size
+from tdgui.learning.rewards import MARKS
+from tdgui.learning.state import CURSOR, EPISODE, NEVER, PATH_STEPS
 from tdgui.settings import limits
 
 FIRST_ROOM = 64  # for an episode's steps, or a model's outcomes
 FIRST_TRACES = 4096
 RESERVED_EPISODES = 2**21  # 64 MB of log. Some systems commit all that is reserved.
+STRUCTURE_SIZES = {"last_outcomes": last_outcomes_size, "priority_queue": priority_queue_size}
 Shapes = dict[str, tuple[int, ...]]
 
 
@@ -46,6 +50,7 @@ def new_arrays(runs: int, states: int, actions: int, columns: int) -> Arrays:
         states_seen=empty("u4"),
         chains=empty("u4"),
         log=empty(EPISODE),
+        reward_totals=empty("f8"),
         acting=q,
         allowed=np.ones((0, 0), bool),
         options=np.zeros(0),
@@ -56,13 +61,17 @@ def new_arrays(runs: int, states: int, actions: int, columns: int) -> Arrays:
     )
 
 
-def shapes_of(algorithm: Algorithm, options: dict[str, Any], states: int, columns: int) -> Shapes:
-    """The shape of each part of an algorithm's own memory."""
+def shapes_of(
+    algorithm: Algorithm, options: dict[str, Any], states: int, columns: int, task: tuple[int, int]
+) -> Shapes:
+    """The shape of each part of an algorithm's own memory. `task` is its states and actions."""
 
     def shape(memory: Memory) -> tuple[int, ...]:
         count = options.get(memory.count, memory.count)  # type: ignore[arg-type]
         if type(count) is not int or count < 1:
             raise bad_setting(f"algorithm_options.{memory.count}", count, "it should be a whole number from 1 up.")
+        if memory.kind in STRUCTURE_SIZES:
+            return (STRUCTURE_SIZES[memory.kind](*task),)
         table = states, columns
         return {"table": table, "tables": (count, *table), "state_table": (states, 1), "number": ()}[memory.kind]
 
@@ -99,6 +108,14 @@ def with_memory(arrays: Arrays, algorithm: Algorithm, shapes: Shapes) -> Arrays:
         states_seen=zeros("model", states, arrays.states_seen),
         chains=zeros("model", pairs, arrays.chains),
     )
+
+
+def with_reward_totals(arrays: Arrays, budget: int | None) -> Arrays:
+    """A single run keeps its reward by step, and so does a batch whose `budget` is in steps."""
+    runs = len(arrays.cursors)
+    room = MARKS if runs == 1 else 0 if budget is None else min(budget + 1, MARKS)
+    arrays.cursors["spacing"] = 1 if room else NEVER
+    return arrays._replace(reward_totals=np.zeros((runs, room)))
 
 
 def parts_of(arrays: Arrays, shapes: Shapes) -> Iterator[tuple[str, Array]]:

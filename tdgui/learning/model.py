@@ -1,8 +1,12 @@
 """A learned model, for planning. It counts the outcomes that it has seen, so it is right on slippery tasks too."""
 
+import operator
+from typing import NamedTuple
+
 from tdgui.compiled.jit import Record, record_type
 from tdgui.compiled.random import SPAN, below, draw
-from tdgui.compiled.structs import Fixed, Pointer, struct
+from tdgui.compiled.structs import Fixed, Pointer, does, struct
+from tdgui.learning.checks import NO_ITEM, checked
 from tdgui.learning.exploration import pick, total_of
 from tdgui.learning.row import Span
 
@@ -12,20 +16,47 @@ DISTINCT = 16  # past this many outcomes of a pair, those that differ only in re
 OUTCOME = record_type(cell="u4", next_state="u4", link="u4", terminated="?", reward="f8", count="f8")
 
 
+class Outcome(NamedTuple):
+    state: int
+    action: int
+    reward: float
+    next_state: int
+    terminated: bool
+    times: int  # that it has happened
+
+
 @struct
 class LearnedModel:
     now: Record  # its `outcomes` and `states_seen` count the two lists
     width: Fixed
     room: int
     outcomes: Pointer
-    states: Pointer  # those seen, in order
+    seen: Pointer  # the states, in order
     chains: Pointer  # the first link for each cell
     visits: Pointer
+
+    @does(len)
+    def __len__(self) -> int:
+        return self.now.outcomes  # type: ignore[no-any-return]
+
+    @does(operator.getitem, int)
+    def __getitem__(self, i: int) -> Outcome:
+        """The transitions that differ, in the order in which they were first seen."""
+        kept = self.outcomes[checked(i, self.now.outcomes, NO_ITEM)]
+        state, action = divmod(int(kept.cell), int(self.width))
+        return Outcome(state, action, kept.reward, int(kept.next_state), bool(kept.terminated), int(kept.count))
+
+    def contents(self) -> list[Outcome]:
+        return [self[i] for i in range(len(self))]
+
+    def states(self) -> list[int]:
+        """Those in which an action has been taken."""
+        return [int(self.seen[i]) for i in range(self.now.states_seen)]
 
     def sample(self) -> tuple[int, int, float, int, bool]:
         """S, A, R, S′ and whether S′ is terminal: a state seen, an action taken there, and what has followed."""
         u, v = draw(self.now)
-        state = int(self.states[below(u, self.now.states_seen)])
+        state = int(self.seen[below(u, self.now.states_seen)])
         action = pick(Span(self.chains, state * int(self.width), self.width), 1, v)
         cell = state * int(self.width) + action
         outcome = self.outcomes[self.chains[cell] - 1]
@@ -51,7 +82,7 @@ class LearnedModel:
             link = outcome.link
             passed += 1
         if total_of(Span(self.chains, now.state * int(self.width), self.width)) == 0:
-            self.states[now.states_seen] = now.state
+            self.seen[now.states_seen] = now.state
             now.states_seen += 1
         outcome = self.outcomes[now.outcomes]
         outcome.cell = cell

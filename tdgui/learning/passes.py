@@ -12,6 +12,7 @@ from tdgui.compiled.random import draw
 from tdgui.learning.agent import Agent, Shape
 from tdgui.learning.exploration import EXPLORATIONS
 from tdgui.learning.journal import GREEDY_CHANGED
+from tdgui.learning.rewards import count_reward
 from tdgui.learning.row import Span
 from tdgui.learning.schedules import value_at
 from tdgui.learning.state import (
@@ -147,6 +148,7 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
         now.steps += 1
         now.t += 1
         now.total += now.reward
+        count_reward(now, agent.reward_totals)
         if ended:
             end_episode(agent)
         now.state = now.next_state

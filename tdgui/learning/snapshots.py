@@ -10,6 +10,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.learning.agent import Arrays
 from tdgui.learning.memory import Shapes, parts_of, widened
+from tdgui.learning.rewards import restore_totals, totals_of
 from tdgui.learning.state import DIVERGED, NEVER, NONE, PATH_STEPS, POSITION, RUNNING
 
 Snapshot = dict[str, Array]
@@ -53,6 +54,7 @@ def take_snapshot(arrays: Arrays, shapes: Shapes, path_from: int) -> Snapshot:
     snapshot["visits"] = arrays.visits[0].copy()
     snapshot["choice"] = arrays.choices[0, now.steps & 1].copy()
     snapshot["path"] = recent_path(arrays, path_from)
+    snapshot["reward_totals"] = totals_of(now, arrays.reward_totals[0])
     snapshot |= {f"memory.{name}": np.array(part[0]) for name, part in parts_of(arrays, shapes)}
     if arrays.trace_places.size:
         snapshot["traces"] = live_traces(arrays)
@@ -73,6 +75,7 @@ def restore_snapshot(arrays: Arrays, shapes: Shapes, snapshot: Snapshot) -> Arra
     arrays.q[0] = snapshot["q"]
     arrays.visits[0] = snapshot["visits"]
     arrays.choices[0, now.steps & 1] = snapshot["choice"]
+    restore_totals(now, arrays.reward_totals[0], snapshot.get("reward_totals"), arrays.log[0])
     path = snapshot["path"]
     arrays.path[np.arange(now.steps - len(path), now.steps) % PATH_STEPS] = path[:, 0] * actions + path[:, 1]
     for name, part in parts_of(arrays, shapes):
@@ -123,8 +126,8 @@ def is_sound(snapshot: Snapshot, like: Snapshot) -> bool:
     """Whether a snapshot from a file fits the run that gave `like`. The loop trusts every index in it."""
     states, actions = like["visits"].shape
     for name, model in like.items():
-        array = snapshot.get(name)
-        free = name in (*LISTS, "path", "tape")  # of any length
+        array = snapshot.get(name, model if name == "reward_totals" else None)  # older files lack them
+        free = name in (*LISTS, "path", "tape", "reward_totals")  # of any length
         if array is None or array.ndim != model.ndim or array.shape[free:] != model.shape[free:]:
             return False
         if not _fields(model.dtype).items() <= _fields(array.dtype).items():

@@ -78,7 +78,8 @@ TRANSITION = {
 }
 # How much of each growing memory is in use.
 COUNTS = dict.fromkeys(("traces", "episode_start", "episode_length", "outcomes", "states_seen"), "i8")
-CURSOR = record_type(**POSITION, **TRANSITION, **COUNTS)
+REWARDS = {"earned": "f8", "spacing": "i8"}  # the total of all rewards, and the steps between notes of it
+CURSOR = record_type(**POSITION, **TRANSITION, **COUNTS, **REWARDS)
 
 # A finished episode.
 EPISODE = record_type(total="f8", length="i4", first="i4", error="f4", alpha="f4", exploration="f4")

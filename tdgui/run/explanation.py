@@ -155,7 +155,7 @@ def remarks(step: Step, settings: Settings, world: World) -> list[str]:
         found.append("This step wrote nothing to the table.")
     elif moved > 1 and not np.isnan(step.moves["trace"]).all():
         found.append("Every cell with a trace moved in the same way, in proportion to its trace.")
-    elif moved > 1 and algorithm.asks("model"):
+    elif moved > 1 and algorithm.asks("planning_steps"):
         found.append(f"Then it planned with remembered transitions, for {moved:,} updates in all.")
     elif moved > 1 and len(np.unique(step.moves[["state", "action"]])) > 1:
         found.append(f"This step made {moved:,} updates in all.")

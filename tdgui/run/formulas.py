@@ -20,7 +20,8 @@ GREEK = dict(
         strict=True,
     )
 )
-SYMBOLS = GREEK | {name: parameter.symbol for name, parameter in PARAMETERS.items() if parameter.symbol}
+SYMBOLS = GREEK | {"average_reward": "R̄"}
+SYMBOLS |= {name: parameter.symbol for name, parameter in PARAMETERS.items() if parameter.symbol}
 LOGIC, COMPARISON, SUM, PRODUCT, SIGN, POWER, ATOM = range(7)  # how tightly each kind of expression binds
 OPERATORS: dict[type, tuple[str, int, Callable[[Any, Any], Any]]] = {
     ast.Add: ("+", SUM, operator.add),

@@ -20,6 +20,7 @@ from tdgui.files.fitting import fit
 from tdgui.files.writing import PathName
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.registry import algorithm_for
+from tdgui.learning.rewards import RewardCurve, marked_steps, totals_of
 from tdgui.learning.state import EVENTS, NEVER, NONE
 from tdgui.learning.step import Step
 from tdgui.run import storage, travel
@@ -116,6 +117,13 @@ class Run:
     @property
     def lengths(self) -> Array:
         return np.array(self.learners.log[0, : self.episodes]["length"], np.int64)
+
+    @property
+    def reward_curve(self) -> RewardCurve:
+        """The reward by step: `total` and `per_step`, at up to 1,024 evenly spaced `steps`."""
+        return RewardCurve(
+            marked_steps(self.steps), totals_of(self.learners.now, self.learners.arrays.reward_totals[0])
+        )
 
     @property
     def evaluations(self) -> dict[int, Evaluation]:

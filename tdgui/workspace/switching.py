@@ -9,7 +9,7 @@ from tdgui.settings import Settings
 from tdgui.settings.model import EXTENSIONS
 
 USUAL = {"lambda": 0.9, "n_step": 4, "planning_steps": 10}  # for an algorithm that is chosen while its setting is off
-GROUPS = ("One step", "Several steps", "Traces", "Planning", "Prediction")
+GROUPS = ("One step", "Several steps", "Traces", "Planning", "Average reward", "Prediction")
 
 
 def grouped_built_ins() -> dict[str, dict[str, str]]:
@@ -21,7 +21,9 @@ def grouped_built_ins() -> dict[str, dict[str, str]]:
 
 
 def _group_of(algorithm: Algorithm) -> str:
-    headings = {"V": "Prediction", "model": "Planning", "e": "Traces", "episode": "Several steps"}
+    if algorithm.declared.differential:
+        return "Average reward"
+    headings = {"V": "Prediction", "planning_steps": "Planning", "e": "Traces", "episode": "Several steps"}
     return next((heading for parameter, heading in headings.items() if algorithm.asks(parameter)), "One step")
 
 

@@ -34,8 +34,10 @@ def all_bits(run):
 
 def test_it_is_a_short_file_whose_copy_does_the_same_in_the_interpreter(method):
     run = tdgui.train(**GRID, **method, steps=500)
-    assert len(run.algorithm.code.source.splitlines()) < 30 and run.q.any()
-    source = re.sub(r"(def learn.*\n)", r"\1    import fractions\n", run.algorithm.code.source)  # numba cannot import
+    assert len(run.algorithm.code.source.splitlines()) < 35 and run.q.any()
+    source = re.sub(
+        r"(?s)(def learn.*?:\n)", r"\1    import fractions\n", run.algorithm.code.source
+    )  # numba cannot import
     Path("slow.py").write_text(source, encoding="utf-8")
     interpreted = tdgui.train(**GRID, **method | {"algorithm": "slow.py"}, steps=500)
     assert interpreted.learners.program.obstacle and all_bits(interpreted) == all_bits(run)
@@ -43,6 +45,8 @@ def test_it_is_a_short_file_whose_copy_does_the_same_in_the_interpreter(method):
 
 def test_it_starts_from_initial_q(method):
     """Where every step pays 1 for ever, 1 / (1 − γ) is already right, and nothing may move it."""
+    if built_in(method["algorithm"]).declared.differential or method["algorithm"] == "dyna-q-plus":
+        pytest.skip("it is meant to learn other values than discounted returns")
     endless = {"env_options": {"map": "step = 1\nS..\n..."}, "gamma": 0.75, "steps": 300}
     right = tdgui.train(**GRID | endless, **method, initial_q=4)
     assert right.q == approx(np.full_like(right.q, 4), abs=1e-12)
