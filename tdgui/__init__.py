@@ -76,13 +76,19 @@ def __dir__() -> list[str]:
     return __all__
 
 
-def _register(name: str, entry: str, limit: int) -> None:
-    register(f"tdgui/{name}-v0", f"tdgui.worlds.envs:{entry}", max_episode_steps=limit)
+def _register(name: str, module: str, limit: int) -> None:
+    register(f"tdgui/{name}-v0", f"tdgui.worlds.{module}:{name}Env", max_episode_steps=limit)
 
 
-_register("CheeseMaze", "CheeseMazeEnv", 10_000)
-_register("DynaMaze", "DynaMazeEnv", 100_000)
-_register("Windy", "WindyEnv", 100_000)
-_register("RandomWalk", "RandomWalkEnv", 100_000)
-_register("MaximizationBias", "MaximizationBiasEnv", 10)
-_register("Grid", "GridEnv", 10_000)
+_register("CheeseMaze", "envs", 10_000)
+_register("DynaMaze", "envs", 100_000)
+_register("Windy", "envs", 100_000)
+_register("RandomWalk", "known.random_walk", 100_000)
+_register("MaximizationBias", "envs", 10)
+_register("RecyclingRobot", "known.recycling_robot", 1_000)
+_register("CarRental", "known.car_rental", 1_000)
+_register("Gambler", "known.gambler", 10_000)
+_register("AccessControl", "known.access_control", 1_000)
+_register("Baird", "known.baird", 1_000)
+_register("Grid", "envs", 10_000)
+_register("Table", "known.table", 1_000)

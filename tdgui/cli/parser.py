@@ -83,7 +83,7 @@ def _add_options(add: Any, command: str) -> None:
             "source",
             nargs="?",
             metavar="PRESET | FILE",
-            help="a preset, a .toml of settings, a map, a .py environment or algorithm, or a .tdrun to resume",
+            help="a preset, a .toml of settings, a map, an MDP's .csv, a .py task or algorithm, or a .tdrun to resume",
         )
         add("--out", nargs="+", action="extend", default=[], metavar="FILE", help=f"where to write: {FORMATS}")
     elif command == "solve":

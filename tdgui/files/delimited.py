@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tdgui.errors import InputError, brief
+from tdgui.settings.numbers import parse_number
 
 SEPARATORS = "\t;,| "
 BRACKETS = str.maketrans("[]", "  ")
-GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.' \u00a0\u202f])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 
 
 class Row(NamedTuple):
@@ -41,8 +41,8 @@ class Sheet:
         for row in (row for row in self.rows if re.search("[.,]", "".join(row.cells))):
             for cell in row.cells if 2 * count_numbers(row.cells) >= len(row.cells) else []:
                 for mark in ".,":
-                    if mark in cell and _parse(cell, mark) is not None:
-                        if _parse(cell, "," if mark == "." else ".") is None:
+                    if mark in cell and parse_number(cell, mark) is not None:
+                        if parse_number(cell, "," if mark == "." else ".") is None:
                             return mark
                         doubtful = doubtful or (row.line, cell, mark)
         if doubtful and doubtful[2] == "," and self.separator != ";":
@@ -55,7 +55,7 @@ class Sheet:
     def number(self, row: Row, column: int, masks: bool = False) -> float:
         """With `masks`, −inf may stand for an action that is ruled out."""
         cell = row.cells[column] if column < len(row.cells) else ""
-        value = _parse(cell, self.decimal)
+        value = parse_number(cell, self.decimal)
         if value is None or not (math.isfinite(value) or (masks and value < 0)):
             found = brief(cell) if cell else "an empty cell"
             raise InputError(f"line {row.line}, column {self.skipped + column + 1}: {found} is not a finite number.")
@@ -77,25 +77,10 @@ def _split(lines: Iterable[str], separator: str) -> Iterable[list[str]]:
         yield cells
 
 
-def _parse(cell: str, decimal: str) -> float | None:
-    if decimal == ".":
-        try:
-            return float(cell)
-        except ValueError:
-            pass
-    cell = cell.replace("−", "-").lstrip("'")
-    if (grouped := GROUPED.fullmatch(cell)) and grouped[1] != decimal:
-        cell = cell.replace(grouped[1], "")
-    try:
-        return None if decimal == "," and "." in cell else float(cell.replace(decimal, "."))
-    except ValueError:
-        return None
-
-
 def _tidiness(cells: list[str]) -> float:
     """The right separator gives many numbers and few other cells."""
     return 2.01 * count_numbers([cell for cell in cells if not cell.endswith(",")]) - len(cells)
 
 
 def count_numbers(cells: list[str]) -> int:
-    return sum(_parse(cell, ".") is not None or _parse(cell, ",") is not None for cell in cells)
+    return sum(parse_number(cell, ".") is not None or parse_number(cell, ",") is not None for cell in cells)

@@ -21,9 +21,11 @@ from tdgui.learning.schedules import pack, value_at
 from tdgui.learning.state import NEVER, VISITS
 from tdgui.settings import Settings, Source, resolve
 from tdgui.settings.model import overlay
-from tdgui.settings.sources import names_file, parse_value, read_text
+from tdgui.settings.sources import MAP_SUFFIXES, names_file, parse_value, read_text
 from tdgui.worlds.catalogue import make_world, name_of
 from tdgui.worlds.grid import parse_map
+from tdgui.worlds.known import task_behind
+from tdgui.worlds.mdp_data import TABLE_ID, is_table_data, is_table_file, text_of_data, text_of_file
 from tdgui.worlds.world import World
 
 
@@ -77,21 +79,36 @@ def start_from_source(source: Source, overrides: Mapping[str, Any], drawn: bool 
 
 
 def settings_and_env(source: Source, overrides: Mapping[str, Any]) -> tuple[Settings, Any]:
-    """The settings, and the environment if it was given as an object."""
+    """The settings, and the environment if it was given as an object. A map or a table goes inside the settings."""
     env = overrides.get("env")
-    if env is None or isinstance(env, str | PathLike):
-        given = {key: value for key, value in overrides.items() if key != "env" or env is not None}
-        return _with_map_inside(resolve(source, given)), None
-    return resolve(source, {"env_options": {}, **overrides, "env": name_of(env)}), env
+    own_options = env is None or "env_options" in overrides
+    if is_table_data(env):
+        settings = resolve(source, {**overrides, "env": TABLE_ID})
+        return _with_task_inside(settings, TABLE_ID, {"table": text_of_data(env)}, own_options), None
+    if env is not None and not isinstance(env, str | PathLike):
+        return resolve(source, {"env_options": {}, **overrides, "env": name_of(env)}), env
+    settings = resolve(source, {key: value for key, value in overrides.items() if key != "env" or env is not None})
+    if names_file("env", settings.env):
+        return _with_task_inside(settings, *_task_in(Path(settings.env)), own_options), None
+    if task_behind(settings.env).takes_table and is_table_data(data := settings.env_options.get("table")):
+        return _with_task_inside(settings, settings.env, {"table": text_of_data(data)}, own_options), None
+    return settings, None
 
 
-def _with_map_inside(settings: Settings) -> Settings:
-    """A map file becomes the grid's `map` option, so that the settings stand alone."""
-    if not names_file("env", settings.env):
-        return settings
-    with within(settings.env):
-        parse_map(text := read_text(Path(settings.env)))
-    return settings.changed({"env": "tdgui/Grid-v0", "env_options": {"map": text}})
+def _task_in(path: Path) -> tuple[str, dict[str, str]]:
+    """The id and the option that stand for a file. A .txt may hold a map or a table."""
+    if path.suffix.lower() not in MAP_SUFFIXES or is_table_file(path):
+        return TABLE_ID, {"table": text_of_file(path)}
+    with within(path):
+        parse_map(text := read_text(path))
+    return "tdgui/Grid-v0", {"map": text}
+
+
+def _with_task_inside(settings: Settings, env: str, inside: dict[str, str], own_options: bool) -> Settings:
+    """Options that came with another task, as from a preset, are kept only if this one has them too."""
+    known = task_behind(env).option_fields
+    options = {key: value for key, value in settings.env_options.items() if own_options or key in known}
+    return settings.changed({"env": env, "env_options": options | inside})
 
 
 def start_from_settings(settings: Settings, env: Any = None, drawn: bool = False, like: Start | None = None) -> Start:

@@ -18,6 +18,7 @@ from tdgui.settings.validation import key_for, plain, validate
 Source = str | PathLike[str] | Settings | None
 RESOURCES = Path(str(files("tdgui.resources")))
 MAP_SUFFIXES = (".map", ".txt")
+TASK_SUFFIXES = (*MAP_SUFFIXES, ".csv", ".tsv")  # a map, or an MDP as a table
 RANDOM_POLICY = ("random", "uniform")
 TABLES = ("initial_q", "policy")  # the settings that can hold a whole table
 TABLE_ROWS = re.compile(rf"^({'|'.join(TABLES)}) = (\[\n[-+.,\deE\[\] \n]*^\])$", re.MULTILINE)
@@ -188,7 +189,7 @@ def _algorithm_named_again(name: str, folder: Path, given: Sequence[Any]) -> str
 
 def names_file(key: str, value: str) -> bool:
     if key == "env":
-        return value.lower().endswith(MAP_SUFFIXES)
+        return value.lower().endswith(TASK_SUFFIXES)
     if key == "policy":
         return value.lower() not in RANDOM_POLICY
     return key == "initial_q" and _scalar(value) is None
@@ -204,10 +205,10 @@ def resolve(source: Source, overrides: Mapping[str, Any]) -> Settings:
             raise bad_setting("algorithm", overrides["algorithm"], f"{name} is an algorithm already. {way}.")
         return resolve(None, {**overrides, "algorithm": name})
     path = locate(source, "presets")
-    if path.suffix.lower() in (*MAP_SUFFIXES, ".py"):
+    if path.suffix.lower() in (*TASK_SUFFIXES, ".py"):
         return resolve(None, {"env": path, **overrides})
     if path.suffix.lower() != ".toml":
-        raise InputError(f"{path}: give a preset, a .toml of settings, a .map or a .py file.")
+        raise InputError(f"{path}: give a preset, a .toml of settings, a .map, a .csv of an MDP or a .py file.")
     with within(path):
         base = from_file(without_replaced_code(read_toml(path), overrides), path.parent, overrides)
     return validate(Settings, overlay(base, overrides))

@@ -16,7 +16,7 @@ from tdgui.settings import Settings, Source, limits
 from tdgui.settings.algorithms import is_own, python_file
 from tdgui.settings.model import BUDGETS, EXTENSIONS, overlay
 from tdgui.settings.sources import (
-    MAP_SUFFIXES,
+    TASK_SUFFIXES,
     bundled,
     from_file,
     locate,
@@ -251,7 +251,7 @@ def design(
         return _assemble(source, given, own)
     name = str(source).lower()
     is_a_preset = name in bundled("presets") and not (lesson_first and name in bundled("lessons"))
-    if is_a_preset or name.endswith(MAP_SUFFIXES) or python_file(name):
+    if is_a_preset or name.endswith(TASK_SUFFIXES) or python_file(name):
         return _assemble(source, given, own)
     path = locate(source, "lessons")
     with within(path):

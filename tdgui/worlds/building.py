@@ -17,6 +17,7 @@ from tdgui.worlds.buckets import Buckets, Dimension
 from tdgui.worlds.columns import Columns, columns_of
 from tdgui.worlds.copying import Make
 from tdgui.worlds.declared import columns_for, observation_space_of
+from tdgui.worlds.envs import ModelEnv
 from tdgui.worlds.known import task_of
 from tdgui.worlds.objects import innermost, is_shipped, own_limit
 from tdgui.worlds.origin import Origin
@@ -108,7 +109,7 @@ def _parts(settings: Settings, env: Any, outline: Outline) -> dict[str, Any]:
     own_names = getattr(inner, "action_names", ()) if task.name else ()
     names, actions = outline.columns
     dimensions = outline.dimensions
-    if task.name and hasattr(inner, "state_names"):
+    if task.name and getattr(inner, "state_names", None):
         dimensions = (replace(dimensions[0], labels=inner.state_names),)
     buckets = Buckets(dimensions, flattener(outline.space))
     if buckets.rows * len(actions) > limits.TABLE_CELLS:
@@ -124,8 +125,10 @@ def _parts(settings: Settings, env: Any, outline: Outline) -> dict[str, Any]:
         buckets.shown = (Dimension("row", len(board.cells)), Dimension("column", len(board.cells[0])))
     elif len(task.dimensions) > len(dimensions):
         buckets.shown = task.dimensions
+    elif isinstance(inner, ModelEnv) and task.name and inner.parts:
+        buckets.shown = inner.parts
 
-    allowed = None
+    allowed = inner.model.allowed if isinstance(inner, ModelEnv) and task.name else None
     is_masked = task.masks == "always" or (task.masks == "optional" and settings.action_mask)
     if is_masked and task.name:
         allowed = np.array([inner.action_mask(state) for state in range(buckets.rows)], bool)

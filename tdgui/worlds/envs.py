@@ -1,5 +1,6 @@
 """tdgui's own tasks, as Gymnasium environments with `P` and an `rgb_array` renderer."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -8,21 +9,31 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from tdgui.compiled.jit import Array
-from tdgui.errors import bad_setting
 from tdgui.settings.sources import bundled, read_text
+from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.grid import MOVES, parse_map
 from tdgui.worlds.model import Model
 from tdgui.worlds.world import Board
 
+DRAWN = {"render_modes": ["rgb_array"], "render_fps": 8}
 
-class TableEnv(gymnasium.Env[Any, Any]):
+
+class ModelEnv(gymnasium.Env[Any, Any]):
     """An environment that samples a `Model`. Observations and actions are its rows and columns."""
 
-    metadata = {"render_modes": ["rgb_array"], "render_fps": 8}  # noqa: RUF012
+    metadata = {"render_modes": [], "render_fps": 8}  # noqa: RUF012
+    parts: tuple[Dimension, ...] = ()  # of a state, if its number reads better as several
 
-    def __init__(self, model: Model, action_names: list[str], render_mode: str | None) -> None:
-        self.model, self.action_names, self.render_mode = model, action_names, render_mode
-        self.observation_space, self.action_space = Discrete(len(model.start)), Discrete(len(action_names))
+    def __init__(
+        self, model: Model, action_names: Sequence[str], render_mode: str | None, state_names: Sequence[str] = ()
+    ) -> None:
+        self.model = model
+        self.action_names = list(action_names)
+        self.render_mode = render_mode
+        are_numbers = all(name == str(state) for state, name in enumerate(state_names))
+        self.state_names = () if are_numbers else tuple(state_names)
+        self.observation_space = Discrete(len(model.start))
+        self.action_space = Discrete(len(action_names))
         self.initial_state_distrib = model.start
         self.s = int(np.argmax(model.start))
 
@@ -43,18 +54,29 @@ class TableEnv(gymnasium.Env[Any, Any]):
         return self.s, float(outcomes.reward[k] + noise), bool(outcomes.terminated[k]), False, self._info()
 
     def render(self) -> Any:
-        from tdgui.worlds import drawing
-
-        return drawing.draw(self) if self.render_mode == "rgb_array" and hasattr(self, "board") else None
+        return None
 
     def _sample(self, chances: Array) -> int:
         return int(np.argmax(np.cumsum(chances) > self.np_random.random()))
 
     def _info(self) -> dict[str, Any]:
-        return {}
+        allowed = self.model.allowed
+        return {} if allowed is None else {"action_mask": allowed[self.s].astype(np.int8)}
 
 
-class GridEnv(TableEnv):
+class BoardEnv(ModelEnv):
+    """One whose states are the cells of a board."""
+
+    metadata = DRAWN
+    board: Board
+
+    def render(self) -> Any:
+        from tdgui.worlds import drawing
+
+        return drawing.draw(self) if self.render_mode == "rgb_array" else None
+
+
+class GridEnv(BoardEnv):
     """A grid from a text map. A step pays the map's `step` plus the reward of the cell that it lands on."""
 
     default_map = "room"
@@ -83,32 +105,12 @@ class WindyEnv(GridEnv):
     default_map = "windy"
 
 
-class RandomWalkEnv(TableEnv):
-    """Sutton and Barto's Example 6.2: a row of states between two ends. Reaching the right end pays 1."""
-
-    def __init__(self, states: int = 5, render_mode: str | None = None) -> None:
-        if not 1 <= states <= 999:
-            raise bad_setting("env_options.states", states, "it should be from 1 to 999.")
-        cells = np.array([["H", *"." * states, "G"]])
-        cells[0, (states + 1) // 2] = "S"
-        self.board = Board(cells, ((0, -1), (0, 1)))
-        here = np.arange(states + 2)[:, None, None]
-        inside = (here > 0) & (here <= states)
-        after = here + inside * np.array([[-1], [1]])
-        reward = 1.0 * (inside & (after > states))
-        ends = (after == 0) | (after > states)
-        model = Model.from_outcomes(
-            cells[0] == "S", 2, state=here, action=[[0], [1]], next_state=after, reward=reward, terminated=ends
-        )
-        super().__init__(model, ["left", "right"], render_mode)
-
-
-class MaximizationBiasEnv(TableEnv):
+class MaximizationBiasEnv(ModelEnv):
     """Sutton and Barto's Example 6.7. From A, right ends with 0; left leads to B, where each of ten actions
     ends with a reward from N(−0.1, 1). A offers only its two actions, through `info["action_mask"]`."""
 
     A, B, END = range(3)
-    state_names = ("A", "B", "end")
+    metadata = DRAWN
 
     def __init__(self, render_mode: str | None = None) -> None:
         after, reward = np.full((3, 10, 1), self.END, "u4"), np.zeros((3, 10, 1))
@@ -124,7 +126,9 @@ class MaximizationBiasEnv(TableEnv):
             terminated=after == self.END,
             noise=reward != 0,
         )
-        super().__init__(model, ["left", "right", *(f"action {a}" for a in range(2, 10))], render_mode)
+        super().__init__(
+            model, ["left", "right", *(f"action {a}" for a in range(2, 10))], render_mode, ("A", "B", "end")
+        )
 
     def render(self) -> Any:
         from tdgui.worlds import drawing

@@ -5,13 +5,20 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field
 
 from tdgui.settings.schedules import Strict
+from tdgui.settings.validation import plain, validate
 
 Reward = Annotated[float, Field(gt=-1e15, lt=1e15)]
 
 
 class Options(Strict):
+    hidden: ClassVar[tuple[str, ...]] = ()  # the options that no form offers
     needs: ClassVar[dict[str, str]] = {}  # an option, and the one without which it means nothing
     replaces: ClassVar[dict[str, str]] = {}  # an option, and the one whose place it takes
+
+    @classmethod
+    def check(cls, **given: Any) -> None:
+        """For an environment of ours, which `gymnasium.make` can be asked for too."""
+        validate(cls, plain(given), "env_options.")
 
     @classmethod
     def ignored(cls, given: dict[str, Any]) -> dict[str, str]:

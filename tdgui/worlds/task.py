@@ -66,6 +66,7 @@ class Task:
     # Options
     options: type[Options] | None = None  # None if any keyword is passed on unchecked
     takes_map: bool = False
+    takes_table: bool = False  # whether it is an MDP given as data, in the option `table`
     masks: Literal["never", "optional", "always"] = "never"  # "optional" leaves it to the setting `action_mask`
 
     # Dynamics and model. A task without `physics` samples its environment's own table.
@@ -85,12 +86,14 @@ class Task:
 
     @property
     def option_fields(self) -> dict[str, FieldInfo]:
-        return self.options.model_fields if self.options else {}
+        if self.options is None:
+            return {}
+        return {key: field for key, field in self.options.model_fields.items() if key not in self.options.hidden}
 
     @property
     def shows_options(self) -> bool:
         """Whether the panel has any to offer. A map is edited elsewhere."""
-        return bool(self.option_fields) if self.options else not self.takes_map
+        return not self.takes_map and (self.options is None or bool(self.option_fields))
 
     def checked_options(self, given: dict[str, Any]) -> dict[str, Any]:
         """The options to make the environment with."""

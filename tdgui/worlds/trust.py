@@ -13,7 +13,7 @@ from gymnasium.spaces import Discrete
 
 from tdgui.compiled.jit import Array
 from tdgui.worlds.answers import ASKED, OBSERVATION, REWARD, TERMINATED, TRUNCATED
-from tdgui.worlds.envs import TableEnv
+from tdgui.worlds.envs import ModelEnv
 from tdgui.worlds.model import Model
 from tdgui.worlds.objects import class_defining, functions_in, innermost, is_bare, is_patched, is_shipped
 
@@ -29,7 +29,7 @@ def claimed_model(env: Any) -> Model | None:
         return None
     if getattr(inner, "fickle_passenger", False):  # Taxi applies it outside P
         return None
-    if isinstance(inner, TableEnv) and is_shipped(env):
+    if isinstance(inner, ModelEnv) and is_shipped(env):
         return inner.model
     spaces = [getattr(inner, name, None) for name in ("observation_space", "action_space")]
     if not all(isinstance(space, Discrete) and space.start == 0 for space in spaces):

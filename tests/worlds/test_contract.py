@@ -31,12 +31,13 @@ def test_contract(task):
     assert run.lengths.max() <= 30
     assert same_bits(run, tdgui.train(env=task, max_steps=30, epsilon=1, steps=300))
     frame = Camera(run.world).frame(step.next_state, run.learners.now.pose, step.action)
-    assert frame.dtype == np.uint8 and frame.shape[2] == 3 and frame.std() > 0
+    if run.world.task.picture:
+        assert frame.dtype == np.uint8 and frame.shape[2] == 3 and frame.std() > 0
 
 
 @pytest.mark.parametrize("task", OURS)
 def test_our_environments_pass_gymnasiums_checks(task):
-    env = gymnasium.make(task, render_mode="rgb_array").unwrapped
+    env = gymnasium.make(task).unwrapped
     check_env(env)
     assert all(sum(p for p, *_ in outcomes) == approx(1) for row in env.P.values() for outcomes in row.values())
 

@@ -30,7 +30,7 @@ SECTIONS = {
 }
 BY_ID, BY_FILE = "Another Gymnasium id…", "A file…"
 FILE_KINDS = {
-    "env": "Python environment or map (*.py *.map *.txt)",
+    "env": "Python environment, map or MDP (*.py *.map *.txt *.csv *.tsv)",
     "algorithm": "Python algorithm (*.py)",
     "policy": "Q-table (*)",
 }
