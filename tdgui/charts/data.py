@@ -32,6 +32,7 @@ class Chart:
     x_ticks: Ticks | None = None
     y_limits: tuple[float, float] | None = None
     cursor: float | None = None  # where the run stands, when it has gone back
+    log_x: bool = False
 
 
 @dataclass(frozen=True)

@@ -144,6 +144,8 @@ def _draw_chart(axes: Any, chart: Chart) -> None:
     if chart.x_ticks:
         axes.set_xticks(*zip(*chart.x_ticks, strict=True))
         axes.margins(x=0.1)
+    if chart.log_x and any(len(series.x) for series in chart.series):
+        axes.set_xscale("log")
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label, ylim=chart.y_limits)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)

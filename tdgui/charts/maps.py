@@ -41,13 +41,17 @@ def learned_map(
     truth: Solution | None = None,
     mark_wrong: bool = False,
     trace_path: bool = False,
+    shown: Array | None = None,
 ) -> Map:
+    """`shown` are the states to draw. By default they are those that can be reached, or else that were visited."""
     states, predicting = layout.states, table.shape[1] < world.shape[1]
     rows = table.take(states, axis=0) if world.allowed is None or predicting else world.offered(table, states)
     counts = _across(np.add, visits.take(states, axis=0))
     best = _across(np.maximum, rows)
     live = states >= 0
-    if world.model is not None:
+    if shown is not None:
+        live &= shown.take(states)
+    elif world.model is not None:
         live &= world.model.reachable.take(states)
     elif layer != "visits":
         live &= (counts > 0) | (best != table.flat[0])  # unvisited buckets would swamp the scale
@@ -75,8 +79,8 @@ def learned_map(
     blank = "blank: never visited" if world.model is None else "blank: cannot be reached"
     unexplained = ~live & (states >= 0) & (layout.letters is None or layout.letters == ".") & (layout.actions is None)
     values = np.where(live, picture.values, np.nan)
-    shown = values if picture.wedges is None else picture.wedges
-    low, high = (float(reduce(shown, axis=None, initial=np.nan)) for reduce in (np.fmin.reduce, np.fmax.reduce))
+    coloured = values if picture.wedges is None else picture.wedges
+    low, high = (float(reduce(coloured, axis=None, initial=np.nan)) for reduce in (np.fmin.reduce, np.fmax.reduce))
     low = 0.0 if layer in ("visits", "error") or np.isnan(low) else low
     # A fall from the cliff would leave every other wedge one colour, so the scale stops short of it.
     spread = high - float(np.min(best, where=live, initial=high))
@@ -133,6 +137,23 @@ def greedy_path(world: World, table: Array) -> list[int]:
             return [*path, int(ahead[k])]
         path[int(ahead[k])] = None
     return list(path)
+
+
+def action_amounts(world: World) -> Array | None:
+    """The number that ends each action's name, as a stake's does. None unless each has its own."""
+    try:
+        amounts = np.array([float(name.replace("−", "-").split()[-1]) for name in world.action_names])
+    except (ValueError, IndexError):
+        return None
+    return amounts if len(np.unique(amounts)) == len(amounts) and np.isfinite(amounts).all() else None
+
+
+def cells_of(layout: Layout, state: int | None) -> list[tuple[int, int]]:
+    """The (row, column) of each cell that a state has on a map."""
+    if state is None:
+        return []
+    found = places(layout, [state]) if layout.actions is None else np.argwhere(layout.states == state)
+    return [(row, column) for row, column in found.tolist()]
 
 
 def places(layout: Layout, states: list[int] | Array) -> Array:

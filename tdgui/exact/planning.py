@@ -171,6 +171,10 @@ class Planner:
         best: Array = q >= q.max(axis=1, keepdims=True) - TIED * np.abs(values).max()
         return best
 
+    def to_be_read(self, moment: Moment) -> Array:
+        """The values that the next backup will read."""
+        return moment.values if self.in_place or moment.between_sweeps else moment.earlier
+
     def read_by(self, moment: Moment) -> Array:
         """The values that the moment's last backup read."""
         if moment.state is None:

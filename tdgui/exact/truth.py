@@ -55,6 +55,14 @@ class Solution:
         error: Array = np.sqrt(self.errors(tables)[..., self.reachable].mean(axis=-1))
         return error
 
+    @property
+    def v_name(self) -> str:
+        return "true V" if self.predicted else "V*"
+
+    def value_error(self, values: Array) -> float:
+        """The RMS error of state values, over the states that can be reached."""
+        return float(np.sqrt(np.mean((values - self.v)[self.reachable] ** 2)))
+
     def wrong(self, tables: Array) -> Array:
         """The reachable states in which the greedy policy may take an action that is not optimal, or stalls."""
         taken = self.world.greedy(tables) > 0

@@ -95,6 +95,7 @@ def fill_lessons_menu(menu: QMenu, window: "Window") -> None:
 def fill_view_menu(menu: QMenu, window: "Window") -> dict[str, QAction]:
     add_action(menu, "&Run tab", "F2", "One run, step by step", partial(window.tabs.setCurrentIndex, 0))
     add_action(menu, "&Study tab", "F3", "Many runs, with statistics", partial(window.tabs.setCurrentIndex, 1))
+    add_action(menu, "P&lan tab", "F9", "Dynamic programming, sweep by sweep", partial(window.tabs.setCurrentIndex, 2))
     menu.addSeparator()
     switches = {
         "code": add_action(menu, "&Code", "C F4", "Show the algorithm's source", window.show_code, checkable=True),

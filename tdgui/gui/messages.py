@@ -21,7 +21,7 @@ from tdgui.worlds.loading import notices
 Answer = QMessageBox.StandardButton
 HINT = (
     "Press Play to watch the agent learn, or Step to read one update on the right. Click a state to inspect it, "
-    "or a curve to go back in time. The Lessons menu has guided experiments."
+    "or a curve to go back in time. The Plan tab has value iteration, and the Lessons menu has guided experiments."
 )
 UNANSWERED = (
     "A run has not answered for a long time. Its code may be waiting, as sleep() and input() do. "

@@ -81,7 +81,7 @@ class Transport(QWidget):
         )
         self.speed.setMinimumWidth(60)
         self.speed.setMaximumWidth(260)
-        self.buttons = {text: _tool(action) for text, action in list(self.commands.items())[:7]}
+        self.buttons = {text: tool_for(action) for text, action in list(self.commands.items())[:7]}
         self.buttons["Play"].setObjectName("primary")
         tools = list(self.buttons.values())
         parts = *tools[:5], menu_button("Until", "Run flat out until something happens.", until), *tools[5:]
@@ -137,7 +137,7 @@ class Transport(QWidget):
         self.session.do(lambda workspace: workspace.set_speed(speed), key="speed")
 
 
-def _tool(action: QAction) -> QToolButton:
+def tool_for(action: QAction) -> QToolButton:
     tool = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     tool.setAutoRepeat(action.text() in ("Step", "Back"))
     tool.setDefaultAction(action)

@@ -18,6 +18,7 @@ from tdgui.gui.controls.runs import AloneTick, RunsPanel
 from tdgui.gui.documents import Documents, code_named_in
 from tdgui.gui.inspector.column import Inspector
 from tdgui.gui.messages import Messages, Notices, may_lose_work
+from tdgui.gui.plan.tab import PlanTab
 from tdgui.gui.status import Status
 from tdgui.gui.study.tab import StudyTab
 from tdgui.gui.training.session import Session
@@ -34,6 +35,7 @@ from tdgui.workspace.own_files import file_of
 from tdgui.workspace.workspace import Workspace
 
 FIRST_PRESET = "frozenlake"
+RUN, STUDY, PLAN = range(3)  # the tabs
 TALL = 1000  # pixels
 NEW_GRID = {"env": "tdgui/Grid-v0", "gamma": 0.95, "alpha": 0.5}
 
@@ -82,9 +84,10 @@ class Window(QMainWindow):
         self.pages, self.tabs = QStackedWidget(), QTabBar(expanding=False, usesScrollButtons=False)
         self.columns = splitter("run", [self.left, self.middle, self.inspector], [285, 750, 315], grow=1)
         self.pages.addWidget(self.columns)
-        self.tabs.setAccessibleName("Run or Study")
-        for title in ("Run", "Study"):
+        self.tabs.setAccessibleName("Run, Study or Plan")
+        for title in ("Run", "Study", "Plan"):
             self.tabs.addTab(title)
+        self.tabs.setTabToolTip(PLAN, "Dynamic programming: value iteration, policy iteration and policy evaluation")
         self.presets = Choice(
             "Preset", "Start from ready-made settings.", {name: name for name in bundled("presets")}, 12
         )
@@ -116,6 +119,7 @@ class Window(QMainWindow):
     def _build_frame(self) -> None:
         bar = row(self.tabs, self.presets, self.transport, None, self.code_button, self.export_button, spacing=10)
         bar.setStretchFactor(self.transport, 5)
+        self._bar = bar
         page = column(bar, self.lesson, self.banner, self.pages, grow=self.pages)
         page.setContentsMargins(6, 2, 6, 0)
         self.setCentralWidget(framed(page))
@@ -152,6 +156,19 @@ class Window(QMainWindow):
         tab.left.setVisible(not self.switches["presenting"].isChecked())
         return tab
 
+    @cached_property
+    def plan(self) -> PlanTab:
+        """Likewise."""
+        tab = PlanTab(self.session, self.documents.export_picture)
+        self.pages.addWidget(tab)
+        tab.transport.hide()
+        self._bar.insertWidget(self._bar.indexOf(self.transport), tab.transport, 5)
+        tab.panel.requested.connect(self._apply)
+        return tab
+
+    def _is_made(self, tab: str) -> bool:
+        return tab in vars(self)
+
     def restyle(self, *_: object) -> None:
         name = "dark" if self.switches["dark"].isChecked() else "light"
         presenting = self.switches["presenting"].isChecked()
@@ -162,7 +179,7 @@ class Window(QMainWindow):
         self.inspector.setMinimumWidth(400 if presenting else 270)
         self.show_code(self.switches["code"].isChecked())
         self._turn_page(self.tabs.currentIndex())
-        if self.pages.count() > 1:
+        if self._is_made("study"):
             self.study.left.setVisible(not presenting)
             self.study.results.refresh()
         self.session.changed.emit()
@@ -175,7 +192,7 @@ class Window(QMainWindow):
 
     def save(self) -> None:
         """Whatever is being worked on."""
-        if self.tabs.currentIndex():
+        if self.tabs.currentIndex() == STUDY:
             self.study.save_all()
         elif self.code.takes_save:
             self.code.save()
@@ -210,7 +227,7 @@ class Window(QMainWindow):
         """A new run makes the last error in a user's code old news. One of a user's own code shows that code."""
         if self.banner.about_code:
             self.banner.hide()
-        if self.tabs.currentIndex() and file_of(frame.algorithm):  # it was saved while the Study tab was open
+        if self.tabs.currentIndex() == STUDY and file_of(frame.algorithm):  # it was saved while the Study tab was open
             self._follow_run()
         if not frame.algorithm.built_in and frame.algorithm.setting not in self._met:
             self._met.add(frame.algorithm.setting)
@@ -222,21 +239,29 @@ class Window(QMainWindow):
     def _turn_page(self, page: int) -> None:
         if page:
             self.session.do(Workspace.pause)
+        if page == STUDY:
             self._follow_run()
         self.status.report(not page)
-        self.pages.setCurrentIndex(self.pages.indexOf(self.study) if page else 0)
-        self.transport.setVisible(not page)
+        self.pages.setCurrentWidget(self.study if page == STUDY else self.plan if page == PLAN else self.columns)
+        presenting = self.switches["presenting"].isChecked()
+        self.transport.hide()
+        if self._is_made("plan"):
+            self.plan.transport.hide()
+            self.plan.left.setVisible(not presenting)
         self.code_button.setVisible(not page)
         self.switches["code"].setEnabled(not page)
         self.run_menu.menuAction().setEnabled(not page)
         for action in self.transport.commands.values():
             action.setEnabled(not page)
-        for part in (self.presets, self.export_button):
-            part.setVisible(not page and not self.switches["presenting"].isChecked())
+        self.presets.setVisible(page != STUDY and not presenting)
+        self.export_button.setVisible(page == RUN and not presenting)
+        if page != STUDY:  # last, since the window would grow to hold two bars at once
+            (self.plan.transport if page == PLAN else self.transport).show()
 
     def _show_run(self, source: str = "") -> None:
         self.presets.setCurrentIndex(self.presets.findText(source))
-        self.tabs.setCurrentIndex(0)
+        if not (source and self.tabs.currentIndex() == PLAN):  # another task to plan on
+            self.tabs.setCurrentIndex(RUN)
         self.lesson.hide()
         self.banner.setVisible(self.banner.isVisibleTo(self) and self.banner.lasting)
         self.inspector.tabs.setCurrentIndex(0)
@@ -269,7 +294,8 @@ class Window(QMainWindow):
 
     def _show_error(self, error: BaseException) -> None:
         """A fault in a setting is shown at its field, if that is on screen and the setting is not a file's."""
-        panel = self.study.panel if self.tabs.currentIndex() else self.panel
+        page = self.tabs.currentIndex()
+        panel = self.study.panel if page == STUDY else self.plan.panel if page == PLAN else self.panel
         if isinstance(error, NeedsConsent) and self.consent.ask_about_run():
             return
         if isinstance(error, CodeError):
@@ -314,10 +340,10 @@ class Window(QMainWindow):
             event.ignore()
             self.show()
             return
-        if self.pages.count() > 1:
+        if self._is_made("study"):
             self.study.cancel()
         self._notices.close()
         self.session.close()
-        if self.pages.count() > 1:
+        if self._is_made("study"):
             self.study.kept.close()
         self.closed.emit()

@@ -21,7 +21,7 @@ from tdgui.learning.journal import MOVE, MOVES, ROOM
 from tdgui.learning.program import Program
 from tdgui.learning.row import Row
 from tdgui.learning.state import NONE
-from tdgui.learning.step import Step
+from tdgui.learning.step import Paused, Step
 from tdgui.learning.table import COUNTED, LEARNED, REMEMBERED, Scaled, Table
 from tdgui.learning.traces import Alphas, Traces
 from tdgui.learning.updates import Update, Values, Whole, first_update, written
@@ -52,7 +52,8 @@ class _Bounded(Recording):
 class Witness:
     """Made while the loop is paused. The loop then learns inside `with witness:`, and `step` tells what happened."""
 
-    def __init__(self, program: Program, arrays: Arrays, by_hand: bool, next_action: int) -> None:
+    def __init__(self, program: Program, arrays: Arrays, by_hand: bool, next_action: int, copy_bytes: int = 0) -> None:
+        self.paused = _copied(program, arrays, copy_bytes)
         now = arrays.cursors[0]
         room = int(now.traces + now.episode_length) + SPARE_MOVES
         self.arrays = arrays if len(arrays.moves) >= room else arrays._replace(moves=np.zeros(2 * room, MOVE))
@@ -93,7 +94,9 @@ class Witness:
         if numbers["td_error"] and not any(map(self.program.algorithm.asks, ("alpha", "alphas"))):
             numbers["alpha"] = (numbers["after"] - numbers["before"]) / numbers["td_error"]  # a step size of its own
         lines = frozenset(self.recording.lines)
-        return Step(**self.facts, **numbers, moves=moves, path=path, statements=statements, lines=lines)
+        return Step(
+            **self.facts, **numbers, moves=moves, path=path, statements=statements, lines=lines, paused=self.paused
+        )
 
     @property
     def _learned(self) -> str:
@@ -135,6 +138,16 @@ class Witness:
         if len(name.rstrip("0123456789")) == 1:
             name = name.translate(SUBSCRIPTS)
         return Whole(name, value, self.cell, memory.start is None)
+
+
+def _copied(program: Program, arrays: Arrays, most_bytes: int) -> Paused | None:
+    """What an expected update needs, if the task has a model and a copy takes no more than this."""
+    if not most_bytes or program.world.model is None:
+        return None
+    changing = {name: array for name, array in arrays._asdict().items() if name not in ("log", "moves", "allowed")}
+    if sum(array.nbytes for array in changing.values()) > most_bytes:
+        return None
+    return Paused(program, arrays._replace(**{name: array.copy() for name, array in changing.items()}))
 
 
 def _transition(program: Program, agent: Agent, given_next_action: int) -> dict[str, Any]:

@@ -51,6 +51,7 @@ class Learners:
         if np.any(self.initial):
             self.q[:] = self.initial
         self.last_step: Step | None = None
+        self.copy_bytes = 0  # the most that an explained step may copy, for its expected update
         self.torn = False  # whether the algorithm failed, perhaps halfway through an update
         self.shapes: memory.Shapes = {}
         self._path_from = 0  # the step from which the path is known
@@ -216,7 +217,7 @@ class Learners:
         if explain == UNEXPLAINED:
             self._run(requests)
         else:
-            witness = Witness(self.program, self.arrays, by_hand=action != NONE, next_action=next_action)
+            witness = Witness(self.program, self.arrays, action != NONE, next_action, self.copy_bytes)
             self.arrays = witness.arrays
             with witness:
                 self._run(requests)

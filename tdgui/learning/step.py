@@ -1,11 +1,21 @@
 """One step, as it is explained."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.functions.recording import Executed
+from tdgui.learning.agent import Arrays
+from tdgui.learning.program import Program
+
+
+class Paused(NamedTuple):
+    """A copy of a run as it was just before it learned from a step."""
+
+    program: Program
+    arrays: Arrays
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,7 @@ class Step:
     statements: list[Executed] = field(repr=False, compare=False)  # the algorithm's own, as they ran
     update: Executed | None = field(repr=False, compare=False)  # the one that made the first update
     lines: frozenset[int] = field(repr=False, compare=False)  # of the algorithm's source that ran
+    paused: Paused | None = field(default=None, repr=False, compare=False)  # for its expected update
 
     @property
     def explored(self) -> bool:

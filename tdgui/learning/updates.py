@@ -96,6 +96,11 @@ def _parts(statement: Executed, seen: set[Executed] | None = None) -> Iterator[t
             yield from _parts(source, seen)
 
 
+def names_behind(statement: Executed) -> set[str]:
+    """The variables and parameters that a statement's value came from."""
+    return {node.id for node, _ in _parts(statement) if isinstance(node, ast.Name)}
+
+
 def _error_in(statement: Executed, table: str, cell: tuple[int, ...]) -> tuple[float, float] | None:
     """The target and δ, where the new value depends on some `target − cell`."""
     for node, where in _parts(statement):

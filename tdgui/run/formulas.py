@@ -4,6 +4,7 @@ import ast
 import math
 import operator
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -179,6 +180,13 @@ class Formula:
 def printed(value: float, digits: int) -> Text:
     text = str(int(value)).replace("-", "−") if isinstance(value, int) else number(value, digits)
     return Text(text, SUM if value < 0 else ATOM, float(text.replace("−", "-").replace(",", "")))
+
+
+def printed_chance(chance: float, digits: int) -> Text:
+    """A third is 1/3, and a fifth is 0.2."""
+    fraction = Fraction(chance).limit_denominator(40)
+    recurs = abs(fraction - chance) < 1e-14 * chance and 1000 % fraction.denominator
+    return Text(str(fraction), PRODUCT, float(fraction)) if recurs else printed(chance, digits)
 
 
 def _called(node: ast.Call) -> str:

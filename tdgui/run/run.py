@@ -294,10 +294,10 @@ class Run:
         self.world.touched()
         return diagnose(self.timeline, self.evaluate_quickly() if self.world.model else None)
 
-    def history(self, points: int = 100) -> Iterator[tuple[int, int, Array]]:
-        """(steps, episodes, table) at up to about `points` moments from the start to now."""
+    def history(self, points: int = 100, geometric: bool = False) -> Iterator[tuple[int, int, Array]]:
+        """(steps, episodes, table) at up to about `points` moments so far; closer at first if `geometric`."""
         self._take_edits()
-        for steps, episodes, table in travel.history(self.timeline, points):
+        for steps, episodes, table in travel.history(self.timeline, points, geometric):
             yield steps, episodes, table.copy()
 
     def present(self) -> Start:

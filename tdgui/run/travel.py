@@ -192,11 +192,12 @@ def branch(timeline: Timeline, tails: int) -> Timeline:
     return other
 
 
-def history(timeline: Timeline, points: int) -> Iterator[tuple[int, int, Array]]:
+def history(timeline: Timeline, points: int, geometric: bool = False) -> Iterator[tuple[int, int, Array]]:
     """(steps, episodes, table) from the start to now: replayed if that is quick and faithful, else from checkpoints."""
     now = timeline.steps
     if other := _faithful_replica(timeline):
-        for steps in sorted({now * i // points for i in range(points)} - {now}):
+        marks = {int(now ** (i / points)) if geometric else now * i // points for i in range(points)}
+        for steps in sorted(mark for mark in marks if mark < now):
             other.forward(steps)
             yield steps, other.episodes, other.learners.q[0]
     else:

@@ -7,6 +7,7 @@ from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
 from tdgui.learning.algorithm import Algorithm
+from tdgui.learning.expecting import Expected
 from tdgui.learning.step import Step
 from tdgui.settings import Settings
 from tdgui.worlds.world import World
@@ -45,6 +46,8 @@ class Frame:
     own_numbers: dict[str, float]
     traces: Array  # the live ones: state, action, value
     step: Step | None
+    expected: Expected | None  # the expected update that goes with it
+    policy: Array | None  # the fixed one that it predicts
     scene: Scene
     tests: dict[int, Evaluation]
     errors: dict[int, float]

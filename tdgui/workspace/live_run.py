@@ -10,6 +10,7 @@ import numpy as np
 from tdgui.compiled.jit import Array, Record
 from tdgui.errors import CodeError, EnvError, InputError
 from tdgui.exact.evaluation import player
+from tdgui.learning.expecting import Expected, expected_update
 from tdgui.learning.learners import Learners
 from tdgui.learning.state import NONE
 from tdgui.learning.step import Step
@@ -24,6 +25,9 @@ from tdgui.workspace.time_share import TimeShare
 
 FIRST_MEASURING_SECONDS = 0.25  # enough for a short run to open with its curves
 MEASURING_SECONDS = 0.02
+# A step's expected update needs a copy of the run. At speed, only a small one costs too little to notice.
+COPY_BYTES = 2**25
+COPY_BYTES_AT_SPEED = 2**20
 MOST_OF_A_LIST = 8  # tables that can be drawn
 
 
@@ -55,6 +59,9 @@ class LiveRun:
         self._cuts_sent = run.timeline.cuts
         self._copying = TimeShare(0.02, allowance=0.01)
         self._learned: Learned | None = None
+        self._expected: tuple[Step, Expected | None] | None = None
+        self._at_speed = False
+        run.learners.copy_bytes = COPY_BYTES
         self.plan_measuring()
 
     def plan_measuring(self) -> None:
@@ -75,12 +82,16 @@ class LiveRun:
         self.stale = True
         self.peeking = False
         self.failed_at = None
+        self._at_speed = steps > self.run.steps + 1
+        self.run.learners.copy_bytes = COPY_BYTES_AT_SPEED if self._at_speed else COPY_BYTES
         try:
             with self.moving:
                 return self._measurer.advance(steps, episodes, until, state)
         except CodeError:
             self.failed_at = self.run.steps
             raise
+        finally:
+            self.run.learners.copy_bytes = COPY_BYTES
 
     def back(self) -> None:
         with self.moving:
@@ -166,6 +177,8 @@ class LiveRun:
             own_numbers={name: float(part) for name, part in memory.items() if not np.ndim(part)},
             traces=traced[traced["value"] > 0.01][["state", "action", "value"]],
             step=step,
+            expected=None if step is None or (busy and self._at_speed) else self._expected_for(step),
+            policy=start.policy,
             scene=self._scene(),
             tests=tests,
             errors={} if run.world.model is None else dict(run.timeline.record.errors),
@@ -174,6 +187,11 @@ class LiveRun:
             truth_changed=run.world is not start.world or run.present().aim != start.aim,
             diagnoses=diagnoses,
         )
+
+    def _expected_for(self, step: Step) -> Expected | None:
+        if self._expected is None or self._expected[0] is not step:
+            self._expected = step, expected_update(step)
+        return self._expected[1]
 
     def _missing_errors(self) -> str:
         if not self.run.algorithm.trusted and lacks_curves(self.run):

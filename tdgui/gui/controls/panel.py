@@ -1,5 +1,6 @@
 """The settings panel. It shows the settings that apply, and asks for changes; it keeps no truth of its own."""
 
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -49,8 +50,9 @@ OF_A_TASK: dict[str, Any] = {
 class Panel(QWidget):
     requested = Signal(object)  # overrides
 
-    def __init__(self) -> None:
+    def __init__(self, only: Collection[str] | None = None) -> None:
         super().__init__()
+        self.only = only  # the settings to show, all under the first heading
         self.form, self.fault = Form(), label(style="fault", wrap=True)
         self.shown: tuple[Settings, World] | None = None
         self.headings = {}
@@ -106,9 +108,11 @@ class Panel(QWidget):
                 editor.put(values[key])
             # A row stays while it is being used: λ slid to 0 makes SARSA(λ) SARSA, which has no λ.
             shown = can_vary if key == self._last_changed else applies
-            self.form.setRowVisible(editor, shown(key, settings, world))
+            self.form.setRowVisible(editor, shown(key, settings, world) and (not self.only or key in self.only))
         exploring = any(applies(key, settings, world) for key in SECTIONS["Exploring"])
         self.form.setRowVisible(self.headings["Exploring"], exploring)
+        for heading in list(self.headings.values())[1:] if self.only else []:
+            self.form.setRowVisible(heading, False)
         self.blame(None)
 
     def blame(self, error: InputError | None) -> bool:

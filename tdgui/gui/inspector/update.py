@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from tdgui.charts.state import holds_values
 from tdgui.gui import theme
 from tdgui.gui.inspector.gauges import Bar, Bars, NumberLine
+from tdgui.gui.inspector.sums import expected_text, muted
 from tdgui.gui.views.table import Table
 from tdgui.gui.widgets import column, framed, label, scrolled
 from tdgui.learning.registry import built_in, family, title
@@ -34,7 +35,9 @@ class UpdatePage(QWidget):
         self.moved = framed(column(self.moves_heading, self.moves, spacing=2))
         self.numbers = label(wrap=True, rich=True)
         self.remembered = framed(column(label("IT REMEMBERS", "heading"), self.numbers, spacing=2))
-        parts = self.transition, self.why, self.bars, self.sums, self.remarks, self.others, self.moved
+        self.expected = label(wrap=True, rich=True)
+        self.expectation = framed(column(label("THE EXPECTED UPDATE", "heading"), self.expected, spacing=2))
+        parts = self.transition, self.why, self.bars, self.sums, self.remarks, self.expectation, self.others, self.moved
         self.body = framed(column(*parts, spacing=7))
         self.setLayout(column(scrolled(column(self.waiting, self.body, self.remembered, None, margin=8))))
 
@@ -62,6 +65,8 @@ class UpdatePage(QWidget):
             self.line.put(step.before, step.after, step.target)
         self.remarks.setText(" ".join(remarks(step, settings, frame.world)))
         self.remarks.setVisible(bool(self.remarks.text()))
+        self.expectation.setVisible(frame.expected is not None)
+        self.expected.setText(expected_text(step, frame.expected, frame.world) if frame.expected else "")
         self.others.setVisible(settings.policy is None and holds_values(frame.algorithm))
         self.rivals.setText(_rivals(step, frame))
         self.moved.setVisible(many := len(step.moves) > 1 or frame.algorithm.asks("e"))
@@ -97,10 +102,6 @@ def _bar(step: Step, frame: Frame, action: int) -> Bar:
     return Bar(frame.world.action_names[action], value, chance, amount, action == step.action)
 
 
-def _muted(text: str) -> str:
-    return f'<span style="color:{theme.current().muted}">{escape(text)}</span>'
-
-
 def _transition(step: Step, frame: Frame) -> str:
     look, names, states = theme.current(), frame.world.action_names, frame.world.buckets
     ending = " (terminal)" if step.terminated else " (time limit)" if step.truncated else ""
@@ -110,7 +111,7 @@ def _transition(step: Step, frame: Frame) -> str:
         "A": escape(names[step.action]),
         "R": number(step.reward),
         "S′": escape(states.name(step.next_state)) + f"<b>{ending}</b>",
-        "A′": _muted(later) if step.next_action is None else escape(names[step.next_action]),
+        "A′": muted(later) if step.next_action is None else escape(names[step.next_action]),
     }
     cell = f'<td style="color:{look.accent}; padding-right:10px">'
     return (
@@ -126,7 +127,7 @@ def _rule(lines: list[Line]) -> str:
         colour = look.accent if line.kind == "update" else look.text
         sign = {"update": "←", "write": "←", "variable": "=", "action": "sets"}.get(line.kind, "")
         telling = line.symbols not in ("", line.name, line.result)
-        head = f"<b>{escape(line.name)}</b> {_muted(f'{sign} {line.symbols}') if telling else ''}"
+        head = f"<b>{escape(line.name)}</b> {muted(f'{sign} {line.symbols}') if telling else ''}"
         result = f'<b style="color:{colour}">{escape(line.result)}</b>'
         if line.kind == "test":
             answer = f"{escape(line.numbers)}: {result}" if line.numbers else result
@@ -149,7 +150,7 @@ def _rivals(step: Step, frame: Frame) -> str:
     for rule, target in step.targets.items():
         name = title(rule)
         if built_in(rule).asks("next_action") and step.next_action is None and not step.terminated:
-            name += _muted(f" if A′ is {frame.world.action_names[step.sampled_action]}")
+            name += muted(f" if A′ is {frame.world.action_names[step.sampled_action]}")
         same = step.target is not None and math.isclose(target, step.target)
         rows.append(_row(name, target, picked=same and (rule in kin or not kin)))
     return _table(rows)

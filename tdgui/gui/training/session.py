@@ -13,6 +13,7 @@ from tdgui.charts.episodes import Episodes
 from tdgui.charts.progress import Progress
 from tdgui.compiled.jit import Array
 from tdgui.functions import guards
+from tdgui.gui.training.answers import MOST_KEPT, Answers
 from tdgui.gui.training.worker import Command, Worker
 from tdgui.learning.program import Program
 from tdgui.workspace.frame import Frame, Update
@@ -43,7 +44,8 @@ class Session(QObject):
         self.jobs = 0
         self.closed = False
         self.stuck = False  # a thread was left behind in a user's code, so Python cannot exit in the usual way
-        self._helpers = ThreadPoolExecutor(3, "tdgui-job")
+        self._helpers = ThreadPoolExecutor(3 + MOST_KEPT, "tdgui-job")  # slow answers leave three free
+        self.answers = Answers(self)
         self._futures: dict[Future[Any], bool] = {}  # the jobs under way, and whether each runs a user's code
         self._job_done.connect(self._deliver)
         self._drawn = QTimer(self, singleShot=True, interval=2)  # fires once the widgets have painted
@@ -162,6 +164,7 @@ class Session(QObject):
     def close(self) -> None:
         self.closed = True
         self._watchdog.stop()
+        self.answers.close()
         self.worker.stop(self.stuck)
         self.stuck = self.stuck or not _finish([future for future, may_hang in self._futures.items() if may_hang])
         wait([future for future, may_hang in self._futures.items() if not may_hang])

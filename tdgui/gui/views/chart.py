@@ -1,6 +1,8 @@
 """A `Chart` on the screen, through pyqtgraph."""
 
 import html
+import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -61,6 +63,7 @@ class ChartView(QWidget):
 
     def put(self, chart: Chart) -> None:
         self.chart, look, zoom = chart, theme.current(), theme.zoom(self)
+        chart = _on_log_axis(chart) if chart.log_x else chart
         if self._look != (state := (look, zoom, chart.x_label, chart.y_label, chart.x_ticks)):
             self._look = state
             self._restyle(chart, look, zoom)
@@ -142,6 +145,15 @@ class ChartView(QWidget):
         self.clicked.emit(self.item.vb.mapSceneToView(event.scenePos()).x())
 
 
+def _on_log_axis(chart: Chart) -> Chart:
+    """The same with each x as its logarithm, and a tick at each power of ten."""
+    series = [replace(each, x=np.log10(each.x)) for each in chart.series]
+    most = max((each.x.max(initial=1) for each in series), default=1)
+    ticks = [(float(power), short(10.0**power)) for power in range(math.ceil(most) + 1)]
+    cursor = math.log10(chart.cursor) if chart.cursor else None
+    return replace(chart, series=series, x_ticks=ticks, cursor=cursor)
+
+
 def _span(chart: Chart) -> tuple[tuple[float, float], tuple[float, float]]:
     def extent(arrays: list[Any], margin: float) -> tuple[float, float]:
         values = np.concatenate([[], *(array for array in arrays if array is not None)])
@@ -150,7 +162,8 @@ def _span(chart: Chart) -> tuple[tuple[float, float], tuple[float, float]]:
         pad = margin * (high - low) if high - low > 1e-9 * abs(high) else 0.1 * abs(high) or 0.5
         return low - pad, high + pad
 
-    x = extent([series.x for series in chart.series], 0.12 if chart.x_ticks else 0.015)
+    x = extent([series.x for series in chart.series], 0.12 if chart.x_ticks and not chart.log_x else 0.015)
     x = x if chart.x_ticks or x[1] - x[0] > 3 or chart.x_label not in ("episode", "step") else (0, max(x[1], 5))
+    x = (-0.1, max(x[1], 1) + 0.1) if chart.log_x else x
     heights = [array for series in chart.series for array in (series.y, series.low, series.high)]
     return x, chart.y_limits or extent([*heights, chart.level and [chart.level[1]]], 0.06)

@@ -1,16 +1,19 @@
 """What the agent has learned: a map with layers, a slice of it, or the whole table."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tdgui.charts.data import Layout
+from tdgui.charts.exact_maps import OPTIMAL_LAYERS, Worked, optimal_layers, worked_map
 from tdgui.charts.layouts import free_dimensions, layout_of, usual_axes
-from tdgui.charts.maps import LAYERS, layers_of, learned_map, own_table_map, places
+from tdgui.charts.maps import LAYERS, cells_of, layers_of, learned_map, own_table_map, places
 from tdgui.charts.state import NOT_VALUES, holds_values
 from tdgui.gui.controls.fields import Tick
+from tdgui.gui.training.answers import Answers
 from tdgui.gui.views.map import MapView, Marks
 from tdgui.gui.views.table import QTable
 from tdgui.gui.widgets import Choice, column, framed, label, row
@@ -25,8 +28,9 @@ class LayerBar(QWidget):
 
     changed = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, answers: Answers) -> None:
         super().__init__()
+        self.answers = answers
         self.layer = Choice("Layer", "What the colours show.", letters=11)
         self.path = Tick(
             "Greedy path", "Draw where the greedy policy leads if each move has its likeliest effect.", "Path"
@@ -53,7 +57,8 @@ class LayerBar(QWidget):
             layers = layers_of(world, layout_of(world), predicting, world.model is not None and valued)
             titles = {name: LAYERS[name] if valued or name != "values" else "Largest Q" for name in layers}
             own = {OWN + name: f"Its table {name}" for name in frame.own_tables}
-            self.layer.offer(titles | own | {TABLE: "Whole table"})
+            optimal = optimal_layers(world, layout_of(world))
+            self.layer.offer(titles | own | optimal | {TABLE: "Whole table"})
         if task != self._task:
             self._task = task
             free = free_dimensions(world)
@@ -64,10 +69,18 @@ class LayerBar(QWidget):
         if self.across.value() == self.up.value() and self.up.options:
             self.up.put(next(i for i in self.up.options if i != self.across.value()))
         mapped = self.layer.value() != TABLE
-        of_q = mapped and not self.layer.value().startswith(OWN)
+        of_q = mapped and not self.layer.value().startswith(OWN) and self.layer.value() not in OPTIMAL_LAYERS
         self.slice.setVisible(mapped and bool(self.up.options))
         for tick in (self.path, self.wrong):
             tick.setVisible(of_q and world.model is not None and not predicting)
+
+    def optimum(self, frame: Frame) -> tuple[Worked, str] | None:
+        """If the layer is one of the optimum's: that, and why it is blank if it is."""
+        world = frame.world
+        if self.layer.value() not in OPTIMAL_LAYERS or world.model is None:
+            return None
+        answer = self.answers.get(world, frame.settings.gamma)
+        return Worked.optimum(world, answer.truth, world.model.reachable), answer.lack
 
     @property
     def axes(self) -> tuple[int, int] | None:
@@ -114,17 +127,17 @@ class LearnedView(QWidget):
         remark = ""
         if own in frame.own_tables:
             picture = own_table_map(world, layout, own, frame.own_tables[own], frame.visits)
+        elif optimum := bar.optimum(frame):
+            picture = worked_map(world, layout, bar.layer.value()[0], optimum[0])
+            remark = optimum[1]
+            overlays = False, False
         else:
             picture = learned_map(world, layout, layer, frame.table, frame.visits, frame.truth, *overlays)
             if layer in ("q", "values") and not holds_values(frame.algorithm):
                 picture = replace(picture, title=picture.scale)
                 remark = NOT_VALUES
 
-        def cells(state: int | None) -> list[tuple[int, int]]:
-            if layout.actions is not None:
-                return [(r, c) for r, c in np.argwhere(layout.states == state).tolist()]
-            return [] if state is None else [(r, c) for r, c in places(layout, [state]).tolist()]
-
+        cells = partial(cells_of, picture.layout)
         traced = frame.traces[-200:] if world.board is None else frame.traces[:0]  # a board's glow in the world view
         traced = traced[np.isin(traced["state"], layout.states)] if len(traced) else traced
         glows = zip(places(layout, traced["state"]).tolist(), traced["value"].tolist(), strict=True)

@@ -67,7 +67,7 @@ class Stage(QFrame):
     def __init__(self, session: Session, export: Export) -> None:
         super().__init__()
         self.setObjectName("card")
-        self.session, self.bar, self.grid = session, LayerBar(), QGridLayout()
+        self.session, self.bar, self.grid = session, LayerBar(session.answers), QGridLayout()
         self.pairs = [Pair(session, self.bar)]
         tip = "Save the map as PDF, SVG, PNG or CSV."
         self.bar.top.addWidget(button("Save…", tip, lambda: export(self.current.learned.map.picture), "quiet"))

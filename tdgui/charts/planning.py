@@ -1,0 +1,75 @@
+"""Charts of dynamic programming: its values sweep by sweep, its policy, and its error beside that of learning."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tdgui.charts.colours import NEUTRAL
+from tdgui.charts.data import Chart, Series
+from tdgui.charts.episodes import BINS
+from tdgui.charts.maps import action_amounts
+from tdgui.compiled.jit import Array
+from tdgui.exact.truth import Solution
+from tdgui.worlds.world import World
+
+AN_UPDATE = "an update: one state's backup, or a run's real or planning step"
+MOST_NAMED = 8  # states along an axis
+MOST_JOINED_POINTS = 70
+
+
+class Errors(NamedTuple):
+    name: str
+    points: Array  # rows of updates and RMS error
+    colour: int
+
+
+def updates_chart(plans: list[Errors], runs: list[Errors], at: int | None, against: str, remark: str) -> Chart:
+    """Planning is solid and learning dashed. `at` marks where the planner stands, if it has gone back."""
+    series: list[Series] = []
+    for curve in [*plans, *runs]:
+        updates, errors = curve.points[curve.points[:, 0] > 0].T
+        series.append(
+            Series(curve.name, updates, errors, curve.colour, "line" if len(series) < len(plans) else "dashed")
+        )
+    note = "; ".join(filter(None, [AN_UPDATE, remark]))
+    y_label = f"RMS error from {against}"
+    top = max((float(each.y.max(initial=0)) for each in series), default=0) or 1
+    chart = Chart("Error by updates", "updates (log scale)", y_label, series, note=note, log_x=True)
+    return replace(chart, cursor=at or None, y_limits=(-0.04 * top, 1.04 * top))
+
+
+def sweeps_chart(world: World, states: Array, values: dict[str, Array], truth: Solution | None) -> Chart:
+    """`values` are named, and the last are the present ones."""
+    states, x_label = _thinned(states)
+    style = "points" if len(states) < MOST_JOINED_POINTS else "line"
+    series = []
+    for place, (name, each) in enumerate(values.items(), 1):
+        series.append(Series(name, states, each[states], place % len(values), style))  # type: ignore[arg-type]
+    if truth:
+        series.append(Series(truth.v_name, states, truth.v[states], NEUTRAL, "dashed"))
+    return Chart("Values by state", x_label, "V", series, x_ticks=_named(world, states))
+
+
+def policy_chart(world: World, states: Array, taken: Array) -> Chart:
+    """A dot for each action that the policy takes."""
+    states, x_label = _thinned(states)
+    rows, actions = np.nonzero(taken[states])
+    amounts = action_amounts(world)
+    y_label = "action, by number" if amounts is None else "action"
+    series = [Series("", states[rows], actions if amounts is None else amounts[actions], 0, "dots")]
+    return Chart(
+        "Policy by state", x_label, y_label, series, note="a dot for each action", x_ticks=_named(world, states)
+    )
+
+
+def _thinned(states: Array) -> tuple[Array, str]:
+    stride = max(-(-len(states) // BINS), 1)
+    return states[::stride], "state" if stride == 1 else f"state, one in {stride:,}"
+
+
+def _named(world: World, states: Array) -> list[tuple[float, str]] | None:
+    shown = world.buckets.shown
+    if len(shown) != 1 or len(states) > MOST_NAMED:
+        return None
+    return [(state, shown[0].label(state)) for state in states.tolist()]

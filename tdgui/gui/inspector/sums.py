@@ -1,0 +1,57 @@
+"""Expected updates as rich text, a term to a line."""
+
+from html import escape
+
+from tdgui.gui import theme
+from tdgui.learning.expecting import Expected
+from tdgui.learning.step import Step
+from tdgui.run.backups import Sum, expectation
+from tdgui.run.formulas import number
+from tdgui.worlds.world import World
+
+
+def muted(text: str) -> str:
+    return f'<span style="color:{theme.current().muted}">{escape(text)}</span>'
+
+
+def sum_text(total: Sum, symbols: str = "", marked: int | None = None) -> str:
+    """The term for the `marked` next state is the one that was sampled."""
+    look = theme.current()
+    colour = look.accent if total.picked else look.text
+    rows = []
+    for place, term in enumerate(total.terms):
+        sampled = marked is not None and term.state == marked
+        about = escape(term.about).replace(" ", "&nbsp;" if len(term.about) < 30 else " ")
+        numbers = escape(term.numbers)
+        rows.append(
+            f'<tr><td style="padding-left:6px; padding-right:4px">{"+" if place else "="}</td>'
+            f'<td width="100%">{f"<b>{numbers}</b>" if sampled else numbers} '
+            f'&nbsp;<small style="color:{look.muted}">{about}'
+            "</small></td></tr>"
+        )
+    result = f'<b style="color:{colour}">{escape(total.result)}</b>'
+    head = f'<b style="color:{colour}">{escape(total.name)}</b> {muted(symbols)}'
+    if not symbols:  # the result stands beside the name, so that several can be compared at a glance
+        return f'<table width="100%"><tr><td>{head}</td><td align="right">{result}</td></tr></table>' + _table(rows)
+    rows.append(f'<tr><td style="padding-left:6px; padding-right:4px">=</td><td>{result}</td></tr>')
+    return f"<div>{head}</div>{_table(rows)}"
+
+
+def expected_text(step: Step, expected: Expected, world: World) -> str:
+    """The mean of the targets that a step could have had, beside the one that it had."""
+    total = expectation("expected target", expected, world, step.next_state)._replace(picked=True)
+    if expected.stand_in:
+        symbols = f"= Σ p (R + γ {expected.stand_in})"
+        remark = "This is the one-step rule's, for this S and A."
+    else:
+        symbols = "= Σ p × target" + ", averaged over A′ too" * (step.next_action is not None)
+        remark = f"The step sampled the bold term, and its target was {number(step.target)}."
+        if len(total.terms) == 1 and total.result == number(step.target):
+            return muted("S′ is certain here, so the expected target is the sampled one: ") + f"<b>{total.result}</b>"
+    return sum_text(total, symbols, step.next_state) + muted(
+        f"{remark} An expected update goes all the way, with no α."
+    )
+
+
+def _table(rows: list[str]) -> str:
+    return f'<table cellspacing="0" width="100%" style="margin-bottom:4px">{"".join(rows)}</table>'

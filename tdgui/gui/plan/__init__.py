@@ -1,0 +1,1 @@
+"""The Plan tab: dynamic programming on the current run's task."""

@@ -1,0 +1,56 @@
+"""The tab's parts, laid out and joined."""
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from tdgui.gui.controls.panel import SECTIONS, Panel
+from tdgui.gui.plan.driver import Driver
+from tdgui.gui.plan.inspector import BackupPage
+from tdgui.gui.plan.method import MethodBar
+from tdgui.gui.plan.plots import PlanPlots
+from tdgui.gui.plan.stage import PlanStage
+from tdgui.gui.plan.transport import PlanTransport
+from tdgui.gui.training.session import Session
+from tdgui.gui.views.plots import Export
+from tdgui.gui.widgets import column, framed, splitter
+
+SETTINGS = (*SECTIONS["Task"], "gamma", "action_mask")  # those that make a difference to planning
+
+
+class PlanTab(QWidget):
+    def __init__(self, session: Session, export: Export) -> None:
+        super().__init__()
+        self.session = session
+        self.driver = Driver(session)
+        self.transport = PlanTransport(self.driver)
+        self.panel = Panel(only=SETTINGS)
+        self.bar = MethodBar(session)
+        self.stage = PlanStage(self.driver, self.bar, export)
+        self.plots = PlanPlots(self.driver, export)
+        self.inspector = BackupPage(self.driver)
+        self.left = framed(column(self.panel), "card")
+        self.left.setMinimumWidth(220)
+        middle = splitter("plan views", [self.stage, self.plots], [400, 290], vertical=True)
+        self.setLayout(column(splitter("plan", [self.left, middle, self.inspector], [230, 790, 330], grow=1)))
+        self.bar.changed.connect(self.refresh)
+        self.stage.picked.connect(self._picked)
+        session.changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        if (frame := self.session.frame) is None or not self.isVisible():
+            return
+        self.panel.put(frame.settings, frame.world)
+        self.driver.pose(None if frame.world.model is None else self.bar.problem(frame))
+        self.driver.changed.emit()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.driver.stop()
+
+    def _picked(self, state: int) -> None:
+        if state == self.driver.selected:
+            self.inspector.back_up_selected()
+        else:
+            self.driver.select(state)

@@ -1,0 +1,132 @@
+"""The expected update that goes with a sampled one.
+
+The algorithm's own function is tried on every outcome that the step could have had, so this holds for any function.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.learning.algorithm import OPTIMAL
+from tdgui.learning.explaining import Witness
+from tdgui.learning.state import NONE
+from tdgui.learning.step import Step
+from tdgui.learning.updates import first_update, names_behind
+from tdgui.worlds.model import Outcomes
+
+MOST_TRIALS = 150  # of the function, each a fraction of a millisecond
+MOST_OUTCOMES = 2000
+
+
+class Expected(NamedTuple):
+    """Σ p × target, over the outcomes of the step's S and A."""
+
+    outcomes: Outcomes
+    targets: Array
+    ahead: Array | None  # the x of each target, where they are all r + γ x
+    gamma: float
+    stand_in: str  # "" if the targets are the function's own; else the x of the one-step rule that stands in
+
+
+def expected_update(step: Step) -> Expected | None:
+    """None where the step kept no copy of what it found, or no rule can be said to go with the function."""
+    if step.paused is None or (model := step.paused.program.world.model) is None:
+        return None
+    outcomes = distinct(model.outcomes(step.state, step.action))
+    if len(outcomes.chance) > MOST_OUTCOMES:
+        return None
+    with np.errstate(all="ignore"):
+        return _own(step, outcomes) or _one_step(step, outcomes)
+
+
+def distinct(outcomes: Outcomes) -> Outcomes:
+    """With those that have the same next state and reward as one, as in p(s′, r | s, a)."""
+    kinds = np.column_stack([outcomes.next, outcomes.reward, outcomes.terminated])
+    _, firsts, kind = np.unique(kinds, axis=0, return_index=True, return_inverse=True)
+    merged = Outcomes(*(part[firsts] for part in outcomes))
+    return merged._replace(chance=np.bincount(kind.ravel(), outcomes.chance))
+
+
+def _own(step: Step, outcomes: Outcomes) -> Expected | None:
+    """The function's own targets, averaged over A′ where it samples one. None unless they come from this step alone."""
+    assert step.paused
+    program = step.paused.program
+    algorithm = program.algorithm
+    samples_action = algorithm.asks("next_action")
+    trials = len(outcomes.chance) * (len(step.values) if samples_action else 1)
+    can_be_tried = not program.obstacle and trials <= MOST_TRIALS
+    unknown_chances = algorithm.declared.chooses and (samples_action or algorithm.asks("next_policy"))
+    if not (can_be_tried and step.update) or unknown_chances or algorithm.asks("episode"):
+        return None
+    if "reward" not in names_behind(step.update):
+        return None
+
+    gamma = float(program.interpreter.plans[0]["gamma"])
+    targets = np.zeros(len(outcomes.chance))
+    discounts = gamma > 0
+    for k, reward in enumerate(outcomes.reward.tolist()):
+        ended = bool(outcomes.terminated[k])
+        next_actions = {0: 1.0}
+        if samples_action and not ended:
+            chances = _witness(step, outcomes, k).facts["next_probabilities"]
+            next_actions = {action: chance for action, chance in enumerate(chances.tolist()) if chance}
+        for next_action, chance in next_actions.items():
+            if (trial := _try(step, _witness(step, outcomes, k), next_action)) is None:
+                return None
+            target, seen = trial
+            targets[k] += chance * target
+            discounts &= any(math.isclose(target, reward + gamma * x, abs_tol=1e-12) for x in ([0] if ended else seen))
+    return Expected(outcomes, targets, (targets - outcomes.reward) / gamma if discounts else None, gamma, "")
+
+
+def _try(step: Step, witness: Witness, next_action: int) -> tuple[float, list[float]] | None:
+    """The target of the same cell's update, and the numbers that the function met on its way there."""
+    witness.agent.now.next_action = next_action
+    next_policy = witness.agent.choice(2)[1]
+    for action, chance in enumerate(witness.facts["next_probabilities"]):
+        next_policy[action] = chance
+    with witness:
+        statements = witness.recording.statements
+    update = first_update(statements, witness.alpha)
+    if update is None or update.cell != witness.cell or not update.alpha:
+        return None
+    target = update.before + (update.after - update.before) / update.alpha if update.target is None else update.target
+    return target, [x for statement in statements for x in statement.values.values() if isinstance(x, float)]
+
+
+def _one_step(step: Step, outcomes: Outcomes) -> Expected | None:
+    """The Bellman backup of what the algorithm says that it learns."""
+    assert step.paused
+    program = step.paused.program
+    algorithm = program.algorithm
+    if algorithm.predicts:
+        rule = "V(S′)"
+    elif algorithm.declared.converges_to is None:
+        return None
+    else:
+        rule = "max Q(S′,·)" if algorithm.declared.converges_to == OPTIMAL else "Σ π(a|S′) Q(S′,a)"
+
+    def value_after(k: int) -> Any:
+        witness = _witness(step, outcomes, k)
+        if algorithm.predicts:
+            return witness.agent.learned.stored(int(outcomes.next[k]), 0)
+        values = witness.facts["next_values"]
+        chances = witness.facts["next_probabilities"]
+        return values.max() if algorithm.declared.converges_to == OPTIMAL else chances @ np.where(chances, values, 0)
+
+    gamma = float(program.interpreter.plans[0]["gamma"])
+    ahead = np.array([0.0 if ended else value_after(k) for k, ended in enumerate(outcomes.terminated)])
+    return Expected(outcomes, outcomes.reward + gamma * ahead, ahead, gamma, rule)
+
+
+def _witness(step: Step, outcomes: Outcomes, k: int) -> Witness:
+    """The paused step, as if it had had outcome k."""
+    assert step.paused
+    program, arrays = step.paused
+    cursors = arrays.cursors.copy()
+    cursors["next_state"] = outcomes.next[k]
+    cursors["reward"] = outcomes.reward[k]
+    cursors["terminated"] = outcomes.terminated[k]
+    return Witness(program, arrays._replace(cursors=cursors), step.by_hand, NONE)

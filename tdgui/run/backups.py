@@ -1,0 +1,151 @@
+"""An expected update term by term, with as many digits as it takes for each sum to hold as printed."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.exact.planning import VALUE_ITERATION, Planner
+from tdgui.learning.expecting import Expected, distinct
+from tdgui.run.formulas import PRODUCT, Text, number, printed, printed_chance
+from tdgui.worlds.model import Outcomes
+from tdgui.worlds.world import World
+
+SHOWN_OUTCOMES = 5
+SHOWN_ACTIONS = 6
+LISTED_ACTIONS = 100
+
+
+class Term(NamedTuple):
+    numbers: str
+    about: str
+    state: int | None = None  # the next state, if the term is one outcome's
+
+
+class Sum(NamedTuple):
+    """`name` is the sum of the terms, which is `result`."""
+
+    name: str
+    terms: list[Term]
+    result: str
+    picked: bool = False
+
+    @property
+    def numbers(self) -> str:
+        return " + ".join(term.numbers for term in self.terms)
+
+
+class Backup(NamedTuple):
+    """One state's."""
+
+    state: int
+    made: bool  # or else it is the backup that would be made now
+    actions: list[Sum]  # those that count most; picked if best
+    others: list[tuple[str, str]]  # the names and values of further actions
+    value: Sum
+    before: str
+
+
+Part = tuple[Term, float]  # a term, and what it comes to as printed
+
+
+def backup_of(planner: Planner, state: int, values: Array, policy: Array, before: float, made: bool) -> Backup:
+    """The backup that reads these values."""
+    world = planner.world
+    names = world.action_names
+    q = planner.action_values(values)[state]
+    chances = policy[state]
+    best = planner.greedy(values)[state]
+    maximises = planner.method == VALUE_ITERATION
+    offered = np.flatnonzero(q > -np.inf).tolist()
+    ranked = sorted(offered, key=lambda a: (0 if maximises else -chances[a], -q[a]))
+    shown = sorted(ranked[:SHOWN_ACTIONS])
+    rest = sorted(ranked[SHOWN_ACTIONS:][:LISTED_ACTIONS])
+
+    actions = []
+    for action in shown:
+        outcomes = distinct(planner.model.outcomes(state, action))
+        ahead = np.where(outcomes.terminated, 0, values[outcomes.next])
+        expected = Expected(outcomes, outcomes.reward + planner.gamma * ahead, ahead, planner.gamma, "")
+        actions.append(expectation(names[action], expected, world)._replace(picked=bool(best[action])))
+
+    if maximises:
+        results = [each.result for each in actions]
+        value = Sum("V", [Term(f"max({', '.join(results)})", "")], results[shown.index(ranked[0])])
+    else:
+        value = _average(q, chances, shown, names)
+    return Backup(state, made, actions, [(names[a], number(q[a])) for a in rest], value, number(before))
+
+
+def expectation(name: str, expected: Expected, world: World, including: int | None = None) -> Sum:
+    """Σ p (r + γ V(s′)). Of many outcomes the likeliest have a term each, and so has any that leads to `including`."""
+    outcomes = expected.outcomes
+    shares = outcomes.chance / outcomes.chance.sum() * expected.targets
+    ranked = np.lexsort((-outcomes.chance, outcomes.next != including))
+    count = len(ranked) if len(ranked) <= SHOWN_OUTCOMES + 1 else SHOWN_OUTCOMES
+    shown = sorted(ranked[:count].tolist())
+    rest = ranked[count:]
+
+    def parts(digits: int) -> list[Part]:
+        found = []
+        for k in shown:
+            text = _times(printed_chance(float(outcomes.chance[k]), digits), _target(expected, k, digits))
+            found.append((Term(text.text, _leads_to(outcomes, k, world), int(outcomes.next[k])), text.value))
+        if len(rest):
+            about = f"{len(rest):,} more outcomes, with chance {number(outcomes.chance[rest].sum(), 3)}"
+            found.append(_remainder(float(shares[rest].sum()), about, digits))
+        return found
+
+    return _holding(name, parts, shares)
+
+
+def _average(q: Array, chances: Array, shown: list[int], names: list[str]) -> Sum:
+    taken = np.flatnonzero(chances).tolist()
+    rest = [a for a in taken if a not in shown]
+
+    def parts(digits: int) -> list[Part]:
+        products = {a: _times(printed_chance(float(chances[a]), digits), printed(float(q[a]), digits)) for a in shown}
+        found = [(Term(text.text, names[a]), text.value) for a, text in products.items() if chances[a]]
+        if rest:
+            found.append(_remainder(float(chances[rest] @ q[rest]), f"{len(rest):,} more actions", digits))
+        return found
+
+    return _holding("V", parts, chances[taken] * q[taken])
+
+
+def _target(expected: Expected, k: int, digits: int) -> Text:
+    if expected.ahead is None:
+        return printed(float(expected.targets[k]), digits)
+    reward = printed(float(expected.outcomes.reward[k]), digits)
+    if expected.outcomes.terminated[k]:
+        return reward
+    later = _times(printed(expected.gamma, 15), printed(float(expected.ahead[k]), digits))
+    return Text(f"{reward.text} + {later.text}", PRODUCT - 1, reward.value + later.value)
+
+
+def _times(left: Text, right: Text) -> Text:
+    return Text(f"{left.within(PRODUCT)} × {right.within(PRODUCT)}", PRODUCT, left.value * right.value)
+
+
+def _remainder(total: float, about: str, digits: int) -> Part:
+    text = printed(total, digits)
+    return Term(text.within(PRODUCT), about), text.value
+
+
+def _leads_to(outcomes: Outcomes, k: int, world: World) -> str:
+    return world.buckets.name(int(outcomes.next[k])) + " (terminal)" * bool(outcomes.terminated[k])
+
+
+def _holding(name: str, parts: Callable[[int], list[Part]], shares: Array) -> Sum:
+    """The sum of `shares`, written with the fewest digits that come to it."""
+    rounding = 1e-13 * float(np.abs(shares).sum())
+    result = math.fsum(shares.tolist())
+    result = 0.0 if abs(result) <= rounding else result
+    for digits in range(4, 17):
+        found = parts(digits)
+        total = math.fsum(value for _, value in found)
+        if number(total) == number(result) or abs(total - result) <= rounding:
+            break
+    return Sum(name, [term for term, _ in found], number(result))

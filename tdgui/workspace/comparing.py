@@ -1,0 +1,31 @@
+"""Holding a run against a planner: the same truth, the same error, and a count of updates."""
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.exact.truth import Solution, model_of
+from tdgui.run import Run
+
+POINTS = 120
+
+
+def learns(run: Run, truth: Solution, policy: Array | None) -> bool:
+    """Whether a run has the task and the γ of this truth, and predicts this policy if there is one."""
+    world = run.world
+    predicted = run.timeline.start.policy
+    if world.model is None or run.settings.gamma != truth.gamma or run.algorithm.predicts != (policy is not None):
+        return False
+    same_model = world.model.same_as(model_of(truth.world))
+    if not (same_model and np.array_equal(world.allowed, truth.world.allowed)):  # type: ignore[arg-type]
+        return False
+    return policy is None or predicted is None or np.allclose(world.chances(predicted), world.chances(policy))
+
+
+def errors_by_updates(run: Run, truth: Solution) -> list[tuple[int, float]]:
+    """The error of the run's state values. Each step counts as an update, and so does each of its planning steps."""
+    updates_a_step = 1 + run.settings.planning_steps * run.algorithm.asks("planning_steps")
+    points = []
+    for steps, _, table in run.history(POINTS, geometric=True):
+        values = (table if run.algorithm.predicts else run.world.offered(table)).max(axis=1)
+        points.append((steps * updates_a_step, truth.value_error(values)))
+    return points
