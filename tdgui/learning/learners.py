@@ -17,7 +17,7 @@ from tdgui.learning.registry import algorithm_for, options_of
 from tdgui.learning.state import NEVER, NONE
 from tdgui.learning.step import Step
 from tdgui.settings import Settings
-from tdgui.worlds.world import World
+from tdgui.worlds.world import Outcome, World
 
 UNEXPLAINED = NEVER + 1, NEVER + 1
 
@@ -176,11 +176,13 @@ class Learners:
         until_state: int = NONE,
         action: int = NONE,
         next_action: int = NONE,
+        outcome: Outcome | None = None,
     ) -> bool:
         """Runs until each agent has done `steps` or `episodes` in all. Returns whether `until` came first.
 
         With no step left to take, this only begins the next episode. The step that brings the run to either count in
-        `explain`, or to `until`, is kept as `last_step`. `action` and `next_action` are for a call that takes one step.
+        `explain`, or to `until`, is kept as `last_step`. `action`, its `outcome` and `next_action` are for a call that
+        takes one step.
         """
         requests = np.zeros(1, state.REQUEST)
         request = requests[0]
@@ -202,6 +204,11 @@ class Learners:
         request.until = state.EVENTS.index(until)
         request.until_state = until_state
         request.action = action
+        if outcome:
+            self.advance(int(self.now.steps))  # begins an episode, if one is due
+            self.world.reseed(outcome.seed)
+            request.outcome_is_given = True
+            request.next_state, request.reward, request.terminated, request.seed = outcome
         request.watching = until == "policy"
         self.arrays.tally[:] = 0
         stopped_by = self._run(requests)

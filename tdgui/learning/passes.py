@@ -96,12 +96,18 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
             return
         if request.careful and request.action != NONE:
             action = request.action
+            if request.outcome_is_given:
+                now.rng = request.seed
 
         next_state, reward, terminated, truncated = step(world, now, unsigned(now.state), unsigned(action))
         if can_fail and next_state < 0:
             now.held = action
             now.status = WORLD_FAILED
             return
+        if request.careful and request.outcome_is_given:
+            next_state = request.next_state
+            reward = request.reward
+            terminated = request.terminated != 0
         now.taken = True
         now.action = action
         now.reward = reward

@@ -41,6 +41,11 @@ REQUEST = record_type(
     until="i8",  # one of EVENTS
     until_state="i8",
     action="i8",  # chosen by hand
+    outcome_is_given="i8",  # by hand, in the four fields below
+    next_state="i8",
+    reward="f8",
+    terminated="i8",
+    seed="u8",
     watching="i8",  # whether the changes to Q are noted
 )
 

@@ -9,6 +9,7 @@ from tdgui.exact.evaluation import Evaluation
 from tdgui.learning.state import NEVER
 from tdgui.run.changes import Change
 from tdgui.run.checkpoints import Checkpoint
+from tdgui.worlds.world import Outcome
 
 
 class Position(NamedTuple):
@@ -24,6 +25,7 @@ class Record:
     next_actions: dict[int, int] = field(default_factory=dict)  # the A′ that such a choice gave the step before
     evaluations: dict[int, Evaluation] = field(default_factory=dict)  # of the greedy policy, by episode
     errors: dict[int, float] = field(default_factory=dict)  # the table's RMS error, by episode
+    outcomes: dict[int, Outcome] = field(default_factory=dict)  # of those `actions` whose outcome was chosen too
 
     def __post_init__(self) -> None:
         self._marks = sorted({*self.changes, *self.actions, *self.next_actions})
@@ -37,8 +39,11 @@ class Record:
         self.changes[step] = [*self.changes.get(step, ()), change]  # a new list, since copies share the old one
         self._mark(step)
 
-    def add_action(self, step: int, action: int) -> None:
+    def add_action(self, step: int, action: int, outcome: Outcome | None = None) -> None:
         self.actions[step] = action
+        self.outcomes.pop(step, None)
+        if outcome:
+            self.outcomes[step] = outcome
         self._mark(step)
 
     def add_next_action(self, step: int, action: int) -> None:
@@ -61,6 +66,7 @@ class Record:
             {step: action for step, action in self.next_actions.items() if step in steps},
             {episode: test for episode, test in self.evaluations.items() if episode in episodes},
             {episode: error for episode, error in self.errors.items() if episode in episodes},
+            {step: outcome for step, outcome in self.outcomes.items() if step in steps},
         )
 
     def copy(self) -> "Record":
@@ -70,6 +76,7 @@ class Record:
         """A copy that ends sooner. Changes made at that very step stay; an action chosen for the next one goes."""
         head = self.part(START, Position(end.steps + 1, end.episodes + 1))
         head.actions.pop(end.steps, None)
+        head.outcomes.pop(end.steps, None)
         head.next_actions.pop(end.steps, None)
         head.end = end
         return head
@@ -84,6 +91,7 @@ class Record:
             head.next_actions | tail.record.next_actions,
             head.evaluations | tail.record.evaluations,
             head.errors | tail.record.errors,
+            head.outcomes | tail.record.outcomes,
         )
 
 

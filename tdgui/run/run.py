@@ -24,6 +24,7 @@ from tdgui.learning.rewards import RewardCurve, marked_steps, totals_of
 from tdgui.learning.state import EVENTS, NEVER, NONE
 from tdgui.learning.step import Step
 from tdgui.run import storage, travel
+from tdgui.run.by_hand import chosen_outcome
 from tdgui.run.changes import Change, blocking
 from tdgui.run.diagnoses import DIVERGED, diagnose
 from tdgui.run.edits import check_edits, edits_in
@@ -33,6 +34,7 @@ from tdgui.run.timeline import SMALL_TABLE, Timeline
 from tdgui.settings import Settings, Source
 from tdgui.settings.model import EXTENSIONS, LIVE
 from tdgui.worlds.loading import OBJECT
+from tdgui.worlds.outcomes import Wish, action_for, state_name
 from tdgui.worlds.world import World
 
 
@@ -152,26 +154,40 @@ class Run:
     def last_step(self) -> Step | None:
         return self.learners.last_step
 
-    def step(self, action: int | str | None = None) -> Step:
-        """Takes one step and learns from it. `action`, a column or its name, overrides the agent's choice."""
+    def step(
+        self,
+        action: int | str | None = None,
+        next_state: Any = None,
+        reward: float | None = None,
+        terminated: bool | None = None,
+    ) -> Step:
+        """Takes one step and learns from it. `action`, a column or its name, overrides the agent's choice.
+
+        On a task with a model, the other three choose the outcome. Give as many as it takes to single one out.
+        """
         if self.diverged:
             raise InputError(DIVERGED)
+        wish = Wish(next_state, reward, terminated)
+        if action is None and wish.is_given:
+            action = action_for(self.world, self.state, wish)
         if action is not None:
-            self.choose(action)
+            self.choose(action, wish)
         self.advance(steps=self.steps + 1)
         step = self.last_step
         assert step is not None
         return step
 
-    def choose(self, action: int | str) -> None:
-        """Makes this the next step's action."""
+    def choose(self, action: int | str, wish: Wish = Wish()) -> None:  # noqa: B008
+        """Makes this the next step's action, with the outcome that `wish` singles out, if any."""
         column = self._column(action)
         if self.world.allowed is not None and not self.world.allowed[state := self.state, column]:
             offered = [self.world.action_names[a] for a in np.flatnonzero(self.world.allowed[state])]
-            reason = f"the action mask rules it out in state {state}. Choose from {', '.join(offered)}."
+            place = state_name(self.world, state)
+            reason = f"the action mask rules it out in state {place}. Choose from {', '.join(offered)}."
             raise bad_setting("action", action, reason)
         self._before_moving()
-        travel.choose(self.timeline, column)
+        outcome = chosen_outcome(self.world, self.learners.upcoming(), column, wish) if wish.is_given else None
+        travel.choose(self.timeline, column, outcome)
 
     def train(
         self, episodes: int | None = None, steps: int | None = None, until: str = "", state: int | None = None

@@ -26,6 +26,7 @@ from tdgui.settings.model import LIVE
 from tdgui.settings.sources import require_consent
 from tdgui.settings.validation import validate
 from tdgui.worlds.catalogue import make_world, name_of
+from tdgui.worlds.world import Outcome
 
 Header = dict[str, Any]
 Contents = tuple[Header, dict[str, Array]]
@@ -83,6 +84,7 @@ class _Writer:
             ],
             "actions": list(record.actions.items()),
             "next_actions": list(record.next_actions.items()),
+            "outcomes": list(record.outcomes.items()),
             "evaluations": [[episode, asdict(evaluation)] for episode, evaluation in record.evaluations.items()],
             "errors": list(record.errors.items()),
             "checkpoints": [self.checkpoint(f"{folder}checkpoint-{i}/", c) for i, c in enumerate(checkpoints)],
@@ -182,7 +184,9 @@ class _Reader:
             self._actions(stored["next_actions"]),
             {int(episode): Evaluation(**fields) for episode, fields in stored["evaluations"]},
             {int(episode): float(error) for episode, error in stored.get("errors", ())},
+            {int(step): self._outcome(*parts) for step, parts in stored.get("outcomes", ())},
         )
+        require(record.outcomes.keys() <= record.actions.keys())
         first = self.timeline.start.settings
         checkpoints = [
             self.checkpoint(f"{folder}checkpoint-{i}/", _change_of_settings(entry).applied_to(first), end)
@@ -206,6 +210,12 @@ class _Reader:
         actions = {int(step): int(action) for step, action in stored}
         require(all(0 <= action < self.timeline.start.world.shape[1] for action in actions.values()))
         return actions
+
+    def _outcome(self, next_state: int, reward: float, terminated: bool, seed: int) -> Outcome:
+        outcome = Outcome(int(next_state), float(reward), bool(terminated), int(seed))
+        require(0 <= outcome.next_state < self.timeline.start.world.shape[0])
+        require(np.isfinite(outcome.reward) and 0 <= outcome.seed < 2**31)
+        return outcome
 
     def _changes(self, folder: str, stored: Header) -> list[Change]:
         if self.version == 1:

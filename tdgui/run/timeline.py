@@ -109,13 +109,14 @@ class Timeline:
                 self.cut(self.position)
             action = self.record.actions.get(t, NONE)
             next_action = self.record.next_actions.get(t, NONE)
+            outcome = self.record.outcomes.get(t)
             stop = t + 1 if action != NONE or next_action != NONE else min(steps, self._next_stop(t))
             if steps == t + 1 and self._may_be_redone():
                 self.learners.advance(t)  # begins an episode, if one is due
                 self.previous = self.checkpoint()
             logged = snapshots.copy_of_log(self.log[first : first + stop - t]) if t < self.end.steps else None
             try:
-                stopped = self.learners.advance(stop, episodes, explain, until, state, action, next_action)
+                stopped = self.learners.advance(stop, episodes, explain, until, state, action, next_action, outcome)
             finally:
                 if self.steps > t:
                     self._arrive(first, logged)

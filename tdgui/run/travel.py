@@ -13,6 +13,7 @@ from tdgui.run import snapshots
 from tdgui.run.checkpoints import Checkpoint
 from tdgui.run.pace import Pace
 from tdgui.run.timeline import Timeline, Unrepeatable
+from tdgui.worlds.world import Outcome
 
 RUN_UP = 32  # steps between the nearest checkpoint and a jump's target, so that the next Back is short
 PROGRESS_SECONDS = 0.1
@@ -134,17 +135,19 @@ def undo(timeline: Timeline, steps: int) -> None:
     if undone and steps - 1 in timeline.record.next_actions:
         seek(timeline, steps - 1)  # that step's A′ was chosen by hand, so it is taken again with the agent's own
         action = timeline.record.actions.get(steps - 1, NONE)
-        timeline.learners.advance(steps, explain=(steps, NEVER), action=action)
+        outcome = timeline.record.outcomes.get(steps - 1)
+        timeline.learners.advance(steps, explain=(steps, NEVER), action=action, outcome=outcome)
         timeline.apply_changes()
     else:
         seek(timeline, steps)
     timeline.undone = undone
 
 
-def choose(timeline: Timeline, action: int) -> None:
-    """Records the next action. Under SARSA it is the last update's A′, so that update is done again."""
+def choose(timeline: Timeline, action: int, outcome: Outcome | None = None) -> None:
+    """Records the next action and any outcome. Under SARSA it is the last update's A′, so that update is redone."""
     here = timeline.position
-    if timeline.record.actions.get(here.steps) == action and not timeline.undone:
+    recorded = timeline.record.actions.get(here.steps), timeline.record.outcomes.get(here.steps)
+    if recorded == (action, outcome) and not timeline.undone:
         return  # the record goes that way already
     now = timeline.learners.now
     redo = snapshots.chooses_ahead(timeline.learners) and now.t and int(now.held) not in (NONE, action)
@@ -155,12 +158,12 @@ def choose(timeline: Timeline, action: int) -> None:
             warnings.warn(NOT_REDONE, RuntimeWarning, stacklevel=4)
             redo = False
     timeline.cut(here)
-    timeline.record.add_action(here.steps, action)
+    timeline.record.add_action(here.steps, action, outcome)
     if redo:
         timeline.record.add_next_action(here.steps - 1, action)
         timeline.replaying = True
         try:
-            timeline.forward(here.steps)
+            timeline.forward(here.steps, explain=(here.steps, NEVER))
         finally:
             timeline.replaying = False
 

@@ -68,6 +68,12 @@ class Adapter:
             return answer[0], answer[1] or {}
         return answer, {}
 
+    def reseed(self, seed: int) -> None:
+        """Seeds all that the environment draws from, within an episode."""
+        if self.generators:
+            self.generators.seed(seed)
+        self.inner.np_random = np.random.default_rng(seed)
+
     def _reset(self, seed: int) -> Any:
         if self.takes_seed:
             return self.env.reset(seed=seed, **self.reset_options)

@@ -26,7 +26,7 @@ from tdgui.worlds.model import Model
 from tdgui.worlds.objects import close, innermost
 from tdgui.worlds.origin import Origin
 from tdgui.worlds.trust import Trust
-from tdgui.worlds.world import Dynamics, World
+from tdgui.worlds.world import Dynamics, Outcome, World
 
 FAILED = -1  # as a state
 CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_int64)
@@ -82,6 +82,7 @@ class Bridge(World):
         self.offer = np.ones(0 if self.allowed is None else len(self.action_names), bool)
         self.episode: list[bytes] = []
         self.again: list[bytes] = []  # an answer to give once more, without asking the environment
+        self.reseeds: dict[int, int] = {}  # for outcomes chosen by hand, by their place in `episode`
         self.raised: list[BaseException] = []
         self.in_step = True  # whether the environment stands at the end of `episode`
         self._twin: Bridge | None = None
@@ -108,6 +109,7 @@ class Bridge(World):
         trust = self.trust
         episode = self.episode
         again = self.again
+        reseeds = self.reseeds
         raised = self.raised
         offer = self.offer
         masked = len(offer) > 0
@@ -133,8 +135,9 @@ class Bridge(World):
                 if masked:
                     offer[:] = mask_in(info, asked, len(offer), terminated or truncated)
                 if asked < 0:
-                    if trust.holds:
+                    if trust.holds and not reseeds:
                         trust.witness(episode)
+                    reseeds.clear()
                     episode.clear()
                 episode.append(row)
                 latest[:] = row
@@ -149,29 +152,43 @@ class Bridge(World):
         self.in_step = True  # if it was not ready, another episode begins
         self._twin = None  # the environment may change as it is played
         with self.adapter.in_use():
+            if not self.again:
+                self._reseed_if_due()
             yield ready
-        self.trust.witness_so_far(self.episode)
+        self.trust.witness_so_far([] if self.reseeds else self.episode)  # chosen outcomes say nothing about P
+
+    def _reseed_if_due(self) -> None:
+        if (seed := self.reseeds.get(len(self.episode))) is not None:
+            self.adapter.reseed(seed)
 
     def _stands_ready(self, mid_episode: bool) -> bool:
         """Brings the environment to the end of the episode, if anything else has moved it."""
         undisturbed = self.in_step and _last_driver.get(id(innermost(self.env))) is self
         _last_driver[id(innermost(self.env))] = self
-        self.in_step = undisturbed or not mid_episode or self._replay(self.episode[:])
+        self.in_step = undisturbed or not mid_episode or self._replay(self.episode[:], self.reseeds)
         return self.in_step
 
-    def _replay(self, episode: list[bytes]) -> bool:
+    def _replay(self, episode: list[bytes], reseeds: dict[int, int]) -> bool:
         """Asks an episode's questions again. Returns whether the answers were the same."""
+        reseeds = dict(reseeds)
         self.episode.clear()
         _last_driver[id(innermost(self.env))] = self
         with self.adapter.in_use():
-            for row in episode:
+            for place, row in enumerate(episode):
+                if place in reseeds:
+                    self.adapter.reseed(reseeds[place])
                 self._ask(int(np.frombuffer(row)[ASKED]))
                 if self.raised or self.episode[-1] != row:
                     break
         self.in_step = self.episode == episode
         self.episode[:] = episode
+        self._keep_reseeds(reseeds)
         self.raised.clear()
         return self.in_step
+
+    def _keep_reseeds(self, reseeds: dict[int, int]) -> None:
+        self.reseeds.clear()  # the callback holds this very dict
+        self.reseeds.update(reseeds)
 
     def fail(self, answers: int) -> NoReturn:
         self.in_step = False
@@ -194,10 +211,13 @@ class Bridge(World):
 
     def snapshot(self) -> dict[str, Array]:
         arrays = {"tape": np.frombuffer(b"".join(self.episode)).reshape(-1, len(self.answer))}
+        if self.reseeds:
+            arrays["reseeds"] = np.array(list(self.reseeds.items()))
         return arrays if self.allowed is None else arrays | {"allowed": self.allowed.copy()}
 
     def restore(self, arrays: dict[str, Array]) -> None:
         self.episode[:] = [row.tobytes() for row in arrays["tape"]]
+        self._keep_reseeds({int(place): int(seed) % 2**31 for place, seed in arrays.get("reseeds", ())})
         self.in_step = False
         if self.allowed is not None:
             self.allowed[:] = arrays["allowed"]
@@ -207,10 +227,10 @@ class Bridge(World):
             twin = self.twin()
         except CannotCopy:
             return True
-        return twin._replay(self.episode[:])
+        return twin._replay(self.episode[:], self.reseeds)
 
     def resume(self) -> bool:
-        return self._replay(self.episode[:])
+        return self._replay(self.episode[:], self.reseeds)
 
     def last_answer(self) -> bytes | None:
         return self.episode[-1] if self.episode and not self.again and self._stands_ready(True) else None
@@ -218,6 +238,22 @@ class Bridge(World):
     def answer_again(self, answer: bytes) -> None:
         self.in_step = True
         self.again[:] = [answer]
+
+    def can_follow(self, now: Record, action: int, outcome: Outcome) -> bool:
+        twin = self.twin()
+        if not twin._replay(self.episode[:], self.reseeds):
+            raise InputError("This environment does not repeat itself, so its outcomes cannot be chosen.", "next_state")
+        twin.reseed(outcome.seed)
+        with twin.stepping(mid_episode=True):
+            twin._ask(action)
+        if twin.raised:
+            twin.fail(len(self.episode))
+        answer = np.frombuffer(twin.episode[-1])
+        arrived = row_of(self.buckets.axes, answer[OBSERVATION:]) == outcome.next_state
+        return bool(arrived and bool(answer[TERMINATED]) == outcome.terminated)
+
+    def reseed(self, seed: int) -> None:
+        self.reseeds[len(self.episode)] = seed
 
     def observation(self, now: Record) -> Array:
         return np.frombuffer(self.episode[-1])[OBSERVATION:] if self.episode else self.answer[OBSERVATION:].copy()

@@ -28,6 +28,15 @@ class Dynamics(NamedTuple):
     observe: Callable[..., Any] | None = None  # (data, now) -> the latest observation's numbers; None for a table
 
 
+class Outcome(NamedTuple):
+    """How a step is to turn out, when that is chosen by hand."""
+
+    next_state: int
+    reward: float
+    terminated: bool
+    seed: int  # for the task's own draws in that step, so that whatever else it keeps goes the same way
+
+
 class Board(NamedTuple):
     """A task whose states are the cells of a grid."""
 
@@ -169,6 +178,19 @@ class World:
 
     def answer_again(self, answer: bytes) -> None:
         """After `restore` to one step earlier, makes the next step give that outcome once more."""
+
+    def can_follow(self, now: Record, action: int, outcome: Outcome) -> bool:
+        """Whether the task stands at an outcome after this action, if its draws come from the outcome's seed."""
+        if self.dynamics.observe is None or outcome.terminated:  # it keeps nothing but its row, or nothing matters
+            return True
+        trial = np.array([now])[0]
+        trial.rng = outcome.seed
+        with np.errstate(over="ignore"):
+            next_state, _, terminated, _ = self.dynamics.step(self.dynamics.data, trial, int(now.state), action)
+        return bool(next_state == outcome.next_state and not terminated)
+
+    def reseed(self, seed: int) -> None:
+        """Makes the next step draw from this seed, in a task that does not use the run's generator."""
 
     def fresh(self) -> "World":
         """The same task for another run."""

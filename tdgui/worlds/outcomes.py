@@ -1,0 +1,107 @@
+"""The outcomes of an action, by name, and one that is chosen by hand."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdgui.errors import InputError, bad_setting, whole_number
+from tdgui.worlds.world import World
+
+LISTED = 6  # outcomes in a message
+
+
+class Possible(NamedTuple):
+    chance: float
+    next_state: int
+    reward: float
+    terminated: bool
+    noise: float  # the standard deviation of the reward
+
+
+def state_name(world: World, state: int) -> str:
+    """As short as it can be: `low`, `7`, or `row 1, column 2`."""
+    shown = world.buckets.shown
+    return shown[0].label(state) if len(shown) == 1 else world.buckets.name(state)
+
+
+def possible_outcomes(world: World, state: int, action: int) -> list[Possible]:
+    """In the table's order. Entries that differ in nothing, as at a lake's edge, are one outcome."""
+    if (model := world.model) is None:
+        raise InputError(f"{world.name} has no transition table, so its outcomes cannot be chosen.", "next_state")
+    chances: dict[tuple[int, float, bool, float], float] = {}
+    for chance, *outcome in zip(*(part.tolist() for part in model.outcomes(state, action)), strict=True):
+        chances[tuple(outcome)] = chances.get(tuple(outcome), 0.0) + chance
+    return [Possible(chance, *outcome) for outcome, chance in chances.items()]
+
+
+class Wish(NamedTuple):
+    """What the user has said of an outcome. None leaves a part open."""
+
+    next_state: Any = None  # a row, a name or an observation
+    reward: float | None = None
+    terminated: bool | None = None
+
+    @property
+    def is_given(self) -> bool:
+        return any(part is not None for part in self)
+
+    def among(self, world: World, outcomes: list[Possible]) -> list[Possible]:
+        """Those that fit."""
+        if self.next_state is not None:
+            row = self._row(world, outcomes)
+            outcomes = [each for each in outcomes if each.next_state == row]
+        if self.terminated is not None:
+            outcomes = [each for each in outcomes if each.terminated == self.terminated]
+        if self.reward is None:
+            return outcomes
+        if not isinstance(self.reward, int | float | np.number) or not np.isfinite(self.reward):
+            raise bad_setting("reward", self.reward, "it should be a finite number.")
+        exact = [each for each in outcomes if each.reward == self.reward]
+        close = [each for each in outcomes if math.isclose(each.reward, self.reward, rel_tol=1e-6)]
+        return exact or close or [each for each in outcomes if each.noise]
+
+    def _row(self, world: World, outcomes: list[Possible]) -> int | None:
+        if isinstance(self.next_state, str):
+            return {state_name(world, each.next_state): each.next_state for each in outcomes}.get(self.next_state)
+        if isinstance(self.next_state, tuple | list):
+            return world.buckets.row(self.next_state)
+        return whole_number("next_state", self.next_state, world.shape[0] - 1)
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name} = {value!r}" for name, value in self._asdict().items() if value is not None)
+
+
+def action_for(world: World, state: int, wish: Wish) -> int:
+    """The one action that can have this outcome."""
+    offered = range(world.shape[1]) if world.allowed is None else np.flatnonzero(world.allowed[state]).tolist()
+    able = [action for action in offered if wish.among(world, possible_outcomes(world, state, action))]
+    if len(able) == 1:
+        return able[0]
+    names = ", ".join(world.action_names[action] for action in able)
+    reason = f"several actions can give that ({names}). Say which." if able else "no action can give that."
+    raise InputError(f"{wish}: in state {state_name(world, state)}, {reason}", "next_state")
+
+
+def outcome_for(world: World, state: int, action: int, wish: Wish) -> Possible:
+    """The one outcome that fits."""
+    outcomes = possible_outcomes(world, state, action)
+    fitting = wish.among(world, outcomes)
+    if len(fitting) == 1:
+        return fitting[0]
+    cause = f"{world.action_names[action]} in state {state_name(world, state)}"
+    if not fitting:
+        raise InputError(f"{wish}: {cause} cannot give that. It leads to {_listed(world, outcomes)}.", "next_state")
+    differing = [name for name in Wish._fields if len({getattr(each, name) for each in fitting}) > 1]
+    if not differing:  # only their noise does
+        return fitting[0]
+    raise InputError(f"{wish}: {cause} can give {_listed(world, fitting)}. Give {differing[0]} too.", differing[0])
+
+
+def _listed(world: World, outcomes: list[Possible]) -> str:
+    texts = [
+        f"{state_name(world, each.next_state)} (reward {each.reward:g}{', terminated' * each.terminated})"
+        for each in sorted(outcomes, key=lambda each: -each.chance)[:LISTED]
+    ]
+    more = [f"one of {len(outcomes) - LISTED:,} others"] if len(outcomes) > LISTED else []
+    return " or ".join(texts + more)
