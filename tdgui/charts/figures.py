@@ -19,6 +19,8 @@ from PIL import Image
 
 from tdgui.charts import colours, shapes
 from tdgui.charts.data import Chart, Map, Ticks
+from tdgui.charts.graph.figure import draw_graph, graph_rows, inches_of
+from tdgui.charts.graph.picture import Graph
 from tdgui.charts.study import MAPS, has_maps, study_picture, usual_figures
 from tdgui.charts.study_curves import Average
 from tdgui.compiled.jit import Array
@@ -35,10 +37,10 @@ STYLE: Any = {"text.parse_math": False, "font.size": 10, "pdf.fonttype": 42, "ax
 _drawing = Lock()  # matplotlib's style is the whole process's
 
 
-def export_picture(picture: Chart | Map, path: PathName) -> None:
+def export_picture(picture: Chart | Map | Graph, path: PathName) -> None:
     suffix = format_of(path, FORMATS)
     if suffix == ".csv":
-        write_csv(path, *(_chart_rows(picture) if isinstance(picture, Chart) else _map_rows(picture)))
+        write_csv(path, *_rows(picture))
         return
     with _drawing, matplotlib.rc_context(STYLE), atomic(path) as file:
         _figure(picture).savefig(file, format=suffix[1:], dpi=200)
@@ -58,7 +60,7 @@ def export_figures(result: Result, folder: PathName, also: Sequence[design.Figur
             export_picture(picture, figures / f"{name}{suffix}")
 
 
-def pixels(picture: Map) -> Array:
+def pixels(picture: Map | Graph) -> Array:
     with _drawing, matplotlib.rc_context(STYLE):
         canvas: Any = FigureCanvasAgg(_figure(picture))
         canvas.draw()
@@ -70,6 +72,12 @@ def export_gif(frames: Iterable[Array], path: PathName, milliseconds: int) -> No
     with atomic(path) as file:
         times = [milliseconds] * (len(images) - 1) + [1500]
         images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=times, loop=0)
+
+
+def _rows(picture: Chart | Map | Graph) -> tuple[list[str], Iterable[list[Any]]]:
+    if isinstance(picture, Graph):
+        return graph_rows(picture)
+    return _chart_rows(picture) if isinstance(picture, Chart) else _map_rows(picture)
 
 
 def _chart_rows(chart: Chart) -> tuple[list[str], Iterable[list[Any]]]:
@@ -99,8 +107,11 @@ def _map_rows(picture: Map) -> tuple[list[str], Iterable[list[Any]]]:
     return [layout.y_label, layout.x_label, "state", picture.scale or "action", "note"], rows
 
 
-def _figure(picture: Chart | Map) -> Figure:
+def _figure(picture: Chart | Map | Graph) -> Figure:
+    width = 7.0
     height = 4.4
+    if isinstance(picture, Graph):
+        width, height = inches_of(picture)
     if isinstance(picture, Map) and picture.layout.square:
         height = float(np.clip(1.3 + 5.2 * picture.values.shape[0] / picture.values.shape[1], 2.4, 6))
     lines = textwrap.wrap(picture.note, 90)
@@ -108,7 +119,7 @@ def _figure(picture: Chart | Map) -> Figure:
     if isinstance(picture, Chart):
         labels = [series.label for series in picture.series if series.label]
         height += LINE_HEIGHT * max(len(labels) // _legend_columns(labels) - 3, 0)
-    figure = Figure(figsize=(7, height), layout="constrained")
+    figure = Figure(figsize=(width, height), layout="constrained")
     axes = figure.add_subplot()
     axes.set_title(
         textwrap.fill(picture.title, 62), loc="left", fontweight="bold", fontsize=11, pad=6 + 11 * len(lines)
@@ -116,6 +127,8 @@ def _figure(picture: Chart | Map) -> Figure:
     axes.annotate("\n".join(lines), (0, 1), (0, 5), "axes fraction", "offset points", color="#555555", fontsize=8.5)
     if isinstance(picture, Chart):
         _draw_chart(axes, picture)
+    elif isinstance(picture, Graph):
+        draw_graph(axes, picture)
     else:
         _draw_map(axes, picture)
     return figure

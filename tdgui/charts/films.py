@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from tdgui.charts.data import Layout, Map
+from tdgui.charts.graph.of_world import values_of, world_graph
+from tdgui.charts.graph.picture import Graph, Highlights
 from tdgui.charts.maps import learned_map
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
@@ -42,3 +44,12 @@ def value_maps(run: Run, layout: Layout, layer: str) -> list[Map]:
         maps.append(replace(picture, note=note))
     limits = np.array([picture.limits for picture in maps[len(maps) > 1 :]])
     return [replace(picture, limits=(limits[:, 0].min(), limits[:, 1].max())) for picture in maps]
+
+
+def value_graphs(run: Run) -> list[Graph]:
+    """The transition graph at moments over the run."""
+    graphs = []
+    for steps, episodes, table in run.history(40):
+        graph = world_graph(run.world, values_of(run.world, table.copy()), Highlights())
+        graphs.append(replace(graph, note=f"episode {episodes:,}, step {steps:,}"))
+    return graphs

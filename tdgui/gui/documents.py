@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from tdgui.charts.data import Chart, Map
+from tdgui.charts.graph.picture import Graph
 from tdgui.checker import TableReport, check_file
 from tdgui.errors import InputError, NeedsConsent
 from tdgui.files.exports import EXPORTS
@@ -211,11 +212,11 @@ class Documents(QObject):
                 lambda: write_text(path, map_of(frame.world).text()), lambda _: self._saved(path)
             )
 
-    def export_picture(self, picture: Chart | Map | None) -> None:
+    def export_picture(self, picture: Chart | Map | Graph | None) -> None:
         if picture and (path := self._ask_save("figure", PICTURES)):
             self.session.in_background(lambda: _figures().export_picture(picture, path), lambda _: self._saved(path))
 
-    def export_film(self, shown: Map | None, layer: str | None) -> None:
+    def export_film(self, shown: Map | Graph | None, layer: str | None) -> None:
         """The map over training, or with no `layer`, an episode of the greedy policy."""
         from tdgui.charts import films
 
@@ -225,6 +226,8 @@ class Documents(QObject):
         def gather(workspace: Workspace) -> list[Any]:
             workspace.pause()
             run = workspace.current.run
+            if isinstance(shown, Graph):
+                return films.value_graphs(run)
             if shown and layer:
                 return films.value_maps(run, shown.layout, layer if layer in ("q", "policy") else "values")
             return list(films.episode_frames(run.world, run.learners.acting[0], run.settings.seed))

@@ -69,7 +69,7 @@ def fill_file_menu(menu: QMenu, window: "Window") -> QMenu:
     export.addSeparator()
 
     def film_values() -> None:
-        documents.export_film(window.stage.current.learned.map.picture, window.stage.bar.layer.value())
+        documents.export_film(window.stage.current.picture, window.stage.bar.layer.value())
 
     add_action(
         export,

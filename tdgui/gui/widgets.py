@@ -163,6 +163,12 @@ class Choice(QComboBox):
                     model.item(place).setEnabled(False)
             self.put(kept)
 
+    def enable(self, enabled: list[bool]) -> None:
+        """Which of the options can be chosen."""
+        if isinstance(model := self.model(), QStandardItemModel):
+            for place, is_enabled in enumerate(enabled):
+                model.item(place).setEnabled(is_enabled)
+
     def value(self) -> Any:
         return list(self.options)[self.currentIndex()] if self.options and self.currentIndex() >= 0 else None
 

@@ -10,6 +10,7 @@ from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.expecting import Expected
 from tdgui.learning.step import Step
 from tdgui.settings import Settings
+from tdgui.worlds.outcomes import Possible
 from tdgui.worlds.world import World
 
 
@@ -23,6 +24,16 @@ class Scene:
     photo: Array | None  # of a Python environment
     step: Step | None  # the one that led here
     caption: str
+
+
+@dataclass(frozen=True)
+class Offer:
+    """An action that was chosen by hand, and waits for its outcome to be chosen too."""
+
+    action: int
+    outcomes: list[Possible]
+    steps: int  # the run's at the time
+    edits: int  # its timeline's
 
 
 @dataclass(frozen=True)
@@ -55,6 +66,7 @@ class Frame:
     unsolved: str  # why the truth, or the error against it, is missing
     truth_changed: bool  # since the start, by a change of the map or of ε
     diagnoses: list[str]
+    offer: Offer | None = None
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,10 @@ from tdgui.run.diagnoses import diagnose
 from tdgui.run.explanation import number
 from tdgui.run.snapshots import copy_of_log
 from tdgui.settings.schedules import Visits
-from tdgui.workspace.frame import Frame, Scene
+from tdgui.workspace.frame import Frame, Offer, Scene
 from tdgui.workspace.measuring import Measurer, Remeasurer, Solver, lacks_curves
 from tdgui.workspace.time_share import TimeShare
+from tdgui.worlds.outcomes import possible_outcomes
 
 FIRST_MEASURING_SECONDS = 0.25  # enough for a short run to open with its curves
 MEASURING_SECONDS = 0.02
@@ -56,6 +57,7 @@ class LiveRun:
         self.moving = Lock()  # held while its steps are being taken
         self._measurer = Measurer(run, self.solver, share=0.03)
         self._remeasurer: Remeasurer | None = None
+        self._offer: Offer | None = None
         self._cuts_sent = run.timeline.cuts
         self._copying = TimeShare(0.02, allowance=0.01)
         self._learned: Learned | None = None
@@ -92,6 +94,21 @@ class LiveRun:
             raise
         finally:
             self.run.learners.copy_bytes = COPY_BYTES
+
+    @property
+    def offer(self) -> Offer | None:
+        """It lapses when the run moves or changes."""
+        offer = self._offer
+        return offer if offer and (offer.steps, offer.edits) == (self.run.steps, self.run.timeline.edits) else None
+
+    def offer_outcomes(self, action: int) -> None:
+        """Chooses the next action without taking it. SARSA's last update is redone with it at once."""
+        run = self.run
+        with self.moving:
+            if run.timeline.undone or run.timeline.record.actions.get(run.steps) != action:
+                run.choose(action)
+            self._offer = Offer(action, possible_outcomes(run.world, run.state, action), run.steps, run.timeline.edits)
+        self.stale = True
 
     def back(self) -> None:
         with self.moving:
@@ -186,6 +203,7 @@ class LiveRun:
             unsolved=unsolved or self._missing_errors(),
             truth_changed=run.world is not start.world or run.present().aim != start.aim,
             diagnoses=diagnoses,
+            offer=self.offer,
         )
 
     def _expected_for(self, step: Step) -> Expected | None:

@@ -8,14 +8,18 @@ from typing import Any
 from tdgui.errors import CodeError, InputError, NeedsConsent
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.state import NEVER, NONE
+from tdgui.run import Run
 from tdgui.run.diagnoses import DIVERGED
+from tdgui.run.snapshots import chooses_ahead
 from tdgui.settings.model import DEFAULT_EPISODES
+from tdgui.workspace.frame import Offer
 from tdgui.workspace.goal import FLAT_OUT, Goal, Limits
 from tdgui.workspace.live_run import LiveRun
 from tdgui.workspace.own_files import file_of
 from tdgui.workspace.restarts import restarted
 from tdgui.workspace.run_list import RunList
 from tdgui.workspace.switching import fitted
+from tdgui.worlds.outcomes import Wish, possible_outcomes
 
 IDLE_SECONDS = 0.1
 
@@ -136,13 +140,26 @@ class Workspace(RunList):
             except CodeError as error:
                 self.errors.append(error)
 
-    def drive(self, action: int) -> None:
+    def drive(self, action: int, asks: bool = False) -> None:
+        """Takes an action. If it `asks` for the outcome, the step waits for `conclude`."""
         self._halt_for_a_move()
         live = self.current
         if live.run.learners.now.over and live.run.steps and not live.peeking:
             live.peeking = True  # first show where the new episode starts
-        elif action < live.run.world.shape[1]:
+        elif action >= live.run.world.shape[1]:
+            return
+        elif asks and _is_worth_asking(live.run, action):
+            live.offer_outcomes(action)
+        else:
             live.run.choose(action)
+            live.advance(live.run.steps + 1, NEVER)
+
+    def conclude(self, offer: Offer, wish: Wish) -> None:
+        """Takes the step that was offered, unless the run has moved on since."""
+        self._halt_for_a_move()
+        live = self.current
+        if live.offer is offer:
+            live.run.choose(offer.action, wish)
             live.advance(live.run.steps + 1, NEVER)
 
     def back(self) -> None:
@@ -198,3 +215,9 @@ class Workspace(RunList):
             if goal.missed:
                 self.notices.append("The budget ran out before that happened.")
         return wait
+
+
+def _is_worth_asking(run: Run, action: int) -> bool:
+    """Under SARSA it is even with one outcome, since the pause shows the last update with this action as its A′."""
+    first, *others = possible_outcomes(run.world, run.state, action)
+    return bool(others or first.noise or (chooses_ahead(run.learners) and run.learners.upcoming().t))

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tdgui.charts.data import Layout
 from tdgui.charts.exact_maps import OPTIMAL_LAYERS, Worked, optimal_layers, worked_map
+from tdgui.charts.graph.of_world import whole_outline
 from tdgui.charts.layouts import free_dimensions, layout_of, usual_axes
 from tdgui.charts.maps import LAYERS, cells_of, layers_of, learned_map, own_table_map, places
 from tdgui.charts.state import NOT_VALUES, holds_values
@@ -20,6 +21,7 @@ from tdgui.gui.widgets import Choice, column, framed, label, row
 from tdgui.workspace.frame import Frame
 
 TABLE = "table"
+GRAPH = "graph"
 OWN = "own "  # before the name of one of the algorithm's tables
 
 
@@ -50,7 +52,8 @@ class LayerBar(QWidget):
 
     def fit_to(self, frame: Frame) -> None:
         world, predicting = frame.world, frame.settings.policy is not None
-        task = world.name, world.buckets.counts, predicting, world.model is None
+        graphed = whole_outline(world) is not None and frame.scene.photo is None
+        task = world.name, world.buckets.counts, predicting, world.model is None, graphed
         valued = holds_values(frame.algorithm)
         if (offered := (task, valued, list(frame.own_tables))) != self._offered:
             self._offered = offered
@@ -58,7 +61,8 @@ class LayerBar(QWidget):
             titles = {name: LAYERS[name] if valued or name != "values" else "Largest Q" for name in layers}
             own = {OWN + name: f"Its table {name}" for name in frame.own_tables}
             optimal = optimal_layers(world, layout_of(world))
-            self.layer.offer(titles | own | optimal | {TABLE: "Whole table"})
+            graph = {GRAPH: "On the graph"} if graphed else {}
+            self.layer.offer(graph | titles | own | optimal | {TABLE: "Whole table"})
         if task != self._task:
             self._task = task
             free = free_dimensions(world)
@@ -73,6 +77,8 @@ class LayerBar(QWidget):
         self.slice.setVisible(mapped and bool(self.up.options))
         for tick in (self.path, self.wrong):
             tick.setVisible(of_q and world.model is not None and not predicting)
+        if self.layer.value() == GRAPH:
+            self.path.hide()
 
     def optimum(self, frame: Frame) -> tuple[Worked, str] | None:
         """If the layer is one of the optimum's: that, and why it is blank if it is."""

@@ -8,13 +8,14 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout
 
 from tdgui.charts.data import Chart, Map
+from tdgui.charts.graph.picture import Graph
 from tdgui.charts.progress import PLOTS, run_chart, usual_plots
 from tdgui.gui import theme
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.chart import ChartView
 from tdgui.gui.widgets import Choice, button, column, label, row, slider
 
-Export = Callable[[Chart | Map | None], None]
+Export = Callable[[Chart | Map | Graph | None], None]
 SLIDER_STEPS = 2**30
 SMOOTHINGS = {None: "Auto smoothing", 1: "No smoothing"} | {n: f"Mean of {n:,}" for n in (5, 10, 25, 100, 1000, 10_000)}
 

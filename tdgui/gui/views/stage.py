@@ -1,20 +1,20 @@
 """The middle of the window: one run's world and map, or several runs side by side."""
 
-from functools import partial
-
-from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QWidget
 
+from tdgui.charts.data import Map
+from tdgui.charts.graph.of_world import has_graph
+from tdgui.charts.graph.picture import Graph
 from tdgui.gui import theme
 from tdgui.gui.training.session import Session
-from tdgui.gui.views.canvas import KEYS
 from tdgui.gui.views.learned import LayerBar, LearnedView
+from tdgui.gui.views.pad import Pad
 from tdgui.gui.views.plots import Export
+from tdgui.gui.views.run_graph import RunGraph
 from tdgui.gui.views.world import WorldView
-from tdgui.gui.widgets import button, column, discard, framed, label, row
+from tdgui.gui.widgets import button, column, label, row
 from tdgui.workspace.frame import Frame
-from tdgui.workspace.workspace import Workspace
-from tdgui.worlds.world import World
 
 FOLLOWABLE = 60  # steps a second
 WIDE = 2.2  # a board this much wider than tall goes two to a row when there are many
@@ -27,6 +27,7 @@ class Pair(QWidget):
         super().__init__()
         self.session, self.number = session, 0
         self.world, self.learned = WorldView(), LearnedView(bar)
+        self.graph = RunGraph(bar)  # takes the world's place for a task that is only a table
         self.swatch, self.title, self.caption = label(), label(style="title"), label(style="muted")
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.title.setMinimumWidth(1)
@@ -36,22 +37,40 @@ class Pair(QWidget):
         self.setLayout(column(self.heading, self.grid, spacing=2, grow=self.grid))
         self._arranged: object = None
         self.learned.picked.connect(self._picked)
+        self.graph.view.picked.connect(self._picked)
         self.world.pressed.connect(self._pressed)
+
+    @property
+    def picture(self) -> Map | Graph | None:
+        """Of what has been learned."""
+        return self.learned.map.picture if self.learned.isVisibleTo(self) else self.graph.view.picture
 
     def put(self, frame: Frame, stacked: bool) -> None:
         session, self.number = self.session, frame.number
-        if (arranged := (stacked, session.colours[frame.number], theme.current())) != self._arranged:
+        graphed = has_graph(frame.world) and frame.scene.photo is None
+        mapped = not (graphed and self.graph.is_enough(frame))
+        if (arranged := (stacked, session.colours[frame.number], theme.current(), graphed, mapped)) != self._arranged:
             self._arranged = arranged
             self.swatch.setPixmap(theme.icon("swatch", theme.line_colour(arranged[1])).pixmap(14))
             self.grid.addWidget(self.world, 0, 0)
+            self.grid.addWidget(self.graph, 0, 0)
             self.grid.addWidget(self.learned, stacked, not stacked)
-            for place, share in enumerate((3, 5)):
-                self.grid.setRowStretch(place, share * stacked)
-                self.grid.setColumnStretch(place, (share + 4) * (not stacked))
+            self.world.setVisible(not graphed)
+            self.graph.setVisible(graphed)
+            self.learned.setVisible(mapped)
+            for place, share in enumerate((5 if graphed else 3, 5)):
+                is_used = mapped or place == 0
+                self.grid.setRowStretch(place, share * stacked * is_used)
+                self.grid.setColumnStretch(place, (share + 4) * (not stacked) * is_used)
         self.title.setText(frame.name)
         self.caption.setText(frame.scene.caption)
-        self.world.put(frame)
-        self.learned.put(frame, session.selected, session.moving and session.latest.steps_per_second > FOLLOWABLE)
+        blurred = session.moving and session.latest.steps_per_second > FOLLOWABLE
+        if graphed:
+            self.graph.put(frame, session.selected, blurred)
+        else:
+            self.world.put(frame)
+        if mapped:
+            self.learned.put(frame, session.selected, blurred)
 
     def _picked(self, state: int) -> None:
         if (number := self.number) != self.session.latest.current:
@@ -70,14 +89,12 @@ class Stage(QFrame):
         self.session, self.bar, self.grid = session, LayerBar(session.answers), QGridLayout()
         self.pairs = [Pair(session, self.bar)]
         tip = "Save the map as PDF, SVG, PNG or CSV."
-        self.bar.top.addWidget(button("Save…", tip, lambda: export(self.current.learned.map.picture), "quiet"))
-        self.pad, self.driving = row(), False
-        self.pad_frame = framed(row(label("DRIVE", "heading"), self.pad, None))
-        self._pad_parts: list[QWidget] = []
-        self._pad_names: list[str] = []
+        self.bar.top.addWidget(button("Save…", tip, lambda: export(self.current.picture), "quiet"))
+        self.pad = Pad(session)
+        self.driving = False
         self.grid.setSpacing(10)
         heading = row(label("WORLD", "heading"), None, self.bar)
-        self.setLayout(column(heading, self.grid, self.pad_frame, margin=8, spacing=4, grow=self.grid))
+        self.setLayout(column(heading, self.grid, self.pad, margin=8, spacing=4, grow=self.grid))
         self._shape: object = None
         self._turn = 0
         self.bar.changed.connect(self.refresh)
@@ -93,7 +110,7 @@ class Stage(QFrame):
     def set_driving(self, driving: bool) -> None:
         self.driving = driving
         self.refresh()
-        self.current.world.setFocus()
+        (self.current.graph.view if self.current.graph.isVisible() else self.current.world).setFocus()
 
     def refresh(self) -> None:
         session = self.session
@@ -128,26 +145,6 @@ class Stage(QFrame):
                 pair.put(session.frames[number], stacked)
         for pair in self.pairs[len(group) :]:
             pair.number = 0
-        self.pad_frame.setVisible(self.driving)
-        if self.driving and frame.world.action_names != self._pad_names:
-            self._make_pad(frame.world)
-
-    def _make_pad(self, world: World) -> None:
-        """A button for each action, on a number key and, where it has a direction, an arrow key."""
-        for part in self._pad_parts:
-            discard(part)
-        self._pad_names, self._pad_parts = world.action_names, []
-        moves = dict(enumerate(world.board.moves if world.board else world.task.arrows))
-        for action, name in enumerate(world.action_names[:10]):
-            keys = [
-                QKeySequence(str((action + 1) % 10)),
-                *(QKeySequence(k) for k, way in KEYS.items() if way == moves.get(action)),
-            ]
-            drive = partial(self.session.do, partial(Workspace.drive, action=action))
-            part = button(
-                name.removeprefix("action "), f"Take this action ({' or '.join(k.toString() for k in keys)}).", drive
-            )
-            for key in keys:
-                QShortcut(key, part, drive)
-            self.pad.addWidget(part)
-            self._pad_parts.append(part)
+        self.pad.setVisible(self.driving)
+        if self.driving:
+            self.pad.put(frame)

@@ -1,0 +1,92 @@
+"""What a transition graph holds: named states, and an arrow for each outcome of each action."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+from tdgui.run.explanation import number
+
+MOST_STATES = 40
+MOST_ARROWS = 160
+MOST_DETOURS = 350  # the time to lay a graph out grows with their square
+MOST_LETTERS = 18  # of a name
+
+
+class State(NamedTuple):
+    number: int
+    name: str
+    terminal: bool = False
+    starts: bool = False
+
+    @property
+    def label(self) -> str:
+        return shortened(self.name)
+
+
+class Arrow(NamedTuple):
+    state: int
+    action: int
+    next_state: int
+    label: str
+    reward: float = 0.0
+    ends: bool = False  # in a terminal state
+    faulty: bool = False  # its row is being typed, and is not right yet
+
+
+@dataclass(frozen=True)
+class Outline:
+    states: tuple[State, ...]
+    actions: tuple[str, ...]  # the names of all of the task's
+    arrows: tuple[Arrow, ...]
+    note: str = ""
+
+    @cached_property
+    def pairs(self) -> list[tuple[int, int]]:
+        """The (state, action) of each action node. With one action there is no choice, so there are none."""
+        if len(self.actions) < 2:
+            return []
+        return list(dict.fromkeys((arrow.state, arrow.action) for arrow in self.arrows))
+
+    @property
+    def is_readable(self) -> bool:
+        return len(self.states) <= MOST_STATES and len(self.arrows) <= MOST_ARROWS and self._detours() <= MOST_DETOURS
+
+    def _detours(self) -> int:
+        """How many columns of states the arrows have to pass, in all. A depth-first search gives the columns."""
+        ahead: dict[int, list[int]] = {state.number: [] for state in self.states}
+        for arrow in self.arrows:
+            ahead[arrow.state].append(arrow.next_state)
+        columns: dict[int, int] = {}
+
+        def visit(state: int, column: int) -> None:
+            if state not in columns:
+                columns[state] = column
+                for next_state in ahead[state]:
+                    visit(next_state, column + 1)
+
+        for state in ahead:
+            visit(state, 0)
+        return sum(max(abs(columns[arrow.state] - columns[arrow.next_state]) - 1, 0) for arrow in self.arrows)
+
+    def action_name(self, action: int) -> str:
+        return shortened(self.actions[action])
+
+
+def shortened(name: str) -> str:
+    """One short line."""
+    name = " ".join(name.split())
+    return name if len(name) <= MOST_LETTERS else f"{name[: MOST_LETTERS - 1]}…"
+
+
+def outcome_label(chance: float, reward: float, noise: float = 0.0, ends: bool = False) -> str:
+    """Such as `0.4, −3`."""
+    paid = f"N({number(reward)}, {number(noise**2)})" if noise else "+" * (reward > 0) + number(reward)
+    return f"{_chance_text(chance)}, {paid}" + ", ends" * ends
+
+
+def _chance_text(chance: float) -> str:
+    """A third is 1/3, and a fifth is 0.2."""
+    fraction = Fraction(chance).limit_denominator(40)
+    recurs = abs(fraction - chance) < 1e-9 * chance and 1000 % fraction.denominator
+    return str(fraction) if recurs else number(chance, 3)

@@ -1,0 +1,60 @@
+"""A run on its task's transition graph."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from tdgui.charts.exact_maps import OPTIMAL_LAYERS
+from tdgui.charts.graph.of_world import values_of, whole_outline, worked_values, world_graph
+from tdgui.charts.graph.outline import Outline
+from tdgui.charts.graph.picture import Highlights, Values, graph_of
+from tdgui.charts.state import NOT_VALUES, holds_values
+from tdgui.gui.views.graph import GraphView
+from tdgui.gui.views.learned import GRAPH, LayerBar
+from tdgui.gui.widgets import column, label
+from tdgui.workspace.frame import Frame
+
+
+class RunGraph(QWidget):
+    def __init__(self, bar: LayerBar) -> None:
+        super().__init__()
+        self.bar = bar
+        self.view = GraphView()
+        self.note = label(style="muted", wrap=True)
+        self.note.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self.setLayout(column(self.view, self.note, spacing=0, grow=self.view))
+        self.draft: Outline | None = None  # a table being typed, shown in place of the run's
+        self._highlights: tuple[int, Highlights] | None = None  # the last shown, and their run
+
+    def is_enough(self, frame: Frame) -> bool:
+        """Whether it shows all that the chosen layer would, so that no map is needed."""
+        is_written_on_it = self.bar.layer.value() in (GRAPH, *OPTIMAL_LAYERS)
+        return self.draft is not None or (is_written_on_it and whole_outline(frame.world) is not None)
+
+    def put(self, frame: Frame, selected: int | None, blurred: bool) -> None:
+        """When the agent moves too fast to follow (`blurred`), the picture stays where it is."""
+        if self.draft:
+            picture = graph_of(self.draft, Values(), Highlights())
+        else:
+            selected = selected if selected is not None and selected < frame.world.shape[0] else None
+            step = frame.scene.step
+            transition = (step.state, step.action, step.next_state, step.reward) if step else None
+            highlights = Highlights(frame.scene.state, transition, selected)
+            if blurred and self._highlights and self._highlights[0] == frame.number and not whole_outline(frame.world):
+                highlights = replace(self._highlights[1], selected=selected)
+            self._highlights = frame.number, highlights
+            picture = world_graph(frame.world, self._values(frame), highlights)
+        self.view.put(picture, follow=not blurred)
+        self.note.setText(picture.note)
+
+    def _values(self, frame: Frame) -> Values:
+        if optimum := self.bar.optimum(frame):
+            worked, lack = optimum
+            values = worked_values(frame.world, worked)
+            return replace(values, legend=lack or values.legend)
+        wrong = None
+        if frame.truth and self.bar.wrong.isChecked() and not frame.algorithm.predicts:
+            wrong = frame.truth.wrong(frame.table)
+        values = values_of(frame.world, frame.table, wrong=wrong)
+        return values if holds_values(frame.algorithm) else replace(values, v=None, legend=NOT_VALUES)
