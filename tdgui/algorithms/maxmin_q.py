@@ -4,6 +4,7 @@ from tdgui import tables
 
 NAME = "Maxmin Q-learning"
 CONVERGES_TO = "optimal"
+TABULAR = True
 
 
 def learn(Q, state, action, reward, next_state, terminated, alpha, gamma, rng, estimates=4, Qs=tables("estimates")):

@@ -7,6 +7,7 @@ from tdgui import table
 
 NAME = "Speedy Q-learning"
 CONVERGES_TO = "optimal"
+TABULAR = True
 
 
 def learn(Q, state, action, reward, next_state, terminated, alpha, gamma, earlier=table()):

@@ -14,7 +14,7 @@ import platformdirs
 from numba.core import compiler, serialize
 from numba.core.caching import NullCache
 
-KERNEL_PACKAGES = ("compiled", "functions", "worlds", "learning", "exact")
+KERNEL_PACKAGES = ("compiled", "functions", "worlds", "features", "learning", "exact")
 CHECKSUM_BYTES = 32
 
 

@@ -45,3 +45,15 @@ def call_python(_: Any, address: Any, argument: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(types.int64, types.int64), generate
+
+
+@_intrinsic  # type: ignore[untyped-decorator]
+def call_with_pointer(_: Any, address: Any, pointer: Any) -> Any:
+    """The same, for a C function that takes a pointer."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        function = ir.FunctionType(ir.VoidType(), [arguments[1].type])
+        builder.call(builder.inttoptr(arguments[0], function.as_pointer()), [arguments[1]])
+        return context.get_dummy_value()
+
+    return types.void(types.int64, pointer), generate

@@ -10,6 +10,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.exact.returns import policy_returns
+from tdgui.features.features import Features
 from tdgui.functions.code import Code
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.learners import Learners
@@ -41,25 +42,37 @@ class Evaluation:
 
 
 @cache
-def _learns_nothing() -> OwnAlgorithm:
+def _learns_nothing(table: str) -> OwnAlgorithm:
     name = OwnAlgorithm("player")
-    name.algorithm = Algorithm.read("player", Code("player.py", "def learn(V):\n    pass\n"), built_in=True)
+    name.algorithm = Algorithm.read("player", Code("player.py", f"def learn({table}):\n    pass\n"), built_in=True)
     return name
 
 
-def player(world: World, table: Array, seed: int, episodes: int, predicted: bool = False) -> Learners:
+def player(
+    world: World, table: Array, seed: int, episodes: int, predicted: bool = False, features: Features | None = None
+) -> Learners:
     """An agent that plays a table's greedy policy, apart from any run, and learns nothing.
 
-    A `predicted` table is read as the `policy` setting is, so its rows may be probabilities.
+    A `predicted` table is read as the `policy` setting is, so its rows may be probabilities. With `features`, the
+    table holds their weights.
     """
-    own = {"algorithm": _learns_nothing(), "episodes": episodes, "policy": "a table" if predicted else None}
+    if features:
+        settings = PLAYER.model_copy(update={"algorithm": _learns_nothing("Q"), "episodes": episodes})
+        return Learners(world, settings, [seed + OTHER_STREAM], table, features=features)
+    own = {"algorithm": _learns_nothing("V"), "episodes": episodes, "policy": "a table" if predicted else None}
     return Learners(world, PLAYER.model_copy(update=own), [seed + OTHER_STREAM], policy=np.array(table))
 
 
 def sampled(
-    world: World, table: Array, seed: int, episodes: int, predicted: bool = False, cancel: Event | None = None
+    world: World,
+    table: Array,
+    seed: int,
+    episodes: int,
+    predicted: bool = False,
+    cancel: Event | None = None,
+    features: Features | None = None,
 ) -> Evaluation:
-    agent = player(world.twin(), table, seed, episodes, predicted)
+    agent = player(world.twin(), table, seed, episodes, predicted, features)
     while agent.now.episodes < episodes:  # in slices, so that Ctrl-C is heard
         if cancel and cancel.is_set():
             return Evaluation(math.nan, math.nan, math.nan, episodes)
@@ -72,23 +85,34 @@ def sampled(
 
 
 def evaluate(
-    world: World, table: Array, seed: int, episodes: int, work: float = THOROUGH, predicted: bool = False
+    world: World,
+    table: Array,
+    seed: int,
+    episodes: int,
+    work: float = THOROUGH,
+    predicted: bool = False,
+    features: Features | None = None,
 ) -> Evaluation:
     if world.model is not None:
         policy = world.chances(table) if predicted else world.greedy(table)
         mean, length, cut = policy_returns(world.model, policy[None], world.limit, work)[0].tolist()
         if not math.isnan(mean):
             return Evaluation(mean, length, cut)
-    return sampled(world, table, seed, episodes, predicted)
+    return sampled(world, table, seed, episodes, predicted, features=features)
 
 
 def greedy_returns(
-    world: World, tables: Array, seeds: Sequence[int], episodes: int, cancel: Event | None = None
+    world: World,
+    tables: Array,
+    seeds: Sequence[int],
+    episodes: int,
+    cancel: Event | None = None,
+    features: Features | None = None,
 ) -> Array:
     """`evaluate(...).mean` for a whole batch."""
     means = np.full(len(tables), np.nan)
     if world.model is not None:
         means = policy_returns(world.model, world.greedy(tables), world.limit, BRISK)[:, 0]
     for i in np.flatnonzero(np.isnan(means)).tolist():
-        means[i] = sampled(world, tables[i], seeds[i], episodes, cancel=cancel).mean
+        means[i] = sampled(world, tables[i], seeds[i], episodes, cancel=cancel, features=features).mean
     return means

@@ -15,7 +15,7 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, within
 from tdgui.files.writing import PathName, atomic
 from tdgui.settings import Settings, limits
-from tdgui.settings.sources import check_file
+from tdgui.settings.sources import TABLES, check_file
 from tdgui.settings.validation import plain
 from tdgui.worlds.known import task_behind
 from tdgui.worlds.loading import OBJECT
@@ -100,7 +100,7 @@ def read_archive(path: PathName) -> tuple[dict[str, Any], dict[str, Array]]:
 def stored_settings(settings: Settings) -> dict[str, Any]:
     """Options are stored as a Python literal, because JSON would turn a user's tuples into lists."""
     values, options = settings.given(), repr(settings.env_options)
-    for name in ("initial_q", "policy"):
+    for name in TABLES:
         if isinstance(values.get(name), list):
             values[name] = STORED_TABLE  # the array is in the file
     try:

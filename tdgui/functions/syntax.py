@@ -36,6 +36,27 @@ def assigned_names(statement: ast.AST) -> list[str]:
     return [node.id for node in own_nodes(statement) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
 
 
+def _cell_assignments(tree: ast.AST, name: str) -> Iterator[ast.Assign]:
+    """The statements `name[...] = ...`."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]).startswith(f"{name}["):
+            yield node
+
+
+def _mentions(tree: ast.AST, name: str) -> int:
+    return sum(isinstance(node, ast.Name) and node.id == name for node in ast.walk(tree))
+
+
+def is_only_assigned(tree: ast.AST, name: str) -> bool:
+    """Whether a table's cells are given values, and it is used in no other way."""
+    return 0 < _mentions(tree, name) == len(list(_cell_assignments(tree, name)))
+
+
+def is_ever_replaced(tree: ast.AST, name: str) -> bool:
+    """Whether some line gives a table's cell a value without reading that table."""
+    return any(not _mentions(statement.value, name) for statement in _cell_assignments(tree, name))
+
+
 def edit_statements(node: Any, edit: Callable[[ast.stmt], list[ast.stmt]]) -> None:
     """Replaces each statement inside a node, at any depth, by what `edit` returns for it."""
     for part in (*getattr(node, "handlers", ()), *getattr(node, "cases", ())):

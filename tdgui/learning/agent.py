@@ -4,19 +4,20 @@ from typing import Any, NamedTuple
 
 from tdgui.compiled.jit import Array, Record, inline
 from tdgui.compiled.structs import Fixed, Pointer, pointer, struct
+from tdgui.learning.active import FeatureArrays, active_features, named
 from tdgui.learning.episode import Episode
 from tdgui.learning.exploration import total_of
 from tdgui.learning.journal import Journal
+from tdgui.learning.linear import seen
 from tdgui.learning.model import LearnedModel
 from tdgui.learning.row import Row, Span
 from tdgui.learning.schedules import value_at
 from tdgui.learning.state import VISITS
-from tdgui.learning.table import COUNTED, LEARNED, POLICY, REMEMBERED, Table
+from tdgui.learning.table import COUNTED, LEARNED, NO, POLICY, REMEMBERED, Table
 from tdgui.learning.traces import Traces
 
 # `choices` has a row for each of two steps, because A′ is chosen while A's row is still wanted, and one for π(·|S′).
 CHOICE_ROWS = 3
-NO = Fixed(0)
 ONE = Fixed(1)
 
 
@@ -27,10 +28,11 @@ class Shape(NamedTuple):
     columns: Fixed  # of the learned table: 1 in prediction
     masked: Fixed
     masks_learning: Fixed
+    computes_features: Fixed
 
 
 class Arrays(NamedTuple):
-    """All but the last seven have a row for each run."""
+    """All but the last eight have a row for each run."""
 
     cursors: Array
     q: Array
@@ -55,6 +57,7 @@ class Arrays(NamedTuple):
     path: Array  # the first run's
     moves: Array
     tally: Array
+    features: FeatureArrays | None
 
 
 @struct
@@ -63,9 +66,10 @@ class Agent:
     plan: Record
     now: Record  # its cursor, which the loop copies to where no array can alias it
     home: Record  # where that is kept between calls
-    learned: Table
+    features: Any  # ActiveFeatures, or None where there is a table
+    learned: Table  # with features, the weights
     visits: Table
-    acting: Table
+    acting: Any
     traces: Traces
     episode: Episode
     model: LearnedModel
@@ -78,6 +82,15 @@ class Agent:
     log: Pointer
     log_room: int
     reward_totals: Pointer
+
+    @property
+    def state(self) -> Any:
+        """S, as the algorithm names it."""
+        return named(self.features, self.now.state, self.now.t)
+
+    @property
+    def next_state(self) -> Any:
+        return named(self.features, self.now.next_state, self.now.t + 1)
 
     def table(self, part: int) -> Table:
         """One of the algorithm's own."""
@@ -112,20 +125,23 @@ class Agent:
 
 @inline
 def agent_of(arrays: Arrays, lane: int, plan: Record, now: Record, watching: bool, shape: Shape) -> Agent:
-    actions, columns, masked, masks_learning = shape
+    actions, columns, masked, masks_learning, computes_features = shape
     states = arrays.q.shape[1]
     allowed = pointer(arrays.allowed)
     visits = pointer(arrays.visits[lane])
     acting = pointer(arrays.acting[min(lane, len(arrays.acting) - 1)])
     journal = Journal(watching, pointer(arrays.moves), pointer(arrays.tally))
+    features = active_features(arrays.features, lane, now, computes_features)
+    acts_by = Table(POLICY, acting, 0, states, actions, masked, allowed, visits, journal)
     return Agent(
         lane,
         plan,
         now,
         arrays.cursors[lane],
+        features,
         Table(LEARNED, pointer(arrays.q[lane]), 0, states, columns, masks_learning, allowed, visits, journal),
-        Table(COUNTED, visits, 0, states, actions, NO, allowed, visits, journal),
-        Table(POLICY, acting, 0, states, actions, masked, allowed, visits, journal),
+        Table(COUNTED, visits, 0, arrays.visits.shape[1], actions, NO, allowed, visits, journal),
+        seen(acts_by, features, plan.acts_by_table != 0, False),
         Traces(
             now,
             plan.trace,

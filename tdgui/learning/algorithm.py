@@ -15,14 +15,8 @@ from tdgui.learning.helpers import Memory
 from tdgui.learning.parameters import PARAMETERS
 
 OPTIMAL, ON_POLICY = "optimal", "on-policy"
-DECLARED = (
-    "NAME",
-    "CONVERGES_TO",
-    "FORM_OF",
-    "TRACE",
-    "DIFFERENTIAL",
-    "OFF_POLICY",
-)  # the constants that a file may set
+# The constants that a file may set.
+DECLARED = ("NAME", "CONVERGES_TO", "FORM_OF", "TRACE", "DIFFERENTIAL", "OFF_POLICY", "TABULAR")
 TABLES = ("Q", "V", "e", "N")
 
 
@@ -41,6 +35,7 @@ class Declaration:
     trace: str = ""  # the kind of trace that does so
     differential: bool = False  # whether its values are relative to the average reward, with no discount
     off_policy: bool | None = None  # whether it can learn from another policy's actions, if it says
+    tabular: bool = False  # whether it makes no sense with features
 
     def data(self) -> dict[str, Any]:
         return asdict(self)
@@ -147,6 +142,7 @@ def _declaration(code: Code, entry: str) -> Declaration:
         trace=str(constants.get("TRACE", "")),
         differential=bool(constants.get("DIFFERENTIAL")),
         off_policy=bool(constants["OFF_POLICY"]) if "OFF_POLICY" in constants else None,
+        tabular=bool(constants.get("TABULAR")),
     )
 
 

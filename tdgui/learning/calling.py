@@ -20,6 +20,7 @@ from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.checks import NO_ACTION, refuse, usable
 from tdgui.learning.column import Column
 from tdgui.learning.last_outcomes import LastOutcomes
+from tdgui.learning.linear import seen, seen_traces, seen_visits
 from tdgui.learning.parameters import ERROR_NAMES, PARAMETERS
 from tdgui.learning.priority_queue import PriorityQueue
 from tdgui.learning.state import FUNCTION_FAILED
@@ -30,10 +31,10 @@ from tdgui.learning.traces import Alphas
 LEARN = """
 def learn(agent):
     plan, now = agent.plan, agent.now
-    state, action, next_state = natural(now.state), natural(now.action), natural(now.next_state)
-    chosen_in, t = next_state, now.t
+    state, action, next_state = natural(agent.state), natural(now.action), natural(agent.next_state)
+    chosen_in, t = natural(now.next_state), now.t
     now.spare = -1
-    before = agent.learned.stored(state, {column})
+    before = {before}
     try:
         {update_models}
         result = function({arguments})
@@ -43,11 +44,13 @@ def learn(agent):
         return
     now.error += {error}
 """
-MEASURED = "abs(agent.learned.stored(state, {column}) - before) / max(now.step_alpha, 1e-300)"
+ESTIMATE = "seen(agent.learned, agent.features, False, False).stored(state, {column})"
+MEASURED = "abs({estimate} - before) / max(now.step_alpha, 1e-300)"
 CHOOSE = """
 def choose(agent, row):
     plan, now = agent.plan, agent.now
-    state = chosen_in = now.next_state if now.taken else now.state
+    chosen_in = now.next_state if now.taken else now.state
+    state = agent.next_state if now.taken else agent.state
     t = now.t + now.taken
     now.spare = -1
     try:
@@ -75,7 +78,7 @@ def calls_of(
     """
     functions, memory = algorithm.functions, algorithm.declared.memory
     nodes: list[Any] = []
-    models = [_source(name, algorithm, options) for name, each in memory.items() if each.kind == "last_outcomes"]
+    models = [_source(name, algorithm, options, None) for name, each in memory.items() if each.kind == "last_outcomes"]
 
     def numbers_of(function: Any) -> list[str]:
         return [name for name in _parameters(function) if name in memory and memory[name].kind == "number"]
@@ -91,9 +94,9 @@ def calls_of(
     for role, function in functions.items():
         node = definition_of(function)
         names_its_error = node and any(set(syntax.assigned_names(x)) & set(ERROR_NAMES) for x in syntax.own_nodes(node))
-        column = "0" if algorithm.predicts else "action"
+        estimate = ESTIMATE.format(column="0" if algorithm.predicts else "action")
         arguments = [
-            f"{name}=" * (parameter.kind is parameter.KEYWORD_ONLY) + _source(name, algorithm, options)
+            f"{name}=" * (parameter.kind is parameter.KEYWORD_ONLY) + _source(name, algorithm, options, node)
             for name, parameter in _parameters(function).items()
         ]
         stores = [
@@ -105,11 +108,12 @@ def calls_of(
             update_models="; ".join(f"{model}.remember()" for model in models),
             remember="; ".join(stores) or ("pass" if node else "result = (result,)"),
             caught="Exception" if compiled else "()",  # the interpreter keeps the exception
-            column=column,
-            error="result[0]" if names_its_error else MEASURED.format(column=column),
+            before="0.0" if names_its_error else estimate,
+            error="result[0]" if names_its_error else MEASURED.format(estimate=estimate),
         )
         used = Alphas, Column, Generator, LastOutcomes, PriorityQueue, Tables, action_from, natural, usable
-        namespace: dict[str, Any] = {each.__name__: each for each in used}
+        views = seen, seen_traces, seen_visits
+        namespace: dict[str, Any] = {each.__name__: each for each in (*used, *views)}
         namespace |= {"__name__": __name__, "FUNCTION_FAILED": FUNCTION_FAILED}
         namespace |= {"function": linker.link(function), "plain": plain if compiled else _as_it_is}
         linker.digest.update(text.encode())
@@ -139,9 +143,12 @@ def _parameters(function: Any) -> Any:
     return inspect.signature(function, follow_wrapped=False).parameters
 
 
-def _source(name: str, algorithm: Algorithm, options: dict[str, Any]) -> str:
+def _source(name: str, algorithm: Algorithm, options: dict[str, Any], function: ast.FunctionDef | None) -> str:
     """The expression that supplies a parameter."""
     memory = algorithm.declared.memory
+    # With features, an assignment that ignores the old value sets it. Any other is a step along x.
+    only_assigned = function is not None and syntax.is_only_assigned(function, name)
+    replaces = name == "e" and syntax.is_ever_replaced(ast.parse(algorithm.code.source), name)
     if name in options:
         value = options[name]
         stored = f"agent.options[{list(options).index(name)}]"
@@ -149,7 +156,8 @@ def _source(name: str, algorithm: Algorithm, options: dict[str, Any]) -> str:
         return repr(value) if isinstance(value, str) else f"{_plain_type(value).__name__}({stored})"
     if name not in memory:
         parameter = PARAMETERS[name]
-        return f"Column({parameter.source})" if algorithm.predicts and parameter.by_state else parameter.source
+        source = parameter.source.format(only_assigned=only_assigned, replaces=replaces)
+        return f"Column({source})" if algorithm.predicts and parameter.by_state else source
     part, kind = list(memory).index(name), memory[name].kind
     if kind == "number":
         return f"agent.memory[agent.starts[{part}]]"
@@ -158,12 +166,12 @@ def _source(name: str, algorithm: Algorithm, options: dict[str, Any]) -> str:
     if kind == "priority_queue":
         return f"PriorityQueue(agent.acting, agent.memory, agent.starts[{part}])"
     if kind == "state_table" or (kind == "table" and algorithm.predicts):
-        return f"Column(agent.state_table({part}))"
-    table = f"agent.table({part})"
+        return f"Column(seen(agent.state_table({part}), agent.features, False, {only_assigned}))"
+    table = f"seen(agent.table({part}), agent.features, False, {only_assigned})"
     if kind == "table":
         return table
     count = memory[name].count
-    return f"Tables({table}, {_source(count, algorithm, options) if count in options else count})"
+    return f"Tables({table}, {_source(count, algorithm, options, function) if count in options else count})"
 
 
 def action_from(answer: Any, agent: Agent, state: int, chances: Any) -> Any:

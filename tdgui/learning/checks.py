@@ -10,7 +10,7 @@ from tdgui.compiled.jit import compiled_as, inline
 # What a masked action reads as. It never wins a maximum, and unlike −inf it vanishes when its probability is 0.
 MASKED = -1e300
 TOO_LARGE = 1e200
-NO_STATE, NO_ACTION, NO_ITEM, READ_ONLY, UNUSABLE = range(5)
+NO_STATE, NO_ACTION, NO_ITEM, READ_ONLY, UNUSABLE, FORGOTTEN, NO_TABLE = range(7)
 
 
 def refuse(cause: int, value: Any, count: int) -> None:
@@ -22,6 +22,12 @@ def refuse(cause: int, value: Any, count: int) -> None:
         )
     if cause == READ_ONLY:
         raise ValueError("N and next_policy are kept up to date for you, so they cannot be written to")
+    if cause == FORGOTTEN:
+        raise IndexError(
+            f"the features of the episode's state {value} are no longer kept. Ask for episode to keep them"
+        )
+    if cause == NO_TABLE:
+        raise ValueError("with features there is no whole table. Use one state at a time, or Q += step * e")
     if TOO_LARGE <= abs(value) < math.inf:
         raise ValueError(f"it would store {value:.3g}. Either the values have blown up, or it uses a masked action's")
     raise ValueError(f"it would store {value}, which is not a usable number")

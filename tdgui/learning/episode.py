@@ -60,7 +60,7 @@ class Episode:
     def contents(self) -> list[EpisodeStep]:
         return [self.get(t) for t in range(self.now.episode_length)]
 
-    def remember(self, first: bool) -> None:
+    def remember(self, state: int, first: bool) -> None:
         """Adds the step under way."""
         now = self.now
         if now.episode_start + now.episode_length == self.room:
@@ -68,7 +68,7 @@ class Episode:
                 overwrite(self.steps[t], self.steps[now.episode_start + t])
             now.episode_start = 0
         step = self.steps[now.episode_start + now.episode_length]
-        step.state = now.state
+        step.state = state
         step.action = now.action
         step.reward = now.reward
         step.visits = now.visits

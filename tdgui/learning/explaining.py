@@ -3,6 +3,7 @@
 So the loop has no code for explaining, and what is learned never depends on who is watching.
 """
 
+import ast
 import contextlib
 import math
 from typing import Any
@@ -14,15 +15,17 @@ from tdgui.compiled.jit import Array
 from tdgui.compiled.random import peek
 from tdgui.functions.recording import Enough, Executed, Recording
 from tdgui.learning.agent import Agent, Arrays
+from tdgui.learning.checks import MASKED
 from tdgui.learning.column import Column
 from tdgui.learning.exploration import EXPLORATIONS
 from tdgui.learning.helpers import expected
 from tdgui.learning.journal import MOVE, MOVES, ROOM
+from tdgui.learning.linear import Weighted
 from tdgui.learning.program import Program
 from tdgui.learning.row import Row
-from tdgui.learning.state import NONE
-from tdgui.learning.step import Paused, Step
-from tdgui.learning.table import COUNTED, LEARNED, REMEMBERED, Scaled, Table
+from tdgui.learning.state import NONE, PATH_STEPS
+from tdgui.learning.step import Paused, Step, Terms
+from tdgui.learning.table import COUNTED, LEARNED, REMEMBERED, Cells, Scaled
 from tdgui.learning.traces import Alphas, Traces
 from tdgui.learning.updates import Update, Values, Whole, first_update, written
 
@@ -55,14 +58,16 @@ class Witness:
     def __init__(self, program: Program, arrays: Arrays, by_hand: bool, next_action: int, copy_bytes: int = 0) -> None:
         self.paused = _copied(program, arrays, copy_bytes)
         now = arrays.cursors[0]
-        room = int(now.traces + now.episode_length) + SPARE_MOVES
+        width = program.features.width if program.features else 1
+        room = int(now.traces) + int(now.episode_length + 4) * width + SPARE_MOVES
         self.arrays = arrays if len(arrays.moves) >= room else arrays._replace(moves=np.zeros(2 * room, MOVE))
         self.arrays.tally[MOVES] = 0
         self.arrays.tally[ROOM] = len(self.arrays.moves)
         self.program = program
         self.agent = program.interpreter.stand_in(arrays, 0)
         self.alpha = float(now.step_alpha)
-        self.cell = (int(now.state),) if program.algorithm.predicts else (int(now.state), int(now.action))
+        state = int(self.agent.state)
+        self.cell = (state,) if program.algorithm.predicts else (state, int(now.action))
         self.recording = _Bounded(self._freeze, is_a_trial=not program.obstacle)
         with np.errstate(all="ignore"):
             self.facts: dict[str, Any] = _transition(program, self.agent, next_action) | {"by_hand": by_hand}
@@ -83,20 +88,58 @@ class Witness:
         numbers: dict[str, Any] = dict.fromkeys(("update", *Update._fields[1:]))
         if update := first_update(statements, self.alpha):
             numbers = dict(zip(numbers, update, strict=True))
-        elif len(moves):  # by lines that could not be recorded
+        elif len(moves) and self.program.features:  # by lines that could not be recorded
+            action = (*self.cell, 0)[1]
+            numbers |= {"table": self._learned, "cell": self.cell, "alpha": self.alpha}
+            terms = self._terms(self.cell[0], moves)
+            numbers["before"] = float(terms.values @ terms.weights[:, action])
+            numbers["after"] = float(terms.values @ self.arrays.q[0, terms.indices, action])
+        elif len(moves):
             own = moves[(moves["state"] == self.cell[0]) & (moves["action"] == (*self.cell, 0)[1])]
             move = (own if len(own) else moves)[0]
             numbers |= {"table": self._learned, "cell": move.item()[: len(self.cell)], "alpha": self.alpha}
             numbers |= {name: float(move[name]) for name in ("before", "after")}
+        gains = numbers["gains"] = self._gains() if self.program.features else {}
+        change = ((numbers["after"] or 0) - (numbers["before"] or 0)) / (gains.get(numbers["update"]) or 1)
         if numbers["target"] is None and numbers["alpha"]:  # the target that would give this change
-            numbers["td_error"] = (numbers["after"] - numbers["before"]) / numbers["alpha"]
+            numbers["td_error"] = change / numbers["alpha"]
             numbers["target"] = numbers["before"] + numbers["td_error"]
         if numbers["td_error"] and not any(map(self.program.algorithm.asks, ("alpha", "alphas"))):
-            numbers["alpha"] = (numbers["after"] - numbers["before"]) / numbers["td_error"]  # a step size of its own
+            numbers["alpha"] = change / numbers["td_error"]  # a step size of its own
+        if self.program.features:
+            numbers |= self._of_features(numbers["cell"], moves, len(path))
         lines = frozenset(self.recording.lines)
         return Step(
             **self.facts, **numbers, moves=moves, path=path, statements=statements, lines=lines, paused=self.paused
         )
+
+    def _gains(self) -> dict[Executed, float]:
+        """x·x, for the statements that write one cell."""
+        features, gains = self.agent.features, {}
+        for statement in self.recording.statements:
+            if (found := written(statement)) and isinstance(found[0], ast.Subscript):
+                gain = float(features.share * features.squared_length(found[2][0]))
+                if not math.isclose(gain, 1):
+                    gains[statement] = gain
+        return gains
+
+    def _of_features(self, cell: tuple[int, ...] | None, moves: Array, steps: int) -> dict[str, Any]:
+        features, now = self.agent.features, self.agent.now
+        state = cell[0] if cell else self.cell[0]
+        found = {"terms": self._terms(state, moves), "next_terms": self._terms(self.agent.next_state, moves)}
+        if not features.computed:
+            return found
+        assert self.arrays.features
+        latest = np.arange(now.steps + 1 - min(steps, PATH_STEPS - 1), now.steps + 2)
+        trail = self.arrays.features.trail[latest % PATH_STEPS]
+        return found | {"cell": cell and (int(features.row(state)), *cell[1:]), "trail": trail}
+
+    def _terms(self, state: int, moves: Array) -> Terms:
+        x = self.agent.features
+        slot = x.slot(state)
+        active = slice(slot * x.width, slot * x.width + x.counts[slot])
+        indices = x.indices[active].astype(int)
+        return Terms(indices, x.values[active].copy(), _before(self.arrays.q[0], indices, moves))
 
     @property
     def _learned(self) -> str:
@@ -108,7 +151,7 @@ class Witness:
             return value
         if isinstance(value, Row):
             return Values(self._whole(value.table), value.state, value.contents())
-        if isinstance(value, Table | Traces):
+        if isinstance(value, Cells):
             return self._whole(value)
         if isinstance(value, Column):
             whole = self._whole(value.table)
@@ -122,9 +165,10 @@ class Witness:
             return np.array(value) if value.size <= 1000 else None
         return value.item() if isinstance(value, np.generic) else value
 
-    def _whole(self, table: Table | Traces) -> Whole:
+    def _whole(self, table: Any) -> Whole:
         state, action = min(self.cell[0], table.states - 1), min((*self.cell, 0)[1], table.actions - 1)
         value = float(table.stored(state, action))
+        table = table.weights if isinstance(table, Weighted) else table
         if isinstance(table, Traces):
             return Whole("e", value, self.cell)
         if table.kind != REMEMBERED:
@@ -144,10 +188,21 @@ def _copied(program: Program, arrays: Arrays, most_bytes: int) -> Paused | None:
     """What an expected update needs, if the task has a model and a copy takes no more than this."""
     if not most_bytes or program.world.model is None:
         return None
-    changing = {name: array for name, array in arrays._asdict().items() if name not in ("log", "moves", "allowed")}
+    changing = {
+        name: array for name, array in arrays._asdict().items() if name not in ("log", "moves", "allowed", "features")
+    }
     if sum(array.nbytes for array in changing.values()) > most_bytes:
         return None
     return Paused(program, arrays._replace(**{name: array.copy() for name, array in changing.items()}))
+
+
+def _before(weights: Array, indices: Array, moves: Array) -> Array:
+    """Some rows of the weights, as they were before these moves."""
+    rows, places = np.unique(indices, return_inverse=True)
+    earlier = weights[rows]
+    undone = moves[np.isin(moves["state"], rows)][::-1]  # backwards, so that a weight's first move has the last word
+    earlier[np.searchsorted(rows, undone["state"]), undone["action"]] = undone["before"]
+    return np.asarray(earlier[places])
 
 
 def _transition(program: Program, agent: Agent, given_next_action: int) -> dict[str, Any]:
@@ -163,7 +218,8 @@ def _transition(program: Program, agent: Agent, given_next_action: int) -> dict[
     elif math.isnan(chances[0]):
         chances[:] = math.nan
 
-    next_values = program.world.offered(agent.acting.cells.reshape(-1, actions), now.next_state).copy()
+    next_values = Row(agent.acting, agent.next_state).contents()
+    next_values[next_values == MASKED] = -math.inf
     next_chances = np.zeros(actions)
     choosing = next_values, visits[now.next_state], agent.exploration_in(now.next_state), next_chances
     holds_next_action = algorithm.asks("next_action") and not now.terminated

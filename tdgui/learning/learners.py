@@ -6,6 +6,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Array, Record
 from tdgui.compiled.random import GOLDEN, mix
+from tdgui.features.features import Features
 from tdgui.learning import memory, schedules, snapshots, state
 from tdgui.learning.agent import Arrays
 from tdgui.learning.algorithm import Algorithm
@@ -16,6 +17,7 @@ from tdgui.learning.program import Program
 from tdgui.learning.registry import algorithm_for, options_of
 from tdgui.learning.state import NEVER, NONE
 from tdgui.learning.step import Step
+from tdgui.learning.suiting import check_suits
 from tdgui.settings import Settings
 from tdgui.worlds.world import Outcome, World
 
@@ -23,7 +25,7 @@ UNEXPLAINED = NEVER + 1, NEVER + 1
 
 
 class Learners:
-    """`initial` is the first table or value. `policy` is a table to act by in prediction."""
+    """`initial` is the first table, weights or value. `policy` is a table to act by in prediction."""
 
     def __init__(
         self,
@@ -32,7 +34,9 @@ class Learners:
         seeds: Sequence[int],
         initial: Array | float = 0.0,
         policy: Array | None = None,
+        features: Features | None = None,
     ) -> None:
+        self.features = features
         self.seeds = seeds
         self.initial = initial
         self.policy = policy
@@ -42,7 +46,8 @@ class Learners:
     def restart(self, world: World, settings: Settings) -> None:
         """Goes to step 0. The log is kept."""
         states, actions = world.shape
-        arrays = memory.new_arrays(len(self.seeds), states, actions, actions if self.policy is None else 1)
+        columns = actions if self.policy is None else 1
+        arrays = memory.new_arrays(len(self.seeds), states, actions, columns, self.features)
         arrays = memory.with_reward_totals(arrays, settings.steps)
         self.arrays: Arrays = arrays._replace(log=self.log) if hasattr(self, "arrays") else arrays
         self.cursors["key"] = self.cursors["rng"] = mix(np.array(self.seeds, "u8") + GOLDEN)
@@ -65,10 +70,12 @@ class Learners:
         self.world = world
         self.settings = settings
         options = options_of(self.algorithm, settings)
+        check_suits(self.algorithm, settings, self.features)
         if self.algorithm is not self._remembering:
             self._remember_for(self.algorithm, options)
         exploration, acting = self._behaviour()
         plans = _plans_of(settings, world, self.horizon)
+        plans["acts_by_table"] = acting is not self.q
         self.cursors["alpha"] = schedules.value_at(plans[0].alpha, self.now.episodes)
         self.cursors["exploration"] = schedules.value_at(plans[0].exploration, self.now.episodes)
         self.arrays = self.arrays._replace(
@@ -76,7 +83,7 @@ class Learners:
             allowed=np.ones((0, 0), bool) if world.allowed is None else world.allowed,
             options=np.array([0 if isinstance(value, str) else value for value in options.values()], float),
         )
-        self.program = Program(world, self.algorithm, options, exploration, plans)
+        self.program = Program(world, self.features, self.algorithm, options, exploration, plans)
 
     def _remember_for(self, algorithm: Algorithm, options: dict[str, object]) -> None:
         self.shapes = memory.shapes_of(algorithm, options, self.q.shape[1], self.q.shape[2], self.world.shape)
@@ -85,8 +92,11 @@ class Learners:
         for name, part in self.memory.items():
             declared = algorithm.declared.memory[name]
             start = self.initial if declared.start is None else declared.start
-            if np.ndim(start) and part.shape[-1] < self.q.shape[-1]:  # a state is worth its best action
-                start = self.world.offered(np.asarray(start)).max(axis=1, keepdims=True)
+            if self.features and declared.start and declared.kind != "number":
+                start = self.features.weights_for(declared.start)
+            elif np.ndim(start) and part.shape[-1] < self.q.shape[-1]:  # a state is worth its best action
+                offered = np.asarray(start) if self.features else self.world.offered(np.asarray(start))
+                start = offered.max(axis=1, keepdims=True)
             if np.any(start):
                 part[:] = start
 
@@ -108,8 +118,13 @@ class Learners:
 
     @property
     def q(self) -> Array:
-        """What each agent has learned: Q, or V as one column."""
+        """What each agent has learned: Q, or V as one column. With features these are weights, with a row for each."""
         return self.arrays.q
+
+    @property
+    def tables(self) -> Array:
+        """The same as values, with a row for each of the task's."""
+        return self.features.by_row(self.q) if self.features else self.q
 
     @property
     def visits(self) -> Array:
@@ -136,8 +151,16 @@ class Learners:
 
     @property
     def acting(self) -> Array:
-        """The tables that each agent's policy comes from."""
-        return np.broadcast_to(self.arrays.acting, self.visits.shape)
+        """The tables that each agent's policy comes from. With `acting_features`, they are weights."""
+        if self.arrays.acting is not self.q:
+            return np.broadcast_to(self.arrays.acting, self.visits.shape)
+        return self.q if self.acting_features else self.tables
+
+    @property
+    def acting_features(self) -> Features | None:
+        """The features that actions depend on, where no table can stand for them."""
+        computed = self.features and not self.features.listed
+        return self.features if computed and self.arrays.acting is self.q else None
 
     @property
     def budget(self) -> tuple[int, int]:
@@ -253,6 +276,11 @@ class Learners:
                 self.torn = True
                 lane = found.index(state.FUNCTION_FAILED)
                 raise failure_of(self.program, self.arrays, lane, self.seeds[lane])
+            if state.FEATURES_FAILED in found:
+                self.torn = True
+                assert self.features and self.arrays.features
+                scratch = self.arrays.features.scratch[found.index(state.FEATURES_FAILED)]
+                self.features.fail(scratch[: len(world.buckets.dimensions)])
             if state.WORLD_FAILED in found:
                 world.fail(0 if self.now.over else int(self.now.t) + 1)
             if state.NO_ROOM not in found or (len(found) == 1 and self.now.steps >= request.steps):

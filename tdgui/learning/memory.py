@@ -8,6 +8,8 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import bad_setting
+from tdgui.features.features import Features
+from tdgui.learning.active import feature_arrays, with_ring_for
 from tdgui.learning.agent import CHOICE_ROWS, Arrays
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.episode import KEPT_STEP
@@ -27,13 +29,13 @@ STRUCTURE_SIZES = {"last_outcomes": last_outcomes_size, "priority_queue": priori
 Shapes = dict[str, tuple[int, ...]]
 
 
-def new_arrays(runs: int, states: int, actions: int, columns: int) -> Arrays:
+def new_arrays(runs: int, states: int, actions: int, columns: int, features: Features | None) -> Arrays:
     """Those of an algorithm that remembers nothing."""
 
     def empty(dtype: Any) -> Array:
         return np.zeros((runs, 0), dtype)
 
-    q = np.zeros((runs, states, columns))
+    q = np.zeros((runs, features.count if features else states, columns))
     return Arrays(
         cursors=np.zeros(runs, CURSOR),
         q=q,
@@ -58,6 +60,7 @@ def new_arrays(runs: int, states: int, actions: int, columns: int) -> Arrays:
         path=np.zeros(PATH_STEPS, "u4"),
         moves=np.zeros(0, MOVE),
         tally=np.zeros(3, "i8"),
+        features=feature_arrays(features, runs) if features else None,
     )
 
 
@@ -91,7 +94,8 @@ def with_memory(arrays: Arrays, algorithm: Algorithm, shapes: Shapes) -> Arrays:
     def zeros(need: str, size: int, like: Array) -> Array:
         return np.zeros((runs, size if need in needs else 0), like.dtype)
 
-    traces = min(FIRST_TRACES, states * columns)
+    in_one_step = arrays.features.indices.shape[2] * columns if arrays.features else 1
+    traces = min(max(FIRST_TRACES, 4 * in_one_step), states * columns)
     starts = np.cumsum([0, *map(math.prod, shapes.values())], dtype="i8")
     for count in ("traces", "episode_start", "episode_length", "outcomes", "states_seen"):
         arrays.cursors[count] = 0
@@ -105,7 +109,7 @@ def with_memory(arrays: Arrays, algorithm: Algorithm, shapes: Shapes) -> Arrays:
         episode=zeros("episode", FIRST_ROOM, arrays.episode),
         last_visits=zeros("is_first_visit", pairs, arrays.last_visits),
         outcomes=zeros("model", FIRST_ROOM, arrays.outcomes),
-        states_seen=zeros("model", states, arrays.states_seen),
+        states_seen=zeros("model", arrays.visits.shape[1], arrays.states_seen),
         chains=zeros("model", pairs, arrays.chains),
     )
 
@@ -139,9 +143,12 @@ def with_room(arrays: Arrays, expected_episodes: int) -> Arrays:
     if room < arrays.trace_places.shape[1] and 2 * most("traces") > room:
         room = min(4 * most("traces"), arrays.trace_places.shape[1])
         names = "trace_cells", "trace_values", "trace_alphas"
-        arrays = arrays._replace(**{name: widened(getattr(arrays, name), room) for name in names})
+        wider: Any = {name: widened(getattr(arrays, name), room) for name in names}
+        arrays = arrays._replace(**wider)
     if 0 < arrays.episode.shape[1] < 2 * most("episode_length"):  # half stays free, so that it is seldom moved down
         arrays = arrays._replace(episode=widened(arrays.episode, 4 * most("episode_length")))
+    if arrays.features and arrays.episode.size:
+        arrays = arrays._replace(features=with_ring_for(arrays.features, most("episode_length")))
     if 0 < arrays.outcomes.shape[1] <= most("outcomes"):
         arrays = arrays._replace(outcomes=widened(arrays.outcomes, 2 * most("outcomes")))
     return arrays

@@ -10,9 +10,10 @@ class Parameter(NamedTuple):
     by_state: bool = False  # whether a prediction method gets one column of it
 
 
+LEARNED = "seen(agent.learned, agent.features, False, {only_assigned})"
 PARAMETERS = {
-    "Q": Parameter("agent.learned", "Q", when_choosing=True),
-    "V": Parameter("agent.learned", "V", by_state=True),
+    "Q": Parameter(LEARNED, "Q", when_choosing=True),
+    "V": Parameter(LEARNED, "V", by_state=True),
     "state": Parameter("state", "S", when_choosing=True),
     "action": Parameter("action", "A"),
     "reward": Parameter("now.reward", "R"),
@@ -30,8 +31,8 @@ PARAMETERS = {
     "n_step": Parameter("plan.n_step", "n"),
     "planning_steps": Parameter("plan.planning_steps"),
     "first_visit": Parameter("plan.first_visit != 0"),
-    "e": Parameter("agent.traces", "e", by_state=True),
-    "N": Parameter("agent.visits", "N", when_choosing=True, by_state=True),
+    "e": Parameter("seen_traces(agent.traces, agent.features, {replaces})", "e", by_state=True),
+    "N": Parameter("seen_visits(agent.visits, agent.features)", "N", when_choosing=True, by_state=True),
     "t": Parameter("t", "t", when_choosing=True),
     "episode": Parameter("agent.episode"),
     "model": Parameter("agent.model"),

@@ -9,6 +9,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Record, inline
 from tdgui.compiled.random import draw
+from tdgui.learning.active import named
 from tdgui.learning.agent import Agent, Shape
 from tdgui.learning.exploration import EXPLORATIONS
 from tdgui.learning.journal import GREEDY_CHANGED
@@ -20,6 +21,7 @@ from tdgui.learning.state import (
     AT_REWARD,
     AT_STATE,
     DIVERGED,
+    FEATURES_FAILED,
     NO_ROOM,
     NONE,
     PATH_STEPS,
@@ -45,6 +47,7 @@ class Recipe(NamedTuple):
     choose: Callable[..., Any] | None  # the algorithm's own
     needs: frozenset[str]  # the parameters that take work to supply
     world_can_fail: bool
+    observe: Callable[..., Any] | None = None
 
 
 @cache
@@ -52,6 +55,8 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
     """Each `if` on one of the constants below is settled when the loop is compiled."""
     reset = recipe.reset
     step = recipe.step
+    observe: Any = recipe.observe
+    computes_features = bool(recipe.shape.computes_features)
     own_choose = recipe.choose
     probabilities, explore = EXPLORATIONS[recipe.exploration]
     actions = int(recipe.shape.actions)
@@ -73,8 +78,11 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
             now.status = WORLD_FAILED
             return
         now.state = state
-        now.over = False
         now.t = now.traces = now.episode_start = now.episode_length = 0
+        if computes_features and not agent.features.observe(observe(world, now), state):
+            now.status = FEATURES_FAILED
+            return
+        now.over = False
         now.total = now.error = 0.0
         now.alpha = value_at(agent.plan.alpha, now.episodes)
         now.exploration = value_at(agent.plan.exploration, now.episodes)
@@ -114,16 +122,20 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
         now.next_state = next_state
         now.terminated = terminated
         now.truncated = truncated or now.t + 1 >= plan.limit
+        if computes_features and not agent.features.observe(observe(world, now), next_state):
+            now.status = FEATURES_FAILED
+            return
 
         cell = now.state * actions + (action if columns > 1 else 0)
         now.visits = agent.visits.cells[cell] + 1
         agent.visits.cells[cell] = now.visits
         now.step_alpha = value_at(plan.alpha, now.visits - 1) if plan.alpha.kind == VISITS else now.alpha
         if needs_first_visits:
-            agent.episode.remember(agent.last_visits[cell] <= now.steps - now.t)
+            is_first = computes_features or agent.last_visits[cell] <= now.steps - now.t
+            agent.episode.remember(agent.state, is_first)
             agent.last_visits[cell] = now.steps + 1
         elif needs_episode:
-            agent.episode.remember(False)
+            agent.episode.remember(agent.state, False)
         if needs_model:
             agent.model.remember()
 
@@ -148,6 +160,8 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
             needs_model and now.outcomes == agent.model.room
         ):
             now.status = NO_ROOM
+        if needs_episode and computes_features and now.episode_length + 2 >= agent.features.room:
+            now.status = NO_ROOM
         agent.path[unsigned(now.steps % PATH_STEPS)] = now.state * actions + now.action
         if now.t == 0:
             now.first = now.state * actions + now.action
@@ -170,10 +184,11 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
 
 @inline
 def look_at(agent: Agent, state: int, row: int) -> tuple[Span, Span, float]:
-    """Copies a state's values into a row of the choices, with −inf for the actions that a mask rules out."""
+    """Copies the latest state's values into a row of the choices, with −inf for the actions that a mask rules out."""
     values, chances = agent.choice(row)
+    latest = named(agent.features, state, agent.now.t + agent.now.taken)
     for action in range(len(values)):
-        values[action] = agent.acting.stored(state, action) if agent.acting.offers(state, action) else -math.inf
+        values[action] = agent.acting.stored(latest, action) if agent.acting.offers(latest, action) else -math.inf
     exploration = agent.exploration_in(state)
     chances[len(chances)] = exploration
     return values, chances, exploration

@@ -16,6 +16,7 @@ import numpy as np
 
 from tdgui.compiled.jit import OPTIONS, Array
 from tdgui.compiled.structs import Fixed
+from tdgui.features.features import Features
 from tdgui.functions.code import MARK, place
 from tdgui.functions.linking import Uncompilable
 from tdgui.learning.agent import Arrays, Shape
@@ -38,7 +39,16 @@ _compiling = threading.Lock()
 
 
 class Program:
-    def __init__(self, world: World, algorithm: Algorithm, options: dict[str, Any], exploration: str, plans: Array):
+    def __init__(
+        self,
+        world: World,
+        features: Features | None,
+        algorithm: Algorithm,
+        options: dict[str, Any],
+        exploration: str,
+        plans: Array,
+    ) -> None:
+        self.features = features
         self.world = world
         self.algorithm = algorithm
         self.options = options
@@ -47,7 +57,8 @@ class Program:
         actions = world.shape[1]
         masked = world.allowed is not None
         columns = 1 if algorithm.predicts else actions
-        self.shape = Shape(*map(Fixed, (actions, columns, masked, masked and not algorithm.predicts)))
+        computed = features is not None and not features.listed
+        self.shape = Shape(*map(Fixed, (actions, columns, masked, masked and not algorithm.predicts, computed)))
         self._calls_python = False
         self.interpreter = Interpreter(algorithm, options, plans, self.shape)
         if algorithm.trusted and not algorithm.built_in:
@@ -91,10 +102,18 @@ class Program:
             calls = linked(self.algorithm, self.options, "compiled")
         needs = self.needs
         task = dynamics.step.__module__.rpartition(".")[2]
-        name = "-".join(map(str, [task, *self.shape, self.exploration, calls.digest, *sorted(needs)]))
+        kind = "linear" if self.features else "table"
+        name = "-".join(map(str, [task, kind, *self.shape, self.exploration, calls.digest, *sorted(needs)]))
         if name not in _loops:
             recipe = Recipe(
-                dynamics.reset, dynamics.step, self.shape, self.exploration, calls.choose, needs, self.world.in_python
+                dynamics.reset,
+                dynamics.step,
+                self.shape,
+                self.exploration,
+                calls.choose,
+                needs,
+                self.world.in_python,
+                observe=dynamics.observe,
             )
             _loops.setdefault(name, build_loop(name, recipe, calls.learn, self.world.in_python or self._calls_python))
         return _loops[name]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tdgui.compiled.jit import Array
+from tdgui.learning.active import RING
 from tdgui.learning.agent import Arrays
 from tdgui.learning.memory import Shapes, parts_of, widened
 from tdgui.learning.rewards import restore_totals, totals_of
@@ -56,6 +57,9 @@ def take_snapshot(arrays: Arrays, shapes: Shapes, path_from: int) -> Snapshot:
     snapshot["path"] = recent_path(arrays, path_from)
     snapshot["reward_totals"] = totals_of(now, arrays.reward_totals[0])
     snapshot |= {f"memory.{name}": np.array(part[0]) for name, part in parts_of(arrays, shapes)}
+    if arrays.features and arrays.features.computed:
+        snapshot |= {f"ring.{name}": getattr(arrays.features, name)[0].copy() for name in RING}
+        snapshot["trail"] = arrays.features.trail.copy()
     if arrays.trace_places.size:
         snapshot["traces"] = live_traces(arrays)
     if arrays.episode.size:
@@ -80,6 +84,9 @@ def restore_snapshot(arrays: Arrays, shapes: Shapes, snapshot: Snapshot) -> Arra
     arrays.path[np.arange(now.steps - len(path), now.steps) % PATH_STEPS] = path[:, 0] * actions + path[:, 1]
     for name, part in parts_of(arrays, shapes):
         part[0] = snapshot[f"memory.{name}"]
+    if arrays.features and arrays.features.computed:
+        ring: Any = {name: snapshot[f"ring.{name}"][None].copy() for name in RING}
+        arrays = arrays._replace(features=arrays.features._replace(**ring, trail=snapshot["trail"].copy()))
     if arrays.trace_places.size:
         arrays = _restore_traces(arrays, snapshot["traces"])
     if arrays.episode.size:
@@ -99,7 +106,8 @@ def _restore_traces(arrays: Arrays, traces: Array) -> Arrays:
     arrays.trace_places[0, cells] = np.arange(count)
     room = max(count, arrays.trace_cells.shape[1])
     lists = {"trace_cells": cells, "trace_values": traces["value"].copy(), "trace_alphas": traces["alpha"].copy()}
-    return arrays._replace(**{name: widened(values[None], room) for name, values in lists.items()})
+    wider: Any = {name: widened(values[None], room) for name, values in lists.items()}
+    return arrays._replace(**wider)
 
 
 def _restore_model(arrays: Arrays, model: Array) -> Arrays:
@@ -122,22 +130,38 @@ def _fields(dtype: np.dtype[Any]) -> dict[str, np.dtype[Any]]:
     return {name: dtype[name] for name in dtype.names} if dtype.names else {"": dtype}
 
 
+def within(values: Array, count: int) -> bool:
+    return bool(((values >= 0) & (values < count)).all())
+
+
+def _ring_is_sound(snapshot: Snapshot, rows: int) -> bool:
+    ring = {name: snapshot[f"ring.{name}"] for name in RING}
+    room, width = ring["indices"].shape
+    return (
+        room.bit_count() == 1
+        and all(len(part) == room for part in ring.values())
+        and within(ring["rows"], rows)
+        and within(ring["counts"], width + 1)
+        and within(ring["indices"], max(len(snapshot["q"]), width))
+        and bool(np.isfinite(ring["values"]).all())
+    )
+
+
 def is_sound(snapshot: Snapshot, like: Snapshot) -> bool:
     """Whether a snapshot from a file fits the run that gave `like`. The loop trusts every index in it."""
     states, actions = like["visits"].shape
     for name, model in like.items():
         array = snapshot.get(name, model if name == "reward_totals" else None)  # older files lack them
-        free = name in (*LISTS, "path", "tape", "reward_totals")  # of any length
+        free = name in (*LISTS, "path", "tape", "reward_totals") or name.startswith("ring.")  # of any length
         if array is None or array.ndim != model.ndim or array.shape[free:] != model.shape[free:]:
             return False
         if not _fields(model.dtype).items() <= _fields(array.dtype).items():
             return False
 
-    def within(values: Array, count: int) -> bool:
-        return bool(((values >= 0) & (values < count)).all())
-
     now, path = snapshot["position"][0], snapshot["path"]
     lists = {name: snapshot[name] for name in LISTS if name in like}
+    named = now["t"] + 1 if "trail" in like else states  # computed features' states are named by their step
+    listed_states = {"traces": len(like["q"]), "episode": named, "model": states}
     return all(
         [
             0 <= now["t"] <= now["steps"] < NEVER and now["episodes"] >= 0,
@@ -145,7 +169,9 @@ def is_sound(snapshot: Snapshot, like: Snapshot) -> bool:
             now["status"] in (RUNNING, DIVERGED) and np.isfinite(now["pose"]).all(),
             np.isfinite(snapshot["q"]).all() and (snapshot["visits"] >= 0).all(),
             len(path) <= min(PATH_STEPS, now["steps"]) and within(path[:, 0], states) and within(path[:, 1], actions),
-            *(within(each["state"], states) and within(each["action"], actions) for each in lists.values()),
+            *(within(each["state"], listed_states[name]) for name, each in lists.items()),
+            *(within(each["action"], actions) for each in lists.values()),
+            "trail" not in like or _ring_is_sound(snapshot, states),
             "model" not in lists or within(lists["model"]["next_state"], states),
             "traces" not in lists or within(lists["traces"]["action"], like["q"].shape[1]),
         ]

@@ -12,7 +12,7 @@ ACCUMULATING, REPLACING, CLEARING, DUTCH = range(4)
 CONSTANT, LINEAR, EXPONENTIAL, GEOMETRIC, VISITS = range(5)
 EVENTS = ("", "reward", "state", "policy")  # what training can stop at
 _, AT_REWARD, AT_STATE, AT_POLICY_CHANGE = range(4)
-RUNNING, PAUSED, NO_ROOM, DIVERGED, WORLD_FAILED, FUNCTION_FAILED, POLICY_CHANGED = range(7)
+RUNNING, PAUSED, NO_ROOM, DIVERGED, WORLD_FAILED, FUNCTION_FAILED, POLICY_CHANGED, FEATURES_FAILED = range(8)
 
 # For VISITS, `start` is n0 and `pace` the power.
 SCHEDULE = record_type(kind="i8", start="f8", end="f8", pace="f8")
@@ -26,6 +26,7 @@ PLAN = record_type(
     planning_steps="i8",
     first_visit="i8",
     limit="i8",
+    acts_by_table="i8",  # whether actions come from a fixed table, and not from what is learned
     alpha=SCHEDULE,
     exploration=SCHEDULE,  # of ε, the temperature or UCB's c
     interpreter="i8",  # the address to call for an algorithm that runs as Python

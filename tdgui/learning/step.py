@@ -18,6 +18,14 @@ class Paused(NamedTuple):
     arrays: Arrays
 
 
+class Terms(NamedTuple):
+    """A value as the sum of its weights: Σ weights × values."""
+
+    indices: Array  # of the active features
+    values: Array  # x
+    weights: Array  # (active features, actions), before the step
+
+
 @dataclass(frozen=True)
 class Step:
     state: int
@@ -44,12 +52,18 @@ class Step:
     probabilities: Array = field(repr=False, compare=False)  # NaN if an algorithm's own `choose` does not say
     next_values: Array = field(repr=False, compare=False)
     next_probabilities: Array = field(repr=False, compare=False)
-    moves: Array = field(repr=False, compare=False)  # state, action, before, after, trace
+    moves: Array = field(repr=False, compare=False)  # state (or feature), action, before, after, trace
     path: Array = field(repr=False, compare=False)  # (state, action) for the episode's latest steps
     statements: list[Executed] = field(repr=False, compare=False)  # the algorithm's own, as they ran
     update: Executed | None = field(repr=False, compare=False)  # the one that made the first update
     lines: frozenset[int] = field(repr=False, compare=False)  # of the algorithm's source that ran
     paused: Paused | None = field(default=None, repr=False, compare=False)  # for its expected update
+    # With features.
+    terms: Terms | None = field(default=None, repr=False, compare=False)  # of `cell`'s state, or else of S
+    next_terms: Terms | None = field(default=None, repr=False, compare=False)
+    # For each statement that steps along an x whose length is not 1: how many times further its own value moves.
+    gains: dict[Executed, float] = field(default_factory=dict, repr=False, compare=False)
+    trail: Array | None = field(default=None, repr=False, compare=False)  # continuous: `path`'s observations, and S′'s
 
     @property
     def explored(self) -> bool:

@@ -24,6 +24,7 @@ from tdgui.learning.journal import Journal, note_move
 from tdgui.learning.row import Row
 
 LEARNED, REMEMBERED, COUNTED, POLICY = range(4)  # kinds of table: Q or V, one of the algorithm's own, N, next_policy
+NO = Fixed(0)
 
 
 @struct
@@ -114,7 +115,7 @@ class Table(Cells):
         """A table over a plain array, for use from Python."""
         states, actions = values.shape
         return Table(
-            REMEMBERED, values.reshape(-1), 0, states, Fixed(actions), Fixed(0), None, None, Journal(False, None, None)
+            REMEMBERED, values.reshape(-1), 0, states, Fixed(actions), NO, None, None, Journal(False, None, None)
         )
 
     @property
@@ -127,17 +128,21 @@ class Table(Cells):
     def stored(self, state: int, action: int) -> Any:
         return self.cells[self.start + state * self.actions + action]
 
-    def read(self, state: int, action: int) -> Any:
+    def was_offered(self, state: int, action: int) -> Any:
         """A Python environment's mask can change, so an action that was ever taken here keeps its value."""
-        if self.offers(state, action) or self.visits[state * self.actions + action] > 0:
-            return self.stored(state, action)
-        return MASKED
+        return self.offers(state, action) or self.visits[state * self.actions + action] > 0
+
+    def read(self, state: int, action: int) -> Any:
+        return self.stored(state, action) if self.was_offered(state, action) else MASKED
 
     def write(self, state: int, action: int, value: float) -> None:
         if self.kind >= COUNTED:
             refuse(READ_ONLY, 0, 0)
         if not self.masked or abs(value) < TOO_LARGE or self.read(state, action) != MASKED:
             self.store(state * self.actions + action, usable(value), math.nan)
+
+    def increase(self, state: int, action: int, change: float) -> None:
+        self.store(state * self.actions + action, self.stored(state, action) + change, math.nan)
 
     def store(self, cell: int, value: float, trace: float) -> None:
         if self.kind == LEARNED and self.journal.watching:
@@ -152,7 +157,7 @@ class Table(Cells):
     def add(self, change: Scaled) -> "Table":
         if self.kind >= COUNTED:
             refuse(READ_ONLY, 0, 0)
-        if change.table.actions != self.actions:
+        if change.table.actions != self.actions or change.table.states != self.states:
             raise ValueError("the two tables differ in shape")
         change.table.add_to(self, usable(change.factor), change.own_alphas)
         return self
@@ -174,6 +179,18 @@ class Table(Cells):
             if value != 0:
                 table.store(cell, usable(table.cells[table.start + cell] + factor * value), math.nan)
 
+    def unmasked(self) -> "Table":
+        return Table(
+            self.kind, self.cells, self.start, self.states, self.width, NO, self.allowed, self.visits, self.journal
+        )
+
+    def sibling(self, place: int) -> "Table":
+        """Another of the tables that lie side by side with this one."""
+        start = self.start + place * self.states * self.actions
+        return Table(
+            self.kind, self.cells, start, self.states, self.width, self.mask, self.allowed, self.visits, self.journal
+        )
+
     def _values(self) -> Array:
         size = self.states * self.actions
         values = np.reshape(self.cells[self.start : self.start + size], self.shape)
@@ -184,7 +201,7 @@ class Table(Cells):
 class Tables:
     """Several tables of one shape, side by side in memory."""
 
-    first: Table
+    first: Any
     count: int
 
     @does(len)
@@ -192,7 +209,5 @@ class Tables:
         return self.count
 
     @does(operator.getitem, int)
-    def __getitem__(self, i: int) -> Table:
-        t = self.first
-        start = t.start + checked(i, self.count, NO_ITEM) * t.states * t.actions
-        return Table(t.kind, t.cells, start, t.states, t.width, t.mask, t.allowed, t.visits, t.journal)
+    def __getitem__(self, i: int) -> Any:
+        return self.first.sibling(checked(i, self.count, NO_ITEM))

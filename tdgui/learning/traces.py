@@ -27,8 +27,12 @@ def marked(kind: int, trace: float, alpha: float) -> float:
     return 1.0
 
 
+class TraceCells(Cells):
+    """Traces of either kind: a table's, or those of features."""
+
+
 @struct
-class Traces(Cells):
+class Traces(TraceCells):
     now: Record  # its `traces` counts the live ones
     kind: int  # of the `trace` setting
     states: int
@@ -63,6 +67,14 @@ class Traces(Cells):
         self.values[place] = usable(value)
         if cell == self.now.state * self.actions + (self.now.action if self.actions > 1 else 0):
             self.alphas[place] = self.now.step_alpha
+
+    def increase(self, state: int, action: int, change: float) -> None:
+        cell = state * self.actions + action
+        place = self.place_of(cell)
+        if place == NONE:
+            place = self.append(cell)
+        self.values[place] += change
+        self.alphas[place] = self.now.step_alpha
 
     def mark(self, state: int, action: int) -> None:
         """Notes a visit in the way that the `trace` setting says."""
@@ -149,8 +161,8 @@ class Alphas:
     def times(self, factor: float) -> "Alphas":
         return Alphas(self.schedule, self.alpha, self.factor * factor)
 
-    @does(operator.mul, Traces)
-    def times_traces(self, traces: Traces) -> Scaled:
+    @does(operator.mul, TraceCells)
+    def times_traces(self, traces: TraceCells) -> Scaled:
         by_visits = self.schedule.kind == VISITS
         return Scaled(traces, self.factor if by_visits else self.alpha * self.factor, by_visits)
 
@@ -161,7 +173,7 @@ class Alphas:
     def __mul__(self, other: Any) -> Any:
         if isinstance(other, Column):
             return self.times_column(other)
-        return self.times_traces(other) if isinstance(other, Traces) else self.times(float(other))
+        return self.times_traces(other) if isinstance(other, TraceCells) else self.times(float(other))
 
     __rmul__ = __mul__
     __array_ufunc__ = None  # so that NumPy's numbers leave the product to this class

@@ -21,23 +21,24 @@ def train(source: Source = None, /, **overrides: Any) -> Run:
         raise
 
 
-def load(path: PathName, env: Any = None, algorithm: Any = None, *, drawn: bool = False) -> Run:
+def load(path: PathName, env: Any = None, algorithm: Any = None, *, drawn: bool = False, **functions: Any) -> Run:
     """A saved run. `env` supplies an environment that the file cannot name, or may not run unasked.
 
     A run of a user's own algorithm opens without `algorithm`, but can go on or go back only if that names it.
+    A function of the observation has to be named again too, as in `features=mine`.
     """
     algorithm = fspath(algorithm) if isinstance(algorithm, PathLike) else algorithm
     stored = read_archive(path)
     with within(path):
         try:
-            return restored(stored, fspath(env) if isinstance(env, PathLike) else env, drawn, algorithm)
+            return restored(stored, fspath(env) if isinstance(env, PathLike) else env, drawn, algorithm, **functions)
         except InputError:
             raise
         except DAMAGE as error:
             raise InputError(f"this run file is damaged ({type(error).__name__}: {error}).") from None
 
 
-def restored(stored: storage.Contents, env: Any, drawn: bool, algorithm: Any = None) -> Run:
-    run = Run(storage.rebuild(stored, env, drawn, algorithm))
+def restored(stored: storage.Contents, env: Any, drawn: bool, algorithm: Any = None, **functions: Any) -> Run:
+    run = Run(storage.rebuild(stored, env, drawn, algorithm, **functions))
     run.name = str(stored[0].get("name", ""))
     return run

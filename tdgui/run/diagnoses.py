@@ -30,6 +30,10 @@ def diagnose(timeline: Timeline, greedy: Evaluation | None) -> list[str]:
     loops = greedy and greedy.truncated > 0.5 and world.model is not None and world.model.terminated.any()
     if loops and learners.policy is None:
         found.append("The greedy policy loops: most of its episodes run into the step limit.")
-    if world.buckets.continuous and (unused := 1 - learners.visits[0].any(axis=1).mean()) > 0.5:
+    if (
+        world.buckets.continuous
+        and not learners.features
+        and (unused := 1 - learners.visits[0].any(axis=1).mean()) > 0.5
+    ):
         found.append(f"Most buckets ({unused:.0%}) are never visited. Narrower ranges would use the table better.")
     return found

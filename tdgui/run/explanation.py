@@ -75,7 +75,7 @@ def arithmetic(step: Step) -> list[Line]:
     learning = [each for each in telling if (found := written(each)) and found[1].name in ("Q", "V")]
     if learning and not set(learning) & set(shown):  # what all of that did to the table that acts
         shown.append(learning[0])
-    return [Line(GAP) if statement is None else _line(statement, statement is step.update) for statement in shown]
+    return [Line(GAP) if statement is None else _line(statement, step) for statement in shown]
 
 
 def _is_telling(statement: Executed) -> bool:
@@ -89,7 +89,7 @@ def _is_telling(statement: Executed) -> bool:
     return bool(numeric or written(statement))
 
 
-def _line(statement: Executed, is_the_update: bool) -> Line:
+def _line(statement: Executed, step: Step) -> Line:
     node: Any = statement.node
     formula = Formula(statement.values)
     results = {target: x for target, x in statement.results.items() if ast.unparse(target) != "_"}
@@ -110,9 +110,23 @@ def _line(statement: Executed, is_the_update: bool) -> Line:
     digits = digits_apart(formula.value(target), result) if writes else 4
     name = "it returns" if isinstance(node, ast.Return) else formula.symbols(target).text
     numbers = _numbers(formula, expression, result, digits) if isinstance(result, int | float) else ""
-    kind = "update" if is_the_update else "write" if writes else "variable"
+    if not numbers and statement in step.gains:
+        expression, formula = _along_features(statement, target, step.gains[statement])
+        numbers = _numbers(formula, expression, result, digits)
+    kind = "update" if statement is step.update else "write" if writes else "variable"
     symbols = formula.symbols(expression).text
     return Line(name, "" if symbols == name else symbols, numbers, _shown(result, digits), kind)
+
+
+def _along_features(statement: Executed, cell: Any, gain: float) -> tuple[ast.expr, Formula]:
+    """What a write does to its own cell: the change is made to the weights, along x, and so comes back times x·x."""
+    node: Any = statement.node
+    length = ast.Name("‖x‖²")
+    adds = isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Add | ast.Sub)
+    wanted = ast.BinOp(cell, node.op, node.value) if isinstance(node, ast.AugAssign) else node.value
+    change = node.value if adds else ast.BinOp(wanted, ast.Sub(), cell)
+    expression = ast.BinOp(cell, node.op if adds else ast.Add(), ast.BinOp(change, ast.Mult(), length))
+    return expression, Formula(statement.values | {length: gain})
 
 
 def _numbers(formula: Formula, expression: ast.expr, result: float, result_digits: int) -> str:
@@ -153,6 +167,9 @@ def remarks(step: Step, settings: Settings, world: World) -> list[str]:
         found.append(f"No update yet: {algorithm.name} waits for more of the episode.")
     elif step.before is None:
         found.append("This step wrote nothing to the table.")
+    elif step.terms is not None:
+        weights = len(np.unique(step.moves[["state", "action"]]))
+        found.append(f"Weights moved: {weights:,}. Every state that shares one has moved too.")
     elif moved > 1 and not np.isnan(step.moves["trace"]).all():
         found.append("Every cell with a trace moved in the same way, in proportion to its trace.")
     elif moved > 1 and algorithm.asks("planning_steps"):

@@ -14,6 +14,7 @@ from tdgui.errors import InputError, bad_setting, suggest, whole_number
 from tdgui.exact import evaluation
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
+from tdgui.features.features import Features
 from tdgui.files.archive import write_archive
 from tdgui.files.exports import Learned, export_table
 from tdgui.files.fitting import fit
@@ -31,6 +32,7 @@ from tdgui.run.edits import check_edits, edits_in
 from tdgui.run.exporting import export_settings, format_for
 from tdgui.run.start import Start, start_from_source
 from tdgui.run.timeline import SMALL_TABLE, Timeline
+from tdgui.run.weights import as_weights
 from tdgui.settings import Settings, Source
 from tdgui.settings.model import EXTENSIONS, LIVE
 from tdgui.worlds.loading import OBJECT
@@ -87,21 +89,49 @@ class Run:
 
     @property
     def q(self) -> Array:
-        """A copy of the table as it is now. Edits to it count if they come before the run's next move."""
+        """A copy of the table as it is now. Edits to it count if they come before the run's next move.
+
+        With features it holds their values, on a fine grid where states are continuous, and cannot be edited.
+        """
+        if self.features is None:
+            return self.weights
+        values = self.features.on_grid(self.weights)
+        values.flags.writeable = False
+        return values
+
+    @q.setter
+    def q(self, table: Any) -> None:
+        if self.features:
+            raise InputError("run.q: with features, the values follow from the weights. Set run.weights.")
+        self.weights = table
+
+    @property
+    def features(self) -> Features | None:
+        return self.learners.features
+
+    @property
+    def weights(self) -> Array:
+        """A copy with a row for each feature, which can be edited as `q` can. A table's are its values."""
         if self._lent is None:
             self._lent = self.learners.q[0].copy()
         return self._lent
 
-    @q.setter
-    def q(self, table: Any) -> None:
-        self._lent = fit(table, self.world, self.learners.q.shape[2]).copy()
+    @weights.setter
+    def weights(self, given: Any) -> None:
+        columns = self.learners.q.shape[2]
+        if self.features:
+            self._lent = as_weights("weights", given, self.features, columns)
+        else:
+            self._lent = fit(given, self.world, columns).copy()
 
     @property
     def v(self) -> Array:
         """Each state's value: its best action's, or the estimate in prediction."""
         self._check_edits()
-        values: Array = (self.world.offered(self.q) if self.settings.policy is None else self.q).max(axis=1)
-        return values
+        values = self.q
+        if self.world.allowed is not None and not self.algorithm.predicts:
+            values = np.where(self.world.allowed[self.features.grid_rows if self.features else ...], values, -np.inf)
+        return np.asarray(values.max(axis=1))
 
     @property
     def visits(self) -> Array:
@@ -199,6 +229,8 @@ class Run:
         if until not in EVENTS:
             raise bad_setting("until", until, f"there is no such event. {suggest(until, EVENTS[1:])}")
         row = NONE if until != "state" else whole_number("state", state, self.world.shape[0] - 1)
+        if until == "policy" and self.features:
+            raise bad_setting("until", until, "with features, nearly every step changes the greedy policy somewhere.")
         self.world.touched()
         if episodes is None and steps is None:
             self.advance(*self.budget, until, row)
@@ -266,15 +298,29 @@ class Run:
         return blocking(self.settings, settings, self.world)
 
     def state_of(self, observation: Any) -> int:
-        """A Gymnasium observation's row."""
-        return self.world.buckets.row(observation)
+        """A Gymnasium observation's row of `q`."""
+        return (self.features.grid if self.features else self.world.buckets).row(observation)
+
+    def values(self, observation: Any) -> Array:
+        """Q for each action, or V as one number, at just this observation."""
+        self._check_edits()
+        learned = self.learners.q[0] if self._lent is None else self._lent
+        if self.features:
+            return self.features.at(learned, self.world.buckets.values(observation))
+        return np.array(learned[self.state_of(observation)])
 
     def act(self, observation: Any) -> Any:
         """A greedy action, ready for `env.step`."""
-        state = self.state_of(observation)
-        if self._lent is not None and (self._lent.size <= SMALL_TABLE or not np.isfinite(self._lent[state]).all()):
-            self._check_edits()  # a large table is not searched for every action
-        values = self.world.offered(self._acting, state).tolist()
+        state = self.world.buckets.row(observation)
+        if self.features and self.settings.policy is None:
+            row = self.values(observation)
+        else:
+            if self._lent is not None and (
+                self._lent.size <= SMALL_TABLE or not np.isfinite(self._acting[state]).all()
+            ):
+                self._check_edits()  # a large table is not searched for every action
+            row = self._acting[state]
+        values = (row if self.world.allowed is None else np.where(self.world.allowed[state], row, -np.inf)).tolist()
         best = max(values)
         if self.settings.env.endswith(OBJECT):
             self.world.touched(moved=True)  # the action may be for the very object that is being trained on
@@ -295,9 +341,9 @@ class Run:
     def _evaluate(self, episodes: int | None, work: float) -> Evaluation:
         count = self.settings.eval_episodes if episodes is None else whole_number("episodes", episodes, 10**9, 1)
         self._check_edits()
-        return evaluation.evaluate(
-            self.world, self._acting, self.settings.seed, count, work, self.settings.policy is not None
-        )
+        predicted = self.settings.policy is not None
+        features = self.learners.acting_features
+        return evaluation.evaluate(self.world, self._acting, self.settings.seed, count, work, predicted, features)
 
     def truth(self) -> Solution:
         """What this learner converges to: Q*, the ε-soft optimum, or the predicted policy's values."""
@@ -314,7 +360,7 @@ class Run:
         """(steps, episodes, table) at up to about `points` moments so far; closer at first if `geometric`."""
         self._take_edits()
         for steps, episodes, table in travel.history(self.timeline, points, geometric):
-            yield steps, episodes, table.copy()
+            yield steps, episodes, self.features.on_grid(table) if self.features else table.copy()
 
     def present(self) -> Start:
         """The start of a run with the settings and the world as they are now."""
@@ -352,11 +398,13 @@ class Run:
     @property
     def _acting(self) -> Array:
         edited = self._lent is not None and self.settings.policy is None
-        return self.q if edited else self.learners.acting[0]
+        if not edited:
+            return self.learners.acting[0]  # type: ignore[no-any-return]
+        return self.weights if self.learners.acting_features else self.q
 
     def _check_edits(self) -> None:
         if self._lent is not None:
-            check_edits(self._lent, self.learners.q[0], self.world)
+            check_edits(self._lent, self.learners.q[0], None if self.features else self.world)
 
     def _take_edits(self) -> None:
         self._check_edits()

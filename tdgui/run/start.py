@@ -12,6 +12,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, within
 from tdgui.exact.truth import Aim, Solution, solution
+from tdgui.features.features import Features
 from tdgui.files.archive import VERSION
 from tdgui.files.tables import fit, open_table
 from tdgui.learning.algorithm import OPTIMAL
@@ -19,6 +20,8 @@ from tdgui.learning.learners import Learners
 from tdgui.learning.registry import algorithm_for
 from tdgui.learning.schedules import pack, value_at
 from tdgui.learning.state import NEVER, VISITS
+from tdgui.learning.suiting import check_suits
+from tdgui.run.weights import features_for, first_weights
 from tdgui.settings import Settings, Source, resolve
 from tdgui.settings.model import overlay
 from tdgui.settings.sources import MAP_SUFFIXES, names_file, parse_value, read_text
@@ -36,9 +39,10 @@ class Start:
     initial: Array | float = 0.0
     policy: Array | None = None  # the table whose policy is predicted
     task_format: int = VERSION  # the format of the run file whose rules made the world
+    features: Features | None = None  # with these, `initial` holds weights
 
     def learners(self, seeds: Sequence[int]) -> Learners:
-        return Learners(self.world, self.settings, seeds, self.initial, self.policy)
+        return Learners(self.world, self.settings, seeds, self.initial, self.policy, self.features)
 
     def apart(self) -> "Start":
         """The same, with an environment of its own."""
@@ -132,7 +136,15 @@ def start_from_settings(settings: Settings, env: Any = None, drawn: bool = False
         except (InputError, TypeError) as error:
             raise InputError(f"{name}: {error}", name) from None
 
-    initial = table("initial_q", like and like.initial, None if settings.policy is None else 1)
+    same_features = like and like.settings.features == settings.features
+    features = features_for(world, settings, like.features if like and same_features else None)
+    check_suits(algorithm_for(settings), settings, features)
+    earlier: Any = like and like.initial
+    if like and like.features and np.ndim(earlier):
+        earlier = like.features.by_row(earlier)
+    initial = table("initial_q", earlier, None if settings.policy is None else 1)
     policy = table("policy", like and like.policy, None)
     spelled = {"initial_q": initial} if isinstance(initial, float) else {}  # it may have been typed as text
-    return Start(settings.model_copy(update={"env": world.name} | spelled), world, initial, policy)
+    if features:
+        initial = first_weights(features, settings, initial, 1 if algorithm_for(settings).predicts else world.shape[1])
+    return Start(settings.model_copy(update={"env": world.name} | spelled), world, initial, policy, features=features)

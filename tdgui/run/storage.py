@@ -8,6 +8,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
+from tdgui.features.building import features_of
 from tdgui.files.archive import VERSION, settings_in, stored_settings
 from tdgui.learning.state import NEVER
 from tdgui.run import snapshots
@@ -20,10 +21,12 @@ from tdgui.run.record import Position, Record, Tail
 from tdgui.run.snapshots import require
 from tdgui.run.start import Start
 from tdgui.run.stored_algorithm import algorithm_in, stored_algorithm
+from tdgui.run.stored_functions import functions_in, stored_functions
 from tdgui.run.timeline import Timeline
 from tdgui.settings import Settings, limits
+from tdgui.settings.features import is_matrix
 from tdgui.settings.model import LIVE
-from tdgui.settings.sources import require_consent
+from tdgui.settings.sources import TABLES, require_consent
 from tdgui.settings.validation import validate
 from tdgui.worlds.catalogue import make_world, name_of
 from tdgui.worlds.world import Outcome
@@ -41,10 +44,13 @@ def contents(timeline: Timeline) -> Contents:
     writer.arrays["initial"] = np.asarray(start.initial)
     if start.policy is not None:
         writer.arrays["policy"] = start.policy
+    if start.features and is_matrix(start.settings.features):
+        writer.arrays["features"] = start.features.matrix().toarray()
     header = {
         "settings": stored_settings(start.settings),
         "present": stored_settings(timeline.learners.settings),
         "algorithm": stored_algorithm(start.settings.algorithm),
+        "functions": stored_functions(start.settings),
         "task_format": start.task_format,
         "undone": timeline.undone,
         **writer.record("", timeline.record, timeline.log, _worth_storing(timeline)),
@@ -101,9 +107,9 @@ class _Writer:
         return self.change(folder, Change.between(self.first, checkpoint.settings))
 
 
-def rebuild(stored: Contents, env: Any, drawn: bool, algorithm: Any = None) -> Timeline:
-    """`env` and `algorithm` are the user's word on each: an object, or a name that may run code."""
-    reader = _Reader(stored, env, drawn, algorithm)
+def rebuild(stored: Contents, env: Any, drawn: bool, algorithm: Any = None, **functions: Any) -> Timeline:
+    """`env`, `algorithm` and `functions` are the user's word on each: an object, or a name that may run code."""
+    reader = _Reader(stored, env, drawn, algorithm, functions)
     header, timeline = stored[0], reader.timeline
     record, log, checkpoints = reader.record("", header, 0)
     present = reader.checkpoint("", reader.settings(header["present"]), record.end)
@@ -124,13 +130,14 @@ def rebuild(stored: Contents, env: Any, drawn: bool, algorithm: Any = None) -> T
 class _Reader:
     """Turns header entries and arrays back into the parts of a run, and checks that they fit."""
 
-    def __init__(self, stored: Contents, env: Any, drawn: bool, algorithm: Any) -> None:
+    def __init__(self, stored: Contents, env: Any, drawn: bool, algorithm: Any, functions: Header) -> None:
         header, arrays = stored
         self.env = env
         self.version = header.get("version", VERSION)
         self.algorithm = algorithm_in(header.get("algorithm"), header["settings"]["algorithm"], algorithm)
         if self.version == 1:
             self.algorithm = format_1.algorithm_of(self.algorithm)
+        self.functions = functions_in(header.get("functions", {}), header["settings"], functions)
         self.folders: defaultdict[str, dict[str, Array]] = defaultdict(dict)
         for path, array in arrays.items():
             name = path.rpartition("/")[2]
@@ -148,14 +155,16 @@ class _Reader:
         require((policy is None) == (settings.policy is None) and (policy is None or policy.shape == world.shape))
         columns = world.shape[1] if policy is None else 1
         initial = arrays["initial"].astype(float)
-        initial = np.broadcast_to(initial[:, :columns], (world.shape[0], columns)) if initial.ndim else initial
+        features = features_of(world, settings, arrays["features"].astype(float) if "features" in arrays else None)
+        rows = features.count if features else world.shape[0]
+        initial = np.broadcast_to(initial[:, :columns], (rows, columns)) if initial.ndim else initial
         policy = None if policy is None else np.array(policy, float, order="C")
         if policy is not None and self.version == 1:
             policy = format_1.policy_of(policy, world)
-        return Start(settings, world, initial, policy, task_format)
+        return Start(settings, world, initial, policy, task_format, features)
 
     def settings(self, stored: Header) -> Settings:
-        values = settings_in(stored) | {"algorithm": self.algorithm}
+        values = settings_in(stored) | {"algorithm": self.algorithm} | self.functions
         if isinstance(self.env, str):
             values["env"] = self.env
         elif self.env is not None:
@@ -198,7 +207,7 @@ class _Reader:
         start, learners = self.timeline.start, self.timeline.learners
         settings = Change.between(start.settings, settings).applied_to(start.settings)  # only what can change mid-run
         learners.configure(start.world, settings)
-        arrays = {name: array for name, array in self.folders[folder].items() if name not in ("initial", "policy")}
+        arrays = {name: array for name, array in self.folders[folder].items() if name not in ("initial", *TABLES)}
         if self.version == 1:
             arrays = format_1.snapshot_of(arrays, learners)
         snapshots.check(arrays, learners)

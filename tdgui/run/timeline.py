@@ -58,6 +58,7 @@ class Timeline:
         settings = self.start.settings
         self.in_python = self.start.world.in_python or bool(self.learners.program.obstacle)
         cost_in_steps = 1 + settings.n_step // 4 + settings.planning_steps + (settings.lambda_ > 0)
+        cost_in_steps *= self.start.features.width if self.start.features else 1
         self.slice = PYTHON_SLICE if self.in_python else max(COMPILED_SLICE // cost_in_steps, 16)
         # A large table's checkpoints are further apart, so that copying it stays a small share of the time.
         cells_a_slice = 2**18 if self.in_python else 2**14

@@ -204,11 +204,7 @@ def history(timeline: Timeline, points: int, geometric: bool = False) -> Iterato
             other.forward(steps)
             yield steps, other.episodes, other.learners.q[0]
     else:
-        yield (
-            0,
-            0,
-            np.broadcast_to(timeline.start.initial, timeline.start.world.shape)[:, : timeline.learners.q.shape[2]],
-        )
+        yield 0, 0, np.broadcast_to(timeline.start.initial, timeline.learners.q[0].shape)
         kept = [checkpoint for checkpoint in timeline.checkpoints.regular if 0 < checkpoint.steps < now]
         for checkpoint in kept[:: -(-len(kept) // points) or 1]:
             yield checkpoint.steps, checkpoint.episodes, checkpoint.arrays["q"]

@@ -2,6 +2,7 @@
 
 TABLE_CELLS = 50_000_000  # states × actions
 MEMORY_CELLS = 250_000_000  # in an algorithm's own tables
+ACTIVE_FEATURES = 100_000  # of one state
 MAP_SIDE = 500
 DIMENSIONS = 64  # of an observation
 TEXT_BYTES = 5_000_000  # a settings, study or map file

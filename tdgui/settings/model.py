@@ -8,6 +8,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from tdgui.errors import bad_setting, suggest
 from tdgui.settings import limits
 from tdgui.settings.algorithms import BUILT_IN, algorithm_setting
+from tdgui.settings.features import Basis, features_setting
 from tdgui.settings.schedules import KINDS, Linear, Schedule, Strict, Visits, extremes
 from tdgui.settings.validation import key_for, plain, validate
 
@@ -37,13 +38,23 @@ class Settings(Strict):
         le=10**9,
     )
     buckets: list[int] | None = option(
-        None, "Buckets", "How many buckets each dimension of a continuous observation is cut into."
+        None,
+        "Buckets",
+        "How many buckets each dimension is cut into. On a discrete task they group neighbouring states.",
     )
     ranges: list[tuple[float, float]] | None = option(
         None, "Ranges", "A (low, high) for each dimension. Values outside fall in the end buckets."
     )
     bucket_rule: Literal["equal", "nearest"] = option(
         "equal", "Bucket rule", "`equal` widths, or `nearest`: round((n−1)·fraction), with half-width ends."
+    )
+    tilings: int = option(
+        1, "Tilings", "How many shifted copies of the buckets' grid there are. 1 is a table.", ge=1, le=1024
+    )
+    features: Any = option(
+        None,
+        "Features",
+        "Learn weights on `fourier 5`, `polynomial 5`, a matrix with a row for each state, or your own function.",
     )
     action_buckets: int = option(
         5,
@@ -78,9 +89,12 @@ class Settings(Strict):
         "Estimate V for a fixed policy: `random`, a table of probabilities, or a Q-table's greedy policy.",
     )
     gamma: float = option(0.99, "γ", "Discount: what a reward one step later is worth.", ge=0, le=1)
-    alpha: Schedule = option(0.1, "α", "Step size: above 0 and at most 1, or a schedule.")
+    alpha: Schedule = option(0.1, "α", "Step size: above 0 and at most 1 (2 with tilings), or a schedule.")
     initial_q: float | str | list[list[float]] = option(
         0.0, "Initial Q", "The table's first values: a number, a table or a table file."
+    )
+    initial_weights: list[float] | list[list[float]] | None = option(
+        None, "Initial weights", "With features, the first weights: one for each feature, or a row for each."
     )
     exploration: Literal["epsilon-greedy", "softmax", "ucb"] = option(
         "epsilon-greedy", "Strategy", "How actions are chosen while learning."
@@ -104,6 +118,11 @@ class Settings(Strict):
     @classmethod
     def _algorithm(cls, value: Any) -> str:
         return algorithm_setting(value)
+
+    @field_validator("features", mode="plain")
+    @classmethod
+    def _features(cls, value: Any) -> Any:
+        return features_setting(value)
 
     @field_validator("trace", "exploration", "bucket_rule", "visit", mode="before")
     @classmethod
@@ -150,8 +169,13 @@ class Settings(Strict):
             faults["buckets"] = "every dimension needs at least one bucket."
         if self.episodes is not None and self.steps is not None:
             faults["steps"] = "give the budget in episodes or in steps, not both."
-        if not (extremes(self.alpha)[0] >= 0 and 0 < extremes(self.alpha)[1] <= 1):
-            faults["alpha"] = "it should be above 0 and at most 1."
+        most = 2 if self.tilings > 1 else 1  # a step is shared among the tilings
+        if not (extremes(self.alpha)[0] >= 0 and 0 < extremes(self.alpha)[1] <= most):
+            faults["alpha"] = f"it should be above 0 and at most {most}."
+        if self.tilings > 1 and self.features is not None:
+            faults["tilings"] = "they cannot be combined with features. Use one of them."
+        if self.initial_weights is not None and self.initial_q != 0:
+            faults["initial_weights"] = "they cannot be combined with initial_q. Use one of them."
         if not 0 <= extremes(self.epsilon)[0] <= extremes(self.epsilon)[1] <= 1:
             faults["epsilon"] = "it should be from 0 to 1."
         if extremes(self.temperature)[0] <= 0:
@@ -195,7 +219,7 @@ class Settings(Strict):
     def values(self) -> dict[str, Any]:
         """Every setting as plain data, under its public name."""
         return {
-            field.alias or name: plain(value) if name in (*SCHEDULED, "ranges") else value
+            field.alias or name: plain(value) if name in (*SCHEDULED, "ranges") or isinstance(value, Basis) else value
             for name, field in Settings.model_fields.items()
             for value in [getattr(self, name)]
         }

@@ -12,6 +12,7 @@ from typing import Any
 from tdgui.errors import InputError, NeedsConsent, bad_setting, brief, suggest, within
 from tdgui.settings import limits
 from tdgui.settings.algorithms import algorithm_setting, is_own, python_file
+from tdgui.settings.functions import FUNCTION_SETTINGS, function_setting
 from tdgui.settings.model import Settings, overlay
 from tdgui.settings.validation import key_for, plain, validate
 
@@ -20,7 +21,7 @@ RESOURCES = Path(str(files("tdgui.resources")))
 MAP_SUFFIXES = (".map", ".txt")
 TASK_SUFFIXES = (*MAP_SUFFIXES, ".csv", ".tsv")  # a map, or an MDP as a table
 RANDOM_POLICY = ("random", "uniform")
-TABLES = ("initial_q", "policy")  # the settings that can hold a whole table
+TABLES = ("initial_q", "policy", "features")  # the settings that can hold a whole table
 TABLE_ROWS = re.compile(rf"^({'|'.join(TABLES)}) = (\[\n[-+.,\deE\[\] \n]*^\])$", re.MULTILINE)
 LFS_POINTER = b"version https://git-lfs."
 
@@ -157,7 +158,11 @@ def from_file(
     values = overlay({}, values)
     allowed = given.get("env")
     if is_own(algorithm := values.get("algorithm")):
-        values["algorithm"] = _algorithm_named_again(str(algorithm), folder, [given.get("algorithm"), *trust])
+        values["algorithm"] = _named_again("algorithm", str(algorithm), folder, [given.get("algorithm"), *trust])
+    for key in FUNCTION_SETTINGS:
+        if is_own(values.get(key)):
+            replaced = key in given and not function_setting(plain(given[key]))
+            values[key] = None if replaced else _named_again(key, str(values[key]), folder, [given.get(key), *trust])
     if allowed is not None and runs_code(values.get("env")):
         del values["env"]  # the caller names the environment
     require_consent(values.get("env"), allowed)
@@ -172,11 +177,12 @@ def from_file(
     return values
 
 
-def _algorithm_named_again(name: str, folder: Path, given: Sequence[Any]) -> str:
-    """The caller's naming of the algorithm that a file names. Only code that the caller names is ever returned."""
+def _named_again(key: str, name: str, folder: Path, given: Sequence[Any]) -> str:
+    """The caller's naming of the code that a file names. Only code that the caller names is ever returned."""
     path, entry = python_file(name) or (None, None)
     name = str(folder / name) if path else name
-    agreed = [algorithm_setting(each) for each in plain(list(given)) if callable(each) or is_own(each)]
+    setting: Any = algorithm_setting if key == "algorithm" else function_setting
+    agreed: list[str] = [setting(each) for each in plain(list(given)) if callable(each) or is_own(each)]
     for each in (each for each in agreed if short_name(each) == short_name(name)):
         own_path, own_entry = python_file(each) or (None, None)
         if path is None or own_path is None:
@@ -184,12 +190,14 @@ def _algorithm_named_again(name: str, folder: Path, given: Sequence[Any]) -> str
                 return each
         elif own_path.resolve() == (folder / path).resolve() or not (folder / path).exists():
             return each if own_entry == entry else str(own_path) + f":{entry}" * bool(entry)
-    raise NeedsConsent.of("algorithm", name)
+    raise NeedsConsent.of(key, name)
 
 
 def names_file(key: str, value: str) -> bool:
     if key == "env":
         return value.lower().endswith(TASK_SUFFIXES)
+    if key == "features":
+        return Path(value).suffix != "" and not is_own(value)
     if key == "policy":
         return value.lower() not in RANDOM_POLICY
     return key == "initial_q" and _scalar(value) is None

@@ -80,7 +80,9 @@ def plan_batches(study: Study, done: Sequence[Sequence[Part]]) -> list[Batch]:
         world = configuration.start.world
         episodes = max(configuration.settings.expected_episodes, 1)
         fair_share = -(-seeds * len(configurations) // FEWEST_BATCHES)
-        size = min(BATCH_EPISODES // episodes, BATCH_CELLS // int(np.prod(world.shape)), fair_share)
+        features = configuration.start.features
+        cells = max(world.shape[0], features.count if features else 0) * world.shape[1]
+        size = min(BATCH_EPISODES // episodes, BATCH_CELLS // cells, fair_share)
         size = 1 if world.in_python else max(size, 1)
         allowance = KEPT_VALUES / len(configurations) / episodes
         kept = seeds if seeds <= allowance else min(allowance / 5, 1000)
@@ -137,7 +139,8 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
 
     arrays = {f"metric/{name}": values for name, values in metrics.items()}
     arrays["steps"] = learners.cursors["steps"].sum()
-    arrays["table"] = learners.q[~diverged].sum(axis=0)
+    learned = learners.q[~diverged].sum(axis=0)
+    arrays["table"] = start.features.by_row(learned) if start.features else learned
     arrays["visits"] = learners.visits[~diverged].sum(axis=0)
     arrays["given_tables"] = _checksum(start)
     for name in CURVES.keys() & curves.keys():
@@ -163,7 +166,8 @@ def _train(learners: Learners, episodes: int, pace: Pace, cancel: Event | None) 
     budget, _ = learners.budget
     # Steps can turn slow all at once, when a long episode fills the traces.
     traces = min(learners.q[0].size, learners.world.limit) if settings.lambda_ else 0
-    longest_slice = SLICE_UPDATES // (traces + settings.n_step + 8 * settings.planning_steps + 32)
+    width = learners.features.width if learners.features else 1
+    longest_slice = SLICE_UPDATES // (width * (traces + settings.n_step + 8 * settings.planning_steps) + 32 + 8 * width)
     while True:
         going = (cursors["episodes"] < episodes) & (cursors["steps"] < budget) & (cursors["status"] != DIVERGED)
         if not going.any():

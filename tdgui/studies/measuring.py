@@ -52,9 +52,9 @@ def tested(learners: Learners, truth: Solution | None, cancel: Event | None) -> 
     if learners.policy is None:
         found["greedy_return"] = _greedy_returns(learners, cancel)
     if truth and not truth.unmeasured:
-        found["error"] = truth.rms_error(learners.q)
+        found["error"] = truth.rms_error(learners.tables)
     if truth and learners.policy is None:
-        found["optimal_actions"] = 1 - truth.wrong(learners.q).sum(axis=1) / truth.reachable.sum()
+        found["optimal_actions"] = 1 - truth.wrong(learners.tables).sum(axis=1) / truth.reachable.sum()
     return found
 
 
@@ -63,12 +63,13 @@ def _greedy_returns(learners: Learners, cancel: Event | None) -> Array:
     world = learners.world
     quick = world.model is not None and world.model.chance.size <= SMALL_MODEL
     together = 32 if quick else 1
+    acting = learners.acting
+    episodes = learners.settings.eval_episodes
     parts = []
     for first in range(0, len(learners.seeds), together):
         some = slice(first, first + together)
-        parts.append(
-            greedy_returns(world, learners.q[some], learners.seeds[some], learners.settings.eval_episodes, cancel)
-        )
+        seeds = learners.seeds[some]
+        parts.append(greedy_returns(world, acting[some], seeds, episodes, cancel, learners.acting_features))
         stop_if_set(cancel)
     return np.concatenate(parts)
 

@@ -169,7 +169,7 @@ class LiveRun:
             with self._copying:
                 tested = max((episode for episode in tests if episode <= run.episodes), default=-1)
                 diagnoses = diagnose(run.timeline, tests.get(tested))
-                self._learned = Learned(learners.q[0].copy(), run.visits, run.memory, diagnoses)
+                self._learned = Learned(learners.tables[0].copy(), run.visits, run.memory, diagnoses)
         table, visits, memory, diagnoses = self._learned
         if obstacle := learners.program.obstacle:
             diagnoses = [f"This runs as Python, which is far slower: {obstacle}.", *diagnoses]

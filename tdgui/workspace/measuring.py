@@ -96,7 +96,7 @@ class Measurer:
         if episodes and run.settings.eval_every is None and run.episodes not in record.evaluations:
             record.evaluations[run.episodes] = run.evaluate_quickly(episodes)
         truth = self.solver.truth(wait=True)[0]
-        if truth and not math.isnan(error := float(truth.rms_error(run.learners.q[0]))):
+        if truth and not math.isnan(error := float(truth.rms_error(run.learners.tables[0]))):
             record.errors.setdefault(run.episodes, error)
 
 

@@ -68,6 +68,15 @@ class Dimension:
         span = self.high - self.low
         return np.round(self.low + span * fraction, 13 - math.floor(math.log10(span))) + 0.0
 
+    @property
+    def centres(self) -> Array:
+        """The middle of each bucket."""
+        if self.high is None:
+            return self.low + np.arange(self.count)
+        if self.rule == "nearest" and self.count > 1:
+            return np.linspace(self.low, self.high, self.count)
+        return self.low + (np.arange(self.count) + 0.5) * (self.high - self.low) / self.count
+
     def label(self, bucket: int) -> str:
         if self.labels:
             return self.labels[bucket]
@@ -112,6 +121,20 @@ class Buckets:
         return list(self.axes)  # quicker than the array to read from Python
 
     def row(self, observation: Any) -> int:
+        return int(row_of(self._records, self.values(observation)))
+
+    def rows_of(self, observations: Array) -> Array:
+        """For observations that are rows of numbers."""
+        return np.array([row_of(self._records, values) for values in observations.tolist()], int)
+
+    def centres(self, rows: Array | None = None) -> Array:
+        """An observation's numbers for each of these rows, or for all."""
+        counts = [dimension.count for dimension in self.dimensions]
+        places = np.unravel_index(np.arange(self.rows) if rows is None else rows, counts)
+        return np.stack([d.centres[place] for d, place in zip(self.dimensions, places, strict=True)], axis=1)
+
+    def values(self, observation: Any) -> list[float]:
+        """An observation as one number for each dimension."""
         try:
             values = [float(x.item() if isinstance(x, np.ndarray) else x) for x in self.flatten(observation)]
         except (TypeError, ValueError, LookupError):
@@ -119,7 +142,7 @@ class Buckets:
         if len(values) != len(self.dimensions):
             raise InputError(f"{brief(observation)} is not an observation of this task.")
         self.check(values)
-        return int(row_of(self._records, values))
+        return values
 
     def check(self, values: Any) -> None:
         index = first_unusable(self._records, values)

@@ -197,7 +197,7 @@ def cut(
 
 
 def _by_dimension(name: str, given: Any, dimensions: list[Dimension], continuous: list[int]) -> dict[int, Any]:
-    if given is None:
+    if given is None or (name == "buckets" and not continuous):  # those group states, which keep their rows
         return {}
     if not continuous:
         raise bad_setting(name, given, "this task's observations are discrete already. Leave it out.")

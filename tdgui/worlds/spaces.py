@@ -1,7 +1,7 @@
 """Gymnasium's observation spaces as lists of numbers."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -58,3 +58,15 @@ def flattener(space: Any) -> Flatten:
         parts = [(key, flattener(space.spaces[key])) for key in keys]  # type: ignore[index]
         return lambda observation: [x for key, flatten in parts for x in flatten(observation[key])]
     return lambda observation: np.asarray(observation).ravel().tolist()
+
+
+def observation_from(space: Any, values: Iterable[float]) -> Any:
+    """The reverse of `flattener`. An iterator is left after the values that were used."""
+    values = iter(values)
+    if isinstance(space, spaces.Discrete):
+        return int(next(values))
+    if isinstance(space, spaces.Tuple):
+        return tuple(observation_from(part, values) for part in space.spaces)
+    if isinstance(space, spaces.Dict):
+        return {key: observation_from(part, values) for key, part in space.spaces.items()}
+    return np.fromiter(values, float, math.prod(space.shape)).astype(space.dtype).reshape(space.shape)

@@ -1,0 +1,148 @@
+"""x(s) for one observation, as a list of its active features. This is the only code that computes features."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdgui.compiled.intrinsics import call_with_pointer
+from tdgui.compiled.jit import Array, Record, inline, kernel, record_type, seldom
+from tdgui.compiled.structs import Pointer, pointer
+
+TILES, FOURIER, POLYNOMIAL, VALUES, INDICES = range(5)  # the last two are what a user's function returns
+FAILED = -1  # as a count of active features
+
+# `width` is the most that are active at once. `address` is that of a user's function.
+METHOD = record_type(kind="i8", count="i8", width="i8", address="i8")
+# An observation's number x is at x·scale + offset, which is held from 0 to `top`. Tiles are `stride` features apart.
+AXIS = record_type(scale="f8", offset="f8", top="f8", stride="i8")
+
+
+class Encoding(NamedTuple):
+    method: Array  # one METHOD
+    axes: Array
+    terms: Array  # (dimensions, width): each tiling's shift, or each basis function's whole number c
+
+
+@inline
+def position(axis: Record, value: Any) -> Any:
+    return min(max(value * axis.scale + axis.offset, 0.0), axis.top)
+
+
+@inline
+def tiles(method: Record, axes: Pointer, shifts: Pointer, observation: Any, indices: Pointer, at: int) -> None:
+    """One tile of each tiling. Their values are always 1."""
+    tilings = method.width
+    tiles_in_a_tiling = np.uint32(method.count) // np.uint32(tilings)
+    for k in range(tilings):
+        indices[at + k] = k * tiles_in_a_tiling
+    for i in range(len(observation)):
+        place = position(axes[i], observation[i])
+        stride = axes[i].stride
+        for k in range(tilings):
+            indices[at + k] += np.int32(place + shifts[i * tilings + k]) * stride
+
+
+@seldom
+def fourier(width: int, axes: Pointer, c: Pointer, observation: Any, values: Pointer, at: int) -> None:
+    """cos(π c·s)"""
+    for k in range(width):
+        angle = 0.0
+        for i in range(len(observation)):
+            angle += c[i * width + k] * position(axes[i], observation[i])
+        values[at + k] = math.cos(math.pi * angle)
+
+
+@seldom
+def polynomial(width: int, axes: Pointer, c: Pointer, observation: Any, values: Pointer, at: int) -> None:
+    """Π sᵢ^cᵢ"""
+    for k in range(width):
+        product = 1.0
+        for i in range(len(observation)):
+            product *= position(axes[i], observation[i]) ** c[i * width + k]
+        values[at + k] = product
+
+
+@seldom
+def ask(method: Record, observation: Any, scratch: Pointer, indices: Pointer, values: Pointer, at: int) -> Any:
+    """Calls a user's function. It finds the observation in `scratch`, and puts its answer after that."""
+    first = len(observation)
+    for i in range(first):
+        scratch[i] = observation[i]
+    scratch[first] = math.nan  # stays so if the function fails
+    call_with_pointer(method.address, scratch)
+    active = 0
+    for k in range(method.width):
+        answer = scratch[first + k]
+        if not math.isfinite(answer) or (
+            method.kind == INDICES and not (0 <= answer < method.count and answer % 1 == 0)
+        ):
+            return FAILED
+        if method.kind == INDICES or answer != 0:
+            indices[at + active] = answer if method.kind == INDICES else k
+            values[at + active] = 1.0 if method.kind == INDICES else answer
+            active += 1
+    return active
+
+
+@inline
+def encode(
+    method: Record,
+    axes: Pointer,
+    terms: Pointer,
+    observation: Any,
+    scratch: Pointer,
+    indices: Pointer,
+    values: Pointer,
+    at: int,
+) -> Any:
+    """Writes the active features from `at` on, in arrays that `blank` made. Returns their count, or FAILED."""
+    if method.kind == TILES:
+        tiles(method, axes, terms, observation, indices, at)
+    elif method.kind == FOURIER:
+        fourier(method.width, axes, terms, observation, values, at)
+    elif method.kind == POLYNOMIAL:
+        polynomial(method.width, axes, terms, observation, values, at)
+    else:
+        return ask(method, observation, scratch, indices, values, at)
+    return method.width
+
+
+class Active(NamedTuple):
+    """The active features of some states: the first `counts[s]` items in row s of the other two."""
+
+    counts: Array
+    indices: Array
+    values: Array
+
+
+def blank(shape: tuple[int, ...], width: int) -> Active:
+    """Room for the features of some states. A basis leaves these indices as they are, and tiles these values."""
+    indices = np.broadcast_to(np.arange(width, dtype="u4"), (*shape, width)).copy()
+    return Active(np.zeros(shape, "i8"), indices, np.ones((*shape, width)))
+
+
+@kernel
+def encode_all(encoding: Encoding, observations: Array, scratch: Array, active: Active) -> Any:
+    """Returns the first observation for which a user's function failed, or FAILED if there is none."""
+    method = encoding.method[0]
+    axes, terms = pointer(encoding.axes), pointer(encoding.terms)
+    indices, values = pointer(active.indices), pointer(active.values)
+    for s in range(len(observations)):
+        count = encode(method, axes, terms, observations[s], pointer(scratch), indices, values, s * method.width)
+        if count == FAILED:
+            return s
+        active.counts[s] = count
+    return FAILED
+
+
+@kernel
+def weighted_sums(active: Active, weights: Array, sums: Array) -> None:
+    """sums[run, s, a] = w·x(s), added in the order in which the loop adds it."""
+    for run in range(len(weights)):
+        for s in range(len(active.counts)):
+            for a in range(weights.shape[2]):
+                total = 0.0
+                for k in range(active.counts[s]):
+                    total += weights[run, active.indices[s, k], a] * active.values[s, k]
+                sums[run, s, a] = total

@@ -1,0 +1,168 @@
+"""A task's features, and the values that weights give through them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.errors import bad_setting
+from tdgui.features import encoding
+from tdgui.features.encoding import FAILED, Active, Encoding
+from tdgui.features.functions import ObservationFunction
+from tdgui.worlds.buckets import Buckets, Dimension
+from tdgui.worlds.spaces import observation_from
+
+GRID_ROWS = 2**18  # at most, in the grid on which a continuous task's values are given
+GRID_TERMS = 2**24  # and in all of their sums
+CHUNK_TERMS = 2**20  # that are encoded at once
+DENSE_FIT = 2e7  # entries of the feature matrix, up to which least squares is solved directly
+
+
+@dataclass(eq=False)
+class Features:
+    """Either `listed` once for each state, or computed from each observation of a continuous task."""
+
+    setting: str  # the one that asked for them
+    name: str  # such as "8 tilings of 8×8"
+    count: int
+    width: int  # the most that are active at once
+    buckets: Buckets  # the task's rows
+    space: Any  # of its observations
+    binary: bool
+    tilings: int = 0
+    listed: Active | None = None
+    encoding: Encoding | None = None  # of tiles, a basis or a continuous task's function
+    function: ObservationFunction | None = None
+    constant: Array | None = None  # weights that give 1 everywhere, where those are known exactly
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    @property
+    def share(self) -> float:
+        """A step is shared among the tilings."""
+        return 1 / max(self.tilings, 1)
+
+    @cached_property
+    def callable_encoding(self) -> Encoding:
+        """The encoding, with the address that a user's function has in this process."""
+        assert self.encoding
+        if self.function is None:
+            return self.encoding
+        self._callback = self.function.callback(self.space, len(self.encoding.axes), self.width)
+        method = self.encoding.method.copy()
+        method["address"] = self._callback.address
+        return self.encoding._replace(method=method)
+
+    def active(self, observations: Array) -> Active:
+        """For each of some observations, given as rows of numbers."""
+        if self.listed:
+            rows = self.buckets.rows_of(observations)
+            return Active(*(part[rows] for part in self.listed))
+        return self.encoded(observations)
+
+    def encoded(self, observations: Array) -> Active:
+        observations = np.array(observations, float, order="C")
+        active = encoding.blank((len(observations),), self.width)
+        scratch = np.zeros(observations.shape[1] + self.width)
+        failed = encoding.encode_all(self.callable_encoding, observations, scratch, active)
+        if failed != FAILED:
+            self.fail(observations[failed])
+        return active
+
+    def fail(self, values: Any) -> NoReturn:
+        """Raises the error for an observation at which the user's function failed."""
+        function = self.function
+        assert function and self.encoding
+        answer = function.numbers(self.space, values, self.width)
+        if self.encoding.method[0].kind == encoding.INDICES and not np.isin(answer, np.arange(self.count)).all():
+            cause = f"with SIZE = {self.count}, it should return whole numbers from 0 to {self.count - 1}"
+        else:
+            cause = "it was interrupted, or it does not always give the same answer"
+        raise function.error(function.fault(cause), observation_from(self.space, values))
+
+    def values(self, weights: Array, observations: Array) -> Array:
+        """w·x for each observation and action. `weights` may be a stack, with one for each run."""
+        chunk = max(CHUNK_TERMS // self.width, 1)
+        parts = [sums(self.active(observations[i : i + chunk]), weights) for i in range(0, len(observations), chunk)]
+        return np.concatenate(parts, axis=-2)
+
+    def by_row(self, weights: Array) -> Array:
+        """The values as a table of the task's shape. A bucket has those of its centre."""
+        return sums(self.listed, weights) if self.listed else self.values(weights, self.buckets.centres())
+
+    def on_grid(self, weights: Array) -> Array:
+        return self.by_row(weights) if self.listed else self.values(weights, self.grid.centres())
+
+    @cached_property
+    def grid(self) -> Buckets:
+        """The rows in which values are given: the states, or as fine a grid as is affordable."""
+        if self.listed:
+            return self.buckets
+        most = min(GRID_ROWS, GRID_TERMS // self.width)
+        grids = (self.finer(times) for times in range(self.fineness, 0, -1))
+        dimensions = next((each for each in grids if math.prod(d.count for d in each) <= most), self.buckets.dimensions)
+        return Buckets(dimensions, self.buckets.flatten)
+
+    @cached_property
+    def grid_rows(self) -> Array:
+        """The task's row for each of the grid's."""
+        return self.buckets.rows_of(self.grid.centres())
+
+    @property
+    def fineness(self) -> int:
+        """Into how many parts a bucket is cut, each way, to show all that the features can tell apart."""
+        return 1 if self.listed else self.tilings or 8
+
+    def finer(self, times: int) -> tuple[Dimension, ...]:
+        return tuple(
+            d if d.high is None or times == 1 else replace(d, count=d.count * times, rule="equal", labels=())
+            for d in self.buckets.dimensions
+        )
+
+    def matrix(self) -> Any:
+        """X as a sparse matrix, with a row for each of the task's."""
+        from scipy.sparse import csr_array
+
+        counts, indices, values = self.listed or self.encoded(self.buckets.centres())
+        used = np.arange(self.width) < counts[:, None]
+        starts = np.concatenate([[0], np.cumsum(counts)])
+        return csr_array((values[used], indices[used].astype("i8"), starts), shape=(len(counts), self.count))
+
+    def fit(self, table: Array, importance: Array | float = 1.0) -> Array:
+        """The weights whose values are nearest to a table's, by least squares with each row's `importance`."""
+        from scipy.sparse.linalg import lsmr
+
+        root = np.sqrt(np.broadcast_to(importance, len(table)))[:, None]
+        matrix = (self.matrix() * root).tocsr()
+        targets = np.where(root > 0, table, 0) * root
+        if math.prod(matrix.shape) <= DENSE_FIT:
+            return np.asarray(np.linalg.lstsq(matrix.toarray(), targets)[0])
+        return np.stack([lsmr(matrix, column, atol=1e-12, btol=1e-12)[0] for column in targets.T], axis=1)
+
+    def weights_for(self, value: float) -> Array:
+        """As one column, the weights that give every state this value."""
+        if self.constant is not None or value == 0:
+            return np.zeros((self.count, 1)) if self.constant is None else value * self.constant[:, None]
+        weights = self.fit(np.full((self.buckets.rows, 1), value))
+        found = self.by_row(weights)
+        if not np.allclose(found[found != 0] if found.any() else found, value):  # a terminal state may have no features
+            reason = "no weights give every state this value. Add a feature that is always 1, or set initial_weights."
+            raise bad_setting("initial_q", value, reason)
+        return weights
+
+    def at(self, weights: Array, values: Sequence[float]) -> Array:
+        """Each action's value for one observation."""
+        row: Array = sums(self.active(np.array([values], float)), weights)[0]
+        return row
+
+
+def sums(active: Active, weights: Array) -> Array:
+    stack = np.array(weights, float, order="C", ndmin=3, copy=None if weights.flags.writeable else True)
+    found = np.empty((len(stack), len(active.counts), stack.shape[2]))
+    encoding.weighted_sums(active, stack, found)
+    return found.reshape(*weights.shape[:-2], *found.shape[1:])

@@ -1,0 +1,165 @@
+"""A user's function of the observation that returns a list of numbers: read once, and called compiled if it can be."""
+
+import ctypes
+import inspect
+import logging
+import sys
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numba
+import numpy as np
+from gymnasium.spaces import Box
+
+from tdgui.compiled.cache import KernelCache
+from tdgui.compiled.jit import ALLOCATING, Array
+from tdgui.errors import CodeError, InputError, bad_setting, brief, suggest
+from tdgui.functions.code import Code, error_at, failure
+from tdgui.functions.gathering import gather
+from tdgui.functions.linking import Linker
+from tdgui.settings.algorithms import python_file
+from tdgui.settings.functions import OwnFunction
+from tdgui.settings.sources import read_text
+from tdgui.worlds.spaces import observation_from
+
+CALLBACK = ctypes.CFUNCTYPE(None, ctypes.POINTER(ctypes.c_double))
+notices = logging.getLogger("tdgui")
+_numba: Any = numba
+
+
+@dataclass(eq=False)
+class ObservationFunction:
+    setting: str  # the one that names it, such as "features"
+    code: Code
+    entry: str
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"setting": self.setting, "code": self.code, "entry": self.entry}
+
+    @cached_property
+    def function(self) -> Any:
+        """Asking for it runs the code."""
+        found = self.code.namespace.get(self.entry)
+        found = getattr(found, "py_func", found)  # under numba's decorator
+        if not inspect.isfunction(found):
+            names = [name for name, value in self.code.namespace.items() if inspect.isfunction(value)]
+            reason = f"it has no function {self.entry}(observation). {suggest(self.entry, names)}"
+            raise bad_setting(self.setting, self.code.name, reason)
+        return found
+
+    @cached_property
+    def _in_python(self) -> Any:
+        return Linker(False, _unchanged).link(self.function)
+
+    def numbers(self, space: Any, values: Sequence[float], length: int | None = None) -> Array:
+        """What it returns for the observation that has these values."""
+        observation = observation_from(space, values)
+        try:
+            return self._checked(self._in_python(observation), length)
+        except (Exception, SystemExit) as raised:
+            raise self.error(failure(raised, self.code.name), observation) from None
+
+    def _checked(self, answer: Any, length: int | None) -> Array:
+        numbers = np.atleast_1d(answer)
+        if numbers.dtype.kind not in "biuf" or numbers.ndim != 1 or not len(numbers) or not np.isfinite(numbers).all():
+            raise self.fault(f"it returned {brief(answer)}, which is not a list of finite numbers")
+        if length is not None and len(numbers) != length:
+            raise self.fault(f"it returned {len(numbers)} numbers, where it should return {length}")
+        return numbers.astype(float)
+
+    def fault(self, cause: str) -> CodeError:
+        return error_at(self.function.__code__.co_filename, self.function.__code__.co_firstlineno, cause)
+
+    def error(self, error: CodeError, observation: Any) -> CodeError:
+        error.args = (f"{error}\nThe observation was {brief(observation)}.",)
+        error.setting = self.setting
+        return error
+
+    def callback(self, space: Any, dimensions: int, length: int) -> Any:
+        """A C function of one array, which holds an observation's values and then room for the answer.
+
+        It writes no answer if the function fails. Its `address` is valid for as long as it is kept.
+        """
+        if isinstance(space, Box) and len(space.shape) == 1:
+            try:
+                return self._compiled(space.dtype.type, dimensions, length)
+            except Exception:  # numba raises many kinds
+                notices.warning("%s runs as Python, which is far slower: numba cannot compile it.", self.entry)
+
+        def answer(numbers: Any) -> None:
+            try:
+                found = self.numbers(space, numbers[:dimensions], length)
+                ctypes.memmove(ctypes.addressof(numbers.contents) + 8 * dimensions, found.ctypes.data, 8 * length)
+            except BaseException:  # the loop has to leave in good order. Its caller asks again for the cause.
+                return
+
+        callback: Any = CALLBACK(answer)
+        callback.address = ctypes.cast(callback, ctypes.c_void_p).value
+        return callback
+
+    def _compiled(self, dtype: Any, dimensions: int, length: int) -> Any:
+        linker = Linker(True, _unchanged)
+        function = linker.link(self.function)
+
+        def answer(address: Any) -> None:
+            numbers = _numba.carray(address, dimensions + length)
+            try:
+                found = function(numbers[:dimensions].astype(dtype))
+            except Exception:
+                return
+            if len(found) == length:
+                for k in range(length):
+                    numbers[dimensions + k] = found[k]
+
+        answer.__qualname__ = f"answer_{linker.digest.hexdigest()[:16]}_{dtype.__name__}_{dimensions}_{length}"
+        signature = _numba.void(_numba.types.CPointer(_numba.float64))
+        options = ALLOCATING | {"no_cfunc_wrapper": False}
+        compiled = _numba.core.ccallback.CFunc(answer, (signature.args, signature.return_type), {}, options)
+        compiled._cache = KernelCache(answer.__qualname__)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # numba's advice on speed
+            compiled.compile()
+        return compiled
+
+
+def _unchanged(*_: Any) -> None:
+    pass
+
+
+def function_of(name: OwnFunction, setting: str) -> ObservationFunction:
+    """The function that a setting names. Its code is read, and so run, the first time."""
+    if name.read is None:
+        name.read = _from_function(name.function, setting) if name.function else _from_file(name, setting)
+        name.function = None
+    return name.read  # type: ignore[no-any-return]
+
+
+def _from_file(name: str, setting: str) -> ObservationFunction:
+    """Unless the name says otherwise, the function is called as the setting is."""
+    found = python_file(name)
+    if found is None:
+        raise bad_setting(setting, str(name), f"this was a function. Supply it again, with {setting}=...")
+    path, entry = found
+    try:
+        code = Code(str(path), read_text(path), folder=path.resolve().parent)
+        function = ObservationFunction(setting, code, entry or setting)
+        _ = function.function
+    except InputError as error:
+        error.setting = setting
+        raise
+    return function
+
+
+def _from_function(function: Any, setting: str) -> ObservationFunction:
+    function = getattr(function, "py_func", function)  # under numba's decorator
+    if not inspect.isfunction(function):
+        raise bad_setting(setting, function, "give a plain function of the observation.")
+    entry = function.__name__ if function.__name__.isidentifier() else setting
+    module = sys.modules.get(function.__module__)
+    is_a_files = function.__module__ != "__main__" and getattr(module, setting, None) is function
+    beside = (vars(module) if is_a_files else {}) | vars(function)
+    constants = {"SIZE": beside["SIZE"]} if "SIZE" in beside else {}
+    return ObservationFunction(setting, gather({entry: function}, constants), entry)

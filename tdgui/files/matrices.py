@@ -1,0 +1,49 @@
+"""A feature matrix, given as rows or in a file."""
+
+from typing import Any
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.errors import InputError, within
+from tdgui.files.delimited import Sheet, count_numbers
+from tdgui.files.tables import open_table
+
+LABELS = ("", "state", "s", "index")  # headings of a first column that only numbers the rows
+
+
+def matrix_from(given: str | list[Any], states: int) -> Array:
+    if isinstance(given, list):
+        return _checked(given)
+    content = open_table(given).content
+    with within(given):
+        return _checked(_rows_in(content, states) if isinstance(content, Sheet) else content)
+
+
+def _rows_in(sheet: Sheet, states: int) -> list[list[float]]:
+    """The numbers, less any title, heading and column of labels."""
+    width = len(sheet.rows[-1].cells)
+    is_data = [len(row.cells) >= width and count_numbers(row.cells) >= max(width - 1, 1) for row in sheet.rows]
+    if not any(is_data):
+        raise InputError("it has no rows of numbers.")
+    first = is_data.index(True)
+    top = sheet.rows[first].cells
+    if len(sheet.rows) - first == states + 1 and top[-1] == str(len(top) - 1 - (top[0] == "")):
+        first += 1  # pandas numbers the columns
+    rows = sheet.rows[first:]
+    heading = sheet.rows[first - 1].cells if first else []
+    labelled = not count_numbers(rows[0].cells[:1]) or (len(heading) == width and heading[0].lower() in LABELS)
+    width = max(len(row.cells) for row in rows)
+    return [[sheet.number(row, column) for column in range(labelled, width)] for row in rows]
+
+
+def _checked(rows: Any) -> Array:
+    try:
+        matrix = np.array(rows, float)
+    except (TypeError, ValueError):
+        raise InputError("the matrix should be rows of numbers, all of one length.") from None
+    if matrix.ndim != 2 or not matrix.size:
+        raise InputError(f"the matrix should have a row for each state, but its shape is {matrix.shape}.")
+    for state, feature in np.argwhere(~np.isfinite(matrix))[:1].tolist():
+        raise InputError(f"state {state}, feature {feature}: {matrix[state, feature]} is not a finite number.")
+    return matrix

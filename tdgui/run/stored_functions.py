@@ -1,0 +1,66 @@
+"""A user's functions of the observation in a run file. They run only if the user names them again."""
+
+import logging
+from collections.abc import Mapping
+from contextlib import suppress
+from os import PathLike, fspath
+from typing import Any
+
+from tdgui.errors import InputError, NeedsConsent, bad_setting
+from tdgui.features.functions import ObservationFunction, function_of
+from tdgui.functions.code import Code
+from tdgui.settings import Settings
+from tdgui.settings.algorithms import is_own, python_file
+from tdgui.settings.functions import FUNCTION_SETTINGS, OwnFunction, function_setting
+from tdgui.settings.sources import read_text, short_name
+
+notices = logging.getLogger("tdgui")
+
+
+def stored_functions(settings: Settings) -> dict[str, Any]:
+    stored = {}
+    for setting in FUNCTION_SETTINGS:
+        if isinstance(name := getattr(settings, setting), OwnFunction):
+            function = function_of(name, setting)
+            code = function.code
+            text = {"name": code.name, "source": code.source, "siblings": code.siblings}
+            stored[setting] = text | {"complete": code.complete, "entry": function.entry}
+    return stored
+
+
+def functions_in(stored: Mapping[str, Any], names: Mapping[str, Any], consent: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that hold a run's functions. `names` are its stored settings."""
+    for setting in consent.keys() - {*FUNCTION_SETTINGS}:
+        raise bad_setting(setting, consent[setting], "a saved run keeps its own settings. Leave it out.")
+    return {
+        setting: _allowed(setting, str(names[setting]), stored[setting], consent.get(setting))
+        for setting in FUNCTION_SETTINGS
+        if is_own(names.get(setting))
+    }
+
+
+def _allowed(setting: str, name: str, stored: Mapping[str, Any], consent: Any) -> OwnFunction:
+    """The run's own copy of the code is what runs, unless that copy is not enough."""
+    given = function_setting(fspath(consent) if isinstance(consent, PathLike) else consent)
+    if given is None:
+        raise NeedsConsent.of(setting, name)
+    if short_name(given) != short_name(name):
+        raise bad_setting(setting, given, f"this run was trained with {name}. Name that.")
+    siblings = {str(module): str(text) for module, text in stored["siblings"].items()}
+    code = Code(str(stored["name"]), str(stored["source"]), siblings)
+    present = code.source
+    if found := python_file(given):
+        with suppress(InputError):  # the file may be gone
+            present = read_text(found[0])
+    elif given.function or given.read or not stored["complete"]:
+        supplied = function_of(given, setting).code
+        present = supplied.source
+        if present == code.source:
+            code = supplied  # it has the objects that text cannot hold
+        elif not stored["complete"]:
+            raise bad_setting(setting, given, "this is not the function that the run was trained with.")
+    if present != code.source:
+        notices.warning("%s has changed since this run was trained. The run uses its own copy.", short_name(name))
+    own = OwnFunction(name)
+    own.read = ObservationFunction(setting, code, str(stored["entry"]))
+    return own

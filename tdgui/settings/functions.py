@@ -1,0 +1,25 @@
+"""A setting that holds a user's function of the observation."""
+
+from typing import Any
+
+from tdgui.settings.algorithms import FUNCTION, is_own
+
+FUNCTION_SETTINGS = ("features",)
+
+
+class OwnFunction(str):
+    """The name of a user's function. Like an `OwnAlgorithm`, it remembers the code that it stood for at first."""
+
+    function: Any = None  # if it was given as one, and has not been read yet
+    read: Any = None  # an `ObservationFunction`, once it has been
+
+
+def function_setting(value: Any) -> OwnFunction | None:
+    """None if a value is neither a function nor the name of one. This runs no code."""
+    if isinstance(value, OwnFunction):
+        return value
+    if callable(value):
+        name = OwnFunction(f"{getattr(value, '__name__', 'function').strip('<>')} {FUNCTION}")
+        name.function = value
+        return name
+    return OwnFunction(value) if is_own(value) else None
