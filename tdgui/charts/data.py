@@ -32,6 +32,12 @@ class Chart:
     x_ticks: Ticks | None = None
     y_limits: tuple[float, float] | None = None
     cursor: float | None = None  # where the run stands, when it has gone back
+
+    @property
+    def along(self) -> str:
+        """What the x axis counts, such as "episode" or "step"."""
+        return self.x_label.partition(" ")[0]
+
     log_x: bool = False
 
 

@@ -1,9 +1,10 @@
 """A run's progress as charts. However long the run, they hold a bounded number of points."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from tdgui.charts.by_step import STEP_PLOTS, reward_chart, total_chart, weights_chart
 from tdgui.charts.colours import NEUTRAL
 from tdgui.charts.data import Chart, Series, without_outliers
 from tdgui.charts.episodes import BINS, Episodes
@@ -13,7 +14,9 @@ from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.registry import algorithm_for
+from tdgui.learning.rewards import RewardCurve
 from tdgui.run.explanation import number
+from tdgui.run.record import Sample
 from tdgui.settings import Settings
 from tdgui.settings.schedules import Visits
 from tdgui.worlds.world import World
@@ -22,6 +25,7 @@ MOST_OVERLAID = 5
 SHORT_RUN = 200  # episodes, up to which nothing is smoothed unasked
 SMOOTHING_ALONE = 10  # bins
 SMOOTHING_OVERLAID = 25  # more, so that the curves can be told apart
+NO_REWARDS = RewardCurve(np.zeros(0, int), np.zeros(0))
 PLOTS = {
     "return": "Return",
     "greedy": "Greedy return",
@@ -30,7 +34,7 @@ PLOTS = {
     "td": "TD error",
     "rates": "ε and α",
     "values": "Values by state",
-}
+} | STEP_PLOTS
 
 
 @dataclass
@@ -48,6 +52,9 @@ class Progress:
     truth: Solution | None
     unsolved: str  # why the truth, or the error against it, is missing
     truth_changed: bool = False  # by a mid-run change
+    steps: int = 0  # where it stands
+    rewards: RewardCurve = NO_REWARDS
+    samples: dict[int, Sample] = field(default_factory=dict)
 
 
 def explores_by_settings(algorithm: Algorithm) -> bool:
@@ -57,6 +64,10 @@ def explores_by_settings(algorithm: Algorithm) -> bool:
 
 def usual_plots(world: World, settings: Settings) -> list[str]:
     """The kinds of plot, the most telling first."""
+    if world.continuing and algorithm_for(settings).predicts:
+        return ["error", "values", "reward", "td", "rates", "total"]
+    if world.continuing or algorithm_for(settings).declared.differential:
+        return ["reward", "error", "values", "total", "td", "rates"]
     if settings.policy is not None:
         return ["values", "error", "return", "length", "td", "rates"]
     if (
@@ -83,14 +94,23 @@ def run_chart(kind: str, run: Progress, others: list[Progress], episode: int, sm
             chart = _errors(runs)
         case "rates":
             chart = _rates(run, alone=not others)
+        case "reward":
+            chart = reward_chart(runs, smoothing)
+        case "total":
+            chart = total_chart(runs)
+        case "weights":
+            chart = weights_chart(run, alone=not others)
         case _:
             chart = _by_episode(kind, runs, smoothing)
     notes = [chart.note]
     if chart.y_limits:
         notes.append(f"cut off below {number(chart.y_limits[0], 3)}")
-    if len(others) > MOST_OVERLAID and kind != "rates":
+    if len(others) > MOST_OVERLAID and kind not in ("rates", "weights"):
         notes.append(f"{len(runs)} of {len(others) + 1} ticked runs")
-    cursor = episode if kind != "values" and episode < run.episodes.count else None
+    if chart.along == "step":
+        cursor = run.steps if run.steps < run.rewards.steps.max(initial=0) else None
+    else:
+        cursor = episode if chart.along == "episode" and episode < run.episodes.count else None
     return replace(chart, note=_joined(notes), cursor=cursor)
 
 
@@ -113,7 +133,7 @@ def _episode_axis(window: int) -> str:
 
 
 def _by_episode(kind: str, runs: list[Progress], smoothing: int | None) -> Chart:
-    field, quantity = {
+    column, quantity = {
         "return": ("total", "return"),
         "length": ("length", "steps"),
         "td": ("error", "mean |δ| a step"),
@@ -121,10 +141,10 @@ def _by_episode(kind: str, runs: list[Progress], smoothing: int | None) -> Chart
     window = _window(runs, smoothing)
     run = runs[-1]
     alone = len(runs) == 1
-    series = [run.episodes.spread(field, run.colour)] if alone and window > 1 and kind != "td" else []
+    series = [run.episodes.spread(column, run.colour)] if alone and window > 1 and kind != "td" else []
     for each in runs:
         label = each.name if not alone else "mean" if window > 1 else ""
-        means = each.episodes.means(field, window)
+        means = each.episodes.means(column, window)
         series.append(Series(label, each.episodes.ends, means, each.colour))
     limits = without_outliers(series, None, 0.25) if kind == "return" else None
     return Chart(PLOTS[kind], _episode_axis(window), quantity, series, y_limits=limits)
@@ -137,8 +157,8 @@ def _rates(run: Progress, alone: bool) -> Chart:
         levels = {"softmax": ("temperature", settings.temperature), "ucb": ("c", settings.ucb_c)}
         rates["exploration"] = levels.get(settings.exploration, ("ε", settings.epsilon))
     series = [
-        Series(symbol, run.episodes.ends, run.episodes.means(field), colour)
-        for colour, (field, (symbol, _)) in enumerate(rates.items())
+        Series(symbol, run.episodes.ends, run.episodes.means(column), colour)
+        for colour, (column, (symbol, _)) in enumerate(rates.items())
     ]
     by_visits = any(isinstance(schedule, Visits) for _, schedule in rates.values())
     note = _joined(["" if alone else f"of {run.name}", "at each episode's last step" if by_visits else ""])
@@ -164,8 +184,13 @@ def _greedy_returns(runs: list[Progress]) -> Chart:
     return Chart(PLOTS["greedy"], "episode", "return", series, level, note, y_limits=limits)
 
 
+def _errors_by_step(run: Progress) -> dict[int, float]:
+    return {step: sample.error for step, sample in run.samples.items() if sample.error is not None}
+
+
 def _errors(runs: list[Progress]) -> Chart:
-    series = [_measured(each, each.errors, len(runs) > 1) for each in runs]
+    by_step = runs[-1].world.continuing
+    series = [_measured(each, _errors_by_step(each) if by_step else each.errors, len(runs) > 1) for each in runs]
     truths = {each.truth.name for each in runs if each.truth and not each.truth.unmeasured}
     notes = [f"against {name}" for name in truths] if len(truths) < 2 else ["each against what it converges to"]
     if truths and any(each.truth_changed for each in runs):
@@ -173,7 +198,7 @@ def _errors(runs: list[Progress]) -> Chart:
     for each in runs:
         if reason := (each.truth and each.truth.unmeasured) or each.unsolved:
             notes.append(f"{each.name}: {reason}" if truths and len(runs) > 1 else reason)
-    return Chart(PLOTS["error"], "episode", "RMS error", series, note=_joined(notes))
+    return Chart(PLOTS["error"], "step" if by_step else "episode", "RMS error", series, note=_joined(notes))
 
 
 def _values(runs: list[Progress]) -> Chart:

@@ -27,13 +27,15 @@ def usual_figures(result: Result) -> list[Figure]:
     if result.study.options.figures:
         return result.study.options.figures
     factors = result.study.factors
-    figures = [Figure(metric=name, best_of=crowded_by(result)) for name in result.curves if name != "optimal_start"]
-    figures += [Figure(kind="ranking")] * (len(result.configurations) > 1)
-    for metric in (name for name in ("return", "test_return") if name in result.metrics):
+    usual = result.usual_metric
+    curves = [name for name in result.curves if name != "optimal_start"]
+    figures = [Figure(metric=name, best_of=crowded_by(result)) for name in curves]
+    figures += [Figure(kind="ranking", metric=usual)] * (len(result.configurations) > 1)
+    for metric in (name for name in (usual, "test_return") if name in result.metrics):
         figures += [
             Figure(kind="parameter", x=f, metric=metric) for f in factors if _numeric(levels_of(result.study, f))
         ]
-    figures += [Figure(kind="heatmap", x=factors[-1], y=factors[-2])] if len(factors) > 1 else []
+    figures += [Figure(kind="heatmap", x=factors[-1], y=factors[-2], metric=usual)] if len(factors) > 1 else []
     best = result.ranking()[0].configuration
     return figures + [Figure(kind=kind, configuration=best) for kind in MAPS if has_maps(result, best)]
 

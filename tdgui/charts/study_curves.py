@@ -10,7 +10,7 @@ from tdgui.compiled.jit import Array
 from tdgui.studies.curves import Curve
 from tdgui.studies.design import Figure
 from tdgui.studies.labels import symbol
-from tdgui.studies.metrics import CURVES, METRICS, TEST_CURVES
+from tdgui.studies.metrics import CURVES, METRICS, STEP_CURVES, TEST_CURVES
 from tdgui.studies.result import Result
 from tdgui.studies.statistics import bin_width
 
@@ -67,6 +67,8 @@ def curves_chart(result: Result, figure: Figure) -> Chart:
         notes.cut_off((each.y for each in series), limits),
     )
     title = CURVES[figure.metric]
+    if figure.metric in STEP_CURVES:
+        return Chart(title, "step", title, series, note=note, y_limits=limits)
     return Chart(f"{title} by {figure.by}", figure.by, title, series, note=note, y_limits=limits)
 
 
@@ -75,7 +77,8 @@ def _chosen(result: Result, figure: Figure) -> tuple[list[int], str]:
     total = len(result.configurations)
     if not result.metrics or not (figure.best_of or total > MOST_LINES):
         return list(range(total)), ""
-    metric = next((name for name in result.metrics if METRICS[name].curve == figure.metric), "return")
+    usual = figure.metric if figure.metric in STEP_CURVES.keys() & result.metrics else result.usual_metric
+    metric = next((name for name in result.metrics if METRICS[name].curve == figure.metric), usual)
     best: dict[str, int] = {}
     for rank in result.ranking(metric):
         level = result.configurations[rank.configuration].levels.get(figure.best_of, rank.configuration)
@@ -99,6 +102,8 @@ def _widths(result: Result, figure: Figure, chosen: list[int]) -> dict[int, int]
 
 
 def _smoothing(curve: Curve, figure: Figure) -> str:
+    if figure.metric in STEP_CURVES:  # the others are not averaged, only thinned
+        return f"each point averages {curve.x[0]:,} steps" if figure.metric == "reward" and curve.x[0] > 1 else ""
     unit = "tests" if figure.metric in TEST_CURVES else "episodes"
     return f"each point averages {curve.width:,} {unit}" if curve.width > 1 else ""
 
@@ -114,6 +119,8 @@ def _seeds(result: Result, configuration: int, curve: Curve) -> str:
 
 
 def _extent(result: Result, figure: Figure, drawn: list[int]) -> str:
+    if figure.metric in STEP_CURVES:
+        return ""
     ends = "a curve ends with its shortest run"
     if figure.by == "step":
         value = "the last test" if figure.metric in TEST_CURVES else "the episode under way"

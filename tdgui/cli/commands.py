@@ -99,12 +99,17 @@ def _report(run: "Run", options: Namespace, hurried: bool) -> None:
     evaluate = run.evaluate_quickly if hurried else run.evaluate
     greedy = None if hurried and not run.world.make_env else evaluate()
     notes = run.diagnoses()
+    continuing = run.steps > 0 and (run.world.continuing or not run.episodes)
+    reward = float(run.learners.now.earned) / max(run.steps, 1)
     if options.json:
         facts = {"episodes": run.episodes, "steps": run.steps, "greedy_return": greedy and greedy.mean}
-        more = {"exact": greedy and greedy.exact, "diverged": run.diverged, "diagnoses": notes}
+        more: dict[str, Any] = {"exact": greedy and greedy.exact, "diverged": run.diverged, "diagnoses": notes}
+        more |= {"reward_per_step": reward} if continuing else {}
         print(json.dumps(facts | more), file=options.stdout)
     elif greedy:
         print(f"{run.algorithm.name} on {run.world.name}: {run.episodes:,} episodes, {run.steps:,} steps")
+        if continuing:
+            print(f"Reward per step while learning: {reward:.6g}")
         print(f"Greedy return: {greedy}", *notes, sep="\n")
 
 

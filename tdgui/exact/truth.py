@@ -1,7 +1,7 @@
 """The answer that a learner is heading for, and how far a table is from it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from threading import Event
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import bad_setting
 from tdgui.exact import paths
+from tdgui.exact.gain import long_run
 from tdgui.exact.values import SMALLEST, ValueIteration, best_return
 from tdgui.worlds.model import Model
 from tdgui.worlds.world import World
@@ -22,9 +23,14 @@ class Aim:
     epsilon: float = 0.0  # the exploration that its values allow for
     predicts: bool = False  # they are a fixed policy's V
     unknown: str = ""  # why nobody can say. Its actions are then held against Q*, and its values against nothing.
+    differential: bool = False  # they are relative to the gain, with no discount
 
     @property
     def name(self) -> str:
+        return self._values + ", differential" * self.differential
+
+    @property
+    def _values(self) -> str:
         if self.predicts:
             return "the policy's true V"
         return f"the ε-soft optimum (ε = {self.epsilon:g})" if self.epsilon else "Q*"
@@ -43,11 +49,41 @@ class Solution:
     too_far: Array  # the states whose actions cannot be ranked, because discounting leaves less than a float can hold
     predicted: bool = False  # whether learners estimate `v`, as one column
     unmeasured: str = ""  # why a learner's values cannot be held against these; its errors are then NaN
+    differential: bool = (
+        False  # whether the values are relative to the gain. A learner's may then be off by a constant.
+    )
+    epsilon: float = 0.0  # the exploration that the values allow for
+    policy: Array | None = None  # the probabilities of the fixed policy, if they are its values
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether the gain is a fair measure: the task never ends, or the learner treats it so."""
+        return self.differential or self.world.continuing
+
+    @cached_property
+    def gain(self) -> float:
+        """The reward per step in the long run: the best, the ε-soft best, or the fixed policy's."""
+        return self.best_gain(self.epsilon) if self.policy is None else self.gain_of(self.policy)
+
+    def best_gain(self, epsilon: float = 0.0) -> float:
+        """The most reward per step for an agent that acts at random with chance `epsilon`."""
+        if not 0 <= epsilon <= 1:
+            raise bad_setting("epsilon", epsilon, "it should be from 0 to 1.")
+        return long_run(model_of(self.world), self.world.greedy(np.zeros(self.world.shape)), epsilon).gain
+
+    def gain_of(self, table: Array) -> float:
+        """The reward per step of a table of probabilities, or of any other table's greedy policy."""
+        if np.shape(table) != self.world.shape:
+            raise bad_setting("table", np.shape(table), f"this task needs the shape {self.world.shape}.")
+        return long_run(model_of(self.world), self.world.chances(np.asarray(table, float)), 1.0).gain
 
     def errors(self, tables: Array) -> Array:
         """Each state's mean squared error, for a table or a stack of them. NaN where it cannot be reached."""
-        squares = (tables - (self.v[:, None] if self.predicted else self.q)) ** 2
+        gaps = tables - (self.v[:, None] if self.predicted else self.q)
         counted = True if self.world.allowed is None or self.predicted else self.world.allowed
+        if self.differential:
+            gaps = gaps - gaps.mean(axis=(-2, -1), where=counted & self.reachable[:, None], keepdims=True)
+        squares = gaps**2
         errors: Array = np.where(self.reachable & (not self.unmeasured), squares.mean(axis=-1, where=counted), np.nan)
         return errors
 
@@ -76,7 +112,7 @@ class Solution:
     @cached_property
     def _can_stall(self) -> bool:
         """At γ = 1 a free step loses nothing, so optimal actions can go round for ever and never collect."""
-        if self.gamma < 1:
+        if self.gamma < 1 or self.differential:
             return False
         loops = paths.looping(model_of(self.world), self.optimal & self.reachable[:, None])
         return bool((self.v[loops] > 0).any())
@@ -107,6 +143,28 @@ def solution(
     followed = uniform if policy is None else world.chances(policy)
     share = aim.epsilon if policy is None else 1.0
     reachable = paths.reached_from(model, followed > 0, model.start > 0)
+    described = partial(
+        Solution,
+        name=aim.name,
+        world=world,
+        reachable=reachable,
+        predicted=aim.predicts,
+        epsilon=aim.epsilon,
+        policy=None if policy is None else followed,
+    )
+    if aim.differential:
+        found = long_run(model, followed, share, cancel)
+        one_gain = np.allclose(found.gains[reachable], found.gain)
+        return described(
+            q=found.q,
+            v=found.v,
+            best_return=best_return(model, world.limit, uniform, cancel),
+            gamma=1.0,
+            optimal=found.optimal,
+            too_far=np.zeros_like(reachable),
+            unmeasured=aim.unknown or ("" if one_gain else "the gain differs from state to state"),
+            differential=True,
+        )
 
     solver = ValueIteration(model, aim.gamma, followed, share, cancel)
     solver.solve(reachable)
@@ -120,17 +178,13 @@ def solution(
         solver = ValueIteration(shifted, aim.gamma, followed, share, cancel)
         solver.solve(reachable)
         optimal &= solver.action_values().best_among(uniform > 0)
-    return Solution(
+    return described(
         q=values.q,
         v=v,
         best_return=best_return(model, world.limit, uniform, cancel),
-        name=aim.name,
-        world=world,
         gamma=aim.gamma,
-        reachable=reachable,
         optimal=optimal,
         too_far=_too_far(solver) & reachable,
-        predicted=policy is not None,
         unmeasured=aim.unknown,
     )
 

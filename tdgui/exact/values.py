@@ -18,6 +18,7 @@ from tdgui.worlds.model import Model
 
 WORK = 2e10  # transitions to look at before giving up: about half a minute
 SETTLED = 2e-15  # a sweep's change in a state, as a share of that state's own value: a few roundings
+LAP = 120  # sweeps: a multiple of the usual periods with which a task that never ends repeats itself
 SMALLEST = 1e-290  # below this, a float starts to lose digits
 
 
@@ -215,11 +216,23 @@ def best_return(model: Model, limit: int, offered: Array, cancel: Event | None =
     """The most that any policy can expect within `limit` steps, undiscounted."""
     parts = parts_of(model)
     states = np.flatnonzero(model.reachable)
-    values, spare, no_costs = np.zeros((3, len(offered)))
+    values, no_costs = np.zeros((2, len(offered)))
+
+    def swept(values: Array, times: int) -> tuple[Array, bool]:
+        pair = values.copy(), values.copy()
+        settled = sweep(parts, states, offered, 0.0, 1.0, *pair, no_costs, times)
+        return pair[times % 2], settled
+
+    left = limit
     for times in _rounds(model, cancel, limit):
-        settled = sweep(parts, states, offered, 0.0, 1.0, values, spare, no_costs, times)
-        if times % 2:
-            values, spare = spare, values
+        values, settled = swept(values, times)
+        left -= times
         if settled:
             break
+        if model.continuing and times > LAP and left > 100 * times:
+            # Once a lap adds the same to every state, so does each later lap.
+            before, _ = swept(values, left % LAP)
+            growth = (swept(before, LAP)[0] - before)[states]
+            if np.ptp(growth) <= 1e-12 * np.abs(before).max():
+                return float(model.start @ before + left // LAP * growth.mean())
     return float(model.start @ values)

@@ -17,6 +17,13 @@ class Position(NamedTuple):
     episodes: int
 
 
+class Sample(NamedTuple):
+    """What is measured at a step, for the curves that need no episode to end."""
+
+    error: float | None
+    weights: list[float]  # if they are few
+
+
 @dataclass
 class Record:
     end: Position = Position(0, 0)  # noqa: RUF009
@@ -26,6 +33,7 @@ class Record:
     evaluations: dict[int, Evaluation] = field(default_factory=dict)  # of the greedy policy, by episode
     errors: dict[int, float] = field(default_factory=dict)  # the table's RMS error, by episode
     outcomes: dict[int, Outcome] = field(default_factory=dict)  # of those `actions` whose outcome was chosen too
+    samples: dict[int, Sample] = field(default_factory=dict)  # by step
 
     def __post_init__(self) -> None:
         self._marks = sorted({*self.changes, *self.actions, *self.next_actions})
@@ -67,6 +75,7 @@ class Record:
             {episode: test for episode, test in self.evaluations.items() if episode in episodes},
             {episode: error for episode, error in self.errors.items() if episode in episodes},
             {step: outcome for step, outcome in self.outcomes.items() if step in steps},
+            {step: sample for step, sample in self.samples.items() if step in steps},
         )
 
     def copy(self) -> "Record":
@@ -92,6 +101,7 @@ class Record:
             head.evaluations | tail.record.evaluations,
             head.errors | tail.record.errors,
             head.outcomes | tail.record.outcomes,
+            head.samples | tail.record.samples,
         )
 
 

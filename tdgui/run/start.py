@@ -50,7 +50,11 @@ class Start:
 
     @property
     def aim(self) -> Aim:
-        """What this learner converges to. An on-policy one learns to allow for exploration that never ends."""
+        """What this learner converges to."""
+        return replace(self._discounted_aim(), differential=algorithm_for(self.settings).declared.differential)
+
+    def _discounted_aim(self) -> Aim:
+        """An on-policy learner learns to allow for exploration that never ends."""
         settings = self.settings
         if self.policy is not None:
             return Aim(settings.gamma, predicts=True)

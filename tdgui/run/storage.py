@@ -17,7 +17,7 @@ from tdgui.run.checkpoints import Checkpoint
 from tdgui.run.format_1 import learning as format_1
 from tdgui.run.format_1.changes import changes_of as changes_of_format_1
 from tdgui.run.format_1.tasks import world_of_format_1
-from tdgui.run.record import Position, Record, Tail
+from tdgui.run.record import Position, Record, Sample, Tail
 from tdgui.run.snapshots import require
 from tdgui.run.start import Start
 from tdgui.run.stored_algorithm import algorithm_in, stored_algorithm
@@ -93,6 +93,7 @@ class _Writer:
             "outcomes": list(record.outcomes.items()),
             "evaluations": [[episode, asdict(evaluation)] for episode, evaluation in record.evaluations.items()],
             "errors": list(record.errors.items()),
+            "samples": [[step, *sample] for step, sample in record.samples.items()],
             "checkpoints": [self.checkpoint(f"{folder}checkpoint-{i}/", c) for i, c in enumerate(checkpoints)],
         }
 
@@ -194,6 +195,7 @@ class _Reader:
             {int(episode): Evaluation(**fields) for episode, fields in stored["evaluations"]},
             {int(episode): float(error) for episode, error in stored.get("errors", ())},
             {int(step): self._outcome(*parts) for step, parts in stored.get("outcomes", ())},
+            {int(step): _sample_of(*sample) for step, *sample in stored.get("samples", ())},
         )
         require(record.outcomes.keys() <= record.actions.keys())
         first = self.timeline.start.settings
@@ -243,6 +245,10 @@ class _Reader:
                 change = replace(change, cells=cells, values=arrays["values"].astype(float))
             changes.append(change)
         return changes
+
+
+def _sample_of(error: Any, weights: Any) -> Sample:
+    return Sample(None if error is None else float(error), [float(weight) for weight in weights])
 
 
 def _change_of_settings(entry: Header) -> Change:

@@ -9,9 +9,11 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.learning.learners import Learners
+from tdgui.learning.rewards import MARKS
 from tdgui.learning.state import DIVERGED, NEVER
 from tdgui.run.pace import Pace
 from tdgui.run.start import Start
+from tdgui.studies.by_step import StepTests, greedy_gains, reward_curves, reward_metrics
 from tdgui.studies.design import Options, Study
 from tdgui.studies.measuring import (
     Arrays,
@@ -24,7 +26,7 @@ from tdgui.studies.measuring import (
     truth_for,
 )
 from tdgui.studies.metrics import CURVES
-from tdgui.studies.statistics import CURVE_POINTS, Moments, bin_width, binned
+from tdgui.studies.statistics import CURVE_POINTS, Moments, bin_width, binned, row_means
 
 KEPT_VALUES = 1e8  # per-seed episodes that a study keeps. Past that it keeps running summaries and a sample.
 BATCH_EPISODES = 200_000
@@ -84,7 +86,7 @@ def plan_batches(study: Study, done: Sequence[Sequence[Part]]) -> list[Batch]:
         cells = max(world.shape[0], features.count if features else 0) * world.shape[1]
         size = min(BATCH_EPISODES // episodes, BATCH_CELLS // cells, fair_share)
         size = 1 if world.in_python else max(size, 1)
-        allowance = KEPT_VALUES / len(configurations) / episodes
+        allowance = KEPT_VALUES / len(configurations) / max(episodes, min(configuration.settings.steps or 0, MARKS))
         kept = seeds if seeds <= allowance else min(allowance / 5, 1000)
         for gap in _gaps(done[i], seeds):
             for first in gap[::size]:
@@ -114,22 +116,28 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
     stop_if_set(cancel)
 
     tests: list[Arrays] = []
+    step_tests = StepTests(learners, truth)
     pace = Pace(SLICE_SECONDS)
     _, budget = learners.budget
     every = settings.eval_every
     for episodes in range(every, budget + 1, every) if every and testing else ():
-        _train(learners, episodes, pace, cancel)
+        _train(learners, episodes, pace, cancel, step_tests)
         there = learners.cursors["episodes"] == episodes
         if not there.any():
             break
         tests.append({name: np.where(there, value, np.nan) for name, value in tested(learners, truth, cancel).items()})
-    _train(learners, budget, pace, cancel)
+    _train(learners, budget, pace, cancel, step_tests)
 
     curves = episode_curves(learners, truth)
     curves |= {name: np.stack([test[name] for test in tests], axis=1) for name in (tests[0] if tests else ())}
     metrics = averaged_metrics(curves, options.span, every)
     if testing:
         metrics |= tested(learners, truth, cancel)
+    if settings.steps:
+        curves |= reward_curves(learners, settings.steps) | step_tests.curves()
+        metrics |= reward_metrics(learners) | {name: row_means(rows) for name, rows in step_tests.curves().items()}
+    if truth and learners.policy is None and truth.goes_on:
+        metrics["gain"] = greedy_gains(learners, truth, cancel)
     if had_model and start.world.model is None:
         metrics["model_withdrawn"] = np.ones(batch.part.count, bool)
     if options.mark is not None:
@@ -159,7 +167,7 @@ def _checksum(start: Start) -> Array:
     return np.array(zlib.crc32(b"".join(tables)))
 
 
-def _train(learners: Learners, episodes: int, pace: Pace, cancel: Event | None) -> None:
+def _train(learners: Learners, episodes: int, pace: Pace, cancel: Event | None, tests: StepTests) -> None:
     """Trains in slices of about equal time, between which it can be cancelled."""
     settings = learners.settings
     cursors = learners.cursors
@@ -175,4 +183,5 @@ def _train(learners: Learners, episodes: int, pace: Pace, cancel: Event | None) 
         stop_if_set(cancel)
         with pace as steps:
             each = max(min(steps, longest_slice) // int(going.sum()), SHORTEST_SLICE)
-            learners.advance(min(int(cursors["steps"][going].min()) + each, budget), episodes)
+            learners.advance(min(int(cursors["steps"][going].min()) + each, budget, tests.due), episodes)
+        tests.take_if_due()

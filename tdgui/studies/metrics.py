@@ -19,11 +19,17 @@ METRICS = {
     "error": Metric("Final RMS error", False),
     "optimal_actions": Metric("Final share of optimal actions", True),
     "steps_to_mark": Metric("Steps to reach the mark", False),
+    "reward": Metric("Reward per step", True),
+    "total_reward": Metric("Total reward", True),
+    "gain": Metric("Final greedy gain", True),
+    "step_error": Metric("RMS error, averaged over steps", False),
 }
 # One value for each episode, then one for each periodic test.
 EPISODE_CURVES = {"return": "Return", "length": "Episode length", "optimal_start": "Share of optimal first actions"}
 TEST_CURVES = {"greedy_return": "Greedy return", "error": "RMS error", "optimal_actions": "Share of optimal actions"}
-CURVES = EPISODE_CURVES | TEST_CURVES
+# One value at each of some evenly spaced steps, when the budget is in steps.
+STEP_CURVES = {"reward": "Reward per step", "total_reward": "Total reward", "step_error": "RMS error by step"}
+CURVES = EPISODE_CURVES | TEST_CURVES | STEP_CURVES
 MARK_WINDOW = 10  # episodes whose mean return has to reach the mark
-ERRORS = ("error", "test_error")  # curves and metrics that hold a table against the values that it is heading for
-FROM_A_MODEL = (*ERRORS, "optimal_start", "optimal_actions", "greedy_return", "test_return")  # where the task has one
+ERRORS = ("error", "test_error", "step_error")  # these hold a table against the values that it is heading for
+FROM_A_MODEL = (*ERRORS, "optimal_start", "optimal_actions", "greedy_return", "test_return", "gain")  # if it has one

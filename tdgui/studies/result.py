@@ -15,10 +15,11 @@ from tdgui.errors import InputError, bad_setting, suggest
 from tdgui.run import Run
 from tdgui.run.format_1.starts import start_of_format_1
 from tdgui.studies.batches import Part, batch_of, run_batch
+from tdgui.studies.by_step import steps_of, thinned
 from tdgui.studies.curves import Curve, bin_ends, bin_middles, by_step, from_moments, from_values
 from tdgui.studies.design import Study, task_of
 from tdgui.studies.measuring import Arrays, spacing, span_means
-from tdgui.studies.metrics import CURVES, ERRORS, FROM_A_MODEL, METRICS, TEST_CURVES
+from tdgui.studies.metrics import CURVES, ERRORS, FROM_A_MODEL, METRICS, STEP_CURVES, TEST_CURVES
 from tdgui.studies.ranking import Rank, Sample, ranked
 from tdgui.studies.statistics import CURVE_POINTS, Moments, bin_width, binned
 from tdgui.studies.store import IN_MEMORY, Store
@@ -105,12 +106,28 @@ class Result:
     def main_metric(self) -> str:
         """What the study's first figure is about."""
         shown = [figure.metric for figure in self.study.options.figures[:1]]
-        return next(name for name in [*shown, "return"] if name in self.metrics or name == "return")
+        return next((name for name in shown if name in self.metrics), self.usual_metric)
+
+    @property
+    def usual_metric(self) -> str:
+        """The return, or the reward per step where returns say little: no episode ends, or only at a step limit."""
+        if "reward" not in self.metrics:
+            return "return"
+        done = [i for i, batches in enumerate(self.finished) if batches]
+        continuing = all(
+            self.configurations[i].can_start and self.configurations[i].start.world.continuing for i in done
+        )
+        return "reward" if continuing or not any(map(self._has_episodes, done)) else "return"
 
     @property
     def curves(self) -> list[str]:
         held = {name for batches in self.finished for batch in batches for name in batch.kept | batch.summarised}
+        if held & STEP_CURVES.keys() and not any(self._has_episodes(i) for i in range(len(self.finished))):
+            held &= STEP_CURVES.keys()
         return [name for name in CURVES if name in held]
+
+    def _has_episodes(self, configuration: int) -> bool:
+        return any(not np.isnan(batch.metrics["return"]).all() for batch in self.finished[configuration])
 
     @property
     def diverged(self) -> Array:
@@ -169,7 +186,10 @@ class Result:
         """How many values every run has, diverged ones aside. A mean of the few that got further would mislead."""
         if not any(name in batch.kept | batch.summarised for batch in self.finished[configuration]):
             return 0
-        budget = self.configurations[configuration].settings.episode_budget
+        settings = self.configurations[configuration].settings
+        if name in STEP_CURVES:
+            return len(steps_of(name, settings.steps or 0))
+        budget = settings.episode_budget
         if budget is None:
             episodes = np.concatenate([np.sum(~np.isnan(rows), axis=1) for rows in self.kept(configuration, "length")])
             budget = int(episodes[self._sound(configuration)].min())
@@ -193,8 +213,9 @@ class Result:
             self._curves[key] = done, curve
         return curve
 
-    def ranking(self, metric: str = "return") -> list[Rank]:
+    def ranking(self, metric: str = "") -> list[Rank]:
         """Best first, with a verdict on each."""
+        metric = metric or self.usual_metric
         if metric not in self.metrics:
             raise bad_setting("metric", metric, f"this study did not measure it. {suggest(metric, self.metrics)}")
         diverged = self.diverged.tolist()
@@ -208,7 +229,7 @@ class Result:
                 samples.append(Sample(i, configuration.name, self.seeds(i)[known], values[known], diverged[i], remark))
         return ranked(samples, METRICS[metric].higher_is_better)
 
-    def best_again(self, metric: str = "return") -> Study:
+    def best_again(self, metric: str = "") -> Study:
         """A study of the best, and of up to four that cannot be told from it, on fresh seeds."""
         return self.study.rerun([rank.configuration for rank in self.ranking(metric) if rank.tied_with_best][:5])
 
@@ -239,6 +260,10 @@ class Result:
         if not any(name in batch.kept for batch in batches):
             return None
         width = width or bin_width(length, points)
+        if name in STEP_CURVES:
+            steps = steps_of(name, self.configurations[configuration].settings.steps or 0)
+            values = np.concatenate([self.rows(batch, name) for batch in batches if name in batch.kept])
+            return from_values(*thinned(name, steps, values, width), band, width)
         if by == "step":  # every episode counts here, not only those that all runs got to
             length = max(rows.shape[1] for rows in self.kept(configuration, name))
             if not length:

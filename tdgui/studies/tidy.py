@@ -10,6 +10,7 @@ from tdgui.errors import within
 from tdgui.files.writing import atomic, write_csv
 from tdgui.studies.curves import bin_ends
 from tdgui.studies.labels import NAME
+from tdgui.studies.metrics import STEP_CURVES
 from tdgui.studies.result import Result
 from tdgui.studies.statistics import Moments
 
@@ -50,11 +51,20 @@ def write_tables(result: Result, folder: Path) -> None:
     def curves() -> Iterator[list[Any]]:
         for i, name in enumerate(names):
             for kind in result.curves:
-                if curve := result.curve(i, kind):
+                if kind not in STEP_CURVES and (curve := result.curve(i, kind)):
                     averaged = np.diff(bin_ends(result.curve_length(i, kind), curve.width), prepend=0)
                     columns = curve.x, curve.y, curve.low, curve.high, curve.counts, averaged
                     yield from ([*name, kind, *row] for row in zip(*(each.tolist() for each in columns), strict=True))
 
+    def curves_by_step() -> Iterator[list[Any]]:
+        for i, name in enumerate(names):
+            for kind in STEP_CURVES:
+                if curve := result.curve(i, kind):
+                    columns = curve.x, curve.y, curve.low, curve.high, curve.counts
+                    yield from ([*name, kind, *row] for row in zip(*(each.tolist() for each in columns), strict=True))
+
+    if STEP_CURVES.keys() & result.curves:
+        write_csv(folder / "by-step.csv", [*head, "curve", "step", "mean", "low", "high", "seeds"], curves_by_step())
     write_csv(folder / "summary.csv", [*head, "metric", "mean", "sd", "low", "high", "seeds", "diverged"], summaries())
     write_csv(folder / "runs.csv", [*head, "seed", "diverged", *metrics], runs())
     write_csv(folder / "curves.csv", [*head, "curve", "episode", "mean", "low", "high", "seeds", "averaged"], curves())

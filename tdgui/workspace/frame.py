@@ -8,7 +8,9 @@ from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.expecting import Expected
+from tdgui.learning.rewards import RewardCurve
 from tdgui.learning.step import Step
+from tdgui.run.record import Sample
 from tdgui.settings import Settings
 from tdgui.worlds.outcomes import Possible
 from tdgui.worlds.world import World
@@ -48,6 +50,7 @@ class Frame:
     steps: int
     episodes: int
     recorded_episodes: int
+    recorded_steps: int
     finished: bool
     alpha: float | None  # None where it goes by visits, and the last step did not use it
     exploration: float | None  # ε, the temperature or c, likewise
@@ -62,6 +65,8 @@ class Frame:
     scene: Scene
     tests: dict[int, Evaluation]
     errors: dict[int, float]
+    samples: dict[int, Sample]
+    rewards: RewardCurve  # of the whole record
     truth: Solution | None
     unsolved: str  # why the truth, or the error against it, is missing
     truth_changed: bool  # since the start, by a change of the map or of ε

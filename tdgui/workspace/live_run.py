@@ -12,6 +12,7 @@ from tdgui.errors import CodeError, EnvError, InputError
 from tdgui.exact.evaluation import player
 from tdgui.learning.expecting import Expected, expected_update
 from tdgui.learning.learners import Learners
+from tdgui.learning.rewards import RewardCurve, marked_steps
 from tdgui.learning.state import NONE
 from tdgui.learning.step import Step
 from tdgui.run import Run
@@ -185,6 +186,7 @@ class LiveRun:
             steps=run.steps,
             episodes=run.episodes,
             recorded_episodes=run.timeline.end.episodes,
+            recorded_steps=run.timeline.end.steps,
             finished=run.finished,
             alpha=self._alpha(step),
             exploration=self._exploration(step),
@@ -199,6 +201,8 @@ class LiveRun:
             scene=self._scene(),
             tests=tests,
             errors={} if run.world.model is None else dict(run.timeline.record.errors),
+            samples=dict(run.timeline.record.samples),
+            rewards=_recorded_rewards(run),
             truth=truth,
             unsolved=unsolved or self._missing_errors(),
             truth_changed=run.world is not start.world or run.present().aim != start.aim,
@@ -239,6 +243,16 @@ class LiveRun:
         caption = f"step {now.t:,}, return {number(now.total)}" + (", ended" if now.over and now.t else "")
         caption = f"greedy policy, not learning: {caption}" if self.watcher else caption
         return Scene(int(now.state), now.pose, world.observation(now), world.photograph(), step, caption)
+
+
+def _recorded_rewards(run: Run) -> RewardCurve:
+    """A run that has gone back has the rest of its curve in the checkpoint at its record's end."""
+    end = run.timeline.checkpoints.end
+    if end and end.steps > run.steps:
+        steps = marked_steps(end.steps)
+        if np.shape(totals := end.arrays.get("reward_totals", ())) == steps.shape:
+            return RewardCurve(steps, np.asarray(totals))
+    return run.reward_curve
 
 
 def _tables_in(memory: dict[str, Array]) -> dict[str, Array]:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, Future
 from itertools import pairwise
 from threading import Event
@@ -12,6 +12,8 @@ from tdgui.exact.truth import Solution
 from tdgui.learning.state import NEVER, NONE
 from tdgui.run import Run
 from tdgui.run.pace import Pace
+from tdgui.run.record import Sample
+from tdgui.run.start import Start
 from tdgui.workspace.time_share import TimeShare
 
 SMALL_MODEL = 20_000  # transitions: solved in less time than a frame takes
@@ -41,7 +43,7 @@ class Solver:
             self.stop()
             self._question = question
             self._cancel = Event()
-            self._answer = self.threads.submit(present.truth, self._cancel)
+            self._answer = self.threads.submit(_solved, present, self._cancel)
             self._answer.add_done_callback(lambda _: self.when_solved())
         if not (self._answer.done() or (wait and model.chance.size < SMALL_MODEL)):
             return None, SOLVING
@@ -52,6 +54,13 @@ class Solver:
 
     def stop(self) -> None:
         self._cancel.set()
+
+
+def _solved(start: Start, cancel: Event) -> Solution:
+    truth = start.truth(cancel)
+    if truth.goes_on:
+        _ = truth.gain  # worked out now, so that drawing it need not wait
+    return truth
 
 
 class Measurer:
@@ -67,16 +76,34 @@ class Measurer:
         """Takes the arguments of `Run.advance`."""
         run = self.run
         stopped = False
+        if run.steps == 0 and _is_sampled(run):
+            self.sample()
         while not stopped and run.steps < steps and run.episodes < episodes and not run.diverged:
             due = self._next_due() if self._time.has_time else NEVER
+            due_step = self._next_sample() if self._time.has_time and _is_sampled(run) else NEVER
             began = time.perf_counter()
             before = run.steps
-            stopped = run.advance(steps, min(episodes, due), until, state)
+            stopped = run.advance(min(steps, due_step), min(episodes, due), until, state)
             self._step_seconds = min(self._step_seconds, (time.perf_counter() - began) / max(run.steps - before, 1))
             if run.episodes == due or run.steps == run.budget[0] or run.episodes == run.budget[1]:
                 with self._time:
                     self.measure()
+            if _is_sampled(run) and (run.steps == due_step or run.finished):
+                with self._time:
+                    self.sample()
         return stopped
+
+    def _next_sample(self) -> int:
+        """32 times each time that the steps double."""
+        done = self.run.steps
+        gap = 1 << max(done.bit_length() - 6, 0)
+        return done - done % gap + gap
+
+    def sample(self) -> None:
+        run = self.run
+        truth = self.solver.truth(wait=True)[0]
+        error = float(truth.rms_error(run.learners.q[0])) if truth else math.nan
+        run.timeline.record.samples[run.steps] = Sample(error if math.isfinite(error) else None, [])
 
     def _next_due(self) -> int:
         """Eight times each time that the episodes double, and at least a hundred times in a budget."""
@@ -100,11 +127,21 @@ class Measurer:
             record.errors.setdefault(run.episodes, error)
 
 
+def _is_sampled(run: Run) -> bool:
+    """Whether it has curves by step that need measuring."""
+    return run.world.continuing
+
+
 def lacks_curves(run: Run) -> bool:
     """Whether a tenth of the record has no measured error, as when it was trained outside the window."""
-    episodes = run.timeline.end.episodes
-    gaps = [later - earlier for earlier, later in pairwise([0, *sorted(run.timeline.record.errors), episodes])]
-    return run.world.model is not None and max(gaps) > episodes // 10 + 1
+    record = run.timeline.record
+    if _is_sampled(run) and _has_a_gap(record.samples, record.end.steps):
+        return True
+    return run.world.model is not None and _has_a_gap(record.errors, record.end.episodes)
+
+
+def _has_a_gap(measured: Iterable[int], end: int) -> bool:
+    return max(later - earlier for earlier, later in pairwise([0, *sorted(measured), end])) > end // 10 + 1
 
 
 class Remeasurer:
@@ -140,6 +177,7 @@ class Remeasurer:
             measured = self.copy.timeline.record
             record = self.run.timeline.record
             record.errors = measured.errors | record.errors
+            record.samples = measured.samples | record.samples
             record.evaluations = measured.evaluations | record.evaluations
         self.done = True
         return True

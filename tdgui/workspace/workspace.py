@@ -172,6 +172,11 @@ class Workspace(RunList):
         for live in self.group:
             live.go_to(min(max(episode, 0), live.run.timeline.end.episodes))
 
+    def go_to_step(self, step: int) -> None:
+        self._halt_for_a_move()
+        for live in self.group:
+            live.go_to(step=min(max(step, 0), live.run.timeline.end.steps))
+
     def finish_episode(self) -> None:
         self._halt_for_a_move()
         self.goal = Goal("seeking", {live: (NEVER, live.run.episodes + 1) for live in self._able})

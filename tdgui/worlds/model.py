@@ -136,6 +136,11 @@ class Model:
         goes_on = ~self.terminated
         return search(self.state[goes_on], self.next[goes_on], self.start > 0)
 
+    @cached_property
+    def continuing(self) -> bool:
+        """Whether no episode can end."""
+        return not (self.terminated & self.reachable[self.state]).any()
+
     @property
     def is_sound(self) -> bool:
         """Whether the chances are chances, the states are states, and the rewards are finite."""

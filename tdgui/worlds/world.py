@@ -101,6 +101,11 @@ class World:
                 options.pop(replaced, None)
         return options
 
+    @property
+    def continuing(self) -> bool:
+        """Whether it is known that nothing but a step limit ever ends an episode."""
+        return self.model is not None and self.model.continuing
+
     def offered(self, table: Array, rows: Any = slice(None)) -> Array:
         """Rows of a table, with −inf for the actions that a mask rules out."""
         values: Array = table[..., rows, :]

@@ -20,7 +20,7 @@ from tdgui.gui.widgets import Choice, button, column, framed, label, mark, row, 
 from tdgui.run.explanation import number
 from tdgui.studies.design import Figure
 from tdgui.studies.labels import symbol
-from tdgui.studies.metrics import CURVES, METRICS
+from tdgui.studies.metrics import CURVES, METRICS, STEP_CURVES
 from tdgui.studies.ranking import Rank
 from tdgui.studies.result import Result
 
@@ -141,6 +141,8 @@ class Results(QFrame):
     def _offer(self, result: Result) -> None:
         choices, factors = self.choices, result.study.factors
         first, self._first = self._first, None
+        if first and not result.study.options.figures:
+            first = first.model_copy(update={"metric": result.usual_metric})
         needs = {"parameter": 1, "heatmap": 2}
         kinds = [kind for kind in KINDS if len(factors) >= needs.get(kind, 0)]
         mapped = has_maps(result, self._selected())
@@ -174,9 +176,11 @@ class Results(QFrame):
             "band": kind in ("curves", "parameter", "ranking"),
         }
         for key, choice in choices.items():
-            choice.setVisible(applies.get(key, True))
             if first:
                 choice.put(getattr(first, key))
+            choice.setVisible(applies.get(key, True))
+        if choices["metric"].value() in STEP_CURVES:
+            choices["by"].hide()
 
     def _figure(self, result: Result) -> Figure:
         values: dict[str, Any] = {key: choice.value() or "" for key, choice in self.choices.items()}

@@ -125,6 +125,9 @@ class Session(QObject):
             episodes=self.episodes[number],
             tests=frame.tests,
             errors=frame.errors,
+            samples=frame.samples,
+            rewards=frame.rewards,
+            steps=frame.steps,
             truth=frame.truth,
             unsolved=frame.unsolved,
             truth_changed=frame.truth_changed,
@@ -134,7 +137,7 @@ class Session(QObject):
         """The other runs whose curves are ticked: those side by side, or else those of the same task."""
         if (frame := self.frame) is None:
             return []
-        kept = [n for n, other in self.frames.items() if self.episodes[n].count and _task(other) == _task(frame)]
+        kept = [n for n, other in self.frames.items() if other.recorded_steps and _task(other) == _task(frame)]
         among = self.latest.group if len(self.latest.group) > 1 else kept
         return [n for n in among if n not in self.hidden and n != frame.number]
 

@@ -24,7 +24,7 @@ class Plot(QFrame):
     def __init__(self, session: Session, kind: str, export: Export) -> None:
         super().__init__()
         self.session, self.view = session, ChartView("Plot")
-        self.kind = Choice("Plot shows", "What this plot shows. Click a curve to go back to that episode.", PLOTS, 13)
+        self.kind = Choice("Plot shows", "What this plot shows. Click a curve to go back to that moment.", PLOTS, 13)
         self.kind.put(kind)
         save = button("Save…", "Save this plot as PDF, SVG, PNG or CSV.", lambda: export(self.view.chart), "quiet")
         self.setLayout(column(row(self.kind, None, save), self.view, spacing=0, grow=self.view))
@@ -40,8 +40,12 @@ class Plot(QFrame):
         self.view.put(run_chart(self.kind.value(), run, others, frame.episodes, session.smoothing))
 
     def _clicked(self, x: float) -> None:
-        if self.kind.value() != "values":
-            self.session.do(lambda workspace: workspace.go_to(round(x)), key="go to")
+        if self.view.chart and self.view.chart.along in ("episode", "step"):
+            _go_to(self.session, round(x), by_step=self.view.chart.along == "step")
+
+
+def _go_to(session: Session, place: int, by_step: bool) -> None:
+    session.do(lambda workspace: workspace.go_to_step(place) if by_step else workspace.go_to(place), key="go to")
 
 
 class Plots(QFrame):
@@ -51,11 +55,11 @@ class Plots(QFrame):
         self.session, self.export, self.grid = session, export, QGridLayout()
         self.plots: list[Plot] = []
         self.timeline, self.position = (
-            slider("Timeline", "Drag to go to the end of any episode so far.", 0),
+            slider("Timeline", "Drag to go to any moment of the run so far.", 0),
             label(style="muted"),
         )
         self.grid.setSpacing(8)
-        tip = "How many episodes each point of a curve averages. It is the same for every run."
+        tip = "How many episodes, or steps, each point of a curve averages. It is the same for every run."
         self.smoothing = Choice("Smoothing", tip, SMOOTHINGS, 11)
         self.smoothing.setMinimumWidth(70)  # in large type it gives way, so that the window still fits
         self.smoothing.chosen.connect(self._smooth)
@@ -74,17 +78,23 @@ class Plots(QFrame):
         if (frame := self.session.frame) is None:
             return
         self._arrange()
-        if (task := (frame.world.name, frame.settings.policy is None)) != self._task:
-            self._task, self._kinds = task, usual_plots(frame.world, frame.settings)
+        task = frame.world.name, frame.algorithm.predicts, frame.algorithm.declared.differential
+        if task != self._task:
+            self._task = task
+            self._kinds = usual_plots(frame.world, frame.settings)
             for plot, kind in zip(self.plots, self._kinds, strict=False):
                 plot.kind.put(kind)
+        if frame.world.continuing:
+            unit, done, recorded = "step", frame.steps, frame.recorded_steps
+        else:
+            unit, done, recorded = "episode", frame.episodes, frame.recorded_episodes
         if not self.timeline.isSliderDown():
             self.timeline.blockSignals(True)
-            self.timeline.setMaximum(min(frame.recorded_episodes, SLIDER_STEPS))
+            self.timeline.setMaximum(min(recorded, SLIDER_STEPS))
             self.timeline.setPageStep(max(self.timeline.maximum() // 20, 1))
-            self.timeline.setValue(min(frame.episodes, SLIDER_STEPS))
+            self.timeline.setValue(min(done, SLIDER_STEPS))
             self.timeline.blockSignals(False)
-        self.position.setText(f"episode {frame.episodes:,} of {frame.recorded_episodes:,}")
+        self.position.setText(f"{unit} {done:,} of {recorded:,}")
         self._behind += [plot for plot in self.plots if plot.isVisibleTo(self) and plot not in self._behind]
         if not self._timer.isActive():
             self._timer.start(12)
@@ -118,5 +128,6 @@ class Plots(QFrame):
         self.session.smoothing = episodes
         self.refresh()
 
-    def _scrubbed(self, episode: int) -> None:
-        self.session.do(lambda workspace: workspace.go_to(episode), key="go to")
+    def _scrubbed(self, place: int) -> None:
+        if self.session.frame:
+            _go_to(self.session, place, by_step=self.session.frame.world.continuing)
