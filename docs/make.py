@@ -48,6 +48,7 @@ def settings_page():
     options = [
         [task, f"`{key}`", default(field), field.description]
         for task, description in KNOWN.items()
+        if task == "Grid" or not description.takes_map  # every grid has the same
         for key, field in description.option_fields.items()
     ]
     return "\n".join(
@@ -55,7 +56,8 @@ def settings_page():
             INTRODUCTION,
             table(["Setting", "Default", "Meaning"], settings) + SCHEDULES,
             table(["`kind`", "Keys", "Value"], schedules),
-            "## Task options\n\nThese go in `env_options`. A grid takes a `map`; see [tasks](tasks.md).\n",
+            "## Task options\n",
+            "These go in `env_options`. Every grid has Grid's, and takes a `map`; see [tasks](tasks.md).\n",
             table(["Task", "Option", "Default", "Meaning"], options),
         ]
     )

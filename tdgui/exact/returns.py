@@ -18,6 +18,8 @@ def policy_returns(model: Model, policies: Array, limit: int, work: float) -> Ar
     _carry(
         parts, np.ascontiguousarray(policies), limit, work, np.zeros((3, states)), np.zeros((2, states), "i8"), results
     )
+    if model.opening_bonus is not None:
+        results[:, 0] += (policies * model.opening_bonus).sum(axis=2) @ model.start
     return results
 
 

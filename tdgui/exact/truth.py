@@ -1,5 +1,6 @@
 """The answer that a learner is heading for, and how far a table is from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from threading import Event
@@ -10,6 +11,7 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import bad_setting
 from tdgui.exact import paths
 from tdgui.exact.gain import long_run
+from tdgui.exact.openings import mean_bonus
 from tdgui.exact.values import SMALLEST, ValueIteration, best_return
 from tdgui.worlds.model import Model
 from tdgui.worlds.world import World
@@ -38,7 +40,7 @@ class Aim:
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    q: Array  # discounted, with no step limit
+    q: Array  # discounted, with no step limit; −inf for an action that its state lacks
     v: Array
     best_return: float  # undiscounted, within the step limit
     name: str  # what `q` is
@@ -54,6 +56,7 @@ class Solution:
     )
     epsilon: float = 0.0  # the exploration that the values allow for
     policy: Array | None = None  # the probabilities of the fixed policy, if they are its values
+    later: tuple["Solution", ...] = ()  # in a study of a map that changes, those of the later maps
 
     @property
     def goes_on(self) -> bool:
@@ -76,6 +79,13 @@ class Solution:
         if np.shape(table) != self.world.shape:
             raise bad_setting("table", np.shape(table), f"this task needs the shape {self.world.shape}.")
         return long_run(model_of(self.world), self.world.chances(np.asarray(table, float)), 1.0).gain
+
+    def in_force(self, steps: Array, measure: Callable[["Solution"], Array]) -> Array:
+        """Measures each of several moments by the solution of the map that is in force after so many `steps`."""
+        found = measure(self)
+        for later in self.later:
+            found = np.where(steps >= later.world.since, measure(later), found)
+        return found
 
     def errors(self, tables: Array) -> Array:
         """Each state's mean squared error, for a table or a stack of them. NaN where it cannot be reached."""
@@ -142,7 +152,8 @@ def solution(
     uniform = world.greedy(np.zeros(world.shape))
     followed = uniform if policy is None else world.chances(policy)
     share = aim.epsilon if policy is None else 1.0
-    reachable = paths.reached_from(model, followed > 0, model.start > 0)
+    starts = model.start > 0 if world.exploring_starts is None else world.exploring_starts
+    reachable = paths.reached_from(model, followed > 0, starts)
     described = partial(
         Solution,
         name=aim.name,
@@ -156,7 +167,7 @@ def solution(
         found = long_run(model, followed, share, cancel)
         one_gain = np.allclose(found.gains[reachable], found.gain)
         return described(
-            q=found.q,
+            q=_without_lacking(model, found.q),
             v=found.v,
             best_return=best_return(model, world.limit, uniform, cancel),
             gamma=1.0,
@@ -173,13 +184,19 @@ def solution(
     values = solver.action_values()
     v = np.where(solver.solved, solver.values, np.nan) + 0.0  # adding 0 turns −0 into 0
     optimal = values.best_among(uniform > 0)
+    q = _without_lacking(model, values.q)
+    if model.opening_bonus is not None and world.exploring_starts is None:
+        acted = (1 - share) * world.greedy(np.nan_to_num(q)) + share * followed
+        bonus = mean_bonus(model, acted)
+        q = q + bonus
+        v = v + (acted * bonus).sum(axis=1)
 
     if policy is None and (shifted := _without_step_reward(model, aim.gamma, v[reachable])):
         solver = ValueIteration(shifted, aim.gamma, followed, share, cancel)
         solver.solve(reachable)
         optimal &= solver.action_values().best_among(uniform > 0)
     return described(
-        q=values.q,
+        q=q,
         v=v,
         best_return=best_return(model, world.limit, uniform, cancel),
         gamma=aim.gamma,
@@ -187,6 +204,10 @@ def solution(
         too_far=_too_far(solver) & reachable,
         unmeasured=aim.unknown,
     )
+
+
+def _without_lacking(model: Model, q: Array) -> Array:
+    return q if model.allowed is None else np.where(model.allowed, q, -np.inf)
 
 
 def _without_step_reward(model: Model, gamma: float, values: Array) -> Model | None:

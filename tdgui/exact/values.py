@@ -19,6 +19,7 @@ from tdgui.worlds.model import Model
 WORK = 2e10  # transitions to look at before giving up: about half a minute
 SETTLED = 2e-15  # a sweep's change in a state, as a share of that state's own value: a few roundings
 LAP = 120  # sweeps: a multiple of the usual periods with which a task that never ends repeats itself
+LEAP_SWEEPS = 12  # even, so that the values end in the array that they began in
 SMALLEST = 1e-290  # below this, a float starts to lose digits
 
 
@@ -166,6 +167,8 @@ class ValueIteration:
     def _settle(self, rewards: Array, states: Array, values: Array, unbounded: Callable[[], Array]) -> None:
         parts = rewards, self.onward, self.after, self.offsets
         rows = np.flatnonzero(states)
+        if self.gamma < 1 and not self.solved.any() and not self.model.any(self.model.terminated)[states].any():
+            self._leap(parts, rows, values)
         done = 0
         next_look = 8  # looking for endless loops costs many sweeps, so it is done ever more rarely
         for times in _rounds(self.model, self.cancel):
@@ -178,6 +181,22 @@ class ValueIteration:
                 next_look *= 4
                 if (endless := unbounded() & states).any():
                     raise NotFinite(endless)
+
+    def _leap(self, parts: tuple[Array, ...], rows: Array, values: Array) -> None:
+        """Skips the long tail of a task that never ends, in which sweeps only raise every value alike.
+
+        A rise that all states share will recur, discounted, in every later sweep, so its sum is added at once.
+        """
+        before = values.copy()
+        spread = np.inf
+        while not (self.cancel and self.cancel.is_set()):
+            sweep(parts, rows, self.policy, self.share, self.gamma, values, before, self.costs, LEAP_SWEEPS)
+            self.sweeps += LEAP_SWEEPS
+            rise = (values - before)[rows]
+            values[rows] += np.clip(0.0, rise.min(), rise.max()) * self.gamma / (1 - self.gamma)
+            if not np.ptp(rise) < 0.8 * spread * self.gamma**LEAP_SWEEPS:  # it does no better than plain sweeps
+                return
+            spread = np.ptp(rise)
 
     def _backed_up(self) -> ActionValues:
         def expected(values: Array) -> Array:
@@ -223,16 +242,21 @@ def best_return(model: Model, limit: int, offered: Array, cancel: Event | None =
         settled = sweep(parts, states, offered, 0.0, 1.0, *pair, no_costs, times)
         return pair[times % 2], settled
 
-    left = limit
-    for times in _rounds(model, cancel, limit):
+    left = limit - (model.opening_bonus is not None)  # the first step is then added below
+    for times in _rounds(model, cancel, left):
         values, settled = swept(values, times)
         left -= times
         if settled:
             break
-        if model.continuing and times > LAP and left > 100 * times:
+        if model.continuing and left:
             # Once a lap adds the same to every state, so does each later lap.
-            before, _ = swept(values, left % LAP)
-            growth = (swept(before, LAP)[0] - before)[states]
+            lap = LAP if times > LAP and left > 100 * times else 1
+            before, _ = swept(values, left % lap)
+            growth = (swept(before, lap)[0] - before)[states]
             if np.ptp(growth) <= 1e-12 * np.abs(before).max():
-                return float(model.start @ before + left // LAP * growth.mean())
+                return float(model.start @ before + left // lap * growth.mean())
+    if model.opening_bonus is not None:
+        rewards, onward, after, _ = parts
+        q = model.opening_bonus + rewards + model.total(onward * values[after])
+        values = np.where(offered > 0, q, -np.inf).max(axis=1)
     return float(model.start @ values)

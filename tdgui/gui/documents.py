@@ -31,7 +31,7 @@ from tdgui.workspace.copies import free_stem, write_copy
 from tdgui.workspace.switching import fitted
 from tdgui.workspace.workspace import Workspace
 from tdgui.worlds.boards import map_of
-from tdgui.worlds.grid import parse_map
+from tdgui.worlds.grid_text import parse_map
 from tdgui.worlds.loading import OBJECT
 
 PICTURES = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG image", ".csv": "Its numbers"}

@@ -77,6 +77,8 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
         if can_fail and state < 0:
             now.status = WORLD_FAILED
             return
+        if columns == 1:  # V is the value of following the policy, even from an exploring start
+            now.held = NONE
         now.state = state
         now.t = now.traces = now.episode_start = now.episode_length = 0
         if computes_features and not agent.features.observe(observe(world, now), state):

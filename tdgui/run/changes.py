@@ -68,11 +68,15 @@ def _letters(text: str, length: int) -> Array:
     return np.array([text.rjust(length)[-length:]]).view("U1")
 
 
+def _same_table(one: World, other: World) -> bool:
+    return one.buckets.counts == other.buckets.counts and one.shape == other.shape
+
+
 def blocking(now: Settings, wanted: Settings, world: World) -> list[str]:
     """The differences between two settings that would need a new run."""
     old, new = now.values(), wanted.values()
     differing = [name for name in old if old[name] != new[name] and name not in LIVE]
     is_a_map_edit = "env_options" in differing and "env" not in differing and world.takes_map
-    if is_a_map_edit and make_world(wanted).buckets.counts == world.buckets.counts:
+    if is_a_map_edit and _same_table(make_world(wanted), world):
         differing.remove("env_options")
     return differing

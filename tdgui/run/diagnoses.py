@@ -12,7 +12,8 @@ OUT_OF_REACH = "No goal can be reached from the start."
 
 def diagnose(timeline: Timeline, greedy: Evaluation | None) -> list[str]:
     learners, episodes = timeline.learners, timeline.episodes
-    world, returns = learners.world, learners.log[0, :episodes]["total"]
+    world = learners.world.at(timeline.steps)
+    returns = learners.log[0, :episodes]["total"]
     if timeline.diverged:
         return [DIVERGED]
     found = [OUT_OF_REACH] if world.goal_is_out_of_reach else []

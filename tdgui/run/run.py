@@ -64,7 +64,8 @@ class Run:
 
     @property
     def world(self) -> World:
-        return self.learners.world
+        """With the map that is in force."""
+        return self.learners.world.at(self.steps)
 
     @property
     def steps(self) -> int:

@@ -26,7 +26,7 @@ from tdgui.settings import Settings, Source, resolve
 from tdgui.settings.model import overlay
 from tdgui.settings.sources import MAP_SUFFIXES, names_file, parse_value, read_text
 from tdgui.worlds.catalogue import make_world, name_of
-from tdgui.worlds.grid import parse_map
+from tdgui.worlds.grid_text import parse_map
 from tdgui.worlds.known import task_behind
 from tdgui.worlds.mdp_data import TABLE_ID, is_table_data, is_table_file, text_of_data, text_of_file
 from tdgui.worlds.world import World

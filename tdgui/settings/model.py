@@ -17,7 +17,17 @@ MOST = 10**15
 BUDGETS = ("episodes", "steps")
 EXTENSIONS = {"lambda": 0.0, "n_step": 1, "planning_steps": 0}  # with the value that turns each off
 SCHEDULED = ("alpha", "epsilon", "temperature")
-WORLD = ("env", "env_options", "max_steps", "buckets", "ranges", "bucket_rule", "action_buckets", "action_mask")
+WORLD = (
+    "env",
+    "env_options",
+    "max_steps",
+    "buckets",
+    "ranges",
+    "bucket_rule",
+    "action_buckets",
+    "action_mask",
+    "exploring_starts",
+)
 LIVE = (*SCHEDULED, "lambda", "ucb_c", *BUDGETS, "eval_every", "eval_episodes")  # can change mid-run
 
 
@@ -65,6 +75,9 @@ class Settings(Strict):
     )
     action_mask: bool = option(
         False, "Action mask", "Choose and bootstrap only among the actions that the task offers."
+    )
+    exploring_starts: bool = option(
+        False, "Exploring starts", "Begin each training episode in a random state, with a random action. Needs a model."
     )
     algorithm: str = option(
         "q-learning", "Algorithm", "A built-in's name, or your own: `file.py`, `file.py:name` or a function."

@@ -42,9 +42,10 @@ def greedy_gains(learners: Learners, truth: Solution, cancel: Event | None) -> A
     """Seeds often end with the same greedy policy, which is then solved once."""
     policies, which = np.unique(learners.world.greedy(learners.q), axis=0, return_inverse=True)
     gains = np.zeros(len(policies))
+    last = [truth, *(each for each in truth.later if each.world.since <= learners.cursors["steps"].max())][-1]
     for i, policy in enumerate(policies):
         stop_if_set(cancel)
-        gains[i] = truth.gain_of(policy)
+        gains[i] = last.gain_of(policy)
     return gains[which]
 
 
@@ -67,7 +68,8 @@ class StepTests:
     def take_if_due(self) -> None:
         there = self.learners.cursors["steps"] == self.due
         if self.truth and there.any():
-            self.errors[there, self._done] = self.truth.rms_error(self.learners.q)[there]
+            errors = self.truth.in_force(np.array(self.due), lambda each: each.rms_error(self.learners.q))
+            self.errors[there, self._done] = errors[there]
             self._done += 1
 
     def curves(self) -> Arrays:

@@ -1,5 +1,6 @@
 """What is measured of a batch's learners: their episodes, and tests of their greedy policies."""
 
+from dataclasses import replace
 from functools import lru_cache
 from threading import Event
 
@@ -30,6 +31,13 @@ def stop_if_set(cancel: Event | None) -> None:
 
 def truth_for(start: Start, cancel: Event | None) -> Solution | None:
     """None where the task has no model, or no finite answer."""
+    if not start.world.phases:
+        return _truth_of_one_map(start, cancel)
+    first, *later = (_truth_of_one_map(replace(start, world=phase), cancel) for phase in start.world.phases)
+    return replace(first, later=tuple(filter(None, later))) if first and all(later) else None
+
+
+def _truth_of_one_map(start: Start, cancel: Event | None) -> Solution | None:
     if start.policy is None:
         return _shared_solution(start.world, start.aim, cancel)
     try:
@@ -49,12 +57,14 @@ def _shared_solution(world: World, aim: Aim, cancel: Event | None) -> Solution |
 def tested(learners: Learners, truth: Solution | None, cancel: Event | None) -> Arrays:
     """How good each table is now."""
     found = {}
+    steps = learners.cursors["steps"]
     if learners.policy is None:
         found["greedy_return"] = _greedy_returns(learners, cancel)
     if truth and not truth.unmeasured:
-        found["error"] = truth.rms_error(learners.tables)
+        found["error"] = truth.in_force(steps, lambda each: each.rms_error(learners.tables))
     if truth and learners.policy is None:
-        found["optimal_actions"] = 1 - truth.wrong(learners.tables).sum(axis=1) / truth.reachable.sum()
+        wrong = truth.in_force(steps, lambda each: each.wrong(learners.tables).sum(axis=1) / each.reachable.sum())
+        found["optimal_actions"] = 1 - wrong
     return found
 
 
@@ -62,14 +72,15 @@ def _greedy_returns(learners: Learners, cancel: Event | None) -> Array:
     """A few seeds at a time, so that cancelling does not wait for them all."""
     world = learners.world
     quick = world.model is not None and world.model.chance.size <= SMALL_MODEL
-    together = 32 if quick else 1
+    together = 32 if quick and not world.phases else 1
     acting = learners.acting
     episodes = learners.settings.eval_episodes
     parts = []
     for first in range(0, len(learners.seeds), together):
         some = slice(first, first + together)
         seeds = learners.seeds[some]
-        parts.append(greedy_returns(world, acting[some], seeds, episodes, cancel, learners.acting_features))
+        in_force = world.at(int(learners.cursors["steps"][first]))
+        parts.append(greedy_returns(in_force, acting[some], seeds, episodes, cancel, learners.acting_features))
         stop_if_set(cancel)
     return np.concatenate(parts)
 
@@ -95,7 +106,8 @@ def episode_curves(learners: Learners, truth: Solution | None) -> Arrays:
         "length": log["length"].astype("f4" if learners.world.limit < 2**24 else "f8"),
     }
     if truth and learners.policy is None:
-        curves["optimal_start"] = truth.optimal.astype("f4").ravel().take(log["first"])
+        began = log["length"].cumsum(axis=1, dtype="i8") - log["length"] if truth.later else np.zeros(0)
+        curves["optimal_start"] = truth.in_force(began, lambda each: each.optimal.astype("f4").take(log["first"]))
     for i in np.flatnonzero(done < done.max()):
         for curve in curves.values():
             curve[i, done[i] :] = np.nan

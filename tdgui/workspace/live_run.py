@@ -205,7 +205,7 @@ class LiveRun:
             rewards=_recorded_rewards(run),
             truth=truth,
             unsolved=unsolved or self._missing_errors(),
-            truth_changed=run.world is not start.world or run.present().aim != start.aim,
+            truth_changed=run.world is not start.world.at(0) or run.present().aim != start.aim,
             diagnoses=diagnoses,
             offer=self.offer,
         )

@@ -27,9 +27,13 @@ def with_settings(old: Run, settings: Settings, redrawn: bool) -> Run:
     """A `redrawn` grid that was resized, or was a lake, keeps what was learned about the cells that remain."""
     new = Run(start_from_settings(settings, drawn=True, like=old.present()))
     if redrawn and (old.steps or old.timeline.record.changes):
-        same_actions = [old.world.action_names.index(name) for name in new.world.action_names]
         before, after = (run.q.reshape(*run.world.buckets.counts, -1) for run in (old, new))
         rows, columns = np.minimum(before.shape[:2], after.shape[:2])
-        after[:rows, :columns] = before[:rows, :columns, same_actions if old.settings.policy is None else [0]]
+        if after.shape[2] == 1:
+            after[:rows, :columns] = before[:rows, :columns]
+        else:
+            for name in set(old.world.action_names) & set(new.world.action_names):
+                learned = before[:rows, :columns, old.world.action_names.index(name)]
+                after[:rows, :columns, new.world.action_names.index(name)] = learned
         new.advance(steps=0)  # takes up the edit
     return new

@@ -10,19 +10,20 @@ import numpy as np
 from tdgui.compiled.jit import inline
 from tdgui.errors import EnvError, InputError
 from tdgui.settings import Settings, limits
-from tdgui.worlds import sampling, trial
+from tdgui.worlds import trial
 from tdgui.worlds.answers import ASKED
 from tdgui.worlds.bridge import Bridge
 from tdgui.worlds.buckets import Buckets, Dimension
 from tdgui.worlds.columns import Columns, columns_of
 from tdgui.worlds.copying import Make
 from tdgui.worlds.declared import columns_for, observation_space_of
-from tdgui.worlds.envs import ModelEnv
+from tdgui.worlds.envs import GridEnv, ModelEnv
 from tdgui.worlds.known import task_of
 from tdgui.worlds.objects import innermost, is_shipped, own_limit
 from tdgui.worlds.origin import Origin
 from tdgui.worlds.rows import Survey, cut, rows_of
 from tdgui.worlds.spaces import dimensions_of, flattener
+from tdgui.worlds.tabular import table_world
 from tdgui.worlds.trust import Trust, claimed_model
 from tdgui.worlds.world import Dynamics, World
 
@@ -66,7 +67,7 @@ def _registered_limit(settings: Settings, env: Any) -> int | None:
     return spec.max_episode_steps if spec else None
 
 
-def python_world(settings: Settings, env: Any, origin: Origin, outline: Outline) -> Bridge:
+def python_world(settings: Settings, env: Any, origin: Origin, outline: Outline) -> World:
     parts = _parts(settings, env, outline)
     follows_masks = settings.action_mask and parts["allowed"] is None
     if follows_masks:  # filled in as states are seen
@@ -74,27 +75,30 @@ def python_world(settings: Settings, env: Any, origin: Origin, outline: Outline)
     trust = Trust(None if follows_masks else claimed_model(env), outline.limit)
     if trust.holds and not is_shipped(env):
         _try_out(trust, origin, outline)
+    if settings.exploring_starts and trust.model:  # its code cannot be put in a state, so its table is sampled
+        remake = partial(table_world, parts | {"make_env": None}, {0: (trust.model, parts["board"])}, explores=True)
+        return replace(remake(), remake=remake)
     return Bridge(env=env, origin=origin, trust=trust, make_env=None, **parts)
 
 
 def compiled_world(settings: Settings, env: Any, limit: int, make_drawn: Make) -> World | None:
     """None if the environment is not the one that the compiled code imitates."""
     task = task_of(env)
-    model = claimed_model(env)
-    if model is None and not task.physics:
+    inner = innermost(env)
+    phases = inner.phases if isinstance(inner, GridEnv) and task.name else {}
+    model = task.model(inner) if task.model else claimed_model(env)
+    if not (model or phases or task.physics):
         return None
     parts = _parts(settings, env, shipped_outline(settings, env, limit))
     parts["make_env"] = make_drawn
-    if task.physics:
-        options = tuple(float(getattr(innermost(env), name)) for name in task.physics_options)
+    if task.physics and not (model and settings.exploring_starts):
+        options = tuple(float(getattr(inner, name)) for name in task.physics_options)
         data = parts["buckets"].axes, options
         dynamics = Dynamics(task.physics.reset, task.physics.step, data, _observer(task.physics.observe))
-        model = task.model(innermost(env)) if task.model else None
         return World(dynamics=dynamics, known_model=model, observe=task.physics.observe, **parts)
-    assert model
-    return World(
-        dynamics=Dynamics(sampling.reset, sampling.step, sampling.lotteries_of(model)), known_model=model, **parts
-    )
+    if model:
+        phases = {0: (model, parts["board"])}
+    return table_world(parts, phases, settings.exploring_starts)
 
 
 @cache

@@ -55,6 +55,5 @@ def drawn_board(shot: Shot) -> Array:
     """For our own tasks on a board."""
     from tdgui.worlds import drawing
 
-    env = shot.env()
-    env.s = shot.state
-    return drawing.draw(env, shot.size)
+    assert shot.board
+    return drawing.draw(shot.board, shot.state, shot.size)

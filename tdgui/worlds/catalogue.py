@@ -106,9 +106,14 @@ def _shared_world(values: dict[str, Any], spec: EnvSpec) -> World | None:
         _compiled[key] = world
         if world not in _recent:
             _recent.append(world)
-        while sum(each.shape[0] * each.shape[1] for each in list(_recent)[:-1]) > KEPT_CELLS:
+        while sum(map(_size, list(_recent)[:-1])) > KEPT_CELLS:
             _recent.popleft()
     return world
+
+
+def _size(world: World) -> int:
+    """In cells of a table. A model with more than a few outcomes for each counts by those."""
+    return max(world.shape[0] * world.shape[1], world.model.chance.size // 4 if world.model else 0)
 
 
 def _compile(values: dict[str, Any], spec: EnvSpec) -> World | None:
@@ -120,13 +125,16 @@ def _compile(values: dict[str, Any], spec: EnvSpec) -> World | None:
         world = compiled_world(settings, env, limit, partial(make, drawn=True))
     finally:
         close(env)
-    if world:
-        world.remake = partial(_shared_world, values, spec)
+    for phase in (world.phases or [world]) if world else []:
+        phase.remake = partial(_shared_world, values, spec)
     return world
 
 
 def _notice_idle_settings(settings: Settings, world: World, action_space: Any) -> None:
     """Says which settings mean nothing for this task. They are no error, since one set may serve several tasks."""
+    if settings.exploring_starts and world.exploring_starts is None:
+        reason = f"{world.name} has no complete model, so it cannot be put in any state."
+        raise bad_setting("exploring_starts", True, reason)
     options = settings.env_options
     idle = {}
     if settings.action_mask and world.allowed is None:

@@ -1,23 +1,24 @@
 """Pictures of tdgui's own tasks, drawn with pygame."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pygame
 
 from tdgui.compiled.jit import Array
-from tdgui.worlds.grid import COLOURS, FLOOR, GAIN, GOAL, LOSS, PRIZES, START, TRAP, WALL
+from tdgui.worlds.grid import COLOURS, FLOOR, GAIN, GOAL, JUMPS, LOSS, PRIZES, START, TRAP, WALL
+from tdgui.worlds.world import Board
 
 LINES, INK, AGENT, WIND = "#d5d0c2", "#2b2f36", "#0072b2", "#5f8db3"
+JUMP = "#6b4fa8"
 SIZE = 720  # pixels along the longer side
 Words = tuple[tuple[str, float], ...]
 
 
-def draw(env: Any, size: int = SIZE) -> Array:
-    grid = getattr(env, "grid", None)
-    rows = tuple(map("".join, env.board.cells)) if grid is None else grid.rows
-    return draw_board(rows, env.s, size, *((grid.wind, tuple(grid.numbers.items())) if grid else ()))
+def draw(board: Board, state: int, size: int = SIZE) -> Array:
+    if (grid := board.grid) is None:
+        return draw_board(tuple(map("".join, board.cells)), state, size)
+    return draw_board(grid.rows, state, size, grid.wind, tuple(grid.numbers.items()))
 
 
 def draw_board(
@@ -69,7 +70,21 @@ def _scenery(rows: tuple[str, ...], cell: int, wind: tuple[int, ...], words: Wor
                     (x + 0.16 * cell, top - way * 0.06 * cell),
                 ]
                 pygame.draw.lines(surface, WIND, False, points, max(cell // 16, 2))
+    for letter in JUMPS:
+        for source in np.argwhere(letters == ord(letter)):
+            landing = np.argwhere(letters == ord(letter.lower()))[0]
+            _jump(surface, (source[::-1] + 0.5) * cell, (landing[::-1] + 0.5) * cell, cell, f"{numbers[letter]:+g}")
     return surface
+
+
+def _jump(surface: pygame.Surface, source: Array, landing: Array, cell: int, reward: str) -> None:
+    """The reward on the cell that is left, and an arrow to the one that is landed on."""
+    along = (landing - source) / np.hypot(*(landing - source)) * cell
+    across = along[::-1] * [1, -1]
+    neck = landing - 0.22 * along
+    pygame.draw.aaline(surface, JUMP, (source + 0.32 * along).tolist(), neck.tolist(), max(cell // 24, 2))
+    pygame.draw.polygon(surface, JUMP, np.array([landing, neck + 0.1 * across, neck - 0.1 * across]).tolist())
+    _write(surface, reward, (int(source[0]), int(source[1])), 0.45 * cell, JUMP)
 
 
 def draw_gamble(state: int) -> Array:

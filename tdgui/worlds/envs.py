@@ -11,7 +11,8 @@ from gymnasium.spaces import Discrete
 from tdgui.compiled.jit import Array
 from tdgui.settings.sources import bundled, read_text
 from tdgui.worlds.buckets import Dimension
-from tdgui.worlds.grid import MOVES, parse_map
+from tdgui.worlds.grid_model import grid_model
+from tdgui.worlds.grid_text import parse_map
 from tdgui.worlds.model import Model
 from tdgui.worlds.world import Board
 
@@ -73,7 +74,7 @@ class BoardEnv(ModelEnv):
     def render(self) -> Any:
         from tdgui.worlds import drawing
 
-        return drawing.draw(self) if self.render_mode == "rgb_array" else None
+        return drawing.draw(self.board, self.s) if self.render_mode == "rgb_array" else None
 
 
 class GridEnv(BoardEnv):
@@ -81,10 +82,24 @@ class GridEnv(BoardEnv):
 
     default_map = "room"
 
-    def __init__(self, map: str | list[str] | None = None, render_mode: str | None = None) -> None:
-        self.grid = parse_map(read_text(bundled("maps")[self.default_map]) if map is None else map)
-        self.board = Board(self.grid.cells, tuple(MOVES.values()), self.grid)
-        super().__init__(self.grid.model(), list(MOVES), render_mode)
+    def __init__(self, map: str | list[str] | None = None, render_mode: str | None = None, **settings: Any) -> None:
+        """`settings` take the place of the map's own."""
+        grid = parse_map(read_text(bundled("maps")[self.default_map]) if map is None else map, settings)
+        layouts = {step: grid.at(step) for step in grid.layouts}
+        moves = tuple(grid.moves.values())
+        self.phases = {step: (grid_model(each), Board(each.cells, moves, each)) for step, each in layouts.items()}
+        self.steps = 0
+        model, self.board = self.phases[0]
+        super().__init__(model, list(grid.moves), render_mode)
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        answer = super().step(action)
+        self.steps += 1
+        if self.steps in self.phases:
+            self.model, self.board = self.phases[self.steps]
+            self.initial_state_distrib = self.model.start
+            vars(self).pop("P", None)
+        return answer
 
 
 class CheeseMazeEnv(GridEnv):
@@ -113,22 +128,19 @@ class MaximizationBiasEnv(ModelEnv):
     metadata = DRAWN
 
     def __init__(self, render_mode: str | None = None) -> None:
-        after, reward = np.full((3, 10, 1), self.END, "u4"), np.zeros((3, 10, 1))
-        after[self.A, 0], reward[self.B] = self.B, -0.1
-        state, action, _ = np.indices(after.shape)
+        state, action = np.indices((2, 10))
+        gambles = state == self.B
         model = Model.from_outcomes(
             np.eye(3)[self.A],
             10,
             state=state,
             action=action,
-            next_state=after,
-            reward=reward,
-            terminated=after == self.END,
-            noise=reward != 0,
+            next_state=np.where((state == self.A) & (action == 0), self.B, self.END),
+            reward=np.where(gambles, -0.1, 0.0),
+            noise=gambles,
         )
-        super().__init__(
-            model, ["left", "right", *(f"action {a}" for a in range(2, 10))], render_mode, ("A", "B", "end")
-        )
+        actions = ["left", "right", *(f"action {a}" for a in range(2, 10))]
+        super().__init__(model, actions, render_mode, ("A", "B", "end"))
 
     def render(self) -> Any:
         from tdgui.worlds import drawing

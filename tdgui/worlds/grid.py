@@ -1,52 +1,110 @@
-"""Grid maps: the text that people write, and the transition table that it means."""
+"""A grid map: its cells and its numbers, the edits that can be made to it, and its text."""
 
-import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.errors import InputError, brief, suggest
+from tdgui.errors import InputError, brief
 from tdgui.settings.limits import MAP_SIDE
-from tdgui.worlds.model import Model
 
 FLOOR, WALL, START, GOAL, TRAP, CLIFF = ".#SGHC"
 PRIZES = "123456789"  # cells with a reward of the map's choosing
-LETTERS = FLOOR + WALL + START + GOAL + TRAP + CLIFF + PRIZES
-SYNONYMS = str.maketrans("FT", FLOOR + TRAP, " \t\"',[];")  # FrozenLake's letters, even as a Python list
-MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
-NUMBERS = {"step": 0.0, "goal": 1.0, "trap": -1.0, "cliff": -100.0, "slip": 0.0}
-PAYS = {GOAL: "goal", TRAP: "trap", CLIFF: "cliff"} | {digit: digit for digit in PRIZES}
+JUMPS = "ABDE"  # any move from such a cell lands on its small letter
+LANDINGS = JUMPS.lower()
+LETTERS = FLOOR + WALL + START + GOAL + TRAP + CLIFF + PRIZES + JUMPS + LANDINGS
+MOVES = {  # (down, right). A map has the first 4, 8 or 9.
+    "up": (-1, 0),
+    "right": (0, 1),
+    "down": (1, 0),
+    "left": (0, -1),
+    "up-right": (-1, 1),
+    "down-right": (1, 1),
+    "down-left": (1, -1),
+    "up-left": (-1, -1),
+    "stay": (0, 0),
+}
+NUMBERS = {
+    "step": 0.0,
+    "goal": 1.0,
+    "trap": -1.0,
+    "cliff": -100.0,
+    "bump": 0.0,
+    "noise": 0.0,
+    "slip": 0.0,
+    "gusts": 0.0,
+    "moves": 4.0,
+}
 COLOURS = {FLOOR: "#f2efe6", WALL: "#4a505c", START: "#cfe4f5", GOAL: "#f6df8d", TRAP: "#edb9a8", CLIFF: "#7a3b2e"}
+COLOURS |= dict.fromkeys(JUMPS, "#d9cdf0") | dict.fromkeys(LANDINGS, "#ebe5f5")
 GAIN, LOSS = "#bfe3d0", "#e6cde0"  # the colours of prizes
+Rows = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class GridMap:
-    rows: tuple[str, ...]
-    numbers: dict[str, float] = field(default_factory=NUMBERS.copy)  # NUMBERS, and each prize's reward
+    """A map that changes has a layout for each of several steps. `rows` is the one that is looked at and edited."""
+
+    rows: Rows
+    numbers: dict[str, float] = field(default_factory=NUMBERS.copy)  # NUMBERS, and each prize's and jump's reward
     wind: tuple[int, ...] = ()  # upward push by column
+    since: int = 0  # the step of the run from which `rows` are in force
+    others: dict[int, Rows] = field(default_factory=dict)  # the other layouts, by that step
 
     @property
     def cells(self) -> Array:
-        return np.array(self.rows).view("U1").reshape(len(self.rows), -1)
+        return _cells(self.rows)
+
+    @property
+    def moves(self) -> dict[str, tuple[int, int]]:
+        return dict(list(MOVES.items())[: int(self.numbers["moves"])])
+
+    @property
+    def layouts(self) -> dict[int, Rows]:
+        """All of them, in order."""
+        return dict(sorted((self.others | {self.since: self.rows}).items()))
+
+    @property
+    def changes(self) -> list[int]:
+        """The steps at which the layout changes."""
+        return list(self.layouts)[1:]
+
+    def at(self, step: int) -> "GridMap":
+        """The same map, with `rows` as they are after so many steps."""
+        others = self.layouts
+        since = max(each for each in others if each <= step)
+        return replace(self, rows=others.pop(since), since=since, others=others)
+
+    def changing_at(self, steps: list[int]) -> "GridMap":
+        """Its layouts in the same order, at other steps. Further steps get a copy of the last layout."""
+        if not all(type(step) is int for step in steps) or [0, *steps] != sorted({0, *steps}):
+            raise InputError(f"change = {brief(steps)}: give whole numbers of steps above 0, in rising order.")
+        layouts = list(self.layouts.values())
+        others = {step: layouts[min(place, len(layouts) - 1)] for place, step in enumerate(steps, 1)}
+        return replace(self, rows=layouts[0], since=0, others=others)
 
     def text(self) -> str:
         lines = [f"{key} = {_exactly(value)}" for key, value in self.numbers.items() if value != NUMBERS.get(key)]
         if any(self.wind):
             lines.append(f"wind = {' '.join(map(str, self.wind))}")
-        return "\n".join([*lines, *([""] if lines else []), *self.rows, ""])
+        if lines:
+            lines.append("")
+        for step, rows in self.layouts.items():
+            lines += ["", f"change = {step}", *rows] if step else rows
+        return "\n".join([*lines, ""])
 
     def with_cells(self, cells: Array) -> "GridMap":
-        return replace(self, rows=tuple(np.ascontiguousarray(cells).view(f"U{cells.shape[1]}").ravel().tolist()))
+        return replace(self, rows=_rows(cells))
 
     def painted(self, places: Array, letter: str, width: int = 1) -> "GridMap":
         """The start brush moves the start. No other brush covers it, so the map stays usable."""
         cells = self.cells
         starts = cells == START
         if letter == START:
-            cells[starts], places, width = FLOOR, places[-1:], 1
+            cells[starts] = FLOOR
+            places = places[-1:]
+            width = 1
         for row, column in (places - (width - 1) // 2).tolist():
             cells[max(row, 0) : row + width, max(column, 0) : column + width] = letter
         cells[starts & (letter != START)] = START
@@ -54,116 +112,58 @@ class GridMap:
 
     def with_prize(self, reward: Any) -> tuple["GridMap", str]:
         """This map with a digit that pays `reward`, and that digit."""
-        if not isinstance(reward, int | float) or not abs(reward) < 1e15:
-            raise InputError(f"The reward {brief(reward)} is not a usable number.")
-        unused = [digit for digit in PRIZES if digit not in "".join(self.rows)]
-        for digit in [digit for digit in PRIZES if self.numbers.get(digit) == reward] + unused:
-            return replace(self, numbers=self.numbers | {digit: float(reward)}), digit
+        reward = _usable(reward)
+        for digit in [digit for digit in PRIZES if self.numbers.get(digit) == reward] + self._unused(PRIZES):
+            return replace(self, numbers=self.numbers | {digit: reward}), digit
         raise InputError(f"A map can have {len(PRIZES)} different rewards. Use one that it has, or rub one out.")
+
+    def with_jump(self, source: tuple[int, int], landing: tuple[int, int], reward: Any) -> "GridMap":
+        cells = self.cells
+        if source == landing or START in (cells[source], cells[landing]):
+            raise InputError("Drag from the jump's cell to another cell, where it lands. Neither can be the start.")
+        for letter in self._unused(JUMPS):
+            cells[source] = letter
+            cells[landing] = letter.lower()
+            return replace(self.with_cells(cells), numbers=self.numbers | {letter: _usable(reward)})
+        raise InputError(f"A map can have {len(JUMPS)} jumps. Rub one out.")
 
     def resized(self, rows: Any, columns: Any) -> "GridMap":
         if not all(isinstance(side, int) and 1 <= side <= MAP_SIDE for side in (rows, columns)):
             raise InputError(f"A map has from 1 to {MAP_SIDE} rows and columns, not {rows} by {columns}.")
-        cells = np.pad(self.cells, ((0, rows), (0, columns)), constant_values=FLOOR)[:rows, :columns]
-        if START not in cells:
-            cells[0, 0] = START
-        return replace(self.with_cells(cells), wind=self.wind and (*self.wind, *[0] * columns)[:columns])
 
-    def model(self) -> Model:
-        cells, slip = self.cells.ravel(), self.numbers["slip"]
-        landing = np.stack([self._landing(*move) for move in MOVES.values()], axis=1)
-        turns, chances = ([-1, 0, 1], [slip / 2, 1 - slip, slip / 2]) if slip else ([0], [1.0])
-        after = landing[:, (np.arange(4)[:, None] + turns) % 4]
-        chance = np.broadcast_to(chances, after.shape).copy()
-        pay = np.full(len(cells), self.numbers["step"])
-        for letter, key in PAYS.items():
-            pay[cells == letter] += self.numbers.get(key, 0.0)
-        ends, starts = np.isin(cells, [GOAL, TRAP]), np.flatnonzero(cells == START)
-        reward, terminated = pay[after], ends[after]
-        fell = cells[after] == CLIFF
-        after[fell] = starts[0]
-        after[ends], reward[ends], terminated[ends] = np.flatnonzero(ends)[:, None, None], 0.0, True
-        start = (cells == START) / len(starts)
-        state, action, _ = np.indices(after.shape)
-        return Model.from_outcomes(
-            start, 4, state=state, action=action, next_state=after, chance=chance, reward=reward, terminated=terminated
-        )
+        def cut(layout: Rows) -> Rows:
+            cells = np.pad(_cells(layout), ((0, rows), (0, columns)), constant_values=FLOOR)[:rows, :columns]
+            if START not in cells:
+                cells[0, 0] = START
+            return _rows(cells)
 
-    def _landing(self, down: int, right: int) -> Array:
-        """Where each cell's move ends: sideways first, then up or down with the wind, short of any wall."""
-        free = np.pad(self.cells != WALL, 1)
-        row, column = np.indices(self.cells.shape) + 1
-        drop = down - np.array(self.wind or [0] * len(self.rows[0]))
-        column = column + right * free[row, column + right]
-        for distance in range(np.abs(drop).max()):
-            way = np.sign(drop) * (np.abs(drop) > distance)
-            row = row + way * free[row + way, column]
-        landing: Array = ((row - 1) * len(self.rows[0]) + column - 1).ravel()
-        return landing
+        others = {step: cut(layout) for step, layout in self.others.items()}
+        wind = self.wind and (*self.wind, *[0] * columns)[:columns]
+        return replace(self, rows=cut(self.rows), others=others, wind=wind)
+
+    def _unused(self, letters: str) -> list[str]:
+        used = "".join(row for rows in self.layouts.values() for row in rows)
+        return [letter for letter in letters if letter not in used]
+
+
+def _cells(rows: Rows) -> Array:
+    return np.array(rows).view("U1").reshape(len(rows), -1)
+
+
+def _rows(cells: Array) -> Rows:
+    """A jump that has lost one of its ends goes altogether."""
+    text = "\n".join(np.ascontiguousarray(cells).view(f"U{cells.shape[1]}").ravel().tolist())
+    for jump, landing in zip(JUMPS, LANDINGS, strict=True):
+        if (jump in text) != (landing in text):
+            text = text.replace(jump, FLOOR).replace(landing, FLOOR)
+    return tuple(text.split("\n"))
+
+
+def _usable(reward: Any) -> float:
+    if not isinstance(reward, int | float) or not abs(reward) < 1e15:
+        raise InputError(f"The reward {brief(reward)} is not a usable number.")
+    return float(reward)
 
 
 def _exactly(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
-
-
-def parse_map(source: Any) -> GridMap:
-    """A map from its text or its list of lines."""
-    if isinstance(source, list | tuple) and all(isinstance(line, str) for line in source):
-        source = "\n".join(source)
-    if not isinstance(source, str):
-        raise InputError(f"a map is text or a list of lines, not {brief(source)}.")
-    source = re.sub(r"^\s*desc\s*=", "", source, flags=re.MULTILINE)
-    rows: list[str] = []
-    numbers, wind = NUMBERS.copy(), list[float]()
-    for number, line in enumerate(re.sub(r"[\"'] *, *[\"']", "\n", source).splitlines(), 1):
-        line = line.partition("//")[0]
-        if setting := re.match(r"\s*(\w+)\s*[=:](.*)", line):
-            key, values = setting[1].lower(), _numbers(setting[1].lower(), setting[2], number)
-            if key == "wind":
-                wind = values
-            else:
-                numbers[key] = values[0]
-        elif row := line.upper().translate(SYNONYMS):
-            if re.search(r"[^\s,](  |\t\t|;;|,,)[\s,;]*[^\s,;\]]", line):
-                raise InputError(f"line {number} has a blank cell. Write floor as a dot.")
-            _check_row(row, rows, number)
-            rows.append(row)
-    letters = set("".join(rows))
-    if START not in letters:
-        raise InputError("the map has no start. Mark a cell with S.")
-    for prize in sorted(letters & set(PRIZES) - set(numbers)):
-        raise InputError(f"the map has a cell {prize} with no reward. Add a line such as: {prize} = -5")
-    if wind and (len(wind) != len(rows[0]) or any(w != int(w) or abs(w) > MAP_SIDE for w in wind)):
-        raise InputError(f"wind = {brief(wind)}: give a whole number for each of the {len(rows[0])} columns.")
-    if not 0 <= numbers["slip"] <= 1:
-        raise InputError(f"slip = {numbers['slip']:g}: it should be from 0 to 1.")
-    return GridMap(tuple(rows), numbers, tuple(map(int, wind)) if any(wind) else ())
-
-
-def _numbers(key: str, text: str, line: int) -> list[float]:
-    if key not in (known := [*NUMBERS, "wind", *PRIZES]):
-        raise InputError(f"line {line}: maps have no setting {brief(key)}. {suggest(key, known)}")
-    text = text.partition("#")[0].replace("−", "-")
-    if key != "wind" and re.search(r"[1-9]\d*,\d{3}\b", text):
-        raise InputError(f"line {line}: {key} = {text.strip()} could mean two things. Write it without the comma.")
-    words = re.findall(r"[^\s,;\[\]]+", text) if key == "wind" else [text.replace(",", ".")]
-    try:
-        values = [float(word) for word in words]
-    except ValueError:
-        values = [np.nan]
-    if not all(abs(value) < 1e15 for value in values):
-        raise InputError(f"line {line}: {key} = {brief(text.strip())} is not a usable number.")
-    return values
-
-
-def _check_row(row: str, above: list[str], line: int) -> None:
-    if len(row) > MAP_SIDE or len(above) >= MAP_SIDE:
-        raise InputError(f"line {line}: the map is larger than the limit of {MAP_SIDE}x{MAP_SIDE}.")
-    if unknown := set(row) - set(LETTERS):
-        column = min(map(row.index, unknown))
-        raise InputError(
-            f"line {line}, cell {column + 1}: {row[column]!r} is not a map letter. Use . # S G H C or 1 to 9, "
-            "and start a comment with //."
-        )
-    if above and len(row) != len(above[0]):
-        raise InputError(f"line {line} has {len(row)} cells, but the rows above it have {len(above[0])}.")

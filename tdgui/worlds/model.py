@@ -35,6 +35,7 @@ class Model:
     noise: Array  # the standard deviation of normal noise on the reward
     start: Array  # each state's chance of starting an episode
     allowed: Array | None = None  # (states, actions), if some state lacks an action
+    opening_bonus: Array | None = None  # (states, actions): the mean reward added on an episode's first step
 
     @classmethod
     def from_outcomes(

@@ -1,5 +1,6 @@
 """The compiled world that steps by sampling a `Model`."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,42 +18,67 @@ unsigned: Any = np.uint64  # an index that cannot be negative needs no check
 
 
 class Lotteries(NamedTuple):
-    """A model as `reset` and `step` read it. Each pair's outcomes are sorted, the least likely first."""
+    """Models as `reset` and `step` read them, one after another for a task that changes.
+
+    Each pair's outcomes are sorted, the least likely first.
+    """
 
     starts: Array
+    start_offsets: Array  # where each model's starts begin, and where the last one's end
+    explores: bool  # whether a start is a state and a first action, as an index into the flattened table
     outcomes: Array
     noise: Array  # by outcome; empty if there is none
     offsets: Array
-    actions: int
     width: int  # if above 0, every pair has this many outcomes, which saves reading the offsets
+    states: int
+    actions: int
+    changes: Array  # the steps of the run from which the later models are in force
 
 
-def lotteries_of(model: Model) -> Lotteries:
-    counts = np.diff(model.offsets)
+def lotteries_of(models: Sequence[Model], starts: Sequence[Array], changes: Sequence[int], explores: bool) -> Lotteries:
+    def joined(name: str) -> Array:
+        return getattr(models[0], name) if len(models) == 1 else np.concatenate([getattr(m, name) for m in models])
+
+    counts = np.concatenate([np.diff(model.offsets) for model in models])
+    unpadded = np.append(0, counts.cumsum())
     width = int(counts.max())
-    if width > FEW or width * len(counts) > 2 * len(model.chance):  # padding may at most double the size
+    if width > FEW or width * len(counts) > 2 * unpadded[-1]:  # padding may at most double the size
         width = 0
-    offsets = np.arange(len(counts) + 1) * width if width else model.offsets
-    places, bounds = _sorted_bounds(model.chance, model.offsets, offsets[1:])
+    offsets = np.arange(len(counts) + 1) * width if width else unpadded
+    places, bounds = _sorted_bounds(joined("chance"), unpadded, offsets[1:])
 
+    is_noisy = joined("noise") > 0
     outcomes = np.zeros(offsets[-1], OUTCOME)
     outcomes["bound"][places] = bounds
-    outcomes["reward"][places] = model.reward
-    outcomes["leads_to"][places] = model.next + np.int64(TERMINATED) * model.terminated + NOISY * (model.noise > 0)
-    noise = np.zeros(len(outcomes) if model.noise.any() else 0)
-    if len(noise):
-        noise[places] = model.noise
-    return Lotteries(_starts(model.start), outcomes, noise, offsets, model.shape[1], width)
+    outcomes["reward"][places] = joined("reward")
+    outcomes["leads_to"][places] = joined("next") + np.int64(TERMINATED) * joined("terminated") + NOISY * is_noisy
+    noise = np.zeros(len(outcomes) if is_noisy.any() else 0)
+    noise[places[is_noisy]] = joined("noise")[is_noisy]
+    states, actions = models[0].shape
+    return Lotteries(
+        *_starts(starts), explores, outcomes, noise, offsets, width, states, actions, np.array(changes, "i8")
+    )
 
 
-def _starts(chances: Array) -> Array:
-    states = np.flatnonzero(chances)
-    offsets = np.array([0, len(states)])
-    places, bounds = _sorted_bounds(chances[states], offsets, offsets[1:])
-    starts = np.zeros(len(states), OUTCOME)
+def held_at(lotteries: Lotteries, place: int, start: Array) -> Lotteries:
+    """Just one of the models, for ever, with these chances of starting in each state."""
+    starts, start_offsets = _starts([start])
+    return lotteries._replace(
+        starts=starts,
+        start_offsets=np.append(np.zeros(place, "i8"), start_offsets),
+        explores=False,
+        changes=np.zeros(place, "i8"),
+    )
+
+
+def _starts(chances: Sequence[Array]) -> tuple[Array, Array]:
+    possible = [np.flatnonzero(each) for each in chances]
+    offsets = np.cumsum([0, *map(len, possible)], dtype="i8")
+    places, bounds = _sorted_bounds(np.concatenate([each[each > 0] for each in chances]), offsets, offsets[1:])
+    starts = np.zeros(offsets[-1], OUTCOME)
     starts["bound"][places] = bounds
-    starts["leads_to"][places] = states
-    return starts
+    starts["leads_to"][places] = np.concatenate(possible)
+    return starts, offsets
 
 
 def _sorted_bounds(chance: Array, offsets: Array, ends: Array) -> tuple[Array, Array]:
@@ -101,13 +127,29 @@ def sample(outcomes: Array, first: int, count: int, u: int) -> Any:
 
 
 @inline
+def in_force(data: Lotteries, now: Record) -> int:
+    """Which of the models."""
+    place = 0
+    while place < len(data.changes) and now.steps >= data.changes[unsigned(place)]:
+        place += 1
+    return place
+
+
+@inline
 def reset(data: Lotteries, now: Record) -> Any:
-    return data.starts[sample(data.starts, 0, len(data.starts), draw(now)[0])].leads_to
+    place = unsigned(in_force(data, now))
+    first = data.start_offsets[place]
+    count = data.start_offsets[place + unsigned(1)] - first
+    start = np.int64(data.starts[sample(data.starts, first, count, draw(now)[0])].leads_to)
+    if data.explores:
+        now.held = start % data.actions
+        return start // data.actions
+    return start
 
 
 @inline
 def step(data: Lotteries, now: Record, state: int, action: int) -> tuple[int, float, bool, bool]:
-    pair = unsigned(state * data.actions + action)
+    pair = unsigned((in_force(data, now) * data.states + state) * data.actions + action)
     u = draw(now)[0]
     if data.width:
         k = scan(data.outcomes, pair * unsigned(data.width), data.width, u)

@@ -30,7 +30,7 @@ def claimed_model(env: Any) -> Model | None:
     if getattr(inner, "fickle_passenger", False):  # Taxi applies it outside P
         return None
     if isinstance(inner, ModelEnv) and is_shipped(env):
-        return inner.model
+        return None if len(getattr(inner, "phases", ())) > 1 else inner.model  # no one table tells of a change
     spaces = [getattr(inner, name, None) for name in ("observation_space", "action_space")]
     if not all(isinstance(space, Discrete) and space.start == 0 for space in spaces):
         return None

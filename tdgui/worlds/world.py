@@ -1,8 +1,8 @@
 """What every task has in common."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -62,6 +62,10 @@ class World:
     board: Board | None = None
     observe: Callable[[Array], Any] | None = None  # a compiled world's observation in a pose
     remake: Callable[[], Any] | None = None  # makes a compiled world again, in any process
+    test_dynamics: Dynamics | None = None  # if a policy is tested otherwise: from the usual start, on a fixed map
+    exploring_starts: Array | None = None  # the states in which training episodes start, if that is in any
+    since: int = 0  # the step of a run from which this model and board are in force
+    phases: Sequence["World"] = ()  # of a map that changes, in order. Any of them can begin a run.
     in_python: ClassVar[bool] = False  # whether each step calls the user's Python
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -76,6 +80,10 @@ class World:
     def shape(self) -> tuple[int, int]:
         return self.buckets.rows, len(self.action_names)
 
+    def at(self, step: int) -> "World":
+        """The world as it is after so many steps of a run."""
+        return next((phase for phase in reversed(self.phases) if phase.since <= step), self)
+
     @property
     def takes_map(self) -> bool:
         """Whether it can be made again with another `map`."""
@@ -84,6 +92,8 @@ class World:
     @cached_property
     def goal_is_out_of_reach(self) -> bool:
         if self.board is None or (model := self.model) is None:
+            return False
+        if not np.isin(self.board.cells, "G").any() and model.reward.max() > 0:  # it is meant to go on for ever
             return False
         arrives = (self.board.cells == "G").ravel()[model.next]
         return not arrives[model.reachable[model.state]].any()
@@ -206,4 +216,4 @@ class World:
 
     def twin(self) -> "World":
         """A world in which other episodes can be played without disturbing this one."""
-        return self
+        return self if self.test_dynamics is None else replace(self, dynamics=self.test_dynamics, phases=())

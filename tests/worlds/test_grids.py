@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 import tdgui
 from tdgui.worlds.boards import map_of
-from tdgui.worlds.grid import parse_map
+from tdgui.worlds.grid_model import grid_model
+from tdgui.worlds.grid_text import parse_map
 
 UP, RIGHT, DOWN, LEFT = range(4)
 
@@ -89,7 +90,7 @@ def test_any_text_is_a_map_that_round_trips_or_a_clear_error(text):
     except tdgui.InputError:
         return
     assert parse_map(parsed.text()) == parsed
-    assert parsed.model().is_sound
+    assert grid_model(parsed).is_sound
 
 
 def test_an_unreachable_goal_is_flagged():

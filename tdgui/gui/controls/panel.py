@@ -27,7 +27,7 @@ SECTIONS = {
     "Agent": ("algorithm", "algorithm_options", "policy", *EXTENSIONS, "trace", "visit", "gamma", "alpha"),
     "Exploring": ("exploration", "epsilon", "temperature", "ucb_c"),
     "Budget": ("episodes", "steps", "seed"),
-    "More": ("max_steps", "initial_q", "action_mask", "eval_every", "eval_episodes"),
+    "More": ("max_steps", "initial_q", "action_mask", "exploring_starts", "eval_every", "eval_episodes"),
 }
 BY_ID, BY_FILE = "Another Gymnasium id…", "A file…"
 FILE_KINDS = {
@@ -44,6 +44,7 @@ OF_A_TASK: dict[str, Any] = {
     "ranges": None,
     "max_steps": None,
     "action_mask": False,
+    "exploring_starts": False,
 }
 
 
@@ -158,6 +159,7 @@ def applies(key: str, settings: Settings, world: World) -> bool:
         "bucket_rule": world.buckets.continuous,
         "action_buckets": world.action_names[0].startswith("apply"),
         "action_mask": world.task.masks == "optional",
+        "exploring_starts": world.model is not None,
         "algorithm_options": bool(algorithm.declared.options),
         "trace": "mark" in algorithm.declared.calls,
         "visit": algorithm.asks("first_visit"),

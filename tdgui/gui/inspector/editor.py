@@ -18,7 +18,8 @@ from tdgui.run.diagnoses import OUT_OF_REACH
 from tdgui.workspace.frame import Frame
 from tdgui.worlds import grid
 from tdgui.worlds.boards import map_of
-from tdgui.worlds.grid import GridMap, parse_map
+from tdgui.worlds.grid import GridMap
+from tdgui.worlds.grid_text import parse_map
 
 REWARD = "reward"
 BRUSHES = {

@@ -5,6 +5,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.settings.model import option
 from tdgui.worlds import blackjack
+from tdgui.worlds.blackjack_model import SHAPE, blackjack_model
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.options import Options
 from tdgui.worlds.task import FixedMap, Shot, Task
@@ -19,9 +20,9 @@ class BlackjackOptions(Options):
 
 def picture(shot: Shot) -> Array:
     env = shot.env()
-    is_soft = blackjack.observe(shot.pose)[2]
-    points = int(shot.pose[blackjack.POINTS])
-    showing = max(int(shot.pose[blackjack.SHOWING]), 1)
+    total, showing, is_soft = map(int, np.unravel_index(shot.state, SHAPE))
+    points = total - 10 * is_soft
+    showing = max(showing, 1)
     env.player = [1, points - 1] if is_soft else [points, 0]
     env.dealer = [showing, 0]
     env.dealer_top_card_value_str = {1: "A", 10: "K"}.get(showing, str(showing))
@@ -56,6 +57,7 @@ TASK = Task(
     options=BlackjackOptions,
     physics=blackjack,
     physics_options=("sab", "natural"),
+    model=lambda env: blackjack_model(env.sab, env.natural),
     picture=picture,
     glyphs=("S", "H"),
     fixed_map=strategy_chart(),

@@ -1,0 +1,92 @@
+"""The transition table that a grid map means."""
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.worlds.grid import CLIFF, GOAL, JUMPS, PRIZES, START, TRAP, WALL, GridMap
+from tdgui.worlds.model import Model
+
+PAYS = {GOAL: "goal", TRAP: "trap", CLIFF: "cliff"} | {digit: digit for digit in PRIZES}
+CLOCKWISE = ("up", "up-right", "right", "down-right", "down", "down-left", "left", "up-left")
+
+
+def grid_model(grid: GridMap) -> Model:
+    """Of the layout in `grid.rows`. The arrays below are indexed by state, action, slip and gust."""
+    cells = grid.cells.ravel()
+    numbers = grid.numbers
+    made, slip_chance = _slips(grid)
+    winds, gust_chance = _winds(grid)
+    landings = np.array([[_landing(grid, *move, wind) for wind in winds] for move in grid.moves.values()])
+    after = landings.transpose(2, 0, 1)[:, made]
+    chance = slip_chance[:, :, None] * gust_chance[:, None, None, :]
+
+    pay = np.full(len(cells), numbers["step"])
+    for letter, key in PAYS.items():
+        pay[cells == letter] += numbers.get(key, 0.0)
+    reward = pay[after]
+    if numbers["bump"]:
+        is_blocked = np.stack([_is_blocked(grid, *move) for move in grid.moves.values()], axis=1)
+        reward += numbers["bump"] * is_blocked[:, made, None]
+
+    starts = np.flatnonzero(cells == START)
+    after[cells[after] == CLIFF] = starts[0]
+    for letter in set(JUMPS) & set("".join(grid.rows)):
+        after[cells == letter] = np.argmax(cells == letter.lower())
+        reward[cells == letter] = numbers["step"] + numbers[letter]
+    chance[np.isin(cells, [GOAL, TRAP])] = 0.0  # with no outcomes, they are terminal
+
+    state, action = np.ix_(np.arange(len(cells)), np.arange(len(made)))
+    return Model.from_outcomes(
+        (cells == START) / len(starts),
+        len(made),
+        state=state[..., None, None],
+        action=action[..., None, None],
+        next_state=after,
+        chance=chance,
+        reward=reward,
+        noise=numbers["noise"],
+    )
+
+
+def _slips(grid: GridMap) -> tuple[Array, Array]:
+    """For each action, the moves that it may turn out as, and their chances. It slips to either neighbour."""
+    names = list(grid.moves)
+    slip = grid.numbers["slip"]
+    if not slip:
+        return np.arange(len(names))[:, None], np.ones((len(names), 1))
+    ring = [names.index(name) for name in CLOCKWISE if name in names]
+    made = np.full((len(names), 3), len(names) - 1)  # staying put, which is last, does not slip
+    made[ring] = np.stack([np.roll(ring, 1), ring, np.roll(ring, -1)], axis=1)
+    chance = np.tile([0.0, 1.0, 0.0], (len(names), 1))
+    chance[ring] = slip / 2, 1 - slip, slip / 2
+    return made, chance
+
+
+def _winds(grid: GridMap) -> tuple[list[Array], Array]:
+    """The winds that may blow, by column, and their chances in each state. A calm column has no gusts."""
+    wind = np.array(grid.wind or [0] * len(grid.rows[0]))
+    is_windy = np.tile(wind != 0, len(grid.rows))[:, None]
+    gusts = grid.numbers["gusts"]
+    if not (gusts and wind.any()):
+        return [wind], np.ones(is_windy.shape)
+    return [wind - 1, wind, wind + 1], np.where(is_windy, [gusts / 2, 1 - gusts, gusts / 2], [0.0, 1.0, 0.0])
+
+
+def _is_blocked(grid: GridMap, down: int, right: int) -> Array:
+    """For each cell, whether this move runs into a wall or the edge."""
+    free = np.pad(grid.cells != WALL, 1)
+    row, column = np.indices(grid.cells.shape) + 1
+    return np.asarray(~free[row + down, column + right].ravel())
+
+
+def _landing(grid: GridMap, down: int, right: int, wind: Array) -> Array:
+    """Where each cell's move ends: sideways first, then up or down with the wind, short of any wall."""
+    free = np.pad(grid.cells != WALL, 1)
+    row, column = np.indices(grid.cells.shape) + 1
+    drop = down - wind
+    cuts_corner = (np.sign(drop) == down) & free[row + down, column + right]  # as a king passes a wall beside it
+    column = column + right * (free[row, column + right] | cuts_corner)
+    for distance in range(np.abs(drop).max()):
+        way = np.sign(drop) * (np.abs(drop) > distance)
+        row = row + way * free[row + way, column]
+    return np.asarray(((row - 1) * len(wind) + column - 1).ravel())

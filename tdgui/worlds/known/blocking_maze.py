@@ -1,0 +1,17 @@
+"""Sutton and Barto's Figure 8.4. Its map is `resources/maps/blocking-maze.map`."""
+
+from dataclasses import replace
+
+from tdgui.worlds.envs import GridEnv
+from tdgui.worlds.known import grid
+
+
+class BlockingMazeEnv(GridEnv):
+    """After 1,000 steps the short way to the goal closes, and a long one opens."""
+
+    default_map = "blocking-maze"
+
+
+TASK = replace(
+    grid.TASK, name="BlockingMaze", ids={"tdgui/BlockingMaze-v0": "The maze of Figure 8.4, whose short way closes"}
+)

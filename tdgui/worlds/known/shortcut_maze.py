@@ -1,0 +1,17 @@
+"""Sutton and Barto's Figure 8.5. Its map is `resources/maps/shortcut-maze.map`."""
+
+from dataclasses import replace
+
+from tdgui.worlds.envs import GridEnv
+from tdgui.worlds.known import grid
+
+
+class ShortcutMazeEnv(GridEnv):
+    """After 3,000 steps a short way to the goal opens beside the long one."""
+
+    default_map = "shortcut-maze"
+
+
+TASK = replace(
+    grid.TASK, name="ShortcutMaze", ids={"tdgui/ShortcutMaze-v0": "The maze of Figure 8.5, where a short way opens"}
+)

@@ -1,0 +1,55 @@
+"""The compiled world of a task with a table: one whose map may change, and whose episodes may start anywhere."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tdgui.compiled.jit import Array
+from tdgui.worlds import sampling
+from tdgui.worlds.model import Model
+from tdgui.worlds.world import Board, Dynamics, World
+
+
+def table_world(parts: dict[str, Any], phases: Mapping[int, tuple[Model, Board | None]], explores: bool) -> World:
+    """`phases` has the model and the board from each step on. The world returned is that of step 0."""
+    models = [model for model, _ in phases.values()]
+    explorable = [_explorable(model, parts["task"].takes_table) if explores else None for model in models]
+    starts = [
+        model.start if states is None else _any_pair(states, parts["allowed"], model.shape[1])
+        for model, states in zip(models, explorable, strict=True)
+    ]
+    lotteries = sampling.lotteries_of(models, starts, list(phases)[1:], explores)
+
+    is_plain = len(phases) == 1 and not explores
+    worlds: list[World] = []
+    for place, (since, (model, board)) in enumerate(phases.items()):
+        parts = {**parts, "board": board}
+        worlds.append(
+            World(
+                **parts,
+                dynamics=_dynamics(lotteries),
+                known_model=model,
+                test_dynamics=None if is_plain else _dynamics(sampling.held_at(lotteries, place, model.start)),
+                exploring_starts=explorable[place],
+                since=since,
+                phases=worlds if len(phases) > 1 else (),
+            )
+        )
+    return worlds[0]
+
+
+def _dynamics(lotteries: sampling.Lotteries) -> Dynamics:
+    return Dynamics(sampling.reset, sampling.step, lotteries)
+
+
+def _explorable(model: Model, is_given_as_data: bool) -> Array:
+    """Other tasks' tables have rows for states that cannot be, such as the inside of a wall."""
+    states = ~model.terminal
+    return states if is_given_as_data and states.any() else model.reachable
+
+
+def _any_pair(states: Array, allowed: Array | None, actions: int) -> Array:
+    """The chance of each state and first action: every state is equally likely, and so is each of its actions."""
+    offered = np.ones((len(states), actions)) if allowed is None else allowed
+    return np.ravel(offered / offered.sum(axis=1, keepdims=True) * states[:, None] / states.sum())
