@@ -8,6 +8,7 @@ import numpy as np
 from numba.extending import overload, register_jitable
 
 from tdgui.compiled.cache import KernelCache
+from tdgui.compiled.pipeline import PartCompiler
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Record: TypeAlias = Any  # one element of a structured array, whose fields read as attributes
@@ -16,16 +17,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Our own compiled code allocates nothing, so it needs no reference counts. It checks its indices itself.
 OPTIONS: dict[str, Any] = {"_nrt": False, "boundscheck": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 ALLOCATING = OPTIONS | {"_nrt": True}
+PART: dict[str, Any] = {"forceinline": True, "pipeline_class": PartCompiler}
 
 
 def inline(function: Function) -> Function:
     """A plain Python function that a kernel can also call, at no cost."""
-    return register_jitable(forceinline=True, **OPTIONS)(function)
+    return register_jitable(**PART | OPTIONS)(function)
 
 
 def inline_allocating(function: Function) -> Function:
     """The same, for one that makes arrays."""
-    return register_jitable(forceinline=True, **ALLOCATING)(function)
+    return register_jitable(**PART | ALLOCATING)(function)
 
 
 def inline_checked(function: Function) -> Function:
@@ -35,12 +37,12 @@ def inline_checked(function: Function) -> Function:
 
 def seldom(function: Function) -> Function:
     """A function that a kernel seldom calls. Left out of line, it keeps the hot path short."""
-    return register_jitable(forceinline=False, **OPTIONS)(function)
+    return register_jitable(**PART | OPTIONS | {"forceinline": False})(function)
 
 
 def compiled_as(function: Callable[..., Any]) -> Callable[[Function], Function]:
     """Marks what stands for a Python function in compiled code: given its arguments' types, it returns the code."""
-    options: Any = ALLOCATING | {"forceinline": True}
+    options: Any = PART | ALLOCATING
     return cast(Any, overload(function, jit_options=options, strict=False))  # type: ignore[no-any-return]
 
 

@@ -17,7 +17,7 @@ from numba.core import cgutils, imputils
 from numba.core import types as numba_types
 from numba.core.typing import templates
 
-from tdgui.compiled.jit import ALLOCATING, Array, Function, inline_allocating
+from tdgui.compiled.jit import ALLOCATING, PART, Array, Function, inline_allocating
 
 Pointer: TypeAlias = Any  # compiled, an address that is indexed without checks; in Python, a flat array
 Class = TypeVar("Class", bound=type)
@@ -26,7 +26,7 @@ _numba: Any = numba.extending
 _cgutils: Any = cgutils
 _imputils: Any = imputils
 _templates: Any = templates
-_METHOD = {"jit_options": ALLOCATING | {"forceinline": True}, "strict": False}
+_METHOD = {"jit_options": PART | ALLOCATING, "strict": False}
 
 # For each operator or function: the kinds of its operands, and the method that does it.
 _operations: dict[Any, list[tuple[tuple[Any, ...], Callable[..., Any]]]] = {}
