@@ -55,6 +55,39 @@ def test_figure_4_1():
     assert (answer.policies[1] > 0)[~optimal].any()
 
 
+def test_figure_4_2():
+    none_moved = np.eye(11)[[5] * 441]
+    answer = tdgui.solve(env="tdgui/CarRental-v0", gamma=0.9, method="policy-iteration", policy=none_moved, tolerance=1e-5)
+    assert len(answer.history) == 5  # four improvements
+    assert answer.history[-1][[0, -1]] == pytest.approx([421.414, 636.990], abs=1e-3)
+
+
+def test_figure_4_3():
+    answer = tdgui.solve(env="tdgui/Gambler-v0", gamma=1, method="value-iteration")
+    assert answer.history[0][[49, 50, 99]] == pytest.approx([0, 0.4, 0.4])
+    assert answer.history[-1][[25, 50, 75, 99]] == pytest.approx([0.16, 0.4, 0.64, 0.9643], abs=5e-5)
+    assert np.count_nonzero(answer.policies[-1][51]) > 1  # stakes tie
+
+
+@pytest.mark.parametrize("method", ["value-iteration", "policy-iteration"])
+def test_the_recycling_robot(method):
+    answer = tdgui.solve(env="tdgui/RecyclingRobot-v0", gamma=0.9, method=method)
+    assert answer.history[-1] == pytest.approx([16.949, 15.254], abs=5e-4)
+
+
+def test_a_free_loop_can_mislead_sweeps_at_gamma_1(tmp_path):
+    """Leaving a pays 1 and then costs 2, so it is best to stay for ever, for 0."""
+    task = tmp_path / "loop.csv"
+    leave = "state,action,next_state,probability,reward\na,leave,b,1,1\nb,leave,end,1,-2\n"
+    task.write_text(leave + "a,stay,a,1,0\n")
+    answer = tdgui.solve(env=task, gamma=1, method="value-iteration")
+    with pytest.warns(RuntimeWarning, match="many solutions"):
+        assert (answer.history[-1][0], answer.v[0]) == (1, 0)
+    task.write_text(leave + "a,stay,c,1,0\nc,stay,a,1,0\n")
+    with pytest.raises(tdgui.InputError, match="cycle"):
+        len(tdgui.solve(env=task, gamma=1, method="value-iteration").history)
+
+
 def test_policy_iteration_evaluates_each_policy_and_improves_on_it():
     rewards, onward = dense("FrozenLake-v1")
     always_left = np.eye(4)[[0] * 16]

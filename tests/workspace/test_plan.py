@@ -66,17 +66,11 @@ def test_back_retraces_any_moves_and_every_sum_holds(seed, monkeypatch):
         assert (do(plan, "back_a_sweep").values == earlier.values).all() and plan.moment.moves == earlier.moves
 
 
-def test_improving_too_early_at_gamma_1_still_ends_at_the_optimum():
-    plan = plan_for("policy-iteration", 1, **GRID)
-    do(plan, "backup", 5)
-    for state in (1, 4, 2, 6, 7, 8, 9, 10, 11, 13, 14, 12):
-        do(plan, "backup", state)
-    do(plan, "backup", 3)
-    do(plan, "backup", 2)
-    do(plan, "backup", 7)
-    do(plan, "sweep")
-    do(plan, "improve")
-    assert do(plan, "finish").values.tolist() == tdgui.solve(**GRID, gamma=1).v.tolist()
+def test_improving_too_early_at_gamma_1_still_ends_at_the_optimum(tmp_path):
+    (task := tmp_path / "wait.csv").write_text("state,action,next_state,probability,reward\na,wait,a,1,-1\na,go,end,1,-5")
+    plan = plan_for("policy-iteration", 1, env=task)
+    assert do(plan, "improve").policy[0].tolist() == [1, 0]  # to wait for ever
+    assert do(plan, "finish").values[0] == -5
 
 
 def halfway(Q, state, action, reward, next_state, terminated, alpha, gamma):
