@@ -1,12 +1,14 @@
 """A layout that suits each kind of world."""
 
 import math
+import re
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tdgui.charts.data import Layout, Ticks
+from tdgui.compiled.jit import Array
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.world import World
 
@@ -41,7 +43,7 @@ def layout_of(world: World, state: int = 0, axes: tuple[int, int] | None = None)
             wind = f"wind by column: {' '.join(map(str, drawn.wind))}" if 0 < len(drawn.wind) <= 30 else ""
             return replace(layout, prizes={k: v for k, v in drawn.numbers.items() if k.isdecimal()}, note=wind)
         return layout
-    glyphs = world.task.glyphs or tuple(map(str, range(actions)))
+    glyphs = world.task.glyphs or tuple(f"{each:g}" for each in action_numbers(world))
     if fixed := world.task.fixed_map:
         ticks = _named(fixed.column_names), _named(fixed.row_names)
         return Layout(fixed.states, fixed.x_label, fixed.y_label, *ticks, glyphs=glyphs, square=False)
@@ -58,6 +60,13 @@ def layout_of(world: World, state: int = 0, axes: tuple[int, int] | None = None)
     grid = np.arange(-(-states // side) * side).reshape(-1, side)
     starts = [(row + 0.5, str(row * side)) for row in range(len(grid))]
     return Layout(np.where(grid < states, grid, -1), "plus", "state", _counted(side), starts, glyphs=glyphs)
+
+
+def action_numbers(world: World) -> Array:
+    """The number that ends each action's name, as a stake's does. Unless each has a whole one, their places."""
+    endings = [re.search(r"(?<!\S)-?\d{1,5}$", name) for name in world.action_names]
+    numbers = [int(ending[0]) for ending in endings if ending]
+    return np.array(numbers) if len(set(numbers)) == len(endings) else np.arange(len(endings))
 
 
 def _counted(count: int) -> Ticks:

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from tdgui.charts.colours import SERIES
 from tdgui.charts.data import Layout, Map
+from tdgui.charts.layouts import action_numbers
 from tdgui.compiled.jit import Array
 from tdgui.exact.truth import Solution
 from tdgui.worlds.world import World
@@ -67,6 +69,9 @@ def learned_map(
         picture, greedy = replace(picture, values=rows[pick], scale="Q"), None
     if layer == "q" and layout.actions is None:
         picture = replace(picture, scale="Q", wedges=np.where(live[..., None] & np.isfinite(rows), rows, np.nan))
+    elif layer == "policy" and greedy is not None and world.shape[1] > len(SERIES):  # too many for a colour each
+        lowest = np.where(greedy.any(axis=-1), action_numbers(world)[greedy.argmax(axis=-1)], np.nan)
+        picture = replace(picture, values=lowest, scale="action (the first, if tied)", numbers=False)
     elif layer == "policy" and greedy is not None:
         chosen = np.where(greedy.sum(axis=-1) == 1, greedy.argmax(axis=-1), np.nan)
         picture = replace(picture, values=chosen, scale="", categories=tuple(world.action_names), numbers=False)
@@ -77,6 +82,7 @@ def learned_map(
         picture = replace(picture, title=f"Error against {truth.name}")
 
     blank = "blank: never visited" if world.model is None else "blank: cannot be reached"
+    blank = blank if shown is None else "blank: no action is taken there"
     unexplained = ~live & (states >= 0) & (layout.letters is None or layout.letters == ".") & (layout.actions is None)
     values = np.where(live, picture.values, np.nan)
     coloured = values if picture.wedges is None else picture.wedges
@@ -137,15 +143,6 @@ def greedy_path(world: World, table: Array) -> list[int]:
             return [*path, int(ahead[k])]
         path[int(ahead[k])] = None
     return list(path)
-
-
-def action_amounts(world: World) -> Array | None:
-    """The number that ends each action's name, as a stake's does. None unless each has its own."""
-    try:
-        amounts = np.array([float(name.replace("−", "-").split()[-1]) for name in world.action_names])
-    except (ValueError, IndexError):
-        return None
-    return amounts if len(np.unique(amounts)) == len(amounts) and np.isfinite(amounts).all() else None
 
 
 def cells_of(layout: Layout, state: int | None) -> list[tuple[int, int]]:

@@ -8,7 +8,7 @@ import numpy as np
 from tdgui.charts.colours import NEUTRAL
 from tdgui.charts.data import Chart, Series
 from tdgui.charts.episodes import BINS
-from tdgui.charts.maps import action_amounts
+from tdgui.charts.layouts import action_numbers
 from tdgui.compiled.jit import Array
 from tdgui.exact.truth import Solution
 from tdgui.worlds.world import World
@@ -32,10 +32,9 @@ def updates_chart(plans: list[Errors], runs: list[Errors], at: int | None, again
         series.append(
             Series(curve.name, updates, errors, curve.colour, "line" if len(series) < len(plans) else "dashed")
         )
-    note = "; ".join(filter(None, [AN_UPDATE, remark]))
-    y_label = f"RMS error from {against}"
+    note = "; ".join(filter(None, [against and f"against {against}", AN_UPDATE, remark]))
     top = max((float(each.y.max(initial=0)) for each in series), default=0) or 1
-    chart = Chart("Error by updates", "updates (log scale)", y_label, series, note=note, log_x=True)
+    chart = Chart("Error by updates", "updates (log scale)", "RMS error", series, note=note, log_x=True)
     return replace(chart, cursor=at or None, y_limits=(-0.04 * top, 1.04 * top))
 
 
@@ -55,12 +54,10 @@ def policy_chart(world: World, states: Array, taken: Array) -> Chart:
     """A dot for each action that the policy takes."""
     states, x_label = _thinned(states)
     rows, actions = np.nonzero(taken[states])
-    amounts = action_amounts(world)
-    y_label = "action, by number" if amounts is None else "action"
-    series = [Series("", states[rows], actions if amounts is None else amounts[actions], 0, "dots")]
-    return Chart(
-        "Policy by state", x_label, y_label, series, note="a dot for each action", x_ticks=_named(world, states)
-    )
+    series = [Series("", states[rows], action_numbers(world)[actions], 0, "dots")]
+    key = ", ".join(f"{number} {name}" for number, name in zip(action_numbers(world), world.action_names, strict=True))
+    note = key if world.shape[1] <= MOST_NAMED else "a dot for each action that it takes"
+    return Chart("Policy by state", x_label, "action", series, note=note, x_ticks=_named(world, states))
 
 
 def _thinned(states: Array) -> tuple[Array, str]:

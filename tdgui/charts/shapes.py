@@ -83,7 +83,7 @@ def texts(picture: Map, cells: Array, roomy: bool = True) -> Iterator[tuple[floa
         best = picture.greedy & layout.lettered
         for row, column in np.argwhere(best.any(axis=-1)).tolist():
             tied = [layout.glyphs[action] for action in np.flatnonzero(best[row, column])]
-            text = ",".join(tied) if len(tied) < 3 else f"{tied[0]}…"
+            text = ",".join(tied) if len(tied) == 1 or len(",".join(tied)) < 5 else f"{tied[0]}…"
             yield (
                 column + 0.5,
                 row + (0.22 if numbered else 0.5),

@@ -12,7 +12,7 @@ from tdgui.errors import bad_setting
 from tdgui.exact import paths
 from tdgui.exact.gain import long_run
 from tdgui.exact.openings import mean_bonus
-from tdgui.exact.values import SMALLEST, ValueIteration, best_return
+from tdgui.exact.values import SMALLEST, NotFinite, ValueIteration, best_return
 from tdgui.worlds.model import Model
 from tdgui.worlds.world import World
 
@@ -178,7 +178,10 @@ def solution(
         )
 
     solver = ValueIteration(model, aim.gamma, followed, share, cancel)
-    solver.solve(reachable)
+    try:
+        solver.solve(reachable)
+    except NotFinite as error:
+        raise NotFinite(error.states, world.buckets.name(int(error.states.argmax()))) from None
     if everywhere:
         solver.solve_the_rest()
     values = solver.action_values()

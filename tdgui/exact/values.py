@@ -26,9 +26,10 @@ SMALLEST = 1e-290  # below this, a float starts to lose digits
 class NotFinite(InputError):
     """At γ = 1, the total reward from `states` has no limit."""
 
-    def __init__(self, states: Array) -> None:
+    def __init__(self, states: Array, first: str = "") -> None:
+        first = first or f"state {states.argmax()}"  # the first one's name
         super().__init__(
-            f"gamma = 1: the values are not finite, because from state {states.argmax()} rewards can or must be "
+            f"gamma = 1: the values are not finite, because from {first} rewards can or must be "
             "collected for ever. Use a gamma below 1.",
             "gamma",
         )

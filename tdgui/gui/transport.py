@@ -107,7 +107,7 @@ class Transport(QWidget):
             self._look = state
             self.commands["Play"].setText("Pause" if training else "Play")
             self.buttons["Play"].setMinimumWidth(self.fontMetrics().horizontalAdvance("Pause") + 46)
-            self.speed_text.setMinimumWidth(self.fontMetrics().horizontalAdvance("500k steps/s"))
+            self.speed_text.setMinimumWidth(self.fontMetrics().horizontalAdvance("5,000 steps/s"))
             for name, action in self.commands.items():
                 if action.text() in theme.SHAPES:
                     action.setIcon(theme.icon(action.text(), look.on_accent if name == "Play" else look.text))

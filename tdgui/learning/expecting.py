@@ -11,10 +11,13 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.learning.algorithm import OPTIMAL
 from tdgui.learning.explaining import Witness
+from tdgui.learning.row import Row
 from tdgui.learning.state import NONE
 from tdgui.learning.step import Step
 from tdgui.learning.updates import first_update, names_behind
 from tdgui.worlds.model import Outcomes
+from tdgui.worlds.outcomes import possible_outcomes
+from tdgui.worlds.world import World
 
 MOST_TRIALS = 150  # of the function, each a fraction of a millisecond
 MOST_OUTCOMES = 2000
@@ -32,21 +35,18 @@ class Expected(NamedTuple):
 
 def expected_update(step: Step) -> Expected | None:
     """None where the step kept no copy of what it found, or no rule can be said to go with the function."""
-    if step.paused is None or (model := step.paused.program.world.model) is None:
+    if step.paused is None or (world := step.paused.program.world).model is None:
         return None
-    outcomes = distinct(model.outcomes(step.state, step.action))
+    outcomes = outcomes_of(world, step.state, step.action)
     if len(outcomes.chance) > MOST_OUTCOMES:
         return None
     with np.errstate(all="ignore"):
         return _own(step, outcomes) or _one_step(step, outcomes)
 
 
-def distinct(outcomes: Outcomes) -> Outcomes:
-    """With those that have the same next state and reward as one, as in p(s′, r | s, a)."""
-    kinds = np.column_stack([outcomes.next, outcomes.reward, outcomes.terminated])
-    _, firsts, kind = np.unique(kinds, axis=0, return_index=True, return_inverse=True)
-    merged = Outcomes(*(part[firsts] for part in outcomes))
-    return merged._replace(chance=np.bincount(kind.ravel(), outcomes.chance))
+def outcomes_of(world: World, state: int, action: int) -> Outcomes:
+    """With those that differ in nothing as one, as in p(s′, r | s, a)."""
+    return Outcomes(*map(np.array, zip(*possible_outcomes(world, state, action), strict=True)))
 
 
 def _own(step: Step, outcomes: Outcomes) -> Expected | None:
@@ -111,7 +111,7 @@ def _one_step(step: Step, outcomes: Outcomes) -> Expected | None:
     def value_after(k: int) -> Any:
         witness = _witness(step, outcomes, k)
         if algorithm.predicts:
-            return witness.agent.learned.stored(int(outcomes.next[k]), 0)
+            return Row(witness.agent.learned, witness.agent.next_state).contents()[0]
         values = witness.facts["next_values"]
         chances = witness.facts["next_probabilities"]
         return values.max() if algorithm.declared.converges_to == OPTIMAL else chances @ np.where(chances, values, 0)

@@ -8,12 +8,14 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.exact.planning import VALUE_ITERATION, Planner
-from tdgui.learning.expecting import Expected, distinct
+from tdgui.learning.expecting import Expected, outcomes_of
 from tdgui.run.formulas import PRODUCT, Text, number, printed, printed_chance
 from tdgui.worlds.model import Outcomes
+from tdgui.worlds.outcomes import state_name
 from tdgui.worlds.world import World
 
-SHOWN_OUTCOMES = 5
+FEW_OUTCOMES = 6  # that all get a term
+SHOWN_OUTCOMES = 3  # of more
 SHOWN_ACTIONS = 6
 LISTED_ACTIONS = 100
 
@@ -66,14 +68,15 @@ def backup_of(planner: Planner, state: int, values: Array, policy: Array, before
 
     actions = []
     for action in shown:
-        outcomes = distinct(planner.model.outcomes(state, action))
+        outcomes = outcomes_of(world, state, action)
         ahead = np.where(outcomes.terminated, 0, values[outcomes.next])
         expected = Expected(outcomes, outcomes.reward + planner.gamma * ahead, ahead, planner.gamma, "")
         actions.append(expectation(names[action], expected, world)._replace(picked=bool(best[action])))
 
     if maximises:
         results = [each.result for each in actions]
-        value = Sum("V", [Term(f"max({', '.join(results)})", "")], results[shown.index(ranked[0])])
+        about = f"the best {len(shown)} of {len(offered):,}" * (len(shown) < len(offered))
+        value = Sum("V", [Term(f"max({', '.join(results)})", about)], results[shown.index(ranked[0])])
     else:
         value = _average(q, chances, shown, names)
     return Backup(state, made, actions, [(names[a], number(q[a])) for a in rest], value, number(before))
@@ -84,7 +87,7 @@ def expectation(name: str, expected: Expected, world: World, including: int | No
     outcomes = expected.outcomes
     shares = outcomes.chance / outcomes.chance.sum() * expected.targets
     ranked = np.lexsort((-outcomes.chance, outcomes.next != including))
-    count = len(ranked) if len(ranked) <= SHOWN_OUTCOMES + 1 else SHOWN_OUTCOMES
+    count = len(ranked) if len(ranked) <= FEW_OUTCOMES else SHOWN_OUTCOMES
     shown = sorted(ranked[:count].tolist())
     rest = ranked[count:]
 
@@ -135,7 +138,7 @@ def _remainder(total: float, about: str, digits: int) -> Part:
 
 
 def _leads_to(outcomes: Outcomes, k: int, world: World) -> str:
-    return world.buckets.name(int(outcomes.next[k])) + " (terminal)" * bool(outcomes.terminated[k])
+    return "to " + state_name(world, int(outcomes.next[k])) + " (terminal)" * bool(outcomes.terminated[k])
 
 
 def _holding(name: str, parts: Callable[[int], list[Part]], shares: Array) -> Sum:

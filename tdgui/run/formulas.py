@@ -185,7 +185,7 @@ def printed(value: float, digits: int) -> Text:
 def printed_chance(chance: float, digits: int) -> Text:
     """A third is 1/3, and a fifth is 0.2."""
     fraction = Fraction(chance).limit_denominator(40)
-    recurs = abs(fraction - chance) < 1e-14 * chance and 1000 % fraction.denominator
+    recurs = abs(fraction - chance) < 1e-9 * chance and 1000 % fraction.denominator and digits < 10
     return Text(str(fraction), PRODUCT, float(fraction)) if recurs else printed(chance, digits)
 
 

@@ -57,7 +57,9 @@ def test_figure_4_1():
 
 def test_figure_4_2():
     none_moved = np.eye(11)[[5] * 441]
-    answer = tdgui.solve(env="tdgui/CarRental-v0", gamma=0.9, method="policy-iteration", policy=none_moved, tolerance=1e-5)
+    answer = tdgui.solve(
+        env="tdgui/CarRental-v0", gamma=0.9, method="policy-iteration", policy=none_moved, tolerance=1e-5
+    )
     assert len(answer.history) == 5  # four improvements
     assert answer.history[-1][[0, -1]] == pytest.approx([421.414, 636.990], abs=1e-3)
 

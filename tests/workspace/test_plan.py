@@ -67,7 +67,9 @@ def test_back_retraces_any_moves_and_every_sum_holds(seed, monkeypatch):
 
 
 def test_improving_too_early_at_gamma_1_still_ends_at_the_optimum(tmp_path):
-    (task := tmp_path / "wait.csv").write_text("state,action,next_state,probability,reward\na,wait,a,1,-1\na,go,end,1,-5")
+    (task := tmp_path / "wait.csv").write_text(
+        "state,action,next_state,probability,reward\na,wait,a,1,-1\na,go,end,1,-5"
+    )
     plan = plan_for("policy-iteration", 1, env=task)
     assert do(plan, "improve").policy[0].tolist() == [1, 0]  # to wait for ever
     assert do(plan, "finish").values[0] == -5

@@ -1,11 +1,10 @@
 """What a transition graph holds: named states, and an arrow for each outcome of each action."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number, printed_chance
 
 MOST_STATES = 40
 MOST_ARROWS = 160
@@ -82,11 +81,4 @@ def shortened(name: str) -> str:
 def outcome_label(chance: float, reward: float, noise: float = 0.0, ends: bool = False) -> str:
     """Such as `0.4, −3`."""
     paid = f"N({number(reward)}, {number(noise**2)})" if noise else "+" * (reward > 0) + number(reward)
-    return f"{_chance_text(chance)}, {paid}" + ", ends" * ends
-
-
-def _chance_text(chance: float) -> str:
-    """A third is 1/3, and a fifth is 0.2."""
-    fraction = Fraction(chance).limit_denominator(40)
-    recurs = abs(fraction - chance) < 1e-9 * chance and 1000 % fraction.denominator
-    return str(fraction) if recurs else number(chance, 3)
+    return f"{printed_chance(chance, 3).text}, {paid}" + ", ends" * ends

@@ -25,7 +25,7 @@ def sum_text(total: Sum, symbols: str = "", marked: int | None = None) -> str:
         numbers = escape(term.numbers)
         rows.append(
             f'<tr><td style="padding-left:6px; padding-right:4px">{"+" if place else "="}</td>'
-            f'<td width="100%">{f"<b>{numbers}</b>" if sampled else numbers} '
+            f'<td width="100%"><span style="color:{look.accent if sampled else look.text}">{numbers}</span> '
             f'&nbsp;<small style="color:{look.muted}">{about}'
             "</small></td></tr>"
         )
@@ -39,13 +39,13 @@ def sum_text(total: Sum, symbols: str = "", marked: int | None = None) -> str:
 
 def expected_text(step: Step, expected: Expected, world: World) -> str:
     """The mean of the targets that a step could have had, beside the one that it had."""
-    total = expectation("expected target", expected, world, step.next_state)._replace(picked=True)
+    total = expectation("expected target", expected, world, step.next_state)
     if expected.stand_in:
         symbols = f"= Σ p (R + γ {expected.stand_in})"
         remark = "This is the one-step rule's, for this S and A."
     else:
         symbols = "= Σ p × target" + ", averaged over A′ too" * (step.next_action is not None)
-        remark = f"The step sampled the bold term, and its target was {number(step.target)}."
+        remark = f"The step sampled the blue term, and its target was {number(step.target)}."
         if len(total.terms) == 1 and total.result == number(step.target):
             return muted("S′ is certain here, so the expected target is the sampled one: ") + f"<b>{total.result}</b>"
     return sum_text(total, symbols, step.next_state) + muted(

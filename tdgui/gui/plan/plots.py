@@ -22,7 +22,7 @@ from tdgui.workspace.workspace import Workspace
 
 KINDS = {"updates": "Error by updates", "values": "Values by state", "policy": "Policy by state"}
 MOST_RUNS = 3
-NO_RUNS = "train a run on this task to compare"
+NO_RUNS = "train a run to compare"
 
 
 class PlanPlots(QFrame):
@@ -62,8 +62,8 @@ class PlanPlots(QFrame):
             self.timeline.setValue(moment.sweeps)
             self.timeline.blockSignals(False)
         facts = [f"policy {moment.improvements + 1:,}"] * (frame.planner.method == POLICY_ITERATION)
-        facts += [f"sweep {moment.sweeps:,} of {frame.furthest:,}", f"{moment.backups:,} backups"]
-        self.position.setText(", ".join(facts))
+        facts += [f"sweeps: {moment.sweeps:,} of {frame.furthest:,}", f"backups: {moment.backups:,}"]
+        self.position.setText("    ".join(facts))
         for view, choice in zip(self.views, self.kinds, strict=True):
             view.put(self._chart(choice.value(), frame))
 
@@ -85,7 +85,7 @@ class PlanPlots(QFrame):
         assert problem
         answer = driver.answer
         if answer.truth is None:
-            return updates_chart([], [], None, "the truth", answer.lack)
+            return updates_chart([], [], None, "", answer.lack)
         self._ask_about_runs(answer.truth, problem)
         known = [number for number in self._runs if number in session.frames]
         runs = [Errors(session.frames[n].name, self._runs[n], session.colours[n]) for n in known]

@@ -58,7 +58,7 @@ class PlanTransport(QWidget):
                 action.setIcon(theme.icon(ICONS[text], look.text))
         play = self.commands["Play"]
         play.setText("Pause" if driver.running else "Play")
-        play.setIcon(theme.icon(play.text(), look.on_accent))
+        play.setIcon(theme.icon(play.text(), look.muted if finished else look.on_accent))
         self.buttons["Play"].setMinimumWidth(self.fontMetrics().horizontalAdvance("Pause") + 46)
 
     def _backup(self) -> None:
