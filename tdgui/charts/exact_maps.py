@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tdgui.charts.data import Layout, Map
-from tdgui.charts.maps import layers_of, learned_map
+from tdgui.charts.maps import DETAILED, layers_of, learned_map
 from tdgui.compiled.jit import Array
 from tdgui.exact.truth import Solution
 from tdgui.worlds.world import World
@@ -58,8 +58,9 @@ def worked_map(world: World, layout: Layout, symbol: str, worked: Worked) -> Map
             return replace(drawn("q", worked.q), title=name, scale=name)
         chances = worked.taken / np.maximum(worked.taken.sum(axis=1, keepdims=True), 1)
         return replace(drawn("q", chances), title=name, scale=f"{name}(a|s)", limits=(0, 1))
-    policy = drawn("policy", worked.taken.astype(float))
     if symbol == "π":
-        return replace(policy, title=name)
+        return replace(drawn("policy", worked.taken.astype(np.float32)), title=name)
     picture = drawn("q", worked.q) if symbol == "Q" else drawn("values", worked.v[:, None])
-    return replace(picture, title=name, scale=name, greedy=policy.greedy if layout.moves else None)
+    has_arrows = layout.moves and layout.states.size <= DETAILED
+    greedy = worked_map(world, layout, "π", worked).greedy if has_arrows else None
+    return replace(picture, title=name, scale=name, greedy=greedy)

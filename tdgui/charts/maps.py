@@ -62,7 +62,7 @@ def learned_map(
     greedy = None
     if not predicting and (states.size <= DETAILED or layer == "policy"):
         greedy = (rows == best[..., None]) & live[..., None]
-        greedy &= ~(greedy | np.isinf(rows)).all(axis=-1, keepdims=True)  # no preference, no arrow
+        greedy &= ~_across(np.logical_and, greedy | np.isinf(rows))[..., None]  # no preference, no arrow
     if layout.actions is not None and not predicting:
         pick = *np.indices(states.shape), layout.actions
         live, counts = live & np.isfinite(rows[pick]), visits[states, layout.actions]
@@ -73,7 +73,7 @@ def learned_map(
         lowest = np.where(greedy.any(axis=-1), action_numbers(world)[greedy.argmax(axis=-1)], np.nan)
         picture = replace(picture, values=lowest, scale="action (the first, if tied)", numbers=False)
     elif layer == "policy" and greedy is not None:
-        chosen = np.where(greedy.sum(axis=-1) == 1, greedy.argmax(axis=-1), np.nan)
+        chosen = np.where(_across(np.add, greedy.astype(np.int8)) == 1, greedy.argmax(axis=-1), np.nan)
         picture = replace(picture, values=chosen, scale="", categories=tuple(world.action_names), numbers=False)
     elif layer == "visits":
         picture = replace(picture, values=counts, scale="visits", log=True)

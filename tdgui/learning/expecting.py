@@ -24,24 +24,38 @@ MOST_OUTCOMES = 2000
 
 
 class Expected(NamedTuple):
-    """Σ p × target, over the outcomes of the step's S and A."""
+    """Σ p × target, over the outcomes of the step's S and A; for V, over those of all the policy's actions."""
 
     outcomes: Outcomes
     targets: Array
     ahead: Array | None  # the x of each target, where they are all r + γ x
     gamma: float
     stand_in: str  # "" if the targets are the function's own; else the x of the one-step rule that stands in
+    actions: Array | None = None  # each outcome's, if they are of several. Its chance then includes the action's.
 
 
-def expected_update(step: Step) -> Expected | None:
-    """None where the step kept no copy of what it found, or no rule can be said to go with the function."""
+def expected_update(step: Step, policy: Array | None = None) -> Expected | None:
+    """None where the step kept no copy of what it found, or no rule can be said to go with the function.
+
+    `policy` is the table of the one whose V is being learned.
+    """
     if step.paused is None or (world := step.paused.program.world).model is None:
         return None
-    outcomes = outcomes_of(world, step.state, step.action)
+    chances = np.eye(1, world.shape[1], step.action)[0]
+    follows_it = True
+    if step.paused.program.algorithm.predicts:
+        chances = step.probabilities if policy is None else world.chances(policy)[step.state]
+        follows_it = np.allclose(chances, step.probabilities)
+    taken = np.flatnonzero(chances).tolist()
+    parts = [outcomes_of(world, step.state, action) for action in taken]
+    actions = np.repeat(taken, [len(part.chance) for part in parts])
+    outcomes = Outcomes(*map(np.concatenate, zip(*parts, strict=True)))
+    outcomes = outcomes._replace(chance=outcomes.chance * chances[actions])
     if len(outcomes.chance) > MOST_OUTCOMES:
         return None
     with np.errstate(all="ignore"):
-        return _own(step, outcomes) or _one_step(step, outcomes)
+        expected = (_own(step, outcomes, actions) if follows_it else None) or _one_step(step, outcomes, actions)
+    return expected._replace(actions=actions) if expected and len(taken) > 1 else expected
 
 
 def outcomes_of(world: World, state: int, action: int) -> Outcomes:
@@ -49,7 +63,7 @@ def outcomes_of(world: World, state: int, action: int) -> Outcomes:
     return Outcomes(*map(np.array, zip(*possible_outcomes(world, state, action), strict=True)))
 
 
-def _own(step: Step, outcomes: Outcomes) -> Expected | None:
+def _own(step: Step, outcomes: Outcomes, actions: Array) -> Expected | None:
     """The function's own targets, averaged over A′ where it samples one. None unless they come from this step alone."""
     assert step.paused
     program = step.paused.program
@@ -70,10 +84,10 @@ def _own(step: Step, outcomes: Outcomes) -> Expected | None:
         ended = bool(outcomes.terminated[k])
         next_actions = {0: 1.0}
         if samples_action and not ended:
-            chances = _witness(step, outcomes, k).facts["next_probabilities"]
+            chances = _witness(step, outcomes, actions, k).facts["next_probabilities"]
             next_actions = {action: chance for action, chance in enumerate(chances.tolist()) if chance}
         for next_action, chance in next_actions.items():
-            if (trial := _try(step, _witness(step, outcomes, k), next_action)) is None:
+            if (trial := _try(step, _witness(step, outcomes, actions, k), next_action)) is None:
                 return None
             target, seen = trial
             targets[k] += chance * target
@@ -96,7 +110,7 @@ def _try(step: Step, witness: Witness, next_action: int) -> tuple[float, list[fl
     return target, [x for statement in statements for x in statement.values.values() if isinstance(x, float)]
 
 
-def _one_step(step: Step, outcomes: Outcomes) -> Expected | None:
+def _one_step(step: Step, outcomes: Outcomes, actions: Array) -> Expected | None:
     """The Bellman backup of what the algorithm says that it learns."""
     assert step.paused
     program = step.paused.program
@@ -109,7 +123,7 @@ def _one_step(step: Step, outcomes: Outcomes) -> Expected | None:
         rule = "max Q(S′,·)" if algorithm.declared.converges_to == OPTIMAL else "Σ π(a|S′) Q(S′,a)"
 
     def value_after(k: int) -> Any:
-        witness = _witness(step, outcomes, k)
+        witness = _witness(step, outcomes, actions, k)
         if algorithm.predicts:
             return Row(witness.agent.learned, witness.agent.next_state).contents()[0]
         values = witness.facts["next_values"]
@@ -121,11 +135,12 @@ def _one_step(step: Step, outcomes: Outcomes) -> Expected | None:
     return Expected(outcomes, outcomes.reward + gamma * ahead, ahead, gamma, rule)
 
 
-def _witness(step: Step, outcomes: Outcomes, k: int) -> Witness:
+def _witness(step: Step, outcomes: Outcomes, actions: Array, k: int) -> Witness:
     """The paused step, as if it had had outcome k."""
     assert step.paused
     program, arrays = step.paused
     cursors = arrays.cursors.copy()
+    cursors["action"] = actions[k]
     cursors["next_state"] = outcomes.next[k]
     cursors["reward"] = outcomes.reward[k]
     cursors["terminated"] = outcomes.terminated[k]

@@ -10,7 +10,6 @@ from tdgui.compiled.jit import Array
 from tdgui.exact.planning import VALUE_ITERATION, Planner
 from tdgui.learning.expecting import Expected, outcomes_of
 from tdgui.run.formulas import PRODUCT, Text, number, printed, printed_chance
-from tdgui.worlds.model import Outcomes
 from tdgui.worlds.outcomes import state_name
 from tdgui.worlds.world import World
 
@@ -95,7 +94,7 @@ def expectation(name: str, expected: Expected, world: World, including: int | No
         found = []
         for k in shown:
             text = _times(printed_chance(float(outcomes.chance[k]), digits), _target(expected, k, digits))
-            found.append((Term(text.text, _leads_to(outcomes, k, world), int(outcomes.next[k])), text.value))
+            found.append((Term(text.text, _leads_to(expected, k, world), int(outcomes.next[k])), text.value))
         if len(rest):
             about = f"{len(rest):,} more outcomes, with chance {number(outcomes.chance[rest].sum(), 3)}"
             found.append(_remainder(float(shares[rest].sum()), about, digits))
@@ -137,8 +136,10 @@ def _remainder(total: float, about: str, digits: int) -> Part:
     return Term(text.within(PRODUCT), about), text.value
 
 
-def _leads_to(outcomes: Outcomes, k: int, world: World) -> str:
-    return "to " + state_name(world, int(outcomes.next[k])) + " (terminal)" * bool(outcomes.terminated[k])
+def _leads_to(expected: Expected, k: int, world: World) -> str:
+    outcomes = expected.outcomes
+    by = "" if expected.actions is None else f"{world.action_names[expected.actions[k]]} "
+    return f"{by}to " + state_name(world, int(outcomes.next[k])) + " (terminal)" * bool(outcomes.terminated[k])
 
 
 def _holding(name: str, parts: Callable[[int], list[Part]], shares: Array) -> Sum:

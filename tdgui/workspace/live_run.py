@@ -212,7 +212,7 @@ class LiveRun:
 
     def _expected_for(self, step: Step) -> Expected | None:
         if self._expected is None or self._expected[0] is not step:
-            self._expected = step, expected_update(step)
+            self._expected = step, expected_update(step, self.run.timeline.start.policy)
         return self._expected[1]
 
     def _missing_errors(self) -> str:

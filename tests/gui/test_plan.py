@@ -82,3 +82,19 @@ def test_a_run_is_compared_with_the_optimum_and_with_planning(launch):
 
     assert (planned.x[1], planned.y[1]) == pytest.approx((2 * 11, error(best.history[1])))
     assert (learned.x[-1], learned.y[-1]) == pytest.approx((user.frame.steps, error(user.frame.table.max(axis=1))))
+
+
+def test_the_recycling_robot_on_its_graph(launch):
+    user = launch(None, {"env": "tdgui/RecyclingRobot-v0", "gamma": 0.9})
+    user.menu("View", "Plan tab")
+    settled(user)
+    press(user, "Sweep")
+    press(user, "Backup")
+    plan = user.window.plan
+    assert plan.stage.panes[0].graph.picture.values.v == pytest.approx([0.8 * (2 + 0.9 * 2) + 0.2 * (2 + 0.9), 1])
+    assert "0.2 × (2 + 0.9 × 1)" in plan.inspector.actions_text.text()
+
+    assert press(user, "Back").moment.backups == 2
+    user.click(plan.transport.buttons["Play"])
+    user.until(lambda: plan.driver.frame.moment.sweeps > 2)
+    assert not plan.driver.frame.planner.is_finished(press(user, "Play").moment)  # it has paused

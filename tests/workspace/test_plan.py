@@ -104,3 +104,12 @@ def test_the_expected_update_follows_the_function_that_is_learning(settings, wor
         total = expectation("", expected, run.world)
         assert expected.outcomes.chance @ expected.targets == pytest.approx(mean)
         assert holds_as_printed(total.numbers, total.result) and (not expected.stand_in) == own
+
+
+@pytest.mark.parametrize("more", [{}, {"n_step": 3}])
+def test_the_expected_update_of_v_averages_over_the_policy_too(more):
+    start = np.linspace(0, 1, 7) ** 2
+    run = tdgui.Run(env="tdgui/RandomWalk-v0", policy="random", gamma=0.9, initial_q=start[:, None], **more)
+    run.learners.copy_bytes = 2**20
+    expected = expected_update(run.step())
+    assert expected.outcomes.chance @ expected.targets == pytest.approx(0.9 * (start[2] + start[4]) / 2)

@@ -40,11 +40,12 @@ def sum_text(total: Sum, symbols: str = "", marked: int | None = None) -> str:
 def expected_text(step: Step, expected: Expected, world: World) -> str:
     """The mean of the targets that a step could have had, beside the one that it had."""
     total = expectation("expected target", expected, world, step.next_state)
+    p = "p" if expected.actions is None else "π p"
     if expected.stand_in:
-        symbols = f"= Σ p (R + γ {expected.stand_in})"
-        remark = "This is the one-step rule's, for this S and A."
+        symbols = f"= Σ {p} (R + γ {expected.stand_in})"
+        remark = "This is the one-step rule's, for where this step began."
     else:
-        symbols = "= Σ p × target" + ", averaged over A′ too" * (step.next_action is not None)
+        symbols = f"= Σ {p} × target" + ", averaged over A′ too" * (step.next_action is not None)
         remark = f"The step sampled the blue term, and its target was {number(step.target)}."
         if len(total.terms) == 1 and total.result == number(step.target):
             return muted("S′ is certain here, so the expected target is the sampled one: ") + f"<b>{total.result}</b>"

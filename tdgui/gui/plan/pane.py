@@ -101,7 +101,9 @@ class Pane(QWidget):
         if switched is not None and switched.any():
             flagged = switched[layout.states] & (layout.states >= 0)
             return replace(picture, wrong=flagged, note=_joined(picture.note, "flags: just changed"))
-        all_tie = (frame.policy | np.isinf(frame.q)).all(axis=1) & frame.planner.states
+        if picture.greedy is None:
+            return picture
+        all_tie = ~picture.greedy.any(axis=-1) & frame.planner.states[layout.states] & (layout.states >= 0)
         return replace(picture, note=_joined(picture.note, "no mark: all its actions alike" * bool(all_tie.any())))
 
     def _pressed(self, row: int, column: int) -> None:
