@@ -11,7 +11,7 @@ import tdgui
 from tdgui.cli import main
 from tdgui.exact import history
 
-GRID = {"env": "tdgui/Grid-v0", "env_options": {"map": "step = -1\ngoal = 0\nG...\n.S..\n....\n...G"}, "gamma": 1}
+GRID = {"env": "tdgui/Gridworld4x4-v0", "gamma": 1}
 LAKE = {"env": "FrozenLake-v1", "gamma": 0.9}
 STEPS_TO_A_CORNER = [0, 1, 2, 3, 1, 2, 3, 2, 2, 3, 2, 1, 3, 2, 1, 0]
 
@@ -43,6 +43,19 @@ def test_each_sweep_is_the_books(name, method, in_place):
         assert swept == pytest.approx(values)
     assert answer.history[-1] == pytest.approx(answer.v, abs=1e-7)
     assert answer.sweeps == len(answer.history)
+
+
+@pytest.mark.parametrize(
+    ("method", "first_row"),
+    [
+        ("policy-evaluation", [3.309, 8.789, 4.428, 5.322, 1.492]),
+        ("value-iteration", [21.978, 24.419, 21.978, 19.419, 17.478]),
+        ("policy-iteration", [21.978, 24.419, 21.978, 19.419, 17.478]),
+    ],
+)
+def test_figures_3_2_and_3_5(method, first_row):
+    answer = tdgui.solve(env="tdgui/Gridworld5x5-v0", gamma=0.9, method=method)
+    assert answer.history[-1][:5] == pytest.approx(first_row, abs=1e-3)
 
 
 def test_figure_4_1():
@@ -117,7 +130,7 @@ def test_a_first_policy_that_never_ends_is_random_where_it_is_stuck():
     assert answer.policies[0][1].tolist() == [0.25] * 4 and "11 states" in answer.notes[0]
     assert (-answer.history[-1]).tolist() == STEPS_TO_A_CORNER
     with pytest.raises(tdgui.InputError, match="not finite"):
-        tdgui.solve(**GRID, method="policy-evaluation", policy=np.eye(4)[[0] * 16])
+        tdgui.solve(**GRID, method="policy-evaluation", policy=np.eye(4)[[2] * 16])  # always down
 
 
 def test_a_masked_action_is_never_backed_up():

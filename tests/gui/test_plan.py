@@ -5,7 +5,7 @@ import pytest
 
 import tdgui
 
-GRID = {"env": "tdgui/Grid-v0", "env_options": {"map": "step = -1\ngoal = 0\nG...\n.S..\n....\n...G"}, "gamma": 1}
+GRID = {"env": "tdgui/Gridworld4x4-v0", "gamma": 1}
 
 
 def settled(user):

@@ -13,7 +13,7 @@ from tdgui.learning.expecting import expected_update
 from tdgui.run.backups import expectation
 from tdgui.workspace.plan import Plan, states_to_plan
 
-GRID = {"env": "tdgui/Grid-v0", "env_options": {"map": "step = -1\ngoal = 0\nG...\n.S..\n....\n...G"}}
+GRID = {"env": "tdgui/Gridworld4x4-v0"}
 
 
 def plan_for(method, gamma=0.9, in_place=False, **task):
