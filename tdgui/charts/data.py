@@ -54,7 +54,7 @@ class Layout:
     letters: Array | None = None  # walls, starts, goals and the like
     moves: tuple[tuple[int, int] | None, ...] = ()  # each action's arrow: (down, right)
     glyphs: tuple[str, ...] = ()  # for the actions without an arrow
-    prizes: dict[str, float] = field(default_factory=dict)  # the reward of each digit among the letters
+    prizes: dict[str, float] = field(default_factory=dict)  # the reward of each digit and jump among the letters
     fences: tuple[tuple[int, int], ...] = ()  # cells with a wall on their right
     square: bool = True
     note: str = ""
@@ -62,7 +62,7 @@ class Layout:
     @property
     def lettered(self) -> list[bool]:
         """Whether each action is drawn as its glyph, having no arrow."""
-        return [not (self.moves and self.moves[action]) for action in range(len(self.glyphs))]
+        return [not (self.moves and any(self.moves[action] or ())) for action in range(len(self.glyphs))]
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,9 @@ def layout_of(world: World, state: int = 0, axes: tuple[int, int] | None = None)
         )
         if drawn := world.board.grid:
             wind = f"wind by column: {' '.join(map(str, drawn.wind))}" if 0 < len(drawn.wind) <= 30 else ""
-            return replace(layout, prizes={k: v for k, v in drawn.numbers.items() if k.isdecimal()}, note=wind)
+            prizes = {letter: reward for letter, reward in drawn.numbers.items() if len(letter) == 1}
+            glyphs = ("•",) * actions if "stay" in drawn.moves else ()
+            return replace(layout, prizes=prizes, note=wind, glyphs=glyphs)
         return layout
     glyphs = world.task.glyphs or tuple(f"{each:g}" for each in action_numbers(world))
     if fixed := world.task.fixed_map:

@@ -28,7 +28,7 @@ def layers_of(world: World, layout: Layout, predicting: bool, solved: bool) -> l
     elif layout.actions is not None:
         first = ["q"]
     elif world.board is not None and layout.states.size <= WEDGED:
-        first = ["q", "values", "policy"]
+        first = ["q", "values", "policy"] if world.shape[1] <= 4 else ["values", "q", "policy"]
     else:
         first = ["policy", "values"] if world.task.first_layer == "policy" else ["values", "policy"]
     return [*first, "visits", *(["error"] if solved else [])]

@@ -18,7 +18,7 @@ def _pointing(picture: Map, where: Array, shape: Array, aspect: float = 1) -> tu
     """A shape of (along, across) points, turned for each (row, column, action) that is set in `where`."""
     moves = np.array([move or (0, 0) for move in picture.layout.moves])
     rows, columns, actions = np.nonzero(where & moves.any(axis=1))
-    along = moves[actions, ::-1]
+    along = moves[actions, ::-1] / np.hypot(*moves[actions].T)[:, None]
     across = along[:, ::-1] * [1, -1]
     centres = np.stack([columns, rows], axis=1) + 0.5
     offsets = shape[:, :1] * along[:, None] + shape[:, 1:] * across[:, None]
@@ -30,6 +30,11 @@ def wedges(picture: Map) -> tuple[Array, Array]:
     """Polygons and their colours: a cell's share for each action, on that action's side."""
     if picture.wedges is None:
         return NOTHING
+    if len(picture.layout.moves) > 4:  # a king's moves each get a ninth of the cell
+        rows, columns, actions = np.nonzero(~np.isnan(picture.wedges))
+        centres = np.stack([columns, rows], axis=1) + 0.5 + np.array(picture.layout.moves)[actions, ::-1] / 3
+        corners = np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)]) / 6
+        return centres[:, None] + corners, colours.paint(picture, picture.wedges[rows, columns, actions])
     shape = [(0, 0), (0.5, 0.5), (0.5, -0.5)]
     if len(picture.layout.moves) == 2:
         shape = [(0, -0.5), (0, 0.5), (0.5, 0.5), (0.5, -0.5)]
@@ -44,6 +49,8 @@ def arrows(picture: Map, cells: Array, roomy: bool, aspect: float) -> tuple[Arra
     shape = [(0.26, 0), (-0.06, 0.19), (-0.06, -0.19)]
     if picture.wedges is not None or picture.greedy.sum(axis=-1).max() > 1:
         shape = [(0.36, 0), (0.1, 0.15), (0.1, -0.15)]
+    if len(picture.layout.moves) > 4 and picture.greedy.sum(axis=-1).max() > 1:
+        shape = [(0.44, 0), (0.24, 0.08), (0.24, -0.08)]
     if roomy and has_numbers(picture):
         tip = 0.47 if picture.wedges is None else 0.2
         shape = [(tip, 0), (tip - 0.12, 0.08), (tip - 0.12, -0.08)]
@@ -54,6 +61,7 @@ def arrows(picture: Map, cells: Array, roomy: bool, aspect: float) -> tuple[Arra
 
 def has_numbers(picture: Map) -> bool:
     few = max(picture.values.shape) <= (20 if picture.wedges is None else 9)
+    few &= picture.wedges is None or len(picture.layout.moves) <= 4
     return picture.numbers and few and (picture.layout.square or not picture.layout.glyphs)
 
 

@@ -205,7 +205,7 @@ class Documents(QObject):
         self.session.do(command, lambda _: self._saved(path))
 
     def export_map(self) -> None:
-        if (frame := self.session.frame) is None or frame.world.board is None or frame.world.shape[1] != 4:
+        if (frame := self.session.frame) is None or frame.world.board is None or frame.world.shape[1] < 4:
             raise InputError("This task is not a grid, so it has no map to save.")
         if path := self._ask_save("grid", {".map": "Map"}):
             self.session.in_background(

@@ -13,15 +13,17 @@ from tdgui.gui import theme
 from tdgui.gui.controls.fields import Entry, Form
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.world import WorldView
-from tdgui.gui.widgets import button, column, label, row, scrolled
+from tdgui.gui.widgets import Choice, button, column, label, row, scrolled
 from tdgui.run.diagnoses import OUT_OF_REACH
 from tdgui.workspace.frame import Frame
 from tdgui.worlds import grid
 from tdgui.worlds.boards import map_of
 from tdgui.worlds.grid import GridMap
 from tdgui.worlds.grid_text import parse_map
+from tdgui.worlds.known.grid import MapOptions
 
 REWARD = "reward"
+JUMP = "jump"
 BRUSHES = {
     grid.WALL: ("Wall", "Blocks the way."),
     grid.FLOOR: ("Floor", "Rubs out."),
@@ -30,19 +32,17 @@ BRUSHES = {
     grid.TRAP: ("Trap", "Ends the episode with the trap's reward."),
     grid.CLIFF: ("Cliff", "Pays the cliff's reward and sends the agent back to the start."),
     REWARD: ("Reward", "Pays the reward below on every step that lands on it."),
+    JUMP: ("Jump", "Drag from a cell to where any move from it lands. It pays the reward below."),
 }
+SWATCHES = grid.COLOURS | {REWARD: grid.LOSS, JUMP: grid.COLOURS[grid.JUMPS[0]]}
+MOVES = {4: "Four", 8: "King's eight", 9: "King's, or stay"}
 FIELDS = {
-    REWARD: ("Reward brush", "What the Reward brush paints."),
+    REWARD: ("Reward brush", "What the Reward and Jump brushes paint."),
     "width": ("Brush size", "Cells across."),
     "rows": ("Rows", "Resizing starts a new run that keeps what was learned."),
     "columns": ("Columns", "Resizing starts a new run that keeps what was learned."),
-    "step": ("Each step", "The reward for every step. Make it negative for a cost."),
-    "goal": ("Goal pays", "Added on reaching a goal."),
-    "trap": ("Trap pays", "Added on falling into a trap."),
-    "cliff": ("Cliff pays", "Added on falling off a cliff."),
-    "slip": ("Slip", "The chance that a move goes to one side or the other."),
-    "wind": ("Wind", "The upward push in each column, such as 0 0 1 1 2. Missing columns are calm."),
-}
+} | {key: (str(field.title), str(field.description)) for key, field in MapOptions.model_fields.items() if key != "map"}
+LISTS = {"wind": "0 0 1 2 1", "change": "never"}  # the fields that take several numbers, and what they show when empty
 HINT = "Paint on the world with the mouse, or with the arrow keys and Enter. The agent keeps its table."
 
 
@@ -55,19 +55,24 @@ class EditorPage(QWidget):
         self.undone: list[GridMap] = []
         self.done: list[GridMap] = []  # the last is the map as it stands
         self._world: object = None
+        self._since = 0  # the first step of the run's present layout
+        self._first_cell = 0, 0  # of a stroke
         self._last_cell: tuple[int, int] | None = None
         self.brushes, self.group, palette = {}, QButtonGroup(self), QGridLayout()
         for place, (letter, (name, tip)) in enumerate(BRUSHES.items()):
             self.brushes[letter] = tool = button(name, tip, partial(setattr, self, "brush", letter))
             tool.setCheckable(True)
             tool.setChecked(letter == self.brush)
-            tool.setIcon(theme.icon("swatch", grid.COLOURS.get(letter, grid.LOSS)))
+            tool.setIcon(theme.icon("swatch", SWATCHES[letter]))
             self.group.addButton(tool)
             palette.addWidget(tool, *divmod(place, 3))
         for key, (title, tip) in FIELDS.items():
-            self.form.add(
-                key, title, Entry(title, tip, "0 0 1 2 1" * (key == "wind"), many=key == "wind")
-            ).chosen.connect(partial(self._typed, key))
+            editor = (
+                Choice(title, tip, MOVES) if key == "moves" else Entry(title, tip, LISTS.get(key, ""), key in LISTS)
+            )
+            self.form.add(key, title, editor).chosen.connect(partial(self._typed, key))
+        self.layouts = self.form.add("layout", "Paint on", Choice("Paint on", "Which of the map's layouts to show."))
+        self.layouts.chosen.connect(lambda step: self._show(self.draft.at(step)))
         self.form.editors[REWARD].put(-1)
         self.form.editors["width"].put(1)
         self.fault = label(style="fault", wrap=True)
@@ -104,10 +109,15 @@ class EditorPage(QWidget):
 
     def put(self, frame: Frame) -> None:
         if frame.world is not self._world and self._last_cell is None:
-            self._world, theirs = frame.world, map_of(frame.world)
-            if theirs not in (*self.done, *self.undone):  # not one of our own edits coming back
-                self.done, self.undone = [theirs], []
+            self._world = frame.world
+            theirs = map_of(frame.world)
+            if theirs.at(0) not in (each.at(0) for each in (*self.done, *self.undone)):  # not our own edit coming back
+                self.done = [theirs]
+                self.undone = []
                 self._show(theirs)
+            elif theirs.since != self._since:
+                self._show(self.draft.at(theirs.since))
+            self._since = theirs.since
             self.fault.setText(OUT_OF_REACH if frame.world.goal_is_out_of_reach else "")
 
     def undo(self) -> None:
@@ -130,15 +140,20 @@ class EditorPage(QWidget):
     def _show(self, draft: GridMap) -> None:
         self.draft = draft
         values = draft.numbers | {"rows": len(draft.rows), "columns": len(draft.rows[0]), "wind": draft.wind}
+        values["change"] = draft.changes
         for key in FIELDS.keys() & values.keys():
             self.form.editors[key].put(values[key])
+        self.layouts.offer({step: f"From step {step:,}" if step else "The first map" for step in draft.layouts})
+        self.layouts.put(draft.since)
+        self.form.setRowVisible(self.layouts, bool(draft.changes))
+        self.form.setRowVisible(self.form.editors["gusts"], any(draft.wind))
         if self.view:
             self.view.draft = draft
             self.view.update()
 
     def _commit(self, draft: GridMap) -> None:
-        draft = parse_map(draft.text())
-        if self.done and draft != self.done[-1]:
+        draft = parse_map(draft.text()).at(draft.since)
+        if self.done and draft.at(0) != self.done[-1].at(0):
             self.done, self.undone = [*self.done[-200:], draft], []
             self._use(draft)
 
@@ -155,7 +170,12 @@ class EditorPage(QWidget):
     def _paint(self, row: int, column: int) -> None:
         """Fills in the line from the last cell, since a quick drag skips some."""
         line = np.linspace(self._last_cell or (row, column), (row, column), 500).round().astype(int)
-        self._last_cell, width = (row, column), self.form.editors["width"].value()
+        if self._last_cell is None:
+            self._first_cell = row, column
+        self._last_cell = row, column
+        if self.brush == JUMP:  # it is made when the stroke ends
+            return
+        width = self.form.editors["width"].value()
         try:
             draft, letter = self.draft, self.brush
             if letter == REWARD:
@@ -165,9 +185,16 @@ class EditorPage(QWidget):
             self.fault.setText(str(error))
 
     def _finish_stroke(self) -> None:
-        if self._last_cell is not None:
-            self._last_cell = None
-            self._commit(self.draft)
+        if (last_cell := self._last_cell) is None:
+            return
+        self._last_cell = None
+        try:
+            reward = self.form.editors[REWARD].value()
+            self._commit(
+                self.draft.with_jump(self._first_cell, last_cell, reward) if self.brush == JUMP else self.draft
+            )
+        except InputError as error:
+            self.fault.setText(str(error))
 
     def _typed(self, key: str, value: Any) -> None:
         draft, columns = self.draft, len(self.draft.rows[0])
@@ -176,8 +203,10 @@ class EditorPage(QWidget):
                 draft = draft.resized(**{"rows": len(draft.rows), "columns": columns, key: value})
             elif key == "wind":
                 draft = replace(draft, wind=(*(value or []), *[0] * columns)[: max(columns, len(value or []))])
+            elif key == "change":
+                draft = draft.changing_at(value or []).at(max(value or [0]))
             elif key in draft.numbers:
-                draft = parse_map(f"{draft.text()}{key} = {value or 0}")
+                draft = parse_map(f"{draft.text()}{key} = {value or 0}").at(draft.since)
             self._commit(draft)
         except InputError as error:
             self.form.blame(key)

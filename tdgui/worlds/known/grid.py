@@ -25,7 +25,7 @@ class MapOptions(Options):
     bump: Reward | None = option(None, "Bump pays", "Added on moving into a wall or the edge.")
     noise: Reward | None = option(None, "Noise", "The standard deviation of normal noise on every reward.", ge=0)
     slip: float | None = option(None, "Slip", "The chance that a move goes to one side or the other.", ge=0, le=1)
-    wind: list[int] | None = option(None, "Wind", "The upward push in each column.")
+    wind: list[int] | None = option(None, "Wind", "The upward push in each column, such as 0 0 1 1 2.")
     gusts: float | None = option(None, "Gusts", "The chance that a wind is 1 stronger or 1 weaker.", ge=0, le=1)
     moves: int | None = option(None, "Moves", "4; 8 for a king's moves; or 9, which adds staying put.")
     change: int | list[int] | None = option(None, "Changes at", "The step of the run at which the map changes.")
