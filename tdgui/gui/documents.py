@@ -1,6 +1,7 @@
 """Opening, importing, saving and exporting: what the File menu does."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,22 +22,33 @@ from tdgui.run import Run, load
 from tdgui.run.start import start_from_source
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import python_file
-from tdgui.settings.sources import MAP_SUFFIXES, bundled, defines_algorithm, read_text, read_toml, runs_code
+from tdgui.settings.sources import (
+    MAP_SUFFIXES,
+    TASK_SUFFIXES,
+    bundled,
+    defines_algorithm,
+    read_text,
+    read_toml,
+    runs_code,
+)
 from tdgui.settings.validation import keys_of
 from tdgui.studies.design import Options, Study, design
 from tdgui.studies.folder import holds_results
 from tdgui.studies.own_code import COPIES
-from tdgui.workspace.autosave import home
+from tdgui.workspace.autosave import UNFINISHED_TABLE, home
 from tdgui.workspace.copies import free_stem, write_copy
 from tdgui.workspace.switching import fitted
+from tdgui.workspace.typed_table import NEW_MDP, TypedTable
 from tdgui.workspace.workspace import Workspace
 from tdgui.worlds.boards import map_of
 from tdgui.worlds.grid_text import parse_map
 from tdgui.worlds.loading import OBJECT
+from tdgui.worlds.mdp_data import is_table_file, parse_mdp
 
 PICTURES = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG image", ".csv": "Its numbers"}
 TABLES = "*.csv *.tsv *.txt *.npy *.npz *.json *.pkl *.pickle *.p"
 MOST_RECENT = 8
+MENDABLE_BYTES = 300_000  # a larger table is not read on the window's thread
 
 
 class Documents(QObject):
@@ -44,6 +56,7 @@ class Documents(QObject):
     results_found = Signal(str, object)  # a study.toml with results beside it, and the code that it may run
     run_opened = Signal(str)  # with its source
     checked = Signal(object)  # a report on an imported table or log
+    table_wanted = Signal(object)  # the editor should open, with this unfinished table if it is not None
     copied = Signal()  # the copy of an algorithm is on stage, ready to be edited
     consent_needed = Signal(object, object)  # the names of the code, and what to call if the user agrees
 
@@ -71,8 +84,13 @@ class Documents(QObject):
             self.consent_needed.emit([source], partial(self.open, source, overrides, trusted=True))
             return
         name, suffix, given = source.lower(), Path(source).suffix.lower(), overrides or {}
-        if suffix and suffix not in (".tdrun", ".toml", ".map") and not (is_python_file(source) or _is_map(source)):
+        is_mdp = _is_mdp(source)
+        is_task = is_mdp or is_python_file(source) or _is_map(source)
+        if suffix and suffix not in (".tdrun", ".toml", ".map") and not is_task:
             self.check(source)
+            return
+        if is_mdp and (faulty := _faulty_table(Path(source))):
+            self.new_mdp(faulty, partial(self.session.noticed.emit, f"{source} has a fault. Mend it, and save it."))
             return
 
         def command(workspace: Workspace) -> Study | None:
@@ -114,6 +132,16 @@ class Documents(QObject):
         if holds_results(source):
             self.session.do(lambda _: None, lambda _: self.results_found.emit(source, given.get("env")))  # in turn
 
+    def new_mdp(self, unfinished: TypedTable | None = None, then: Callable[[], Any] = lambda: None) -> None:
+        """Stages a small example, to be typed over."""
+
+        def staged(_: object) -> None:
+            self.run_opened.emit("")
+            self.table_wanted.emit(unfinished)
+            then()
+
+        self.session.do(lambda workspace: workspace.stage([Run(**NEW_MDP)]), staged)
+
     def check(self, path: str) -> None:
         """Imports a table, or checks a log. A file that names its task gets it; others are for the current one."""
 
@@ -140,6 +168,9 @@ class Documents(QObject):
         for path in paths:
             if holds_results(path):
                 self.results_found.emit(str(path), None)
+                continue
+            if path.name == UNFINISHED_TABLE:
+                self.new_mdp(TypedTable.of_text(read_text(path)), partial(path.unlink, missing_ok=True))
                 continue
             self._with_consent(
                 partial(command, path=path), lambda _: self.run_opened.emit(""), partial(self._restore_with, path)
@@ -182,7 +213,8 @@ class Documents(QObject):
         self.session.do(guarded, answered)
 
     def ask_open(self) -> None:
-        kinds = f"Runs, settings, studies, maps and Python files (*.tdrun *.toml *.map *.txt *.py);;Q-tables ({TABLES})"
+        patterns = "*.tdrun *.toml *.map *.txt *.csv *.tsv *.py"
+        kinds = f"Runs, settings, studies, tasks and Python files ({patterns});;Q-tables ({TABLES})"
         if path := QFileDialog.getOpenFileName(self.window, "Open", self._folder, kinds)[0]:
             self.open(path)
 
@@ -211,6 +243,15 @@ class Documents(QObject):
             self.session.in_background(
                 lambda: write_text(path, map_of(frame.world).text()), lambda _: self._saved(path)
             )
+
+    def export_mdp(self, table: TypedTable, then: Callable[[], Any]) -> None:
+        if path := self._ask_save("mdp", {".csv": "An MDP's table"}):
+            table.save(path)
+            then()
+            self.remember(path)
+            self._saved(path)
+            if isinstance(table.start, dict | list | tuple):
+                self.session.noticed.emit(f"Saved {path}. A CSV file has one start; Save settings keeps them all.")
 
     def export_picture(self, picture: Chart | Map | Graph | None) -> None:
         if picture and (path := self._ask_save("figure", PICTURES)):
@@ -294,6 +335,25 @@ def _is_study(source: str) -> bool:
 
 def _holds_own_algorithms(source: str) -> bool:
     return holds_results(source) and Path(source).with_name(COPIES).exists()
+
+
+def _is_mdp(source: str) -> bool:
+    """A .csv can hold an MDP, a Q-table or a log."""
+    try:
+        return source.lower().endswith(TASK_SUFFIXES) and is_table_file(Path(source))
+    except InputError:  # whichever reads it next will say why
+        return False
+
+
+def _faulty_table(path: Path) -> TypedTable | None:
+    """The rows of an MDP that cannot be run as it is, if the editor can take them."""
+    with suppress(InputError):
+        text = read_text(path, MENDABLE_BYTES)
+        try:
+            parse_mdp(text)
+        except InputError:
+            return TypedTable().with_pasted(0, 0, text)
+    return None
 
 
 def _is_map(source: str) -> bool:

@@ -29,7 +29,12 @@ def fill_file_menu(menu: QMenu, window: "Window") -> QMenu:
     for name, path in bundled("presets").items():
         add_action(presets, name, "", summary(path), partial(documents.open, name))
     add_action(menu, "&New grid", "Ctrl+N", "Draw a grid of your own", window.new_grid)
-    add_action(menu, "&Open…", "Ctrl+O", "Open a run, settings, a study, a map, or a Python file", documents.ask_open)
+    add_action(
+        menu, "New M&DP", "Ctrl+M", "Type an MDP's states, actions, probabilities and rewards", documents.new_mdp
+    )
+    add_action(
+        menu, "&Open…", "Ctrl+O", "Open a run, settings, a study, a map, an MDP, or a Python file", documents.ask_open
+    )
     recent = menu.addMenu("Open &recent")
 
     def list_recent() -> None:

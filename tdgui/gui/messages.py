@@ -16,6 +16,7 @@ from tdgui.gui.study.keeping import abandoned_studies, described, discard_result
 from tdgui.gui.training.locks import abandoned
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import Banner
+from tdgui.workspace.autosave import UNFINISHED_TABLE
 from tdgui.worlds.loading import notices
 
 Answer = QMessageBox.StandardButton
@@ -75,7 +76,9 @@ class Messages(Banner):
 
         if runs or studies:
             choices: dict[str, Callable[[], Any]] = {"Restore": partial(restore, runs + studies), "Discard": discard}
-            kept = [f"{len(runs)} unsaved run{'s' * (len(runs) > 1)}"] if runs else []
+            tables = sum(path.name == UNFINISHED_TABLE for path in runs)
+            counts = {"unsaved run": len(runs) - tables, "unfinished table": tables}
+            kept = [f"{count} {kind}{'s' * (count > 1)}" for kind, count in counts.items() if count]
             kept += [described(studies)] if studies else []
             text = f"tdgui kept {' and '.join(kept)} from an earlier window."
             self.say(text, {name: partial(self._answered, action) for name, action in choices.items()}, lasting=True)

@@ -32,6 +32,7 @@ from tdgui.studies.design import Study
 from tdgui.workspace.autosave import home
 from tdgui.workspace.frame import Frame
 from tdgui.workspace.own_files import file_of
+from tdgui.workspace.typed_table import NEW_MDP, TypedTable
 from tdgui.workspace.workspace import Workspace
 
 FIRST_PRESET = "frozenlake"
@@ -139,6 +140,9 @@ class Window(QMainWindow):
         documents.results_found.connect(self._show_results)
         documents.checked.connect(self._show_report)
         documents.consent_needed.connect(self.consent.ask)
+        documents.table_wanted.connect(self._edit_table)
+        table_page = self.inspector.table_page
+        table_page.save_wanted.connect(lambda table: documents.export_mdp(table, partial(table_page.saved, table)))
         documents.copied.connect(self.code.editor.setFocus)
         self.code.wanted.connect(self.show_code)
         session.unanswered.connect(self.banner.unanswered)
@@ -196,12 +200,23 @@ class Window(QMainWindow):
             self.study.save_all()
         elif self.code.takes_save:
             self.code.save()
+        elif self.inspector.edits_table:
+            self.inspector.table_page.save()
         else:
             self.documents.export_run(".tdrun")
 
     def new_grid(self) -> None:
         self.documents.open("", NEW_GRID)
         self.session.do(lambda workspace: None, lambda _: self.inspector.tabs.setCurrentWidget(self.inspector.editor))
+
+    def _edit_table(self, unfinished: TypedTable | None) -> None:
+        """The example is on stage. An `unfinished` table takes its place in the editor."""
+        page = self.inspector.table_page
+        self.inspector.tabs.setCurrentWidget(page)
+        page.begin(TypedTable.of_text(NEW_MDP["env_options"]["table"]))
+        if unfinished:
+            page.take(unfinished)
+        page.view.setFocus()
 
     def _apply(self, overrides: dict[str, Any]) -> None:
         frame = self.session.frame
@@ -328,9 +343,11 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.session.closed:
             return
+        self.inspector.table_page.view.finish_typing()
         if not self.code.may_close():
             event.ignore()
             return
+        self.inspector.give_room_back()
         self.preferences.setValue("geometry", self.saveGeometry())
         for part in self.findChildren(QSplitter) if self.left.isVisibleTo(self) else []:
             self.preferences.setValue(f"splitters/{part.objectName()}", part.saveState())

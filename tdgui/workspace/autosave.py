@@ -18,11 +18,17 @@ from tdgui.workspace.own_files import stamp_of
 
 INTERVAL = 3.0  # seconds between writes, at the least
 LOOK_INTERVAL = 0.25  # seconds between looks at the user's files
+UNFINISHED_TABLE = "table.csv"
 
 
 def home() -> Path:
     """Where the window keeps its preferences and its unsaved runs."""
     return Path(os.environ.get("TDGUI_HOME") or platformdirs.user_state_dir("tdgui", appauthor=False))
+
+
+def new_table_path() -> Path:
+    """For a table that is too unfinished to be a run's. Its folder has no lock, so it can be recovered at once."""
+    return home() / "unsaved" / f"{time.time_ns()}-{os.getpid()}-table" / UNFINISHED_TABLE
 
 
 class Copy(NamedTuple):

@@ -147,7 +147,7 @@ class RunList:
         names = {live: self._name_after(live, settings) for live, settings in wanted.items()}
         blocked = any(not live.run.timeline.end.steps or live.run.blocking(new) for live, new in wanted.items())
         if blocked or (wanted and "algorithm" in overrides):
-            self._start_again(wanted, names, "map" in overrides.get("env_options", {}))
+            self._start_again(wanted, names, overrides.get("env_options", {}))
             return
         for live in wanted:
             live.run.change(**overrides)
@@ -181,9 +181,9 @@ class RunList:
         words = own_name(live.run).replace(",", " ").split()
         return "" if keys & described or any(symbol(key) in words for key in keys) else own_name(live.run)
 
-    def _start_again(self, wanted: dict[LiveRun, Settings], names: dict[LiveRun, str], map_given: bool) -> None:
+    def _start_again(self, wanted: dict[LiveRun, Settings], names: dict[LiveRun, str], options: dict[str, Any]) -> None:
         current = self.current
-        redrawn = map_given and current.run.world.board is not None
+        redrawn = "map" in options and current.run.world.board is not None
         fresh = {}
         for live in self.group:
             if live in wanted:
@@ -192,10 +192,11 @@ class RunList:
             else:
                 fresh[live] = restarted(live.run)
         fresh = {live: run for live, run in fresh.items() if run.world.name == fresh[current].world.name}
-        # A drawn map is work too, so a run with one is replaced only by a run that has it as well.
-        hand_made = redrawn
+        # A drawn map or a typed table is work too, so a run with one is replaced only by a run that has it as well.
+        edited = redrawn or "table" in options
+        hand_made = edited
         for live, run in fresh.items():
-            if redrawn or run.settings.env_options == live.run.settings.env_options:
+            if edited or run.settings.env_options == live.run.settings.env_options:
                 hand_made |= live.hand_made
                 live.hand_made = False
         self.stage(list(fresh.values()), hand_made=hand_made)

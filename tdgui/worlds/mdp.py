@@ -20,11 +20,14 @@ LARGEST_REWARD = 1e15
 
 
 class TableError(InputError):
-    """A fault in a table. `line` is its line in the table's text, or 0."""
+    """A fault in a table. `line` is its line in the table's text, or 0, and `more` are any others that share in it."""
 
-    def __init__(self, message: str, line: int = 0) -> None:
-        super().__init__(f"line {line}: {message}" if line else message, "env")
+    def __init__(self, reason: str, line: int = 0, *more: int) -> None:
+        self.reason = reason
         self.line = line
+        self.lines = (line, *more) if line else ()
+        listed = ", ".join(map(str, self.lines[:8])) + ", …" * (len(self.lines) > 8)
+        super().__init__(f"line {line}: " * bool(line) + reason + f" They are on lines {listed}." * bool(more), "env")
 
 
 @dataclass(frozen=True, eq=False)

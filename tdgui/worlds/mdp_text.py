@@ -31,6 +31,7 @@ COLUMNS = tuple(SPELLINGS)
 NEEDED = COLUMNS[:5]
 COLUMN_SPELLED = {word: column for column, words in SPELLINGS.items() for word in words.split()}
 SEPARATORS = ",;\t| "
+GUARD = re.compile("^'(?=[-=+@])")  # which keeps a spreadsheet from taking a name for a formula
 TITLE_LINES = 100  # that may come before the header
 TRUE = {"true", "t", "yes", "y", "x", "1", "1.0", "1,0", "wahr", "vrai", "verdadero"}
 FALSE = {"false", "f", "no", "n", "-", "0", "0.0", "0,0", "falsch", "faux", "falso", ""}
@@ -83,8 +84,7 @@ def read_transitions(text: str) -> Transitions:
     lines, state_at, action_at, next_at, probability_at, reward_at, ending_at = np.reshape(indices, (-1, 7)).T
 
     def fault(message: str, rows: Array) -> TableError:
-        listed = ", ".join(map(str, lines[rows[:8]])) + ", …" * (len(rows) > 8)
-        return TableError(message + f" They are on lines {listed}." * (len(rows) > 1), int(lines[rows[0]]))
+        return TableError(message, *lines[rows].tolist())
 
     cells = list(numbers)
     values = _values(cells, _decimal_mark(cells, header.separator))
@@ -164,11 +164,14 @@ def _rows(text: str, header: Header) -> Iterator[tuple[int, tuple[str, ...]]]:
     width = len(header.cells)
     pick = itemgetter(*(header.places.get(column, -1) for column in COLUMNS))
     padding = [""] * (width + 1)
+    has_guarded_cells = "'" in text
     lines = islice(_lines(text), header.line, None)
     reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
     try:
         for raw in reader:
             cells = [cell.strip() for cell in raw]
+            if has_guarded_cells:
+                cells = [GUARD.sub("", cell) for cell in cells]
             row = pick(cells + padding)
             is_comment = "".join(cells[:1]).startswith(("# ", "//")) and parse_quantity(row[3], ".") is None
             is_rule = row[3].startswith(("--", ":-"))  # under a Markdown header

@@ -20,9 +20,20 @@ class Possible(NamedTuple):
 
 
 def state_name(world: World, state: int) -> str:
-    """As short as it can be: `low`, `7`, or `row 1, column 2`."""
-    shown = world.buckets.shown
-    return shown[0].label(state) if len(shown) == 1 else world.buckets.name(state)
+    """As short as it can be: `low`, `7`, or `(1, 2)`."""
+    parts = zip(world.buckets.shown, world.buckets.coordinates(state), strict=True)
+    labels = [dimension.label(place) for dimension, place in parts]
+    return labels[0] if len(labels) == 1 else f"({', '.join(labels)})"
+
+
+def action_name(world: World, action: int) -> str:
+    """One that has only a number is that number."""
+    name = world.action_names[action]
+    return str(action) if name == f"action {action}" else name
+
+
+def offered_actions(world: World, state: int) -> list[int]:
+    return list(range(world.shape[1])) if world.allowed is None else np.flatnonzero(world.allowed[state]).tolist()
 
 
 def possible_outcomes(world: World, state: int, action: int) -> list[Possible]:
@@ -38,7 +49,7 @@ def possible_outcomes(world: World, state: int, action: int) -> list[Possible]:
 class Wish(NamedTuple):
     """What the user has said of an outcome. None leaves a part open."""
 
-    next_state: Any = None  # a row, a name or an observation
+    next_state: Any = None  # a row, a name, or its parts, such as (row, column)
     reward: float | None = None
     terminated: bool | None = None
 
@@ -63,9 +74,12 @@ class Wish(NamedTuple):
 
     def _row(self, world: World, outcomes: list[Possible]) -> int | None:
         if isinstance(self.next_state, str):
-            return {state_name(world, each.next_state): each.next_state for each in outcomes}.get(self.next_state)
+            rows = [each.next_state for each in outcomes]
+            named = {world.buckets.name(row): row for row in rows} | {state_name(world, row): row for row in rows}
+            return named.get(self.next_state)
         if isinstance(self.next_state, tuple | list):
-            return world.buckets.row(self.next_state)
+            wanted = tuple(self.next_state)
+            return next((each.next_state for each in outcomes if _parts(world, each.next_state) == wanted), None)
         return whole_number("next_state", self.next_state, world.shape[0] - 1)
 
     def __str__(self) -> str:
@@ -74,7 +88,7 @@ class Wish(NamedTuple):
 
 def action_for(world: World, state: int, wish: Wish) -> int:
     """The one action that can have this outcome."""
-    offered = range(world.shape[1]) if world.allowed is None else np.flatnonzero(world.allowed[state]).tolist()
+    offered = offered_actions(world, state)
     able = [action for action in offered if wish.among(world, possible_outcomes(world, state, action))]
     if len(able) == 1:
         return able[0]
@@ -96,6 +110,11 @@ def outcome_for(world: World, state: int, action: int, wish: Wish) -> Possible:
     if not differing:  # only their noise does
         return fitting[0]
     raise InputError(f"{wish}: {cause} can give {_listed(world, fitting)}. Give {differing[0]} too.", differing[0])
+
+
+def _parts(world: World, state: int) -> tuple[float, ...]:
+    places = zip(world.buckets.shown, world.buckets.coordinates(state), strict=True)
+    return tuple(dimension.low + place for dimension, place in places)
 
 
 def _listed(world: World, outcomes: list[Possible]) -> str:

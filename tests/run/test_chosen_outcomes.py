@@ -82,13 +82,13 @@ def test_the_reward_tells_apart_outcomes_with_one_next_state():
         run.step("up", next_state=36)
     assert run.steps == 0
     assert [run.step("up", next_state=36, reward=reward).reward for reward in (-100, -1)] == [-100, -1]
-    assert run.step("up", next_state="row 2, column 0").next_state == 24
+    assert [run.step("up", next_state=state).next_state for state in ("row 2, column 0", (1, 0))] == [24, 12]
 
 
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"action": "down", "next_state": 15}, "cannot give that. It leads to row 0, column 0"),
+        ({"action": "down", "next_state": 15}, r"cannot give that. It leads to \(0, 0\)"),
         ({"action": "down", "next_state": "attic"}, "next_state = 'attic'"),
         ({"action": "down", "next_state": 4, "reward": 1}, "cannot give that"),
         ({"action": "down", "next_state": 16}, "from 0 to 15"),

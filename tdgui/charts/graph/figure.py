@@ -12,6 +12,7 @@ from tdgui.charts.graph.placement import POINTS_PER_INCH
 INKS: dict[Ink | None, str] = {
     "text": "#1c2128",
     "muted": "#555555",
+    "faint": "#b4b9c1",
     "paper": "#ffffff",
     "shade": "#d3d8e0",
     "greedy": colours.SERIES[0],

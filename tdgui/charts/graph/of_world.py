@@ -10,7 +10,7 @@ from tdgui.charts.graph.outline import MOST_ARROWS, MOST_STATES, Arrow, Outline,
 from tdgui.charts.graph.picture import Graph, Highlights, Values, graph_of
 from tdgui.compiled.jit import Array
 from tdgui.worlds.model import Model
-from tdgui.worlds.outcomes import Possible, possible_outcomes, state_name
+from tdgui.worlds.outcomes import Possible, action_name, offered_actions, possible_outcomes, state_name
 from tdgui.worlds.world import World
 
 NEAR_ACTIONS = 3  # around one state
@@ -64,7 +64,7 @@ def _whole_outline(world: World, model: Model) -> Outline | None:
     arrows = [
         _arrow(state, action, outcome, bool(acting[outcome.next_state]))
         for state in np.flatnonzero(acting).tolist()
-        for action in _offered(world, state)
+        for action in offered_actions(world, state)
         for outcome in possible_outcomes(world, state, action)
     ]
     first = int(model.start.argmax())
@@ -86,7 +86,7 @@ def _outline_around(world: World, values: Values, highlights: Highlights) -> Out
     state = next(each for each in candidates if each is not None)
     taken = last[1:3] if last and last[0] == state else (None, None)
 
-    offered = [] if model.terminal[state] else _offered(world, state)
+    offered = [] if model.terminal[state] else offered_actions(world, state)
     worth = np.zeros(world.shape[1]) if values.q is None else values.q[state]
     actions = sorted(sorted(offered, key=lambda action: (action != taken[0], -worth[action]))[:NEAR_ACTIONS])
     arrows = []
@@ -103,10 +103,6 @@ def _outline_around(world: World, values: Values, highlights: Highlights) -> Out
     parts += [f"{len(actions)} of its {len(offered):,} actions"] * (len(actions) < len(offered))
     parts += ["the likeliest outcomes"] * left_out
     return _outline(world, model, [state], arrows, ", ".join(parts))
-
-
-def _offered(world: World, state: int) -> list[int]:
-    return list(range(world.shape[1])) if world.allowed is None else np.flatnonzero(world.allowed[state]).tolist()
 
 
 def _arrow(state: int, action: int, outcome: Possible, could_go_on: bool) -> Arrow:
@@ -127,5 +123,8 @@ def _outline(world: World, model: Model, first: Iterable[int], arrows: list[Arro
         )
         for state in dict.fromkeys([*first, *(arrow.next_state for arrow in arrows)])
     ]
-    actions = tuple(name.removeprefix("action ") for name in world.action_names)
+    actions = tuple(action_name(world, action) for action in range(world.shape[1]))
+    if len(world.buckets.shown) > 1:
+        parts = ", ".join(dimension.name for dimension in world.buckets.shown)
+        note = "; ".join(filter(None, [note, f"states: ({parts})"]))
     return Outline(tuple(states), actions, tuple(arrows), note)

@@ -49,9 +49,10 @@ class Outline:
 
     @property
     def is_readable(self) -> bool:
-        return len(self.states) <= MOST_STATES and len(self.arrows) <= MOST_ARROWS and self._detours() <= MOST_DETOURS
+        return len(self.states) <= MOST_STATES and len(self.arrows) <= MOST_ARROWS and self.detours <= MOST_DETOURS
 
-    def _detours(self) -> int:
+    @cached_property
+    def detours(self) -> int:
         """How many columns of states the arrows have to pass, in all. A depth-first search gives the columns."""
         ahead: dict[int, list[int]] = {state.number: [] for state in self.states}
         for arrow in self.arrows:

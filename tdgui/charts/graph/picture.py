@@ -13,9 +13,10 @@ from tdgui.compiled.jit import Array
 from tdgui.run.explanation import number
 
 # Each renderer has its own colour for these.
-Ink = Literal["text", "muted", "paper", "shade", "greedy", "agent", "fault"]
+Ink = Literal["text", "muted", "faint", "paper", "shade", "greedy", "agent", "fault"]
 DOT = 9  # an action's diameter
 DIGITS = 4
+TANGLED = 40  # detours, from which only the arrows of the state in play stand out
 
 
 class Line(NamedTuple):
@@ -62,6 +63,7 @@ class Highlights:
     agent: int | None = None
     transition: tuple[int, int, int, float] | None = None  # the last: state, action, next state, reward
     selected: int | None = None
+    traces: tuple[tuple[int, int, float], ...] = ()  # state, action, strength
 
 
 @dataclass(frozen=True)
@@ -80,16 +82,26 @@ class Graph:
 def graph_of(outline: Outline, values: Values, highlights: Highlights) -> Graph:
     placement = place(outline)
     taken = _taken_arrow(outline, highlights)
+    in_play = highlights.agent if highlights.selected is None else highlights.selected
+    fades = in_play is not None and outline.detours > TANGLED
     parts: list[Line | Shape | Text] = []
     for pair in outline.pairs:
         was_taken = taken is not None and pair == (taken.state, taken.action)
         parts += _action(pair, outline.action_name(pair[1]), placement, values, was_taken)
+    for state_number, action, strength in highlights.traces:
+        if box := placement.actions.get((state_number, action)):
+            halo = Box(box.x, box.y, DOT + 5, DOT + 5)
+            parts.append(Shape(halo, True, None, "agent", 0.6 + 2.4 * min(strength, 1.5)))
     for arrow, route in zip(outline.arrows, placement.routes, strict=True):
-        parts += _arrow(arrow, route, arrow is taken)
+        parts += _arrow(arrow, route, arrow is taken, is_faint=fades and arrow.state != in_play)
     for state in outline.states:
         parts += _state(state, placement.states[state.number], values, highlights)
 
-    legend = ["arrows: probability, reward", values.legend, "orange: the last step" * (taken is not None)]
+    legend = [
+        "arrows: probability, reward" * bool(outline.arrows),
+        values.legend,
+        "orange: the last step" * (taken is not None),
+    ]
     return Graph(
         "Transition graph",
         "; ".join(filter(None, [outline.note, *legend])),
@@ -97,9 +109,9 @@ def graph_of(outline: Outline, values: Values, highlights: Highlights) -> Graph:
         placement,
         values,
         highlights,
-        sorted((part for part in parts if isinstance(part, Line)), key=lambda line: line.width),
+        sorted((part for part in parts if isinstance(part, Line)), key=lambda line: (line.width, line.ink != "faint")),
         [part for part in parts if isinstance(part, Shape)],
-        [part for part in parts if isinstance(part, Text)],
+        sorted((part for part in parts if isinstance(part, Text)), key=lambda text: text.ink != "faint"),
     )
 
 
@@ -157,13 +169,13 @@ def _is_preferred(values: Values, state: int, action: int) -> bool:
     return bool(len(offered) and row[action] == offered.max() > offered.min())
 
 
-def _arrow(arrow: Arrow, route: Route, was_taken: bool) -> Iterator[Line | Text]:
-    ink: Ink = "fault" if arrow.faulty else "agent" if was_taken else "muted"
+def _arrow(arrow: Arrow, route: Route, was_taken: bool, is_faint: bool) -> Iterator[Line | Text]:
+    ink: Ink = "fault" if arrow.faulty else "agent" if was_taken else "faint" if is_faint else "muted"
     (x, y), (tip_x, tip_y) = route.curve[-1], route.tip
     spread = (5.0 if was_taken else 3.4) / max(math.hypot(tip_x - x, tip_y - y), 1e-9)
     across_x = (tip_y - y) * spread
     across_y = (x - tip_x) * spread
     head = route.tip, (x + across_x, y + across_y), (x - across_x, y - across_y)
     yield Line(route.curve, ink, 3.2 if was_taken else 1.1, head)
-    label_ink: Ink = "fault" if arrow.faulty else "text" if was_taken else "muted"
+    label_ink: Ink = "text" if was_taken else ink
     yield Text(route.label.x, route.label.y, arrow.label, LABEL_SIZE, label_ink, was_taken, backed=True)

@@ -59,6 +59,8 @@ def text_width(text: str, size: float) -> float:
 def place(outline: Outline) -> Placement:
     import pygraphviz  # only table tasks need it
 
+    if not outline.states:
+        return Placement((1, 1), {}, {}, {}, [])
     graph = pygraphviz.AGraph(directed=True, strict=False, rankdir="LR", nodesep=0.2, ranksep=0.14)
     graph.graph_attr.update(nslimit=20, mclimit=1)  # bounds the time that a tangled graph takes
     graph.node_attr.update(fixedsize="true", label="")

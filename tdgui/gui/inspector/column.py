@@ -1,16 +1,21 @@
 """The inspector's tabs, with any diagnoses beneath them."""
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFrame, QTabWidget
+from PySide6.QtWidgets import QFrame, QSplitter, QTabWidget
 
+from tdgui.charts.graph.of_world import has_graph
+from tdgui.gui import theme
 from tdgui.gui.inspector.buckets import BucketsPage
 from tdgui.gui.inspector.editor import EditorPage
 from tdgui.gui.inspector.state import StatePage
+from tdgui.gui.inspector.table_editor import TablePage
 from tdgui.gui.inspector.update import UpdatePage
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.plots import Export
 from tdgui.gui.views.stage import FOLLOWABLE, Stage
 from tdgui.gui.widgets import column, label
+
+TABLE_WIDTH = 470  # pixels that a table's columns need
 
 
 class Inspector(QFrame):
@@ -20,11 +25,13 @@ class Inspector(QFrame):
         self.session, self.stage, self.tabs = session, stage, QTabWidget(usesScrollButtons=False)
         self.update_page, self.state_page = UpdatePage(), StatePage(session, export)
         self.buckets_page, self.editor = BucketsPage(), EditorPage(session)
+        self.table_page = TablePage(session)
         self.pages = {
             "Update": self.update_page,
             "State": self.state_page,
             "Buckets": self.buckets_page,
             "Edit map": self.editor,
+            "Edit table": self.table_page,
         }
         for title, page in self.pages.items():
             self.tabs.addTab(page, title)
@@ -34,10 +41,35 @@ class Inspector(QFrame):
         self.setLayout(column(self.tabs, self.advice, margin=4, grow=self.tabs))
         self.setMinimumWidth(270)
         self._selected: int | None = None
+        self._position = 0, 0  # the run on show, and its steps
         self._timer = QTimer(self, singleShot=True, interval=250)  # too fast to read anyway, so a few times a second
         self._timer.timeout.connect(self._draw)
         self.tabs.currentChanged.connect(self._draw)
+        self.tabs.currentChanged.connect(self._make_room)
+        self.tabs.currentChanged.connect(self._show_draft)
+        self.table_page.drafted.connect(self._show_draft)
+        self._usual_sizes: list[int] | None = None  # of the window's columns, while this one is widened
         session.changed.connect(self.refresh)
+
+    @property
+    def edits_table(self) -> bool:
+        return self.table_page.isVisible()
+
+    def _show_draft(self) -> None:
+        self.stage.show_draft(self.table_page.draft if self.tabs.currentWidget() is self.table_page else None)
+
+    def _make_room(self) -> None:
+        """Widens this column for the table, at the cost of the one before it."""
+        self.give_room_back()
+        if self.tabs.currentWidget() is self.table_page and isinstance(columns := self.parentWidget(), QSplitter):
+            *others, before, own = self._usual_sizes = columns.sizes()
+            more = max(round(TABLE_WIDTH * theme.zoom(self)) - own, 0)
+            columns.setSizes([*others, before - more, own + more])
+
+    def give_room_back(self) -> None:
+        if self._usual_sizes and isinstance(columns := self.parentWidget(), QSplitter):
+            columns.setSizes(self._usual_sizes)
+        self._usual_sizes = None
 
     def refresh(self) -> None:
         session = self.session
@@ -45,6 +77,12 @@ class Inspector(QFrame):
             self._selected = session.selected
             if session.selected is not None:
                 self.tabs.setCurrentWidget(self.state_page)
+        if frame := session.frame:
+            last_number, last_steps = self._position
+            self._position = frame.number, frame.steps
+            has_stepped = frame.number == last_number and frame.steps != last_steps and not session.moving
+            if has_stepped and self.edits_table and not self.table_page.is_busy:
+                self.tabs.setCurrentWidget(self.update_page)  # the table is done, and a step is there to be read
         if not session.moving or session.latest.steps_per_second < FOLLOWABLE / 4:
             self._draw()
         elif not self._timer.isActive():
@@ -57,6 +95,7 @@ class Inspector(QFrame):
         for page, applies in (
             (self.buckets_page, frame.world.buckets.continuous),
             (self.editor, bool(board and len(board.moves) == 4)),
+            (self.table_page, has_graph(frame.world)),
         ):
             if self.tabs.isTabVisible(place := self.tabs.indexOf(page)) != applies:
                 if not applies and self.tabs.currentIndex() == place:

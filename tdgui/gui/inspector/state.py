@@ -13,6 +13,7 @@ from tdgui.gui.widgets import Choice, button, column, label, row, scrolled
 from tdgui.run.explanation import number
 from tdgui.workspace.frame import Frame
 from tdgui.workspace.workspace import Workspace
+from tdgui.worlds.outcomes import offered_actions
 
 History = list[tuple[int, Array]]
 POINTS, MOST_BARS = 150, 12
@@ -50,16 +51,19 @@ class StatePage(QWidget):
         names = world.action_names if frame.settings.policy is None else ["V"]
         values, visits = frame.table[state], frame.visits[state]
         hint = " Click the map to hold a state here." if session.selected is None else ""
-        self.title.setText(f"State {state}: {world.buckets.name(state)}".removesuffix(f": state {state}"))
+        self.title.setText(
+            f"State {state}: {world.buckets.name(state).removeprefix('state ')}".removesuffix(f": {state}")
+        )
         shown = "Each action's" if len(names) <= MOST_BARS else f"The first {MOST_BARS} of {len(names):,} actions'"
         quantity = "value" if holds_values(frame.algorithm) else "Q"
         self.facts.setText(f"Visited {visits.sum():,} times.{hint} {shown} {quantity} and visits:")
-        best = (values == values.max()) & (values.min() < values.max())
+        offered = offered_actions(world, state) if len(names) > 1 else [0]
+        best = (values == values[offered].max()) & (values[offered].min() < values[offered].max())
         bars = [
             Bar(n, number(v), k / max(visits.max(), 1), f"{k:,}" if k < 1e5 else f"{k:.1e}", b)
             for n, v, k, b in zip(names, values, visits, best.tolist(), strict=True)
         ]
-        self.bars.put(bars[:MOST_BARS])
+        self.bars.put([bars[action] for action in offered[:MOST_BARS]])
 
         about = frame.number, state
         if about != self._about or (not session.moving and self._fetched_at != frame.steps):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile
 
-from tdgui.workspace.autosave import home
+from tdgui.workspace.autosave import UNFINISHED_TABLE, home
 
 
 def folder_lock(folder: Path) -> QLockFile:
@@ -15,12 +15,12 @@ def folder_lock(folder: Path) -> QLockFile:
 
 
 def abandoned() -> list[Path]:
-    """The runs that earlier windows left, oldest first."""
+    """The runs and unfinished tables that earlier windows left, oldest first."""
     found = []
     for folder in sorted((home() / "unsaved").glob("*/")):
         if (lock := folder_lock(folder)).tryLock(0):
             lock.unlock()
-            found += (runs := sorted(folder.glob("*.tdrun")))
-            if not runs:
+            found += (left := sorted([*folder.glob("*.tdrun"), *folder.glob(UNFINISHED_TABLE)]))
+            if not left:
                 shutil.rmtree(folder, ignore_errors=True)
     return found

@@ -56,7 +56,8 @@ class GraphView(QWidget):
         self.update()
 
     def _reveal(self, picture: Graph, state: int | None, always: bool) -> None:
-        boxes = picture.placement.states
+        if not (boxes := picture.placement.states):
+            return
         box = boxes[state if state in boxes else picture.outline.states[0].number]
         middle = QRectF(self.rect()).adjusted(self.width() / 5, 40, -self.width() / 5, -40)
         if always or not middle.contains(self.to_pixels(box.x, box.y)):
@@ -144,7 +145,7 @@ class GraphView(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """The arrow keys select each state in turn."""
-        if self.picture is None or (step := STEPS.get(Qt.Key(event.key()))) is None:
+        if not (self.picture and self.picture.outline.states) or (step := STEPS.get(Qt.Key(event.key()))) is None:
             super().keyPressEvent(event)
             return
         states = list(self.picture.placement.states)
@@ -158,6 +159,8 @@ class GraphView(QWidget):
 
 def _colour(ink: Ink) -> QColor:
     look = theme.current()
+    if ink == "faint":
+        return theme.faded(look.muted, 0.4)
     colours = {"paper": look.card, "shade": look.line, "greedy": look.accent, "agent": theme.GLOW, "fault": look.error}
     return QColor((colours | {"text": look.text, "muted": look.muted})[ink])
 

@@ -13,9 +13,10 @@ from tdgui.gui.training.session import Session
 from tdgui.gui.views.canvas import KEYS
 from tdgui.gui.widgets import Choice, button, column, discard, framed, label, row
 from tdgui.workspace.frame import Frame, Offer
-from tdgui.worlds.outcomes import Possible, Wish, state_name
+from tdgui.worlds.outcomes import Possible, Wish, action_name, state_name
 from tdgui.worlds.world import World
 
+ACTION_FIRST = "Choose an action, and then where it leads."
 KEYED_ACTIONS = 10
 KEYED_OUTCOMES = 9
 BUTTON_LETTERS = 72  # buttons whose texts take more than this in all become a list
@@ -55,6 +56,7 @@ class Options(QFrame):
             for key in own_keys:
                 QShortcut(key, self._page, partial(choose, place))
         self._box.addWidget(self._page)
+        self._page.show()
 
     def allow(self, allowed: list[bool]) -> None:
         for part, is_allowed in zip(self.buttons, allowed, strict=False):
@@ -103,7 +105,12 @@ class Pad(QFrame):
         if offer and offer is not self._offer:
             self._offer_outcomes(world, offer)
         self._offer = offer
-        self.asking.setVisible(offer is not None)
+        self.asking.setVisible(bool(has_chance) and self.asks.isChecked())  # it keeps its room, so that nothing jumps
+        self.asking.setMinimumHeight(self.action_options.sizeHint().height())
+        self.outcome_options.setVisible(offer is not None)
+        self.reward.setVisible(offer is not None and any(each.noise for each in offer.outcomes))
+        self.question.setText(f"{shortened(world.action_names[offer.action])} leads to" if offer else ACTION_FIRST)
+        self.question.setEnabled(offer is not None)
 
     def _offer_actions(self, world: World) -> None:
         """Each is on a number key and, where it has a direction, an arrow key."""
@@ -116,7 +123,7 @@ class Pad(QFrame):
             for action in range(KEYED_ACTIONS)
         ]
         self.action_options.offer(
-            [shortened(name.removeprefix("action ")) for name in world.action_names], keys, self._act
+            [shortened(action_name(world, action)) for action in range(world.shape[1])], keys, self._act
         )
 
     def _act(self, action: int) -> None:
@@ -133,10 +140,8 @@ class Pad(QFrame):
             for each in outcomes
         ]
         keys = [[QKeySequence(f"Alt+{place + 1}")] for place in range(KEYED_OUTCOMES)]
-        self.question.setText(f"{shortened(world.action_names[offer.action])} leads to")
         self.outcome_options.offer(texts, keys, lambda place: self._conclude(offer, outcomes[place]))
         self.reward.clear()
-        self.reward.setVisible(any(each.noise for each in outcomes))
 
     def _conclude(self, offer: Offer, outcome: Possible) -> None:
         wish = Wish(outcome.next_state, self.reward.value() if outcome.noise else outcome.reward, outcome.terminated)

@@ -15,6 +15,8 @@ from tdgui.gui.views.learned import GRAPH, LayerBar
 from tdgui.gui.widgets import column, label
 from tdgui.workspace.frame import Frame
 
+MOST_TRACES = 200
+
 
 class RunGraph(QWidget):
     def __init__(self, bar: LayerBar) -> None:
@@ -40,7 +42,9 @@ class RunGraph(QWidget):
             selected = selected if selected is not None and selected < frame.world.shape[0] else None
             step = frame.scene.step
             transition = (step.state, step.action, step.next_state, step.reward) if step else None
-            highlights = Highlights(frame.scene.state, transition, selected)
+            has_traces = step is frame.step and not frame.algorithm.predicts  # V's traces belong to no action
+            traces = tuple(frame.traces[-MOST_TRACES:].tolist()) if has_traces else ()
+            highlights = Highlights(frame.scene.state, transition, selected, traces)
             if blurred and self._highlights and self._highlights[0] == frame.number and not whole_outline(frame.world):
                 highlights = replace(self._highlights[1], selected=selected)
             self._highlights = frame.number, highlights

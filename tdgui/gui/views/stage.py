@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QWidget
 
 from tdgui.charts.data import Map
 from tdgui.charts.graph.of_world import has_graph
+from tdgui.charts.graph.outline import Outline
 from tdgui.charts.graph.picture import Graph
 from tdgui.gui import theme
 from tdgui.gui.training.session import Session
@@ -106,6 +107,13 @@ class Stage(QFrame):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.refresh()
+
+    def show_draft(self, draft: Outline | None) -> None:
+        """A table that is being typed, in place of the runs' own."""
+        if any(pair.graph.draft != draft for pair in self.pairs):
+            for pair in self.pairs:
+                pair.graph.draft = draft
+            self.refresh()
 
     def set_driving(self, driving: bool) -> None:
         self.driving = driving

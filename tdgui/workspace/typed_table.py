@@ -1,0 +1,189 @@
+"""An MDP's table while it is being typed. Its rows are text, and need not be right yet."""
+
+import csv
+import io
+import math
+from dataclasses import dataclass, replace
+from decimal import Decimal, InvalidOperation
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from tdgui.charts.graph.outline import Arrow, Outline, State, outcome_label
+from tdgui.errors import InputError
+from tdgui.files.writing import PathName, write_csv
+from tdgui.settings import Settings
+from tdgui.settings.numbers import parse_quantity
+from tdgui.worlds.mdp import TableError
+from tdgui.worlds.mdp_data import TABLE_ID, TEXT_ROWS, is_packed, parse_mdp
+from tdgui.worlds.mdp_text import COLUMNS, has_header, read_rows, table_text
+from tdgui.worlds.outcomes import action_name, offered_actions, state_name
+from tdgui.worlds.world import World
+
+Row = tuple[str, ...]  # a cell for each of COLUMNS
+BLANK: Row = ("",) * len(COLUMNS)
+FIRST_LINE = 2  # of the rows in the table's text, after the header
+EXAMPLE = [("A", "go", "end", "0.8", 1, ""), ("A", "go", "A", "0.2", 0, ""), ("A", "wait", "A", 1, 0, "")]
+NEW_MDP: dict[str, Any] = {
+    "env": TABLE_ID,
+    "env_options": {"table": table_text(EXAMPLE)},
+    "gamma": 0.9,
+    "alpha": 0.5,
+    "max_steps": 100,
+}
+
+
+class Fault(NamedTuple):
+    message: str
+    rows: tuple[int, ...]  # from 0
+
+
+@dataclass(frozen=True)
+class TypedTable:
+    rows: tuple[Row, ...] = ()
+    start: Any = None  # as the task's option
+
+    @classmethod
+    def of_text(cls, text: str, start: Any = None) -> Self:
+        return cls(tuple(map(tuple, read_rows(text))), start)
+
+    @classmethod
+    def of_task(cls, world: World, settings: Settings) -> Self | None:
+        """The rows as they were typed, or else those of its model. None if it has too many, or noisy rewards."""
+        model = world.model
+        if model is None or len(model.chance) > TEXT_ROWS + world.shape[0] * world.shape[1] or model.noise.any():
+            return None
+        text = settings.env_options.get("table") if world.task.takes_table else None
+        if text:
+            return None if is_packed(text) else cls.of_text(text, settings.env_options.get("start"))
+        if np.count_nonzero(~model.terminal) > TEXT_ROWS:
+            return None
+        rows = tuple(row for state in np.flatnonzero(~model.terminal).tolist() for row in _rows_of(world, state))
+        starts = {state_name(world, state): float(model.start[state]) for state in np.flatnonzero(model.start).tolist()}
+        return cls(rows, starts if len(starts) > 1 else next(iter(starts))) if len(rows) <= TEXT_ROWS else None
+
+    @cached_property
+    def text(self) -> str:
+        return table_text(self.rows)
+
+    @cached_property
+    def filled_rows(self) -> list[Row]:
+        """A blank state or action is that of the row above. A blank row stays so."""
+        rows = []
+        state = action = ""
+        for row in self.rows:
+            if any(row):
+                action = row[1] or (action if row[0] in ("", state) else "")
+                state = row[0] or state
+            rows.append((state, action, *row[2:]) if any(row) else row)
+        return rows
+
+    @cached_property
+    def acting_states(self) -> list[str]:
+        """Those that have rows."""
+        return list(dict.fromkeys(row[0] for row in self.filled_rows if row[0] and row[1]))
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"table": self.text} | ({} if self.start is None else {"start": self.start})
+
+    def save(self, path: PathName) -> None:
+        """A file starts in its first state, so the start's rows come first."""
+        rows = sorted(filter(any, self.filled_rows), key=lambda row: row[0] != str(self.start))
+        write_csv(path, COLUMNS, ((*row[:3], *map(_plain_number, row[3:5]), row[5]) for row in rows))
+
+    @cached_property
+    def fault(self) -> Fault | None:
+        try:
+            parse_mdp(self.text, self.start)
+        except TableError as error:
+            rows = tuple(line - FIRST_LINE for line in error.lines)
+            listed = ", ".join(str(row + 1) for row in rows[:8]) + ", …" * (len(rows) > 8)
+            message = f"Row{'s' * (len(rows) > 1)} {listed}: {error.reason}" if rows else error.reason
+            return Fault(message[0].upper() + message[1:], rows)
+        except InputError as error:
+            return Fault(str(error), ())
+        return None
+
+    def with_rows(self, rows: list[Row]) -> Self:
+        """If the start loses its rows, episodes start in the first state."""
+        while rows and not any(rows[-1]):
+            rows = rows[:-1]
+        table = replace(self, rows=tuple(rows))
+        is_gone = isinstance(self.start, str) and self.start not in table.acting_states
+        return replace(table, start=None) if is_gone else table
+
+    def with_cells(self, top: int, left: int, block: list[list[str]]) -> Self:
+        """Writes a block of cells over those from this one on, adding rows if it must."""
+        if left + max(map(len, block), default=0) > len(COLUMNS):
+            raise InputError(f"That does not fit: a row has {len(COLUMNS)} cells. Start further left.")
+        if top + len(block) > TEXT_ROWS:
+            raise InputError(f"A table here has at most {TEXT_ROWS:,} rows. Open a larger one as a CSV file.")
+        rows = [*self.rows, *[BLANK] * (top + len(block) - len(self.rows))]
+        for place, cells in enumerate(block, top):
+            tidy = (" ".join(cell.split()) for cell in cells)
+            rows[place] = (*rows[place][:left], *tidy, *rows[place][left + len(cells) :])
+        return self.with_rows(rows)
+
+    def with_pasted(self, top: int, left: int, text: str) -> Self:
+        """Text with a header is a whole table. Other text is cells, and whole rows go in from the left."""
+        if has_header(text):
+            return type(self)().with_cells(0, 0, read_rows(text))
+        block = cells_in(text)
+        return self.with_cells(top, 0 if max(map(len, block), default=0) >= len(COLUMNS) - 1 else left, block)
+
+    def outline(self) -> Outline:
+        """Of the rows that have both their states, however wrong their numbers are."""
+        faulty = self.fault.rows if self.fault else ()
+        states = {name: number for number, name in enumerate(self.acting_states)}
+        actions: dict[str, int] = {}
+        arrows = []
+        for place, (state, action, next_state, chance, reward, _) in enumerate(self.filled_rows):
+            if state and action and next_state:
+                ends = (
+                    states[state],
+                    actions.setdefault(action, len(actions)),
+                    states.setdefault(next_state, len(states)),
+                )
+                arrows.append(Arrow(*ends, _label(chance, reward), faulty=place in faulty))
+        start = states.get(self.start, 0) if isinstance(self.start, str) else 0
+        acting = len(self.acting_states)
+        nodes = tuple(State(number, name, number >= acting, number == start) for name, number in states.items())
+        return Outline(nodes, tuple(actions), tuple(arrows), "as typed so far")
+
+
+def cells_in(text: str) -> list[list[str]]:
+    """From a spreadsheet, from a CSV file, or from rows of words."""
+    text = text.strip("\r\n")
+    first = text.partition("\n")[0]
+    marks = (mark for mark in ";, " if len(first.strip().split(mark)) >= len(COLUMNS) - 1)
+    separator = "\t" if "\t" in text else next(marks, "\t")
+    return list(csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True))
+
+
+def _plain_number(cell: str) -> Decimal | str:
+    """A negative number must not be written as text."""
+    try:
+        return Decimal(cell)
+    except InvalidOperation:
+        return cell
+
+
+def _label(chance: str, reward: str) -> str:
+    values = [parse_quantity(cell.replace(",", "."), ".") for cell in (chance, reward)]
+    numbers = [value for value in values if value is not None and math.isfinite(value)]
+    return outcome_label(numbers[0], numbers[1]) if len(numbers) == 2 else f"{chance[:8] or '?'}, {reward[:8] or '?'}"
+
+
+def _rows_of(world: World, state: int) -> list[Row]:
+    model = world.model
+    assert model is not None
+    rows = []
+    for action in offered_actions(world, state):
+        outcomes = zip(*(part.tolist() for part in model.outcomes(state, action)), strict=True)
+        for chance, next_state, reward, terminated, _ in outcomes:
+            names = state_name(world, state), action_name(world, action), state_name(world, next_state)
+            numbers = (repr(value).removesuffix(".0") for value in (chance, reward))
+            rows.append((*names, *numbers, "true" if terminated and not model.terminal[next_state] else ""))
+    return rows
