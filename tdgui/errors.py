@@ -21,6 +21,7 @@ class NeedsConsent(InputError):
     """A file names Python code, which only the user can ask to run."""
 
     code = ""  # its name
+    stored = ""  # the text that would run, if that is a copy inside the file that asks
 
     @classmethod
     def of(cls, setting: str, code: str) -> "NeedsConsent":

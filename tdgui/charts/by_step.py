@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tdgui.charts.colours import SERIES
 from tdgui.charts.data import Chart, Series
 from tdgui.compiled.jit import Array
+from tdgui.features.features import Features
 from tdgui.learning.rewards import RewardCurve, spacing_after
 
 if TYPE_CHECKING:
@@ -13,7 +15,8 @@ if TYPE_CHECKING:
 
 STEP_PLOTS = {"reward": "Reward per step", "total": "Total reward", "weights": "Weights"}
 SMOOTHED_SHARE = 20  # unless asked otherwise, each mean is of about a twentieth of the longest run
-SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+MOST_WEIGHTS = 32
+MOST_NAMED = 12  # in the legend
 
 
 def reward_chart(runs: list["Progress"], smoothing: int | None) -> Chart:
@@ -47,13 +50,37 @@ def _gaps(runs: list["Progress"]) -> str:
     return "an older run file does not hold its reward by step" if unknown else ""
 
 
-def weights_chart(run: "Progress", alone: bool) -> Chart:
-    """Each weight of one run, counted from 1 as in the book."""
-    samples = {step: sample.weights for step, sample in sorted(run.samples.items()) if sample.weights}
-    steps = np.array(list(samples))
-    series = [
-        Series(f"w{place + 1}".translate(SUBSCRIPTS), steps, np.array(weights), place)
-        for place, weights in enumerate(zip(*samples.values(), strict=False))
-    ]
-    note = "only a few weights can be drawn" if run.steps and not samples else "" if alone else f"of {run.name}"
+def has_few_weights(features: Features | None, weights: Array) -> bool:
+    """Whether each can have a curve of its own."""
+    return features is not None and weights.size <= MOST_WEIGHTS
+
+
+def weights_chart(runs: list["Progress"]) -> Chart:
+    """One run's weights each have a colour. Those of several runs have their run's."""
+    curves = [(run, *found) for run in runs if (found := _weights_by_step(run))]
+    series = []
+    for run, steps, weights in curves:
+        for place, curve in enumerate(weights.T):
+            if len(curves) > 1:
+                series.append(Series("" if place else run.name, steps, curve, run.colour))
+            else:
+                label = _weight_name(run, place) if weights.shape[1] <= MOST_NAMED else ""
+                series.append(Series(label, steps, curve, place, "line" if place < len(SERIES) else "dashed"))
+    note = f"of {curves[0][0].name}" if len(curves) == 1 < len(runs) else ""
+    if runs[-1].steps and not curves:
+        note = f"only for features with up to {MOST_WEIGHTS} weights"
     return Chart(STEP_PLOTS["weights"], "step", "weight", series, note=note)
+
+
+def _weights_by_step(run: "Progress") -> tuple[Array, Array] | None:
+    samples = {step: sample.weights for step, sample in sorted(run.samples.items()) if sample.weights}
+    if len({len(weights) for weights in samples.values()}) != 1:
+        return None
+    return np.array(list(samples)), np.array(list(samples.values()))
+
+
+def _weight_name(run: "Progress", place: int) -> str:
+    """By its row in `run.weights`, as in the inspector."""
+    columns = run.table.shape[1]
+    feature, action = divmod(place, columns)
+    return f"w[{feature}]" + (f" {run.world.action_names[action]}" if columns > 1 else "")

@@ -10,7 +10,11 @@ SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#99
 NEUTRAL = len(SERIES) - 1  # grey
 VIRIDIS = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
 CELLS = {"#": "#4a505c", "H": "#a8452c", "C": "#7a3b2e", "G": "#e0b020"}
+DOWN_AND_UP = ("#1f4e9e", "#6fa3d8", "#f3f1ec", "#ee9566", "#b3261e")
 WRONG = "#ff4d3d"
+TRAIL = "#ff9f1c"
+INK = "#141414"
+PAPER = "#ffffff"
 
 
 def rgb(colour: str) -> tuple[int, int, int]:
@@ -21,8 +25,18 @@ def series_colour(index: int) -> str:
     return SERIES[index % len(SERIES)]
 
 
-_ANCHORS = np.array([rgb(colour) for colour in VIRIDIS])
-SCALE = np.stack([np.interp(np.arange(256), np.linspace(0, 255, len(VIRIDIS)), c) for c in _ANCHORS.T], 1).astype("u1")
+def _blended(anchors: tuple[str, ...]) -> Array:
+    places = np.linspace(0, 255, len(anchors))
+    channels = np.array([rgb(colour) for colour in anchors]).T
+    return np.stack([np.interp(np.arange(256), places, channel) for channel in channels], 1).astype("u1")
+
+
+SCALE = _blended(VIRIDIS)
+SIGNED_SCALE = _blended(DOWN_AND_UP)
+
+
+def scale_of(picture: Map) -> Array:
+    return SIGNED_SCALE if picture.signed else SCALE
 
 
 def paint(picture: Map, values: Array) -> Array:
@@ -35,7 +49,7 @@ def paint(picture: Map, values: Array) -> Array:
         shape = np.log1p if picture.log else np.asarray
         low, high = shape(picture.limits)
         share = (shape(np.where(known, values, picture.limits[0])) - low) / (high - low or 1)
-        table, index = SCALE, (255 * share.clip(0, 1)).astype("u1")
+        table, index = scale_of(picture), (255 * share.clip(0, 1)).astype("u1")
     return np.concatenate([table.take(index, axis=0), 255 * known[..., None].astype("u1")], axis=-1)
 
 

@@ -57,12 +57,25 @@ class Layout:
     prizes: dict[str, float] = field(default_factory=dict)  # the reward of each digit and jump among the letters
     fences: tuple[tuple[int, int], ...] = ()  # cells with a wall on their right
     square: bool = True
+    ruled: bool = True  # whether cells are set apart by lines
+    coordinates: dict[str, Array] = field(default_factory=dict)  # of each cell, where the ticks do not name them all
     note: str = ""
 
     @property
     def lettered(self) -> list[bool]:
         """Whether each action is drawn as its glyph, having no arrow."""
         return [not (self.moves and any(self.moves[action] or ())) for action in range(len(self.glyphs))]
+
+
+@dataclass(frozen=True)
+class Stroke:
+    """Lines over a map."""
+
+    points: Array  # (x, y) in cells, from the top left
+    colour: str
+    width: float
+    opacity: float = 1.0
+    joined: bool = False  # or else each pair of points is a line of its own
 
 
 @dataclass(frozen=True)
@@ -80,6 +93,8 @@ class Map:
     numbers: bool = False  # whether cells show their value
     clipped: bool = False  # some values lie below the scale
     log: bool = False  # colours follow log(1 + value)
+    signed: bool = False  # the values are changes, coloured by their sign
+    strokes: tuple[Stroke, ...] = ()
     note: str = ""
 
 

@@ -11,7 +11,7 @@ import matplotlib
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import FuncNorm, ListedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
@@ -99,12 +99,15 @@ def _chart_rows(chart: Chart) -> tuple[list[str], Iterable[list[Any]]]:
 def _map_rows(picture: Map) -> tuple[list[str], Iterable[list[Any]]]:
     layout = picture.layout
     across, down = dict(layout.x_ticks), dict(layout.y_ticks)
+    places = [*layout.coordinates] or [layout.y_label, layout.x_label, "state"]
     rows = []
     for r, c in np.argwhere(~np.isnan(picture.values)).tolist():
         state, value = int(layout.states[r, c]), float(picture.values[r, c])
         shown = picture.categories[int(value)] if picture.categories else value
-        rows.append([down.get(r + 0.5, r), across.get(c + 0.5, c), state if state >= 0 else "", shown, picture.note])
-    return [layout.y_label, layout.x_label, "state", picture.scale or "action", "note"], rows
+        place = [each[r, c].item() for each in layout.coordinates.values()]
+        place = place or [down.get(r + 0.5, r), across.get(c + 0.5, c), state if state >= 0 else ""]
+        rows.append([*place, shown, picture.note])
+    return [*places, picture.scale or "action", "note"], rows
 
 
 def _figure(picture: Chart | Map | Graph) -> Figure:
@@ -189,7 +192,10 @@ def _draw_map(axes: Any, picture: Map) -> None:
     for row, column in np.argwhere(picture.wrong) if picture.wrong is not None else []:
         axes.add_patch(Rectangle((column + 0.04, row + 0.04), 0.92, 0.92, fill=False, color=colours.WRONG, linewidth=2))
     if picture.path is not None:
-        axes.plot(picture.path[:, 1] + 0.5, picture.path[:, 0] + 0.5, color="#ff9f1c", linewidth=2.5)
+        axes.plot(picture.path[:, 1] + 0.5, picture.path[:, 0] + 0.5, color=colours.TRAIL, linewidth=2.5)
+    for stroke in picture.strokes:
+        lines = [stroke.points] if stroke.joined else list(stroke.points.reshape(-1, 2, 2))
+        axes.add_collection(LineCollection(lines, colors=stroke.colour, linewidths=stroke.width, alpha=stroke.opacity))
     axes.set(xlabel=layout.x_label, ylabel=layout.y_label, xlim=(0, columns), ylim=(rows, 0))
     axes.set_xticks(*_thinned(layout.x_ticks, 70 // (2 + max(len(text) for _, text in layout.x_ticks))))
     axes.set_yticks(*_thinned(layout.y_ticks, 20))
@@ -199,7 +205,7 @@ def _draw_map(axes: Any, picture: Map) -> None:
         return
     norm = FuncNorm((np.log1p, np.expm1), *picture.limits) if picture.log else Normalize(*picture.limits)
     bar = axes.figure.colorbar(
-        ScalarMappable(norm, ListedColormap(colours.SCALE / 255)),
+        ScalarMappable(norm, ListedColormap(colours.scale_of(picture) / 255)),
         ax=axes,
         label=picture.scale,
         extend="min" if picture.clipped else "neither",

@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from tdgui.charts.data import Layout, Map
+from tdgui.charts.data import Map
 from tdgui.charts.graph.of_world import values_of, world_graph
 from tdgui.charts.graph.picture import Graph, Highlights
-from tdgui.charts.maps import learned_map
+from tdgui.charts.planes import Plane
+from tdgui.charts.surfaces import surface_map, with_curve
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
 from tdgui.exact.evaluation import player
+from tdgui.features.features import Features
 from tdgui.run import Run
 from tdgui.worlds.camera import Camera
 from tdgui.worlds.world import World
@@ -19,9 +21,9 @@ from tdgui.worlds.world import World
 MOST_FRAMES = 300
 
 
-def episode_frames(world: World, table: Array, seed: int) -> Iterator[Array]:
+def episode_frames(world: World, table: Array, seed: int, features: Features | None = None) -> Iterator[Array]:
     twin = world.twin()
-    agent, camera = player(twin, table, seed, 1), Camera(twin)
+    agent, camera = player(twin, table, seed, 1, features=features), Camera(twin)
     now, action = agent.upcoming(), None
     for steps in range(1, MOST_FRAMES + 1):
         frame = camera.frame(int(now.state), now.pose, action) if twin.make_env else twin.photograph()
@@ -35,15 +37,17 @@ def episode_frames(world: World, table: Array, seed: int) -> Iterator[Array]:
         action = int(now.action)
 
 
-def value_maps(run: Run, layout: Layout, layer: str) -> list[Map]:
+def value_maps(run: Run, plane: Plane, layer: str) -> list[Map]:
     """The map at moments over the run, all on one scale."""
     maps = []
-    for steps, episodes, table in run.history(40):
-        picture = learned_map(run.world, layout, layer, table, run.visits)
-        note = "; ".join(filter(None, [f"episode {episodes:,}, step {steps:,}", layout.note]))
+    flat = replace(plane, is_a_row=False)  # a curve is added once the scale is known
+    for steps, episodes, weights in run.weight_history(40):
+        picture = surface_map(run.world, flat, layer, weights, run.visits)
+        note = "; ".join(filter(None, [f"episode {episodes:,}, step {steps:,}", plane.layout.note]))
         maps.append(replace(picture, note=note))
     limits = np.array([picture.limits for picture in maps[len(maps) > 1 :]])
-    return [replace(picture, limits=(limits[:, 0].min(), limits[:, 1].max())) for picture in maps]
+    maps = [replace(picture, limits=(limits[:, 0].min(), limits[:, 1].max())) for picture in maps]
+    return [with_curve(picture) for picture in maps] if plane.is_a_row else maps
 
 
 def value_graphs(run: Run) -> list[Graph]:

@@ -27,7 +27,7 @@ def layers_of(world: World, layout: Layout, predicting: bool, solved: bool) -> l
         first = ["values"]
     elif layout.actions is not None:
         first = ["q"]
-    elif world.board is not None and layout.states.size <= WEDGED:
+    elif layout.moves and world.board is not None and layout.states.size <= WEDGED:
         first = ["q", "values", "policy"] if world.shape[1] <= 4 else ["values", "q", "policy"]
     else:
         first = ["policy", "values"] if world.task.first_layer == "policy" else ["values", "policy"]
@@ -44,10 +44,16 @@ def learned_map(
     mark_wrong: bool = False,
     trace_path: bool = False,
     shown: Array | None = None,
+    by_cell: Array | None = None,
 ) -> Map:
-    """`shown` are the states to draw. By default they are those that can be reached, or else that were visited."""
+    """`shown` are the states to draw. By default they are those that can be reached, or else that were visited.
+
+    `by_cell` has each cell's values, where the cells of one state differ.
+    """
     states, predicting = layout.states, table.shape[1] < world.shape[1]
-    rows = table.take(states, axis=0) if world.allowed is None or predicting else world.offered(table, states)
+    rows = table.take(states, axis=0) if by_cell is None else by_cell
+    if world.allowed is not None and not predicting:
+        rows = np.where(world.allowed[states], rows, -np.inf)
     counts = _across(np.add, visits.take(states, axis=0))
     best = _across(np.maximum, rows)
     live = states >= 0
@@ -106,14 +112,6 @@ def learned_map(
         wrong=truth.wrong(table).take(states) & live if truth and mark_wrong and not predicting else None,
         path=places(layout, greedy_path(world, table)) if trace_path and not predicting else None,
     )
-
-
-def own_table_map(world: World, layout: Layout, name: str, table: Array, visits: Array) -> Map:
-    """One of an algorithm's own tables. It has no arrows, since no action need be chosen from it."""
-    by_action = "q" in layers_of(world, layout, table.shape[1] < world.shape[1], solved=False)
-    picture = learned_map(world, replace(layout, glyphs=()), "q" if by_action else "values", table, visits)
-    scale = name if by_action or table.shape[1] == 1 else f"max {name}"
-    return replace(picture, title=f"The table {name}", scale=scale, greedy=None)
 
 
 def _across(operation: np.ufunc, rows: Array) -> Array:

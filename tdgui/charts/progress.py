@@ -62,8 +62,15 @@ def explores_by_settings(algorithm: Algorithm) -> bool:
     return not algorithm.predicts and (algorithm.asks("epsilon") or not algorithm.declared.chooses)
 
 
-def usual_plots(world: World, settings: Settings) -> list[str]:
+def usual_plots(world: World, settings: Settings, few_weights: bool = False) -> list[str]:
     """The kinds of plot, the most telling first."""
+    kinds = _usual_for(world, settings)
+    if few_weights:
+        kinds.insert(0 if world.continuing else 2, "weights")
+    return kinds
+
+
+def _usual_for(world: World, settings: Settings) -> list[str]:
     if world.continuing and algorithm_for(settings).predicts:
         return ["error", "values", "reward", "td", "rates", "total"]
     if world.continuing or algorithm_for(settings).declared.differential:
@@ -99,13 +106,13 @@ def run_chart(kind: str, run: Progress, others: list[Progress], episode: int, sm
         case "total":
             chart = total_chart(runs)
         case "weights":
-            chart = weights_chart(run, alone=not others)
+            chart = weights_chart(runs)
         case _:
             chart = _by_episode(kind, runs, smoothing)
     notes = [chart.note]
     if chart.y_limits:
         notes.append(f"cut off below {number(chart.y_limits[0], 3)}")
-    if len(others) > MOST_OVERLAID and kind not in ("rates", "weights"):
+    if len(others) > MOST_OVERLAID and kind != "rates":
         notes.append(f"{len(runs)} of {len(others) + 1} ticked runs")
     if chart.along == "step":
         cursor = run.steps if run.steps < run.rewards.steps.max(initial=0) else None

@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QDialog
 
-from tdgui.errors import InputError
+from tdgui.errors import InputError, NeedsConsent
 from tdgui.gui.code.editor import Editor
 from tdgui.gui.code.view import CodeView
 from tdgui.gui.messages import Messages
@@ -41,6 +41,12 @@ class Consent:
                     if defines_algorithm(name):
                         self.code.visit(found[0])
         self._ask(f"This file wants to run Python code: {', '.join(names)}. {RISK}", texts, agree)
+
+    def ask_about_copy(self, need: NeedsConsent, agree: Callable[[], Any]) -> None:
+        """About a function that a run file holds. That copy is what runs, whatever is on disk now."""
+        name = Path(need.code).name
+        question = f"To open, this run has to run the Python code that it holds for its {need.setting}: {name}."
+        self._ask(f"{question} {RISK}", {name: need.stored}, agree)
 
     def ask_about_copies(self, algorithms: list[Algorithm], then: Callable[[], Any] | None = None) -> None:
         """About the code that a run or a study holds."""

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from tdgui.charts.data import Chart, Map
 from tdgui.charts.graph.picture import Graph
+from tdgui.charts.planes import Plane
 from tdgui.checker import TableReport, check_file
 from tdgui.errors import InputError, NeedsConsent
 from tdgui.files.exports import EXPORTS
@@ -22,6 +23,7 @@ from tdgui.run import Run, load
 from tdgui.run.start import start_from_source
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import python_file
+from tdgui.settings.functions import FUNCTION_SETTINGS
 from tdgui.settings.sources import (
     MAP_SUFFIXES,
     TASK_SUFFIXES,
@@ -59,6 +61,7 @@ class Documents(QObject):
     table_wanted = Signal(object)  # the editor should open, with this unfinished table if it is not None
     copied = Signal()  # the copy of an algorithm is on stage, ready to be edited
     consent_needed = Signal(object, object)  # the names of the code, and what to call if the user agrees
+    copy_found = Signal(object, object)  # likewise, with a NeedsConsent for code that a run file holds
 
     def __init__(self, window: QWidget, session: Session, preferences: QSettings) -> None:
         super().__init__(window)
@@ -95,7 +98,8 @@ class Documents(QObject):
 
         def command(workspace: Workspace) -> Study | None:
             if suffix == ".tdrun":
-                run = load(source, given.get("env"), given.get("algorithm"), drawn=True)
+                code = {key: given[key] for key in ("env", "algorithm", *FUNCTION_SETTINGS) if key in given}
+                run = load(source, drawn=True, **code)
                 for live in workspace.stage([run], [Path(source).stem]):
                     self.session.worker.autosave.saved_by_user(live, source)
             elif defines_algorithm(source):  # it is tried on the task at hand
@@ -122,8 +126,8 @@ class Documents(QObject):
                 self.run_opened.emit("" if given else name)
 
         def retry(code: dict[str, str]) -> None:
-            if "algorithm" in code and _is_study(source):  # it may be one of several
-                self.open(source, given, preset_first, agreed=(*agreed, code["algorithm"]))
+            if "env" not in code and _is_study(source):  # it may be one of several
+                self.open(source, given, preset_first, agreed=(*agreed, *code.values()))
             else:
                 self.open(source, given | code, preset_first, agreed=agreed)
 
@@ -157,11 +161,11 @@ class Documents(QObject):
         self.session.do(command, self.checked.emit)
         self.remember(path)
 
-    def restore(self, paths: list[Path], env: str | None = None) -> None:
+    def restore(self, paths: list[Path], agreed: dict[str, Any] | None = None) -> None:
         """Takes in what an earlier window left. Each file goes only once it is saved again."""
 
         def command(workspace: Workspace, path: Path) -> None:
-            workspace.stage([load(path, env, drawn=True)], hand_made=True)
+            workspace.stage([load(path, drawn=True, **agreed or {})], hand_made=True)
             self.session.worker.autosave.tick(workspace.runs, at_once=True)
             path.unlink()
 
@@ -172,12 +176,11 @@ class Documents(QObject):
             if path.name == UNFINISHED_TABLE:
                 self.new_mdp(TypedTable.of_text(read_text(path)), partial(path.unlink, missing_ok=True))
                 continue
-            self._with_consent(
-                partial(command, path=path), lambda _: self.run_opened.emit(""), partial(self._restore_with, path)
-            )
+            retry = partial(self._restore_with, path, agreed or {})
+            self._with_consent(partial(command, path=path), lambda _: self.run_opened.emit(""), retry)
 
-    def _restore_with(self, path: Path, agreed: dict[str, str]) -> None:
-        self.restore([path], agreed["env"])
+    def _restore_with(self, path: Path, earlier: dict[str, str], agreed: dict[str, str]) -> None:
+        self.restore([path], earlier | agreed)
 
     def copy_algorithm(self, algorithm: Algorithm) -> None:
         """Makes it the user's file, with a run of its own beside those on stage."""
@@ -205,10 +208,14 @@ class Documents(QObject):
                 return error
 
         def answered(result: Any) -> None:
-            if isinstance(result, NeedsConsent):
-                self.consent_needed.emit([result.code], partial(retry, {str(result.setting): result.code}))
-            else:
+            if not isinstance(result, NeedsConsent):
                 then(result)
+                return
+            agree = partial(retry, {str(result.setting): result.code})
+            if result.stored:
+                self.copy_found.emit(result, agree)
+            else:
+                self.consent_needed.emit([result.code], agree)
 
         self.session.do(guarded, answered)
 
@@ -257,7 +264,7 @@ class Documents(QObject):
         if picture and (path := self._ask_save("figure", PICTURES)):
             self.session.in_background(lambda: _figures().export_picture(picture, path), lambda _: self._saved(path))
 
-    def export_film(self, shown: Map | Graph | None, layer: str | None) -> None:
+    def export_film(self, shown: Plane | Graph | None, layer: str | None) -> None:
         """The map over training, or with no `layer`, an episode of the greedy policy."""
         from tdgui.charts import films
 
@@ -270,8 +277,9 @@ class Documents(QObject):
             if isinstance(shown, Graph):
                 return films.value_graphs(run)
             if shown and layer:
-                return films.value_maps(run, shown.layout, layer if layer in ("q", "policy") else "values")
-            return list(films.episode_frames(run.world, run.learners.acting[0], run.settings.seed))
+                return films.value_maps(run, shown, layer if layer in ("q", "policy") else "values")
+            acting, features = run.learners.acting[0], run.learners.acting_features
+            return list(films.episode_frames(run.world, acting, run.settings.seed, features))
 
         def write(frames: list[Any]) -> None:
             pixels = map(_figures().pixels, frames) if layer else frames
@@ -317,7 +325,10 @@ def is_python_file(source: str) -> bool:
 def code_named_in(overrides: dict[str, Any], settings: Settings) -> str | None:
     """The Python file that a change of settings would run."""
     env = str(overrides.get("env"))
-    names = [str(overrides.get("algorithm")), *([env] if env != settings.env else [])]
+    names = [
+        *(str(overrides.get(key)) for key in ("algorithm", *FUNCTION_SETTINGS)),
+        *([env] if env != settings.env else []),
+    ]
     return next(filter(is_python_file, names), None)
 
 

@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QMessageBox
 
 import tdgui
+from tdgui.charts.graph.picture import Graph
 from tdgui.files.exports import EXPORTS
 from tdgui.gui import theme
 from tdgui.gui.transport import add_action
@@ -74,7 +75,9 @@ def fill_file_menu(menu: QMenu, window: "Window") -> QMenu:
     export.addSeparator()
 
     def film_values() -> None:
-        documents.export_film(window.stage.current.picture, window.stage.bar.layer.value())
+        pair = window.stage.current
+        shown = pair.picture if isinstance(pair.picture, Graph) else pair.learned.slicer.plane()
+        documents.export_film(shown, window.stage.bar.layer.value())
 
     add_action(
         export,

@@ -96,6 +96,7 @@ class Transport(QWidget):
         activity, frame = self.session.latest.activity, self.session.frame
         training, look = activity in ("playing", "seeking"), theme.current()
         self.commands["Watch"].setChecked(activity == "watching")
+        self.commands["The greedy policy changes"].setVisible(not (frame and frame.features))
         if frame and not self._speed_is_theirs and (task := (frame.world.name, frame.number)) != self._task:
             # Until the user picks a speed: one at which the budget lasts some tens of seconds.
             self._task, settings = task, frame.settings

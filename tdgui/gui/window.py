@@ -140,6 +140,7 @@ class Window(QMainWindow):
         documents.results_found.connect(self._show_results)
         documents.checked.connect(self._show_report)
         documents.consent_needed.connect(self.consent.ask)
+        documents.copy_found.connect(self.consent.ask_about_copy)
         documents.table_wanted.connect(self._edit_table)
         table_page = self.inspector.table_page
         table_page.save_wanted.connect(lambda table: documents.export_mdp(table, partial(table_page.saved, table)))
@@ -221,7 +222,7 @@ class Window(QMainWindow):
     def _apply(self, overrides: dict[str, Any]) -> None:
         frame = self.session.frame
         if frame and (code := code_named_in(overrides, frame.settings)):
-            self.panel.put(frame.settings, frame.world, again=True)
+            self.panel.put(frame.settings, frame.world, frame.features, again=True)
             self.consent.ask([code], partial(self._change, overrides))
         else:
             self._change(overrides)
@@ -232,7 +233,7 @@ class Window(QMainWindow):
 
     def _show_settings(self) -> None:
         if frame := self.session.frame:
-            self.panel.put(frame.settings, frame.world)
+            self.panel.put(frame.settings, frame.world, frame.features)
             self.setWindowTitle(f"{frame.algorithm.name} on {Path(frame.world.name).name} – tdgui")
             if frame.number > self._newest:
                 self._newest = frame.number

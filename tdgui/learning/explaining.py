@@ -126,12 +126,15 @@ class Witness:
     def _of_features(self, cell: tuple[int, ...] | None, moves: Array, steps: int) -> dict[str, Any]:
         features, now = self.agent.features, self.agent.now
         state = cell[0] if cell else self.cell[0]
-        found = {"terms": self._terms(state, moves), "next_terms": self._terms(self.agent.next_state, moves)}
+        found: dict[str, Any] = {"terms": self._terms(state, moves)}
+        found["next_terms"] = self._terms(self.agent.next_state, moves)
         if not features.computed:
             return found
         assert self.arrays.features
         latest = np.arange(now.steps + 1 - min(steps, PATH_STEPS - 1), now.steps + 2)
         trail = self.arrays.features.trail[latest % PATH_STEPS]
+        steps_ago = self.facts["t"] + 1 - state
+        found["observation"] = trail[-1 - steps_ago] if steps_ago < len(trail) else None
         return found | {"cell": cell and (int(features.row(state)), *cell[1:]), "trail": trail}
 
     def _terms(self, state: int, moves: Array) -> Terms:

@@ -64,6 +64,7 @@ class Step:
     # For each statement that steps along an x whose length is not 1: how many times further its own value moves.
     gains: dict[Executed, float] = field(default_factory=dict, repr=False, compare=False)
     trail: Array | None = field(default=None, repr=False, compare=False)  # continuous: `path`'s observations, and S′'s
+    observation: Array | None = field(default=None, repr=False, compare=False)  # that of `terms`, if `trail` has it
 
     @property
     def explored(self) -> bool:

@@ -93,14 +93,14 @@ def expectation(name: str, expected: Expected, world: World, including: int | No
     def parts(digits: int) -> list[Part]:
         found = []
         for k in shown:
-            text = _times(printed_chance(float(outcomes.chance[k]), digits), _target(expected, k, digits))
+            text = times(printed_chance(float(outcomes.chance[k]), digits), _target(expected, k, digits))
             found.append((Term(text.text, _leads_to(expected, k, world), int(outcomes.next[k])), text.value))
         if len(rest):
             about = f"{len(rest):,} more outcomes, with chance {number(outcomes.chance[rest].sum(), 3)}"
-            found.append(_remainder(float(shares[rest].sum()), about, digits))
+            found.append(remainder(float(shares[rest].sum()), about, digits))
         return found
 
-    return _holding(name, parts, shares)
+    return holding(name, parts, shares)
 
 
 def _average(q: Array, chances: Array, shown: list[int], names: list[str]) -> Sum:
@@ -108,13 +108,13 @@ def _average(q: Array, chances: Array, shown: list[int], names: list[str]) -> Su
     rest = [a for a in taken if a not in shown]
 
     def parts(digits: int) -> list[Part]:
-        products = {a: _times(printed_chance(float(chances[a]), digits), printed(float(q[a]), digits)) for a in shown}
+        products = {a: times(printed_chance(float(chances[a]), digits), printed(float(q[a]), digits)) for a in shown}
         found = [(Term(text.text, names[a]), text.value) for a, text in products.items() if chances[a]]
         if rest:
-            found.append(_remainder(float(chances[rest] @ q[rest]), f"{len(rest):,} more actions", digits))
+            found.append(remainder(float(chances[rest] @ q[rest]), f"{len(rest):,} more actions", digits))
         return found
 
-    return _holding("V", parts, chances[taken] * q[taken])
+    return holding("V", parts, chances[taken] * q[taken])
 
 
 def _target(expected: Expected, k: int, digits: int) -> Text:
@@ -123,15 +123,15 @@ def _target(expected: Expected, k: int, digits: int) -> Text:
     reward = printed(float(expected.outcomes.reward[k]), digits)
     if expected.outcomes.terminated[k]:
         return reward
-    later = _times(printed(expected.gamma, 15), printed(float(expected.ahead[k]), digits))
+    later = times(printed(expected.gamma, 15), printed(float(expected.ahead[k]), digits))
     return Text(f"{reward.text} + {later.text}", PRODUCT - 1, reward.value + later.value)
 
 
-def _times(left: Text, right: Text) -> Text:
+def times(left: Text, right: Text) -> Text:
     return Text(f"{left.within(PRODUCT)} × {right.within(PRODUCT)}", PRODUCT, left.value * right.value)
 
 
-def _remainder(total: float, about: str, digits: int) -> Part:
+def remainder(total: float, about: str, digits: int) -> Part:
     text = printed(total, digits)
     return Term(text.within(PRODUCT), about), text.value
 
@@ -142,7 +142,7 @@ def _leads_to(expected: Expected, k: int, world: World) -> str:
     return f"{by}to " + state_name(world, int(outcomes.next[k])) + " (terminal)" * bool(outcomes.terminated[k])
 
 
-def _holding(name: str, parts: Callable[[int], list[Part]], shares: Array) -> Sum:
+def holding(name: str, parts: Callable[[int], list[Part]], shares: Array) -> Sum:
     """The sum of `shares`, written with the fewest digits that come to it."""
     rounding = 1e-13 * float(np.abs(shares).sum())
     result = math.fsum(shares.tolist())

@@ -15,7 +15,7 @@ from tdgui.run.formulas import SHOWN_TERMS, Formula, digits_apart, number, vecto
 from tdgui.settings import Settings
 from tdgui.worlds.world import World
 
-__all__ = ["Line", "arithmetic", "as_text", "choice", "number", "remarks"]
+__all__ = ["Line", "arithmetic", "as_text", "choice", "number", "observation_name", "remarks", "state_names"]
 
 FIRST_LINES, LAST_LINES, LINES_AFTER = 3, 5, 6  # shown of a long way to the first update, and after it
 GAP = "…"
@@ -157,9 +157,9 @@ def remarks(step: Step, settings: Settings, world: World) -> list[str]:
     elif step.truncated:
         kept = " The bootstrap is kept, because S′ is not terminal." if bootstraps else " S′ is not terminal."
         found.append(f"The time limit cut the episode off.{kept}")
-    if step.cell and step.cell != (step.state, step.action)[: len(step.cell)]:
+    if step.cell and (earlier := _earlier_state(step, world)):
         action = [world.action_names[each] for each in step.cell[1:]]
-        found.append(f"The update shown is for {'; '.join([world.buckets.name(step.cell[0]), *action])}.")
+        found.append(f"The update shown is for {'; '.join([earlier, *action])}.")
     moved = len(step.moves)
     if step.before is None and algorithm.asks("n_step"):
         found.append(f"No update yet: {step.t + 1} of the {settings.n_step} rewards are in.")
@@ -187,9 +187,34 @@ def line_text(line: Line) -> str:
     return " = ".join(dict.fromkeys(filter(None, line[:4])))
 
 
+def observation_name(world: World, observation: Any) -> str:
+    pairs = zip(world.buckets.dimensions, observation.tolist(), strict=True)
+    return ", ".join(f"{dimension.name} {number(value)}" for dimension, value in pairs)
+
+
+def state_names(step: Step, world: World) -> tuple[str, str]:
+    """Those of S and S′. Features see a continuous state as its observation, and not as its bucket."""
+    if step.trail is None:
+        return world.buckets.name(step.state), world.buckets.name(step.next_state)
+    return observation_name(world, step.trail[-2]), observation_name(world, step.trail[-1])
+
+
+def _earlier_state(step: Step, world: World) -> str:
+    """The name of the state that was updated, if that was not this step's."""
+    assert step.cell
+    same_action = step.cell[1:] in ((), (step.action,))
+    if step.trail is None:
+        return "" if step.cell[0] == step.state and same_action else world.buckets.name(step.cell[0])
+    if step.observation is None:
+        return "a state earlier in the episode"
+    is_this_steps = same_action and np.array_equal(step.observation, step.trail[-2])
+    return "" if is_this_steps else observation_name(world, step.observation)
+
+
 def as_text(step: Step, settings: Settings, world: World) -> str:
-    names, states = world.action_names, world.buckets
-    head = f"S = {states.name(step.state)}; A = {names[step.action]}; R = {number(step.reward)}; "
-    head += f"S′ = {states.name(step.next_state)}"
+    names = world.action_names
+    state, next_state = state_names(step, world)
+    head = f"S = {state}; A = {names[step.action]}; R = {number(step.reward)}; "
+    head += f"S′ = {next_state}"
     head += "" if step.next_action is None else f"; A′ = {names[step.next_action]}"
     return "\n".join([head, *map(line_text, arithmetic(step)), *remarks(step, settings, world)])

@@ -359,9 +359,14 @@ class Run:
 
     def history(self, points: int = 100, geometric: bool = False) -> Iterator[tuple[int, int, Array]]:
         """(steps, episodes, table) at up to about `points` moments so far; closer at first if `geometric`."""
+        for steps, episodes, weights in self.weight_history(points, geometric):
+            yield steps, episodes, self.features.on_grid(weights) if self.features else weights
+
+    def weight_history(self, points: int = 100, geometric: bool = False) -> Iterator[tuple[int, int, Array]]:
+        """Like `history`, with the weights in place of their values."""
         self._take_edits()
-        for steps, episodes, table in travel.history(self.timeline, points, geometric):
-            yield steps, episodes, self.features.on_grid(table) if self.features else table.copy()
+        for steps, episodes, weights in travel.history(self.timeline, points, geometric):
+            yield steps, episodes, weights.copy()
 
     def present(self) -> Start:
         """The start of a run with the settings and the world as they are now."""

@@ -43,7 +43,10 @@ def _allowed(setting: str, name: str, stored: Mapping[str, Any], consent: Any) -
     """The run's own copy of the code is what runs, unless that copy is not enough."""
     given = function_setting(fspath(consent) if isinstance(consent, PathLike) else consent)
     if given is None:
-        raise NeedsConsent.of(setting, name)
+        error = NeedsConsent.of(setting, name)
+        beside = [f"# {module}.py\n{text}" for module, text in stored["siblings"].items()]
+        error.stored = "\n\n".join([str(stored["source"]), *beside])
+        raise error
     if short_name(given) != short_name(name):
         raise bad_setting(setting, given, f"this run was trained with {name}. Name that.")
     siblings = {str(module): str(text) for module, text in stored["siblings"].items()}

@@ -6,6 +6,7 @@ from pathlib import Path
 from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
+from tdgui.features.features import Features
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.expecting import Expected
 from tdgui.learning.rewards import RewardCurve
@@ -54,11 +55,13 @@ class Frame:
     finished: bool
     alpha: float | None  # None where it goes by visits, and the last step did not use it
     exploration: float | None  # ε, the temperature or c, likewise
-    table: Array
+    table: Array  # values by the task's rows
+    features: Features | None
+    weights: Array  # a table's are its values
     visits: Array
-    own_tables: dict[str, Array]  # the algorithm's, each with a row for every state
+    own_tables: dict[str, Array]  # the algorithm's, each with the rows of `weights`
     own_numbers: dict[str, float]
-    traces: Array  # the live ones: state, action, value
+    traces: Array  # a table's live ones: state, action, value
     step: Step | None
     expected: Expected | None  # the expected update that goes with it
     policy: Array | None  # the fixed one that it predicts

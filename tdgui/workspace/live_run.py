@@ -30,6 +30,7 @@ MEASURING_SECONDS = 0.02
 # A step's expected update needs a copy of the run. At speed, only a small one costs too little to notice.
 COPY_BYTES = 2**25
 COPY_BYTES_AT_SPEED = 2**20
+FEW_WEIGHTS = 2**18  # are copied for every frame, even when their values by state take too long
 MOST_OF_A_LIST = 8  # tables that can be drawn
 
 
@@ -37,6 +38,7 @@ class Learned(NamedTuple):
     """The part of a frame that grows with the table."""
 
     table: Array
+    weights: Array
     visits: Array
     memory: dict[str, Array]
     diagnoses: list[str]
@@ -145,11 +147,11 @@ class LiveRun:
     def watch(self, on: bool) -> None:
         run = self.run
         seed = run.settings.seed + run.steps
-        self.watcher = (
-            player(run.world.twin(), run.learners.acting[0], seed % 2**61, 1000, run.settings.policy is not None)
-            if on
-            else None
-        )
+        self.watcher = None
+        if on:
+            acting, features = run.learners.acting[0], run.learners.acting_features
+            predicted = run.settings.policy is not None
+            self.watcher = player(run.world.twin(), acting, seed % 2**61, 1000, predicted, features)
         self.stale = True
 
     def new_episodes(self) -> tuple[int, Array]:
@@ -170,11 +172,14 @@ class LiveRun:
             with self._copying:
                 tested = max((episode for episode in tests if episode <= run.episodes), default=-1)
                 diagnoses = diagnose(run.timeline, tests.get(tested))
-                self._learned = Learned(learners.tables[0].copy(), run.visits, run.memory, diagnoses)
-        table, visits, memory, diagnoses = self._learned
+                weights = learners.q[0].copy()
+                self._learned = Learned(_table_of(run, weights), weights, run.visits, run.memory, diagnoses)
+        table, weights, visits, memory, diagnoses = self._learned
+        if run.features and weights.size <= FEW_WEIGHTS:
+            weights = learners.q[0].copy()
         if obstacle := learners.program.obstacle:
             diagnoses = [f"This runs as Python, which is far slower: {obstacle}.", *diagnoses]
-        traced = learners.traces
+        traced = learners.traces[: 0 if run.features else None]
         step = run.last_step
         truth, unsolved = self.solver.truth()
         return Frame(
@@ -191,6 +196,8 @@ class LiveRun:
             alpha=self._alpha(step),
             exploration=self._exploration(step),
             table=table,
+            features=run.features,
+            weights=weights,
             visits=visits,
             own_tables=_tables_in(memory),
             own_numbers={name: float(part) for name, part in memory.items() if not np.ndim(part)},
@@ -253,6 +260,15 @@ def _recorded_rewards(run: Run) -> RewardCurve:
         if np.shape(totals := end.arrays.get("reward_totals", ())) == steps.shape:
             return RewardCurve(steps, np.asarray(totals))
     return run.reward_curve
+
+
+def _table_of(run: Run, weights: Array) -> Array:
+    if run.features is None:
+        return weights
+    try:
+        return run.features.by_row(weights)
+    except CodeError:  # a user's function may fail in the middle of a bucket that the agent never comes to
+        return np.full((run.world.shape[0], weights.shape[1]), np.nan)
 
 
 def _tables_in(memory: dict[str, Array]) -> dict[str, Array]:

@@ -7,6 +7,9 @@ from concurrent.futures import Executor, Future
 from itertools import pairwise
 from threading import Event
 
+import numpy as np
+
+from tdgui.charts.by_step import has_few_weights
 from tdgui.errors import EnvError, InputError
 from tdgui.exact.truth import Solution
 from tdgui.learning.state import NEVER, NONE
@@ -102,8 +105,12 @@ class Measurer:
     def sample(self) -> None:
         run = self.run
         truth = self.solver.truth(wait=True)[0]
-        error = float(truth.rms_error(run.learners.q[0])) if truth else math.nan
-        run.timeline.record.samples[run.steps] = Sample(error if math.isfinite(error) else None, [])
+        error = float(truth.rms_error(run.learners.tables[0])) if truth else math.nan
+        weights = run.learners.q[0]
+        drawn = (
+            weights.ravel().tolist() if has_few_weights(run.features, weights) and np.isfinite(weights).all() else []
+        )
+        run.timeline.record.samples[run.steps] = Sample(error if math.isfinite(error) else None, drawn)
 
     def _next_due(self) -> int:
         """Eight times each time that the episodes double, and at least a hundred times in a budget."""
@@ -129,7 +136,7 @@ class Measurer:
 
 def _is_sampled(run: Run) -> bool:
     """Whether it has curves by step that need measuring."""
-    return run.world.continuing
+    return run.world.continuing or has_few_weights(run.features, run.learners.q[0])
 
 
 def lacks_curves(run: Run) -> bool:

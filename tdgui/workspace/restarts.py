@@ -27,7 +27,7 @@ def with_settings(old: Run, settings: Settings, redrawn: bool) -> Run:
     """A `redrawn` grid that was resized, or was a lake, keeps what was learned about the cells that remain."""
     new = Run(start_from_settings(settings, drawn=True, like=old.present()))
     if redrawn and (old.steps or old.timeline.record.changes):
-        before, after = (run.q.reshape(*run.world.buckets.counts, -1) for run in (old, new))
+        before, after = (np.array(run.q).reshape(*run.world.buckets.counts, -1) for run in (old, new))
         rows, columns = np.minimum(before.shape[:2], after.shape[:2])
         if after.shape[2] == 1:
             after[:rows, :columns] = before[:rows, :columns]
@@ -35,5 +35,7 @@ def with_settings(old: Run, settings: Settings, redrawn: bool) -> Run:
             for name in set(old.world.action_names) & set(new.world.action_names):
                 learned = before[:rows, :columns, old.world.action_names.index(name)]
                 after[:rows, :columns, new.world.action_names.index(name)] = learned
+        table = after.reshape(new.world.shape[0], -1)
+        new.weights[:] = new.features.fit(table) if new.features else table
         new.advance(steps=0)  # takes up the edit
     return new

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from tdgui.errors import InputError
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.registry import algorithm_for, built_ins, family, named, options_of, uses
@@ -48,6 +50,10 @@ def fitted(settings: Settings, overrides: dict[str, Any], same_file: bool = Fals
         changes["exploration"] = "epsilon-greedy"
     if settings.trace == "dutch" and new.built_in and new is not old:  # it would stand for another algorithm
         changes["trace"] = Settings().trace
+    if new.predicts != old.predicts and np.ndim(settings.initial_weights or []) > 1:  # likewise, weights by action
+        changes["initial_weights"] = None
+    if settings.features is not None and not settings.lambda_ and changes["lambda"]:
+        changes["trace"] = "accumulating"  # the others need features that are 0 or 1
     return changes | overrides
 
 

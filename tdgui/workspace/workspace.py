@@ -193,6 +193,8 @@ class Workspace(RunList):
         self.goal = Goal("seeking", dict.fromkeys(self._able, (NEVER, episode)))
 
     def run_until(self, event: str, state: int = NONE) -> None:
+        if event == "policy" and any(live.run.features for live in self.group):
+            raise InputError("With features, nearly every step changes the greedy policy somewhere. Press Step.")
         self._halt_for_a_move()
         self.goal = Goal("seeking", self._further(), event, state)
 

@@ -14,6 +14,7 @@ from tdgui.charts.episodes import BINS, Episodes
 from tdgui.charts.figures import export_gif, export_picture, pixels
 from tdgui.charts.layouts import layout_of
 from tdgui.charts.maps import layers_of, learned_map
+from tdgui.charts.planes import plane_of
 from tdgui.charts.state import trace_chart
 from tdgui.charts.study import study_picture
 from tdgui.learning.state import EPISODE
@@ -107,7 +108,7 @@ def test_study_charts_hold_the_studys_numbers_and_export():
 def test_films():
     run = tdgui.train("windy")
     export_gif(films.episode_frames(run.world, run.q, 0), "episode.gif", 100)
-    maps = films.value_maps(run, layout_of(run.world), "values")
+    maps = films.value_maps(run, plane_of(run.world, None), "values")
     export_gif(map(pixels, maps[::10]), "values.gif", 100)
     with Image.open("episode.gif") as episode, Image.open("values.gif") as values:
         assert (episode.n_frames, values.n_frames) == (15 + 1, 5)

@@ -9,7 +9,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from tdgui.errors import InputError
+from tdgui.features.features import Features
 from tdgui.gui.controls.algorithm import AlgorithmOptions, algorithm_choices
+from tdgui.gui.controls.features import FeaturesEditor, GroupsEditor, is_grouped, size_text
 from tdgui.gui.controls.fields import Entry, Form, editor_for
 from tdgui.gui.controls.schedule import ScheduleEditor
 from tdgui.gui.controls.task import BucketsEditor, OptionsEditor, cuttable
@@ -18,12 +20,14 @@ from tdgui.learning.registry import algorithm_for, family, named, uses
 from tdgui.settings import Settings
 from tdgui.settings.model import DEFAULT_EPISODES, EXTENSIONS, SCHEDULED
 from tdgui.settings.schedules import Linear
+from tdgui.workspace.refitting import refitted
 from tdgui.worlds.known import TASKS
 from tdgui.worlds.world import World
 
 FIELDS = {field.alias or name: field for name, field in Settings.model_fields.items()}
+OF_FEATURES = ("features", "groups", "tilings")
 SECTIONS = {
-    "Task": ("env", "env_options", "buckets", "bucket_rule", "action_buckets", "size"),
+    "Task": ("env", "env_options", "buckets", "bucket_rule", "action_buckets", *OF_FEATURES, "size"),
     "Agent": ("algorithm", "algorithm_options", "policy", *EXTENSIONS, "trace", "visit", "gamma", "alpha"),
     "Exploring": ("exploration", "epsilon", "temperature", "ucb_c"),
     "Budget": ("episodes", "steps", "seed"),
@@ -36,12 +40,15 @@ FILE_KINDS = {
     "policy": "Q-table (*)",
 }
 GROUPED = {"env_options": OptionsEditor, "buckets": BucketsEditor, "algorithm_options": AlgorithmOptions}
+OWN_ROWS = {"features": FeaturesEditor, "groups": GroupsEditor}  # editors that give whole overrides
 WHEN_EMPTY = {"episodes": "or steps", "steps": "or episodes", "eval_every": "automatic"}
 # What belongs to one task, and so goes back to its default with another.
 OF_A_TASK: dict[str, Any] = {
     "env_options": {},
     "buckets": None,
     "ranges": None,
+    "tilings": 1,
+    "features": None,
     "max_steps": None,
     "action_mask": False,
     "exploring_starts": False,
@@ -55,7 +62,7 @@ class Panel(QWidget):
         super().__init__()
         self.only = only  # the settings to show, all under the first heading
         self.form, self.fault = Form(), label(style="fault", wrap=True)
-        self.shown: tuple[Settings, World] | None = None
+        self.shown: tuple[Settings, World, Features | None] | None = None
         self.headings = {}
         self._last_changed = ""
         for section, keys in SECTIONS.items():
@@ -71,6 +78,9 @@ class Panel(QWidget):
         if key == "size":
             self.form.add(key, "", label(style="muted", wrap=True))
             return
+        if key in OWN_ROWS:
+            self.form.add(key, "", OWN_ROWS[key]()).chosen.connect(partial(self._chosen, key))
+            return
         caption, tip = str(FIELDS[key].title), str(FIELDS[key].description).replace("`", "")
         editor: Any
         if key in GROUPED:
@@ -84,10 +94,11 @@ class Panel(QWidget):
             editor.setPlaceholderText(WHEN_EMPTY.get(key, ""))
         self.form.add(key, caption, editor).chosen.connect(partial(self._chosen, key))
 
-    def put(self, settings: Settings, world: World, again: bool = False) -> None:
+    def put(self, settings: Settings, world: World, features: Features | None = None, again: bool = False) -> None:
         if not again and self.shown and self.shown[0] is settings and self.shown[1] is world:
             return
-        self.shown, editors = (settings, world), self.form.editors
+        self.shown = settings, world, features
+        editors = self.form.editors
         values = settings.in_force()
         tasks = {name: name.removeprefix("tdgui/") for name in TASKS}
         editors["env"].offer(tasks | {settings.env: Path(settings.env).name, BY_ID: BY_ID, BY_FILE: BY_FILE})
@@ -99,17 +110,20 @@ class Panel(QWidget):
         policies = {"random": "random policy", BY_FILE: "a table's policy…"}
         editors["policy"].offer({policy: Path(str(policy)).name} | policies)
         editors["max_steps"].setPlaceholderText(f"{world.limit:,}")
-        editors["size"].setText(f"Table: {world.shape[0]:,} states × {world.shape[1]:,} actions")
+        editors["size"].setText(size_text(world, features, algorithm.predicts))
         editors["env_options"].put(settings.env_options, world)
         editors["buckets"].put(cuttable(world))
         for key, editor in editors.items():
             if key in SCHEDULED:
                 editor.put(getattr(settings, key), settings.episode_budget or DEFAULT_EPISODES)
+            elif key in OWN_ROWS:
+                editor.put(settings, world)
             elif key not in (*GROUPED, "size"):
                 editor.put(values[key])
             # A row stays while it is being used: λ slid to 0 makes SARSA(λ) SARSA, which has no λ.
             shown = can_vary if key == self._last_changed else applies
             self.form.setRowVisible(editor, shown(key, settings, world) and (not self.only or key in self.only))
+        self.form.setRowVisible(editors["size"], bool(features or self.only))  # a table's is beside the menu
         exploring = any(applies(key, settings, world) for key in SECTIONS["Exploring"])
         self.form.setRowVisible(self.headings["Exploring"], exploring)
         for heading in list(self.headings.values())[1:] if self.only else []:
@@ -119,6 +133,7 @@ class Panel(QWidget):
     def blame(self, error: InputError | None) -> bool:
         """Marks the field that an error names. Returns whether there is one on show."""
         key = {"ranges": "buckets"}.get(str(error.setting), error.setting) if error else None
+        key = "groups" if key == "buckets" and self.form.editors["groups"].isVisible() else key
         editor = self.form.editors.get(str(key))
         found = editor is not None and editor.isVisible()
         self.form.blame(key if found else None)
@@ -139,7 +154,9 @@ class Panel(QWidget):
             return
         self.blame(None)
         self._last_changed = key
-        self.requested.emit(value if key == "buckets" else with_consequences(self.shown[0], key, value))
+        settings, world, _ = self.shown
+        overrides = value if key in ("buckets", *OWN_ROWS) else with_consequences(settings, key, value)
+        self.requested.emit(refitted(settings, world, overrides))
 
     def _ask(self, key: str, how: str) -> str:
         if how == BY_ID:
@@ -156,7 +173,9 @@ def applies(key: str, settings: Settings, world: World) -> bool:
     return {
         "env_options": world.task.shows_options,
         "buckets": bool(cuttable(world)),
-        "bucket_rule": world.buckets.continuous,
+        "bucket_rule": world.buckets.continuous and settings.features is None,
+        "groups": is_grouped(settings, world),
+        "tilings": settings.features is None and (world.buckets.continuous or is_grouped(settings, world)),
         "action_buckets": world.action_names[0].startswith("apply"),
         "action_mask": world.task.masks == "optional",
         "exploring_starts": world.model is not None,
@@ -175,6 +194,8 @@ def applies(key: str, settings: Settings, world: World) -> bool:
 def can_vary(key: str, settings: Settings, world: World) -> bool:
     """Like `applies`, but it counts the forms that a built-in takes when the setting calls for one."""
     forms = family(named(settings))
+    if key == "buckets" and not cuttable(world):
+        return settings.features is None
     if key == "trace":
         return any("mark" in form.declared.calls for form in forms)
     return applies(key, settings, world) or any(key in uses(form) for form in forms)

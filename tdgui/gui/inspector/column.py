@@ -93,7 +93,7 @@ class Inspector(QFrame):
             return
         board = frame.world.board
         for page, applies in (
-            (self.buckets_page, frame.world.buckets.continuous),
+            (self.buckets_page, frame.world.buckets.continuous and frame.settings.features is None),
             (self.editor, bool(board and len(board.moves) == 4)),
             (self.table_page, has_graph(frame.world)),
         ):

@@ -1,22 +1,32 @@
 """One state: its row, its visits, its values over time, and the trace of one of its pairs."""
 
+from typing import NamedTuple
+
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from tdgui.charts.planes import is_computed
 from tdgui.charts.state import history_chart, holds_values, trace_chart
 from tdgui.compiled.jit import Array
+from tdgui.features.features import Features
 from tdgui.gui.inspector.gauges import Bar, Bars
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.chart import ChartView
 from tdgui.gui.views.plots import Export
-from tdgui.gui.widgets import Choice, button, column, label, row, scrolled
-from tdgui.run.explanation import number
+from tdgui.gui.widgets import Choice, button, column, framed, label, row, scrolled
+from tdgui.run.explanation import number, observation_name
 from tdgui.workspace.frame import Frame
 from tdgui.workspace.workspace import Workspace
 from tdgui.worlds.outcomes import offered_actions
 
 History = list[tuple[int, Array]]
 POINTS, MOST_BARS = 150, 12
+
+
+class Subject(NamedTuple):
+    number: int  # the run's
+    state: int
+    point: tuple[float, ...]  # an observation, where features tell apart those of one state
 
 
 class StatePage(QWidget):
@@ -31,32 +41,33 @@ class StatePage(QWidget):
             view.setMinimumHeight(190)
             save = button("Save…", "Save this plot.", lambda view=view: export(view.chart), "quiet")  # type: ignore[misc]
             headings.append(row(label(text, "heading"), *more, None, save))
-        parts = self.title, self.facts, self.bars, headings[0], self.values, headings[1], self.trace
+        self.trace_heading = framed(headings[1])
+        parts = self.title, self.facts, self.bars, headings[0], self.values, self.trace_heading, self.trace
         self.setLayout(column(scrolled(page := column(*parts, margin=8, spacing=4))))
         for view in (self.values, self.trace):
             page.setStretchFactor(view, 1)
         self.history: History = []
-        self._about: tuple[int, int] | None = None  # the run and the state
+        self._about: Subject | None = None
         self._fetched_at = -1
         self.action.chosen.connect(session.changed)
 
     def put(self, frame: Frame) -> None:
         session, world = self.session, frame.world
-        state = session.selected
-        if state is None:
-            following = self._about and self._about[0] == frame.number and session.moving
-            state = (
-                self._about[1] if self._about and following else frame.step.state if frame.step else frame.scene.state
-            )
+        about = self._subject(frame)
+        _, state, point = about
         names = world.action_names if frame.settings.policy is None else ["V"]
-        values, visits = frame.table[state], frame.visits[state]
+        visits = frame.visits[state]
+        values = _values(frame.features, frame.weights, state, point)
         hint = " Click the map to hold a state here." if session.selected is None else ""
         self.title.setText(
             f"State {state}: {world.buckets.name(state).removeprefix('state ')}".removesuffix(f": {state}")
         )
+        if point:
+            self.title.setText(observation_name(world, np.array(point)))
         shown = "Each action's" if len(names) <= MOST_BARS else f"The first {MOST_BARS} of {len(names):,} actions'"
         quantity = "value" if holds_values(frame.algorithm) else "Q"
-        self.facts.setText(f"Visited {visits.sum():,} times.{hint} {shown} {quantity} and visits:")
+        visited = "Its bucket was visited" if point else "Visited"
+        self.facts.setText(f"{visited} {visits.sum():,} times.{hint} {shown} {quantity} and visits:")
         offered = offered_actions(world, state) if len(names) > 1 else [0]
         best = (values == values[offered].max()) & (values[offered].min() < values[offered].max())
         bars = [
@@ -65,7 +76,6 @@ class StatePage(QWidget):
         ]
         self.bars.put([bars[action] for action in offered[:MOST_BARS]])
 
-        about = frame.number, state
         if about != self._about or (not session.moving and self._fetched_at != frame.steps):
             self.history = self.history if about == self._about else []
             self._about, self._fetched_at = about, frame.steps
@@ -75,6 +85,8 @@ class StatePage(QWidget):
         steps, rows = (np.array(part) for part in zip(*self.history, strict=True))
         self.values.put(history_chart(steps, rows, names, state, frame.truth))
 
+        for part in (self.trace_heading, self.trace):  # with features, traces belong to weights and not to states
+            part.setVisible(frame.features is None)
         self.action.offer(dict(enumerate(names)))
         path, t = (frame.step.path, frame.step.t) if frame.step else (np.zeros((0, 2), int), -1)
         if session.selected is None and frame.step and frame.step.state == state and not self.action.hasFocus():
@@ -82,14 +94,37 @@ class StatePage(QWidget):
         action = self.action.value()
         self.trace.put(trace_chart(path, t, (state, action), frame.settings, frame.alpha or 1.0, names[action]))
 
-    def _take(self, about: tuple[int, int], found: History) -> None:
+    def _subject(self, frame: Frame) -> Subject:
+        """The state that was clicked, or else the last step's. That is held while the run moves."""
+        session, step = self.session, frame.step
+        if session.selected is not None:
+            state, observation = session.selected, session.selected_observation
+        elif self._about and self._about.number == frame.number and session.moving:
+            return self._about
+        elif step:
+            state, observation = step.state, None if step.trail is None else step.trail[-2]
+        else:
+            state, observation = frame.scene.state, frame.scene.observation
+        if not is_computed(frame.features):
+            return Subject(frame.number, state, ())
+        if observation is None:
+            observation = frame.world.buckets.centres(np.array([state]))[0]
+        return Subject(frame.number, state, tuple(np.nan_to_num(observation).tolist()))
+
+    def _take(self, about: Subject, found: History) -> None:
         if about == self._about and (frame := self.session.frame) and frame.number == about[0]:
             self.history = found
             self.put(frame)
 
 
-def _history(workspace: Workspace, number: int, state: int) -> History:
+def _history(workspace: Workspace, number: int, state: int, point: tuple[float, ...]) -> History:
     if number not in workspace.runs or not workspace.runs[number].run.algorithm.trusted:  # it takes a replay
         return []
     run = workspace.runs[number].run
-    return [(steps, table[state].copy()) for steps, _, table in run.history(POINTS)]
+    return [(steps, _values(run.features, weights, state, point)) for steps, _, weights in run.weight_history(POINTS)]
+
+
+def _values(features: Features | None, weights: Array, state: int, point: tuple[float, ...]) -> Array:
+    if features is None:
+        return np.array(weights[state])
+    return features.at(weights, point or features.buckets.centres(np.array([state]))[0].tolist())

@@ -7,6 +7,7 @@ from tdgui.learning.expecting import Expected
 from tdgui.learning.step import Step
 from tdgui.run.backups import Sum, expectation
 from tdgui.run.formulas import number
+from tdgui.run.weighted_sums import weighted_sum
 from tdgui.worlds.world import World
 
 
@@ -35,6 +36,21 @@ def sum_text(total: Sum, symbols: str = "", marked: int | None = None) -> str:
         return f'<table width="100%"><tr><td>{head}</td><td align="right">{result}</td></tr></table>' + _table(rows)
     rows.append(f'<tr><td style="padding-left:6px; padding-right:4px">=</td><td>{result}</td></tr>')
     return f"<div>{head}</div>{_table(rows)}"
+
+
+def weights_text(step: Step) -> str:
+    """The value that was updated and the next state's, each as Σ w x before the update."""
+    assert step.terms and step.next_terms
+    predicting = step.terms.weights.shape[1] < len(step.values)
+    action = 0 if predicting else (step.cell or (step.state, step.action))[-1]
+    name = "V(S)" if predicting else "Q(S,A)"
+    sums = [weighted_sum(name, step.terms, action)]
+    if not step.terminated:
+        best = int(step.next_values.argmax())
+        ahead = 0 if predicting else best if step.next_action is None else step.next_action
+        name = "V(S′)" if predicting else "max Q(S′,·)" if step.next_action is None else "Q(S′,A′)"
+        sums.append(weighted_sum(name, step.next_terms, ahead))
+    return "".join(map(sum_text, sums))
 
 
 def expected_text(step: Step, expected: Expected, world: World) -> str:

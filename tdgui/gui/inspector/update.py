@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QWidget
 from tdgui.charts.state import holds_values
 from tdgui.gui import theme
 from tdgui.gui.inspector.gauges import Bar, Bars, NumberLine
-from tdgui.gui.inspector.sums import expected_text, muted
+from tdgui.gui.inspector.sums import expected_text, muted, weights_text
 from tdgui.gui.views.table import Table
 from tdgui.gui.widgets import column, framed, label, scrolled
 from tdgui.learning.registry import built_in, family, title
 from tdgui.learning.step import Step
-from tdgui.run.explanation import Line, arithmetic, choice, number, remarks
+from tdgui.run.explanation import Line, arithmetic, choice, number, remarks, state_names
 from tdgui.workspace.frame import Frame
 
 MOST_BARS = 10
@@ -37,8 +37,10 @@ class UpdatePage(QWidget):
         self.remembered = framed(column(label("IT REMEMBERS", "heading"), self.numbers, spacing=2))
         self.expected = label(wrap=True, rich=True)
         self.expectation = framed(column(label("THE EXPECTED UPDATE", "heading"), self.expected, spacing=2))
-        parts = self.transition, self.why, self.bars, self.sums, self.remarks, self.expectation, self.others, self.moved
-        self.body = framed(column(*parts, spacing=7))
+        self.weights = label(wrap=True, rich=True)
+        self.weighted = framed(column(label("THE WEIGHTS BEFORE THE UPDATE", "heading"), self.weights, spacing=2))
+        parts = self.transition, self.why, self.bars, self.sums, self.remarks, self.weighted
+        self.body = framed(column(*parts, self.expectation, self.others, self.moved, spacing=7))
         self.setLayout(column(scrolled(column(self.waiting, self.body, self.remembered, None, margin=8))))
 
     def put(self, frame: Frame) -> None:
@@ -65,6 +67,8 @@ class UpdatePage(QWidget):
             self.line.put(step.before, step.after, step.target)
         self.remarks.setText(" ".join(remarks(step, settings, frame.world)))
         self.remarks.setVisible(bool(self.remarks.text()))
+        self.weighted.setVisible(summed := step.terms is not None and bool(np.isfinite(step.terms.weights).all()))
+        self.weights.setText(weights_text(step) if summed else "")
         self.expectation.setVisible(frame.expected is not None)
         self.expected.setText(expected_text(step, frame.expected, frame.world) if frame.expected else "")
         self.others.setVisible(settings.policy is None and holds_values(frame.algorithm))
@@ -78,17 +82,24 @@ class UpdatePage(QWidget):
         moves = moves[np.argsort(-np.nan_to_num(moves["trace"]), kind="stable")]
         changes, traced = moves["after"] - moves["before"], frame.algorithm.asks("e")
 
+        noun = "weight" if frame.features else "cell"
+
+        def place_of(index: int) -> str:
+            if frame.features:
+                return f"w[{index}]"
+            where = world.buckets.coordinates(index)
+            return str(where if len(where) == 2 else index)
+
         def text(row: int, place: int) -> str:
             if place == 0:
-                where = world.buckets.coordinates(int(moves["state"][row]))
                 action = world.action_names[moves["action"][row]] if frame.settings.policy is None else ""
-                return f"{where if len(where) == 2 else moves['state'][row]} {action}"
+                return f"{place_of(int(moves['state'][row]))} {action}"
             if place == 1:
                 return number(moves["trace" if traced else "after"][row], 3)
             return ("+" if changes[row] > 0 else "") + number(changes[row], 3)
 
-        self.moves_heading.setText(f"CELLS MOVED: {np.count_nonzero(changes):,} OF {len(moves):,}")
-        self.moves.put(["cell", "trace" if traced else "now", "change"], len(moves), text)
+        self.moves_heading.setText(f"{noun.upper()}S MOVED: {np.count_nonzero(changes):,} OF {len(moves):,}")
+        self.moves.put([noun, "trace" if traced else "now", "change"], len(moves), text)
         self.moves.setColumnWidth(1, self.fontMetrics().horizontalAdvance("−00,000") + 16)
         self.moves.setColumnWidth(2, self.fontMetrics().horizontalAdvance("+0.000000") + 16)
         lines = min(len(moves), 8) * self.moves.verticalHeader().defaultSectionSize()
@@ -103,14 +114,17 @@ def _bar(step: Step, frame: Frame, action: int) -> Bar:
 
 
 def _transition(step: Step, frame: Frame) -> str:
-    look, names, states = theme.current(), frame.world.action_names, frame.world.buckets
+    look, names = theme.current(), frame.world.action_names
+    state, next_state = state_names(step, frame.world)
+    if step.trail is not None:  # a line breaks only between dimensions
+        state, next_state = (name.replace(" ", "\u00a0").replace(",\u00a0", ", ") for name in (state, next_state))
     ending = " (terminal)" if step.terminated else " (time limit)" if step.truncated else ""
     later = "none" if step.terminated or step.truncated else "chosen after the update"
     parts = {
-        "S": escape(states.name(step.state)),
+        "S": escape(state),
         "A": escape(names[step.action]),
         "R": number(step.reward),
-        "S′": escape(states.name(step.next_state)) + f"<b>{ending}</b>",
+        "S′": escape(next_state) + f"<b>{ending}</b>",
         "A′": muted(later) if step.next_action is None else escape(names[step.next_action]),
     }
     cell = f'<td style="color:{look.accent}; padding-right:10px">'

@@ -17,7 +17,7 @@ from tdgui.studies.design import Options
 from tdgui.studies.labels import symbol
 from tdgui.worlds.world import World
 
-UNVARIED = ("env_options", "algorithm_options", "ranges", "seed", "eval_every", "eval_episodes")
+UNVARIED = ("env_options", "algorithm_options", "ranges", "initial_weights", "seed", "eval_every", "eval_episodes")
 SUGGESTED = {
     "algorithm": "sarsa, expected-sarsa, q-learning",
     "alpha": "0.1, 0.3, 0.5",
@@ -27,6 +27,8 @@ SUGGESTED = {
     "temperature": "0.01, 0.1, 1",
     "n_step": "1, 2, 4, 8",
     "planning_steps": "0, 5, 50",
+    "tilings": "1, 4, 8, 16",
+    "features": "fourier 3, fourier 5, polynomial 3, polynomial 5",
 }
 
 
@@ -73,6 +75,8 @@ class VaryRow(QWidget):
     def levels(self) -> list[Any]:
         text = self.values.text()
         if self.key.value() == "algorithm" and ".py" in text.lower() and "," in text:  # a path may have spaces in it
+            return [name.strip() for name in text.split(",") if name.strip()]
+        if self.key.value() == "features" and not text.lstrip().startswith(("[", "{")):  # as may "fourier 5"
             return [name.strip() for name in text.split(",") if name.strip()]
         return self.values.value() or []
 

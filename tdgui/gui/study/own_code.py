@@ -1,12 +1,16 @@
-"""Users' algorithm files among a study's varied values. Typing a name runs nothing: the user is asked at the start."""
+"""Users' Python files among a study's varied values. Typing a name runs nothing: the user is asked at the start."""
 
 from typing import Any
 
 from tdgui.errors import InputError
-from tdgui.learning.algorithm import Algorithm
-from tdgui.settings.algorithms import OwnAlgorithm, python_file
+from tdgui.features.functions import function_of
+from tdgui.functions.code import Code
+from tdgui.settings.algorithms import python_file
+from tdgui.settings.functions import FUNCTION_SETTINGS, OwnFunction
 from tdgui.studies.design import Options
 from tdgui.workspace.own_files import read_algorithm
+
+WITH_CODE = ("algorithm", *FUNCTION_SETTINGS)
 
 
 class Unread(InputError):
@@ -19,14 +23,14 @@ class VariedFiles:
 
     def adopt(self, settings: list[Any]) -> None:
         """Takes up code that has been read elsewhere."""
-        self.known |= {str(each): each for each in settings if isinstance(each, OwnAlgorithm) and each.algorithm}
+        self.known |= {str(each): each for each in settings if _code_of(each)}
 
     def unknown(self, options: Options) -> list[str]:
         return [name for name in _files_in(options) if name not in self.known]
 
     def read(self, options: Options) -> dict[str, str]:
         """Runs each file as it is now. Code that came from a run or a study stays as it was stored."""
-        return {name: read_algorithm(name) for name in _files_in(options) if self._is_on_disk(name)}
+        return {name: _read(key, name) for name, key in _files_in(options).items() if self._is_on_disk(name)}
 
     def filled_in(self, options: Options) -> Options:
         """The same, with each name standing for the code that was read."""
@@ -34,13 +38,29 @@ class VariedFiles:
             raise Unread(f"Start will ask before it runs {', '.join(unknown)}.")
         if not _files_in(options):
             return options
-        values = [self.known.get(str(value), value) for value in options.vary["algorithm"]]
-        return options.model_copy(update={"vary": options.vary | {"algorithm": values}})
+        keys = _files_in(options).values()
+        filled = {key: [self.known.get(str(value), value) for value in options.vary[key]] for key in keys}
+        return options.model_copy(update={"vary": options.vary | filled})
 
     def _is_on_disk(self, name: str) -> bool:
-        algorithm: Algorithm | None = getattr(self.known.get(name), "algorithm", None)
-        return algorithm is None or algorithm.code.folder is not None
+        code = _code_of(self.known.get(name))
+        return code is None or code.folder is not None
 
 
-def _files_in(options: Options) -> list[str]:
-    return [str(value) for value in options.vary.get("algorithm", []) if python_file(str(value))]
+def _files_in(options: Options) -> dict[str, str]:
+    """Each file's name, and the setting that names it."""
+    return {str(value): key for key in WITH_CODE for value in options.vary.get(key, []) if python_file(str(value))}
+
+
+def _read(key: str, name: str) -> str:
+    if key == "algorithm":
+        return read_algorithm(name)
+    setting = OwnFunction(name)
+    function_of(setting, key)
+    return setting
+
+
+def _code_of(setting: Any) -> Code | None:
+    """None unless the setting names a user's code that has been read."""
+    read = setting.read if isinstance(setting, OwnFunction) else getattr(setting, "algorithm", None)
+    return read.code if read else None

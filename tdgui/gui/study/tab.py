@@ -15,7 +15,7 @@ from tdgui.gui.study.designing import changed_base, designed
 from tdgui.gui.study.form import StudyForm, variables
 from tdgui.gui.study.job import Job, write_all
 from tdgui.gui.study.keeping import KeptStudies, make_room
-from tdgui.gui.study.own_code import Unread, VariedFiles
+from tdgui.gui.study.own_code import WITH_CODE, Unread, VariedFiles
 from tdgui.gui.study.results import Results
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.plots import Export
@@ -86,9 +86,9 @@ class StudyTab(QWidget):
 
     def set_base(self, start: Start) -> None:
         self.base = start
-        self.panel.put(start.settings, start.world)
+        self.panel.put(start.settings, start.world, start.features)
         self.form.offer(variables(start.settings, start.world))
-        self.files.adopt([start.settings.algorithm])
+        self.files.adopt([getattr(start.settings, key) for key in WITH_CODE])
         for line in self.form.rows if is_own(start.settings.algorithm) else []:
             if line.levels() == FIRST.vary["algorithm"]:  # or the user's own would be left out of the first study
                 line.include(start.settings.algorithm)
@@ -112,7 +112,7 @@ class StudyTab(QWidget):
     def put(self, study: Study) -> None:
         self._followed = frame.settings.in_force() if (frame := self.session.frame) else {}
         self.set_base(start_from_settings(study.base, like=self.base))
-        self.files.adopt([configuration.settings.algorithm for configuration in study.configurations])
+        self.files.adopt([getattr(each.settings, key) for each in study.configurations for key in WITH_CODE])
         self.form.put(study.options)
         self._span = study.options.span
 
@@ -154,7 +154,7 @@ class StudyTab(QWidget):
             return
         if unknown := self.files.unknown(options):
             self.consent_needed.emit(unknown, partial(self._read_files, options))
-        elif any(map(is_own, options.vary.get("algorithm", []))):
+        elif any(is_own(value) for key in WITH_CODE for value in options.vary.get(key, [])):
             self._read_files(options)
         else:
             self._start()
@@ -248,7 +248,7 @@ class StudyTab(QWidget):
         if (base := self.base) is None:
             return
         if code := code_named_in(overrides, base.settings):
-            self.panel.put(base.settings, base.world, again=True)
+            self.panel.put(base.settings, base.world, base.features, again=True)
             change = partial(changed_base, base, overrides)
             self.consent_needed.emit([code], partial(self.session.in_background, change, self.set_base, may_hang=True))
             return

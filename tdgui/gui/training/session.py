@@ -39,6 +39,7 @@ class Session(QObject):
         self.hidden: set[int] = set()  # runs whose curves are not overlaid
         self.latest = Update([], [], [], 0, "", 0.0)
         self._selected: int | None = None  # the state that the user clicked
+        self.selected_observation: Array | None = None  # the point within it, on a map of features
         self.smoothing: int | None = None  # episodes in each plotted mean; None is automatic
         self.change_alone = False  # side by side, changes go to the current run only
         self.jobs = 0
@@ -110,8 +111,9 @@ class Session(QObject):
         if program.needs_warming():
             self.in_background(program.warm_up, may_hang=True)
 
-    def select(self, state: int | None) -> None:
+    def select(self, state: int | None, observation: Array | None = None) -> None:
         self._selected = state
+        self.selected_observation = observation
         self.changed.emit()
 
     def progress(self, number: int) -> Progress:

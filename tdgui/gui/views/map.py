@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QHelpEvent, QPainter, QPen
 from PySide6.QtWidgets import QToolTip
 
 from tdgui.charts import colours, shapes
-from tdgui.charts.data import Map, Ticks
+from tdgui.charts.data import Map, Stroke, Ticks
 from tdgui.compiled.jit import Array
 from tdgui.gui import theme
 from tdgui.gui.views.canvas import Canvas, fitted, image_of
@@ -70,6 +70,8 @@ class MapView(Canvas):
         self._draw_scale(painter, picture, metrics)
         painter.setClipRect(self.window_box)
         self._draw_cells(painter, picture, font)
+        for stroke in picture.strokes:
+            self._draw_stroke(painter, stroke)
         self._draw_marks(painter, picture)
 
     def _draw_cells(self, painter: QPainter, picture: Map, font: QFont) -> None:
@@ -78,7 +80,7 @@ class MapView(Canvas):
         painter.drawImage(self.whole, image_of(cells))
         painter.setPen(QPen(QColor(0, 0, 0, 45), 0))
         self._fill(painter, *shapes.wedges(picture))
-        if min(width, height) >= 9:
+        if min(width, height) >= 9 and picture.layout.ruled:
             painter.setPen(QPen(QColor(look.card), 2 if picture.wedges is not None and width > 40 else 1))
             whole = self.whole
             for x in np.linspace(whole.left(), whole.right(), self.shape[1] + 1)[1:-1].tolist():
@@ -111,6 +113,15 @@ class MapView(Canvas):
         for points, fill in zip(self.to_pixels(polygons).tolist(), fills.tolist(), strict=True):
             painter.setBrush(QColor(*fill))
             painter.drawConvexPolygon(theme.polygon(points))
+
+    def _draw_stroke(self, painter: QPainter, stroke: Stroke) -> None:
+        """As separate lines, which Qt draws far faster than one wide line that crosses itself."""
+        points = self.to_pixels(stroke.points)
+        ends = np.hstack([points[:-1], points[1:]]) if stroke.joined else points.reshape(-1, 4)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, stroke.joined)
+        painter.setPen(QPen(theme.faded(stroke.colour, stroke.opacity), stroke.width * theme.zoom(self)))
+        painter.drawLines([QLineF(*line) for line in ends.tolist()])
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     def _draw_marks(self, painter: QPainter, picture: Map) -> None:
         painter.setPen(QPen(QColor(theme.current().text), 4))
@@ -188,7 +199,7 @@ class MapView(Canvas):
             if isinstance(part, str):
                 painter.drawText(QRectF(x, top, width + 2, line), Align.AlignVCenter, part)
             elif part < 0:
-                painter.drawImage(swatch, image_of(colours.SCALE[None]))
+                painter.drawImage(swatch, image_of(colours.scale_of(picture)[None]))
             else:
                 painter.fillRect(swatch, colours.series_colour(part))
             x += width + 4
@@ -196,4 +207,5 @@ class MapView(Canvas):
 
 def _spaced(ticks: Ticks, cells: float) -> Ticks:
     """As many of the ticks as fit, at a round interval."""
+    cells /= abs(ticks[1][0] - ticks[0][0]) if len(ticks) > 1 else 1  # they may be many cells apart
     return ticks[:: next((step for step in (1, 2, 3, 5, 10, 20, 50, 100, 200) if step >= cells), 500)]

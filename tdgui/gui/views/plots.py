@@ -7,6 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout
 
+from tdgui.charts.by_step import has_few_weights
 from tdgui.charts.data import Chart, Map
 from tdgui.charts.graph.picture import Graph
 from tdgui.charts.progress import PLOTS, run_chart, usual_plots
@@ -78,10 +79,11 @@ class Plots(QFrame):
         if (frame := self.session.frame) is None:
             return
         self._arrange()
-        task = frame.world.name, frame.algorithm.predicts, frame.algorithm.declared.differential
+        few_weights = has_few_weights(frame.features, frame.weights)
+        task = frame.world.name, frame.algorithm.predicts, frame.algorithm.declared.differential, few_weights
         if task != self._task:
             self._task = task
-            self._kinds = usual_plots(frame.world, frame.settings)
+            self._kinds = usual_plots(frame.world, frame.settings, few_weights)
             for plot, kind in zip(self.plots, self._kinds, strict=False):
                 plot.kind.put(kind)
         if frame.world.continuing:

@@ -1,5 +1,6 @@
 """The middle of the window: one run's world and map, or several runs side by side."""
 
+import numpy as np
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QWidget
 
@@ -7,9 +8,12 @@ from tdgui.charts.data import Map
 from tdgui.charts.graph.of_world import has_graph
 from tdgui.charts.graph.outline import Outline
 from tdgui.charts.graph.picture import Graph
+from tdgui.compiled.jit import Array
+from tdgui.errors import CodeError
 from tdgui.gui import theme
 from tdgui.gui.training.session import Session
-from tdgui.gui.views.learned import LayerBar, LearnedView
+from tdgui.gui.views.features import Place, UpdateView
+from tdgui.gui.views.learned import UPDATE, LayerBar, LearnedView
 from tdgui.gui.views.pad import Pad
 from tdgui.gui.views.plots import Export
 from tdgui.gui.views.run_graph import RunGraph
@@ -29,6 +33,7 @@ class Pair(QWidget):
         self.session, self.number = session, 0
         self.world, self.learned = WorldView(), LearnedView(bar)
         self.graph = RunGraph(bar)  # takes the world's place for a task that is only a table
+        self.patch = UpdateView()
         self.swatch, self.title, self.caption = label(), label(style="title"), label(style="muted")
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.title.setMinimumWidth(1)
@@ -38,6 +43,7 @@ class Pair(QWidget):
         self.setLayout(column(self.heading, self.grid, spacing=2, grow=self.grid))
         self._arranged: object = None
         self.learned.picked.connect(self._picked)
+        self.learned.pointed.connect(self._pointed)
         self.graph.view.picked.connect(self._picked)
         self.world.pressed.connect(self._pressed)
 
@@ -50,19 +56,18 @@ class Pair(QWidget):
         session, self.number = self.session, frame.number
         graphed = has_graph(frame.world) and frame.scene.photo is None
         mapped = not (graphed and self.graph.is_enough(frame))
-        if (arranged := (stacked, session.colours[frame.number], theme.current(), graphed, mapped)) != self._arranged:
+        bar = self.learned.bar
+        patched = frame.features is not None and bar.tiles.isChecked() and bar.layer.value() != UPDATE
+        patched &= len(session.latest.group) == 1  # runs side by side leave it no room, but have it as a layer
+        arranged = stacked, session.colours[frame.number], theme.current(), graphed, mapped, patched
+        if arranged != self._arranged:
             self._arranged = arranged
             self.swatch.setPixmap(theme.icon("swatch", theme.line_colour(arranged[1])).pixmap(14))
-            self.grid.addWidget(self.world, 0, 0)
-            self.grid.addWidget(self.graph, 0, 0)
-            self.grid.addWidget(self.learned, stacked, not stacked)
             self.world.setVisible(not graphed)
             self.graph.setVisible(graphed)
             self.learned.setVisible(mapped)
-            for place, share in enumerate((5 if graphed else 3, 5)):
-                is_used = mapped or place == 0
-                self.grid.setRowStretch(place, share * stacked * is_used)
-                self.grid.setColumnStretch(place, (share + 4) * (not stacked) * is_used)
+            self.patch.setVisible(patched)
+            self._arrange(stacked, graphed, mapped, patched)
         self.title.setText(frame.name)
         self.caption.setText(frame.scene.caption)
         blurred = session.moving and session.latest.steps_per_second > FOLLOWABLE
@@ -70,13 +75,56 @@ class Pair(QWidget):
             self.graph.put(frame, session.selected, blurred)
         else:
             self.world.put(frame)
-        if mapped:
-            self.learned.put(frame, session.selected, blurred)
+        selected = session.selected
+        place = (
+            None if selected is None or selected >= len(frame.table) else Place(selected, session.selected_observation)
+        )
+        self.learned.slicer.follow(frame, place, bar.axes, blurred)
+        try:
+            if mapped:
+                self.learned.put(frame, place)
+            if patched:
+                self.patch.put(frame, self.learned.slicer.plane(in_a_row=True))
+        except CodeError as error:  # a user's features may fail at a point that the agent has not come to
+            self.learned.say([f"This cannot be drawn. {error}"])
+
+    def _arrange(self, stacked: bool, graphed: bool, mapped: bool, patched: bool) -> None:
+        """The world comes first, and the map beside or beneath it. The last update takes what room is left."""
+        grid = self.grid
+        grid.addWidget(self.world, 0, 0)
+        grid.addWidget(self.graph, 0, 0)
+        first = 5 if graphed else 3
+        rows, columns = [1], [1]
+        if stacked and mapped and patched:
+            grid.addWidget(self.world, 0, 0, 1, 2)
+            grid.addWidget(self.graph, 0, 0, 1, 2)
+            grid.addWidget(self.learned, 1, 0)
+            grid.addWidget(self.patch, 1, 1)
+            rows, columns = [first - 1, 5], [1, 1]
+        elif stacked and mapped:
+            grid.addWidget(self.learned, 1, 0)
+            rows = [first, 5]
+        elif mapped:
+            grid.addWidget(self.learned, 0, 1, 1 + patched, 1)
+            grid.addWidget(self.patch, 1, 0)
+            rows, columns = [first, 7] if patched else [1], [first + 4, 9]
+        elif patched:
+            grid.addWidget(self.patch, 0, 1)
+            columns = [2, 1]
+        for place in range(2):
+            grid.setRowStretch(place, [*rows, 0][place])
+            grid.setColumnStretch(place, [*columns, 0][place])
 
     def _picked(self, state: int) -> None:
-        if (number := self.number) != self.session.latest.current:
-            self.session.do(lambda workspace: workspace.select(number))
-        self.session.select(None if state == self.session.selected else state)
+        self._pointed(state, None)
+
+    def _pointed(self, state: int, observation: Array | None) -> None:
+        """A second click on the same place lets go of it."""
+        session = self.session
+        if (number := self.number) != session.latest.current:
+            session.do(lambda workspace: workspace.select(number))
+        again = state == session.selected and np.array_equal(observation, session.selected_observation)  # type: ignore[arg-type]
+        session.select(*(None, None) if again else (state, observation))
 
     def _pressed(self, row: int, column: int) -> None:
         if self.world.draft is None:

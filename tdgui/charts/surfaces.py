@@ -1,0 +1,130 @@
+"""Maps of what features have learned, and of the patch of states that one update moved."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tdgui.charts.colours import INK, PAPER, TRAIL
+from tdgui.charts.data import Map, Stroke
+from tdgui.charts.maps import layers_of, learned_map
+from tdgui.charts.planes import Plane
+from tdgui.charts.tilings import MOST_GRIDS, active_strokes, tiling_strokes
+from tdgui.compiled.jit import Array
+from tdgui.exact.truth import Solution
+from tdgui.learning.step import Step
+from tdgui.run.explanation import number
+from tdgui.worlds.world import World
+
+TRAIL_STEPS = 300
+CURVE_MARGIN = 0.1  # of the height, above and below a curve
+ROUNDING = 1e-12  # of the largest change: a smaller one is not a move
+
+
+def surface_map(
+    world: World,
+    plane: Plane,
+    layer: str,
+    weights: Array,
+    visits: Array,
+    truth: Solution | None = None,
+    mark_wrong: bool = False,
+    trace_path: bool = False,
+) -> Map:
+    """Like `learned_map`. Features give a value to states that were never visited, so those are drawn too."""
+    features = plane.features
+    shown = None if world.model or features is None else np.ones(world.shape[0], bool)
+    if plane.sides:
+        picture = learned_map(world, plane.layout, layer, weights, visits, shown=shown, by_cell=plane.by_cell(weights))
+    else:
+        table = features.by_row(weights) if features else weights
+        trace_path &= not plane.is_a_row
+        picture = learned_map(world, plane.layout, layer, table, visits, truth, mark_wrong, trace_path, shown)
+    picture = replace(picture, numbers=picture.numbers and plane.layout.ruled)
+    return with_curve(picture) if plane.is_a_row else picture
+
+
+def own_table_map(world: World, plane: Plane, name: str, table: Array, visits: Array) -> Map:
+    """One of an algorithm's own tables. It has no arrows, since no action need be chosen from it."""
+    by_action = "q" in layers_of(world, plane.layout, table.shape[1] < world.shape[1], solved=False)
+    if plane.layout.glyphs:
+        plane = replace(plane, layout=replace(plane.layout, glyphs=()))
+    picture = surface_map(world, plane, "q" if by_action else "values", table, visits)
+    scale = name if by_action or table.shape[1] == 1 else f"max {name}"
+    layout = replace(picture.layout, y_label=scale) if plane.is_a_row else picture.layout
+    return replace(picture, title=f"The table {name}", layout=layout, scale=scale, greedy=None)
+
+
+def with_step(picture: Map, plane: Plane, step: Step | None, tiles: bool, trail: bool) -> Map:
+    """With the outlines of a step's active tiles, and the trajectory that led to it."""
+    strokes = []
+    if step and step.terms and tiles:
+        strokes += active_strokes(plane, step.terms.indices, PAPER)
+    if step and step.trail is not None and trail and plane.sides and not plane.is_a_row:
+        points = plane.points(step.trail[-TRAIL_STEPS:])
+        strokes += [Stroke(points, INK, 3.0, 0.6, joined=True), Stroke(points, TRAIL, 1.5, joined=True)]
+    return replace(picture, strokes=(*strokes, *picture.strokes))
+
+
+def update_map(world: World, plane: Plane, weights: Array, step: Step | None) -> Map:
+    """How far the last step moved each state's value, for the action that it updated. Blank is not at all."""
+    layout, features = plane.layout, plane.features
+    predicting = weights.shape[1] < world.shape[1]
+    action = 0 if predicting or step is None else (step.cell or (step.state, step.action))[-1]
+    change = np.zeros((len(weights), 1))
+    if step:
+        moves = step.moves[step.moves["action"] == action]
+        np.add.at(change[:, 0], moves["state"], moves["after"] - moves["before"])
+    changes = np.nan_to_num(plane.by_cell(change)[..., 0], posinf=0, neginf=0)
+    largest = float(np.abs(changes).max())
+    moved = (np.abs(changes) > ROUNDING * largest) & (layout.states >= 0)
+
+    quantity = "V" if predicting else "Q" if step is None else f"Q(·, {world.action_names[action]})"
+    strokes = list(tiling_strokes(plane))
+    if step and step.terms:
+        strokes += active_strokes(plane, step.terms.indices)
+    notes = [_reach(world, plane, step, moved), layout.note]
+    drawn = len(plane.tiles) if plane.is_a_row else MOST_GRIDS
+    if features and features.tilings > drawn:
+        notes.append(f"grids: {drawn} of {features.tilings} tilings")
+    picture = Map(
+        f"What the last update did to {quantity}",
+        replace(layout, ruled=False, prizes={}),
+        np.where(moved, changes, np.nan),
+        f"Δ{quantity}",
+        (-largest, largest) if largest else (-1, 1),
+        signed=True,
+        strokes=tuple(strokes),
+        note="; ".join(filter(None, notes)),
+    )
+    return with_curve(picture, changes) if plane.is_a_row else picture
+
+
+def _reach(world: World, plane: Plane, step: Step | None, moved: Array) -> str:
+    if step is None:
+        return "no update yet"
+    if not moved.any():
+        return "the last step moved nothing here"
+    if plane.sides:
+        share = moved.mean()
+        where = "space" if len(plane.sides) == len(world.buckets.dimensions) else "slice"
+        return f"moved {number(100 * share, 3 if share > 0.1 else 2)}% of the {where}"
+    if world.model:
+        moved = moved & world.model.reachable.take(plane.layout.states)
+    count = len(np.unique(plane.layout.states[moved]))
+    in_view = " of those shown" * (plane.layout.states.size < world.shape[0])
+    return f"moved {count:,} state{'s' * (count != 1)}{in_view}"
+
+
+def with_curve(picture: Map, values: Array | None = None) -> Map:
+    """A row of states also shows its values as heights."""
+    heights = (picture.values if values is None else values)[0]
+    columns = np.flatnonzero(np.isfinite(heights))
+    if picture.categories or not len(columns):
+        return replace(picture, layout=replace(picture.layout, y_ticks=[(0.5, "")]))
+    low, high = picture.limits
+    down = CURVE_MARGIN + (1 - 2 * CURVE_MARGIN) * (high - heights[columns]) / (high - low)
+    points = np.stack([(columns[:, None] + np.array([0, 1])).ravel(), down.repeat(2)], axis=1)
+    ticks = [(CURVE_MARGIN, number(high, 2)), (1 - CURVE_MARGIN, number(low, 2))]
+    curve = Stroke(points, PAPER, 3.5, 0.8, joined=True), Stroke(points, INK, 1.5, joined=True)
+    layout = replace(picture.layout, y_ticks=ticks, y_label=picture.scale)
+    return replace(picture, layout=layout, strokes=(*picture.strokes, *curve))

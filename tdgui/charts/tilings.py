@@ -1,0 +1,56 @@
+"""Tilings, and the tiles that are active, as lines over a plane."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from tdgui.charts.colours import series_colour
+from tdgui.charts.data import Stroke
+from tdgui.charts.planes import Plane
+from tdgui.compiled.jit import Array
+
+MOST_GRIDS = 4  # more than these would merge into one fine mesh
+MOST_EDGES = 4000  # of one tiling; more would hide the picture
+
+
+@lru_cache(maxsize=4)
+def tiling_strokes(plane: Plane) -> tuple[Stroke, ...]:
+    """Each tiling's grid in a colour of its own. In a row of states, each has a band of the height."""
+    if not (plane.features and plane.features.tilings):
+        return ()
+    strokes = []
+    for k, tiles in enumerate(plane.tiles if plane.is_a_row else plane.tiles[:MOST_GRIDS]):
+        edges = _in_band(plane, k, _edges(tiles))
+        if len(edges) <= 2 * MOST_EDGES:
+            strokes.append(Stroke(edges, series_colour(k), 1.0, 0.6 if k == 0 or plane.is_a_row else 0.3))
+    return tuple(strokes)
+
+
+def active_strokes(plane: Plane, indices: Array, colour: str | None = None) -> list[Stroke]:
+    """The outline of each of these features, in its tiling's colour unless one is given."""
+    assert plane.features
+    strokes = []
+    for k, index in enumerate(indices[: len(plane.tiles)].tolist()):
+        inside = plane.tiles[k] == index if plane.features.tilings else (plane.tiles == index).any(axis=0)
+        edges = _in_band(plane, k, _edges(inside, outside=False))
+        strokes.append(Stroke(edges, colour or series_colour(k), 2.5 if plane.is_a_row or len(indices) == 1 else 1.0))
+    return strokes
+
+
+def _in_band(plane: Plane, k: int, points: Array) -> Array:
+    return (points + np.array([0, k])) / (1, len(plane.tiles)) if plane.is_a_row else points
+
+
+def _edges(regions: Array, outside: int = -1) -> Array:
+    """The borders between cells of different regions, as pairs of (x, y)."""
+    padded = np.pad(regions, 1, constant_values=outside)
+    level = _runs(padded[1:, 1:-1] != padded[:-1, 1:-1])
+    upright = _runs((padded[1:-1, 1:] != padded[1:-1, :-1]).T)
+    return np.concatenate([level, upright[:, ::-1]]).astype(float)
+
+
+def _runs(borders: Array) -> Array:
+    """Where each unbroken run along a line begins and ends, as (place, line)."""
+    lines = np.flatnonzero(borders.any(axis=1))
+    line, place = np.nonzero(np.diff(borders[lines], axis=1, prepend=False, append=False))
+    return np.stack([place, lines[line]], axis=1)

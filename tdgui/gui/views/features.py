@@ -1,0 +1,90 @@
+"""Features on the stage: the plane that a run is drawn on, and the patch that its last update moved."""
+
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from tdgui.charts.maps import cells_of
+from tdgui.charts.planes import Plane, is_computed, plane_of, slice_axes, slice_dimensions
+from tdgui.charts.surfaces import update_map
+from tdgui.compiled.jit import Array
+from tdgui.gui.views.map import Cell, MapView, Marks
+from tdgui.gui.widgets import column, label
+from tdgui.workspace.frame import Frame
+
+
+class Place(NamedTuple):
+    state: int
+    observation: Array | None = None  # where features tell apart the observations of one state
+
+
+class Slicer:
+    """Keeps a run's planes, and makes them again only when the slice moves."""
+
+    def __init__(self) -> None:
+        self._through = Place(0)
+        self._key: object = None
+        self._planes: dict[bool, Plane] = {}
+        self._frame: Frame | None = None
+        self._axes: tuple[int, int] | None = None
+
+    def follow(self, frame: Frame, selected: Place | None, axes: tuple[int, int] | None, blurred: bool) -> None:
+        """When the agent moves too fast to follow (`blurred`), the slice stays where it is."""
+        world, features = frame.world, frame.features
+        if selected or not blurred or self._frame is None or self._frame.world is not world:
+            self._through = selected or _agent_place(frame)
+        self._frame = frame
+        self._axes = slice_axes(world, features, axes)
+        state, observation = self._through
+        held = [i for i in slice_dimensions(world, features) if self._axes and i not in self._axes]
+        exact = observation is not None and is_computed(features)
+        place = observation if exact and observation is not None else np.array(world.buckets.coordinates(state))
+        if (key := (world, features, self._axes, exact, place[held].tolist())) != self._key:
+            self._key = key
+            self._planes = {}
+
+    def plane(self, in_a_row: bool = False) -> Plane:
+        assert self._frame
+        in_a_row &= self._axes is None
+        if in_a_row not in self._planes:
+            frame = self._frame
+            self._planes[in_a_row] = plane_of(frame.world, frame.features, *self._through, self._axes, in_a_row)
+        return self._planes[in_a_row]
+
+
+def _agent_place(frame: Frame) -> Place:
+    """With features it is the state that was updated, so that a slice shows its tiles."""
+    scene = frame.scene
+    if frame.features and scene.step and scene.step is frame.step:
+        step = scene.step
+        return Place((step.cell or (step.state,))[0], step.observation)
+    return Place(scene.state, scene.observation)
+
+
+def marks_on(plane: Plane, frame: Frame, selected: Place | None) -> Marks:
+    def cells(place: Place | None) -> list[Cell]:
+        if place is None or not plane.sides:
+            return cells_of(plane.layout, place.state if place else None)
+        centre = frame.world.buckets.centres(np.array([place.state]))[0]
+        return [plane.cell_at(centre if place.observation is None else place.observation)]
+
+    return Marks(cells(Place(frame.scene.state, frame.scene.observation)), cells(selected))
+
+
+class UpdateView(QWidget):
+    """Beside the learned map, so that generalisation is seen as it happens."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.map = MapView("What the last update moved")
+        self.note = label(style="muted", wrap=True)
+        self.note.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self.setLayout(column(self.map, self.note, spacing=0, grow=self.map))
+
+    def put(self, frame: Frame, plane: Plane) -> None:
+        picture = update_map(frame.world, plane, frame.weights, frame.step)
+        self.map.put(picture)
+        parts = [part for part in picture.note.split("; ") if part not in plane.layout.note]  # the map beside says it
+        self.note.setText(f"Last update: {'; '.join(parts)}")
