@@ -6,17 +6,21 @@ from typing import Any
 
 from tdgui.checker import conventions
 from tdgui.checker.conventions import Reading
-from tdgui.errors import InputError, brief, within
+from tdgui.errors import InputError, NeedsConsent, brief, within
 from tdgui.files.tables import TableFile
 from tdgui.run import Run
 from tdgui.run.start import Start, settings_and_env, start_from_settings
 from tdgui.settings import Settings, Source
+from tdgui.settings.algorithms import is_own
+from tdgui.settings.functions import OwnFunction
 from tdgui.settings.model import WORLD, overlay
+from tdgui.settings.schedules import extremes
 from tdgui.settings.sources import require_consent, runs_code
 from tdgui.worlds.loading import OBJECT
 
 TASK = ("env", "env_options", "max_steps")
 LAYOUT = tuple(name for name in WORLD if name not in TASK)  # what the table's rows and columns mean
+NO_FEATURES = {"tilings": 1, "features": None}
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,11 @@ class Imported:
 def imported(file: TableFile, source: Source, overrides: dict[str, Any]) -> Imported:
     overrides = overlay({}, overrides)
     settings, env = _settings_for(file, source, overrides)
-    start = start_from_settings(settings, env)
+    if file.weights and file.content is None:
+        return _imported_weights(file, settings, env, overrides)
+    start = start_from_settings(_on_a_table(settings), env)
+    if start.features:  # the buckets only group discrete states, and a table has a row for each state
+        start = replace(start, settings=start.settings.changed({"buckets": None}), features=None)
     other_task = _other_task(file, start)
     unstated = start.world.buckets.continuous and not file.stores_edges
     if unstated and "buckets" not in overrides:
@@ -58,10 +66,28 @@ def imported(file: TableFile, source: Source, overrides: dict[str, Any]) -> Impo
     return Imported(run, other_task, reading, rival)
 
 
+def _on_a_table(settings: Settings) -> Settings:
+    """A table is judged as a table, whatever features the settings have. Only tilings allow an α above 1."""
+    return settings.changed(NO_FEATURES | ({"alpha": 1.0} if extremes(settings.alpha)[1] > 1 else {}))
+
+
+def _imported_weights(file: TableFile, settings: Settings, env: Any, overrides: dict[str, Any]) -> Imported:
+    """A continuous task's weights are judged on the features that the file names."""
+    named = {name: file.settings.get(name, off) for name, off in NO_FEATURES.items()}
+    if is_own(named["features"]) and not isinstance(settings.features, OwnFunction):
+        with within(file.path):
+            raise NeedsConsent.of("features", str(named["features"]))
+    if is_own(named["features"]):
+        named["features"] = settings.features
+    named |= {name: overrides[name] for name in NO_FEATURES if name in overrides}
+    start = start_from_settings(settings.changed(named | {"initial_q": file.path.resolve()}), env)
+    return Imported(Run(start), _other_task(file, start))
+
+
 def _settings_for(file: TableFile, source: Source, overrides: dict[str, Any]) -> tuple[Settings, Any]:
     """The task is the one that the user names, exactly as named. Only if they name none is it the file's."""
     said = file.settings
-    overrides = overrides | {"policy": None, "initial_q": 0.0}
+    overrides = overrides | {"policy": None, "initial_q": 0.0, "initial_weights": None}
     if source is None and overrides.get("env") is None:
         if "env" not in said:
             raise InputError(f"{file.path}: the file does not say which task it is for. Give --env.", "env")

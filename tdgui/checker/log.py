@@ -38,6 +38,10 @@ class LogReport:
 
 
 def check_log(log: list[Logged], start: Start) -> LogReport:
+    if start.features:
+        setting = start.features.setting
+        reason = f"a log is checked against a table, and cannot be replayed on {start.features.name}. Leave it out."
+        raise bad_setting(setting, start.settings.values()[setting], reason)
     _refuse_what_a_log_cannot_show(algorithm_for(start.settings))
     log = [_completed(entry, following, start.world) for entry, following in zip(log, [*log[1:], None], strict=True)]
     agreeing = _agreeing(Bench(start), log)

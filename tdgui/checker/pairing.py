@@ -28,6 +28,10 @@ def stated_in(settings: Settings | Mapping[str, Any] | None) -> dict[str, Any]:
     if not isinstance(settings, Settings):
         given = overlay({}, settings or {})
         resolve(None, {key: value for key, value in given.items() if key != "env"})  # refuses what is not a setting
+        for key, off in (("tilings", 1), ("features", None), ("initial_weights", None)):
+            if given.get(key, off) != off:
+                reason = "code is checked on a table, since its text is the same on features. Leave this out."
+                raise bad_setting(key, given[key], reason)
         return {key: value for key, value in given.items() if key in COUNTED}
     usual = Settings().values()
     changed = {key: value for key, value in settings.values().items() if key in COUNTED and value != usual[key]}

@@ -15,7 +15,8 @@ from tdgui.cli.terminal import progress_bar, stop_signals
 from tdgui.errors import InputError, within
 from tdgui.files.writing import check_writable
 from tdgui.settings import resolve
-from tdgui.settings.algorithms import BUILT_IN, python_file
+from tdgui.settings.algorithms import BUILT_IN, is_own, python_file
+from tdgui.settings.functions import FUNCTION_SETTINGS
 from tdgui.settings.sources import bundled, read_text, read_toml, summary
 
 if TYPE_CHECKING:
@@ -71,7 +72,8 @@ def train(options: Namespace, overrides: Overrides) -> int:
 
 
 def _resumed(path: str, overrides: Overrides) -> "Run":
-    run = tdgui.load(path, overrides.pop("env", None), overrides.pop("algorithm", None))
+    functions = {name: overrides.pop(name) for name in FUNCTION_SETTINGS if is_own(overrides.get(name))}
+    run = tdgui.load(path, overrides.pop("env", None), overrides.pop("algorithm", None), **functions)
     for name, done in (("episodes", run.episodes), ("steps", run.steps)):
         if isinstance(more := overrides.get(name), int | float) and more >= 0 and more % 1 == 0:
             overrides[name] += done
@@ -114,7 +116,7 @@ def _report(run: "Run", options: Namespace, hurried: bool) -> None:
 
 
 def export(options: Namespace, overrides: Overrides) -> int:
-    _export_all(tdgui.load(options.source, overrides.get("env")), options.out)
+    _export_all(tdgui.load(options.source, **overrides), options.out)
     return 0
 
 

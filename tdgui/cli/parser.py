@@ -27,6 +27,7 @@ EXAMPLES = {
         "tdgui train --env Taxi-v4 --algorithm sarsa --lambda 0.9 --episodes 5000 --json",
         "tdgui train cliff --epsilon kind=linear,start=1,end=0",
         "tdgui train cliff --algorithm mine.py --algorithm-options sigma=0.3",
+        "tdgui train mountaincar --buckets 8 8 --tilings 8 --alpha 0.5 --episodes 500",
         "tdgui train run.tdrun --episodes 1000 --out run.tdrun    (1,000 more)",
     ],
     "solve": [
@@ -65,8 +66,8 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace, dict[str, 
     _add_options(parser.add_argument, command)
     rest = list(arguments[bool(command) :])
     takes_settings = command != "list" and (command or not {"-h", "--help", "--version"} & set(rest))
-    keys = _add_settings(parser, ["env"] if command == "export" else None) if takes_settings else []
-    options, unknown = parser.parse_known_args(_with_signs_attached(rest))
+    keys = _add_settings(parser, only_code=command == "export") if takes_settings else []
+    options, unknown = parser.parse_known_args(_with_signs_attached(_with_orders_attached(rest)))
     if unknown:
         flags = [flag for action in parser._actions for flag in action.option_strings]
         word = unknown[0].partition("=")[0]
@@ -123,7 +124,7 @@ def _add_options(add: Any, command: str) -> None:
             action="extend",
             default=[],
             metavar="FILE.py",
-            help="algorithms that the study's file may run",
+            help="algorithms and functions that the study's file may run",
         )
         add("--workers", type=int, metavar="N", help="default: every core")
         add("--scheduler", metavar="ADDRESS", help="send the work to a Dask cluster")
@@ -133,13 +134,14 @@ def _add_options(add: Any, command: str) -> None:
         add("--json", action="store_true", help="print only JSON")
 
 
-def _add_settings(parser: Parser, only: list[str] | None) -> list[str]:
+def _add_settings(parser: Parser, only_code: bool) -> list[str]:
+    from tdgui.settings.functions import FUNCTION_SETTINGS
     from tdgui.settings.model import Settings, choices
 
     group, keys = parser.add_argument_group("settings"), []
     for name, field in Settings.model_fields.items():
         key, text = field.alias or name, str(field.description).replace("`", "")
-        if only is None or key in only:
+        if not only_code or key in ("env", *FUNCTION_SETTINGS):
             words = [choice for choice in choices(name) if isinstance(choice, str)]
             shape: dict[str, Any] = {"metavar": "|".join(words) or "VALUE"}
             if key == "algorithm":
@@ -158,6 +160,17 @@ def _add_settings(parser: Parser, only: list[str] | None) -> list[str]:
 def _with_signs_attached(arguments: list[str]) -> list[str]:
     """argparse takes -1e3 or -1,1 for a flag. A space in front says that it is a value."""
     return [f" {word}" if word[:1] == "-" and word[1:2] in tuple("0123456789.") else word for word in arguments]
+
+
+def _with_orders_attached(arguments: list[str]) -> list[str]:
+    """`--features fourier 5` needs no quotes."""
+    joined: list[str] = []
+    for word in arguments:
+        if word.isdecimal() and joined[-2:-1] == ["--features"] and joined[-1].isalpha():
+            joined[-1] += f" {word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def _value(key: str, given: str | list[str]) -> Any:

@@ -10,10 +10,12 @@ from tdgui.errors import InputError
 from tdgui.files.writing import check_writable, format_of, write_csv
 
 if TYPE_CHECKING:
+    from tdgui.exact.fits import Fit
     from tdgui.exact.history import Planned
 
 SHOWN_STATES = 30
 SHOWN_ACTIONS = 6
+FITS = {"best_fit": "best fit", "td_fixed_point": "TD fixed point"}
 
 
 def solve(options: Namespace, overrides: dict[str, Any]) -> int:
@@ -55,12 +57,23 @@ def _plain(numbers: Any) -> Any:
     return numbers if math.isfinite(numbers) else None
 
 
+def _fits(answer: "Planned") -> "dict[str, Fit]":
+    """Empty on a table."""
+    return {key: fit for key in FITS if (fit := getattr(answer, key))}
+
+
 def _as_json(answer: "Planned", swept: bool) -> str:
     facts = {
         "v": _plain(answer.v.tolist()),
         "q": _plain(answer.world.offered(answer.q).tolist()),
         "best_return": answer.best_return,
     }
+    if fits := _fits(answer):
+        facts["visits"] = answer.visits.tolist()
+        for key, fit in fits.items():
+            facts[key] = {
+                name: _plain(part if isinstance(part, float) else part.tolist()) for name, part in vars(fit).items()
+            }
     if swept:
         if not hasattr(answer.history, "tolist"):
             raise InputError("This history is too large for JSON. Leave out --json, and write it with --history.")
@@ -77,14 +90,20 @@ def _as_text(answer: "Planned", swept: bool) -> str:
     if swept:
         policies = f", over {len(answer.history):,} policies" * (answer.unit == "policy" and len(answer.history) > 1)
         lines += [f"{answer.method}: settled at sweep {answer.sweeps:,}{policies}", *answer.notes]
+    fits = _fits(answer)
+    if answer.features:
+        lines.append(f"On {answer.features.name}, the RMS error weighted by visits, and with all states alike:")
+        lines += [f"  {FITS[key]}: {fit.error:.4g}, {fit.rms_error:.4g}" for key, fit in fits.items()]
     states = answer.reachable.nonzero()[0]
-    rows = [("state", "V", "") if answer.predicted else ("state", "V*", "best actions")]
+    columns = {"V" if answer.predicted else "V*": answer.v} | {FITS[key]: fit.v for key, fit in fits.items()}
+    rows = [["state", *columns, "" if answer.predicted else "best actions"]]
     for state in states[:SHOWN_STATES].tolist():
         best = [] if answer.predicted else [world.action_names[a] for a in answer.optimal[state].nonzero()[0]]
         shown = best[:SHOWN_ACTIONS] + ["…"] * (len(best) > SHOWN_ACTIONS)
-        rows.append((world.buckets.name(state), number(answer.v[state], 6), ", ".join(shown)))
-    widths = [max(len(row[column]) for row in rows) for column in range(2)]
-    lines += [f"{name:{widths[0]}}  {value:>{widths[1]}}  {best}".rstrip() for name, value, best in rows]
+        rows.append([world.buckets.name(state), *(number(v[state], 6) for v in columns.values()), ", ".join(shown)])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for name, *values, actions in rows:
+        lines.append("  ".join([name.ljust(widths[0]), *map(str.rjust, values, widths[1:]), actions]).rstrip())
     if len(states) > SHOWN_STATES:
         lines.append(f"… and {len(states) - SHOWN_STATES:,} more. --out FILE.csv writes every state.")
     return "\n".join(lines)

@@ -10,9 +10,12 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import bad_setting
 from tdgui.exact import paths
+from tdgui.exact.fits import Fit, best_weights, td_weights
 from tdgui.exact.gain import long_run
 from tdgui.exact.openings import mean_bonus
 from tdgui.exact.values import SMALLEST, NotFinite, ValueIteration, best_return
+from tdgui.exact.visits import share_of_visits
+from tdgui.features.features import Features
 from tdgui.worlds.model import Model
 from tdgui.worlds.world import World
 
@@ -57,6 +60,8 @@ class Solution:
     epsilon: float = 0.0  # the exploration that the values allow for
     policy: Array | None = None  # the probabilities of the fixed policy, if they are its values
     later: tuple["Solution", ...] = ()  # in a study of a map that changes, those of the later maps
+    features: Features | None = None  # the learner's
+    behaviour: Array | None = None  # the probabilities that the learner acts by, if they are not those of `followed`
 
     @property
     def goes_on(self) -> bool:
@@ -89,7 +94,7 @@ class Solution:
 
     def errors(self, tables: Array) -> Array:
         """Each state's mean squared error, for a table or a stack of them. NaN where it cannot be reached."""
-        gaps = tables - (self.v[:, None] if self.predicted else self.q)
+        gaps = tables - self._true
         counted = True if self.world.allowed is None or self.predicted else self.world.allowed
         if self.differential:
             gaps = gaps - gaps.mean(axis=(-2, -1), where=counted & self.reachable[:, None], keepdims=True)
@@ -100,6 +105,64 @@ class Solution:
     def rms_error(self, tables: Array) -> Array:
         error: Array = np.sqrt(self.errors(tables)[..., self.reachable].mean(axis=-1))
         return error
+
+    @property
+    def _true(self) -> Array:
+        """The values in the shape in which they are learned."""
+        return self.v[:, None] if self.predicted else self.q
+
+    def soft_optimum(self, epsilon: float) -> Array:
+        """The probabilities of taking an optimal action, or with chance `epsilon` any."""
+        greedy = self.world.greedy(self.optimal.astype(float))
+        return (1 - epsilon) * greedy + epsilon * self.world.greedy(np.zeros(self.world.shape))
+
+    @property
+    def followed(self) -> Array:
+        """The probabilities of the policy that has these values."""
+        return self.soft_optimum(self.epsilon) if self.policy is None else self.policy
+
+    @cached_property
+    def _importance(self) -> Array:
+        """The share of the visits that each learned value gets."""
+        acted_by = self.followed if self.behaviour is None else self.behaviour
+        shares = share_of_visits(self.world, model_of(self.world), acted_by)
+        return shares.sum(axis=1, keepdims=True) if self.predicted else shares
+
+    @property
+    def visits(self) -> Array:
+        """μ: the share of its steps that the learner takes in each state, once its policy has settled."""
+        return np.asarray(self._importance.sum(axis=1))
+
+    def weighted_error(self, tables: Array) -> Array:
+        """The RMS error in which each value counts by its visits. It is the book's √VE."""
+        counted = (self._importance > 0) & np.isfinite(self._true)
+        importance = self._importance[counted] / self._importance[counted].sum()
+        gaps = tables[..., counted] - self._true[counted]
+        if self.differential:
+            gaps -= (gaps @ importance)[..., None]
+        return np.asarray(np.sqrt(gaps**2 @ importance) * (np.nan if self.unmeasured else 1))
+
+    @cached_property
+    def best_fit(self) -> Fit | None:
+        """The weights with the least weighted error, which gradient Monte Carlo heads for. None on a table."""
+        if self.features is None:
+            return None
+        importance = np.where(np.isfinite(self._true), self._importance, 0)
+        return self._fit(self.features, best_weights(self.features, self._true, importance))
+
+    @cached_property
+    def td_fixed_point(self) -> Fit | None:
+        """The weights at which the expected update of one-step TD, about `followed`, is zero. None on a table."""
+        if self.features is None:
+            return None
+        model = model_of(self.world)
+        weights = td_weights(self.features, model, self.followed, self.gamma, self._importance, self.differential)
+        return self._fit(self.features, weights)
+
+    def _fit(self, features: Features, weights: Array) -> Fit:
+        q = features.by_row(weights)
+        v = (q if self.predicted else self.world.offered(q)).max(axis=1)
+        return Fit(weights, q, v, float(self.weighted_error(q)), float(self.rms_error(q)))
 
     @property
     def v_name(self) -> str:

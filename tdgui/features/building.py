@@ -10,15 +10,13 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, bad_setting
 from tdgui.features import encoding
 from tdgui.features.encoding import AXIS, METHOD, Active, Encoding
-from tdgui.features.features import Features
-from tdgui.features.functions import ObservationFunction, function_of
+from tdgui.features.features import Features, probes_in
+from tdgui.features.functions import INDICES_WANTED, ObservationFunction, are_indices, function_of
 from tdgui.settings import Settings, limits
 from tdgui.settings.features import Basis
 from tdgui.settings.functions import OwnFunction
 from tdgui.worlds.buckets import NUDGE, Dimension
 from tdgui.worlds.world import World
-
-PROBES = 64  # observations at which a continuous task's function is tried before a run begins
 
 
 class Inputs(NamedTuple):
@@ -149,15 +147,20 @@ def _listed_function(world: World, function: ObservationFunction) -> Features:
     answers = np.array([function.numbers(world.space, state, width) for state in states])
     if size is None:
         return replace(_from_matrix(world, answers, name), function=function)
-    if not np.isin(answers, np.arange(size)).all():
-        raise function.fault(f"with SIZE = {size}, it should return whole numbers from 0 to {size - 1}")
+    _check_indices(function, answers, size)
     listed = Active(np.full(len(states), width), answers.astype("u4"), np.ones(answers.shape))
-    return Features("features", name, size, width, world.buckets, world.space, True, listed=listed, function=function)
+    features = Features("features", name, size, width, world.buckets, world.space, True, listed=listed)
+    return replace(features, function=function, constant=np.full(size, 1 / width))
+
+
+def _check_indices(function: ObservationFunction, answers: Any, size: int) -> None:
+    if not are_indices(answers, size):
+        raise function.fault(INDICES_WANTED.format(size=size, last=size - 1))
 
 
 def _computed_function(world: World, function: ObservationFunction) -> Features:
     buckets = world.buckets
-    probes = buckets.centres(np.linspace(0, buckets.rows - 1, PROBES).astype(int))
+    probes = probes_in(buckets)
     size = _size_of(function)
     width = len(function.numbers(world.space, probes[0]))
     name = f"{function.entry}, with {size or width:,} features"
@@ -167,6 +170,9 @@ def _computed_function(world: World, function: ObservationFunction) -> Features:
     features = Features("features", name, size or width, width, buckets, world.space, binary, function=function)
     method = _method(encoding.VALUES if size is None else encoding.INDICES, features)
     features.encoding = Encoding(method, np.zeros(len(buckets.dimensions), AXIS), np.zeros((0, 0)))
+    if size is not None:
+        _check_indices(function, answers, size)
+        features.constant = np.full(size, 1 / width)
     return features
 
 

@@ -1,5 +1,6 @@
 """A task's features, and the values that weights give through them."""
 
+import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,14 +13,15 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import bad_setting
 from tdgui.features import encoding
 from tdgui.features.encoding import FAILED, Active, Encoding
-from tdgui.features.functions import ObservationFunction
+from tdgui.features.functions import INDICES_WANTED, ObservationFunction, are_indices
+from tdgui.features.projection import projected
 from tdgui.worlds.buckets import Buckets, Dimension
 from tdgui.worlds.spaces import observation_from
 
 GRID_ROWS = 2**18  # at most, in the grid on which a continuous task's values are given
 GRID_TERMS = 2**24  # and in all of their sums
 CHUNK_TERMS = 2**20  # that are encoded at once
-DENSE_FIT = 2e7  # entries of the feature matrix, up to which least squares is solved directly
+PROBES = 64  # observations at which a continuous task's function is tried before a run begins
 
 
 @dataclass(eq=False)
@@ -53,9 +55,8 @@ class Features:
         assert self.encoding
         if self.function is None:
             return self.encoding
-        self._callback = self.function.callback(self.space, len(self.encoding.axes), self.width)
         method = self.encoding.method.copy()
-        method["address"] = self._callback.address
+        method["address"] = self.function.address(self.space, len(self.encoding.axes), self.width)
         return self.encoding._replace(method=method)
 
     def active(self, observations: Array) -> Active:
@@ -79,8 +80,8 @@ class Features:
         function = self.function
         assert function and self.encoding
         answer = function.numbers(self.space, values, self.width)
-        if self.encoding.method[0].kind == encoding.INDICES and not np.isin(answer, np.arange(self.count)).all():
-            cause = f"with SIZE = {self.count}, it should return whole numbers from 0 to {self.count - 1}"
+        if self.encoding.method[0].kind == encoding.INDICES and not are_indices(answer, self.count):
+            cause = INDICES_WANTED.format(size=self.count, last=self.count - 1)
         else:
             cause = "it was interrupted, or it does not always give the same answer"
         raise function.error(function.fault(cause), observation_from(self.space, values))
@@ -133,32 +134,55 @@ class Features:
         starts = np.concatenate([[0], np.cumsum(counts)])
         return csr_array((values[used], indices[used].astype("i8"), starts), shape=(len(counts), self.count))
 
-    def fit(self, table: Array, importance: Array | float = 1.0) -> Array:
-        """The weights whose values are nearest to a table's, by least squares with each row's `importance`."""
-        from scipy.sparse.linalg import lsmr
-
-        root = np.sqrt(np.broadcast_to(importance, len(table)))[:, None]
-        matrix = (self.matrix() * root).tocsr()
-        targets = np.where(root > 0, table, 0) * root
-        if math.prod(matrix.shape) <= DENSE_FIT:
-            return np.asarray(np.linalg.lstsq(matrix.toarray(), targets)[0])
-        return np.stack([lsmr(matrix, column, atol=1e-12, btol=1e-12)[0] for column in targets.T], axis=1)
+    def fit(self, table: Array) -> Array:
+        """The weights whose values are nearest to a table's, by least squares."""
+        return projected(self.matrix(), np.ones(len(table)), table)
 
     def weights_for(self, value: float) -> Array:
         """As one column, the weights that give every state this value."""
-        if self.constant is not None or value == 0:
-            return np.zeros((self.count, 1)) if self.constant is None else value * self.constant[:, None]
+        if value == 0:
+            return np.zeros((self.count, 1))
+        if self.constant is not None:
+            return value * self.constant[:, None]
         weights = self.fit(np.full((self.buckets.rows, 1), value))
-        found = self.by_row(weights)
-        if not np.allclose(found[found != 0] if found.any() else found, value):  # a terminal state may have no features
+        if self.listed:
+            found = self.by_row(weights)[self.listed.counts > 0]  # a terminal state may have no features
+        else:
+            found = self.values(weights, probes_in(self.buckets))
+        if not (found.size and np.allclose(found, value)):
             reason = "no weights give every state this value. Add a feature that is always 1, or set initial_weights."
             raise bad_setting("initial_q", value, reason)
         return weights
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for two sets of features only if weights mean the same in both."""
+        digest = hashlib.sha256(f"{self.count} {self.buckets.rows if self.listed else 0}".encode())
+        if self.function and not self.listed:
+            digest.update(self.function.meaning.encode())
+        elif self.encoding:
+            axes = self.encoding.axes
+            numbers = [self.encoding.method["kind"], axes["scale"], axes["offset"], axes["top"], self.encoding.terms]
+            digest.update(b"".join(np.asarray(part, "<f8").tobytes() for part in numbers))
+        else:
+            x = self.matrix()
+            digest.update(b"".join(np.asarray(part, "<f8").tobytes() for part in (x.indptr, x.indices, x.data)))
+        return digest.hexdigest()[:16]
 
     def at(self, weights: Array, values: Sequence[float]) -> Array:
         """Each action's value for one observation."""
         row: Array = sums(self.active(np.array([values], float)), weights)[0]
         return row
+
+
+def probes_in(buckets: Buckets) -> Array:
+    """Some observations from all over the ranges, the same each time."""
+    places = np.random.default_rng(0).random((len(buckets.dimensions), PROBES))
+    columns = [
+        d.low + (np.floor(place * d.count) if d.high is None else place * (d.high - d.low))
+        for d, place in zip(buckets.dimensions, places, strict=True)
+    ]
+    return np.stack(columns, axis=1)
 
 
 def sums(active: Active, weights: Array) -> Array:

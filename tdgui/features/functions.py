@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from threading import Lock
 from typing import Any
 
 import numba
@@ -16,8 +17,8 @@ from gymnasium.spaces import Box
 
 from tdgui.compiled.cache import KernelCache
 from tdgui.compiled.jit import ALLOCATING, Array
-from tdgui.errors import CodeError, InputError, bad_setting, brief, suggest
-from tdgui.functions.code import Code, error_at, failure
+from tdgui.errors import CodeError, InputError, NeedsConsent, bad_setting, brief, suggest
+from tdgui.functions.code import Code, error_at, failure, without_comments
 from tdgui.functions.gathering import gather
 from tdgui.functions.linking import Linker
 from tdgui.settings.algorithms import python_file
@@ -26,8 +27,10 @@ from tdgui.settings.sources import read_text
 from tdgui.worlds.spaces import observation_from
 
 CALLBACK = ctypes.CFUNCTYPE(None, ctypes.POINTER(ctypes.c_double))
+INDICES_WANTED = "with SIZE = {size}, it should return whole numbers from 0 to {last}"
 notices = logging.getLogger("tdgui")
 _numba: Any = numba
+_making_a_callback = Lock()
 
 
 @dataclass(eq=False)
@@ -49,6 +52,21 @@ class ObservationFunction:
             reason = f"it has no function {self.entry}(observation). {suggest(self.entry, names)}"
             raise bad_setting(self.setting, self.code.name, reason)
         return found
+
+    @property
+    def meaning(self) -> str:
+        """Its code, less comments and layout."""
+        siblings = {module: without_comments(text) for module, text in sorted(self.code.siblings.items())}
+        return repr((self.entry, without_comments(self.code.source), siblings))
+
+    @property
+    def runs_as_python(self) -> bool:
+        """Whether the loop has had to call back into the interpreter for it."""
+        return any(isinstance(callback, CALLBACK) for callback in self._callbacks.values())
+
+    @cached_property
+    def _callbacks(self) -> dict[Any, Any]:
+        return {}
 
     @cached_property
     def _in_python(self) -> Any:
@@ -78,11 +96,18 @@ class ObservationFunction:
         error.setting = self.setting
         return error
 
-    def callback(self, space: Any, dimensions: int, length: int) -> Any:
-        """A C function of one array, which holds an observation's values and then room for the answer.
+    def address(self, space: Any, dimensions: int, length: int) -> int:
+        """That of a C function of one array, which holds an observation's values and then room for the answer.
 
-        It writes no answer if the function fails. Its `address` is valid for as long as it is kept.
+        It writes no answer if the function fails. The address is valid for as long as this object is kept.
         """
+        key = repr(space), dimensions, length
+        with _making_a_callback:
+            if key not in self._callbacks:
+                self._callbacks[key] = self._callback(space, dimensions, length)
+            return int(self._callbacks[key].address)
+
+    def _callback(self, space: Any, dimensions: int, length: int) -> Any:
         if isinstance(space, Box) and len(space.shape) == 1:
             try:
                 return self._compiled(space.dtype.type, dimensions, length)
@@ -125,12 +150,19 @@ class ObservationFunction:
         return compiled
 
 
+def are_indices(answers: Any, size: int) -> bool:
+    numbers = np.asarray(answers)
+    return bool(((numbers >= 0) & (numbers < size) & (numbers % 1 == 0)).all())
+
+
 def _unchanged(*_: Any) -> None:
     pass
 
 
 def function_of(name: OwnFunction, setting: str) -> ObservationFunction:
     """The function that a setting names. Its code is read, and so run, the first time."""
+    if not name.agreed:
+        raise NeedsConsent.of(setting, str(name))
     if name.read is None:
         name.read = _from_function(name.function, setting) if name.function else _from_file(name, setting)
         name.function = None

@@ -23,6 +23,7 @@ from tdgui.worlds.loading import OBJECT
 FORMAT, VERSION = "tdgui run", 2
 HEADER = "run.json"
 STORED_TABLE = "(a stored table)"
+VALUES = "values/q"  # by state, where `q` holds the weights of a discrete task's features
 DAMAGE = (
     zipfile.BadZipFile, zlib.error, ValueError, LookupError, TypeError, EOFError, RuntimeError, SyntaxError,
     TokenError, OverflowError, AttributeError,

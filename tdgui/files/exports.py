@@ -1,7 +1,8 @@
-"""A Q-table in the formats that other programs read."""
+"""A Q-table, or features and their weights, in the formats that other programs read."""
 
 import itertools
 import json
+import logging
 import pickle
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,6 +11,9 @@ from typing import Any
 import numpy as np
 
 from tdgui.compiled.jit import Array
+from tdgui.errors import InputError
+from tdgui.features.description import described
+from tdgui.features.features import Features
 from tdgui.files.standalone import standalone_source
 from tdgui.files.writing import PathName, atomic, format_of, write_csv, write_text
 from tdgui.settings import Settings
@@ -17,13 +21,23 @@ from tdgui.settings.schedules import Exponential, extremes
 from tdgui.settings.validation import plain
 from tdgui.worlds.world import World
 
+CARRY_FEATURES = (".json", ".py")
+WEIGHTS_FORMAT = "tdgui weights"
+notices = logging.getLogger("tdgui")
+
 
 @dataclass(frozen=True)
 class Learned:
-    table: Array  # Q, or V as one column
+    weights: Array  # without features they are the table
     world: World
     settings: Settings
     episodes: int
+    features: Features | None = None
+
+    @property
+    def table(self) -> Array:
+        """Q, or V as one column."""
+        return self.features.by_row(self.weights) if self.features else self.weights
 
     @property
     def columns(self) -> list[str]:
@@ -65,6 +79,8 @@ def _spelled_out(learned: Learned) -> dict[str, Any]:
     settings = {key: value for key, value in learned.settings.given().items() if not isinstance(value, list)}
     settings |= {"env": learned.world.name, "max_steps": learned.world.limit}
     settings |= bucket_settings(learned.world)
+    if learned.features and learned.settings.buckets:
+        settings.setdefault("buckets", learned.settings.buckets)  # groups of discrete states
     return dict(json.loads(json.dumps(plain(settings), default=repr)))
 
 
@@ -79,8 +95,11 @@ def _json(path: PathName, learned: Learned) -> None:
         "env_actions": plain(world.env_actions),
         "dimensions": [{"name": d.name, "count": d.count, "edges": d.edges.tolist()} for d in dimensions],
         "allowed": None if world.allowed is None else world.allowed.tolist(),
-        "q": learned.table.tolist(),
     }
+    if features := learned.features:
+        document |= {"format": WEIGHTS_FORMAT, "features": described(features), "weights": learned.weights.tolist()}
+    if features is None or features.listed:
+        document["q"] = learned.table.tolist()
     write_text(path, json.dumps(document, default=repr))
 
 
@@ -109,7 +128,7 @@ def _course_pickle(path: PathName, learned: Learned) -> None:
 
 
 def _python(path: PathName, learned: Learned) -> None:
-    write_text(path, standalone_source(learned.table, learned.world, learned.settings))
+    write_text(path, standalone_source(learned.weights, learned.world, learned.settings, learned.features))
 
 
 EXPORTS: dict[str, tuple[str, Callable[[PathName, Learned], None]]] = {
@@ -121,5 +140,29 @@ EXPORTS: dict[str, tuple[str, Callable[[PathName, Learned], None]]] = {
 }
 
 
+def check_carries(path: PathName, suffix: str, features: Features | None) -> None:
+    """Refuses a format that would hold neither the features nor the policy that they give."""
+    if features is None or features.listed or suffix not in EXPORTS:
+        return
+    if features.function and not features.function.code.complete:
+        raise InputError(
+            f"{path}: {features.function.entry} uses objects that cannot be written as text, so this file could not "
+            "carry the features. Put the function in a .py file of its own, or save a .tdrun."
+        )
+    if suffix not in CARRY_FEATURES:
+        raise InputError(
+            f"{path}: a {suffix} file holds a table, and cannot carry features ({features.name}). "
+            f"Export {', '.join(CARRY_FEATURES)} or .tdrun."
+        )
+
+
 def export_table(path: PathName, learned: Learned) -> None:
-    EXPORTS[format_of(path, EXPORTS)][1](path, learned)
+    suffix = format_of(path, EXPORTS)
+    EXPORTS[suffix][1](path, learned)
+    if learned.features and suffix not in CARRY_FEATURES:
+        notices.warning(
+            "%s holds the values by state. A %s file cannot carry the features and their weights; %s and .tdrun can.",
+            path,
+            suffix,
+            ", ".join(CARRY_FEATURES),
+        )

@@ -7,17 +7,24 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, within
 from tdgui.files.delimited import Sheet, count_numbers
-from tdgui.files.tables import open_table
+from tdgui.files.tables import TableFile, open_table
 
 LABELS = ("", "state", "s", "index")  # headings of a first column that only numbers the rows
 
 
 def matrix_from(given: str | list[Any], states: int) -> Array:
     if isinstance(given, list):
-        return _checked(given)
-    content = open_table(given).content
+        return checked_matrix(given)
+    file = open_table(given)
     with within(given):
-        return _checked(_rows_in(content, states) if isinstance(content, Sheet) else content)
+        if file.settings:
+            raise InputError("it holds what a run learned, not a matrix of features.")
+        return checked_matrix(numbers_in(file, states))
+
+
+def numbers_in(file: TableFile, rows: int) -> Any:
+    """A file's plain numbers, which should come in that many rows."""
+    return _rows_in(file.content, rows) if isinstance(file.content, Sheet) else file.content
 
 
 def _rows_in(sheet: Sheet, states: int) -> list[list[float]]:
@@ -37,7 +44,7 @@ def _rows_in(sheet: Sheet, states: int) -> list[list[float]]:
     return [[sheet.number(row, column) for column in range(labelled, width)] for row in rows]
 
 
-def _checked(rows: Any) -> Array:
+def checked_matrix(rows: Any) -> Array:
     try:
         matrix = np.array(rows, float)
     except (TypeError, ValueError):

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from tdgui.errors import InputError
+from tdgui.files.archive import STORED_TABLE
 from tdgui.files.writing import PathName, toml_text, write_text
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import OwnAlgorithm, is_own, python_file
+from tdgui.settings.functions import own_functions
 from tdgui.settings.model import BUDGETS, SCHEDULED
 from tdgui.settings.schedules import Linear
 from tdgui.settings.sources import names_file, read_text
@@ -20,7 +22,7 @@ NOT_THE_SAME_RUN = (
     "# These are the settings that the run ended with. They do not repeat it, because {}.\n"
     "# Save the run as a .tdrun to keep all of it.\n"
 )
-NAMES_CODE = "# The algorithm is your own code. To run it, name it again: with --algorithm, or algorithm= in Python.\n"
+NAMES_CODE = "# The {0} setting names your own code. To run it, name it again: with --{0}, or {0}= in Python.\n"
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,14 @@ class History:
 
 
 def write_settings(path: PathName, settings: Settings, tables: dict[str, Any], history: History) -> None:
-    """`tables` has the arrays that `initial_q` and `policy` stand for."""
+    """`tables` has the arrays that settings such as `initial_q` and `policy` stand for."""
     values = settings.given()
-    if python_file(settings.algorithm):
-        values["algorithm"] = _from_folder(settings.algorithm, Path(path).resolve().parent)
+    own_code = [*["algorithm"] * is_own(settings.algorithm), *own_functions(settings)]
+    for name in own_code:
+        if python_file(values[name]):
+            values[name] = _from_folder(values[name], Path(path).resolve().parent)
+    if "initial_weights" in tables and not isinstance(settings.initial_q, float):
+        values["initial_weights"] = values.pop("initial_q")  # only the weights that were fitted to it are kept
     if budget := _longer_budget(settings, history):
         values = {key: value for key, value in values.items() if key not in BUDGETS} | budget
     if budget or settings.episode_budget != history.first.episode_budget:
@@ -51,7 +57,7 @@ def write_settings(path: PathName, settings: Settings, tables: dict[str, Any], h
     rows = ""
     for name, table in tables.items():
         given = values.get(name)
-        if isinstance(given, list) or (isinstance(given, str) and names_file(name, given)):
+        if isinstance(given, list) or (isinstance(given, str) and (given == STORED_TABLE or names_file(name, given))):
             del values[name]
             holds_v = name == "initial_q" and settings.policy is not None
             rows += _table_text(name, np.asarray(table)[:, :1] if holds_v else table)
@@ -60,8 +66,7 @@ def write_settings(path: PathName, settings: Settings, tables: dict[str, Any], h
     lines = {key: value for key, value in values.items() if key not in sections}
     causes = " and ".join(_beyond_settings(settings, history))
     warning = NOT_THE_SAME_RUN.format(causes) if causes else ""
-    if is_own(settings.algorithm):
-        warning += NAMES_CODE
+    warning += "".join(NAMES_CODE.format(name) for name in own_code)
     write_text(path, f"{warning}{toml_text(lines)}{rows}\n{toml_text(sections)}")
 
 
@@ -76,8 +81,12 @@ def _code_has_changed(algorithm: Any) -> bool:
     found = python_file(algorithm)
     if found is None:
         return isinstance(algorithm, OwnAlgorithm) and not is_own(algorithm)  # an earlier release's built-in
+    return _file_has_changed(found[0], algorithm.algorithm.code.source)
+
+
+def _file_has_changed(path: Path, source: str) -> bool:
     try:
-        return bool(read_text(found[0]) != algorithm.algorithm.code.source)
+        return read_text(path) != source
     except InputError:
         return True
 
@@ -101,6 +110,9 @@ def _beyond_settings(settings: Settings, history: History) -> Iterator[str]:
         yield f"{', '.join(changed)} changed during it"
     if _code_has_changed(settings.algorithm):
         yield "the algorithm's code has changed since, or is gone"
+    for setting, name in own_functions(settings).items():
+        if (found := python_file(name)) and _file_has_changed(found[0], name.read.code.source):
+            yield f"the code of {setting} has changed since, or is gone"
     if history.by_hand:
         yield "actions or values were chosen by hand"
     if any(option is None for option in settings.env_options.values()):

@@ -1,4 +1,4 @@
-"""A Python file that holds a table and plays it with only NumPy and Gymnasium."""
+"""A Python file that holds a table, or features and their weights, and plays it with only NumPy and Gymnasium."""
 
 from string import Template
 from typing import Any
@@ -7,15 +7,26 @@ import numpy as np
 from gymnasium import spaces
 
 from tdgui.compiled.jit import Array
+from tdgui.features.description import described
+from tdgui.features.features import Features
 from tdgui.settings import Settings
 from tdgui.settings.sources import RESOURCES, read_text, runs_code
 from tdgui.settings.validation import plain
 from tdgui.worlds.loading import OBJECT
 from tdgui.worlds.world import World
 
+# For each kind of features: the templates that compute them, and the modules that those need.
+PARTS = {
+    "listed": (["listed"], []),
+    "tiles": (["scaled", "tiles"], []),
+    "fourier": (["scaled", "fourier"], []),
+    "polynomial": (["scaled", "polynomial"], []),
+    "function": (["function"], ["builtins", "functools", "types"]),
+}
 
-def standalone_source(table: Array, world: World, settings: Settings) -> str:
-    """Every value goes in through `repr`, so no name can become code."""
+
+def standalone_source(learned: Array, world: World, settings: Settings, features: Features | None = None) -> str:
+    """`learned` is the table, or the weights. Every value goes in through `repr`, so no name can become code."""
     own = world.name.startswith("tdgui/") and world.model is not None
     named = not (own or runs_code(world.name) or world.name.endswith(OBJECT))
     values = {
@@ -30,11 +41,41 @@ def standalone_source(table: Array, world: World, settings: Settings) -> str:
     if own and world.model is not None:
         noisy = world.model.any(world.model.noise > 0)
         values["model"] = world.model.start.tolist(), world.model.to_gymnasium(), np.argwhere(noisy).tolist()
-    rows = "".join(f"    {row!r},\n" for row in table.tolist())
-    template = Template(read_text(RESOURCES / "templates" / "player.py.txt"))
-    return template.substitute(
-        {key: repr(value) for key, value in values.items()}, q=f"[\n{rows}]", actions=_source(world.env_actions)
+    array = f"np.array({_rows(learned.tolist())})"
+    parts = ["table"]
+    modules: list[str] = []
+    data = f"Q = {array}"
+    if features:
+        description = described(features)
+        parts, modules = PARTS[description["kind"]]
+        parts = [*parts, "weights"]
+        data = f"FEATURES = {_entries(description)}\nWEIGHTS = {array}"
+    return Template(_template("player")).substitute(
+        {key: repr(value) for key, value in values.items()},
+        actions=_source(world.env_actions),
+        imports="\n".join(f"import {module}" for module in sorted(["copy", "sys", *modules])),
+        functions="\n\n".join(_template(f"player_{part}") for part in parts),
+        learned=data,
     )
+
+
+def _template(name: str) -> str:
+    return read_text(RESOURCES / "templates" / f"{name}.py.txt")
+
+
+def _rows(rows: list[Any], indent: str = "") -> str:
+    return "".join(["[\n", *(f"{indent}    {row!r},\n" for row in rows), f"{indent}]"])
+
+
+def _entries(description: dict[str, Any]) -> str:
+    """A dict with an entry on each line. A list of rows or a source takes a line for each of its own."""
+
+    def text(key: str, value: Any) -> str:
+        if key == "source":
+            return f'"".join({_rows(value.splitlines(keepends=True), "    ")})'
+        return _rows(value, "    ") if key in ("active", "shifts", "c") else repr(value)
+
+    return "".join(["{\n", *(f"    {key!r}: {text(key, value)},\n" for key, value in description.items()), "}"])
 
 
 def _source(action: Any) -> str:

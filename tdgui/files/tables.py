@@ -5,15 +5,16 @@ import zipfile
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, brief, within
+from tdgui.features.features import Features
 from tdgui.files import archive
 from tdgui.files.delimited import Sheet
-from tdgui.files.exports import bucket_settings
+from tdgui.files.exports import WEIGHTS_FORMAT, bucket_settings
 from tdgui.files.fitting import fit
 from tdgui.files.labels import action_columns, word
 from tdgui.files.pickles import TORCH, read_pickle
@@ -32,12 +33,19 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".npy", ".npz", ".json", *PICKLES, ".tdrun")
 NOT_TABLES = (".py", ".xlsx", ".xls", ".ods", ".h5", ".hdf5", ".mat", ".parquet", ".gz", ".toml")
 
 
+class StoredWeights(NamedTuple):
+    weights: Array
+    name: str  # of their features
+    digest: str
+
+
 @dataclass(frozen=True)
 class TableFile:
     path: Path
-    content: Any  # a Sheet, an array, nested lists, or a dict
+    content: Any  # a Sheet, an array, nested lists, or a dict. None for weights that no table stands for.
     settings: dict[str, Any] = field(default_factory=dict)  # what the file says that it was made with
     actions: list[Any] = field(default_factory=list)  # what it says that its columns are
+    weights: StoredWeights | None = None  # if it is our own file of a run on features
 
     @property
     def stores_edges(self) -> bool:
@@ -46,11 +54,21 @@ class TableFile:
 
     def table(self, world: World, columns: int | None = None) -> Array:
         with within(self.path):
+            if self.weights and self.content is None:
+                raise InputError(
+                    f"it holds the weights of {self.weights.name}, not a table. "
+                    "They mean something only on the same features, with the same buckets and ranges."
+                )
             content = table_in(self.content, world) if isinstance(self.content, Sheet) else self.content
             table = fit(content, world, columns)
             self._check_edges(world)
         order = action_columns(self.actions, world) if table.shape[1] == len(self.actions) else None
         return np.ascontiguousarray(table[:, order]) if order and not isinstance(content, dict) else table
+
+    def weights_on(self, features: Features | None) -> Array | None:
+        """Its weights, if they are for just these features."""
+        fits = self.weights and features and self.weights.digest == features.digest
+        return self.weights.weights if self.weights and fits else None
 
     def _check_edges(self, world: World) -> None:
         for name, ours in bucket_settings(world).items():
@@ -74,13 +92,24 @@ def open_table(name: PathName) -> TableFile:
         check_file(path, limits.TABLE_FILE_BYTES)
         try:
             if path.suffix.lower() == ".tdrun":
-                header, arrays = archive.read_archive(path)
-                return TableFile(path, arrays["q"], archive.settings_in(header["present"]))
+                return _from_run(path)
             return _unwrap(path, _read(path))
         except (InputError, UnicodeDecodeError):
             raise
         except archive.DAMAGE as error:
             raise InputError(f"it cannot be read as a {path.suffix} file ({error}).") from None
+
+
+def _from_run(path: Path) -> TableFile:
+    header, arrays = archive.read_archive(path)
+    settings = archive.settings_in(header["present"])
+    if not header.get("features"):
+        return TableFile(path, arrays["q"], settings)
+    return TableFile(path, arrays.get(archive.VALUES), settings, weights=_weights(arrays["q"], header["features"]))
+
+
+def _weights(numbers: Any, features: dict[str, Any]) -> StoredWeights:
+    return StoredWeights(np.array(numbers, float), str(features["name"]), str(features["digest"]))
 
 
 def _read(path: Path) -> Any:
@@ -134,6 +163,9 @@ def _unwrap(path: Path, content: Any) -> TableFile:
     """The table inside a document, and what stands beside it."""
     if not isinstance(content, dict):
         return TableFile(path, content)
+    if isinstance(kind := content.get("format"), str) and kind == WEIGHTS_FORMAT:
+        weights = _weights(content["weights"], content["features"])
+        return TableFile(path, content.get("q"), _settings_in(content), list(content["actions"]), weights)
     if {"columns", "index", "data"} <= content.keys():  # pandas' "split"
         rows = [dict(zip(content["columns"], row, strict=True)) for row in content["data"]]
         return TableFile(path, dict(zip(map(str, content["index"]), rows, strict=True)))

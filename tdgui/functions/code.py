@@ -82,6 +82,14 @@ class Code:
         return vars(main)
 
 
+def without_comments(source: str) -> str:
+    """A text in one standard layout. One that is not valid Python is left as it is."""
+    try:
+        return ast.unparse(ast.parse(source))
+    except (SyntaxError, ValueError):
+        return source
+
+
 def _register(name: str, source: str, line_numbers: tuple[int, ...] = ()) -> str:
     digest = hashlib.sha256(f"{source}{line_numbers}".encode()).hexdigest()[:12]
     filename = f"{MARK}{digest} {name}>"

@@ -3,22 +3,28 @@
 from pathlib import Path
 
 from tdgui.errors import InputError
-from tdgui.files.exports import EXPORTS
+from tdgui.features.features import Features
+from tdgui.files.exports import EXPORTS, check_carries
 from tdgui.files.settings_file import History, write_settings
 from tdgui.files.writing import PathName, format_of
 from tdgui.run.timeline import Timeline
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import python_file
+from tdgui.settings.features import is_matrix
+from tdgui.settings.functions import own_functions
 
 FORMATS = (".tdrun", *EXPORTS, ".toml")
 
 
-def format_for(path: PathName, settings: Settings) -> str:
+def format_for(path: PathName, settings: Settings, features: Features | None) -> str:
     """The format of a path's extension, unless a run with these settings cannot or must not be written there."""
     suffix = format_of(path, FORMATS)
     if suffix in (".pkl", ".py") and settings.policy is not None:
         raise InputError(f"{path}: a prediction run learns V, not a policy. Export .csv, .npy or .json.")
-    for owner, name in (("environment", settings.env), ("algorithm", settings.algorithm)):
+    check_carries(path, suffix, features)
+    code = {"environment": settings.env, "algorithm": settings.algorithm}
+    code |= {f"{setting} function": name for setting, name in own_functions(settings).items()}
+    for owner, name in code.items():
         if (source := python_file(name)) and source[0].resolve() == Path(path).resolve():
             raise InputError(f"{path}: this is the {owner}'s own source. Choose another name.")
     return suffix
@@ -38,4 +44,7 @@ def export_settings(path: PathName, timeline: Timeline) -> None:
         episodes=timeline.episodes,
         mid_episode=timeline.steps > learners.log[0, : timeline.episodes]["length"].sum(dtype="i8"),
     )
-    write_settings(path, learners.settings, {"initial_q": start.initial, "policy": start.policy}, history)
+    tables = {"initial_weights" if start.features else "initial_q": start.initial, "policy": start.policy}
+    if start.features and is_matrix(start.settings.features):
+        tables["features"] = start.features.matrix().toarray()
+    write_settings(path, learners.settings, tables, history)

@@ -391,11 +391,11 @@ class Run:
                 self._take_edits()
                 export_settings(path, self.timeline)
             case _:
-                export_table(path, Learned(self.q, self.world, self.settings, self.episodes))
+                export_table(path, Learned(self.weights, self.world, self.settings, self.episodes, self.features))
 
     def format_for(self, path: PathName) -> str:
         """The format of a path's extension, unless this run cannot or must not be written there."""
-        return format_for(path, self.settings)
+        return format_for(path, self.settings, self.features)
 
     @cached_property
     def _ties(self) -> random.Random:

@@ -44,7 +44,7 @@ def solve(
     predicts = method != POLICY_ITERATION and policy is not None
     truth = solution(world, Aim(gamma, predicts=predicts), policy if predicts else None, everywhere=True)
     make_planner = partial(Planner, world, gamma, method, ~np.isnan(truth.v), policy, bool(in_place), tolerance)
-    return Planned(**vars(truth), method=method, make_planner=make_planner)
+    return Planned(**vars(start.as_met(truth)), method=method, make_planner=make_planner)
 
 
 def check_tolerance(tolerance: Any) -> None:

@@ -21,7 +21,7 @@ from tdgui.learning.registry import algorithm_for
 from tdgui.learning.schedules import pack, value_at
 from tdgui.learning.state import NEVER, VISITS
 from tdgui.learning.suiting import check_suits
-from tdgui.run.weights import features_for, first_weights
+from tdgui.run.weights import features_for, given_weights, weights_nearest
 from tdgui.settings import Settings, Source, resolve
 from tdgui.settings.model import overlay
 from tdgui.settings.sources import MAP_SUFFIXES, names_file, parse_value, read_text
@@ -64,14 +64,26 @@ class Start:
         if algorithm.declared.converges_to == OPTIMAL or settings.exploration == "ucb":
             return Aim(settings.gamma)
         softmax = settings.exploration == "softmax"
-        schedule = pack(settings.temperature if softmax else settings.epsilon, 1)
-        lasting = 0.0 if schedule.kind == VISITS else float(value_at(schedule, NEVER))
+        lasting = _last_value(settings.temperature if softmax else settings.epsilon)
         if softmax and lasting:
             return Aim(settings.gamma, unknown="an on-policy learner with softmax has no single answer to reach")
         return Aim(settings.gamma, lasting)
 
     def truth(self, cancel: Event | None = None) -> Solution:
-        return solution(self.world, self.aim, self.policy, cancel)
+        return self.as_met(solution(self.world, self.aim, self.policy, cancel))
+
+    def as_met(self, truth: Solution) -> Solution:
+        """The same values, with the features and the visits through which this learner meets them."""
+        behaviour = None
+        if not truth.predicted and self.settings.exploration == "epsilon-greedy":
+            behaviour = truth.soft_optimum(_last_value(self.settings.epsilon))
+        return replace(truth, features=self.features, behaviour=behaviour)
+
+
+def _last_value(setting: Any) -> float:
+    """Where a schedule ends up."""
+    schedule = pack(setting, 1)
+    return 0.0 if schedule.kind == VISITS else float(value_at(schedule, NEVER))
 
 
 def start_from_source(source: Source, overrides: Mapping[str, Any], drawn: bool = False) -> Start:
@@ -143,12 +155,29 @@ def start_from_settings(settings: Settings, env: Any = None, drawn: bool = False
     same_features = like and like.settings.features == settings.features
     features = features_for(world, settings, like.features if like and same_features else None)
     check_suits(algorithm_for(settings), settings, features)
-    earlier: Any = like and like.initial
-    if like and like.features and np.ndim(earlier):
-        earlier = like.features.by_row(earlier)
-    initial = table("initial_q", earlier, None if settings.policy is None else 1)
-    policy = table("policy", like and like.policy, None)
-    spelled = {"initial_q": initial} if isinstance(initial, float) else {}  # it may have been typed as text
+    columns = 1 if algorithm_for(settings).predicts else world.shape[1]
+    initial: Array | float | None = None
     if features:
-        initial = first_weights(features, settings, initial, 1 if algorithm_for(settings).predicts else world.shape[1])
+        initial = like.initial if like and _same_first_weights(like, settings, features, columns) else None
+        initial = given_weights(features, settings, columns) if initial is None else initial
+    spelled = {}
+    if initial is None:
+        initial = table("initial_q", _first_table(like), columns)
+        spelled = {"initial_q": initial} if isinstance(initial, float) else {}  # it may have been typed as text
+        initial = weights_nearest(features, initial, columns) if features else initial
+    policy = table("policy", like and like.policy, None)
     return Start(settings.model_copy(update={"env": world.name} | spelled), world, initial, policy, features=features)
+
+
+def _same_first_weights(like: Start, settings: Settings, features: Features, columns: int) -> bool:
+    same_settings = all(getattr(like.settings, x) == getattr(settings, x) for x in ("initial_q", "initial_weights"))
+    same_shape = np.shape(like.initial) == (features.count, columns)
+    return bool(same_settings and same_shape and like.features and like.features.digest == features.digest)
+
+
+def _first_table(like: Start | None) -> Any:
+    """What `initial_q` stood for. Weights only come near it, so they are used only where its file is gone."""
+    if like is None or like.features is None or not np.ndim(like.initial):
+        return like and like.initial
+    is_gone = isinstance(name := like.settings.initial_q, str) and not Path(name).is_file()
+    return like.features.by_row(np.asarray(like.initial)) if is_gone else None

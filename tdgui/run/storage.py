@@ -8,8 +8,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
-from tdgui.features.building import features_of
-from tdgui.files.archive import VERSION, settings_in, stored_settings
+from tdgui.files.archive import VALUES, VERSION, settings_in, stored_settings
 from tdgui.learning.state import NEVER
 from tdgui.run import snapshots
 from tdgui.run.changes import Change, TextEdit
@@ -23,6 +22,7 @@ from tdgui.run.start import Start
 from tdgui.run.stored_algorithm import algorithm_in, stored_algorithm
 from tdgui.run.stored_functions import functions_in, stored_functions
 from tdgui.run.timeline import Timeline
+from tdgui.run.weights import stored_features
 from tdgui.settings import Settings, limits
 from tdgui.settings.features import is_matrix
 from tdgui.settings.model import LIVE
@@ -46,11 +46,14 @@ def contents(timeline: Timeline) -> Contents:
         writer.arrays["policy"] = start.policy
     if start.features and is_matrix(start.settings.features):
         writer.arrays["features"] = start.features.matrix().toarray()
+    if start.features and start.features.listed:
+        writer.arrays[VALUES] = timeline.learners.tables[0]
     header = {
         "settings": stored_settings(start.settings),
         "present": stored_settings(timeline.learners.settings),
         "algorithm": stored_algorithm(start.settings.algorithm),
         "functions": stored_functions(start.settings),
+        "features": start.features and {"name": start.features.name, "digest": start.features.digest},
         "task_format": start.task_format,
         "undone": timeline.undone,
         **writer.record("", timeline.record, timeline.log, _worth_storing(timeline)),
@@ -156,7 +159,7 @@ class _Reader:
         require((policy is None) == (settings.policy is None) and (policy is None or policy.shape == world.shape))
         columns = world.shape[1] if policy is None else 1
         initial = arrays["initial"].astype(float)
-        features = features_of(world, settings, arrays["features"].astype(float) if "features" in arrays else None)
+        features = stored_features(world, settings, arrays.get("features"))
         rows = features.count if features else world.shape[0]
         initial = np.broadcast_to(initial[:, :columns], (rows, columns)) if initial.ndim else initial
         policy = None if policy is None else np.array(policy, float, order="C")

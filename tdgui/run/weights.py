@@ -8,9 +8,12 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, bad_setting
 from tdgui.features.building import features_of
 from tdgui.features.features import Features
-from tdgui.files.matrices import matrix_from
+from tdgui.files.matrices import checked_matrix, matrix_from, numbers_in
+from tdgui.files.tables import open_table
+from tdgui.run.snapshots import require
 from tdgui.settings import Settings
 from tdgui.settings.features import is_matrix
+from tdgui.settings.sources import names_file
 from tdgui.worlds.world import World
 
 
@@ -25,10 +28,32 @@ def features_for(world: World, settings: Settings, earlier: Features | None) -> 
     return features_of(world, settings, matrix)
 
 
-def first_weights(features: Features, settings: Settings, initial_q: Array | float, columns: int) -> Array | float:
-    """Those that are given, or else those whose values are nearest to `initial_q`."""
-    if settings.initial_weights is not None:
-        return as_weights("initial_weights", settings.initial_weights, features, columns)
+def stored_features(world: World, settings: Settings, matrix: Array | None) -> Features | None:
+    """Those of a run file, which holds the matrix itself."""
+    require((matrix is not None) == is_matrix(settings.features))
+    return features_of(world, settings, None if matrix is None else checked_matrix(matrix))
+
+
+def given_weights(features: Features, settings: Settings, columns: int) -> Array | None:
+    """`initial_weights`, or the weights in the file that `initial_q` names if they are for these very features."""
+    name = "initial_q" if settings.initial_weights is None else "initial_weights"
+    given = getattr(settings, name)
+    if not (isinstance(given, str) and names_file(name, given)):
+        return None if name == "initial_q" else as_weights(name, given, features, columns)
+    try:
+        file = open_table(given)
+        numbers = file.weights_on(features)
+        if numbers is None and name == "initial_weights":
+            if file.weights:
+                raise InputError(f"{given}: its weights are for {file.weights.name}, which are not these features.")
+            numbers = numbers_in(file, features.count)
+    except InputError as error:
+        raise InputError(f"{name}: {error}", name) from None
+    return None if numbers is None else as_weights(name, numbers, features, columns)
+
+
+def weights_nearest(features: Features, initial_q: Array | float, columns: int) -> Array | float:
+    """Those whose values are nearest to a table, or that give one value everywhere."""
     if np.ndim(initial_q):
         return features.fit(np.asarray(initial_q))
     return features.weights_for(float(initial_q)).repeat(columns, axis=1) if initial_q else 0.0
@@ -40,7 +65,8 @@ def as_weights(name: str, given: Any, features: Features, columns: int) -> Array
         weights = np.array(given, float)
     except (TypeError, ValueError):
         weights = np.zeros(0)
-    if weights.shape not in ((features.count,), (features.count, columns)) or not (np.abs(weights) < 1e30).all():
+    shapes = (features.count,), (features.count, 1), (features.count, columns)
+    if weights.shape not in shapes or not (np.abs(weights) < 1e30).all():
         reason = (
             f"give a number within ±1e30 for each of the {features.count:,} features, or a row of {columns} for each."
         )

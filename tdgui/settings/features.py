@@ -12,6 +12,7 @@ from tdgui.settings.schedules import Strict
 from tdgui.settings.validation import key_for, validate
 
 BASES = ("fourier", "polynomial")
+TABLE = "none"  # stands for no features where None cannot be written, as in a TOML file's sweep
 
 
 class Basis(Strict):
@@ -33,6 +34,8 @@ def features_setting(value: Any) -> Any:
         return validate(Basis, given | {"kind": _basis_named(given.get("kind", ""))}, "features.")
     if not isinstance(value, str):
         raise ValueError("give a basis such as 'fourier 5', a matrix with a row for each state, or a function")
+    if key_for(value) == TABLE:
+        return None
     if words := re.fullmatch(r"\s*([a-zA-Z]+)[\s:(-]*(\d*)\)?\s*", value):
         order = {"order": words[2]} if words[2] else {}
         return validate(Basis, {"kind": _basis_named(words[1])} | order, "features.")

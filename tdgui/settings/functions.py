@@ -12,6 +12,7 @@ class OwnFunction(str):
 
     function: Any = None  # if it was given as one, and has not been read yet
     read: Any = None  # an `ObservationFunction`, once it has been
+    agreed = True  # False for a stored copy that the user has not named, which can be kept but not run
 
 
 def function_setting(value: Any) -> OwnFunction | None:
@@ -23,3 +24,9 @@ def function_setting(value: Any) -> OwnFunction | None:
         name.function = value
         return name
     return OwnFunction(value) if is_own(value) else None
+
+
+def own_functions(settings: Any) -> dict[str, OwnFunction]:
+    """The settings that hold one."""
+    values = {setting: getattr(settings, setting) for setting in FUNCTION_SETTINGS}
+    return {setting: value for setting, value in values.items() if isinstance(value, OwnFunction)}

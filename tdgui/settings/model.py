@@ -106,8 +106,8 @@ class Settings(Strict):
     initial_q: float | str | list[list[float]] = option(
         0.0, "Initial Q", "The table's first values: a number, a table or a table file."
     )
-    initial_weights: list[float] | list[list[float]] | None = option(
-        None, "Initial weights", "With features, the first weights: one for each feature, or a row for each."
+    initial_weights: str | list[float] | list[list[float]] | None = option(
+        None, "Initial weights", "With features, the first weights: one for each feature, a row for each, or a file."
     )
     exploration: Literal["epsilon-greedy", "softmax", "ucb"] = option(
         "epsilon-greedy", "Strategy", "How actions are chosen while learning."

@@ -12,6 +12,7 @@ from typing import Any
 from tdgui.errors import InputError, NeedsConsent, bad_setting, brief, suggest, within
 from tdgui.settings import limits
 from tdgui.settings.algorithms import algorithm_setting, is_own, python_file
+from tdgui.settings.features import BASES
 from tdgui.settings.functions import FUNCTION_SETTINGS, function_setting
 from tdgui.settings.model import Settings, overlay
 from tdgui.settings.validation import key_for, plain, validate
@@ -21,11 +22,12 @@ RESOURCES = Path(str(files("tdgui.resources")))
 MAP_SUFFIXES = (".map", ".txt")
 TASK_SUFFIXES = (*MAP_SUFFIXES, ".csv", ".tsv")  # a map, or an MDP as a table
 RANDOM_POLICY = ("random", "uniform")
-TABLES = ("initial_q", "policy", "features")  # the settings that can hold a whole table
+TABLES = ("initial_q", "initial_weights", "policy", "features")  # the settings that can hold a whole table
 TABLE_ROWS = re.compile(rf"^({'|'.join(TABLES)}) = (\[\n[-+.,\deE\[\] \n]*^\])$", re.MULTILINE)
 LFS_POINTER = b"version https://git-lfs."
 
 PAIRS = re.compile(r"""[\w-]+\s*=|["']\w+["']\s*[:=]""")  # kind=linear, start=1
+BASIS_AND_ORDER = re.compile(rf"\b({'|'.join(BASES)}) +(\d+)\b", re.IGNORECASE)  # two words for one value
 TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|[():]|(?P<word>[^\s"'()\[\]{},:=]+)""")
 
 
@@ -200,7 +202,7 @@ def names_file(key: str, value: str) -> bool:
         return Path(value).suffix != "" and not is_own(value)
     if key == "policy":
         return value.lower() not in RANDOM_POLICY
-    return key == "initial_q" and _scalar(value) is None
+    return key in ("initial_q", "initial_weights") and _scalar(value) is None
 
 
 def resolve(source: Source, overrides: Mapping[str, Any]) -> Settings:
@@ -258,6 +260,7 @@ def _as_toml(token: re.Match[str]) -> str:
 
 def parse_list(text: str) -> list[Any]:
     """Typed values, apart by commas or spaces. `0.1 to 1 by 0.05` is a range."""
+    text = BASIS_AND_ORDER.sub(r"\1-\2", text)
     if span := re.fullmatch(r"\s*(\S+) +to +(\S+)(?: +by +(\S+))?\s*", text):
         first, last, step = (parse_value(part or "1") for part in span.groups())
         if all(isinstance(x, int | float) for x in (first, last, step)) and step > 0:

@@ -63,11 +63,13 @@ class Batch:
     options: Options
     keep_curves: bool = True
     summarise: bool = False
+    weighted: bool = False  # whether the error is also weighted by visits
 
 
 def batch_of(study: Study, part: Part, keep_curves: bool = True, summarise: bool = False) -> Batch:
     options = Options(span=study.options.span, mark=study.options.mark, evaluate=study.options.evaluate)
-    return Batch(part, study.configurations[part.configuration].start, options, keep_curves, summarise)
+    start = study.configurations[part.configuration].start
+    return Batch(part, start, options, keep_curves, summarise, study.weights_errors)
 
 
 def plan_batches(study: Study, done: Sequence[Sequence[Part]]) -> list[Batch]:
@@ -125,14 +127,15 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
         there = learners.cursors["episodes"] == episodes
         if not there.any():
             break
-        tests.append({name: np.where(there, value, np.nan) for name, value in tested(learners, truth, cancel).items()})
+        test = tested(learners, truth, cancel, batch.weighted)
+        tests.append({name: np.where(there, value, np.nan) for name, value in test.items()})
     _train(learners, budget, pace, cancel, step_tests)
 
     curves = episode_curves(learners, truth)
     curves |= {name: np.stack([test[name] for test in tests], axis=1) for name in (tests[0] if tests else ())}
     metrics = averaged_metrics(curves, options.span, every)
     if testing:
-        metrics |= tested(learners, truth, cancel)
+        metrics |= tested(learners, truth, cancel, batch.weighted)
     if settings.steps:
         curves |= reward_curves(learners, settings.steps) | step_tests.curves()
         metrics |= reward_metrics(learners) | {name: row_means(rows) for name, rows in step_tests.curves().items()}
@@ -164,7 +167,8 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
 def _checksum(start: Start) -> Array:
     """Of the tables that the settings name. A changed cell need not show in the runs that are repeated."""
     tables = [np.asarray(table, "<f8").tobytes() for table in (start.initial, start.policy) if table is not None]
-    return np.array(zlib.crc32(b"".join(tables)))
+    features = start.features.digest if start.features else ""
+    return np.array(zlib.crc32(b"".join([*tables, features.encode()])))
 
 
 def _train(learners: Learners, episodes: int, pace: Pace, cancel: Event | None, tests: StepTests) -> None:

@@ -14,6 +14,8 @@ from tdgui.learning.registry import name_of, named
 from tdgui.run.start import Start, settings_and_env, start_from_settings
 from tdgui.settings import Settings, Source, limits
 from tdgui.settings.algorithms import is_own, python_file
+from tdgui.settings.features import TABLE
+from tdgui.settings.functions import FUNCTION_SETTINGS, own_functions
 from tdgui.settings.model import BUDGETS, EXTENSIONS, overlay
 from tdgui.settings.sources import (
     TASK_SUFFIXES,
@@ -26,10 +28,11 @@ from tdgui.settings.sources import (
     without_replaced_code,
 )
 from tdgui.settings.validation import key_for, keys_of, plain, validate
-from tdgui.studies.labels import NAME, label, spelled
-from tdgui.studies.metrics import CURVES, METRICS
-from tdgui.studies.options import Figure, Options, own_algorithms, with_algorithms
+from tdgui.studies.labels import NAME, features_titles, label, spelled
+from tdgui.studies.metrics import CURVES, METRICS, WEIGHTED_ERRORS
+from tdgui.studies.options import Figure, Options, own_code, with_algorithms
 from tdgui.studies.own_code import distinct_titles, identity, reader
+from tdgui.studies.own_functions import with_functions_read
 
 __all__ = ["Configuration", "Figure", "Options", "Study", "design", "task_of", "varied"]
 
@@ -66,7 +69,7 @@ class Study:
 
     def __post_init__(self) -> None:
         if not self.stored:
-            base, options = with_algorithms(self.base, self.options, reader())
+            base, options = with_functions_read(*with_algorithms(self.base, self.options, reader()))
             object.__setattr__(self, "base", base)
             object.__setattr__(self, "options", options)
         options = self.options
@@ -103,8 +106,12 @@ class Study:
         found: list[Configuration] = []
         vary = self.options.vary
         titles = distinct_titles(self._algorithms)
+        parts = [overlay({}, part) for part in self.options.configurations or [{}]]
+        features = features_titles([*vary.get("features", ()), *(x["features"] for x in parts if "features" in x)])
 
         def shown(key: str, value: Any) -> Any:
+            if key == "features":
+                return features[id(value)]
             value = spelled(key, value)
             return titles.get(identity(value), value) if key == "algorithm" else value
 
@@ -116,12 +123,12 @@ class Study:
             with within(place):
                 return self._start_like_the_last(settings, env)
 
-        for part, *values in itertools.product(self.options.configurations or [{}], *vary.values()):
-            own = overlay({}, part)
+        for part, *values in itertools.product(parts, *vary.values()):
+            own = dict(part)
             seeds = validate(Options, {"seeds": own.pop("seeds", self.options.seeds)}).seeds
             title = str(own.pop("name", "")) or ", ".join(label(key, shown(key, value)) for key, value in own.items())
             levels = {key: spelled(key, value) for key, value in zip(vary, values, strict=True)}
-            shown_levels = {key: shown(key, value) for key, value in levels.items()}
+            shown_levels = {key: shown(key, value) for key, value in zip(vary, values, strict=True)}
             name = ", ".join(filter(None, [title, *(label(key, value) for key, value in shown_levels.items())]))
             place = f"configuration {name!r}" if name else "study"
             with within(place):
@@ -156,8 +163,11 @@ class Study:
                 if name not in keys_of(Settings):
                     raise bad_setting(key, value, f"there is no such setting. {suggest(name, keys_of(Settings))}")
                 table = whole.get(name, self.base.values().get(name))
+                if name == "features":
+                    table = validate(Settings, {name: table}).values()[name]
                 if not isinstance(table, dict):
-                    raise bad_setting(key, value, f"{name} has no parts. Give it a schedule first.")
+                    wanted = "a basis" if name == "features" else "a schedule"
+                    raise bad_setting(key, value, f"{name} has no parts. Give it {wanted} first.")
                 whole[name] = table | {part: value}
         if isinstance(options := whole.get("algorithm_options", self.base.algorithm_options), dict):
             meant = overrides.get("algorithm_options", {})  # for this configuration alone
@@ -176,6 +186,12 @@ class Study:
         """An option that one of the study's algorithms has is left out for those that lack it."""
         return {name for algorithm in [self.base.algorithm, *self._algorithms] for name in _option_names(algorithm)}
 
+    @cached_property
+    def weights_errors(self) -> bool:
+        """Whether errors are also weighted by visits: where there are features, or a figure asks for it."""
+        asked = any(figure.metric in WEIGHTED_ERRORS for figure in self.options.figures)
+        return asked or any(configuration.start.features for configuration in self.configurations)
+
     @property
     def factors(self) -> list[str]:
         return [NAME] * bool(self.options.configurations) + list(self.options.vary)
@@ -188,7 +204,7 @@ class Study:
         """The study as its TOML file holds it. Files are named in full, so that it can be opened from anywhere."""
 
         def anchored(key: str, value: Any) -> Any:
-            if key_for(key) == "algorithm" and is_own(value):
+            if key_for(key) in ("algorithm", *FUNCTION_SETTINGS) and is_own(value):
                 return str(Path(value).resolve() if python_file(value) else value)
             return str(Path(value).resolve()) if isinstance(value, str) and names_file(key, value) else value
 
@@ -210,6 +226,9 @@ class Study:
             values = configuration.settings.given()
             kept = {k: v for k, v in values.items() if k != "seed" and (v != base[k] or k in (*EXTENSIONS, *BUDGETS))}
             kept |= {key: values[key] for key in ("algorithm", "algorithm_options")}  # names can be shared
+            kept |= own_functions(configuration.settings)
+            if self.base.features is not None and configuration.settings.features is None:
+                kept["features"] = TABLE
             again.append({"name": configuration.name, "seeds": configuration.seeds} | kept)
         fresh = max(c.settings.seed + c.seeds for c in self.configurations)
         update = {"vary": {}, "configurations": again, "figures": [], "title": "The best, on fresh seeds"}
@@ -243,7 +262,7 @@ def design(
 ) -> Study:
     """A lesson's name, a preset's name or a TOML path, then overrides. Some names are both a lesson and a preset.
 
-    `trust` names the users' algorithms that the file may run.
+    `trust` names the users' algorithms and functions that the file may run.
     """
     given = {key_for(key): value for key, value in (overrides or {}).items()}
     own = {key: plain(value) for key in keys_of(Options) if (value := given.pop(key, None)) is not None}
@@ -263,7 +282,7 @@ def design(
             stored |= _parts_from_file(options, path.parent, given, trust)
             base = from_file(without_replaced_code(values, given), path.parent, given, trust)
         except NeedsConsent as error:
-            if error.setting == "algorithm":
+            if error.setting in ("algorithm", *FUNCTION_SETTINGS):
                 error.args = (f"{error} {_how_to_trust(values, options, path.parent)}".strip(),)
             raise
         return _assemble(None, overlay(base, given), stored | own)
@@ -273,7 +292,7 @@ def _parts_from_file(options: Options, folder: Path, given: dict[str, Any], trus
     """The options that hold settings, with their paths and their code treated as a file's."""
 
     def level_from_file(key: str, level: Any) -> Any:
-        return from_file({key: level}, folder, {}, [given.get("algorithm"), *trust]).get(key, level)
+        return from_file({key: level}, folder, {}, [given.get("algorithm"), given.get(key), *trust]).get(key, level)
 
     vary = varied(options.vary.items())
     parts: dict[str, Any] = {"vary": {key: [level_from_file(key, x) for x in levels] for key, levels in vary.items()}}
@@ -283,7 +302,8 @@ def _parts_from_file(options: Options, folder: Path, given: dict[str, Any], trus
 
 
 def _how_to_trust(values: dict[str, Any], options: Options, folder: Path) -> str:
-    names = [str(values.get("algorithm")), *own_algorithms(Settings(), options)]
+    settings = "algorithm", *FUNCTION_SETTINGS
+    names = [str(name) for key in settings for name in (values.get(key), *own_code(Settings(), options, key))]
     files = dict.fromkeys(str(folder / found[0]) for name in names if (found := python_file(name)))
     return f"To allow all of this study's files, give --trust {shlex.join(files)}, or trust=[...]." * bool(files)
 

@@ -17,6 +17,7 @@ from tdgui.files.archive import VERSION
 from tdgui.files.writing import PathName, check_writable, without_none, write_toml
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import python_file
+from tdgui.settings.functions import FUNCTION_SETTINGS
 from tdgui.settings.sources import names_file, read_toml, runs_code
 from tdgui.settings.validation import keys_of, plain, validate
 from tdgui.studies.design import Study
@@ -24,11 +25,15 @@ from tdgui.studies.from_tables import batches_from_tables
 from tdgui.studies.measuring import averaged_metrics
 from tdgui.studies.options import Options, own_algorithms, with_algorithms
 from tdgui.studies.own_code import COPIES, changed_algorithm, stored_copies, write_copies
+from tdgui.studies.own_functions import FUNCTIONS, changed_function, with_stored_functions, write_functions
 from tdgui.studies.result import Result
 from tdgui.studies.store import BATCHES, Store
 
 DESIGN = "study.toml"
-OUTPUTS = (BATCHES, "figures", "arrays", "summary.csv", "runs.csv", "curves.csv", COPIES)
+OUTPUTS = (BATCHES, "figures", "arrays", "summary.csv", "runs.csv", "curves.csv", COPIES, FUNCTIONS)
+CODE_CHANGED = (
+    "{} has changed since the study in this folder ran. Choose another folder. The code that it ran is in {}."
+)
 
 
 def result_in(folder: PathName | None, study: Study) -> Result:
@@ -42,16 +47,18 @@ def result_in(folder: PathName | None, study: Study) -> Result:
     return result
 
 
-def load_study(path: PathName, env: Any = None, algorithm: Any = None) -> Result:
+def load_study(path: PathName, env: Any = None, algorithm: Any = None, **functions: Any) -> Result:
     """The results in a study's folder, as they were stored. It trains nothing, and runs no code that the folder names.
 
     The maps, and opening a run, need a Python environment again: give it as `env`. To train with the folder's copy of
-    a user's algorithm, name it as `algorithm`, or several of them in a list.
+    a user's algorithm, name it as `algorithm`, or several of them in a list. A function of the observation is
+    named again in the same way, as in `features=mine`.
     """
     folder = Path(path).parent if Path(path).name == DESIGN else Path(path)
     values = read_toml(folder / DESIGN)
     with within(folder / DESIGN):
         base, options = _stored_design(values)
+    base, options = with_stored_functions(folder, base, options, functions)
     copies = iter(stored_copies(folder, own_algorithms(base, options), algorithm))
     with within(folder / DESIGN):
         study = Study(*with_algorithms(base, options, lambda _: next(copies)), stored=True)
@@ -81,10 +88,9 @@ def claim(folder: Path, study: Study) -> Path:
         elif not _is_design_of(folder / DESIGN, study):
             raise InputError("this folder holds a different study, or files of the same names. Choose another.")
         elif changed := _changed_algorithm(folder, study):
-            raise InputError(
-                f"{changed} has changed since the study in this folder ran. Choose another folder. "
-                f"The code that it ran is in {COPIES}."
-            )
+            raise InputError(CODE_CHANGED.format(changed, COPIES))
+        elif changed := changed_function(folder, study.base, study.options):
+            raise InputError(CODE_CHANGED.format(changed, FUNCTIONS))
         check_writable(folder / DESIGN)
         (folder / BATCHES).mkdir(exist_ok=True)
     return folder
@@ -129,6 +135,7 @@ def _write_design(folder: Path, study: Study) -> None:
     try:
         write_toml(folder / DESIGN, study.values() | {"versions": versions})
         write_copies(folder, own_algorithms(study.base, study.options))
+        write_functions(folder, study.base, study.options)
     except TypeError as error:
         raise InputError(f"{DESIGN} can hold only numbers, text, lists and tables ({error}).") from None
 
@@ -162,7 +169,9 @@ def _runs_asked(values: dict[str, Any]) -> list[Any]:
     def placeless(key: str, value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        is_code = (key == "env" and runs_code(value)) or (key == "algorithm" and python_file(value))
+        is_code = (key == "env" and runs_code(value)) or (
+            key in ("algorithm", *FUNCTION_SETTINGS) and python_file(value)
+        )
         return Path(value).name if is_code or names_file(key, value) else value
 
     study = Study(*_stored_design(values), stored=True)

@@ -39,7 +39,8 @@ def truth_for(start: Start, cancel: Event | None) -> Solution | None:
 
 def _truth_of_one_map(start: Start, cancel: Event | None) -> Solution | None:
     if start.policy is None:
-        return _shared_solution(start.world, start.aim, cancel)
+        shared = _shared_solution(start.world, start.aim, cancel)
+        return shared and start.as_met(shared)
     try:
         return start.truth(cancel)
     except InputError:
@@ -54,14 +55,16 @@ def _shared_solution(world: World, aim: Aim, cancel: Event | None) -> Solution |
         return None
 
 
-def tested(learners: Learners, truth: Solution | None, cancel: Event | None) -> Arrays:
-    """How good each table is now."""
+def tested(learners: Learners, truth: Solution | None, cancel: Event | None, weighted: bool) -> Arrays:
+    """How good each table is now. `weighted` adds the error that is weighted by visits."""
     found = {}
     steps = learners.cursors["steps"]
     if learners.policy is None:
         found["greedy_return"] = _greedy_returns(learners, cancel)
     if truth and not truth.unmeasured:
         found["error"] = truth.in_force(steps, lambda each: each.rms_error(learners.tables))
+    if truth and not truth.unmeasured and weighted:
+        found["weighted_error"] = truth.in_force(steps, lambda each: each.weighted_error(learners.tables))
     if truth and learners.policy is None:
         wrong = truth.in_force(steps, lambda each: each.wrong(learners.tables).sum(axis=1) / each.reachable.sum())
         found["optimal_actions"] = 1 - wrong

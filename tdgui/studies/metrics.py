@@ -17,6 +17,8 @@ METRICS = {
     "test_error": Metric("RMS error, averaged", False, "error"),
     "greedy_return": Metric("Final greedy return", True),
     "error": Metric("Final RMS error", False),
+    "test_weighted_error": Metric("Error weighted by visits, averaged", False, "weighted_error"),
+    "weighted_error": Metric("Final error weighted by visits", False),
     "optimal_actions": Metric("Final share of optimal actions", True),
     "steps_to_mark": Metric("Steps to reach the mark", False),
     "reward": Metric("Reward per step", True),
@@ -26,10 +28,17 @@ METRICS = {
 }
 # One value for each episode, then one for each periodic test.
 EPISODE_CURVES = {"return": "Return", "length": "Episode length", "optimal_start": "Share of optimal first actions"}
-TEST_CURVES = {"greedy_return": "Greedy return", "error": "RMS error", "optimal_actions": "Share of optimal actions"}
+TEST_CURVES = {
+    "greedy_return": "Greedy return",
+    "error": "RMS error",
+    "weighted_error": "RMS error weighted by visits",
+    "optimal_actions": "Share of optimal actions",
+}
 # One value at each of some evenly spaced steps, when the budget is in steps.
 STEP_CURVES = {"reward": "Reward per step", "total_reward": "Total reward", "step_error": "RMS error by step"}
 CURVES = EPISODE_CURVES | TEST_CURVES | STEP_CURVES
 MARK_WINDOW = 10  # episodes whose mean return has to reach the mark
-ERRORS = ("error", "test_error", "step_error")  # these hold a table against the values that it is heading for
+WEIGHTED_ERRORS = ("weighted_error", "test_weighted_error")
+# These hold a table against the values that it is heading for.
+ERRORS = ("error", "test_error", "step_error", *WEIGHTED_ERRORS)
 FROM_A_MODEL = (*ERRORS, "optimal_start", "optimal_actions", "greedy_return", "test_return", "gain")  # if it has one

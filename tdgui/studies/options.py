@@ -40,21 +40,29 @@ class Options(Strict):
     versions: dict[str, str] = {}  # noqa: RUF012
 
 
-def with_algorithms(base: Settings, options: Options, change: Callable[[Any], Any]) -> tuple[Settings, Options]:
-    """The same, with `change` applied to each mention of a user's algorithm. The order is always the same."""
+def with_code(base: Settings, options: Options, setting: str, change: Callable[[Any], Any]) -> tuple[Settings, Options]:
+    """The same, with `change` applied to each mention of a user's code for a setting. The order is always the same."""
 
     def changed(key: str, value: Any) -> Any:
-        return change(value) if key_for(key) == "algorithm" and is_code(value) else value
+        return change(value) if key_for(key) == setting and is_code(value) else value
 
-    base = base.model_copy(update={"algorithm": changed("algorithm", base.algorithm)})
+    base = base.model_copy(update={setting: changed(setting, getattr(base, setting))})
     update: dict[str, Any] = {"vary": {key: [changed(key, x) for x in values] for key, values in options.vary.items()}}
     for name in ("configurations", "runs"):
         update[name] = [{key: changed(key, x) for key, x in part.items()} for part in getattr(options, name)]
     return base, options.model_copy(update=update)
 
 
-def own_algorithms(base: Settings, options: Options) -> list[Any]:
-    """Each mention of a user's algorithm, in that order."""
+def with_algorithms(base: Settings, options: Options, change: Callable[[Any], Any]) -> tuple[Settings, Options]:
+    return with_code(base, options, "algorithm", change)
+
+
+def own_code(base: Settings, options: Options, setting: str) -> list[Any]:
+    """Each mention of a user's code for a setting, in that order."""
     found: list[Any] = []
-    with_algorithms(base, options, found.append)
+    with_code(base, options, setting, found.append)
     return found
+
+
+def own_algorithms(base: Settings, options: Options) -> list[Any]:
+    return own_code(base, options, "algorithm")

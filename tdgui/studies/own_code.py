@@ -1,6 +1,5 @@
 """Users' own algorithms in a study: each is read once, has a name of its own, and is kept in the study's folder."""
 
-import ast
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -11,7 +10,7 @@ from typing import Any
 from tdgui.errors import InputError, bad_setting, within
 from tdgui.files.archive import DAMAGE
 from tdgui.files.writing import write_text
-from tdgui.functions.code import Code
+from tdgui.functions.code import Code, without_comments
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.registry import from_file, named, title
 from tdgui.run.stored_algorithm import algorithm_in, stored_algorithm
@@ -121,13 +120,9 @@ def changed_algorithm(folder: Path, stored_names: Sequence[str], names: Sequence
 
 
 def _meaning(copy: dict[str, Any]) -> Any:
-    def tree(text: str) -> str:
-        with suppress(SyntaxError, ValueError):
-            return ast.dump(ast.parse(text))
-        return text
-
-    siblings = {module: tree(text) for module, text in copy["siblings"].items()}
-    return copy["entry"], tree(copy["source"]), siblings, copy["declared"]["options"], copy.get("operations")
+    siblings = {module: without_comments(text) for module, text in copy["siblings"].items()}
+    source = without_comments(copy["source"])
+    return copy["entry"], source, siblings, copy["declared"]["options"], copy.get("operations")
 
 
 def stored_copies(folder: Path, names: Sequence[str], consent: Any) -> list[str]:

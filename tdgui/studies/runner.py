@@ -64,11 +64,15 @@ def carry_out(
 
 
 def _any_runs_as_python(study: Study) -> Generator[None, None, bool]:
-    """Compiles each user's algorithm here, so that one which cannot be compiled is known, and is said to be, once."""
+    """Compiles each user's code here, so that any which cannot be compiled is known, and is said to be, once."""
     tried = set()
     found = False
     for configuration in study.configurations:
         start = configuration.start
+        if start.features and start.features.function and not start.features.listed:
+            _ = start.features.callable_encoding
+            found |= start.features.function.runs_as_python
+            yield
         algorithm = algorithm_for(start.settings)
         texts = (value for value in start.settings.algorithm_options.values() if isinstance(value, str))
         if not algorithm.built_in and (key := (algorithm, *texts)) not in tried:
