@@ -125,7 +125,7 @@ class Solution:
     def _importance(self) -> Array:
         """The share of the visits that each learned value gets."""
         acted_by = self.followed if self.behaviour is None else self.behaviour
-        shares = share_of_visits(self.world, model_of(self.world), acted_by)
+        shares = share_of_visits(self.world, model_of(self.world), acted_by, self.predicted)
         return shares.sum(axis=1, keepdims=True) if self.predicted else shares
 
     @property

@@ -29,12 +29,12 @@ def action_chances(policy: Array) -> Any:
     return sparse.csr_array(parts, shape=(states, policy.size))
 
 
-def share_of_visits(world: World, model: Model, policy: Array) -> Array:
+def share_of_visits(world: World, model: Model, policy: Array, predicted: bool) -> Array:
     """μ by state and action, within the step limit. The discount plays no part in where an agent goes."""
     if world.exploring_starts is None:
         first = model.start[:, None] * policy
-    else:
-        first = world.exploring_starts[:, None] * world.greedy(np.zeros(world.shape))
+    else:  # in control the first action is drawn too
+        first = world.exploring_starts[:, None] * (policy if predicted else world.greedy(np.zeros(world.shape)))
     onward = onward_chances(model)
     forward = (action_chances(policy) @ onward).T.tocsr()
     visits = first + _expected_visits(forward, first.ravel() @ onward, world.limit - 1)[:, None] * policy
