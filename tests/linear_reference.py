@@ -49,7 +49,7 @@ class Drift(gymnasium.Env):
         return self.place, {}
 
     def step(self, action):
-        push = self.np_random.normal(0, 0.25, 2) + [0.2 * (action - 1), 0]
+        push = self.np_random.normal([0.2 * (action - 1), 0], 0.25)
         self.place = np.clip(self.place + push, -1, 1).astype(np.float32)
         return self.place, float(self.place[1] - 0.3 * action), bool(self.place[0] >= 1), False, {}
 
