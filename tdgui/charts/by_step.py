@@ -25,7 +25,7 @@ def reward_chart(runs: list["Progress"], smoothing: int | None) -> Chart:
     window = max(round((smoothing or longest / SMOOTHED_SHARE) / spacing), 1) * spacing
     series = [Series(each.name * (len(runs) > 1), *_means(each.rewards, window), each.colour) for each in runs]
     level = None
-    if (truth := runs[-1].truth) and truth.goes_on:
+    if (truth := runs[-1].truth) and truth.goes_on and runs[-1].settings.behaviour is None:
         whose = "the policy's" if truth.policy is not None else "ε-soft best" if truth.epsilon else "best"
         level = f"{whose} gain", truth.gain
     axis = "step" if window == 1 else f"step (mean of the last {window:,})"

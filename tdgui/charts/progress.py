@@ -12,8 +12,7 @@ from tdgui.charts.state import NOT_VALUES, holds_values, state_values, true_valu
 from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
-from tdgui.learning.algorithm import Algorithm
-from tdgui.learning.registry import algorithm_for
+from tdgui.learning.registry import algorithm_for, predicts
 from tdgui.learning.rewards import RewardCurve
 from tdgui.run.explanation import number
 from tdgui.run.record import Sample
@@ -57,9 +56,14 @@ class Progress:
     samples: dict[int, Sample] = field(default_factory=dict)
 
 
-def explores_by_settings(algorithm: Algorithm) -> bool:
+def explores_by_settings(settings: Settings) -> bool:
     """Whether ε, the temperature or c plays any part."""
-    return not algorithm.predicts and (algorithm.asks("epsilon") or not algorithm.declared.chooses)
+    algorithm = algorithm_for(settings)
+    if algorithm.predicts or settings.policy is not None:
+        return False
+    if settings.behaviour is not None:  # they can only shape the target
+        return algorithm.can_evaluate or algorithm.asks("epsilon")
+    return algorithm.asks("epsilon") or not algorithm.declared.chooses
 
 
 def usual_plots(world: World, settings: Settings, few_weights: bool = False) -> list[str]:
@@ -160,7 +164,7 @@ def _by_episode(kind: str, runs: list[Progress], smoothing: int | None) -> Chart
 def _rates(run: Progress, alone: bool) -> Chart:
     settings = run.settings
     rates = {"alpha": ("α", settings.alpha)}
-    if explores_by_settings(algorithm_for(settings)):
+    if explores_by_settings(settings):
         levels = {"softmax": ("temperature", settings.temperature), "ucb": ("c", settings.ucb_c)}
         rates["exploration"] = levels.get(settings.exploration, ("ε", settings.epsilon))
     series = [
@@ -228,7 +232,7 @@ def _values(runs: list[Progress]) -> Chart:
             truths[name, true.tobytes()] = Series(name, states, true, each.colour, "dashed")
     series += [replace(truth, colour=NEUTRAL) if len(truths) == 1 else truth for truth in truths.values()]
     x_label = "state" if stride == 1 else f"state, one in {stride:,}"
-    y_label = "max Q" if run.settings.policy is None else "V"
+    y_label = "V" if predicts(run.settings) else "max Q"
     note = "" if len(alike) == len(runs) else "runs with other states are left out"
     note = _joined([note, "" if all(holds_values(algorithm_for(each.settings)) for each in alike) else NOT_VALUES])
     return Chart("Values", x_label, y_label, series, note=note)

@@ -8,6 +8,7 @@ from tdgui.charts.data import Chart, Series
 from tdgui.compiled.jit import Array
 from tdgui.exact.truth import Solution
 from tdgui.learning.algorithm import Algorithm
+from tdgui.learning.registry import predicts
 from tdgui.learning.state import CLEARING, TRACES
 from tdgui.learning.traces import marked
 from tdgui.settings import Settings
@@ -53,7 +54,7 @@ def trace_chart(path: Array, t: int, pair: tuple[int, int], settings: Settings, 
     for kind, title in enumerate(TRACES):
         trace, values = 0.0, []
         for state, action in path.tolist():
-            if state == pair[0] and (action == pair[1] or settings.policy is not None):
+            if state == pair[0] and (action == pair[1] or predicts(settings)):
                 trace = marked(kind, trace, alpha)
             elif state == pair[0] and kind == CLEARING:
                 trace = 0.0

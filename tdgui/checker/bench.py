@@ -63,7 +63,7 @@ class Bench:
         self.program = self.learners.program
         self.program.plans["limit"] = NEVER  # the transitions say where an episode is cut off
         self.learners.arrays = self.learners.arrays._replace(moves=np.zeros(SPARE_MOVES, MOVE))
-        recipe = Recipe(_reset, _step, self.program.shape, self.program.exploration, None, self.program.needs, False)
+        recipe = Recipe(_reset, _step, self.program.shape, self.program.policies, None, self.program.needs, False)
         self._begin_episode, self._act, self._move_on = passes_of(recipe)
         self._request = np.zeros(1, REQUEST)[0]
         self._request.careful = True  # or its action would not be looked at

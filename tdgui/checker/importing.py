@@ -87,7 +87,7 @@ def _imported_weights(file: TableFile, settings: Settings, env: Any, overrides: 
 def _settings_for(file: TableFile, source: Source, overrides: dict[str, Any]) -> tuple[Settings, Any]:
     """The task is the one that the user names, exactly as named. Only if they name none is it the file's."""
     said = file.settings
-    overrides = overrides | {"policy": None, "initial_q": 0.0, "initial_weights": None}
+    overrides = overrides | {"policy": None, "behaviour": None, "initial_q": 0.0, "initial_weights": None}
     if source is None and overrides.get("env") is None:
         if "env" not in said:
             raise InputError(f"{file.path}: the file does not say which task it is for. Give --env.", "env")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from threading import Event
+from typing import Any
 
 import numpy as np
 
@@ -49,17 +50,17 @@ def _learns_nothing(table: str) -> OwnAlgorithm:
 
 
 def player(
-    world: World, table: Array, seed: int, episodes: int, predicted: bool = False, features: Features | None = None
+    world: World, table: Array, seed: int, episodes: int, policy: Any = None, features: Features | None = None
 ) -> Learners:
     """An agent that plays a table's greedy policy, apart from any run, and learns nothing.
 
-    A `predicted` table is read as the `policy` setting is, so its rows may be probabilities. With `features`, the
-    table holds their weights.
+    If the table stands for a `policy` setting, its rows may be probabilities, and a function is asked afresh. With
+    `features`, the table holds their weights.
     """
     if features:
         settings = PLAYER.model_copy(update={"algorithm": _learns_nothing("Q"), "episodes": episodes})
         return Learners(world, settings, [seed + OTHER_STREAM], table, features=features)
-    own = {"algorithm": _learns_nothing("V"), "episodes": episodes, "policy": "a table" if predicted else None}
+    own = {"algorithm": _learns_nothing("V"), "episodes": episodes, "policy": policy}
     return Learners(world, PLAYER.model_copy(update=own), [seed + OTHER_STREAM], policy=np.array(table))
 
 
@@ -68,11 +69,11 @@ def sampled(
     table: Array,
     seed: int,
     episodes: int,
-    predicted: bool = False,
+    policy: Any = None,
     cancel: Event | None = None,
     features: Features | None = None,
 ) -> Evaluation:
-    agent = player(world.twin(), table, seed, episodes, predicted, features)
+    agent = player(world.twin(), table, seed, episodes, policy, features)
     while agent.now.episodes < episodes:  # in slices, so that Ctrl-C is heard
         if cancel and cancel.is_set():
             return Evaluation(math.nan, math.nan, math.nan, episodes)
@@ -90,15 +91,15 @@ def evaluate(
     seed: int,
     episodes: int,
     work: float = THOROUGH,
-    predicted: bool = False,
+    policy: Any = None,
     features: Features | None = None,
 ) -> Evaluation:
     if world.model is not None:
-        policy = world.chances(table) if predicted else world.greedy(table)
-        mean, length, cut = policy_returns(world.model, policy[None], world.limit, work)[0].tolist()
+        chances = world.greedy(table) if policy is None else world.chances(table)
+        mean, length, cut = policy_returns(world.model, chances[None], world.limit, work)[0].tolist()
         if not math.isnan(mean):
             return Evaluation(mean, length, cut)
-    return sampled(world, table, seed, episodes, predicted, features=features)
+    return sampled(world, table, seed, episodes, policy, features=features)
 
 
 def greedy_returns(

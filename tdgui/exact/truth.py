@@ -28,6 +28,7 @@ class Aim:
     epsilon: float = 0.0  # the exploration that its values allow for
     predicts: bool = False  # they are a fixed policy's V
     unknown: str = ""  # why nobody can say. Its actions are then held against Q*, and its values against nothing.
+    evaluates: bool = False  # they are a fixed policy's Q
     differential: bool = False  # they are relative to the gain, with no discount
 
     @property
@@ -36,8 +37,8 @@ class Aim:
 
     @property
     def _values(self) -> str:
-        if self.predicts:
-            return "the policy's true V"
+        if self.predicts or self.evaluates:
+            return f"the policy's true {'V' if self.predicts else 'Q'}"
         return f"the ε-soft optimum (ε = {self.epsilon:g})" if self.epsilon else "Q*"
 
 
@@ -59,6 +60,7 @@ class Solution:
     )
     epsilon: float = 0.0  # the exploration that the values allow for
     policy: Array | None = None  # the probabilities of the fixed policy, if they are its values
+    tried: Array | None = None  # the pairs that a learner of a fixed policy's Q comes to try
     later: tuple["Solution", ...] = ()  # in a study of a map that changes, those of the later maps
     features: Features | None = None  # the learner's
     behaviour: Array | None = None  # the probabilities that the learner acts by, if they are not those of `followed`
@@ -96,6 +98,8 @@ class Solution:
         """Each state's mean squared error, for a table or a stack of them. NaN where it cannot be reached."""
         gaps = tables - self._true
         counted = True if self.world.allowed is None or self.predicted else self.world.allowed
+        if self.tried is not None:
+            counted = self.tried | ~self.reachable[:, None]
         if self.differential:
             gaps = gaps - gaps.mean(axis=(-2, -1), where=counted & self.reachable[:, None], keepdims=True)
         squares = gaps**2
@@ -205,11 +209,17 @@ def model_of(world: World) -> Model:
 
 
 def solution(
-    world: World, aim: Aim, policy: Array | None = None, cancel: Event | None = None, everywhere: bool = False
+    world: World,
+    aim: Aim,
+    policy: Array | None = None,
+    cancel: Event | None = None,
+    everywhere: bool = False,
+    behaviour: Array | None = None,
 ) -> Solution:
     """Q* or the ε-soft optimum; with `policy`, the values of that table's policy.
 
-    States that cannot be reached are solved only if `everywhere`, and are NaN where they have no answer.
+    States that cannot be reached are solved only if `everywhere`, and are NaN where they have no answer. A
+    `behaviour` table's policy takes a learner to more states than `policy` would, and those count as reached.
     """
     model = model_of(world)
     uniform = world.greedy(np.zeros(world.shape))
@@ -217,11 +227,14 @@ def solution(
     share = aim.epsilon if policy is None else 1.0
     starts = model.start > 0 if world.exploring_starts is None else world.exploring_starts
     reachable = paths.reached_from(model, followed > 0, starts)
+    tried = (followed if behaviour is None else world.chances(behaviour)) > 0
+    visited = reachable if behaviour is None else paths.reached_from(model, tried, starts)
+    if world.exploring_starts is not None:
+        tried |= (uniform > 0) & starts[:, None]
     described = partial(
         Solution,
         name=aim.name,
         world=world,
-        reachable=reachable,
         predicted=aim.predicts,
         epsilon=aim.epsilon,
         policy=None if policy is None else followed,
@@ -232,6 +245,8 @@ def solution(
         return described(
             q=_without_lacking(model, found.q),
             v=found.v,
+            reachable=visited,
+            tried=tried if aim.evaluates else None,
             best_return=best_return(model, world.limit, uniform, cancel),
             gamma=1.0,
             optimal=found.optimal,
@@ -245,7 +260,7 @@ def solution(
         solver.solve(reachable)
     except NotFinite as error:
         raise NotFinite(error.states, world.buckets.name(int(error.states.argmax()))) from None
-    if everywhere:
+    if everywhere or aim.evaluates or (visited & ~reachable).any():
         solver.solve_the_rest()
     values = solver.action_values()
     v = np.where(solver.solved, solver.values, np.nan) + 0.0  # adding 0 turns −0 into 0
@@ -264,6 +279,8 @@ def solution(
     return described(
         q=q,
         v=v,
+        reachable=visited & solver.solved,
+        tried=tried & np.isfinite(q) if aim.evaluates else None,
         best_return=best_return(model, world.limit, uniform, cancel),
         gamma=aim.gamma,
         optimal=optimal,

@@ -16,7 +16,7 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from tdgui.compiled.cache import KernelCache
-from tdgui.compiled.jit import ALLOCATING, Array
+from tdgui.compiled.jit import ALLOCATING, Array, compiled_as
 from tdgui.errors import CodeError, InputError, NeedsConsent, bad_setting, brief, suggest
 from tdgui.functions.code import Code, error_at, failure, without_comments
 from tdgui.functions.gathering import gather
@@ -132,7 +132,7 @@ class ObservationFunction:
         def answer(address: Any) -> None:
             numbers = _numba.carray(address, dimensions + length)
             try:
-                found = function(numbers[:dimensions].astype(dtype))
+                found = _several(function(numbers[:dimensions].astype(dtype)))
             except Exception:
                 return
             if len(found) == length:
@@ -153,6 +153,17 @@ class ObservationFunction:
 def are_indices(answers: Any, size: int) -> bool:
     numbers = np.asarray(answers)
     return bool(((numbers >= 0) & (numbers < size) & (numbers % 1 == 0)).all())
+
+
+def _several(answer: Any) -> Any:
+    """One number stands for a list of one."""
+    return np.atleast_1d(answer)
+
+
+@compiled_as(_several)
+def _compiled_several(answer: Any) -> Any:
+    is_one = isinstance(answer, _numba.types.Number | _numba.types.Boolean)
+    return (lambda answer: (answer,)) if is_one else (lambda answer: answer)
 
 
 def _unchanged(*_: Any) -> None:

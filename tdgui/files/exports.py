@@ -16,6 +16,7 @@ from tdgui.features.description import described
 from tdgui.features.features import Features
 from tdgui.files.standalone import standalone_source
 from tdgui.files.writing import PathName, atomic, format_of, write_csv, write_text
+from tdgui.learning.registry import predicts
 from tdgui.settings import Settings
 from tdgui.settings.schedules import Exponential, extremes
 from tdgui.settings.validation import plain
@@ -41,7 +42,7 @@ class Learned:
 
     @property
     def columns(self) -> list[str]:
-        return self.world.action_names if self.settings.policy is None else ["V"]
+        return ["V"] if predicts(self.settings) else self.world.action_names
 
 
 def state_labels(world: World) -> Iterator[str]:

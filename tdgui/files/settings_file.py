@@ -10,6 +10,7 @@ import numpy as np
 from tdgui.errors import InputError
 from tdgui.files.archive import STORED_TABLE
 from tdgui.files.writing import PathName, toml_text, write_text
+from tdgui.learning.registry import predicts
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import OwnAlgorithm, is_own, python_file
 from tdgui.settings.functions import own_functions
@@ -59,7 +60,7 @@ def write_settings(path: PathName, settings: Settings, tables: dict[str, Any], h
         given = values.get(name)
         if isinstance(given, list) or (isinstance(given, str) and (given == STORED_TABLE or names_file(name, given))):
             del values[name]
-            holds_v = name == "initial_q" and settings.policy is not None
+            holds_v = name == "initial_q" and predicts(settings)
             rows += _table_text(name, np.asarray(table)[:, :1] if holds_v else table)
 
     sections = {key: value for key, value in values.items() if isinstance(value, dict)}  # TOML puts these last

@@ -54,7 +54,7 @@ class Status(QStatusBar):
         done, budget = (frame.steps, settings.steps) if by_steps else (frame.episodes, settings.episode_budget)
         facts = [f"episode {frame.episodes:,}", f"{frame.steps:,} step{'s' * (frame.steps != 1)}"]
         facts[by_steps] = f"{'step' if by_steps else 'episode'} {done:,} / {budget:,}"
-        if explores_by_settings(frame.algorithm):
+        if explores_by_settings(settings):
             facts.append(_rate_text({"softmax": "τ", "ucb": "c"}.get(settings.exploration, "ε"), frame.exploration))
         facts.append(_rate_text("α", frame.alpha))
         latest = self.session.latest

@@ -16,8 +16,10 @@ from tdgui.learning.state import VISITS
 from tdgui.learning.table import COUNTED, LEARNED, NO, POLICY, REMEMBERED, Table
 from tdgui.learning.traces import Traces
 
-# `choices` has a row for each of two steps, because A′ is chosen while A's row is still wanted, and one for π(·|S′).
-CHOICE_ROWS = 3
+# `choices` has a row for each of two steps, because A′ is chosen while A's row is still wanted.
+NEXT_TARGET_ROW = 2  # for π(·|S′)
+TARGET_ROW = 3  # for π(·|S), where another policy acts
+CHOICE_ROWS = 4
 ONE = Fixed(1)
 
 
@@ -32,7 +34,7 @@ class Shape(NamedTuple):
 
 
 class Arrays(NamedTuple):
-    """All but the last eight have a row for each run."""
+    """Those before `acting` have a row for each run."""
 
     cursors: Array
     q: Array
@@ -51,6 +53,8 @@ class Arrays(NamedTuple):
     log: Array
     reward_totals: Array
     acting: Array  # the table that actions are chosen by: q, or one policy for all
+    target: Array  # the probabilities of a fixed policy that does not act
+    answers: Array  # room for an observation, and for what a policy's function makes of it
     allowed: Array
     options: Array
     starts: Array  # where each part of `memory` begins
@@ -82,6 +86,8 @@ class Agent:
     log: Pointer
     log_room: int
     reward_totals: Pointer
+    target: Pointer
+    answers: Pointer
 
     @property
     def state(self) -> Any:
@@ -117,9 +123,24 @@ class Agent:
         start = row * (2 * int(width) + 1)
         return Span(self.choices, start, width), Span(self.choices, start + int(width), width)
 
+    def rho(self) -> Any:
+        """π(A|S) / b(A|S)"""
+        return self.ratio(TARGET_ROW, self.now.steps & 1, self.now.action)
+
+    def next_rho(self) -> Any:
+        now = self.now
+        return 1.0 if now.terminated else self.ratio(NEXT_TARGET_ROW, (now.steps + 1) & 1, now.next_action)
+
+    def ratio(self, target_row: int, behaviour_row: int, action: int) -> Any:
+        """An action that the behaviour never takes can be chosen by hand. It then counts for nothing."""
+        if not self.plan.off_policy:
+            return 1.0
+        chance = self.choice(behaviour_row)[1][action]
+        return self.choice(target_row)[1][action] / chance if chance > 0 else 0.0
+
     def next_policy(self) -> Row:
         q = self.learned
-        start = self.choice(2)[1].start
+        start = self.choice(NEXT_TARGET_ROW)[1].start
         return Row(Table(POLICY, self.choices, start, 1, self.acting.width, NO, q.allowed, q.visits, q.journal), 0)
 
 
@@ -172,4 +193,6 @@ def agent_of(arrays: Arrays, lane: int, plan: Record, now: Record, watching: boo
         pointer(arrays.log[lane]),
         arrays.log.shape[1],
         pointer(arrays.reward_totals[lane]),
+        pointer(arrays.target),
+        pointer(arrays.answers),
     )

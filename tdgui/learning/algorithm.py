@@ -30,7 +30,7 @@ class Declaration:
     memory: dict[str, Memory]
     converges_to: str | None  # OPTIMAL, ON_POLICY, or None for neither
     chooses: bool = False  # whether it has its own `choose`
-    calls: tuple[str, ...] = ()  # which of the methods `mark` and `is_first_visit` it uses
+    calls: tuple[str, ...] = ()  # which of the methods `mark`, `is_first_visit` and `rho` it uses
     form_of: tuple[str, ...] = ()  # the built-ins that stand for this one when a setting calls for it
     trace: str = ""  # the kind of trace that does so
     differential: bool = False  # whether its values are relative to the average reward, with no discount
@@ -73,6 +73,26 @@ class Algorithm:
     @property
     def predicts(self) -> bool:
         return "V" in self.declared.asks
+
+    @property
+    def uses_ratios(self) -> bool:
+        return self.asks("rho") or self.asks("next_rho") or "rho" in self.declared.calls
+
+    @property
+    def can_evaluate(self) -> bool:
+        """Whether it can learn the Q of a fixed policy."""
+        return not (self.predicts or self.declared.chooses) and (self.uses_ratios or self.asks("next_policy"))
+
+    @property
+    def off_policy(self) -> bool:
+        """Whether it learns what it should from another policy's actions."""
+        declared = self.declared
+        if declared.chooses or declared.off_policy is not None:
+            return bool(declared.off_policy) and not declared.chooses
+        if self.uses_ratios or self.predicts:
+            return self.uses_ratios
+        uses_later_actions = any(map(self.asks, ("next_action", "e", "episode")))
+        return declared.converges_to == OPTIMAL or (self.asks("next_policy") and not uses_later_actions)
 
     def asks(self, parameter: str) -> bool:
         return parameter in self.declared.asks
@@ -137,7 +157,7 @@ def _declaration(code: Code, entry: str) -> Declaration:
         memory=memory,
         converges_to=converges_to,
         chooses="choose" in functions,
-        calls=tuple(name for name in ("mark", "is_first_visit") if any(f".{name}(" in text for text in texts)),
+        calls=tuple(name for name in ("mark", "is_first_visit", "rho") if any(f".{name}(" in text for text in texts)),
         form_of=tuple(constants.get("FORM_OF", ())),
         trace=str(constants.get("TRACE", "")),
         differential=bool(constants.get("DIFFERENTIAL")),
@@ -175,6 +195,8 @@ def _check(functions: dict[str, Any], asks: list[str], options: dict[str, Any], 
     learn = functions["learn"]
     if ("Q" in asks) == ("V" in asks):
         raise _error_in(learn, "it should ask for either Q or V. For a V beside Q, write V=tdgui.state_table()")
+    if "next_rho" in asks and "next_action" not in asks:
+        raise _error_in(learn, "next_rho is the ratio for A′, so it should ask for next_action too")
     if "choose" in functions and ("V" in asks or "next_policy" in asks):
         raise _error_in(functions["choose"], "an algorithm with its own choose cannot ask for V or next_policy")
     for name, each in memory.items():

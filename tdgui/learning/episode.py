@@ -8,7 +8,7 @@ from tdgui.compiled.jit import Record, record_type
 from tdgui.compiled.structs import Pointer, does, struct
 from tdgui.learning.checks import NO_ITEM, checked
 
-KEPT_STEP = record_type(state="i4", action="i4", reward="f8", visits="i8", first="?")
+KEPT_STEP = record_type(state="i4", action="i4", reward="f8", rho="f8", visits="i8", first="?")
 
 
 class EpisodeStep(NamedTuple):
@@ -43,6 +43,10 @@ class Episode:
     def visits(self, t: int) -> Any:
         """N for step t's cell, as it was at that step."""
         return self.kept(t).visits
+
+    def rho(self, t: int) -> Any:
+        """π(A|S) / b(A|S) for step t, as it was at that step."""
+        return self.kept(t).rho
 
     def is_first_visit(self, t: int) -> Any:
         """Whether step t was the episode's first visit to its cell."""

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdgui.compiled.jit import Array
+from tdgui.learning.agent import NEXT_TARGET_ROW
 from tdgui.learning.algorithm import OPTIMAL
 from tdgui.learning.explaining import Witness
 from tdgui.learning.row import Row
@@ -72,6 +73,7 @@ def _own(step: Step, outcomes: Outcomes, actions: Array) -> Expected | None:
     trials = len(outcomes.chance) * (len(step.values) if samples_action else 1)
     can_be_tried = not program.obstacle and trials <= MOST_TRIALS
     unknown_chances = algorithm.declared.chooses and (samples_action or algorithm.asks("next_policy"))
+    unknown_chances |= samples_action and bool(program.policies.target)  # a step keeps only the target's for A′
     if not (can_be_tried and step.update) or unknown_chances or algorithm.asks("episode"):
         return None
     if "reward" not in names_behind(step.update):
@@ -98,7 +100,7 @@ def _own(step: Step, outcomes: Outcomes, actions: Array) -> Expected | None:
 def _try(step: Step, witness: Witness, next_action: int) -> tuple[float, list[float]] | None:
     """The target of the same cell's update, and the numbers that the function met on its way there."""
     witness.agent.now.next_action = next_action
-    next_policy = witness.agent.choice(2)[1]
+    next_policy = witness.agent.choice(NEXT_TARGET_ROW)[1]
     for action, chance in enumerate(witness.facts["next_probabilities"]):
         next_policy[action] = chance
     with witness:

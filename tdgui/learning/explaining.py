@@ -14,13 +14,14 @@ from tdgui.compiled.arraylike import ArrayLike
 from tdgui.compiled.jit import Array
 from tdgui.compiled.random import peek
 from tdgui.functions.recording import Enough, Executed, Recording
-from tdgui.learning.agent import Agent, Arrays
+from tdgui.learning.agent import NEXT_TARGET_ROW, TARGET_ROW, Agent, Arrays
 from tdgui.learning.checks import MASKED
 from tdgui.learning.column import Column
 from tdgui.learning.exploration import EXPLORATIONS
 from tdgui.learning.helpers import expected
 from tdgui.learning.journal import MOVE, MOVES, ROOM
-from tdgui.learning.linear import Weighted
+from tdgui.learning.linear import Weighted, seen
+from tdgui.learning.off_policy import looks_of
 from tdgui.learning.program import Program
 from tdgui.learning.row import Row
 from tdgui.learning.state import NONE, PATH_STEPS
@@ -208,10 +209,20 @@ def _before(weights: Array, indices: Array, moves: Array) -> Array:
     return np.asarray(earlier[places])
 
 
+def _offered(table: Any, state: int) -> Array:
+    values = Row(table, state).contents()
+    return np.where(values == MASKED, -math.inf, values)
+
+
+def _chances_in(agent: Agent, row: int) -> Array:
+    chances = agent.choice(row)[1]
+    return np.array([chances[action] for action in range(len(chances))])
+
+
 def _transition(program: Program, agent: Agent, given_next_action: int) -> dict[str, Any]:
     """What happened and why, and what each of the three one-step rules would make of it."""
     now, algorithm, actions = agent.now, program.algorithm, agent.acting.actions
-    probabilities, explore = EXPLORATIONS[program.exploration]
+    probabilities, explore = EXPLORATIONS[program.policies.behaviour]
     chosen = agent.choices.reshape(-1, 2 * actions + 1)[now.steps & 1].copy()
     values, chances, exploration = chosen[:actions], chosen[actions:-1], float(chosen[-1])
     visits = agent.visits.cells.reshape(-1, actions)
@@ -221,14 +232,20 @@ def _transition(program: Program, agent: Agent, given_next_action: int) -> dict[
     elif math.isnan(chances[0]):
         chances[:] = math.nan
 
-    next_values = Row(agent.acting, agent.next_state).contents()
-    next_values[next_values == MASKED] = -math.inf
+    next_values = _offered(agent.acting, agent.next_state)
     next_chances = np.zeros(actions)
     choosing = next_values, visits[now.next_state], agent.exploration_in(now.next_state), next_chances
     holds_next_action = algorithm.asks("next_action") and not now.terminated
     sampled = now.next_action if holds_next_action else given_next_action
     sampled = explore(*choosing, *peek(now)) if sampled == NONE else sampled
     probabilities(*choosing)
+    policies = program.policies
+    if policies.target and not policies.asks_target:  # afresh, since an expected update tries other next states
+        looks_of(policies, None).at_target(agent, None, now.next_state, NEXT_TARGET_ROW)
+    if policies.target or policies.asks_behaviour:
+        next_chances = _chances_in(agent, NEXT_TARGET_ROW)
+    if agent.plan.acts_by_table and not algorithm.predicts:
+        next_values = _offered(seen(agent.learned, agent.features, False, False), agent.next_state)
     worths = {
         "sarsa": next_values[sampled],
         "expected-sarsa": expected(next_chances, next_values),
@@ -248,6 +265,8 @@ def _transition(program: Program, agent: Agent, given_next_action: int) -> dict[
         "exploration": exploration,
         "values": values,
         "probabilities": chances,
+        "rho": float(agent.rho()),
+        "target_probabilities": _chances_in(agent, TARGET_ROW) if policies.target else None,
         "next_values": next_values,
         "next_probabilities": next_chances,
     }

@@ -12,6 +12,7 @@ from tdgui.learning.agent import Arrays
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.explaining import Witness
 from tdgui.learning.failures import failure_of
+from tdgui.learning.following import POLICY_FAULTS, Following
 from tdgui.learning.journal import GREEDY_CHANGED
 from tdgui.learning.program import Program
 from tdgui.learning.registry import algorithm_for, options_of
@@ -25,7 +26,7 @@ UNEXPLAINED = NEVER + 1, NEVER + 1
 
 
 class Learners:
-    """`initial` is the first table, weights or value. `policy` is a table to act by in prediction."""
+    """`initial` is the first table, weights or value. `policy` and `behaviour` are those settings' tables."""
 
     def __init__(
         self,
@@ -35,7 +36,10 @@ class Learners:
         initial: Array | float = 0.0,
         policy: Array | None = None,
         features: Features | None = None,
+        behaviour: Array | None = None,
     ) -> None:
+        self.behaviour = behaviour
+        self._following: Following | None = None
         self.features = features
         self.seeds = seeds
         self.initial = initial
@@ -46,7 +50,7 @@ class Learners:
     def restart(self, world: World, settings: Settings) -> None:
         """Goes to step 0. The log is kept."""
         states, actions = world.shape
-        columns = actions if self.policy is None else 1
+        columns = 1 if algorithm_for(settings).predicts else actions
         arrays = memory.new_arrays(len(self.seeds), states, actions, columns, self.features)
         arrays = memory.with_reward_totals(arrays, settings.steps)
         self.arrays: Arrays = arrays._replace(log=self.log) if hasattr(self, "arrays") else arrays
@@ -73,17 +77,16 @@ class Learners:
         check_suits(self.algorithm, settings, self.features)
         if self.algorithm is not self._remembering:
             self._remember_for(self.algorithm, options)
-        exploration, acting = self._behaviour()
+        if self._following is None or self._following.world is not world:
+            self._following = Following.of(world, settings, self.policy, self.behaviour)
         plans = _plans_of(settings, world, self.horizon)
-        plans["acts_by_table"] = acting is not self.q
         self.cursors["alpha"] = schedules.value_at(plans[0].alpha, self.now.episodes)
         self.cursors["exploration"] = schedules.value_at(plans[0].exploration, self.now.episodes)
-        self.arrays = self.arrays._replace(
-            acting=acting,
+        self.arrays = self._following.set_up(self.arrays, plans)._replace(
             allowed=np.ones((0, 0), bool) if world.allowed is None else world.allowed,
             options=np.array([0 if isinstance(value, str) else value for value in options.values()], float),
         )
-        self.program = Program(world, self.features, self.algorithm, options, exploration, plans)
+        self.program = Program(world, self.features, self.algorithm, options, self._following.policies, plans)
 
     def _remember_for(self, algorithm: Algorithm, options: dict[str, object]) -> None:
         self.shapes = memory.shapes_of(algorithm, options, self.q.shape[1], self.q.shape[2], self.world.shape)
@@ -99,13 +102,6 @@ class Learners:
                 start = offered.max(axis=1, keepdims=True)
             if np.any(start):
                 part[:] = start
-
-    def _behaviour(self) -> tuple[str, Array]:
-        """How actions are chosen, and from which tables."""
-        if self.policy is None:
-            return self.settings.exploration, self.q
-        by_chances = self.settings.policy is not None and self.world.holds_chances(self.policy)
-        return "chances" if by_chances else "epsilon-greedy", self.policy[None]
 
     @property
     def cursors(self) -> Array:
@@ -151,16 +147,16 @@ class Learners:
 
     @property
     def acting(self) -> Array:
-        """The tables that each agent's policy comes from. With `acting_features`, they are weights."""
-        if self.arrays.acting is not self.q:
-            return np.broadcast_to(self.arrays.acting, self.visits.shape)
+        """The tables that each agent's target policy comes from. With `acting_features`, they are weights."""
+        if self.policy is not None:
+            return np.broadcast_to(self.policy, self.visits.shape)
         return self.q if self.acting_features else self.tables
 
     @property
     def acting_features(self) -> Features | None:
         """The features that actions depend on, where no table can stand for them."""
         computed = self.features and not self.features.listed
-        return self.features if computed and self.arrays.acting is self.q else None
+        return self.features if computed and self.policy is None else None
 
     @property
     def budget(self) -> tuple[int, int]:
@@ -281,6 +277,9 @@ class Learners:
                 assert self.features and self.arrays.features
                 scratch = self.arrays.features.scratch[found.index(state.FEATURES_FAILED)]
                 self.features.fail(scratch[: len(world.buckets.dimensions)])
+            if self._following and not POLICY_FAULTS.isdisjoint(found):
+                self.torn = True
+                self._following.fail(found, self.arrays)
             if state.WORLD_FAILED in found:
                 world.fail(0 if self.now.over else int(self.now.t) + 1)
             if state.NO_ROOM not in found or (len(found) == 1 and self.now.steps >= request.steps):

@@ -54,6 +54,8 @@ def new_arrays(runs: int, states: int, actions: int, columns: int, features: Fea
         log=empty(EPISODE),
         reward_totals=empty("f8"),
         acting=q,
+        target=np.zeros(0),
+        answers=np.zeros(0),
         allowed=np.ones((0, 0), bool),
         options=np.zeros(0),
         starts=np.zeros(1, "i8"),

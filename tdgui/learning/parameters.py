@@ -22,7 +22,8 @@ PARAMETERS = {
     "truncated": Parameter("now.truncated"),
     "next_action": Parameter("natural(now.next_action)", "A′"),
     "next_policy": Parameter("agent.next_policy()", "π(·|S′)"),
-    "rho": Parameter("1.0", "ρ"),  # the agent follows the policy that it learns about
+    "rho": Parameter("agent.rho()", "ρ"),
+    "next_rho": Parameter("agent.next_rho()", "ρ′"),
     "alpha": Parameter("now.step_alpha", "α"),
     "alphas": Parameter("Alphas(plan.alpha, now.alpha, 1.0)", "α"),
     "gamma": Parameter("plan.gamma", "γ", when_choosing=True),

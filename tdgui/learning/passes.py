@@ -1,6 +1,5 @@
 """The parts of a step. Each works on one lane, and hands over to the next through that lane's cursor."""
 
-import math
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -9,12 +8,11 @@ import numpy as np
 
 from tdgui.compiled.jit import Record, inline
 from tdgui.compiled.random import draw
-from tdgui.learning.active import named
-from tdgui.learning.agent import Agent, Shape
-from tdgui.learning.exploration import EXPLORATIONS
+from tdgui.learning.agent import NEXT_TARGET_ROW, TARGET_ROW, Agent, Shape
+from tdgui.learning.exploration import EXPLORATIONS, follow
 from tdgui.learning.journal import GREEDY_CHANGED
+from tdgui.learning.off_policy import Policies, check_covered, looks_of
 from tdgui.learning.rewards import count_reward
-from tdgui.learning.row import Span
 from tdgui.learning.schedules import value_at
 from tdgui.learning.state import (
     AT_POLICY_CHANGE,
@@ -43,7 +41,7 @@ class Recipe(NamedTuple):
     reset: Callable[..., Any]
     step: Callable[..., Any]
     shape: Shape
-    exploration: str
+    policies: Policies
     choose: Callable[..., Any] | None  # the algorithm's own
     needs: frozenset[str]  # the parameters that take work to supply
     world_can_fail: bool
@@ -58,13 +56,17 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
     observe: Any = recipe.observe
     computes_features = bool(recipe.shape.computes_features)
     own_choose = recipe.choose
-    probabilities, explore = EXPLORATIONS[recipe.exploration]
+    explore = EXPLORATIONS[recipe.policies.behaviour].choose
+    look_at_behaviour, look_at_target = looks_of(recipe.policies, observe)
+    off_policy = bool(recipe.policies.target)
+    asks_behaviour = recipe.policies.asks_behaviour
     actions = int(recipe.shape.actions)
     columns = int(recipe.shape.columns)
     can_fail = recipe.world_can_fail
     chooses_for_itself = own_choose is not None
     needs_next_action = "next_action" in recipe.needs
-    needs_next_policy = "next_policy" in recipe.needs
+    needs_next_policy = "next_policy" in recipe.needs or off_policy or asks_behaviour
+    needs_ratios = {"episode", "rho"} <= recipe.needs
     needs_traces = "e" in recipe.needs
     needs_episode = "episode" in recipe.needs
     needs_first_visits = "is_first_visit" in recipe.needs
@@ -90,9 +92,9 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
         now.exploration = value_at(agent.plan.exploration, now.episodes)
 
     @inline
-    def choose(agent: Agent, state: int, step_number: int) -> Any:
+    def choose(agent: Agent, world: Any, state: int, step_number: int) -> Any:
         row = step_number & 1
-        values, chances, exploration = look_at(agent, state, row)
+        values, chances, exploration = look_at_behaviour(agent, world, state, row)
         if chooses_for_itself:
             return own_choose(agent, row)  # type: ignore[misc]
         u, v = draw(agent.now)
@@ -101,8 +103,14 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
     @inline
     def act(agent: Agent, world: Any, request: Record) -> None:
         plan, now = agent.plan, agent.now
-        action = choose(agent, now.state, now.steps) if now.held == NONE else now.held
-        if chooses_for_itself and now.status != RUNNING:
+        action = choose(agent, world, now.state, now.steps) if now.held == NONE else now.held
+        if off_policy:
+            if now.t == 0 and now.held != NONE:  # an exploring start chose it, and left no chances
+                values, chances, _ = look_at_behaviour(agent, world, now.state, now.steps & 1)
+                follow(values, agent.visits_in(now.state), 0.0, chances)
+            look_at_target(agent, world, now.state, TARGET_ROW)
+            check_covered(agent)
+        if (chooses_for_itself or off_policy or asks_behaviour) and now.status != RUNNING:
             return
         if request.careful and request.action != NONE:
             action = request.action
@@ -138,14 +146,15 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
             agent.last_visits[cell] = now.steps + 1
         elif needs_episode:
             agent.episode.remember(agent.state, False)
+        if needs_ratios:
+            agent.episode.kept(-1).rho = agent.rho()
         if needs_model:
             agent.model.remember()
 
         if needs_next_policy:
-            values, chances, exploration = look_at(agent, now.next_state, 2)
-            probabilities(values, agent.visits_in(now.next_state), exploration, chances)
+            look_at_target(agent, world, now.next_state, NEXT_TARGET_ROW)
         if needs_next_action:
-            now.next_action = 0 if terminated else choose(agent, now.next_state, now.steps + 1)
+            now.next_action = 0 if terminated else choose(agent, world, now.next_state, now.steps + 1)
         if request.careful and now.status == RUNNING and pauses_here(now, request):
             now.status = PAUSED
 
@@ -182,18 +191,6 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
             now.status = DIVERGED
 
     return begin_episode, act, move_on
-
-
-@inline
-def look_at(agent: Agent, state: int, row: int) -> tuple[Span, Span, float]:
-    """Copies the latest state's values into a row of the choices, with −inf for the actions that a mask rules out."""
-    values, chances = agent.choice(row)
-    latest = named(agent.features, state, agent.now.t + agent.now.taken)
-    for action in range(len(values)):
-        values[action] = agent.acting.stored(latest, action) if agent.acting.offers(latest, action) else -math.inf
-    exploration = agent.exploration_in(state)
-    chances[len(chances)] = exploration
-    return values, chances, exploration
 
 
 @inline

@@ -24,11 +24,12 @@ from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.calling import Calls
 from tdgui.learning.interpreter import Interpreter, choose_in_python, learn_in_python, linked
 from tdgui.learning.loop import build_loop
+from tdgui.learning.off_policy import Policies
 from tdgui.learning.passes import Recipe
 from tdgui.learning.state import REQUEST
 from tdgui.worlds.world import World
 
-NEEDING_WORK = {"next_action", "next_policy", "e", "episode", "is_first_visit", "model"}
+NEEDING_WORK = {"next_action", "next_policy", "e", "episode", "is_first_visit", "rho", "model"}
 notices = logging.getLogger("tdgui")
 
 _loops: dict[str, Any] = {}  # by their recipes' names
@@ -45,14 +46,14 @@ class Program:
         features: Features | None,
         algorithm: Algorithm,
         options: dict[str, Any],
-        exploration: str,
+        policies: Policies,
         plans: Array,
     ) -> None:
         self.features = features
         self.world = world
         self.algorithm = algorithm
         self.options = options
-        self.exploration = exploration
+        self.policies = policies
         self.plans = plans
         actions = world.shape[1]
         masked = world.allowed is not None
@@ -103,13 +104,13 @@ class Program:
         needs = self.needs
         task = dynamics.step.__module__.rpartition(".")[2]
         kind = "linear" if self.features else "table"
-        name = "-".join(map(str, [task, kind, *self.shape, self.exploration, calls.digest, *sorted(needs)]))
+        name = "-".join(map(str, [task, kind, *self.shape, *self.policies, calls.digest, *sorted(needs)]))
         if name not in _loops:
             recipe = Recipe(
                 dynamics.reset,
                 dynamics.step,
                 self.shape,
-                self.exploration,
+                self.policies,
                 calls.choose,
                 needs,
                 self.world.in_python,

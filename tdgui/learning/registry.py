@@ -98,15 +98,44 @@ def algorithm_for(settings: Settings) -> Algorithm:
     wanted = {settings.extension, "policy" * (settings.policy is not None)} - {""}
     if first.built_in and settings.lambda_ and any(settings.trace == x.declared.trace for x in built_ins().values()):
         wanted.add("trace")
-    found = first if wanted <= uses(first) else next((each for each in family(first) if wanted == uses(each)), None)
-    if found is None:
+    forms = _forms(first, wanted)
+    evaluators = [each for each in _forms(first, wanted - {"policy"}) if "policy" in wanted and each.can_evaluate]
+    if not forms + evaluators:
         raise _misfit(settings, first, wanted)
+    if settings.behaviour is None:
+        found = [*forms, *evaluators][0]
+    elif able := [each for each in [*evaluators, *forms] if each.off_policy]:
+        found = able[0]
+    else:
+        raise _on_policy(settings, [*forms, *evaluators][0])
     if found.asks("epsilon") and settings.exploration != "epsilon-greedy":
         raise bad_setting("exploration", settings.exploration, f"{found.name} uses ε, so it needs epsilon-greedy.")
     if found.declared.chooses and settings.exploration != "epsilon-greedy":
         raise bad_setting("exploration", settings.exploration, f"{found.name} chooses its own actions. Leave it out.")
     options_of(found, settings)
     return found
+
+
+def predicts(settings: Settings) -> bool:
+    """Whether these settings learn V, and not Q."""
+    return settings.policy is not None and algorithm_for(settings).predicts
+
+
+def _forms(algorithm: Algorithm, wanted: set[str]) -> list[Algorithm]:
+    """Those of its family that fit the settings in use, the likeliest first."""
+    return [algorithm] * (wanted <= uses(algorithm)) + [each for each in family(algorithm) if wanted == uses(each)]
+
+
+def _on_policy(settings: Settings, algorithm: Algorithm) -> InputError:
+    if algorithm.declared.chooses:
+        return bad_setting("behaviour", settings.behaviour, f"{algorithm.name} chooses its own actions. Leave it out.")
+    if algorithm.built_in:
+        alike = [each for each in built_ins().values() if each.predicts == algorithm.predicts]
+        way = f"Use {' or '.join(each.setting for each in alike if each.uses_ratios)}"
+    else:
+        way = "Name rho as a parameter and correct by it. If it needs no correction, declare OFF_POLICY = True"
+    reason = f"{algorithm.name} learns about the policy that acts, so it would not learn the target's values. {way}."
+    return bad_setting("behaviour", settings.behaviour, reason)
 
 
 def _misfit(settings: Settings, algorithm: Algorithm, wanted: set[str]) -> InputError:

@@ -17,7 +17,7 @@ from tdgui.learning.state import DIVERGED, NEVER, NONE, PATH_STEPS, POSITION, RU
 Snapshot = dict[str, Array]
 STORED_POSITION = np.dtype(list(POSITION.items()))
 TRACE = np.dtype([("state", "i8"), ("action", "i8"), ("value", "f8"), ("alpha", "f8")])
-STEP = np.dtype([("state", "i4"), ("action", "i4"), ("reward", "f8"), ("visits", "i8"), ("first", "?")])
+STEP = np.dtype([("state", "i4"), ("action", "i4"), ("reward", "f8"), ("rho", "f8"), ("visits", "i8"), ("first", "?")])
 OUTCOME = np.dtype(
     [("state", "i4"), ("action", "i4"), ("next_state", "i4"), ("terminated", "?"), ("reward", "f8"), ("count", "f8")]
 )
@@ -155,7 +155,8 @@ def is_sound(snapshot: Snapshot, like: Snapshot) -> bool:
         free = name in (*LISTS, "path", "tape", "reward_totals") or name.startswith("ring.")  # of any length
         if array is None or array.ndim != model.ndim or array.shape[free:] != model.shape[free:]:
             return False
-        if not _fields(model.dtype).items() <= _fields(array.dtype).items():
+        needed = {field for field in _fields(model.dtype).items() if field[0] != "rho"}  # older runs never use it
+        if not needed <= _fields(array.dtype).items():
             return False
 
     now, path = snapshot["position"][0], snapshot["path"]

@@ -13,9 +13,13 @@ CONSTANT, LINEAR, EXPONENTIAL, GEOMETRIC, VISITS = range(5)
 EVENTS = ("", "reward", "state", "policy")  # what training can stop at
 _, AT_REWARD, AT_STATE, AT_POLICY_CHANGE = range(4)
 RUNNING, PAUSED, NO_ROOM, DIVERGED, WORLD_FAILED, FUNCTION_FAILED, POLICY_CHANGED, FEATURES_FAILED = range(8)
+BEHAVIOUR_FAILED, TARGET_FAILED, NOT_COVERED = range(16, 19)
 
 # For VISITS, `start` is n0 and `pace` the power.
 SCHEDULE = record_type(kind="i8", start="f8", end="f8", pace="f8")
+
+# A policy that is a function: where to call it, and how many numbers it answers with.
+CALL = record_type(address="i8", length="i8")
 
 # The settings, as the loop reads them.
 PLAN = record_type(
@@ -29,6 +33,9 @@ PLAN = record_type(
     acts_by_table="i8",  # whether actions come from a fixed table, and not from what is learned
     alpha=SCHEDULE,
     exploration=SCHEDULE,  # of ε, the temperature or UCB's c
+    off_policy="i8",  # whether the policy that acts is not the one that is learned about
+    behaviour=CALL,
+    target=CALL,
     interpreter="i8",  # the address to call for an algorithm that runs as Python
 )
 

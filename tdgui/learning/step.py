@@ -48,6 +48,8 @@ class Step:
     t: int = field(repr=False)  # steps before this one in its episode
     exploration: float = field(repr=False)  # the ε, temperature or c with which A was chosen
     by_hand: bool = field(repr=False)
+    rho: float = field(repr=False)  # π(A|S) / b(A|S)
+    target_probabilities: Array | None = field(repr=False, compare=False)  # π(·|S), where another policy acts
     values: Array = field(repr=False, compare=False)  # S's row when A was chosen
     probabilities: Array = field(repr=False, compare=False)  # NaN if an algorithm's own `choose` does not say
     next_values: Array = field(repr=False, compare=False)

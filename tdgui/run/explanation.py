@@ -37,6 +37,9 @@ def choice(step: Step, settings: Settings) -> str:
         return "Chosen by hand." if step.by_hand else "Picked by the algorithm's own choose function."
     chance = f"{step.probabilities[step.action]:.1%}"
     ties = int((step.values == step.values.max()).sum())
+    if step.target_probabilities is not None:
+        how = "Chosen by hand. The behaviour" if step.by_hand else "Followed the behaviour, which"
+        return f"{how} gave it {chance}. The target policy gives it {step.target_probabilities[step.action]:.1%}."
     if step.by_hand:
         return f"Chosen by hand. The policy gave it {chance}."
     if settings.policy is not None:

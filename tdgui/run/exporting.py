@@ -1,6 +1,7 @@
 """Which files a run can be written to, and its settings as a file."""
 
 from pathlib import Path
+from typing import Any
 
 from tdgui.errors import InputError
 from tdgui.features.features import Features
@@ -20,7 +21,7 @@ def format_for(path: PathName, settings: Settings, features: Features | None) ->
     """The format of a path's extension, unless a run with these settings cannot or must not be written there."""
     suffix = format_of(path, FORMATS)
     if suffix in (".pkl", ".py") and settings.policy is not None:
-        raise InputError(f"{path}: a prediction run learns V, not a policy. Export .csv, .npy or .json.")
+        raise InputError(f"{path}: a prediction run learns values, not a policy. Export .csv, .npy or .json.")
     check_carries(path, suffix, features)
     code = {"environment": settings.env, "algorithm": settings.algorithm}
     code |= {f"{setting} function": name for setting, name in own_functions(settings).items()}
@@ -44,7 +45,8 @@ def export_settings(path: PathName, timeline: Timeline) -> None:
         episodes=timeline.episodes,
         mid_episode=timeline.steps > learners.log[0, : timeline.episodes]["length"].sum(dtype="i8"),
     )
-    tables = {"initial_weights" if start.features else "initial_q": start.initial, "policy": start.policy}
+    tables: dict[str, Any] = {"initial_weights" if start.features else "initial_q": start.initial}
+    tables |= {"policy": start.policy, "behaviour": start.behaviour}
     if start.features and is_matrix(start.settings.features):
         tables["features"] = start.features.matrix().toarray()
     write_settings(path, learners.settings, tables, history)

@@ -15,11 +15,13 @@ from tdgui.exact import evaluation
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
 from tdgui.features.features import Features
+from tdgui.features.functions import function_of
 from tdgui.files.archive import write_archive
 from tdgui.files.exports import Learned, export_table
 from tdgui.files.fitting import fit
 from tdgui.files.writing import PathName
 from tdgui.learning.algorithm import Algorithm
+from tdgui.learning.asked_policy import chances_from
 from tdgui.learning.registry import algorithm_for
 from tdgui.learning.rewards import RewardCurve, marked_steps, totals_of
 from tdgui.learning.state import EVENTS, NEVER, NONE
@@ -34,6 +36,7 @@ from tdgui.run.start import Start, start_from_source
 from tdgui.run.timeline import SMALL_TABLE, Timeline
 from tdgui.run.weights import as_weights
 from tdgui.settings import Settings, Source
+from tdgui.settings.functions import OwnFunction
 from tdgui.settings.model import EXTENSIONS, LIVE
 from tdgui.worlds.loading import OBJECT
 from tdgui.worlds.outcomes import Wish, action_for, state_name
@@ -127,11 +130,14 @@ class Run:
 
     @property
     def v(self) -> Array:
-        """Each state's value: its best action's, or the estimate in prediction."""
+        """Each state's value: its best action's, or else the estimate for the fixed policy."""
         self._check_edits()
         values = self.q
+        rows = self.features.grid_rows if self.features else ...
+        if self.learners.policy is not None and not self.algorithm.predicts:
+            return np.asarray((self.world.chances(self.learners.policy)[rows] * values).sum(axis=1))
         if self.world.allowed is not None and not self.algorithm.predicts:
-            values = np.where(self.world.allowed[self.features.grid_rows if self.features else ...], values, -np.inf)
+            values = np.where(self.world.allowed[rows], values, -np.inf)
         return np.asarray(values.max(axis=1))
 
     @property
@@ -315,6 +321,8 @@ class Run:
         state = self.world.buckets.row(observation)
         if self.features and self.settings.policy is None:
             row = self.values(observation)
+        elif isinstance(policy := self.settings.policy, OwnFunction) and self.world.buckets.continuous:
+            row = chances_from(function_of(policy, "policy"), self.world, self.world.buckets.values(observation))
         else:
             if self._lent is not None and (
                 self._lent.size <= SMALL_TABLE or not np.isfinite(self._acting[state]).all()
@@ -342,9 +350,9 @@ class Run:
     def _evaluate(self, episodes: int | None, work: float) -> Evaluation:
         count = self.settings.eval_episodes if episodes is None else whole_number("episodes", episodes, 10**9, 1)
         self._check_edits()
-        predicted = self.settings.policy is not None
+        policy = self.settings.policy
         features = self.learners.acting_features
-        return evaluation.evaluate(self.world, self._acting, self.settings.seed, count, work, predicted, features)
+        return evaluation.evaluate(self.world, self._acting, self.settings.seed, count, work, policy, features)
 
     def truth(self) -> Solution:
         """What this learner converges to: Q*, the ε-soft optimum, or the predicted policy's values."""

@@ -10,20 +10,22 @@ from typing import Any
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.errors import InputError, within
+from tdgui.errors import CodeError, InputError, within
 from tdgui.exact.truth import Aim, Solution, solution
 from tdgui.features.features import Features
 from tdgui.files.archive import VERSION
 from tdgui.files.tables import fit, open_table
 from tdgui.learning.algorithm import OPTIMAL
 from tdgui.learning.learners import Learners
-from tdgui.learning.registry import algorithm_for
+from tdgui.learning.registry import algorithm_for, predicts
 from tdgui.learning.schedules import pack, value_at
 from tdgui.learning.state import NEVER, VISITS
 from tdgui.learning.suiting import check_suits
+from tdgui.run.policies import check_coverage, policy_table
 from tdgui.run.weights import features_for, given_weights, weights_nearest
 from tdgui.settings import Settings, Source, resolve
 from tdgui.settings.model import overlay
+from tdgui.settings.policies import POLICY_SETTINGS
 from tdgui.settings.sources import MAP_SUFFIXES, names_file, parse_value, read_text
 from tdgui.worlds.catalogue import make_world, name_of
 from tdgui.worlds.grid_text import parse_map
@@ -40,9 +42,10 @@ class Start:
     policy: Array | None = None  # the table whose policy is predicted
     task_format: int = VERSION  # the format of the run file whose rules made the world
     features: Features | None = None  # with these, `initial` holds weights
+    behaviour: Array | None = None  # the table whose policy acts, if that is another
 
     def learners(self, seeds: Sequence[int]) -> Learners:
-        return Learners(self.world, self.settings, seeds, self.initial, self.policy, self.features)
+        return Learners(self.world, self.settings, seeds, self.initial, self.policy, self.features, self.behaviour)
 
     def apart(self) -> "Start":
         """The same, with an environment of its own."""
@@ -57,7 +60,7 @@ class Start:
         """An on-policy learner learns to allow for exploration that never ends."""
         settings = self.settings
         if self.policy is not None:
-            return Aim(settings.gamma, predicts=True)
+            return Aim(settings.gamma, predicts=predicts(settings), evaluates=not predicts(settings))
         algorithm = algorithm_for(settings)
         if algorithm.declared.converges_to is None:
             return Aim(settings.gamma, unknown=f"{algorithm.name} does not say that its table converges to values")
@@ -70,12 +73,14 @@ class Start:
         return Aim(settings.gamma, lasting)
 
     def truth(self, cancel: Event | None = None) -> Solution:
-        return self.as_met(solution(self.world, self.aim, self.policy, cancel))
+        return self.as_met(solution(self.world, self.aim, self.policy, cancel, behaviour=self.behaviour))
 
     def as_met(self, truth: Solution) -> Solution:
         """The same values, with the features and the visits through which this learner meets them."""
         behaviour = None
-        if not truth.predicted and self.settings.exploration == "epsilon-greedy":
+        if self.behaviour is not None:
+            behaviour = self.world.chances(self.behaviour)
+        elif self.policy is None and self.settings.exploration == "epsilon-greedy":
             behaviour = truth.soft_optimum(_last_value(self.settings.epsilon))
         return replace(truth, features=self.features, behaviour=behaviour)
 
@@ -142,13 +147,18 @@ def start_from_settings(settings: Settings, env: Any = None, drawn: bool = False
         try:
             if value is None or isinstance(value, float):
                 return value
-            if like and value == getattr(like.settings, name) and np.shape(earlier) == world.shape:
+            is_a_table = isinstance(value, list) or names_file(name, value)
+            if like and is_a_table and value == getattr(like.settings, name) and np.shape(earlier) == world.shape:
                 return earlier
+            if name in POLICY_SETTINGS:
+                return policy_table(name, settings, world)
             if isinstance(value, list):
                 return fit(value, world, columns)
             if names_file(name, value):
                 return open_table(value).table(world, columns)
-            return np.zeros(world.shape) if name == "policy" else float(parse_value(value))
+            return float(parse_value(value))
+        except CodeError:
+            raise
         except (InputError, TypeError) as error:
             raise InputError(f"{name}: {error}", name) from None
 
@@ -166,7 +176,11 @@ def start_from_settings(settings: Settings, env: Any = None, drawn: bool = False
         spelled = {"initial_q": initial} if isinstance(initial, float) else {}  # it may have been typed as text
         initial = weights_nearest(features, initial, columns) if features else initial
     policy = table("policy", like and like.policy, None)
-    return Start(settings.model_copy(update={"env": world.name} | spelled), world, initial, policy, features=features)
+    behaviour = table("behaviour", like and like.behaviour, None)
+    if behaviour is not None:
+        check_coverage(world, policy, behaviour)
+    settings = settings.model_copy(update={"env": world.name} | spelled)
+    return Start(settings, world, initial, policy, features=features, behaviour=behaviour)
 
 
 def _same_first_weights(like: Start, settings: Settings, features: Features, columns: int) -> bool:

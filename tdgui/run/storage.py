@@ -9,6 +9,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
 from tdgui.files.archive import VALUES, VERSION, settings_in, stored_settings
+from tdgui.learning.registry import predicts
 from tdgui.learning.state import NEVER
 from tdgui.run import snapshots
 from tdgui.run.changes import Change, TextEdit
@@ -44,6 +45,8 @@ def contents(timeline: Timeline) -> Contents:
     writer.arrays["initial"] = np.asarray(start.initial)
     if start.policy is not None:
         writer.arrays["policy"] = start.policy
+    if start.behaviour is not None:
+        writer.arrays["behaviour"] = start.behaviour
     if start.features and is_matrix(start.settings.features):
         writer.arrays["features"] = start.features.matrix().toarray()
     if start.features and start.features.listed:
@@ -155,17 +158,17 @@ class _Reader:
         world = (world_of_format_1 if task_format == 1 else make_world)(settings, instance, drawn)
         shape = arrays["visits"].shape
         require(shape == world.shape, f"its table is {shape}, but the task needs {world.shape}")
-        policy = arrays.get("policy")
-        require((policy is None) == (settings.policy is None) and (policy is None or policy.shape == world.shape))
-        columns = world.shape[1] if policy is None else 1
+        policy = _policy_in(arrays, "policy", settings, shape)
+        columns = 1 if predicts(settings) else world.shape[1]
         initial = arrays["initial"].astype(float)
         features = stored_features(world, settings, arrays.get("features"))
         rows = features.count if features else world.shape[0]
         initial = np.broadcast_to(initial[:, :columns], (rows, columns)) if initial.ndim else initial
-        policy = None if policy is None else np.array(policy, float, order="C")
         if policy is not None and self.version == 1:
             policy = format_1.policy_of(policy, world)
-        return Start(settings, world, initial, policy, task_format, features)
+        return Start(
+            settings, world, initial, policy, task_format, features, _policy_in(arrays, "behaviour", settings, shape)
+        )
 
     def settings(self, stored: Header) -> Settings:
         values = settings_in(stored) | {"algorithm": self.algorithm} | self.functions
@@ -248,6 +251,12 @@ class _Reader:
                 change = replace(change, cells=cells, values=arrays["values"].astype(float))
             changes.append(change)
         return changes
+
+
+def _policy_in(arrays: dict[str, Array], name: str, settings: Settings, shape: tuple[int, ...]) -> Array | None:
+    table = arrays.get(name)
+    require((table is None) == (getattr(settings, name) is None) and (table is None or table.shape == shape))
+    return None if table is None else np.array(table, float, order="C")
 
 
 def _sample_of(error: Any, weights: Any) -> Sample:

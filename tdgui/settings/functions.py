@@ -4,7 +4,7 @@ from typing import Any
 
 from tdgui.settings.algorithms import FUNCTION, is_own
 
-FUNCTION_SETTINGS = ("features",)
+FUNCTION_SETTINGS = ("features", "policy", "behaviour")
 
 
 class OwnFunction(str):

@@ -9,6 +9,7 @@ from tdgui.errors import bad_setting, suggest
 from tdgui.settings import limits
 from tdgui.settings.algorithms import BUILT_IN, algorithm_setting
 from tdgui.settings.features import Basis, features_setting
+from tdgui.settings.policies import POLICY_SETTINGS, policy_setting
 from tdgui.settings.schedules import KINDS, Linear, Schedule, Strict, Visits, extremes
 from tdgui.settings.validation import key_for, plain, validate
 
@@ -96,10 +97,13 @@ class Settings(Strict):
     visit: Literal["first", "every"] = option(
         "first", "Visits", "Which of a pair's visits in an episode Monte Carlo learns from."
     )
-    policy: str | list[list[float]] | None = option(
+    policy: Any = option(
         None,
         "Predict",
-        "Estimate V for a fixed policy: `random`, a table of probabilities, or a Q-table's greedy policy.",
+        "A fixed policy to evaluate: `random`, `optimal`, `always left`, probabilities, a table or a function.",
+    )
+    behaviour: Any = option(
+        None, "Behaviour", "Act by this fixed policy, while learning about another. It is given as `policy` is."
     )
     gamma: float = option(0.99, "γ", "Discount: what a reward one step later is worth.", ge=0, le=1)
     alpha: Schedule = option(0.1, "α", "Step size: above 0 and at most 1 (2 with tilings), or a schedule.")
@@ -131,6 +135,11 @@ class Settings(Strict):
     @classmethod
     def _algorithm(cls, value: Any) -> str:
         return algorithm_setting(value)
+
+    @field_validator(*POLICY_SETTINGS, mode="plain")
+    @classmethod
+    def _policy(cls, value: Any) -> Any:
+        return policy_setting(value)
 
     @field_validator("features", mode="plain")
     @classmethod

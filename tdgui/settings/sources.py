@@ -15,14 +15,14 @@ from tdgui.settings.algorithms import algorithm_setting, is_own, python_file
 from tdgui.settings.features import BASES
 from tdgui.settings.functions import FUNCTION_SETTINGS, function_setting
 from tdgui.settings.model import Settings, overlay
+from tdgui.settings.policies import POLICY_SETTINGS, names_a_table_file
 from tdgui.settings.validation import key_for, plain, validate
 
 Source = str | PathLike[str] | Settings | None
 RESOURCES = Path(str(files("tdgui.resources")))
 MAP_SUFFIXES = (".map", ".txt")
 TASK_SUFFIXES = (*MAP_SUFFIXES, ".csv", ".tsv")  # a map, or an MDP as a table
-RANDOM_POLICY = ("random", "uniform")
-TABLES = ("initial_q", "initial_weights", "policy", "features")  # the settings that can hold a whole table
+TABLES = ("initial_q", "initial_weights", *POLICY_SETTINGS, "features")  # the settings that can hold a whole table
 TABLE_ROWS = re.compile(rf"^({'|'.join(TABLES)}) = (\[\n[-+.,\deE\[\] \n]*^\])$", re.MULTILINE)
 LFS_POINTER = b"version https://git-lfs."
 
@@ -200,8 +200,8 @@ def names_file(key: str, value: str) -> bool:
         return value.lower().endswith(TASK_SUFFIXES)
     if key == "features":
         return Path(value).suffix != "" and not is_own(value)
-    if key == "policy":
-        return value.lower() not in RANDOM_POLICY
+    if key in POLICY_SETTINGS:
+        return names_a_table_file(value)
     return key in ("initial_q", "initial_weights") and _scalar(value) is None
 
 

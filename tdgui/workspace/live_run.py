@@ -150,8 +150,7 @@ class LiveRun:
         self.watcher = None
         if on:
             acting, features = run.learners.acting[0], run.learners.acting_features
-            predicted = run.settings.policy is not None
-            self.watcher = player(run.world.twin(), acting, seed % 2**61, 1000, predicted, features)
+            self.watcher = player(run.world.twin(), acting, seed % 2**61, 1000, run.settings.policy, features)
         self.stale = True
 
     def new_episodes(self) -> tuple[int, Array]:

@@ -11,7 +11,7 @@ from tdgui.settings import Settings
 from tdgui.settings.model import EXTENSIONS
 
 USUAL = {"lambda": 0.9, "n_step": 4, "planning_steps": 10}  # for an algorithm that is chosen while its setting is off
-GROUPS = ("One step", "Several steps", "Traces", "Planning", "Average reward", "Prediction")
+GROUPS = ("One step", "Several steps", "Traces", "Planning", "Average reward", "Prediction", "Off-policy")
 
 
 def grouped_built_ins() -> dict[str, dict[str, str]]:
@@ -25,6 +25,8 @@ def grouped_built_ins() -> dict[str, dict[str, str]]:
 def _group_of(algorithm: Algorithm) -> str:
     if algorithm.declared.differential:
         return "Average reward"
+    if algorithm.uses_ratios:
+        return "Off-policy"
     headings = {"V": "Prediction", "planning_steps": "Planning", "e": "Traces", "episode": "Several steps"}
     return next((heading for parameter, heading in headings.items() if algorithm.asks(parameter)), "One step")
 
@@ -42,7 +44,9 @@ def fitted(settings: Settings, overrides: dict[str, Any], same_file: bool = Fals
     changes: dict[str, Any] = EXTENSIONS | _extension(settings, old, new)
     options = settings.algorithm_options if same_file or new is old else {}
     changes["algorithm_options"] = {name: value for name, value in options.items() if _takes(bare, name, value)}
-    if not new.predicts:
+    if not new.off_policy:
+        changes["behaviour"] = None
+    if not (new.predicts or (new.can_evaluate and new.off_policy and (new.uses_ratios or settings.behaviour))):
         changes["policy"] = None
     if new.predicts != old.predicts and not isinstance(settings.initial_q, float):  # a table of the other kind
         changes["initial_q"] = 0.0

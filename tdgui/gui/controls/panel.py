@@ -8,17 +8,20 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
+from tdgui.charts.progress import explores_by_settings
 from tdgui.errors import InputError
 from tdgui.features.features import Features
 from tdgui.gui.controls.algorithm import AlgorithmOptions, algorithm_choices
 from tdgui.gui.controls.features import FeaturesEditor, GroupsEditor, is_grouped, size_text
 from tdgui.gui.controls.fields import Entry, Form, editor_for
+from tdgui.gui.controls.policy import PolicyEditor, policy_applies
 from tdgui.gui.controls.schedule import ScheduleEditor
 from tdgui.gui.controls.task import BucketsEditor, OptionsEditor, cuttable
 from tdgui.gui.widgets import Choice, column, label, scrolled
 from tdgui.learning.registry import algorithm_for, family, named, uses
 from tdgui.settings import Settings
 from tdgui.settings.model import DEFAULT_EPISODES, EXTENSIONS, SCHEDULED
+from tdgui.settings.policies import POLICY_SETTINGS
 from tdgui.settings.schedules import Linear
 from tdgui.workspace.refitting import refitted
 from tdgui.worlds.known import TASKS
@@ -28,7 +31,7 @@ FIELDS = {field.alias or name: field for name, field in Settings.model_fields.it
 OF_FEATURES = ("features", "groups", "tilings")
 SECTIONS = {
     "Task": ("env", "env_options", "buckets", "bucket_rule", "action_buckets", *OF_FEATURES, "size"),
-    "Agent": ("algorithm", "algorithm_options", "policy", *EXTENSIONS, "trace", "visit", "gamma", "alpha"),
+    "Agent": ("algorithm", "algorithm_options", *POLICY_SETTINGS, *EXTENSIONS, "trace", "visit", "gamma", "alpha"),
     "Exploring": ("exploration", "epsilon", "temperature", "ucb_c"),
     "Budget": ("episodes", "steps", "seed"),
     "More": ("max_steps", "initial_q", "action_mask", "exploring_starts", "eval_every", "eval_episodes"),
@@ -37,7 +40,6 @@ BY_ID, BY_FILE = "Another Gymnasium id…", "A file…"
 FILE_KINDS = {
     "env": "Python environment, map or MDP (*.py *.map *.txt *.csv *.tsv)",
     "algorithm": "Python algorithm (*.py)",
-    "policy": "Q-table (*)",
 }
 GROUPED = {"env_options": OptionsEditor, "buckets": BucketsEditor, "algorithm_options": AlgorithmOptions}
 OWN_ROWS = {"features": FeaturesEditor, "groups": GroupsEditor}  # editors that give whole overrides
@@ -86,7 +88,9 @@ class Panel(QWidget):
         if key in GROUPED:
             caption = ""
             editor = GROUPED[key]()
-        elif key in ("env", "algorithm", "policy"):
+        elif key in POLICY_SETTINGS:
+            editor = PolicyEditor(caption, tip)
+        elif key in ("env", "algorithm"):
             caption, editor = "" if key == "env" else caption, Choice(caption, tip)
         else:
             editor = ScheduleEditor(caption, tip) if key in SCHEDULED else editor_for(FIELDS[key])
@@ -106,9 +110,8 @@ class Panel(QWidget):
         values["algorithm"] = algorithm.setting
         editors["algorithm"].offer(algorithm_choices(algorithm) | {BY_FILE: BY_FILE})
         editors["algorithm_options"].put(algorithm, settings.algorithm_options)
-        values["policy"] = policy = "(a table)" if isinstance(settings.policy, list) else settings.policy
-        policies = {"random": "random policy", BY_FILE: "a table's policy…"}
-        editors["policy"].offer({policy: Path(str(policy)).name} | policies)
+        editors["policy"].put(settings.policy, world, "" if algorithm.predicts else "its own policy")
+        editors["behaviour"].put(settings.behaviour, world, "its own policy" if settings.policy is None else "the same")
         editors["max_steps"].setPlaceholderText(f"{world.limit:,}")
         editors["size"].setText(size_text(world, features, algorithm.predicts))
         editors["env_options"].put(settings.env_options, world)
@@ -118,7 +121,7 @@ class Panel(QWidget):
                 editor.put(getattr(settings, key), settings.episode_budget or DEFAULT_EPISODES)
             elif key in OWN_ROWS:
                 editor.put(settings, world)
-            elif key not in (*GROUPED, "size"):
+            elif key not in (*GROUPED, *POLICY_SETTINGS, "size"):
                 editor.put(values[key])
             # A row stays while it is being used: λ slid to 0 makes SARSA(λ) SARSA, which has no λ.
             shown = can_vary if key == self._last_changed else applies
@@ -167,9 +170,11 @@ class Panel(QWidget):
 def applies(key: str, settings: Settings, world: World) -> bool:
     """Whether the task, or the algorithm as it declares itself, uses a setting."""
     algorithm = algorithm_for(settings)
-    if key in (*EXTENSIONS, "policy"):
+    if key in EXTENSIONS:
         return key in uses(algorithm)
-    exploring = "" if algorithm.predicts or algorithm.declared.chooses else settings.exploration
+    if key in POLICY_SETTINGS:
+        return policy_applies(key, settings, algorithm)
+    exploring = settings.exploration if explores_by_settings(settings) and not algorithm.declared.chooses else ""
     return {
         "env_options": world.task.shows_options,
         "buckets": bool(cuttable(world)),
@@ -206,7 +211,9 @@ def with_consequences(settings: Settings, key: str, value: Any) -> dict[str, Any
     overrides = {key: FIELDS[key].default if value is None else value}
     if key == "env" and value != settings.env:
         tables = {"initial_q": 0.0} if not isinstance(settings.initial_q, float) else {}
-        overrides |= OF_A_TASK | tables | ({"policy": None} if settings.policy != "random" else {})
+        overrides |= (
+            OF_A_TASK | tables | {name: None for name in POLICY_SETTINGS if getattr(settings, name) != "random"}
+        )
     if key in EXTENSIONS and value in (None, EXTENSIONS[key]) and key != settings.extension:
         return {}  # turning off what is off must not clear the others
     if key == "steps" and value is not None:

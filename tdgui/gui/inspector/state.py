@@ -55,7 +55,7 @@ class StatePage(QWidget):
         session, world = self.session, frame.world
         about = self._subject(frame)
         _, state, point = about
-        names = world.action_names if frame.settings.policy is None else ["V"]
+        names = ["V"] if frame.algorithm.predicts else world.action_names
         visits = frame.visits[state]
         values = _values(frame.features, frame.weights, state, point)
         hint = " Click the map to hold a state here." if session.selected is None else ""

@@ -92,7 +92,7 @@ class UpdatePage(QWidget):
 
         def text(row: int, place: int) -> str:
             if place == 0:
-                action = world.action_names[moves["action"][row]] if frame.settings.policy is None else ""
+                action = "" if frame.algorithm.predicts else world.action_names[moves["action"][row]]
                 return f"{place_of(int(moves['state'][row]))} {action}"
             if place == 1:
                 return number(moves["trace" if traced else "after"][row], 3)
@@ -107,7 +107,10 @@ class UpdatePage(QWidget):
 
 
 def _bar(step: Step, frame: Frame, action: int) -> Bar:
-    value = number(step.values[action]) if frame.settings.policy is None else ""
+    if step.target_probabilities is not None:
+        value = f"π {step.target_probabilities[action]:.1%}"
+    else:
+        value = number(step.values[action]) if frame.settings.policy is None else ""
     chance = step.probabilities[action]  # NaN where the algorithm's own choose gave an action, and no probabilities
     amount = "" if math.isnan(chance) else f"{chance:.1%}"
     return Bar(frame.world.action_names[action], value, chance, amount, action == step.action)
@@ -127,6 +130,9 @@ def _transition(step: Step, frame: Frame) -> str:
         "S′": escape(next_state) + f"<b>{ending}</b>",
         "A′": muted(later) if step.next_action is None else escape(names[step.next_action]),
     }
+    if step.target_probabilities is not None:
+        chances = (number(each[step.action]) for each in (step.target_probabilities, step.probabilities))
+        parts["ρ"] = f"{muted('π(A|S) / b(A|S)')} = {' / '.join(chances)} =&nbsp;<b>{number(step.rho)}</b>"
     cell = f'<td style="color:{look.accent}; padding-right:10px">'
     return (
         "<table>"

@@ -54,7 +54,7 @@ class LayerBar(QWidget):
             choice.setMinimumWidth(70)  # in large type they give way, so that the window still fits
 
     def fit_to(self, frame: Frame) -> None:
-        world, predicting = frame.world, frame.settings.policy is not None
+        world, predicting = frame.world, frame.algorithm.predicts
         graphed = whole_outline(world) is not None and frame.scene.photo is None
         computed = is_computed(frame.features)
         task = world.name, world.buckets.counts, predicting, world.model is None, graphed, computed

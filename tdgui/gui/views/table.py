@@ -94,7 +94,7 @@ class QTable(Table):
 
     def show_frame(self, frame: Frame) -> None:
         fresh = self.frame is None or self.frame.number != frame.number
-        self.frame, names = frame, frame.world.action_names if frame.settings.policy is None else ["V"]
+        self.frame, names = frame, ["V"] if frame.algorithm.predicts else frame.world.action_names
         if fresh:
             self.order = None
         self.put(["state", *names, "visits", "where"], len(frame.table), self._text)

@@ -79,7 +79,7 @@ class WorldView(Canvas):
         if step := frame.scene.step:
             states = np.append(step.path[-PATH_STEPS:, 0], step.next_state)
             self.draw_path(painter, np.stack(np.divmod(states, self.shape[1]), axis=1), PATH, fading=True)
-        reach = 0.3 if frame.settings.policy is None else 0.0  # towards the side of the traced action
+        reach = 0.0 if frame.algorithm.predicts else 0.3  # towards the side of the traced action
         for state, action, strength in frame.traces[-200:].tolist() if frame.scene.step is frame.step else []:
             (row, column), (down, right) = divmod(state, self.shape[1]), board.moves[action]
             self.draw_glow(painter, row + reach * down, column + reach * right, strength)
