@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     )
     from tdgui.run import Run, load, solve, train
     from tdgui.studies import load_study, study
+    from tdgui.worlds.functional.env import make_env
 
 __version__ = "0.1.0"
 __all__ = [
@@ -38,6 +39,7 @@ __all__ = [
     "last_outcomes",
     "load",
     "load_study",
+    "make_env",
     "number",
     "priority_queue",
     "softmax",
@@ -59,6 +61,7 @@ _HOMES = {
     "study": "studies",
     "load_study": "studies",
     "check": "checker",
+    "make_env": "worlds.functional.env",
 }
 _HOMES |= dict.fromkeys(("argmax", "expected", "is_greedy", "softmax", "ties"), "learning.helpers")
 _HOMES |= dict.fromkeys(
@@ -94,5 +97,8 @@ _register("CarRental", "known.car_rental", 1_000)
 _register("Gambler", "known.gambler", 10_000)
 _register("AccessControl", "known.access_control", 1_000)
 _register("Baird", "known.baird", 1_000)
+_register("Racetrack", "known.racetrack", 10_000)
+_register("PuddleWorld", "known.puddle_world", 1_000)
+_register("Easy21", "known.easy21", 1_000)
 _register("Grid", "envs", 10_000)
 _register("Table", "known.table", 1_000)

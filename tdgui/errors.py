@@ -51,6 +51,18 @@ class EnvError(RuntimeError):
     run: object = None  # set by `tdgui.train`, which has not returned it
 
 
+class TaskError(CodeError, EnvError):
+    """A task's plain functions cannot be used, or they failed."""
+
+    def __init__(self, message: str, filename: str = "", line: int = 0) -> None:
+        super().__init__(message, filename, line)
+        self.setting = "env"
+
+    @classmethod
+    def of(cls, error: CodeError) -> "TaskError":
+        return cls(str(error), error.filename, error.line)
+
+
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 90
 

@@ -57,3 +57,13 @@ def call_with_pointer(_: Any, address: Any, pointer: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(types.int64, pointer), generate
+
+
+@_intrinsic  # type: ignore[untyped-decorator]
+def address_of(_: Any, record: Any) -> Any:
+    """Where a record is, for a callback to read and write it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ptrtoint(arguments[0], ir.IntType(64))
+
+    return types.int64(record), generate

@@ -35,6 +35,11 @@ def inline_checked(function: Function) -> Function:
     return register_jitable(forceinline=True, **ALLOCATING | {"boundscheck": True})(function)
 
 
+def inline_strict(function: Function) -> Function:
+    """The same, and dividing by zero is an error, as in Python."""
+    return register_jitable(forceinline=True, **ALLOCATING | {"boundscheck": True, "error_model": "python"})(function)
+
+
 def seldom(function: Function) -> Function:
     """A function that a kernel seldom calls. Left out of line, it keeps the hot path short."""
     return register_jitable(**PART | OPTIONS | {"forceinline": False})(function)

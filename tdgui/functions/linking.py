@@ -6,6 +6,7 @@ import copy
 import dis
 import hashlib
 import inspect
+import linecache
 import pickle
 import random
 import re
@@ -18,8 +19,8 @@ import numpy as np
 from tdgui.compiled import structs
 from tdgui.compiled.arraylike import plain
 from tdgui.compiled.jit import inline_checked
-from tdgui.functions import guards, syntax
-from tdgui.functions.code import definition_of, error_at, is_users, place
+from tdgui.functions import everyday, guards, syntax  # noqa: F401
+from tdgui.functions.code import MARK, definition_of, error_at, is_users, place
 from tdgui.functions.gathering import global_names
 
 Edit = Callable[[Any, ast.FunctionDef], None]  # given a function, changes its syntax tree
@@ -39,10 +40,33 @@ class Uncompilable(Exception):
     """Its message says where."""
 
 
-class Linker:
-    """`edit` makes a change of the caller's to each function. `trusted` code needs no guards."""
+def place_of_refusal(error: Exception, function: Any) -> str:
+    """Where numba stopped. Its message names the innermost line first, and `function` is blamed if it names none."""
+    found = re.search(rf'File "[^"<]*({MARK}[^>]*>)", line (\d+)', str(error))
+    found = found or re.search(rf"({MARK}[^>]*>) \((\d+)\)", str(error))
+    code = function.__code__
+    filename, line = (found[1], int(found[2])) if found else (code.co_filename, code.co_firstlineno)
+    text = linecache.getline(filename, line).strip()
+    return f"numba cannot compile {place(filename, line)}" + f" ({text})" * bool(text)
 
-    def __init__(self, compiled: bool, edit: Edit, trusted: bool = False, added: dict[str, Any] | None = None) -> None:
+
+class Linker:
+    """`edit` makes a change of the caller's to each function. `trusted` code needs no guards.
+
+    `forgotten` is what to say of a global variable, and `inline` makes a copy callable from compiled code.
+    """
+
+    def __init__(
+        self,
+        compiled: bool,
+        edit: Edit,
+        trusted: bool = False,
+        added: dict[str, Any] | None = None,
+        forgotten: str = FORGOTTEN,
+        inline: Callable[[Any], Any] = inline_checked,
+    ) -> None:
+        self.forgotten = forgotten
+        self.inline = inline
         self.compiled = compiled
         self.edit = edit
         self.trusted = trusted
@@ -68,7 +92,7 @@ class Linker:
         self._note(function.__defaults__)
         # Compiled functions are known by name to all of the process, cached ones too.
         linked.__qualname__ = f"{code.co_name.strip('<>')}_{self.digest.hexdigest()[:16]}"
-        self._copies[function] = inline_checked(linked) if self.compiled else linked
+        self._copies[function] = self.inline(linked) if self.compiled else linked
         return linked
 
     def _rewritten(self, function: Any, node: ast.FunctionDef, scope: dict[str, Any]) -> Any:
@@ -78,7 +102,7 @@ class Linker:
         _strip_header(node)
         for each in ast.walk(node):
             if isinstance(each, ast.Global) or (isinstance(each, ast.Nonlocal) and function.__closure__):
-                raise error_at(filename, each.lineno, FORGOTTEN)
+                raise error_at(filename, each.lineno, self.forgotten)
         namespace = {"__name__": __package__, "__builtins__": scope.get("__builtins__", builtins)} | self.added
         syntax.WholeRows().visit(node)
         self.edit(function, node)

@@ -52,6 +52,7 @@ class Learners:
         states, actions = world.shape
         columns = 1 if algorithm_for(settings).predicts else actions
         arrays = memory.new_arrays(len(self.seeds), states, actions, columns, self.features)
+        arrays = arrays._replace(cursors=np.zeros(len(self.seeds), state.with_pose(state.CURSOR, world.pose_size)))
         arrays = memory.with_reward_totals(arrays, settings.steps)
         self.arrays: Arrays = arrays._replace(log=self.log) if hasattr(self, "arrays") else arrays
         self.cursors["key"] = self.cursors["rng"] = mix(np.array(self.seeds, "u8") + GOLDEN)
@@ -281,7 +282,8 @@ class Learners:
                 self.torn = True
                 self._following.fail(found, self.arrays)
             if state.WORLD_FAILED in found:
-                world.fail(0 if self.now.over else int(self.now.t) + 1)
+                lane = found.index(state.WORLD_FAILED)
+                world.fail(self.cursors[lane], self.seeds[lane])
             if state.NO_ROOM not in found or (len(found) == 1 and self.now.steps >= request.steps):
                 return found[0]  # type: ignore[no-any-return]
 

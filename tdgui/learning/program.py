@@ -2,9 +2,7 @@
 
 import ctypes
 import hashlib
-import linecache
 import logging
-import re
 import threading
 import warnings
 from collections.abc import Callable
@@ -17,8 +15,7 @@ import numpy as np
 from tdgui.compiled.jit import OPTIONS, Array
 from tdgui.compiled.structs import Fixed
 from tdgui.features.features import Features
-from tdgui.functions.code import MARK, place
-from tdgui.functions.linking import Uncompilable
+from tdgui.functions.linking import Uncompilable, place_of_refusal
 from tdgui.learning.agent import Arrays, Shape
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.calling import Calls
@@ -102,7 +99,7 @@ class Program:
         else:
             calls = linked(self.algorithm, self.options, "compiled")
         needs = self.needs
-        task = dynamics.step.__module__.rpartition(".")[2]
+        task = dynamics.name or dynamics.step.__module__.rpartition(".")[2]
         kind = "linear" if self.features else "table"
         name = "-".join(map(str, [task, kind, *self.shape, *self.policies, calls.digest, *sorted(needs)]))
         if name not in _loops:
@@ -113,7 +110,7 @@ class Program:
                 self.policies,
                 calls.choose,
                 needs,
-                self.world.in_python,
+                dynamics.can_fail,
                 observe=dynamics.observe,
             )
             _loops.setdefault(name, build_loop(name, recipe, calls.learn, self.world.in_python or self._calls_python))
@@ -142,7 +139,7 @@ class Program:
             except Exception as error:  # numba raises many kinds
                 if self.algorithm.built_in or self._calls_python:
                     raise
-                self._give_up(self._digest, self._place_of(error))
+                self._give_up(self._digest, place_of_refusal(error, self.algorithm.functions["learn"]))
         del self._loop
         self.compile(arrays)
 
@@ -167,12 +164,3 @@ class Program:
         if (said := (self.algorithm.code.filename, obstacle)) not in _announced:  # its constants may have changed
             _announced.add(said)
             notices.warning("%s runs as Python, which is far slower: %s.", self.algorithm.name, obstacle)
-
-    def _place_of(self, error: Exception) -> str:
-        """numba's message names the innermost line first."""
-        found = re.search(rf'File "[^"<]*({MARK}[^>]*>)", line (\d+)', str(error))
-        found = found or re.search(rf"({MARK}[^>]*>) \((\d+)\)", str(error))
-        learn = self.algorithm.functions["learn"].__code__
-        filename, line = (found[1], int(found[2])) if found else (learn.co_filename, learn.co_firstlineno)
-        text = linecache.getline(filename, line).strip()
-        return f"numba cannot compile {place(filename, line)}" + f" ({text})" * bool(text)

@@ -5,9 +5,10 @@ import sys
 from functools import cache
 from typing import Any
 
-from tdgui.errors import InputError, bad_setting, suggest
+from tdgui.errors import InputError, bad_setting
 from tdgui.functions.code import Code
 from tdgui.functions.gathering import gather
+from tdgui.functions.options import chosen_options
 from tdgui.learning.algorithm import DECLARED, Algorithm
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import BUILT_IN, FUNCTION, OwnAlgorithm, is_own, python_file
@@ -153,22 +154,4 @@ def _misfit(settings: Settings, algorithm: Algorithm, wanted: set[str]) -> Input
 
 def options_of(algorithm: Algorithm, settings: Settings) -> dict[str, Any]:
     """Each option's value: the one in the settings, or else its default."""
-    options = dict(algorithm.declared.options)
-    for name, value in settings.algorithm_options.items():
-        key = f"algorithm_options.{name}"
-        if name not in options:
-            way = suggest(name, options) if options else "It has none."
-            raise bad_setting(key, value, f"{algorithm.name} has no such option. {way}")
-        if _kind(value) != _kind(options[name]):
-            raise bad_setting(key, value, f"it should be {_kind(options[name])}.")
-        whole = type(options[name]) is int and value % 1 == 0
-        options[name] = int(value) if whole else float(value) if _kind(value) == "a number" else value
-    return options
-
-
-def _kind(value: Any) -> str:
-    if isinstance(value, bool):
-        return "true or false"
-    return (
-        "a number" if isinstance(value, int | float) and abs(value) < 1e15 else "text" if isinstance(value, str) else ""
-    )
+    return chosen_options("algorithm_options", algorithm.name, algorithm.declared.options, settings.algorithm_options)

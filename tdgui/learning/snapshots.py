@@ -12,7 +12,7 @@ from tdgui.learning.active import RING
 from tdgui.learning.agent import Arrays
 from tdgui.learning.memory import Shapes, parts_of, widened
 from tdgui.learning.rewards import restore_totals, totals_of
-from tdgui.learning.state import DIVERGED, NEVER, NONE, PATH_STEPS, POSITION, RUNNING
+from tdgui.learning.state import DIVERGED, NEVER, NONE, PATH_STEPS, POSITION, RUNNING, with_pose
 
 Snapshot = dict[str, Array]
 STORED_POSITION = np.dtype(list(POSITION.items()))
@@ -51,7 +51,8 @@ def recent_path(arrays: Arrays, known_from: int) -> Array:
 def take_snapshot(arrays: Arrays, shapes: Shapes, path_from: int) -> Snapshot:
     """Copies of all that the first run needs to go on, besides its settings, its log and its world."""
     now = arrays.cursors[0]
-    snapshot = {"position": by_name(arrays.cursors[:1], STORED_POSITION), "q": arrays.q[0].copy()}
+    position = by_name(arrays.cursors[:1], with_pose(STORED_POSITION, len(now.pose)))
+    snapshot = {"position": position, "q": arrays.q[0].copy()}
     snapshot["visits"] = arrays.visits[0].copy()
     snapshot["choice"] = arrays.choices[0, now.steps & 1].copy()
     snapshot["path"] = recent_path(arrays, path_from)

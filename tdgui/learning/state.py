@@ -1,5 +1,10 @@
 """The records that the loop reads and writes. It keeps nothing elsewhere, so any step can be its last."""
 
+from functools import cache
+from typing import Any
+
+import numpy as np
+
 from tdgui.compiled.jit import record_type
 from tdgui.worlds.world import POSE
 
@@ -93,6 +98,15 @@ TRANSITION = {
 COUNTS = dict.fromkeys(("traces", "episode_start", "episode_length", "outcomes", "states_seen"), "i8")
 REWARDS = {"earned": "f8", "spacing": "i8"}  # the total of all rewards, and the steps between notes of it
 CURSOR = record_type(**POSITION, **TRANSITION, **COUNTS, **REWARDS)
+
+
+@cache
+def with_pose(fields: np.dtype[Any], size: int) -> np.dtype[Any]:
+    """The same fields, with room for a pose of this many numbers."""
+    if size <= POSE:
+        return fields
+    return record_type(**{name: fields[name] for name in fields.names or ()} | {"pose": ("f8", size)})
+
 
 # A finished episode.
 EPISODE = record_type(total="f8", length="i4", first="i4", error="f4", alpha="f4", exploration="f4")

@@ -29,14 +29,7 @@ class Unrepeatable(InputError):
     """Taking the recorded steps again gave another run."""
 
     def __init__(self, world: World) -> None:
-        if world.in_python:
-            cause = (
-                "This environment does not repeat itself when it is reset with the same seed and given the same "
-                "actions, or it has changed since. Draw all of its randomness from self.np_random."
-            )
-        else:
-            cause = "This run does not repeat its own record. Its file may come from another version or machine."
-        super().__init__(f"{cause} The run cannot go back, but it can go on.")
+        super().__init__(f"{world.why_unrepeatable} The run cannot go back, but it can go on.")
 
 
 class Timeline:
@@ -134,7 +127,7 @@ class Timeline:
         if self.replaying or not snapshots.chooses_ahead(self.learners):
             return False
         small = self.learners.q.size <= SMALL_TABLE
-        if self.start.world.in_python:
+        if not self.start.world.is_all_in_cursor:
             return small or bool(self.record.actions)
         return bool(self.record.actions) if small else self.steps in self.record.actions
 
@@ -184,7 +177,7 @@ class Timeline:
     def _configure(self, settings: Settings) -> None:
         """Worlds are large, so an edited map's is made again when it is needed."""
         world = self.learners.world
-        if settings.env_options != self.learners.settings.env_options and not world.in_python:
+        if settings.env_options != self.learners.settings.env_options and world.takes_map:
             unedited = settings.env_options == self.start.settings.env_options
             world = self.start.world if unedited else make_world(settings)
             snapshots.require(world.shape == self.start.world.shape)

@@ -174,7 +174,7 @@ def _step_back(timeline: Timeline) -> None:
     previous = timeline.previous
     at_hand = previous and previous.steps == timeline.steps - 1 and timeline.position == timeline.end
     answer = world.last_answer() if at_hand else None
-    if at_hand and (answer or not world.in_python):
+    if at_hand and (answer or world.is_all_in_cursor):
         timeline.restore(previous)
         if answer:
             world.answer_again(answer)

@@ -5,6 +5,7 @@ MEMORY_CELLS = 250_000_000  # in an algorithm's own tables
 ACTIVE_FEATURES = 100_000  # of one state
 MAP_SIDE = 500
 DIMENSIONS = 64  # of an observation
+STATE_NUMBERS = 256  # in the state of a task that is plain functions
 TEXT_BYTES = 5_000_000  # a settings, study or map file
 TABLE_FILE_BYTES = 2_000_000_000  # a Q-table or a log of transitions
 UNPACKED_BYTES = 8_000_000_000  # a run file

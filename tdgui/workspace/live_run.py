@@ -176,6 +176,8 @@ class LiveRun:
         table, weights, visits, memory, diagnoses = self._learned
         if run.features and weights.size <= FEW_WEIGHTS:
             weights = learners.q[0].copy()
+        if obstacle := learners.world.obstacle:
+            diagnoses = [f"The task runs as Python, which is far slower: {obstacle}.", *diagnoses]
         if obstacle := learners.program.obstacle:
             diagnoses = [f"This runs as Python, which is far slower: {obstacle}.", *diagnoses]
         traced = learners.traces[: 0 if run.features else None]
@@ -286,5 +288,5 @@ def _start_of(agent: Learners) -> Record:
         with suppress(EnvError, InputError):  # the first step will say so
             return agent.upcoming()
     now = agent.cursors.copy()[0]
-    now.state = 0 if agent.world.model is None else agent.world.model.start.argmax()
+    agent.world.guess_start(now)
     return now

@@ -10,7 +10,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from tdgui.errors import EnvError, brief
+from tdgui.errors import EnvError, TaskError, brief
 from tdgui.worlds.generators import Generators
 from tdgui.worlds.objects import innermost, is_bare, is_shipped, time_limits
 
@@ -137,7 +137,7 @@ def flag(field: str, value: Any) -> bool:
 
 def env_error(error: Exception) -> EnvError:
     """What to tell the user about an exception that came from asking the environment."""
-    if isinstance(error, BadAnswer):
+    if isinstance(error, BadAnswer | TaskError):
         return error
     place = traceback.extract_tb(error.__traceback__)[-1]
     ours = Path(place.filename).parent == Path(__file__).parent  # the call itself failed

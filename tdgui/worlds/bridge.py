@@ -26,9 +26,8 @@ from tdgui.worlds.model import Model
 from tdgui.worlds.objects import close, innermost
 from tdgui.worlds.origin import Origin
 from tdgui.worlds.trust import Trust
-from tdgui.worlds.world import Dynamics, Outcome, World
+from tdgui.worlds.world import FAILED, Dynamics, Outcome, World
 
-FAILED = -1  # as a state
 CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_int64)
 _last_driver: "weakref.WeakValueDictionary[int, Bridge]" = weakref.WeakValueDictionary()  # runs may share an object
 _sent: "weakref.WeakValueDictionary[str, Bridge]" = weakref.WeakValueDictionary()  # the worlds that were pickled here
@@ -74,7 +73,7 @@ class Bridge(World):
     origin: Origin
     trust: Trust  # shared with its twins
     dynamics: Dynamics = field(init=False)
-    in_python: ClassVar[bool] = True
+    is_all_in_cursor: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         self.adapter = Adapter(self.env, self.limit)
@@ -90,13 +89,25 @@ class Bridge(World):
         self._callback = CALLBACK(self._ask)
         address = ctypes.cast(self._callback, ctypes.c_void_p).value
         allowed = np.ones((0, 0), bool) if self.allowed is None else self.allowed
-        self.dynamics = Dynamics(reset, step, (self.buckets.axes, address, self.answer, self.offer, allowed), observe)
+        data = self.buckets.axes, address, self.answer, self.offer, allowed
+        self.dynamics = Dynamics(reset, step, data, observe, can_fail=True)
         if self.env is not self.origin.users_object:
             weakref.finalize(self, close, self.env)
 
     @property
     def model(self) -> Model | None:
         return self.trust.model
+
+    @property
+    def in_python(self) -> bool:
+        return True
+
+    @property
+    def why_unrepeatable(self) -> str:
+        return (
+            "This environment does not repeat itself when it is reset with the same seed and given the same "
+            "actions, or it has changed since. Draw all of its randomness from self.np_random."
+        )
 
     def _asker(self) -> Callable[[int], None]:
         """The callback. It runs on every step, so all that it needs is a local name."""
@@ -190,7 +201,11 @@ class Bridge(World):
         self.reseeds.clear()  # the callback holds this very dict
         self.reseeds.update(reseeds)
 
-    def fail(self, answers: int) -> NoReturn:
+    def fail(self, now: Record, seed: int) -> NoReturn:
+        self._fail_after(0 if now.over else int(now.t) + 1)
+
+    def _fail_after(self, answers: int) -> NoReturn:
+        """Raises what went wrong after so many good answers in this episode."""
         self.in_step = False
         unusable = self.episode[answers:]
         del self.episode[answers:]
@@ -247,7 +262,7 @@ class Bridge(World):
         with twin.stepping(mid_episode=True):
             twin._ask(action)
         if twin.raised:
-            twin.fail(len(self.episode))
+            twin._fail_after(len(self.episode))
         answer = np.frombuffer(twin.episode[-1])
         arrived = row_of(self.buckets.axes, answer[OBSERVATION:]) == outcome.next_state
         return bool(arrived and bool(answer[TERMINATED]) == outcome.terminated)

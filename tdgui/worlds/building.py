@@ -1,13 +1,12 @@
 """From an environment to a world: its rows, its columns and its step limit, and how it is stepped."""
 
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
 
-from tdgui.compiled.jit import inline
 from tdgui.errors import EnvError, InputError
 from tdgui.settings import Settings, limits
 from tdgui.worlds import trial
@@ -18,14 +17,16 @@ from tdgui.worlds.columns import Columns, columns_of
 from tdgui.worlds.copying import Make
 from tdgui.worlds.declared import columns_for, observation_space_of
 from tdgui.worlds.envs import GridEnv, ModelEnv
+from tdgui.worlds.functional.world import FunctionWorld
 from tdgui.worlds.known import task_of
 from tdgui.worlds.objects import innermost, is_shipped, own_limit
 from tdgui.worlds.origin import Origin
 from tdgui.worlds.rows import Survey, cut, rows_of
 from tdgui.worlds.spaces import dimensions_of, flattener
 from tdgui.worlds.tabular import table_world
+from tdgui.worlds.task import Task
 from tdgui.worlds.trust import Trust, claimed_model
-from tdgui.worlds.world import Dynamics, World
+from tdgui.worlds.world import World
 
 TRIAL_STEPS = 500  # that a user's own `P` has to fit before a run begins
 
@@ -68,7 +69,7 @@ def _registered_limit(settings: Settings, env: Any) -> int | None:
 
 
 def python_world(settings: Settings, env: Any, origin: Origin, outline: Outline) -> World:
-    parts = _parts(settings, env, outline)
+    parts = parts_of(settings, task_of(env), env, outline)
     follows_masks = settings.action_mask and parts["allowed"] is None
     if follows_masks:  # filled in as states are seen
         parts["allowed"] = np.ones((parts["buckets"].rows, len(outline.columns.actions)), bool)
@@ -87,29 +88,21 @@ def compiled_world(settings: Settings, env: Any, limit: int, make_drawn: Make) -
     inner = innermost(env)
     phases = inner.phases if isinstance(inner, GridEnv) and task.name else {}
     model = task.model(inner) if task.model else claimed_model(env)
-    if not (model or phases or task.physics):
+    if not (model or phases or task.functions):
         return None
-    parts = _parts(settings, env, shipped_outline(settings, env, limit))
+    parts = parts_of(settings, task, env, shipped_outline(settings, env, limit))
     parts["make_env"] = make_drawn
-    if task.physics and not (model and settings.exploring_starts):
-        options = tuple(float(getattr(inner, name)) for name in task.physics_options)
-        data = parts["buckets"].axes, options
-        dynamics = Dynamics(task.physics.reset, task.physics.step, data, _observer(task.physics.observe))
-        return World(dynamics=dynamics, known_model=model, observe=task.physics.observe, **parts)
+    if task.functions and not (model and settings.exploring_starts):
+        options = task.functions.options({name.lstrip("_"): getattr(inner, name) for name in task.option_attributes})
+        return FunctionWorld(options=options, known_model=model, **parts)
     if model:
         phases = {0: (model, parts["board"])}
     return table_world(parts, phases, settings.exploring_starts)
 
 
-@cache
-def _observer(observe: Any) -> Any:
-    return inline(lambda data, now: observe(now.pose))
-
-
-def _parts(settings: Settings, env: Any, outline: Outline) -> dict[str, Any]:
+def parts_of(settings: Settings, task: Task, env: Any, outline: Outline) -> dict[str, Any]:
     """The fields that every kind of world has."""
     inner = innermost(env)
-    task = task_of(env)
     own_names = getattr(inner, "action_names", ()) if task.name else ()
     names, actions = outline.columns
     dimensions = outline.dimensions

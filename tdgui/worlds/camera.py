@@ -31,7 +31,8 @@ class Camera:
         picture = self.world.task.picture
         if picture is None or self.world.make_env is None:
             return None
-        return picture(Shot(state, pose, action, size, self.world.board, lambda: self._env))
+        taken = None if action is None else self.world.env_actions[action]
+        return picture(Shot(state, pose, taken, size, self.world.board, lambda: self._env))
 
 
 def rendered_in_state(shot: Shot) -> Array:

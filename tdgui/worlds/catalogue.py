@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from functools import partial
+from types import ModuleType
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -17,6 +18,7 @@ from tdgui.settings.validation import plain
 from tdgui.worlds.building import Outline, compiled_world, outline_of, python_world
 from tdgui.worlds.columns import USUAL_VALUES, uses_action_buckets
 from tdgui.worlds.declared import as_space
+from tdgui.worlds.functional.building import function_world, functions_for
 from tdgui.worlds.known import task_behind
 from tdgui.worlds.loading import OBJECT, current_id, made, make_registered, maker, notices
 from tdgui.worlds.objects import close, innermost, is_environment
@@ -40,7 +42,8 @@ def name_of(env: Any) -> str:
         raise bad_setting("env", env, "give one environment, not a vector of them.")
     if not is_environment(env):
         raise bad_setting("env", env, "give a Gymnasium id, a file, a gymnasium.Env or an object with reset and step.")
-    return f"{type(innermost(env)).__name__} {OBJECT}"
+    name = env.__name__ if isinstance(env, ModuleType) else type(innermost(env)).__name__
+    return f"{name} {OBJECT}"
 
 
 def make_world(
@@ -54,6 +57,10 @@ def make_world(
 
     If `like` was made from the same name and options, its environment is copied, with any layout that it drew.
     """
+    if functions := functions_for(settings.env, env, like):
+        written = function_world(settings, functions, env)
+        _notice_idle_settings(settings, written, functions.space("action_space", written.options))
+        return written
     if env is not None:
         if settings.env_options:
             raise bad_setting("env_options", settings.env_options, "an environment object is made already.")
@@ -122,7 +129,10 @@ def _compile(values: dict[str, Any], spec: EnvSpec) -> World | None:
     limit = settings.max_steps or spec.max_episode_steps or limits.DEFAULT_MAX_STEPS
     env = make(drawn=False)
     try:
-        world = compiled_world(settings, env, limit, partial(make, drawn=True))
+        if functions := functions_for(spec.id, env, None):
+            world: World | None = function_world(settings.changed({"max_steps": limit}), functions, env)
+        else:
+            world = compiled_world(settings, env, limit, partial(make, drawn=True))
     finally:
         close(env)
     for phase in (world.phases or [world]) if world else []:

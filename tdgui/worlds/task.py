@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from types import ModuleType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from pydantic.fields import FieldInfo
@@ -14,6 +13,7 @@ from tdgui.worlds.model import Model
 from tdgui.worlds.options import Options
 
 if TYPE_CHECKING:
+    from tdgui.worlds.functional.reading import TaskFunctions
     from tdgui.worlds.world import Board
 
 Way = tuple[int, int]  # (down, right)
@@ -28,7 +28,7 @@ class Shot(NamedTuple):
 
     state: int
     pose: Array
-    action: int | None  # the one that led here
+    action: Any  # the one that led here, as `env.step` takes it, or None
     size: int  # a wish, in pixels along the longer side
     board: "Board | None"
     env: Callable[[], Any]  # gives an unwrapped environment that is only ever drawn
@@ -64,15 +64,15 @@ class Task:
     usual_limits: tuple[tuple[float, ...], ...] = ()  # the ranges that people choose for those dimensions, each as ±
 
     # Options
-    options: type[Options] | None = None  # None if any keyword is passed on unchecked
+    options: type[Options] | None = None  # if None, they are those of `functions`, or else any keyword
     takes_map: bool = False
     takes_table: bool = False  # whether it is an MDP given as data, in the option `table`
     masks: Literal["never", "optional", "always"] = "never"  # "optional" leaves it to the setting `action_mask`
 
-    # Dynamics and model. A task without `physics` samples its environment's own table.
-    physics: ModuleType | None = None
-    physics_options: tuple[str, ...] = ()  # the attributes of the environment that `physics.step` reads
-    model: Callable[[Any], Model] | None = None  # env -> the exact model of a task with `physics`
+    # Dynamics and model. A task without `functions` samples its environment's own table.
+    functions: "TaskFunctions | None" = None
+    option_attributes: tuple[str, ...] = ()  # where Gymnasium's environment keeps those functions' options
+    model: Callable[[Any], Model] | None = None  # env -> the exact model of a task with `functions`
 
     # Pictures
     picture: Callable[[Shot], Array] | None = None
@@ -87,18 +87,23 @@ class Task:
     @property
     def option_fields(self) -> dict[str, FieldInfo]:
         if self.options is None:
-            return {}
+            return self.functions.option_fields if self.functions else {}
         return {key: field for key, field in self.options.model_fields.items() if key not in self.options.hidden}
+
+    @property
+    def takes_any_option(self) -> bool:
+        return self.options is None and self.functions is None
 
     @property
     def shows_options(self) -> bool:
         """Whether the panel has any to offer. A map is edited elsewhere."""
-        return not self.takes_map and (self.options is None or bool(self.option_fields))
+        return not self.takes_map and (self.takes_any_option or bool(self.option_fields))
 
     def checked_options(self, given: dict[str, Any]) -> dict[str, Any]:
         """The options to make the environment with."""
         given = {key: value for key, value in given.items() if key != "render_mode"}
         if self.options is None:
-            return given
+            checked_values = self.functions.options(given) if self.functions else given
+            return {key: checked_values[key] for key in given}
         checked = validate(self.options, plain(given), "env_options.")
         return checked.model_dump(include=given.keys() - self.options.ignored(given).keys())

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -16,7 +16,11 @@ from tdgui.worlds.grid import GridMap
 from tdgui.worlds.model import Model
 from tdgui.worlds.task import Task
 
-POSE = 6  # numbers in `now.pose`, where a world keeps what its row does not say (a pole's exact angle)
+if TYPE_CHECKING:
+    from tdgui.worlds.functional.reading import TaskFunctions
+
+FAILED = -1  # in place of a state
+POSE = 6  # the fewest numbers in `now.pose`, where a world keeps what its row does not say (a pole's exact angle)
 
 
 class Dynamics(NamedTuple):
@@ -26,6 +30,8 @@ class Dynamics(NamedTuple):
     step: Callable[..., Any]  # (data, now, state, action) -> next state, reward, terminated, truncated
     data: Any
     observe: Callable[..., Any] | None = None  # (data, now) -> the latest observation's numbers; None for a table
+    name: str = ""  # differs between any two whose code differs, if their modules do not tell them apart
+    can_fail: bool = False  # whether a state can be FAILED
 
 
 class Outcome(NamedTuple):
@@ -60,13 +66,14 @@ class World:
     known_model: Model | None = None  # a compiled world's
     allowed: Array | None = None  # (states, actions), when masks are honoured
     board: Board | None = None
-    observe: Callable[[Array], Any] | None = None  # a compiled world's observation in a pose
     remake: Callable[[], Any] | None = None  # makes a compiled world again, in any process
     test_dynamics: Dynamics | None = None  # if a policy is tested otherwise: from the usual start, on a fixed map
     exploring_starts: Array | None = None  # the states in which training episodes start, if that is in any
     since: int = 0  # the step of a run from which this model and board are in force
     phases: Sequence["World"] = ()  # of a map that changes, in order. Any of them can begin a run.
-    in_python: ClassVar[bool] = False  # whether each step calls the user's Python
+    obstacle: str = ""  # why a task of plain functions runs as Python, if it does
+    pose_size: int = 0
+    is_all_in_cursor: ClassVar[bool] = True  # whether a copy of the run's cursor brings back all of its state
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.remake, ()
@@ -75,6 +82,22 @@ class World:
     def model(self) -> Model | None:
         """The transition table, where that tells the whole story. A Python world's may be withdrawn at any step."""
         return self.known_model
+
+    @property
+    def in_python(self) -> bool:
+        """Whether each step calls Python, and so is slow and holds up other threads."""
+        return bool(self.obstacle)
+
+    @property
+    def own_functions(self) -> "TaskFunctions | None":
+        """The user's, if the task is plain functions of theirs."""
+        functions = self.task.functions
+        return functions if functions and not functions.built_in else None
+
+    @property
+    def why_unrepeatable(self) -> str:
+        """The likely cause, if taking the recorded steps again gives another run."""
+        return "This run does not repeat its own record. Its file may come from another version or machine."
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -101,7 +124,7 @@ class World:
     def all_options(self, given: dict[str, Any]) -> dict[str, Any]:
         """The options that were given, with those that the id and the task's own defaults supply."""
         model = self.task.options
-        defaults = model().model_dump(exclude_none=True) if model else {}
+        defaults = {key: field.default for key, field in self.task.option_fields.items() if field.default is not None}
         spec = gymnasium.registry.get(self.name)
         ignored = model.ignored(given) if model else {}
         heeded = {key: value for key, value in given.items() if key not in ignored}
@@ -154,12 +177,16 @@ class World:
         """Surrounds every call of the loop. Gives False if the episode under way could not be brought back."""
         yield True
 
-    def fail(self, answers: int) -> None:
-        """Raises what stopped the loop, after so many good answers in this episode."""
+    def fail(self, now: Record, seed: int) -> None:
+        """Raises what stopped the run with this cursor and seed."""
+
+    def guess_start(self, now: Record) -> None:
+        """Puts a cursor at a likely start, without the compiled loop."""
+        now.state = 0 if self.model is None else self.model.start.argmax()
 
     def observation(self, now: Record) -> Array | None:
         """The latest observation as one number for each dimension, where it says more than its row does."""
-        return np.array(self.observe(now.pose), float) if self.observe else None
+        return None
 
     def photograph(self) -> Array | None:
         """A picture that only the environment as it stands can take. Other worlds pose for a `Camera`."""
@@ -196,13 +223,7 @@ class World:
 
     def can_follow(self, now: Record, action: int, outcome: Outcome) -> bool:
         """Whether the task stands at an outcome after this action, if its draws come from the outcome's seed."""
-        if self.dynamics.observe is None or outcome.terminated:  # it keeps nothing but its row, or nothing matters
-            return True
-        trial = np.array([now])[0]
-        trial.rng = outcome.seed
-        with np.errstate(over="ignore"):
-            next_state, _, terminated, _ = self.dynamics.step(self.dynamics.data, trial, int(now.state), action)
-        return bool(next_state == outcome.next_state and not terminated)
+        return True  # it keeps nothing but its row
 
     def reseed(self, seed: int) -> None:
         """Makes the next step draw from this seed, in a task that does not use the run's generator."""

@@ -39,7 +39,8 @@ def test_contract(task):
 def test_our_environments_pass_gymnasiums_checks(task):
     env = gymnasium.make(task).unwrapped
     check_env(env)
-    assert all(sum(p for p, *_ in outcomes) == approx(1) for row in env.P.values() for outcomes in row.values())
+    for row in getattr(env, "P", {}).values():
+        assert all(sum(p for p, *_ in outcomes) == approx(1) for outcomes in row.values())
 
 
 @pytest.mark.parametrize(

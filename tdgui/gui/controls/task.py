@@ -36,17 +36,21 @@ class OptionsEditor(Rebuilt):
         super().__init__()
         self.model: type[Options] | None = None
         self.options: dict[str, Any] = {}
+        self._built_for: object = None
+        self._texts: set[str] = set()  # the options whose values are text
 
     def put(self, options: dict[str, Any], world: World) -> None:
         self.options = options
         fields = world.task.option_fields
-        if self.page is None or world.task.options is not self.model:
+        if (wanted := (world.task.options, world.task.takes_any_option, repr(fields))) != self._built_for:
+            self._built_for = wanted
             self.model = world.task.options
+            self._texts = {key for key, field in fields.items() if field.annotation is str}
             self.form = Form()
             for key, field in fields.items():
                 editor = self.form.add(key, str(field.title), editor_for(field))
                 editor.chosen.connect(lambda value, key=key: self._set(key, value))
-            if self.model is None:
+            if world.task.takes_any_option:
                 entry = Entry("Options", "Keyword arguments for the environment, such as g=9.8, size=5.", "name=value")
                 self.form.add("", "Options", entry).chosen.connect(lambda value: self.chosen.emit(value or {}))
             self.show_page(framed(self.form))
@@ -54,11 +58,14 @@ class OptionsEditor(Rebuilt):
         values: dict[str, Any] = defaults | world.all_options(options) | {"": options}
         needs = self.model.needs if self.model else {}
         for key, editor in self.form.editors.items():
-            editor.put(round(values[key], 4) if isinstance(values[key], float) else values[key])
+            value = values[key]
+            editor.put(round(value, 4) if isinstance(value, float) and abs(value) > 0.1 else value)
             self.form.setRowVisible(editor, key not in needs or bool(values[needs[key]]))
 
     def _set(self, key: str, value: Any) -> None:
         """Choosing an option also drops the one that took its place."""
+        if key in self._texts and value is not None:
+            value = self.form.editors[key].text().strip()  # also if it looks like a number
         replaces = self.model.replaces if self.model else {}
         options = {name: kept for name, kept in self.options.items() if key not in (name, replaces.get(name))}
         self.chosen.emit(options if value is None else options | {key: value})

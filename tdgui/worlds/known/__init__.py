@@ -15,7 +15,7 @@ UNKNOWN = Task(masks="optional")
 def _place_in_lists(task: Task) -> tuple[bool, bool, int]:
     """Gymnasium's come before ours, and tables before physics. Otherwise they keep the order of registration."""
     first_id = next(iter(task.ids))
-    return first_id.startswith("tdgui/"), task.physics is not None, list(gymnasium.registry).index(first_id)
+    return first_id.startswith("tdgui/"), task.functions is not None, list(gymnasium.registry).index(first_id)
 
 
 _modules = [import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]

@@ -4,11 +4,12 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.settings.model import option
-from tdgui.worlds import blackjack
 from tdgui.worlds.blackjack_model import SHAPE, blackjack_model
 from tdgui.worlds.buckets import Dimension
+from tdgui.worlds.functional.description import described
+from tdgui.worlds.functional.reading import shipped
 from tdgui.worlds.options import Options
-from tdgui.worlds.task import FixedMap, Shot, Task
+from tdgui.worlds.task import FixedMap, Shot
 
 DIMENSIONS = (Dimension("sum", 32), Dimension("dealer", 11), Dimension("usable ace", 2, labels=("no", "yes")))
 
@@ -49,17 +50,15 @@ def strategy_chart() -> FixedMap:
     )
 
 
-TASK = Task(
-    "Blackjack",
+TASK = described(
+    shipped("blackjack"),
+    name="Blackjack",
     ids={"Blackjack-v1": "Hit or stick against the dealer"},
-    actions=("stick", "hit"),
     dimensions=DIMENSIONS,
     options=BlackjackOptions,
-    physics=blackjack,
-    physics_options=("sab", "natural"),
+    option_attributes=("sab", "natural"),
     model=lambda env: blackjack_model(env.sab, env.natural),
     picture=picture,
-    glyphs=("S", "H"),
     fixed_map=strategy_chart(),
     first_layer="policy",
 )

@@ -1,0 +1,148 @@
+"""How a task's functions are called on a turn. The same text is compiled, or run by the interpreter."""
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from tdgui.compiled.jit import inline_allocating
+from tdgui.functions.linking import Linker
+from tdgui.worlds.functional import turns
+from tdgui.worlds.functional.reading import GIVEN, TaskFunctions
+from tdgui.worlds.functional.states import StateForm
+from tdgui.worlds.spaces import dimensions_of, flattener
+
+CALLS = """
+def state_in(turn):
+    return {state}
+
+def reset(turn, rng):
+    keep_state("reset", checked({reset}), turn)
+
+def step(turn, rng, action):
+    state = state_in(turn)
+    keep_state("step", checked(keep_answer({step}, turn)), turn)
+
+def observe(turn):
+    state = state_in(turn)
+    keep_observation({observer!r}, {observation}, turn)
+    {rounding}
+"""
+FORGOTTEN = "a variable outside the function is not saved or undone with the run. Keep all that changes in the state"
+
+
+class Calls(NamedTuple):
+    state_in: Callable[..., Any]
+    reset: Callable[..., None]
+    step: Callable[..., None]
+    observe: Callable[..., None]
+
+
+@dataclass(eq=False)
+class Caller:
+    """A task's functions with a value for each option."""
+
+    task: TaskFunctions
+    options: dict[str, Any]
+
+    @cached_property
+    def observation_space(self) -> Any:
+        return self.task.space("observation_space", self.options)
+
+    @cached_property
+    def action_space(self) -> Any:
+        return self.task.space("action_space", self.options)
+
+    @cached_property
+    def numbers(self) -> dict[str, Any]:
+        """The options that are read from the turn, so that a sweep needs one compilation. Others are compiled in."""
+        return {name: value for name, value in self.options.items() if isinstance(value, int | float)}
+
+    def blank_turn(self, form: StateForm) -> Any:
+        """An array of one turn, which holds the options."""
+        dimensions = len(dimensions_of(self.observation_space))
+        blank = np.zeros(1, turns.turn_type(len(form.kinds), dimensions, len(self.numbers)))
+        blank["options"][0, : len(self.numbers)] = list(self.numbers.values())
+        return blank
+
+    def call(self, role: str, linker: Linker, names: dict[str, Any], from_turn: bool = True) -> str:
+        """The text that calls one of the functions. What it refers to is added to `names`."""
+        names[f"own_{role}"] = linker.link(self.task.functions[role])
+        arguments = []
+        for parameter, given in self.task.arguments(role):
+            if given in GIVEN[role]:
+                source = given
+            elif given in self.numbers and from_turn:
+                kind = next(kind for kind in turns.KINDS if isinstance(self.numbers[given], kind))
+                source = f"{kind.__name__}(turn.options[{list(self.numbers).index(given)}])"
+            else:
+                source = f"{role}_{parameter.name}"
+                names[source] = linker.value(self.options[given] if given else parameter.default)
+            arguments.append(f"{parameter.name}=" * (parameter.kind is parameter.KEYWORD_ONLY) + source)
+        return f"own_{role}({', '.join(arguments)})"
+
+    def calls(self, form: StateForm, linker: Linker, checked: Callable[[Any], Any]) -> Calls:
+        """`checked` is given each new state, and returns it."""
+        names: dict[str, Any] = {}
+        has_observe = "observe" in self.task.functions
+        observation = self.call("observe", linker, names) if has_observe else "state"
+        if _has_keys(self.observation_space):
+            names["flatten"] = _flattener_by_key(self.observation_space)
+            observation = f"flatten({observation})"
+        rounded = [
+            f"turn.observation[{i}]" for i, is_single in enumerate(_singles(self.observation_space)) if is_single
+        ]
+        text = CALLS.format(
+            state=form.source(names),
+            reset=self.call("reset", linker, names),
+            step=self.call("step", linker, names),
+            observer="observe" if has_observe else "",
+            observation=observation,
+            rounding="; ".join(f"{number} = float32({number})" for number in rounded),
+        )
+        linker.digest.update(text.encode())
+        linker.value([getattr(value, "_fields", None) for value in names.values()])  # of the state's named tuples
+        used = turns.as_kind, turns.keep_answer, turns.keep_observation, turns.keep_state, np.float32
+        names |= {each.__name__: each for each in used} | {"checked": checked, "__name__": __name__}
+        exec(text, names)
+        for name in Calls._fields if linker.compiled else ():
+            names[name].__qualname__ = f"{name}_{linker.digest.hexdigest()[:16]}"
+            inline_allocating(names[name])
+        return Calls(*(names[name] for name in Calls._fields))
+
+
+def unedited(function: Any, node: ast.FunctionDef) -> None:
+    """For a linker that has nothing to add."""
+
+
+def _parts(space: Any) -> list[Any]:
+    if isinstance(space, spaces.Dict):
+        return list(space.spaces.values())
+    return list(space.spaces) if isinstance(space, spaces.Tuple) else []
+
+
+def _has_keys(space: Any) -> bool:
+    return isinstance(space, spaces.Dict) or any(map(_has_keys, _parts(space)))
+
+
+def _flattener_by_key(space: Any) -> Callable[[Any], Any]:
+    flatten = flattener(space)
+
+    def by_key(observation: Any) -> Any:
+        try:
+            return flatten(observation)
+        except (TypeError, LookupError):
+            raise turns.BadAnswer("observe", f"no observation with the keys of {space}") from None
+
+    return by_key
+
+
+def _singles(space: Any) -> list[bool]:
+    """Which numbers of an observation the space holds as float32. They are rounded before they are put in buckets."""
+    if parts := _parts(space):
+        return [is_single for part in parts for is_single in _singles(part)]
+    return [space.dtype == np.float32] * len(dimensions_of(space))

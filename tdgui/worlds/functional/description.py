@@ -1,0 +1,67 @@
+"""The description of a task that is plain functions comes from its file."""
+
+from dataclasses import replace
+from typing import Any
+
+from tdgui.compiled.jit import Array
+from tdgui.errors import InputError, brief
+from tdgui.settings import Settings
+from tdgui.settings.validation import validate
+from tdgui.worlds.buckets import Dimension
+from tdgui.worlds.functional.reading import TaskFunctions
+from tdgui.worlds.rows import for_cutting
+from tdgui.worlds.spaces import dimensions_of
+from tdgui.worlds.task import Shot, Task
+
+
+def described(functions: TaskFunctions, values: dict[str, Any] | None = None, /, **more: Any) -> Task:
+    """With these values of its options, or else the defaults. `more` are fields that the file does not give."""
+    space = functions.space("observation_space", functions.defaults if values is None else values)
+    arrows = tuple(_arrow(functions, way) for way in functions.listed("arrows"))
+    actions = tuple(map(str, functions.listed("action_names")))
+    initials = tuple(name[:1].upper() for name in actions)
+    task = Task(
+        functions=functions,
+        actions=actions,
+        dimensions=_dimensions(functions, dimensions_of(space)),
+        picture=_picture if "draw" in functions.functions else None,
+        arrows=arrows,
+        glyphs=("·",) * len(arrows) or (initials if len(set(initials)) == len(actions) else ()),
+    )
+    return replace(task, **more)
+
+
+def _picture(shot: Shot) -> Array:
+    env = shot.env()
+    env.pose = shot.pose.tolist()
+    env.last_action = shot.action
+    frame: Array = env.render()
+    return frame
+
+
+def _arrow(functions: TaskFunctions, way: Any) -> tuple[int, int] | None:
+    if way is None:
+        return None
+    if not (isinstance(way, list) and len(way) == 2 and all(part in (-1, 0, 1) for part in way)):
+        raise functions.error(f"arrows has {brief(way)}. Each should be None, or (down, right) in -1, 0 and 1")
+    return (int(way[0]), int(way[1])) if any(way) else None
+
+
+def _dimensions(functions: TaskFunctions, dimensions: list[Dimension]) -> tuple[Dimension, ...]:
+    """With the file's names, and its `buckets` and `ranges` for those of a Box."""
+    found = list(dimensions)
+    for i, name in enumerate(functions.listed("observation_names", len(found))):
+        found[i] = replace(found[i], name=str(name))
+    boxed = [i for i, dimension in enumerate(found) if dimension.high is not None]
+    if not boxed:
+        return tuple(found)
+    given = {name: list(functions.listed(name, len(boxed))) or None for name in ("buckets", "ranges")}
+    try:
+        usual = validate(Settings, given)
+    except InputError as error:
+        raise functions.error(str(error).rstrip(".")) from None
+    for i, count in zip(boxed, usual.buckets or (), strict=False):
+        found[i] = replace(for_cutting(found[i]), count=count)
+    for i, (low, high) in zip(boxed, usual.ranges or (), strict=False):
+        found[i] = replace(found[i], low=low, high=high)
+    return tuple(found)

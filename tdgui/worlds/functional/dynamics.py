@@ -1,0 +1,184 @@
+"""A task's functions as the loop's `reset` and `step`: compiled where numba can, and else called back as Python."""
+
+import ast
+import inspect
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.np.unsafe.ndarray import to_fixed_tuple
+
+from tdgui.compiled.intrinsics import address_of, call_python, local_copy
+from tdgui.compiled.jit import Array, Record, compiled_as, inline, inline_allocating, inline_strict, kernel
+from tdgui.functions.constants import LOOKUPS, AsTuples
+from tdgui.functions.linking import Linker
+from tdgui.worlds.buckets import first_unusable, row_of
+from tdgui.worlds.functional.calling import FORGOTTEN, Caller
+from tdgui.worlds.functional.generator import TaskGenerator
+from tdgui.worlds.functional.states import StateForm
+from tdgui.worlds.functional.turns import OBSERVE, RESET
+from tdgui.worlds.world import FAILED, Dynamics
+
+_to_fixed_tuple: Any = to_fixed_tuple
+
+
+class Turns(NamedTuple):
+    """Each takes a turn, fills in its answer, and returns whether all went well."""
+
+    reset: Callable[[Record], bool]
+    step: Callable[[Record], bool]
+    observe: Callable[[Record], bool]
+    name: str  # differs between any two whose code differs
+
+
+class TooNarrow(Exception):
+    """Raised while compiling, when a function returns a state that needs this wider form."""
+
+    def __init__(self, form: StateForm) -> None:
+        self.form = form
+
+
+@inline
+def _ask_python(turn: Record) -> Any:
+    call_python(turn.interpreter, address_of(turn))
+    return turn.answered
+
+
+IN_PYTHON = Turns(_ask_python, _ask_python, _ask_python, "python")
+_compiled: dict[str, Turns] = {}
+_dynamics: dict[tuple[str, int], Dynamics] = {}
+_players: dict[str, Any] = {}
+
+
+def compiled_turns(caller: Caller, form: StateForm, actions: list[Any]) -> Turns:
+    """Nothing is compiled until a kernel calls them. Tasks with the same code share them."""
+    linker = Linker(True, _use_tuples, caller.task.built_in, LOOKUPS, forgotten=FORGOTTEN, inline=inline_strict)
+    action_at = _action_picker(actions, linker)
+    _, reset, step, observe = caller.calls(form, linker, _form_check(form))
+    name = f"task{linker.digest.hexdigest()[:16]}"
+
+    def reset_turn(turn: Record) -> bool:
+        try:
+            reset(turn, TaskGenerator(turn))
+            observe(turn)
+        except Exception:
+            return False
+        return True
+
+    def step_turn(turn: Record) -> bool:
+        try:
+            step(turn, TaskGenerator(turn), action_at(turn.action))
+            observe(turn)
+        except Exception:
+            return False
+        return True
+
+    def observe_turn(turn: Record) -> bool:
+        try:
+            observe(turn)
+        except Exception:
+            return False
+        return True
+
+    functions = (inline_allocating(_named(each, name)) for each in (reset_turn, step_turn, observe_turn))
+    return _compiled.setdefault(name, Turns(*functions, name))  # type: ignore[call-arg]
+
+
+def _named(function: Any, name: str) -> Any:
+    """Compiled functions are known by name to all of the process, cached ones too."""
+    function.__qualname__ = f"{function.__name__}_{name}"
+    return function
+
+
+def _use_tuples(function: Any, node: ast.FunctionDef) -> None:
+    local = {*function.__code__.co_varnames, *function.__code__.co_cellvars}
+    scope = function.__globals__ | inspect.getclosurevars(function).nonlocals
+    AsTuples({name: value for name, value in scope.items() if name not in local}).visit(node)
+
+
+def _action_picker(actions: list[Any], linker: Linker) -> Any:
+    """From a column to what `step` takes."""
+    first = actions[0]
+    linker.value(actions)
+    if isinstance(first, int):
+        return inline(_named(lambda column: first + column, linker.digest.hexdigest()[:16]))
+    values: Any = np.array(actions) if isinstance(first, np.ndarray) else tuple(actions)
+    return inline_allocating(_named(lambda column: values[column], linker.digest.hexdigest()[:16]))
+
+
+def _form_check(form: StateForm) -> Callable[[Any], Any]:
+    def checked(state: Any) -> Any:
+        """Compiled only. It does its work on the state's type."""
+
+    @compiled_as(checked)
+    def _compiled_checked(state: Any) -> Any:
+        if (wider := form.widened(state)).kinds != form.kinds:
+            raise TooNarrow(wider)
+        return lambda state: state
+
+    return checked
+
+
+def player_of(turns: Turns) -> Any:
+    """A kernel that plays an array's first turn, apart from any loop. It returns whether all went well."""
+    reset_turn, step_turn, _, name = turns
+
+    def play(held: Array) -> bool:
+        return reset_turn(held[0]) if held[0].action == RESET else step_turn(held[0])
+
+    if name not in _players:
+        _players[name] = kernel(_named(play, name))
+    return _players[name]
+
+
+def dynamics_of(turns: Turns, axes: Array, blank: Array) -> Dynamics:
+    """`blank` is an array of one turn, which each call copies."""
+    key = turns.name, len(axes)
+    if key not in _dynamics:
+        _dynamics[key] = _dynamics_without_data(turns, len(axes))
+    return _dynamics[key]._replace(data=(axes, blank))
+
+
+def _dynamics_without_data(turns: Turns, dimensions: int) -> Dynamics:
+    reset_turn, step_turn, observe_turn, _ = turns
+
+    def reset(data: Any, now: Record) -> int:
+        turn = local_copy(data[1][0])
+        _turn_at(now, turn, RESET)
+        return _arrive(now, turn, data[0]) if reset_turn(turn) else FAILED
+
+    def step(data: Any, now: Record, state: int, action: int) -> tuple[int, float, bool, bool]:
+        turn = local_copy(data[1][0])
+        _turn_at(now, turn, action)
+        after = _arrive(now, turn, data[0]) if step_turn(turn) else FAILED
+        return after, turn.reward, turn.terminated, turn.truncated
+
+    def observe(data: Any, now: Record) -> Any:
+        turn = local_copy(data[1][0])
+        _turn_at(now, turn, OBSERVE)
+        observe_turn(turn)  # it did well on this state a moment ago
+        return _to_fixed_tuple(turn.observation, dimensions)
+
+    name = f"{turns.name}_{dimensions}"
+    reset, step, observe = (inline(_named(each, name)) for each in (reset, step, observe))
+    return Dynamics(reset, step, None, observe, name, can_fail=True)
+
+
+@inline
+def _turn_at(now: Record, turn: Record, action: int) -> None:
+    turn.rng = now.rng
+    turn.action = action
+    turn.terminated = turn.truncated = False
+    for place in range(len(turn.pose)):
+        turn.pose[place] = now.pose[place]
+
+
+@inline
+def _arrive(now: Record, turn: Record, axes: Array) -> int:
+    """The cursor changes only once all is well, so the interpreter can take a failed turn again."""
+    if first_unusable(axes, turn.observation) >= 0:
+        return FAILED
+    now.rng = turn.rng
+    for place in range(len(turn.pose)):
+        now.pose[place] = turn.pose[place]
+    return row_of(axes, turn.observation)
