@@ -14,7 +14,7 @@ from tdgui.worlds.world import World
 if TYPE_CHECKING:
     from tdgui.gui.training.session import Session
 
-MOST_KEPT = 4  # one for each run on stage
+MOST_KEPT = 6  # all that can be on show at once: one for each of four runs, and two for a plan
 
 
 @dataclass
