@@ -162,6 +162,8 @@ def _draw_chart(axes: Any, chart: Chart) -> None:
         axes.margins(x=0.1)
     if chart.log_x and any(len(series.x) for series in chart.series):
         axes.set_xscale("log")
+        axes.xaxis.set_major_formatter(lambda x, _: shapes.short(x))  # its own labels are mathematics, which is off
+        axes.xaxis.set_minor_formatter("")
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label, ylim=chart.y_limits)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)

@@ -42,6 +42,8 @@ def sweeps_chart(world: World, states: Array, values: dict[str, Array], truth: S
     """`values` are named, and the last are the present ones."""
     states, x_label = _thinned(states)
     style = "points" if len(states) < MOST_JOINED_POINTS else "line"
+    if len(world.buckets.shown) > 1 and len(states) >= MOST_JOINED_POINTS:  # such lines zigzag, and hide each other
+        values = dict(list(values.items())[-1:])
     series = []
     for place, (name, each) in enumerate(values.items(), 1):
         series.append(Series(name, states, each[states], place % len(values), style))  # type: ignore[arg-type]

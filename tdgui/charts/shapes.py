@@ -55,8 +55,11 @@ def arrows(picture: Map, cells: Array, roomy: bool, aspect: float) -> tuple[Arra
         tip = 0.47 if picture.wedges is None else 0.2
         shape = [(tip, 0), (tip - 0.12, 0.08), (tip - 0.12, -0.08)]
     points, (rows, columns, _) = _pointing(picture, picture.greedy, np.array(shape), aspect)
-    dark = colours.is_dark(cells[rows, columns]) & (cells[rows, columns, 3] > 0)
-    return points, np.where(dark[:, None], [255, 255, 255, 255], [20, 20, 20, 255]).astype("u1")
+    under = cells[rows, columns]
+    inks = np.where(colours.is_dark(under)[:, None], [255, 255, 255, 255], [20, 20, 20, 255]).astype("u1")
+    # A blank cell is light or dark with the theme, and grey shows on both.
+    inks[under[:, 3] == 0] = (*colours.rgb(colours.series_colour(colours.NEUTRAL)), 255)
+    return points, inks
 
 
 def has_numbers(picture: Map) -> bool:

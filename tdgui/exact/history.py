@@ -14,6 +14,7 @@ from tdgui.exact.planning import POLICY_ITERATION, Moment, Planner
 from tdgui.exact.truth import Solution
 
 MOST_BYTES = 128 * 2**20  # of a history that is kept whole
+NO_BONUS = "Backups leave out what a state pays only when it opens an episode, as a natural does in Blackjack."
 OTHER_SOLUTION = (
     "At γ = 1 a loop that pays nothing lets Bellman's equation have many solutions, and this is not the true one."
 )
@@ -91,7 +92,7 @@ class Planned(Solution):
     @property
     def notes(self) -> list[str]:
         """What a reader of `history` should know."""
-        return [*self._planner.notes, *[OTHER_SOLUTION] * ends_elsewhere(self._planner, self._course.end, self)]
+        return notes_on(self._planner, self._course.end, self)
 
     @cached_property
     def _planner(self) -> Planner:
@@ -123,9 +124,18 @@ class Planned(Solution):
         return np.fromiter(map(entry, kept) if kept else replayed, (float, last.shape), len(moves))
 
 
+def notes_on(planner: Planner, moment: Moment, truth: Solution | None) -> list[str]:
+    notes = list(planner.notes)
+    if truth and np.any(truth.bonus):
+        notes.append(NO_BONUS)
+    if truth and planner.is_finished(moment) and ends_elsewhere(planner, moment, truth):
+        notes.append(OTHER_SOLUTION)
+    return notes
+
+
 def ends_elsewhere(planner: Planner, end: Moment, truth: Solution) -> bool:
     """Whether sweeps have settled far from the true values, which a loose tolerance does not explain."""
     if planner.gamma < 1 or (planner.tolerance is not None and end.change > 0):
         return False
-    gaps = np.abs(end.values - truth.v)[planner.states]
+    gaps = np.abs(end.values + truth.bonus - truth.v)[planner.states]
     return bool((gaps > 1e-5 * np.abs(end.values).max()).any())

@@ -61,6 +61,7 @@ class Solution:
     epsilon: float = 0.0  # the exploration that the values allow for
     policy: Array | None = None  # the probabilities of the fixed policy, if they are its values
     tried: Array | None = None  # the pairs that a learner of a fixed policy's Q comes to try
+    bonus: Array | float = 0.0  # the part of `v` that is paid only on opening an episode, which no backup sees
     later: tuple["Solution", ...] = ()  # in a study of a map that changes, those of the later maps
     features: Features | None = None  # the learner's
     behaviour: Array | None = None  # the probabilities that the learner acts by, if they are not those of `followed`
@@ -266,11 +267,13 @@ def solution(
     v = np.where(solver.solved, solver.values, np.nan) + 0.0  # adding 0 turns −0 into 0
     optimal = values.best_among(uniform > 0)
     q = _without_lacking(model, values.q)
+    v_bonus = 0.0
     if model.opening_bonus is not None and world.exploring_starts is None:
         acted = (1 - share) * world.greedy(np.nan_to_num(q)) + share * followed
         bonus = mean_bonus(model, acted)
         q = q + bonus
-        v = v + (acted * bonus).sum(axis=1)
+        v_bonus = (acted * bonus).sum(axis=1)
+        v = v + v_bonus
 
     if policy is None and (shifted := _without_step_reward(model, aim.gamma, v[reachable])):
         solver = ValueIteration(shifted, aim.gamma, followed, share, cancel)
@@ -285,6 +288,7 @@ def solution(
         gamma=aim.gamma,
         optimal=optimal,
         too_far=_too_far(solver) & reachable,
+        bonus=v_bonus,
         unmeasured=aim.unknown,
     )
 

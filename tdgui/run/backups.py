@@ -8,6 +8,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.exact.planning import VALUE_ITERATION, Planner
+from tdgui.exact.truth import model_of
 from tdgui.learning.expecting import Expected, outcomes_of
 from tdgui.run.formulas import PRODUCT, Text, number, printed, printed_chance
 from tdgui.worlds.outcomes import state_name
@@ -139,6 +140,8 @@ def remainder(total: float, about: str, digits: int) -> Part:
 def _leads_to(expected: Expected, k: int, world: World) -> str:
     outcomes = expected.outcomes
     by = "" if expected.actions is None else f"{world.action_names[expected.actions[k]]} "
+    if outcomes.terminated[k] and not (world.board or model_of(world).terminal[outcomes.next[k]]):
+        return f"{by}ends the episode"
     return f"{by}to " + state_name(world, int(outcomes.next[k])) + " (terminal)" * bool(outcomes.terminated[k])
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.exact.history import OTHER_SOLUTION, ends_elsewhere
+from tdgui.exact.history import notes_on
 from tdgui.exact.plan_record import IMPROVE, PlanRecord
 from tdgui.exact.planning import POLICY_ITERATION, Moment, Planner
 from tdgui.exact.truth import Solution, model_of
@@ -156,7 +156,6 @@ class Plan:
         planner = self.planner
         moment = self.moment
         improves = planner.method == POLICY_ITERATION
-        astray = planner.is_finished(moment) and self._truth and ends_elsewhere(planner, moment, self._truth)
         ahead = planner.to_be_read(moment)
         return PlanFrame(
             planner=planner,
@@ -167,7 +166,7 @@ class Plan:
             furthest=self._furthest.sweeps,
             errors=self._curve(),
             early={sweeps: early.values for sweeps, early in self._early.items() if sweeps < moment.sweeps},
-            notes=[*planner.notes, *([OTHER_SOLUTION] if astray else [])],
+            notes=notes_on(planner, moment, self._truth),
         )
 
     def _backup(self, selected: int | None) -> Backup | None:
@@ -205,11 +204,11 @@ class Plan:
 
     def _measure(self, moment: Moment) -> None:
         if self._truth is not None:
-            self._errors[moment.backups] = self._truth.value_error(moment.values)
+            self._errors[moment.backups] = self._truth.value_error(moment.values + self._truth.bonus)
             self._next_measured = math.ceil(CURVE_GAP * moment.backups)
 
     def _curve(self) -> Array:
         if self._truth is None:
             return np.zeros((0, 2))
-        last = {self._furthest.backups: self._truth.value_error(self._furthest.values)}
+        last = {self._furthest.backups: self._truth.value_error(self._furthest.values + self._truth.bonus)}
         return np.array(sorted((self._errors | last).items()))

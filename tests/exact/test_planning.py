@@ -133,6 +133,13 @@ def test_a_first_policy_that_never_ends_is_random_where_it_is_stuck():
         tdgui.solve(**GRID, method="policy-evaluation", policy=np.eye(4)[[2] * 16])  # always down
 
 
+def test_blackjacks_sweeps_differ_only_by_the_naturals():
+    answer = tdgui.solve(env="Blackjack-v1", gamma=1, method="value-iteration")
+    differing = np.flatnonzero(np.abs(answer.history[-1] - answer.v) > 1e-9)
+    assert {answer.world.buckets.coordinates(state)[::2] for state in differing.tolist()} == {(21, 1)}
+    assert len(answer.notes) == 1 and "natural" in answer.notes[0]
+
+
 def test_a_masked_action_is_never_backed_up():
     answer = tdgui.solve(env="Taxi-v4", gamma=0.9, action_mask=True, method="policy-evaluation")
     assert answer.history[0].min() == -1  # a wrong pick-up would cost 10

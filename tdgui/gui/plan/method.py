@@ -44,6 +44,7 @@ class MethodBar(QWidget):
             choice.setMinimumWidth(70)  # in large type they give way, so that the window still fits
         self._tolerance: float | None = None
         self._task: object = None
+        self._predicts = False  # whether the last run did
         self._policy: tuple[object, Array | None] = None, None  # what it was made from, and the table
         for control in (self.method, self.policy, self.in_place):
             control.chosen.connect(self.changed)
@@ -57,8 +58,9 @@ class MethodBar(QWidget):
         if (task := (world.name, frame.settings.policy)) != self._task:
             self._task = task
             self.policy.put(RANDOM if frame.settings.policy in (None, "random") else OF_THE_RUN)
-            if frame.settings.policy is not None:
-                self.method.put(EVALUATION)
+            if frame.algorithm.predicts != self._predicts:
+                self._predicts = frame.algorithm.predicts
+                self.method.put(EVALUATION if self._predicts else VALUE_ITERATION)
         method = self.method.value()
         self.link.setText("of" if method == EVALUATION else "from")
         for part in (self.link, self.policy):

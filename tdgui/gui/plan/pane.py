@@ -88,7 +88,7 @@ class Pane(QWidget):
         world = frame.planner.world
         if layer == ERROR:
             answer = self.driver.answer
-            errors = np.abs(worked.v - (answer.truth.v if answer.truth else np.nan))
+            errors = np.abs(worked.v - (answer.truth.v - answer.truth.bonus if answer.truth else np.nan))
             picture = worked_map(world, layout, "V", replace(worked, v=errors))
             note = _joined(picture.note, f"against {answer.truth.v_name}" if answer.truth else answer.lack)
             return replace(picture, title="Error", scale="error", greedy=None, note=note)
