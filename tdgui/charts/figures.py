@@ -164,6 +164,7 @@ def _draw_chart(axes: Any, chart: Chart) -> None:
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter(lambda x, _: shapes.short(x))  # its own labels are mathematics, which is off
         axes.xaxis.set_minor_formatter("")
+        axes.set_xlim(left=0.8)
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label, ylim=chart.y_limits)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)

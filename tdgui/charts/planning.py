@@ -15,6 +15,7 @@ from tdgui.worlds.world import World
 
 AN_UPDATE = "an update: one state's backup, or a run's real or planning step"
 MOST_NAMED = 8  # states along an axis
+MOST_LETTERS = 32  # in all of their names
 MOST_JOINED_POINTS = 70
 
 
@@ -71,4 +72,5 @@ def _named(world: World, states: Array) -> list[tuple[float, str]] | None:
     shown = world.buckets.shown
     if len(shown) != 1 or len(states) > MOST_NAMED:
         return None
-    return [(state, shown[0].label(state)) for state in states.tolist()]
+    ticks = [(float(state), shown[0].label(state)) for state in states.tolist()]
+    return ticks if sum(len(name) for _, name in ticks) <= MOST_LETTERS else None

@@ -40,9 +40,12 @@ def expected_update(step: Step, policy: Array | None = None) -> Expected | None:
 
     `policy` is the table of the one whose V is being learned.
     """
-    if step.paused is None or (world := step.paused.program.world).model is None:
+    if step.paused is None:
         return None
-    chances = np.eye(1, world.shape[1], step.action)[0]
+    world = step.paused.program.world.at(int(step.paused.arrays.cursors["steps"][0]))
+    if world.model is None:
+        return None
+    chances = (np.arange(world.shape[1]) == step.action).astype(float)
     follows_it = True
     if step.paused.program.algorithm.predicts:
         chances = step.probabilities if policy is None else world.chances(policy)[step.state]

@@ -113,3 +113,9 @@ def test_the_expected_update_of_v_averages_over_the_policy_too(more):
     run.learners.copy_bytes = 2**20
     expected = expected_update(run.step())
     assert expected.outcomes.chance @ expected.targets == pytest.approx(0.9 * (start[2] + start[4]) / 2)
+
+
+def test_the_expected_update_uses_the_map_that_is_in_force():
+    run = tdgui.Run(env="tdgui/Grid-v0", env_options={"map": "S#G\n\nchange = 2\nS.G"})
+    run.learners.copy_bytes = 2**20
+    assert [expected_update(run.step("right")).outcomes.next.tolist() for _ in range(3)] == [[0], [0], [1]]

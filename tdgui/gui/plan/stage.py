@@ -1,5 +1,7 @@
 """The planner's values beside its policy, on the maps and the graph that a run uses."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout
@@ -15,6 +17,7 @@ from tdgui.gui.views.plots import Export
 from tdgui.gui.widgets import column, label
 from tdgui.workspace.plan import PlanFrame
 
+STRIP = 40  # a board this much wider than tall would be a hairline, were its cells square
 NO_MODEL = (
     "Planning needs the task's model: every outcome of every action, with its chance. This task has none.\n\n"
     "Choose one that has, such as a grid, FrozenLake or Taxi, or type in your own with File > New MDP."
@@ -83,5 +86,7 @@ class PlanStage(QFrame):
             through = int(frame.planner.model.start.argmax()) if through is None else through
         elif through is None or not free_dimensions(world):
             return self._layout[1]
-        self._layout = world, layout_of(world, through)
+        layout = layout_of(world, through)
+        rows, columns = layout.states.shape
+        self._layout = world, replace(layout, square=layout.square and columns < STRIP * rows)
         return self._layout[1]

@@ -3,7 +3,7 @@
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from tdgui.gui.controls.panel import OF_FEATURES, SECTIONS, Panel
+from tdgui.gui.controls.panel import Panel
 from tdgui.gui.plan.driver import Driver
 from tdgui.gui.plan.inspector import BackupPage
 from tdgui.gui.plan.method import MethodBar
@@ -14,8 +14,7 @@ from tdgui.gui.training.session import Session
 from tdgui.gui.views.plots import Export
 from tdgui.gui.widgets import column, framed, splitter
 
-# Those that make a difference to planning.
-SETTINGS = (*(key for key in SECTIONS["Task"] if key not in OF_FEATURES), "gamma", "action_mask")
+SETTINGS = ("env", "env_options", "size", "gamma", "action_mask")  # those that make a difference to planning
 
 
 class PlanTab(QWidget):
