@@ -56,6 +56,7 @@ class Layout:
     glyphs: tuple[str, ...] = ()  # for the actions without an arrow
     prizes: dict[str, float] = field(default_factory=dict)  # the reward of each digit and jump among the letters
     fences: tuple[tuple[int, int], ...] = ()  # cells with a wall on their right
+    names: tuple[str, ...] = ()  # of the states, where the ticks do not name them all
     square: bool = True
     ruled: bool = True  # whether cells are set apart by lines
     coordinates: dict[str, Array] = field(default_factory=dict)  # of each cell, where the ticks do not name them all

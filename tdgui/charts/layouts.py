@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tdgui.charts.data import Layout, Ticks
+from tdgui.charts.graph.outline import shortened
 from tdgui.compiled.jit import Array
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.world import World
@@ -45,7 +46,7 @@ def layout_of(world: World, state: int = 0, axes: tuple[int, int] | None = None)
             glyphs = ("•",) * actions if "stay" in drawn.moves else ()
             return replace(layout, prizes=prizes, note=wind, glyphs=glyphs)
         return layout
-    glyphs = world.task.glyphs or tuple(f"{each:g}" for each in action_numbers(world))
+    glyphs = world.task.glyphs or action_glyphs(world)
     if fixed := world.task.fixed_map:
         ticks = _named(fixed.column_names), _named(fixed.row_names)
         return Layout(fixed.states, fixed.x_label, fixed.y_label, *ticks, glyphs=glyphs, square=False)
@@ -55,13 +56,24 @@ def layout_of(world: World, state: int = 0, axes: tuple[int, int] | None = None)
     if states <= 40 and actions <= 40 and world.buckets.shown:
         dimension = max(world.buckets.shown, key=lambda d: d.count)
         down, across = np.indices((states, actions))
-        names = [(a + 0.5, name.removeprefix("action ")) for a, name in enumerate(world.action_names)]
+        headings = [(a + 0.5, name.removeprefix("action ")) for a, name in enumerate(world.action_names)]
         labels = [(s + 0.5, dimension.label(s)) for s in range(states)]
-        return Layout(down, "action", dimension.name, names, labels, across, square=False)
+        return Layout(down, "action", dimension.name, headings, labels, across, square=False)
     side = math.ceil(math.sqrt(states))
     grid = np.arange(-(-states // side) * side).reshape(-1, side)
-    starts = [(row + 0.5, str(row * side)) for row in range(len(grid))]
-    return Layout(np.where(grid < states, grid, -1), "plus", "state", _counted(side), starts, glyphs=glyphs)
+    names = world.buckets.shown[0].labels if len(world.buckets.shown) == 1 else ()
+    starts = [(row + 0.5, shortened(names[row * side]) if names else str(row * side)) for row in range(len(grid))]
+    x_label = "states after it in the table" if names else "plus"
+    cells = np.where(grid < states, grid, -1)
+    return Layout(cells, x_label, "state", _counted(side), starts, glyphs=glyphs, names=names)
+
+
+def action_glyphs(world: World) -> tuple[str, ...]:
+    """Their initials if those tell them apart, and otherwise their numbers."""
+    initials = tuple(name[:1].upper() for name in world.action_names)
+    if len(set(initials)) == len(initials) > 1 and all(map(str.isalpha, initials)):
+        return initials
+    return tuple(f"{each:g}" for each in action_numbers(world))
 
 
 def action_numbers(world: World) -> Array:

@@ -102,6 +102,8 @@ def learned_map(
     digits = any(glyph.isdigit() and drawn for glyph, drawn in zip(layout.glyphs, layout.lettered, strict=True))
     if digits and greedy is not None and states.size <= DETAILED:
         notes.append("digits: the greedy action")
+    elif not world.task.glyphs and "".join(layout.glyphs).isalpha() and greedy is not None and states.size <= DETAILED:
+        notes.append("letters: the greedy action")
     return replace(
         picture,
         note="; ".join(filter(None, notes)),

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from tdgui.charts.graph.of_world import has_graph
 from tdgui.charts.graph.outline import Arrow, Outline, State, outcome_label
 from tdgui.errors import InputError
 from tdgui.files.writing import PathName, write_csv
@@ -49,19 +50,15 @@ class TypedTable:
         return cls(tuple(map(tuple, read_rows(text))), start)
 
     @classmethod
-    def of_task(cls, world: World, settings: Settings) -> Self | None:
-        """The rows as they were typed, or else those of its model. None if it has too many, or noisy rewards."""
+    def of_task(cls, world: World, settings: Settings) -> Self:
+        """For one that `is_editable`: the rows as they were typed, or else those of its model."""
+        if text := _typed_text(world, settings):
+            return cls.of_text(text, settings.env_options.get("start"))
         model = world.model
-        if model is None or len(model.chance) > TEXT_ROWS + world.shape[0] * world.shape[1] or model.noise.any():
-            return None
-        text = settings.env_options.get("table") if world.task.takes_table else None
-        if text:
-            return None if is_packed(text) else cls.of_text(text, settings.env_options.get("start"))
-        if np.count_nonzero(~model.terminal) > TEXT_ROWS:
-            return None
+        assert model is not None
         rows = tuple(row for state in np.flatnonzero(~model.terminal).tolist() for row in _rows_of(world, state))
         starts = {state_name(world, state): float(model.start[state]) for state in np.flatnonzero(model.start).tolist()}
-        return cls(rows, starts if len(starts) > 1 else next(iter(starts))) if len(rows) <= TEXT_ROWS else None
+        return cls(rows, starts if len(starts) > 1 else next(iter(starts)))
 
     @cached_property
     def text(self) -> str:
@@ -151,6 +148,18 @@ class TypedTable:
         acting = len(self.acting_states)
         nodes = tuple(State(number, name, number >= acting, number == start) for name, number in states.items())
         return Outline(nodes, tuple(actions), tuple(arrows), "as typed so far")
+
+
+def is_editable(world: World, settings: Settings) -> bool:
+    """Whether it is drawn as a graph, and has few enough rows. A table has no way to say that a reward is noisy."""
+    if (model := world.model) is None or not has_graph(world):
+        return False
+    return bool(_typed_text(world, settings)) or (len(model.chance) <= TEXT_ROWS and not model.noise.any())
+
+
+def _typed_text(world: World, settings: Settings) -> str:
+    text = settings.env_options.get("table") if world.task.takes_table else None
+    return text if text and not is_packed(text) else ""
 
 
 def cells_in(text: str) -> list[list[str]]:

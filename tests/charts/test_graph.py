@@ -13,6 +13,7 @@ import tdgui
 from tdgui.charts.figures import export_picture
 from tdgui.charts.graph.of_world import has_graph, values_of, whole_outline, world_graph
 from tdgui.charts.graph.picture import Highlights, Values
+from tdgui.charts.layouts import layout_of
 
 
 def world_of(table):
@@ -99,6 +100,15 @@ def test_a_large_table_is_drawn_around_the_last_step(states, is_whole):
     graph = world_graph(world, values_of(world, np.zeros(world.shape)), Highlights(next_state, (20, 3, next_state, 3)))
     assert len(graph.outline.states) == (36 if is_whole else 4)
     assert [text.text for text in graph.texts if text.bold and text.backed] == ["1, +3" if is_whole else "0.001, +3"]
+
+
+def test_the_map_of_a_large_table_names_its_states_and_actions():
+    table = {
+        f"room {s}": {way: [(1, f"room {(s + 1) % 49}", 0, False)] for way in ("left", "right")} for s in range(49)
+    }
+    layout = layout_of(world_of(table))
+    assert [text for _, text in layout.y_ticks] == [f"room {s}" for s in range(0, 49, 7)]
+    assert (layout.names[layout.states[2, 3]], layout.glyphs) == ("room 17", ("L", "R"))
 
 
 def test_names_stay_text_in_files():

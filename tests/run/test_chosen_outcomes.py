@@ -109,6 +109,16 @@ def test_a_task_without_a_table_has_no_outcomes_to_choose():
         tdgui.Run(env=gymnasium.wrappers.TransformReward(FrozenLakeEnv(), abs)).step(0, next_state=0)
 
 
+def test_a_blackjack_hand_goes_on_from_the_card_that_was_chosen():
+    run = tdgui.Run(env="Blackjack-v1", seed=1)
+    while (hand := run.world.buckets.coordinates(run.state))[0] > 11:
+        run.train(episodes=1)
+    _, dealer, _ = hand
+    run.step("hit", next_state=(hand[0] + 10, dealer, 0))
+    assert run.world.observation(run.learners.now).tolist() == [hand[0] + 10, dealer, 0]
+    assert run.step("stick", reward=-1).terminated and run.returns[-1] == -1
+
+
 def test_a_noisy_reward_can_be_any_number():
     run = tdgui.Run(env="tdgui/MaximizationBias-v0", alpha=0.5)
     assert run.step(next_state="B").action == 0  # the only action that leads there

@@ -1,6 +1,7 @@
 """A task's transition graph: all of it where that can be read, and otherwise the part around one state."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,8 +14,10 @@ from tdgui.worlds.model import Model
 from tdgui.worlds.outcomes import Possible, action_name, offered_actions, possible_outcomes, state_name
 from tdgui.worlds.world import World
 
-NEAR_ACTIONS = 3  # around one state
-NEAR_ARROWS = 6
+# Around one state there is room for this many arrows. If it has more, they are cut down to a few for a few actions.
+NEAR_ARROWS = 8
+NEAR_STATES = 5
+FEW = 2
 
 _outlines: WeakKeyDictionary[World, tuple[Model, Outline | None]] = WeakKeyDictionary()
 
@@ -56,7 +59,7 @@ def worked_values(world: World, worked: Worked) -> Values:
 
 
 def _whole_outline(world: World, model: Model) -> Outline | None:
-    if world.shape[0] > 50 * MOST_STATES:  # numbered states may leave gaps, but not so many
+    if np.count_nonzero(~model.terminal) > 2 * MOST_STATES:  # without looking at what can be reached
         return None
     acting = ~model.terminal & (model.reachable | ~_ended_in(model))
     if acting.sum() > MOST_STATES or acting[model.state].sum() > 10 * MOST_ARROWS:
@@ -88,21 +91,24 @@ def _outline_around(world: World, values: Values, highlights: Highlights) -> Out
 
     offered = [] if model.terminal[state] else offered_actions(world, state)
     worth = np.zeros(world.shape[1]) if values.q is None else values.q[state]
-    actions = sorted(sorted(offered, key=lambda action: (action != taken[0], -worth[action]))[:NEAR_ACTIONS])
+    ahead = model.next[model.span(state, 0).start : model.span(state, world.shape[1] - 1).stop]
+    fits = len(ahead) - (world.shape[1] - len(offered)) <= NEAR_ARROWS and len(np.unique(ahead)) <= NEAR_STATES
+    most = NEAR_ARROWS if fits else FEW
+    actions = sorted(sorted(offered, key=lambda action: (action != taken[0], -worth[action]))[:most])
     arrows = []
     left_out = False
     for action in actions:
         ranked = sorted(
             possible_outcomes(world, state, action), key=lambda each: ((action, each.next_state) != taken, -each.chance)
         )
-        outcomes = sorted(ranked[: NEAR_ARROWS // len(actions)], key=lambda each: each.next_state)
+        outcomes = sorted(ranked[:most], key=lambda each: each.next_state)
         left_out |= len(outcomes) < len(ranked)
         arrows += [_arrow(state, action, each, bool(model.reachable[each.next_state])) for each in outcomes]
 
     parts = [f"one of {world.shape[0]:,} states"]
     parts += [f"{len(actions)} of its {len(offered):,} actions"] * (len(actions) < len(offered))
     parts += ["the likeliest outcomes"] * left_out
-    return _outline(world, model, [state], arrows, ", ".join(parts))
+    return replace(_outline(world, model, [state], arrows, ", ".join(parts)), is_a_part=True)
 
 
 def _arrow(state: int, action: int, outcome: Possible, could_go_on: bool) -> Arrow:

@@ -8,7 +8,7 @@ from tdgui.run.formulas import number, printed_chance
 
 MOST_STATES = 40
 MOST_ARROWS = 160
-MOST_DETOURS = 350  # the time to lay a graph out grows with their square
+MOST_DETOURS = 220  # the time to lay a graph out grows with their square
 MOST_LETTERS = 18  # of a name
 
 
@@ -39,6 +39,7 @@ class Outline:
     actions: tuple[str, ...]  # the names of all of the task's
     arrows: tuple[Arrow, ...]
     note: str = ""
+    is_a_part: bool = False  # of a task that is too large to draw
 
     @cached_property
     def pairs(self) -> list[tuple[int, int]]:

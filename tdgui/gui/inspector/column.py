@@ -3,7 +3,6 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QSplitter, QTabWidget
 
-from tdgui.charts.graph.of_world import has_graph
 from tdgui.gui import theme
 from tdgui.gui.inspector.buckets import BucketsPage
 from tdgui.gui.inspector.editor import EditorPage
@@ -14,6 +13,7 @@ from tdgui.gui.training.session import Session
 from tdgui.gui.views.plots import Export
 from tdgui.gui.views.stage import FOLLOWABLE, Stage
 from tdgui.gui.widgets import column, label
+from tdgui.workspace.typed_table import is_editable
 
 TABLE_WIDTH = 470  # pixels that a table's columns need
 
@@ -48,7 +48,7 @@ class Inspector(QFrame):
         self.tabs.currentChanged.connect(self._make_room)
         self.tabs.currentChanged.connect(self._show_draft)
         self.table_page.drafted.connect(self._show_draft)
-        self._usual_sizes: list[int] | None = None  # of the window's columns, while this one is widened
+        self._borrowed = 0  # pixels of width, for the table
         session.changed.connect(self.refresh)
 
     @property
@@ -61,15 +61,21 @@ class Inspector(QFrame):
     def _make_room(self) -> None:
         """Widens this column for the table, at the cost of the one before it."""
         self.give_room_back()
-        if self.tabs.currentWidget() is self.table_page and isinstance(columns := self.parentWidget(), QSplitter):
-            *others, before, own = self._usual_sizes = columns.sizes()
-            more = max(round(TABLE_WIDTH * theme.zoom(self)) - own, 0)
-            columns.setSizes([*others, before - more, own + more])
+        if self.tabs.currentWidget() is self.table_page:
+            self._borrowed = self._widen(max(round(TABLE_WIDTH * theme.zoom(self)) - self.width(), 0))
 
     def give_room_back(self) -> None:
-        if self._usual_sizes and isinstance(columns := self.parentWidget(), QSplitter):
-            columns.setSizes(self._usual_sizes)
-        self._usual_sizes = None
+        if self._borrowed:
+            self._widen(-self._borrowed)
+        self._borrowed = 0
+
+    def _widen(self, pixels: int) -> int:
+        """Returns by how many it could."""
+        if not isinstance(columns := self.parentWidget(), QSplitter):
+            return 0
+        *others, before, own = columns.sizes()
+        columns.setSizes([*others, before - pixels, own + pixels])
+        return columns.sizes()[-1] - own
 
     def refresh(self) -> None:
         session = self.session
@@ -95,7 +101,7 @@ class Inspector(QFrame):
         for page, applies in (
             (self.buckets_page, frame.world.buckets.continuous and frame.settings.features is None),
             (self.editor, bool(board and len(board.moves) == 4)),
-            (self.table_page, has_graph(frame.world)),
+            (self.table_page, is_editable(frame.world, frame.settings)),
         ):
             if self.tabs.isTabVisible(place := self.tabs.indexOf(page)) != applies:
                 if not applies and self.tabs.currentIndex() == place:

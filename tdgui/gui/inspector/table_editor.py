@@ -17,14 +17,14 @@ from tdgui.gui.widgets import Choice, button, column, label, row
 from tdgui.workspace.autosave import new_table_path
 from tdgui.workspace.frame import Frame
 from tdgui.workspace.typed_table import TypedTable
-from tdgui.worlds.mdp_data import TABLE_ID, TEXT_ROWS
+from tdgui.worlds.mdp_data import TABLE_ID
 
 HINT = "One row for each outcome. Type over these, or paste from a spreadsheet. A state with no rows is terminal."
 EMPTY = "Type the first row. Tab goes to the next cell."
-TOO_LARGE = f"Only a table of up to {TEXT_ROWS:,} rows, with no noise on its rewards, can be edited here."
 KEPT = "The unfinished table is kept. File > Recover unsaved runs brings it back."
 SEVERAL = "several states"
 MOST_UNDONE = 200
+QUICK_DETOURS = 100  # a more tangled graph takes too long to lay out for every cell that is typed
 
 
 class TablePage(QWidget):
@@ -36,7 +36,6 @@ class TablePage(QWidget):
         self.session = session
         self.view = RowsView()
         self.start = Choice("Start", "The state in which each episode starts.", letters=8)
-        self.hint = label(HINT, "muted", wrap=True)
         self.fault = label(style="fault", wrap=True)
         self.buttons = {
             text: button(text, tip, action)
@@ -50,7 +49,17 @@ class TablePage(QWidget):
         }
         *tools, save = self.buttons.values()
         bottom = row(label("Start in"), self.start, None, save)
-        self.setLayout(column(self.hint, row(*tools, None), self.view, self.fault, bottom, margin=6, grow=self.view))
+        self.setLayout(
+            column(
+                label(HINT, "muted", wrap=True),
+                row(*tools, None),
+                self.view,
+                self.fault,
+                bottom,
+                margin=6,
+                grow=self.view,
+            )
+        )
 
         self._outline: Outline | None = None
         self._done: deque[TypedTable] = deque(maxlen=MOST_UNDONE)  # the tables before this one
@@ -70,7 +79,7 @@ class TablePage(QWidget):
     @property
     def draft(self) -> Outline | None:
         """To draw in place of the run's graph, until the run has this table."""
-        return self._outline if self.view.isEnabled() and (self.table.fault or self._sent) else None
+        return self._outline if self.table.fault or self._sent else None
 
     @property
     def is_busy(self) -> bool:
@@ -87,7 +96,7 @@ class TablePage(QWidget):
         elif is_new:
             self.begin(TypedTable.of_task(frame.world, frame.settings))
 
-    def begin(self, table: TypedTable | None) -> None:
+    def begin(self, table: TypedTable) -> None:
         """Turns to another table. An unfinished one stays on disk."""
         if self._unfinished_path:
             self.session.noticed.emit(KEPT)
@@ -96,11 +105,8 @@ class TablePage(QWidget):
         self._undone.clear()
         self._sent.clear()
         self.view.reset()  # drops an open cell, which belongs to the last table
-        self._show(table or TypedTable())
+        self._show(table)
         self.view.go_to(0)
-        for part in (self.view, self.start, *self.buttons.values()):
-            part.setEnabled(table is not None)
-        self.hint.setText(HINT if table else TOO_LARGE)
         self.drafted.emit()
 
     def take(self, table: TypedTable) -> None:
@@ -177,7 +183,7 @@ class TablePage(QWidget):
         outline = table.outline()
         if not outline.states:
             outline = replace(outline, note=EMPTY)
-        self._outline = outline if outline.is_readable else None
+        self._outline = outline if outline.is_readable and outline.detours <= QUICK_DETOURS else None
 
     def _keep_unfinished(self, table: TypedTable) -> None:
         """A complete table is saved with its run. This one has none, so it gets a file."""

@@ -22,7 +22,8 @@ from tdgui.charts.graph.picture import Graph, Ink, Line, Shape, Text
 from tdgui.gui import theme
 from tdgui.gui.widgets import describe
 
-LEAST_SCALE = 0.66  # at which the labels can still be read
+LEAST_SCALE = 0.6  # at which the labels can still be read
+PANNED_SCALE = 0.85  # for a graph that is too wide even at that
 MOST_SCALE = 1.7
 FONT_PIXELS = 24  # text is drawn at this size and scaled, since a font's size is a whole number
 PARTLY_SHOWN = "Drag to see the rest. The wheel zooms."
@@ -75,7 +76,9 @@ class GraphView(QWidget):
 
     @property
     def scale(self) -> float:
-        return max(self._whole_scale, self._chosen_scale or LEAST_SCALE)
+        if self._chosen_scale or self._whole_scale >= LEAST_SCALE:
+            return max(self._whole_scale, self._chosen_scale or 0)
+        return max(min(self.height() / self._size[1], PANNED_SCALE), LEAST_SCALE)
 
     @property
     def _origin(self) -> QPointF:

@@ -1,5 +1,6 @@
 """A `Map` on the screen: cells, wedges, arrows, axes and a colour scale."""
 
+import html
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -43,8 +44,12 @@ class MapView(Canvas):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self.picture and (cell := self.cell_at(QPointF(event.pos()))):
             value = self.picture.values[cell]
+            layout = self.picture.layout
+            parts = [layout.names[layout.states[cell]]] if layout.names and layout.states[cell] >= 0 else []
             if not (np.isnan(value) or self.picture.categories):
-                QToolTip.showText(event.globalPos(), f"{self.picture.scale}: {number(value, 6)}", self)
+                parts.append(f"{self.picture.scale}: {number(value, 6)}")
+            if parts:
+                QToolTip.showText(event.globalPos(), f"<qt>{'<br>'.join(map(html.escape, parts))}</qt>", self)
                 return True
         return super().event(event)
 

@@ -50,7 +50,7 @@ class RunGraph(QWidget):
             self._highlights = frame.number, highlights
             picture = world_graph(frame.world, self._values(frame), highlights)
         self.view.put(picture, follow=not blurred)
-        self.note.setText(picture.note)
+        self.note.setText(picture.outline.note if picture.outline.is_a_part else picture.note)  # a part has less room
 
     def _values(self, frame: Frame) -> Values:
         if optimum := self.bar.optimum(frame):
