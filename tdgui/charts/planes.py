@@ -130,7 +130,9 @@ def _row_of_states(world: World) -> Layout:
 
 def _sliced(world: World, features: Features, through: Array, axes: "tuple[int, ...] | list[int]") -> Plane:
     dimensions = world.buckets.dimensions
-    affordable = max(int((MOST_TERMS / features.width) ** (1 / len(axes))), FEWEST_CELLS)
+    moves = len(_varying(world)) > len(axes)  # a slice follows the agent, so it is made again at every step
+    terms = MOST_TERMS // 4 if moves and not features.tilings else MOST_TERMS
+    affordable = max(int((terms / features.width) ** (1 / len(axes))), FEWEST_CELLS)
     most = min(affordable, MOST_CELLS_A_SIDE if len(axes) > 1 else MOST_CELLS_IN_A_ROW)
     wanted = {i: _resolution(dimensions[i], features, len(axes)) for i in axes}
     sides = {

@@ -8,6 +8,7 @@ from tdgui.charts.by_step import STEP_PLOTS, reward_chart, total_chart, weights_
 from tdgui.charts.colours import NEUTRAL
 from tdgui.charts.data import Chart, Series, without_outliers
 from tdgui.charts.episodes import BINS, Episodes
+from tdgui.charts.fits import MOST_WEIGHED, fit_levels, fit_values, is_weighed
 from tdgui.charts.state import NOT_VALUES, holds_values, state_values, true_values
 from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
@@ -29,6 +30,7 @@ PLOTS = {
     "return": "Return",
     "greedy": "Greedy return",
     "error": "Error",
+    "weighted": "Error by visits",
     "length": "Episode length",
     "td": "TD error",
     "rates": "ε and α",
@@ -54,6 +56,7 @@ class Progress:
     steps: int = 0  # where it stands
     rewards: RewardCurve = NO_REWARDS
     samples: dict[int, Sample] = field(default_factory=dict)
+    weighted_errors: dict[int, float] = field(default_factory=dict)
 
 
 def explores_by_settings(settings: Settings) -> bool:
@@ -101,8 +104,8 @@ def run_chart(kind: str, run: Progress, others: list[Progress], episode: int, sm
             chart = _values(runs)
         case "greedy":
             chart = _greedy_returns(runs)
-        case "error":
-            chart = _errors(runs)
+        case "error" | "weighted":
+            chart = _errors(runs, kind)
         case "rates":
             chart = _rates(run, alone=not others)
         case "reward":
@@ -195,13 +198,18 @@ def _greedy_returns(runs: list[Progress]) -> Chart:
     return Chart(PLOTS["greedy"], "episode", "return", series, level, note, y_limits=limits)
 
 
-def _errors_by_step(run: Progress) -> dict[int, float]:
-    return {step: sample.error for step, sample in run.samples.items() if sample.error is not None}
+def _errors_of(run: Progress, by_step: bool, weighted: bool) -> dict[int, float]:
+    if not by_step:
+        return run.weighted_errors if weighted else run.errors
+    errors = {step: sample.weighted_error if weighted else sample.error for step, sample in run.samples.items()}
+    return {step: error for step, error in errors.items() if error is not None}
 
 
-def _errors(runs: list[Progress]) -> Chart:
+def _errors(runs: list[Progress], kind: str) -> Chart:
+    weighted = kind == "weighted"
     by_step = runs[-1].world.continuing
-    series = [_measured(each, _errors_by_step(each) if by_step else each.errors, len(runs) > 1) for each in runs]
+    series = [_measured(each, _errors_of(each, by_step, weighted), len(runs) > 1) for each in runs]
+    series += fit_levels(runs, series, weighted)
     truths = {each.truth.name for each in runs if each.truth and not each.truth.unmeasured}
     notes = [f"against {name}" for name in truths] if len(truths) < 2 else ["each against what it converges to"]
     if truths and any(each.truth_changed for each in runs):
@@ -209,7 +217,10 @@ def _errors(runs: list[Progress]) -> Chart:
     for each in runs:
         if reason := (each.truth and each.truth.unmeasured) or each.unsolved:
             notes.append(f"{each.name}: {reason}" if truths and len(runs) > 1 else reason)
-    return Chart(PLOTS["error"], "step" if by_step else "episode", "RMS error", series, note=_joined(notes))
+        elif weighted and each.truth and not is_weighed(each.truth):
+            notes.append(f"not measured on a table of over {MOST_WEIGHED:,} states")
+    quantity = "RMS error, by visits" if weighted else "RMS error"
+    return Chart(PLOTS[kind], "step" if by_step else "episode", quantity, series, note=_joined(notes))
 
 
 def _values(runs: list[Progress]) -> Chart:
@@ -231,6 +242,7 @@ def _values(runs: list[Progress]) -> Chart:
             name = "true V" if each.truth.predicted else each.truth.name
             truths[name, true.tobytes()] = Series(name, states, true, each.colour, "dashed")
     series += [replace(truth, colour=NEUTRAL) if len(truths) == 1 else truth for truth in truths.values()]
+    series += fit_values(alike, states)
     x_label = "state" if stride == 1 else f"state, one in {stride:,}"
     y_label = "V" if predicts(run.settings) else "max Q"
     note = "" if len(alike) == len(runs) else "runs with other states are left out"

@@ -22,6 +22,7 @@ class Sample(NamedTuple):
 
     error: float | None
     weights: list[float]  # if they are few
+    weighted_error: float | None = None  # by visits
 
 
 @dataclass
@@ -34,6 +35,7 @@ class Record:
     errors: dict[int, float] = field(default_factory=dict)  # the table's RMS error, by episode
     outcomes: dict[int, Outcome] = field(default_factory=dict)  # of those `actions` whose outcome was chosen too
     samples: dict[int, Sample] = field(default_factory=dict)  # by step
+    weighted_errors: dict[int, float] = field(default_factory=dict)  # like `errors`, with states weighted by visits
 
     def __post_init__(self) -> None:
         self._marks = sorted({*self.changes, *self.actions, *self.next_actions})
@@ -76,6 +78,7 @@ class Record:
             {episode: error for episode, error in self.errors.items() if episode in episodes},
             {step: outcome for step, outcome in self.outcomes.items() if step in steps},
             {step: sample for step, sample in self.samples.items() if step in steps},
+            {episode: error for episode, error in self.weighted_errors.items() if episode in episodes},
         )
 
     def copy(self) -> "Record":
@@ -102,6 +105,7 @@ class Record:
             head.errors | tail.record.errors,
             head.outcomes | tail.record.outcomes,
             head.samples | tail.record.samples,
+            head.weighted_errors | tail.record.weighted_errors,
         )
 
 

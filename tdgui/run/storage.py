@@ -99,6 +99,7 @@ class _Writer:
             "outcomes": list(record.outcomes.items()),
             "evaluations": [[episode, asdict(evaluation)] for episode, evaluation in record.evaluations.items()],
             "errors": list(record.errors.items()),
+            "weighted_errors": list(record.weighted_errors.items()),
             "samples": [[step, *sample] for step, sample in record.samples.items()],
             "checkpoints": [self.checkpoint(f"{folder}checkpoint-{i}/", c) for i, c in enumerate(checkpoints)],
         }
@@ -202,6 +203,7 @@ class _Reader:
             {int(episode): float(error) for episode, error in stored.get("errors", ())},
             {int(step): self._outcome(*parts) for step, parts in stored.get("outcomes", ())},
             {int(step): _sample_of(*sample) for step, *sample in stored.get("samples", ())},
+            {int(episode): float(error) for episode, error in stored.get("weighted_errors", ())},
         )
         require(record.outcomes.keys() <= record.actions.keys())
         first = self.timeline.start.settings
@@ -259,8 +261,9 @@ def _policy_in(arrays: dict[str, Array], name: str, settings: Settings, shape: t
     return None if table is None else np.array(table, float, order="C")
 
 
-def _sample_of(error: Any, weights: Any) -> Sample:
-    return Sample(None if error is None else float(error), [float(weight) for weight in weights])
+def _sample_of(error: Any, weights: Any, weighted_error: Any = None) -> Sample:
+    error, weighted_error = (None if each is None else float(each) for each in (error, weighted_error))
+    return Sample(error, [float(weight) for weight in weights], weighted_error)
 
 
 def _change_of_settings(entry: Header) -> Change:

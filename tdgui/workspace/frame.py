@@ -68,6 +68,7 @@ class Frame:
     scene: Scene
     tests: dict[int, Evaluation]
     errors: dict[int, float]
+    weighted_errors: dict[int, float]
     samples: dict[int, Sample]
     rewards: RewardCurve  # of the whole record
     truth: Solution | None

@@ -66,6 +66,7 @@ class LiveRun:
         self._learned: Learned | None = None
         self._expected: tuple[Step, Expected | None] | None = None
         self._at_speed = False
+        self._gaps_sought_at = 0  # steps
         run.learners.copy_bytes = COPY_BYTES
         self.plan_measuring()
 
@@ -183,6 +184,9 @@ class LiveRun:
         traced = learners.traces[: 0 if run.features else None]
         step = run.last_step
         truth, unsolved = self.solver.truth()
+        if run.features and truth and not busy and run.timeline.end.steps > 2 * self._gaps_sought_at:
+            self._gaps_sought_at = run.timeline.end.steps  # training flat out can outrun the solver
+            self.unmeasured = run.algorithm.trusted and lacks_curves(run)
         return Frame(
             number=self.number,
             name=self.title,
@@ -211,6 +215,7 @@ class LiveRun:
             errors={} if run.world.model is None else dict(run.timeline.record.errors),
             samples=dict(run.timeline.record.samples),
             rewards=_recorded_rewards(run),
+            weighted_errors={} if run.world.model is None else dict(run.timeline.record.weighted_errors),
             truth=truth,
             unsolved=unsolved or self._missing_errors(),
             truth_changed=run.world is not start.world.at(0) or run.present().aim != start.aim,

@@ -10,6 +10,7 @@ from threading import Event
 import numpy as np
 
 from tdgui.charts.by_step import has_few_weights
+from tdgui.charts.fits import is_weighed
 from tdgui.errors import EnvError, InputError
 from tdgui.exact.truth import Solution
 from tdgui.learning.state import NEVER, NONE
@@ -63,6 +64,8 @@ def _solved(start: Start, cancel: Event) -> Solution:
     truth = start.truth(cancel)
     if truth.goes_on:
         _ = truth.gain  # worked out now, so that drawing it need not wait
+    if is_weighed(truth):
+        _ = truth.visits, truth.best_fit, truth.td_fixed_point
     return truth
 
 
@@ -72,7 +75,8 @@ class Measurer:
     def __init__(self, run: Run, solver: Solver, share: float) -> None:
         self.run = run
         self.solver = solver
-        self._time = TimeShare(share, allowance=0.15)
+        self._testing = TimeShare(share, allowance=0.15)
+        self._time = TimeShare(share, allowance=0.15)  # for the rest, which slow tests must not crowd out
         self._step_seconds = 1.0  # the least that a step has taken
 
     def advance(self, steps: int, episodes: int, until: str = "", state: int = NONE) -> bool:
@@ -82,15 +86,20 @@ class Measurer:
         if run.steps == 0 and _is_sampled(run):
             self.sample()
         while not stopped and run.steps < steps and run.episodes < episodes and not run.diverged:
-            due = self._next_due() if self._time.has_time else NEVER
+            tests = self._testing.has_time
+            due = self._next_due() if tests or (self._time.has_time and run.world.model) else NEVER
             due_step = self._next_sample() if self._time.has_time and _is_sampled(run) else NEVER
             began = time.perf_counter()
             before = run.steps
             stopped = run.advance(min(steps, due_step), min(episodes, due), until, state)
             self._step_seconds = min(self._step_seconds, (time.perf_counter() - began) / max(run.steps - before, 1))
-            if run.episodes == due or run.steps == run.budget[0] or run.episodes == run.budget[1]:
+            spent = run.steps == run.budget[0] or run.episodes == run.budget[1]
+            if spent or (run.episodes == due and tests):
+                with self._testing:
+                    self._test()
+            if spent or run.episodes == due:
                 with self._time:
-                    self.measure()
+                    self._measure_errors()
             if _is_sampled(run) and (run.steps == due_step or run.finished):
                 with self._time:
                     self.sample()
@@ -104,13 +113,20 @@ class Measurer:
 
     def sample(self) -> None:
         run = self.run
-        truth = self.solver.truth(wait=True)[0]
-        error = float(truth.rms_error(run.learners.tables[0])) if truth else math.nan
+        error, weighted_error = self._errors()
         weights = run.learners.q[0]
-        drawn = (
-            weights.ravel().tolist() if has_few_weights(run.features, weights) and np.isfinite(weights).all() else []
-        )
-        run.timeline.record.samples[run.steps] = Sample(error if math.isfinite(error) else None, drawn)
+        is_drawn = has_few_weights(run.features, weights) and np.isfinite(weights).all()
+        drawn = weights.ravel().tolist() if is_drawn else []
+        run.timeline.record.samples[run.steps] = Sample(error, drawn, weighted_error)
+
+    def _errors(self) -> tuple[float | None, float | None]:
+        """The RMS error, and that weighted by visits, where they are known."""
+        if (truth := self.solver.truth(wait=True)[0]) is None:
+            return None, None
+        table = self.run.learners.tables[0]
+        error = float(truth.rms_error(table))
+        weighted_error = float(truth.weighted_error(table)) if is_weighed(truth) else math.nan
+        return error if math.isfinite(error) else None, weighted_error if math.isfinite(weighted_error) else None
 
     def _next_due(self) -> int:
         """Eight times each time that the episodes double, and at least a hundred times in a budget."""
@@ -122,6 +138,10 @@ class Measurer:
         return int(done - done % gap + gap)
 
     def measure(self) -> None:
+        self._test()
+        self._measure_errors()
+
+    def _test(self) -> None:
         run = self.run
         record = run.timeline.record
         episodes = run.settings.eval_episodes
@@ -129,9 +149,12 @@ class Measurer:
             episodes = min(episodes, PYTHON_TEST_EPISODES, int(TEST_SECONDS / self._step_seconds / run.world.limit))
         if episodes and run.settings.eval_every is None and run.episodes not in record.evaluations:
             record.evaluations[run.episodes] = run.evaluate_quickly(episodes)
-        truth = self.solver.truth(wait=True)[0]
-        if truth and not math.isnan(error := float(truth.rms_error(run.learners.tables[0]))):
-            record.errors.setdefault(run.episodes, error)
+
+    def _measure_errors(self) -> None:
+        record = self.run.timeline.record
+        for curve, error in zip((record.errors, record.weighted_errors), self._errors(), strict=True):
+            if error is not None:
+                curve.setdefault(self.run.episodes, error)
 
 
 def _is_sampled(run: Run) -> bool:
@@ -184,6 +207,7 @@ class Remeasurer:
             measured = self.copy.timeline.record
             record = self.run.timeline.record
             record.errors = measured.errors | record.errors
+            record.weighted_errors = measured.weighted_errors | record.weighted_errors
             record.samples = measured.samples | record.samples
             record.evaluations = measured.evaluations | record.evaluations
         self.done = True

@@ -127,6 +127,7 @@ class Session(QObject):
             episodes=self.episodes[number],
             tests=frame.tests,
             errors=frame.errors,
+            weighted_errors=frame.weighted_errors,
             samples=frame.samples,
             rewards=frame.rewards,
             steps=frame.steps,
