@@ -12,6 +12,7 @@ from tdgui.compiled.jit import Array
 from tdgui.learning.agent import NEXT_TARGET_ROW
 from tdgui.learning.algorithm import OPTIMAL
 from tdgui.learning.explaining import Witness
+from tdgui.learning.linear import seen
 from tdgui.learning.row import Row
 from tdgui.learning.state import NONE
 from tdgui.learning.step import Step
@@ -111,7 +112,11 @@ def _try(step: Step, witness: Witness, next_action: int) -> tuple[float, list[fl
     update = first_update(statements, witness.alpha)
     if update is None or update.cell != witness.cell or not update.alpha:
         return None
-    target = update.before + (update.after - update.before) / update.alpha if update.target is None else update.target
+    target = update.target
+    if target is None:  # the one that would give this change
+        features = witness.agent.features
+        gain = 1.0 if features is None else features.share * features.squared_length(update.cell[0])
+        target = update.before + (update.after - update.before) / (update.alpha * gain or math.inf)
     return target, [x for statement in statements for x in statement.values.values() if isinstance(x, float)]
 
 
@@ -130,7 +135,8 @@ def _one_step(step: Step, outcomes: Outcomes, actions: Array) -> Expected | None
     def value_after(k: int) -> Any:
         witness = _witness(step, outcomes, actions, k)
         if algorithm.predicts:
-            return Row(witness.agent.learned, witness.agent.next_state).contents()[0]
+            agent = witness.agent
+            return Row(seen(agent.learned, agent.features, False, False), agent.next_state).contents()[0]
         values = witness.facts["next_values"]
         chances = witness.facts["next_probabilities"]
         return values.max() if algorithm.declared.converges_to == OPTIMAL else chances @ np.where(chances, values, 0)

@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -78,7 +79,7 @@ def test_exports_and_films_have_the_picture_that_the_window_has():
     assert (films.value_maps(run, plane, "values")[-1].values == surface.values).all()
 
     figures.export_picture(surface, "surface.csv")
-    with open("surface.csv", encoding="utf-8-sig") as file:
+    with Path("surface.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     lowest = min(rows, key=lambda row: float(row["max Q"]))
     assert len(rows) == 64 * 64
