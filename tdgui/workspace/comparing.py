@@ -13,7 +13,7 @@ def learns(run: Run, truth: Solution, policy: Array | None) -> bool:
     """Whether a run has the task and the γ of this truth, and predicts this policy if there is one."""
     world = run.world
     predicted = run.timeline.start.policy
-    if world.model is None or run.settings.gamma != truth.gamma or run.algorithm.predicts != (policy is not None):
+    if world.model is None or run.settings.gamma != truth.gamma or (predicted is None) != (policy is None):
         return False
     same_model = world.model.same_as(model_of(truth.world))
     if not (same_model and np.array_equal(world.allowed, truth.world.allowed)):  # type: ignore[arg-type]
@@ -26,6 +26,11 @@ def errors_by_updates(run: Run, truth: Solution) -> list[tuple[int, float]]:
     updates_a_step = 1 + run.settings.planning_steps * run.algorithm.asks("planning_steps")
     points = []
     for steps, _, table in run.history(POINTS, geometric=True):
-        values = (table if run.algorithm.predicts else run.world.offered(table)).max(axis=1)
+        if run.algorithm.predicts:
+            values = table[:, 0]
+        elif truth.policy is None:
+            values = run.world.offered(table).max(axis=1)
+        else:  # it learns a fixed policy's Q
+            values = (truth.policy * table).sum(axis=1)
         points.append((steps * updates_a_step, truth.value_error(values)))
     return points
