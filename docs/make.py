@@ -57,7 +57,7 @@ def settings_page():
             table(["Setting", "Default", "Meaning"], settings) + SCHEDULES,
             table(["`kind`", "Keys", "Value"], schedules),
             "## Task options\n",
-            "These go in `env_options`. Every grid has Grid's, and takes a `map`; see [tasks](tasks.md).\n",
+            "These go in `env_options`. Every grid has Grid's, and takes a `map`; see [grids](grids.md).\n",
             table(["Task", "Option", "Default", "Meaning"], options),
         ]
     )

@@ -75,6 +75,7 @@ class TableReport:
         world = self.run.world
         settings = self.run.settings
         details = world.all_options(settings.env_options) | {"max_steps": world.limit}
+        details.pop("table" if world.task.takes_table else "", None)
         if settings.action_mask:
             details["action_mask"] = True
         return f"{world.name} ({options_text(details | bucket_settings(world))})"

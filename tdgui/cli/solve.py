@@ -84,6 +84,7 @@ def _as_json(answer: "Planned", swept: bool) -> str:
 
 def _as_text(answer: "Planned", swept: bool) -> str:
     from tdgui.run.formulas import number
+    from tdgui.worlds.outcomes import state_name
 
     world = answer.world
     lines = [f"{world.name} at γ = {answer.gamma:g}. Best possible return: {answer.best_return:.6g}"]
@@ -100,7 +101,7 @@ def _as_text(answer: "Planned", swept: bool) -> str:
     for state in states[:SHOWN_STATES].tolist():
         best = [] if answer.predicted else [world.action_names[a] for a in answer.optimal[state].nonzero()[0]]
         shown = best[:SHOWN_ACTIONS] + ["…"] * (len(best) > SHOWN_ACTIONS)
-        rows.append([world.buckets.name(state), *(number(v[state], 6) for v in columns.values()), ", ".join(shown)])
+        rows.append([state_name(world, state), *(number(v[state], 6) for v in columns.values()), ", ".join(shown)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *values, actions in rows:
         lines.append("  ".join([name.ljust(widths[0]), *map(str.rjust, values, widths[1:]), actions]).rstrip())

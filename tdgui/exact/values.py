@@ -14,9 +14,11 @@ import numpy as np
 from tdgui.compiled.jit import Array, inline, kernel
 from tdgui.errors import InputError
 from tdgui.exact import paths
+from tdgui.exact.elimination import eliminated
 from tdgui.worlds.model import Model
 
 WORK = 2e10  # transitions to look at before giving up: about half a minute
+SLOW = 5e7  # transitions after which elimination is tried
 SETTLED = 2e-15  # a sweep's change in a state, as a share of that state's own value: a few roundings
 LAP = 120  # sweeps: a multiple of the usual periods with which a task that never ends repeats itself
 LEAP_SWEEPS = 12  # even, so that the values end in the array that they began in
@@ -171,6 +173,7 @@ class ValueIteration:
         if self.gamma < 1 and not self.solved.any() and not self.model.any(self.model.terminated)[states].any():
             self._leap(parts, rows, values)
         done = 0
+        tried_elimination = False
         next_look = 8  # looking for endless loops costs many sweeps, so it is done ever more rarely
         for times in _rounds(self.model, self.cancel):
             settled = sweep(parts, rows, self.policy, self.share, self.gamma, values, values, self.costs, times)
@@ -182,6 +185,23 @@ class ValueIteration:
                 next_look *= 4
                 if (endless := unbounded() & states).any():
                     raise NotFinite(endless)
+            if not tried_elimination and done >= 50 and done * len(self.after) > SLOW:
+                tried_elimination = True
+                self._eliminate(parts, states, values)
+
+    def _eliminate(self, parts: tuple[Array, ...], states: Array, values: Array) -> None:
+        agent = self.policy, self.share, self.gamma
+        rows = np.flatnonzero(states)
+
+        def improve(trial: Array) -> bool:
+            sweep(parts, rows, *agent, trial, trial, self.costs, LEAP_SWEEPS)
+            return not self._cancelled()
+
+        if (found := eliminated(self.model, parts, states, values, agent, improve)) is not None:
+            values[:] = found
+
+    def _cancelled(self) -> bool:
+        return bool(self.cancel and self.cancel.is_set())
 
     def _leap(self, parts: tuple[Array, ...], rows: Array, values: Array) -> None:
         """Skips the long tail of a task that never ends, in which sweeps only raise every value alike.
@@ -190,7 +210,7 @@ class ValueIteration:
         """
         before = values.copy()
         spread = np.inf
-        while not (self.cancel and self.cancel.is_set()):
+        while not self._cancelled():
             sweep(parts, rows, self.policy, self.share, self.gamma, values, before, self.costs, LEAP_SWEEPS)
             self.sweeps += LEAP_SWEEPS
             rise = (values - before)[rows]

@@ -114,5 +114,17 @@ def stored_settings(settings: Settings) -> dict[str, Any]:
     return values | {"env_options": options}
 
 
+def stored_present(first: Settings, present: Settings) -> dict[str, Any]:
+    """A run's present settings. Options that hold a whole MDP are not stored a second time."""
+    if "table" in present.env_options and present.env_options == first.env_options:
+        return stored_settings(present.model_copy(update={"env_options": {}})) | {"env_options": None}
+    return stored_settings(present)
+
+
+def present_in(header: dict[str, Any]) -> dict[str, Any]:
+    present: dict[str, Any] = header["present"]
+    return present | {"env_options": present["env_options"] or header["settings"]["env_options"]}
+
+
 def settings_in(stored: dict[str, Any]) -> dict[str, Any]:
     return stored | {"env_options": ast.literal_eval(stored["env_options"])}

@@ -1,5 +1,7 @@
 """A Python file that holds a table, or features and their weights, and plays it with only NumPy and Gymnasium."""
 
+import base64
+import io
 from string import Template
 from typing import Any
 
@@ -13,6 +15,7 @@ from tdgui.settings import Settings
 from tdgui.settings.sources import RESOURCES, read_text, runs_code
 from tdgui.settings.validation import plain
 from tdgui.worlds.loading import OBJECT
+from tdgui.worlds.model import Model, Outcomes
 from tdgui.worlds.world import World
 
 # For each kind of features: the templates that compute them, and the modules that those need.
@@ -39,8 +42,7 @@ def standalone_source(learned: Array, world: World, settings: Settings, features
         "model": None,
     }
     if own and world.model is not None:
-        noisy = world.model.any(world.model.noise > 0)
-        values["model"] = world.model.start.tolist(), world.model.to_gymnasium(), np.argwhere(noisy).tolist()
+        values["model"] = _packed(world.model)
     array = f"np.array({_rows(learned.tolist())})"
     parts = ["table"]
     modules: list[str] = []
@@ -53,7 +55,7 @@ def standalone_source(learned: Array, world: World, settings: Settings, features
     return Template(_template("player")).substitute(
         {key: repr(value) for key, value in values.items()},
         actions=_source(world.env_actions),
-        imports="\n".join(f"import {module}" for module in sorted(["copy", "sys", *modules])),
+        imports="\n".join(f"import {module}" for module in sorted(["base64", "copy", "io", "sys", *modules])),
         functions="\n\n".join(_template(f"player_{part}") for part in parts),
         learned=data,
     )
@@ -76,6 +78,13 @@ def _entries(description: dict[str, Any]) -> str:
         return _rows(value, "    ") if key in ("active", "shifts", "c") else repr(value)
 
     return "".join(["{\n", *(f"    {key!r}: {text(key, value)},\n" for key, value in description.items()), "}"])
+
+
+def _packed(model: Model) -> str:
+    """Its arrays as an .npz in base64. Written as lists, a large model would take gigabytes to import."""
+    file = io.BytesIO()
+    np.savez_compressed(file, **{name: getattr(model, name) for name in ("start", "offsets", *Outcomes._fields)})
+    return base64.b64encode(file.getbuffer()).decode()
 
 
 def _source(action: Any) -> str:

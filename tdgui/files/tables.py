@@ -102,7 +102,7 @@ def open_table(name: PathName) -> TableFile:
 
 def _from_run(path: Path) -> TableFile:
     header, arrays = archive.read_archive(path)
-    settings = archive.settings_in(header["present"])
+    settings = archive.settings_in(archive.present_in(header))
     if not header.get("features"):
         return TableFile(path, arrays["q"], settings)
     return TableFile(path, arrays.get(archive.VALUES), settings, weights=_weights(arrays["q"], header["features"]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
-from tdgui.files.archive import VALUES, VERSION, settings_in, stored_settings
+from tdgui.files.archive import VALUES, VERSION, present_in, settings_in, stored_present, stored_settings
 from tdgui.learning.registry import predicts
 from tdgui.learning.state import NEVER
 from tdgui.run import snapshots
@@ -53,7 +53,7 @@ def contents(timeline: Timeline) -> Contents:
         writer.arrays[VALUES] = timeline.learners.tables[0]
     header = {
         "settings": stored_settings(start.settings),
-        "present": stored_settings(timeline.learners.settings),
+        "present": stored_present(start.settings, timeline.learners.settings),
         "algorithm": stored_algorithm(start.settings.algorithm),
         "functions": stored_functions(start.settings),
         "features": start.features and {"name": start.features.name, "digest": start.features.digest},
@@ -120,7 +120,7 @@ def rebuild(stored: Contents, env: Any, drawn: bool, algorithm: Any = None, **fu
     reader = _Reader(stored, env, drawn, algorithm, functions)
     header, timeline = stored[0], reader.timeline
     record, log, checkpoints = reader.record("", header, 0)
-    present = reader.checkpoint("", reader.settings(header["present"]), record.end)
+    present = reader.checkpoint("", reader.settings(present_in(header)), record.end)
     undone = bool(header.get("undone"))
     timeline.take_up(record, log, checkpoints if undone else [*checkpoints, present])
     timeline.tails = [reader.tail(f"tail-{i}/", tail) for i, tail in enumerate(header.get("tails", ()))]

@@ -24,6 +24,8 @@ MAP_SUFFIXES = (".map", ".txt")
 TASK_SUFFIXES = (*MAP_SUFFIXES, ".csv", ".tsv")  # a map, or an MDP as a table
 TABLES = ("initial_q", "initial_weights", *POLICY_SETTINGS, "features")  # the settings that can hold a whole table
 TABLE_ROWS = re.compile(rf"^({'|'.join(TABLES)}) = (\[\n[-+.,\deE\[\] \n]*^\])$", re.MULTILINE)
+PACKED = "packed:"  # begins the text of a large MDP, which is in base64
+PACKED_TEXT = re.compile(rf'"({PACKED}[A-Za-z0-9+/=]{{100,}}+)"')
 LFS_POINTER = b"version https://git-lfs."
 
 PAIRS = re.compile(r"""[\w-]+\s*=|["']\w+["']\s*[:=]""")  # kind=linear, start=1
@@ -87,16 +89,16 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def _large_toml(path: Path) -> dict[str, Any]:
-    """Only exported tables may take a file over its limit. They are read as JSON, which is many times quicker."""
+    """Only exported tables and packed MDPs may take a file over its limit. Tables are read as JSON, for speed."""
     refusal = _too_large(path.stat().st_size, limits.TEXT_BYTES)
     with path.open("rb") as file:
         head = file.read(limits.TEXT_BYTES)
-    if not any(f"{name} = [".encode() in head for name in TABLES):
+    if not any(mark.encode() in head for mark in (PACKED, *(f"{name} = [" for name in TABLES))):
         raise refusal
     text = read_text(path, limits.TABLE_FILE_BYTES)
     tables = dict(TABLE_ROWS.findall(text))
     rest = TABLE_ROWS.sub(r"\1 = []", text)
-    if len(rest) > limits.TEXT_BYTES:
+    if len(rest) - sum(map(len, PACKED_TEXT.findall(rest))) > limits.TEXT_BYTES:
         raise refusal
     values = tomllib.loads(rest)
     for name, rows in tables.items():

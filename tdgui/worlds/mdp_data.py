@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import logging
+import unicodedata
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,13 +14,12 @@ import numpy as np
 
 from tdgui.errors import brief, within
 from tdgui.settings import limits
-from tdgui.settings.sources import read_text
+from tdgui.settings.sources import PACKED, read_text
 from tdgui.worlds.mdp import Mdp, TableError, Transitions, checked, mdp_of
 from tdgui.worlds.mdp_arrays import from_arrays, from_dict
 from tdgui.worlds.mdp_text import has_header, read_transitions, table_text
 
 TABLE_ID = "tdgui/Table-v0"
-PACKED = "packed:"  # begins a packed table
 TEXT_ROWS = 5_000  # the most that stay as text, which takes far longer to read again
 HEAD = 20_000  # letters, among which a header is looked for
 KINDS = {"state": "<i4", "action": "<i4", "next_state": "<i4", "probability": "<f8", "reward": "<f8", "terminated": "?"}
@@ -76,12 +76,20 @@ def _keeps_names(text: str, rows: Transitions) -> bool:
 
 
 def _notice_near_names(rows: Transitions, path: Path) -> None:
-    """A state with no rows is terminal, so a slip in a next state's name would silently end episodes."""
+    """A slip in a name silently makes another state or action. Such a state may have no rows, and so be terminal."""
+    for kind, names in (("states", rows.state_names), ("actions", rows.action_names)):
+        spellings: dict[str, str] = {}
+        for name in names:
+            first = spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+            if first != name and len(name) > 2:  # A and a are often meant to differ
+                notices.warning("%s: %s and %s are taken as two %s.", path, brief(first), brief(name), kind)
+                return
     acting = {rows.state_names[state] for state in np.unique(rows.state).tolist()}
-    by_letters = {"".join(sorted(name.casefold())): name for name in acting if name.replace(" ", "").isalpha()}
+    by_letters = {"".join(sorted(name.casefold())): name for name in acting if len(name) > 3 and name.isalpha()}
     for name in rows.state_names:
         if name not in acting and (meant := by_letters.get("".join(sorted(name.casefold())))):
             notices.warning("%s: %s has no rows, so it is terminal. Did you mean %s?", path, brief(name), brief(meant))
+            return
 
 
 def _packed(rows: Transitions) -> str:

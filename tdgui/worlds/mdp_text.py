@@ -7,7 +7,7 @@ import math
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -111,8 +111,9 @@ def read_transitions(text: str) -> Transitions:
 
 
 def _lines(text: str) -> Iterator[str]:
-    """One at a time, since a large table has millions."""
-    return (found[0] for found in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
+    """A piece of the text at a time, since a large table has millions."""
+    pieces = re.finditer(r"(?s:.{1,1000000})[^\n]*\n?", text)
+    return chain.from_iterable(io.StringIO(piece[0], newline="") for piece in pieces)
 
 
 def _word(title: str) -> str:
@@ -168,16 +169,13 @@ def _rows(text: str, header: Header) -> Iterator[tuple[int, tuple[str, ...]]]:
     lines = islice(_lines(text), header.line, None)
     reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
     try:
-        for raw in reader:
-            cells = [cell.strip() for cell in raw]
+        for cells in reader:
             if has_guarded_cells:
-                cells = [GUARD.sub("", cell) for cell in cells]
-            row = pick(cells + padding)
-            is_comment = "".join(cells[:1]).startswith(("# ", "//")) and parse_quantity(row[3], ".") is None
-            is_rule = row[3].startswith(("--", ":-"))  # under a Markdown header
-            if is_comment or is_rule or not any(row) or cells[:width] == header.cells:
+                cells = [GUARD.sub("", cell.strip()) for cell in cells]
+            row = tuple(map(str.strip, pick(cells + padding)))
+            if not row[3][:1].isdigit() and _is_filler(cells, row, header):
                 continue
-            if any(cells[width:]):
+            if len(cells) > width and any(map(str.strip, cells[width:])):
                 raise TableError(
                     "this row has more cells than the header. Quote a cell that holds the separator, "
                     "and write decimals with a point.",
@@ -186,6 +184,12 @@ def _rows(text: str, header: Header) -> Iterator[tuple[int, tuple[str, ...]]]:
             yield header.line + reader.line_num, row
     except csv.Error as error:
         raise TableError(f"{error}. Is a quote left open?", header.line + reader.line_num) from None
+
+
+def _is_filler(cells: list[str], row: tuple[str, ...], header: Header) -> bool:
+    is_comment = "".join(cells[:1]).startswith(("# ", "//")) and parse_quantity(row[3], ".") is None
+    is_rule = not "".join(row).strip("-:")  # blank, or the dashes under a Markdown header
+    return is_comment or is_rule or [cell.strip() for cell in cells[: len(header.cells)]] == header.cells
 
 
 def _filled_down(rows: Iterable[tuple[int, tuple[str, ...]]]) -> Iterator[tuple[int, tuple[str, ...]]]:

@@ -1,5 +1,6 @@
 """An MDP given as a CSV file, as Gymnasium's P, or as arrays."""
 
+import runpy
 from pathlib import Path
 
 import gymnasium
@@ -12,6 +13,8 @@ from scipy import sparse
 from support import same_bits
 
 import tdgui
+from tdgui.exact import values
+from tdgui.settings import limits
 from tdgui.worlds.mdp_data import parse_mdp
 
 HEADER = "state,action,next_state,probability,reward\n"
@@ -104,6 +107,8 @@ def test_faults_in_data_name_their_place():
 def test_a_slip_in_a_name_is_pointed_out(caplog):
     tdgui.Run(saved(ROBOT.replace("search,high,0.4", "search,hihg,0.4")))
     assert "'hihg' has no rows, so it is terminal. Did you mean 'high'?" in caplog.text
+    tdgui.Run(saved(ROBOT.replace("low,wait", "low,Wait")))
+    assert "'wait' and 'Wait' are taken as two actions" in caplog.text
 
 
 @settings(max_examples=150)
@@ -137,6 +142,15 @@ def test_arrays_are_solved_as_a_linear_system_would(states, density, gamma):
     assert answer.q == approx(r + gamma * (t @ v).T, rel=1e-9)
 
 
+def test_a_long_corridor_is_solved_without_a_sweep_for_each_state(monkeypatch):
+    monkeypatch.setattr(values, "SLOW", 0)
+    monkeypatch.setattr(values, "WORK", 2000 * 4000)  # a fifth of what plain sweeps need
+    table = {s: {0: [(0.55, s + 1, -1), (0.45, max(s - 1, 0), -1)], 1: [(1.0, 0, -1)]} for s in range(1500)}
+    waits = 10 - (10 - 1 / 0.55) * (0.45 / 0.55) ** np.arange(1500)  # the mean time to gain each further state
+    answer = tdgui.solve(env=table, gamma=1)
+    assert answer.v[:-1] == approx(-waits[::-1].cumsum()[::-1], rel=1e-9)
+
+
 def test_an_absorbing_state_in_arrays_is_terminal():
     chain = np.array([[[0, 1, 0], [0, 0, 1], [0, 0, 1]]] * 4)
     assert (tdgui.train(env=(chain, [1, 2, 0]), episodes=3).returns == 3).all()
@@ -151,7 +165,8 @@ def test_many_outcomes_are_sampled_by_their_chances_and_stored_once():
     assert run.world.dynamics.data.outcomes.size == 4 * 200 + 4 * 200
 
 
-def test_a_run_stands_alone_whatever_the_size_of_its_table():
+def test_a_run_stands_alone_whatever_the_size_of_its_table(monkeypatch):
+    monkeypatch.setattr(limits, "TEXT_BYTES", 10_000)  # which the packed table is over
     t, r = random_arrays(40, 1, seed=0)
     rows = "".join(f"s{s},a{a},s{n},{p},{r[s, a]}\n" for (a, s, n), p in np.ndenumerate(t))
     run = tdgui.Run(saved(HEADER + rows), steps=2000).train(steps=500)
@@ -161,3 +176,5 @@ def test_a_run_stands_alone_whatever_the_size_of_its_table():
     assert same_bits(tdgui.load("run.tdrun").train(), tdgui.train("run.toml"))
     assert same_bits(run.train(), tdgui.train(env=(t, r), steps=2000))
     assert tdgui.load("run.tdrun").world.buckets.name(39) == "state s39"
+    run.export("player.py")
+    assert runpy.run_path("player.py")["play"](5) == approx(run.evaluate().mean, abs=60)  # four standard errors
