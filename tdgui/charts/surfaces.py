@@ -40,6 +40,8 @@ def surface_map(
         trace_path &= not plane.is_a_row
         picture = learned_map(world, plane.layout, layer, table, visits, truth, mark_wrong, trace_path, shown)
     picture = replace(picture, numbers=picture.numbers and plane.layout.ruled)
+    if plane.is_a_row and world.board:  # its only blanks are its two ends, which are too thin to see
+        picture = replace(picture, note="")
     return with_curve(picture) if plane.is_a_row else picture
 
 
@@ -61,7 +63,8 @@ def with_step(picture: Map, plane: Plane, step: Step | None, tiles: bool, trail:
         strokes += active_strokes(plane, step.terms.indices, PAPER)
     if step and step.trail is not None and trail and plane.sides and not plane.is_a_row:
         points = plane.points(step.trail[-TRAIL_STEPS:])
-        strokes += [Stroke(points, INK, 3.0, 0.6, joined=True), Stroke(points, TRAIL, 1.5, joined=True)]
+        colour = PAPER if picture.categories else TRAIL  # an action may have the trail's colour
+        strokes += [Stroke(points, INK, 3.0, 0.6, joined=True), Stroke(points, colour, 1.5, joined=True)]
     return replace(picture, strokes=(*strokes, *picture.strokes))
 
 

@@ -171,8 +171,9 @@ def remarks(step: Step, settings: Settings, world: World) -> list[str]:
     elif step.before is None:
         found.append("This step wrote nothing to the table.")
     elif step.terms is not None:
-        weights = len(np.unique(step.moves[["state", "action"]]))
-        found.append(f"Weights moved: {weights:,}. Every state that shares one has moved too.")
+        changed = step.moves[step.moves["before"] != step.moves["after"]]
+        if weights := len(np.unique(changed[["state", "action"]])):
+            found.append(f"Weights moved: {weights:,}. Every state that shares one has moved too.")
     elif moved > 1 and not np.isnan(step.moves["trace"]).all():
         found.append("Every cell with a trace moved in the same way, in proportion to its trace.")
     elif moved > 1 and algorithm.asks("planning_steps"):

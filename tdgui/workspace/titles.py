@@ -1,6 +1,7 @@
 """What runs are called: a name, and the settings that tell each from those that it is compared with."""
 
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 from tdgui.learning.algorithm import Algorithm
@@ -90,6 +91,10 @@ def _label(key: str, value: Any, settings: Settings) -> str:
     """Nothing for a setting that is not set, or is off."""
     if value is None or value == EXTENSIONS.get(key) or (key == "trace" and not settings.lambda_):
         return ""
+    if key == "tilings":
+        return f"{value} tilings" if value > 1 else ""
+    if key == "features":
+        return "a matrix" if isinstance(value, list) else Path(str(settings.features)).name
     if key in SCHEDULED:
         return f"{symbol(key)} {describe(getattr(settings, key))}"
     if key in ("env_options", "algorithm_options"):

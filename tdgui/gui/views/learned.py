@@ -87,7 +87,7 @@ class LayerBar(QWidget):
         judged = of_q and world.model is not None and not predicting
         self.wrong.setVisible(judged)
         self.path.setVisible((judged and self.layer.value() != GRAPH) or (of_q and computed and bool(self.up.options)))
-        self.tiles.setVisible(frame.features is not None and self.layer.value() != UPDATE)
+        self.tiles.setVisible(frame.features is not None and self.layer.value() not in (UPDATE, GRAPH))
 
     def optimum(self, frame: Frame) -> tuple[Worked, str] | None:
         """If the layer is one of the optimum's: that, and why it is blank if it is."""

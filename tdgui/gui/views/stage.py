@@ -58,7 +58,7 @@ class Pair(QWidget):
         mapped = not (graphed and self.graph.is_enough(frame))
         bar = self.learned.bar
         patched = frame.features is not None and bar.tiles.isChecked() and bar.layer.value() != UPDATE
-        patched &= len(session.latest.group) == 1  # runs side by side leave it no room, but have it as a layer
+        patched &= mapped and len(session.latest.group) == 1  # a whole graph, or a second run, leaves it no room
         arranged = stacked, session.colours[frame.number], theme.current(), graphed, mapped, patched
         if arranged != self._arranged:
             self._arranged = arranged
@@ -95,7 +95,7 @@ class Pair(QWidget):
         grid.addWidget(self.graph, 0, 0)
         first = 5 if graphed else 3
         rows, columns = [1], [1]
-        if stacked and mapped and patched:
+        if stacked and patched:
             grid.addWidget(self.world, 0, 0, 1, 2)
             grid.addWidget(self.graph, 0, 0, 1, 2)
             grid.addWidget(self.learned, 1, 0)
@@ -108,9 +108,6 @@ class Pair(QWidget):
             grid.addWidget(self.learned, 0, 1, 1 + patched, 1)
             grid.addWidget(self.patch, 1, 0)
             rows, columns = [first, 7] if patched else [1], [first + 4, 9]
-        elif patched:
-            grid.addWidget(self.patch, 0, 1)
-            columns = [2, 1]
         for place in range(2):
             grid.setRowStretch(place, [*rows, 0][place])
             grid.setColumnStretch(place, [*columns, 0][place])
