@@ -7,15 +7,15 @@ import numpy as np
 from tdgui.charts.colours import SERIES
 from tdgui.charts.data import Chart, Series
 from tdgui.compiled.jit import Array
-from tdgui.features.features import Features
 from tdgui.learning.rewards import RewardCurve, spacing_after
+from tdgui.studies.by_step import MOST_WEIGHTS
+from tdgui.worlds.world import World
 
 if TYPE_CHECKING:
     from tdgui.charts.progress import Progress
 
 STEP_PLOTS = {"reward": "Reward per step", "total": "Total reward", "weights": "Weights"}
 SMOOTHED_SHARE = 20  # unless asked otherwise, each mean is of about a twentieth of the longest run
-MOST_WEIGHTS = 32
 MOST_NAMED = 12  # in the legend
 
 
@@ -50,11 +50,6 @@ def _gaps(runs: list["Progress"]) -> str:
     return "an older run file does not hold its reward by step" if unknown else ""
 
 
-def has_few_weights(features: Features | None, weights: Array) -> bool:
-    """Whether each can have a curve of its own."""
-    return features is not None and weights.size <= MOST_WEIGHTS
-
-
 def weights_chart(runs: list["Progress"]) -> Chart:
     """One run's weights each have a colour. Those of several runs have their run's."""
     curves = [(run, *found) for run in runs if (found := _weights_by_step(run))]
@@ -64,7 +59,7 @@ def weights_chart(runs: list["Progress"]) -> Chart:
             if len(curves) > 1:
                 series.append(Series("" if place else run.name, steps, curve, run.colour))
             else:
-                label = _weight_name(run, place) if weights.shape[1] <= MOST_NAMED else ""
+                label = weight_name(run.world, run.table.shape[1], place) if weights.shape[1] <= MOST_NAMED else ""
                 series.append(Series(label, steps, curve, place, "line" if place < len(SERIES) else "dashed"))
     note = f"of {curves[0][0].name}" if len(curves) == 1 < len(runs) else ""
     if runs[-1].steps and not curves:
@@ -79,8 +74,7 @@ def _weights_by_step(run: "Progress") -> tuple[Array, Array] | None:
     return np.array(list(samples)), np.array(list(samples.values()))
 
 
-def _weight_name(run: "Progress", place: int) -> str:
+def weight_name(world: World, columns: int, place: int) -> str:
     """By its row in `run.weights`, as in the inspector."""
-    columns = run.table.shape[1]
     feature, action = divmod(place, columns)
-    return f"w[{feature}]" + (f" {run.world.action_names[action]}" if columns > 1 else "")
+    return f"w[{feature}]" + (f" {world.action_names[action]}" if columns > 1 else "")

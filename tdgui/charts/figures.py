@@ -55,7 +55,7 @@ def export_figures(result: Result, folder: PathName, also: Sequence[design.Figur
         if figure.kind in MAPS and not has_maps(result, min(figure.configuration, len(result.configurations) - 1)):
             continue
         picture = study_picture(result, figure)
-        name = f"{place}-{figure.kind}" + ("" if figure.kind in MAPS else f"-{figure.metric}")
+        name = f"{place}-{figure.kind}" + ("" if figure.kind in (*MAPS, "weights") else f"-{figure.metric}")
         for suffix in FORMATS:
             export_picture(picture, figures / f"{name}{suffix}")
 

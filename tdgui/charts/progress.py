@@ -82,6 +82,8 @@ def _usual_for(world: World, settings: Settings) -> list[str]:
         return ["error", "values", "reward", "td", "rates", "total"]
     if world.continuing or algorithm_for(settings).declared.differential:
         return ["reward", "error", "values", "total", "td", "rates"]
+    if world.phases and settings.policy is None:  # the map changes at a step
+        return ["total", "length", "error", "greedy", "td", "rates"]
     if settings.policy is not None:
         return ["values", "error", "return", "length", "td", "rates"]
     if (

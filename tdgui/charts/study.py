@@ -10,7 +10,7 @@ from tdgui.charts import study_notes as notes
 from tdgui.charts.data import Chart, Layout, Map, Series
 from tdgui.charts.layouts import layout_of
 from tdgui.charts.maps import learned_map
-from tdgui.charts.study_curves import MOST_LINES, Average, colour_of, curves_chart
+from tdgui.charts.study_curves import MOST_LINES, Average, colour_of, curves_chart, has_weights, weights_chart
 from tdgui.errors import InputError
 from tdgui.studies.design import Figure, Study
 from tdgui.studies.labels import NAME, label, level_text, symbol
@@ -37,6 +37,7 @@ def usual_figures(result: Result) -> list[Figure]:
         ]
     figures += [Figure(kind="heatmap", x=factors[-1], y=factors[-2], metric=usual)] if len(factors) > 1 else []
     best = result.ranking()[0].configuration
+    figures += [Figure(kind="weights", configuration=best)] * has_weights(result, best)
     return figures + [Figure(kind=kind, configuration=best) for kind in MAPS if has_maps(result, best)]
 
 
@@ -61,6 +62,7 @@ def study_picture(result: Result, figure: Figure) -> Chart | Map:
         "parameter": _parameter,
         "heatmap": _heatmap,
         "ranking": _ranking,
+        "weights": weights_chart,
     }
     return draw.get(figure.kind, _mean_map)(result, figure)
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tdgui.charts import study_notes as notes
+from tdgui.charts.by_step import weight_name
 from tdgui.charts.data import Chart, Series, without_outliers
 from tdgui.compiled.jit import Array
-from tdgui.studies.curves import Curve
+from tdgui.studies.by_step import MOST_WEIGHTS, steps_of
+from tdgui.studies.curves import Curve, from_values
 from tdgui.studies.design import Figure
 from tdgui.studies.labels import symbol
 from tdgui.studies.metrics import CURVES, METRICS, STEP_CURVES, TEST_CURVES
@@ -70,6 +72,32 @@ def curves_chart(result: Result, figure: Figure) -> Chart:
     if figure.metric in STEP_CURVES:
         return Chart(title, "step", title, series, note=note, y_limits=limits)
     return Chart(f"{title} by {figure.by}", figure.by, title, series, note=note, y_limits=limits)
+
+
+def has_weights(result: Result, configuration: int) -> bool:
+    kept = any("weights" in batch.kept for batch in result.finished[configuration])
+    return kept and result.configurations[configuration].can_start
+
+
+def weights_chart(result: Result, figure: Figure) -> Chart:
+    """Each weight of one configuration, by step."""
+    index = min(figure.configuration, len(result.configurations) - 1)
+    configuration = result.configurations[index]
+    title = f"Weights: {configuration.name}"
+    if not has_weights(result, index):
+        note = f"only for up to {MOST_WEIGHTS} weights, on a task that never ends, with a budget in steps"
+        return Chart(title, "step", "weight", [], note=note)
+    kept = np.concatenate(
+        [result.rows(batch, "weights") for batch in result.finished[index] if "weights" in batch.kept]
+    )
+    steps = steps_of("weights", configuration.settings.steps or 0)
+    series: list[Series] = []
+    for place, values in enumerate(np.moveaxis(kept.reshape(*kept.shape[:2], -1), 2, 0)):
+        curve = from_values(steps, values, figure.band, 1)
+        name = weight_name(configuration.start.world, kept.shape[3], place)
+        series.append(Average(name, steps, curve.y, place, "line", curve.low, curve.high, seeds=curve.counts))
+    note = notes.note(result, figure.band, curve.counts.tolist())
+    return Chart(title, "step", "weight", series, note=note, y_limits=figure.limits)
 
 
 def _chosen(result: Result, figure: Figure) -> tuple[list[int], str]:

@@ -60,7 +60,10 @@ class Side:
     def __init__(self, settings: Settings, world: World, case: Case, like: "Side | None" = None) -> None:
         predicts = settings.policy is not None
         table = case.table.max(axis=1, keepdims=True) if predicts else case.table
-        self.bench = Bench(Start(settings, world, table, np.zeros(world.shape) if predicts else None))
+        policy = np.zeros(world.shape) if predicts else None
+        odds = 1.0 + np.indices(world.shape).sum(axis=0) % 3  # so that ρ differs from step to step
+        behaviour = None if settings.behaviour is None else odds / odds.sum(axis=1, keepdims=True)
+        self.bench = Bench(Start(settings, world, table, policy, behaviour=behaviour))
         self.learned = "V" if predicts else "Q"
         self.estimates: Tables = self._remembered(("table", "tables"), len(like.estimates) if like else 0)
         self.state_values: Tables = self._remembered(("state_table",), len(like.state_values) if like else 0)

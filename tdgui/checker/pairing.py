@@ -51,6 +51,8 @@ def pair(theirs: Algorithm, reference: Any, stated: dict[str, Any]) -> Pairing:
     if extension:
         settings = settings.changed({extension: SUPPLIED[extension]})
     ours = algorithm_for(settings)
+    if ours.uses_ratios:  # at ρ = 1, leaving it out would not show
+        settings = settings.changed({"behaviour": "random"})
 
     given = dict(stated.get("algorithm_options", {}))
     their_options, our_options = _options(theirs, ours, given)

@@ -7,6 +7,7 @@ from tdgui.run.timeline import Timeline
 
 PATIENCE = 20  # episodes before anything is held against a run
 DIVERGED = "The values diverged, so learning has stopped. Lower α or λ, or use replacing traces."
+OFF_POLICY = "Off-policy with features, bootstrapping can diverge at any α. TDC and emphatic TD are made for that."
 OUT_OF_REACH = "No goal can be reached from the start."
 
 
@@ -15,7 +16,7 @@ def diagnose(timeline: Timeline, greedy: Evaluation | None) -> list[str]:
     world = learners.world.at(timeline.steps)
     returns = learners.log[0, :episodes]["total"]
     if timeline.diverged:
-        return [DIVERGED]
+        return [DIVERGED, OFF_POLICY] if learners.features and learners.behaviour is not None else [DIVERGED]
     found = [OUT_OF_REACH] if world.goal_is_out_of_reach else []
     if episodes < PATIENCE:
         return found

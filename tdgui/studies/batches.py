@@ -26,7 +26,7 @@ from tdgui.studies.measuring import (
     truth_for,
 )
 from tdgui.studies.metrics import CURVES
-from tdgui.studies.statistics import CURVE_POINTS, Moments, bin_width, binned, row_means
+from tdgui.studies.statistics import CURVE_POINTS, Moments, bin_width, binned
 
 KEPT_VALUES = 1e8  # per-seed episodes that a study keeps. Past that it keeps running summaries and a sample.
 BATCH_EPISODES = 200_000
@@ -137,8 +137,8 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
     if testing:
         metrics |= tested(learners, truth, cancel, batch.weighted)
     if settings.steps:
-        curves |= reward_curves(learners, settings.steps) | step_tests.curves()
-        metrics |= reward_metrics(learners) | {name: row_means(rows) for name, rows in step_tests.curves().items()}
+        curves |= reward_curves(learners, settings.steps) | step_tests.curves
+        metrics |= reward_metrics(learners) | step_tests.metrics()
     if truth and learners.policy is None and truth.goes_on:
         metrics["gain"] = greedy_gains(learners, truth, cancel)
     if had_model and start.world.model is None:
@@ -154,6 +154,8 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
     arrays["table"] = start.features.by_row(learned) if start.features else learned
     arrays["visits"] = learners.visits[~diverged].sum(axis=0)
     arrays["given_tables"] = _checksum(start)
+    if batch.keep_curves and "weights" in curves:
+        arrays["curve/weights"] = curves["weights"]
     for name in CURVES.keys() & curves.keys():
         if batch.keep_curves:
             arrays[f"curve/{name}"] = curves[name]

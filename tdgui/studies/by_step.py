@@ -6,20 +6,26 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.exact.truth import Solution
+from tdgui.features.features import Features
 from tdgui.learning.learners import Learners
 from tdgui.learning.rewards import RewardCurve, marked_steps
 from tdgui.learning.state import NEVER
 from tdgui.studies.curves import bin_ends
 from tdgui.studies.measuring import Arrays, stop_if_set
-from tdgui.studies.statistics import bin_width
+from tdgui.studies.statistics import bin_width, row_means
 
 STEP_TESTS = 125  # at most
+MOST_WEIGHTS = 32  # that are each followed
+
+
+def has_few_weights(features: Features | None, weights: Array) -> bool:
+    return features is not None and weights.size <= MOST_WEIGHTS
 
 
 def steps_of(curve: str, budget: int) -> Array:
     """The steps at which a curve has its values."""
     steps = marked_steps(budget)
-    if curve == "step_error":
+    if curve in ("step_error", "weights"):
         return np.asarray(steps[bin_ends(len(steps), bin_width(len(steps), STEP_TESTS)) - 1])
     return steps
 
@@ -40,7 +46,7 @@ def reward_metrics(learners: Learners) -> Arrays:
 
 def greedy_gains(learners: Learners, truth: Solution, cancel: Event | None) -> Array:
     """Seeds often end with the same greedy policy, which is then solved once."""
-    policies, which = np.unique(learners.world.greedy(learners.q), axis=0, return_inverse=True)
+    policies, which = np.unique(learners.world.greedy(learners.tables), axis=0, return_inverse=True)
     gains = np.zeros(len(policies))
     last = [truth, *(each for each in truth.later if each.world.since <= learners.cursors["steps"].max())][-1]
     for i, policy in enumerate(policies):
@@ -50,14 +56,20 @@ def greedy_gains(learners: Learners, truth: Solution, cancel: Event | None) -> A
 
 
 class StepTests:
-    """The error at evenly spaced steps. It is for a task that never ends, where all seeds keep step with each other."""
+    """The error, and a few weights, at evenly spaced steps of a task that never ends. There all seeds keep step."""
 
     def __init__(self, learners: Learners, truth: Solution | None) -> None:
-        budget = learners.settings.steps
         self.learners = learners
-        self.truth = truth if truth and not truth.unmeasured and learners.world.continuing else None
-        self.steps = steps_of("step_error", budget).tolist() if budget and self.truth else []
-        self.errors = np.full((len(learners.seeds), len(self.steps)), np.nan)
+        self.truth = truth
+        shapes: dict[str, tuple[int, ...]] = {}
+        if truth and not truth.unmeasured:
+            shapes["step_error"] = ()
+        if has_few_weights(learners.features, learners.q[0]):
+            shapes["weights"] = learners.q.shape[1:]
+        budget = learners.settings.steps
+        self.steps = steps_of("step_error", budget).tolist() if shapes and budget and learners.world.continuing else []
+        size = len(learners.seeds), len(self.steps)
+        self.curves = {name: np.full((*size, *shape), np.nan) for name, shape in shapes.items() if self.steps}
         self._done = 0
 
     @property
@@ -66,14 +78,19 @@ class StepTests:
         return self.steps[self._done] if self._done < len(self.steps) else NEVER
 
     def take_if_due(self) -> None:
-        there = self.learners.cursors["steps"] == self.due
-        if self.truth and there.any():
-            errors = self.truth.in_force(np.array(self.due), lambda each: each.rms_error(self.learners.q))
-            self.errors[there, self._done] = errors[there]
-            self._done += 1
+        learners = self.learners
+        there = learners.cursors["steps"] == self.due
+        if not there.any():
+            return
+        if self.truth and "step_error" in self.curves:
+            errors = self.truth.in_force(np.array(self.due), lambda each: each.rms_error(learners.tables))
+            self.curves["step_error"][there, self._done] = errors[there]
+        if "weights" in self.curves:
+            self.curves["weights"][there, self._done] = learners.q[there]
+        self._done += 1
 
-    def curves(self) -> Arrays:
-        return {"step_error": self.errors} if self.steps else {}
+    def metrics(self) -> Arrays:
+        return {"step_error": row_means(self.curves["step_error"])} if "step_error" in self.curves else {}
 
 
 def thinned(curve: str, steps: Array, rows: Array, width: int) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ from tdgui.studies.own_code import is_code
 
 
 class Figure(Strict):
-    kind: Literal["curves", "parameter", "heatmap", "ranking", "values", "policy", "visits"] = "curves"
+    kind: Literal["curves", "parameter", "heatmap", "ranking", "weights", "values", "policy", "visits"] = "curves"
     metric: str = "return"
     x: str = ""
     y: str = ""
@@ -20,7 +20,7 @@ class Figure(Strict):
     band: Literal["95%", "sd", "se", "quartiles", "none"] = "95%"
     points: int | None = Field(default=None, ge=1, le=500)  # curves: episodes are averaged down to this many
     best_of: str = ""  # curves: only the best configuration for each value of this setting
-    configuration: int = Field(default=0, ge=0)  # whose maps to show
+    configuration: int = Field(default=0, ge=0)  # whose maps or weights to show
     limits: tuple[float, float] | None = None
 
 

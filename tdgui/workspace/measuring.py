@@ -9,7 +9,6 @@ from threading import Event
 
 import numpy as np
 
-from tdgui.charts.by_step import has_few_weights
 from tdgui.charts.fits import is_weighed
 from tdgui.errors import EnvError, InputError
 from tdgui.exact.truth import Solution
@@ -18,6 +17,7 @@ from tdgui.run import Run
 from tdgui.run.pace import Pace
 from tdgui.run.record import Sample
 from tdgui.run.start import Start
+from tdgui.studies.by_step import has_few_weights
 from tdgui.workspace.time_share import TimeShare
 
 SMALL_MODEL = 20_000  # transitions: solved in less time than a frame takes

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
-from support import Scripted, same_bits
+from support import same_bits
 
 import tdgui
 from tdgui.run.explanation import choice
@@ -188,12 +188,27 @@ def test_on_a_continuous_task_a_function_sees_the_observation_itself():
     def pump(observation):
         return 2 if observation[1] >= 0 else 0
 
+    def mostly_pump(observation):
+        return (0.1, 0.0, 0.9) if observation[1] >= 0 else (0.8, 0.0, 0.2)
+
     task = {"env": "MountainCar-v0", "buckets": [1, 1], "algorithm": "td", "episodes": 3}  # one bucket tells nothing
-    run = tdgui.train(**task, policy=pump)
-    assert run.returns.min() > -130 and not run.learners.program.obstacle
+    run = tdgui.Run(**task, policy=pump, behaviour=mostly_pump)
+    assert sorted({run.step().rho for _ in range(100)}) == approx([0, 1 / 0.9, 1 / 0.8])
     assert [run.act(np.array([0, speed], "f4")) for speed in (-0.01, 0.01)] == [0, 2]
     with pytest.raises(tdgui.CodeError, match="it returned 3, where it should return an action from 0 to 2"):
-        tdgui.train(**task, policy=lambda observation: 0 if observation[1] >= 0 else 3)
+        tdgui.train(**task, policy=lambda observation: 0 if observation[1] >= 0 else 3, behaviour=mostly_pump)
+    with pytest.raises(tdgui.InputError, match=r"behaviour: it never takes .* in state 0"):
+        tdgui.train(**task, policy=lambda observation: 0 if observation[1] >= 0 else 1, behaviour=mostly_pump)
+
+
+def test_the_checker_notices_a_missing_ratio():
+    def forgetful(V, state, reward, next_state, terminated, rho, alpha, gamma):
+        V[state] += alpha * (reward + gamma * V[next_state] * (not terminated) - V[state])
+
+    def careful(V, state, reward, next_state, terminated, rho, alpha, gamma):
+        V[state] += alpha * rho * (reward + gamma * V[next_state] * (not terminated) - V[state])
+
+    assert [tdgui.check(mine, algorithm="off-policy-td").agrees for mine in (forgetful, careful)] == [False, True]
 
 
 @pytest.mark.parametrize(
@@ -215,11 +230,3 @@ def test_what_would_learn_the_wrong_values_is_refused(changes, fault):
     with pytest.raises(tdgui.InputError, match=fault) as raised:
         tdgui.Run(**GRID | {"behaviour": "random"} | changes)
     assert raised.value.setting == "behaviour"
-
-
-def test_without_a_model_a_gap_in_the_behaviour_is_found_on_arrival():
-    env = Scripted([(1, 0, False, False), (2, 1, True, False)])
-    run = tdgui.Run(env=env, policy="random", behaviour=[[0.5, 0.5], [1, 0], [1, 0], [1, 0]])
-    with pytest.raises(tdgui.InputError, match=r"never takes .* in state 1"):
-        run.train()
-    assert run.steps == 1

@@ -4,6 +4,7 @@ import numpy as np
 from pytest import approx
 
 import tdgui
+from tdgui.charts.study import study_picture
 from tdgui.studies.design import design
 
 
@@ -88,3 +89,14 @@ def test_dyna():
     assert fifty[4] < 20 and none[:20].min() > 25
     plain, planner = (np.count_nonzero(run.train(episodes=2).q.any(axis=1)) for run in live_runs("dyna"))
     assert plain <= 2 and planner > 35
+
+
+def test_baird():
+    result = lesson("baird", seeds=40)
+    td, tdc = (study_picture(result, figure).series for figure in result.study.options.figures[1:])
+    assert (td[6].y[-1], td[7].y[-1]) == approx((6.85, 335), rel=0.2)  # where the expected updates lead
+    assert max(abs(weight.y).max() for weight in tdc) <= 10 and means(result, "error")[1] == approx(1.935, abs=0.05)
+
+
+def test_changing_maze():
+    assert means(lesson("changing-maze"), "total_reward") == approx([286, 365], abs=15)

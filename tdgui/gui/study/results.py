@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QStackedWidget
 
 from tdgui.charts.data import Chart, Map
 from tdgui.charts.study import MAPS, crowded_by, has_maps, study_picture
+from tdgui.charts.study_curves import has_weights
 from tdgui.charts.study_notes import BANDS, metric_title
 from tdgui.gui.controls.fields import Entry
 from tdgui.gui.training.session import Session
@@ -29,6 +30,7 @@ KINDS = {
     "parameter": "Against a setting",
     "heatmap": "Heatmap",
     "ranking": "Ranking",
+    "weights": "Weights",
     "values": "Values",
     "policy": "Policy",
     "visits": "Visits",
@@ -145,6 +147,8 @@ class Results(QFrame):
             first = first.model_copy(update={"metric": result.usual_metric})
         needs = {"parameter": 1, "heatmap": 2}
         kinds = [kind for kind in KINDS if len(factors) >= needs.get(kind, 0)]
+        if not any(has_weights(result, i) for i in range(len(result.configurations))):
+            kinds.remove("weights")
         mapped = has_maps(result, self._selected())
         choices["kind"].offer({kind: KINDS[kind] for kind in kinds if mapped or kind not in MAPS})
         if first:
@@ -167,13 +171,13 @@ class Results(QFrame):
         )
         choices["best_of"].offer({"": "all curves"} | {factor: f"best per {symbol(factor)}" for factor in factors})
         applies = {
-            "metric": kind not in MAPS,
+            "metric": kind not in (*MAPS, "weights"),
             "points": kind == "curves",
             "by": kind == "curves",
             "x": kind in needs,
             "y": kind == "heatmap",
             "best_of": kind == "curves" and len(factors) > 1,
-            "band": kind in ("curves", "parameter", "ranking"),
+            "band": kind in ("curves", "parameter", "ranking", "weights"),
         }
         for key, choice in choices.items():
             if first:

@@ -7,7 +7,6 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout
 
-from tdgui.charts.by_step import has_few_weights
 from tdgui.charts.data import Chart, Map
 from tdgui.charts.graph.picture import Graph
 from tdgui.charts.progress import PLOTS, run_chart, usual_plots
@@ -15,6 +14,7 @@ from tdgui.gui import theme
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.chart import ChartView
 from tdgui.gui.widgets import Choice, button, column, label, row, slider
+from tdgui.studies.by_step import has_few_weights
 
 Export = Callable[[Chart | Map | Graph | None], None]
 SLIDER_STEPS = 2**30
