@@ -14,7 +14,7 @@ from typing import Any, ClassVar, NoReturn
 import numpy as np
 
 from tdgui.compiled.intrinsics import call_python
-from tdgui.compiled.jit import Array, Record, inline
+from tdgui.compiled.jit import Array, Record, inline, inline_allocating
 from tdgui.compiled.random import GOLDEN, mix
 from tdgui.errors import InputError
 from tdgui.worlds.adapter import Adapter, env_error, five_values
@@ -60,7 +60,7 @@ def step(data: Any, now: Record, state: int, action: int) -> tuple[int, float, b
     return after, answer[REWARD], answer[TERMINATED] != 0, answer[TRUNCATED] != 0
 
 
-@inline
+@inline_allocating  # without reference counts, numba lets no function return a view
 def observe(data: Any, now: Record) -> Any:
     return data[2][OBSERVATION:]
 

@@ -1,3 +1,4 @@
+import gymnasium
 import numpy as np
 import pytest
 from pytest import approx
@@ -25,3 +26,26 @@ def test_a_resized_grid_keeps_what_its_groups_have_learned(workspace):
     frame = give(workspace, "apply", {"env_options": {"map": "S..\n..G"}})
     assert frame.world.shape[0] == 6
     assert learned.any() and frame.weights == approx(learned)
+
+
+class Line(gymnasium.Env):
+    observation_space = gymnasium.spaces.Box(0, 1, (1,), float)
+    action_space = gymnasium.spaces.Discrete(2)
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        self.place = 0.3
+        return np.array([self.place]), {}
+
+    def step(self, action):
+        self.place = min(max(self.place + 0.2 * action - 0.1, 0), 1)
+        return np.array([self.place]), -1.0, self.place > 0.85, False, {}
+
+
+def test_a_python_environment_is_driven_and_undone_on_tilings(workspace):
+    workspace.stage([tdgui.Run(env=Line(), algorithm="q-learning", buckets=[4], tilings=4, alpha=1.0)])
+    first = give(workspace, "drive", 1)
+    assert first.step.trail.ravel() == approx([0.3, 0.4])
+    assert first.weights[first.step.terms.indices, 1].tolist() == [-0.25] * 4
+    assert give(workspace, "drive", 0).weights.sum() == approx(-2)
+    assert (give(workspace, "back").weights == first.weights).all()
