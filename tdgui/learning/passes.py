@@ -70,6 +70,7 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
     needs_traces = "e" in recipe.needs
     needs_episode = "episode" in recipe.needs
     needs_first_visits = "is_first_visit" in recipe.needs
+    needs_outcome = "outcome" in recipe.needs  # one that is chosen by hand may override the task's answer
     needs_model = "model" in recipe.needs
 
     @inline
@@ -114,7 +115,7 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
             return
         if request.careful and request.action != NONE:
             action = request.action
-            if request.outcome_is_given:
+            if needs_outcome and request.outcome_is_given:
                 now.rng = request.seed
 
         next_state, reward, terminated, truncated = step(world, now, unsigned(now.state), unsigned(action))
@@ -122,7 +123,7 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
             now.held = action
             now.status = WORLD_FAILED
             return
-        if request.careful and request.outcome_is_given:
+        if needs_outcome and request.careful and request.outcome_is_given:
             next_state = request.next_state
             reward = request.reward
             terminated = request.terminated != 0

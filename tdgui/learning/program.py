@@ -24,6 +24,7 @@ from tdgui.learning.loop import build_loop
 from tdgui.learning.off_policy import Policies
 from tdgui.learning.passes import Recipe
 from tdgui.learning.state import REQUEST
+from tdgui.worlds.sampling import Lotteries, certain
 from tdgui.worlds.world import World
 
 NEEDING_WORK = {"next_action", "next_policy", "e", "episode", "is_first_visit", "rho", "model"}
@@ -86,7 +87,11 @@ class Program:
     def needs(self) -> frozenset[str]:
         """What the loop has to keep up to date for this algorithm."""
         declared = self.algorithm.declared
-        return frozenset(NEEDING_WORK & {*declared.asks, *declared.calls})
+        world = self.world
+        overrides_outcomes = not isinstance(world.dynamics.data, Lotteries) and (world.in_python or world.model)
+        return frozenset(
+            NEEDING_WORK & {*declared.asks, *declared.calls} | ({"outcome"} if overrides_outcomes else set())
+        )
 
     @cached_property
     def _loop(self) -> Any:
@@ -117,7 +122,10 @@ class Program:
         return _loops[name]
 
     def run(self, requests: Array, arrays: Arrays) -> None:
-        arguments = self.world.dynamics.data, self.plans, requests, arrays
+        data = self.world.dynamics.data
+        if (request := requests[0]).outcome_is_given and isinstance(data, Lotteries):  # its loop has no code for that
+            data = certain(data, int(request.next_state), float(request.reward), bool(request.terminated))
+        arguments = data, self.plans, requests, arrays
         self.compile(arrays)
         if not self.obstacle:
             self._loop(*arguments)

@@ -71,6 +71,17 @@ def held_at(lotteries: Lotteries, place: int, start: Array) -> Lotteries:
     )
 
 
+def certain(lotteries: Lotteries, next_state: int, reward: float, terminated: bool) -> Lotteries:
+    """For one step whose outcome is chosen by hand. With no states or actions to count, every state reads one row."""
+    width = max(lotteries.width, 1)
+    outcomes = np.zeros(lotteries.actions * width, OUTCOME)
+    outcomes["reward"] = reward
+    outcomes["bound"] = SPAN / 2
+    outcomes["leads_to"] = next_state + TERMINATED * terminated
+    offsets = np.arange(lotteries.actions + 1, dtype=lotteries.offsets.dtype) * width
+    return lotteries._replace(outcomes=outcomes, offsets=offsets, states=0, actions=0)
+
+
 def _starts(chances: Sequence[Array]) -> tuple[Array, Array]:
     possible = [np.flatnonzero(each) for each in chances]
     offsets = np.cumsum([0, *map(len, possible)], dtype="i8")
