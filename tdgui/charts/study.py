@@ -10,7 +10,9 @@ from tdgui.charts import study_notes as notes
 from tdgui.charts.data import Chart, Layout, Map, Series
 from tdgui.charts.layouts import layout_of
 from tdgui.charts.maps import learned_map
+from tdgui.charts.planes import plane_of
 from tdgui.charts.study_curves import MOST_LINES, Average, colour_of, curves_chart, has_weights, weights_chart
+from tdgui.charts.surfaces import surface_map
 from tdgui.errors import InputError
 from tdgui.studies.design import Figure, Study
 from tdgui.studies.labels import NAME, label, level_text, symbol
@@ -46,8 +48,12 @@ def has_maps(result: Result, index: int) -> bool:
     configuration = result.configurations[index]
     if not (configuration.can_start and all(batch.has_tables for batch in result.finished[index])):
         return False
-    shape = configuration.start.world.shape
-    return all(result.store.get(batch.key, "visits")["visits"].shape == shape for batch in result.finished[index][:1])
+    start = configuration.start
+    for batch in result.finished[index][:1]:
+        if start.features and len(result.store.get(batch.key, "weights").get("weights", ())) != start.features.count:
+            return False
+        return bool(result.store.get(batch.key, "visits")["visits"].shape == start.world.shape)
+    return True
 
 
 def crowded_by(result: Result) -> str:
@@ -203,10 +209,15 @@ def _mean_map(result: Result, figure: Figure) -> Map:
     world = configuration.start.world
     if not has_maps(result, index):
         raise InputError("This study has no maps: its tables were not stored, or its task has other states now.")
-    tables = result.mean_tables(index)
+    features = configuration.start.features
+    tables = result.mean_tables(index, weights=features is not None)
     table, visits = tables or (np.zeros(world.shape), np.zeros(world.shape))
-    layout = layout_of(world, int(visits.sum(axis=1).argmax()))
-    picture = learned_map(world, layout, "values" if figure.kind == "policy" else figure.kind, table, visits)
+    busiest = int(visits.sum(axis=1).argmax())
+    layer = "values" if figure.kind == "policy" else figure.kind
+    if features and tables:
+        picture = surface_map(world, plane_of(world, features, busiest), layer, table, visits)
+    else:
+        picture = learned_map(world, layout_of(world, busiest), layer, table, visits)
     if figure.kind == "policy":
         picture = replace(picture, title="Greedy policy", numbers=False)
     if tables is None:

@@ -78,6 +78,8 @@ class TableReport:
         details.pop("table" if world.task.takes_table else "", None)
         if settings.action_mask:
             details["action_mask"] = True
+        if self.run.features:
+            details["features"] = self.run.features.name
         return f"{world.name} ({options_text(details | bucket_settings(world))})"
 
     def _mistake(self, state: int, best: Solution) -> str:

@@ -134,9 +134,9 @@ class Features:
         starts = np.concatenate([[0], np.cumsum(counts)])
         return csr_array((values[used], indices[used].astype("i8"), starts), shape=(len(counts), self.count))
 
-    def fit(self, table: Array) -> Array:
-        """The weights whose values are nearest to a table's, by least squares."""
-        return projected(self.matrix(), np.ones(len(table)), table)
+    def fit(self, table: Array, counted: Array | bool = True) -> Array:
+        """The weights whose values are nearest to a table's in the rows that are `counted`, by least squares."""
+        return projected(self.matrix(), np.ones(len(table)) * counted, table)
 
     def weights_for(self, value: float) -> Array:
         """As one column, the weights that give every state this value."""

@@ -18,7 +18,7 @@ from gymnasium.spaces import Box
 from tdgui.compiled.cache import KernelCache
 from tdgui.compiled.jit import ALLOCATING, Array, compiled_as
 from tdgui.errors import CodeError, InputError, NeedsConsent, bad_setting, brief, suggest
-from tdgui.functions.code import Code, error_at, failure, without_comments
+from tdgui.functions.code import Code, error_at, failure, operations_of, without_comments
 from tdgui.functions.gathering import gather
 from tdgui.functions.linking import Linker
 from tdgui.settings.algorithms import python_file
@@ -38,9 +38,10 @@ class ObservationFunction:
     setting: str  # the one that names it, such as "features"
     code: Code
     entry: str
+    operations: Any = None  # what stands for its text, if that cannot be read, as a lambda's cannot
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"setting": self.setting, "code": self.code, "entry": self.entry}
+        return {"setting": self.setting, "code": self.code, "entry": self.entry, "operations": self.operations}
 
     @cached_property
     def function(self) -> Any:
@@ -57,7 +58,7 @@ class ObservationFunction:
     def meaning(self) -> str:
         """Its code, less comments and layout."""
         siblings = {module: without_comments(text) for module, text in sorted(self.code.siblings.items())}
-        return repr((self.entry, without_comments(self.code.source), siblings))
+        return repr((self.entry, without_comments(self.code.source) or self.operations, siblings))
 
     @property
     def runs_as_python(self) -> bool:
@@ -205,4 +206,5 @@ def _from_function(function: Any, setting: str) -> ObservationFunction:
     is_a_files = function.__module__ != "__main__" and getattr(module, setting, None) is function
     beside = (vars(module) if is_a_files else {}) | vars(function)
     constants = {"SIZE": beside["SIZE"]} if "SIZE" in beside else {}
-    return ObservationFunction(setting, gather({entry: function}, constants), entry)
+    code = gather({entry: function}, constants)
+    return ObservationFunction(setting, code, entry, None if code.source else operations_of(function.__code__))

@@ -9,7 +9,7 @@ from tdgui.errors import InputError, within
 from tdgui.files.delimited import Sheet, count_numbers
 from tdgui.files.tables import TableFile, open_table
 
-LABELS = ("", "state", "s", "index")  # headings of a first column that only numbers the rows
+LABELS = ("state", "index")  # headings of a column that is not a feature
 
 
 def matrix_from(given: str | list[Any], states: int) -> Array:
@@ -38,10 +38,32 @@ def _rows_in(sheet: Sheet, states: int) -> list[list[float]]:
     if len(sheet.rows) - first == states + 1 and top[-1] == str(len(top) - 1 - (top[0] == "")):
         first += 1  # pandas numbers the columns
     rows = sheet.rows[first:]
-    heading = sheet.rows[first - 1].cells if first else []
-    labelled = not count_numbers(rows[0].cells[:1]) or (len(heading) == width and heading[0].lower() in LABELS)
     width = max(len(row.cells) for row in rows)
-    return [[sheet.number(row, column) for column in range(labelled, width)] for row in rows]
+    label = _label_column(sheet, first)
+    if label is not None:
+        rows = _in_order(rows, label)
+    return [[sheet.number(row, column) for column in range(width) if column != label] for row in rows]
+
+
+def _label_column(sheet: Sheet, first: int) -> int | None:
+    """The column that only names the states. `first` is the first row of numbers."""
+    for heading in sheet.rows[:first]:
+        names = [cell.lower() for cell in heading.cells]
+        for label in LABELS:
+            if label in names and len(names) > 1:
+                return names.index(label)
+    top = sheet.rows[first].cells
+    heading_cells = sheet.rows[first - 1].cells if first else []
+    unheaded = len(heading_cells) == len(top) and not heading_cells[0]  # as pandas writes its index
+    return 0 if unheaded or not count_numbers(top[:1]) else None
+
+
+def _in_order(rows: list[Any], label: int) -> list[Any]:
+    """Rows whose labels are numbers go by them."""
+    labels = ["".join(row.cells[label : label + 1]) for row in rows]
+    if not all(each.isdecimal() for each in labels):
+        return rows
+    return [rows[i] for i in np.argsort([int(each) for each in labels], kind="stable")]
 
 
 def checked_matrix(rows: Any) -> Array:

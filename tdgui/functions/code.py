@@ -90,6 +90,12 @@ def without_comments(source: str) -> str:
         return source
 
 
+def operations_of(code: Any) -> list[Any]:
+    """What stands for the text of a function that has none."""
+    constants = [operations_of(each) if hasattr(each, "co_code") else repr(each) for each in code.co_consts]
+    return [code.co_code.hex(), list(code.co_names), constants]
+
+
 def _register(name: str, source: str, line_numbers: tuple[int, ...] = ()) -> str:
     digest = hashlib.sha256(f"{source}{line_numbers}".encode()).hexdigest()[:12]
     filename = f"{MARK}{digest} {name}>"

@@ -96,7 +96,7 @@ def name_of(settings: Settings) -> str:
 def algorithm_for(settings: Settings) -> Algorithm:
     """The algorithm that these settings run. A setting that it would ignore is refused."""
     first = named(settings)
-    wanted = {settings.extension, "policy" * (settings.policy is not None)} - {""}
+    wanted = {settings.extension, "policy" * (settings.policy is not None or first.predicts)} - {""}
     if first.built_in and settings.lambda_ and any(settings.trace == x.declared.trace for x in built_ins().values()):
         wanted.add("trace")
     forms = _forms(first, wanted)

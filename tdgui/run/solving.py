@@ -42,7 +42,8 @@ def solve(
     if method == EVALUATION and policy is None:
         policy = np.zeros(world.shape)  # every action ties, so it is the random policy
     predicts = method != POLICY_ITERATION and policy is not None
-    truth = solution(world, Aim(gamma, predicts=predicts), policy if predicts else None, everywhere=True)
+    aim = Aim(gamma, predicts=predicts)
+    truth = solution(world, aim, policy if predicts else None, everywhere=True, behaviour=start.behaviour)
     make_planner = partial(Planner, world, gamma, method, ~np.isnan(truth.v), policy, bool(in_place), tolerance)
     return Planned(**vars(start.as_met(truth)), method=method, make_planner=make_planner)
 

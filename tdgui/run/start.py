@@ -174,7 +174,7 @@ def start_from_settings(settings: Settings, env: Any = None, drawn: bool = False
     if initial is None:
         initial = table("initial_q", _first_table(like), columns)
         spelled = {"initial_q": initial} if isinstance(initial, float) else {}  # it may have been typed as text
-        initial = weights_nearest(features, initial, columns) if features else initial
+        initial = weights_nearest(features, world, initial, columns) if features else initial
     policy = table("policy", like and like.policy, None)
     behaviour = table("behaviour", like and like.behaviour, None)
     if behaviour is not None:

@@ -24,14 +24,14 @@ def stored_functions(settings: Settings) -> dict[str, Any]:
 def stored_function(function: ObservationFunction) -> dict[str, Any]:
     code = function.code
     text = {"name": code.name, "source": code.source, "siblings": code.siblings}
-    return text | {"complete": code.complete, "entry": function.entry}
+    return text | {"complete": code.complete, "entry": function.entry, "operations": function.operations}
 
 
 def function_from(setting: str, stored: Mapping[str, Any]) -> ObservationFunction:
     """This runs no code."""
     siblings = {str(module): str(text) for module, text in stored["siblings"].items()}
     code = Code(str(stored["name"]), str(stored["source"]), siblings, complete=bool(stored["complete"]))
-    return ObservationFunction(setting, code, str(stored["entry"]))
+    return ObservationFunction(setting, code, str(stored["entry"]), stored.get("operations"))
 
 
 def functions_in(stored: Mapping[str, Any], names: Mapping[str, Any], consent: Mapping[str, Any]) -> dict[str, Any]:
@@ -62,10 +62,12 @@ def agreed_to(setting: str, name: str, stored: Mapping[str, Any], consent: Any) 
         with suppress(InputError):  # the file may be gone
             present = read_text(found[0])
     elif given.function or given.read or not stored["complete"]:
-        supplied = function_of(given, setting).code
-        present = supplied.source
+        supplied = function_of(given, setting)
+        present = supplied.code.source
+        if supplied.operations != function.operations:  # a new version of Python changes them too
+            notices.warning("%s may not be the function that this run was trained with.", name)
         if present == code.source:
-            function.code = supplied  # it has the objects that text cannot hold
+            function = supplied  # it has the objects that text cannot hold
         elif not stored["complete"]:
             raise bad_setting(setting, given, "this is not the function that the run was trained with.")
     if present != code.source:

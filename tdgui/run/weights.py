@@ -52,10 +52,11 @@ def given_weights(features: Features, settings: Settings, columns: int) -> Array
     return None if numbers is None else as_weights(name, numbers, features, columns)
 
 
-def weights_nearest(features: Features, initial_q: Array | float, columns: int) -> Array | float:
+def weights_nearest(features: Features, world: World, initial_q: Array | float, columns: int) -> Array | float:
     """Those whose values are nearest to a table, or that give one value everywhere."""
     if np.ndim(initial_q):
-        return features.fit(np.asarray(initial_q))
+        model = world.known_model
+        return features.fit(np.asarray(initial_q), True if model is None else ~model.terminal)
     return features.weights_for(float(initial_q)).repeat(columns, axis=1) if initial_q else 0.0
 
 

@@ -152,6 +152,8 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
     arrays["steps"] = learners.cursors["steps"].sum()
     learned = learners.q[~diverged].sum(axis=0)
     arrays["table"] = start.features.by_row(learned) if start.features else learned
+    if start.features:
+        arrays["weights"] = learned
     arrays["visits"] = learners.visits[~diverged].sum(axis=0)
     arrays["given_tables"] = _checksum(start)
     if batch.keep_curves and "weights" in curves:

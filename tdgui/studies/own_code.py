@@ -10,7 +10,7 @@ from typing import Any
 from tdgui.errors import InputError, bad_setting, within
 from tdgui.files.archive import DAMAGE
 from tdgui.files.writing import write_text
-from tdgui.functions.code import Code, without_comments
+from tdgui.functions.code import Code, operations_of, without_comments
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.registry import from_file, named, title
 from tdgui.run.stored_algorithm import algorithm_in, stored_algorithm
@@ -84,13 +84,7 @@ def write_copies(folder: Path, names: Sequence[str]) -> None:
 def _copy_of(name: Any) -> dict[str, Any]:
     code = name.algorithm.code
     operations = code.bound.get(name.algorithm.entry) if not code.source else None
-    return {**stored_algorithm(name), "operations": operations and _operations_of(operations.__code__)}
-
-
-def _operations_of(code: Any) -> list[Any]:
-    """What stands for the text of a function that has none."""
-    constants = [_operations_of(each) if hasattr(each, "co_code") else repr(each) for each in code.co_consts]
-    return [code.co_code.hex(), list(code.co_names), constants]
+    return {**stored_algorithm(name), "operations": operations and operations_of(operations.__code__)}
 
 
 def _copies_in(folder: Path, count: int) -> list[Any]:

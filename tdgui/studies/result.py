@@ -173,13 +173,14 @@ class Result:
     def spacing(self, configuration: int, curve: str) -> int:
         return spacing(curve, self.configurations[configuration].settings.eval_every)
 
-    def mean_tables(self, configuration: int) -> tuple[Array, Array] | None:
-        """The table and the visits, averaged over the seeds that did not diverge."""
+    def mean_tables(self, configuration: int, weights: bool = False) -> tuple[Array, Array] | None:
+        """The table, or else the features' weights, and the visits, averaged over the seeds that did not diverge."""
         batches = self.finished[configuration]
         count = np.sum(self.values(configuration, "diverged") == 0)
         if not count or not all(batch.has_tables for batch in batches):
             return None
-        table, visits = (sum(self.store.get(b.key, name)[name] for b in batches) for name in ("table", "visits"))
+        names = "weights" if weights else "table", "visits"
+        table, visits = (sum(self.store.get(b.key, name)[name] for b in batches) for name in names)
         return np.asarray(table / count), np.asarray(visits / count)
 
     def curve_length(self, configuration: int, name: str) -> int:
