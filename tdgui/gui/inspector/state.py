@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from tdgui.charts.planes import is_computed
 from tdgui.charts.state import history_chart, holds_values, trace_chart
 from tdgui.compiled.jit import Array
+from tdgui.errors import CodeError
 from tdgui.features.features import Features
 from tdgui.gui.inspector.gauges import Bar, Bars
 from tdgui.gui.training.session import Session
@@ -42,10 +43,10 @@ class StatePage(QWidget):
             save = button("Save…", "Save this plot.", lambda view=view: export(view.chart), "quiet")  # type: ignore[misc]
             headings.append(row(label(text, "heading"), *more, None, save))
         self.trace_heading = framed(headings[1])
-        parts = self.title, self.facts, self.bars, headings[0], self.values, self.trace_heading, self.trace
+        parts = self.title, self.facts, self.bars, headings[0], self.values, self.trace_heading, self.trace, None
         self.setLayout(column(scrolled(page := column(*parts, margin=8, spacing=4))))
         for view in (self.values, self.trace):
-            page.setStretchFactor(view, 1)
+            page.setStretchFactor(view, 100)  # the space beneath takes only what they cannot
         self.history: History = []
         self._about: Subject | None = None
         self._fetched_at = -1
@@ -87,6 +88,7 @@ class StatePage(QWidget):
 
         for part in (self.trace_heading, self.trace):  # with features, traces belong to weights and not to states
             part.setVisible(frame.features is None)
+        self.values.setMaximumHeight(max(self.width() * 3 // 2, 190) if frame.features else self.trace.maximumHeight())
         self.action.offer(dict(enumerate(names)))
         path, t = (frame.step.path, frame.step.t) if frame.step else (np.zeros((0, 2), int), -1)
         if session.selected is None and frame.step and frame.step.state == state and not self.action.hasFocus():
@@ -127,4 +129,7 @@ def _history(workspace: Workspace, number: int, state: int, point: tuple[float, 
 def _values(features: Features | None, weights: Array, state: int, point: tuple[float, ...]) -> Array:
     if features is None:
         return np.array(weights[state])
-    return features.at(weights, point or features.buckets.centres(np.array([state]))[0].tolist())
+    try:
+        return features.at(weights, point or features.buckets.centres(np.array([state]))[0].tolist())
+    except CodeError:  # a user's function may fail at a point that the agent has not come to
+        return np.full(weights.shape[1], np.nan)
