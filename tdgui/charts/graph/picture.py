@@ -139,7 +139,7 @@ def _state(state: State, box: Box, values: Values, highlights: Highlights) -> It
     if state.starts:
         yield Text(box.x, box.y - 18, "start", 9, "muted")
     if circular and values.v is not None:
-        yield Text(box.x, box.y + 13, number(values.v[state.number], DIGITS), LABEL_SIZE, "text")
+        yield Text(box.x, box.y + 13, _value_text(values.v[state.number]), LABEL_SIZE, "text")
 
 
 def _action(
@@ -157,7 +157,12 @@ def _action(
     yield Shape(Box(box.x, box.y, diameter, diameter), True, ink, ink, 0)
     yield Text(box.x, box.y - 14, name, LABEL_SIZE, ink, is_greedy, backed=True)
     if values.q is not None:
-        yield Text(box.x, box.y + 14, number(values.q[pair], DIGITS), LABEL_SIZE, ink, is_greedy, backed=True)
+        yield Text(box.x, box.y + 14, _value_text(values.q[pair]), LABEL_SIZE, ink, is_greedy, backed=True)
+
+
+def _value_text(value: float) -> str:
+    """What rounding leaves of a sum that should be 0 is shown as 0."""
+    return number(round(float(value), 12), DIGITS)
 
 
 def _is_preferred(values: Values, state: int, action: int) -> bool:
