@@ -82,5 +82,12 @@ def shortened(name: str) -> str:
 
 def outcome_label(chance: float, reward: float, noise: float = 0.0, ends: bool = False) -> str:
     """Such as `0.4, −3`."""
-    paid = f"N({number(reward)}, {number(noise**2)})" if noise else "+" * (reward > 0) + number(reward)
-    return f"{printed_chance(chance, 3).text}, {paid}" + ", ends" * ends
+    return f"{chance_text(chance)}, {reward_text(reward, noise)}" + ", ends" * ends
+
+
+def chance_text(chance: float) -> str:
+    return printed_chance(chance, 3).text
+
+
+def reward_text(reward: float, noise: float) -> str:
+    return f"N({number(reward)}, {number(noise**2)})" if noise else "+" * (reward > 0) + number(reward)

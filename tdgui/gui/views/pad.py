@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
 from tdgui.charts.graph.of_world import has_graph
-from tdgui.charts.graph.outline import outcome_label, shortened
+from tdgui.charts.graph.outline import chance_text, reward_text, shortened
 from tdgui.gui.controls.fields import Entry, Tick
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.canvas import KEYS
@@ -19,7 +19,7 @@ from tdgui.worlds.world import World
 ACTION_FIRST = "Choose an action, and then where it leads."
 KEYED_ACTIONS = 10
 KEYED_OUTCOMES = 9
-BUTTON_LETTERS = 72  # buttons whose texts take more than this in all become a list
+BUTTON_LETTERS = 84  # buttons whose texts take more than this in all become a list
 LISTED_OUTCOMES = 2000  # the likeliest
 
 
@@ -134,11 +134,7 @@ class Pad(QFrame):
         outcomes = offer.outcomes
         if len(outcomes) > LISTED_OUTCOMES:
             outcomes = sorted(outcomes, key=lambda each: -each.chance)[:LISTED_OUTCOMES]
-        texts = [
-            f"{shortened(state_name(world, each.next_state))}  "
-            f"({outcome_label(each.chance, each.reward, each.noise, each.terminated)})"
-            for each in outcomes
-        ]
+        texts = [_outcome_text(world, each) for each in outcomes]
         keys = [[QKeySequence(f"Alt+{place + 1}")] for place in range(KEYED_OUTCOMES)]
         self.outcome_options.offer(texts, keys, lambda place: self._conclude(offer, outcomes[place]))
         self.reward.clear()
@@ -146,3 +142,9 @@ class Pad(QFrame):
     def _conclude(self, offer: Offer, outcome: Possible) -> None:
         wish = Wish(outcome.next_state, self.reward.value() if outcome.noise else outcome.reward, outcome.terminated)
         self.session.do(lambda workspace: workspace.conclude(offer, wish))
+
+
+def _outcome_text(world: World, outcome: Possible) -> str:
+    name = shortened(state_name(world, outcome.next_state))
+    ending = ", ends" * outcome.terminated
+    return f"{name}: p {chance_text(outcome.chance)}, r {reward_text(outcome.reward, outcome.noise)}{ending}"
