@@ -18,20 +18,22 @@ from tdgui.worlds.loading import OBJECT
 from tdgui.worlds.model import Model, Outcomes
 from tdgui.worlds.world import World
 
+RUNNING_CODE = ["builtins", "types"]  # the modules that the template "modules" needs
 # For each kind of features: the templates that compute them, and the modules that those need.
 PARTS = {
     "listed": (["listed"], []),
     "tiles": (["scaled", "tiles"], []),
     "fourier": (["scaled", "fourier"], []),
     "polynomial": (["scaled", "polynomial"], []),
-    "function": (["function"], ["builtins", "functools", "types"]),
+    "function": (["modules", "function"], RUNNING_CODE),
 }
 
 
 def standalone_source(learned: Array, world: World, settings: Settings, features: Features | None = None) -> str:
     """`learned` is the table, or the weights. Every value goes in through `repr`, so no name can become code."""
     own = world.name.startswith("tdgui/") and world.model is not None
-    named = not (own or runs_code(world.name) or world.name.endswith(OBJECT))
+    task = _task_of(world)
+    named = not (own or task or runs_code(world.name) or world.name.endswith(OBJECT))
     values = {
         "env_id": world.name if named else None,
         "options": plain(world.task.checked_options(settings.env_options)) if named else {},
@@ -52,13 +54,32 @@ def standalone_source(learned: Array, world: World, settings: Settings, features
         parts, modules = PARTS[description["kind"]]
         parts = [*parts, "weights"]
         data = f"FEATURES = {_entries(description)}\nWEIGHTS = {array}"
+    if task:
+        parts = list(dict.fromkeys([*parts, "modules", "task"]))
+        modules = RUNNING_CODE
     return Template(_template("player")).substitute(
         {key: repr(value) for key, value in values.items()},
         actions=_source(world.env_actions),
         imports="\n".join(f"import {module}" for module in sorted(["base64", "copy", "io", "sys", *modules])),
         functions="\n\n".join(_template(f"player_{part}") for part in parts),
         learned=data,
+        task=_entries(task) if task else None,
     )
+
+
+def _is_gymnasiums(world: World) -> bool:
+    return any(not name.startswith("tdgui/") for name in world.task.ids)
+
+
+def _task_of(world: World) -> dict[str, Any] | None:
+    """A task of plain functions as text, unless Gymnasium has the task or the text would not be enough."""
+    functions = world.task.functions
+    if functions is None or not functions.code.complete or _is_gymnasiums(world):
+        return None
+    played = [role for role in ("reset", "step", "observe") if role in functions.functions]
+    parameters = {role: {each.name: given for each, given in functions.arguments(role) if given} for role in played}
+    text = {"source": functions.code.source, "modules": functions.code.siblings}
+    return text | {"parameters": parameters, "options": world.function_options}
 
 
 def _template(name: str) -> str:

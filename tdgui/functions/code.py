@@ -42,6 +42,16 @@ class Code:
     def filename(self) -> str:
         return _register(Path(self.name).name, self.source, self.line_numbers)
 
+    @property
+    def listing(self) -> str:
+        """All of the text, for someone who has to decide whether it may run."""
+        return "\n\n".join([self.source, *(f"# {module}.py\n{text}" for module, text in self.siblings.items())])
+
+    @cached_property
+    def meaning(self) -> str:
+        """The same for two texts that differ only in comments and layout."""
+        return "".join(ast.unparse(ast.parse(text)) for text in (self.source, *self.siblings.values()))
+
     @cached_property
     def namespace(self) -> dict[str, Any]:
         """What the text defines. Asking for it runs the code."""

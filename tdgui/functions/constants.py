@@ -101,7 +101,13 @@ class AsTuples(ast.NodeTransformer):
         if name in ("len", "enumerate", "zip"):
             node.args = [self._tuple(argument) for argument in node.args]
         if name == "choice":
-            node.args = [self._tuple(argument, (list,)) for argument in node.args]
+            node.args = [self._choices(argument) for argument in node.args]
             for keyword in node.keywords:
-                keyword.value = self._tuple(keyword.value, (list,))
+                keyword.value = self._choices(keyword.value)
         return node
+
+    def _choices(self, node: ast.expr) -> ast.expr:
+        """What `rng.choice` picks from, or its probabilities."""
+        if not isinstance(node, ast.List):
+            return self._tuple(node, (list,))
+        return ast.copy_location(ast.Tuple(node.elts, ast.Load()), node)

@@ -1,4 +1,4 @@
-"""Everyday calls that numba lacks for single numbers. Importing this module teaches them to it."""
+"""Everyday calls that numba lacks. Importing this module teaches them to it."""
 
 from typing import Any
 
@@ -20,3 +20,17 @@ def _clipped_number(value: Any, low: Any, high: Any) -> Any:
     if all(isinstance(each, _types.Integer | _types.Float) for each in (value, low, high)):
         return lambda value, low, high: min(max(value, low), high)
     return None
+
+
+def _is_a_sequence(items: Any) -> bool:
+    return isinstance(items, _types.List | _types.UniTuple | _types.Array) and getattr(items, "ndim", 1) == 1
+
+
+@compiled_as(any)
+def _any(items: Any) -> Any:
+    return (lambda items: len([item for item in items if item]) > 0) if _is_a_sequence(items) else None
+
+
+@compiled_as(all)
+def _all(items: Any) -> Any:
+    return (lambda items: len([item for item in items if not item]) == 0) if _is_a_sequence(items) else None

@@ -113,6 +113,7 @@ class Documents(QObject):
                 workspace.stage([Run(study.start(run, drawn=True)) for run in lives], names)
                 return study
             else:
+                workspace.files.watch_task(given.get("env", source))
                 read = {"algorithm": workspace.files.read(given["algorithm"])} if "algorithm" in given else {}
                 workspace.stage([Run(start_from_source(source or None, given | read, drawn=True))])
             return None

@@ -243,7 +243,8 @@ class Window(QMainWindow):
         """A new run makes the last error in a user's code old news. One of a user's own code shows that code."""
         if self.banner.about_code:
             self.banner.hide()
-        if self.tabs.currentIndex() == STUDY and file_of(frame.algorithm):  # it was saved while the Study tab was open
+        is_of_a_file = file_of(frame.algorithm) or file_of(frame.world.own_functions)
+        if self.tabs.currentIndex() == STUDY and is_of_a_file:  # it was saved while the Study tab was open
             self._follow_run()
         if not frame.algorithm.built_in and frame.algorithm.setting not in self._met:
             self._met.add(frame.algorithm.setting)

@@ -22,6 +22,7 @@ from tdgui.run.snapshots import require
 from tdgui.run.start import Start
 from tdgui.run.stored_algorithm import algorithm_in, stored_algorithm
 from tdgui.run.stored_functions import functions_in, stored_functions
+from tdgui.run.stored_task import stored_task, task_in
 from tdgui.run.timeline import Timeline
 from tdgui.run.weights import stored_features
 from tdgui.settings import Settings, limits
@@ -30,6 +31,7 @@ from tdgui.settings.model import LIVE
 from tdgui.settings.sources import TABLES, require_consent
 from tdgui.settings.validation import validate
 from tdgui.worlds.catalogue import make_world, name_of
+from tdgui.worlds.functional.reading import holds_functions
 from tdgui.worlds.world import Outcome
 
 Header = dict[str, Any]
@@ -55,6 +57,7 @@ def contents(timeline: Timeline) -> Contents:
         "settings": stored_settings(start.settings),
         "present": stored_present(start.settings, timeline.learners.settings),
         "algorithm": stored_algorithm(start.settings.algorithm),
+        "task": stored_task(start.world),
         "functions": stored_functions(start.settings),
         "features": start.features and {"name": start.features.name, "digest": start.features.digest},
         "task_format": start.task_format,
@@ -141,6 +144,7 @@ class _Reader:
     def __init__(self, stored: Contents, env: Any, drawn: bool, algorithm: Any, functions: Header) -> None:
         header, arrays = stored
         self.env = env
+        self.task = task_in(header.get("task"), header["settings"]["env"], env)
         self.version = header.get("version", VERSION)
         self.algorithm = algorithm_in(header.get("algorithm"), header["settings"]["algorithm"], algorithm)
         if self.version == 1:
@@ -155,7 +159,7 @@ class _Reader:
     def _start(self, header: Header, arrays: dict[str, Array], drawn: bool) -> Start:
         settings = self.settings(header["settings"])
         task_format = header.get("task_format", 1)
-        instance = None if isinstance(self.env, str) else self.env
+        instance = self.task if isinstance(self.env, str) else self.env
         world = (world_of_format_1 if task_format == 1 else make_world)(settings, instance, drawn)
         shape = arrays["visits"].shape
         require(shape == world.shape, f"its table is {shape}, but the task needs {world.shape}")
@@ -176,7 +180,8 @@ class _Reader:
         if isinstance(self.env, str):
             values["env"] = self.env
         elif self.env is not None:
-            values |= {"env": name_of(self.env), "env_options": {}}
+            options = values["env_options"] if holds_functions(self.env) else {}
+            values |= {"env": name_of(self.env), "env_options": options}
         settings = validate(Settings, values)
         require_consent(settings.env, self.env)
         return settings

@@ -50,8 +50,7 @@ def agreed_to(setting: str, name: str, stored: Mapping[str, Any], consent: Any) 
     given = function_setting(fspath(consent) if isinstance(consent, PathLike) else consent)
     if given is None:
         error = NeedsConsent.of(setting, name)
-        beside = [f"# {module}.py\n{text}" for module, text in stored["siblings"].items()]
-        error.stored = "\n\n".join([str(stored["source"]), *beside])
+        error.stored = function_from(setting, stored).code.listing
         raise error
     if short_name(given) != short_name(name):
         raise bad_setting(setting, given, f"this run was trained with {name}. Name that.")

@@ -169,14 +169,15 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
 
 
 def _checksum(start: Start) -> Array:
-    """Of the tables that the settings name. A changed cell need not show in the runs that are repeated."""
+    """Of the tables and the task's code. A changed cell or line need not show in the runs that are repeated."""
     tables = [
         np.asarray(table, "<f8").tobytes()
         for table in (start.initial, start.policy, start.behaviour)
         if table is not None
     ]
     features = start.features.digest if start.features else ""
-    return np.array(zlib.crc32(b"".join([*tables, features.encode()])))
+    task = start.world.own_functions.code.meaning if start.world.own_functions else ""
+    return np.array(zlib.crc32(b"".join([*tables, features.encode(), task.encode()])))
 
 
 def _train(learners: Learners, episodes: int, pace: Pace, cancel: Event | None, tests: StepTests) -> None:

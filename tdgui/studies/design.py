@@ -152,7 +152,9 @@ class Study:
     def _start_like_the_last(self, settings: Settings, env: Any, drawn: bool = False) -> Start:
         """Configurations of one task share one layout, even if its environment draws a new one each time it is made."""
         task = task_of(settings)
-        self.last_starts[task] = start_from_settings(settings, env, drawn, like=self.last_starts.get(task))
+        same_code = (start for (name, _), start in self.last_starts.items() if name == settings.env)
+        like = self.last_starts.get(task) or next((start for start in same_code if start.world.own_functions), None)
+        self.last_starts[task] = start_from_settings(settings, env, drawn, like)
         return self.last_starts[task]
 
     def _settings_and_env(self, overrides: Mapping[str, Any]) -> tuple[Settings, Any]:

@@ -86,4 +86,4 @@ class Update:
     current: int
     activity: str  # "", "playing", "seeking" or "watching"
     steps_per_second: float
-    files: dict[Path, str] = field(default_factory=dict)  # those watched, with the text that last made an algorithm
+    files: dict[Path, str] = field(default_factory=dict)  # those watched, each with the last text that could be used

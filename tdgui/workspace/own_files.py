@@ -1,7 +1,7 @@
-"""The user's own algorithm files: reading them, and noticing that they were saved."""
+"""The user's own files of algorithms and tasks: reading them, and noticing that they were saved."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,30 +9,43 @@ from threading import Thread
 from typing import Any
 
 from tdgui.errors import CodeError, InputError
-from tdgui.functions.code import LOADING_SECONDS
+from tdgui.functions.code import LOADING_SECONDS, Code
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.registry import named
+from tdgui.run import Run
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import OwnAlgorithm, python_file
 from tdgui.settings.sources import read_text
+from tdgui.worlds.functional.building import functions_for
+from tdgui.worlds.functional.reading import TaskFunctions
 
 LOOK_SECONDS = 0.1
 PATIENCE_SECONDS = LOADING_SECONDS + 2  # a loop is stopped before this, with its line
 
 
-def file_of(algorithm: Algorithm) -> Path | None:
-    """The file that an algorithm was read from. A run file's copy has none: consent to it is not consent to a file."""
-    return Path(algorithm.code.name).resolve() if algorithm.code.folder else None
+def file_of(own: Algorithm | TaskFunctions | None) -> Path | None:
+    """The file that code was read from. A run file's copy has none: consent to it is not consent to a file."""
+    return Path(own.code.name).resolve() if own and own.code.folder else None
+
+
+def files_of(run: Run) -> set[Path | None]:
+    return {file_of(run.algorithm), file_of(run.world.own_functions)}
 
 
 def read_algorithm(name: str) -> str:
-    """The setting for a user's file, with its code read. It runs on a thread of its own, in case it never returns."""
+    """The setting for a user's file, with its code read."""
     settings = Settings(algorithm=str(name))
-    outcome: Future[Algorithm] = Future()
+    _read_with_patience(name, lambda: named(settings))
+    return settings.algorithm
+
+
+def _read_with_patience(name: str, run_the_code: Callable[[], Any]) -> None:
+    """A file runs on a thread of its own, in case it never returns."""
+    outcome: Future[Any] = Future()
 
     def read() -> None:
         try:
-            outcome.set_result(named(settings))
+            outcome.set_result(run_the_code())
         except BaseException as error:
             outcome.set_exception(error)
 
@@ -42,7 +55,6 @@ def read_algorithm(name: str) -> str:
     except TimeoutError:
         way = 'Put its own work under if __name__ == "__main__"'
         raise CodeError(f"{Path(name).name}: it was still waiting after {PATIENCE_SECONDS} s. {way}.") from None
-    return settings.algorithm
 
 
 def stamp_of(file: Path) -> object:
@@ -58,7 +70,8 @@ def stamp_of(file: Path) -> object:
 class Watched:
     setting: str
     texts: dict[Path, str]  # of the file and the modules beside it that it imports, as they were last read
-    source: str = ""  # the last text that made an algorithm
+    is_task: bool = False
+    source: str = ""  # the last text that made an algorithm or a task
     had_run: bool = False
     seen: object = None  # the files' stamps at the last look
     settled: object = None  # their stamps when their texts were last compared
@@ -75,21 +88,43 @@ class OwnFiles:
         """A value for `algorithm`, with a file read afresh. It is watched even if it has a mistake in it."""
         if isinstance(name, OwnAlgorithm) or not (found := python_file(str(name))):
             return name
-        path = found[0].resolve()
-        watched = self.watched.setdefault(path, Watched(name, {path: ""}))
-        watched.setting = name
-        watched.texts = {file: read_text(file) for file in watched.texts if file.is_file()}
+        path = self._watch(found[0], name, is_task=False)
         setting: Any = read_algorithm(name)
-        self._note(path, setting.algorithm)
+        self._note(path, setting.algorithm.code)
         return setting
 
-    def follow(self, algorithms: Iterable[Algorithm]) -> None:
-        """`algorithms` are those of the runs in the list."""
-        listed = {path: algorithm for algorithm in algorithms if (path := file_of(algorithm))}
-        for path, algorithm in listed.items():
-            if path not in self.watched:
-                self.watched[path] = Watched(algorithm.setting, {})
-                self._note(path, algorithm)
+    def watch_task(self, name: Any) -> None:
+        """If `name` is a file of plain functions, it is watched from now on, even if it has a mistake in it."""
+        if isinstance(name, str) and functions_for(name, None, None):
+            self._watch(Path(name), name, is_task=True)
+
+    def read_task(self, path: Path) -> TaskFunctions:
+        """A watched file of plain functions, read afresh."""
+        name = self.watched[path].setting
+        self._watch(path, name, is_task=True)
+        functions = TaskFunctions.from_file(Path(name))
+        _read_with_patience(name, lambda: functions.namespace)
+        self._note(path, functions.code)
+        return functions
+
+    def _watch(self, file: Path, name: str, is_task: bool) -> Path:
+        path = file.resolve()
+        watched = self.watched.setdefault(path, Watched(name, {path: ""}, is_task))
+        watched.setting = name
+        watched.texts = {file: read_text(file) for file in watched.texts if file.is_file()}
+        return path
+
+    def follow(self, runs: Iterable[Run]) -> None:
+        """`runs` are those in the list."""
+        listed = {}
+        for run in runs:
+            for own, name in ((run.algorithm, run.algorithm.setting), (run.world.own_functions, run.world.name)):
+                if own and (path := file_of(own)):
+                    listed[path] = own, name
+        for path, (own, name) in listed.items():
+            if path not in self.watched or not self.watched[path].source:
+                self.watched[path] = Watched(name, {}, isinstance(own, TaskFunctions))
+                self._note(path, own.code)
             self.watched[path].had_run = True
         self.watched = {path: each for path, each in self.watched.items() if path in listed or not each.had_run}
 
@@ -113,11 +148,10 @@ class OwnFiles:
         texts = self.watched[path].texts
         try:
             return path not in texts or any(read_text(file) != text for file, text in texts.items())
-        except InputError:  # reading it as an algorithm will say why
+        except InputError:  # reading it as code will say why
             return True
 
-    def _note(self, path: Path, algorithm: Algorithm) -> None:
-        code = algorithm.code
+    def _note(self, path: Path, code: Code) -> None:
         siblings = {path.with_name(f"{name}.py"): text for name, text in code.siblings.items()}
         self.watched[path].texts = {path: code.source} | siblings
         self.watched[path].source = code.source

@@ -5,10 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from tdgui.errors import InputError
 from tdgui.run import Run
 from tdgui.run.start import start_from_settings
 from tdgui.settings import Settings
 from tdgui.workspace.titles import own_name
+from tdgui.worlds.functional.reading import TaskFunctions
+
+SHAPED = ("env_options", "buckets", "ranges")  # the settings that an edit to a task is likely to outdate
 
 
 def restarted(run: Run, overrides: dict[str, Any] | None = None) -> Run:
@@ -21,6 +25,20 @@ def restarted(run: Run, overrides: dict[str, Any] | None = None) -> Run:
         new = Run(replace(start, settings=settings))
     new.name = own_name(run) if set(overrides or ()) <= {"seed"} else ""
     return new
+
+
+def with_task(old: Run, name: str, functions: TaskFunctions) -> Run:
+    """A run of a task's new code. It keeps the settings of a run of its old code, less those that no longer fit."""
+    if old.world.name != name:
+        return Run(start_from_settings(Settings(env=name), functions))
+    options = {key: value for key, value in old.settings.env_options.items() if key in functions.defaults}
+    settings = old.settings.changed({"env_options": options})
+    try:
+        return Run(start_from_settings(settings, functions, like=old.present()))
+    except InputError as error:
+        if error.setting not in SHAPED:
+            raise
+    return Run(start_from_settings(settings.changed({key: getattr(Settings(), key) for key in SHAPED}), functions))
 
 
 def with_settings(old: Run, settings: Settings, redrawn: bool) -> Run:

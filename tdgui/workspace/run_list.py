@@ -140,6 +140,7 @@ class RunList:
 
         They change in place if all can go on. Otherwise the runs on stage start again.
         """
+        self.files.watch_task(overrides.get("env"))
         if "algorithm" in overrides:
             overrides = overrides | {"algorithm": self.files.read(overrides["algorithm"])}
         wanted = {live: self._changed(live, overrides) for live in self._affected(overrides, alone)}

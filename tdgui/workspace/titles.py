@@ -30,7 +30,7 @@ def differing(settings: list[Settings]) -> list[str]:
 
 
 class Versions:
-    """Numbers the texts of users' algorithms that share a name, in the order that they came."""
+    """Numbers the texts of users' algorithms or tasks that share a name, in the order that they came."""
 
     def __init__(self) -> None:
         self._seen: dict[str, list[object]] = {}
@@ -46,13 +46,23 @@ class Versions:
             for algorithm, number in zip(algorithms, numbers, strict=True)
         ]
 
+    def tasks(self, runs: list[Run]) -> list[str]:
+        """The version of each one's task, where another of these has other code from the same file."""
+        numbers: dict[str, dict[Run, int]] = {}
+        for run in runs:
+            if own := run.world.own_functions:
+                numbers.setdefault(run.world.name, {})[run] = self._place(run.world.name, own.code.listing)
+        edited = {run: number for each in numbers.values() if len({*each.values()}) > 1 for run, number in each.items()}
+        return [f"task v{edited[run]}" if run in edited else "" for run in runs]
+
     def _number(self, algorithm: Algorithm) -> int:
-        if algorithm.built_in:
-            return 0
-        seen = self._seen.setdefault(algorithm.name, [])
-        if _text_of(algorithm) not in seen:
-            seen.append(_text_of(algorithm))
-        return seen.index(_text_of(algorithm)) + 1
+        return 0 if algorithm.built_in else self._place(algorithm.name, _text_of(algorithm))
+
+    def _place(self, name: str, text: object) -> int:
+        seen = self._seen.setdefault(name, [])
+        if text not in seen:
+            seen.append(text)
+        return seen.index(text) + 1
 
 
 def _text_of(algorithm: Algorithm) -> object:
@@ -68,9 +78,10 @@ def titles(runs: list[Run], side_by_side: list[Run], versions: Versions) -> list
     beside = differing([run.settings for run in side_by_side]) if len(side_by_side) > 1 else None
     found = []
     counts = Counter[tuple[str, str]]()
-    for run, method in zip(runs, versions.names([run.algorithm for run in runs]), strict=True):
+    methods = versions.names([run.algorithm for run in runs])
+    for run, method, version in zip(runs, methods, versions.tasks(runs), strict=True):
         keys = beside if beside is not None and run in side_by_side else compared[run.world.name]
-        title = _title(run, method, keys)
+        title = ", ".join(filter(None, [_title(run, method, keys), version]))
         counts[key := (title, run.world.name)] += 1
         found.append(title if counts[key] == 1 else f"{title} ({counts[key]})")
     return found

@@ -15,11 +15,12 @@ from tdgui.settings.model import DEFAULT_EPISODES
 from tdgui.workspace.frame import Offer
 from tdgui.workspace.goal import FLAT_OUT, Goal, Limits
 from tdgui.workspace.live_run import LiveRun
-from tdgui.workspace.own_files import file_of
-from tdgui.workspace.restarts import restarted
+from tdgui.workspace.own_files import files_of
+from tdgui.workspace.restarts import restarted, with_task
 from tdgui.workspace.run_list import RunList
 from tdgui.workspace.switching import fitted
 from tdgui.worlds.outcomes import Wish, possible_outcomes
+from tdgui.worlds.world import World
 
 IDLE_SECONDS = 0.1
 
@@ -66,17 +67,23 @@ class Workspace(RunList):
 
     def revise(self, path: Path) -> None:
         """Starts a run of a file that has been saved, beside the last run of it that got anywhere."""
-        setting = self.files.read(self.files.watched[path].setting if path in self.files.watched else str(path))
-        listed = [live for live in self.runs.values() if file_of(live.run.algorithm) == path]
+        watched = self.files.watched.get(path)
+        listed = [live for live in self.runs.values() if path in files_of(live.run)]
         on_stage = [live for live in self.group if live in listed]
         model = (on_stage or listed or [self.current])[-1].run
-        new = restarted(model, fitted(model.settings, {"algorithm": setting}, same_file=bool(listed)))
+        if watched and watched.is_task:
+            new = with_task(model, watched.setting, self.files.read_task(path))
+        else:
+            setting = self.files.read(watched.setting if watched else str(path))
+            new = restarted(model, fitted(model.settings, {"algorithm": setting}, same_file=bool(listed)))
 
         alike = [live for live in listed if live.run.world.name == new.world.name]
         earlier = [live for live in (*alike, *on_stage) if live.run.timeline.end.steps and live.failed_at is None]
         others = [live for live in self.group if live not in listed] if on_stage else []
         was_playing = self.goal is not None and self.goal.activity == "playing"
         companions = [live for live in (*others, *earlier[-1:]) if live.run.algorithm.trusted]
+        if watched and watched.is_task:  # its runs have to be of this file, and to fit one map
+            companions = [live for live in companions if live in listed and _same_cells(live.run.world, new.world)]
         live = self.stage_beside(new, companions)
         for old in listed:
             if not old.worth_keeping and old not in self.group:
@@ -96,7 +103,7 @@ class Workspace(RunList):
         """Returns whether a file had been saved."""
         if not (self.group and self.files.due()):
             return False
-        self.files.follow(live.run.algorithm for live in self.runs.values())
+        self.files.follow(live.run for live in self.runs.values())
         if path := self.files.saved():
             try:
                 self.revise(path)
@@ -228,3 +235,7 @@ def _is_worth_asking(run: Run, action: int) -> bool:
     """Under SARSA it is even with one outcome, since the pause shows the last update with this action as its A′."""
     first, *others = possible_outcomes(run.world, run.state, action)
     return bool(others or first.noise or (chooses_ahead(run.learners) and run.learners.upcoming().t))
+
+
+def _same_cells(one: World, other: World) -> bool:
+    return one.buckets.counts == other.buckets.counts and one.shape == other.shape

@@ -94,7 +94,7 @@ def compiled_world(settings: Settings, env: Any, limit: int, make_drawn: Make) -
     parts["make_env"] = make_drawn
     if task.functions and not (model and settings.exploring_starts):
         options = task.functions.options({name.lstrip("_"): getattr(inner, name) for name in task.option_attributes})
-        return FunctionWorld(options=options, known_model=model, **parts)
+        return FunctionWorld(function_options=options, known_model=model, **parts)
     if model:
         phases = {0: (model, parts["board"])}
     return table_world(parts, phases, settings.exploring_starts)

@@ -59,7 +59,7 @@ def make_world(
     """
     if functions := functions_for(settings.env, env, like):
         written = function_world(settings, functions, env)
-        _notice_idle_settings(settings, written, functions.space("action_space", written.options))
+        _notice_idle_settings(settings, written, functions.space("action_space", written.function_options))
         return written
     if env is not None:
         if settings.env_options:

@@ -72,7 +72,8 @@ class World:
     since: int = 0  # the step of a run from which this model and board are in force
     phases: Sequence["World"] = ()  # of a map that changes, in order. Any of them can begin a run.
     obstacle: str = ""  # why a task of plain functions runs as Python, if it does
-    pose_size: int = 0
+    function_options: dict[str, Any] | None = None  # every option of those functions, with its value
+    pose_size: int = 0  # the numbers in one of their states
     is_all_in_cursor: ClassVar[bool] = True  # whether a copy of the run's cursor brings back all of its state
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -24,6 +24,7 @@ from tdgui.settings.sources import read_text
 from tdgui.workspace.frame import Frame
 from tdgui.workspace.own_files import file_of
 from tdgui.workspace.workspace import Workspace
+from tdgui.worlds.functional.reading import TaskFunctions
 
 
 class CodeView(QFrame):
@@ -49,13 +50,15 @@ class CodeView(QFrame):
         fill_with_built_ins(menu, "{}", self.checks.start)
         tip = "Give this code and a built-in the same transitions, and find where they first differ."
         self.check_button = menu_button("Check against", tip, menu)
+        self.switch_button = button("Show task", "Switch between the task's code and the algorithm's.", self._switch)
         buttons = self.unsaved_button, self.revert_button, self.check_button, self.copy_button, self.save_button
-        heading = row(label("CODE", "heading"), self.title, self.note, *buttons, grow=self.note)
+        heading = row(label("CODE", "heading"), self.title, self.note, self.switch_button, *buttons, grow=self.note)
         self.setLayout(column(heading, self.editor, margin=8, spacing=4, grow=self.editor))
 
         self._source = Listing(self)
         self._filled = ""  # with which text
         self._visiting: Path | None = None  # a file that is shown in place of the run's code
+        self._prefers_task = False
         self._run = 0, 0  # the number and the steps of the current run, at the last look
         self._blamed = "", 0  # a text, and the line in it that an error or a check points to
         self._timer = QTimer(self, interval=300)  # to notice changes on disk
@@ -87,7 +90,8 @@ class CodeView(QFrame):
             return
         self._blame(text, error.line)
         session = self.session
-        failed = [n for n in session.latest.group if session.frames[n].algorithm.code.source == text]
+        self._prefers_task = error.setting == "env"
+        failed = [n for n in session.latest.group if self._subject(session.frames[n]).code.source == text]
         if failed and session.latest.current not in failed:
             session.do(lambda workspace: workspace.select(failed[0]))
         for path in [] if failed else session.latest.files:
@@ -128,6 +132,15 @@ class CodeView(QFrame):
         self._timer.start()
         self.refresh()
 
+    def _subject(self, frame: Frame) -> Algorithm | TaskFunctions:
+        """Whose code is on show."""
+        return (self._prefers_task and frame.world.own_functions) or frame.algorithm
+
+    def _switch(self) -> None:
+        self._prefers_task = not self._prefers_task
+        self._visiting = None
+        self.refresh()
+
     def _blame(self, text: str, line: int) -> None:
         self._blamed = text, line
         self.refresh()
@@ -142,7 +155,7 @@ class CodeView(QFrame):
         self._run = number, steps
 
     def _listing(self, frame: Frame) -> Listing:
-        text = frame.algorithm.code.source
+        text = self._subject(frame).code.source
         path = self._visiting or self._editable_file(frame)
         with suppress(InputError):  # a file that is gone leaves the run's own copy
             if path in self.drafts or path in self.session.latest.files:
@@ -158,24 +171,25 @@ class CodeView(QFrame):
 
     def _editable_file(self, frame: Frame) -> Path | None:
         """The run's file, unless a later version of it has a run too."""
-        path = file_of(frame.algorithm)
+        path = file_of(self._subject(frame))
         if path is None:
             return None
         latest = self.session.latest.files.get(path)
-        sources = [each.algorithm.code.source for each in self.session.frames.values()]
-        return path if frame.algorithm.code.source == latest or latest not in sources else None
+        sources = [self._subject(each).code.source for each in self.session.frames.values()]
+        return path if self._subject(frame).code.source == latest or latest not in sources else None
 
     def _decorate(self) -> None:
         session = self.session
         if (frame := session.frame) is None:
             return
-        algorithm = frame.algorithm
+        subject = self._subject(frame)
+        is_algorithm = subject is frame.algorithm
         draft = self.draft
         edited = draft is not None and draft.isModified()
         text = self.editor.toPlainText()
-        is_running = text == algorithm.code.source
+        is_running = text == subject.code.source
         blurred = session.moving and session.latest.steps_per_second > FOLLOWABLE
-        ran = frame.step.lines if frame.step and is_running and not blurred else frozenset()
+        ran = frame.step.lines if frame.step and is_algorithm and is_running and not blurred else frozenset()
         failed = self._blamed[1] if text == self._blamed[0] else 0
         if failed and failed != self.editor.failed:
             self.editor.reveal(failed, failed)
@@ -183,33 +197,35 @@ class CodeView(QFrame):
             self.editor.reveal(min(ran), max(ran))
         self.editor.mark(ran, failed)
 
-        self.title.setText((self._visiting or Path(algorithm.code.name)).name + " •" * edited)
-        self.note.setText(self._note(algorithm, is_running))
+        self.title.setText((self._visiting or Path(subject.code.name)).name + " •" * edited)
+        self.note.setText(self._note(subject, is_running))
         self.note.setToolTip(self.note.text())
-        self.copy_button.setVisible(not draft and is_running and bool(text))
-        self.check_button.setVisible(is_running and not algorithm.built_in)
+        self.copy_button.setVisible(is_algorithm and not draft and is_running and bool(text))
+        self.check_button.setVisible(is_algorithm and is_running and not subject.built_in)
+        self.switch_button.setVisible(frame.world.own_functions is not None)
+        self.switch_button.setText("Show task" if is_algorithm else "Show algorithm")
         self.save_button.setVisible(draft is not None)
         self.save_button.setEnabled(edited)
         self.revert_button.setVisible(edited)
         self.unsaved_button.setVisible(any(other is not draft for other in self._unsaved()))
 
-    def _note(self, algorithm: Algorithm, is_running: bool) -> str:
+    def _note(self, subject: Algorithm | TaskFunctions, is_running: bool) -> str:
         if draft := self.draft:
             if draft.outdated:
                 return "also changed on disk"
             return "not saved" if draft.isModified() else "yours to edit" if is_running else "not this run's code"
-        if not (is_running and algorithm.trusted):
+        if not (is_running and subject.trusted):
             return "not run until you agree"
-        if algorithm.built_in:
+        if subject.built_in:
             return "built in"
-        return "an earlier version, kept with this run" if file_of(algorithm) else "the copy that this run keeps"
+        return "an earlier version, kept with this run" if file_of(subject) else "the copy that this run keeps"
 
     def _reveal_function(self) -> None:
         """Code that awaits consent is shown from its top, since all of it would run."""
         text = self.editor.toPlainText()
         if not self.draft and (self._visiting or not (self.session.frame and self.session.frame.algorithm.trusted)):
             self.editor.reveal(1, 1)
-        elif found := re.search(r"^def learn\b", text, re.MULTILINE):
+        elif found := re.search(r"^def (learn|step)\b", text, re.MULTILINE):
             line = text.count("\n", 0, found.start()) + 1
             self.editor.reveal(self.editor.listing.blockCount(), self.editor.listing.blockCount())
             self.editor.reveal(line, line)

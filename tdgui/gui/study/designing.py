@@ -6,9 +6,9 @@ from tdgui.errors import InputError
 from tdgui.gui.controls.panel import can_vary
 from tdgui.run.start import Start, settings_and_env, start_from_settings
 from tdgui.settings.algorithms import is_own
-from tdgui.studies.design import Options, Study
+from tdgui.studies.design import Options, Study, task_of
 from tdgui.studies.labels import symbol
-from tdgui.workspace.own_files import read_algorithm
+from tdgui.workspace.own_files import file_of, read_algorithm
 from tdgui.workspace.switching import fitted
 
 
@@ -20,7 +20,11 @@ def changed_base(base: Start, overrides: dict[str, Any]) -> Start:
 
 def designed(base: Start, options: Options) -> Study:
     """Where tests are exact and cheap, they are taken all along, so that the error has a curve."""
-    study, settings, model = Study(base.settings, options), base.settings, base.world.model
+    settings = base.settings
+    model = base.world.model
+    # A task's file is read as it is now. A run file's copy stays in use, since consent to it is not consent to a file.
+    is_a_copy = base.world.own_functions and not file_of(base.world.own_functions)
+    study = Study(settings, options, last_starts={task_of(settings): base} if is_a_copy else {})
     for key in options.vary:
         starts = [configuration.start for configuration in study.configurations]
         if not any(

@@ -178,7 +178,7 @@ class Worker(QThread):
         group, activity = [live.number for live in workspace.group], workspace.goal.activity if workspace.goal else ""
         self._published, self._changed = now, False
         self.seen.clear()
-        workspace.files.follow(live.run.algorithm for live in workspace.runs.values())
+        workspace.files.follow(live.run for live in workspace.runs.values())
         files = {path: watched.source for path, watched in workspace.files.watched.items()}
         self.updated.emit(Update(frames, list(workspace.runs), group, workspace.current.number, activity, rate, files))
         while workspace.errors:

@@ -4,14 +4,17 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QPainter
 
+from tdgui.compiled.jit import Array
+from tdgui.errors import CodeError
 from tdgui.gui import theme
 from tdgui.gui.views.canvas import Canvas, fitted, image_of
 from tdgui.gui.widgets import describe
-from tdgui.workspace.frame import Frame
+from tdgui.workspace.frame import Frame, Scene
 from tdgui.worlds.camera import Camera
 from tdgui.worlds.grid import GridMap
 
 PATH_STEPS = 120
+PIXEL_ART = 200  # pixels a side, at most
 PATH = "#0b5fa5"
 
 
@@ -22,6 +25,7 @@ class WorldView(Canvas):
         self.frame: Frame | None = None
         self.draft: GridMap | None = None  # a map being drawn, shown in place of the run's
         self._camera: Camera | None = None
+        self._fault = ""  # why the task's own `draw` failed
         self._image: tuple[object, QImage | None] = None, None
 
     def put(self, frame: Frame) -> None:
@@ -46,12 +50,21 @@ class WorldView(Canvas):
             elif world.make_env:
                 if self._camera is None or self._camera.world is not world:
                     self._camera = Camera(world)
-                pixels = self._camera.frame(scene.state, scene.pose, action, size)
+                    self._fault = ""
+                pixels = self._drawn(self._camera, scene, action, size)
             image = None if pixels is None else image_of(pixels)
             if image and not self.shape[0] and image.width() > 1.5 * self.width() * ratio:  # painting would skip pixels
                 image = image.scaledToWidth(round(self.width() * ratio), Qt.TransformationMode.SmoothTransformation)
             self._image = key, image
         return self._image[1]
+
+    def _drawn(self, camera: Camera, scene: Scene, action: int | None, size: int) -> Array | None:
+        """A `draw` that has failed is not asked again, since it may take seconds to fail. Training goes on."""
+        try:
+            return None if self._fault else camera.frame(scene.state, scene.pose, action, size)
+        except CodeError as error:
+            self._fault = str(error)
+            return None
 
     def draw(self, painter: QPainter) -> None:
         if (frame := self.frame) is None:
@@ -62,15 +75,16 @@ class WorldView(Canvas):
         )
         if (image := self._picture(frame)) is None:
             painter.setPen(theme.current().muted)
-            text = f"This environment does not draw itself.\n\nNow: {frame.world.buckets.name(frame.scene.state)}"
+            failed = self._fault and self._camera and self._camera.world is frame.world
+            why = self._fault if failed else "This environment does not draw itself."
+            text = f"{why}\n\nNow: {frame.world.buckets.name(frame.scene.state)}"
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text)
             return
         self.window_box = fitted(QRectF(self.rect()), image.width(), image.height())
         # Pixel art and tiny cells stay crisp when enlarged; everything else is smoothed.
         enlarged = self.whole.width() * self.devicePixelRatioF() > 1.25 * image.width()
-        painter.setRenderHint(
-            QPainter.RenderHint.SmoothPixmapTransform, not (enlarged and (board or frame.world.model))
-        )
+        is_pixel_art = board or frame.world.model or max(image.width(), image.height()) <= PIXEL_ART
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, not (enlarged and is_pixel_art))
         painter.setClipRect(self.window_box)
         painter.drawImage(self.whole, image)
         if board is None or self.shape != board.cells.shape:

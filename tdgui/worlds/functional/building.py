@@ -62,4 +62,6 @@ def function_world(settings: Settings, functions: TaskFunctions, given: Any) -> 
         else:
             dimensions = rows_of(list(task.dimensions), settings, survey)
     parts = parts_of(settings, task, env, Outline(env.observation_space, dimensions, columns, limit))
-    return FunctionWorld(options=options, make_env=partial(FunctionEnv, functions, "rgb_array", **options), **parts)
+    return FunctionWorld(
+        function_options=options, make_env=partial(FunctionEnv, functions, "rgb_array", **options), **parts
+    )

@@ -29,6 +29,7 @@ class Turns(NamedTuple):
     step: Callable[[Record], bool]
     observe: Callable[[Record], bool]
     name: str  # differs between any two whose code differs
+    built_in: bool = False  # one of ours, whose observations need no check
 
 
 class TooNarrow(Exception):
@@ -55,7 +56,8 @@ def compiled_turns(caller: Caller, form: StateForm, actions: list[Any]) -> Turns
     linker = Linker(True, _use_tuples, caller.task.built_in, LOOKUPS, forgotten=FORGOTTEN, inline=inline_strict)
     action_at = _action_picker(actions, linker)
     _, reset, step, observe = caller.calls(form, linker, _form_check(form))
-    name = f"task{linker.digest.hexdigest()[:16]}"
+    built_in = caller.task.built_in
+    name = ("builtin" if built_in else "task") + linker.digest.hexdigest()[:16]
 
     def reset_turn(turn: Record) -> bool:
         try:
@@ -81,7 +83,7 @@ def compiled_turns(caller: Caller, form: StateForm, actions: list[Any]) -> Turns
         return True
 
     functions = (inline_allocating(_named(each, name)) for each in (reset_turn, step_turn, observe_turn))
-    return _compiled.setdefault(name, Turns(*functions, name))  # type: ignore[call-arg]
+    return _compiled.setdefault(name, Turns(*functions, name, built_in))  # type: ignore[call-arg]
 
 
 def _named(function: Any, name: str) -> Any:
@@ -121,7 +123,7 @@ def _form_check(form: StateForm) -> Callable[[Any], Any]:
 
 def player_of(turns: Turns) -> Any:
     """A kernel that plays an array's first turn, apart from any loop. It returns whether all went well."""
-    reset_turn, step_turn, _, name = turns
+    reset_turn, step_turn, _, name, _ = turns
 
     def play(held: Array) -> bool:
         return reset_turn(held[0]) if held[0].action == RESET else step_turn(held[0])
@@ -140,17 +142,17 @@ def dynamics_of(turns: Turns, axes: Array, blank: Array) -> Dynamics:
 
 
 def _dynamics_without_data(turns: Turns, dimensions: int) -> Dynamics:
-    reset_turn, step_turn, observe_turn, _ = turns
+    reset_turn, step_turn, observe_turn, _, built_in = turns
 
     def reset(data: Any, now: Record) -> int:
         turn = local_copy(data[1][0])
         _turn_at(now, turn, RESET)
-        return _arrive(now, turn, data[0]) if reset_turn(turn) else FAILED
+        return _arrive(now, turn, data[0], built_in) if reset_turn(turn) else FAILED
 
     def step(data: Any, now: Record, state: int, action: int) -> tuple[int, float, bool, bool]:
         turn = local_copy(data[1][0])
         _turn_at(now, turn, action)
-        after = _arrive(now, turn, data[0]) if step_turn(turn) else FAILED
+        after = _arrive(now, turn, data[0], built_in) if step_turn(turn) else FAILED
         return after, turn.reward, turn.terminated, turn.truncated
 
     def observe(data: Any, now: Record) -> Any:
@@ -174,9 +176,9 @@ def _turn_at(now: Record, turn: Record, action: int) -> None:
 
 
 @inline
-def _arrive(now: Record, turn: Record, axes: Array) -> int:
+def _arrive(now: Record, turn: Record, axes: Array, built_in: bool) -> int:
     """The cursor changes only once all is well, so the interpreter can take a failed turn again."""
-    if first_unusable(axes, turn.observation) >= 0:
+    if not built_in and first_unusable(axes, turn.observation) >= 0:
         return FAILED
     now.rng = turn.rng
     for place in range(len(turn.pose)):

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic.fields import FieldInfo
 
@@ -66,6 +66,7 @@ def blaming_the_task() -> Iterator[None]:
 class TaskFunctions:
     code: Code
     built_in: bool = False
+    trusted: ClassVar[bool] = True  # a run file's copy is not even read without consent
 
     def __getstate__(self) -> dict[str, Any]:
         return {"code": self.code, "built_in": self.built_in}

@@ -30,13 +30,13 @@ _announced: set[tuple[str, str]] = set()
 
 @dataclass(eq=False, kw_only=True)
 class FunctionWorld(World):
-    options: dict[str, Any]  # every one of the functions', with its value
+    function_options: dict[str, Any] = field()
     dynamics: Dynamics = field(init=False)
 
     def __post_init__(self) -> None:
         assert self.task.functions
         self.functions = self.task.functions
-        self._interpreter = interpreter = Interpreter(Caller(self.functions, self.options))
+        self._interpreter = interpreter = Interpreter(Caller(self.functions, self.function_options))
         self.pose_size = len(interpreter.form.kinds)
         blank = interpreter.blank.copy()
         turns = IN_PYTHON
