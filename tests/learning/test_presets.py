@@ -34,6 +34,7 @@ def test_nearly_every_seed_reaches_the_mark(preset, mark, episodes, slack):
         ("mountaincar", -125),
         ("acrobot", -100),
         ("blackjack", -0.06),
+        ("racetrack", -13),
     ],
 )
 def test_other_presets_learn_their_task(preset, mark):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from pytest import approx
-from support import ROOT, same_bits
+from support import ROOT, WALK, same_bits
 
 import tdgui
 from tdgui.errors import NeedsConsent
@@ -17,43 +17,6 @@ from tdgui.functions import guards
 from tdgui.workspace.workspace import Workspace
 from tdgui.worlds.camera import Camera
 
-WALK = """\
-import numpy as np
-from gymnasium.spaces import Discrete
-
-observation_space, action_space = Discrete(7), Discrete(2)
-MOVES = [-1, 1]
-PRIZES = {6: 1.0}
-
-def reset(rng):
-    return 3, 0, 0, 0, 0, 0, 0, False
-
-def observe(state):
-    return state[0]
-
-def step(state, action, rng, grip=0.8, fault=0):
-    place, luck, a, b, c, d, _, _ = state
-    place += MOVES[action] if rng.random() < grip else -MOVES[action]
-    luck += rng.normal(0, 0.01)
-    reward = PRIZES.get(place, 0.0)
-    if place == 5:
-        if fault == 1:
-            reward = 1 // (place - 5)
-        if fault == 2:
-            reward = np.nan
-        if fault == 3:
-            place = 70
-        if fault == 4:
-            luck = np.inf
-        if fault == 5:
-            place = MOVES[place]
-        while fault == 6:
-            luck += 1
-    return (place, luck, action, a, b, c, d, luck > 0), reward, place == 0 or place == 6
-
-def draw(state):
-    return np.eye(7)[state[0]][None]
-"""
 # numba cannot make a Fraction, so this is the same task in Python.
 SLOW_WALK = WALK.replace("    luck += rng", '    __import__("fractions").Fraction(1)\n    luck += rng')
 SPACES = "from gymnasium.spaces import *\nobservation_space = Discrete(3)\naction_space = Discrete(2)\n"
