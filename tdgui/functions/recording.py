@@ -4,6 +4,7 @@ import ast
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from tdgui.functions import syntax
@@ -59,9 +60,12 @@ class Frame:
         frozen = map(self.recording.freeze, results)
         executed = Executed(node, self.values, self.sources, self.nodes[loop], dict(zip(_targets(node), frozen)))  # noqa: B905
         self.values = {}
-        self.sources = self.sources | dict.fromkeys(syntax.assigned_names(node), executed)
+        self.sources = self.sources | dict.fromkeys(_assigned_names(node), executed)
         self.recording.add(executed)
         return results[0] if results else None
+
+
+_assigned_names = lru_cache(maxsize=4096)(syntax.assigned_names)  # a loop runs the same statements many times
 
 
 def _targets(node: Any) -> list[ast.expr]:

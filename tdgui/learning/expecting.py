@@ -125,6 +125,8 @@ def _one_step(step: Step, outcomes: Outcomes, actions: Array) -> Expected | None
     assert step.paused
     program = step.paused.program
     algorithm = program.algorithm
+    if algorithm.declared.differential:
+        return None
     if algorithm.predicts:
         rule = "V(S′)"
     elif algorithm.declared.converges_to is None:

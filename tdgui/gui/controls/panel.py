@@ -186,6 +186,7 @@ def applies(key: str, settings: Settings, world: World) -> bool:
         "exploring_starts": world.model is not None,
         "algorithm_options": bool(algorithm.declared.options),
         "trace": "mark" in algorithm.declared.calls,
+        "gamma": not algorithm.declared.differential or algorithm.asks("gamma"),
         "visit": algorithm.asks("first_visit"),
         "alpha": algorithm.asks("alpha") or algorithm.asks("alphas"),
         "exploration": bool(exploring) and not algorithm.asks("epsilon"),

@@ -71,7 +71,8 @@ class UpdatePage(QWidget):
         self.weights.setText(weights_text(step) if summed else "")
         self.expectation.setVisible(frame.expected is not None)
         self.expected.setText(expected_text(step, frame.expected, frame.world) if frame.expected else "")
-        self.others.setVisible(settings.policy is None and holds_values(frame.algorithm))
+        discounted = holds_values(frame.algorithm) and not frame.algorithm.declared.differential
+        self.others.setVisible(settings.policy is None and discounted)
         self.rivals.setText(_rivals(step, frame))
         self.moved.setVisible(many := len(step.moves) > 1 or frame.algorithm.asks("e"))
         if many:
@@ -107,12 +108,12 @@ class UpdatePage(QWidget):
 
 
 def _bar(step: Step, frame: Frame, action: int) -> Bar:
-    if step.target_probabilities is not None:
-        value = f"π {step.target_probabilities[action]:.1%}"
-    else:
-        value = number(step.values[action]) if frame.settings.policy is None else ""
+    value = number(step.values[action]) if frame.settings.policy is None else ""
     chance = step.probabilities[action]  # NaN where the algorithm's own choose gave an action, and no probabilities
     amount = "" if math.isnan(chance) else f"{chance:.1%}"
+    if step.target_probabilities is not None:
+        value = f"π {step.target_probabilities[action]:.0%}"
+        amount = f"b {chance:.0%}"
     return Bar(frame.world.action_names[action], value, chance, amount, action == step.action)
 
 

@@ -80,7 +80,7 @@ class Plots(QFrame):
             return
         self._arrange()
         few_weights = has_few_weights(frame.features, frame.weights)
-        task = frame.world.name, frame.algorithm.predicts, frame.algorithm.declared.differential, few_weights
+        task = frame.world.name, frame.settings.policy is None, frame.algorithm.declared.differential, few_weights
         if task != self._task:
             self._task = task
             self._kinds = usual_plots(frame.world, frame.settings, few_weights)

@@ -1,0 +1,26 @@
+"""Two policies, and a task that never ends, in the window."""
+
+from PySide6.QtWidgets import QInputDialog
+from pytest import approx
+
+
+def test_bairds_lesson_plots_the_weights_and_explains_rho(user, monkeypatch):
+    user.menu("Lessons", "When TD diverges")
+    user.play()
+    td, tdc = (user.session.frames[number] for number in user.session.latest.group)
+    weights = user.window.plots.plots[0]
+    user.until(lambda: weights.view.chart and len(weights.view.chart.series) == 16)
+    user.until(lambda: weights.view.chart.series[-1].x[-1] == 1000)
+    assert sorted(line.y[-1] for line in weights.view.chart.series) == sorted([*td.weights.flat, *tdc.weights.flat])
+    assert td.weights.max() > 100 > tdc.weights.max()
+
+    user.window.plots.timeline.setValue(400)
+    assert user.wait().steps == 400
+
+    monkeypatch.setattr(QInputDialog, "getText", lambda *_: ("0.75, 0.25", True))
+    user.choose(user.window.panel.form.editors["behaviour"].choice, "Probabilities…")
+    user.choose(user.window.panel.form.editors["policy"].choice, "random")
+    user.wait()
+    step = user.press("Step").step
+    assert step.rho == approx([2 / 3, 2][step.action])
+    assert ["0.5 / 0.75", "0.5 / 0.25"][step.action] in user.inspect("Update").transition.text()
