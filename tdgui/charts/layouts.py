@@ -14,6 +14,7 @@ from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.world import World
 
 MOST_CELLS_A_SIDE = 500
+THINNEST = 40  # columns for each row
 
 
 def free_dimensions(world: World) -> list[int]:
@@ -40,6 +41,8 @@ def layout_of(world: World, state: int = 0, axes: tuple[int, int] | None = None)
         layout = Layout(
             grid, x_ticks=_counted(columns), y_ticks=_counted(rows), letters=world.board.cells, moves=world.board.moves
         )
+        if columns > THINNEST * rows:  # square cells would be too small to see
+            layout = replace(layout, square=False)
         if drawn := world.board.grid:
             wind = f"wind by column: {' '.join(map(str, drawn.wind))}" if 0 < len(drawn.wind) <= 30 else ""
             prizes = {letter: reward for letter, reward in drawn.numbers.items() if len(letter) == 1}

@@ -13,11 +13,13 @@ from scipy.sparse import csgraph, linalg
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
+from tdgui.exact.values import parts_of, sweep
 from tdgui.worlds.model import Model
 
 MOST_IMPROVEMENTS = 2000
 ROUNDING = 1e-10  # values that differ by less than this share of the largest are tied
 SMALL_SYSTEM = 2000  # states
+GUESSING_SWEEPS = 100
 
 
 class LongRun(NamedTuple):
@@ -32,7 +34,7 @@ def long_run(model: Model, policy: Array, share: float, cancel: Event | None = N
     """That of the best agent which must follow `policy` a `share` of the time, as in `ValueIteration`."""
     after = np.where(model.terminated, len(policy), model.next)
     rewards = model.total(model.chance * model.reward)
-    chosen = policy.copy()
+    chosen = policy.copy() if share == 1 or len(policy) <= SMALL_SYSTEM else _good_guess(model, policy, share)
     solve = _Solver()
     for _ in range(MOST_IMPROVEMENTS):
         followed = (1 - share) * chosen + share * policy
@@ -50,6 +52,15 @@ def long_run(model: Model, policy: Array, share: float, cancel: Event | None = N
         if cancel and cancel.is_set():
             break
     raise InputError("The exact gain did not settle in reasonable time.")
+
+
+def _good_guess(model: Model, policy: Array, share: float) -> Array:
+    """The greedy policy after some sweeps, which on a large task cost far less than the improvements they save."""
+    parts = rewards, onward, after, _ = parts_of(model)
+    values, spare, no_costs = np.zeros((3, len(policy)))
+    sweep(parts, np.arange(len(policy)), policy, share, 1.0, values, spare, no_costs, GUESSING_SWEEPS)
+    best = _best(rewards + model.total(onward * values[after]), policy > 0)
+    return np.asarray(best / best.sum(axis=1, keepdims=True))
 
 
 def _best(values: Array, among: Array) -> Array:
@@ -110,7 +121,10 @@ class _Solver:
 
     def __call__(self, system: Any, right: Array) -> Array:
         if self.mixes_quickly and len(right) > SMALL_SYSTEM:
-            answer, failed = linalg.gmres(system, right, rtol=1e-13, restart=60, maxiter=5)
+            guess, _ = linalg.bicgstab(system, right, rtol=1e-14, maxiter=200)  # far cheaper, but it can break down
+            if not np.abs(system @ guess - right).max() <= np.abs(right).max():
+                guess = np.zeros(len(right))
+            answer, failed = linalg.gmres(system, right, guess, rtol=1e-13, restart=60, maxiter=5)
             if not failed:
                 return np.asarray(answer)
             self.mixes_quickly = False

@@ -262,6 +262,7 @@ def _transition(program: Program, agent: Agent, given_next_action: int) -> dict[
             name: now.reward if now.terminated else float(now.reward + gamma * x) for name, x in worths.items()
         },
         "sampled_action": int(sampled),
+        "exploring_start": program.world.exploring_starts is not None and now.t == 0 and now.held != NONE,
         "exploration": exploration,
         "values": values,
         "probabilities": chances,

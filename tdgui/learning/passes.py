@@ -1,5 +1,6 @@
 """The parts of a step. Each works on one lane, and hands over to the next through that lane's cursor."""
 
+import math
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -91,6 +92,8 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
         now.total = now.error = 0.0
         now.alpha = value_at(agent.plan.alpha, now.episodes)
         now.exploration = value_at(agent.plan.exploration, now.episodes)
+        if not off_policy and now.held != NONE:  # an exploring start skips the choice, whose values explain a step
+            look_at_behaviour(agent, world, state, now.steps & 1)[1][0] = math.nan
 
     @inline
     def choose(agent: Agent, world: Any, state: int, step_number: int) -> Any:

@@ -60,6 +60,7 @@ class Step:
     update: Executed | None = field(repr=False, compare=False)  # the one that made the first update
     lines: frozenset[int] = field(repr=False, compare=False)  # of the algorithm's source that ran
     paused: Paused | None = field(default=None, repr=False, compare=False)  # for its expected update
+    exploring_start: bool = field(default=False, repr=False)  # whether A came with the start, at random
     # With features.
     terms: Terms | None = field(default=None, repr=False, compare=False)  # of `cell`'s state, or else of S
     next_terms: Terms | None = field(default=None, repr=False, compare=False)

@@ -33,6 +33,8 @@ class Line(NamedTuple):
 
 def choice(step: Step, settings: Settings) -> str:
     """Why this action was taken."""
+    if step.exploring_start and not step.by_hand:
+        return "An exploring start: the state and this action were drawn at random."
     if math.isnan(step.probabilities[step.action]):
         return "Chosen by hand." if step.by_hand else "Picked by the algorithm's own choose function."
     chance = f"{step.probabilities[step.action]:.1%}"

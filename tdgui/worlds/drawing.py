@@ -26,9 +26,11 @@ def draw_board(
 ) -> Array:
     cell = max(size // max(len(rows), len(rows[0])), 1)
     surface = _scenery(rows, cell, wind, numbers).copy()
+    if len(rows) == 1 and cell < 12:  # a long walk is stretched into a band, so that it can be seen
+        surface = pygame.transform.scale(surface, (surface.get_width(), max(surface.get_width() // 20, 1)))
     if state is not None:
         row, column = divmod(state, len(rows[0]))
-        _agent(surface, ((column + 0.5) * cell, (row + 0.5) * cell), max(0.3 * cell, 4))
+        _agent(surface, ((column + 0.5) * cell, (row + 0.5) * surface.get_height() / len(rows)), max(0.3 * cell, 4))
     return _pixels(surface)
 
 

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdgui.errors import InputError, bad_setting, whole_number
+from tdgui.worlds.model import Model, Outcomes
 from tdgui.worlds.world import World
 
+MANY = 500  # outcomes, beyond which listing them all would hold up a picture
 LISTED = 6  # outcomes in a message
 
 
@@ -40,8 +42,22 @@ def possible_outcomes(world: World, state: int, action: int) -> list[Possible]:
     """In the table's order. Entries that differ in nothing, as at a lake's edge, are one outcome."""
     if (model := world.model) is None:
         raise InputError(f"{world.name} has no transition table, so its outcomes cannot be chosen.", "next_state")
+    return _merged(model.outcomes(state, action))
+
+
+def likely_outcomes(model: Model, state: int, action: int, including: int | None) -> list[Possible]:
+    """Just the likeliest where there are very many, and some that lead to the state `including`."""
+    outcomes = model.outcomes(state, action)
+    if len(outcomes.chance) <= MANY:
+        return _merged(outcomes)
+    priority = outcomes.chance + (outcomes.next == including)
+    kept = np.sort(np.argpartition(-priority, MANY)[:MANY])
+    return _merged(Outcomes(*(part[kept] for part in outcomes)))
+
+
+def _merged(outcomes: Outcomes) -> list[Possible]:
     chances: dict[tuple[int, float, bool, float], float] = {}
-    for chance, *outcome in zip(*(part.tolist() for part in model.outcomes(state, action)), strict=True):
+    for chance, *outcome in zip(*(part.tolist() for part in outcomes), strict=True):
         chances[tuple(outcome)] = chances.get(tuple(outcome), 0.0) + chance
     return [Possible(chance, *outcome) for outcome, chance in chances.items()]
 

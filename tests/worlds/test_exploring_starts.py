@@ -7,6 +7,8 @@ from pytest import approx
 from support import same_bits
 
 import tdgui
+from tdgui.exact.evaluation import sampled
+from tdgui.run.explanation import choice
 
 ROOM = {"env": "tdgui/Grid-v0", "env_options": {"map": "step = -1\nS.#\n.CG\n..."}, "exploring_starts": True}
 
@@ -17,7 +19,7 @@ def test_every_state_and_action_opens_equally_often_and_tests_start_as_usual():
     assert not run.visits[[2, 4, 5]].any()
     run = tdgui.train(**ROOM, epsilon=0, gamma=1, alpha=1)
     assert run.truth().rms_error(run.q) == 0 and run.evaluate().mean == -5 + 1
-    assert tdgui.exact.evaluation.sampled(run.world, run.q, seed=0, episodes=20).mean == -5 + 1
+    assert sampled(run.world, run.q, seed=0, episodes=20).mean == -5 + 1
 
 
 def test_a_predicted_policy_chooses_its_own_first_action():
@@ -42,6 +44,13 @@ def test_it_goes_back_and_is_saved():
     run.back(120)
     run.save("run.tdrun")
     assert same_bits(tdgui.load("run.tdrun").train(), tdgui.train(**ROOM, steps=300))
+
+
+def test_the_first_step_is_explained_by_its_own_state():
+    run = tdgui.train(**ROOM, episodes=30)
+    before = run.q
+    step = run.step()
+    assert (step.values == before[step.state]).all() and "exploring start" in choice(step, run.settings)
 
 
 def test_it_needs_a_model():

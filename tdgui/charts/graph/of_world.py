@@ -11,7 +11,7 @@ from tdgui.charts.graph.outline import MOST_ARROWS, MOST_STATES, Arrow, Outline,
 from tdgui.charts.graph.picture import Graph, Highlights, Values, graph_of
 from tdgui.compiled.jit import Array
 from tdgui.worlds.model import Model
-from tdgui.worlds.outcomes import Possible, action_name, offered_actions, possible_outcomes, state_name
+from tdgui.worlds.outcomes import Possible, action_name, likely_outcomes, offered_actions, possible_outcomes, state_name
 from tdgui.worlds.world import World
 
 # Around one state there is room for this many arrows. If it has more, they are cut down to a few for a few actions.
@@ -99,7 +99,8 @@ def _outline_around(world: World, values: Values, highlights: Highlights) -> Out
     left_out = False
     for action in actions:
         ranked = sorted(
-            possible_outcomes(world, state, action), key=lambda each: ((action, each.next_state) != taken, -each.chance)
+            likely_outcomes(model, state, action, taken[1]),
+            key=lambda each: ((action, each.next_state) != taken, -each.chance),
         )
         outcomes = sorted(ranked[:most], key=lambda each: each.next_state)
         left_out |= len(outcomes) < len(ranked)
