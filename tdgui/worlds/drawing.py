@@ -30,8 +30,8 @@ def draw_board(
         surface = pygame.transform.scale(surface, (surface.get_width(), max(surface.get_width() // 20, 1)))
     if state is not None:
         row, column = divmod(state, len(rows[0]))
-        _agent(surface, ((column + 0.5) * cell, (row + 0.5) * surface.get_height() / len(rows)), max(0.3 * cell, 4))
-    return _pixels(surface)
+        draw_agent(surface, ((column + 0.5) * cell, (row + 0.5) * surface.get_height() / len(rows)), max(0.3 * cell, 4))
+    return pixels_of(surface)
 
 
 def cell_colour(letter: str, numbers: dict[str, float]) -> str:
@@ -59,9 +59,9 @@ def _scenery(rows: tuple[str, ...], cell: int, wind: tuple[int, ...], words: Wor
         elif letter == TRAP:
             pygame.draw.aacircle(surface, "#5c2418", (x, y), 0.3 * cell)
         elif letter == START:
-            _write(surface, "S", box.center, 0.55 * cell, AGENT)
+            write(surface, "S", box.center, 0.55 * cell, AGENT)
         elif letter in PRIZES:
-            _write(surface, f"{numbers[letter]:+g}", box.center, 0.45 * cell, INK)
+            write(surface, f"{numbers[letter]:+g}", box.center, 0.45 * cell, INK)
         elif letter == FLOOR and wind and wind[column]:
             way, count = -np.sign(wind[column]), min(abs(wind[column]), 4)
             for i in range(count):
@@ -86,29 +86,10 @@ def _jump(surface: pygame.Surface, source: Array, landing: Array, cell: int, rew
     neck = landing - 0.22 * along
     pygame.draw.aaline(surface, JUMP, (source + 0.32 * along).tolist(), neck.tolist(), max(cell // 24, 2))
     pygame.draw.polygon(surface, JUMP, np.array([landing, neck + 0.1 * across, neck - 0.1 * across]).tolist())
-    _write(surface, reward, (int(source[0]), int(source[1])), 0.45 * cell, JUMP)
+    write(surface, reward, (int(source[0]), int(source[1])), 0.45 * cell, JUMP)
 
 
-def draw_gamble(state: int) -> Array:
-    surface = pygame.Surface((SIZE, 360), depth=24)
-    surface.fill(COLOURS[FLOOR])
-    a, b, left, right = (450, 180), (270, 180), (60, 180), (650, 180)
-    for i in range(10):
-        pygame.draw.aalines(surface, WIND, False, [b, (165, 90 + 20 * i), left])
-    pygame.draw.line(surface, INK, b, right, 3)
-    for centre in (left, right):
-        pygame.draw.rect(surface, COLOURS[WALL], pygame.Rect(0, 0, 50, 50).move_to(center=centre))
-    for centre, name in ((a, "A"), (b, "B")):
-        pygame.draw.aacircle(surface, COLOURS[START], centre, 36)
-        _write(surface, name, centre, 44, INK)
-    for text, centre in (("left: 0", (360, 155)), ("right: 0", (555, 155)), ("ten actions: N(-0.1, 1)", (165, 305))):
-        _write(surface, text, centre, 30, INK)
-    if state < 2:
-        _agent(surface, ((a, b)[state][0], 115), 24)
-    return _pixels(surface)
-
-
-def _agent(surface: pygame.Surface, centre: tuple[float, float], radius: float) -> None:
+def draw_agent(surface: pygame.Surface, centre: tuple[float, float], radius: float) -> None:
     x, y = centre
     pygame.draw.aacircle(surface, "white", centre, radius * 1.12)
     pygame.draw.aacircle(surface, AGENT, centre, radius)
@@ -117,12 +98,12 @@ def _agent(surface: pygame.Surface, centre: tuple[float, float], radius: float) 
         pygame.draw.aacircle(surface, INK, (x + 0.36 * side * radius, y - 0.17 * radius), 0.11 * radius)
 
 
-def _write(surface: pygame.Surface, text: str, centre: tuple[int, int], size: float, colour: str) -> None:
+def write(surface: pygame.Surface, text: str, centre: tuple[int, int], size: float, colour: str) -> None:
     pygame.font.init()  # again each time: closing any Gymnasium environment shuts pygame down
     image = pygame.font.Font(None, int(size)).render(text, True, colour)
     surface.blit(image, image.get_rect(center=centre))
 
 
-def _pixels(surface: pygame.Surface) -> Array:
+def pixels_of(surface: pygame.Surface) -> Array:
     width, height = surface.get_size()
     return np.frombuffer(bytearray(pygame.image.tobytes(surface, "RGB")), "u1").reshape(height, width, 3)

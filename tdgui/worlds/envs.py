@@ -118,37 +118,3 @@ class WindyEnv(GridEnv):
     """Sutton and Barto's Example 6.5: −1 a step, with an upward wind."""
 
     default_map = "windy"
-
-
-class MaximizationBiasEnv(ModelEnv):
-    """Sutton and Barto's Example 6.7. From A, right ends with 0; left leads to B, where each of ten actions
-    ends with a reward from N(−0.1, 1). A offers only its two actions, through `info["action_mask"]`."""
-
-    A, B, END = range(3)
-    metadata = DRAWN
-
-    def __init__(self, render_mode: str | None = None) -> None:
-        state, action = np.indices((2, 10))
-        gambles = state == self.B
-        model = Model.from_outcomes(
-            np.eye(3)[self.A],
-            10,
-            state=state,
-            action=action,
-            next_state=np.where((state == self.A) & (action == 0), self.B, self.END),
-            reward=np.where(gambles, -0.1, 0.0),
-            noise=gambles,
-        )
-        actions = ["left", "right", *(f"action {a}" for a in range(2, 10))]
-        super().__init__(model, actions, render_mode, ("A", "B", "end"))
-
-    def render(self) -> Any:
-        from tdgui.worlds import drawing
-
-        return drawing.draw_gamble(self.s) if self.render_mode == "rgb_array" else None
-
-    def action_mask(self, state: int) -> Array:
-        return (np.arange(10) < (2 if state == self.A else 10)).astype(np.int8)
-
-    def _info(self) -> dict[str, Any]:
-        return {"action_mask": self.action_mask(self.s)}

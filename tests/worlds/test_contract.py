@@ -1,5 +1,7 @@
 """What every world in the catalogue must do, and the compiled ones against Gymnasium's own."""
 
+import pickle
+
 import gymnasium
 import numpy as np
 import pytest
@@ -33,6 +35,30 @@ def test_contract(task):
     frame = Camera(run.world).frame(step.next_state, run.learners.now.pose, step.action)
     if run.world.task.picture:
         assert frame.dtype == np.uint8 and frame.shape[2] == 3 and frame.std() > 0
+    else:
+        assert frame is None  # and never another task's
+
+    run.save("run.tdrun")
+    loaded = tdgui.load("run.tdrun")
+    loaded.back(17)
+    assert same_bits(loaded.train(steps=40), run.train(steps=23))
+    assert pickle.loads(pickle.dumps(run.world)).shape == (states, actions)  # as it goes to a study's worker
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_description_fits_its_task(task):
+    world = tdgui.Run(env=task).world
+    described = world.task
+    assert task in described.ids and not world.in_python
+    assert {len(described.arrows), len(described.glyphs), len(described.actions)} <= {0, world.shape[1]}
+    for name, field in described.option_fields.items():
+        assert field.title and field.description
+        if isinstance(field.default, int | float):  # its default can be given like any other value
+            assert tdgui.Run(env=task, env_options={name: field.default}).world.shape == world.shape
+
+
+def test_every_id_of_ours_is_described():
+    assert set(OURS) <= TASKS.keys()
 
 
 @pytest.mark.parametrize("task", OURS)

@@ -50,6 +50,7 @@ class OptionsEditor(Rebuilt):
             for key, field in fields.items():
                 editor = self.form.add(key, str(field.title), editor_for(field))
                 editor.chosen.connect(lambda value, key=key: self._set(key, value))
+                self.form.labelForField(editor).setMinimumWidth(self.fontMetrics().horizontalAdvance("Algorithm"))
             if world.task.takes_any_option:
                 entry = Entry("Options", "Keyword arguments for the environment, such as g=9.8, size=5.", "name=value")
                 self.form.add("", "Options", entry).chosen.connect(lambda value: self.chosen.emit(value or {}))

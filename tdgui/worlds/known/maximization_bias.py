@@ -1,14 +1,73 @@
 """Sutton and Barto's Example 6.7."""
 
+from typing import Any
+
+import numpy as np
+
 from tdgui.compiled.jit import Array
+from tdgui.worlds.envs import DRAWN, ModelEnv
+from tdgui.worlds.grid import COLOURS, FLOOR, START, WALL
+from tdgui.worlds.model import Model
 from tdgui.worlds.options import Options
-from tdgui.worlds.task import Shot, Task
+from tdgui.worlds.task import Task
 
 
-def picture(shot: Shot) -> Array:
-    from tdgui.worlds import drawing
+class MaximizationBiasEnv(ModelEnv):
+    """Sutton and Barto's Example 6.7. From A, right ends with 0; left leads to B, where each of ten actions
+    ends with a reward from N(−0.1, 1). A offers only its two actions, through `info["action_mask"]`."""
 
-    return drawing.draw_gamble(shot.state)
+    A, B, END = range(3)
+    metadata = DRAWN
+
+    def __init__(self, render_mode: str | None = None) -> None:
+        state, action = np.indices((2, 10))
+        gambles = state == self.B
+        model = Model.from_outcomes(
+            np.eye(3)[self.A],
+            10,
+            state=state,
+            action=action,
+            next_state=np.where((state == self.A) & (action == 0), self.B, self.END),
+            reward=np.where(gambles, -0.1, 0.0),
+            noise=gambles,
+        )
+        actions = ["left", "right", *(f"action {a}" for a in range(2, 10))]
+        super().__init__(model, actions, render_mode, ("A", "B", "end"))
+
+    def render(self) -> Any:
+        return draw(self.s) if self.render_mode == "rgb_array" else None
+
+    def action_mask(self, state: int) -> Array:
+        return (np.arange(10) < (2 if state == self.A else 10)).astype(np.int8)
+
+    def _info(self) -> dict[str, Any]:
+        return {"action_mask": self.action_mask(self.s)}
+
+
+def draw(state: int) -> Array:
+    import pygame
+
+    from tdgui.worlds.drawing import INK, SIZE, WIND, draw_agent, pixels_of, write
+
+    surface = pygame.Surface((SIZE, 360), depth=24)
+    surface.fill(COLOURS[FLOOR])
+    left = 60, 180
+    b = 270, 180
+    a = 450, 180
+    right = 650, 180
+    for i in range(10):
+        pygame.draw.aalines(surface, WIND, False, [b, (165, 90 + 20 * i), left])
+    pygame.draw.line(surface, INK, b, right, 3)
+    for centre in (left, right):
+        pygame.draw.rect(surface, COLOURS[WALL], pygame.Rect(0, 0, 50, 50).move_to(center=centre))
+    for centre, name in ((a, "A"), (b, "B")):
+        pygame.draw.aacircle(surface, COLOURS[START], centre, 36)
+        write(surface, name, centre, 44, INK)
+    for text, centre in (("left: 0", (360, 155)), ("right: 0", (555, 155)), ("ten actions: N(-0.1, 1)", (165, 305))):
+        write(surface, text, centre, 30, INK)
+    if state < 2:
+        draw_agent(surface, ((a, b)[state][0], 115), 24)
+    return pixels_of(surface)
 
 
 TASK = Task(
@@ -16,5 +75,5 @@ TASK = Task(
     ids={"tdgui/MaximizationBias-v0": "The noisy gamble of Example 6.7"},
     options=Options,
     masks="always",
-    picture=picture,
+    picture=lambda shot: draw(shot.state),
 )
