@@ -68,6 +68,8 @@ def _as_json(answer: "Planned", swept: bool) -> str:
         "q": _plain(answer.world.offered(answer.q).tolist()),
         "best_return": answer.best_return,
     }
+    if answer.goes_on:
+        facts["gain"] = answer.gain
     if fits := _fits(answer):
         facts["visits"] = answer.visits.tolist()
         for key, fit in fits.items():
@@ -88,6 +90,9 @@ def _as_text(answer: "Planned", swept: bool) -> str:
 
     world = answer.world
     lines = [f"{world.name} at γ = {answer.gamma:g}. Best possible return: {answer.best_return:.6g}"]
+    if answer.goes_on:
+        whose = "The policy's" if answer.predicted else "Best"
+        lines.append(f"{whose} gain: {answer.gain:.6g} a step")
     if swept:
         policies = f", over {len(answer.history):,} policies" * (answer.unit == "policy" and len(answer.history) > 1)
         lines += [f"{answer.method}: settled at sweep {answer.sweeps:,}{policies}", *answer.notes]

@@ -58,7 +58,8 @@ def write_settings(path: PathName, settings: Settings, tables: dict[str, Any], h
     rows = ""
     for name, table in tables.items():
         given = values.get(name)
-        if isinstance(given, list) or (isinstance(given, str) and (given == STORED_TABLE or names_file(name, given))):
+        has_rows = isinstance(given, list) and any(isinstance(row, list) for row in given)  # a flat list stays as it is
+        if has_rows or (isinstance(given, str) and (given == STORED_TABLE or names_file(name, given))):
             del values[name]
             holds_v = name == "initial_q" and predicts(settings)
             rows += _table_text(name, np.asarray(table)[:, :1] if holds_v else table)

@@ -178,6 +178,7 @@ def agent_of(arrays: Arrays, lane: int, plan: Record, now: Record, watching: boo
         LearnedModel(
             now,
             actions,
+            columns,
             arrays.outcomes.shape[1],
             pointer(arrays.outcomes[lane]),
             pointer(arrays.states_seen[lane]),

@@ -1,7 +1,7 @@
 """A learned model, for planning. It counts the outcomes that it has seen, so it is right on slippery tasks too."""
 
 import operator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tdgui.compiled.jit import Record, record_type
 from tdgui.compiled.random import SPAN, below, draw
@@ -29,6 +29,7 @@ class Outcome(NamedTuple):
 class LearnedModel:
     now: Record  # its `outcomes` and `states_seen` count the two lists
     width: Fixed
+    columns: Fixed  # of the visits that are counted: 1 in prediction
     room: int
     outcomes: Pointer
     seen: Pointer  # the states, in order
@@ -60,11 +61,22 @@ class LearnedModel:
         action = pick(Span(self.chains, state * int(self.width), self.width), 1, v)
         cell = state * int(self.width) + action
         outcome = self.outcomes[self.chains[cell] - 1]
-        left = draw(self.now)[0] / SPAN * self.visits[cell]
+        left = draw(self.now)[0] / SPAN * self.tries(cell)
         while outcome.link and left >= outcome.count:
             left -= outcome.count
             outcome = self.outcomes[outcome.link - 1]
         return state, action, outcome.reward, int(outcome.next_state), bool(outcome.terminated)
+
+    def tries(self, cell: int) -> Any:
+        """How often a pair was taken. A prediction method's visits go by state, so there the outcomes are added up."""
+        if int(self.columns) == int(self.width):
+            return self.visits[cell]
+        total = 0
+        link = self.chains[cell]
+        while link:
+            total += int(self.outcomes[link - 1].count)
+            link = self.outcomes[link - 1].link
+        return total
 
     def remember(self) -> None:
         """Counts the step under way."""

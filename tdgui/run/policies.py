@@ -11,12 +11,17 @@ from tdgui.exact.truth import Aim, solution
 from tdgui.features.functions import ObservationFunction, function_of
 from tdgui.files.fitting import as_array, fit
 from tdgui.files.tables import open_table
+from tdgui.functions.linking import UNREPEATABLE
 from tdgui.learning.asked_policy import chances_from
 from tdgui.learning.off_policy import not_covered
 from tdgui.settings import Settings
 from tdgui.settings.functions import OwnFunction
 from tdgui.settings.policies import ALWAYS, OPTIMAL, names_a_table_file
+from tdgui.worlds.spaces import observation_from
 from tdgui.worlds.world import World
+
+ASKED_AGAIN = 200  # times, to see that a function keeps to its answers
+DRAWS = "it draws its action at random, so its probabilities cannot be known. Return a probability for each action"
 
 
 def policy_table(name: str, settings: Settings, world: World) -> Array:
@@ -63,12 +68,18 @@ def _from_list(given: list[Any], world: World) -> Array:
 def _answers(function: ObservationFunction, world: World) -> Array:
     """What a function gives in each state. A bucket has the answer at its centre, though the agent asks afresh."""
     table = np.zeros(world.shape)
-    for state, values in enumerate(world.buckets.centres()):
+    centres = world.buckets.centres()
+    for state, values in enumerate(centres):
         try:
             table[state] = chances_from(function, world, values)
-        except CodeError:
+        except CodeError as error:
             if world.model is None or world.model.reachable[state]:  # it need not know the states that never occur
+                error.args = (str(error).replace(UNREPEATABLE, DRAWS),)
                 raise
+    answered = np.flatnonzero(table.any(axis=1))
+    for state in answered[np.linspace(0, len(answered) - 1, ASKED_AGAIN).astype(int)]:  # a lambda's text is not read
+        if (chances_from(function, world, centres[state]) != table[state]).any():
+            raise function.error(function.fault(DRAWS), observation_from(world.space, centres[state]))
     return table
 
 

@@ -220,6 +220,7 @@ def test_the_checker_notices_a_missing_ratio():
         ({"algorithm": lambda V, state: None}, "Name rho as a parameter"),
         ({"algorithm": "actor-critic"}, "chooses its own actions"),
         ({"behaviour": "always up", "policy": "always down"}, "never takes down in state 0"),
+        ({"behaviour": lambda state: np.random.randint(4)}, "Return a probability for each action"),
         ({"behaviour": [0.5, 0.5, 0, 0]}, "never takes"),
         ({"behaviour": [0.5, 0.5, 0.5, 0]}, "sum to 1"),
         ({"behaviour": "always north"}, "no action 'north'"),

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
+from support import Scripted
 
 import tdgui
 
@@ -92,6 +93,17 @@ def test_an_empty_queue_cannot_be_popped():
 
     with pytest.raises(tdgui.CodeError, match="none are left"):
         tdgui.train(**GRID, algorithm=hasty)
+
+
+def test_a_prediction_method_samples_outcomes_as_often_as_they_happened():
+    def replay(V, model, t, ones=tdgui.number()):
+        import fractions  # noqa: F401
+
+        ones += sum(model.sample()[2] for _ in range(1000 * (t == 19)))
+
+    script = [(0, 0, False, False)] * 15 + [(0, 1, False, False)] * 5
+    run = tdgui.train(env=Scripted(script), algorithm=replay, policy="always 1", steps=20)
+    assert run.memory["ones"] == approx(250, abs=50)
 
 
 @few
