@@ -18,6 +18,7 @@ from tdgui.learning.agent import Agent
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.explaining import SPARE_MOVES, Witness
 from tdgui.learning.journal import MOVE, MOVES, ROOM
+from tdgui.learning.loop import halves_of
 from tdgui.learning.passes import Recipe, passes_of
 from tdgui.learning.registry import uses
 from tdgui.learning.state import NEVER, NONE, REQUEST, RUNNING
@@ -64,7 +65,8 @@ class Bench:
         self.program.plans["limit"] = NEVER  # the transitions say where an episode is cut off
         self.learners.arrays = self.learners.arrays._replace(moves=np.zeros(SPARE_MOVES, MOVE))
         recipe = Recipe(_reset, _step, self.program.shape, self.program.policies, None, self.program.needs, False)
-        self._begin_episode, self._act, self._move_on = passes_of(recipe)
+        self._begin_episode = passes_of(recipe).begin_episode
+        self._act, self._move_on = halves_of(recipe)
         self._request = np.zeros(1, REQUEST)[0]
         self._request.careful = True  # or its action would not be looked at
 

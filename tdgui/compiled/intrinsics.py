@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from tdgui.compiled.jit import compiled_as
 
 _intrinsic: Any = intrinsic
 _cgutils: Any = cgutils
@@ -67,3 +70,63 @@ def address_of(_: Any, record: Any) -> Any:
         return builder.ptrtoint(arguments[0], ir.IntType(64))
 
     return types.int64(record), generate
+
+
+@_intrinsic  # type: ignore[untyped-decorator]
+def as_tuple(_: Any, numbers: Any) -> Any:
+    """The items of a record's array field."""
+    result = types.UniTuple(numbers.dtype, numbers.nitems)  # type: ignore[no-untyped-call]
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = context.make_array(numbers)(context, builder, arguments[0]).data
+        items = [builder.load(builder.gep(first, [ir.IntType(64)(i)])) for i in range(numbers.nitems)]
+        return context.make_tuple(builder, result, items)
+
+    return result(numbers), generate
+
+
+@_intrinsic  # type: ignore[untyped-decorator]
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set."""
+    return types.int64(types.int64), lambda context, builder, _, given: builder.cttz(given[0], ir.IntType(1)(1))
+
+
+def either(test: Any, if_so: Any, otherwise: Any) -> Any:
+    """`if_so if test else otherwise`, with both worked out first. With no branch, lanes can do it together."""
+    return if_so if test else otherwise
+
+
+def known_below(index: Any, count: int) -> Any:
+    """Promises that an index is from 0 to count − 1, so that the compiler drops the checks on it."""
+    return index
+
+
+def small(number: Any) -> Any:
+    """`int(number)`, where that is below 2**31. Vector instructions can convert and multiply such numbers."""
+    return int(number)
+
+
+def is_whole(number: float) -> Any:
+    return number % 1 == 0
+
+
+@_intrinsic  # type: ignore[untyped-decorator]
+def _select(typing: Any, test: Any, if_so: Any, otherwise: Any) -> Any:
+    kind = if_so if if_so == otherwise else typing.unify_types(if_so, otherwise)
+    return kind(types.boolean, kind, kind), lambda context, builder, _, arguments: builder.select(*arguments)
+
+
+@_intrinsic  # type: ignore[untyped-decorator]
+def _assume_below(_: Any, index: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.assume(builder.icmp_signed(">=", arguments[0], ir.IntType(64)(0)))
+        builder.assume(builder.icmp_unsigned("<", *arguments))
+        return arguments[0]
+
+    return types.int64(types.int64, types.int64), generate
+
+
+compiled_as(either)(lambda test, if_so, otherwise: lambda test, if_so, otherwise: _select(test, if_so, otherwise))
+compiled_as(known_below)(lambda index, count: lambda index, count: _assume_below(index, count))
+compiled_as(small)(lambda number: lambda number: np.int64(np.int32(number)))
+compiled_as(is_whole)(lambda number: lambda number: np.floor(number) == number)

@@ -35,11 +35,11 @@ _PLAIN_KINDS: dict[type, type] = {int: int, np.int64: int, float: float, np.floa
 METHODS: set[str] = set()  # the names of all structs' methods
 
 
-class _PointerType(_types.CPointer):  # type: ignore[misc]
+class PointerType(_types.CPointer):  # type: ignore[misc]
     pass
 
 
-_numba.register_model(_PointerType)(_numba.models.PointerModel)
+_numba.register_model(PointerType)(_numba.models.PointerModel)
 
 
 def pointer(array: Array) -> Pointer:
@@ -49,7 +49,7 @@ def pointer(array: Array) -> Pointer:
 
 @_numba.type_callable(pointer)  # type: ignore[untyped-decorator]
 def _type_pointer(_: Any) -> Any:
-    return lambda array: _PointerType(array.dtype)
+    return lambda array: PointerType(array.dtype)
 
 
 @_numba.lower_builtin(pointer, _types.Array)  # type: ignore[untyped-decorator]
@@ -57,7 +57,7 @@ def _lower_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -
     return context.make_array(signature.args[0])(context, builder, arguments[0]).data
 
 
-@_numba.lower_builtin(operator.getitem, _PointerType, _types.Integer)  # type: ignore[untyped-decorator]
+@_numba.lower_builtin(operator.getitem, PointerType, _types.Integer)  # type: ignore[untyped-decorator]
 def _lower_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """numba's own pointers cannot give records."""
     index = context.cast(builder, arguments[1], signature.args[1], _types.intp)
@@ -242,6 +242,7 @@ def struct(cls: Class) -> Class:
     dataclasses.dataclass(eq=False, repr=False)(cls)
     names = [field.name for field in dataclasses.fields(cls)]
     numba_type: Any = type(cls.__name__, (StructType,), {"python_class": cls})
+    cls.numba_type = numba_type  # type: ignore[attr-defined]
     _PLAIN_KINDS[cls] = cls
     numba_type.reference_type = type(f"{cls.__name__}Reference", (numba_type,), {})
 

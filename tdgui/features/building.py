@@ -88,7 +88,7 @@ def _tilings(world: World, tilings: int, inputs: Inputs) -> Features:
     axes["scale"] = [d.axis[1] for d in dimensions]
     axes["offset"] = [d.axis[2] for d in dimensions]
     axes["top"] = np.array(counts) - 1 + NUDGE * shifted
-    axes["stride"] = [math.prod(counts[i + 1 :]) for i in range(len(counts))]
+    axes["tiles"] = counts
     odd = 2 * np.arange(len(dimensions))[:, None] + 1
     shifts = odd * np.arange(tilings) % tilings / tilings * shifted[:, None]
     features = Features(setting, name, count, tilings, world.buckets, world.space, binary=True, tilings=tilings)

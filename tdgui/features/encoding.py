@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdgui.compiled.intrinsics import call_with_pointer
+from tdgui.compiled.intrinsics import call_with_pointer, small
 from tdgui.compiled.jit import Array, Record, inline, kernel, record_type, seldom
 from tdgui.compiled.structs import Pointer, pointer
 
@@ -14,8 +14,9 @@ FAILED = -1  # as a count of active features
 
 # `width` is the most that are active at once. `address` is that of a user's function.
 METHOD = record_type(kind="i8", count="i8", width="i8", address="i8")
-# An observation's number x is at x·scale + offset, which is held from 0 to `top`. Tiles are `stride` features apart.
-AXIS = record_type(scale="f8", offset="f8", top="f8", stride="i8")
+# An observation's number x is at x·scale + offset, which is held from 0 to `top`.
+# A tiling has so many `tiles` along it.
+AXIS = record_type(scale="f8", offset="f8", top="f8", tiles="i8")
 
 
 class Encoding(NamedTuple):
@@ -30,17 +31,13 @@ def position(axis: Record, value: Any) -> Any:
 
 
 @inline
-def tiles(method: Record, axes: Pointer, shifts: Pointer, observation: Any, indices: Pointer, at: int) -> None:
+def tiles(tilings: int, axes: Pointer, shifts: Pointer, observation: Any, indices: Pointer, at: int) -> None:
     """One tile of each tiling. Their values are always 1."""
-    tilings = method.width
-    tiles_in_a_tiling = np.uint32(method.count) // np.uint32(tilings)
-    for k in range(tilings):
-        indices[at + k] = k * tiles_in_a_tiling
     for i in range(len(observation)):
         place = position(axes[i], observation[i])
-        stride = axes[i].stride
+        count = axes[i].tiles
         for k in range(tilings):
-            indices[at + k] += np.int32(place + shifts[i * tilings + k]) * stride
+            indices[at + k] = (indices[at + k] if i else k) * count + small(place + shifts[i * tilings + k])
 
 
 @seldom
@@ -98,7 +95,7 @@ def encode(
 ) -> Any:
     """Writes the active features from `at` on, in arrays that `blank` made. Returns their count, or FAILED."""
     if method.kind == TILES:
-        tiles(method, axes, terms, observation, indices, at)
+        tiles(method.width, axes, terms, observation, indices, at)
     elif method.kind == FOURIER:
         fourier(method.width, axes, terms, observation, values, at)
     elif method.kind == POLYNOMIAL:

@@ -73,6 +73,7 @@ def with_ring_for(arrays: FeatureArrays, kept_steps: int) -> FeatureArrays:
 class ActiveFeatures:
     now: Record
     computed: Fixed
+    tilings: int  # 0 unless tiles are found for each observation. The loop is compiled for it.
     room: int
     width: int
     share: float
@@ -103,24 +104,36 @@ class ActiveFeatures:
     def row(self, state: int) -> Any:
         return self.rows[self.slot(state)] if int(self.computed) else state
 
+    def places(self, state: int) -> range:
+        """Where a state's active features are, in `indices` and `values`."""
+        slot = self.slot(state)
+        return range(slot * self.width, slot * self.width + (self.tilings or self.counts[slot]))
+
+    def value(self, place: int) -> Any:
+        return 1.0 if self.tilings else self.values[place]
+
     def squared_length(self, state: int) -> Any:
         """x·x"""
-        slot = self.slot(state)
         total = 0.0
-        for k in range(slot * self.width, slot * self.width + self.counts[slot]):
-            total += self.values[k] * self.values[k]
+        for k in self.places(state):
+            total += self.value(k) * self.value(k)
         return total
 
-    def observe(self, observation: Any, row: int) -> Any:
+    def observe(self, observation: Any, row: int, keeps_trail: bool) -> Any:
         """Works out the latest state's features. Returns whether a user's function gave them."""
         state = self.now.t + self.now.taken
         slot = state & (self.room - 1)
         place = (self.now.steps + self.now.taken) % PATH_STEPS * len(observation)
-        for i in range(len(observation)):
+        for i in range(len(observation) if keeps_trail else 0):
             self.trail[place + i] = observation[i]
-        count = encoding.encode(
-            self.method, self.axes, self.terms, observation, self.scratch, self.indices, self.values, slot * self.width
-        )
+        at = slot * self.width
+        count = self.tilings
+        if self.tilings:
+            encoding.tiles(self.tilings, self.axes, self.terms, observation, self.indices, at)
+        else:
+            count = encoding.encode(
+                self.method, self.axes, self.terms, observation, self.scratch, self.indices, self.values, at
+            )
         self.states[slot] = state
         self.rows[slot] = row
         self.counts[slot] = max(count, 0)
@@ -128,7 +141,7 @@ class ActiveFeatures:
 
 
 @inline
-def active_features(arrays: Any, lane: int, now: Record, computed: Fixed) -> Any:
+def active_features(arrays: Any, lane: int, now: Record, computed: Fixed, tilings: int) -> Any:
     """None where there is a table."""
     if arrays is None:
         return None
@@ -136,8 +149,9 @@ def active_features(arrays: Any, lane: int, now: Record, computed: Fixed) -> Any
     return ActiveFeatures(
         now,
         computed,
+        tilings,
         arrays.indices.shape[1],
-        arrays.indices.shape[2],
+        tilings or arrays.indices.shape[2],
         arrays.share,
         pointer(arrays.states[run]),
         pointer(arrays.rows[run]),

@@ -2,7 +2,9 @@
 
 from typing import Any, NamedTuple
 
+from tdgui.compiled.intrinsics import known_below
 from tdgui.compiled.jit import Array, Record, inline
+from tdgui.compiled.lanes import LANES, Span
 from tdgui.compiled.structs import Fixed, Pointer, pointer, struct
 from tdgui.learning.active import FeatureArrays, active_features, named
 from tdgui.learning.episode import Episode
@@ -10,9 +12,8 @@ from tdgui.learning.exploration import total_of
 from tdgui.learning.journal import Journal
 from tdgui.learning.linear import seen
 from tdgui.learning.model import LearnedModel
-from tdgui.learning.row import Row, Span
+from tdgui.learning.row import Row
 from tdgui.learning.schedules import value_at
-from tdgui.learning.state import VISITS
 from tdgui.learning.table import COUNTED, LEARNED, NO, POLICY, REMEMBERED, Table
 from tdgui.learning.traces import Traces
 
@@ -81,6 +82,8 @@ class Agent:
     starts: Pointer
     options: Pointer
     choices: Pointer
+    looked: Pointer  # where the values in `choices` go: there, or beside those of the other lanes
+    alone: bool  # whether it is not one of several lanes, and so may be explained
     last_visits: Pointer
     path: Pointer
     log: Pointer
@@ -109,11 +112,11 @@ class Agent:
         return Table(REMEMBERED, self.memory, self.starts[part], q.states, ONE, NO, q.allowed, q.visits, q.journal)
 
     def visits_in(self, state: int) -> Span:
-        return Span(self.visits.cells, state * self.visits.actions, self.visits.width)
+        return Span(self.visits.cells, state * self.visits.actions, self.visits.width, 1)
 
     def exploration_in(self, state: int) -> Any:
         """ε, the temperature or UCB's c."""
-        if self.plan.exploration.kind == VISITS:
+        if self.plan.exploration_by_visits:
             return value_at(self.plan.exploration, total_of(self.visits_in(state)))
         return self.now.exploration
 
@@ -121,7 +124,8 @@ class Agent:
         """The values that an action is chosen by, and its chances. After them stands the ε, τ or c that applied."""
         width = self.acting.width
         start = row * (2 * int(width) + 1)
-        return Span(self.choices, start, width), Span(self.choices, start + int(width), width)
+        values = Span(self.looked, start if self.alone else 0, width, 1 if self.alone else LANES)
+        return values, Span(self.choices, start + int(width), width, 1)
 
     def rho(self) -> Any:
         """π(A|S) / b(A|S)"""
@@ -145,14 +149,17 @@ class Agent:
 
 
 @inline
-def agent_of(arrays: Arrays, lane: int, plan: Record, now: Record, watching: bool, shape: Shape) -> Agent:
+def agent_of(
+    arrays: Arrays, lane: int, plan: Record, now: Record, watching: bool, shape: Shape, looked: Pointer, alone: bool
+) -> Agent:
     actions, columns, masked, masks_learning, computes_features = shape
+    lane = known_below(lane, len(arrays.cursors))
     states = arrays.q.shape[1]
     allowed = pointer(arrays.allowed)
     visits = pointer(arrays.visits[lane])
-    acting = pointer(arrays.acting[min(lane, len(arrays.acting) - 1)])
+    acting = pointer(arrays.acting[0] if plan.acts_by_table else arrays.q[lane])
     journal = Journal(watching, pointer(arrays.moves), pointer(arrays.tally))
-    features = active_features(arrays.features, lane, now, computes_features)
+    features = active_features(arrays.features, lane, now, computes_features, plan.tilings)
     acts_by = Table(POLICY, acting, 0, states, actions, masked, allowed, visits, journal)
     return Agent(
         lane,
@@ -189,6 +196,8 @@ def agent_of(arrays: Arrays, lane: int, plan: Record, now: Record, watching: boo
         pointer(arrays.starts),
         pointer(arrays.options),
         pointer(arrays.choices[lane]),
+        looked,
+        alone,
         pointer(arrays.last_visits[lane]),
         pointer(arrays.path),
         pointer(arrays.log[lane]),

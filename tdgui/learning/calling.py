@@ -10,7 +10,8 @@ import numpy as np
 from numba import types
 
 from tdgui.compiled.arraylike import plain
-from tdgui.compiled.jit import compiled_as, inline, inline_allocating
+from tdgui.compiled.intrinsics import known_below
+from tdgui.compiled.jit import compiled_as, inline_allocating
 from tdgui.compiled.random import Generator, are_chances, sample
 from tdgui.functions import recording, syntax
 from tdgui.functions.code import definition_of
@@ -31,9 +32,12 @@ from tdgui.learning.traces import Alphas
 LEARN = """
 def learn(agent):
     plan, now = agent.plan, agent.now
-    state, action, next_state = natural(agent.state), natural(now.action), natural(agent.next_state)
-    chosen_in, t = natural(now.next_state), now.t
+    states = seen(agent.learned, agent.features, False, False).states
+    state, next_state = known_below(agent.state, states), known_below(agent.next_state, states)
+    action = known_below(now.action, agent.acting.actions)
+    chosen_in, t = now.next_state, now.t
     now.spare = -1
+    drawn_from = now.rng
     before = {before}
     try:
         {update_models}
@@ -41,6 +45,7 @@ def learn(agent):
         {remember}
     except {caught}:
         now.status = FUNCTION_FAILED
+        now.rng = drawn_from  # so that the interpreter meets the same error
         return
     now.error += {error}
 """
@@ -53,12 +58,14 @@ def choose(agent, row):
     state = agent.next_state if now.taken else agent.state
     t = now.t + now.taken
     now.spare = -1
+    drawn_from = now.rng
     try:
         result = function({arguments})
         {remember}
         return action_from(plain(result[0]), agent, state, agent.choice(row)[1])
     except {caught}:
         now.status = FUNCTION_FAILED
+        now.rng = drawn_from  # so that the interpreter meets the same error
         return 0
 """
 
@@ -111,7 +118,7 @@ def calls_of(
             before="0.0" if names_its_error else estimate,
             error="result[0]" if names_its_error else MEASURED.format(estimate=estimate),
         )
-        used = Alphas, Column, Generator, LastOutcomes, PriorityQueue, Tables, action_from, natural, usable
+        used = Alphas, Column, Generator, LastOutcomes, PriorityQueue, Tables, action_from, known_below, usable
         views = seen, seen_traces, seen_visits
         namespace: dict[str, Any] = {each.__name__: each for each in (*used, *views)}
         namespace |= {"__name__": __name__, "FUNCTION_FAILED": FUNCTION_FAILED}
@@ -123,12 +130,6 @@ def calls_of(
         if compiled:
             inline_allocating(made[role])
     return Calls(made["learn"], made["choose"], linker.digest.hexdigest()[:16])
-
-
-@inline
-def natural(index: int) -> int:
-    """Tells the compiler that an index is not negative, so that it drops the code for counting from the end."""
-    return index & (2**31 - 1)
 
 
 def _plain_type(value: Any) -> type:

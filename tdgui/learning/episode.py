@@ -64,7 +64,7 @@ class Episode:
     def contents(self) -> list[EpisodeStep]:
         return [self.get(t) for t in range(self.now.episode_length)]
 
-    def remember(self, state: int, first: bool) -> None:
+    def remember(self, state: int, visits: int, first: bool) -> None:
         """Adds the step under way."""
         now = self.now
         if now.episode_start + now.episode_length == self.room:
@@ -75,6 +75,6 @@ class Episode:
         step.state = state
         step.action = now.action
         step.reward = now.reward
-        step.visits = now.visits
+        step.visits = visits
         step.first = first
         now.episode_length += 1

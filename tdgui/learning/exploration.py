@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tdgui.compiled.intrinsics import either
 from tdgui.compiled.jit import inline
-from tdgui.compiled.random import SPAN, below, sample
-from tdgui.learning.row import Span
+from tdgui.compiled.lanes import Span
+from tdgui.compiled.random import SPAN, as_float, below, sample
 
 ANY = float(np.finfo(float).min)  # every action on offer is worth at least this
 
@@ -38,17 +39,6 @@ def pick(values: Span, floor: float, u: int) -> int:
         passed += values[a] >= floor
         action += passed <= nth
     return action
-
-
-@inline
-def greedy(values: Span, u: int) -> int:
-    """The best action, with ties broken uniformly."""
-    action = 0
-    best = values[0]
-    for a in range(1, len(values)):
-        action = a if values[a] > best else action
-        best = values[a] if values[a] > best else best
-    return action if count_from(values, best) == 1 else pick(values, best, u)
 
 
 @inline
@@ -106,7 +96,7 @@ class Exploration(NamedTuple):
 
 @inline
 def choose_epsilon_greedy(values: Span, visits: Span, epsilon: float, chances: Span, u: int, v: int) -> int:
-    return pick(values, ANY, v) if u < epsilon * SPAN else greedy(values, v)
+    return pick(values, either(as_float(u) < epsilon * SPAN, ANY, highest(values)), v)
 
 
 @inline

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from tdgui.compiled.intrinsics import call_python, overwrite
+from tdgui.compiled.intrinsics import call_python
 from tdgui.compiled.jit import Array, Record, inline
+from tdgui.compiled.lanes import copy_fields
+from tdgui.compiled.structs import pointer
 from tdgui.functions.recording import Enough, Frame, Recording
 from tdgui.learning.agent import Agent, Arrays, Shape, agent_of
 from tdgui.learning.algorithm import Algorithm
@@ -35,9 +37,9 @@ def choose_in_python(agent: Agent, row: int) -> Any:
 
 @inline
 def _ask(agent: Agent, question: int) -> None:
-    overwrite(agent.home, agent.now)
+    copy_fields(agent.home, agent.now)
     call_python(agent.plan.interpreter, 3 * agent.lane + question)
-    overwrite(agent.now, agent.home)
+    copy_fields(agent.now, agent.home)
 
 
 def _print(*words: Any, **options: Any) -> None:
@@ -97,14 +99,16 @@ class Interpreter:
         self.recording: Recording | None = None  # for the next real update
 
     def agent(self, arrays: Arrays, lane: int, watching: bool = False) -> Agent:
-        return agent_of(arrays, lane, fields_of(self.plans, 0), fields_of(arrays.cursors, lane), watching, self.shape)
+        now = fields_of(arrays.cursors, lane)
+        looked = pointer(arrays.choices[lane])
+        return agent_of(arrays, lane, fields_of(self.plans, 0), now, watching, self.shape, looked, True)
 
     def stand_in(self, arrays: Arrays, lane: int) -> Agent:
         """An agent that can learn from the step under way without changing anything."""
         agent = self.agent(arrays._replace(cursors=arrays.cursors.copy()), lane)
         agent.learned.cells = Overlay(agent.learned.cells)
         agent.memory = Overlay(agent.memory)
-        agent.choices = agent.choices.copy()
+        agent.choices = agent.looked = agent.choices.copy()
         for name in ("cells", "values", "alphas", "places"):
             setattr(agent.traces, name, Overlay(getattr(agent.traces, name)))
         return agent

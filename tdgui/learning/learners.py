@@ -81,13 +81,16 @@ class Learners:
         if self._following is None or self._following.world is not world:
             self._following = Following.of(world, settings, self.policy, self.behaviour)
         plans = _plans_of(settings, world, self.horizon)
+        plans["tilings"] = self.features.tilings if self.features and not self.features.listed else 0
         self.cursors["alpha"] = schedules.value_at(plans[0].alpha, self.now.episodes)
         self.cursors["exploration"] = schedules.value_at(plans[0].exploration, self.now.episodes)
         self.arrays = self._following.set_up(self.arrays, plans)._replace(
             allowed=np.ones((0, 0), bool) if world.allowed is None else world.allowed,
             options=np.array([0 if isinstance(value, str) else value for value in options.values()], float),
         )
-        self.program = Program(world, self.features, self.algorithm, options, self._following.policies, plans)
+        self.program = Program(
+            world, self.features, self.algorithm, options, self._following.policies, plans, len(self.seeds)
+        )
 
     def _remember_for(self, algorithm: Algorithm, options: dict[str, object]) -> None:
         self.shapes = memory.shapes_of(algorithm, options, self.q.shape[1], self.q.shape[2], self.world.shape)
@@ -331,4 +334,6 @@ def _plans_of(settings: Settings, world: World, horizon: int) -> Array:
     plan.limit = world.limit
     plan.alpha = schedules.pack(settings.alpha, horizon)
     plan.exploration = schedules.pack(exploration, horizon)
+    plan.alpha_by_visits = plan.alpha.kind == state.VISITS
+    plan.exploration_by_visits = plan.exploration.kind == state.VISITS
     return plans

@@ -36,20 +36,16 @@ class Weighted(Cells):
     def dot(self, state: int, action: int) -> Any:
         """w·x"""
         x = self.features
-        slot = x.slot(state)
-        first = slot * x.width
         total = 0.0
-        for k in range(first, first + x.counts[slot]):
-            total += self.weights.stored(np.int64(x.indices[k]), action) * x.values[k]
+        for k in x.places(state):
+            total += self.weights.stored(np.int64(x.indices[k]), action) * x.value(k)
         return total
 
     def step(self, state: int, action: int, size: float) -> None:
         """w ← w + size·x"""
         x = self.features
-        slot = x.slot(state)
-        first = slot * x.width
-        for k in range(first, first + x.counts[slot]):
-            self.weights.increase(np.int64(x.indices[k]), action, size * x.values[k])
+        for k in x.places(state):
+            self.weights.increase(np.int64(x.indices[k]), action, size * x.value(k))
 
     @does(operator.imul, float)
     def scale(self, factor: float) -> Any:
@@ -147,12 +143,11 @@ class LinearTraces(Weighted, TraceCells):
     def replace(self, state: int, action: int, value: float, as_a_mark: bool) -> None:
         """z ← value·x, for the active features."""
         x = self.features
-        slot = x.slot(state)
-        for k in range(slot * x.width, slot * x.width + x.counts[slot]):
+        for k in x.places(state):
             feature: Any = np.int64(x.indices[k])
             if as_a_mark:
                 self.weights.mark(feature, action)  # a clearing trace drops the feature's other actions
-            self.weights.write(feature, action, value * x.share * x.values[k])
+            self.weights.write(feature, action, value * x.share * x.value(k))
 
     def mark(self, state: int, action: int) -> None:
         state = checked(state, self.states, NO_STATE)

@@ -1,34 +1,115 @@
-"""The one loop. Stepping is this loop told to stop after one step, and a study is this loop with more lanes."""
+"""The loop for one run at a time. Stepping is this loop told to stop after one step."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
-from tdgui.compiled.intrinsics import local_copy, overwrite
-from tdgui.compiled.jit import Array, kernel
-from tdgui.compiled.structs import by_reference
-from tdgui.learning.agent import Arrays, agent_of
-from tdgui.learning.passes import Recipe, passes_of
-from tdgui.learning.state import RUNNING
+from tdgui.compiled.intrinsics import local_copy
+from tdgui.compiled.jit import Array, Record, inline, kernel
+from tdgui.compiled.lanes import copy_fields, new_lanes
+from tdgui.compiled.random import draw
+from tdgui.compiled.structs import by_reference, pointer
+from tdgui.learning.agent import Agent, Arrays, agent_of
+from tdgui.learning.journal import GREEDY_CHANGED
+from tdgui.learning.passes import Recipe, finish, passes_of, unsigned
+from tdgui.learning.state import (
+    AT_POLICY_CHANGE,
+    AT_REWARD,
+    AT_STATE,
+    DIVERGED,
+    NONE,
+    PATH_STEPS,
+    PAUSED,
+    POLICY_CHANGED,
+    RUNNING,
+)
 
 
-def build_loop(name: str, recipe: Recipe, learn: Callable[..., None], calls_python: bool) -> Callable[..., None]:
+@cache
+def halves_of(recipe: Recipe) -> tuple[Callable[..., None], Callable[..., None]]:
+    """The passes before and after learning, joined. A `careful` request can interfere with them."""
+    _, _, pick, choose, take, note, tidy, count = passes_of(recipe)
+    actions = int(recipe.shape.actions)
+    choice_can_fail = recipe.choice_can_fail
+    needs_outcome = "outcome" in recipe.needs  # one that is chosen by hand may override the task's answer
+    needs_luck = recipe.needs_luck
+    needs_next_action = "next_action" in recipe.needs
+
+    @inline
+    def act(agent: Agent, world: Any, request: Record) -> None:
+        """All that comes before learning: choose A, take it, and see R and S′."""
+        now = agent.now
+        choose(agent, world)
+        if choice_can_fail and now.status != RUNNING:
+            return
+        if request.careful and request.action != NONE:
+            now.action = request.action
+            if needs_outcome and request.outcome_is_given:
+                now.rng = request.seed
+        if needs_luck:
+            now.luck = draw(now)[0]
+        take(agent, world)
+        if needs_outcome and request.careful and request.outcome_is_given and now.next_state >= 0:
+            now.next_state = request.next_state
+            now.reward = request.reward
+            now.terminated = request.terminated != 0
+        note(agent, world)
+        if needs_next_action and now.status == RUNNING:
+            now.next_action = 0 if now.terminated else pick(agent, now.next_state, now.steps + 1, True)
+        if request.careful and now.status == RUNNING and pauses_here(now, request):
+            now.status = PAUSED
+
+    @inline
+    def move_on(agent: Agent, request: Record) -> None:
+        """All that comes after."""
+        now = agent.now
+        tidy(agent)
+        agent.path[unsigned(now.steps % PATH_STEPS)] = now.state * actions + now.action
+        if count(now):
+            finish(agent)
+        changed = request.careful and request.until == AT_POLICY_CHANGE and agent.learned.journal.tally[GREEDY_CHANGED]
+        if changed and now.status != DIVERGED:
+            now.status = POLICY_CHANGED
+
+    return act, move_on
+
+
+@inline
+def pauses_here(now: Record, request: Record) -> Any:
+    """Whether the caller wants a look at this step before it is learned from."""
+    ends_the_episode = now.terminated or now.truncated
+    return (
+        now.steps + 1 == request.pause_at_step
+        or (ends_the_episode and now.episodes + 1 == request.pause_at_episode)
+        or (request.until == AT_REWARD and now.reward != 0)
+        or (request.until == AT_STATE and now.next_state == request.until_state)
+    )
+
+
+def build_loop(
+    name: str, recipe: Recipe, learn: Callable[..., None], tilings: int, calls_python: bool
+) -> Callable[..., None]:
     """The loop for one kind of task and one algorithm. It is compiled when first called, and cached under `name`."""
-    begin_episode, act, move_on = passes_of(recipe)
+    begin_episode = passes_of(recipe).begin_episode
+    act, move_on = halves_of(recipe)
     shape = recipe.shape
 
     def loop(world: Any, plans: Array, requests: Array, arrays: Arrays) -> None:
         plan = local_copy(plans[0])
+        plan.tilings = tilings  # as a constant
         request = local_copy(requests[0])
-        for lane in range(len(arrays.cursors)):  # runs that differ only in seed
-            now = local_copy(arrays.cursors[lane])
-            agent = by_reference(agent_of(arrays, lane, plan, now, request.watching != 0, shape))
+        now = new_lanes(arrays.cursors)
+        for run in range(len(arrays.cursors)):  # runs that differ only in seed
+            copy_fields(now, arrays.cursors[run])
+            looked = pointer(arrays.choices[run])
+            agent = by_reference(agent_of(arrays, run, plan, now, request.watching != 0, shape, looked, True))
 
             while now.status == RUNNING and now.episodes < request.episodes:
                 if now.over:
                     begin_episode(agent, world)
                 while now.status == RUNNING and now.steps < request.steps and not now.over:
                     if not now.taken:
-                        act(agent, world, request)  # choose A, take it, and see R and S′
+                        act(agent, world, request)
                     if now.status == RUNNING:
                         learn(agent)
                     if now.status == RUNNING:
@@ -36,7 +117,7 @@ def build_loop(name: str, recipe: Recipe, learn: Callable[..., None], calls_pyth
                 if now.steps >= request.steps:
                     break
 
-            overwrite(arrays.cursors[lane], now)
+            copy_fields(arrays.cursors[run], now)
 
     loop.__qualname__ = name
     return kernel(loop, nogil=not calls_python)

@@ -4,11 +4,11 @@ import operator
 from typing import Any, NamedTuple
 
 from tdgui.compiled.jit import Record, record_type
+from tdgui.compiled.lanes import Span
 from tdgui.compiled.random import SPAN, below, draw
 from tdgui.compiled.structs import Fixed, Pointer, does, struct
 from tdgui.learning.checks import NO_ITEM, checked
 from tdgui.learning.exploration import pick, total_of
-from tdgui.learning.row import Span
 
 DISTINCT = 16  # past this many outcomes of a pair, those that differ only in reward are averaged
 
@@ -58,7 +58,7 @@ class LearnedModel:
         """S, A, R, S′ and whether S′ is terminal: a state seen, an action taken there, and what has followed."""
         u, v = draw(self.now)
         state = int(self.seen[below(u, self.now.states_seen)])
-        action = pick(Span(self.chains, state * int(self.width), self.width), 1, v)
+        action = pick(Span(self.chains, state * int(self.width), self.width, 1), 1, v)
         cell = state * int(self.width) + action
         outcome = self.outcomes[self.chains[cell] - 1]
         left = draw(self.now)[0] / SPAN * self.tries(cell)
@@ -93,7 +93,7 @@ class LearnedModel:
                 return
             link = outcome.link
             passed += 1
-        if total_of(Span(self.chains, now.state * int(self.width), self.width)) == 0:
+        if total_of(Span(self.chains, now.state * int(self.width), self.width, 1)) == 0:
             self.seen[now.states_seen] = now.state
             now.states_seen += 1
         outcome = self.outcomes[now.outcomes]

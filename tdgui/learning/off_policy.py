@@ -9,13 +9,13 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from tdgui.compiled.jit import inline
+from tdgui.compiled.lanes import Span
 from tdgui.errors import InputError
 from tdgui.learning.active import named
 from tdgui.learning.agent import TARGET_ROW, Agent
 from tdgui.learning.asked_policy import ask
 from tdgui.learning.exploration import EXPLORATIONS
 from tdgui.learning.linear import seen
-from tdgui.learning.row import Span
 from tdgui.learning.state import BEHAVIOUR_FAILED, NOT_COVERED, RUNNING, TARGET_FAILED
 from tdgui.worlds.world import World
 
@@ -59,7 +59,8 @@ def looks_of(policies: Policies, observe: Any) -> Looks:
                 now.status = BEHAVIOUR_FAILED
             _mask(agent, latest, values)
         exploration = agent.exploration_in(state)
-        chances[len(chances)] = exploration
+        if agent.alone:
+            chances[len(chances)] = exploration
         return values, chances, exploration
 
     @inline

@@ -20,7 +20,7 @@ PARAMETERS = {
     "next_state": Parameter("next_state", "S′"),
     "terminated": Parameter("now.terminated"),
     "truncated": Parameter("now.truncated"),
-    "next_action": Parameter("natural(now.next_action)", "A′"),
+    "next_action": Parameter("known_below(now.next_action, agent.acting.actions)", "A′"),
     "next_policy": Parameter("agent.next_policy()", "π(·|S′)"),
     "rho": Parameter("agent.rho()", "ρ"),
     "next_rho": Parameter("agent.next_rho()", "ρ′"),

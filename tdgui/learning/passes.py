@@ -1,4 +1,7 @@
-"""The parts of a step. Each works on one lane, and hands over to the next through that lane's cursor."""
+"""The parts of a step. Each works on one run, and hands over to the next through that run's cursor.
+
+`loop.py` calls them in turn for one run. `lanes.py` calls each for many runs before the next.
+"""
 
 import math
 from collections.abc import Callable
@@ -7,27 +10,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tdgui.compiled.intrinsics import either
 from tdgui.compiled.jit import Record, inline
-from tdgui.compiled.random import draw
+from tdgui.compiled.random import GOLDEN, peek
 from tdgui.learning.agent import NEXT_TARGET_ROW, TARGET_ROW, Agent, Shape
 from tdgui.learning.exploration import EXPLORATIONS, follow
-from tdgui.learning.journal import GREEDY_CHANGED
 from tdgui.learning.off_policy import Policies, check_covered, looks_of
-from tdgui.learning.rewards import count_reward
+from tdgui.learning.rewards import is_marked, mark_reward
 from tdgui.learning.schedules import value_at
 from tdgui.learning.state import (
-    AT_POLICY_CHANGE,
-    AT_REWARD,
-    AT_STATE,
     DIVERGED,
     FEATURES_FAILED,
     NO_ROOM,
     NONE,
-    PATH_STEPS,
-    PAUSED,
-    POLICY_CHANGED,
-    RUNNING,
-    VISITS,
     WORLD_FAILED,
 )
 from tdgui.learning.traces import SWEEP
@@ -47,10 +42,26 @@ class Recipe(NamedTuple):
     needs: frozenset[str]  # the parameters that take work to supply
     world_can_fail: bool
     observe: Callable[..., Any] | None = None
+    needs_luck: bool = False
+
+    @property
+    def choice_can_fail(self) -> bool:
+        return bool(self.choose or self.policies.target or self.policies.asks_behaviour)
+
+
+class Passes(NamedTuple):
+    begin_episode: Callable[..., None]
+    look: Callable[..., None]
+    pick: Callable[..., Any]
+    choose: Callable[..., None]
+    take: Callable[..., None]
+    note: Callable[..., None]
+    tidy: Callable[..., None]
+    count: Callable[..., Any]
 
 
 @cache
-def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
+def passes_of(recipe: Recipe) -> Passes:
     """Each `if` on one of the constants below is settled when the loop is compiled."""
     reset = recipe.reset
     step = recipe.step
@@ -60,18 +71,16 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
     explore = EXPLORATIONS[recipe.policies.behaviour].choose
     look_at_behaviour, look_at_target = looks_of(recipe.policies, observe)
     off_policy = bool(recipe.policies.target)
-    asks_behaviour = recipe.policies.asks_behaviour
     actions = int(recipe.shape.actions)
     columns = int(recipe.shape.columns)
     can_fail = recipe.world_can_fail
     chooses_for_itself = own_choose is not None
     needs_next_action = "next_action" in recipe.needs
-    needs_next_policy = "next_policy" in recipe.needs or off_policy or asks_behaviour
+    needs_next_policy = "next_policy" in recipe.needs or off_policy or recipe.policies.asks_behaviour
     needs_ratios = {"episode", "rho"} <= recipe.needs
     needs_traces = "e" in recipe.needs
     needs_episode = "episode" in recipe.needs
     needs_first_visits = "is_first_visit" in recipe.needs
-    needs_outcome = "outcome" in recipe.needs  # one that is chosen by hand may override the task's answer
     needs_model = "model" in recipe.needs
 
     @inline
@@ -85,7 +94,7 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
             now.held = NONE
         now.state = state
         now.t = now.traces = now.episode_start = now.episode_length = 0
-        if computes_features and not agent.features.observe(observe(world, now), state):
+        if computes_features and not agent.features.observe(observe(world, now), state, agent.alone):
             now.status = FEATURES_FAILED
             return
         now.over = False
@@ -96,76 +105,81 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
             look_at_behaviour(agent, world, state, now.steps & 1)[1][0] = math.nan
 
     @inline
-    def choose(agent: Agent, world: Any, state: int, step_number: int) -> Any:
-        row = step_number & 1
-        values, chances, exploration = look_at_behaviour(agent, world, state, row)
-        if chooses_for_itself:
-            return own_choose(agent, row)  # type: ignore[misc]
-        u, v = draw(agent.now)
-        return explore(values, agent.visits_in(state), exploration, chances, u, v)
+    def look(agent: Agent, world: Any, state: int, step_number: int) -> None:
+        """Gathers what the next choice depends on."""
+        agent.now.exploring = look_at_behaviour(agent, world, state, step_number & 1)[2]
 
     @inline
-    def act(agent: Agent, world: Any, request: Record) -> None:
-        plan, now = agent.plan, agent.now
-        action = choose(agent, world, now.state, now.steps) if now.held == NONE else now.held
+    def pick(agent: Agent, state: int, step_number: int, wanted: bool) -> Any:
+        """Chooses after a `look`. Unless it is `wanted`, the choice uses up no draw and means nothing."""
+        now = agent.now
+        if chooses_for_itself:
+            return own_choose(agent, step_number & 1)  # type: ignore[misc]
+        values, chances = agent.choice(step_number & 1)
+        u, v = peek(now)
+        now.rng += either(wanted, GOLDEN, np.uint64(0))
+        return explore(values, agent.visits_in(state), now.exploring, chances, u, v)
+
+    @inline
+    def choose(agent: Agent, world: Any) -> None:
+        """A, unless it was chosen already."""
+        now = agent.now
+        now.action = now.held
+        if now.held == NONE:
+            look(agent, world, now.state, now.steps)
+            now.action = pick(agent, now.state, now.steps, True)
         if off_policy:
             if now.t == 0 and now.held != NONE:  # an exploring start chose it, and left no chances
                 values, chances, _ = look_at_behaviour(agent, world, now.state, now.steps & 1)
                 follow(values, agent.visits_in(now.state), 0.0, chances)
             look_at_target(agent, world, now.state, TARGET_ROW)
             check_covered(agent)
-        if (chooses_for_itself or off_policy or asks_behaviour) and now.status != RUNNING:
-            return
-        if request.careful and request.action != NONE:
-            action = request.action
-            if needs_outcome and request.outcome_is_given:
-                now.rng = request.seed
 
-        next_state, reward, terminated, truncated = step(world, now, unsigned(now.state), unsigned(action))
-        if can_fail and next_state < 0:
-            now.held = action
+    @inline
+    def take(agent: Agent, world: Any) -> None:
+        """Takes A, and sees R and S′."""
+        now = agent.now
+        next_state, reward, terminated, truncated = step(world, now, unsigned(now.state), unsigned(now.action))
+        now.next_state = next_state
+        now.reward = reward
+        now.terminated = terminated
+        now.truncated = truncated | (now.t + 1 >= agent.plan.limit)
+
+    @inline
+    def note(agent: Agent, world: Any) -> None:
+        """Brings all that the algorithm can ask for up to date, except A′."""
+        plan, now = agent.plan, agent.now
+        if can_fail and now.next_state < 0:
+            now.held = now.action
             now.status = WORLD_FAILED
             return
-        if needs_outcome and request.careful and request.outcome_is_given:
-            next_state = request.next_state
-            reward = request.reward
-            terminated = request.terminated != 0
         now.taken = True
-        now.action = action
-        now.reward = reward
-        now.next_state = next_state
-        now.terminated = terminated
-        now.truncated = truncated or now.t + 1 >= plan.limit
-        if computes_features and not agent.features.observe(observe(world, now), next_state):
+        if computes_features and not agent.features.observe(observe(world, now), now.next_state, agent.alone):
             now.status = FEATURES_FAILED
             return
 
-        cell = now.state * actions + (action if columns > 1 else 0)
-        now.visits = agent.visits.cells[cell] + 1
-        agent.visits.cells[cell] = now.visits
-        now.step_alpha = value_at(plan.alpha, now.visits - 1) if plan.alpha.kind == VISITS else now.alpha
+        cell = now.state * actions + (now.action if columns > 1 else 0)
+        visits = agent.visits.cells[cell] + 1
+        agent.visits.cells[cell] = visits
+        now.step_alpha = value_at(plan.alpha, visits - 1) if plan.alpha_by_visits else now.alpha
+        if needs_episode:
+            is_first = needs_first_visits and (computes_features or agent.last_visits[cell] <= now.steps - now.t)
+            agent.episode.remember(agent.state, visits, is_first)
         if needs_first_visits:
-            is_first = computes_features or agent.last_visits[cell] <= now.steps - now.t
-            agent.episode.remember(agent.state, is_first)
             agent.last_visits[cell] = now.steps + 1
-        elif needs_episode:
-            agent.episode.remember(agent.state, False)
         if needs_ratios:
             agent.episode.kept(-1).rho = agent.rho()
         if needs_model:
             agent.model.remember()
-
         if needs_next_policy:
             look_at_target(agent, world, now.next_state, NEXT_TARGET_ROW)
-        if needs_next_action:
-            now.next_action = 0 if terminated else choose(agent, world, now.next_state, now.steps + 1)
-        if request.careful and now.status == RUNNING and pauses_here(now, request):
-            now.status = PAUSED
+        if needs_next_action and not now.terminated:
+            look(agent, world, now.next_state, now.steps + 1)
 
     @inline
-    def move_on(agent: Agent, request: Record) -> None:
+    def tidy(agent: Agent) -> None:
+        """After learning: drops faded traces, and asks for more room before any runs out."""
         now = agent.now
-        ended = now.terminated or now.truncated
         if needs_traces:
             if now.t % SWEEP == 0:
                 agent.traces.drop_faded()
@@ -177,36 +191,35 @@ def passes_of(recipe: Recipe) -> tuple[Callable[..., Any], ...]:
             now.status = NO_ROOM
         if needs_episode and computes_features and now.episode_length + 2 >= agent.features.room:
             now.status = NO_ROOM
-        agent.path[unsigned(now.steps % PATH_STEPS)] = now.state * actions + now.action
-        if now.t == 0:
-            now.first = now.state * actions + now.action
+
+    @inline
+    def count(now: Record) -> Any:
+        """Moves on to S′. Returns whether `finish` has more to do."""
+        ended = now.terminated | now.truncated
+        now.first = either(now.t == 0, now.state * actions + now.action, now.first)
         now.steps += 1
         now.t += 1
         now.total += now.reward
-        count_reward(now, agent.reward_totals)
-        if ended:
-            end_episode(agent)
+        now.earned += now.reward
+        now.left = now.state
         now.state = now.next_state
-        now.held = now.next_action if needs_next_action and not ended else NONE
+        now.held = either(needs_next_action & (not ended), now.next_action, NONE)
         now.taken = False
-        if request.careful and request.until == AT_POLICY_CHANGE and agent.learned.journal.tally[GREEDY_CHANGED]:
-            now.status = POLICY_CHANGED
-        if not now.error < TOO_LARGE:
-            now.status = DIVERGED
+        return ended | is_marked(now) | (not now.error < TOO_LARGE)
 
-    return begin_episode, act, move_on
+    return Passes(begin_episode, look, pick, choose, take, note, tidy, count)
 
 
 @inline
-def pauses_here(now: Record, request: Record) -> Any:
-    """Whether the caller wants a look at this step before it is learned from."""
-    ends_the_episode = now.terminated or now.truncated
-    return (
-        now.steps + 1 == request.pause_at_step
-        or (ends_the_episode and now.episodes + 1 == request.pause_at_episode)
-        or (request.until == AT_REWARD and now.reward != 0)
-        or (request.until == AT_STATE and now.next_state == request.until_state)
-    )
+def finish(agent: Agent) -> None:
+    """What only some steps end with."""
+    now = agent.now
+    if is_marked(now):
+        mark_reward(now, agent.reward_totals)
+    if now.terminated or now.truncated:
+        end_episode(agent)
+    if not now.error < TOO_LARGE:
+        now.status = DIVERGED
 
 
 @inline
@@ -218,7 +231,7 @@ def end_episode(agent: Agent) -> None:
     episode.first = now.first
     episode.error = now.error / now.t
     episode.alpha = now.step_alpha
-    episode.exploration = agent.exploration_in(now.state)
+    episode.exploration = agent.exploration_in(now.left)
     now.episodes += 1
     now.over = True
     if now.episodes == agent.log_room:

@@ -20,6 +20,7 @@ from tdgui.learning.agent import Arrays, Shape
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.calling import Calls
 from tdgui.learning.interpreter import Interpreter, choose_in_python, learn_in_python, linked
+from tdgui.learning.lanes import Constants, build_lanes
 from tdgui.learning.loop import build_loop
 from tdgui.learning.off_policy import Policies
 from tdgui.learning.passes import Recipe
@@ -28,6 +29,9 @@ from tdgui.worlds.sampling import Lotteries, certain
 from tdgui.worlds.world import World
 
 NEEDING_WORK = {"next_action", "next_policy", "e", "episode", "is_first_visit", "rho", "model"}
+LISTS = {"e", "episode", "model"}
+FEWEST_IN_LANES = 8  # runs. Fewer gain too little to pay for compiling a second loop.
+MOST_ACTIONS_IN_LANES = 64  # their values are kept on the stack
 notices = logging.getLogger("tdgui")
 
 _loops: dict[str, Any] = {}  # by their recipes' names
@@ -46,7 +50,9 @@ class Program:
         options: dict[str, Any],
         policies: Policies,
         plans: Array,
+        runs: int,
     ) -> None:
+        self.runs = runs
         self.features = features
         self.world = world
         self.algorithm = algorithm
@@ -93,6 +99,14 @@ class Program:
             NEEDING_WORK & {*declared.asks, *declared.calls} | ({"outcome"} if overrides_outcomes else set())
         )
 
+    @property
+    def in_lanes(self) -> bool:
+        """Whether the runs advance together. That is slower where a step is mostly Python, or walks a list."""
+        is_mostly_lists = self.world.dynamics.needs_luck and self.needs & LISTS
+        if self.world.in_python or self._calls_python or is_mostly_lists:
+            return False
+        return self.runs >= FEWEST_IN_LANES and self.shape.actions <= MOST_ACTIONS_IN_LANES
+
     @cached_property
     def _loop(self) -> Any:
         declared, dynamics = self.algorithm.declared, self.world.dynamics
@@ -105,8 +119,11 @@ class Program:
             calls = linked(self.algorithm, self.options, "compiled")
         needs = self.needs
         task = dynamics.name or dynamics.step.__module__.rpartition(".")[2]
+        plan = self.plans[0]
+        calls_python = self.world.in_python or self._calls_python
+        constants = Constants.of(plan) if self.in_lanes else (int(plan.tilings),)
         kind = "linear" if self.features else "table"
-        name = "-".join(map(str, [task, kind, *self.shape, *self.policies, calls.digest, *sorted(needs)]))
+        name = "-".join(map(str, [task, kind, *self.shape, *self.policies, *constants, calls.digest, *sorted(needs)]))
         if name not in _loops:
             recipe = Recipe(
                 dynamics.reset,
@@ -117,8 +134,12 @@ class Program:
                 needs,
                 dynamics.can_fail,
                 observe=dynamics.observe,
+                needs_luck=dynamics.needs_luck,
             )
-            _loops.setdefault(name, build_loop(name, recipe, calls.learn, self.world.in_python or self._calls_python))
+            if self.in_lanes:
+                _loops.setdefault(name, build_lanes(name, recipe, calls.learn, Constants.of(plan)))
+            else:
+                _loops.setdefault(name, build_loop(name, recipe, calls.learn, int(plan.tilings), calls_python))
         return _loops[name]
 
     def run(self, requests: Array, arrays: Arrays) -> None:

@@ -3,7 +3,7 @@
 There are never more than MARKS totals: when they run out, every other one is dropped and their spacing doubles.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,15 +24,18 @@ class RewardCurve(NamedTuple):
 
 
 @inline
-def count_reward(now: Record, totals: Pointer) -> None:
+def is_marked(now: Record) -> Any:
+    return now.steps & (now.spacing - 1) == 0  # the spacing is a power of two
+
+
+@inline
+def mark_reward(now: Record, totals: Pointer) -> None:
     """For the step that has just been counted. `totals[k]` is the total after k × spacing steps."""
-    now.earned += now.reward
-    if now.steps & (now.spacing - 1) == 0:  # the spacing is a power of two
-        if now.steps == MARKS * now.spacing:
-            for mark in range(MARKS // 2):
-                totals[mark] = totals[2 * mark]
-            now.spacing *= 2
-        totals[now.steps // now.spacing] = now.earned
+    if now.steps == MARKS * now.spacing:
+        for mark in range(MARKS // 2):
+            totals[mark] = totals[2 * mark]
+        now.spacing *= 2
+    totals[now.steps // now.spacing] = now.earned
 
 
 def spacing_after(steps: int) -> int:

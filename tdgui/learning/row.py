@@ -8,33 +8,12 @@ import numpy as np
 
 from tdgui.compiled.arraylike import ArrayLike
 from tdgui.compiled.jit import Array
-from tdgui.compiled.structs import Fixed, Pointer, does, struct
+from tdgui.compiled.structs import does, struct
 from tdgui.learning.checks import (
     MASKED,
     NO_ACTION,
     checked,
 )
-
-
-@struct
-class Span:
-    """Some items in a row, for tdgui's own use: its indices are not checked."""
-
-    items: Pointer
-    start: int
-    count: Fixed
-
-    @does(len)
-    def __len__(self) -> int:
-        return int(self.count)
-
-    @does(operator.getitem, int)
-    def __getitem__(self, i: int) -> Any:
-        return self.items[self.start + i]
-
-    @does(operator.setitem, int, float)
-    def __setitem__(self, i: int, value: float) -> None:
-        self.items[self.start + i] = value
 
 
 @struct

@@ -41,6 +41,10 @@ PLAN = record_type(
     off_policy="i8",  # whether the policy that acts is not the one that is learned about
     behaviour=CALL,
     target=CALL,
+    # A loop may be compiled for one value of each of these.
+    alpha_by_visits="i8",
+    exploration_by_visits="i8",
+    tilings="i8",  # 0 unless tiles are found for each observation
     interpreter="i8",  # the address to call for an algorithm that runs as Python
 )
 
@@ -89,9 +93,12 @@ TRANSITION = {
     "next_action": "i8",
     "terminated": "?",
     "truncated": "?",
-    "visits": "i8",  # of the cell that learns, this one counted
+    "luck": "i8",  # the draw that the task's step goes by
+    "left": "i8",  # the state that the step began in, once it has been counted
+    "exploring": "f8",  # the ε, τ or c of the choice under way
     "step_alpha": "f8",
     "spare": "i8",  # half of a draw that the algorithm's generator has not used yet
+    "run": "i8",  # in a lane, which of the batch's it is
     "chosen": "i8",  # what the interpreter's `choose` answered
 }
 # How much of each growing memory is in use.

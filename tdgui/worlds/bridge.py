@@ -19,7 +19,7 @@ from tdgui.compiled.random import GOLDEN, mix
 from tdgui.errors import InputError
 from tdgui.worlds.adapter import Adapter, env_error, five_values
 from tdgui.worlds.answers import ASKED, OBSERVATION, REWARD, TERMINATED, TRUNCATED, Reader, mask_in
-from tdgui.worlds.buckets import first_unusable, row_of
+from tdgui.worlds.buckets import have_a_row, row_of
 from tdgui.worlds.copying import CannotCopy, Frozen, packed
 from tdgui.worlds.generators import Generators
 from tdgui.worlds.model import Model
@@ -39,7 +39,7 @@ def ask(data: Any, question: int) -> int:
     answer[REWARD] = math.nan  # stays so if Python raises
     call_python(address, question)
     observation = answer[OBSERVATION:]
-    if not math.isfinite(answer[REWARD]) or first_unusable(axes, observation) >= 0:
+    if not math.isfinite(answer[REWARD]) or not have_a_row(axes, observation, True):
         return FAILED
     state = row_of(axes, observation)
     for action in range(len(offer)):

@@ -8,36 +8,42 @@ from typing import Any
 
 import numpy as np
 
+from tdgui.compiled.intrinsics import either, is_whole, small
 from tdgui.compiled.jit import Array, Record, inline, record_type
 from tdgui.errors import InputError, brief
 
-AXIS = record_type(count="i8", scale="f8", offset="f8", whole="?")
+AXIS = record_type(count="i8", scale="f8", offset="f8", whole="?", last="f8")
 NUDGE = 1e-9  # of a bucket's width: a value on an edge goes above it, however the arithmetic rounds
 
 
 @inline
-def bucket_of(axis: Record, value: float) -> int:
-    if axis.count == 1:
-        return 0
-    return int(min(max(value * axis.scale + axis.offset, 0.0), axis.count - 1.0))
+def bucket_of(axis: Record, value: float) -> Any:
+    place = value * axis.scale + axis.offset
+    place = either(place > 0, place, 0.0)
+    return small(either(place < axis.last, place, axis.last))
 
 
 @inline
 def row_of(axes: Array, values: Any) -> int:
     row = 0
     for i in range(len(values)):
-        row = row * axes[i].count + bucket_of(axes[i], values[i])
+        row = small(row * axes[i].count + bucket_of(axes[i], values[i]))
     return row
 
 
 @inline
-def first_unusable(axes: Array, values: Any) -> int:
-    """The first dimension whose value has no bucket, or −1."""
+def has_a_bucket(axis: Record, value: float) -> Any:
+    place = value + axis.offset
+    is_listed = (place >= 0) & (place <= axis.last) & is_whole(value)
+    return either(axis.whole, is_listed, value == value)  # NaN differs from itself
+
+
+@inline
+def have_a_row(axes: Array, values: Any, any_whole: bool) -> Any:
+    usable = True
     for i in range(len(values)):
-        axis, value = axes[i], values[i]
-        if math.isnan(value) or (axis.whole and not (0 <= value + axis.offset < axis.count and value % 1 == 0)):
-            return i
-    return -1
+        usable &= has_a_bucket(axes[i], values[i]) if any_whole else values[i] == values[i]
+    return usable
 
 
 @dataclass(frozen=True)
@@ -102,7 +108,7 @@ class Buckets:
 
     @cached_property
     def axes(self) -> Array:
-        return np.array([dimension.axis for dimension in self.dimensions], AXIS)
+        return np.array([(*dimension.axis, dimension.count - 1) for dimension in self.dimensions], AXIS)
 
     @property
     def counts(self) -> tuple[int, ...]:
@@ -145,9 +151,9 @@ class Buckets:
         return values
 
     def check(self, values: Any) -> None:
-        index = first_unusable(self._records, values)
-        if index < 0:
+        if have_a_row(self._records, values, True):
             return
+        index = [bool(has_a_bucket(*pair)) for pair in zip(self._records, values, strict=True)].index(False)
         dimension = self.dimensions[index]
         fault = f"Dimension {index} ({dimension.name}) of an observation is {values[index]:g}"
         if dimension.high is not None:

@@ -161,12 +161,19 @@ def reset(data: Lotteries, now: Record) -> Any:
 @inline
 def step(data: Lotteries, now: Record, state: int, action: int) -> tuple[int, float, bool, bool]:
     pair = unsigned((in_force(data, now) * data.states + state) * data.actions + action)
-    u = draw(now)[0]
-    if data.width:
-        k = scan(data.outcomes, pair * unsigned(data.width), data.width, u)
-    else:
-        first = data.offsets[pair]
-        k = sample(data.outcomes, first, data.offsets[pair + unsigned(1)] - first, u)
+    first = data.offsets[pair]
+    return answer(data, now, sample(data.outcomes, first, data.offsets[pair + unsigned(1)] - first, now.luck))
+
+
+@inline
+def short_step(data: Lotteries, now: Record, state: int, action: int) -> tuple[int, float, bool, bool]:
+    """The same, for one model whose pairs all have `width` outcomes."""
+    first = unsigned(state * data.actions + action) * unsigned(data.width)
+    return answer(data, now, scan(data.outcomes, first, data.width, now.luck))
+
+
+@inline
+def answer(data: Lotteries, now: Record, k: int) -> tuple[int, float, bool, bool]:
     outcome = data.outcomes[k]
     reward = outcome.reward + data.noise[k] * normal(now) if outcome.leads_to & NOISY else outcome.reward
     return outcome.leads_to % NOISY, reward, outcome.leads_to >= TERMINATED, False

@@ -40,7 +40,8 @@ def table_world(parts: dict[str, Any], phases: Mapping[int, tuple[Model, Board |
 
 
 def _dynamics(lotteries: sampling.Lotteries) -> Dynamics:
-    return Dynamics(sampling.reset, sampling.step, lotteries)
+    step = sampling.short_step if lotteries.width and not len(lotteries.changes) else sampling.step
+    return Dynamics(sampling.reset, step, lotteries, name=f"table-{step.__name__}", needs_luck=True)
 
 
 def _explorable(model: Model, is_given_as_data: bool) -> Array:

@@ -32,6 +32,7 @@ class Dynamics(NamedTuple):
     observe: Callable[..., Any] | None = None  # (data, now) -> the latest observation's numbers; None for a table
     name: str = ""  # differs between any two whose code differs, if their modules do not tell them apart
     can_fail: bool = False  # whether a state can be FAILED
+    needs_luck: bool = False  # whether a draw is made for each step, as `now.luck`. Lanes make theirs together.
 
 
 class Outcome(NamedTuple):

@@ -6,20 +6,17 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from tdgui.compiled.intrinsics import address_of, call_python, local_copy
+from tdgui.compiled.intrinsics import address_of, as_tuple, call_python, either, local_copy
 from tdgui.compiled.jit import Array, Record, compiled_as, inline, inline_allocating, inline_strict, kernel
 from tdgui.functions.constants import LOOKUPS, AsTuples
 from tdgui.functions.linking import Linker
-from tdgui.worlds.buckets import first_unusable, row_of
+from tdgui.worlds.buckets import have_a_row, row_of
 from tdgui.worlds.functional.calling import FORGOTTEN, Caller
 from tdgui.worlds.functional.generator import TaskGenerator
 from tdgui.worlds.functional.states import StateForm
 from tdgui.worlds.functional.turns import OBSERVE, RESET
 from tdgui.worlds.world import FAILED, Dynamics
-
-_to_fixed_tuple: Any = to_fixed_tuple
 
 
 class Turns(NamedTuple):
@@ -47,7 +44,7 @@ def _ask_python(turn: Record) -> Any:
 
 IN_PYTHON = Turns(_ask_python, _ask_python, _ask_python, "python")
 _compiled: dict[str, Turns] = {}
-_dynamics: dict[tuple[str, int], Dynamics] = {}
+_dynamics: dict[tuple[str, int, bool], Dynamics] = {}
 _players: dict[str, Any] = {}
 
 
@@ -135,39 +132,44 @@ def player_of(turns: Turns) -> Any:
 
 def dynamics_of(turns: Turns, axes: Array, blank: Array) -> Dynamics:
     """`blank` is an array of one turn, which each call copies."""
-    key = turns.name, len(axes)
+    key = turns.name, len(axes), bool(axes["whole"].any())
     if key not in _dynamics:
-        _dynamics[key] = _dynamics_without_data(turns, len(axes))
-    return _dynamics[key]._replace(data=(axes, blank))
+        _dynamics[key] = _dynamics_without_data(turns, *key[1:])
+    return _dynamics[key]._replace(data=(axes, blank, tuple(blank["options"][0].tolist())))
 
 
-def _dynamics_without_data(turns: Turns, dimensions: int) -> Dynamics:
+def _dynamics_without_data(turns: Turns, dimensions: int, any_whole: bool) -> Dynamics:
     reset_turn, step_turn, observe_turn, _, built_in = turns
 
-    def reset(data: Any, now: Record) -> int:
+    def arrive(now: Record, turn: Record, axes: Array, answered: bool) -> Any:
+        return _arrive(now, turn, axes, answered & (built_in or have_a_row(axes, turn.observation, any_whole)))
+
+    def reset(data: Any, now: Record) -> Any:
         turn = local_copy(data[1][0])
-        _turn_at(now, turn, RESET)
-        return _arrive(now, turn, data[0], built_in) if reset_turn(turn) else FAILED
+        _turn_at(now, turn, RESET, data[2])
+        return arrive(now, turn, data[0], reset_turn(turn))
 
     def step(data: Any, now: Record, state: int, action: int) -> tuple[int, float, bool, bool]:
         turn = local_copy(data[1][0])
-        _turn_at(now, turn, action)
-        after = _arrive(now, turn, data[0], built_in) if step_turn(turn) else FAILED
+        _turn_at(now, turn, action, data[2])
+        after = arrive(now, turn, data[0], step_turn(turn))
         return after, turn.reward, turn.terminated, turn.truncated
 
     def observe(data: Any, now: Record) -> Any:
         turn = local_copy(data[1][0])
-        _turn_at(now, turn, OBSERVE)
+        _turn_at(now, turn, OBSERVE, data[2])
         observe_turn(turn)  # it did well on this state a moment ago
-        return _to_fixed_tuple(turn.observation, dimensions)
+        return as_tuple(turn.observation)
 
-    name = f"{turns.name}_{dimensions}"
-    reset, step, observe = (inline(_named(each, name)) for each in (reset, step, observe))
+    name = f"{turns.name}_{dimensions}_{any_whole:d}"
+    reset, step, observe, _ = (inline(_named(each, name)) for each in (reset, step, observe, arrive))
     return Dynamics(reset, step, None, observe, name, can_fail=True)
 
 
 @inline
-def _turn_at(now: Record, turn: Record, action: int) -> None:
+def _turn_at(now: Record, turn: Record, action: int, options: Any) -> None:
+    for place in range(len(options)):  # passed by value, since lanes cannot take a step together if it may read memory
+        turn.options[place] = options[place]
     turn.rng = now.rng
     turn.action = action
     turn.terminated = turn.truncated = False
@@ -176,11 +178,9 @@ def _turn_at(now: Record, turn: Record, action: int) -> None:
 
 
 @inline
-def _arrive(now: Record, turn: Record, axes: Array, built_in: bool) -> int:
+def _arrive(now: Record, turn: Record, axes: Array, is_well: bool) -> Any:
     """The cursor changes only once all is well, so the interpreter can take a failed turn again."""
-    if not built_in and first_unusable(axes, turn.observation) >= 0:
-        return FAILED
-    now.rng = turn.rng
+    now.rng = either(is_well, turn.rng, now.rng)
     for place in range(len(turn.pose)):
-        now.pose[place] = turn.pose[place]
-    return row_of(axes, turn.observation)
+        now.pose[place] = either(is_well, turn.pose[place], now.pose[place])
+    return either(is_well, row_of(axes, turn.observation), FAILED)
