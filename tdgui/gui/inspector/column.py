@@ -100,7 +100,7 @@ class Inspector(QFrame):
         board = frame.world.board
         for page, applies in (
             (self.buckets_page, frame.world.buckets.continuous and frame.settings.features is None),
-            (self.editor, bool(board and len(board.moves) == 4)),
+            (self.editor, bool(board and len(board.moves) >= 4)),
             (self.table_page, is_editable(frame.world, frame.settings)),
         ):
             if self.tabs.isTabVisible(place := self.tabs.indexOf(page)) != applies:
