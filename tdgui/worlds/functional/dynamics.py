@@ -140,6 +140,7 @@ def dynamics_of(turns: Turns, axes: Array, blank: Array) -> Dynamics:
 
 def _dynamics_without_data(turns: Turns, dimensions: int, any_whole: bool) -> Dynamics:
     reset_turn, step_turn, observe_turn, _, built_in = turns
+    in_python = turns is IN_PYTHON
 
     def arrive(now: Record, turn: Record, axes: Array, answered: bool) -> Any:
         return _arrive(now, turn, axes, answered & (built_in or have_a_row(axes, turn.observation, any_whole)))
@@ -158,7 +159,9 @@ def _dynamics_without_data(turns: Turns, dimensions: int, any_whole: bool) -> Dy
     def observe(data: Any, now: Record) -> Any:
         turn = local_copy(data[1][0])
         _turn_at(now, turn, OBSERVE, data[2])
-        observe_turn(turn)  # it did well on this state a moment ago
+        # It did well on this state a moment ago, so only Ctrl-C can stop it. The next turn then fails in its place.
+        if not observe_turn(turn) and in_python:
+            observe_turn(turn)
         return as_tuple(turn.observation)
 
     name = f"{turns.name}_{dimensions}_{any_whole:d}"

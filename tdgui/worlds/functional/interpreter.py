@@ -89,6 +89,8 @@ class Interpreter:
         def answer(address: int) -> None:
             try:
                 turn = self._structure.from_address(address)
+                if hasattr(_thread, "raised") and turn.action != OBSERVE:
+                    return  # the loop has to leave, so that this can be raised
                 with np.errstate(all="ignore"):  # as in compiled code
                     self.play(turn, actions)
                 turn.answered = True
