@@ -5,7 +5,7 @@ That model notices a change in the task at once, but it is wrong where outcomes 
 
 from tdgui import last_outcomes
 
-NAME = "Dyna-Q (last outcome)"
+NAME = "Dyna-Q (last)"
 CONVERGES_TO = "optimal"
 TABULAR = True
 

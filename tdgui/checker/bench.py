@@ -121,7 +121,7 @@ class Bench:
     def trial(self) -> Iterator[None]:
         """What is learned inside is undone afterwards."""
         arrays = self.learners.arrays
-        unchanging = ("moves", "log", "acting", "allowed")  # or not worth undoing
+        unchanging = ("moves", "log", "acting", "allowed", "features")  # or not worth undoing
         changing = [array for name, array in arrays._asdict().items() if name not in unchanging]
         kept = [array.copy() for array in changing]
         try:

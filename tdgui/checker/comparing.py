@@ -95,7 +95,8 @@ class Side:
         return self.bench.explain(past[-1], draws, self._model(past, theirs))
 
     def _model(self, past: list[Transition], theirs: Outcome | None) -> "Prompted | None":
-        return Prompted(self.bench, past, theirs.moves) if theirs and self.bench.algorithm.asks("model") else None
+        replays = all(map(self.bench.algorithm.asks, ("model", "planning_steps")))
+        return Prompted(self.bench, past, theirs.moves) if theirs and replays else None
 
 
 class Prompted:

@@ -100,3 +100,5 @@ def test_baird():
 
 def test_changing_maze():
     assert means(lesson("changing-maze"), "total_reward") == approx([286, 365], abs=15)
+    blocked = lesson("changing-maze", env="tdgui/BlockingMaze-v0", planning_steps=10, steps=3000)
+    assert means(blocked, "total_reward") == approx([74, 142], abs=15)
