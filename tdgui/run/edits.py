@@ -6,12 +6,52 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
 from tdgui.files.tables import fit
 from tdgui.run.changes import Change
+from tdgui.run.timeline import SMALL_TABLE, Timeline
 from tdgui.worlds.world import World
 
 LARGEST_VALUE = 1e100
 
 
-def check_edits(copy: Array, table: Array, world: World | None) -> None:
+class Edits:
+    """Lends a copy of the table or the weights. What is changed in it becomes part of the run at its next move."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+        self.copy: Array | None = None
+        self._just_lent = False
+
+    def lend(self, replacement: Array | None = None) -> Array:
+        if replacement is not None:
+            self.copy = np.ascontiguousarray(replacement, float)
+        elif self.copy is None:
+            self.copy = self.timeline.learners.q[0].copy()
+        self._just_lent = True
+        return self.copy
+
+    def check(self) -> None:
+        if self.copy is not None:
+            learners = self.timeline.learners
+            world = None if learners.features else learners.world.at(self.timeline.steps)
+            _check_edits(self.copy, learners.q[0], world)
+
+    def check_if_just_lent(self) -> None:
+        """For a caller in a hurry. A large table is not searched."""
+        if self._just_lent and self.copy is not None and self.copy.size <= SMALL_TABLE:
+            self.check()
+        self._just_lent = False
+
+    def take(self) -> None:
+        self.check()
+        if self.copy is not None and (change := _edits_in(self.copy, self.timeline.learners.q[0])):
+            self.timeline.change(change)
+
+    def take_and_end_loan(self) -> None:
+        """The run is about to move, which puts the copy out of date."""
+        self.take()
+        self.copy = None
+
+
+def _check_edits(copy: Array, table: Array, world: World | None) -> None:
     """Refuses edits that are not usable numbers. Those cells are put back, so that the run stays usable.
 
     Weights have no `world`.
@@ -30,7 +70,7 @@ def check_edits(copy: Array, table: Array, world: World | None) -> None:
         copy[suspect] = fit(np.where(usable | suspect, copy, 0), world, copy.shape[1])[suspect]
 
 
-def edits_in(copy: Array, table: Array) -> Change | None:
+def _edits_in(copy: Array, table: Array) -> Change | None:
     cells = np.flatnonzero(_edited(copy, table))
     return Change(cells=cells, values=copy.ravel()[cells]) if len(cells) else None
 

@@ -1,6 +1,5 @@
 """`Run`: what users hold. The work is done by its timeline."""
 
-import random
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,13 +14,11 @@ from tdgui.exact import evaluation
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
 from tdgui.features.features import Features
-from tdgui.features.functions import function_of
 from tdgui.files.archive import write_archive
 from tdgui.files.exports import Learned, export_table
 from tdgui.files.fitting import fit
 from tdgui.files.writing import PathName
 from tdgui.learning.algorithm import Algorithm
-from tdgui.learning.asked_policy import chances_from
 from tdgui.learning.registry import algorithm_for
 from tdgui.learning.rewards import RewardCurve, marked_steps, totals_of
 from tdgui.learning.state import EVENTS, NEVER, NONE
@@ -30,15 +27,14 @@ from tdgui.run import storage, travel
 from tdgui.run.by_hand import chosen_outcome
 from tdgui.run.changes import Change, blocking
 from tdgui.run.diagnoses import DIVERGED, diagnose
-from tdgui.run.edits import check_edits, edits_in
+from tdgui.run.edits import Edits
 from tdgui.run.exporting import export_settings, format_for
+from tdgui.run.playing import Player
 from tdgui.run.start import Start, start_from_source
-from tdgui.run.timeline import SMALL_TABLE, Timeline
+from tdgui.run.timeline import Timeline
 from tdgui.run.weights import as_weights
 from tdgui.settings import Settings, Source
-from tdgui.settings.functions import OwnFunction
 from tdgui.settings.model import EXTENSIONS, LIVE
-from tdgui.worlds.loading import OBJECT
 from tdgui.worlds.outcomes import Wish, action_for, state_name
 from tdgui.worlds.world import World
 
@@ -52,7 +48,7 @@ class Run:
         self.timeline = source if isinstance(source, Timeline) else Timeline(source)
         self.learners = self.timeline.learners
         self.name = ""  # what the window calls it
-        self._lent: Array | None = None  # the copy that `q` last gave out
+        self._edits = Edits(self.timeline)
 
     def __repr__(self) -> str:
         return f"<Run: {self.algorithm.name} on {self.world.name}, {self.episodes:,} episodes, {self.steps:,} steps>"
@@ -116,22 +112,20 @@ class Run:
     @property
     def weights(self) -> Array:
         """A copy with a row for each feature, which can be edited as `q` can. A table's are its values."""
-        if self._lent is None:
-            self._lent = self.learners.q[0].copy()
-        return self._lent
+        return self._edits.lend()
 
     @weights.setter
     def weights(self, given: Any) -> None:
         columns = self.learners.q.shape[2]
         if self.features:
-            self._lent = as_weights("weights", given, self.features, columns)
+            self._edits.lend(as_weights("weights", given, self.features, columns))
         else:
-            self._lent = fit(given, self.world, columns).copy()
+            self._edits.lend(fit(given, self.world, columns).copy())
 
     @property
     def v(self) -> Array:
         """Each state's value: its best action's, or else the estimate for the fixed policy."""
-        self._check_edits()
+        self._edits.check()
         values = self.q
         rows = self.features.grid_rows if self.features else ...
         if self.learners.policy is not None and not self.algorithm.predicts:
@@ -222,7 +216,7 @@ class Run:
             place = state_name(self.world, state)
             reason = f"the action mask rules it out in state {place}. Choose from {', '.join(offered)}."
             raise bad_setting("action", action, reason)
-        self._before_moving()
+        self._edits.take_and_end_loan()
         outcome = chosen_outcome(self.world, self.learners.upcoming(), column, wish) if wish.is_given else None
         travel.choose(self.timeline, column, outcome)
 
@@ -255,7 +249,7 @@ class Run:
 
     def advance(self, steps: int = NEVER, episodes: int = NEVER, until: str = "", state: int = NONE) -> bool:
         """Trains until `steps` or `episodes` are done in all. Returns whether `until` came first."""
-        self._before_moving()
+        self._edits.take_and_end_loan()
         stopped = False
         began = self.steps
         try:
@@ -275,13 +269,13 @@ class Run:
     def back(self, steps: int = 1) -> None:
         """Undoes steps, random state and actions chosen by hand included. `go_to` can still reach them."""
         target = max(self.steps - whole_number("steps", steps), 0)
-        self._before_moving()
+        self._edits.take_and_end_loan()
         if target < self.steps:
             travel.undo(self.timeline, target)
 
     def go_to(self, episode: int | None = None, step: int | None = None) -> None:
         """Goes to the end of an episode, or to a step, anywhere in the record. The record is kept."""
-        self._before_moving()
+        self._edits.take_and_end_loan()
         steps, episodes = self.timeline.end
         if step is not None:
             travel.seek(self.timeline, steps=whole_number("step", step, steps))
@@ -296,7 +290,7 @@ class Run:
                 name, settings.values()[name], f"it cannot change mid-run. Only these can: {', '.join(LIVE)}."
             )
         algorithm_for(settings)  # refuses a setting that the algorithm would ignore
-        self._take_edits()
+        self._edits.take()
         if settings != self.settings:
             self.timeline.change(Change.between(self.settings, settings))
 
@@ -310,30 +304,11 @@ class Run:
 
     def values(self, observation: Any) -> Array:
         """Q for each action, or V as one number, at just this observation."""
-        self._check_edits()
-        learned = self.learners.q[0] if self._lent is None else self._lent
-        if self.features:
-            return self.features.at(learned, self.world.buckets.values(observation))
-        return np.array(learned[self.state_of(observation)])
+        return self._player.values(observation)
 
     def act(self, observation: Any) -> Any:
         """A greedy action, ready for `env.step`."""
-        state = self.world.buckets.row(observation)
-        if self.features and self.settings.policy is None:
-            row = self.values(observation)
-        elif isinstance(policy := self.settings.policy, OwnFunction) and self.world.buckets.continuous:
-            row = chances_from(function_of(policy, "policy"), self.world, self.world.buckets.values(observation))
-        else:
-            if self._lent is not None and (
-                self._lent.size <= SMALL_TABLE or not np.isfinite(self._acting[state]).all()
-            ):
-                self._check_edits()  # a large table is not searched for every action
-            row = self._acting[state]
-        values = (row if self.world.allowed is None else np.where(self.world.allowed[state], row, -np.inf)).tolist()
-        best = max(values)
-        if self.settings.env.endswith(OBJECT):
-            self.world.touched(moved=True)  # the action may be for the very object that is being trained on
-        return self.world.env_actions[self._ties.choice([a for a, value in enumerate(values) if value == best])]
+        return self._player.act(observation)
 
     def evaluate(self, episodes: int | None = None) -> Evaluation:
         """The greedy policy's return: exact where a model exists, else the mean of `episodes` episodes.
@@ -349,19 +324,19 @@ class Run:
 
     def _evaluate(self, episodes: int | None, work: float) -> Evaluation:
         count = self.settings.eval_episodes if episodes is None else whole_number("episodes", episodes, 10**9, 1)
-        self._check_edits()
+        self._edits.check()
         policy = self.settings.policy
         features = self.learners.acting_features
         return evaluation.evaluate(self.world, self._acting, self.settings.seed, count, work, policy, features)
 
     def truth(self) -> Solution:
         """What this learner converges to: Q*, the ε-soft optimum, or the predicted policy's values."""
-        self._check_edits()
+        self._edits.check()
         self.world.touched()
         return self.present().truth()
 
     def diagnoses(self) -> list[str]:
-        self._check_edits()
+        self._edits.check()
         self.world.touched()
         return diagnose(self.timeline, self.evaluate_quickly() if self.world.model else None)
 
@@ -372,7 +347,7 @@ class Run:
 
     def weight_history(self, points: int = 100, geometric: bool = False) -> Iterator[tuple[int, int, Array]]:
         """Like `history`, with the weights in place of their values."""
-        self._take_edits()
+        self._edits.take()
         for steps, episodes, weights in travel.history(self.timeline, points, geometric):
             yield steps, episodes, weights.copy()
 
@@ -381,7 +356,7 @@ class Run:
         return replace(self.timeline.start, settings=self.settings, world=self.world)
 
     def contents(self) -> storage.Contents:
-        self._take_edits()
+        self._edits.take()
         header, arrays = storage.contents(self.timeline)
         return header | {"name": self.name}, arrays
 
@@ -391,12 +366,12 @@ class Run:
 
     def export(self, path: PathName) -> None:
         """Writes the table, the run or its settings, as the extension says."""
-        self._check_edits()
+        self._edits.check()
         match self.format_for(path):
             case ".tdrun":
                 self.save(path)
             case ".toml":
-                self._take_edits()
+                self._edits.take()
                 export_settings(path, self.timeline)
             case _:
                 export_table(path, Learned(self.weights, self.world, self.settings, self.episodes, self.features))
@@ -406,29 +381,15 @@ class Run:
         return format_for(path, self.settings, self.features)
 
     @cached_property
-    def _ties(self) -> random.Random:
-        return random.Random(self.settings.seed)
+    def _player(self) -> Player:
+        return Player(self.learners, self._edits)
 
     @property
     def _acting(self) -> Array:
-        edited = self._lent is not None and self.settings.policy is None
+        edited = self._edits.copy is not None and self.settings.policy is None
         if not edited:
             return self.learners.acting[0]  # type: ignore[no-any-return]
         return self.weights if self.learners.acting_features else self.q
-
-    def _check_edits(self) -> None:
-        if self._lent is not None:
-            check_edits(self._lent, self.learners.q[0], None if self.features else self.world)
-
-    def _take_edits(self) -> None:
-        self._check_edits()
-        if self._lent is not None and (change := edits_in(self._lent, self.learners.q[0])):
-            self.timeline.change(change)
-
-    def _before_moving(self) -> None:
-        """The copy that `q` gave out is about to be out of date."""
-        self._take_edits()
-        self._lent = None
 
     def _column(self, action: int | str) -> int:
         names = self.world.action_names
