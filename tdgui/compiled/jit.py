@@ -8,7 +8,7 @@ import numpy as np
 from numba.extending import overload, register_jitable
 
 from tdgui.compiled.cache import KernelCache
-from tdgui.compiled.pipeline import PartCompiler
+from tdgui.compiled.pipeline import PartCompiler, UserPartCompiler
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Record: TypeAlias = Any  # one element of a structured array, whose fields read as attributes
@@ -18,11 +18,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OPTIONS: dict[str, Any] = {"_nrt": False, "boundscheck": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 ALLOCATING = OPTIONS | {"_nrt": True}
 PART: dict[str, Any] = {"forceinline": True, "pipeline_class": PartCompiler}
+_closures: dict[Any, Any] = {}
 
 
 def inline(function: Function) -> Function:
     """A plain Python function that a kernel can also call, at no cost."""
     return register_jitable(**PART | OPTIONS)(function)
+
+
+def inline_once(function: Function) -> Function:
+    """`inline` for a closure. Those that close over the same values are one function, and so are compiled once."""
+    key = function.__code__, *(cell.cell_contents for cell in function.__closure__ or ())
+    if key not in _closures:
+        _closures[key] = inline(function)
+    return cast(Function, _closures[key])
 
 
 def inline_allocating(function: Function) -> Function:
@@ -32,12 +41,18 @@ def inline_allocating(function: Function) -> Function:
 
 def inline_checked(function: Function) -> Function:
     """The same, for a user's function: it may make arrays, and its indices are checked."""
-    return register_jitable(forceinline=True, **ALLOCATING | {"boundscheck": True})(function)
+    return register_jitable(**_for_users(function))(function)
 
 
 def inline_strict(function: Function) -> Function:
     """The same, and dividing by zero is an error, as in Python."""
-    return register_jitable(forceinline=True, **ALLOCATING | {"boundscheck": True, "error_model": "python"})(function)
+    return register_jitable(**_for_users(function) | {"error_model": "python"})(function)
+
+
+def _for_users(function: Callable[..., Any]) -> dict[str, Any]:
+    """`print` needs what only numba's own pipeline sets up."""
+    pipeline = {} if "print" in function.__code__.co_names else {"pipeline_class": UserPartCompiler}
+    return {"forceinline": True, **ALLOCATING, "boundscheck": True, **pipeline}
 
 
 def seldom(function: Function) -> Function:

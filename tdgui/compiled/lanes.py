@@ -12,15 +12,15 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.typing import templates
 
-from tdgui.compiled.structs import Fixed, Pointer, PointerType, does, struct
+from tdgui.compiled.structs import Pointer, PointerType, does, struct
 
 LANES = 16  # more gain nothing, and their tables crowd the cache
+NUMBERS = 64
 WORD = ir.IntType(64)  # every number has one, whatever its type
 _numba: Any = numba.extending
 _cgutils: Any = cgutils
 _templates: Any = templates
 _types: Any = types
-_typeof: Any = numba.typeof
 
 
 @struct
@@ -29,12 +29,12 @@ class Span:
 
     items: Pointer
     start: int
-    count: Fixed
+    count: int
     stride: int
 
     @does(len)
     def __len__(self) -> int:
-        return int(self.count)
+        return self.count
 
     @does(operator.getitem, int)
     def __getitem__(self, i: int) -> Any:
@@ -86,7 +86,7 @@ class _Fields(_templates.AttributeTemplate):  # type: ignore[misc]
     def generic_resolve(self, lane: LaneType, name: str) -> Any:
         kind = lane.record.typeof(name) if name in lane.first_word else None
         if isinstance(kind, _types.NestedArray):
-            return Span.numba_type([PointerType(kind.dtype), _types.int64, _typeof(Fixed(kind.nitems)), _types.int64])  # type: ignore[attr-defined]
+            return Span.numba_type([PointerType(kind.dtype), _types.int64, _types.int64, _types.int64])  # type: ignore[attr-defined]
         return kind
 
 
@@ -98,6 +98,7 @@ def _get(context: Any, builder: Any, lane: LaneType, value: Any, name: str) -> A
         return _read(context, builder, address, kind)
     span = _cgutils.create_struct_proxy(kind)(context, builder)
     span.items = builder.bitcast(address, span.items.type)
+    span.count = WORD(lane.record.typeof(name).nitems)
     span.stride = WORD(LANES)
     return span._getvalue()
 
@@ -122,13 +123,13 @@ def new_lanes(_: Any, records: Any) -> Any:
 
 
 @_numba.intrinsic  # type: ignore[untyped-decorator]
-def new_numbers(_: Any, count: Any) -> Any:
-    """Room on the stack for a Fixed count of numbers in each lane."""
+def new_numbers(_: Any) -> Any:
+    """Room on the stack for NUMBERS numbers in each lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _on_the_stack(builder, ir.DoubleType(), count.value * LANES)
+        return _on_the_stack(builder, ir.DoubleType(), NUMBERS * LANES)
 
-    return PointerType(_types.float64)(count), generate
+    return PointerType(_types.float64)(), generate
 
 
 def _on_the_stack(builder: Any, item: Any, count: int) -> Any:

@@ -44,11 +44,17 @@ def _no_entry(library: Any, *_: Any) -> Any:
 
 
 class PartCompiler(_compiler.CompilerBase):  # type: ignore[misc]
+    unused_passes: tuple[Any, ...] = UNUSED_PASSES
+
     def define_pipelines(self) -> list[Any]:
         state = self.state
         state.library = _PartLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
         state.targetctx.get_executable = _no_entry  # the context is this compilation's own copy
         pipeline = _compiler.DefaultPassBuilder.define_nopython_pipeline(state)
-        pipeline.passes = [each for each in pipeline.passes if each[0] not in UNUSED_PASSES]
+        pipeline.passes = [each for each in pipeline.passes if each[0] not in self.unused_passes]
         pipeline.finalize()
         return [pipeline]
+
+
+class UserPartCompiler(PartCompiler):
+    unused_passes = ()

@@ -64,30 +64,6 @@ def _lower_item(context: Any, builder: Any, signature: Any, arguments: Any) -> A
     return context.unpack_value(builder, signature.return_type, builder.gep(arguments[0], [index]))
 
 
-class Fixed(int):
-    """A number that is part of its type, read with `int`. Every function that gets it can unroll loops that long."""
-
-
-class _FixedType(_types.Dummy):  # type: ignore[misc]
-    def __init__(self, value: int) -> None:
-        self.value = int(value)
-        super().__init__(f"Fixed({self.value})")
-
-
-_numba.register_model(_FixedType)(_numba.models.OpaqueModel)
-_numba.typeof_impl.register(Fixed)(lambda value, _: _FixedType(value))
-
-
-@_numba.type_callable(int)  # type: ignore[untyped-decorator]
-def _type_fixed(_: Any) -> Any:
-    return lambda fixed: _types.int64 if isinstance(fixed, _FixedType) else None
-
-
-@_numba.lower_builtin(int, _FixedType)  # type: ignore[untyped-decorator]
-def _lower_fixed(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return context.get_constant(_types.int64, signature.args[0].value)
-
-
 class StructType(_types.Type):  # type: ignore[misc]
     mutable = True  # or numba would turn += into +
     python_class: Any

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdgui.compiled.jit import Array, Record, inline
-from tdgui.compiled.structs import Fixed, Pointer, pointer, struct
+from tdgui.compiled.structs import Pointer, pointer, struct
 from tdgui.features import encoding
 from tdgui.features.encoding import FAILED, Encoding
 from tdgui.features.features import Features
@@ -72,7 +72,7 @@ def with_ring_for(arrays: FeatureArrays, kept_steps: int) -> FeatureArrays:
 @struct
 class ActiveFeatures:
     now: Record
-    computed: Fixed
+    computed: bool
     tilings: int  # 0 unless tiles are found for each observation. The loop is compiled for it.
     room: int
     width: int
@@ -91,10 +91,10 @@ class ActiveFeatures:
     @property
     def known(self) -> Any:
         """How many states an algorithm can name."""
-        return self.now.t + self.now.taken + 1 if int(self.computed) else self.room
+        return self.now.t + self.now.taken + 1 if self.computed else self.room
 
     def slot(self, state: int) -> Any:
-        if not int(self.computed):
+        if not self.computed:
             return state
         slot = state & (self.room - 1)
         if self.states[slot] != state:
@@ -102,7 +102,7 @@ class ActiveFeatures:
         return slot
 
     def row(self, state: int) -> Any:
-        return self.rows[self.slot(state)] if int(self.computed) else state
+        return self.rows[self.slot(state)] if self.computed else state
 
     def places(self, state: int) -> range:
         """Where a state's active features are, in `indices` and `values`."""
@@ -141,11 +141,11 @@ class ActiveFeatures:
 
 
 @inline
-def active_features(arrays: Any, lane: int, now: Record, computed: Fixed, tilings: int) -> Any:
+def active_features(arrays: Any, lane: int, now: Record, computed: bool, tilings: int) -> Any:
     """None where there is a table."""
     if arrays is None:
         return None
-    run = lane if int(computed) else 0
+    run = lane if computed else 0
     return ActiveFeatures(
         now,
         computed,

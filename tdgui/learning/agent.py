@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from tdgui.compiled.intrinsics import known_below
 from tdgui.compiled.jit import Array, Record, inline
 from tdgui.compiled.lanes import LANES, Span
-from tdgui.compiled.structs import Fixed, Pointer, pointer, struct
+from tdgui.compiled.structs import Pointer, pointer, struct
 from tdgui.learning.active import FeatureArrays, active_features, named
 from tdgui.learning.episode import Episode
 from tdgui.learning.exploration import total_of
@@ -14,24 +14,23 @@ from tdgui.learning.linear import seen
 from tdgui.learning.model import LearnedModel
 from tdgui.learning.row import Row
 from tdgui.learning.schedules import value_at
-from tdgui.learning.table import COUNTED, LEARNED, NO, POLICY, REMEMBERED, Table
+from tdgui.learning.table import COUNTED, LEARNED, POLICY, REMEMBERED, Table
 from tdgui.learning.traces import Traces
 
 # `choices` has a row for each of two steps, because A′ is chosen while A's row is still wanted.
 NEXT_TARGET_ROW = 2  # for π(·|S′)
 TARGET_ROW = 3  # for π(·|S), where another policy acts
 CHOICE_ROWS = 4
-ONE = Fixed(1)
 
 
 class Shape(NamedTuple):
-    """What a loop is compiled for, of the table's shape."""
+    """What a loop is compiled for, of the table's shape. The compiler then unrolls every loop over a row."""
 
-    actions: Fixed
-    columns: Fixed  # of the learned table: 1 in prediction
-    masked: Fixed
-    masks_learning: Fixed
-    computes_features: Fixed
+    actions: int
+    columns: int  # of the learned table: 1 in prediction
+    masked: bool
+    masks_learning: bool
+    computes_features: bool
 
 
 class Arrays(NamedTuple):
@@ -105,11 +104,11 @@ class Agent:
         """One of the algorithm's own."""
         q = self.learned
         start = self.starts[part]
-        return Table(REMEMBERED, self.memory, start, q.states, q.width, q.mask, q.allowed, q.visits, q.journal)
+        return Table(REMEMBERED, self.memory, start, q.states, q.width, q.masked, q.allowed, q.visits, q.journal)
 
     def state_table(self, part: int) -> Table:
         q = self.learned
-        return Table(REMEMBERED, self.memory, self.starts[part], q.states, ONE, NO, q.allowed, q.visits, q.journal)
+        return Table(REMEMBERED, self.memory, self.starts[part], q.states, 1, False, q.allowed, q.visits, q.journal)
 
     def visits_in(self, state: int) -> Span:
         return Span(self.visits.cells, state * self.visits.actions, self.visits.width, 1)
@@ -123,9 +122,9 @@ class Agent:
     def choice(self, row: int) -> tuple[Span, Span]:
         """The values that an action is chosen by, and its chances. After them stands the ε, τ or c that applied."""
         width = self.acting.width
-        start = row * (2 * int(width) + 1)
+        start = row * (2 * width + 1)
         values = Span(self.looked, start if self.alone else 0, width, 1 if self.alone else LANES)
-        return values, Span(self.choices, start + int(width), width, 1)
+        return values, Span(self.choices, start + width, width, 1)
 
     def rho(self) -> Any:
         """π(A|S) / b(A|S)"""
@@ -145,7 +144,7 @@ class Agent:
     def next_policy(self) -> Row:
         q = self.learned
         start = self.choice(NEXT_TARGET_ROW)[1].start
-        return Row(Table(POLICY, self.choices, start, 1, self.acting.width, NO, q.allowed, q.visits, q.journal), 0)
+        return Row(Table(POLICY, self.choices, start, 1, self.acting.width, False, q.allowed, q.visits, q.journal), 0)
 
 
 @inline
@@ -168,7 +167,7 @@ def agent_of(
         arrays.cursors[lane],
         features,
         Table(LEARNED, pointer(arrays.q[lane]), 0, states, columns, masks_learning, allowed, visits, journal),
-        Table(COUNTED, visits, 0, arrays.visits.shape[1], actions, NO, allowed, visits, journal),
+        Table(COUNTED, visits, 0, arrays.visits.shape[1], actions, False, allowed, visits, journal),
         seen(acts_by, features, plan.acts_by_table != 0, False),
         Traces(
             now,

@@ -51,7 +51,6 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
     begin_episode, look, pick, choose, take, note, tidy, count = passes_of(recipe)
     acts_by_table, alpha_by_visits, exploration_by_visits, tilings = constants
     shape = recipe.shape
-    actions = shape.actions
     needs_luck = recipe.needs_luck
     picks_ahead = "next_action" in recipe.needs  # A′, before learning
     picks_together = recipe.policies.behaviour == "epsilon-greedy" and not recipe.choice_can_fail
@@ -66,7 +65,7 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
         request = local_copy(requests[0])
         cursors = arrays.cursors
         lanes = new_lanes(cursors)
-        looked = new_numbers(actions)
+        looked = new_numbers()
         busy = 0  # the lanes before this one have a run
         waiting = 0  # the runs from this one on have not had a lane yet
 
@@ -153,7 +152,7 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
                 # Move on.
                 for place in range(busy):
                     now = lane_at(lanes, place)
-                    has_more = count(now) | (now.status != RUNNING) | (now.steps >= request.steps)
+                    has_more = count(now, shape.actions) | (now.status != RUNNING) | (now.steps >= request.steps)
                     unfinished |= int(has_more) << place
 
             for place in range(busy - 1, -1, -1):  # the last lane fills each gap

@@ -11,7 +11,7 @@ import numpy as np
 from numba import types
 
 from tdgui.compiled.jit import Array, Function, compiled_as
-from tdgui.compiled.structs import Fixed, does, struct
+from tdgui.compiled.structs import does, struct
 from tdgui.learning.active import ActiveFeatures
 from tdgui.learning.checks import MASKED, NO_ACTION, NO_STATE, NO_TABLE, READ_ONLY, TOO_LARGE, checked, refuse, usable
 from tdgui.learning.state import ACCUMULATING, DUTCH
@@ -30,7 +30,7 @@ class Weighted(Cells):
         return self.features.known
 
     @property
-    def width(self) -> Fixed:  # type: ignore[override]
+    def width(self) -> int:  # type: ignore[override]
         return self.weights.width  # type: ignore[no-any-return]
 
     def dot(self, state: int, action: int) -> Any:

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from tdgui.compiled.intrinsics import local_copy
-from tdgui.compiled.jit import Array, Record, inline, kernel
+from tdgui.compiled.jit import Array, Record, inline, inline_once, kernel
 from tdgui.compiled.lanes import copy_fields, new_lanes
 from tdgui.compiled.random import draw
 from tdgui.compiled.structs import by_reference, pointer
@@ -29,13 +29,12 @@ from tdgui.learning.state import (
 def halves_of(recipe: Recipe) -> tuple[Callable[..., None], Callable[..., None]]:
     """The passes before and after learning, joined. A `careful` request can interfere with them."""
     _, _, pick, choose, take, note, tidy, count = passes_of(recipe)
-    actions = int(recipe.shape.actions)
     choice_can_fail = recipe.choice_can_fail
     needs_outcome = "outcome" in recipe.needs  # one that is chosen by hand may override the task's answer
     needs_luck = recipe.needs_luck
     needs_next_action = "next_action" in recipe.needs
 
-    @inline
+    @inline_once
     def act(agent: Agent, world: Any, request: Record) -> None:
         """All that comes before learning: choose A, take it, and see R and S′."""
         now = agent.now
@@ -59,13 +58,14 @@ def halves_of(recipe: Recipe) -> tuple[Callable[..., None], Callable[..., None]]
         if request.careful and now.status == RUNNING and pauses_here(now, request):
             now.status = PAUSED
 
-    @inline
+    @inline_once
     def move_on(agent: Agent, request: Record) -> None:
         """All that comes after."""
         now = agent.now
+        actions = agent.visits.actions
         tidy(agent)
         agent.path[unsigned(now.steps % PATH_STEPS)] = now.state * actions + now.action
-        if count(now):
+        if count(now, actions):
             finish(agent)
         changed = request.careful and request.until == AT_POLICY_CHANGE and agent.learned.journal.tally[GREEDY_CHANGED]
         if changed and now.status != DIVERGED:

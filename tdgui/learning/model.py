@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from tdgui.compiled.jit import Record, record_type
 from tdgui.compiled.lanes import Span
 from tdgui.compiled.random import SPAN, below, draw
-from tdgui.compiled.structs import Fixed, Pointer, does, struct
+from tdgui.compiled.structs import Pointer, does, struct
 from tdgui.learning.checks import NO_ITEM, checked
 from tdgui.learning.exploration import pick, total_of
 
@@ -28,8 +28,8 @@ class Outcome(NamedTuple):
 @struct
 class LearnedModel:
     now: Record  # its `outcomes` and `states_seen` count the two lists
-    width: Fixed
-    columns: Fixed  # of the visits that are counted: 1 in prediction
+    width: int
+    columns: int  # of the visits that are counted: 1 in prediction
     room: int
     outcomes: Pointer
     seen: Pointer  # the states, in order
@@ -44,7 +44,7 @@ class LearnedModel:
     def __getitem__(self, i: int) -> Outcome:
         """The transitions that differ, in the order in which they were first seen."""
         kept = self.outcomes[checked(i, self.now.outcomes, NO_ITEM)]
-        state, action = divmod(int(kept.cell), int(self.width))
+        state, action = divmod(int(kept.cell), self.width)
         return Outcome(state, action, kept.reward, int(kept.next_state), bool(kept.terminated), int(kept.count))
 
     def contents(self) -> list[Outcome]:
@@ -58,8 +58,8 @@ class LearnedModel:
         """S, A, R, S′ and whether S′ is terminal: a state seen, an action taken there, and what has followed."""
         u, v = draw(self.now)
         state = int(self.seen[below(u, self.now.states_seen)])
-        action = pick(Span(self.chains, state * int(self.width), self.width, 1), 1, v)
-        cell = state * int(self.width) + action
+        action = pick(Span(self.chains, state * self.width, self.width, 1), 1, v)
+        cell = state * self.width + action
         outcome = self.outcomes[self.chains[cell] - 1]
         left = draw(self.now)[0] / SPAN * self.tries(cell)
         while outcome.link and left >= outcome.count:
@@ -69,7 +69,7 @@ class LearnedModel:
 
     def tries(self, cell: int) -> Any:
         """How often a pair was taken. A prediction method's visits go by state, so there the outcomes are added up."""
-        if int(self.columns) == int(self.width):
+        if self.columns == self.width:
             return self.visits[cell]
         total = 0
         link = self.chains[cell]
@@ -81,7 +81,7 @@ class LearnedModel:
     def remember(self) -> None:
         """Counts the step under way."""
         now = self.now
-        cell = now.state * int(self.width) + now.action
+        cell = now.state * self.width + now.action
         link = self.chains[cell]
         passed = 0
         while link:
@@ -93,7 +93,7 @@ class LearnedModel:
                 return
             link = outcome.link
             passed += 1
-        if total_of(Span(self.chains, now.state * int(self.width), self.width, 1)) == 0:
+        if total_of(Span(self.chains, now.state * self.width, self.width, 1)) == 0:
             self.seen[now.states_seen] = now.state
             now.states_seen += 1
         outcome = self.outcomes[now.outcomes]

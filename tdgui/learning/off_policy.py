@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
-from tdgui.compiled.jit import inline
+from tdgui.compiled.jit import inline, inline_once
 from tdgui.compiled.lanes import Span
 from tdgui.errors import InputError
 from tdgui.learning.active import named
@@ -47,7 +47,7 @@ def looks_of(policies: Policies, observe: Any) -> Looks:
     has_a_target = bool(policies.target)
     target_is_fixed = policies.target == FIXED
 
-    @inline
+    @inline_once
     def at_behaviour(agent: Agent, world: Any, state: int, row: int) -> tuple[Span, Span, float]:
         values, chances = agent.choice(row)
         now = agent.now
@@ -63,7 +63,7 @@ def looks_of(policies: Policies, observe: Any) -> Looks:
             chances[len(chances)] = exploration
         return values, chances, exploration
 
-    @inline
+    @inline_once
     def at_target(agent: Agent, world: Any, state: int, row: int) -> None:
         if not has_a_target:
             values, chances, exploration = at_behaviour(agent, world, state, row)

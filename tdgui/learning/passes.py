@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdgui.compiled.intrinsics import either
-from tdgui.compiled.jit import Record, inline
+from tdgui.compiled.jit import Record, inline, inline_once
 from tdgui.compiled.random import GOLDEN, peek
 from tdgui.learning.agent import NEXT_TARGET_ROW, TARGET_ROW, Agent, Shape
 from tdgui.learning.exploration import EXPLORATIONS, follow
@@ -67,12 +67,11 @@ def passes_of(recipe: Recipe) -> Passes:
     step = recipe.step
     observe: Any = recipe.observe
     computes_features = bool(recipe.shape.computes_features)
+    asks = recipe.policies.asks_behaviour or recipe.policies.asks_target
     own_choose = recipe.choose
     explore = EXPLORATIONS[recipe.policies.behaviour].choose
-    look_at_behaviour, look_at_target = looks_of(recipe.policies, observe)
+    look_at_behaviour, look_at_target = looks_of(recipe.policies, observe if asks else None)
     off_policy = bool(recipe.policies.target)
-    actions = int(recipe.shape.actions)
-    columns = int(recipe.shape.columns)
     can_fail = recipe.world_can_fail
     chooses_for_itself = own_choose is not None
     needs_next_action = "next_action" in recipe.needs
@@ -83,14 +82,14 @@ def passes_of(recipe: Recipe) -> Passes:
     needs_first_visits = "is_first_visit" in recipe.needs
     needs_model = "model" in recipe.needs
 
-    @inline
+    @inline_once
     def begin_episode(agent: Agent, world: Any) -> None:
         now = agent.now
         state = reset(world, now)
         if can_fail and state < 0:
             now.status = WORLD_FAILED
             return
-        if columns == 1:  # V is the value of following the policy, even from an exploring start
+        if agent.learned.actions == 1:  # V is the value of following the policy, even from an exploring start
             now.held = NONE
         now.state = state
         now.t = now.traces = now.episode_start = now.episode_length = 0
@@ -104,12 +103,12 @@ def passes_of(recipe: Recipe) -> Passes:
         if not off_policy and now.held != NONE:  # an exploring start skips the choice, whose values explain a step
             look_at_behaviour(agent, world, state, now.steps & 1)[1][0] = math.nan
 
-    @inline
+    @inline_once
     def look(agent: Agent, world: Any, state: int, step_number: int) -> None:
         """Gathers what the next choice depends on."""
         agent.now.exploring = look_at_behaviour(agent, world, state, step_number & 1)[2]
 
-    @inline
+    @inline_once
     def pick(agent: Agent, state: int, step_number: int, wanted: bool) -> Any:
         """Chooses after a `look`. Unless it is `wanted`, the choice uses up no draw and means nothing."""
         now = agent.now
@@ -120,7 +119,7 @@ def passes_of(recipe: Recipe) -> Passes:
         now.rng += either(wanted, GOLDEN, np.uint64(0))
         return explore(values, agent.visits_in(state), now.exploring, chances, u, v)
 
-    @inline
+    @inline_once
     def choose(agent: Agent, world: Any) -> None:
         """A, unless it was chosen already."""
         now = agent.now
@@ -135,7 +134,7 @@ def passes_of(recipe: Recipe) -> Passes:
             look_at_target(agent, world, now.state, TARGET_ROW)
             check_covered(agent)
 
-    @inline
+    @inline_once
     def take(agent: Agent, world: Any) -> None:
         """Takes A, and sees R and S′."""
         now = agent.now
@@ -145,7 +144,7 @@ def passes_of(recipe: Recipe) -> Passes:
         now.terminated = terminated
         now.truncated = truncated | (now.t + 1 >= agent.plan.limit)
 
-    @inline
+    @inline_once
     def note(agent: Agent, world: Any) -> None:
         """Brings all that the algorithm can ask for up to date, except A′."""
         plan, now = agent.plan, agent.now
@@ -158,7 +157,7 @@ def passes_of(recipe: Recipe) -> Passes:
             now.status = FEATURES_FAILED
             return
 
-        cell = now.state * actions + (now.action if columns > 1 else 0)
+        cell = now.state * agent.visits.actions + (now.action if agent.learned.actions > 1 else 0)
         visits = agent.visits.cells[cell] + 1
         agent.visits.cells[cell] = visits
         now.step_alpha = value_at(plan.alpha, visits - 1) if plan.alpha_by_visits else now.alpha
@@ -176,14 +175,14 @@ def passes_of(recipe: Recipe) -> Passes:
         if needs_next_action and not now.terminated:
             look(agent, world, now.next_state, now.steps + 1)
 
-    @inline
+    @inline_once
     def tidy(agent: Agent) -> None:
         """After learning: drops faded traces, and asks for more room before any runs out."""
         now = agent.now
         if needs_traces:
             if now.t % SWEEP == 0:
                 agent.traces.drop_faded()
-            if 2 * now.traces > agent.traces.room and agent.traces.room < agent.traces.states * columns:
+            if 2 * now.traces > agent.traces.room and agent.traces.room < agent.traces.states * agent.traces.actions:
                 now.status = NO_ROOM
         if (needs_episode and 2 * now.episode_length > agent.episode.room) or (
             needs_model and now.outcomes == agent.model.room
@@ -192,8 +191,8 @@ def passes_of(recipe: Recipe) -> Passes:
         if needs_episode and computes_features and now.episode_length + 2 >= agent.features.room:
             now.status = NO_ROOM
 
-    @inline
-    def count(now: Record) -> Any:
+    @inline_once
+    def count(now: Record, actions: int) -> Any:
         """Moves on to S′. Returns whether `finish` has more to do."""
         ended = now.terminated | now.truncated
         now.first = either(now.t == 0, now.state * actions + now.action, now.first)

@@ -5,15 +5,16 @@ import hashlib
 import logging
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
 import numba
 import numpy as np
 
+from tdgui.compiled import lanes
 from tdgui.compiled.jit import OPTIONS, Array
-from tdgui.compiled.structs import Fixed
 from tdgui.features.features import Features
 from tdgui.functions.linking import Uncompilable, place_of_refusal
 from tdgui.learning.agent import Arrays, Shape
@@ -31,7 +32,6 @@ from tdgui.worlds.world import World
 NEEDING_WORK = {"next_action", "next_policy", "e", "episode", "is_first_visit", "rho", "model"}
 LISTS = {"e", "episode", "model"}
 FEWEST_IN_LANES = 8  # runs. Fewer gain too little to pay for compiling a second loop.
-MOST_ACTIONS_IN_LANES = 64  # their values are kept on the stack
 notices = logging.getLogger("tdgui")
 
 _loops: dict[str, Any] = {}  # by their recipes' names
@@ -39,6 +39,13 @@ _obstacles: dict[str, str] = {}  # for each algorithm that numba cannot compile,
 _announced: set[tuple[str, str]] = set()
 _warm: set[object] = set()  # the kinds of task whose parts this process has compiled
 _compiling = threading.Lock()
+
+
+@contextmanager
+def _compiler() -> Iterator[None]:
+    with _compiling, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # numba's advice on speed
+        yield
 
 
 class Program:
@@ -63,7 +70,7 @@ class Program:
         masked = world.allowed is not None
         columns = 1 if algorithm.predicts else actions
         computed = features is not None and not features.listed
-        self.shape = Shape(*map(Fixed, (actions, columns, masked, masked and not algorithm.predicts, computed)))
+        self.shape = Shape(actions, columns, masked, masked and not algorithm.predicts, computed)
         self._calls_python = False
         self.interpreter = Interpreter(algorithm, options, plans, self.shape)
         if algorithm.trusted and not algorithm.built_in:
@@ -105,7 +112,7 @@ class Program:
         is_mostly_lists = self.world.dynamics.needs_luck and self.needs & LISTS
         if self.world.in_python or self._calls_python or is_mostly_lists:
             return False
-        return self.runs >= FEWEST_IN_LANES and self.shape.actions <= MOST_ACTIONS_IN_LANES
+        return self.runs >= FEWEST_IN_LANES and self.shape.actions <= lanes.NUMBERS
 
     @cached_property
     def _loop(self) -> Any:
@@ -160,8 +167,7 @@ class Program:
         if self._loop.signatures:
             return
         arguments = self.world.dynamics.data, self.plans, np.zeros(1, REQUEST), arrays
-        with _compiling, warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # numba's advice on speed
+        with _compiler():
             try:
                 self._loop.compile(tuple(map(self._loop.typeof_pyval, arguments)))
                 return
@@ -184,8 +190,7 @@ class Program:
     def warm_up(self) -> None:
         """Compiles a copy of the loop and throws it away, so that an edited algorithm starts sooner."""
         copy: Any = numba.njit(**OPTIONS)(self._loop.py_func)
-        with _compiling, warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # numba's advice on speed
+        with _compiler():
             copy.compile(self._loop.signatures[0])
 
     def _give_up(self, digest: str, obstacle: str) -> None:

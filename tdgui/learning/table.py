@@ -8,7 +8,7 @@ import numpy as np
 
 from tdgui.compiled.arraylike import ArrayLike
 from tdgui.compiled.jit import Array
-from tdgui.compiled.structs import Fixed, Pointer, does, struct
+from tdgui.compiled.structs import Pointer, does, struct
 from tdgui.learning.checks import (
     MASKED,
     NO_ACTION,
@@ -24,7 +24,6 @@ from tdgui.learning.journal import Journal, note_move
 from tdgui.learning.row import Row
 
 LEARNED, REMEMBERED, COUNTED, POLICY = range(4)  # kinds of table: Q or V, one of the algorithm's own, N, next_policy
-NO = Fixed(0)
 
 
 @struct
@@ -50,11 +49,11 @@ class Cells(ArrayLike):
     """Indexing, for anything with `states`, `width`, `stored`, `read`, `write` and `offers`."""
 
     states: int
-    width: Fixed
+    width: int
 
     @property
     def actions(self) -> int:
-        return int(self.width)
+        return self.width
 
     @does(len)
     def length(self) -> int:
@@ -104,8 +103,8 @@ class Table(Cells):
     cells: Pointer
     start: int
     states: int
-    width: Fixed
-    mask: Fixed  # 1 if some actions are masked, else 0
+    width: int
+    masked: bool  # whether some actions are
     allowed: Pointer
     visits: Pointer
     journal: Journal
@@ -114,13 +113,7 @@ class Table(Cells):
     def around(values: Array) -> "Table":
         """A table over a plain array, for use from Python."""
         states, actions = values.shape
-        return Table(
-            REMEMBERED, values.reshape(-1), 0, states, Fixed(actions), NO, None, None, Journal(False, None, None)
-        )
-
-    @property
-    def masked(self) -> bool:
-        return int(self.mask) != 0
+        return Table(REMEMBERED, values.reshape(-1), 0, states, actions, False, None, None, Journal(False, None, None))
 
     def offers(self, state: int, action: int) -> Any:
         return not self.masked or self.allowed[state * self.actions + action] != 0
@@ -181,14 +174,14 @@ class Table(Cells):
 
     def unmasked(self) -> "Table":
         return Table(
-            self.kind, self.cells, self.start, self.states, self.width, NO, self.allowed, self.visits, self.journal
+            self.kind, self.cells, self.start, self.states, self.width, False, self.allowed, self.visits, self.journal
         )
 
     def sibling(self, place: int) -> "Table":
         """Another of the tables that lie side by side with this one."""
         start = self.start + place * self.states * self.actions
         return Table(
-            self.kind, self.cells, start, self.states, self.width, self.mask, self.allowed, self.visits, self.journal
+            self.kind, self.cells, start, self.states, self.width, self.masked, self.allowed, self.visits, self.journal
         )
 
     def _values(self) -> Array:

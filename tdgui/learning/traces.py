@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tdgui.compiled.jit import Array, Record, inline
-from tdgui.compiled.structs import Fixed, Pointer, does, struct
+from tdgui.compiled.structs import Pointer, does, struct
 from tdgui.learning.checks import NO_ACTION, NO_STATE, checked, usable
 from tdgui.learning.column import Column
 from tdgui.learning.schedules import value_at
@@ -36,7 +36,7 @@ class Traces(TraceCells):
     now: Record  # its `traces` counts the live ones
     kind: int  # of the `trace` setting
     states: int
-    width: Fixed
+    width: int
     room: int
     cells: Pointer  # of each live trace
     values: Pointer
