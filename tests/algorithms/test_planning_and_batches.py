@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
-from support import Scripted
 
 import tdgui
 
@@ -96,14 +95,14 @@ def test_an_empty_queue_cannot_be_popped():
 
 
 def test_a_prediction_method_samples_outcomes_as_often_as_they_happened():
-    def replay(V, model, t, ones=tdgui.number()):
+    def replay(V, N, model, stays=tdgui.number()):
         import fractions  # noqa: F401
 
-        ones += sum(model.sample()[2] for _ in range(1000 * (t == 19)))
+        stays += sum(model.sample()[3] == 0 for _ in range(2000 * (N[0] == 100)))
 
-    script = [(0, 0, False, False)] * 15 + [(0, 1, False, False)] * 5
-    run = tdgui.train(env=Scripted(script), algorithm=replay, policy="always 1", steps=20)
-    assert run.memory["ones"] == approx(250, abs=50)
+    one_state = {"env_options": {"map": "slip = 0.5\nSG"}, "policy": "always right"}
+    run = tdgui.train(**GRID | one_state, algorithm=replay, steps=100)
+    assert run.memory["stays"] / 2000 == approx(1 - run.episodes / 100, abs=0.04)
 
 
 @few
