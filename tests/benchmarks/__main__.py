@@ -1,35 +1,54 @@
 """python tests/benchmarks [SECTION ...] [--peer NAME=COMMAND ...]
 
-Every figure is a ratio to something timed in the same run. A peer is a command that takes a workload's name
-(W1, W2, W3, W4-W1, W4-W3) and prints its steps per CPU second on its last line.
+Every figure is a ratio to something timed in the same run. A peer is a command that takes the name of one of the
+workloads in workloads.py, and prints its steps per CPU second on its last line. jax_peer.py is one, and is used
+wherever JAX is installed: pip install -e ".[benchmark]".
 """
 
 import argparse
 import os
+import shlex
+import sys
 import tempfile
+import time
+from importlib.util import find_spec
+from pathlib import Path
 
 import engine
 import scaling
 import window
 
-SECTIONS = {
+USUAL = {
     "runs": engine.runs,
-    "methods": engine.methods,
-    "own": engine.own_algorithms,
+    "seeds": engine.many_seeds,
+    "own": engine.own_code,
+    "act": engine.acting,
     "python": engine.python_environments,
-    "scaling": scaling.operations,
     "launch": window.launch,
     "window": window.frames,
-    "figure-6.3": scaling.figure_6_3,
 }
+SLOW = {"scaling": scaling.operations, "methods": engine.methods, "figure-6.3": scaling.figure_6_3}
+SECTIONS = USUAL | SLOW
 
 parser = argparse.ArgumentParser(usage=__doc__)
-parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS) + "; all but the last by default")
-parser.add_argument("--peer", action="append", default=[])
+parser.add_argument("sections", nargs="*", help=f"{', '.join(USUAL)}; and only if named, {', '.join(SLOW)}")
+parser.add_argument("--peer", action="append", default=[], metavar="NAME=COMMAND")
 options = parser.parse_args()
-engine.PEERS.update(peer.split("=", 1) for peer in options.peer)
+if unknown := set(options.sections) - set(SECTIONS):
+    parser.error(f"there is no section {min(unknown)}. Choose from {', '.join(SECTIONS)}.")
+if find_spec("jax"):
+    engine.PEERS["JAX"] = [sys.executable, str(Path(__file__).with_name("jax_peer.py"))]
+for peer in options.peer:
+    name, _, command = peer.partition("=")
+    if not command:
+        parser.error(f"--peer {peer}: give NAME=COMMAND.")
+    engine.PEERS[name] = shlex.split(command)
+if not engine.PEERS:
+    print('There is no peer to compare with. For JAX: pip install -e ".[benchmark]"')
 with tempfile.TemporaryDirectory() as home:
     os.environ["TDGUI_HOME"] = home
-    for name in options.sections or list(SECTIONS)[:-1]:
+    for name in options.sections or USUAL:
         print(f"\n## {name}", flush=True)
+        began = time.perf_counter()
         SECTIONS[name]()
+        print(f"({time.perf_counter() - began:.0f} s)", flush=True)

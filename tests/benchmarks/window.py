@@ -8,8 +8,9 @@ import time
 from functools import partial
 
 import numpy as np
-from engine import WORKLOADS, seconds
+from engine import seconds
 from scaling import room
+from workloads import CART_POLE, FROZEN_LAKE, MOUNTAIN_CAR
 
 EMPTY_WINDOW = """
 import os, gymnasium, numba, numpy, pydantic, pygame, pyqtgraph
@@ -23,30 +24,31 @@ LOADED_LATE = (
     "numba.np.random.generator_methods numba.cpython.unicode numba.typed.typeddict"
 )
 FIRST_STEP = """
-import os, time
+import os
 from tdgui import gui
 from tdgui.gui.window import Window
 
 def show(window):
+    def leave():
+        if window.session.frame and window.session.frame.steps:
+            window.session.worker.warmer.close()
+            os._exit(0)
+
     window.setVisible(True)
     window.transport.commands["Step"].trigger()
-    window.session.changed.connect(lambda: window.session.frame and window.session.frame.steps and os._exit(0))
+    window.session.changed.connect(leave)
 
 Window.show = show
 gui.launch(None, {})
 """
-NEW_METHOD = """
-import time, tdgui
-tdgui.Run().step()
-for method in ({"algorithm": "sarsa"}, {"lambda_": 0.9}, {"n_step": 3}, {"planning_steps": 3}, {"exploration": "ucb"}):
-    began = time.perf_counter(); tdgui.Run(**method).step()
-    print(f"  then {method}: {time.perf_counter() - began:.1f} s")
-"""
+FIRST_USE = "first use"
 CASES = {
-    "10 million episodes": (WORKLOADS["W1"] | {"episodes": 10_000_000}, []),
-    "CartPole": (WORKLOADS["W3"] | {"steps": 150_000_000}, []),
-    "200x200 grid": (room(200) | {"steps": 200_000_000}, []),
-    "four side by side": ({"env": "CliffWalking-v1", "steps": 60_000_000}, ["sarsa", "expected-sarsa", "double-q"]),
+    "10 million episodes": (FROZEN_LAKE | {"episodes": 10_000_000}, []),
+    "CartPole": (CART_POLE | {"steps": 60_000_000}, []),
+    "200x200 grid": (room(200) | {"steps": 80_000_000}, []),
+    "tiles": (MOUNTAIN_CAR | {"steps": 30_000_000}, []),
+    "a graph": ({"env": "tdgui/RecyclingRobot-v0", "gamma": 0.9, "steps": 100_000_000}, []),
+    "four side by side": ({"env": "CliffWalking-v1", "steps": 30_000_000}, ["sarsa", "expected-sarsa", "double-q"]),
 }
 
 
@@ -63,20 +65,19 @@ def python(*arguments, **variables):
 
 def launch():
     def wall(*arguments):
-        return seconds(partial(python, *arguments), time.perf_counter, 9)
+        return seconds(partial(python, *arguments), time.perf_counter)
 
     ours, theirs = wall("-m", "tdgui", "--help"), wall("-c", "import numpy, pydantic")
     print(f"tdgui --help: {ours:.2f} s, {ours / theirs:.2f}x importing numpy and pydantic")
     ours, theirs = wall("-c", FIRST_STEP), wall("-c", EMPTY_WINDOW)
-    whole = seconds(partial(python, "-c", EMPTY_WINDOW, ALSO=LOADED_LATE), time.perf_counter, 9)
+    whole = seconds(partial(python, "-c", EMPTY_WINDOW, ALSO=LOADED_LATE), time.perf_counter)
     print(f"Launch to first step, warm: {ours:.2f} s, {ours / theirs:.2f}x an empty window with the same imports;")
     print(f"  {ours / whole:.2f}x one that also imports what those libraries load on first use")
     with tempfile.TemporaryDirectory() as cache:
         began = time.perf_counter()
         python("-c", FIRST_STEP, NUMBA_CACHE_DIR=cache)
         print(f"The first launch ever, to first step: {time.perf_counter() - began:.1f} s", flush=True)
-    with tempfile.TemporaryDirectory() as cache:
-        python("-c", NEW_METHOD, NUMBA_CACHE_DIR=cache)
+        python(__file__, FIRST_USE, NUMBA_CACHE_DIR=cache)
 
 
 def frames():
@@ -84,65 +85,116 @@ def frames():
         python(__file__, case)
 
 
-def measure(case):
-    """A frame's time is how long the window's thread goes without answering a 1 ms timer."""
+def wait(condition, interval=1):
+    """Runs the window until `condition(seconds so far)`. Returns the gaps between a timer's ticks."""
     from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-    import tdgui
+    ticks = [time.perf_counter()]
+    loop = QEventLoop()
+
+    def tick():
+        ticks.append(time.perf_counter())
+        if condition(ticks[-1] - ticks[0]):
+            loop.quit()
+
+    timer = QTimer(timerType=Qt.TimerType.PreciseTimer, interval=interval)
+    timer.timeout.connect(tick)
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return np.diff(ticks)
+
+
+def settle(session):
+    """Waits until nothing is going on, nor being compiled in the background."""
+    worker = session.worker
+
+    def is_settled(spent):
+        warming = worker.warmer.process and worker.warmer.process.returncode is None
+        return spent > 0.3 and worker.idle and not (worker.commands or session.jobs or warming)
+
+    wait(is_settled, 20)
+
+
+def in_the_window(settings, script):
+    from PySide6.QtCore import QTimer
+
     from tdgui import gui
     from tdgui.gui.window import Window
 
-    settings, beside = CASES[case]
-    headless = sum(
-        seconds(partial(tdgui.train, **settings, algorithm=a), time.perf_counter, 1) for a in ["q-learning", *beside]
-    )
+    def run_script(window):
+        settle(window.session)
+        script(window)
+        sys.stdout.flush()
+        os._exit(0)
 
-    def wait(condition, interval=1):
-        gaps, loop, timer = (
-            [time.perf_counter()],
-            QEventLoop(),
-            QTimer(timerType=Qt.TimerType.PreciseTimer, interval=interval),
-        )
-        timer.timeout.connect(lambda: (gaps.append(time.perf_counter()), condition(gaps[-1] - gaps[0]) and loop.quit()))
-        timer.start()
-        loop.exec()
-        timer.stop()
-        return np.diff(gaps)
+    def show(window):
+        window.setVisible(True)
+        QTimer.singleShot(0, partial(run_script, window))
+
+    Window.show = show
+    gui.launch(None, settings)
+
+
+def first_use(window):
+    """In a second launch, from choosing an algorithm to seeing its first step."""
+    session = window.session
+    for algorithm in ("sarsa", "expected-sarsa", "double-q", "sarsa-lambda", "n-step-sarsa", "dyna-q"):
+        before = session.frame.number
+        session.apply({"algorithm": algorithm})
+        window.transport.commands["Step"].trigger()
+        spent = wait(lambda _, before=before: session.frame.number != before and session.frame.steps, 10).sum()
+        print(f"  The first use of {algorithm}: {spent:.2f} s")
+        settle(session)
+
+
+def flat_out(case):
+    """A frame's time is how long the window's thread goes without answering a 1 ms timer."""
+    import tdgui
+
+    settings, beside = CASES[case]
+    headless = 0
+    for each in (settings, *(settings | {"algorithm": algorithm} for algorithm in beside)):
+        tdgui.Run(**each).step()
+        began = time.perf_counter()
+        tdgui.train(**each)
+        headless += time.perf_counter() - began
+
+    def add_beside(algorithm, workspace):
+        workspace.side_by_side([live.number for live in workspace.group], {"algorithm": algorithm})
 
     def script(window):
-        session, play = window.session, window.transport.commands["Play"].trigger
-        wait(lambda spent: spent > 1 and session.worker.idle)
+        session = window.session
+        transport = window.transport
+        play = transport.commands["Play"].trigger
         for algorithm in beside:
-            session.do(
-                lambda workspace, a=algorithm: workspace.side_by_side(
-                    [t.number for t in workspace.group], {"algorithm": a}
-                )
-            )
-        window.transport.commands["Episode"].trigger()
-        window.transport.speed.triggerAction(window.transport.speed.SliderAction.SliderToMaximum)
-        wait(lambda spent: spent > 4 and session.worker.idle)
+            session.do(partial(add_beside, algorithm))
+        transport.commands["Step"].trigger()
+        session.do(lambda workspace: workspace.current.run.evaluate_quickly())  # loads the kernels that test
+        transport.speed.triggerAction(transport.speed.SliderAction.SliderToMaximum)
+        settle(session)
         play()
         spent = wait(lambda _: session.frame.finished and not session.moving, 20).sum()  # the 1 ms timer would slow it
-        play()  # for as long again
-        gaps = np.append(wait(lambda _: session.moving), wait(lambda _: not session.moving))
-        pauses, busy = [], gaps[gaps > 0.002]
+        gaps = []
+        pauses = []
         for _ in range(10):
             play()
-            wait(lambda spent: spent > 0.2 and session.moving)
-            play()
+            gaps += wait(lambda spent: spent > 0.15 and session.moving).tolist()
+            session.do(lambda workspace: workspace.pause())
             pauses.append(wait(lambda _: not session.moving).sum())
+        busy = np.array([gap for gap in gaps if gap > 0.002])
         print(
             f"{case:20} {headless / spent:.2f}x headless; {np.mean(busy <= 0.033):.1%} "
             f"of {len(busy)} frames within 33 ms "
             f"(median {np.median(busy) * 1000:.0f}, worst {busy.max() * 1000:.0f}); "
-            f"Pause within {max(pauses) * 1000:.0f} ms",
-            flush=True,
+            f"Pause within {max(pauses) * 1000:.0f} ms"
         )
-        os._exit(0)
 
-    Window.show = lambda window: (window.setVisible(True), QTimer.singleShot(0, partial(script, window)))
-    gui.launch(None, settings)
+    in_the_window(settings, script)
 
 
 if __name__ == "__main__":
-    measure(sys.argv[1])
+    if sys.argv[1] == FIRST_USE:
+        in_the_window({}, first_use)
+    else:
+        flat_out(sys.argv[1])
