@@ -12,6 +12,7 @@ from tdgui.learning.state import DIVERGED, NEVER, NONE
 from tdgui.run import snapshots
 from tdgui.run.changes import Change
 from tdgui.run.checkpoints import Checkpoint, Checkpoints
+from tdgui.run.log_growth import LogGrowth
 from tdgui.run.record import FOREVER, Position, Record, Tail
 from tdgui.run.start import Start
 from tdgui.settings import Settings
@@ -45,6 +46,7 @@ class Timeline:
         self.cuts = 0
         self.edits = 0  # counts cuts, changes and actions chosen by hand
         self.checkpoints = Checkpoints(0)
+        self._log_growth = LogGrowth()
         self._set_pace()
 
     def _set_pace(self) -> None:
@@ -137,6 +139,7 @@ class Timeline:
         now = self.position
         if logged is None:
             self.record.end = now
+            self._log_growth.keep_up(self.learners, first, now.episodes)
         elif not self._matches_record(first, logged):
             taken = snapshots.copy_of_log(self.learners.log[0, first : now.episodes])
             self.learners.log[0, first : first + len(logged)] = logged

@@ -273,3 +273,20 @@ def test_edits_of_a_large_map_and_table_stay_small():
     loaded = tdgui.load("after.tdrun")
     loaded.go_to(step=2)
     assert loaded.world.board.cells[:5, 0].tolist() == ["S", "#", "#", ".", "."]
+
+
+def test_a_long_log_that_grows_in_pieces_loses_no_episode(monkeypatch):
+    whole = tdgui.train(episodes=1500)
+    monkeypatch.setattr("tdgui.learning.memory.RESERVED_EPISODES", 500)
+    monkeypatch.setattr("tdgui.run.log_growth.RESERVED_EPISODES", 500)
+    run = tdgui.Run(episodes=1500)
+    rooms = set()
+    while not run.finished:
+        run.train(episodes=min(16, 1500 - run.episodes))
+        rooms.add(run.learners.log.shape[1])
+        assert run.episodes < run.learners.log.shape[1] <= max(1.5 * run.episodes, 500)
+        if run.episodes == 448:  # in the middle of a copy
+            run.go_to(episode=1)
+            run.go_to(episode=448)
+    assert 720 in rooms  # half as much again as the 480 at which the first copy ends
+    assert run.lengths.tolist() == whole.lengths.tolist() and run.returns.tolist() == whole.returns.tolist()
