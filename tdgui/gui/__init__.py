@@ -22,6 +22,7 @@ def launch(source: str | None, overrides: dict[str, Any]) -> int:
         from PySide6.QtCore import QTimer
 
         from tdgui.gui.window import Window
+        from tdgui.workspace.warming import Warmer
     except ImportError as error:
         raise InputError(f"Qt could not be loaded ({error}). {LIBRARIES}") from None
 
@@ -30,6 +31,7 @@ def launch(source: str | None, overrides: dict[str, Any]) -> int:
     gc.freeze()  # what is loaded by now stays, so full collections need not pause to look at it
     sys.setswitchinterval(0.00005)  # the worker and the window hand over quickly
     window = Window(source, overrides)
+    window.session.worker.warmer = Warmer()
     sys.excepthook = lambda _, error, __: window.session.failed.emit(error)
     for number in (signal.SIGINT, signal.SIGTERM):  # heard when the collector's timer next runs Python
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))

@@ -48,6 +48,9 @@ class Run:
         self.timeline = source if isinstance(source, Timeline) else Timeline(source)
         self.learners = self.timeline.learners
         self.name = ""  # what the window calls it
+        # Explaining a step takes as long as many thousands of steps. Whoever trains in slices can name the steps and
+        # episodes at which to explain, in place of the end of every `advance`.
+        self.explain_at: tuple[int, int] | None = None
         self._edits = Edits(self.timeline)
 
     def __repr__(self) -> str:
@@ -252,17 +255,19 @@ class Run:
         self._edits.take_and_end_loan()
         stopped = False
         began = self.steps
+        explain = self.explain_at or (steps, episodes)
         try:
             while not stopped and self.steps < steps and self.episodes < episodes and not self.diverged:
                 every = self.settings.eval_every or NEVER
                 test = (self.episodes // every + 1) * every
-                stopped = self.timeline.forward(steps, min(episodes, test), (steps, episodes), until, state)
+                stopped = self.timeline.forward(steps, min(episodes, test), explain, until, state)
                 if self.episodes == test and test not in self.timeline.record.evaluations:
                     self.timeline.record.evaluations[test] = self.evaluate_quickly()
         finally:
             if self.learners.torn and not travel.retake(self.timeline):
                 self.learners.abandon_episode()
-        if self.steps > began and self.last_step is None:  # only its own update showed that it was the last
+        is_last = stopped or self.diverged or self.steps >= explain[0] or self.episodes >= explain[1]
+        if is_last and self.steps > began and self.last_step is None:  # only its own update showed that it was the last
             travel.retake(self.timeline)
         return stopped
 

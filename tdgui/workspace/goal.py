@@ -23,16 +23,20 @@ class Goal:
     errors: list[CodeError] = field(default_factory=list)  # of runs that dropped out, until they are reported
     due: float = field(default_factory=time.perf_counter)  # when the next paced step is
     pace: Pace = field(default_factory=lambda: Pace(0.03))
+    is_explained: bool = True  # whether each run's last step is
 
-    def work(self, speed: float) -> float:
-        """Does a slice. Returns the seconds until there is more to do."""
+    def work(self, speed: float, to_be_shown: bool = True) -> float:
+        """Does a slice. Returns the seconds until there is more to do.
+
+        Flat out, the last step of a slice that is not `to_be_shown` goes unexplained, unless it reaches the goal.
+        """
         if self.activity == "watching":
             speed = min(speed, 30 if next(iter(self.limits)).run.world.buckets.continuous else 5)
         if (wait := self.due - (now := time.perf_counter())) > 0:
             return wait
         if speed == FLAT_OUT or self.activity == "seeking":
             with self.pace as steps:
-                self._advance(steps)
+                self._advance(steps, to_be_shown)
             return 0.0
         owed = min(int((now - self.due) * speed) + 1, max(int(speed / 20), 1))
         with self.pace as steps:
@@ -40,7 +44,13 @@ class Goal:
             self._advance(min(owed, steps))
         return 0.0 if steps < owed else max(self.due - time.perf_counter(), 0.01)
 
-    def _advance(self, steps: int) -> None:
+    def explain(self) -> None:
+        """Takes one more step if the last is unexplained. That is quicker than taking the slice again."""
+        if not self.is_explained:
+            self._advance(1)
+
+    def _advance(self, steps: int, explained: bool = True) -> None:
+        self.is_explained = explained
         for live, limits in list(self.limits.items()):
             if watcher := live.watcher:
                 next_step = int(watcher.now.steps) + 1
@@ -49,8 +59,10 @@ class Goal:
                 continue
             run, (last_step, last_episode) = live.run, limits or live.run.budget
             before = run.steps
+            stop = min(before + steps, last_step)
+            explain_at = None if explained else (last_step, last_episode)
             try:
-                stopped = live.advance(min(before + steps, last_step), last_episode, self.until, self.state)
+                stopped = live.advance(stop, last_episode, self.until, self.state, explain_at)
             except CodeError as error:  # the runs beside it go on
                 self.errors.append(error)
                 del self.limits[live]

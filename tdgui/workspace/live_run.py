@@ -84,12 +84,16 @@ class LiveRun:
     def worth_keeping(self) -> bool:
         return self.hand_made or self.run.timeline.end.steps > 0
 
-    def advance(self, steps: int, episodes: int, until: str = "", state: int = NONE) -> bool:
+    def advance(
+        self, steps: int, episodes: int, until: str = "", state: int = NONE, explain_at: tuple[int, int] | None = None
+    ) -> bool:
+        """The last step is explained, unless `explain_at` names a later one."""
         self.stale = True
         self.peeking = False
         self.failed_at = None
         self._at_speed = steps > self.run.steps + 1
         self.run.learners.copy_bytes = COPY_BYTES_AT_SPEED if self._at_speed else COPY_BYTES
+        self.run.explain_at = explain_at or (steps, episodes)  # and not wherever it stops to be measured
         try:
             with self.moving:
                 return self._measurer.advance(steps, episodes, until, state)
@@ -98,6 +102,7 @@ class LiveRun:
             raise
         finally:
             self.run.learners.copy_bytes = COPY_BYTES
+            self.run.explain_at = None
 
     @property
     def offer(self) -> Offer | None:

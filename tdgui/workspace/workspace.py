@@ -105,6 +105,7 @@ class Workspace(RunList):
             return False
         self.files.follow(live.run for live in self.runs.values())
         if path := self.files.saved():
+            self.explain()
             try:
                 self.revise(path)
             except InputError as error:  # whatever was training goes on
@@ -216,19 +217,32 @@ class Workspace(RunList):
         if self.goal:
             self.goal.due = time.perf_counter()
 
-    def work(self) -> float:
+    def work(self, to_be_shown: bool = True) -> float:
         """Does a slice of the goal, or failing that of a chore. Returns the seconds until there is more to do."""
         if (goal := self.goal) is None:
             worked = any(live.measure_earlier() for live in reversed(self.runs.values()) if live.unmeasured)
             return 0.0 if worked else IDLE_SECONDS
-        wait: float = self.obey(lambda _: goal.work(self.speed))
+        wait: float = self.obey(lambda _: goal.work(self.speed, to_be_shown))
+        self._review(goal)
+        return wait
+
+    @property
+    def is_explained(self) -> bool:
+        return self.goal is None or self.goal.is_explained
+
+    def explain(self) -> None:
+        """Makes the runs fit to be shown or stopped, after a slice that was not to be shown."""
+        if goal := self.goal:
+            self.obey(lambda _: goal.explain())
+            self._review(goal)
+
+    def _review(self, goal: Goal) -> None:
         self.errors += goal.errors
         goal.errors.clear()
         if not goal.limits:
             self.goal = None
             if goal.missed:
                 self.notices.append("The budget ran out before that happened.")
-        return wait
 
 
 def _is_worth_asking(run: Run, action: int) -> bool:

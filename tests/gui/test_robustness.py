@@ -10,6 +10,7 @@ from support import python
 
 import tdgui
 from tdgui.gui.widgets import Choice
+from tdgui.workspace.live_run import LiveRun
 
 CLOSING = """
 import sys
@@ -123,3 +124,28 @@ def test_a_thousand_random_actions(launch, qtbot):
     runs, widgets, size = play_round(700)
     later_runs, later_widgets, later_size = play_round(500)
     assert later_runs <= runs + 1 and later_widgets < widgets + 60 and later_size < size + 10e6
+
+
+def test_a_frame_that_cannot_be_made_is_reported_once(user, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(LiveRun, "_scene", lambda _: [][0])
+        user.start()
+        for _ in range(5):
+            user.sync()
+        user.until(lambda: user.session.worker.idle)
+        assert [type(error) for error in user.errors] == [IndexError]
+        user.errors.clear()
+    assert user.press("Step").step is not None
+
+
+def test_flat_out_every_frame_has_its_last_step_and_the_run_is_the_headless_one(launch):
+    user = launch("frozenlake", {"steps": 10**10})
+    frames = []
+    user.session.changed.connect(lambda: frames.append(user.frame))
+    user.start()
+    user.until(lambda: len({frame.steps for frame in frames}) > 3)
+    paused = user.press("Play")
+    assert all(frame.step is not None for frame in frames if frame.steps)
+    headless = tdgui.Run("frozenlake", steps=10**10).train(steps=paused.steps)
+    assert paused.step.state == headless.last_step.state and paused.episodes == headless.episodes
+    assert np.array_equal(paused.table, headless.q)

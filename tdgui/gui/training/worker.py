@@ -11,12 +11,15 @@ from PySide6.QtCore import QThread, Signal
 from tdgui.errors import CodeError, NeedsConsent
 from tdgui.gui.training.locks import folder_lock
 from tdgui.workspace.autosave import Autosave
-from tdgui.workspace.frame import Update
+from tdgui.workspace.frame import Frame, Update
 from tdgui.workspace.goal import FLAT_OUT
+from tdgui.workspace.live_run import LiveRun
+from tdgui.workspace.warming import Warmer
 from tdgui.workspace.workspace import Workspace
 
 Command = Callable[[Workspace], Any]
 FRAME_SECONDS = 1 / 30
+LONGEST_FRAME_SECONDS = 0.2
 WATCHABLE = 1000  # steps a second, up to which each signal carries one episode
 LONG_JUMP_SECONDS = 0.2  # after which a jump shows its progress, and can be stopped
 
@@ -40,6 +43,7 @@ class Worker(QThread):
         self.workspace.on_progress = self._jumped
         self.autosave = Autosave(lambda: self._lock.isLocked() or self._lock.tryLock(1000))
         self._lock = folder_lock(self.autosave.folder)
+        self.warmer: Warmer | None = None
         self.stop_jumping = Event()  # holds until every command given so far is done
         self.seen = Event()  # the window has drawn the last update, so they cannot pile up
         self.seen.set()
@@ -52,6 +56,7 @@ class Worker(QThread):
         self._rate = deque([(time.perf_counter(), 0)], 15)
         self._command_began = 0.0
         self._jump_shown = False
+        self._frame_faults: dict[int, str] = {}  # by run: why its last frame could not be made
 
     def do(self, command: Command, then: Any = None, key: str = "") -> None:
         """A command is skipped if the next one has the same `key`, as when a slider is dragged."""
@@ -64,6 +69,8 @@ class Worker(QThread):
         self._wake.set()
         if not stuck:
             self.wait()
+        if self.warmer:
+            self.warmer.close()
         self.autosave.close(self._lock.unlock)
 
     def run(self) -> None:
@@ -89,6 +96,7 @@ class Worker(QThread):
     def _turn(self) -> float:
         workspace = self.workspace
         if self.commands:
+            workspace.explain()
             self._obey()
         if self.isInterruptionRequested():
             return 0.0
@@ -106,19 +114,27 @@ class Worker(QThread):
                 finally:
                     self.compiling.emit(False)
                 live.stale = True
-        playing, wait = workspace.goal, workspace.work()
+        playing = workspace.goal
+        due = time.perf_counter() - self._published > self._frame_seconds()
+        wait = workspace.work(to_be_shown=due and self.seen.is_set())
         self._changed |= playing is not workspace.goal
-        gap = FRAME_SECONDS * (2 if workspace.speed == FLAT_OUT else 1)  # flat out, the time is better spent training
-        due = workspace.goal is None or time.perf_counter() - self._published > gap
-        if due and self._unpublished() and self.seen.is_set():
+        if (due or workspace.goal is None) and workspace.is_explained and self._unpublished() and self.seen.is_set():
             self._publish()
         if workspace.errors:
             self._publish()
+        if self.warmer and workspace.chosen and workspace.chosen.run.learners.compiled:
+            self.warmer.follow(workspace.chosen.run)
         try:
             self.autosave.tick(workspace.runs)
         except Exception as error:  # no reason to stop training
             self.failed.emit(error)
         return wait
+
+    def _frame_seconds(self) -> float:
+        """Flat out, the time is better spent training. Each run on stage adds to the cost of a frame."""
+        if self.workspace.speed < FLAT_OUT:
+            return FRAME_SECONDS
+        return min(2 * FRAME_SECONDS * len(self.workspace.group), LONGEST_FRAME_SECONDS)
 
     def _obey(self) -> None:
         command, then, _ = self.commands[0]
@@ -156,6 +172,20 @@ class Worker(QThread):
     def _unpublished(self) -> bool:
         return bool(self.workspace.group) and (self._changed or any(t.stale for t in self.workspace.runs.values()))
 
+    def _frame_of(self, live: LiveRun) -> Frame | None:
+        """A fault is reported once, and the other runs are still shown."""
+        try:
+            frame = live.frame(busy=self.workspace.goal is not None)
+        except Exception as error:
+            if self._frame_faults.get(live.number) != repr(error):
+                self._frame_faults[live.number] = repr(error)
+                self.workspace.pause()
+                self.failed.emit(error)
+            live.stale = False
+            return None
+        self._frame_faults.pop(live.number, None)
+        return frame
+
     def _publish(self) -> None:
         workspace, now = self.workspace, time.perf_counter()
         if not workspace.group:
@@ -169,7 +199,7 @@ class Worker(QThread):
                     self.episodes_finished.emit(live.number, first + i, episodes[i : i + 1])
             elif len(episodes) or first < sent:
                 self.episodes_finished.emit(live.number, first, episodes)
-        frames = [live.frame(busy=workspace.goal is not None) for live in stale]
+        frames = [frame for frame in map(self._frame_of, stale) if frame]
         taken = workspace.goal.steps_taken if workspace.goal else 0
         if not taken or taken < self._rate[-1][1]:  # a new goal
             self._rate.clear()

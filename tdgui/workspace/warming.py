@@ -1,0 +1,90 @@
+"""Compiling the usual algorithms for the task on show before they are chosen.
+
+Another process does it at the lowest priority, so it takes neither the compiler nor Python's lock from the window.
+What it compiles reaches the window through the cache on disk.
+"""
+
+import hashlib
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from tdgui.compiled import cache
+from tdgui.run import Run
+from tdgui.settings.features import Basis
+
+USUAL_ALGORITHMS = ("sarsa", "q-learning", "expected-sarsa")
+# The settings on which a compiled loop can depend, besides the algorithm.
+TASK_SETTINGS = ("env", "env_options", "action_mask", "exploring_starts", "buckets", "ranges", "tilings", "features")
+LOWEST_PRIORITY = 19
+WINDOWS_FLAGS = getattr(subprocess, "IDLE_PRIORITY_CLASS", 0) | getattr(subprocess, "CREATE_NO_WINDOW", 0)
+
+
+class Warmer:
+    def __init__(self) -> None:
+        self.process: subprocess.Popen[bytes] | None = None
+        self._tried: set[Path] = set()
+        self._last_settings: object = None
+
+    def follow(self, run: Run) -> None:
+        """Starts on this run's task, unless that has been done or another is under way. It is quick to ask."""
+        if run.settings is self._last_settings or (self.process and self.process.poll() is None):
+            return
+        self._last_settings = run.settings
+        if _has_users_code(run) or (marker := _marker_of(run)) in self._tried:
+            return
+        self._tried.add(marker)
+        with suppress(OSError):  # the algorithms are then compiled when they are chosen
+            if not marker.exists() and os.access(cache.FOLDER, os.W_OK):
+                self._start(run, marker)
+
+    def _start(self, run: Run, marker: Path) -> None:
+        settings = {name: getattr(run.settings, name) for name in (*TASK_SETTINGS, "exploration")}
+        with tempfile.TemporaryFile() as job:  # a pipe could fill, and keep us waiting
+            pickle.dump((settings, marker), job)
+            job.seek(0)
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__],
+                stdin=job,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                creationflags=WINDOWS_FLAGS,
+            )
+        if hasattr(os, "setpriority"):
+            os.setpriority(os.PRIO_PROCESS, self.process.pid, LOWEST_PRIORITY)
+
+    def close(self) -> None:
+        """What has been compiled is kept, and the next launch does the rest."""
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+
+def _has_users_code(run: Run) -> bool:
+    """Or their files. Neither is opened behind their back."""
+    own_features = not isinstance(run.settings.features, Basis | None)
+    return bool(run.world.in_python or run.world.own_functions or own_features)
+
+
+def _marker_of(run: Run) -> Path:
+    """The file that says that the work is done. Tasks that share their loops share it, as all small grids do."""
+    world = run.world
+    features = run.features and (run.features.tilings, bool(run.features.listed))
+    kind = world.dynamics.name, world.shape[1], world.allowed is None, features, run.settings.exploration
+    return cache.FOLDER / f"warmed-{hashlib.sha256(repr(kind).encode()).hexdigest()[:16]}"
+
+
+def _compile_usual_algorithms() -> None:
+    settings, marker = pickle.load(sys.stdin.buffer)
+    for algorithm in USUAL_ALGORITHMS:
+        Run(**settings, algorithm=algorithm).learners.compile()
+    marker.touch()
+
+
+if __name__ == "__main__":
+    _compile_usual_algorithms()
