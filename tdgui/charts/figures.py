@@ -38,12 +38,23 @@ _drawing = Lock()  # matplotlib's style is the whole process's
 
 
 def export_picture(picture: Chart | Map | Graph, path: PathName) -> None:
-    suffix = format_of(path, FORMATS)
-    if suffix == ".csv":
+    if format_of(path, FORMATS) == ".csv":
         write_csv(path, *_rows(picture))
-        return
-    with _drawing, matplotlib.rc_context(STYLE), atomic(path) as file:
-        _figure(picture).savefig(file, format=suffix[1:], dpi=200)
+    else:
+        _draw_to(picture, [path])
+
+
+def _draw_to(picture: Chart | Map | Graph, paths: Sequence[PathName]) -> None:
+    """The figure is made and laid out once for all of its files, since that takes longer than drawing it."""
+    with _drawing, matplotlib.rc_context(STYLE):
+        figure: Any = _figure(picture)
+        figure.set_dpi(200)
+        FigureCanvasAgg(figure)
+        figure.get_layout_engine().execute(figure)
+        figure.set_layout_engine(None)
+        for path in paths:
+            with atomic(path) as file:
+                figure.savefig(file, format=format_of(path, FORMATS)[1:], dpi=figure.dpi)
 
 
 def export_figures(result: Result, folder: PathName, also: Sequence[design.Figure] = ()) -> None:
@@ -56,8 +67,8 @@ def export_figures(result: Result, folder: PathName, also: Sequence[design.Figur
             continue
         picture = study_picture(result, figure)
         name = f"{place}-{figure.kind}" + ("" if figure.kind in (*MAPS, "weights") else f"-{figure.metric}")
-        for suffix in FORMATS:
-            export_picture(picture, figures / f"{name}{suffix}")
+        _draw_to(picture, [figures / f"{name}{suffix}" for suffix in FORMATS if suffix != ".csv"])
+        export_picture(picture, figures / f"{name}.csv")
 
 
 def pixels(picture: Map | Graph) -> Array:

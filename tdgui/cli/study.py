@@ -1,5 +1,7 @@
 """The `study` command."""
 
+import atexit
+import gc
 import sys
 import time
 from argparse import Namespace
@@ -11,9 +13,21 @@ from tdgui.cli.terminal import progress_bar, stop_signals
 from tdgui.settings.sources import parse_list
 
 MOST_PRINTED = 20
+NEW_OBJECTS = 200_000  # between collections of garbage
 
 
 def study(options: Namespace, overrides: dict[str, Any]) -> int:
+    """A short study is mostly loading libraries, whose objects Python would search for garbage again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(NEW_OBJECTS)
+    atexit.register(gc.freeze)  # and once more as it exits
+    try:
+        return _study(options, overrides)
+    finally:
+        gc.set_threshold(*usual)
+
+
+def _study(options: Namespace, overrides: dict[str, Any]) -> int:
     from tdgui.charts.figures import export_figures
     from tdgui.charts.study_notes import counted, metric_title
     from tdgui.studies.design import design, varied

@@ -64,7 +64,10 @@ class Algorithm:
     def read(cls, setting: str, code: Code, entry: str = "", built_in: bool = False) -> "Algorithm":
         """Runs the code, to see what it defines."""
         entry = entry or _entry_of(code)
-        return cls(setting, code, entry, _declaration(code, entry), built_in)
+        declared = _declaration(code, entry)
+        if not built_in:  # every launch reads all of the built-ins, and checking takes longer than reading
+            _check(_functions(code, entry), list(declared.asks), declared.options, declared.memory)
+        return cls(setting, code, entry, declared, built_in)
 
     @property
     def name(self) -> str:
@@ -142,7 +145,6 @@ def _declaration(code: Code, entry: str) -> Declaration:
                 defaults.setdefault(name, parameter.default)
     memory = {name: value for name, value in defaults.items() if isinstance(value, Memory)}
     options = {name: value for name, value in defaults.items() if name not in memory}
-    _check(functions, asks, options, memory)
 
     constants = code.namespace
     converges_to = constants.get("CONVERGES_TO", _likely_limit(asks, "choose" in functions))
