@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.exact.returns import policy_returns
+from tdgui.exact.returns import ExactReturns
 from tdgui.features.features import Features
 from tdgui.functions.code import Code
 from tdgui.learning.algorithm import Algorithm
@@ -20,6 +20,8 @@ from tdgui.settings.algorithms import OwnAlgorithm
 from tdgui.worlds.world import World
 
 THOROUGH, BRISK = 2e9, 2e7  # transitions that an exact answer may take before sampling stands in
+NUMBERS = 5  # in an Evaluation
+SLICE = 2**20  # steps between looks at whether to stop
 PLAYER = Settings(epsilon=0.0)
 OTHER_STREAM = 2**62  # added to a run's seed, so that evaluation meets other luck than training did
 
@@ -31,6 +33,11 @@ class Evaluation:
     truncated: float  # the share of episodes that the step limit cut off
     episodes: int = 0  # how many were played; 0 when the answer is exact
     standard_error: float = 0.0
+
+    @classmethod
+    def of(cls, numbers: Array) -> "Evaluation":
+        mean, length, truncated, episodes, standard_error = numbers.tolist()
+        return cls(mean, length, truncated, int(episodes), standard_error)
 
     @property
     def exact(self) -> bool:
@@ -57,32 +64,42 @@ def player(
     If the table stands for a `policy` setting, its rows may be probabilities, and a function is asked afresh. With
     `features`, the table holds their weights.
     """
-    if features:
-        settings = PLAYER.model_copy(update={"algorithm": _learns_nothing("Q"), "episodes": episodes})
-        return Learners(world, settings, [seed + OTHER_STREAM], table, features=features)
+    if features or policy is None:
+        return players(world, table[None], [seed], episodes, features)
     own = {"algorithm": _learns_nothing("V"), "episodes": episodes, "policy": policy}
     return Learners(world, PLAYER.model_copy(update=own), [seed + OTHER_STREAM], policy=np.array(table))
 
 
-def sampled(
-    world: World,
-    table: Array,
-    seed: int,
-    episodes: int,
-    policy: Any = None,
-    cancel: Event | None = None,
-    features: Features | None = None,
-) -> Evaluation:
-    agent = player(world.twin(), table, seed, episodes, policy, features)
-    while agent.now.episodes < episodes:  # in slices, so that Ctrl-C is heard
+def players(world: World, tables: Array, seeds: Sequence[int], episodes: int, features: Features | None) -> Learners:
+    """A greedy `player` for each table and its seed."""
+    settings = PLAYER.model_copy(update={"algorithm": _learns_nothing("Q"), "episodes": episodes})
+    return Learners(world, settings, [seed + OTHER_STREAM for seed in seeds], tables, features=features)
+
+
+def play(agents: Learners, episodes: int, cancel: Event | None = None) -> Array:
+    """The numbers of each player's `Evaluation`. A cancel leaves NaN."""
+    numbers = np.full((len(agents.seeds), NUMBERS), math.nan)
+    numbers[:, 3] = episodes
+    steps = 0
+    while playing := int((agents.cursors["episodes"] < episodes).sum()):  # in slices, so that Ctrl-C is heard
         if cancel and cancel.is_set():
-            return Evaluation(math.nan, math.nan, math.nan, episodes)
-        agent.advance(int(agent.now.steps) + 2**20, episodes)
-    returns, lengths = agent.log[0, :episodes]["total"], agent.log[0, :episodes]["length"]
-    error = float(returns.std(ddof=1)) / math.sqrt(episodes) if episodes > 1 else math.nan
-    return Evaluation(
-        float(returns.mean()), float(lengths.mean()), float(np.mean(lengths >= world.limit)), episodes, error
-    )
+            return numbers
+        steps += SLICE // playing
+        agents.advance(steps, episodes)
+    returns = np.ascontiguousarray(agents.log["total"][:, :episodes])
+    lengths = agents.log["length"][:, :episodes]
+    numbers[:, 0] = returns.mean(axis=1)
+    numbers[:, 1] = lengths.mean(axis=1)
+    numbers[:, 2] = (lengths >= agents.world.limit).mean(axis=1)
+    if episodes > 1:
+        numbers[:, 4] = returns.std(axis=1, ddof=1) / math.sqrt(episodes)
+    return numbers
+
+
+def sampled(
+    world: World, table: Array, seed: int, episodes: int, policy: Any = None, features: Features | None = None
+) -> Evaluation:
+    return Evaluation.of(play(player(world.twin(), table, seed, episodes, policy, features), episodes)[0])
 
 
 def evaluate(
@@ -95,25 +112,9 @@ def evaluate(
     features: Features | None = None,
 ) -> Evaluation:
     if world.model is not None:
-        chances = world.greedy(table) if policy is None else world.chances(table)
-        mean, length, cut = policy_returns(world.model, chances[None], world.limit, work)[0].tolist()
+        exact = ExactReturns(world.model, world.allowed, world.limit, work)
+        table_or_chances = table if policy is None else world.chances(table)
+        mean, length, cut = exact.of(table_or_chances[None], np.arange(1), greedy=policy is None)[0].tolist()
         if not math.isnan(mean):
             return Evaluation(mean, length, cut)
     return sampled(world, table, seed, episodes, policy, features=features)
-
-
-def greedy_returns(
-    world: World,
-    tables: Array,
-    seeds: Sequence[int],
-    episodes: int,
-    cancel: Event | None = None,
-    features: Features | None = None,
-) -> Array:
-    """`evaluate(...).mean` for a whole batch."""
-    means = np.full(len(tables), np.nan)
-    if world.model is not None:
-        means = policy_returns(world.model, world.greedy(tables), world.limit, BRISK)[:, 0]
-    for i in np.flatnonzero(np.isnan(means)).tolist():
-        means[i] = sampled(world, tables[i], seeds[i], episodes, cancel=cancel, features=features).mean
-    return means

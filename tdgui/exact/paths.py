@@ -1,6 +1,6 @@
 """Where an agent can get to, whatever the chances and the rewards.
 
-`taken` marks the (state, action) pairs that it may use.
+`taken` marks the (state, action) pairs that it may use. `leading_to` and `ending` also take a stack of such tables.
 """
 
 import numpy as np
@@ -19,12 +19,12 @@ def reached_from(model: Model, taken: Array, sources: Array) -> Array:
 def leading_to(model: Model, taken: Array, targets: Array) -> Array:
     """The targets, and the states from which one of them can be reached."""
     tails, heads = _edges(model, taken)
-    return search(heads, tails, targets)
+    return search(heads, tails, np.broadcast_to(targets, taken.shape[:-1]).ravel()).reshape(taken.shape[:-1])
 
 
 def ending(model: Model, taken: Array) -> Array:
     """The states in which the next step can end the episode."""
-    return np.asarray((taken & model.any(model.terminated)).any(axis=1))
+    return np.asarray((taken & model.any(model.terminated)).any(axis=-1))
 
 
 def looping(model: Model, taken: Array) -> Array:
@@ -40,6 +40,10 @@ def looping(model: Model, taken: Array) -> Array:
 
 
 def _edges(model: Model, taken: Array) -> tuple[Array, Array]:
-    """The two ends of each transition that can happen and that the episode outlasts."""
-    goes_on = taken.ravel()[model.pair] & ~model.terminated
-    return model.state[goes_on], model.next[goes_on]
+    """The two ends of each transition that can happen and that the episode outlasts.
+
+    In a stack, each table has its own copy of the states, numbered after those of the table before.
+    """
+    states, actions = model.shape
+    table, outcome = np.nonzero(taken.reshape(-1, states * actions)[:, model.pair] & ~model.terminated)
+    return table * states + model.state[outcome], table * states + model.next[outcome]

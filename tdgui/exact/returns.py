@@ -1,74 +1,287 @@
 """The exact return of a policy: carry the chance of being in each state forward, a step at a time."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
-from tdgui.compiled.jit import Array, kernel
+from tdgui.compiled.jit import Array, inline, kernel
 from tdgui.worlds.model import Model
 
 NEGLIGIBLE = 1e-18
+CLEARLY_LESS = 0.9  # than 1. A factor nearer to it would magnify rounding.
+NONE = -1
 
 
-def policy_returns(model: Model, policies: Array, limit: int, work: float) -> Array:
-    """For each policy: its return within `limit`, its mean length, and its chance of being cut off.
+class Task(NamedTuple):
+    """The arrays of a `Model`. `allowed` and `opening_bonus` are empty where it has none."""
 
-    A policy that needs more than `work` transitions gets NaN.
-    """
-    results, states = np.zeros((len(policies), 3)), len(model.start)
-    parts = model.offsets, model.chance, model.next, model.reward, model.terminated, model.start
-    _carry(
-        parts, np.ascontiguousarray(policies), limit, work, np.zeros((3, states)), np.zeros((2, states), "i8"), results
-    )
-    if model.opening_bonus is not None:
-        results[:, 0] += (policies * model.opening_bonus).sum(axis=2) @ model.start
-    return results
+    offsets: Array
+    chance: Array
+    next: Array
+    reward: Array
+    terminated: Array
+    start: Array
+    start_states: Array
+    allowed: Array
+    opening_bonus: Array
+
+
+class Solved(NamedTuple):
+    """Each run's last policy, in the states that it reaches."""
+
+    counts: Array
+    states: Array  # in the order of their places in its chain
+    chances: Array  # by place and action
+    results: Array
+
+
+class Chain(NamedTuple):
+    """What one policy makes of a task: a Markov chain with a place for each state that it reaches."""
+
+    places: Array  # by state; NONE between uses
+    rewards: Array  # the mean of each place's next step
+    sizes: Array  # each place's transitions in the task, by which work is counted
+    offsets: Array  # where each place's moves begin
+    targets: Array  # by move
+    chances: Array  # by move
+    latest_moves: Array  # the last move found to each place
+
+
+class ExactReturns:
+    """Follows the policies of some runs. One is solved again only if it has changed in a state that it reaches."""
+
+    def __init__(self, model: Model, allowed: Array | None, limit: int, work: float, runs: int = 1) -> None:
+        states, actions = model.shape
+        self.model = model
+        self._limit = limit
+        self._work = work
+        self._task = Task(
+            model.offsets,
+            model.chance,
+            model.next,
+            model.reward,
+            model.terminated,
+            model.start,
+            start_states=np.flatnonzero(model.start > 0),
+            allowed=np.ones((0, 0), bool) if allowed is None else np.ascontiguousarray(allowed),
+            opening_bonus=np.zeros((0, 0)) if model.opening_bonus is None else model.opening_bonus,
+        )
+        self._solved = Solved(
+            counts=np.zeros(runs, "i8"),
+            states=np.zeros((runs, states), "u4"),
+            chances=np.zeros((runs, states, actions)),
+            results=np.zeros((runs, 3)),
+        )
+        self._chain = Chain(
+            places=np.full(states, NONE),
+            rewards=np.zeros(states),
+            sizes=np.zeros(states, "i8"),
+            offsets=np.zeros(states + 1, "u8"),
+            targets=np.zeros(model.chance.size, "u4"),
+            chances=np.zeros(model.chance.size),
+            latest_moves=np.zeros(states, "i8"),
+        )
+        self._scratch = np.zeros(actions), np.zeros((3, states)), np.zeros((2, states + 1), "u4")
+
+    def of(self, tables: Array, runs: Array, greedy: bool = True) -> Array:
+        """For each of `runs`: its return within the limit, its mean length, and its chance of being cut off.
+
+        `tables` has one for every run, of values or, unless `greedy`, of probabilities. A policy that needs more than
+        `work` transitions gets NaN.
+        """
+        tables = np.require(tables, float, ["C", "W"])
+        _solve(self._task, tables, runs, greedy, self._limit, self._work, self._solved, self._chain, *self._scratch)
+        return np.asarray(self._solved.results[runs])
 
 
 @kernel
-def _carry(
-    parts: tuple[Array, ...], policies: Array, limit: int, work: float, masses: Array, lists: Array, results: Array
+def _solve(
+    task: Task,
+    tables: Array,
+    runs: Array,
+    greedy: bool,
+    limit: int,
+    work: float,
+    solved: Solved,
+    chain: Chain,
+    row: Array,
+    masses: Array,
+    lists: Array,
 ) -> None:
-    offsets, chance, after, reward, terminated, start = parts
-    actions = policies.shape[2]
-    for i in range(len(policies)):
-        here, ahead, noted, occupied, reached = masses[0], masses[1], masses[2], lists[0], lists[1]
-        count = 0
-        for s in range(len(start)):
-            here[s], ahead[s], noted[s], occupied[count] = start[s], 0.0, 0.0, s
-            count += start[s] > 0
-        t, total, length, left = 0, 0.0, 0.0, work
-        noted_t, noted_count, noted_total, noted_length = 0, -1, 0.0, 0.0
-        while t < limit and count and left > 0:
-            found = 0
-            for s in occupied[:count]:
-                length += here[s]
-                for a in range(actions):
-                    if policies[i, s, a] <= 0:
-                        continue
-                    for k in range(offsets[s * actions + a], offsets[s * actions + a + 1]):
-                        mass = here[s] * policies[i, s, a] * chance[k]
-                        s2 = after[k]
-                        total += mass * reward[k]
-                        if mass > NEGLIGIBLE and not terminated[k]:
-                            if ahead[s2] == 0:
-                                reached[found] = s2
-                                found += 1
-                            ahead[s2] += mass
-                here[s] = 0.0
-                left -= offsets[(s + 1) * actions] - offsets[s * actions]
-            here, ahead, occupied, reached, count, t = ahead, here, reached, occupied, found, t + 1
+    for run in runs:
+        table = tables[run]
+        states = solved.states[run]
+        chances = solved.chances[run]
+        is_same = solved.counts[run] > 0
+        for place in range(solved.counts[run]):
+            _chances_in(task, table, states[place], greedy, row)
+            for a in range(len(row)):
+                is_same &= row[a] == chances[place, a]
+            if not is_same:
+                break
+        if is_same:
+            continue
 
-            # A policy that loops comes back to the same chances. Skip whole laps, found as Brent finds cycles.
-            repeats = count == noted_count
-            for s in occupied[: count if repeats else 0]:
-                repeats &= abs(here[s] - noted[s]) <= 1e-14 * here[s]
-            if repeats:
-                laps = (limit - t) // (t - noted_t)
-                total, length = total + laps * (total - noted_total), length + laps * (length - noted_length)
-                t, noted_count = t + laps * (t - noted_t), -1
-            elif t >= 2 * noted_t + 8:
-                for s in range(len(start)):
-                    noted[s] = here[s]
-                noted_t, noted_count, noted_total, noted_length = t, count, total, length
-        results[i, 0], results[i, 1] = total if t == limit or not count else np.nan, length
+        count = _link(task, table, greedy, states, chances, chain)
+        solved.counts[run] = count
+        results = solved.results[run]
+        _carry(task, chain, count, limit, work, masses, lists, results)
+        for place in range(len(task.start_states) if task.opening_bonus.size else 0):
+            for a in range(len(row)):
+                results[0] += task.start[states[place]] * chances[place, a] * task.opening_bonus[states[place], a]
+
+
+@inline
+def _chances_in(task: Task, table: Array, state: int, greedy: bool, chances: Array) -> None:
+    """Ties share equally. A NaN among the values makes every chance NaN."""
+    best = -math.inf
+    for a in range(len(chances)):
+        is_masked = greedy and task.allowed.size > 0 and not task.allowed[state, a]
+        chances[a] = -math.inf if is_masked else table[state, a]
+        best = np.maximum(best, chances[a])
+    if not greedy:
+        return
+    ties = 0.0
+    for a in range(len(chances)):
+        ties += chances[a] == best
+    share = 1 / ties
+    for a in range(len(chances)):
+        chances[a] = (chances[a] == best) * share
+
+
+@inline
+def _link(task: Task, table: Array, greedy: bool, states: Array, chances: Array, chain: Chain) -> int:
+    """Fills in the chain, breadth first from the starts. Returns its number of places."""
+    actions = table.shape[1]
+    count = 0
+    for state in task.start_states:
+        chain.places[state] = count
+        chain.latest_moves[count] = NONE
+        states[count] = state
+        count += 1
+
+    moves = 0
+    place = 0
+    while place < count:
+        state = states[place]
+        _chances_in(task, table, state, greedy, chances[place])
+        first_move = moves
+        reward = 0.0
+        for a in range(actions):
+            if chances[place, a] <= 0:
+                continue
+            for k in range(task.offsets[state * actions + a], task.offsets[state * actions + a + 1]):
+                chance = chances[place, a] * task.chance[k]
+                reward += chance * task.reward[k]
+                if task.terminated[k]:
+                    continue
+                if chain.places[task.next[k]] == NONE:
+                    chain.places[task.next[k]] = count
+                    chain.latest_moves[count] = NONE
+                    states[count] = task.next[k]
+                    count += 1
+                target = chain.places[task.next[k]]
+                if chain.latest_moves[target] < first_move:  # outcomes that lead to one state share a move
+                    chain.latest_moves[target] = moves
+                    chain.targets[moves] = target
+                    chain.chances[moves] = 0.0
+                    moves += 1
+                chain.chances[chain.latest_moves[target]] += chance
+        chain.rewards[place] = reward
+        chain.sizes[place] = task.offsets[(state + 1) * actions] - task.offsets[state * actions]
+        place += 1
+        chain.offsets[place] = moves
+
+    for state in states[:count]:
+        chain.places[state] = NONE
+    return count
+
+
+@inline
+def _carry(
+    task: Task, chain: Chain, places: int, limit: int, work: float, masses: Array, lists: Array, results: Array
+) -> None:
+    here = masses[0]
+    ahead = masses[1]
+    noted = masses[2]
+    occupied = lists[0]
+    reached = lists[1]
+    for place in range(places):
+        here[place] = ahead[place] = 0.0
+    count = len(task.start_states)
+    for place in range(count):
+        here[place] = task.start[task.start_states[place]]
+        occupied[place] = place
+
+    t = noted_t = spent = noted_spent = 0
+    total = length = noted_total = noted_length = 0.0
+    noted_count = NONE
+    while t < limit and count and spent < work:
+        found = 0
         for s in occupied[:count]:
-            results[i, 2] += here[s]
+            present = here[s]
+            here[s] = 0.0
+            length += present
+            total += present * chain.rewards[s]
+            spent += chain.sizes[s]
+            for move in range(chain.offsets[s], chain.offsets[s + np.uint32(1)]):
+                mass = present * chain.chances[move]
+                if mass > NEGLIGIBLE:
+                    target = chain.targets[move]
+                    reached[np.uint64(found)] = target  # kept only if it is new: a branch here is hard to predict
+                    found += ahead[target] == 0
+                    ahead[target] += mass
+        here, ahead = ahead, here
+        occupied, reached = reached, occupied
+        count = found
+        t += 1
+
+        # A policy that loops comes back to the same chances, and one that wanders to the same ones scaled down.
+        # Skip whole laps, found as Brent finds cycles.
+        kept = _share_kept(here, noted, occupied[:count]) if count == noted_count else 0.0
+        lap = t - noted_t
+        laps = (limit - t) // lap
+        if 0 < kept < 1:  # fading laps count as work, so that the same policies are sampled with or without a skip
+            until_negligible = math.log(NEGLIGIBLE) / math.log(kept)
+            if spent + (min(laps, until_negligible) + 1) * (spent - noted_spent) >= work:
+                kept = 0.0
+        if kept:
+            left = kept ** float(laps)
+            times = laps if kept == 1 else kept * (1 - left) / (1 - kept)
+            total += times * (total - noted_total)
+            length += times * (length - noted_length)
+            for s in occupied[:count]:
+                here[s] = here[s] * left if left > NEGLIGIBLE else 0.0
+            t += laps * lap
+            noted_count = NONE
+        elif t >= 2 * noted_t + 8:
+            for place in range(places):
+                noted[place] = here[place]
+            noted_t = t
+            noted_spent = spent
+            noted_count = count
+            noted_total = total
+            noted_length = length
+
+    results[0] = total if t == limit or not count else math.nan
+    results[1] = length
+    results[2] = 0.0
+    for s in occupied[:count]:
+        results[2] += here[s]
+
+
+@inline
+def _share_kept(here: Array, noted: Array, places: Array) -> float:
+    """The one factor by which every chance has changed since it was noted, or 0 if there is none to rely on."""
+    if len(places) == 0:
+        return 0.0
+    kept: float = here[places[0]] / noted[places[0]]
+    tolerance = 1e-13
+    if not kept < CLEARLY_LESS:
+        kept = 1.0
+        tolerance = 1e-14
+    for place in places:
+        if not abs(here[place] - kept * noted[place]) <= tolerance * here[place]:
+            return 0.0
+    return kept

@@ -12,6 +12,7 @@ from tdgui.errors import bad_setting
 from tdgui.exact import paths
 from tdgui.exact.fits import Fit, best_weights, td_weights
 from tdgui.exact.gain import long_run
+from tdgui.exact.greedy import greedy_actions
 from tdgui.exact.openings import mean_bonus
 from tdgui.exact.values import SMALLEST, NotFinite, ValueIteration, best_return
 from tdgui.exact.visits import share_of_visits
@@ -98,17 +99,36 @@ class Solution:
     def errors(self, tables: Array) -> Array:
         """Each state's mean squared error, for a table or a stack of them. NaN where it cannot be reached."""
         gaps = tables - self._true
-        counted = True if self.world.allowed is None or self.predicted else self.world.allowed
-        if self.tried is not None:
-            counted = self.tried | ~self.reachable[:, None]
+        counted = self._counted
         if self.differential:
             gaps = gaps - gaps.mean(axis=(-2, -1), where=counted & self.reachable[:, None], keepdims=True)
         squares = gaps**2
         errors: Array = np.where(self.reachable & (not self.unmeasured), squares.mean(axis=-1, where=counted), np.nan)
         return errors
 
+    @cached_property
+    def _counted(self) -> Array:
+        """The values that each state's error is the mean of."""
+        if self.tried is not None:
+            return self.tried | ~self.reachable[:, None]
+        return np.ones(self._true.shape, bool) if self.world.allowed is None or self.predicted else self.world.allowed
+
+    @cached_property
+    def _even_shares(self) -> tuple[Array, Array, Array]:
+        """The cells that count in `rms_error`, their true values, and their shares. Every state has the same."""
+        counted = self._counted & self.reachable[:, None]
+        cells = np.flatnonzero(counted)
+        in_its_state = counted.sum(axis=1)[cells // counted.shape[1]]
+        return cells, self._true.take(cells), 1 / (in_its_state * self.reachable.sum())
+
     def rms_error(self, tables: Array) -> Array:
-        error: Array = np.sqrt(self.errors(tables)[..., self.reachable].mean(axis=-1))
+        cells, true, shares = self._even_shares
+        gaps = np.reshape(tables, (*np.shape(tables)[:-2], -1)).take(cells, axis=-1) - true
+        if self.differential:
+            gaps -= gaps.mean(axis=-1, keepdims=True)
+        gaps *= gaps
+        gaps *= shares
+        error: Array = np.sqrt(gaps.sum(axis=-1)) * (np.nan if self.unmeasured or not len(cells) else 1)
         return error
 
     @property
@@ -179,13 +199,18 @@ class Solution:
 
     def wrong(self, tables: Array) -> Array:
         """The reachable states in which the greedy policy may take an action that is not optimal, or stalls."""
-        taken = self.world.greedy(tables) > 0
-        wrong = np.asarray((taken & ~self.optimal).any(axis=-1))
+        taken = greedy_actions(self.world, tables)
+        mistakes = np.expand_dims(self._mistakes, tuple(range(1, taken.ndim - 1)))
+        wrong = np.asarray((taken & mistakes).any(axis=0))
         if self._can_stall:
-            for table in np.ndindex(wrong.shape[:-1]):
-                wrong[table] |= self._stalled(taken[table], wrong[table])
+            wrong |= self._stalled(np.moveaxis(taken, 0, -1), wrong)
         wrong &= self.reachable
         return wrong
+
+    @cached_property
+    def _mistakes(self) -> Array:
+        """By action and state."""
+        return np.ascontiguousarray(~self.optimal.T)
 
     @cached_property
     def _can_stall(self) -> bool:

@@ -59,7 +59,7 @@ class Program:
         plans: Array,
         runs: int,
     ) -> None:
-        self.runs = runs
+        self.may_use_lanes = runs >= FEWEST_IN_LANES  # a small job may say no, before its first step
         self.features = features
         self.world = world
         self.algorithm = algorithm
@@ -94,7 +94,7 @@ class Program:
     @property
     def compiled(self) -> bool:
         """Whether the loop is ready. Asking runs none of the user's code."""
-        return "_loop" in vars(self) and bool(self._loop.signatures)
+        return "_loop" in vars(self) and bool(self._loop.overloads)
 
     @property
     def needs(self) -> frozenset[str]:
@@ -112,7 +112,7 @@ class Program:
         is_mostly_lists = self.world.dynamics.needs_luck and self.needs & LISTS
         if self.world.in_python or self._calls_python or is_mostly_lists:
             return False
-        return self.runs >= FEWEST_IN_LANES and self.shape.actions <= lanes.NUMBERS
+        return self.may_use_lanes and self.shape.actions <= lanes.NUMBERS
 
     @cached_property
     def _loop(self) -> Any:
@@ -164,7 +164,7 @@ class Program:
             self._loop(*arguments)
 
     def compile(self, arrays: Arrays) -> None:
-        if self._loop.signatures:
+        if self._loop.overloads:  # `signatures` would hash every type, which takes longer than a short call of the loop
             return
         arguments = self.world.dynamics.data, self.plans, np.zeros(1, REQUEST), arrays
         with _compiler():

@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from tdgui.errors import InputError, bad_setting
@@ -55,16 +55,18 @@ def from_function(learn: Any, setting: str) -> Algorithm:
     return Algorithm.read(setting, code, entry)
 
 
-def family(algorithm: Algorithm) -> list[Algorithm]:
+@lru_cache(maxsize=256)  # each batch of a study asks several times
+def family(algorithm: Algorithm) -> tuple[Algorithm, ...]:
     """An algorithm, and the built-ins that take its place when a setting calls for them: SARSA(λ) for SARSA, say."""
     forms = (each for each in built_ins().values() if algorithm.built_in and algorithm.setting in each.declared.form_of)
-    return [algorithm, *(member for form in forms for member in family(form))]
+    return (algorithm, *(member for form in forms for member in family(form)))
 
 
-def uses(algorithm: Algorithm) -> set[str]:
+@lru_cache(maxsize=256)
+def uses(algorithm: Algorithm) -> frozenset[str]:
     """Which of the SPECIAL settings an algorithm uses, and any kind of trace that it is built for."""
     used = {setting for setting, parameter in SPECIAL.items() if algorithm.asks(parameter)}
-    return used | ({"trace"} if algorithm.declared.trace else set())
+    return frozenset(used | ({"trace"} if algorithm.declared.trace else set()))
 
 
 def named(settings: Settings) -> Algorithm:

@@ -29,6 +29,7 @@ from tdgui.run.changes import Change, blocking
 from tdgui.run.diagnoses import DIVERGED, diagnose
 from tdgui.run.edits import Edits
 from tdgui.run.exporting import export_settings, format_for
+from tdgui.run.periodic_tests import PeriodicTests
 from tdgui.run.playing import Player
 from tdgui.run.start import Start, start_from_source
 from tdgui.run.timeline import Timeline
@@ -52,6 +53,7 @@ class Run:
         # episodes at which to explain, in place of the end of every `advance`.
         self.explain_at: tuple[int, int] | None = None
         self._edits = Edits(self.timeline)
+        self._tests = PeriodicTests()
 
     def __repr__(self) -> str:
         return f"<Run: {self.algorithm.name} on {self.world.name}, {self.episodes:,} episodes, {self.steps:,} steps>"
@@ -262,14 +264,22 @@ class Run:
                 test = (self.episodes // every + 1) * every
                 stopped = self.timeline.forward(steps, min(episodes, test), explain, until, state)
                 if self.episodes == test and test not in self.timeline.record.evaluations:
-                    self.timeline.record.evaluations[test] = self.evaluate_quickly()
+                    self._test()
         finally:
             if self.learners.torn and not travel.retake(self.timeline):
                 self.learners.abandon_episode()
+            self.timeline.record.evaluations |= self._tests.finish()
         is_last = stopped or self.diverged or self.steps >= explain[0] or self.episodes >= explain[1]
         if is_last and self.steps > began and self.last_step is None:  # only its own update showed that it was the last
             travel.retake(self.timeline)
         return stopped
+
+    def _test(self) -> None:
+        if self.settings.policy is None:
+            self._edits.check()
+            self._tests.begin(self.learners, self.world, self._acting)
+        else:
+            self.timeline.record.evaluations[self.episodes] = self.evaluate_quickly()
 
     def back(self, steps: int = 1) -> None:
         """Undoes steps, random state and actions chosen by hand included. `go_to` can still reach them."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from threading import Event
@@ -51,7 +52,7 @@ class Start:
         """The same, with an environment of its own."""
         return replace(self, world=self.world.fresh())
 
-    @property
+    @cached_property
     def aim(self) -> Aim:
         """What this learner converges to."""
         return replace(self._discounted_aim(), differential=algorithm_for(self.settings).declared.differential)

@@ -1,5 +1,6 @@
 """A batch: some seeds of one configuration, trained and measured together. It is the unit of work and of saving."""
 
+import math
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,21 +9,22 @@ from threading import Event
 import numpy as np
 
 from tdgui.compiled.jit import Array
+from tdgui.compiled.lanes import LANES
 from tdgui.learning.learners import Learners
 from tdgui.learning.rewards import MARKS
 from tdgui.learning.state import DIVERGED, NEVER
 from tdgui.run.pace import Pace
 from tdgui.run.start import Start
 from tdgui.studies.by_step import StepTests, greedy_gains, reward_curves, reward_metrics
-from tdgui.studies.design import Options, Study
+from tdgui.studies.design import Configuration, Options, Study
 from tdgui.studies.measuring import (
     Arrays,
+    Tests,
     averaged_metrics,
     episode_curves,
     spacing,
     steps_to_mark,
     stop_if_set,
-    tested,
     truth_for,
 )
 from tdgui.studies.metrics import CURVES
@@ -30,8 +32,14 @@ from tdgui.studies.statistics import CURVE_POINTS, Moments, bin_width, binned
 
 KEPT_VALUES = 1e8  # per-seed episodes that a study keeps. Past that it keeps running summaries and a sample.
 BATCH_EPISODES = 200_000
+MOST_EPISODES = 2_000_000  # in a batch that has grown to fill the lanes
 BATCH_CELLS = 2_000_000
-FEWEST_BATCHES = 16  # enough to share out
+FEWEST_BATCHES = 16  # enough to share out among many cores
+BATCHES_A_CORE = 4  # enough among a few
+WORTH_LANES = 2_000_000  # a study's steps. Fewer take a few hundredths of a second without lanes.
+WORTH_SAVING = 100_000_000  # a study's steps, from which some batches have to end well before it does
+USUAL_EPISODE = 100  # steps: a guess, for sizing a budget in episodes
+FIRST_SLICE = 2**14  # steps of all seeds together, where none calls Python
 SLICE_SECONDS = 0.1
 SHORTEST_SLICE = 16  # steps of each seed
 SLICE_UPDATES = 2**27  # the most that a slice could update, however fast the last one was: about 0.3 s
@@ -64,37 +72,61 @@ class Batch:
     keep_curves: bool = True
     summarise: bool = False
     weighted: bool = False  # whether the error is also weighted by visits
+    in_lanes: bool = False  # whether the study is large enough to pay for compiling the lanes' loop
 
 
-def batch_of(study: Study, part: Part, keep_curves: bool = True, summarise: bool = False) -> Batch:
+def batch_of(
+    study: Study, part: Part, keep_curves: bool = True, summarise: bool = False, in_lanes: bool = False
+) -> Batch:
     options = Options(span=study.options.span, mark=study.options.mark, evaluate=study.options.evaluate)
     start = study.configurations[part.configuration].start
-    return Batch(part, start, options, keep_curves, summarise, study.weights_errors)
+    return Batch(part, start, options, keep_curves, summarise, study.weights_errors, in_lanes)
 
 
-def plan_batches(study: Study, done: Sequence[Sequence[Part]]) -> list[Batch]:
+def plan_batches(study: Study, done: Sequence[Sequence[Part]], cores: int = FEWEST_BATCHES) -> list[Batch]:
     """The batches still to do, given each configuration's finished parts in order.
 
-    Their sizes depend on the study alone, so that no result depends on the number of workers.
+    Their sizes depend on the study and the machine's `cores`, so that no result depends on the number of workers.
     """
     batches = []
     configurations = study.configurations
+    steps = sum(map(_likely_steps, configurations))
+    in_lanes = steps >= WORTH_LANES
+    fewest = cores if steps < WORTH_SAVING else 2 * cores
     for i, configuration in enumerate(configurations):
         seeds = configuration.seeds
-        world = configuration.start.world
         episodes = max(configuration.settings.expected_episodes, 1)
-        fair_share = -(-seeds * len(configurations) // FEWEST_BATCHES)
-        features = configuration.start.features
-        cells = max(world.shape[0], features.count if features else 0) * world.shape[1]
-        size = min(BATCH_EPISODES // episodes, BATCH_CELLS // cells, fair_share)
-        size = 1 if world.in_python else max(size, 1)
+        size = _batch_size(configuration, len(configurations), cores, fewest)
         allowance = KEPT_VALUES / len(configurations) / max(episodes, min(configuration.settings.steps or 0, MARKS))
         kept = seeds if seeds <= allowance else min(allowance / 5, 1000)
         for gap in _gaps(done[i], seeds):
             for first in gap[::size]:
                 part = Part(i, first, min(size, gap.stop - first))
-                batches.append(batch_of(study, part, keep_curves=first < kept, summarise=kept < seeds))
+                batches.append(batch_of(study, part, first < kept, kept < seeds, in_lanes))
     return batches
+
+
+def _likely_steps(configuration: Configuration) -> int:
+    settings = configuration.settings
+    steps = settings.steps or settings.expected_episodes * min(configuration.start.world.limit, USUAL_EPISODE)
+    return configuration.seeds * steps * (1 + settings.planning_steps)
+
+
+def _batch_size(configuration: Configuration, configurations: int, cores: int, fewest: int) -> int:
+    """Seeds enough to fill the lanes, unless that would make fewer than the `fewest` batches, or take much memory."""
+    world = configuration.start.world
+    if world.in_python:
+        return 1
+    features = configuration.start.features
+    cells = max(world.shape[0], features.count if features else 0) * world.shape[1]
+    episodes = max(configuration.settings.expected_episodes, 1)
+    runs = configuration.seeds * configurations
+    usual = min(BATCH_EPISODES // episodes, math.ceil(runs / min(BATCHES_A_CORE * cores, FEWEST_BATCHES)))
+    filling = min(LANES, MOST_EPISODES // episodes, math.ceil(runs / min(fewest, FEWEST_BATCHES)))
+    size = max(min(max(usual, filling), BATCH_CELLS // cells), 1)
+    if size > LANES and size < configuration.seeds:
+        return size - size % LANES
+    return math.ceil(configuration.seeds / math.ceil(configuration.seeds / size))  # no small batch is left over
 
 
 def _gaps(done: Sequence[Part], seeds: int) -> Iterator[range]:
@@ -112,14 +144,17 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
     settings = start.settings
     options = batch.options
     learners = start.learners(range(settings.seed + batch.part.first, settings.seed + batch.part.end))
+    learners.program.may_use_lanes &= batch.in_lanes
     had_model = start.world.model is not None
     testing = bool(had_model or settings.eval_every) if options.evaluate is None else options.evaluate
     truth = truth_for(batch.start, cancel) if testing else None
     stop_if_set(cancel)
 
-    tests: list[Arrays] = []
+    tests = Tests(learners, truth, cancel, batch.weighted)
     step_tests = StepTests(learners, truth)
     pace = Pace(SLICE_SECONDS)
+    if not start.world.in_python and learners.algorithm.built_in and not start.features:
+        pace.steps = FIRST_SLICE
     _, budget = learners.budget
     every = settings.eval_every
     for episodes in range(every, budget + 1, every) if every and testing else ():
@@ -127,15 +162,16 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
         there = learners.cursors["episodes"] == episodes
         if not there.any():
             break
-        test = tested(learners, truth, cancel, batch.weighted)
-        tests.append({name: np.where(there, value, np.nan) for name, value in test.items()})
+        tests.take(there)
     _train(learners, budget, pace, cancel, step_tests)
+    if testing:
+        tests.take(np.ones(batch.part.count, bool))
+    tested = tests.results() if testing else {}
 
     curves = episode_curves(learners, truth)
-    curves |= {name: np.stack([test[name] for test in tests], axis=1) for name in (tests[0] if tests else ())}
+    curves |= {name: values[:, :-1].copy() for name, values in tested.items() if values.shape[1] > 1}
     metrics = averaged_metrics(curves, options.span, every)
-    if testing:
-        metrics |= tested(learners, truth, cancel, batch.weighted)
+    metrics |= {name: values[:, -1].copy() for name, values in tested.items()}
     if settings.steps:
         curves |= reward_curves(learners, settings.steps) | step_tests.curves
         metrics |= reward_metrics(learners) | step_tests.metrics()

@@ -8,7 +8,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
-from tdgui.exact.evaluation import greedy_returns
+from tdgui.exact.testing import Tester, no_numbers
 from tdgui.exact.truth import Aim, Solution, solution
 from tdgui.learning.learners import Learners
 from tdgui.run.start import Start
@@ -17,7 +17,7 @@ from tdgui.studies.statistics import row_means
 from tdgui.worlds.world import World
 
 Arrays = dict[str, Array]
-SMALL_MODEL = 10_000  # transitions, up to which an exact return costs less than the call that asks for it
+COMPARED_CELLS = 50_000  # small tables are held against the truth many at a time
 
 
 class Cancelled(Exception):
@@ -55,37 +55,71 @@ def _shared_solution(world: World, aim: Aim, cancel: Event | None) -> Solution |
         return None
 
 
-def tested(learners: Learners, truth: Solution | None, cancel: Event | None, weighted: bool) -> Arrays:
-    """How good each table is now. `weighted` adds the error that is weighted by visits."""
-    found = {}
-    steps = learners.cursors["steps"]
-    if learners.policy is None:
-        found["greedy_return"] = _greedy_returns(learners, cancel)
-    if truth and not truth.unmeasured:
-        found["error"] = truth.in_force(steps, lambda each: each.rms_error(learners.tables))
-    if truth and not truth.unmeasured and weighted:
-        found["weighted_error"] = truth.in_force(steps, lambda each: each.weighted_error(learners.tables))
-    if truth and learners.policy is None:
-        wrong = truth.in_force(steps, lambda each: each.wrong(learners.tables).sum(axis=1) / each.reachable.sum())
-        found["optimal_actions"] = 1 - wrong
-    return found
+class Tests:
+    """How good each table of a batch is, each time that it is asked. `weighted` adds the error weighted by visits."""
 
+    def __init__(self, learners: Learners, truth: Solution | None, cancel: Event | None, weighted: bool) -> None:
+        self.learners = learners
+        self.truth = truth
+        self.cancel = cancel
+        self.weighted = weighted
+        self._tester = Tester(learners.seeds, learners.settings.eval_episodes, learners.acting_features, cancel)
+        self._tested: list[Array] = []
+        self._returns: list[Array] = []
+        self._waiting: list[tuple[Array, Array]] = []  # steps and tables, not yet held against the truth
+        self._compared: list[Arrays] = []
 
-def _greedy_returns(learners: Learners, cancel: Event | None) -> Array:
-    """A few seeds at a time, so that cancelling does not wait for them all."""
-    world = learners.world
-    quick = world.model is not None and world.model.chance.size <= SMALL_MODEL
-    together = 32 if quick and not world.phases else 1
-    acting = learners.acting
-    episodes = learners.settings.eval_episodes
-    parts = []
-    for first in range(0, len(learners.seeds), together):
-        some = slice(first, first + together)
-        seeds = learners.seeds[some]
-        in_force = world.at(int(learners.cursors["steps"][first]))
-        parts.append(greedy_returns(in_force, acting[some], seeds, episodes, cancel, learners.acting_features))
-        stop_if_set(cancel)
-    return np.concatenate(parts)
+    def take(self, which: Array) -> None:
+        """Tests the seeds that `which` marks."""
+        learners = self.learners
+        self._tested.append(which)
+        if learners.policy is None:
+            self._returns.append(self._greedy_returns(np.flatnonzero(which)))
+        if self.truth:
+            self._waiting.append((learners.cursors["steps"].copy(), learners.tables.copy()))
+            if len(self._waiting) * learners.visits.size >= COMPARED_CELLS:
+                self._compare(self.truth)
+        stop_if_set(self.cancel)
+
+    def _compare(self, truth: Solution) -> None:
+        steps, tables = (np.concatenate(parts) for parts in zip(*self._waiting, strict=True))
+        self._waiting = []
+        found = {}
+        if not truth.unmeasured:
+            found["error"] = truth.in_force(steps, lambda each: each.rms_error(tables))
+        if not truth.unmeasured and self.weighted:
+            found["weighted_error"] = truth.in_force(steps, lambda each: each.weighted_error(tables))
+        if self.learners.policy is None:
+            wrong = truth.in_force(steps, lambda each: each.wrong(tables).sum(axis=1) / each.reachable.sum())
+            found["optimal_actions"] = 1 - wrong
+        self._compared.append(found)
+
+    def _greedy_returns(self, runs: Array) -> Array:
+        """A view, in which the tester may put some of them later."""
+        learners = self.learners
+        numbers = no_numbers(len(learners.seeds))
+        acting = learners.acting
+        if not learners.world.phases:
+            self._tester.test(learners.world, acting, runs, numbers)
+            return numbers[:, 0]
+        in_force = [learners.world.at(steps) for steps in learners.cursors["steps"][runs].tolist()]
+        for phase in dict.fromkeys(in_force):
+            self._tester.test(phase, acting, runs[[world is phase for world in in_force]], numbers)
+        return numbers[:, 0]
+
+    def results(self) -> Arrays:
+        """Each measure by seed and test. It is NaN where a seed was not tested."""
+        self._tester.finish()
+        stop_if_set(self.cancel)
+        if self.truth and self._waiting:
+            self._compare(self.truth)
+        found = {"greedy_return": self._returns} if self._returns else {}
+        found |= {name: [part[name] for part in self._compared] for part in self._compared[:1] for name in part}
+        tested = np.array(self._tested)
+        return {
+            name: np.where(tested, np.concatenate(parts).reshape(tested.shape), np.nan).T
+            for name, parts in found.items()
+        }
 
 
 def spacing(curve: str, eval_every: int | None) -> int:

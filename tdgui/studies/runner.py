@@ -14,7 +14,7 @@ from tdgui.studies.folder import DESIGN, result_in, set_aside
 from tdgui.studies.rechecking import agreement, runs_to_repeat
 from tdgui.studies.result import Result
 from tdgui.studies.tidy import write_tables
-from tdgui.studies.workers import Workers, workers_for
+from tdgui.studies.workers import Workers, cores_for, workers_for
 
 Say = Callable[[str], object]
 notices = logging.getLogger("tdgui")
@@ -56,7 +56,7 @@ def carry_out(
     with workers_for(in_python, workers, scheduler) as pool:
         if result.runs_done:
             yield from _recheck(result, pool, say)
-        for finished in pool.work_through(plan_batches(result.study, result.finished)):
+        for finished in pool.work_through(plan_batches(result.study, result.finished, cores_for(scheduler))):
             for batch, arrays in finished:
                 result.store.put(batch.part.key, arrays)
                 result.add(batch.part)

@@ -20,7 +20,7 @@ import cloudpickle
 from tdgui.errors import EnvError, InputError, bad_setting
 from tdgui.functions import guards
 from tdgui.run.start import Start
-from tdgui.studies.batches import Batch, run_batch
+from tdgui.studies.batches import FEWEST_BATCHES, Batch, run_batch
 from tdgui.studies.measuring import Arrays
 
 DIED = (
@@ -51,11 +51,16 @@ class Workers:
 
 def workers_for(in_python: bool, count: int | None, scheduler: str | None) -> AbstractContextManager[Workers]:
     """Leaving the context stops them."""
-    import loky
-
     if scheduler:
         return _cluster(scheduler)
-    return (_processes if in_python else _threads)(count or loky.cpu_count())
+    return (_processes if in_python else _threads)(count or cores_for(None))
+
+
+def cores_for(scheduler: str | None) -> int:
+    """How many could share a study, however many workers are asked for. A cluster may grow, so it counts as large."""
+    import loky
+
+    return FEWEST_BATCHES if scheduler else int(loky.cpu_count())
 
 
 @contextmanager

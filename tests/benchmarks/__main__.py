@@ -16,11 +16,14 @@ from pathlib import Path
 
 import engine
 import scaling
+import studies
 import window
 
 USUAL = {
     "runs": engine.runs,
     "seeds": engine.many_seeds,
+    "tests": studies.periodic_tests,
+    "lesson": studies.lesson,
     "own": engine.own_code,
     "act": engine.acting,
     "python": engine.python_environments,

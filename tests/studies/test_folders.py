@@ -12,7 +12,7 @@ from support import ROOT
 import tdgui
 from tdgui.charts.figures import export_picture
 from tdgui.charts.study import study_picture, usual_figures
-from tdgui.studies import batches, workers
+from tdgui.studies import batches, runner, workers
 from tdgui.studies.design import Figure
 
 STORED = ROOT / "tests" / "fixtures" / "0.1.0"
@@ -32,6 +32,12 @@ class Lottery(gymnasium.Env):
         won = self.np_random.random() < 0.1
         return 1, float(Path("prize.txt").read_text()) * won, True, False, {}
 """
+
+
+@pytest.fixture(autouse=True)
+def many_cores(monkeypatch):
+    """So that small studies have a batch for each seed, on any machine."""
+    monkeypatch.setattr(runner, "cores_for", lambda scheduler: 16)
 
 
 @pytest.fixture(autouse=True)

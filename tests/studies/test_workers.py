@@ -8,12 +8,14 @@ from pathlib import Path
 from threading import Event
 
 import gymnasium
+import numpy as np
 import psutil
 import pytest
 from gymnasium.envs.registration import EnvSpec
 
 import tdgui
 from tdgui.learning.learners import Learners
+from tdgui.learning.rewards import spacing_after
 from tdgui.settings.algorithms import BUILT_IN
 from tdgui.studies import batches, measuring, runner
 from tdgui.studies.design import design
@@ -98,6 +100,7 @@ def test_slices_of_training_stay_short_where_traces_can_grow_long(monkeypatch):
     def advance(learners, steps, episodes):
         asked.append(steps - int(learners.now.steps))
         learners.cursors["steps"] = steps
+        learners.cursors["spacing"] = spacing_after(steps)
 
     monkeypatch.setattr(Learners, "advance", advance)
     (batch,) = batches.plan_batches(design(None, task | {"steps": 10**6, "seeds": 1, "evaluate": False}), [[]])
@@ -105,19 +108,18 @@ def test_slices_of_training_stay_short_where_traces_can_grow_long(monkeypatch):
     assert sum(asked) == 10**6 and max(asked) * 100 * 100 * 4 < 2e8
 
 
-def test_a_cancelled_batch_does_not_test_its_other_seeds(monkeypatch):
-    cancel, played = Event(), []
+def test_a_cancelled_batch_stops_playing_its_tests(monkeypatch):
+    cancel, slices = Event(), []
 
-    def greedy_returns(world, tables, seeds, episodes, cancel):
+    def advance(players, steps, episodes):
         cancel.set()
-        played.extend(seeds)
-        return [0] * len(seeds)
+        slices.append(len(players.seeds) * steps)
 
-    monkeypatch.setattr(measuring, "greedy_returns", greedy_returns)
-    learners = design("cartpole").configurations[0].start.learners(range(100))
+    monkeypatch.setattr(Learners, "advance", advance)
+    learners = design("cartpole", {"eval_episodes": 10**4}).configurations[0].start.learners(range(100))
     with pytest.raises(measuring.Cancelled):
-        measuring.tested(learners, None, cancel)
-    assert 0 < len(played) < 10
+        measuring.Tests(learners, None, cancel, weighted=False).take(np.ones(100, bool))
+    assert len(slices) == 1 and slices[0] < 2e6
 
 
 def test_a_dask_cluster_runs_the_callers_task_and_gives_the_same_results_though_a_worker_dies():
