@@ -25,10 +25,10 @@ from tdgui.studies.measuring import (
     spacing,
     steps_to_mark,
     stop_if_set,
-    truth_for,
 )
 from tdgui.studies.metrics import CURVES
 from tdgui.studies.statistics import CURVE_POINTS, Moments, bin_width, binned
+from tdgui.studies.truths import truth_for
 
 KEPT_VALUES = 1e8  # per-seed episodes that a study keeps. Past that it keeps running summaries and a sample.
 BATCH_EPISODES = 200_000

@@ -1,20 +1,15 @@
 """What is measured of a batch's learners: their episodes, and tests of their greedy policies."""
 
-from dataclasses import replace
-from functools import lru_cache
 from threading import Event
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.errors import InputError
 from tdgui.exact.testing import Tester, no_numbers
-from tdgui.exact.truth import Aim, Solution, solution
+from tdgui.exact.truth import Solution
 from tdgui.learning.learners import Learners
-from tdgui.run.start import Start
 from tdgui.studies.metrics import EPISODE_CURVES, MARK_WINDOW, METRICS
 from tdgui.studies.statistics import row_means
-from tdgui.worlds.world import World
 
 Arrays = dict[str, Array]
 COMPARED_CELLS = 50_000  # small tables are held against the truth many at a time
@@ -27,32 +22,6 @@ class Cancelled(Exception):
 def stop_if_set(cancel: Event | None) -> None:
     if cancel and cancel.is_set():
         raise Cancelled
-
-
-def truth_for(start: Start, cancel: Event | None) -> Solution | None:
-    """None where the task has no model, or no finite answer."""
-    if not start.world.phases:
-        return _truth_of_one_map(start, cancel)
-    first, *later = (_truth_of_one_map(replace(start, world=phase), cancel) for phase in start.world.phases)
-    return replace(first, later=tuple(filter(None, later))) if first and all(later) else None
-
-
-def _truth_of_one_map(start: Start, cancel: Event | None) -> Solution | None:
-    if start.policy is None:
-        shared = _shared_solution(start.world, start.aim, cancel)
-        return shared and start.as_met(shared)
-    try:
-        return start.truth(cancel)
-    except InputError:
-        return None
-
-
-@lru_cache(maxsize=8)
-def _shared_solution(world: World, aim: Aim, cancel: Event | None) -> Solution | None:
-    try:
-        return solution(world, aim, cancel=cancel)
-    except InputError:
-        return None
 
 
 class Tests:
