@@ -98,11 +98,13 @@ def plan_batches(study: Study, done: Sequence[Sequence[Part]], cores: int = FEWE
         episodes = max(configuration.settings.expected_episodes, 1)
         size = _batch_size(configuration, len(configurations), cores, fewest)
         allowance = KEPT_VALUES / len(configurations) / max(episodes, min(configuration.settings.steps or 0, MARKS))
-        kept = seeds if seeds <= allowance else min(allowance / 5, 1000)
+        kept = seeds if seeds <= allowance else math.ceil(min(allowance / 5, 1000))
         for gap in _gaps(done[i], seeds):
-            for first in gap[::size]:
-                part = Part(i, first, min(size, gap.stop - first))
-                batches.append(batch_of(study, part, first < kept, kept < seeds, in_lanes))
+            in_sample = max(kept - gap.start, 0)  # a batch keeps the curves of all of its seeds, or of none
+            for seeds_alike in (gap[:in_sample], gap[in_sample:]):
+                for first in seeds_alike[::size]:
+                    part = Part(i, first, min(size, seeds_alike.stop - first))
+                    batches.append(batch_of(study, part, first < kept, kept < seeds, in_lanes))
     return batches
 
 
