@@ -52,6 +52,7 @@ class Run:
         # Explaining a step takes as long as many thousands of steps. Whoever trains in slices can name the steps and
         # episodes at which to explain, in place of the end of every `advance`.
         self.explain_at: tuple[int, int] | None = None
+        self._present = self.timeline.start
         self._edits = Edits(self.timeline)
         self._tests = PeriodicTests()
 
@@ -368,7 +369,9 @@ class Run:
 
     def present(self) -> Start:
         """The start of a run with the settings and the world as they are now."""
-        return replace(self.timeline.start, settings=self.settings, world=self.world)
+        if self._present.settings is not self.settings or self._present.world is not self.world:
+            self._present = replace(self.timeline.start, settings=self.settings, world=self.world)
+        return self._present
 
     def contents(self) -> storage.Contents:
         self._edits.take()
