@@ -1,6 +1,6 @@
 """Compiling the usual algorithms for the task on show before they are chosen.
 
-Another process does it at the lowest priority, so it takes neither the compiler nor Python's lock from the window.
+Another process does it at a low priority, so it takes neither the compiler nor Python's lock from the window.
 What it compiles reaches the window through the cache on disk.
 """
 
@@ -20,8 +20,8 @@ from tdgui.settings.features import Basis
 USUAL_ALGORITHMS = ("sarsa", "q-learning", "expected-sarsa")
 # The settings on which a compiled loop can depend, besides the algorithm.
 TASK_SETTINGS = ("env", "env_options", "action_mask", "exploring_starts", "buckets", "ranges", "tilings", "features")
-LOWEST_PRIORITY = 19
-WINDOWS_FLAGS = getattr(subprocess, "IDLE_PRIORITY_CLASS", 0) | getattr(subprocess, "CREATE_NO_WINDOW", 0)
+NICENESS = 10  # at the lowest priority, 19, a busy machine would never get to it
+WINDOWS_FLAGS = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0) | getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 class Warmer:
@@ -32,7 +32,7 @@ class Warmer:
 
     def follow(self, run: Run) -> None:
         """Starts on this run's task, unless that has been done or another is under way. It is quick to ask."""
-        if run.settings is self._last_settings or (self.process and self.process.poll() is None):
+        if (self.process and self.process.poll() is None) or run.settings is self._last_settings:
             return
         self._last_settings = run.settings
         if _has_users_code(run) or (marker := _marker_of(run)) in self._tried:
@@ -56,7 +56,7 @@ class Warmer:
                 creationflags=WINDOWS_FLAGS,
             )
         if hasattr(os, "setpriority"):
-            os.setpriority(os.PRIO_PROCESS, self.process.pid, LOWEST_PRIORITY)
+            os.setpriority(os.PRIO_PROCESS, self.process.pid, NICENESS)
 
     def close(self) -> None:
         """What has been compiled is kept, and the next launch does the rest."""

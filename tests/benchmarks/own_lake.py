@@ -3,6 +3,7 @@
 import gymnasium
 
 observation_space = gymnasium.spaces.Discrete(16)
+action_space = gymnasium.spaces.Discrete(4)
 action_names = ["left", "down", "right", "up"]
 max_steps = 100
 HOLES = (5, 7, 11, 12)

@@ -110,7 +110,7 @@ def settle(session):
     worker = session.worker
 
     def is_settled(spent):
-        warming = worker.warmer.process and worker.warmer.process.returncode is None
+        warming = worker.warmer.process and worker.warmer.process.poll() is None
         return spent > 0.3 and worker.idle and not (worker.commands or session.jobs or warming)
 
     wait(is_settled, 20)

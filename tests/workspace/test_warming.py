@@ -8,7 +8,7 @@ from tdgui.workspace.warming import Warmer
 @pytest.fixture(autouse=True)
 def nothing_warmed(monkeypatch, tmp_path):
     monkeypatch.setattr("tdgui.compiled.cache.FOLDER", tmp_path)
-    monkeypatch.setattr("tdgui.workspace.warming.LOWEST_PRIORITY", 0)  # or it would wait for all the other tests
+    monkeypatch.setattr("tdgui.workspace.warming.NICENESS", 0)  # or it would wait for all the other tests
 
 
 def started_for(**settings):
