@@ -37,11 +37,13 @@ STYLE: Any = {"text.parse_math": False, "font.size": 10, "pdf.fonttype": 42, "ax
 _drawing = Lock()  # matplotlib's style is the whole process's
 
 
-def export_picture(picture: Chart | Map | Graph, path: PathName) -> None:
-    if format_of(path, FORMATS) == ".csv":
-        write_csv(path, *_rows(picture))
-    else:
-        _draw_to(picture, [path])
+def export_picture(picture: Chart | Map | Graph, *paths: PathName) -> None:
+    drawings = [path for path in paths if format_of(path, FORMATS) != ".csv"]
+    for path in paths:
+        if path not in drawings:
+            write_csv(path, *_rows(picture))
+    if drawings:
+        _draw_to(picture, drawings)
 
 
 def _draw_to(picture: Chart | Map | Graph, paths: Sequence[PathName]) -> None:
@@ -67,8 +69,7 @@ def export_figures(result: Result, folder: PathName, also: Sequence[design.Figur
             continue
         picture = study_picture(result, figure)
         name = f"{place}-{figure.kind}" + ("" if figure.kind in (*MAPS, "weights") else f"-{figure.metric}")
-        _draw_to(picture, [figures / f"{name}{suffix}" for suffix in FORMATS if suffix != ".csv"])
-        export_picture(picture, figures / f"{name}.csv")
+        export_picture(picture, *(figures / f"{name}{suffix}" for suffix in FORMATS))
 
 
 def pixels(picture: Map | Graph) -> Array:
