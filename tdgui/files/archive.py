@@ -35,7 +35,17 @@ def write_archive(path: PathName, header: dict[str, Any], arrays: dict[str, Arra
         archive.writestr(HEADER, json.dumps({"format": FORMAT, "version": VERSION} | header, indent=1))
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
+                _write_npy(member, array)
+
+
+def _write_npy(file: IO[bytes], array: Array) -> None:
+    """`np.save` copies records field by field while it holds Python's lock, which stalls the window for a long log."""
+    if array.dtype.names and array.ndim == 1 and array.flags.c_contiguous:
+        formats: Any = np.lib.format
+        formats.write_array_header_1_0(file, formats.header_data_from_array_1_0(array))
+        file.write(array.view("u1").data)
+    else:
+        np.save(file, array, allow_pickle=False)
 
 
 def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
