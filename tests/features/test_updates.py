@@ -231,7 +231,9 @@ def test_a_masked_action_never_wins_on_features():
     assert bench.q == approx(reference.w)
 
 
-@pytest.mark.parametrize("features", [{"tilings": 8}, {"features": "fourier 3"}, {"features": stripes}], ids=str)
+@pytest.mark.parametrize(
+    "features", [{"tilings": 8}, {"features": "fourier 3"}, {"features": stripes}], ids=["tiles", "basis", "function"]
+)
 def test_initial_q_is_every_states_value(features):
     run = tdgui.Run(env="MountainCar-v0", buckets=[3, 3], initial_q=-7, **features)
     assert [run.values([-1.13, 0.061]), run.values([0.21, -0.004])] == approx(np.full((2, 3), -7))
