@@ -42,6 +42,16 @@ def pick(values: Span, floor: float, u: int) -> int:
 
 
 @inline
+def first_best(values: Span) -> int:
+    action = 0
+    best = values[0]
+    for a in range(1, len(values)):
+        action = a if values[a] > best else action
+        best = values[a] if values[a] > best else best
+    return action
+
+
+@inline
 def epsilon_greedy(values: Span, visits: Span, epsilon: float, chances: Span) -> None:
     best = highest(values)
     explore = epsilon / count_from(values, ANY)
@@ -96,7 +106,12 @@ class Exploration(NamedTuple):
 
 @inline
 def choose_epsilon_greedy(values: Span, visits: Span, epsilon: float, chances: Span, u: int, v: int) -> int:
-    return pick(values, either(as_float(u) < epsilon * SPAN, ANY, highest(values)), v)
+    explores = as_float(u) < epsilon * SPAN
+    best = highest(values)
+    # A run on its own waits for this answer, so it takes the usual case by a short cut. Lanes must not branch.
+    if values.stride == 1 and not explores and count_from(values, best) == 1:
+        return first_best(values)
+    return pick(values, either(explores, ANY, best), v)
 
 
 @inline
