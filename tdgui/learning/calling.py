@@ -76,6 +76,9 @@ class Calls(NamedTuple):
     digest: str  # of all the code and constants that they use
 
 
+_compiled: dict[str, Calls] = {}  # by digest, so that the same code is compiled once however often it is read
+
+
 def calls_of(
     algorithm: Algorithm, options: dict[str, Any], compiled: bool, frames: Any, added: dict[str, Any]
 ) -> Calls:
@@ -129,7 +132,8 @@ def calls_of(
         made[role].__qualname__ = f"{role}_{linker.digest.hexdigest()[:16]}"
         if compiled:
             inline_allocating(made[role])
-    return Calls(made["learn"], made["choose"], linker.digest.hexdigest()[:16])
+    calls = Calls(made["learn"], made["choose"], linker.digest.hexdigest()[:16])
+    return _compiled.setdefault(calls.digest, calls) if compiled else calls
 
 
 def _plain_type(value: Any) -> type:

@@ -106,12 +106,16 @@ class Exploration(NamedTuple):
 
 @inline
 def choose_epsilon_greedy(values: Span, visits: Span, epsilon: float, chances: Span, u: int, v: int) -> int:
-    explores = as_float(u) < epsilon * SPAN
-    best = highest(values)
-    # A run on its own waits for this answer, so it takes the usual case by a short cut. Lanes must not branch.
-    if values.stride == 1 and not explores and count_from(values, best) == 1:
+    """The usual case has a short cut, because a run on its own waits for this answer."""
+    if as_float(u) >= epsilon * SPAN and count_from(values, highest(values)) == 1:
         return first_best(values)
-    return pick(values, either(explores, ANY, best), v)
+    return choose_without_branches(values, epsilon, u, v)
+
+
+@inline
+def choose_without_branches(values: Span, epsilon: float, u: int, v: int) -> int:
+    """ε-greedy, as lanes can do it together."""
+    return pick(values, either(as_float(u) < epsilon * SPAN, ANY, highest(values)), v)
 
 
 @inline

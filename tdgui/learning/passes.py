@@ -14,7 +14,7 @@ from tdgui.compiled.intrinsics import either
 from tdgui.compiled.jit import Record, inline, inline_once
 from tdgui.compiled.random import GOLDEN, peek
 from tdgui.learning.agent import NEXT_TARGET_ROW, TARGET_ROW, Agent, Shape
-from tdgui.learning.exploration import EXPLORATIONS, follow
+from tdgui.learning.exploration import EXPLORATIONS, choose_without_branches, follow
 from tdgui.learning.off_policy import Policies, check_covered, looks_of
 from tdgui.learning.rewards import is_marked, mark_reward
 from tdgui.learning.schedules import value_at
@@ -68,6 +68,7 @@ def passes_of(recipe: Recipe) -> Passes:
     observe: Any = recipe.observe
     computes_features = bool(recipe.shape.computes_features)
     asks = recipe.policies.asks_behaviour or recipe.policies.asks_target
+    is_epsilon_greedy = recipe.policies.behaviour == "epsilon-greedy"
     own_choose = recipe.choose
     explore = EXPLORATIONS[recipe.policies.behaviour].choose
     look_at_behaviour, look_at_target = looks_of(recipe.policies, observe if asks else None)
@@ -117,6 +118,8 @@ def passes_of(recipe: Recipe) -> Passes:
         values, chances = agent.choice(step_number & 1)
         u, v = peek(now)
         now.rng += either(wanted, GOLDEN, np.uint64(0))
+        if is_epsilon_greedy and not agent.alone:
+            return choose_without_branches(values, now.exploring, u, v)
         return explore(values, agent.visits_in(state), now.exploring, chances, u, v)
 
     @inline_once

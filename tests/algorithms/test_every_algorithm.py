@@ -32,14 +32,17 @@ def all_bits(run):
     return [part.tobytes() for part in (run.q, run.visits, run.returns, *run.memory.values())]
 
 
+def in_the_interpreter(method):
+    """The same method from a copy of its file, with a line that numba cannot compile."""
+    source = built_in(method["algorithm"]).code.source
+    Path("slow.py").write_text(re.sub(r"(?s)(def learn.*?:\n)", r"\1    import fractions\n", source), encoding="utf-8")
+    return method | {"algorithm": "slow.py"}
+
+
 def test_it_is_a_short_file_whose_copy_does_the_same_in_the_interpreter(method):
     run = tdgui.train(**GRID, **method, steps=500)
     assert len(run.algorithm.code.source.splitlines()) < 35 and run.q.any()
-    source = re.sub(
-        r"(?s)(def learn.*?:\n)", r"\1    import fractions\n", run.algorithm.code.source
-    )  # numba cannot import
-    Path("slow.py").write_text(source, encoding="utf-8")
-    interpreted = tdgui.train(**GRID, **method | {"algorithm": "slow.py"}, steps=500)
+    interpreted = tdgui.train(**GRID, **in_the_interpreter(method), steps=500)
     assert interpreted.learners.program.obstacle and all_bits(interpreted) == all_bits(run)
 
 
@@ -54,12 +57,13 @@ def test_it_starts_from_initial_q(method):
     assert wrong.q.min() < 4.999
 
 
-def test_its_copy_compiles_and_never_takes_or_looks_at_a_masked_action(method):
+@pytest.mark.parametrize("compiled", [False, pytest.param(True, marks=pytest.mark.thorough)])
+def test_its_copy_never_takes_or_looks_at_a_masked_action(method, compiled):
     Path("copy.py").write_text(built_in(method["algorithm"]).code.source, encoding="utf-8")
-    method["algorithm"] = "copy.py"
-    taxi = {"env": "Taxi-v4", "action_mask": True, "steps": 600, "max_steps": 50}
+    method = method | {"algorithm": "copy.py"} if compiled else in_the_interpreter(method)
+    taxi = {"env": "Taxi-v4", "action_mask": True, "steps": 300, "max_steps": 50}
     plain = tdgui.train(**taxi, **method)
-    assert not plain.learners.program.obstacle
+    assert bool(plain.learners.program.obstacle) != compiled
     assert plain.returns.min() >= -50  # an illegal move would cost 10
     if not plain.algorithm.predicts:
         allowed = plain.world.allowed

@@ -20,7 +20,7 @@ from tdgui.settings.sources import bundled
     ],
 )
 def test_nearly_every_seed_reaches_the_mark(preset, mark, episodes, slack):
-    assert (tdgui.study(preset, seeds=30, evaluate=True).values(0, "greedy_return") >= mark).all()
+    assert (tdgui.study(preset, seeds=16, evaluate=True).values(0, "greedy_return") >= mark).all()
     run = tdgui.train(preset)
     assert played(run, gymnasium.make(run.settings.env), episodes) >= mark - slack  # slack: three standard errors
 

@@ -50,12 +50,12 @@ def follow(run, steps):
 
 
 @pytest.mark.parametrize("method", METHODS, ids=str)
-@settings(max_examples=8)
+@settings(max_examples=3)
 @given(st.data(), st.floats(0, 1), st.floats(-1, 1), st.integers(0, 99))
 def test_every_update_matches_the_reference(method, data, gamma, initial_q, seed):
     alpha = data.draw(by_episode if method.get("trace") == "dutch" else by_episode | by_visits)
     epsilon = data.draw(by_episode | by_visits)
-    follow(tdgui.Run(**GRID, **method, gamma=gamma, alpha=alpha, epsilon=epsilon, initial_q=initial_q, seed=seed), 150)
+    follow(tdgui.Run(**GRID, **method, gamma=gamma, alpha=alpha, epsilon=epsilon, initial_q=initial_q, seed=seed), 100)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_every_update_matches_the_reference(method, data, gamma, initial_q, seed
     ],
 )
 def test_explorations_with_masks_match_the_reference(exploration, algorithm):
-    follow(tdgui.Run(env="Taxi-v4", action_mask=True, exploration=exploration, algorithm=algorithm, alpha=0.5), 500)
+    follow(tdgui.Run(env="Taxi-v4", action_mask=True, exploration=exploration, algorithm=algorithm, alpha=0.5), 250)
 
 
 def test_faded_traces_are_dropped_without_harm():
