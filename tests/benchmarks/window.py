@@ -177,9 +177,9 @@ def flat_out(case):
         spent = wait(lambda _: session.frame.finished and not session.moving, 20).sum()  # the 1 ms timer would slow it
         gaps = []
         pauses = []
-        for _ in range(10):
+        for _ in range(8):
             play()
-            gaps += wait(lambda spent: spent > 0.15 and session.moving).tolist()
+            gaps += wait(lambda spent: spent > 0.4 and session.moving).tolist()
             session.do(lambda workspace: workspace.pause())
             pauses.append(wait(lambda _: not session.moving).sum())
         busy = np.array([gap for gap in gaps if gap > 0.002])
