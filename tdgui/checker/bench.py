@@ -63,6 +63,7 @@ class Bench:
         _ = self.algorithm.functions  # code from a file that the user has not agreed to run is refused here
         self.program = self.learners.program
         self.program.plans["limit"] = NEVER  # the transitions say where an episode is cut off
+        self.learners.cursors["spacing"] = NEVER  # so that it keeps no curve of rewards
         self.learners.arrays = self.learners.arrays._replace(moves=np.zeros(SPARE_MOVES, MOVE))
         recipe = Recipe(_reset, _step, self.program.shape, self.program.policies, None, self.program.needs, False)
         self._begin_episode = passes_of(recipe).begin_episode

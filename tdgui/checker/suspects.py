@@ -263,6 +263,7 @@ def suspects(settings: Settings) -> Iterator[tuple[str, Settings]]:
     yield from variants(settings, likeliest)
     others = [each for each in built_ins().values() if each is not algorithm and each.predicts == algorithm.predicts]
     others = [each for each in others if each.uses_ratios == algorithm.uses_ratios]  # at ρ = 1 some are alike
+    others = [each for each in others if each.declared.differential == algorithm.declared.differential]
     others = [each for each in others if uses(each) - {"policy", "trace"} <= {settings.extension}]
     for other in sorted(others, key=lambda each: len(each.declared.asks) + len(each.declared.memory)):
         one_step = not (other.declared.memory or other.declared.form_of or other.asks("episode"))

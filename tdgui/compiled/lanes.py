@@ -5,11 +5,13 @@ A lane reads and writes like the record that it was loaded from, so the same fun
 
 import operator
 import zlib
+from functools import cache
 from typing import Any
 
 import numba.extending
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.registry import cpu_target
 from numba.core.typing import templates
 
 from tdgui.compiled.structs import Pointer, PointerType, does, struct
@@ -21,6 +23,13 @@ _numba: Any = numba.extending
 _cgutils: Any = cgutils
 _templates: Any = templates
 _types: Any = types
+
+
+@cache
+def have_wide_vectors() -> bool:
+    """Whether lanes pay on the processor that is compiled for. On x86 they need AVX2."""
+    triple, _, features = cpu_target.target_context.codegen().magic_tuple()
+    return "x86" not in triple or "+avx2" in features
 
 
 @struct

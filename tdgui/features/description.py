@@ -21,7 +21,8 @@ def described(features: Features) -> dict[str, Any]:
         return {"kind": "function"} | about | _function(features, "indices" if kind == encoding.INDICES else "values")
     about |= {name: axes[name].tolist() for name in ("scale", "offset", "top")}
     if kind == encoding.TILES:
-        return {"kind": "tiles"} | about | {"stride": axes["stride"].tolist(), "shifts": terms.T.tolist()}
+        strides = [int(axes["tiles"][i + 1 :].prod()) for i in range(len(axes))]
+        return {"kind": "tiles"} | about | {"stride": strides, "shifts": terms.T.tolist()}
     return {"kind": BASES[kind]} | about | {"c": terms.T.astype(int).tolist()}
 
 

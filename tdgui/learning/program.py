@@ -112,7 +112,7 @@ class Program:
         is_mostly_lists = self.world.dynamics.needs_luck and self.needs & LISTS
         if self.world.in_python or self._calls_python or is_mostly_lists:
             return False
-        return self.may_use_lanes and self.shape.actions <= lanes.NUMBERS
+        return self.may_use_lanes and self.shape.actions <= lanes.NUMBERS and lanes.have_wide_vectors()
 
     @cached_property
     def _loop(self) -> Any:

@@ -34,6 +34,7 @@ def test_every_kind_of_features_has_a_readable_name_and_repeats_its_run():
     assert len(result.best_again("error").configurations) > 0
 
 
+@pytest.mark.thorough
 def test_the_command_sweeps_bases_orders_and_tilings():
     common = ["study", "random-walk", "--episodes", "2", "--seeds", "1", "--eval-every", "0"]
     assert main([*common, "--vary", "features=fourier 2,none", "--out", "a"]) == 0
@@ -111,6 +112,7 @@ def test_figure_10_4():
     assert result.lengths.mean(axis=(1, 2)) == approx([220.1, 224.5], abs=11)  # three standard errors
 
 
+@pytest.mark.thorough
 def test_figure_12_11():
     vary = {"trace": ["replacing", "clearing"]}
     result = tdgui.study(**CAR, max_steps=5000, episodes=20, seeds=20, lambda_=0.9, alpha=1.2, vary=vary)
@@ -118,5 +120,6 @@ def test_figure_12_11():
 
 
 @pytest.mark.parametrize(("preset", "mark"), [("mountaincar", -110), ("cartpole", 475), ("acrobot", -100)])
+@pytest.mark.thorough
 def test_the_tile_presets_reach_gymnasiums_thresholds(preset, mark):
     assert (tdgui.study(f"{preset}-tiles", seeds=2, evaluate=True).values(0, "greedy_return") >= mark).all()

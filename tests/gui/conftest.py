@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from tdgui.gui.window import Window
 from tdgui.learning.program import Program
@@ -115,6 +115,7 @@ def launch(qtbot, monkeypatch):
         return user
 
     yield open_window
+    monkeypatch.setattr(QMessageBox, "exec", lambda _: QMessageBox.StandardButton.Discard)  # a test may have failed
     for user in users:
         user.window.close()
         assert user.session.worker.isFinished()

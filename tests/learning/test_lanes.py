@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tdgui
+from tdgui.compiled.lanes import have_wide_vectors
 from tdgui.run.start import start_from_source
 
 SEEDS = 37  # more than two fills of the lanes, and not a multiple of any vector's width
@@ -31,7 +32,7 @@ def test_each_lane_is_the_run_that_its_seed_gives_alone(case):
     steps, episodes = together.budget
     together.advance(min(steps, 7), episodes)  # so that some lanes are taken up in mid-episode
     together.advance(steps, episodes)
-    assert together.program.in_lanes
+    assert together.program.in_lanes == have_wide_vectors()
     for seed in range(SEEDS):
         alone = start.learners([seed])
         alone.advance(steps, episodes)
@@ -47,7 +48,7 @@ def test_a_lane_that_diverges_leaves_the_others_going_and_one_that_fails_is_name
     together = start_from_source(None, risky).learners(range(SEEDS))
     together.advance(100)
     finished = together.cursors["steps"] == 100
-    assert together.program.in_lanes and 10 < finished.sum() < 33  # 0.995 ** 100 of them is 22
+    assert 10 < finished.sum() < 33  # 0.995 ** 100 of them is 22
     assert np.array_equal(together.q.max(axis=(1, 2)) > 1e50, ~finished | (together.cursors["status"] != 0))
 
     faulty = start_from_source(None, risky | {"algorithm_options": {"fault": 0.01}}).learners(range(SEEDS))

@@ -37,6 +37,7 @@ def test_nearly_every_seed_reaches_the_mark(preset, mark, episodes, slack):
         ("racetrack", -13),
     ],
 )
+@pytest.mark.thorough
 def test_other_presets_learn_their_task(preset, mark):
     assert np.median(tdgui.study(preset, seeds=3, evaluate=True).values(0, "greedy_return")) >= mark
 

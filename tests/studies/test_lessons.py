@@ -35,6 +35,7 @@ def test_tutorial_frozenlake():
     assert (result.returns[:, :, -1000:].mean(axis=(1, 2)) > 3 * result.returns[:, :, :1000].mean(axis=(1, 2))).all()
 
 
+@pytest.mark.thorough
 def test_tutorial_cartpole():
     blind, usual, finer = np.reshape(means(lesson("tutorial-cartpole")), (3, 3)).T
     assert usual == approx([172.5, 186.1, 185.2], abs=4.5) and usual.argmin() == 0

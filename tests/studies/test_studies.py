@@ -48,6 +48,7 @@ def test_python_environments_run_in_processes():
     ).all()
 
 
+@pytest.mark.thorough
 def test_an_id_registered_here_reaches_the_workers_and_its_folder_tells_versions_apart():
     class Paying(gymnasium.RewardWrapper):
         def __init__(self, pay):

@@ -122,6 +122,7 @@ def test_a_cancelled_batch_stops_playing_its_tests(monkeypatch):
     assert len(slices) == 1 and slices[0] < 2e6
 
 
+@pytest.mark.thorough
 def test_a_dask_cluster_runs_the_callers_task_and_gives_the_same_results_though_a_worker_dies():
     distributed = pytest.importorskip("distributed")
     plan = design("cliff", {"episodes": 40, "seeds": 400, "vary": {"alpha": [0.1, 0.2, 0.3, 0.5]}})

@@ -41,6 +41,8 @@ class Pair(QWidget):
         self.grid.setHorizontalSpacing(12)
         self.heading = row(self.swatch, self.title, self.caption, grow=self.caption)
         self.setLayout(column(self.heading, self.grid, spacing=2, grow=self.grid))
+        for view in (self.world, self.graph, self.learned, self.patch):
+            self.grid.addWidget(view, 0, 0)  # shown without a parent, each would be a window and take the keyboard
         self._arranged: object = None
         self.learned.picked.connect(self._picked)
         self.learned.pointed.connect(self._pointed)
