@@ -193,6 +193,7 @@ def test_a_function_keeps_the_values_that_it_was_given_with():
     assert [run.train(steps=1).q.max() for run in runs] == [1, 2]
 
 
+@pytest.mark.thorough
 def test_a_function_travels_with_its_defaults_and_the_users_own_modules(monkeypatch):
     write("BONUS = 100\ndef pay():\n    return 10\n", "homework.py")
     monkeypatch.syspath_prepend(".")

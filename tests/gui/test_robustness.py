@@ -58,7 +58,8 @@ def array_bytes():
     return sum({id(each): each.nbytes for each in arrays}.values())
 
 
-def test_a_thousand_random_actions(launch, qtbot):
+@pytest.mark.parametrize("count", [150, pytest.param(700, marks=pytest.mark.thorough)])
+def test_random_actions(launch, qtbot, count):
     """Nothing may go wrong but a refusal of bad input, and once the runs are removed, nothing may be left over."""
     user, rng = launch("cheese-maze"), random.Random(int(os.environ.get("MONKEY_SEED", 0)))
     window = user.window
@@ -121,8 +122,8 @@ def test_a_thousand_random_actions(launch, qtbot):
         gc.collect()
         return sum(type(each) is tdgui.Run for each in gc.get_objects()), len(QApplication.allWidgets()), array_bytes()
 
-    runs, widgets, size = play_round(700)
-    later_runs, later_widgets, later_size = play_round(500)
+    runs, widgets, size = play_round(count)
+    later_runs, later_widgets, later_size = play_round(count)
     assert later_runs <= runs + 1 and later_widgets < widgets + 60 and later_size < size + 10e6
 
 

@@ -1,6 +1,7 @@
 """Each lesson's study shows what its text says. The figures are from the book or an independent implementation."""
 
 import numpy as np
+import pytest
 from pytest import approx
 
 import tdgui

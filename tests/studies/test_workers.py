@@ -48,6 +48,7 @@ def write_env(path, prize="1", then="pass"):
     Path(path).write_text(ONE_STEP.format(prize=prize, then=then))
 
 
+@pytest.mark.thorough
 def test_workers_get_the_one_layout_that_was_drawn_and_ids_that_only_the_caller_knows(monkeypatch):
     write_env("env.py", prize="random.SystemRandom().random()")
     taxi = gymnasium.spec("Taxi-v4").entry_point

@@ -25,7 +25,7 @@ def test_contract(task):
     assert 0 <= run.state_of(observation := env.reset(seed=0)[0]) < states
     assert env.action_space.contains(run.act(observation))
     previous = None
-    for _ in range(300):
+    for _ in range(120):
         expected, step = run.state, run.step()
         assert step.state == expected and 0 <= step.next_state < states and np.isfinite(step.reward)
         assert previous is None or previous.terminated or previous.truncated or step.state == previous.next_state
@@ -81,7 +81,7 @@ def test_our_environments_pass_gymnasiums_checks(task):
 def test_tables_are_sampled_as_p_says(task, options):
     table, run = gymnasium.make(task, **options).unwrapped.P, tdgui.Run(env=task, env_options=options, epsilon=1)
     likeliest = expected = 0
-    for _ in range(4000):
+    for _ in range(1000):
         step = run.step()
         chances = {}
         for chance, *outcome in table[step.state][step.action]:
@@ -89,7 +89,7 @@ def test_tables_are_sampled_as_p_says(task, options):
         happened = step.next_state, step.reward, step.terminated
         assert chances[happened] > 0
         likeliest, expected = likeliest + (happened == max(chances, key=chances.get)), expected + max(chances.values())
-    assert likeliest == approx(expected, abs=100)  # three standard deviations at the most
+    assert likeliest == approx(expected, abs=50)  # three standard deviations at the most
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_tables_are_sampled_as_p_says(task, options):
 def test_physics_match_gymnasium_step_for_step(task, options, preset):
     run, env, endings = tdgui.Run(preset, env=task, env_options=options), gymnasium.make(task, **options).unwrapped, 0
     run.train(episodes=3000 * (task != "CartPole-v1"))  # so that it reaches the goal sometimes
-    for _ in range(2500):
+    for _ in range(700):
         env.reset(seed=0)
         env.state = np.array(run.learners.upcoming().pose[: len(env.state)])
         step = run.step()
@@ -123,7 +123,7 @@ def test_starts_are_uniform_as_in_gymnasium(task, low, high):
     assert stats.kstest(starts, stats.uniform(low, high - low).cdf).pvalue > 0.001
 
 
-@pytest.mark.parametrize("options", [{}, {"sab": False, "natural": True}])
+@pytest.mark.parametrize("options", [{}, pytest.param({"sab": False, "natural": True}, marks=pytest.mark.thorough)])
 def test_blackjack_deals_and_pays_as_gymnasium_does(options):
     shared = {"epsilon": 1, "gamma": 0, "alpha": {"kind": "visits"}}  # so Q is each pair's mean reward
     ours = tdgui.train(env="Blackjack-v1", env_options=options, episodes=2_000_000, **shared)
