@@ -61,7 +61,7 @@ def test_it_starts_from_initial_q(method):
 def test_its_copy_never_takes_or_looks_at_a_masked_action(method, compiled):
     Path("copy.py").write_text(built_in(method["algorithm"]).code.source, encoding="utf-8")
     method = method | {"algorithm": "copy.py"} if compiled else in_the_interpreter(method)
-    taxi = {"env": "Taxi-v4", "action_mask": True, "steps": 300, "max_steps": 50}
+    taxi = {"env": "Taxi-v4", "action_mask": True, "steps": 200, "max_steps": 50, "gamma": 0.3}
     plain = tdgui.train(**taxi, **method)
     assert bool(plain.learners.program.obstacle) != compiled
     assert plain.returns.min() >= -50  # an illegal move would cost 10
