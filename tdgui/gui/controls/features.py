@@ -31,9 +31,8 @@ def size_text(world: World, features: Features | None, predicting: bool) -> str:
     if features is None:
         return f"Table: {states:,} states × {actions:,} actions"
     weights = f"{features.count * (1 if predicting else actions):,} weights"
-    each = "" if predicting else f" ({features.count:,} × {actions:,} actions)"
     active = "all" if features.width == features.count else f"{features.width:,}"
-    return f"{weights}{each}, {active} active at once"
+    return f"{weights}, {active} active"
 
 
 class FeaturesEditor(QWidget):

@@ -82,6 +82,10 @@ class ChartView(QWidget):
         for line, at in ((self.level, chart.level and chart.level[1]), (self.cursor_line, chart.cursor)):
             line.setVisible(at is not None)
             line.setValue(at or 0)
+        low, high = span[1]
+        needs_digits = high - low < 0.01 * max(abs(low), abs(high))  # ticks such as 165.62 would cover the axis's name
+        if (width := (72 if needs_digits else 56) * zoom) != self.item.getAxis("left").fixedWidth:
+            self.item.getAxis("left").setWidth(width)
         self.item.setRange(xRange=span[0], yRange=span[1], padding=0)
         keys = [(theme.line_colour(s.colour).name(), MARKS[s.style], s.label) for s in chart.series if s.label]
         keys += [(look.text, "┅", f"{chart.level[0]} {number(chart.level[1])}")] if chart.level else []
@@ -135,7 +139,6 @@ class ChartView(QWidget):
             axis.setTextPen(look.muted)
             axis.setTickFont(font)
             axis.setLabel(html.escape(text), color=look.muted, **{"font-size": f"{size}px"})
-        self.item.getAxis("left").setWidth(56 * zoom)
         self.item.getAxis("bottom").setHeight(36 * zoom)
         self.item.getAxis("bottom").setTicks([chart.x_ticks] if chart.x_ticks else None)
         self.level.setPen(pg.mkPen(look.text, width=zoom, style=Qt.PenStyle.DashLine))
