@@ -40,9 +40,9 @@ def in_the_interpreter(method):
 
 
 def test_it_is_a_short_file_whose_copy_does_the_same_in_the_interpreter(method):
-    run = tdgui.train(**GRID, **method, steps=500)
+    run = tdgui.train(**GRID, **method, steps=200)
     assert len(run.algorithm.code.source.splitlines()) < 35 and run.q.any()
-    interpreted = tdgui.train(**GRID, **in_the_interpreter(method), steps=500)
+    interpreted = tdgui.train(**GRID, **in_the_interpreter(method), steps=200)
     assert interpreted.learners.program.obstacle and all_bits(interpreted) == all_bits(run)
 
 

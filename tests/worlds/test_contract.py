@@ -25,7 +25,7 @@ def test_contract(task):
     assert 0 <= run.state_of(observation := env.reset(seed=0)[0]) < states
     assert env.action_space.contains(run.act(observation))
     previous = None
-    for _ in range(120):
+    for _ in range(300):
         expected, step = run.state, run.step()
         assert step.state == expected and 0 <= step.next_state < states and np.isfinite(step.reward)
         assert previous is None or previous.terminated or previous.truncated or step.state == previous.next_state
