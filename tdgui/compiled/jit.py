@@ -1,6 +1,8 @@
 """How functions are compiled."""
 
+import builtins
 from collections.abc import Callable
+from types import CodeType
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
@@ -50,9 +52,17 @@ def inline_strict(function: Function) -> Function:
 
 
 def _for_users(function: Callable[..., Any]) -> dict[str, Any]:
-    """`print` needs what only numba's own pipeline sets up."""
-    pipeline = {} if "print" in function.__code__.co_names else {"pipeline_class": UserPartCompiler}
+    """`print` and `objmode` need what only numba's own pipeline sets up."""
+    pipeline = {} if _calls_python(function.__code__, function.__globals__) else {"pipeline_class": UserPartCompiler}
     return {"forceinline": True, **ALLOCATING, "boundscheck": True, **pipeline}
+
+
+def _calls_python(code: CodeType, scope: dict[str, Any]) -> bool:
+    """Under any name. Functions and comprehensions inside a function are compiled as part of it."""
+    used = (scope.get(name, getattr(builtins, name, None)) for name in code.co_names)
+    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
+    is_direct = any(value is print or value is numba.objmode for value in used)
+    return is_direct or any(_calls_python(each, scope) for each in inner)
 
 
 def seldom(function: Function) -> Function:

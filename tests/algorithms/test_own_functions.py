@@ -413,3 +413,14 @@ def test_a_compiled_function_is_found_again_by_another_process():
     tdgui.train(algorithm=write(THREE_LINES), **LAKE)
     script = "import tdgui; print(len(tdgui.train(algorithm='mine.py').learners.program._loop.stats.cache_hits))"
     assert python("-c", script, env=os.environ).stdout.strip() == "1"
+
+
+def test_an_inner_function_can_print(capfd):
+    def learn(Q, t):
+        def say(step):
+            print("at", step)
+
+        say(t)
+
+    run = tdgui.train(env="CliffWalking-v1", algorithm=learn, steps=3)
+    assert not run.learners.program.obstacle and capfd.readouterr().out == "at 0\nat 1\nat 2\n"
