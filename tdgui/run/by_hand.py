@@ -1,14 +1,32 @@
-"""From what a user says of a step's outcome to what the record holds."""
+"""Checking the action and the outcome that a user chooses for a step."""
 
 import numpy as np
 
 from tdgui.compiled.jit import Record
-from tdgui.errors import InputError
-from tdgui.worlds.outcomes import Wish, outcome_for
+from tdgui.errors import InputError, bad_setting, suggest, whole_number
+from tdgui.worlds.outcomes import Wish, outcome_for, state_name
 from tdgui.worlds.world import Outcome, World
 
 MOST_TRIES = 5000
 MOST_TRIED_STEPS = 500_000  # each try may have to replay the episode
+
+
+def column_of(world: World, action: int | str) -> int:
+    """The table's column for an action that is given by its number or its name."""
+    names = world.action_names
+    if not isinstance(action, str):
+        return whole_number("action", action, len(names) - 1)
+    if action not in names:
+        raise bad_setting("action", action, f"this task has no such action. {suggest(action, names)}")
+    return names.index(action)
+
+
+def check_allowed(world: World, state: int, action: int | str) -> None:
+    if world.allowed is None or world.allowed[state, column_of(world, action)]:
+        return
+    offered = ", ".join(world.action_names[column] for column in np.flatnonzero(world.allowed[state]))
+    reason = f"the action mask rules it out in state {state_name(world, state)}. Choose from {offered}."
+    raise bad_setting("action", action, reason)
 
 
 def chosen_outcome(world: World, now: Record, action: int, wish: Wish) -> Outcome:
