@@ -13,17 +13,20 @@ INTRODUCTION = """# Settings
 
 <!-- Written by docs/make.py from the settings model. -->
 
-A setting has one name everywhere: `lambda` in TOML, `lambda_` in Python, `--lambda` as a flag. An override of
-`episodes` or `steps` clears the other, and so does one of `lambda`, `n_step` and `planning_steps`. A TOML file may
-start from a preset with `preset = "cliff"`.
+A setting has the same name everywhere: `n_step` in a TOML file and in Python, and `--n-step` on the command line.
+Python reserves the word `lambda`, so write `lambda_` there.
+
+A TOML file can start from a preset, with `preset = "cliff"`, and then change some of its settings. Giving `episodes` or
+`steps` clears the other. Giving one of `lambda`, `n_step` and `planning_steps` clears the other two.
 """
 SCHEDULES = """
 ## Schedules
 
-`alpha`, `epsilon` and `temperature` take a number or a table, such as
-`epsilon = { kind = "linear", start = 1.0, end = 0.1 }`. k counts episodes from 0. A linear schedule without
-`episodes` lasts as long as the budget that the run was made with. `visits` counts the pair's visits for α, and the
-state's otherwise.
+A schedule makes `alpha`, `epsilon` or `temperature` change during a run. In TOML it looks like
+`epsilon = { kind = "linear", start = 1.0, end = 0.1 }`. In Python it is a dict with the same keys.
+
+In the table, k is the episode's number, from 0. A linear schedule without `episodes` lasts as long as the run's first
+budget. For α, `visits` counts visits to the state and action. For the other two it counts visits to the state.
 """
 
 
@@ -37,13 +40,19 @@ def default(field):
     return "" if value in (None, {}) else f"`{text}`"
 
 
+def meaning(name, field):
+    if name == "algorithm":
+        return f"{field.description} [Algorithms](algorithms.md) lists the names."
+    words = [f"`{word}`" for word in choices(name) if isinstance(word, str)]
+    if all(word in field.description for word in words):
+        return field.description
+    return f"{field.description} One of {', '.join(words)}."
+
+
 def settings_page():
     settings = []
     for name, field in Settings.model_fields.items():
-        words = ", ".join(f"`{word}`" for word in choices(name) if isinstance(word, str))
-        settings.append(
-            [f"`{field.alias or name}`", default(field), field.description + (f" One of {words}." if words else "")]
-        )
+        settings.append([f"`{field.alias or name}`", default(field), meaning(name, field)])
     schedules = [[f"`{kind}`", ", ".join(list(model.model_fields)[1:]), model.__doc__] for kind, model in KINDS.items()]
     options = [
         [task, f"`{key}`", default(field), field.description]
@@ -57,7 +66,7 @@ def settings_page():
             table(["Setting", "Default", "Meaning"], settings) + SCHEDULES,
             table(["`kind`", "Keys", "Value"], schedules),
             "## Task options\n",
-            "These go in `env_options`. Every grid has Grid's, and takes a `map`; see [grids](grids.md).\n",
+            "These go in `env_options`. Every [grid](grids.md) takes the options listed for Grid, and a `map`.\n",
             table(["Task", "Option", "Default", "Meaning"], options),
         ]
     )

@@ -38,9 +38,11 @@ def option(default: Any, title: str, text: str, **rules: Any) -> Any:
 
 class Settings(Strict):
     env: str = option(
-        "FrozenLake-v1", "Task", "A Gymnasium id, a map file, or a Python file (`file.py` or `file.py:Name`)."
+        "FrozenLake-v1",
+        "Task",
+        "The task to learn: a Gymnasium id, a map, a CSV table or a Python file (`file.py` or `file.py:Name`).",
     )
-    env_options: dict[str, Any] = option({}, "Options", "Keyword arguments for the environment.")
+    env_options: dict[str, Any] = option({}, "Options", "The task's own options, such as whether the ice is slippery.")
     max_steps: int | None = option(
         None,
         "Step limit",
@@ -51,84 +53,126 @@ class Settings(Strict):
     buckets: list[int] | None = option(
         None,
         "Buckets",
-        "How many buckets each dimension is cut into. On a discrete task they group neighbouring states.",
+        "How many intervals each number in the observation is cut into. On a discrete task they group nearby states.",
     )
     ranges: list[tuple[float, float]] | None = option(
-        None, "Ranges", "A (low, high) for each dimension. Values outside fall in the end buckets."
+        None, "Ranges", "The (low, high) that the buckets cover, for each number. Values outside go in the end buckets."
     )
     bucket_rule: Literal["equal", "nearest"] = option(
-        "equal", "Bucket rule", "`equal` widths, or `nearest`: round((n−1)·fraction), with half-width ends."
+        "equal",
+        "Bucket rule",
+        "`equal` buckets have one width. `nearest` rounds to evenly spaced points, so its ends are half as wide.",
     )
     tilings: int = option(
-        1, "Tilings", "How many shifted copies of the buckets' grid there are. 1 is a table.", ge=1, le=1024
+        1,
+        "Tilings",
+        "How many shifted grids of buckets to use. 1 is a plain table, and more is tile coding.",
+        ge=1,
+        le=1024,
     )
     features: Any = option(
         None,
         "Features",
-        "Learn weights on `fourier 5`, `polynomial 5`, a matrix with a row for each state, or your own function.",
+        "Learn weights instead of a table. Give `fourier 5`, `polynomial 5`, a matrix or your own function.",
     )
     action_buckets: int = option(
         5,
         "Action values",
-        "How many evenly spaced values stand for a continuous action, or for a Box of integers if changed.",
+        "A continuous action is cut into this many evenly spaced values. So is an integer Box, if you change this.",
         ge=2,
         le=1000,
     )
     action_mask: bool = option(
-        False, "Action mask", "Choose and bootstrap only among the actions that the task offers."
+        False, "Action mask", "Ignore the actions that the task rules out in a state, both when acting and in targets."
     )
     exploring_starts: bool = option(
-        False, "Exploring starts", "Begin each training episode in a random state, with a random action. Needs a model."
+        False,
+        "Exploring starts",
+        "Start each training episode in a random state, with a random action. The task needs a transition table.",
     )
     algorithm: str = option(
-        "q-learning", "Algorithm", "A built-in's name, or your own: `file.py`, `file.py:name` or a function."
+        "q-learning",
+        "Algorithm",
+        "The learning rule: a built-in's name, or your own as `file.py`, `file.py:name` or a function.",
     )
     algorithm_options: dict[str, Any] = option({}, "Options", "Values for the algorithm's own options.")
     lambda_: float = option(
-        0.0, "λ", "Trace decay. Above 0, each error also updates earlier steps.", ge=0, le=1, alias="lambda"
+        0.0,
+        "λ",
+        "How slowly traces fade, from 0 to 1. Above 0, each TD error also updates the steps before it.",
+        ge=0,
+        le=1,
+        alias="lambda",
     )
     trace: Literal["accumulating", "replacing", "clearing", "dutch"] = option(
-        "replacing", "Trace", "What a visit does to the eligibility trace. `dutch` is true online SARSA(λ)."
+        "replacing",
+        "Trace",
+        "How a visit changes its trace. `accumulating` adds 1, and `replacing` sets it to 1. "
+        "`clearing` also zeroes the state's other actions. `dutch` gives the true online methods.",
     )
-    n_step: int = option(1, "n steps", "How many rewards a target sums before it bootstraps.", ge=1, le=10**4)
+    n_step: int = option(
+        1, "n steps", "How many real rewards a target adds up before it uses an estimate.", ge=1, le=10**4
+    )
     planning_steps: int = option(
-        0, "Planning", "Dyna-Q's updates from remembered transitions after each real step.", ge=0, le=10**4
+        0, "Planning", "How many remembered steps Dyna-Q learns from after each real step.", ge=0, le=10**4
     )
     visit: Literal["first", "every"] = option(
-        "first", "Visits", "Which of a pair's visits in an episode Monte Carlo learns from."
+        "first", "Visits", "Whether Monte Carlo learns from the `first` visit in an episode, or from `every` visit."
     )
     policy: Any = option(
         None,
         "Predict",
-        "A fixed policy to evaluate: `random`, `optimal`, `always left`, probabilities, a table or a function.",
+        "Learn this fixed policy's values: `random`, `optimal`, `always left`, probabilities, a table or a function.",
     )
     behaviour: Any = option(
-        None, "Behaviour", "Act by this fixed policy, while learning about another. It is given as `policy` is."
+        None, "Behaviour", "Act by this fixed policy while learning about another. It takes the same forms as `policy`."
     )
-    gamma: float = option(0.99, "γ", "Discount: what a reward one step later is worth.", ge=0, le=1)
-    alpha: Schedule = option(0.1, "α", "Step size: above 0 and at most 1 (2 with tilings), or a schedule.")
+    gamma: float = option(
+        0.99, "γ", "The discount, from 0 to 1. A reward that comes one step later counts γ times as much.", ge=0, le=1
+    )
+    alpha: Schedule = option(
+        0.1,
+        "α",
+        "Step size: how far a value moves towards its target. Above 0 and at most 1 (2 with tilings), or a schedule.",
+    )
     initial_q: float | str | list[list[float]] = option(
-        0.0, "Initial Q", "The table's first values: a number, a table or a table file."
+        0.0, "Initial Q", "The values before any learning: one number, a table or a table's file."
     )
     initial_weights: str | list[float] | list[list[float]] | None = option(
-        None, "Initial weights", "With features, the first weights: one for each feature, a row for each, or a file."
+        None, "Initial weights", "The weights before any learning: a number or a row for each feature, or a file."
     )
     exploration: Literal["epsilon-greedy", "softmax", "ucb"] = option(
-        "epsilon-greedy", "Strategy", "How actions are chosen while learning."
+        "epsilon-greedy", "Strategy", "How the agent chooses its actions while it learns."
     )
-    epsilon: Schedule = option(0.1, "ε", "The chance of a random action: 0 to 1, or a schedule.")
-    temperature: Schedule = option(1.0, "Temperature", "Softmax's τ: above 0, or a schedule. Lower is greedier.")
-    ucb_c: float = option(1.0, "Bonus c", "The weight of UCB's bonus for rarely tried actions.", ge=0)
+    epsilon: Schedule = option(
+        0.1, "ε", "The chance of taking a random action instead of the best-looking one: 0 to 1, or a schedule."
+    )
+    temperature: Schedule = option(
+        1.0, "Temperature", "How random softmax is. A lower τ favours the best action more. Above 0, or a schedule."
+    )
+    ucb_c: float = option(1.0, "Bonus c", "How strongly UCB favours actions that it has seldom tried.", ge=0)
     episodes: int | None = option(
-        None, "Episodes", f"The budget in episodes. Default: {DEFAULT_EPISODES:,}.", ge=0, le=MOST
+        None, "Episodes", f"How many episodes to train for. Default: {DEFAULT_EPISODES:,}.", ge=0, le=MOST
     )
-    steps: int | None = option(None, "Steps", "The budget in steps, in place of episodes.", ge=0, le=MOST)
-    seed: int = option(0, "Seed", "The same settings and seed give the same run, bit for bit.", ge=0, lt=2**62)
+    steps: int | None = option(
+        None, "Steps", "How many steps to train for, instead of a number of episodes.", ge=0, le=MOST
+    )
+    seed: int = option(
+        0, "Seed", "Fixes the random numbers. The same settings and seed give exactly the same run.", ge=0, lt=2**62
+    )
     eval_every: int | None = option(
-        None, "Test every", "Evaluate the greedy policy every so many episodes. 0 is never.", ge=0, le=MOST
+        None,
+        "Test every",
+        "How many episodes pass between tests of the greedy policy. 0 means no tests.",
+        ge=0,
+        le=MOST,
     )
     eval_episodes: int = option(
-        100, "Test episodes", "Episodes in an evaluation that has to be sampled.", ge=1, le=10**7
+        100,
+        "Test episodes",
+        "How many episodes a test plays, when its result cannot be computed exactly.",
+        ge=1,
+        le=10**7,
     )
 
     @field_validator("algorithm", mode="plain")
