@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from tdgui.settings import Settings
 from tdgui.settings.schedules import Strict
 from tdgui.settings.validation import key_for
+from tdgui.studies.lesson import LessonStep, read_steps
 from tdgui.studies.own_code import is_code
 
 
@@ -29,6 +30,7 @@ class Options(Strict):
 
     title: str = ""
     text: str = ""  # a lesson's few sentences
+    step: list[LessonStep] = []  # noqa: RUF012
     runs: list[dict[str, Any]] = Field(default=[], max_length=4)  # a lesson's live runs
     seeds: int = Field(default=30, ge=1)
     vary: dict[str, list[Any]] = {}  # noqa: RUF012
@@ -38,6 +40,13 @@ class Options(Strict):
     evaluate: bool | None = None  # None: unless it has to be sampled and no periodic tests are asked for
     figures: list[Figure] = []  # noqa: RUF012
     versions: dict[str, str] = {}  # noqa: RUF012
+
+    _read_steps = field_validator("step", mode="before")(read_steps)
+
+    @property
+    def lesson_steps(self) -> list[LessonStep]:
+        """A lesson with no steps has its text as one. A study that is no lesson has none."""
+        return self.step or ([LessonStep(text=self.text)] if self.text else [])
 
 
 def with_code(base: Settings, options: Options, setting: str, change: Callable[[Any], Any]) -> tuple[Settings, Options]:
