@@ -1,13 +1,32 @@
 """The two kinds of picture: a chart of lines, and a map of cells."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
+from tdgui.studies.figure import LineStyle
 
 Ticks = list[tuple[float, str]]
+# The lengths of the strokes and gaps, in line widths.
+DASHES: dict[LineStyle, tuple[float, ...]] = {
+    "solid": (),
+    "dashed": (3.5, 1.6),
+    "dotted": (1, 1.3),
+    "dash-dot": (5, 1.4, 1, 1.4),
+    "long-dash": (8, 2),
+    "dash-dot-dot": (4, 1.2, 1, 1.2, 1, 1.2),
+}
+
+
+@dataclass(frozen=True)
+class Page:
+    """How a picture is set when it is saved."""
+
+    size: tuple[float, float] | None = None  # width and height in inches. None fits the content.
+    font: str = "sans-serif"
+    font_size: float = 10  # points
 
 
 @dataclass(frozen=True)
@@ -19,6 +38,11 @@ class Series:
     style: Literal["line", "dashed", "faint", "points", "dots"] = "line"  # points are joined; dots are not
     low: Array | None = None
     high: Array | None = None
+    dash: LineStyle = "solid"
+
+    @property
+    def line_style(self) -> LineStyle:
+        return "dashed" if self.style == "dashed" else self.dash
 
 
 @dataclass(frozen=True)
@@ -32,13 +56,15 @@ class Chart:
     x_ticks: Ticks | None = None
     y_limits: tuple[float, float] | None = None
     cursor: float | None = None  # where the run stands, when it has gone back
+    x_limits: tuple[float, float] | None = None
+    log_x: bool = False
+    log_y: bool = False
+    page: Page = Page()
 
     @property
     def along(self) -> str:
         """What the x axis counts, such as "episode" or "step"."""
         return self.x_label.partition(" ")[0]
-
-    log_x: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,6 +123,32 @@ class Map:
     signed: bool = False  # the values are changes, coloured by their sign
     strokes: tuple[Stroke, ...] = ()
     note: str = ""
+    page: Page = Page()
+
+
+def on_log_axes(chart: Chart, log_x: bool, log_y: bool) -> Chart:
+    """The chart with these axes logarithmic too. An axis of names, or one with no value above 0, stays linear."""
+    notes = [chart.note]
+    if log_x and not chart.x_ticks:
+        can, remark = _suits_log([series.x[np.isfinite(series.y)] for series in chart.series], "x")
+        chart = replace(chart, log_x=can)
+        notes.append(remark)
+    if log_y:
+        can, remark = _suits_log([series.y for series in chart.series], "y")
+        cut_below_zero = can and chart.y_limits is not None and min(chart.y_limits) <= 0
+        chart = replace(chart, log_y=can, y_limits=None if cut_below_zero else chart.y_limits)
+        notes.append(remark)
+    return replace(chart, note="; ".join(filter(None, notes)))
+
+
+def _suits_log(arrays: list[Array], axis: str) -> tuple[bool, str]:
+    """Whether a log axis can show any of these values, and what to tell the reader."""
+    values = np.concatenate([[], *arrays])
+    if not (values <= 0).any():
+        return True, ""
+    if (values > 0).any():
+        return True, f"the log axis leaves out {axis} ≤ 0"
+    return False, f"no {axis} is above 0, so the axis is not logarithmic"
 
 
 def without_outliers(series: list[Series], level: tuple[str, float] | None, share: float) -> tuple[float, float] | None:

@@ -18,7 +18,8 @@ from matplotlib.patches import Patch, Rectangle
 from PIL import Image
 
 from tdgui.charts import colours, shapes
-from tdgui.charts.data import Chart, Map, Ticks
+from tdgui.charts.chart_axes import MUTED, draw_chart
+from tdgui.charts.data import Chart, Map, Page, Ticks
 from tdgui.charts.graph.figure import draw_graph, graph_rows, inches_of
 from tdgui.charts.graph.picture import Graph
 from tdgui.charts.study import MAPS, has_maps, study_picture, usual_figures
@@ -31,9 +32,14 @@ from tdgui.studies import design
 from tdgui.studies.result import Result
 
 FORMATS = (".pdf", ".svg", ".png", ".csv")
-LINE_HEIGHT = 0.19  # inches that a figure grows by for each further line of its note or legend
+WIDTH = 7.0  # inches
+# The letters that fit across that width, in the usual font.
+TITLE_LETTERS = 62
+NOTE_LETTERS = 90
+LEGEND_LETTERS = 96
+LINE_HEIGHT = 0.019  # inches for each point of the font's size
 # Names are the user's text, so a $ in one must not start mathematics.
-STYLE: Any = {"text.parse_math": False, "font.size": 10, "pdf.fonttype": 42, "axes.formatter.useoffset": False}
+STYLE: Any = {"text.parse_math": False, "pdf.fonttype": 42, "axes.formatter.useoffset": False}
 _drawing = Lock()  # matplotlib's style is the whole process's
 
 
@@ -46,9 +52,21 @@ def export_picture(picture: Chart | Map | Graph, *paths: PathName) -> None:
         _draw_to(picture, drawings)
 
 
+def draw_picture(picture: Chart | Map | Graph, axes: Any) -> Any:
+    """Draws on the caller's matplotlib axes, in the caller's font, and returns them."""
+    with _drawing, matplotlib.rc_context(STYLE):
+        inches = axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi
+        room = inches / WIDTH * Page.font_size / matplotlib.rcParams["font.size"]
+        title = textwrap.fill(picture.title, max(round(TITLE_LETTERS * room), 20))
+        _draw_heading(axes, title, textwrap.wrap(picture.note, max(round(NOTE_LETTERS * room), 20)))
+        if _draw_body(axes, picture):
+            axes.legend(**_legend_look())
+    return axes
+
+
 def _draw_to(picture: Chart | Map | Graph, paths: Sequence[PathName]) -> None:
     """The figure is made and laid out once for all of its files, since that takes longer than drawing it."""
-    with _drawing, matplotlib.rc_context(STYLE):
+    with _drawing, matplotlib.rc_context(_style_of(picture)):
         figure: Any = _figure(picture)
         figure.set_dpi(200)
         FigureCanvasAgg(figure)
@@ -73,7 +91,7 @@ def export_figures(result: Result, folder: PathName, also: Sequence[design.Figur
 
 
 def pixels(picture: Map | Graph) -> Array:
-    with _drawing, matplotlib.rc_context(STYLE):
+    with _drawing, matplotlib.rc_context(_style_of(picture)):
         canvas: Any = FigureCanvasAgg(_figure(picture))
         canvas.draw()
         return np.array(canvas.buffer_rgba())[..., :3]
@@ -122,69 +140,68 @@ def _map_rows(picture: Map) -> tuple[list[str], Iterable[list[Any]]]:
     return [*places, picture.scale or "action", "note"], rows
 
 
+def _page_of(picture: Chart | Map | Graph) -> Page:
+    return Page() if isinstance(picture, Graph) else picture.page
+
+
+def _style_of(picture: Chart | Map | Graph) -> Any:
+    page = _page_of(picture)
+    return STYLE | {"font.family": [page.font, "DejaVu Sans"], "font.size": page.font_size}
+
+
 def _figure(picture: Chart | Map | Graph) -> Figure:
-    width = 7.0
-    height = 4.4
-    if isinstance(picture, Graph):
-        width, height = inches_of(picture)
-    if isinstance(picture, Map) and picture.layout.square:
-        height = float(np.clip(1.3 + 5.2 * picture.values.shape[0] / picture.values.shape[1], 2.4, 6))
-    lines = textwrap.wrap(picture.note, 90)
-    height += LINE_HEIGHT * max(len(lines) - 1, 0)
-    if isinstance(picture, Chart):
-        labels = [series.label for series in picture.series if series.label]
-        height += LINE_HEIGHT * max(len(labels) // _legend_columns(labels) - 3, 0)
+    page = _page_of(picture)
+    width, height = page.size or _usual_size(picture)
+    room = (width if page.size else WIDTH) / WIDTH * Page.font_size / page.font_size  # for text, beside the usual
+    note = textwrap.wrap(picture.note, round(NOTE_LETTERS * room))
+    labels = [series.label for series in picture.series if series.label] if isinstance(picture, Chart) else []
+    if not page.size:
+        further_lines = max(len(note) - 1, 0) + max(len(labels) // _legend_columns(labels, room) - 3, 0)
+        height += LINE_HEIGHT * page.font_size * further_lines
     figure = Figure(figsize=(width, height), layout="constrained")
     axes = figure.add_subplot()
-    axes.set_title(
-        textwrap.fill(picture.title, 62), loc="left", fontweight="bold", fontsize=11, pad=6 + 11 * len(lines)
-    )
-    axes.annotate("\n".join(lines), (0, 1), (0, 5), "axes fraction", "offset points", color="#555555", fontsize=8.5)
-    if isinstance(picture, Chart):
-        _draw_chart(axes, picture)
-    elif isinstance(picture, Graph):
-        draw_graph(axes, picture)
-    else:
-        _draw_map(axes, picture)
+    _draw_heading(axes, textwrap.fill(picture.title, round(TITLE_LETTERS * room)), note)
+    if labelled := _draw_body(axes, picture):
+        labels = [line.get_label() for line in labelled]
+        columns = _legend_columns(labels, room)
+        figure.legend(labelled, labels, loc="outside lower center", ncols=columns, **_legend_look())
     return figure
 
 
-def _legend_columns(labels: list[str]) -> int:
-    letters_across = 96
-    widest = 8 + max(map(len, labels), default=0)  # with its key
-    return max(1, min(len(labels), 3, letters_across // widest))
+def _usual_size(picture: Chart | Map | Graph) -> tuple[float, float]:
+    if isinstance(picture, Graph):
+        return inches_of(picture)
+    if isinstance(picture, Map) and picture.layout.square:
+        rows, columns = picture.values.shape
+        return WIDTH, float(np.clip(1.3 + 5.2 * rows / columns, 2.4, 6))
+    return WIDTH, 4.4
 
 
-def _draw_chart(axes: Any, chart: Chart) -> None:
-    legend = []
-    for series in chart.series:
-        colour, style = colours.series_colour(series.colour), series.style
-        marks = {"points": "-o", "dots": "o", "dashed": "--"}.get(style, "-")
-        faint = {"linewidth": 0.7, "alpha": 0.35} if style == "faint" else {"linewidth": 1.6}
-        (line,) = axes.plot(series.x, series.y, marks, color=colour, markersize=4, **faint)
-        if series.low is not None and style == "dots":
-            axes.vlines(series.x, series.low, series.high, color=colour)
-        elif series.low is not None:
-            axes.fill_between(series.x, series.low, series.high, color=colour, alpha=0.2, linewidth=0)
-        legend += [(line, series.label)] if series.label else []
-    if chart.level:
-        legend.append((axes.axhline(chart.level[1], color="#555555", linestyle=":"), chart.level[0]))
-    if chart.x_ticks:
-        axes.set_xticks(*zip(*chart.x_ticks, strict=True))
-        axes.margins(x=0.1)
-    if chart.log_x and any(len(series.x) for series in chart.series):
-        axes.set_xscale("log")
-        axes.xaxis.set_major_formatter(lambda x, _: shapes.short(x))  # its own labels are mathematics, which is off
-        axes.xaxis.set_minor_formatter("")
-        axes.set_xlim(left=0.8)
-    axes.set(xlabel=chart.x_label, ylabel=chart.y_label, ylim=chart.y_limits)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.25)
-    if legend:
-        columns = _legend_columns([text for _, text in legend])
-        axes.figure.legend(
-            *zip(*legend, strict=True), loc="outside lower center", ncols=columns, frameon=False, fontsize=9
-        )
+def _draw_heading(axes: Any, title: str, note: list[str]) -> None:
+    size = matplotlib.rcParams["font.size"]
+    axes.set_title(title, loc="left", fontweight="bold", fontsize=1.1 * size, pad=6 + 1.1 * size * len(note))
+    axes.annotate("\n".join(note), (0, 1), (0, 5), "axes fraction", "offset points", color=MUTED, fontsize=0.85 * size)
+
+
+def _draw_body(axes: Any, picture: Chart | Map | Graph) -> list[Any]:
+    """Returns the lines that belong in a legend."""
+    if isinstance(picture, Chart):
+        return draw_chart(axes, picture)
+    if isinstance(picture, Graph):
+        draw_graph(axes, picture)
+    else:
+        _draw_map(axes, picture)
+    return []
+
+
+def _legend_look() -> dict[str, Any]:
+    """The keys are long enough to show a line's style."""
+    return {"frameon": False, "fontsize": 0.9 * matplotlib.rcParams["font.size"], "handlelength": 3}
+
+
+def _legend_columns(labels: list[str], room: float) -> int:
+    widest = 10 + max(map(len, labels), default=0)  # with its key
+    return max(1, min(len(labels), 5, int(LEGEND_LETTERS * room) // widest))
 
 
 def _draw_map(axes: Any, picture: Map) -> None:

@@ -7,14 +7,15 @@ from typing import Any, Final
 import numpy as np
 
 from tdgui.charts import study_notes as notes
-from tdgui.charts.data import Chart, Layout, Map, Series
+from tdgui.charts.data import Chart, Layout, Map, Page, Series, on_log_axes
 from tdgui.charts.layouts import layout_of
 from tdgui.charts.maps import learned_map
 from tdgui.charts.planes import plane_of
-from tdgui.charts.study_curves import MOST_LINES, Average, colour_of, curves_chart, has_weights, weights_chart
+from tdgui.charts.study_curves import Average, colour_of, curves_chart, has_weights, weights_chart
+from tdgui.charts.study_lines import pens
 from tdgui.charts.surfaces import surface_map
 from tdgui.errors import InputError
-from tdgui.studies.design import Figure, Study
+from tdgui.studies.design import Configuration, Figure, Study
 from tdgui.studies.labels import NAME, label, level_text, symbol
 from tdgui.studies.metrics import METRICS
 from tdgui.studies.result import Result
@@ -59,7 +60,7 @@ def has_maps(result: Result, index: int) -> bool:
 def crowded_by(result: Result) -> str:
     """With too many curves to draw, the setting for which to show each value's best."""
     factors = result.study.factors
-    return factors[0] if len(result.configurations) > MOST_LINES and len(factors) > 1 else ""
+    return factors[0] if len(result.configurations) > Figure().most_lines and len(factors) > 1 else ""
 
 
 def study_picture(result: Result, figure: Figure) -> Chart | Map:
@@ -70,7 +71,19 @@ def study_picture(result: Result, figure: Figure) -> Chart | Map:
         "ranking": _ranking,
         "weights": weights_chart,
     }
-    return draw.get(figure.kind, _mean_map)(result, figure)
+    return styled(draw.get(figure.kind, _mean_map)(result, figure), figure)
+
+
+def styled(picture: Chart | Map, figure: Figure) -> Chart | Map:
+    """The picture with the title, labels, axes and page that a figure's keys ask for."""
+    picture = replace(
+        picture, title=figure.title or picture.title, page=Page(figure.size, figure.font, figure.font_size)
+    )
+    labels: dict[str, Any] = {name: text for name in ("x_label", "y_label") if (text := getattr(figure, name))}
+    if isinstance(picture, Map):
+        return replace(picture, layout=replace(picture.layout, **labels))
+    picture = replace(picture, x_limits=figure.x_limits or picture.x_limits, **labels)
+    return on_log_axes(picture, figure.log_x, figure.log_y)
 
 
 def levels_of(study: Study, factor: str) -> list[Any]:
@@ -121,21 +134,25 @@ def _parameter(result: Result, figure: Figure) -> Chart:
     levels = levels_of(result.study, factor)
     numeric = _numeric(levels)
     # Values that span decades, as 0.01, 0.1, 1, read best evenly spaced.
-    even = not numeric or 0 < 50 * min(levels) <= max(levels)
+    to_scale = figure.log_x or figure.x_limits
+    even = not numeric or (not to_scale and 0 < 50 * min(levels) <= max(levels))
+    firsts: dict[str, Configuration] = {}
     lines: dict[str, list[tuple[float, ...]]] = {}
     for i, configuration in enumerate(result.configurations):
         name = ", ".join(label(key, value) for key, value in configuration.levels.items() if key != factor)
         level = configuration.levels.get(factor)
         x = levels.index(level) if even else float(level or 0)
+        firsts.setdefault(name, configuration)
         lines.setdefault(name, []).append((x, *_summary(result, i, figure)))
     tables = {name: np.array(sorted(points)).T for name, points in lines.items()}
     sign = -1 if METRICS[figure.metric].higher_is_better else 1
-    best = sorted(tables, key=lambda name: np.fmin.reduce(sign * tables[name][1], initial=np.inf))[:MOST_LINES]
+    best = sorted(tables, key=lambda name: np.fmin.reduce(sign * tables[name][1], initial=np.inf))[: figure.most_lines]
+    drawn = [name for name in tables if name in best]
+    style: Any = "points" if numeric else "dots"
     series: list[Average] = []
-    for name, (xs, y, low, high, seeds) in tables.items():
-        if name in best:
-            style: Any = "points" if numeric else "dots"
-            series.append(Average(name, xs, y, len(series), style, low, high, seeds=seeds.astype(int)))
+    for name, pen in zip(drawn, pens([firsts[name] for name in drawn], figure, factor), strict=True):
+        xs, y, low, high, seeds = tables[name]
+        series.append(Average(name, xs, y, pen.colour, style, low, high, pen.dash, seeds=seeds.astype(int)))
     note = _metric_note(
         result,
         figure,

@@ -6,7 +6,9 @@ import numpy as np
 
 from tdgui.charts import study_notes as notes
 from tdgui.charts.by_step import weight_name
+from tdgui.charts.colours import SERIES
 from tdgui.charts.data import Chart, Series, without_outliers
+from tdgui.charts.study_lines import pens
 from tdgui.compiled.jit import Array
 from tdgui.studies.by_step import MOST_WEIGHTS, steps_of
 from tdgui.studies.curves import Curve, from_values
@@ -16,7 +18,6 @@ from tdgui.studies.metrics import CURVES, METRICS, STEP_CURVES, TEST_CURVES
 from tdgui.studies.result import Result
 from tdgui.studies.statistics import bin_width
 
-MOST_LINES = 9  # as many as there are colours
 SHORT = 200  # a curve of up to this many values is smoothed only if the figure asks
 USUAL_POINTS = 100
 FEWEST_POINTS = 10  # that smoothing leaves a short curve beside long ones
@@ -31,7 +32,7 @@ class Average(Series):
 
 def colour_of(result: Result, configuration: int, place: int) -> int:
     """A configuration keeps its colour from figure to figure, while there are enough."""
-    return configuration if len(result.configurations) <= MOST_LINES else place
+    return configuration if len(result.configurations) <= len(SERIES) else place
 
 
 def curves_chart(result: Result, figure: Figure) -> Chart:
@@ -47,12 +48,13 @@ def curves_chart(result: Result, figure: Figure) -> Chart:
     same_smoothing = len(set(smoothing.values())) <= 1
     same_seeds = len(set(seeds.values())) <= 1
     series: list[Series] = []
+    pen_of = dict(zip(chosen, pens([result.configurations[i] for i in chosen], figure), strict=True))
     for i, curve in curves.items():
         own = ["" if same_seeds else seeds[i], "" if same_smoothing else smoothing[i] or "not smoothed"]
         remarks = "; ".join(filter(None, own))
         name = result.configurations[i].name + (f" ({remarks})" if remarks else "")
-        colour = colour_of(result, i, chosen.index(i))
-        series.append(Average(name, curve.x, curve.y, colour, "line", curve.low, curve.high, seeds=curve.counts))
+        colour, dash = pen_of[i]
+        series.append(Average(name, curve.x, curve.y, colour, "line", curve.low, curve.high, dash, seeds=curve.counts))
 
     limits = figure.limits or (without_outliers(series, None, 0.25) if "return" in figure.metric else None)
     missing = len(chosen) - len(curves)
@@ -103,7 +105,7 @@ def weights_chart(result: Result, figure: Figure) -> Chart:
 def _chosen(result: Result, figure: Figure) -> tuple[list[int], str]:
     """The configurations to draw, and how they were picked."""
     total = len(result.configurations)
-    if not result.metrics or not (figure.best_of or total > MOST_LINES):
+    if not result.metrics or not (figure.best_of or total > figure.most_lines):
         return list(range(total)), ""
     usual = figure.metric if figure.metric in STEP_CURVES.keys() & result.metrics else result.usual_metric
     metric = next((name for name in result.metrics if METRICS[name].curve == figure.metric), usual)
@@ -111,7 +113,7 @@ def _chosen(result: Result, figure: Figure) -> tuple[list[int], str]:
     for rank in result.ranking(metric):
         level = result.configurations[rank.configuration].levels.get(figure.best_of, rank.configuration)
         best.setdefault(str(level), rank.configuration)
-    chosen = sorted(list(best.values())[:MOST_LINES])
+    chosen = sorted(list(best.values())[: figure.most_lines])
     title = notes.metric_title(result, metric)
     measure = title if title.startswith("RMS") else title[0].lower() + title[1:]
     if not figure.best_of:

@@ -28,9 +28,10 @@ from tdgui.settings.sources import (
     without_replaced_code,
 )
 from tdgui.settings.validation import key_for, keys_of, plain, validate
+from tdgui.studies.figure import Figure, check_font
 from tdgui.studies.labels import NAME, features_titles, label, spelled
 from tdgui.studies.metrics import CURVES, METRICS, WEIGHTED_ERRORS
-from tdgui.studies.options import Figure, Options, own_code, with_algorithms
+from tdgui.studies.options import Options, own_code, with_algorithms
 from tdgui.studies.own_code import distinct_titles, identity, reader
 from tdgui.studies.own_functions import with_functions_read
 
@@ -95,6 +96,8 @@ class Study:
         if options.span and all(budget is not None and budget < options.span[0] for budget in budgets):
             raise bad_setting("span", options.span, "it starts after the last episode.")
         for figure in options.figures:
+            if not self.stored:
+                check_font(figure.font)
             known = CURVES if figure.kind == "curves" else METRICS
             for name, among in ((figure.metric, known), *((n, self.factors) for n in (figure.x, figure.y) if n)):
                 if name not in among:

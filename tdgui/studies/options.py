@@ -1,28 +1,16 @@
 """The keys of a study that are not settings."""
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field, field_validator
 
 from tdgui.settings import Settings
 from tdgui.settings.schedules import Strict
 from tdgui.settings.validation import key_for
+from tdgui.studies.figure import Figure
 from tdgui.studies.lesson import LessonStep, read_steps
 from tdgui.studies.own_code import is_code
-
-
-class Figure(Strict):
-    kind: Literal["curves", "parameter", "heatmap", "ranking", "weights", "values", "policy", "visits"] = "curves"
-    metric: str = "return"
-    x: str = ""
-    y: str = ""
-    by: Literal["episode", "step"] = "episode"
-    band: Literal["95%", "sd", "se", "quartiles", "none"] = "95%"
-    points: int | None = Field(default=None, ge=1, le=500)  # curves: episodes are averaged down to this many
-    best_of: str = ""  # curves: only the best configuration for each value of this setting
-    configuration: int = Field(default=0, ge=0)  # whose maps or weights to show
-    limits: tuple[float, float] | None = None
 
 
 class Options(Strict):

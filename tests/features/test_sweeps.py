@@ -10,7 +10,7 @@ import tdgui
 from tdgui.charts.study import study_picture
 from tdgui.cli import main
 from tdgui.errors import InputError, NeedsConsent
-from tdgui.studies.options import Figure
+from tdgui.studies.figure import Figure
 
 WALK = {"env": "tdgui/RandomWalk-v0", "policy": "random", "gamma": 1, "episodes": 20, "seeds": 2, "alpha": 0.05}
 LONG_WALK = WALK | {"env_options": {"states": 100, "left_reward": -1, "jump": 10}}

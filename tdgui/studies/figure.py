@@ -1,0 +1,55 @@
+"""The keys of one of a study's figures."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from tdgui.errors import bad_setting, suggest
+from tdgui.settings.schedules import Strict
+
+LineStyle = Literal["solid", "dashed", "dotted", "dash-dot", "long-dash", "dash-dot-dot"]
+Inches = Annotated[float, Field(ge=2, le=30)]
+GENERIC_FONTS = ("sans-serif", "serif", "monospace")
+
+
+class Figure(Strict):
+    kind: Literal["curves", "parameter", "heatmap", "ranking", "weights", "values", "policy", "visits"] = "curves"
+    metric: str = "return"
+    x: str = ""
+    y: str = ""
+    by: Literal["episode", "step"] = "episode"
+    band: Literal["95%", "sd", "se", "quartiles", "none"] = "95%"
+    points: int | None = Field(default=None, ge=1, le=500)  # curves: episodes are averaged down to this many
+    best_of: str = ""  # curves: only the best configuration for each value of this setting
+    most_lines: int = Field(default=9, ge=1, le=18)  # of more configurations, only the best are drawn
+    configuration: int = Field(default=0, ge=0)  # whose maps or weights to show
+
+    limits: tuple[float, float] | None = None
+    x_limits: tuple[float, float] | None = None
+    log_x: bool = False
+    log_y: bool = False
+    title: str = ""
+    x_label: str = ""
+    y_label: str = ""
+    line_styles: tuple[LineStyle, ...] = ()  # taken in turn
+    size: tuple[Inches, Inches] | None = None  # width and height
+    font: str = "sans-serif"
+    font_size: float = Field(default=10, ge=4, le=40)  # points
+
+    @model_validator(mode="after")
+    def _log_axes_are_positive(self) -> Self:
+        for name, log, limits in (("x_limits", self.log_x, self.x_limits), ("limits", self.log_y, self.limits)):
+            if log and limits and min(limits) <= 0:
+                raise ValueError(f"{name} must be above 0 on a log axis")
+        return self
+
+
+def installed_fonts() -> list[str]:
+    from matplotlib.font_manager import get_font_names
+
+    return [*GENERIC_FONTS, *sorted(get_font_names())]
+
+
+def check_font(name: str) -> None:
+    if name not in GENERIC_FONTS and name not in (fonts := installed_fonts()):
+        raise bad_setting("figures", name, f"no such font is installed. {suggest(name, fonts)}")
