@@ -1,13 +1,27 @@
 """Colours that stay distinct under colour blindness, shared by the screen and by files."""
 
+import tomllib
+import zlib
+from collections.abc import Collection, Iterable
+from itertools import chain
+
 import numpy as np
 
 from tdgui.charts.data import Map
 from tdgui.compiled.jit import Array
+from tdgui.learning.registry import algorithm_for, title
+from tdgui.settings import Settings
+from tdgui.settings.algorithms import is_own
+from tdgui.settings.sources import RESOURCES, read_text
 
 # Okabe and Ito's set, then three of Paul Tol's.
 SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#882255", "#888888")
 NEUTRAL = len(SERIES) - 1  # grey
+OF_BUILT_INS: dict[str, str] = tomllib.loads(read_text(RESOURCES / "templates" / "colours.toml"))
+# No built-in has any of these. The first are for users' algorithms, and the second for further runs of one algorithm.
+OF_OWN = ("#7722aa", "#ff5555", "#006644", "#aa99ff", "#887733", "#ee77ee", "#995566")
+SPARE = ("#cc1144", "#77cc22", "#8877ff", "#775500", "#55ccaa", "#aa3399", "#bbaadd", "#bb6666")
+PALETTE = tuple(dict.fromkeys([*SERIES, *SPARE, *OF_OWN, *OF_BUILT_INS.values()]))  # a series' colour is an index here
 VIRIDIS = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
 CELLS = {"#": "#4a505c", "H": "#a8452c", "C": "#7a3b2e", "G": "#e0b020"}
 DOWN_AND_UP = ("#1f4e9e", "#6fa3d8", "#f3f1ec", "#ee9566", "#b3261e")
@@ -22,7 +36,30 @@ def rgb(colour: str) -> tuple[int, int, int]:
 
 
 def series_colour(index: int) -> str:
-    return SERIES[index % len(SERIES)]
+    return PALETTE[index % len(PALETTE)]
+
+
+def algorithm_colour(settings: Settings, taken: Collection[int] = ()) -> int:
+    """The colour of the algorithm that these settings run, or a spare one if that is taken. This runs no code."""
+    setting = str(settings.algorithm)
+    name = title(setting) if is_own(setting) else algorithm_for(settings).setting
+    colour = PALETTE.index(OF_BUILT_INS.get(name) or OF_OWN[zlib.crc32(name.encode()) % len(OF_OWN)])
+    return spare_colour(taken) if colour in taken else colour
+
+
+def algorithm_colours(runs: Iterable[Settings]) -> list[int]:
+    """A different colour for each. The first run of each algorithm has that algorithm's."""
+    usual = [algorithm_colour(settings) for settings in runs]
+    colours: list[int] = []
+    for colour in usual:
+        colours.append(spare_colour({*usual, *colours}) if colour in colours else colour)
+    return colours
+
+
+def spare_colour(taken: Collection[int]) -> int:
+    """One that is not taken. It is no algorithm's either, until the spare ones run out."""
+    choices = chain(range(len(SERIES), len(PALETTE)), range(NEUTRAL))
+    return next((colour for colour in choices if colour not in taken), NEUTRAL)
 
 
 def _blended(anchors: tuple[str, ...]) -> Array:

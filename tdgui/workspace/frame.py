@@ -77,6 +77,13 @@ class Frame:
     diagnoses: list[str]
     offer: Offer | None = None
 
+    @property
+    def task(self) -> tuple[object, ...]:
+        """Returns can be compared within one of these. A grid stays the same task while it is edited."""
+        world = self.world
+        variant = world.shape if world.board and world.board.grid else self.settings.env_options
+        return world.name, variant, self.settings.policy
+
 
 @dataclass(frozen=True)
 class Update:

@@ -4,7 +4,6 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from itertools import count
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -14,6 +13,7 @@ from tdgui.charts.progress import Progress
 from tdgui.compiled.jit import Array
 from tdgui.functions import guards
 from tdgui.gui.training.answers import MOST_KEPT, Answers
+from tdgui.gui.training.colours import RunColours
 from tdgui.gui.training.worker import Command, Worker
 from tdgui.learning.program import Program
 from tdgui.workspace.frame import Frame, Update
@@ -35,7 +35,7 @@ class Session(QObject):
         super().__init__(parent)
         self.frames: dict[int, Frame] = {}
         self.episodes: defaultdict[int, Episodes] = defaultdict(Episodes)
-        self.colours: dict[int, int] = {}
+        self.colours = RunColours()
         self.hidden: set[int] = set()  # runs whose curves are not overlaid
         self.latest = Update([], [], [], 0, "", 0.0)
         self._selected: int | None = None  # the state that the user clicked
@@ -140,7 +140,7 @@ class Session(QObject):
         """The other runs whose curves are ticked: those side by side, or else those of the same task."""
         if (frame := self.frame) is None:
             return []
-        kept = [n for n, other in self.frames.items() if other.recorded_steps and _task(other) == _task(frame)]
+        kept = [n for n, other in self.frames.items() if other.recorded_steps and other.task == frame.task]
         among = self.latest.group if len(self.latest.group) > 1 else kept
         return [n for n in among if n not in self.hidden and n != frame.number]
 
@@ -193,12 +193,9 @@ class Session(QObject):
         before = self.frame
         self.frames |= {frame.number: frame for frame in update.frames}
         for gone in self.frames.keys() - update.numbers:
-            for table in (self.frames, self.episodes, self.colours):
+            for table in (self.frames, self.episodes):
                 table.pop(gone, None)
-        for number in sorted(self.frames.keys() - self.colours.keys()):
-            task = self.frames[number].world.name  # only runs of one task share a plot
-            taken = [colour for other, colour in self.colours.items() if self.frames[other].world.name == task]
-            self.colours[number] = next(i for i in count() if i not in taken)
+        self.colours.follow(update, self.frames)
         self.latest = update
         self.change_alone &= len(update.group) > 1
         if before and self.frame and before.world.buckets.counts != self.frame.world.buckets.counts:
@@ -228,9 +225,3 @@ def _finish(futures: list[Future[Any]]) -> bool:
         return not wait(futures, PATIENCE_SECONDS).not_done
     finally:
         guards.closing.clear()
-
-
-def _task(frame: Frame) -> tuple[object, ...]:
-    """Returns can be compared within one of these. A grid stays the same task while it is edited."""
-    world, options = frame.world, frame.settings.env_options
-    return world.name, world.shape if world.board and world.board.grid else options, frame.settings.policy
