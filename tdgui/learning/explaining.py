@@ -189,8 +189,8 @@ class Witness:
 
 
 def _copied(program: Program, arrays: Arrays, most_bytes: int) -> Paused | None:
-    """What an expected update needs, if the task has a model and a copy takes no more than this."""
-    if not most_bytes or program.world.model is None:
+    """What it takes to try the step again in another way, if a copy takes no more than this."""
+    if not most_bytes:
         return None
     changing = {
         name: array for name, array in arrays._asdict().items() if name not in ("log", "moves", "allowed", "features")

@@ -45,6 +45,7 @@ class Learners:
         self.initial = initial
         self.policy = policy
         self.horizon = settings.episode_budget or 1
+        self.copy_bytes = 0  # the most that an explained step may copy, for its expected update and the quiz
         self.restart(world, settings)
 
     def restart(self, world: World, settings: Settings) -> None:
@@ -61,7 +62,6 @@ class Learners:
         if np.any(self.initial):
             self.q[:] = self.initial
         self.last_step: Step | None = None
-        self.copy_bytes = 0  # the most that an explained step may copy, for its expected update
         self.torn = False  # whether the algorithm failed, perhaps halfway through an update
         self.shapes: memory.Shapes = {}
         self._path_from = 0  # the step from which the path is known
