@@ -41,9 +41,13 @@ def series_colour(index: int) -> str:
 
 def algorithm_colour(settings: Settings, taken: Collection[int] = ()) -> int:
     """The colour of the algorithm that these settings run, or a spare one if that is taken. This runs no code."""
-    setting = str(settings.algorithm)
-    name = title(setting) if is_own(setting) else algorithm_for(settings).setting
-    colour = PALETTE.index(OF_BUILT_INS.get(name) or OF_OWN[zlib.crc32(name.encode()) % len(OF_OWN)])
+    if is_own(settings.algorithm):
+        name = title(str(settings.algorithm))  # the file's or the function's, which is known before it is read
+        usual = None
+    else:
+        name = algorithm_for(settings).setting
+        usual = OF_BUILT_INS.get(name)
+    colour = PALETTE.index(usual or OF_OWN[zlib.crc32(name.encode()) % len(OF_OWN)])
     return spare_colour(taken) if colour in taken else colour
 
 
