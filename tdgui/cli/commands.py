@@ -1,6 +1,5 @@
 """What each command does. Each takes its options and the settings given as flags, and returns an exit code."""
 
-import ast
 import json
 import sys
 import traceback
@@ -15,9 +14,9 @@ from tdgui.cli.terminal import progress_bar, stop_signals
 from tdgui.errors import InputError, within
 from tdgui.files.writing import check_writable
 from tdgui.settings import resolve
-from tdgui.settings.algorithms import BUILT_IN, is_own, python_file
+from tdgui.settings.algorithms import is_own, python_file
 from tdgui.settings.functions import FUNCTION_SETTINGS
-from tdgui.settings.sources import bundled, read_text, read_toml, summary
+from tdgui.settings.sources import bundled, read_toml
 
 if TYPE_CHECKING:
     from tdgui.run import Run
@@ -127,23 +126,19 @@ def check(options: Namespace, overrides: Overrides) -> int:
 
 
 def catalogue(options: Namespace, overrides: Overrides) -> int:
-    from tdgui.worlds.known import TASKS
+    from tdgui.workspace import listings
 
-    kinds = {
-        "presets": {name: summary(path) for name, path in bundled("presets").items()},
-        "tasks": TASKS,
-        "algorithms": {name: _about_algorithm(path) for name, path in BUILT_IN.items()},
-        "lessons": {name: read_toml(path)["title"] for name, path in bundled("lessons").items()},
-    }
-    for kind in [options.kind] if options.kind else kinds:
-        print(f"{kind}:", *(f"  {name:28}{text}" for name, text in kinds[kind].items()), sep="\n")
+    sections = {}
+    for kind, groups in (("presets", listings.presets), ("tasks", listings.tasks), ("algorithms", listings.algorithms)):
+        if options.kind in (None, kind):
+            for heading, members in groups().items():
+                lines = {name: f"{listing.title:30}{listing.summary}" for name, listing in members.items()}
+                sections[f"{kind} ({heading})"] = lines
+    if options.kind in (None, "lessons"):
+        sections["lessons"] = {name: read_toml(path)["title"] for name, path in bundled("lessons").items()}
+    for heading, lines in sections.items():
+        print(f"{heading}:", *(f"  {name:28}{text}" for name, text in lines.items()), sep="\n")
     return 0
-
-
-def _about_algorithm(path: Path) -> str:
-    """The first sentence of its file."""
-    text = ast.get_docstring(ast.parse(read_text(path))) or ""
-    return text.partition("\n")[0].partition(". ")[0].rstrip(".")
 
 
 COMMANDS = {

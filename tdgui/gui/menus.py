@@ -11,8 +11,10 @@ import tdgui
 from tdgui.charts.graph.picture import Graph
 from tdgui.files.exports import EXPORTS
 from tdgui.gui import theme
+from tdgui.gui.controls.choices import add_submenus
 from tdgui.gui.transport import add_action
-from tdgui.settings.sources import bundled, read_toml, summary
+from tdgui.settings.sources import bundled, read_toml
+from tdgui.workspace import listings
 
 if TYPE_CHECKING:
     from tdgui.gui.window import Window
@@ -26,9 +28,8 @@ ABOUT = (
 def fill_file_menu(menu: QMenu, window: "Window") -> QMenu:
     """Returns the Export submenu, which the toolbar shows too."""
     documents = window.documents
-    presets = menu.addMenu("&Preset")
-    for name, path in bundled("presets").items():
-        add_action(presets, name, "", summary(path), partial(documents.open, name))
+    saving = window.saving
+    add_submenus(menu.addMenu("&Preset"), listings.presets(), documents.open)
     add_action(menu, "&New grid", "Ctrl+N", "Draw a grid of your own", window.new_grid)
     add_action(
         menu, "New M&DP", "Ctrl+M", "Type an MDP's states, actions, probabilities and rewards", documents.new_mdp
@@ -40,7 +41,7 @@ def fill_file_menu(menu: QMenu, window: "Window") -> QMenu:
 
     def list_recent() -> None:
         recent.clear()
-        for path in documents.recent:
+        for path in window.folders.recent:
             recent.addAction(path.replace("&", "&&"), partial(documents.open, path))
         if recent.isEmpty():
             recent.addAction("Nothing yet").setEnabled(False)
@@ -63,28 +64,28 @@ def fill_file_menu(menu: QMenu, window: "Window") -> QMenu:
         "Save se&ttings…",
         "Ctrl+Shift+S",
         "Save the settings alone, as TOML",
-        partial(documents.export_run, ".toml"),
+        partial(saving.export_run, ".toml"),
     )
-    add_action(menu, "Save &map…", "", "Save the grid as text", documents.export_map)
+    add_action(menu, "Save &map…", "", "Save the grid as text", saving.export_map)
     export = menu.addMenu("&Export")
     for suffix, (name, _) in EXPORTS.items():
         keys = "Ctrl+E" if suffix == ".csv" else ""
         add_action(
-            export, f"Q-table: {name} ({suffix})…", keys, "Export the Q-table", partial(documents.export_run, suffix)
+            export, f"Q-table: {name} ({suffix})…", keys, "Export the Q-table", partial(saving.export_run, suffix)
         )
     export.addSeparator()
 
     def film_values() -> None:
         pair = window.stage.current
         shown = pair.picture if isinstance(pair.picture, Graph) else pair.learned.slicer.plane()
-        documents.export_film(shown, window.stage.bar.layer.value())
+        saving.export_film(shown, window.stage.bar.layer.value())
 
     add_action(
         export,
         "A greedy episode (.gif)…",
         "",
         "Film the greedy policy, for up to 300 steps",
-        partial(documents.export_film, None, None),
+        partial(saving.export_film, None, None),
     )
     add_action(export, "The values over training (.gif)…", "", "Film the map as it was learned", film_values)
     menu.addSeparator()

@@ -13,23 +13,28 @@ from tdgui.errors import CodeError, InputError, NeedsConsent
 from tdgui.gui import menus, theme
 from tdgui.gui.code.view import CodeView
 from tdgui.gui.consent import Consent
+from tdgui.gui.controls.choices import DescribedChoice
 from tdgui.gui.controls.panel import Panel
 from tdgui.gui.controls.runs import AloneTick, RunsPanel
-from tdgui.gui.documents import Documents, code_named_in
+from tdgui.gui.documents import Documents
+from tdgui.gui.folders import Folders
 from tdgui.gui.inspector.column import Inspector
 from tdgui.gui.messages import Messages, Notices, may_lose_work
 from tdgui.gui.plan.tab import PlanTab
+from tdgui.gui.saving import Saving
 from tdgui.gui.status import Status
 from tdgui.gui.study.tab import StudyTab
 from tdgui.gui.training.session import Session
 from tdgui.gui.transport import Transport
 from tdgui.gui.views.plots import Plots
 from tdgui.gui.views.stage import Stage
-from tdgui.gui.widgets import Banner, Choice, column, framed, menu_button, row, splitter
+from tdgui.gui.widgets import Banner, column, framed, menu_button, row, splitter
 from tdgui.learning.registry import algorithm_for
-from tdgui.settings.sources import RESOURCES, bundled, summary
+from tdgui.settings.sources import RESOURCES
 from tdgui.studies.design import Study
+from tdgui.workspace import listings
 from tdgui.workspace.autosave import home
+from tdgui.workspace.file_kinds import code_named_in
 from tdgui.workspace.frame import Frame
 from tdgui.workspace.own_files import file_of
 from tdgui.workspace.typed_table import NEW_MDP, TypedTable
@@ -53,7 +58,9 @@ class Window(QMainWindow):
         self._newest = 0  # the number of the latest run that has been on show
         self._met: set[str] = set()  # users' algorithms that have been
         self.session = session = Session(self)
-        self.documents = Documents(self, session, self.preferences)
+        self.folders = Folders(self, session, self.preferences)
+        self.saving = Saving(session, self.folders)
+        self.documents = Documents(self, session, self.folders)
         self.documents.open(FIRST_PRESET)  # something to show, whatever becomes of the rest
         if source or overrides:
             self.documents.open(source or "", overrides, trusted=True)
@@ -70,7 +77,7 @@ class Window(QMainWindow):
         session.worker.start()  # last, so that every signal has its listener
 
     def _build_run_page(self) -> None:
-        session, export = self.session, self.documents.export_picture
+        session, export = self.session, self.saving.export_picture
         self.lesson, self.banner, self.status = Banner(), Messages(), Status(session)
         self.panel, self.runs, self.stage = Panel(), RunsPanel(session), Stage(session, export)
         self.plots, self.inspector = Plots(session, export), Inspector(session, self.stage, export)
@@ -89,12 +96,9 @@ class Window(QMainWindow):
         for title in ("Run", "Study", "Plan"):
             self.tabs.addTab(title)
         self.tabs.setTabToolTip(PLAN, "Dynamic programming: value iteration, policy iteration and policy evaluation")
-        self.presets = Choice(
-            "Preset", "Start from ready-made settings.", {name: name for name in bundled("presets")}, 12
-        )
+        self.presets = DescribedChoice("Preset", "Start from ready-made settings.", letters=12)
         self.presets.setPlaceholderText("Presets")
-        for place, path in enumerate(bundled("presets").values()):
-            self.presets.setItemData(place, summary(path), Qt.ItemDataRole.ToolTipRole)
+        self.presets.offer_groups(listings.presets())
 
     def _build_menus(self) -> None:
         session = self.session
@@ -143,7 +147,7 @@ class Window(QMainWindow):
         documents.copy_found.connect(self.consent.ask_about_copy)
         documents.table_wanted.connect(self._edit_table)
         table_page = self.inspector.table_page
-        table_page.save_wanted.connect(lambda table: documents.export_mdp(table, partial(table_page.saved, table)))
+        table_page.save_wanted.connect(lambda table: self.saving.export_mdp(table, partial(table_page.saved, table)))
         documents.copied.connect(self.code.editor.setFocus)
         self.code.wanted.connect(self.show_code)
         session.unanswered.connect(self.banner.unanswered)
@@ -151,12 +155,12 @@ class Window(QMainWindow):
     @cached_property
     def study(self) -> StudyTab:
         """Made when first wanted, to keep the launch quick."""
-        tab = StudyTab(self.session, self.documents.export_picture)
+        tab = StudyTab(self.session, self.saving.export_picture)
         self.pages.addWidget(tab)
         tab.opened.connect(self._show_run)
         tab.copies_found.connect(self.consent.ask_about_copies)
         tab.consent_needed.connect(self.consent.ask)
-        tab.recorded.connect(self.documents.remember)
+        tab.recorded.connect(self.folders.remember)
         QShortcut(QKeySequence("F5"), tab, tab.start)
         tab.left.setVisible(not self.switches["presenting"].isChecked())
         return tab
@@ -164,7 +168,7 @@ class Window(QMainWindow):
     @cached_property
     def plan(self) -> PlanTab:
         """Likewise."""
-        tab = PlanTab(self.session, self.documents.export_picture)
+        tab = PlanTab(self.session, self.saving.export_picture)
         self.pages.addWidget(tab)
         tab.transport.hide()
         self._bar.insertWidget(self._bar.indexOf(self.transport), tab.transport, 5)
@@ -204,7 +208,7 @@ class Window(QMainWindow):
         elif self.inspector.edits_table:
             self.inspector.table_page.save()
         else:
-            self.documents.export_run(".tdrun")
+            self.saving.export_run(".tdrun")
 
     def new_grid(self) -> None:
         self.documents.open("", NEW_GRID)
@@ -276,7 +280,8 @@ class Window(QMainWindow):
             (self.plan.transport if page == PLAN else self.transport).show()
 
     def _show_run(self, source: str = "") -> None:
-        self.presets.setCurrentIndex(self.presets.findText(source))
+        self.presets.setCurrentIndex(-1)
+        self.presets.put(source)
         if not (source and self.tabs.currentIndex() == PLAN):  # another task to plan on
             self.tabs.setCurrentIndex(RUN)
         self.lesson.hide()

@@ -13,9 +13,10 @@ from tdgui.learning.step import Step
 from tdgui.learning.updates import Whole, number_of, written
 from tdgui.run.formulas import SHOWN_TERMS, Formula, digits_apart, number, vector_of
 from tdgui.settings import Settings
+from tdgui.worlds.task import Transition
 from tdgui.worlds.world import World
 
-__all__ = ["Line", "arithmetic", "as_text", "choice", "number", "observation_name", "remarks", "state_names"]
+__all__ = ["Line", "arithmetic", "as_text", "choice", "detour", "number", "observation_name", "remarks", "state_names"]
 
 FIRST_LINES, LAST_LINES, LINES_AFTER = 3, 5, 6  # shown of a long way to the first update, and after it
 GAP = "…"
@@ -152,6 +153,12 @@ def _shown(value: Any, digits: int = 4) -> str:
     return number(value, digits) if isinstance(value, int | float) else getattr(value, "name", GAP)
 
 
+def detour(step: Step, world: World) -> str:
+    """Why the step went another way than its action meant, as when the ice slips. Empty if it did not."""
+    transition = Transition(step.state, step.action, step.reward, step.next_state)
+    return world.task.detour(world, transition) if world.task.detour else ""
+
+
 def remarks(step: Step, settings: Settings, world: World) -> list[str]:
     """What is special about this step."""
     algorithm, found = algorithm_for(settings), []
@@ -223,4 +230,5 @@ def as_text(step: Step, settings: Settings, world: World) -> str:
     head = f"S = {state}; A = {names[step.action]}; R = {number(step.reward)}; "
     head += f"S′ = {next_state}"
     head += "" if step.next_action is None else f"; A′ = {names[step.next_action]}"
-    return "\n".join([head, *map(line_text, arithmetic(step)), *remarks(step, settings, world)])
+    lines = [head, detour(step, world), *map(line_text, arithmetic(step)), *remarks(step, settings, world)]
+    return "\n".join(filter(None, lines))

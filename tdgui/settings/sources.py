@@ -38,11 +38,6 @@ def bundled(folder: str) -> dict[str, Path]:
     return dict(sorted((path.stem, path) for path in (RESOURCES / folder).iterdir()))
 
 
-def summary(path: Path) -> str:
-    """What a bundled preset is, from the comment on its first line."""
-    return read_text(path).partition("\n")[0].lstrip("# ")
-
-
 def locate(source: str | PathLike[str], folder: str) -> Path:
     """A bundled file by name, or else the user's file."""
     known = bundled(folder)

@@ -1,4 +1,4 @@
-"""Going from one algorithm to another: what is on offer, and the settings that have to change with it."""
+"""Going from one algorithm to another: the settings that have to change with it."""
 
 from typing import Any
 
@@ -6,29 +6,11 @@ import numpy as np
 
 from tdgui.errors import InputError
 from tdgui.learning.algorithm import Algorithm
-from tdgui.learning.registry import algorithm_for, built_ins, family, named, options_of, uses
+from tdgui.learning.registry import algorithm_for, named, options_of, uses
 from tdgui.settings import Settings
 from tdgui.settings.model import EXTENSIONS
 
 USUAL = {"lambda": 0.9, "n_step": 4, "planning_steps": 10}  # for an algorithm that is chosen while its setting is off
-GROUPS = ("One step", "Several steps", "Traces", "Planning", "Average reward", "Prediction", "Off-policy")
-
-
-def grouped_built_ins() -> dict[str, dict[str, str]]:
-    """Their titles by their names, under headings. In each group, those with the most other forms come first."""
-    groups: dict[str, dict[str, str]] = {heading: {} for heading in GROUPS}
-    for algorithm in sorted(built_ins().values(), key=lambda each: -len(family(each))):
-        groups[_group_of(algorithm)][algorithm.setting] = algorithm.name
-    return groups
-
-
-def _group_of(algorithm: Algorithm) -> str:
-    if algorithm.declared.differential:
-        return "Average reward"
-    if algorithm.uses_ratios:
-        return "Off-policy"
-    headings = {"V": "Prediction", "planning_steps": "Planning", "e": "Traces", "episode": "Several steps"}
-    return next((heading for parameter, heading in headings.items() if algorithm.asks(parameter)), "One step")
 
 
 def fitted(settings: Settings, overrides: dict[str, Any], same_file: bool = False) -> dict[str, Any]:

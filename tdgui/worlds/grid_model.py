@@ -1,5 +1,7 @@
 """The transition table that a grid map means."""
 
+from typing import Any
+
 import numpy as np
 
 from tdgui.compiled.jit import Array
@@ -16,7 +18,10 @@ def grid_model(grid: GridMap) -> Model:
     numbers = grid.numbers
     made, slip_chance = _slips(grid)
     winds, gust_chance = _winds(grid)
-    landings = np.array([[_landing(grid, *move, wind) for wind in winds] for move in grid.moves.values()])
+    is_open = grid.cells != WALL
+    row, column = np.indices(is_open.shape)
+    moves = grid.moves.values()
+    landings = np.array([[landing(is_open, row, column, move, wind).ravel() for wind in winds] for move in moves])
     after = landings.transpose(2, 0, 1)[:, made]
     chance = slip_chance[:, :, None] * gust_chance[:, None, None, :]
 
@@ -79,14 +84,19 @@ def _is_blocked(grid: GridMap, down: int, right: int) -> Array:
     return np.asarray(~free[row + down, column + right].ravel())
 
 
-def _landing(grid: GridMap, down: int, right: int, wind: Array) -> Array:
-    """Where each cell's move ends: sideways first, then up or down with the wind, short of any wall."""
-    free = np.pad(grid.cells != WALL, 1)
-    row, column = np.indices(grid.cells.shape) + 1
+def landing(is_open: Array, row: Any, column: Any, move: tuple[int, int], wind: Any) -> Array:
+    """The state in which a move ends: sideways first, then up or down with the wind, short of any wall.
+
+    `row`, `column` and `wind` are numbers, or arrays that broadcast together.
+    """
+    down, right = move
+    free = np.pad(is_open, 1)
+    row = row + 1  # in the padded grid
+    column = column + 1
     drop = down - wind
     cuts_corner = (np.sign(drop) == down) & free[row + down, column + right]  # as a king passes a wall beside it
     column = column + right * (free[row, column + right] | cuts_corner)
     for distance in range(np.abs(drop).max()):
         way = np.sign(drop) * (np.abs(drop) > distance)
         row = row + way * free[row + way, column]
-    return np.asarray(((row - 1) * len(wind) + column - 1).ravel())
+    return np.asarray((row - 1) * is_open.shape[1] + column - 1)

@@ -9,18 +9,26 @@ from pydantic.fields import FieldInfo
 from tdgui.compiled.jit import Array
 from tdgui.settings.validation import plain, validate
 from tdgui.worlds.buckets import Dimension
+from tdgui.worlds.listing import Listing
 from tdgui.worlds.model import Model
 from tdgui.worlds.options import Options
 
 if TYPE_CHECKING:
     from tdgui.worlds.functional.reading import TaskFunctions
-    from tdgui.worlds.world import Board
+    from tdgui.worlds.world import Board, World
 
 Way = tuple[int, int]  # (down, right)
 LEFT: Way = 0, -1
 RIGHT: Way = 0, 1
 UP: Way = -1, 0
 DOWN: Way = 1, 0
+
+
+class Transition(NamedTuple):
+    state: int
+    action: int
+    reward: float
+    next_state: int
 
 
 class Shot(NamedTuple):
@@ -58,7 +66,7 @@ class Task:
     name: str = ""  # of its class, less "Env"
 
     # Names
-    ids: Mapping[str, str] = field(default_factory=dict)  # as the window and `tdgui list` offer them, with a summary
+    ids: Mapping[str, Listing] = field(default_factory=dict)  # as the window and `tdgui list` offer them
     actions: tuple[str, ...] = ()
     dimensions: tuple[Dimension, ...] = ()  # of an observation, with its usual buckets, or the parts of a state
     usual_limits: tuple[tuple[float, ...], ...] = ()  # the ranges that people choose for those dimensions, each as ±
@@ -73,6 +81,7 @@ class Task:
     functions: "TaskFunctions | None" = None
     option_attributes: tuple[str, ...] = ()  # where Gymnasium's environment keeps those functions' options
     model: Callable[[Any], Model] | None = None  # env -> the exact model of a task with `functions`
+    detour: "Callable[[World, Transition], str] | None" = None  # says why a step did not go as meant, or gives ""
 
     # Pictures
     picture: Callable[[Shot], Array] | None = None

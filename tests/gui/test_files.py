@@ -111,7 +111,7 @@ def test_pictures_and_films(launch, dialogs, film):
     user.press("Step", 3)
     dialogs += ["film.gif", "map.pdf"]
     user.menu("File", "Export", film)
-    user.window.documents.export_picture(user.window.stage.current.learned.map.picture)
+    user.window.saving.export_picture(user.window.stage.current.learned.map.picture)
     user.wait()
     assert Path("film.gif").read_bytes().startswith(b"GIF") and Path("map.pdf").read_bytes().startswith(b"%PDF")
 
@@ -123,7 +123,7 @@ def test_a_python_file_is_not_run_unasked(user, dialogs, way):
     if way == "open":
         user.menu("File", "Open…")
     elif way == "recent":
-        user.window.documents.remember("coin.py")
+        user.window.folders.remember("coin.py")
         user.menu("File", "recent", "coin.py")
     else:
         user.set("env", "A file…")

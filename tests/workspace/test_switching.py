@@ -7,7 +7,8 @@ from tdgui.learning.registry import algorithm_for, built_in, built_ins
 from tdgui.settings import Settings
 from tdgui.workspace import own_files
 from tdgui.workspace.copies import free_stem, write_copy
-from tdgui.workspace.switching import fitted, grouped_built_ins
+from tdgui.workspace.listings import algorithms
+from tdgui.workspace.switching import fitted
 
 AWKWARD = [
     {"algorithm": "sarsa", "lambda": 0.5, "trace": "dutch"},
@@ -22,7 +23,7 @@ def switched(settings, algorithm):
 
 
 def test_every_built_in_is_on_offer_and_runs_when_chosen_from_any_settings():
-    offered = [name for titles in grouped_built_ins().values() for name in titles]
+    offered = [name for group in algorithms().values() for name in group]
     assert sorted(offered) == sorted(built_ins())
     starts = [Settings().changed(values) for values in AWKWARD] + [switched(Settings(), name) for name in offered]
     for settings, name in product(starts, offered):

@@ -8,38 +8,35 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu
 
+from tdgui.gui.controls.choices import add_submenus
 from tdgui.gui.controls.fields import Entry, Form, Tick
-from tdgui.gui.controls.task import Rebuilt
-from tdgui.gui.widgets import Heading, framed
+from tdgui.gui.controls.task import BY_FILE, Rebuilt
+from tdgui.gui.widgets import framed
 from tdgui.learning.algorithm import Algorithm
-from tdgui.learning.registry import built_in, family
-from tdgui.workspace.switching import grouped_built_ins
+from tdgui.learning.registry import built_in, built_ins, family
+from tdgui.workspace.listings import Groups, algorithms
+from tdgui.worlds.listing import OWN, Listing
 
 
-def algorithm_choices(running: Algorithm) -> dict[Any, str]:
-    """The built-ins under their headings, and the user's own if that is what runs."""
-    choices: dict[Any, str] = {}
-    for heading, titles in grouped_built_ins().items():
-        choices |= {Heading(heading): heading.upper()} | titles
-    choices[Heading("Your own")] = "YOUR OWN"
+def algorithm_groups(running: Algorithm) -> Groups:
+    """The built-ins, the user's own if that is what runs, and a way to choose one."""
+    own = {}
     if not running.built_in:
-        taken = running.name in choices.values()
-        choices[running.setting] = Path(running.code.name).name if taken else running.name
-    return choices
+        file = Path(running.code.name).name
+        is_taken = any(running.name == each.name for each in built_ins().values())
+        own[running.setting] = Listing(file if is_taken else running.name, f"Your own, from {file}", OWN)
+    own[BY_FILE] = Listing(BY_FILE, "A Python file with a learn function", OWN)
+    return algorithms() | {OWN: own}
 
 
 def fill_with_built_ins(menu: QMenu, wording: str, choose: Callable[[str], Any]) -> None:
     """The few that others are forms of, and then all of them in a submenu for each group."""
-    groups = grouped_built_ins()
-    for titles in groups.values():
-        for name, title in titles.items():
+    for listings in algorithms().values():
+        for name, listing in listings.items():
             if len(family(built_in(name))) > 1 and not built_in(name).declared.form_of:
-                menu.addAction(wording.format(title), partial(choose, name))
+                menu.addAction(wording.format(listing.title), partial(choose, name))
     menu.addSeparator()
-    for heading, titles in groups.items():
-        submenu = menu.addMenu(heading)
-        for name, title in titles.items():
-            submenu.addAction(title, partial(choose, name))
+    add_submenus(menu, algorithms(), choose)
 
 
 class AlgorithmOptions(Rebuilt):

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -11,20 +10,21 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 from tdgui.charts.progress import explores_by_settings
 from tdgui.errors import InputError
 from tdgui.features.features import Features
-from tdgui.gui.controls.algorithm import AlgorithmOptions, algorithm_choices
+from tdgui.gui.controls.algorithm import AlgorithmOptions, algorithm_groups
+from tdgui.gui.controls.choices import DescribedChoice
 from tdgui.gui.controls.features import FeaturesEditor, GroupsEditor, is_grouped, size_text
 from tdgui.gui.controls.fields import Entry, Form, editor_for
 from tdgui.gui.controls.policy import PolicyEditor, policy_applies
 from tdgui.gui.controls.schedule import ScheduleEditor
-from tdgui.gui.controls.task import BucketsEditor, OptionsEditor, cuttable
-from tdgui.gui.widgets import Choice, column, label, scrolled
+from tdgui.gui.controls.task import BY_FILE, BY_ID, BucketsEditor, OptionsEditor, cuttable, task_groups
+from tdgui.gui.widgets import column, label, scrolled
 from tdgui.learning.registry import algorithm_for, family, named, uses
 from tdgui.settings import Settings
 from tdgui.settings.model import DEFAULT_EPISODES, EXTENSIONS, SCHEDULED
 from tdgui.settings.policies import POLICY_SETTINGS
 from tdgui.settings.schedules import Linear
+from tdgui.workspace.listings import task_title
 from tdgui.workspace.refitting import refitted
-from tdgui.worlds.known import TASKS
 from tdgui.worlds.world import World
 
 FIELDS = {field.alias or name: field for name, field in Settings.model_fields.items()}
@@ -36,7 +36,6 @@ SECTIONS = {
     "Budget": ("episodes", "steps", "seed"),
     "More": ("max_steps", "initial_q", "action_mask", "exploring_starts", "eval_every", "eval_episodes"),
 }
-BY_ID, BY_FILE = "Another Gymnasium id…", "A file…"
 FILE_KINDS = {
     "env": "Python environment, map or MDP (*.py *.map *.txt *.csv *.tsv)",
     "algorithm": "Python algorithm (*.py)",
@@ -91,7 +90,7 @@ class Panel(QWidget):
         elif key in POLICY_SETTINGS:
             editor = PolicyEditor(caption, tip)
         elif key in ("env", "algorithm"):
-            caption, editor = "" if key == "env" else caption, Choice(caption, tip)
+            caption, editor = "" if key == "env" else caption, DescribedChoice(caption, tip)
         else:
             editor = ScheduleEditor(caption, tip) if key in SCHEDULED else editor_for(FIELDS[key])
         if isinstance(editor, Entry):
@@ -104,11 +103,10 @@ class Panel(QWidget):
         self.shown = settings, world, features
         editors = self.form.editors
         values = settings.in_force()
-        tasks = {name: name.removeprefix("tdgui/") for name in TASKS}
-        editors["env"].offer(tasks | {settings.env: Path(settings.env).name, BY_ID: BY_ID, BY_FILE: BY_FILE})
+        editors["env"].offer_groups(task_groups(settings.env, task_title(settings.env)))
         algorithm = algorithm_for(settings)
         values["algorithm"] = algorithm.setting
-        editors["algorithm"].offer(algorithm_choices(algorithm) | {BY_FILE: BY_FILE})
+        editors["algorithm"].offer_groups(algorithm_groups(algorithm))
         editors["algorithm_options"].put(algorithm, settings.algorithm_options)
         editors["policy"].put(settings.policy, world, "" if algorithm.predicts else "its own policy")
         editors["behaviour"].put(settings.behaviour, world, "its own policy" if settings.policy is None else "the same")

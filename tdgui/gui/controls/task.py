@@ -8,9 +8,25 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from tdgui.gui.controls.fields import Entry, Form, editor_for
 from tdgui.gui.widgets import column, discard, framed, label
+from tdgui.workspace.listings import Groups, tasks
 from tdgui.worlds.buckets import Dimension
+from tdgui.worlds.known import TASKS
+from tdgui.worlds.listing import OWN, Listing
 from tdgui.worlds.options import Options
 from tdgui.worlds.world import World
+
+BY_ID = "Another Gymnasium id…"
+BY_FILE = "A file…"
+
+
+def task_groups(running: str, title: str) -> Groups:
+    """The known tasks, the one that is running under its `title`, and the ways to choose another."""
+    groups = tasks()
+    listing = TASKS.get(running, Listing(title, "", OWN))
+    groups[listing.group][running] = listing._replace(title=title)
+    groups[OWN][BY_ID] = Listing(BY_ID, "Such as Pendulum-v1", OWN)
+    groups[OWN][BY_FILE] = Listing(BY_FILE, "A map, an MDP as CSV, or a Python file", OWN)
+    return groups
 
 
 class Rebuilt(QWidget):

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QFileDialog, QProgressBar, QWidget
 
 from tdgui.errors import InputError, NeedsConsent
 from tdgui.gui.controls.panel import Panel
-from tdgui.gui.documents import code_named_in
 from tdgui.gui.study.designing import changed_base, designed
 from tdgui.gui.study.form import StudyForm, variables
 from tdgui.gui.study.job import Job, write_all
@@ -26,6 +25,7 @@ from tdgui.settings.algorithms import is_own
 from tdgui.studies.design import Options, Study
 from tdgui.studies.folder import DESIGN, load_study
 from tdgui.studies.result import Result
+from tdgui.workspace.file_kinds import code_named_in
 
 FIRST = Options(vary={"algorithm": ["sarsa", "expected-sarsa", "q-learning"]})
 

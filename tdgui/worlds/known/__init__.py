@@ -6,6 +6,7 @@ from typing import Any
 
 import gymnasium
 
+from tdgui.worlds.listing import Listing
 from tdgui.worlds.objects import SHIPPED, innermost, is_shipped
 from tdgui.worlds.task import Task
 
@@ -21,7 +22,7 @@ def _place_in_lists(task: Task) -> tuple[bool, bool, int]:
 _modules = [import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
 _described = sorted((module.TASK for module in _modules), key=_place_in_lists)
 KNOWN: dict[str, Task] = {task.name: task for task in _described}
-TASKS: dict[str, str] = {name: summary for task in _described for name, summary in task.ids.items()}
+TASKS: dict[str, Listing] = {name: listing for task in _described for name, listing in task.ids.items()}
 
 
 def task_of(env: Any) -> Task:

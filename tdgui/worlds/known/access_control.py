@@ -6,6 +6,7 @@ from scipy.special import comb
 from tdgui.settings.model import option
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.envs import ModelEnv
+from tdgui.worlds.listing import SMALL, Listing
 from tdgui.worlds.model import Model
 from tdgui.worlds.options import Options
 from tdgui.worlds.task import Task
@@ -15,7 +16,7 @@ PAYMENTS = np.array([1, 2, 4, 8])  # by priority
 
 class AccessControlOptions(Options):
     servers: int = option(10, "Servers", "How many customers can be served at once.", ge=1, le=100)
-    freeing: float = option(0.06, "Freeing", "The chance that a busy server becomes free in a step.", ge=0, le=1)
+    freeing: float = option(0.06, "Finish chance", "The chance that a busy server becomes free in a step.", ge=0, le=1)
 
 
 class AccessControlEnv(ModelEnv):
@@ -49,7 +50,7 @@ class AccessControlEnv(ModelEnv):
 
 TASK = Task(
     "AccessControl",
-    ids={"tdgui/AccessControl-v0": "The queue for servers of Example 10.2"},
+    ids={"tdgui/AccessControl-v0": Listing("Access control", "Choose whom to serve (Example 10.2)", SMALL)},
     options=AccessControlOptions,
     glyphs=("R", "A"),
     axes=(0, 1),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tdgui.worlds.envs import ModelEnv
+from tdgui.worlds.listing import SMALL, Listing
 from tdgui.worlds.model import Model
 from tdgui.worlds.options import Options
 from tdgui.worlds.task import Task
@@ -28,4 +29,8 @@ class BairdEnv(ModelEnv):
         super().__init__(model, ["dashed", "solid"], render_mode, names)
 
 
-TASK = Task("Baird", ids={"tdgui/Baird-v0": "Baird's counterexample, of Figure 11.1"}, options=Options)
+TASK = Task(
+    "Baird",
+    ids={"tdgui/Baird-v0": Listing("Baird's counterexample", "Off-policy TD diverges here (Figure 11.1)", SMALL)},
+    options=Options,
+)

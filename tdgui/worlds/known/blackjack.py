@@ -8,6 +8,7 @@ from tdgui.worlds.blackjack_model import SHAPE, blackjack_model
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.functional.description import described
 from tdgui.worlds.functional.reading import shipped
+from tdgui.worlds.listing import GAMES, Listing
 from tdgui.worlds.options import Options
 from tdgui.worlds.task import FixedMap, Shot
 
@@ -15,8 +16,8 @@ DIMENSIONS = (Dimension("sum", 32), Dimension("dealer", 11), Dimension("usable a
 
 
 class BlackjackOptions(Options):
-    sab: bool = option(True, "Book rules", "A natural wins unless the dealer has one too.")
-    natural: bool = option(False, "Natural pays", "Without book rules, a winning natural pays 1.5.")
+    sab: bool = option(True, "Natural wins", "Sutton and Barto's rule: a natural wins unless the dealer has one too.")
+    natural: bool = option(False, "Natural bonus", "Without that rule, a winning natural pays 1.5.")
 
 
 def picture(shot: Shot) -> Array:
@@ -53,7 +54,7 @@ def strategy_chart() -> FixedMap:
 TASK = described(
     shipped("blackjack"),
     name="Blackjack",
-    ids={"Blackjack-v1": "Hit or stick against the dealer"},
+    ids={"Blackjack-v1": Listing("Blackjack", "Hit or stick against the dealer", GAMES)},
     dimensions=DIMENSIONS,
     options=BlackjackOptions,
     option_attributes=("sab", "natural"),

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from tdgui.worlds.envs import GridEnv
 from tdgui.worlds.known import grid
+from tdgui.worlds.listing import GRIDS, Listing
 
 
 class BlockingMazeEnv(GridEnv):
@@ -13,5 +14,7 @@ class BlockingMazeEnv(GridEnv):
 
 
 TASK = replace(
-    grid.TASK, name="BlockingMaze", ids={"tdgui/BlockingMaze-v0": "The maze of Figure 8.4, whose short way closes"}
+    grid.TASK,
+    name="BlockingMaze",
+    ids={"tdgui/BlockingMaze-v0": Listing("Blocking maze", "The short way closes (Figure 8.4)", GRIDS)},
 )

@@ -7,6 +7,7 @@ from tdgui.compiled.jit import Array
 from tdgui.settings.model import option
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.envs import ModelEnv
+from tdgui.worlds.listing import SMALL, Listing
 from tdgui.worlds.model import Model
 from tdgui.worlds.options import Options, Reward
 from tdgui.worlds.task import Task
@@ -17,7 +18,7 @@ RENT = 10.0
 
 class CarRentalOptions(Options):
     cars: int = option(20, "Cars", "The most that each lot holds.", ge=1, le=25)
-    move_cost: Reward = option(2.0, "Moving costs", "The cost of moving one car. Renting one pays 10.")
+    move_cost: Reward = option(2.0, "Cost to move", "The cost of moving one car. Renting one pays 10.")
 
 
 def capped_poisson(mean: float, most: int) -> Array:
@@ -68,7 +69,7 @@ class CarRentalEnv(ModelEnv):
 
 TASK = Task(
     "CarRental",
-    ids={"tdgui/CarRental-v0": "Jack's car rental, of Example 4.2"},
+    ids={"tdgui/CarRental-v0": Listing("Jack's car rental", "Move cars between two lots (Example 4.2)", SMALL)},
     options=CarRentalOptions,
     glyphs=tuple(map(str, MOVES)),
     axes=(1, 0),

@@ -7,6 +7,8 @@ import numpy as np
 from tdgui.settings.model import option
 from tdgui.worlds.boards import slippery_board
 from tdgui.worlds.camera import rendered_in_state
+from tdgui.worlds.detours import board_detour
+from tdgui.worlds.listing import GRIDS, Listing
 from tdgui.worlds.options import Options
 from tdgui.worlds.task import Task
 from tdgui.worlds.world import Board
@@ -28,11 +30,12 @@ def board(env: Any) -> Board:
 TASK = Task(
     "CliffWalking",
     ids={
-        "CliffWalking-v1": "Walk along a cliff's edge at −1 a step",
-        "CliffWalkingSlippery-v1": "The cliff, with moves that slip",
+        "CliffWalking-v1": Listing("Cliff walking", "Walk along a cliff's edge at −1 a step", GRIDS),
+        "CliffWalkingSlippery-v1": Listing("Slippery cliff", "Walk along the cliff, with moves that slip", GRIDS),
     },
     actions=ACTIONS,
     options=CliffWalkingOptions,
+    detour=board_detour,
     board=board,
     picture=rendered_in_state,
 )

@@ -3,6 +3,7 @@
 from tdgui.worlds.functional.description import described
 from tdgui.worlds.functional.env import FunctionEnv
 from tdgui.worlds.functional.reading import shipped
+from tdgui.worlds.listing import GAMES, Listing
 
 
 class Easy21Env(FunctionEnv):
@@ -12,6 +13,6 @@ class Easy21Env(FunctionEnv):
 TASK = described(
     Easy21Env.shipped,
     name="Easy21",
-    ids={"tdgui/Easy21-v0": "Hit or stick, with red cards that count against you"},
+    ids={"tdgui/Easy21-v0": Listing("Easy21", "Hit or stick, where red cards subtract", GAMES)},
     first_layer="policy",
 )

@@ -1,5 +1,6 @@
 """Gymnasium's FrozenLake."""
 
+from functools import partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -11,6 +12,8 @@ from tdgui.settings.limits import MAP_SIDE
 from tdgui.settings.model import option
 from tdgui.worlds.boards import slippery_board
 from tdgui.worlds.camera import rendered_in_state
+from tdgui.worlds.detours import board_detour
+from tdgui.worlds.listing import GRIDS, Listing
 from tdgui.worlds.options import Options, Reward
 from tdgui.worlds.task import Shot, Task
 from tdgui.worlds.world import Board
@@ -24,10 +27,12 @@ class FrozenLakeOptions(Options):
     replaces: ClassVar = {"desc": "map_name"}
 
     map_name: Literal["4x4", "8x8"] | None = option("4x4", "Lake", "One of Gymnasium's two lakes.")
-    desc: list[str] | None = option(None, "Own lake", "Rows of S, F, H and G, such as SFFF FHFH FFFH HFFG.")
+    desc: list[str] | None = option(None, "Your own lake", "Rows of S, F, H and G, such as SFFF FHFH FFFH HFFG.")
     is_slippery: bool = option(True, "Slippery", "A move may slip to either side.")
-    success_rate: float = option(1 / 3, "Grip", "The chance that a move does not slip.", ge=0, le=1)
-    reward_schedule: tuple[Reward, Reward, Reward] = option((1, 0, 0), "Rewards", "For goal, hole and ice.")
+    success_rate: float = option(1 / 3, "Success rate", "The chance that a move does not slip.", ge=0, le=1)
+    reward_schedule: tuple[Reward, Reward, Reward] = option(
+        (1, 0, 0), "Rewards", "The rewards for the goal, a hole and the ice."
+    )
 
     @field_validator("desc", mode="before")
     @classmethod
@@ -95,11 +100,12 @@ def picture(shot: Shot) -> Array:
 TASK = Task(
     "FrozenLake",
     ids={
-        "FrozenLake-v1": "Cross a slippery 4x4 lake without falling in",
-        "FrozenLake8x8-v1": "The same on an 8x8 lake",
+        "FrozenLake-v1": Listing("FrozenLake", "Cross a slippery 4x4 lake without falling in", GRIDS),
+        "FrozenLake8x8-v1": Listing("FrozenLake 8x8", "Cross a larger slippery lake", GRIDS),
     },
     actions=ACTIONS,
     options=FrozenLakeOptions,
+    detour=partial(board_detour, slipped="The ice slipped"),
     board=board,
     picture=picture,
 )

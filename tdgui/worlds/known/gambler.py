@@ -5,13 +5,14 @@ import numpy as np
 from tdgui.settings.model import option
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.envs import ModelEnv
+from tdgui.worlds.listing import GAMES, Listing
 from tdgui.worlds.model import Model
 from tdgui.worlds.options import Options
 from tdgui.worlds.task import Task
 
 
 class GamblerOptions(Options):
-    heads: float = option(0.4, "Heads", "The chance of winning a bet.", ge=0, le=1)
+    heads: float = option(0.4, "Heads chance", "The chance of winning a bet.", ge=0, le=1)
     goal: int = option(100, "Goal", "The capital at which the gambler has won.", ge=2, le=1000)
 
 
@@ -37,4 +38,8 @@ class GamblerEnv(ModelEnv):
         super().__init__(model, [f"stake {each}" for each in stakes], render_mode)
 
 
-TASK = Task("Gambler", ids={"tdgui/Gambler-v0": "The gambler of Example 4.3"}, options=GamblerOptions)
+TASK = Task(
+    "Gambler",
+    ids={"tdgui/Gambler-v0": Listing("Gambler's problem", "Bet on a coin to reach 100 (Example 4.3)", GAMES)},
+    options=GamblerOptions,
+)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from tdgui.worlds.envs import GridEnv
 from tdgui.worlds.known import grid
+from tdgui.worlds.listing import GRIDS, Listing
 
 
 class Gridworld4x4Env(GridEnv):
@@ -12,4 +13,8 @@ class Gridworld4x4Env(GridEnv):
     default_map = "gridworld-4x4"
 
 
-TASK = replace(grid.TASK, name="Gridworld4x4", ids={"tdgui/Gridworld4x4-v0": "The small grid of Example 4.1"})
+TASK = replace(
+    grid.TASK,
+    name="Gridworld4x4",
+    ids={"tdgui/Gridworld4x4-v0": Listing("Gridworld 4x4", "Reach either corner quickly (Example 4.1)", GRIDS)},
+)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from tdgui.worlds.envs import GridEnv
 from tdgui.worlds.known import grid
+from tdgui.worlds.listing import GRIDS, Listing
 
 
 class Gridworld5x5Env(GridEnv):
@@ -12,4 +13,8 @@ class Gridworld5x5Env(GridEnv):
     default_map = "gridworld-5x5"
 
 
-TASK = replace(grid.TASK, name="Gridworld5x5", ids={"tdgui/Gridworld5x5-v0": "The grid with two jumps of Example 3.5"})
+TASK = replace(
+    grid.TASK,
+    name="Gridworld5x5",
+    ids={"tdgui/Gridworld5x5-v0": Listing("Gridworld 5x5", "Two cells jump and pay (Example 3.5)", GRIDS)},
+)

@@ -7,6 +7,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.worlds.envs import DRAWN, ModelEnv
 from tdgui.worlds.grid import COLOURS, FLOOR, START, WALL
+from tdgui.worlds.listing import SMALL, Listing
 from tdgui.worlds.model import Model
 from tdgui.worlds.options import Options
 from tdgui.worlds.task import Task
@@ -72,7 +73,7 @@ def draw(state: int) -> Array:
 
 TASK = Task(
     "MaximizationBias",
-    ids={"tdgui/MaximizationBias-v0": "The noisy gamble of Example 6.7"},
+    ids={"tdgui/MaximizationBias-v0": Listing("Maximization bias", "A noisy gamble looks good (Example 6.7)", SMALL)},
     options=Options,
     masks="always",
     picture=lambda shot: draw(shot.state),

@@ -4,6 +4,7 @@ from tdgui.settings.model import option
 from tdgui.worlds.camera import rendered_in_pose
 from tdgui.worlds.functional.description import described
 from tdgui.worlds.functional.reading import shipped
+from tdgui.worlds.listing import CONTINUOUS, Listing
 from tdgui.worlds.options import Options
 
 
@@ -14,7 +15,7 @@ class MountainCarOptions(Options):
 TASK = described(
     shipped("mountain_car"),
     name="MountainCar",
-    ids={"MountainCar-v0": "Rock a weak car up a hill"},
+    ids={"MountainCar-v0": Listing("MountainCar", "Rock a weak car up a hill", CONTINUOUS)},
     options=MountainCarOptions,
     option_attributes=("goal_velocity",),
     picture=rendered_in_pose,

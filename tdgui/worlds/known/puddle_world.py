@@ -3,6 +3,7 @@
 from tdgui.worlds.functional.description import described
 from tdgui.worlds.functional.env import FunctionEnv
 from tdgui.worlds.functional.reading import shipped
+from tdgui.worlds.listing import CONTINUOUS, Listing
 
 
 class PuddleWorldEnv(FunctionEnv):
@@ -12,5 +13,5 @@ class PuddleWorldEnv(FunctionEnv):
 TASK = described(
     PuddleWorldEnv.shipped,
     name="PuddleWorld",
-    ids={"tdgui/PuddleWorld-v0": "Reach the far corner and keep out of the puddles"},
+    ids={"tdgui/PuddleWorld-v0": Listing("Puddle world", "Reach the far corner and avoid the puddles", CONTINUOUS)},
 )

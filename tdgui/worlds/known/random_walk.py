@@ -7,6 +7,7 @@ import numpy as np
 from tdgui.settings.model import option
 from tdgui.worlds.camera import drawn_board
 from tdgui.worlds.envs import BoardEnv
+from tdgui.worlds.listing import SMALL, Listing
 from tdgui.worlds.model import Model
 from tdgui.worlds.options import Options, Reward
 from tdgui.worlds.task import LEFT, RIGHT, Task
@@ -15,7 +16,7 @@ from tdgui.worlds.world import Board
 
 class RandomWalkOptions(Options):
     states: int = option(5, "States", "How many states lie between the two ends.", ge=1, le=2000)
-    left_reward: Reward = option(0.0, "Left end pays", "The reward at the left end. The right end pays 1.")
+    left_reward: Reward = option(0.0, "Left reward", "The reward at the left end. The right end pays 1.")
     jump: int = option(1, "Longest jump", "A move goes from 1 to this many states, all equally likely.", ge=1, le=1000)
 
 
@@ -48,7 +49,7 @@ class RandomWalkEnv(BoardEnv):
 
 TASK = Task(
     "RandomWalk",
-    ids={"tdgui/RandomWalk-v0": "The random walk of Example 6.2"},
+    ids={"tdgui/RandomWalk-v0": Listing("Random walk", "Predict which end is reached (Example 6.2)", SMALL)},
     options=RandomWalkOptions,
     board=attrgetter("board"),
     picture=drawn_board,

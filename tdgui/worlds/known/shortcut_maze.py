@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from tdgui.worlds.envs import GridEnv
 from tdgui.worlds.known import grid
+from tdgui.worlds.listing import GRIDS, Listing
 
 
 class ShortcutMazeEnv(GridEnv):
@@ -13,5 +14,7 @@ class ShortcutMazeEnv(GridEnv):
 
 
 TASK = replace(
-    grid.TASK, name="ShortcutMaze", ids={"tdgui/ShortcutMaze-v0": "The maze of Figure 8.5, where a short way opens"}
+    grid.TASK,
+    name="ShortcutMaze",
+    ids={"tdgui/ShortcutMaze-v0": Listing("Shortcut maze", "A shorter way opens (Figure 8.5)", GRIDS)},
 )

@@ -7,6 +7,7 @@ from pydantic import field_validator
 from tdgui.settings.model import option
 from tdgui.settings.sources import bundled, read_text
 from tdgui.worlds.envs import ModelEnv
+from tdgui.worlds.listing import OWN, Listing
 from tdgui.worlds.mdp_data import is_table_data, parse_mdp, text_of_data
 from tdgui.worlds.options import Options
 from tdgui.worlds.task import Task
@@ -32,4 +33,9 @@ class TableEnv(ModelEnv):
         super().__init__(mdp.model, mdp.action_names, render_mode, mdp.state_names)
 
 
-TASK = Task("Table", ids={"tdgui/Table-v0": "An MDP of your own, as a table"}, options=TableOptions, takes_table=True)
+TASK = Task(
+    "Table",
+    ids={"tdgui/Table-v0": Listing("Your own MDP", "A table of states, actions and rewards", OWN)},
+    options=TableOptions,
+    takes_table=True,
+)

@@ -7,11 +7,14 @@ import numpy as np
 from tdgui.settings.model import option
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.camera import rendered_in_state
+from tdgui.worlds.listing import GRIDS, Listing
 from tdgui.worlds.options import Options
-from tdgui.worlds.task import DOWN, LEFT, RIGHT, UP, Scenery, Task
+from tdgui.worlds.task import DOWN, LEFT, RIGHT, UP, Scenery, Task, Transition, Way
+from tdgui.worlds.world import World
 
 DEPOTS = ("red", "green", "yellow", "blue")
 STREETS = ("r...g", ".....", ".....", ".....", "y..b.")
+WAYS = {DOWN: "south", UP: "north", RIGHT: "east", LEFT: "west"}  # in the order of their actions
 FENCES = ((0, 1), (1, 1), (3, 0), (4, 0), (3, 2), (4, 2))
 
 
@@ -19,15 +22,41 @@ class TaxiOptions(Options):
     needs: ClassVar = {"rainy_probability": "is_rainy", "fickle_probability": "fickle_passenger"}
 
     is_rainy: bool = option(False, "Rainy", "A move may drift to either side.")
-    rainy_probability: float = option(0.8, "Grip in rain", "The chance of not drifting.", ge=0, le=1)
-    fickle_passenger: bool = option(False, "Fickle", "The passenger may change destination once aboard.")
-    fickle_probability: float = option(0.3, "Fickleness", "The chance of that change.", ge=0, le=1)
+    rainy_probability: float = option(0.8, "Success rate", "The chance that a move does not drift.", ge=0, le=1)
+    fickle_passenger: bool = option(False, "Fickle rider", "The passenger may change destination once aboard.")
+    fickle_probability: float = option(0.3, "Change chance", "The chance of that change.", ge=0, le=1)
+
+
+def detour(world: World, step: Transition) -> str:
+    if world.buckets.shown != world.task.dimensions or step.action >= len(WAYS):
+        return ""
+    row, column, _, destination = world.buckets.coordinates(step.state)
+    next_row, next_column, _, next_destination = world.buckets.coordinates(step.next_state)
+    meant = list(WAYS)[step.action]
+    went = next_row - row, next_column - column
+    slipped = f"The taxi slipped in the rain: it chose {WAYS[meant]}, but slid"
+
+    sentences = []
+    if went != meant and went in WAYS:
+        sentences.append(f"{slipped} {WAYS[went]}.")
+    elif went != meant and _is_open(row, column, meant):
+        sentences.append(f"{slipped} to a side where the way is blocked.")
+    if next_destination != destination:
+        sentences.append(f"The passenger now wants to go to {DEPOTS[next_destination]}.")
+    return " ".join(sentences)
+
+
+def _is_open(row: int, column: int, way: Way) -> bool:
+    down, right = way
+    is_in_town = 0 <= row + down < len(STREETS) and 0 <= column + right < len(STREETS[0])
+    is_fenced = right != 0 and (row, min(column, column + right)) in FENCES
+    return is_in_town and not is_fenced
 
 
 TASK = Task(
     "Taxi",
-    ids={"Taxi-v4": "Fetch a passenger and drive them to their stop"},
-    actions=("south", "north", "east", "west", "pick up", "drop off"),
+    ids={"Taxi-v4": Listing("Taxi", "Fetch a passenger and drive to their stop", GRIDS)},
+    actions=(*WAYS.values(), "pick up", "drop off"),
     dimensions=(
         Dimension("row", 5),
         Dimension("column", 5),
@@ -36,8 +65,9 @@ TASK = Task(
     ),
     options=TaxiOptions,
     masks="optional",
+    detour=detour,
     picture=rendered_in_state,
-    arrows=(DOWN, UP, RIGHT, LEFT, None, None),
+    arrows=(*WAYS, None, None),
     glyphs=(" ", " ", " ", " ", "P", "D"),
     axes=(1, 0),
     scenery=Scenery(np.array([list(street) for street in STREETS]), FENCES),

@@ -3,5 +3,10 @@
 from dataclasses import replace
 
 from tdgui.worlds.known import grid
+from tdgui.worlds.listing import GRIDS, Listing
 
-TASK = replace(grid.TASK, name="Windy", ids={"tdgui/Windy-v0": "The windy gridworld of Example 6.5"})
+TASK = replace(
+    grid.TASK,
+    name="Windy",
+    ids={"tdgui/Windy-v0": Listing("Windy gridworld", "Cross against an upward wind (Example 6.5)", GRIDS)},
+)

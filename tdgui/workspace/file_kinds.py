@@ -1,0 +1,80 @@
+"""Telling what a file holds, where its suffix does not say."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from tdgui.errors import InputError
+from tdgui.settings import Settings
+from tdgui.settings.algorithms import python_file
+from tdgui.settings.functions import FUNCTION_SETTINGS
+from tdgui.settings.sources import (
+    MAP_SUFFIXES,
+    TASK_SUFFIXES,
+    bundled,
+    read_text,
+    read_toml,
+)
+from tdgui.settings.validation import keys_of
+from tdgui.studies.design import Options
+from tdgui.studies.folder import holds_results
+from tdgui.studies.own_code import COPIES
+from tdgui.workspace.typed_table import TypedTable
+from tdgui.worlds.grid_text import parse_map
+from tdgui.worlds.mdp_data import is_table_file, parse_mdp
+
+MENDABLE_BYTES = 300_000  # a larger table is not read on the window's thread
+
+
+def is_python_file(source: str) -> bool:
+    return python_file(source) is not None
+
+
+def code_named_in(overrides: dict[str, Any], settings: Settings) -> str | None:
+    """The Python file that a change of settings would run."""
+    env = str(overrides.get("env"))
+    names = [
+        *(str(overrides.get(key)) for key in ("algorithm", *FUNCTION_SETTINGS)),
+        *([env] if env != settings.env else []),
+    ]
+    return next(filter(is_python_file, names), None)
+
+
+def is_study(source: str) -> bool:
+    if source.lower().endswith(".toml"):
+        return bool(read_toml(Path(source)).keys() & keys_of(Options))
+    return source.lower() in bundled("lessons")
+
+
+def holds_own_algorithms(source: str) -> bool:
+    return holds_results(source) and Path(source).with_name(COPIES).exists()
+
+
+def is_mdp(source: str) -> bool:
+    """A .csv can hold an MDP, a Q-table or a log."""
+    try:
+        return source.lower().endswith(TASK_SUFFIXES) and is_table_file(Path(source))
+    except InputError:  # whichever reads it next will say why
+        return False
+
+
+def faulty_table(path: Path) -> TypedTable | None:
+    """The rows of an MDP that cannot be run as it is, if the editor can take them."""
+    with suppress(InputError):
+        text = read_text(path, MENDABLE_BYTES)
+        try:
+            parse_mdp(text)
+        except InputError:
+            return TypedTable().with_pasted(0, 0, text)
+    return None
+
+
+def is_map(source: str) -> bool:
+    """A .txt can hold a map or a table."""
+    if not source.lower().endswith(MAP_SUFFIXES):
+        return False
+    try:
+        parse_map(read_text(Path(source)))
+    except InputError:
+        return False
+    return True
