@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from string import Template
 
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap, QPolygonF
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QApplication, QWidget
 
 from tdgui.charts.colours import series_colour
@@ -117,4 +117,24 @@ def icon(shape: str, colour: str | QColor) -> QIcon:
             painter.drawPolygon(polygon(points))
     result = QIcon(image)
     result.addPixmap(image, QIcon.Mode.Selected)  # untinted
+    return result
+
+
+PANE_BOXES = {"settings": QRectF(1, 2, 5, 12), "plots": QRectF(1, 9, 14, 5), "inspector": QRectF(10, 2, 5, 12)}
+
+
+def pane_icon(name: str) -> QIcon:
+    """A little window. The pane's part of it is filled while the pane is open."""
+    result = QIcon()
+    for state, fill in ((QIcon.State.Off, Qt.BrushStyle.NoBrush), (QIcon.State.On, QColor(current().accent))):
+        image = QPixmap(64, 64)
+        image.fill(Qt.GlobalColor.transparent)
+        with QPainter(image) as painter:
+            painter.scale(4, 4)
+            painter.translate(0.5, 0.5)
+            painter.setPen(QPen(QColor(current().muted), 1, j=Qt.PenJoinStyle.MiterJoin))
+            painter.drawRect(QRectF(1, 2, 14, 12))
+            painter.setBrush(fill)
+            painter.drawRect(PANE_BOXES[name])
+        result.addPixmap(image, QIcon.Mode.Normal, state)
     return result

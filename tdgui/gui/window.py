@@ -1,16 +1,16 @@
-"""The main window. It lays the parts out and passes messages between them."""
+"""The main window. It makes the parts and passes messages between them."""
 
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
+from PySide6.QtCore import QSettings, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabBar, QToolButton
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from tdgui.checker import LogReport, TableReport
 from tdgui.errors import CodeError, InputError, NeedsConsent
-from tdgui.gui import menus, theme
+from tdgui.gui import menus, placement, theme
 from tdgui.gui.code.view import CodeView
 from tdgui.gui.consent import Consent
 from tdgui.gui.controls.choices import DescribedChoice
@@ -20,15 +20,17 @@ from tdgui.gui.documents import Documents
 from tdgui.gui.folders import Folders
 from tdgui.gui.inspector.column import Inspector
 from tdgui.gui.messages import Messages, Notices, may_lose_work
+from tdgui.gui.panes import PANES, Panes
 from tdgui.gui.plan.tab import PlanTab
 from tdgui.gui.saving import Saving
 from tdgui.gui.status import Status
 from tdgui.gui.study.tab import StudyTab
+from tdgui.gui.toolbar import PLAN, RUN, STUDY, Toolbar, tab_bar
 from tdgui.gui.training.session import Session
 from tdgui.gui.transport import Transport
 from tdgui.gui.views.plots import Plots
 from tdgui.gui.views.stage import Stage
-from tdgui.gui.widgets import Banner, column, framed, menu_button, row, splitter
+from tdgui.gui.widgets import Banner, column, framed, splitter
 from tdgui.learning.registry import algorithm_for
 from tdgui.settings.sources import RESOURCES
 from tdgui.studies.design import Study
@@ -41,8 +43,6 @@ from tdgui.workspace.typed_table import NEW_MDP, TypedTable
 from tdgui.workspace.workspace import Workspace
 
 FIRST_PRESET = "frozenlake"
-RUN, STUDY, PLAN = range(3)  # the tabs
-TALL = 1000  # pixels
 NEW_GRID = {"env": "tdgui/Grid-v0", "gamma": 0.95, "alpha": 0.5}
 
 
@@ -69,7 +69,7 @@ class Window(QMainWindow):
         self._build_frame()
         self._connect()
         self.restyle()
-        self._restore_layout()
+        placement.restore(self, self.preferences)
         if not self.preferences.value("hinted"):
             self.banner.hint()
             self.preferences.setValue("hinted", True)
@@ -77,25 +77,27 @@ class Window(QMainWindow):
         session.worker.start()  # last, so that every signal has its listener
 
     def _build_run_page(self) -> None:
-        session, export = self.session, self.saving.export_picture
-        self.lesson, self.banner, self.status = Banner(), Messages(), Status(session)
-        self.panel, self.runs, self.stage = Panel(), RunsPanel(session), Stage(session, export)
-        self.plots, self.inspector = Plots(session, export), Inspector(session, self.stage, export)
+        session = self.session
+        export = self.saving.export_picture
+        self.lesson = Banner()
+        self.banner = Messages()
+        self.status = Status(session)
+        self.panel = Panel()
+        self.runs = RunsPanel(session)
+        self.stage = Stage(session, export)
+        self.plots = Plots(session, export)
+        self.inspector = Inspector(session, self.stage, export)
         self.alone = AloneTick(session)
         settings = splitter("settings", [self.panel, self.runs], [540, 120], vertical=True, grow=0)
-        self.left = framed(column(self.alone, settings, spacing=0, grow=settings), "card")
-        self.left.setMinimumWidth(260)
+        left = framed(column(self.alone, settings, spacing=0, grow=settings), "card")
+        left.setMinimumWidth(260)
         self.code = CodeView(session, self.documents.copy_algorithm)
         self.code.hide()
         self.consent = Consent(session, self.banner, self.code)
-        self.middle = splitter("views", [self.stage, self.code, self.plots], [400, 340, 280], vertical=True)
-        self.pages, self.tabs = QStackedWidget(), QTabBar(expanding=False, usesScrollButtons=False)
-        self.columns = splitter("run", [self.left, self.middle, self.inspector], [285, 750, 315], grow=1)
-        self.pages.addWidget(self.columns)
-        self.tabs.setAccessibleName("Run, Study or Plan")
-        for title in ("Run", "Study", "Plan"):
-            self.tabs.addTab(title)
-        self.tabs.setTabToolTip(PLAN, "Dynamic programming: value iteration, policy iteration and policy evaluation")
+        self.panes = Panes(session, left, self.stage, self.code, self.plots, self.inspector)
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.panes)
+        self.tabs = tab_bar()
         self.presets = DescribedChoice("Preset", "Start from ready-made settings.", letters=12)
         self.presets.setPlaceholderText("Presets")
         self.presets.offer_groups(listings.presets())
@@ -109,23 +111,17 @@ class Window(QMainWindow):
         self.run_menu.addMenu(self.runs.menu)
         self.run_menu.addAction("Remove this run", self.runs.remove)
         self.run_menu.addAction("Undo remove", lambda: session.do(Workspace.undo_remove))
-        self.export_button = menu_button(
-            "Export", "Export the Q-table, or an animation.", menus.fill_file_menu(file, self)
-        )
+        export = menus.fill_file_menu(file, self)
         self.switches = menus.fill_view_menu(view, self)
-        self.code_button = QToolButton()
-        self.code_button.setDefaultAction(self.switches["code"])
-        self.code_button.setAccessibleName("Code")
+        self.toolbar = Toolbar(self.tabs, self.presets, export, self.switches)
+        self.toolbar.add_transport(RUN, self.transport)
         menus.fill_lessons_menu(lessons, self)
         menus.fill_help_menu(about, self)
         space = QShortcut(QKeySequence(Qt.Key.Key_Space), self.stage, self.transport.commands["Play"].trigger)
         space.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
     def _build_frame(self) -> None:
-        bar = row(self.tabs, self.presets, self.transport, None, self.code_button, self.export_button, spacing=10)
-        bar.setStretchFactor(self.transport, 5)
-        self._bar = bar
-        page = column(bar, self.lesson, self.banner, self.pages, grow=self.pages)
+        page = column(self.toolbar, self.lesson, self.banner, self.pages, grow=self.pages)
         page.setContentsMargins(6, 2, 6, 0)
         self.setCentralWidget(framed(page))
         self.setStatusBar(self.status)
@@ -151,6 +147,11 @@ class Window(QMainWindow):
         documents.copied.connect(self.code.editor.setFocus)
         self.code.wanted.connect(self.show_code)
         session.unanswered.connect(self.banner.unanswered)
+        self.panes.changed.connect(self._show_panes)
+        self._show_panes()
+        for name, command in self.transport.commands.items():
+            if name not in ("Reset", "Play", "Watch"):  # the others stop at a step, for it to be read
+                command.triggered.connect(self.panes.inspect)
 
     @cached_property
     def study(self) -> StudyTab:
@@ -162,7 +163,7 @@ class Window(QMainWindow):
         tab.consent_needed.connect(self.consent.ask)
         tab.recorded.connect(self.folders.remember)
         QShortcut(QKeySequence("F5"), tab, tab.start)
-        tab.left.setVisible(not self.switches["presenting"].isChecked())
+        tab.left.setVisible(not self.panes.presenting)
         return tab
 
     @cached_property
@@ -170,8 +171,7 @@ class Window(QMainWindow):
         """Likewise."""
         tab = PlanTab(self.session, self.saving.export_picture)
         self.pages.addWidget(tab)
-        tab.transport.hide()
-        self._bar.insertWidget(self._bar.indexOf(self.transport), tab.transport, 5)
+        self.toolbar.add_transport(PLAN, tab.transport)
         tab.panel.requested.connect(self._apply)
         return tab
 
@@ -184,9 +184,7 @@ class Window(QMainWindow):
         if self.isVisible():
             self.preferences.setValue("theme", name)
         theme.apply_theme(self, name, presenting)
-        self.left.setVisible(not presenting)
-        self.inspector.setMinimumWidth(400 if presenting else 270)
-        self.show_code(self.switches["code"].isChecked())
+        self.panes.present(presenting)
         self._turn_page(self.tabs.currentIndex())
         if self._is_made("study"):
             self.study.left.setVisible(not presenting)
@@ -194,10 +192,13 @@ class Window(QMainWindow):
         self.session.changed.emit()
 
     def show_code(self, shown: bool = True) -> None:
-        """In large type a small screen has no room for both, so the code takes the place of the plots."""
         self.switches["code"].setChecked(shown)
         self.code.setVisible(shown)
-        self.plots.setVisible(not (shown and self.switches["presenting"].isChecked() and self.height() < TALL))
+        self.panes.arrange()
+
+    def _show_panes(self) -> None:
+        for name in PANES:
+            self.switches[name].setChecked(self.panes.is_open(name))
 
     def save(self) -> None:
         """Whatever is being worked on."""
@@ -263,21 +264,13 @@ class Window(QMainWindow):
         if page == STUDY:
             self._follow_run()
         self.status.report(not page)
-        self.pages.setCurrentWidget(self.study if page == STUDY else self.plan if page == PLAN else self.columns)
-        presenting = self.switches["presenting"].isChecked()
-        self.transport.hide()
+        self.pages.setCurrentWidget(self.study if page == STUDY else self.plan if page == PLAN else self.panes)
         if self._is_made("plan"):
-            self.plan.transport.hide()
-            self.plan.left.setVisible(not presenting)
-        self.code_button.setVisible(not page)
-        self.switches["code"].setEnabled(not page)
-        self.run_menu.menuAction().setEnabled(not page)
-        for action in self.transport.commands.values():
-            action.setEnabled(not page)
-        self.presets.setVisible(page != STUDY and not presenting)
-        self.export_button.setVisible(page == RUN and not presenting)
-        if page != STUDY:  # last, since the window would grow to hold two bars at once
-            (self.plan.transport if page == PLAN else self.transport).show()
+            self.plan.left.setVisible(not self.panes.presenting)
+        self.toolbar.fit_to(page, self.panes.presenting)
+        self.run_menu.menuAction().setEnabled(page == RUN)
+        for action in (*self.transport.commands.values(), *(self.switches[name] for name in ("code", *PANES))):
+            action.setEnabled(page == RUN)
 
     def _show_run(self, source: str = "") -> None:
         self.presets.setCurrentIndex(-1)
@@ -287,6 +280,7 @@ class Window(QMainWindow):
         self.lesson.hide()
         self.banner.setVisible(self.banner.isVisibleTo(self) and self.banner.lasting)
         self.inspector.tabs.setCurrentIndex(0)
+        self.panes.start_afresh()
         self.session.select(None)
         self.consent.ask_about_run()
 
@@ -310,7 +304,7 @@ class Window(QMainWindow):
 
     def _show_report(self, report: TableReport | LogReport) -> None:
         if isinstance(report, TableReport):
-            self.stage.bar.wrong.setChecked(True)
+            self.stage.show_view(shown=["wrong"])
             self._show_run()
         self.banner.report(report)
 
@@ -328,18 +322,6 @@ class Window(QMainWindow):
         if panel.shown and isinstance(error, InputError) and error.setting == "algorithm":
             panel.form.editors["algorithm"].put(algorithm_for(panel.shown[0]).setting)
 
-    def _restore_layout(self) -> None:
-        screen = self.screen().availableSize()
-        self.resize(screen if screen.width() < 1600 else screen * 0.9)
-        if screen.width() < 1600:
-            self.setWindowState(Qt.WindowState.WindowMaximized)
-        self.columns.setSizes([285, self.width() - 630, 320 if self.width() < 1600 else 350])
-        if isinstance(geometry := self.preferences.value("geometry"), QByteArray):
-            self.restoreGeometry(geometry)
-        for part in self.findChildren(QSplitter):
-            if isinstance(state := self.preferences.value(f"splitters/{part.objectName()}"), QByteArray):
-                part.restoreState(state)
-
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
 
@@ -355,10 +337,7 @@ class Window(QMainWindow):
             event.ignore()
             return
         self.inspector.give_room_back()
-        self.preferences.setValue("geometry", self.saveGeometry())
-        for part in self.findChildren(QSplitter) if self.left.isVisibleTo(self) else []:
-            self.preferences.setValue(f"splitters/{part.objectName()}", part.saveState())
-        self.preferences.sync()
+        placement.remember(self, self.preferences, with_panes=not self.panes.presenting)
         self.hide()  # at once, though a compilation may have to finish
         if (error := self.session.save_and_pause()) and not may_lose_work(error):
             event.ignore()

@@ -97,6 +97,7 @@ class User:
         return view.cell_box(row, column).center().toPoint()
 
     def inspect(self, title):
+        self.window.panes.unfold("inspector")
         self.window.inspector.tabs.setCurrentWidget(page := self.window.inspector.pages[title])
         return page
 

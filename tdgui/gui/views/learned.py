@@ -1,5 +1,6 @@
 """What the agent has learned: a map with layers, a slice of it, or the whole table."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -88,6 +89,14 @@ class LayerBar(QWidget):
         self.wrong.setVisible(judged)
         self.path.setVisible((judged and self.layer.value() != GRAPH) or (of_q and computed and bool(self.up.options)))
         self.tiles.setVisible(frame.features is not None and self.layer.value() not in (UPDATE, GRAPH))
+
+    def choose(self, layer: str | None, shown: Collection[str] | None) -> None:
+        self.layer.put(layer)
+        if shown is not None:
+            self.path.setChecked("path" in shown)
+            self.wrong.setChecked("wrong" in shown)
+            self.tiles.setChecked("update" in shown)
+        self.changed.emit()
 
     def optimum(self, frame: Frame) -> tuple[Worked, str] | None:
         """If the layer is one of the optimum's: that, and why it is blank if it is."""

@@ -1,5 +1,7 @@
 """The middle of the window: one run's world and map, or several runs side by side."""
 
+from collections.abc import Collection
+
 import numpy as np
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QWidget
@@ -152,6 +154,18 @@ class Stage(QFrame):
     def current(self) -> Pair:
         return next((pair for pair in self.pairs if pair.number == self.session.latest.current), self.pairs[0])
 
+    @property
+    def is_wide(self) -> bool:
+        """Whether the task's picture is far wider than tall, as the cliff's is."""
+        board = self.session.frame.world.board if self.session.frame else None
+        return board is not None and board.cells.shape[1] > WIDE * board.cells.shape[0]
+
+    def show_view(self, layer: str | None = None, shown: Collection[str] | None = None) -> None:
+        """Chooses a layer, and what is `shown` with it, by name. A layer that this task lacks is passed over."""
+        if frame := self.session.frame:
+            self.bar.fit_to(frame)
+        self.bar.choose(layer, shown)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.refresh()
 
@@ -173,8 +187,7 @@ class Stage(QFrame):
             return
         self.bar.fit_to(frame)
         group, board = session.latest.group, frame.world.board
-        wide = board is not None and board.cells.shape[1] > WIDE * board.cells.shape[0]
-        across = 2 if wide and len(group) > 2 else len(group)
+        across = 2 if self.is_wide and len(group) > 2 else len(group)
         if (len(group), across) != self._shape:
             self._shape = len(group), across
             self.pairs += [Pair(session, self.bar) for _ in range(len(group) - len(self.pairs))]

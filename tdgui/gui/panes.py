@@ -1,0 +1,153 @@
+"""The Run tab's layout: which panes are open around the stage, and where the plots go."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import QByteArray, Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from tdgui.gui.inspector.column import Inspector
+from tdgui.gui.training.session import Session
+from tdgui.gui.views.stage import Stage
+from tdgui.gui.widgets import column, splitter
+
+PANES = ("settings", "plots", "inspector")
+# In pixels. The stage gets all the room that is left.
+SETTINGS_WIDTH = 300
+INSPECTOR_WIDTH = 320
+PLOTS_HEIGHT = 255
+CODE_HEIGHT = 340
+PRESENTED_INSPECTOR_WIDTH = 400
+PRESENTED_PLOTS_WIDTH = 500
+PRESENTED_PLOTS_HEIGHT = 300
+TALL = 900  # from which large type leaves room for everything
+READABLE = 10  # steps a second, below which each update can be read
+
+
+class Seen(NamedTuple):
+    """What the last frame held for the inspector."""
+
+    run: int = 0
+    steps: int = 0
+    selected: int | None = None
+    has_advice: bool = False
+
+
+class Panes(QWidget):
+    """A pane is open or folded as the user chose. Until then, it is open if it has something to show, and room."""
+
+    changed = Signal()
+
+    def __init__(
+        self, session: Session, settings: QWidget, stage: Stage, code: QWidget, plots: QWidget, inspector: Inspector
+    ) -> None:
+        super().__init__()
+        self.session = session
+        self.stage = stage
+        self.code = code
+        self.inspector = inspector
+        self.parts = dict(zip(PANES, (settings, plots, inspector), strict=True))
+        self.middle = splitter("views", [stage, code, plots], [400, CODE_HEIGHT, PLOTS_HEIGHT], vertical=True)
+        self.columns = splitter("run", [settings, self.middle, inspector], [SETTINGS_WIDTH, 750, INSPECTOR_WIDTH])
+        for part, place in ((self.columns, 0), (self.columns, 2), (self.middle, 2)):
+            part.setStretchFactor(place, 0)
+        self.setLayout(column(self.columns))
+        self.presenting = False
+        self._chosen: dict[str, bool | None] = dict.fromkeys(PANES)
+        self._is_inspecting = False  # the user has asked about something that the inspector shows
+        self._seen = Seen()
+        self._arranged: object = None
+        self._usual_sizes: list[tuple[QSplitter, QByteArray]] = []  # to come back to after presenting
+        inspector.tabs.currentChanged.connect(self._tab_changed)
+        session.changed.connect(self._follow)
+        self.arrange()
+
+    def is_open(self, name: str) -> bool:
+        if (chosen := self._chosen[name]) is not None:
+            return chosen
+        if name == "settings":
+            return not self.presenting
+        if name == "inspector":
+            return self._is_inspecting
+        is_crowded = self.code.isVisibleTo(self) or (self._has_plots_beside() and self.is_open("inspector"))
+        return not (self._is_short() and is_crowded)
+
+    def unfold(self, name: str, wanted: bool | None = True) -> None:
+        """Opens one of the PANES, or folds it. None leaves it to the window again."""
+        self._chosen[name] = wanted
+        self.arrange()
+
+    def inspect(self) -> None:
+        """The user wants to see a step. The inspector opens, unless they have folded it."""
+        self._is_inspecting = True
+        self.arrange()
+
+    def start_afresh(self) -> None:
+        """For a run that has just been opened."""
+        self._is_inspecting = False
+        self.unfold("inspector", None)
+
+    def present(self, presenting: bool) -> None:
+        if presenting == self.presenting:
+            return
+        self.presenting = presenting
+        self._chosen["settings"] = None
+        if presenting:
+            self._usual_sizes = [(part, part.saveState()) for part in (self.columns, self.middle)]
+        self.inspector.setMinimumWidth(PRESENTED_INSPECTOR_WIDTH if presenting else 270)
+        self.arrange()
+        if not presenting:
+            for part, state in self._usual_sizes:
+                part.restoreState(state)
+
+    def arrange(self) -> None:
+        beside = self._has_plots_beside()
+        arranged = [self.is_open(name) for name in PANES], beside, self.presenting, self.code.isVisibleTo(self)
+        if arranged == self._arranged:
+            return
+        self._arranged = arranged
+        for name in sorted(PANES, key=self.is_open):  # folding first, or the window would grow to hold them all
+            if name == "plots":
+                self.middle.setOrientation(Qt.Orientation.Horizontal if beside else Qt.Orientation.Vertical)
+            self.parts[name].setVisible(self.is_open(name))
+        if self.presenting:
+            self.middle.setSizes([500, 500, PRESENTED_PLOTS_WIDTH if beside else PRESENTED_PLOTS_HEIGHT])
+        self.changed.emit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.arrange()
+
+    def _is_short(self) -> bool:
+        return self.presenting and self.window().height() < TALL
+
+    def _has_plots_beside(self) -> bool:
+        """A projector is short of height, which a square map needs and a wide one does not."""
+        return self._is_short() and not self.stage.is_wide and not self.is_open("settings")
+
+    def _tab_changed(self, place: int) -> None:
+        if place:  # the first is only where it falls back to
+            self._insist_on_inspector()
+
+    def _insist_on_inspector(self) -> None:
+        """Even if the user has folded it."""
+        self._is_inspecting = True
+        self.unfold("inspector", self._chosen["inspector"] or None)
+
+    def _follow(self) -> None:
+        """The inspector opens when there is something to read in it, and folds when that is gone."""
+        session = self.session
+        if (frame := session.frame) is None:
+            return
+        before = self._seen
+        has_advice = bool(frame.diagnoses) and not session.moving
+        now = Seen(frame.number, frame.steps, session.selected, has_advice)
+        self._seen = now
+        if now.selected is not None and now.selected != before.selected:
+            self._insist_on_inspector()
+        elif now.has_advice and not before.has_advice and not self.presenting:
+            self._is_inspecting = True
+        elif now.run != before.run and not now.steps:
+            self._is_inspecting &= self.inspector.tabs.currentIndex() > 0
+        elif now.run == before.run and abs(now.steps - before.steps) == 1:
+            self._is_inspecting |= not session.moving or session.latest.steps_per_second < READABLE
+        self.arrange()
