@@ -164,6 +164,9 @@ def from_file(
             values[key] = None if replaced else _named_again(key, str(values[key]), folder, [given.get(key), *trust])
     if allowed is not None and runs_code(values.get("env")):
         del values["env"]  # the caller names the environment
+    elif allowed is None and _is_trusted_task(values.get("env"), folder, trust):
+        allowed = str(folder / values["env"])
+        values["env"] = allowed
     require_consent(values.get("env"), allowed)
     for key, value in values.items():
         if isinstance(value, str) and names_file(key, value):
@@ -174,6 +177,13 @@ def from_file(
             raise bad_setting("preset", name, f"there is no such preset. {suggest(name, bundled('presets'))}")
         values = overlay(read_toml(bundled("presets")[name]), values)
     return values
+
+
+def _is_trusted_task(env: object, folder: Path, trust: Sequence[Any]) -> bool:
+    """Whether a file in `folder` names as its task one of the Python files that `trust` lists."""
+    task = python_file(env) if isinstance(env, str) else None
+    trusted = [Path(each).resolve() for each in trust if isinstance(each, str | PathLike)]
+    return task is not None and (folder / task[0]).resolve() in trusted
 
 
 def _named_again(key: str, name: str, folder: Path, given: Sequence[Any]) -> str:

@@ -14,6 +14,7 @@ from tdgui.learning.registry import name_of, named
 from tdgui.run.start import Start, settings_and_env, start_from_settings
 from tdgui.settings import Settings, Source, limits
 from tdgui.settings.algorithms import is_own, python_file
+from tdgui.settings.book import book_lesson, shipped_code
 from tdgui.settings.features import TABLE
 from tdgui.settings.functions import FUNCTION_SETTINGS, own_functions
 from tdgui.settings.model import BUDGETS, EXTENSIONS, overlay
@@ -74,7 +75,7 @@ class Study:
             object.__setattr__(self, "base", base)
             object.__setattr__(self, "options", options)
         options = self.options
-        count = math.prod(map(len, options.vary.values())) * max(len(options.configurations), 1)
+        count = sum(math.prod(map(len, self._levels_for(part))) for part in options.configurations or [{}])
         for key, values in options.vary.items():
             if not values or key == "seed":
                 way = "list at least one value." if not values else "use `seeds`: run i has seed + i."
@@ -95,7 +96,7 @@ class Study:
         budgets = [configuration.settings.episode_budget for configuration in self.configurations]
         if options.span and all(budget is not None and budget < options.span[0] for budget in budgets):
             raise bad_setting("span", options.span, "it starts after the last episode.")
-        for figure in options.figures:
+        for figure in options.study_figures:
             if not self.stored:
                 check_font(figure.font)
             known = CURVES if figure.kind == "curves" else METRICS
@@ -126,8 +127,9 @@ class Study:
             with within(place):
                 return self._start_like_the_last(settings, env)
 
-        for part, *values in itertools.product(parts, *vary.values()):
-            own = dict(part)
+        crossed = ((part, values) for part in parts for values in itertools.product(*self._levels_for(part)))
+        for part, values in crossed:
+            own = {key: value for key, value in part.items() if key != "vary"}
             seeds = validate(Options, {"seeds": own.pop("seeds", self.options.seeds)}).seeds
             title = str(own.pop("name", "")) or ", ".join(label(key, shown(key, value)) for key, value in own.items())
             levels = {key: spelled(key, value) for key, value in zip(vary, values, strict=True)}
@@ -140,6 +142,15 @@ class Study:
             make = partial(make_start, place, settings, env)
             found.append(Configuration(name or name_of(settings), levels, seeds, settings, make))
         return found
+
+    def _levels_for(self, part: Mapping[str, Any]) -> list[list[Any]]:
+        """The values of each varied setting for a named configuration, whose own `vary` can list other numbers."""
+        own = varied(validate(Options, {"vary": part.get("vary", {})}).vary.items())
+        for key, values in own.items():
+            if key not in self.options.vary or not values or any(type(each) not in (int, float) for each in values):
+                reason = "a configuration can only list other numbers for a setting that the study varies."
+                raise bad_setting(f"vary.{key}", values, reason)
+        return list((self.options.vary | own).values())
 
     @cached_property
     def _algorithms(self) -> list[Any]:
@@ -194,12 +205,12 @@ class Study:
     @cached_property
     def weights_errors(self) -> bool:
         """Whether errors are also weighted by visits: where there are features, or a figure asks for it."""
-        asked = any(figure.metric in WEIGHTED_ERRORS for figure in self.options.figures)
+        asked = any(figure.metric in WEIGHTED_ERRORS for figure in self.options.study_figures)
         return asked or any(configuration.start.features for configuration in self.configurations)
 
     @property
     def factors(self) -> list[str]:
-        return [NAME] * bool(self.options.configurations) + list(self.options.vary)
+        return list(self.configurations[0].levels)
 
     @property
     def runs(self) -> int:
@@ -236,7 +247,7 @@ class Study:
                 kept["features"] = TABLE
             again.append({"name": configuration.name, "seeds": configuration.seeds} | kept)
         fresh = max(c.settings.seed + c.seeds for c in self.configurations)
-        update = {"vary": {}, "configurations": again, "figures": [], "title": "The best, on fresh seeds"}
+        update = {"vary": {}, "configurations": again, "figures": [], "panels": [], "title": "The best, on fresh seeds"}
         return replace(self, base=self.base.changed({"seed": fresh}), options=self.options.model_copy(update=update))
 
 
@@ -273,11 +284,14 @@ def design(
     own = {key: plain(value) for key in keys_of(Options) if (value := given.pop(key, None)) is not None}
     if source is None or isinstance(source, Settings):
         return _assemble(source, given, own)
+    if lesson := book_lesson(str(source)):
+        source = lesson.path
     name = str(source).lower()
     is_a_preset = name in bundled("presets") and not (lesson_first and name in bundled("lessons"))
     if is_a_preset or name.endswith(TASK_SUFFIXES) or python_file(name):
         return _assemble(source, given, own)
     path = locate(source, "lessons")
+    trust = [*trust, *shipped_code(path)]
     with within(path):
         values = read_toml(path)
         stored = {key: values.pop(key) for key in keys_of(Options) if key in values}

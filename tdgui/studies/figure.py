@@ -40,7 +40,7 @@ class Figure(Strict):
     def _log_axes_are_positive(self) -> Self:
         for name, log, limits in (("x_limits", self.log_x, self.x_limits), ("limits", self.log_y, self.limits)):
             if log and limits and min(limits) <= 0:
-                raise ValueError(f"{name} must be above 0 on a log axis")
+                raise bad_setting(name, limits, "they must be above 0 on a log axis.")
         return self
 
 

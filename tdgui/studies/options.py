@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from pydantic import Field, field_validator
+from pydantic import Field, PositiveInt, field_validator
 
 from tdgui.settings import Settings
 from tdgui.settings.schedules import Strict
@@ -11,6 +11,7 @@ from tdgui.settings.validation import key_for
 from tdgui.studies.figure import Figure
 from tdgui.studies.lesson import LessonStep, read_steps
 from tdgui.studies.own_code import is_code
+from tdgui.studies.panel import Panel, read_panels
 
 
 class Options(Strict):
@@ -27,9 +28,17 @@ class Options(Strict):
     mark: float | None = None
     evaluate: bool | None = None  # None: unless it has to be sampled and no periodic tests are asked for
     figures: list[Figure] = []  # noqa: RUF012
+    panels: list[Panel] = []  # noqa: RUF012  (of one more figure, the lesson's own)
+    rows: list[PositiveInt] = Field(default=[2], min_length=1)  # its pictures in each row; the last count repeats
     versions: dict[str, str] = {}  # noqa: RUF012
 
     _read_steps = field_validator("step", mode="before")(read_steps)
+    _read_panels = field_validator("panels", mode="before")(read_panels)
+
+    @property
+    def study_figures(self) -> list[Figure]:
+        """All that is drawn from the study's results: its figures, and the panels of the same kinds."""
+        return [*self.figures, *(panel for panel in self.panels if panel.is_of_the_study)]
 
     @property
     def lesson_steps(self) -> list[LessonStep]:

@@ -77,6 +77,15 @@ class Result:
         frozen.finished = [list(batches) for batches in self.finished]
         return frozen
 
+    def part(self, study: Study, chosen: list[int]) -> "Result":
+        """Some configurations as a result of their own. They are those of `study`, in order."""
+        part = copy.copy(self)
+        part.study = study
+        part.configurations = study.configurations
+        part.finished = [list(self.finished[i]) for i in chosen]
+        part._curves = {}
+        return part
+
     def unmeasured(self, configuration: int, name: str) -> str:
         """Why a metric or a curve has no meaning for a configuration, or "" if it has one."""
         if name in FROM_A_MODEL and self._without_model and self._task(configuration) in self._without_model:

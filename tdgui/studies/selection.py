@@ -1,0 +1,55 @@
+"""The part of a study that one panel shows."""
+
+import copy
+from dataclasses import replace
+from typing import Any
+
+from tdgui.errors import bad_setting, suggest
+from tdgui.studies.design import Configuration
+from tdgui.studies.labels import label, spelled
+from tdgui.studies.panel import Panel
+from tdgui.studies.result import Result
+
+
+def selected(result: Result, panel: Panel) -> Result:
+    """A result of just the panel's configurations. Their names leave out the settings that they all share."""
+    chosen = matching(result.configurations, panel.where)
+    if panel.best_over:
+        chosen = _best_over(result, chosen, panel)
+    levels = [result.configurations[i].levels for i in chosen]
+    differing = [key for key in levels[0] if any(each[key] != levels[0][key] for each in levels)]
+    kept = [key for key in levels[0] if key in (*differing, panel.x, panel.y) and key != panel.best_over]
+
+    study = copy.copy(result.study)
+    vars(study)["configurations"] = [_known_by(result.configurations[i], kept) for i in chosen]
+    return result.part(study, chosen)
+
+
+def matching(configurations: list[Configuration], where: dict[str, Any]) -> list[int]:
+    """The places of those that have the given value of each setting, or one of several in a list."""
+    chosen = list(range(len(configurations)))
+    for key, given in where.items():
+        if key not in (varied := configurations[0].levels):
+            raise bad_setting("where", key, f"the study does not vary this. {suggest(key, varied)}")
+        wanted = [given, *(spelled(key, each) for each in (given if isinstance(given, list) else [given]))]
+        levels = [configurations[i].levels[key] for i in chosen]
+        chosen = [i for i, level in zip(chosen, levels, strict=True) if level in wanted]
+        if not chosen:
+            raise bad_setting(f"where.{key}", given, f"no configuration has this. {suggest(given, map(str, levels))}")
+    return chosen
+
+
+def _best_over(result: Result, chosen: list[int], panel: Panel) -> list[int]:
+    best: dict[str, int] = {}
+    for rank in result.ranking(panel.metric):
+        if rank.configuration in chosen:
+            levels = result.configurations[rank.configuration].levels
+            others = [value for key, value in levels.items() if key != panel.best_over]
+            best.setdefault(repr(others), rank.configuration)
+    return sorted(best.values()) or chosen
+
+
+def _known_by(configuration: Configuration, keys: list[str]) -> Configuration:
+    levels = {key: configuration.levels[key] for key in keys}
+    name = ", ".join(label(key, value) for key, value in levels.items()) or configuration.name
+    return replace(configuration, name=name, levels=levels, make_start=lambda: configuration.start)
