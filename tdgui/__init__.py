@@ -83,9 +83,9 @@ def _register(name: str, module: str, limit: int) -> None:
     register(f"tdgui/{name}-v0", f"tdgui.worlds.{module}:{name}Env", max_episode_steps=limit)
 
 
-_register("CheeseMaze", "envs", 10_000)
-_register("DynaMaze", "envs", 100_000)
-_register("Windy", "envs", 100_000)
+_register("CheeseMaze", "known.cheese_maze", 10_000)
+_register("DynaMaze", "known.dyna_maze", 100_000)
+_register("Windy", "known.windy", 100_000)
 _register("RandomWalk", "known.random_walk", 100_000)
 _register("MaximizationBias", "known.maximization_bias", 10)
 _register("BlockingMaze", "known.blocking_maze", 100_000)

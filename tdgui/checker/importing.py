@@ -16,7 +16,7 @@ from tdgui.settings.functions import OwnFunction
 from tdgui.settings.model import WORLD, overlay
 from tdgui.settings.schedules import extremes
 from tdgui.settings.sources import require_consent, runs_code
-from tdgui.worlds.loading import OBJECT
+from tdgui.worlds.python_envs.loading import OBJECT
 
 TASK = ("env", "env_options", "max_steps")
 LAYOUT = tuple(name for name in WORLD if name not in TASK)  # what the table's rows and columns mean

@@ -10,7 +10,8 @@ import numpy as np
 from tdgui.checker.importing import Imported, options_text
 from tdgui.errors import InputError
 from tdgui.exact.evaluation import Evaluation
-from tdgui.exact.truth import Aim, Solution, solution
+from tdgui.exact.solving import Aim, solution
+from tdgui.exact.truth import Solution
 from tdgui.files.exports import bucket_settings
 from tdgui.run import Run
 

@@ -16,6 +16,7 @@ from tdgui.worlds.model import Model, graph
 
 MOST_ROUNDS = 40
 MOST_WORK = 5e8  # multiplications in one elimination
+TINY = 1e-280  # a gain too near to 0 for a float to be sure of
 LONGEST = 1e10  # mean steps to an ending, beyond which a policy's system is too near singular to trust
 
 
@@ -58,7 +59,8 @@ def eliminated(
             return None
         q = np.where(offered, rewards + gamma * model.total(onward * values[after]), -np.inf)
         present = q[order, chosen[order]]
-        improvable = order[q[order].max(axis=1) > present + 1e-12 * np.abs(present) + 1e-280]
+        rounding = 1e-12 * np.abs(present)
+        improvable = order[q[order].max(axis=1) > present + rounding + TINY]
         if share == 1 or not len(improvable):
             return values
         chosen[improvable] = q[improvable].argmax(axis=1)
@@ -77,9 +79,10 @@ def _solved(moves: Any, rewards: Array) -> Array | None:
 
 
 def _narrow_order(tails: Array, heads: Array, states: Array) -> Array | None:
-    """The states with neighbours close together, if that makes elimination cheap. Hubs cost least at the end."""
+    """The states in an order that keeps neighbours close, with hubs last. None if elimination stays costly."""
     size = len(states)
-    is_hub = np.bincount(np.append(tails, heads), minlength=size) > size / 2 + 10 * len(tails) / size
+    degrees = np.bincount(np.append(tails, heads), minlength=size)
+    is_hub = degrees > size / 2 + 10 * len(tails) / size  # joined to most states, and to far more than the average
     ordinary = ~is_hub[tails] & ~is_hub[heads]
     order = csgraph.reverse_cuthill_mckee(graph(tails[ordinary], heads[ordinary], size))
     order = np.append(order[(states & ~is_hub)[order]], np.flatnonzero(states & is_hub))

@@ -19,11 +19,15 @@ from tdgui.settings import Settings
 from tdgui.settings.algorithms import OwnAlgorithm
 from tdgui.worlds.world import World
 
-THOROUGH, BRISK = 2e9, 2e7  # transitions that an exact answer may take before sampling stands in
-NUMBERS = 5  # in an Evaluation
+# The transitions that an exact answer may take, before the policy is sampled instead.
+FULL_WORK = 2e9
+QUICK_WORK = 2e7
+# Many evaluations are held as an array, with a column for each field of `Evaluation`.
+COLUMNS = 5
+MEAN, LENGTH, TRUNCATED, EPISODES, STANDARD_ERROR = range(COLUMNS)
 SLICE = 2**20  # steps between looks at whether to stop
 PLAYER = Settings(epsilon=0.0)
-OTHER_STREAM = 2**62  # added to a run's seed, so that evaluation meets other luck than training did
+OTHER_STREAM = 2**62  # added to a run's seed, so that evaluation does not repeat training's draws
 
 
 @dataclass(frozen=True)
@@ -77,9 +81,9 @@ def players(world: World, tables: Array, seeds: Sequence[int], episodes: int, fe
 
 
 def play(agents: Learners, episodes: int, cancel: Event | None = None) -> Array:
-    """The numbers of each player's `Evaluation`. A cancel leaves NaN."""
-    numbers = np.full((len(agents.seeds), NUMBERS), math.nan)
-    numbers[:, 3] = episodes
+    """Each player's `Evaluation`, as a row of COLUMNS numbers. If it is cancelled, they are NaN."""
+    numbers = np.full((len(agents.seeds), COLUMNS), math.nan)
+    numbers[:, EPISODES] = episodes
     steps = 0
     while playing := int((agents.cursors["episodes"] < episodes).sum()):  # in slices, so that Ctrl-C is heard
         if cancel and cancel.is_set():
@@ -88,11 +92,11 @@ def play(agents: Learners, episodes: int, cancel: Event | None = None) -> Array:
         agents.advance(steps, episodes)
     returns = np.ascontiguousarray(agents.log["total"][:, :episodes])
     lengths = agents.log["length"][:, :episodes]
-    numbers[:, 0] = returns.mean(axis=1)
-    numbers[:, 1] = lengths.mean(axis=1)
-    numbers[:, 2] = (lengths >= agents.world.limit).mean(axis=1)
+    numbers[:, MEAN] = returns.mean(axis=1)
+    numbers[:, LENGTH] = lengths.mean(axis=1)
+    numbers[:, TRUNCATED] = (lengths >= agents.world.limit).mean(axis=1)
     if episodes > 1:
-        numbers[:, 4] = returns.std(axis=1, ddof=1) / math.sqrt(episodes)
+        numbers[:, STANDARD_ERROR] = returns.std(axis=1, ddof=1) / math.sqrt(episodes)
     return numbers
 
 
@@ -107,7 +111,7 @@ def evaluate(
     table: Array,
     seed: int,
     episodes: int,
-    work: float = THOROUGH,
+    work: float = FULL_WORK,
     policy: Any = None,
     features: Features | None = None,
 ) -> Evaluation:

@@ -31,7 +31,7 @@ class LongRun(NamedTuple):
 
 
 def long_run(model: Model, policy: Array, share: float, cancel: Event | None = None) -> LongRun:
-    """That of the best agent which must follow `policy` a `share` of the time, as in `ValueIteration`."""
+    """The gain and values of the best agent that must follow `policy` a `share` of the time, as in `ValueIteration`."""
     after = np.where(model.terminated, len(policy), model.next)
     rewards = model.total(model.chance * model.reward)
     chosen = policy.copy() if share == 1 or len(policy) <= SMALL_SYSTEM else _good_guess(model, policy, share)
@@ -55,8 +55,9 @@ def long_run(model: Model, policy: Array, share: float, cancel: Event | None = N
 
 
 def _good_guess(model: Model, policy: Array, share: float) -> Array:
-    """The greedy policy after some sweeps, which on a large task cost far less than the improvements they save."""
-    parts = rewards, onward, after, _ = parts_of(model)
+    """A first policy: the greedy one after some sweeps. On a large task they cost less than the rounds they save."""
+    parts = parts_of(model)
+    rewards, onward, after, _ = parts
     values, spare, no_costs = np.zeros((3, len(policy)))
     sweep(parts, np.arange(len(policy)), policy, share, 1.0, values, spare, no_costs, GUESSING_SWEEPS)
     best = _best(rewards + model.total(onward * values[after]), policy > 0)
@@ -114,7 +115,10 @@ class _Chain:
 
 
 class _Solver:
-    """Elimination fills memory on a large task whose states mix quickly. There, iteration soon has the answer."""
+    """Solves linear systems: by iteration if they are large, and by elimination if they are small or that fails.
+
+    Elimination would fill memory on a large task whose states mix quickly, which is where iteration does best.
+    """
 
     def __init__(self) -> None:
         self.mixes_quickly = True  # until iteration has failed once

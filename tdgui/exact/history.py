@@ -20,7 +20,9 @@ OTHER_SOLUTION = (
 )
 
 
-class Course(NamedTuple):
+class Sweeps(NamedTuple):
+    """A planner's whole way to the answer."""
+
     record: PlanRecord
     moves: list[int]  # made by each entry of the history
     moments: list[Moment]  # at each entry, if there was room for them all
@@ -87,19 +89,19 @@ class Planned(Solution):
 
     @property
     def sweeps(self) -> int:
-        return self._course.end.sweeps
+        return self._sweeps.end.sweeps
 
     @property
     def notes(self) -> list[str]:
         """What a reader of `history` should know."""
-        return notes_on(self._planner, self._course.end, self)
+        return notes_on(self._planner, self._sweeps.end, self)
 
     @cached_property
     def _planner(self) -> Planner:
         return self.make_planner()
 
     @cached_property
-    def _course(self) -> Course:
+    def _sweeps(self) -> Sweeps:
         planner = self._planner
         record = PlanRecord(planner)
         room = MOST_BYTES // record.moment_bytes
@@ -113,10 +115,10 @@ class Planned(Solution):
                     kept.append(moment)
         if ends_elsewhere(planner, moment, self):
             warnings.warn(f"The history does not end at v. {OTHER_SOLUTION}", RuntimeWarning, stacklevel=6)
-        return Course(record, moves, kept if len(kept) == len(moves) else [], moment)
+        return Sweeps(record, moves, kept if len(kept) == len(moves) else [], moment)
 
     def _collect(self, entry: Callable[[Moment], Array]) -> Array | Replayed:
-        record, moves, kept, end = self._course
+        record, moves, kept, end = self._sweeps
         replayed = Replayed(record, moves, entry)
         last = entry(end)
         if len(moves) * last.nbytes > MOST_BYTES:

@@ -49,7 +49,7 @@ class PlanRecord:
     def onward(self, moment: Moment) -> Iterator[Moment]:
         """The moments that follow, to the end."""
         most = moment.sweeps + min(MOST_SWEEPS, WORK / self.planner.model.chance.size)
-        landmark = moment  # a cycle comes back to it, once the gaps between landmarks are long enough
+        landmark = moment  # for Brent's method: later values are compared with these, to find a cycle
         while not self.planner.is_finished(moment):
             moment = self.after(moment)
             yield moment

@@ -20,7 +20,7 @@ VALUE_ITERATION = "value-iteration"
 POLICY_ITERATION = "policy-iteration"
 METHODS = (EVALUATION, VALUE_ITERATION, POLICY_ITERATION)
 
-# Both are shares of the largest value. A tie is far wider than what an evaluation leaves undone.
+# Both are shares of the largest value. TIED is far larger, so that an evaluation's error cannot break a tie.
 SETTLED = 1e-12
 TIED = 1e-9
 
@@ -84,7 +84,7 @@ class Planner:
         self.notes: list[str] = []
         self._parts = parts_of(self.model)
         self._no_costs = np.zeros(len(states))
-        self._uniform = world.greedy(np.zeros(world.shape))
+        self._uniform = world.uniform_policy
         followed = self._uniform if policy is None or method == VALUE_ITERATION else world.chances(policy)
         if method == POLICY_ITERATION and gamma == 1:
             followed = self._made_proper(followed)
@@ -140,7 +140,7 @@ class Planner:
         )
 
     def improve(self, moment: Moment) -> Moment:
-        """A state's actions change only for clearly better ones, so that ties cannot make the policy flip for ever."""
+        """After policy improvement. Actions change only for clearly better ones, so ties cannot flip for ever."""
         q = self.action_values(moment.values)
         followed = (moment.policy * np.where(moment.policy > 0, q, 0)).sum(axis=1)
         margin = max(TIED * np.abs(moment.values).max(), self.tolerance or 0)
@@ -191,7 +191,7 @@ class Planner:
         return change < self.tolerance
 
     def _made_proper(self, policy: Array) -> Array:
-        """At γ = 1 a policy that never ends has no values to improve on. Where it is stuck, it acts at random."""
+        """The policy, made random in the states from which it never ends. At γ = 1 it would have no values there."""
         stuck = self._stuck(policy > 0)
         if not stuck.any():
             return policy
@@ -204,9 +204,8 @@ class Planner:
                 "gamma",
             )
         count = int(stuck.sum())
-        self.notes.append(
-            f"The first policy never ends from {count:,} state{'s' * (count > 1)}, so it starts out random there."
-        )
+        states = "1 state" if count == 1 else f"{count:,} states"
+        self.notes.append(f"The first policy never ends from {states}, so it starts out random there.")
         return policy
 
     def _stuck(self, taken: Array) -> Array:

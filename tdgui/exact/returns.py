@@ -8,12 +8,12 @@ import numpy as np
 from tdgui.compiled.jit import Array, inline, kernel
 from tdgui.worlds.model import Model
 
-NEGLIGIBLE = 1e-18
-CLEARLY_LESS = 0.9  # than 1. A factor nearer to it would magnify rounding.
+NEGLIGIBLE = 1e-18  # a chance that is dropped
+LARGEST_FADE = 0.9  # laps are skipped if each keeps all of the chance, or less than this. Between, rounding would grow.
 NONE = -1
 
 
-class Task(NamedTuple):
+class ModelArrays(NamedTuple):
     """The arrays of a `Model`. `allowed` and `opening_bonus` are empty where it has none."""
 
     offsets: Array
@@ -56,7 +56,7 @@ class ExactReturns:
         self.model = model
         self._limit = limit
         self._work = work
-        self._task = Task(
+        self._task = ModelArrays(
             model.offsets,
             model.chance,
             model.next,
@@ -97,7 +97,7 @@ class ExactReturns:
 
 @kernel
 def _solve(
-    task: Task,
+    task: ModelArrays,
     tables: Array,
     runs: Array,
     greedy: bool,
@@ -133,7 +133,7 @@ def _solve(
 
 
 @inline
-def _chances_in(task: Task, table: Array, state: int, greedy: bool, chances: Array) -> None:
+def _chances_in(task: ModelArrays, table: Array, state: int, greedy: bool, chances: Array) -> None:
     """Ties share equally. A NaN among the values makes every chance NaN."""
     best = -math.inf
     for a in range(len(chances)):
@@ -151,7 +151,7 @@ def _chances_in(task: Task, table: Array, state: int, greedy: bool, chances: Arr
 
 
 @inline
-def _link(task: Task, table: Array, greedy: bool, states: Array, chances: Array, chain: Chain) -> int:
+def _link(task: ModelArrays, table: Array, greedy: bool, states: Array, chances: Array, chain: Chain) -> int:
     """Fills in the chain, breadth first from the starts. Returns its number of places."""
     actions = table.shape[1]
     count = 0
@@ -200,8 +200,13 @@ def _link(task: Task, table: Array, greedy: bool, states: Array, chances: Array,
 
 @inline
 def _carry(
-    task: Task, chain: Chain, places: int, limit: int, work: float, masses: Array, lists: Array, results: Array
+    task: ModelArrays, chain: Chain, places: int, limit: int, work: float, masses: Array, lists: Array, results: Array
 ) -> None:
+    """Carries each place's chance forward to the step limit, and writes the return, length and truncated share.
+
+    `here` and `ahead` hold the chances at this step and the next. `occupied` and `reached` list the places that have
+    any. Names with `noted` are from an earlier step, which is compared with this one to find a cycle.
+    """
     here = masses[0]
     ahead = masses[1]
     noted = masses[2]
@@ -237,8 +242,8 @@ def _carry(
         count = found
         t += 1
 
-        # A policy that loops comes back to the same chances, and one that wanders to the same ones scaled down.
-        # Skip whole laps, found as Brent finds cycles.
+        # Skip whole laps of a cycle, found by Brent's method. A policy that loops comes back to the same chances, and
+        # one that may end on the way comes back to the same ones scaled down.
         kept = _share_kept(here, noted, occupied[:count]) if count == noted_count else 0.0
         lap = t - noted_t
         laps = (limit - t) // lap
@@ -278,7 +283,7 @@ def _share_kept(here: Array, noted: Array, places: Array) -> float:
         return 0.0
     kept: float = here[places[0]] / noted[places[0]]
     tolerance = 1e-13
-    if not kept < CLEARLY_LESS:
+    if not kept < LARGEST_FADE:
         kept = 1.0
         tolerance = 1e-14
     for place in places:

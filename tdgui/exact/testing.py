@@ -1,5 +1,6 @@
 """Testing the greedy policies of some runs again and again, as they learn."""
 
+import math
 from collections import deque
 from collections.abc import Sequence
 from threading import Event
@@ -9,7 +10,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.compiled.lanes import LANES
-from tdgui.exact.evaluation import BRISK, NUMBERS, play, players
+from tdgui.exact.evaluation import COLUMNS, EPISODES, MEAN, QUICK_WORK, play, players
 from tdgui.exact.greedy import greedy_actions
 from tdgui.exact.returns import ExactReturns
 from tdgui.features.features import Features
@@ -30,9 +31,9 @@ class Waiting(NamedTuple):
 
 
 class Tester:
-    """Gives what `evaluate` gives with BRISK work, in far less time.
+    """Gives what `evaluate` gives with QUICK_WORK work, in far less time.
 
-    A policy is not tested again while it stays the same wherever it goes. Tests that have to be played wait until
+    A policy is tested again only if it has changed in a state that it reaches. Tests that have to be played wait until
     there are many, and then share the lanes.
     """
 
@@ -54,20 +55,21 @@ class Tester:
             self._world = world
             self._exact = None
         if (model := world.model) is not None:
-            self._exact = self._exact or ExactReturns(model, world.allowed, world.limit, BRISK, len(self.seeds))
-            numbers[runs, 3:] = 0
-            for some in [runs] if model.chance.size <= SMALL_MODEL else runs[:, None]:
+            self._exact = self._exact or ExactReturns(model, world.allowed, world.limit, QUICK_WORK, len(self.seeds))
+            numbers[runs, EPISODES:] = 0  # an exact answer plays none, and has no standard error
+            groups = [runs] if model.chance.size <= SMALL_MODEL else runs[:, None]  # all at once, or one by one
+            for some in groups:
                 if self._is_cancelled:
                     return
-                numbers[some, :3] = self._exact.of(tables, some)
-            runs = runs[np.isnan(numbers[runs, 0])]
+                numbers[some, :EPISODES] = self._exact.of(tables, some)
+            runs = runs[np.isnan(numbers[runs, MEAN])]
         for run in runs.tolist():
             self._waiting.append(Waiting(run, np.array(tables[run]), numbers[run]))
             if self._must_play(world):
                 self.finish()
 
     def _must_play(self, world: World) -> bool:
-        """A task in Python has one environment, and may not repeat itself. So each of its tests is played alone."""
+        """Whether enough tests wait to be played now. In Python each is played alone, as there is one environment."""
         count = len(self._waiting)
         are_long = count >= LANES and self._likely_steps(world, count) >= WAITING_STEPS
         return world.in_python or are_long or count * self._waiting[0].table.size >= WAITING_CELLS
@@ -83,7 +85,7 @@ class Tester:
             return
         in_lanes = self._likely_steps(world, len(waiting)) >= WORTH_LANES
         count = min(len(waiting), MOST_PLAYERS, max(WAITING_CELLS // self.episodes, 1))
-        length = -(-len(waiting) // count)
+        length = math.ceil(len(waiting) / count)
         tables = np.array([test.table for test in waiting])
         choices = tables if self.features else np.moveaxis(greedy_actions(world, tables), 0, -1)
         stretches = [deque(range(len(waiting))[first : first + length]) for first in range(0, len(waiting), length)]
@@ -110,4 +112,4 @@ class Tester:
 
 
 def no_numbers(runs: int) -> Array:
-    return np.full((runs, NUMBERS), np.nan)
+    return np.full((runs, COLUMNS), np.nan)

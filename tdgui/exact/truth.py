@@ -1,9 +1,8 @@
 """The answer that a learner is heading for, and how far a table is from it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from threading import Event
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -13,38 +12,16 @@ from tdgui.exact import paths
 from tdgui.exact.fits import Fit, best_weights, td_weights
 from tdgui.exact.gain import long_run
 from tdgui.exact.greedy import greedy_actions
-from tdgui.exact.openings import mean_bonus
-from tdgui.exact.values import SMALLEST, NotFinite, ValueIteration, best_return
 from tdgui.exact.visits import share_of_visits
 from tdgui.features.features import Features
 from tdgui.worlds.model import Model
 from tdgui.worlds.world import World
 
 
-@dataclass(frozen=True)
-class Aim:
-    """What a learner's values converge to."""
-
-    gamma: float
-    epsilon: float = 0.0  # the exploration that its values allow for
-    predicts: bool = False  # they are a fixed policy's V
-    unknown: str = ""  # why nobody can say. Its actions are then held against Q*, and its values against nothing.
-    evaluates: bool = False  # they are a fixed policy's Q
-    differential: bool = False  # they are relative to the gain, with no discount
-
-    @property
-    def name(self) -> str:
-        return self._values + ", differential" * self.differential
-
-    @property
-    def _values(self) -> str:
-        if self.predicts or self.evaluates:
-            return f"the policy's true {'V' if self.predicts else 'Q'}"
-        return f"the ε-soft optimum (ε = {self.epsilon:g})" if self.epsilon else "Q*"
-
-
 @dataclass(frozen=True, eq=False)
 class Solution:
+    """A task's true values, with ways to measure a table against them. `solving.solution` makes one."""
+
     q: Array  # discounted, with no step limit; −inf for an action that its state lacks
     v: Array
     best_return: float  # undiscounted, within the step limit
@@ -56,9 +33,7 @@ class Solution:
     too_far: Array  # the states whose actions cannot be ranked, because discounting leaves less than a float can hold
     predicted: bool = False  # whether learners estimate `v`, as one column
     unmeasured: str = ""  # why a learner's values cannot be held against these; its errors are then NaN
-    differential: bool = (
-        False  # whether the values are relative to the gain. A learner's may then be off by a constant.
-    )
+    differential: bool = False  # whether the values are relative to the gain, so that a learner's may be shifted
     epsilon: float = 0.0  # the exploration that the values allow for
     policy: Array | None = None  # the probabilities of the fixed policy, if they are its values
     tried: Array | None = None  # the pairs that a learner of a fixed policy's Q comes to try
@@ -81,7 +56,7 @@ class Solution:
         """The most reward per step for an agent that acts at random with chance `epsilon`."""
         if not 0 <= epsilon <= 1:
             raise bad_setting("epsilon", epsilon, "it should be from 0 to 1.")
-        return long_run(model_of(self.world), self.world.greedy(np.zeros(self.world.shape)), epsilon).gain
+        return long_run(model_of(self.world), self.world.uniform_policy, epsilon).gain
 
     def gain_of(self, table: Array) -> float:
         """The reward per step of a table of probabilities, or of any other table's greedy policy."""
@@ -115,7 +90,7 @@ class Solution:
 
     @cached_property
     def _even_shares(self) -> tuple[Array, Array, Array]:
-        """The cells that count in `rms_error`, their true values, and their shares. Every state has the same."""
+        """The cells that count in `rms_error`, their true values, and their shares. Each state weighs the same."""
         counted = self._counted & self.reachable[:, None]
         cells = np.flatnonzero(counted)
         in_its_state = counted.sum(axis=1)[cells // counted.shape[1]]
@@ -128,7 +103,8 @@ class Solution:
             gaps -= gaps.mean(axis=-1, keepdims=True)
         gaps *= gaps
         gaps *= shares
-        error: Array = np.sqrt(gaps.sum(axis=-1)) * (np.nan if self.unmeasured or not len(cells) else 1)
+        is_measured = len(cells) and not self.unmeasured
+        error: Array = np.sqrt(gaps.sum(axis=-1)) * (1 if is_measured else np.nan)
         return error
 
     @property
@@ -139,7 +115,7 @@ class Solution:
     def soft_optimum(self, epsilon: float) -> Array:
         """The probabilities of taking an optimal action, or with chance `epsilon` any."""
         greedy = self.world.greedy(self.optimal.astype(float))
-        return (1 - epsilon) * greedy + epsilon * self.world.greedy(np.zeros(self.world.shape))
+        return (1 - epsilon) * greedy + epsilon * self.world.uniform_policy
 
     @property
     def followed(self) -> Array:
@@ -209,12 +185,12 @@ class Solution:
 
     @cached_property
     def _mistakes(self) -> Array:
-        """By action and state."""
+        """Which actions are not optimal, as (actions, states)."""
         return np.ascontiguousarray(~self.optimal.T)
 
     @cached_property
     def _can_stall(self) -> bool:
-        """At γ = 1 a free step loses nothing, so optimal actions can go round for ever and never collect."""
+        """Whether optimal actions can loop for ever and never collect a reward. At γ = 1 a delay costs nothing."""
         if self.gamma < 1 or self.differential:
             return False
         loops = paths.looping(model_of(self.world), self.optimal & self.reachable[:, None])
@@ -224,125 +200,11 @@ class Solution:
         """The states from which a policy only goes round by optimal actions, with something left to gain."""
         model = model_of(self.world)
         endless = ~paths.leading_to(model, taken, paths.ending(model, taken) | mistaken)
-        content = ~paths.leading_to(model, taken, self.v > 0)
-        return endless & ~paths.leading_to(model, taken, content)
+        nothing_to_gain = ~paths.leading_to(model, taken, self.v > 0)
+        return endless & ~paths.leading_to(model, taken, nothing_to_gain)
 
 
 def model_of(world: World) -> Model:
     if world.model is None:
         raise bad_setting("env", world.name, "this task has no complete model, so it cannot be solved exactly.")
     return world.model
-
-
-def solution(
-    world: World,
-    aim: Aim,
-    policy: Array | None = None,
-    cancel: Event | None = None,
-    everywhere: bool = False,
-    behaviour: Array | None = None,
-) -> Solution:
-    """Q* or the ε-soft optimum; with `policy`, the values of that table's policy.
-
-    States that cannot be reached are solved only if `everywhere`, and are NaN where they have no answer. A
-    `behaviour` table's policy takes a learner to more states than `policy` would, and those count as reached.
-    """
-    model = model_of(world)
-    uniform = world.greedy(np.zeros(world.shape))
-    followed = uniform if policy is None else world.chances(policy)
-    share = aim.epsilon if policy is None else 1.0
-    starts = model.start > 0 if world.exploring_starts is None else world.exploring_starts
-    reachable = paths.reached_from(model, followed > 0, starts)
-    tried = (followed if behaviour is None else world.chances(behaviour)) > 0
-    visited = reachable if behaviour is None else paths.reached_from(model, tried, starts)
-    if world.exploring_starts is not None:
-        tried |= (uniform > 0) & starts[:, None]
-    described = partial(
-        Solution,
-        name=aim.name,
-        world=world,
-        predicted=aim.predicts,
-        epsilon=aim.epsilon,
-        policy=None if policy is None else followed,
-    )
-    if aim.differential:
-        found = long_run(model, followed, share, cancel)
-        one_gain = np.allclose(found.gains[reachable], found.gain)
-        return described(
-            q=_without_lacking(model, found.q),
-            v=found.v,
-            reachable=visited,
-            tried=tried if aim.evaluates else None,
-            best_return=best_return(model, world.limit, uniform, cancel),
-            gamma=1.0,
-            optimal=found.optimal,
-            too_far=np.zeros_like(reachable),
-            unmeasured=aim.unknown or ("" if one_gain else "the gain differs from state to state"),
-            differential=True,
-        )
-
-    solver = ValueIteration(model, aim.gamma, followed, share, cancel)
-    try:
-        solver.solve(reachable)
-    except NotFinite as error:
-        raise NotFinite(error.states, world.buckets.name(int(error.states.argmax()))) from None
-    if everywhere or aim.evaluates or (visited & ~reachable).any():
-        solver.solve_the_rest()
-    values = solver.action_values()
-    v = np.where(solver.solved, solver.values, np.nan) + 0.0  # adding 0 turns −0 into 0
-    optimal = values.best_among(uniform > 0)
-    q = _without_lacking(model, values.q)
-    v_bonus = 0.0
-    if model.opening_bonus is not None and world.exploring_starts is None:
-        acted = (1 - share) * world.greedy(np.nan_to_num(q)) + share * followed
-        bonus = mean_bonus(model, acted)
-        q = q + bonus
-        v_bonus = (acted * bonus).sum(axis=1)
-        v = v + v_bonus
-
-    if policy is None and (shifted := _without_step_reward(model, aim.gamma, v[reachable])):
-        solver = ValueIteration(shifted, aim.gamma, followed, share, cancel)
-        solver.solve(reachable)
-        optimal &= solver.action_values().best_among(uniform > 0)
-    return described(
-        q=q,
-        v=v,
-        reachable=visited & solver.solved,
-        tried=tried & np.isfinite(q) if aim.evaluates else None,
-        best_return=best_return(model, world.limit, uniform, cancel),
-        gamma=aim.gamma,
-        optimal=optimal,
-        too_far=_too_far(solver) & reachable,
-        bonus=v_bonus,
-        unmeasured=aim.unknown,
-    )
-
-
-def _without_lacking(model: Model, q: Array) -> Array:
-    return q if model.allowed is None else np.where(model.allowed, q, -np.inf)
-
-
-def _without_step_reward(model: Model, gamma: float, values: Array) -> Model | None:
-    """The same task with every value lowered by r / (1 − γ), where r is what most steps pay. None if that is no help.
-
-    Far from any ending all values are close to that number, and what tells the actions apart is lost in its rounding.
-    """
-    goes_on = ~model.terminated
-    if not (0 < gamma < 1 and goes_on.any()):
-        return None
-    rewards, counts = np.unique(model.reward[goes_on], return_counts=True)
-    usual = rewards[counts.argmax()]
-    for_ever = usual / (1 - gamma)
-    if not (np.abs(values - for_ever) < 1e-4 * abs(for_ever)).any():
-        return None
-    return replace(model, reward=model.reward - np.where(model.terminated, for_ever, usual))
-
-
-def _too_far(solver: ValueIteration) -> Array:
-    """The states worth exactly 0 that lead to one whose value is nearly too small for a float."""
-    sizes = np.abs(solver.values)
-    fading = (sizes > 0) & (sizes < SMALLEST * 1e30)
-    if not fading.any():
-        return fading
-    too_far: Array = (sizes == 0) & paths.leading_to(solver.model, solver.taken, fading)
-    return too_far

@@ -18,7 +18,9 @@ from tdgui.exact.elimination import eliminated
 from tdgui.worlds.model import Model
 
 WORK = 2e10  # transitions to look at before giving up: about half a minute
+ROUND_WORK = 1e7  # transitions, each way, between looks at whether to stop
 SLOW = 5e7  # transitions after which elimination is tried
+SLOW_SWEEPS = 50  # and the sweeps that there have to have been
 SETTLED = 2e-15  # a sweep's change in a state, as a share of that state's own value: a few roundings
 LAP = 120  # sweeps: a multiple of the usual periods with which a task that never ends repeats itself
 LEAP_SWEEPS = 12  # even, so that the values end in the array that they began in
@@ -40,12 +42,14 @@ class NotFinite(InputError):
 
 class ActionValues(NamedTuple):
     q: Array  # NaN where there is no answer
-    doubt: Array  # how far rounding may have moved each
+    rounding: Array  # how far rounding may have moved each
 
     def best_among(self, offered: Array) -> Array:
         """The offered actions that no other is surely better than."""
-        surely = np.where(offered, np.nan_to_num(self.q - self.doubt, nan=-np.inf), -np.inf).max(axis=1, keepdims=True)
-        best: Array = offered & ~(self.q + self.doubt < surely)
+        surely = np.where(offered, np.nan_to_num(self.q - self.rounding, nan=-np.inf), -np.inf).max(
+            axis=1, keepdims=True
+        )
+        best: Array = offered & ~(self.q + self.rounding < surely)
         return best
 
 
@@ -111,7 +115,8 @@ def _rounds(model: Model, cancel: Event | None, most: int = 2**62) -> Iterator[i
     while done < most:
         if done * size > WORK or (cancel and cancel.is_set()):
             raise InputError("The exact values did not settle in reasonable time. Try a lower gamma or step limit.")
-        times = min(max(2, min(done, int(1e7 / size) * 2)), most - done)
+        affordable = int(ROUND_WORK / size) * 2  # even, since sweeps go to and fro
+        times = min(max(2, min(done, affordable)), most - done)
         done += times
         yield times
 
@@ -129,7 +134,7 @@ class ValueIteration:
         self.share = share
         self.cancel = cancel
         self.rewards, self.onward, self.after, self.offsets = parts_of(model)
-        self.stakes = model.total(model.chance * np.abs(model.reward))  # the rewards' size, before any cancel out
+        self.reward_sizes = model.total(model.chance * np.abs(model.reward))  # the rewards' size, before any cancel out
         self.taken = policy > 0
         self.values = np.zeros(len(policy))
         self.costs = np.zeros(len(policy))  # what each state would lose if nothing paid
@@ -162,16 +167,18 @@ class ValueIteration:
                 return
 
     def action_values(self) -> ActionValues:
-        q, doubt = self._backed_up()
+        q, rounding = self._backed_up()
         leads_to_unsolved = self.model.any((self.onward > 0) & ~self.solved[self.after])
         q[leads_to_unsolved | ~self.solved[:, None]] = np.nan
-        return ActionValues(q, doubt)
+        return ActionValues(q, rounding)
 
     def _settle(self, rewards: Array, states: Array, values: Array, unbounded: Callable[[], Array]) -> None:
+        """Sweeps `values` in place until they stop changing. At γ = 1, `unbounded` finds states that never will."""
         parts = rewards, self.onward, self.after, self.offsets
         rows = np.flatnonzero(states)
-        if self.gamma < 1 and not self.solved.any() and not self.model.any(self.model.terminated)[states].any():
-            self._leap(parts, rows, values)
+        can_end = self.model.any(self.model.terminated)[states].any()
+        if self.gamma < 1 and not self.solved.any() and not can_end:
+            self._extrapolate(parts, rows, values)
         done = 0
         tried_elimination = False
         next_look = 8  # looking for endless loops costs many sweeps, so it is done ever more rarely
@@ -185,7 +192,7 @@ class ValueIteration:
                 next_look *= 4
                 if (endless := unbounded() & states).any():
                     raise NotFinite(endless)
-            if not tried_elimination and done >= 50 and done * len(self.after) > SLOW:
+            if not tried_elimination and done >= SLOW_SWEEPS and done * len(self.after) > SLOW:
                 tried_elimination = True
                 self._eliminate(parts, states, values)
 
@@ -203,7 +210,7 @@ class ValueIteration:
     def _cancelled(self) -> bool:
         return bool(self.cancel and self.cancel.is_set())
 
-    def _leap(self, parts: tuple[Array, ...], rows: Array, values: Array) -> None:
+    def _extrapolate(self, parts: tuple[Array, ...], rows: Array, values: Array) -> None:
         """Skips the long tail of a task that never ends, in which sweeps only raise every value alike.
 
         A rise that all states share will recur, discounted, in every later sweep, so its sum is added at once.
@@ -223,7 +230,7 @@ class ValueIteration:
         def expected(values: Array) -> Array:
             return self.gamma * self.model.total(self.onward * values[self.after])
 
-        size = self.stakes + expected(np.abs(self.values) + self.costs)
+        size = self.reward_sizes + expected(np.abs(self.values) + self.costs)
         roundings = self.sweeps + len(self.values)  # they add up over sweeps, and along a path
         return ActionValues(self.rewards + expected(self.values), SETTLED * roundings * size)
 
@@ -236,17 +243,17 @@ class ValueIteration:
         """The states from which the best actions never end the episode, and keep meeting values that still rise."""
         values = self._backed_up()
         best = self.taken if self.share else values.best_among(self.taken)
-        least = values.q - values.doubt
+        least = values.q - values.rounding
         highest = np.where(self.taken, least, -np.inf).max(axis=1)
         rising = (1 - self.share) * highest + self.share * (self.policy * least).sum(axis=1) > self.values
         at_rest = ~paths.leading_to(self.model, best, rising)
         return ~paths.leading_to(self.model, best, at_rest | paths.ending(self.model, best))
 
     def _swinging(self, states: Array) -> Array:
-        """The states on a loop whose gains and costs cancel, where going round is at times ahead of any way out."""
+        """The states whose total has no limit, as the best actions go round a loop whose gains and costs cancel."""
         values = self._backed_up()
         best = values.best_among(self.taken)
-        losing: Array = states & (best & (values.q + values.doubt < 0)).any(axis=1)
+        losing: Array = states & (best & (values.q + values.rounding < 0)).any(axis=1)
         if self.share or not losing.any():  # an agent that cannot choose does not stay on such a loop
             return np.zeros_like(states)
         return losing & paths.looping(self.model, best)
@@ -256,7 +263,8 @@ def best_return(model: Model, limit: int, offered: Array, cancel: Event | None =
     """The most that any policy can expect within `limit` steps, undiscounted."""
     parts = parts_of(model)
     states = np.flatnonzero(model.reachable)
-    values, no_costs = np.zeros((2, len(offered)))
+    values = np.zeros(len(offered))
+    no_costs = np.zeros(len(offered))
 
     def swept(values: Array, times: int) -> tuple[Array, bool]:
         pair = values.copy(), values.copy()

@@ -34,7 +34,7 @@ def share_of_visits(world: World, model: Model, policy: Array, predicted: bool) 
     if world.exploring_starts is None:
         first = model.start[:, None] * policy
     else:  # in control the first action is drawn too
-        first = world.exploring_starts[:, None] * (policy if predicted else world.greedy(np.zeros(world.shape)))
+        first = world.exploring_starts[:, None] * (policy if predicted else world.uniform_policy)
     onward = onward_chances(model)
     forward = (action_chances(policy) @ onward).T.tocsr()
     visits = first + _expected_visits(forward, first.ravel() @ onward, world.limit - 1)[:, None] * policy

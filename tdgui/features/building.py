@@ -53,7 +53,8 @@ def _states(world: World, dimensions: tuple[Dimension, ...]) -> Inputs:
     counts = [dimension.count for dimension in dimensions]
     by_state = np.indices(counts, float).reshape(len(counts), -1).T
     model = world.known_model
-    if model is not None and max(counts) == math.prod(counts) > 2 and model.terminal[0] and model.terminal[-1]:
+    is_a_corridor = max(counts) == math.prod(counts) > 2
+    if is_a_corridor and model is not None and model.terminal[0] and model.terminal[-1]:
         by_state -= np.array(counts) > 1
         counts = [max(count - 2, 1) for count in counts]
     return Inputs(tuple(Dimension(d.name, count) for d, count in zip(dimensions, counts, strict=True)), by_state)
@@ -85,8 +86,8 @@ def _tilings(world: World, tilings: int, inputs: Inputs) -> Features:
     _check_size(world, setting, name, count, tilings, inputs.by_state is not None)
 
     axes = np.zeros(len(dimensions), AXIS)
-    axes["scale"] = [d.axis[1] for d in dimensions]
-    axes["offset"] = [d.axis[2] for d in dimensions]
+    axes["scale"] = [d.axis.scale for d in dimensions]
+    axes["offset"] = [d.axis.offset for d in dimensions]
     axes["top"] = np.array(counts) - 1 + NUDGE * shifted
     axes["tiles"] = counts
     odd = 2 * np.arange(len(dimensions))[:, None] + 1
@@ -138,7 +139,7 @@ def _from_matrix(world: World, matrix: Array, name: str) -> Features:
 
 
 def _listed_function(world: World, function: ObservationFunction) -> Features:
-    """It is called once for each state, so it need not be compiled."""
+    """A function's features on a discrete task. It is called once for each state, so it need not be compiled."""
     states = world.buckets.centres()
     size = _size_of(function)
     width = len(function.numbers(world.space, states[0]))
@@ -149,7 +150,7 @@ def _listed_function(world: World, function: ObservationFunction) -> Features:
         return replace(_from_matrix(world, answers, name), function=function)
     _check_indices(function, answers, size)
     listed = Active(np.full(len(states), width), answers.astype("u4"), np.ones(answers.shape))
-    features = Features("features", name, size, width, world.buckets, world.space, True, listed=listed)
+    features = Features("features", name, size, width, world.buckets, world.space, binary=True, listed=listed)
     return replace(features, function=function, constant=np.full(size, 1 / width))
 
 
@@ -159,6 +160,7 @@ def _check_indices(function: ObservationFunction, answers: Any, size: int) -> No
 
 
 def _computed_function(world: World, function: ObservationFunction) -> Features:
+    """A function's features on a continuous task. The loop calls it on each observation."""
     buckets = world.buckets
     probes = probes_in(buckets)
     size = _size_of(function)
@@ -177,7 +179,7 @@ def _computed_function(world: World, function: ObservationFunction) -> Features:
 
 
 def _size_of(function: ObservationFunction) -> int | None:
-    """With a SIZE, a function returns which of that many features are 1."""
+    """The SIZE beside a function, if any. It then returns the indices of its active features, and not values."""
     size: Any = function.code.namespace.get("SIZE")
     if size is not None and not (isinstance(size, int | np.integer) and size > 0):
         raise function.fault("SIZE should be the number of features")

@@ -21,6 +21,7 @@ from tdgui.worlds.spaces import observation_from
 GRID_ROWS = 2**18  # at most, in the grid on which a continuous task's values are given
 GRID_TERMS = 2**24  # and in all of their sums
 CHUNK_TERMS = 2**20  # that are encoded at once
+SMOOTH_FINENESS = 8  # for features that are not tilings, and so have no finest cell
 PROBES = 64  # observations at which a continuous task's function is tried before a run begins
 
 
@@ -46,7 +47,7 @@ class Features:
 
     @property
     def share(self) -> float:
-        """A step is shared among the tilings."""
+        """Each tiling's share of an update."""
         return 1 / max(self.tilings, 1)
 
     @cached_property
@@ -104,10 +105,10 @@ class Features:
         """The rows in which values are given: the states, or as fine a grid as is affordable."""
         if self.listed:
             return self.buckets
-        most = min(GRID_ROWS, GRID_TERMS // self.width)
+        most_rows = min(GRID_ROWS, GRID_TERMS // self.width)
         grids = (self.finer(times) for times in range(self.fineness, 0, -1))
-        dimensions = next((each for each in grids if math.prod(d.count for d in each) <= most), self.buckets.dimensions)
-        return Buckets(dimensions, self.buckets.flatten)
+        affordable = (grid for grid in grids if math.prod(d.count for d in grid) <= most_rows)
+        return Buckets(next(affordable, self.buckets.dimensions), self.buckets.flatten)
 
     @cached_property
     def grid_rows(self) -> Array:
@@ -117,7 +118,7 @@ class Features:
     @property
     def fineness(self) -> int:
         """Into how many parts a bucket is cut, each way, to show all that the features can tell apart."""
-        return 1 if self.listed else self.tilings or 8
+        return 1 if self.listed else self.tilings or SMOOTH_FINENESS
 
     def finer(self, times: int) -> tuple[Dimension, ...]:
         return tuple(

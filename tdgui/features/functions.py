@@ -18,7 +18,7 @@ from gymnasium.spaces import Box
 from tdgui.compiled.cache import KernelCache
 from tdgui.compiled.jit import ALLOCATING, Array, compiled_as
 from tdgui.errors import CodeError, InputError, NeedsConsent, bad_setting, brief, suggest
-from tdgui.functions.code import Code, error_at, failure, operations_of, without_comments
+from tdgui.functions.code import Code, error_at, failure, operations_of, undecorated, without_comments
 from tdgui.functions.gathering import gather
 from tdgui.functions.linking import Linker
 from tdgui.settings.algorithms import python_file
@@ -38,7 +38,7 @@ class ObservationFunction:
     setting: str  # the one that names it, such as "features"
     code: Code
     entry: str
-    operations: Any = None  # what stands for its text, if that cannot be read, as a lambda's cannot
+    operations: Any = None  # its bytecode, if its text cannot be read, as with a lambda
 
     def __getstate__(self) -> dict[str, Any]:
         return {"setting": self.setting, "code": self.code, "entry": self.entry, "operations": self.operations}
@@ -46,8 +46,7 @@ class ObservationFunction:
     @cached_property
     def function(self) -> Any:
         """Asking for it runs the code."""
-        found = self.code.namespace.get(self.entry)
-        found = getattr(found, "py_func", found)  # under numba's decorator
+        found = undecorated(self.code.namespace.get(self.entry))
         if not inspect.isfunction(found):
             names = [name for name, value in self.code.namespace.items() if inspect.isfunction(value)]
             reason = f"it has no function {self.entry}(observation). {suggest(self.entry, names)}"
@@ -71,7 +70,7 @@ class ObservationFunction:
 
     @cached_property
     def _in_python(self) -> Any:
-        return Linker(False, _unchanged).link(self.function)
+        return Linker(compiled=False).link(self.function)
 
     def numbers(self, space: Any, values: Sequence[float], length: int | None = None) -> Array:
         """What it returns for the observation that has these values."""
@@ -98,7 +97,7 @@ class ObservationFunction:
         return error
 
     def address(self, space: Any, dimensions: int, length: int) -> int:
-        """That of a C function of one array, which holds an observation's values and then room for the answer.
+        """The address of a C function that takes one array: an observation's values, and then room for the answer.
 
         It writes no answer if the function fails. The address is valid for as long as this object is kept.
         """
@@ -118,7 +117,8 @@ class ObservationFunction:
         def answer(numbers: Any) -> None:
             try:
                 found = self.numbers(space, numbers[:dimensions], length)
-                ctypes.memmove(ctypes.addressof(numbers.contents) + 8 * dimensions, found.ctypes.data, 8 * length)
+                room = ctypes.addressof(numbers.contents) + found.itemsize * dimensions
+                ctypes.memmove(room, found.ctypes.data, found.nbytes)
             except BaseException:  # the loop has to leave in good order. Its caller asks again for the cause.
                 return
 
@@ -127,7 +127,7 @@ class ObservationFunction:
         return callback
 
     def _compiled(self, dtype: Any, dimensions: int, length: int) -> Any:
-        linker = Linker(True, _unchanged)
+        linker = Linker(compiled=True)
         function = linker.link(self.function)
 
         def answer(address: Any) -> None:
@@ -167,10 +167,6 @@ def _compiled_several(answer: Any) -> Any:
     return (lambda answer: (answer,)) if is_one else (lambda answer: answer)
 
 
-def _unchanged(*_: Any) -> None:
-    pass
-
-
 def function_of(name: OwnFunction, setting: str) -> ObservationFunction:
     """The function that a setting names. Its code is read, and so run, the first time."""
     if not name.agreed:
@@ -182,7 +178,7 @@ def function_of(name: OwnFunction, setting: str) -> ObservationFunction:
 
 
 def _from_file(name: str, setting: str) -> ObservationFunction:
-    """Unless the name says otherwise, the function is called as the setting is."""
+    """From `file.py:name`, or from `file.py`, whose function then has the setting's name."""
     found = python_file(name)
     if found is None:
         raise bad_setting(setting, str(name), f"this was a function. Supply it again, with {setting}=...")
@@ -198,13 +194,13 @@ def _from_file(name: str, setting: str) -> ObservationFunction:
 
 
 def _from_function(function: Any, setting: str) -> ObservationFunction:
-    function = getattr(function, "py_func", function)  # under numba's decorator
+    function = undecorated(function)
     if not inspect.isfunction(function):
         raise bad_setting(setting, function, "give a plain function of the observation.")
     entry = function.__name__ if function.__name__.isidentifier() else setting
     module = sys.modules.get(function.__module__)
-    is_a_files = function.__module__ != "__main__" and getattr(module, setting, None) is function
-    beside = (vars(module) if is_a_files else {}) | vars(function)
+    is_from_a_file = function.__module__ != "__main__" and getattr(module, setting, None) is function
+    beside = (vars(module) if is_from_a_file else {}) | vars(function)
     constants = {"SIZE": beside["SIZE"]} if "SIZE" in beside else {}
     code = gather({entry: function}, constants)
     return ObservationFunction(setting, code, entry, None if code.source else operations_of(function.__code__))

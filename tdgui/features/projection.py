@@ -30,7 +30,10 @@ def projected(x: Any, importance: Array, targets: Array, onward: Any = None) -> 
 
 
 def _dense(x: Any, targets: Array, onward: Any) -> Array:
-    """Works in an orthonormal basis, which keeps the digits that a polynomial's would lose. The answer is shortest."""
+    """Solves by a singular value decomposition, which stays accurate on nearly dependent features such as powers.
+
+    Of several solutions, it gives the one with the least norm.
+    """
     basis, sizes, directions = np.linalg.svd(x.toarray(), full_matrices=False)
     kept = sizes > sizes[0] * np.finfo(float).eps * max(x.shape)
     basis = basis[:, kept]
@@ -43,7 +46,7 @@ def _dense(x: Any, targets: Array, onward: Any) -> Array:
 
 
 def _sparse(x: Any, targets: Array, onward: Any) -> Array:
-    """Iteration is quick where states mix quickly, and elimination where they do not."""
+    """Tries GMRES, which is quick where states mix quickly, and else a sparse LU factorisation."""
     from scipy import sparse
     from scipy.sparse import linalg
 

@@ -18,7 +18,7 @@ from tdgui.settings import Settings, limits
 from tdgui.settings.sources import TABLES, check_file
 from tdgui.settings.validation import plain
 from tdgui.worlds.known import task_behind
-from tdgui.worlds.loading import OBJECT
+from tdgui.worlds.python_envs.loading import OBJECT
 
 FORMAT, VERSION = "tdgui run", 2
 HEADER = "run.json"

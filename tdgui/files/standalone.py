@@ -14,8 +14,8 @@ from tdgui.features.features import Features
 from tdgui.settings import Settings
 from tdgui.settings.sources import RESOURCES, read_text, runs_code
 from tdgui.settings.validation import plain
-from tdgui.worlds.loading import OBJECT
 from tdgui.worlds.model import Model, Outcomes
+from tdgui.worlds.python_envs.loading import OBJECT
 from tdgui.worlds.world import World
 
 RUNNING_CODE = ["builtins", "types"]  # the modules that the template "modules" needs

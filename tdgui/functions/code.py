@@ -9,6 +9,7 @@ import linecache
 import os
 import sys
 import time
+import traceback
 import types
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -18,7 +19,7 @@ from typing import Any
 from tdgui.errors import CodeError
 
 LOADING_SECONDS = 10
-# The text of a file and its place. Functions point at it through their file name, which starts with MARK.
+# Users' code is compiled under made-up file names that start with MARK. `_files` has the real name and line numbers.
 MARK = "<tdgui "
 _files: dict[str, tuple[str, tuple[int, ...]]] = {}
 
@@ -60,7 +61,7 @@ class Code:
         def run(filename: str, source: str, path: str, given: dict[str, Any], module: types.ModuleType) -> None:
             vars(module).update(given, __builtins__=vars(builtins) | {"__import__": import_sibling}, __file__=path)
             exec(compile(source, filename, "exec", dont_inherit=True), vars(module))
-            vars(module).update(given)
+            vars(module).update(given)  # the real objects win over the copies that the text has just made
 
         def import_sibling(name: str, scope: Any = None, local: Any = None, wanted: Any = (), level: int = 0) -> Any:
             if level and not name:  # from . import helpers
@@ -68,10 +69,9 @@ class Code:
             path = self.folder / f"{name}.py" if self.folder else None
             if path and path.is_file() and name not in (*self.siblings, Path(self.name).stem):
                 self.siblings[name] = path.read_text("utf-8-sig")
-            if sent := [
-                x for x in self.bound.values() if inspect.ismodule(x) and x.__name__ == name and "." not in name
-            ]:
-                return sent[0]
+            for value in self.bound.values():
+                if inspect.ismodule(value) and value.__name__ == name and "." not in name:
+                    return value  # a user's module that came along with a function
             if name not in self.siblings:
                 return builtins.__import__(name, scope, local, wanted, 0)
             if name not in modules:
@@ -100,8 +100,18 @@ def without_comments(source: str) -> str:
         return source
 
 
+def undecorated(value: Any) -> Any:
+    """The plain function under numba's decorator. Anything else is left as it is."""
+    return getattr(value, "py_func", value)
+
+
+def scope_of(function: Any) -> dict[str, Any]:
+    """The names that a function can take from outside itself."""
+    return function.__globals__ | inspect.getclosurevars(function).nonlocals  # type: ignore[no-any-return]
+
+
 def operations_of(code: Any) -> list[Any]:
-    """What stands for the text of a function that has none."""
+    """A function's bytecode as plain data, to tell it from others when its text cannot be read."""
     constants = [operations_of(each) if hasattr(each, "co_code") else repr(each) for each in code.co_consts]
     return [code.co_code.hex(), list(code.co_names), constants]
 
@@ -136,11 +146,12 @@ def _definitions(text: str) -> dict[tuple[int, str], ast.FunctionDef]:
         nodes = ast.walk(ast.parse(text))
     except SyntaxError:
         return {}
-    return {
-        (min([node.lineno, *(each.lineno for each in node.decorator_list)]), node.name): node
-        for node in nodes
-        if isinstance(node, ast.FunctionDef)
-    }
+    return {(_first_line(node), node.name): node for node in nodes if isinstance(node, ast.FunctionDef)}
+
+
+def _first_line(node: ast.FunctionDef) -> int:
+    """As a code object counts it, which is from any decorator."""
+    return min([node.lineno, *(each.lineno for each in node.decorator_list)])
 
 
 def definition_of(function: Any) -> ast.FunctionDef | None:
@@ -169,7 +180,7 @@ def _operations(code: types.CodeType) -> list[Any]:
 
 
 def place(filename: str, line: int) -> str:
-    """A line as its author knows it."""
+    """The file's real name and the line's real number, for a message."""
     name, line_numbers = _files.get(filename, (Path(filename).name, ()))
     return f"{name}, line {line_numbers[line - 1] if line <= len(line_numbers) else line}"
 
@@ -177,7 +188,8 @@ def place(filename: str, line: int) -> str:
 def error_at(filename: str, line: int, cause: str) -> CodeError:
     text = linecache.getline(filename, line).strip()
     sentence = cause if cause.endswith((".", "?", "!")) else f"{cause}."
-    return CodeError(f"{place(filename, line)}: {sentence}" + f"\n    {text}" * bool(text), filename, line)
+    quoted = f"\n    {text}" if text else ""
+    return CodeError(f"{place(filename, line)}: {sentence}{quoted}", filename, line)
 
 
 def failure(error: BaseException, name: str) -> CodeError:
@@ -186,12 +198,8 @@ def failure(error: BaseException, name: str) -> CodeError:
         return error
     if isinstance(error, SyntaxError) and error.filename in _files:
         return error_at(error.filename, error.lineno or 1, f"this is not valid Python: {error.msg}")
-    lines = []
-    passed = error.__traceback__
-    while passed:
-        if is_users(passed.tb_frame.f_code.co_filename):
-            lines.append((passed.tb_frame.f_code.co_filename, passed.tb_lineno))
-        passed = passed.tb_next
+    passed = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    lines = [(filename, line) for filename, line in passed if is_users(filename)]
     return error_at(*lines[-1], _cause(error)) if lines else CodeError(f"{name}: {_cause(error)}.")
 
 
@@ -204,7 +212,8 @@ def is_users(filename: str) -> bool:
 def _cause(error: BaseException) -> str:
     text = str(error)
     if isinstance(error, UnboundLocalError):
-        return f"{text.split(chr(39))[1]} is used before it has been given a value"
+        variable = text.split("'")[1]
+        return f"{variable} is used before it has been given a value"
     if isinstance(error, NameError):
         return f"{error.name} is not defined. Check its spelling, import it, or name it as a parameter"
     if isinstance(error, ZeroDivisionError):

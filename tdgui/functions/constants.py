@@ -1,4 +1,4 @@
-"""numba cannot read a list, a set or a dict from outside a function. Where one is only looked into, a tuple can."""
+"""Replaces the global lists, sets and dicts that a function only reads with tuples, since numba cannot read them."""
 
 import ast
 from typing import Any

@@ -16,9 +16,10 @@ import cloudpickle
 import numpy as np
 
 from tdgui.errors import CodeError
-from tdgui.functions.code import Code, definition_of, is_users
+from tdgui.functions.code import Code, definition_of, is_users, scope_of, undecorated
 
 SMALL_ARRAY = 10_000  # items, up to which an array is written out
+GAP = [(0, ""), (0, "")]  # two blank lines. A line that the user did not write has the number 0.
 
 
 class Unreadable(Exception):
@@ -50,28 +51,29 @@ class _Gathered:
         self.complete = True
 
     def code(self, name: str) -> Code:
-        lines = [(0, line) for line in sorted(self.heading, key=lambda line: " = " in line)] + self.body
-        numbers, texts = zip(*(lines if self.heading else lines[2:]), strict=True)
+        imports_first = sorted(self.heading, key=lambda line: " = " in line)
+        body = self.body if self.heading else self.body[len(GAP) :]
+        numbers, texts = zip(*[(0, line) for line in imports_first], *body, strict=True)
         return Code(name, "\n".join(texts) + "\n", bound=self.bound, complete=self.complete, line_numbers=numbers)
 
     def define(self, name: str, value: Any, always_copy: bool = False) -> None:
         """The user's own functions are copied, and libraries' are imported."""
-        value = getattr(value, "py_func", value)  # under numba's decorator
+        value = undecorated(value)
         if name in self.values:
             if self.values[name] is not value:
                 raise Unreadable
             return
         self.values[name] = value
         if inspect.ismodule(value):
-            self.heading.append(f"import {value.__name__}" + f" as {name}" * (name != value.__name__))
-            if is_users(getattr(value, "__file__", None) or "<frozen "):  # a worker may lack it, or have another
+            self.heading.append(f"import {_imported_as(value, name)}")
+            file = getattr(value, "__file__", None)
+            if file and is_users(file):  # send the module itself, since a worker may lack it or have another
                 cloudpickle.register_pickle_by_value(value)
                 self.bound[name] = value
         elif inspect.isfunction(value) and (always_copy or is_users(value.__code__.co_filename)):
             self._copy(name, value)
         elif _is_importable(value):
-            alias = f" as {name}" * (name != value.__name__)
-            self.heading.append(f"from {value.__module__} import {value.__name__}{alias}")
+            self.heading.append(f"from {value.__module__} import {_imported_as(value, name)}")
         else:
             self._write_out(name, value)
 
@@ -91,7 +93,7 @@ class _Gathered:
         self.copied[name] = function
         lines = linecache.getlines(function.__code__.co_filename)[node.lineno - 1 : node.end_lineno]
         text = textwrap.dedent("".join(lines))
-        scope = function.__globals__ | inspect.getclosurevars(function).nonlocals
+        scope = scope_of(function)
         outside = [node.args, *filter(None, [node.returns])]
         used = {part.id for tree in outside for part in ast.walk(tree) if isinstance(part, ast.Name)}
         for default, value in zip(node.args.defaults, function.__defaults__ or (), strict=False):
@@ -100,9 +102,13 @@ class _Gathered:
                 used.discard(default.id)
         for each in sorted((used | global_names(function.__code__)) & scope.keys()):
             self.define(each, scope[each])
-        self.body += [(0, ""), (0, ""), *enumerate(text.splitlines(), node.lineno)]
+        self.body += [*GAP, *enumerate(text.splitlines(), node.lineno)]
         if name != node.name:
-            self.body += [(0, ""), (0, ""), (0, f"{name} = {node.name}")]
+            self.body += [*GAP, (0, f"{name} = {node.name}")]
+
+
+def _imported_as(value: Any, name: str) -> str:
+    return name if name == value.__name__ else f"{value.__name__} as {name}"
 
 
 def _defaults(function: Any) -> str:

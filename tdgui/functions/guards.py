@@ -1,4 +1,4 @@
-"""What a user's function calls, without its author's asking, so that it cannot hang or quietly differ from Python."""
+"""Calls that are added to a user's function, so that it cannot hang or quietly differ from Python."""
 
 import ctypes
 import threading
@@ -49,7 +49,8 @@ _look = _types.ExternalFunction("tdgui_look_at_the_clock", _types.float64(_types
 def _compiled_watch(turns: Any, began: Any, line: Any) -> Any:
     def watch(turns: int, began: float, line: int) -> float:
         """The clock needs Python, so it is read only when the count of turns has doubled."""
-        if turns >= FIRST_LOOK and turns & (turns - 1) == 0:
+        is_a_power_of_two = turns & (turns - 1) == 0
+        if turns >= FIRST_LOOK and is_a_power_of_two:
             began = _look(began, line)
             if began < 0:
                 raise TimeoutError
@@ -60,7 +61,7 @@ def _compiled_watch(turns: Any, began: Any, line: Any) -> Any:
 
 @inline_allocating
 def assigned(value: Any, is_assigned: bool) -> Any:
-    """numba would read a variable that has no value yet as 0."""
+    """Raises as Python does for a variable that has no value yet. numba would read it as 0."""
     if not is_assigned:
         raise UnboundLocalError
     return value

@@ -20,7 +20,7 @@ from tdgui.compiled import structs
 from tdgui.compiled.arraylike import plain
 from tdgui.compiled.jit import inline_checked
 from tdgui.functions import everyday, guards, syntax  # noqa: F401
-from tdgui.functions.code import MARK, definition_of, error_at, is_users, place
+from tdgui.functions.code import MARK, definition_of, error_at, is_users, place, scope_of, undecorated
 from tdgui.functions.gathering import global_names
 
 Edit = Callable[[Any, ast.FunctionDef], None]  # given a function, changes its syntax tree
@@ -30,14 +30,14 @@ UNREPEATABLE = (
     "it draws from a generator of its own, so the run could not be repeated or undone. "
     "Name `rng` as a parameter, and use rng.random(), rng.integers(n), rng.choice(...) or rng.normal()"
 )
-FORGOTTEN = (
+NO_GLOBALS = (
     "a variable outside the function is not saved or undone with the run. "
     "Make it a parameter that is remembered, as in total=tdgui.number()"
 )
 
 
 class Uncompilable(Exception):
-    """Its message says where."""
+    """numba cannot compile a function. The message says where it stopped."""
 
 
 def place_of_refusal(error: Exception, function: Any) -> str:
@@ -47,25 +47,26 @@ def place_of_refusal(error: Exception, function: Any) -> str:
     code = function.__code__
     filename, line = (found[1], int(found[2])) if found else (code.co_filename, code.co_firstlineno)
     text = linecache.getline(filename, line).strip()
-    return f"numba cannot compile {place(filename, line)}" + f" ({text})" * bool(text)
+    return f"numba cannot compile {place(filename, line)}" + (f" ({text})" if text else "")
 
 
 class Linker:
-    """`edit` makes a change of the caller's to each function. `trusted` code needs no guards.
+    """Makes the copies, for numba if `compiled` and else for the interpreter.
 
-    `forgotten` is what to say of a global variable, and `inline` makes a copy callable from compiled code.
+    `edit` changes each function's syntax tree, and `added` has the names that its changes use. `trusted` code gets no
+    guards. `no_globals` is the message for a global variable, and `inline` makes a copy callable from compiled code.
     """
 
     def __init__(
         self,
         compiled: bool,
-        edit: Edit,
+        edit: Edit | None = None,
         trusted: bool = False,
         added: dict[str, Any] | None = None,
-        forgotten: str = FORGOTTEN,
+        no_globals: str = NO_GLOBALS,
         inline: Callable[[Any], Any] = inline_checked,
     ) -> None:
-        self.forgotten = forgotten
+        self.no_globals = no_globals
         self.inline = inline
         self.compiled = compiled
         self.edit = edit
@@ -84,13 +85,13 @@ class Linker:
                 raise Uncompilable(f"{place(code.co_filename, code.co_firstlineno)} calls itself")
             return lambda *arguments, **keywords: self._copies[function](*arguments, **keywords)
         self._begun.append(function)
-        scope = function.__globals__ | inspect.getclosurevars(function).nonlocals
+        scope = scope_of(function)
         node = definition_of(function)
         linked = self._rewritten(function, copy.deepcopy(node), scope) if node else self._as_it_is(function, scope)
         linked.__defaults__ = function.__defaults__
         linked.__kwdefaults__ = function.__kwdefaults__
-        self._note(function.__defaults__)
-        # Compiled functions are known by name to all of the process, cached ones too.
+        self._add_to_digest(function.__defaults__)
+        # numba links by name across the process, so each copy needs a name of its own.
         linked.__qualname__ = f"{code.co_name.strip('<>')}_{self.digest.hexdigest()[:16]}"
         self._copies[function] = self.inline(linked) if self.compiled else linked
         return linked
@@ -102,10 +103,11 @@ class Linker:
         _strip_header(node)
         for each in ast.walk(node):
             if isinstance(each, ast.Global) or (isinstance(each, ast.Nonlocal) and function.__closure__):
-                raise error_at(filename, each.lineno, self.forgotten)
+                raise error_at(filename, each.lineno, self.no_globals)
         namespace = {"__name__": __package__, "__builtins__": scope.get("__builtins__", builtins)} | self.added
         syntax.WholeRows().visit(node)
-        self.edit(function, node)
+        if self.edit:
+            self.edit(function, node)
         _Globals(self, filename, scope, local, namespace).visit(node)
         if not self.trusted:
             syntax.watch_loops(node)
@@ -127,7 +129,7 @@ class Linker:
         return defined[node.name]
 
     def _as_it_is(self, function: Any, scope: dict[str, Any]) -> Any:
-        """Without its text, a function can be compiled only if it needs no guard."""
+        """A copy of a function whose text cannot be read. It compiles only if it needs no guard."""
         code = function.__code__
         if not self.compiled:
             return types.FunctionType(code, function.__globals__, closure=function.__closure__)
@@ -135,26 +137,28 @@ class Linker:
         if loops or ("random" in code.co_names and "rng" not in code.co_varnames):
             raise Uncompilable(f"the text of {code.co_name} cannot be read")
         self.digest.update(code.co_code)
-        self._note((code.co_consts, code.co_names, code.co_varnames))
+        self._add_to_digest((code.co_consts, code.co_names, code.co_varnames))
         used = {name: self.value(scope[name]) for name in sorted(global_names(code) & scope.keys())}
         for module in filter(inspect.ismodule, used.values()):
-            self._note([vars(module).get(name) for name in code.co_names if not callable(vars(module).get(name))])
+            self._add_to_digest(
+                [vars(module).get(name) for name in code.co_names if not callable(vars(module).get(name))]
+            )
         cells = tuple(types.CellType(used[name]) for name in code.co_freevars)
         return types.FunctionType(code, used | {"__name__": __package__, "__builtins__": builtins}, closure=cells)
 
     def value(self, value: Any) -> Any:
         """What a copy uses in place of something that the function refers to."""
-        value = getattr(value, "py_func", value)  # under numba's decorator
+        value = undecorated(value)
         if inspect.isfunction(value) and is_users(value.__code__.co_filename):
             return self.link(value)
-        self._note(value)
+        self._add_to_digest(value)
         return guards.backwards if value is reversed and self.compiled else value
 
-    def _note(self, value: Any) -> None:
+    def _add_to_digest(self, value: Any) -> None:
         if isinstance(value, tuple | list):
             self.digest.update(f"{type(value)} {len(value)}".encode())
             for item in value:
-                self._note(item)
+                self._add_to_digest(item)
         elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
             self.digest.update(pickle.dumps(value))
         else:

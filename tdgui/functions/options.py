@@ -21,6 +21,7 @@ def chosen_options(setting: str, owner: str, defaults: dict[str, Any], given: di
 
 
 def _kind(value: Any) -> str:
+    """As a message words it, or "" for a value that no option can take."""
     if isinstance(value, bool):
         return "true or false"
     if isinstance(value, int | float):
@@ -31,7 +32,7 @@ def _kind(value: Any) -> str:
 
 
 def _like(default: Any, value: Any) -> Any:
-    """Settings files have no tuples, and may hold 2.0 for 2."""
+    """A value in its default's type. Settings files have lists for tuples, and may hold 2.0 for 2."""
     if isinstance(value, list | tuple):
         return tuple(_like(None, item) for item in value)
     if default is None or _kind(value) != "a number":

@@ -138,7 +138,7 @@ def instrument(function: ast.FunctionDef, nodes: list[Any]) -> None:
 
 
 def _if_readable(expression: ast.expr, at: ast.AST) -> ast.stmt:
-    """A dict's key may not be there before it is assigned."""
+    """Evaluates an expression and ignores a LookupError, since a dict may lack a key until it is assigned."""
     attempt: Any = syntax.statements("try: 0\nexcept LookupError: pass", at)[0]
     attempt.body[0].value = expression
     return attempt  # type: ignore[no-any-return]

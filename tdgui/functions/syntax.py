@@ -120,6 +120,7 @@ def _always_returns(body: list[ast.stmt]) -> bool:
 
 def check_assignments(function: ast.FunctionDef) -> None:
     """Makes it an error, as in Python, to read a variable that only some paths give a value."""
+    # A variable is certain if a top-level statement assigns it first, and doubtful if a branch or a loop does.
     certain = {argument.arg for argument in ast.walk(function.args) if isinstance(argument, ast.arg)}
     doubtful: set[str] = set()
     for statement in function.body:

@@ -31,7 +31,7 @@ from tdgui.workspace.copies import free_stem, write_copy
 from tdgui.workspace.switching import fitted
 from tdgui.workspace.typed_table import NEW_MDP, TypedTable
 from tdgui.workspace.workspace import Workspace
-from tdgui.worlds.loading import OBJECT
+from tdgui.worlds.python_envs.loading import OBJECT
 
 TABLES = "*.csv *.tsv *.txt *.npy *.npz *.json *.pkl *.pickle *.p"
 

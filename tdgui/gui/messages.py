@@ -17,7 +17,7 @@ from tdgui.gui.training.locks import abandoned
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import Banner
 from tdgui.workspace.autosave import UNFINISHED_TABLE
-from tdgui.worlds.loading import notices
+from tdgui.worlds.python_envs.loading import notices
 
 Answer = QMessageBox.StandardButton
 HINT = (

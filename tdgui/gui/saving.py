@@ -14,7 +14,7 @@ from tdgui.gui.folders import Folders
 from tdgui.gui.training.session import Session
 from tdgui.workspace.typed_table import TypedTable
 from tdgui.workspace.workspace import Workspace
-from tdgui.worlds.boards import map_of
+from tdgui.worlds.grids.boards import map_of
 
 PICTURES = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG image", ".csv": "Its numbers"}
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Record
 from tdgui.errors import InputError, bad_setting, suggest, whole_number
-from tdgui.worlds.outcomes import Wish, outcome_for, state_name
+from tdgui.worlds.outcomes import WantedOutcome, outcome_for, state_name
 from tdgui.worlds.world import Outcome, World
 
 MOST_TRIES = 5000
@@ -29,20 +29,20 @@ def check_allowed(world: World, state: int, action: int | str) -> None:
     raise bad_setting("action", action, reason)
 
 
-def chosen_outcome(world: World, now: Record, action: int, wish: Wish) -> Outcome:
+def chosen_outcome(world: World, now: Record, action: int, wanted: WantedOutcome) -> Outcome:
     """`now` is the cursor before the step. A noisy reward that the user leaves open is drawn here."""
-    possible = outcome_for(world, int(now.state), action, wish)
+    possible = outcome_for(world, int(now.state), action, wanted)
     rng = np.random.default_rng([int(now.key), int(now.steps)])
     reward = possible.reward
     if possible.noise:
-        reward = rng.normal(reward, possible.noise) if wish.reward is None else wish.reward
+        reward = rng.normal(reward, possible.noise) if wanted.reward is None else wanted.reward
     tries = min(MOST_TRIES, MOST_TRIED_STEPS // (int(now.t) + 1) + 1)
     for _ in range(tries):
         outcome = Outcome(possible.next_state, float(reward), possible.terminated, int(rng.integers(2**31)))
         if world.can_follow(now, action, outcome):
             return outcome
     raise InputError(
-        f"{wish}: the environment did not give this outcome, of probability {possible.chance:.3g}, in {tries:,} tries. "
-        "As a CSV file or a P dict, the task can be given any outcome.",
+        f"{wanted}: the environment did not give this outcome, of probability {possible.chance:.3g}, "
+        f"in {tries:,} tries. As a CSV file or a P dict, the task can be given any outcome.",
         "next_state",
     )

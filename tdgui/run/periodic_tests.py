@@ -3,7 +3,7 @@
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.exact.evaluation import Evaluation
+from tdgui.exact.evaluation import EPISODES, Evaluation
 from tdgui.exact.testing import Tester, no_numbers
 from tdgui.learning.learners import Learners
 from tdgui.worlds.world import World
@@ -34,4 +34,6 @@ class PeriodicTests:
         self._begun = {}
         if self._tester:
             self._tester.finish()
-        return {episode: Evaluation.of(numbers) for episode, numbers in begun.items() if not np.isnan(numbers[3])}
+        return {
+            episode: Evaluation.of(numbers) for episode, numbers in begun.items() if not np.isnan(numbers[EPISODES])
+        }

@@ -17,7 +17,7 @@ from tdgui.learning.asked_policy import chances_from
 from tdgui.learning.learners import Learners
 from tdgui.run.edits import LARGEST_VALUE, Edits
 from tdgui.settings.functions import OwnFunction
-from tdgui.worlds.loading import OBJECT
+from tdgui.worlds.python_envs.loading import OBJECT
 
 RULED_OUT = float("-inf")
 
@@ -38,7 +38,9 @@ class Player:
         self.learners = learners
         self.edits = edits
         self.buckets = learners.world.buckets
-        self._axes = [dimension.axis for dimension in self.buckets.dimensions]
+        self._axes: list[Any] = [
+            tuple(dimension.axis) for dimension in self.buckets.dimensions
+        ]  # plain tuples unpack faster
         self._ties = random.Random(learners.settings.seed)
         self._trains_on_users_object = learners.settings.env.endswith(OBJECT)
         policy = learners.settings.policy

@@ -7,7 +7,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import CodeError, InputError, suggest
 from tdgui.exact import paths
-from tdgui.exact.truth import Aim, solution
+from tdgui.exact.solving import Aim, solution
 from tdgui.features.functions import ObservationFunction, function_of
 from tdgui.files.fitting import as_array, fit
 from tdgui.files.tables import open_table
@@ -89,7 +89,7 @@ def check_coverage(world: World, policy: Array | None, behaviour: Array) -> None
         return
     taken = world.chances(behaviour) > 0
     wanted = world.chances(np.zeros(world.shape) if policy is None else policy) > 0
-    starts = model.start > 0 if world.exploring_starts is None else world.exploring_starts
+    starts = world.training_starts(model)
     visited = paths.reached_from(model, taken, starts)
     for state, action in np.argwhere(wanted & ~taken & visited[:, None])[:1].tolist():
         raise not_covered(world, state, action)

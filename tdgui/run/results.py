@@ -182,11 +182,11 @@ class Results:
         It is sampled too where the exact answer would take seconds.
         """
         self.world.touched()
-        return self._evaluate(episodes, evaluation.THOROUGH)
+        return self._evaluate(episodes, evaluation.FULL_WORK)
 
     def evaluate_quickly(self, episodes: int | None = None) -> Evaluation:
         """Like `evaluate`, but sampled wherever the exact answer would take over a few hundredths of a second."""
-        return self._evaluate(episodes, evaluation.BRISK)
+        return self._evaluate(episodes, evaluation.QUICK_WORK)
 
     def _evaluate(self, episodes: int | None, work: float) -> Evaluation:
         count = self.settings.eval_episodes if episodes is None else whole_number("episodes", episodes, 10**9, 1)

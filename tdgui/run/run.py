@@ -21,7 +21,7 @@ from tdgui.run.start import Start, start_from_source
 from tdgui.run.timeline import Timeline
 from tdgui.settings import Settings, Source
 from tdgui.settings.model import EXTENSIONS, LIVE
-from tdgui.worlds.outcomes import Wish, action_for
+from tdgui.worlds.outcomes import WantedOutcome, action_for
 
 
 class Run(Results):
@@ -58,23 +58,23 @@ class Run(Results):
         """
         if self.diverged:
             raise InputError(DIVERGED)
-        wish = Wish(next_state, reward, terminated)
-        if action is None and wish.is_given:
-            action = action_for(self.world, self.state, wish)
+        wanted = WantedOutcome(next_state, reward, terminated)
+        if action is None and wanted.is_given:
+            action = action_for(self.world, self.state, wanted)
         if action is not None:
-            self.choose(action, wish)
+            self.choose(action, wanted)
         self.advance(steps=self.steps + 1)
         step = self.last_step
         assert step is not None
         return step
 
-    def choose(self, action: int | str, wish: Wish = Wish()) -> None:  # noqa: B008
-        """Makes this the next step's action, with the outcome that `wish` singles out, if any."""
+    def choose(self, action: int | str, wanted: WantedOutcome = WantedOutcome()) -> None:  # noqa: B008
+        """Makes this the next step's action, with the outcome that `wanted` singles out, if any."""
         column = column_of(self.world, action)
         if self.world.allowed is not None:
             check_allowed(self.world, self.state, action)
         self._edits.take_and_end_loan()
-        outcome = chosen_outcome(self.world, self.learners.upcoming(), column, wish) if wish.is_given else None
+        outcome = chosen_outcome(self.world, self.learners.upcoming(), column, wanted) if wanted.is_given else None
         travel.choose(self.timeline, column, outcome)
 
     def train(

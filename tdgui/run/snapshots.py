@@ -9,7 +9,7 @@ from tdgui.errors import InputError
 from tdgui.learning import state
 from tdgui.learning.learners import Learners
 from tdgui.learning.snapshots import Snapshot, by_name, is_sound
-from tdgui.worlds.answers import ASKED
+from tdgui.worlds.python_envs.answers import ASKED
 
 
 def chooses_ahead(learners: Learners) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from tdgui.errors import bad_setting, suggest
 from tdgui.exact.history import Planned
 from tdgui.exact.planning import EVALUATION, METHODS, POLICY_ITERATION, VALUE_ITERATION, Planner
-from tdgui.exact.truth import Aim, solution
+from tdgui.exact.solving import Aim, solution
 from tdgui.run.start import start_from_source
 from tdgui.settings import Source
 

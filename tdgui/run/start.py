@@ -12,7 +12,8 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import CodeError, InputError, within
-from tdgui.exact.truth import Aim, Solution, solution
+from tdgui.exact.solving import Aim, solution
+from tdgui.exact.truth import Solution
 from tdgui.features.features import Features
 from tdgui.files.archive import VERSION
 from tdgui.files.tables import fit, open_table
@@ -29,9 +30,9 @@ from tdgui.settings.model import overlay
 from tdgui.settings.policies import POLICY_SETTINGS
 from tdgui.settings.sources import MAP_SUFFIXES, names_file, parse_value, read_text
 from tdgui.worlds.catalogue import make_world, name_of
-from tdgui.worlds.grid_text import parse_map
+from tdgui.worlds.grids.text import parse_map
 from tdgui.worlds.known import task_behind
-from tdgui.worlds.mdp_data import TABLE_ID, is_table_data, is_table_file, text_of_data, text_of_file
+from tdgui.worlds.mdp.storing import TABLE_ID, is_table_data, is_table_file, text_of_data, text_of_file
 from tdgui.worlds.world import World
 
 

@@ -20,8 +20,8 @@ from tdgui.studies.design import Options
 from tdgui.studies.folder import holds_results
 from tdgui.studies.own_code import COPIES
 from tdgui.workspace.typed_table import TypedTable
-from tdgui.worlds.grid_text import parse_map
-from tdgui.worlds.mdp_data import is_table_file, parse_mdp
+from tdgui.worlds.grids.text import parse_map
+from tdgui.worlds.mdp.storing import is_table_file, parse_mdp
 
 MENDABLE_BYTES = 300_000  # a larger table is not read on the window's thread
 

@@ -16,9 +16,9 @@ from tdgui.errors import InputError
 from tdgui.files.writing import PathName, write_csv
 from tdgui.settings import Settings
 from tdgui.settings.numbers import parse_quantity
-from tdgui.worlds.mdp import TableError
-from tdgui.worlds.mdp_data import TABLE_ID, TEXT_ROWS, is_packed, parse_mdp
-from tdgui.worlds.mdp_text import COLUMNS, has_header, read_rows, table_text
+from tdgui.worlds.mdp.storing import TABLE_ID, TEXT_ROWS, is_packed, parse_mdp
+from tdgui.worlds.mdp.text import COLUMNS, has_header, read_rows, table_text
+from tdgui.worlds.mdp.transitions import TableError
 from tdgui.worlds.outcomes import action_name, offered_actions, state_name
 from tdgui.worlds.world import World
 

@@ -19,7 +19,7 @@ from tdgui.workspace.own_files import files_of
 from tdgui.workspace.restarts import restarted, with_task
 from tdgui.workspace.run_list import RunList
 from tdgui.workspace.switching import fitted
-from tdgui.worlds.outcomes import Wish, possible_outcomes
+from tdgui.worlds.outcomes import WantedOutcome, possible_outcomes
 from tdgui.worlds.world import World
 
 IDLE_SECONDS = 0.1
@@ -162,12 +162,12 @@ class Workspace(RunList):
             live.run.choose(action)
             live.advance(live.run.steps + 1, NEVER)
 
-    def conclude(self, offer: Offer, wish: Wish) -> None:
+    def conclude(self, offer: Offer, wanted: WantedOutcome) -> None:
         """Takes the step that was offered, unless the run has moved on since."""
         self._halt_for_a_move()
         live = self.current
         if live.offer is offer:
-            live.run.choose(offer.action, wish)
+            live.run.choose(offer.action, wanted)
             live.advance(live.run.steps + 1, NEVER)
 
     def back(self) -> None:

@@ -1,4 +1,14 @@
-"""Tasks as a learner sees them: `reset` and `step` on integer states. `catalogue.make_world` builds one."""
+"""Tasks as a learner sees them: `reset` and `step` on integer states. `catalogue.make_world` builds one.
+
+Start with `world.py`, which is what the rest of tdgui reads, and `task.py`, which describes a task. There are three
+kinds of world:
+
+- one that samples a transition table (`model`, `tabular`, `sampling`), which may come from `grids/` or `mdp/`;
+- one that runs plain functions (`functional/`);
+- one that calls a Python environment (`python_envs/`).
+
+`known/` describes each task that ships. `spaces`, `rows`, `columns` and `buckets` give a task's table its shape.
+"""
 
 import os
 

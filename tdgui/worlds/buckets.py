@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,10 +40,20 @@ def has_a_bucket(axis: Record, value: float) -> Any:
 
 @inline
 def have_a_row(axes: Array, values: Any, any_whole: bool) -> Any:
+    """Whether every value has a bucket. Unless some dimension is of whole numbers, that only means none is NaN."""
     usable = True
     for i in range(len(values)):
         usable &= has_a_bucket(axes[i], values[i]) if any_whole else values[i] == values[i]
     return usable
+
+
+class Axis(NamedTuple):
+    """A value falls in the bucket ⌊value·scale + offset⌋. AXIS is the same for compiled code, with the last bucket."""
+
+    buckets: int
+    scale: float
+    offset: float
+    is_whole: bool  # whether the values are whole numbers, each with a bucket of its own
 
 
 @dataclass(frozen=True)
@@ -57,12 +67,12 @@ class Dimension:
     advice: str = ""  # what to do about a value that has no row
 
     @property
-    def axis(self) -> tuple[int, float, float, bool]:
+    def axis(self) -> Axis:
         if self.high is None:
-            return self.count, 1.0, -self.low, True
+            return Axis(self.count, 1.0, -self.low, is_whole=True)
         nearest = self.rule == "nearest"
         scale = (self.count - nearest) / (self.high - self.low)
-        return self.count, scale, 0.5 * nearest + NUDGE - self.low * scale, False
+        return Axis(self.count, scale, 0.5 * nearest + NUDGE - self.low * scale, is_whole=False)
 
     @cached_property
     def edges(self) -> Array:
@@ -72,7 +82,8 @@ class Dimension:
             return self.low + inner - 0.5
         fraction = (inner - 0.5) / max(self.count - 1, 1) if self.rule == "nearest" else inner / self.count
         span = self.high - self.low
-        return np.round(self.low + span * fraction, 13 - math.floor(math.log10(span))) + 0.0
+        decimals = 13 - math.floor(math.log10(span))  # few enough to hide rounding errors
+        return np.round(self.low + span * fraction, decimals) + 0.0  # adding 0 turns −0 into 0
 
     @property
     def centres(self) -> Array:

@@ -9,23 +9,23 @@ import numpy as np
 
 from tdgui.errors import EnvError, InputError
 from tdgui.settings import Settings, limits
-from tdgui.worlds import trial
-from tdgui.worlds.answers import ASKED
-from tdgui.worlds.bridge import Bridge
 from tdgui.worlds.buckets import Buckets, Dimension
 from tdgui.worlds.columns import Columns, columns_of
-from tdgui.worlds.copying import Make
-from tdgui.worlds.declared import columns_for, observation_space_of
 from tdgui.worlds.envs import GridEnv, ModelEnv
 from tdgui.worlds.functional.world import FunctionWorld
 from tdgui.worlds.known import task_of
-from tdgui.worlds.objects import innermost, is_shipped, own_limit
-from tdgui.worlds.origin import Origin
+from tdgui.worlds.python_envs import trial
+from tdgui.worlds.python_envs.answers import ASKED
+from tdgui.worlds.python_envs.bridge import Bridge
+from tdgui.worlds.python_envs.copying import Make
+from tdgui.worlds.python_envs.declared import columns_for, observation_space_of
+from tdgui.worlds.python_envs.objects import innermost, is_shipped, own_limit
+from tdgui.worlds.python_envs.origin import Origin
+from tdgui.worlds.python_envs.trust import Trust, claimed_model
 from tdgui.worlds.rows import Survey, cut, rows_of
 from tdgui.worlds.spaces import dimensions_of, flattener
 from tdgui.worlds.tabular import table_world
 from tdgui.worlds.task import Task
-from tdgui.worlds.trust import Trust, claimed_model
 from tdgui.worlds.world import World
 
 TRIAL_STEPS = 500  # that a user's own `P` has to fit before a run begins

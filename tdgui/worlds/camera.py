@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.worlds.objects import close
+from tdgui.worlds.python_envs.objects import close
 from tdgui.worlds.task import Shot
 from tdgui.worlds.world import World
 

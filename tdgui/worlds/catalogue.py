@@ -17,17 +17,18 @@ from tdgui.settings.model import WORLD
 from tdgui.settings.validation import plain
 from tdgui.worlds.building import Outline, compiled_world, outline_of, python_world
 from tdgui.worlds.columns import USUAL_VALUES, uses_action_buckets
-from tdgui.worlds.declared import as_space
 from tdgui.worlds.functional.building import function_world, functions_for
 from tdgui.worlds.known import task_behind
-from tdgui.worlds.loading import OBJECT, current_id, made, make_registered, maker, notices
-from tdgui.worlds.objects import close, innermost, is_environment
-from tdgui.worlds.origin import Origin
+from tdgui.worlds.python_envs.declared import as_space
+from tdgui.worlds.python_envs.loading import OBJECT, current_id, made, make_registered, maker, notices
+from tdgui.worlds.python_envs.objects import close, innermost, is_environment
+from tdgui.worlds.python_envs.origin import MadeFrom, Origin
 from tdgui.worlds.world import World
 
 Outliner = Callable[[Settings, Any, Origin], Outline]
 KEPT_WORLDS = 16
 KEPT_CELLS = 500_000  # in the tables of those worlds together, the latest aside
+USUAL_OUTCOMES = 4  # for each cell. A model with more counts as a larger table.
 
 # Compiled worlds hold no state, so runs share them. One that no run uses lives only while it is recent.
 _compiled: "WeakValueDictionary[str, World]" = WeakValueDictionary()
@@ -58,22 +59,22 @@ def make_world(
     If `like` was made from the same name and options, its environment is copied, with any layout that it drew.
     """
     if functions := functions_for(settings.env, env, like):
-        written = function_world(settings, functions, env)
-        _notice_idle_settings(settings, written, functions.space("action_space", written.function_options))
-        return written
+        own_world = function_world(settings, functions, env)
+        _check_settings_apply(settings, own_world, functions.space("action_space", own_world.function_options))
+        return own_world
     if env is not None:
         if settings.env_options:
             raise bad_setting("env_options", settings.env_options, "an environment object is made already.")
-        return _python(settings, env, Origin(env), outliner)
+        return _python_world(settings, env, Origin(env), outliner)
     name = current_id(settings.env)
     options = task_behind(name).checked_options(settings.env_options)
     if _may_compile(name, options):
         values = {key: getattr(settings, key) for key in WORLD} | {"env": name, "env_options": options}
         if world := _shared_world(values, gymnasium.registry[name]):
-            _notice_idle_settings(settings, world, None)
+            _check_settings_apply(settings, world, None)
             return world
 
-    made_from = name, plain(options), gymnasium.registry.get(name)
+    made_from = MadeFrom(name, plain(options), gymnasium.registry.get(name))
     if origin := like and like.origin_if_made_from(made_from):
         env = origin.frozen().thaw()
     else:
@@ -81,15 +82,15 @@ def make_world(
         env = make()
         origin = Origin(env, make, made_from)
     try:
-        return _python(settings.model_copy(update={"env": name}), env, origin, outliner)
+        return _python_world(settings.model_copy(update={"env": name}), env, origin, outliner)
     except BaseException:
         close(env)
         raise
 
 
-def _python(settings: Settings, env: Any, origin: Origin, outliner: Outliner) -> World:
+def _python_world(settings: Settings, env: Any, origin: Origin, outliner: Outliner) -> World:
     world = python_world(settings, env, origin, outliner(settings, env, origin))
-    _notice_idle_settings(settings, world, as_space(getattr(env, "action_space", None)))
+    _check_settings_apply(settings, world, as_space(getattr(env, "action_space", None)))
     return world
 
 
@@ -104,7 +105,7 @@ def _may_compile(name: str, options: dict[str, Any]) -> bool:
 
 
 def _shared_world(values: dict[str, Any], spec: EnvSpec) -> World | None:
-    """An id can be registered again, so the world is known by the registration and not by the id."""
+    """A compiled world, from the cache if it is there. The key holds the registration, since an id can be reused."""
     kind: Any = load_env_creator(str(spec.entry_point))
     code = id(kind.reset), id(kind.step)
     key = repr(plain([values, spec.entry_point, spec.kwargs, spec.max_episode_steps, code]))
@@ -119,8 +120,10 @@ def _shared_world(values: dict[str, Any], spec: EnvSpec) -> World | None:
 
 
 def _size(world: World) -> int:
-    """In cells of a table. A model with more than a few outcomes for each counts by those."""
-    return max(world.shape[0] * world.shape[1], world.model.chance.size // 4 if world.model else 0)
+    """Its memory, counted in cells of a table."""
+    states, actions = world.shape
+    outcomes = world.model.chance.size if world.model else 0
+    return max(states * actions, outcomes // USUAL_OUTCOMES)
 
 
 def _compile(values: dict[str, Any], spec: EnvSpec) -> World | None:
@@ -135,13 +138,17 @@ def _compile(values: dict[str, Any], spec: EnvSpec) -> World | None:
             world = compiled_world(settings, env, limit, partial(make, drawn=True))
     finally:
         close(env)
-    for phase in (world.phases or [world]) if world else []:
-        phase.remake = partial(_shared_world, values, spec)
+    if world is not None:
+        for phase in world.phases or [world]:
+            phase.remake = partial(_shared_world, values, spec)
     return world
 
 
-def _notice_idle_settings(settings: Settings, world: World, action_space: Any) -> None:
-    """Says which settings mean nothing for this task. They are no error, since one set may serve several tasks."""
+def _check_settings_apply(settings: Settings, world: World, action_space: Any) -> None:
+    """Refuses exploring starts where they are impossible, and warns of settings that have no effect on this task.
+
+    Those are only warned of, because one set of settings may serve several tasks.
+    """
     if settings.exploring_starts and world.exploring_starts is None:
         reason = f"{world.name} has no complete model, so it cannot be put in any state."
         raise bad_setting("exploring_starts", True, reason)

@@ -9,6 +9,7 @@ from gymnasium import spaces
 
 from tdgui.errors import InputError, brief
 from tdgui.settings import Settings, limits
+from tdgui.worlds.spaces import subspaces
 
 USUAL_VALUES = Settings().action_buckets
 
@@ -26,9 +27,7 @@ def columns_of(space: Any, values: int) -> Columns:
 
 
 def uses_action_buckets(space: Any) -> bool:
-    if isinstance(space, spaces.Tuple | spaces.Dict):
-        return any(map(uses_action_buckets, _parts(space)))
-    return isinstance(space, spaces.Box)
+    return isinstance(space, spaces.Box) or any(map(uses_action_buckets, subspaces(space)))
 
 
 def _choices(space: Any, values: int) -> list[tuple[str, Any]]:
@@ -38,7 +37,7 @@ def _choices(space: Any, values: int) -> list[tuple[str, Any]]:
         return [(str(action), action) for action in range(int(space.start), int(space.start + space.n))]
     if isinstance(space, spaces.Tuple | spaces.Dict):
         found = []
-        for combination in _combinations([_choices(part, values) for part in _parts(space)]):
+        for combination in _combinations([_choices(part, values) for part in subspaces(space)]):
             labels, actions = zip(*combination, strict=True)
             action = dict(zip(space.spaces, actions, strict=True)) if isinstance(space, spaces.Dict) else actions
             found.append((_joined(labels), action))
@@ -73,10 +72,6 @@ def _whole_levels(low: int, high: int, values: int) -> Any:
     if high - low < (limits.ACTIONS if values == USUAL_VALUES else values):
         return range(low, high + 1)
     return [round(x) for x in np.linspace(low, high, values).tolist()]
-
-
-def _parts(space: Any) -> list[Any]:
-    return list(space.spaces.values() if isinstance(space, spaces.Dict) else space.spaces)
 
 
 def _array(numbers: Any, space: Any) -> Any:

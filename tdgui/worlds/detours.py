@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdgui.worlds.grid import CLIFF, JUMPS, MOVES, NUMBERS, START, WALL
-from tdgui.worlds.grid_model import landing
+from tdgui.worlds.grids.grid_map import CLIFF, JUMPS, MOVES, NUMBERS, START, WALL
+from tdgui.worlds.grids.model import landing
 from tdgui.worlds.task import Transition, Way
 from tdgui.worlds.world import Board, World
 

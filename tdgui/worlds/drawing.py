@@ -6,7 +6,7 @@ import numpy as np
 import pygame
 
 from tdgui.compiled.jit import Array
-from tdgui.worlds.grid import COLOURS, FLOOR, GAIN, GOAL, JUMPS, LOSS, PRIZES, START, TRAP, WALL
+from tdgui.worlds.grids.grid_map import COLOURS, FLOOR, GAIN, GOAL, JUMPS, LOSS, PRIZES, START, TRAP, WALL
 from tdgui.worlds.world import Board
 
 LINES, INK, AGENT, WIND = "#d5d0c2", "#2b2f36", "#0072b2", "#5f8db3"

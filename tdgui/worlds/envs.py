@@ -1,4 +1,4 @@
-"""tdgui's own tasks, as Gymnasium environments with `P` and an `rgb_array` renderer."""
+"""The base classes of tdgui's own tasks: Gymnasium environments with `P` and an `rgb_array` renderer."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,8 +11,8 @@ from gymnasium.spaces import Discrete
 from tdgui.compiled.jit import Array
 from tdgui.settings.sources import bundled, read_text
 from tdgui.worlds.buckets import Dimension
-from tdgui.worlds.grid_model import grid_model
-from tdgui.worlds.grid_text import parse_map
+from tdgui.worlds.grids.model import grid_model
+from tdgui.worlds.grids.text import parse_map
 from tdgui.worlds.model import Model
 from tdgui.worlds.world import Board
 
@@ -100,21 +100,3 @@ class GridEnv(BoardEnv):
             self.initial_state_distrib = self.model.start
             vars(self).pop("P", None)
         return answer
-
-
-class CheeseMazeEnv(GridEnv):
-    """A 4x4 maze with the cheese (+1) behind two traps (−1)."""
-
-    default_map = "cheese-maze"
-
-
-class DynaMazeEnv(GridEnv):
-    """Sutton and Barto's Example 8.1: +1 at the goal, 14 steps away."""
-
-    default_map = "dyna-maze"
-
-
-class WindyEnv(GridEnv):
-    """Sutton and Barto's Example 6.5: −1 a step, with an upward wind."""
-
-    default_map = "windy"

@@ -56,7 +56,7 @@ class Model:
         A state with no outcomes is terminal. An action that any other state lacks is masked, and stays put for nothing.
         """
         given = np.broadcast_arrays(state, action, next_state, chance, reward, terminated, noise)
-        possible = given[3] > 0
+        possible = np.broadcast_to(np.asarray(chance) > 0, given[0].shape)
         state, action, next_state, chance, reward, terminated, noise = (part[possible] for part in given)
 
         pair = state.astype("i8") * actions + action
@@ -85,8 +85,9 @@ class Model:
     def from_gymnasium(cls, env: Any) -> "Model":
         states = int(env.observation_space.n)
         actions = int(env.action_space.n)
-        rows = [[o for o in env.P[s][a] if o[0] > 0] for s in range(states) for a in range(actions)]
-        chance, after, reward, terminated = np.array([o for row in rows for o in row], float).T.copy()
+        listed = [env.P[state][action] for state in range(states) for action in range(actions)]
+        rows = [[outcome for outcome in outcomes if outcome[0] > 0] for outcomes in listed]
+        chance, after, reward, terminated = np.array([outcome for row in rows for outcome in row], float).T.copy()
         offsets = np.cumsum([0, *map(len, rows)])
         start = np.array(env.initial_state_distrib, float)
         if start.shape != (states,) or not all(rows):

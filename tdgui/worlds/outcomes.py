@@ -14,6 +14,8 @@ LISTED = 6  # outcomes in a message
 
 
 class Possible(NamedTuple):
+    """One outcome that an action can have."""
+
     chance: float
     next_state: int
     reward: float
@@ -29,7 +31,7 @@ def state_name(world: World, state: int) -> str:
 
 
 def action_name(world: World, action: int) -> str:
-    """One that has only a number is that number."""
+    """As short as it can be: `left`, or `3` for an action that has only a number."""
     name = world.action_names[action]
     return str(action) if name == f"action {action}" else name
 
@@ -62,8 +64,8 @@ def _merged(outcomes: Outcomes) -> list[Possible]:
     return [Possible(chance, *outcome) for outcome, chance in chances.items()]
 
 
-class Wish(NamedTuple):
-    """What the user has said of an outcome. None leaves a part open."""
+class WantedOutcome(NamedTuple):
+    """The outcome that a user asks a step to have. A part that is None can be anything."""
 
     next_state: Any = None  # a row, a name, or its parts, such as (row, column)
     reward: float | None = None
@@ -74,7 +76,7 @@ class Wish(NamedTuple):
         return any(part is not None for part in self)
 
     def among(self, world: World, outcomes: list[Possible]) -> list[Possible]:
-        """Those that fit."""
+        """The outcomes that fit. Any reward fits one whose reward is noisy."""
         if self.next_state is not None:
             row = self._row(world, outcomes)
             outcomes = [each for each in outcomes if each.next_state == row]
@@ -102,30 +104,30 @@ class Wish(NamedTuple):
         return ", ".join(f"{name} = {value!r}" for name, value in self._asdict().items() if value is not None)
 
 
-def action_for(world: World, state: int, wish: Wish) -> int:
+def action_for(world: World, state: int, wanted: WantedOutcome) -> int:
     """The one action that can have this outcome."""
     offered = offered_actions(world, state)
-    able = [action for action in offered if wish.among(world, possible_outcomes(world, state, action))]
+    able = [action for action in offered if wanted.among(world, possible_outcomes(world, state, action))]
     if len(able) == 1:
         return able[0]
     names = ", ".join(world.action_names[action] for action in able)
     reason = f"several actions can give that ({names}). Say which." if able else "no action can give that."
-    raise InputError(f"{wish}: in state {state_name(world, state)}, {reason}", "next_state")
+    raise InputError(f"{wanted}: in state {state_name(world, state)}, {reason}", "next_state")
 
 
-def outcome_for(world: World, state: int, action: int, wish: Wish) -> Possible:
+def outcome_for(world: World, state: int, action: int, wanted: WantedOutcome) -> Possible:
     """The one outcome that fits."""
     outcomes = possible_outcomes(world, state, action)
-    fitting = wish.among(world, outcomes)
+    fitting = wanted.among(world, outcomes)
     if len(fitting) == 1:
         return fitting[0]
     cause = f"{world.action_names[action]} in state {state_name(world, state)}"
     if not fitting:
-        raise InputError(f"{wish}: {cause} cannot give that. It leads to {_listed(world, outcomes)}.", "next_state")
-    differing = [name for name in Wish._fields if len({getattr(each, name) for each in fitting}) > 1]
+        raise InputError(f"{wanted}: {cause} cannot give that. It leads to {_listed(world, outcomes)}.", "next_state")
+    differing = [name for name in WantedOutcome._fields if len({getattr(each, name) for each in fitting}) > 1]
     if not differing:  # only their noise does
         return fitting[0]
-    raise InputError(f"{wish}: {cause} can give {_listed(world, fitting)}. Give {differing[0]} too.", differing[0])
+    raise InputError(f"{wanted}: {cause} can give {_listed(world, fitting)}. Give {differing[0]} too.", differing[0])
 
 
 def _parts(world: World, state: int) -> tuple[float, ...]:
@@ -135,7 +137,7 @@ def _parts(world: World, state: int) -> tuple[float, ...]:
 
 def _listed(world: World, outcomes: list[Possible]) -> str:
     texts = [
-        f"{state_name(world, each.next_state)} (reward {each.reward:g}{', terminated' * each.terminated})"
+        f"{state_name(world, each.next_state)} (reward {each.reward:g}{', terminated' if each.terminated else ''})"
         for each in sorted(outcomes, key=lambda each: -each.chance)[:LISTED]
     ]
     more = [f"one of {len(outcomes) - LISTED:,} others"] if len(outcomes) > LISTED else []

@@ -13,13 +13,14 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import EnvError, InputError, bad_setting
 from tdgui.settings import Settings, limits
-from tdgui.worlds import trial
-from tdgui.worlds.adapter import Adapter
-from tdgui.worlds.answers import OBSERVATION
 from tdgui.worlds.buckets import Dimension
+from tdgui.worlds.python_envs import trial
+from tdgui.worlds.python_envs.adapter import Adapter
+from tdgui.worlds.python_envs.answers import OBSERVATION
 
 UNBOUNDED = 1e30
 TRIAL_STEPS = 2000
+LOOK_EVERY = 50  # trial steps between looks at whether any dimension may still be whole
 ROAMING_ROUNDS = 10  # of TRIAL_STEPS each, at most
 USUAL_ROWS = 10_000  # what the default buckets aim at
 LOOSE_ROWS = 1_000_000  # bounds that would give more are taken to mean "large", as 0 to 2**31 does
@@ -51,7 +52,7 @@ class Survey:
         seen = np.zeros((0, len(floats)))
         with suppress(EnvError), self.spare() as adapter:
             answers = trial.until_failure(trial.play(adapter, self.space, self.actions, columns))
-            while _is_whole(seen).any() and len(more := _observations(islice(answers, 50))):
+            while _is_whole(seen).any() and len(more := _observations(islice(answers, LOOK_EVERY))):
                 seen = np.concatenate([seen, more[:, floats]])
         whole = _is_whole(seen)
         varies = (seen != seen[:1]).any(axis=0)
@@ -83,13 +84,14 @@ def _is_whole(seen: Array) -> Array:
 
 
 def rows_of(dimensions: list[Dimension], settings: Settings, survey: Survey) -> tuple[Dimension, ...]:
-    """The dimensions of a space, as those of a table. `buckets` for every dimension of a Box has the last word."""
+    """The dimensions of a space, as those of a table. If `buckets` covers all of a Box, all of it is cut."""
     boxed = [i for i, dimension in enumerate(dimensions) if dimension.high is not None]
     cuttable = [for_cutting(dimension) for dimension in dimensions]
     if not boxed or _covers(settings.buckets, boxed, dimensions):
         return cut(cuttable, settings, lambda: survey.sample)
     floats = [i for i in boxed if not dimensions[i].count]
-    whole = sorted({*boxed} - {*floats} | {*(survey.whole(floats) if floats else ())})
+    integers = [i for i in boxed if i not in floats]
+    whole = sorted(integers + (survey.whole(floats) if floats else []))
     if _covers(settings.ranges, boxed, dimensions):
         return _within_ranges(cuttable, whole, settings, survey)
     usual = _usual_buckets(len(boxed))
@@ -103,10 +105,13 @@ def rows_of(dimensions: list[Dimension], settings: Settings, survey: Survey) -> 
 
 
 def _usual_buckets(dimensions: int) -> int:
-    return int(max(2, min(20, round(USUAL_ROWS ** (1 / max(dimensions, 1))))))
+    """For each of so many dimensions, the count from 2 to 20 that comes nearest to USUAL_ROWS in all."""
+    ideal = round(USUAL_ROWS ** (1 / max(dimensions, 1)))
+    return int(max(2, min(20, ideal)))
 
 
 def _covers(given: Any, boxed: list[int], dimensions: list[Dimension]) -> bool:
+    """Whether `buckets` or `ranges` has an item for every dimension of a Box."""
     return given is not None and len(given) in (len(boxed), len(dimensions))
 
 
@@ -165,6 +170,7 @@ def _rows(spans: dict[int, tuple[float, float]]) -> float:
 
 
 def _whole_range(values: Array, index: int, name: str) -> tuple[float, float]:
+    """The range of the whole numbers seen, widened on any side whose extreme was rare."""
     _require_finite(values, index, name)
     least = float(values.min())
     most = float(values.max())
@@ -210,6 +216,7 @@ def _by_dimension(name: str, given: Any, dimensions: list[Dimension], continuous
 
 
 def _seen_range(values: Array, index: int, name: str) -> tuple[float, float]:
+    """The range of the values seen, 5% wider on each side, and rounded to about three digits."""
     _require_finite(values, index, name)
     margin = 0.05 * float(np.ptp(values)) or 0.5
     digits = 2 - math.floor(math.log10(20 * margin))

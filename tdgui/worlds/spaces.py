@@ -48,6 +48,13 @@ def dimensions_of(space: Any, name: str = "") -> list[Dimension]:
     return [Dimension(n, int(high - low + 1) if integer else 0, low, high) for n, low, high in bounds]
 
 
+def subspaces(space: Any) -> list[Any]:
+    """The parts of a Dict or a Tuple. Other spaces have none."""
+    if isinstance(space, spaces.Dict):
+        return list(space.spaces.values())
+    return list(space.spaces) if isinstance(space, spaces.Tuple) else []
+
+
 def flattener(space: Any) -> Flatten:
     if isinstance(space, spaces.Discrete):
         return lambda observation: (observation,)

@@ -45,7 +45,10 @@ def _dynamics(lotteries: sampling.Lotteries) -> Dynamics:
 
 
 def _explorable(model: Model, is_given_as_data: bool) -> Array:
-    """Other tasks' tables have rows for states that cannot be, such as the inside of a wall."""
+    """The states for exploring starts: any that is not terminal in a user's table, and else those that are reachable.
+
+    Other tasks have rows for states that cannot occur, such as the inside of a wall.
+    """
     states = ~model.terminal
     return states if is_given_as_data and states.any() else model.reachable
 

@@ -37,7 +37,7 @@ class Shot(NamedTuple):
     state: int
     pose: Array
     action: Any  # the one that led here, as `env.step` takes it, or None
-    size: int  # a wish, in pixels along the longer side
+    size: int  # pixels along the longer side, if the picture can choose
     board: "Board | None"
     env: Callable[[], Any]  # gives an unwrapped environment that is only ever drawn
 

@@ -12,7 +12,7 @@ import numpy as np
 from tdgui.compiled.jit import Array, Record
 from tdgui.settings.validation import plain
 from tdgui.worlds.buckets import Buckets
-from tdgui.worlds.grid import GridMap
+from tdgui.worlds.grids.grid_map import GridMap
 from tdgui.worlds.model import Model
 from tdgui.worlds.task import Task
 
@@ -68,8 +68,8 @@ class World:
     allowed: Array | None = None  # (states, actions), when masks are honoured
     board: Board | None = None
     remake: Callable[[], Any] | None = None  # makes a compiled world again, in any process
-    test_dynamics: Dynamics | None = None  # if a policy is tested otherwise: from the usual start, on a fixed map
-    exploring_starts: Array | None = None  # the states in which training episodes start, if that is in any
+    test_dynamics: Dynamics | None = None  # for evaluation, where it differs: from the usual start, on a fixed map
+    exploring_starts: Array | None = None  # with that setting, the states in which a training episode can begin
     since: int = 0  # the step of a run from which this model and board are in force
     phases: Sequence["World"] = ()  # of a map that changes, in order. Any of them can begin a run.
     obstacle: str = ""  # why a task of plain functions runs as Python, if it does
@@ -82,7 +82,7 @@ class World:
 
     @property
     def model(self) -> Model | None:
-        """The transition table, where that tells the whole story. A Python world's may be withdrawn at any step."""
+        """The transition table, if it describes the task fully. A Python world loses it when a step contradicts it."""
         return self.known_model
 
     @property
@@ -125,13 +125,13 @@ class World:
 
     def all_options(self, given: dict[str, Any]) -> dict[str, Any]:
         """The options that were given, with those that the id and the task's own defaults supply."""
-        model = self.task.options
+        schema = self.task.options
         defaults = {key: field.default for key, field in self.task.option_fields.items() if field.default is not None}
         spec = gymnasium.registry.get(self.name)
-        ignored = model.ignored(given) if model else {}
+        ignored = schema.ignored(given) if schema else {}
         heeded = {key: value for key, value in given.items() if key not in ignored}
         options = dict(plain(defaults | (spec.kwargs if spec else {}) | heeded))
-        for key, replaced in (model.replaces if model else {}).items():
+        for key, replaced in (schema.replaces if schema else {}).items():
             if options.get(key):
                 options.pop(replaced, None)
         return options
@@ -153,13 +153,22 @@ class World:
         policy: Array = best / best.sum(axis=-1, keepdims=True)
         return policy
 
+    @property
+    def uniform_policy(self) -> Array:
+        """The probabilities of choosing at random among each state's offered actions."""
+        return self.greedy(np.zeros(self.shape))
+
+    def training_starts(self, model: Model) -> Array:
+        """The states in which a training episode can begin."""
+        return model.start > 0 if self.exploring_starts is None else self.exploring_starts
+
     def holds_chances(self, policy: Array) -> bool:
         """Whether a policy table's rows are probabilities, other than those of its own greedy policy.
 
         They may be rounded to two decimals. A row of zeros, as for a state that a file leaves out, is uniform.
         """
         given = policy[policy.any(axis=1)]
-        rounding = min(0.005 * policy.shape[1], 0.03) + 1e-9
+        rounding = min(0.005 * policy.shape[1], 0.03) + 1e-9  # half a unit of the last decimal for each action
         if (policy < 0).any() or not np.allclose(given.sum(axis=1), 1, rtol=0, atol=rounding):
             return False
         return not ((policy == 0) | (policy == policy.max(axis=1, keepdims=True))).all()
@@ -195,7 +204,7 @@ class World:
         return None
 
     def origin_if_made_from(self, made_from: Any) -> Any:
-        """Where its environment came from, if that was this name with these options, and it may have drawn a layout."""
+        """A Python world's `Origin`, if it has this name and these options. Copies of that keep any random layout."""
         return None
 
     def restart(self) -> None:
@@ -224,18 +233,18 @@ class World:
         """After `restore` to one step earlier, makes the next step give that outcome once more."""
 
     def can_follow(self, now: Record, action: int, outcome: Outcome) -> bool:
-        """Whether the task stands at an outcome after this action, if its draws come from the outcome's seed."""
-        return True  # it keeps nothing but its row
+        """Whether this action leads to the outcome, when the task draws from the outcome's seed."""
+        return True  # a table's world has no state but its row, so it can be put anywhere
 
     def reseed(self, seed: int) -> None:
         """Makes the next step draw from this seed, in a task that does not use the run's generator."""
 
     def fresh(self) -> "World":
-        """The same task for another run."""
+        """The same task for another run, with an environment of its own if it needs one."""
         return self
 
     def touched(self, moved: bool = False) -> None:
-        """The user has had the chance to change their environment object, or to step it."""
+        """Notes that the user may have changed their environment object, or, if `moved`, stepped it."""
 
     def twin(self) -> "World":
         """A world in which other episodes can be played without disturbing this one."""

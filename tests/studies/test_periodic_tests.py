@@ -59,7 +59,7 @@ def test_sampled_tests_have_the_bits_of_tests_played_one_by_one(monkeypatch):
         players.extend([agents.program.in_lanes] * len(agents.seeds))
         return evaluation.play(agents, *rest)
 
-    monkeypatch.setattr(testing, "BRISK", 0)  # no exact answer is cheap enough
+    monkeypatch.setattr(testing, "QUICK_WORK", 0)  # no exact answer is cheap enough
     monkeypatch.setattr(testing, "play", play)
     curves = greedy_curves(tdgui.study(**task, seeds=1, seed=5, eval_episodes=200, workers=1))
     assert any(players)

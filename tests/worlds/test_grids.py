@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tdgui
-from tdgui.worlds.boards import map_of
-from tdgui.worlds.grid_model import grid_model
-from tdgui.worlds.grid_text import parse_map
+from tdgui.worlds.grids.boards import map_of
+from tdgui.worlds.grids.model import grid_model
+from tdgui.worlds.grids.text import parse_map
 
 UP, RIGHT, DOWN, LEFT = range(4)
 

@@ -10,7 +10,7 @@ from pytest import approx
 from support import same_bits
 
 import tdgui
-from tdgui.worlds.grid_text import parse_map
+from tdgui.worlds.grids.text import parse_map
 
 KING = [(-1, 0), (0, 1), (1, 0), (0, -1), (-1, 1), (1, 1), (1, -1), (-1, -1), (0, 0)]
 DETOUR = "step = -1\nS.G\n...\nchange = 400\nS#G\n..."

@@ -15,7 +15,7 @@ from support import same_bits
 import tdgui
 from tdgui.exact import values
 from tdgui.settings import limits
-from tdgui.worlds.mdp_data import parse_mdp
+from tdgui.worlds.mdp.storing import parse_mdp
 
 HEADER = "state,action,next_state,probability,reward\n"
 ROBOT = HEADER + (

@@ -16,10 +16,10 @@ from tdgui.gui.views.world import WorldView
 from tdgui.gui.widgets import Choice, button, column, label, row, scrolled
 from tdgui.run.diagnoses import OUT_OF_REACH
 from tdgui.workspace.frame import Frame
-from tdgui.worlds import grid
-from tdgui.worlds.boards import map_of
-from tdgui.worlds.grid import GridMap
-from tdgui.worlds.grid_text import parse_map
+from tdgui.worlds.grids import grid_map as grid
+from tdgui.worlds.grids.boards import map_of
+from tdgui.worlds.grids.grid_map import GridMap
+from tdgui.worlds.grids.text import parse_map
 from tdgui.worlds.known.grid import MapOptions
 
 REWARD = "reward"

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QAbstractItemDelegate, QApplication, QHeaderView, 
 from tdgui.gui import theme
 from tdgui.gui.widgets import describe
 from tdgui.workspace.typed_table import BLANK, TypedTable, cells_in
-from tdgui.worlds.mdp_text import TRUE
+from tdgui.worlds.mdp.text import TRUE
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole

@@ -17,7 +17,7 @@ from tdgui.gui.widgets import Choice, button, column, label, row
 from tdgui.workspace.autosave import new_table_path
 from tdgui.workspace.frame import Frame
 from tdgui.workspace.typed_table import TypedTable
-from tdgui.worlds.mdp_data import TABLE_ID
+from tdgui.worlds.mdp.storing import TABLE_ID
 
 HINT = "One row for each outcome. Type over these, or paste from a spreadsheet. A state with no rows is terminal."
 EMPTY = "Type the first row. Tab goes to the next cell."

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
-from tdgui.exact.truth import Aim, Solution, solution
+from tdgui.exact.solving import Aim, solution
+from tdgui.exact.truth import Solution
 from tdgui.workspace.measuring import SOLVING
 from tdgui.worlds.world import World
 

@@ -13,7 +13,7 @@ from tdgui.gui.training.session import Session
 from tdgui.gui.views.canvas import KEYS
 from tdgui.gui.widgets import Choice, button, column, discard, framed, label, row
 from tdgui.workspace.frame import Frame, Offer
-from tdgui.worlds.outcomes import Possible, Wish, action_name, state_name
+from tdgui.worlds.outcomes import Possible, WantedOutcome, action_name, state_name
 from tdgui.worlds.world import World
 
 ACTION_FIRST = "Choose an action, and then where it leads."
@@ -140,8 +140,9 @@ class Pad(QFrame):
         self.reward.clear()
 
     def _conclude(self, offer: Offer, outcome: Possible) -> None:
-        wish = Wish(outcome.next_state, self.reward.value() if outcome.noise else outcome.reward, outcome.terminated)
-        self.session.do(lambda workspace: workspace.conclude(offer, wish))
+        reward = self.reward.value() if outcome.noise else outcome.reward
+        wanted = WantedOutcome(outcome.next_state, reward, outcome.terminated)
+        self.session.do(lambda workspace: workspace.conclude(offer, wanted))
 
 
 def _outcome_text(world: World, outcome: Possible) -> str:

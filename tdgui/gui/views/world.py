@@ -11,7 +11,7 @@ from tdgui.gui.views.canvas import Canvas, fitted, image_of
 from tdgui.gui.widgets import describe
 from tdgui.workspace.frame import Frame, Scene
 from tdgui.worlds.camera import Camera
-from tdgui.worlds.grid import GridMap
+from tdgui.worlds.grids.grid_map import GridMap
 
 PATH_STEPS = 120
 PIXEL_ART = 200  # pixels a side, at most

@@ -11,13 +11,13 @@ from gymnasium.spaces import Box
 
 from tdgui.compiled.jit import Array
 from tdgui.settings import Settings, limits
-from tdgui.worlds import trial
 from tdgui.worlds.building import Outline, shipped_outline
 from tdgui.worlds.catalogue import make_world
 from tdgui.worlds.columns import Columns, columns_of
 from tdgui.worlds.known import task_of
-from tdgui.worlds.objects import own_limit
-from tdgui.worlds.origin import Origin
+from tdgui.worlds.python_envs import trial
+from tdgui.worlds.python_envs.objects import own_limit
+from tdgui.worlds.python_envs.origin import Origin
 from tdgui.worlds.rows import cut, for_cutting
 from tdgui.worlds.spaces import dimensions_of, flattener
 from tdgui.worlds.world import World

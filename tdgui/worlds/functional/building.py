@@ -8,16 +8,16 @@ from typing import Any
 
 from tdgui.settings import Settings, limits
 from tdgui.settings.algorithms import python_file
-from tdgui.worlds.adapter import Adapter
 from tdgui.worlds.building import Outline, parts_of
 from tdgui.worlds.columns import columns_of
 from tdgui.worlds.functional.description import described
 from tdgui.worlds.functional.env import FunctionEnv
-from tdgui.worlds.functional.interpreter import trial
+from tdgui.worlds.functional.interpreter import silenced
 from tdgui.worlds.functional.reading import TaskFunctions, defines_functions, holds_functions, step_limit_of
 from tdgui.worlds.functional.world import FunctionWorld
 from tdgui.worlds.known import task_of
-from tdgui.worlds.objects import innermost, is_shipped, own_limit
+from tdgui.worlds.python_envs.adapter import Adapter
+from tdgui.worlds.python_envs.objects import innermost, is_shipped, own_limit
 from tdgui.worlds.rows import Survey, cut, rows_of
 from tdgui.worlds.world import World
 
@@ -56,7 +56,7 @@ def function_world(settings: Settings, functions: TaskFunctions, given: Any) -> 
     functions.listed("arrows", len(columns.actions))
 
     survey = Survey(lambda: nullcontext(Adapter(env)), env.observation_space, columns.actions, limit)
-    with trial():
+    with silenced():
         if functions.listed("buckets") and any(dimension.high is not None for dimension in task.dimensions):
             dimensions = cut(list(task.dimensions), settings, lambda: survey.sample)
         else:

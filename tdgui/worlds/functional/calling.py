@@ -1,6 +1,5 @@
 """How a task's functions are called on a turn. The same text is compiled, or run by the interpreter."""
 
-import ast
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +13,7 @@ from tdgui.functions.linking import Linker
 from tdgui.worlds.functional import turns
 from tdgui.worlds.functional.reading import GIVEN, TaskFunctions
 from tdgui.worlds.functional.states import StateForm
-from tdgui.worlds.spaces import dimensions_of, flattener
+from tdgui.worlds.spaces import dimensions_of, flattener, subspaces
 
 CALLS = """
 def state_in(turn):
@@ -32,7 +31,7 @@ def observe(turn):
     keep_observation({observer!r}, {observation}, turn)
     {rounding}
 """
-FORGOTTEN = "a variable outside the function is not saved or undone with the run. Keep all that changes in the state"
+NO_GLOBALS = "a variable outside the function is not saved or undone with the run. Keep all that changes in the state"
 
 
 class Calls(NamedTuple):
@@ -82,7 +81,7 @@ class Caller:
             else:
                 source = f"{role}_{parameter.name}"
                 names[source] = linker.value(self.options[given] if given else parameter.default)
-            arguments.append(f"{parameter.name}=" * (parameter.kind is parameter.KEYWORD_ONLY) + source)
+            arguments.append(f"{parameter.name}={source}" if parameter.kind is parameter.KEYWORD_ONLY else source)
         return f"own_{role}({', '.join(arguments)})"
 
     def calls(self, form: StateForm, linker: Linker, checked: Callable[[Any], Any]) -> Calls:
@@ -109,24 +108,15 @@ class Caller:
         used = turns.as_kind, turns.keep_answer, turns.keep_observation, turns.keep_state, np.float32
         names |= {each.__name__: each for each in used} | {"checked": checked, "__name__": __name__}
         exec(text, names)
-        for name in Calls._fields if linker.compiled else ():
-            names[name].__qualname__ = f"{name}_{linker.digest.hexdigest()[:16]}"
-            inline_allocating(names[name])
+        if linker.compiled:
+            for name in Calls._fields:
+                names[name].__qualname__ = f"{name}_{linker.digest.hexdigest()[:16]}"
+                inline_allocating(names[name])
         return Calls(*(names[name] for name in Calls._fields))
 
 
-def unedited(function: Any, node: ast.FunctionDef) -> None:
-    """For a linker that has nothing to add."""
-
-
-def _parts(space: Any) -> list[Any]:
-    if isinstance(space, spaces.Dict):
-        return list(space.spaces.values())
-    return list(space.spaces) if isinstance(space, spaces.Tuple) else []
-
-
 def _has_keys(space: Any) -> bool:
-    return isinstance(space, spaces.Dict) or any(map(_has_keys, _parts(space)))
+    return isinstance(space, spaces.Dict) or any(map(_has_keys, subspaces(space)))
 
 
 def _flattener_by_key(space: Any) -> Callable[[Any], Any]:
@@ -143,6 +133,6 @@ def _flattener_by_key(space: Any) -> Callable[[Any], Any]:
 
 def _singles(space: Any) -> list[bool]:
     """Which numbers of an observation the space holds as float32. They are rounded before they are put in buckets."""
-    if parts := _parts(space):
+    if parts := subspaces(space):
         return [is_single for part in parts for is_single in _singles(part)]
     return [space.dtype == np.float32] * len(dimensions_of(space))

@@ -10,10 +10,10 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.functions import guards
 from tdgui.functions.linking import Uncompilable, place_of_refusal
-from tdgui.worlds import trial as random_play
 from tdgui.worlds.functional.dynamics import TooNarrow, Turns, compiled_turns, player_of
-from tdgui.worlds.functional.interpreter import Interpreter, trial
+from tdgui.worlds.functional.interpreter import Interpreter, silenced
 from tdgui.worlds.functional.turns import RESET
+from tdgui.worlds.python_envs import trial
 
 TRIAL_STEPS = 100
 TRIAL_SECONDS = 1  # for a task whose steps are slow in Python
@@ -22,7 +22,7 @@ _refusals: dict[str, str] = {}  # by the name of the turns that numba could not 
 
 
 def checked_turns(interpreter: Interpreter, actions: list[Any]) -> Turns:
-    """Raises `Uncompilable`, which says where it stopped."""
+    """The task's compiled turns, widening the state's form as often as needed. It may raise `Uncompilable`."""
     form = interpreter.form
     while True:
         turns = compiled_turns(interpreter.caller, form, actions)
@@ -51,31 +51,38 @@ def _compile(turns: Turns, interpreter: Interpreter) -> None:
 
 
 def _compare(turns: Turns, interpreter: Interpreter, actions: list[Any]) -> None:
-    """numba's whole numbers overflow, for one thing. A turn that fails ends the trial, and is left to the run."""
+    """Plays random steps both ways, and raises `Uncompilable` if they differ, as when numba's integers overflow.
+
+    A turn that fails both ways ends the trial. The run will report it.
+    """
     play = player_of(turns)
     deadline = time.thread_time() + TRIAL_SECONDS
     held = interpreter.blank.copy()
     is_over = True
-    for column in random_play.random_columns(len(actions), TRIAL_STEPS):
+    for column in trial.random_columns(len(actions), TRIAL_STEPS):
         held["action"] = RESET if is_over else column
         held["terminated"] = held["truncated"] = False
         in_python = held.copy()
         went_well = play(held)
         if vars(guards.overdue).pop("line", None) or time.thread_time() > deadline:
             return
-        if not _plays_in_python(interpreter, in_python, actions):
-            if not went_well:
-                return
-        elif went_well and all(np.allclose(held[name], in_python[name], equal_nan=True) for name in COMPARED):
-            is_over = held["terminated"][0] or held["truncated"][0]
-            continue
-        name = Path(interpreter.caller.task.code.name).name
-        raise Uncompilable(f"compiled, {'reset' if is_over else 'step'} in {name} does not do what it does in Python")
+        went_well_in_python = _plays_in_python(interpreter, in_python, actions)
+        if not (went_well or went_well_in_python):
+            return
+        if not (went_well and went_well_in_python and _agree(held, in_python)):
+            function = "reset" if is_over else "step"
+            name = Path(interpreter.caller.task.code.name).name
+            raise Uncompilable(f"compiled, {function} in {name} does not do what it does in Python")
+        is_over = held["terminated"][0] or held["truncated"][0]
+
+
+def _agree(one: Array, other: Array) -> bool:
+    return all(np.allclose(one[name], other[name], equal_nan=True) for name in COMPARED)
 
 
 def _plays_in_python(interpreter: Interpreter, held: Array, actions: list[Any]) -> bool:
     try:
-        with trial(), np.errstate(all="ignore"):
+        with silenced(), np.errstate(all="ignore"):
             interpreter.play(interpreter.turn_in(held), actions)
     except (Exception, SystemExit):
         return False

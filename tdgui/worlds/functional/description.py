@@ -20,13 +20,14 @@ def described(functions: TaskFunctions, values: dict[str, Any] | None = None, /,
     arrows = tuple(_arrow(functions, way) for way in functions.listed("arrows"))
     actions = tuple(map(str, functions.listed("action_names")))
     initials = tuple(name[:1].upper() for name in actions)
+    distinct_initials = initials if len(set(initials)) == len(actions) else ()
     task = Task(
         functions=functions,
         actions=actions,
         dimensions=_dimensions(functions, dimensions_of(space)),
         picture=_picture if "draw" in functions.functions else None,
         arrows=arrows,
-        glyphs=("·",) * len(arrows) or (initials if len(set(initials)) == len(actions) else ()),
+        glyphs=("·",) * len(arrows) if arrows else distinct_initials,
     )
     return replace(task, **more)
 

@@ -1,7 +1,6 @@
 """A task's functions as the loop's `reset` and `step`: compiled where numba can, and else called back as Python."""
 
 import ast
-import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -9,10 +8,11 @@ import numpy as np
 
 from tdgui.compiled.intrinsics import address_of, as_tuple, call_python, either, local_copy
 from tdgui.compiled.jit import Array, Record, compiled_as, inline, inline_allocating, inline_strict, kernel
+from tdgui.functions.code import scope_of
 from tdgui.functions.constants import LOOKUPS, AsTuples
 from tdgui.functions.linking import Linker
 from tdgui.worlds.buckets import have_a_row, row_of
-from tdgui.worlds.functional.calling import FORGOTTEN, Caller
+from tdgui.worlds.functional.calling import NO_GLOBALS, Caller
 from tdgui.worlds.functional.generator import TaskGenerator
 from tdgui.worlds.functional.states import StateForm
 from tdgui.worlds.functional.turns import OBSERVE, RESET
@@ -50,7 +50,7 @@ _players: dict[str, Any] = {}
 
 def compiled_turns(caller: Caller, form: StateForm, actions: list[Any]) -> Turns:
     """Nothing is compiled until a kernel calls them. Tasks with the same code share them."""
-    linker = Linker(True, _use_tuples, caller.task.built_in, LOOKUPS, forgotten=FORGOTTEN, inline=inline_strict)
+    linker = Linker(True, _use_tuples, caller.task.built_in, LOOKUPS, no_globals=NO_GLOBALS, inline=inline_strict)
     action_at = _action_picker(actions, linker)
     _, reset, step, observe = caller.calls(form, linker, _form_check(form))
     built_in = caller.task.built_in
@@ -84,14 +84,14 @@ def compiled_turns(caller: Caller, form: StateForm, actions: list[Any]) -> Turns
 
 
 def _named(function: Any, name: str) -> Any:
-    """Compiled functions are known by name to all of the process, cached ones too."""
+    """Gives a function a unique name. numba links by name across the process, so two that shared one would clash."""
     function.__qualname__ = f"{function.__name__}_{name}"
     return function
 
 
 def _use_tuples(function: Any, node: ast.FunctionDef) -> None:
     local = {*function.__code__.co_varnames, *function.__code__.co_cellvars}
-    scope = function.__globals__ | inspect.getclosurevars(function).nonlocals
+    scope = scope_of(function)
     AsTuples({name: value for name, value in scope.items() if name not in local}).visit(node)
 
 
@@ -131,7 +131,7 @@ def player_of(turns: Turns) -> Any:
 
 
 def dynamics_of(turns: Turns, axes: Array, blank: Array) -> Dynamics:
-    """`blank` is an array of one turn, which each call copies."""
+    """The loop's `data` is the axes, `blank` and the options. `blank` is an array of one turn, for calls to copy."""
     key = turns.name, len(axes), bool(axes["whole"].any())
     if key not in _dynamics:
         _dynamics[key] = _dynamics_without_data(turns, *key[1:])
@@ -159,7 +159,7 @@ def _dynamics_without_data(turns: Turns, dimensions: int, any_whole: bool) -> Dy
     def observe(data: Any, now: Record) -> Any:
         turn = local_copy(data[1][0])
         _turn_at(now, turn, OBSERVE, data[2])
-        # It did well on this state a moment ago, so only Ctrl-C can stop it. The next turn then fails in its place.
+        # This state was observed a moment ago, so only Ctrl-C can make it fail. Try again: the next turn reports it.
         if not observe_turn(turn) and in_python:
             observe_turn(turn)
         return as_tuple(turn.observation)
@@ -171,7 +171,8 @@ def _dynamics_without_data(turns: Turns, dimensions: int, any_whole: bool) -> Dy
 
 @inline
 def _turn_at(now: Record, turn: Record, action: int, options: Any) -> None:
-    for place in range(len(options)):  # passed by value, since lanes cannot take a step together if it may read memory
+    """Fills a turn from the cursor. Options come as a tuple, since reading an array would stop lanes vectorising."""
+    for place in range(len(options)):
         turn.options[place] = options[place]
     turn.rng = now.rng
     turn.action = action
@@ -182,7 +183,7 @@ def _turn_at(now: Record, turn: Record, action: int, options: Any) -> None:
 
 @inline
 def _arrive(now: Record, turn: Record, axes: Array, is_well: bool) -> Any:
-    """The cursor changes only once all is well, so the interpreter can take a failed turn again."""
+    """Copies a turn that went well to the cursor, and returns its row. A failed one is left for Python to retake."""
     now.rng = either(is_well, turn.rng, now.rng)
     for place in range(len(turn.pose)):
         now.pose[place] = either(is_well, turn.pose[place], now.pose[place])

@@ -17,6 +17,7 @@ from tdgui.worlds.functional.interpreter import Interpreter
 from tdgui.worlds.functional.pictures import pixels_of
 from tdgui.worlds.functional.reading import TaskFunctions, holds_functions, step_limit_of
 from tdgui.worlds.functional.turns import BadAnswer
+from tdgui.worlds.spaces import subspaces
 
 
 class FunctionEnv(gymnasium.Env[Any, Any]):
@@ -93,11 +94,10 @@ class FunctionEnv(gymnasium.Env[Any, Any]):
 def _observation(space: Any, numbers: Iterator[float]) -> Any:
     """The next numbers as a member of a space. None if they cannot be one. A Box's bounds are not enforced."""
     if isinstance(space, spaces.Tuple | spaces.Dict):
-        is_dict = isinstance(space, spaces.Dict)
-        parts = [_observation(part, numbers) for part in (space.values() if isinstance(space, spaces.Dict) else space)]
+        parts = [_observation(part, numbers) for part in subspaces(space)]
         if any(part is None for part in parts):
             return None
-        return dict(zip(space.spaces, parts, strict=True)) if is_dict else tuple(parts)
+        return dict(zip(space.spaces, parts, strict=True)) if isinstance(space, spaces.Dict) else tuple(parts)
     if isinstance(space, spaces.Discrete):
         number = next(numbers)
         return int(number) if number % 1 == 0 and 0 <= number - space.start < space.n else None

@@ -10,7 +10,7 @@ from tdgui.compiled.structs import struct
 
 @struct
 class TaskGenerator(Generator):
-    """Its bounds are single numbers: `float` stops numba at an array, and the task then runs as Python."""
+    """NumPy's usual methods, with single numbers as bounds. Given arrays, numba refuses and the task runs as Python."""
 
     def bits(self) -> Any:
         return int(draw(self.now)[0])
@@ -55,7 +55,7 @@ class TaskGenerator(Generator):
 
 
 class PythonGenerator:
-    """In the interpreter, all else that NumPy's generator can do is done by one of those, seeded from the run's."""
+    """The generator in the interpreter. A call that `TaskGenerator` lacks goes to NumPy's, seeded from the run's."""
 
     def __init__(self, own: TaskGenerator) -> None:
         self._own = own

@@ -13,28 +13,28 @@ from tdgui.compiled.jit import Array, Record
 from tdgui.errors import TaskError
 from tdgui.functions.code import error_at, failure
 from tdgui.functions.linking import Linker
-from tdgui.worlds.functional.calling import FORGOTTEN, Caller, unedited
+from tdgui.worlds.functional.calling import NO_GLOBALS, Caller
 from tdgui.worlds.functional.generator import PythonGenerator, TaskGenerator
 from tdgui.worlds.functional.states import StateForm
 from tdgui.worlds.functional.turns import OBSERVE, RESET, BadAnswer
 
 CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_int64)
-_thread = threading.local()  # `is_trial`, and what the loop's latest failed call `raised`
+_thread = threading.local()  # `is_silenced`, and what the loop's latest failed call `raised`
 
 
 def _print(*words: Any, **options: Any) -> None:
-    if not getattr(_thread, "is_trial", False):
+    if not getattr(_thread, "is_silenced", False):
         print(*words, **options)
 
 
 @contextmanager
-def trial() -> Iterator[None]:
-    """Steps that are not the run's own keep quiet."""
-    _thread.is_trial = True
+def silenced() -> Iterator[None]:
+    """Inside, the task's `print` prints nothing. This is for steps that are not the run's own."""
+    _thread.is_silenced = True
     try:
         yield
     finally:
-        _thread.is_trial = False
+        _thread.is_silenced = False
 
 
 def raised_in_the_loop() -> BaseException | None:
@@ -48,8 +48,8 @@ class Interpreter:
 
     def __init__(self, caller: Caller) -> None:
         self.caller = caller
-        self._linker = Linker(False, unedited, added={"print": _print}, forgotten=FORGOTTEN)
-        with self.explaining(), trial():
+        self._linker = Linker(compiled=False, added={"print": _print}, no_globals=NO_GLOBALS)
+        with self.explaining(), silenced():
             self.form = StateForm.of(self._function("reset", "rng")(np.random.default_rng(0)))
             self.calls = caller.calls(self.form, self._linker, lambda state: state)
         self.blank = caller.blank_turn(self.form)
@@ -109,7 +109,7 @@ class Interpreter:
             raise self.error_for(error, function) from error
 
     def error_for(self, error: BaseException, function: str) -> TaskError:
-        """`function` gave the state, and is to blame for it as an observation unless the file has `observe`."""
+        """The error with its line. A bad answer that names no function is blamed on `function`."""
         task = self.caller.task
         if not isinstance(error, BadAnswer):
             return TaskError.of(failure(error, task.code.name))

@@ -14,13 +14,13 @@ from typing import Any, ClassVar
 from pydantic.fields import FieldInfo
 
 from tdgui.errors import CodeError, InputError, TaskError, brief
-from tdgui.functions.code import Code, error_at, failure
+from tdgui.functions.code import Code, error_at, failure, undecorated
 from tdgui.functions.gathering import gather
 from tdgui.functions.options import chosen_options
 from tdgui.settings.sources import read_text
 from tdgui.settings.validation import plain
-from tdgui.worlds.declared import as_space
-from tdgui.worlds.generators import fixed_luck
+from tdgui.worlds.python_envs.declared import as_space
+from tdgui.worlds.python_envs.generators import fixed_seeds
 
 SHIPPED = Path(__file__).parents[2] / "tasks"
 SPACES = ("observation_space", "action_space")
@@ -55,7 +55,7 @@ def holds_functions(value: Any) -> bool:
 
 @contextmanager
 def blaming_the_task() -> Iterator[None]:
-    """A mistake in the code is the task's, and not the algorithm's."""
+    """Inside, a `CodeError` becomes a `TaskError`, so that it is shown against the task and not the algorithm."""
     try:
         yield
     except CodeError as error:
@@ -86,13 +86,12 @@ class TaskFunctions:
     @cached_property
     def namespace(self) -> dict[str, Any]:
         """Asking for it runs the code. What that draws at random is the same each time."""
-        with blaming_the_task(), fixed_luck():
+        with blaming_the_task(), fixed_seeds():
             return self.code.namespace
 
     @cached_property
     def functions(self) -> dict[str, Any]:
-        found = {role: self.namespace.get(role) for role in GIVEN}
-        found = {role: getattr(value, "py_func", value) for role, value in found.items()}  # under numba's decorator
+        found = {role: undecorated(self.namespace.get(role)) for role in GIVEN}
         for role in ("reset", "step"):
             if not inspect.isfunction(found[role]):
                 raise self.error(f"it has no {role}. Define {role}({', '.join(GIVEN[role])}) as a plain function")
@@ -165,7 +164,7 @@ class TaskFunctions:
     def listed(self, name: str, count: int | None = None) -> tuple[Any, ...]:
         """One of CONSTANTS, which should have so many items if it is there."""
         items = plain(self.namespace.get(name, []))
-        if not isinstance(items, list) or len(items) not in (0, len(items) if count is None else count):
+        if not isinstance(items, list) or (items and count is not None and len(items) != count):
             wanted = "a list" if count is None else f"a list of {count}"
             raise self.error(f"{name} is {brief(items)}, but it should be {wanted}")
         return tuple(items)
@@ -201,7 +200,9 @@ def _is_an_option(default: Any) -> bool:
 
 def _typed_as(default: Any) -> Any:
     """An option whose default is a whole number takes fractions too."""
-    return float if type(default) is int else Any if default is None else type(default)
+    if default is None:
+        return Any
+    return float if type(default) is int else type(default)
 
 
 def _error_in(function: Any, cause: str) -> TaskError:

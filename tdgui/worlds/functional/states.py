@@ -37,7 +37,8 @@ class StateForm(NamedTuple):
 
 
 def _source(example: Any, numbers: Iterator[str], names: dict[str, Any]) -> str:
-    if np.ndim(example) == 0 if isinstance(example, np.ndarray) else not isinstance(example, tuple | list):
+    has_parts = isinstance(example, tuple | list) or (isinstance(example, np.ndarray) and example.ndim > 0)
+    if not has_parts:
         return next(numbers)
     parts = "".join(f"{_source(part, numbers, names)}, " for part in example)
     if isinstance(example, list):

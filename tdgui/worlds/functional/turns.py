@@ -1,6 +1,7 @@
 """A turn is the record that one `reset` or `step` works on. These functions check an answer and write it there.
 
-Each has two forms. Compiled, it raises a bare error. The interpreter is then asked, and its form finds the words.
+Each has a compiled form and a Python form. The compiled one raises an error with no message. The turn is then taken
+again in Python, whose form words the message.
 """
 
 import math
@@ -12,7 +13,9 @@ from numba import types
 from tdgui.compiled.jit import Record, compiled_as, inline_allocating, record_type
 from tdgui.errors import brief
 
-RESET, OBSERVE = -1, -2  # in place of an action
+# In place of an action:
+RESET = -1
+OBSERVE = -2
 EXACT = 2**53  # a float holds every whole number up to this
 KINDS = (bool, int, float)  # each can hold the values of those before it
 _types: Any = types
@@ -106,7 +109,7 @@ def _count(numbers: int) -> str:
 
 
 def as_kind(kind: Any, number: float) -> Any:
-    """A number that began as a bool or an int is one again, for as long as that keeps its value."""
+    """Turns a stored float back into the bool or int that it began as, unless that would change its value."""
     if kind is bool and number in (0, 1):
         return bool(number)
     return int(number) if kind is not float and number % 1 == 0 and abs(number) <= EXACT else number

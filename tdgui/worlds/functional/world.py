@@ -15,13 +15,13 @@ from tdgui.errors import InputError, TaskError
 from tdgui.functions import guards
 from tdgui.functions.code import error_at
 from tdgui.functions.linking import Uncompilable
-from tdgui.worlds.copying import packed
 from tdgui.worlds.functional.calling import Caller
 from tdgui.worlds.functional.compiling import checked_turns
 from tdgui.worlds.functional.dynamics import IN_PYTHON, compiled_turns, dynamics_of
-from tdgui.worlds.functional.interpreter import Interpreter, raised_in_the_loop, trial
+from tdgui.worlds.functional.interpreter import Interpreter, raised_in_the_loop, silenced
 from tdgui.worlds.functional.reading import blaming_the_task
 from tdgui.worlds.functional.turns import OBSERVE, RESET, BadAnswer
+from tdgui.worlds.python_envs.copying import packed
 from tdgui.worlds.world import Dynamics, Outcome, World
 
 notices = logging.getLogger("tdgui")
@@ -102,7 +102,7 @@ class FunctionWorld(World):
 
     def _play(self, turn: Record) -> int:
         """Plays a turn in the interpreter, apart from any run. Returns the row that it comes to."""
-        with self._interpreter.explaining("reset" if turn.action == RESET else "step"), trial():
+        with self._interpreter.explaining("reset" if turn.action == RESET else "step"), silenced():
             self._interpreter.play(turn, self.env_actions)
             try:
                 self.buckets.check(turn.observation[:])
@@ -124,7 +124,7 @@ class FunctionWorld(World):
         raise error from None
 
     def _error_in(self, turn: Record) -> TaskError:
-        """Compiled code only knows that a turn failed. Python's exceptions know their line."""
+        """Why a turn failed. Compiled code cannot say, so the turn is taken again in Python."""
         code = self.functions.code
         function = "reset" if turn.action == RESET else "step"
         raised = raised_in_the_loop()
@@ -139,7 +139,7 @@ class FunctionWorld(World):
         except TaskError as error:
             return error
         if self.obstacle:
-            raise KeyboardInterrupt  # it came between the callback's lines
+            raise KeyboardInterrupt  # the only cause left is a Ctrl-C outside the callback's `try`
         cause = "Look for a division by zero, or for a whole number that passes 2**63"
         return TaskError(f"{code.name}: {function} failed when compiled, though Python lets it pass. {cause}.")
 

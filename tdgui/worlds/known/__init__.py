@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium
 
 from tdgui.worlds.listing import Listing
-from tdgui.worlds.objects import SHIPPED, innermost, is_shipped
+from tdgui.worlds.python_envs.objects import SHIPPED, innermost, is_shipped
 from tdgui.worlds.task import Task
 
 UNKNOWN = Task(masks="optional")

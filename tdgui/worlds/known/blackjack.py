@@ -1,18 +1,90 @@
-"""Gymnasium's Blackjack."""
+"""Gymnasium's Blackjack, with its exact model: an endless deck, and a dealer who sticks on 17."""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import cache
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.settings.model import option
-from tdgui.worlds.blackjack_model import SHAPE, blackjack_model
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.functional.description import described
 from tdgui.worlds.functional.reading import shipped
 from tdgui.worlds.listing import GAMES, Listing
+from tdgui.worlds.model import Model
 from tdgui.worlds.options import Options
 from tdgui.worlds.task import FixedMap, Shot
 
 DIMENSIONS = (Dimension("sum", 32), Dimension("dealer", 11), Dimension("usable ace", 2, labels=("no", "yes")))
+SHAPE = tuple(dimension.count for dimension in DIMENSIONS)
+CARDS = dict.fromkeys(range(1, 10), 1 / 13) | {10: 4 / 13}  # with their chances
+STICK, HIT = range(2)
+
+
+class Hand(NamedTuple):
+    total: int = 0
+    is_soft: bool = False
+
+    def plus(self, card: int) -> "Hand":
+        points = self.total - 10 * self.is_soft + card  # with every ace as 1
+        is_soft = (self.is_soft or card == 1) and points <= 11
+        return Hand(points + 10 * is_soft, is_soft)
+
+    def row(self, showing: int) -> int:
+        return int(np.ravel_multi_index((self.total, showing, int(self.is_soft)), SHAPE))
+
+
+@cache
+def dealer_totals(hand: Hand) -> dict[int, float]:
+    """The chance of each total on which the dealer ends."""
+    if hand.total >= 17:
+        return {hand.total: 1.0}
+    totals: defaultdict[int, float] = defaultdict(float)
+    for card, chance in CARDS.items():
+        for total, later in dealer_totals(hand.plus(card)).items():
+            totals[total] += chance * later
+    return totals
+
+
+def blackjack_model(sab: bool, natural: bool) -> Model:
+    """A natural shares its row with a soft 21 that was drawn to. Its extra reward is the model's opening bonus."""
+    start = np.zeros(np.prod(SHAPE))
+    bonus = np.zeros((len(start), 2))
+    outcomes: defaultdict[tuple[int, int, int, int, bool], float] = defaultdict(float)
+    hands = [Hand(total) for total in range(4, 22)] + [Hand(total, True) for total in range(12, 22)]
+    for showing, showing_chance in CARDS.items():
+        dealer = Hand().plus(showing)
+        for first, second in product(CARDS, CARDS):
+            start[Hand().plus(first).plus(second).row(showing)] += showing_chance * CARDS[first] * CARDS[second]
+        for hand in hands:
+            state = hand.row(showing)
+            for total, chance in dealer_totals(dealer).items():
+                reward = 1 if total > 21 else int(np.sign(hand.total - total))
+                outcomes[state, STICK, state, reward, True] += chance
+            for card, chance in CARDS.items():
+                after = hand.plus(card)
+                is_bust = after.total > 21
+                outcomes[state, HIT, after.row(showing), -is_bust, is_bust] += chance
+
+        ties = dealer_totals(dealer)[21]
+        dealer_naturals = sum(chance for card, chance in CARDS.items() if dealer.plus(card).total == 21)
+        bonus[Hand(21, True).row(showing), STICK] = ties - dealer_naturals if sab else natural * 0.5 * (1 - ties)
+
+    states, actions, next_states, rewards, endings = np.array(list(outcomes)).T
+    model = Model.from_outcomes(
+        start,
+        2,
+        state=states,
+        action=actions,
+        next_state=next_states,
+        chance=list(outcomes.values()),
+        reward=rewards,
+        terminated=endings,
+    )
+    return replace(model, opening_bonus=bonus if bonus.any() else None)
 
 
 class BlackjackOptions(Options):
@@ -36,8 +108,7 @@ def strategy_chart() -> FixedMap:
     """Hard hands beside soft ones, against the dealer's 2 to ace."""
     sums = np.arange(21, 7, -1)
     dealer = [*range(2, 11), 1]
-    counts = [dimension.count for dimension in DIMENSIONS]
-    rows = np.arange(np.prod(counts)).reshape(counts)[sums][:, dealer]
+    rows = np.arange(np.prod(SHAPE)).reshape(SHAPE)[sums][:, dealer]
     hard = rows[..., 0]
     soft = np.where(sums[:, None] < 12, -1, rows[..., 1])
     gap = np.full((len(sums), 1), -1)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from tdgui.settings.model import option
-from tdgui.worlds.boards import slippery_board
 from tdgui.worlds.camera import rendered_in_state
 from tdgui.worlds.detours import board_detour
+from tdgui.worlds.grids.boards import slippery_board
 from tdgui.worlds.listing import GRIDS, Listing
 from tdgui.worlds.options import Options
 from tdgui.worlds.task import Task

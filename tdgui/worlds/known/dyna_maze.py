@@ -2,8 +2,16 @@
 
 from dataclasses import replace
 
+from tdgui.worlds.envs import GridEnv
 from tdgui.worlds.known import grid
 from tdgui.worlds.listing import GRIDS, Listing
+
+
+class DynaMazeEnv(GridEnv):
+    """The goal pays 1, and is 14 steps away."""
+
+    default_map = "dyna-maze"
+
 
 TASK = replace(
     grid.TASK,

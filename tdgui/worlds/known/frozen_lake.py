@@ -10,9 +10,9 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import brief
 from tdgui.settings.limits import MAP_SIDE
 from tdgui.settings.model import option
-from tdgui.worlds.boards import slippery_board
 from tdgui.worlds.camera import rendered_in_state
 from tdgui.worlds.detours import board_detour
+from tdgui.worlds.grids.boards import slippery_board
 from tdgui.worlds.listing import GRIDS, Listing
 from tdgui.worlds.options import Options, Reward
 from tdgui.worlds.task import Shot, Task

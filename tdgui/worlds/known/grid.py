@@ -8,7 +8,7 @@ from pydantic import create_model
 from tdgui.settings.model import option
 from tdgui.worlds.camera import drawn_board
 from tdgui.worlds.detours import board_detour
-from tdgui.worlds.grid import JUMPS, PRIZES
+from tdgui.worlds.grids.grid_map import JUMPS, PRIZES
 from tdgui.worlds.listing import OWN, Listing
 from tdgui.worlds.options import Options, Reward
 from tdgui.worlds.task import Task

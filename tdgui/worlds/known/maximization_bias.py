@@ -6,7 +6,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.worlds.envs import DRAWN, ModelEnv
-from tdgui.worlds.grid import COLOURS, FLOOR, START, WALL
+from tdgui.worlds.grids.grid_map import COLOURS, FLOOR, START, WALL
 from tdgui.worlds.listing import SMALL, Listing
 from tdgui.worlds.model import Model
 from tdgui.worlds.options import Options
@@ -14,8 +14,10 @@ from tdgui.worlds.task import Task
 
 
 class MaximizationBiasEnv(ModelEnv):
-    """Sutton and Barto's Example 6.7. From A, right ends with 0; left leads to B, where each of ten actions
-    ends with a reward from N(−0.1, 1). A offers only its two actions, through `info["action_mask"]`."""
+    """From A, right ends with 0. Left leads to B, where each of ten actions ends with a reward from N(−0.1, 1).
+
+    A offers only its two actions, through `info["action_mask"]`.
+    """
 
     A, B, END = range(3)
     metadata = DRAWN

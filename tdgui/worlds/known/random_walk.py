@@ -34,7 +34,8 @@ class RandomWalkEnv(BoardEnv):
         state, action, length = np.ix_(np.arange(1, states + 1), np.arange(2), np.arange(1, jump + 1))
         to_the_end = np.where(action == 0, state, states + 1 - state)
         next_state = state + (2 * action - 1) * np.minimum(length, to_the_end)
-        jumps = (length < to_the_end) + (length == to_the_end) * (jump + 1 - length)  # that land there
+        # How many of the lengths land on each next state: one, or at an end all that would reach or pass it.
+        jumps = (length < to_the_end) + (length == to_the_end) * (jump + 1 - length)
         model = Model.from_outcomes(
             cells[0] == "S",
             2,

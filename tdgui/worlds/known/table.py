@@ -8,7 +8,7 @@ from tdgui.settings.model import option
 from tdgui.settings.sources import bundled, read_text
 from tdgui.worlds.envs import ModelEnv
 from tdgui.worlds.listing import OWN, Listing
-from tdgui.worlds.mdp_data import is_table_data, parse_mdp, text_of_data
+from tdgui.worlds.mdp.storing import is_table_data, parse_mdp, text_of_data
 from tdgui.worlds.options import Options
 from tdgui.worlds.task import Task
 

@@ -2,8 +2,16 @@
 
 from dataclasses import replace
 
+from tdgui.worlds.envs import GridEnv
 from tdgui.worlds.known import grid
 from tdgui.worlds.listing import GRIDS, Listing
+
+
+class WindyEnv(GridEnv):
+    """Each step costs 1, and a wind blows upwards."""
+
+    default_map = "windy"
+
 
 TASK = replace(
     grid.TASK,

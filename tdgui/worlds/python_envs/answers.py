@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tdgui.errors import InputError, brief
-from tdgui.worlds.adapter import BadAnswer, flag, number, numbers_in
+from tdgui.worlds.python_envs.adapter import BadAnswer, flag, number, numbers_in
 from tdgui.worlds.spaces import dimensions_of, flattener
 
 # The columns: what was asked (an action's column, or −1 − seed for a reset), then what came back.

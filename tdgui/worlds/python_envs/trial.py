@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from tdgui.errors import EnvError
-from tdgui.worlds.adapter import Adapter, env_error, five_values
-from tdgui.worlds.answers import Reader
+from tdgui.worlds.python_envs.adapter import Adapter, env_error, five_values
+from tdgui.worlds.python_envs.answers import Reader
 
 EPISODE_STEPS = 500
+REPEATS_TAIL = 1.7  # Zipf's exponent: most actions are taken once or twice, and a few very many times
+MOST_REPEATS = 200
 
 
 def random_columns(actions: int, steps: int) -> list[int]:
@@ -21,7 +23,7 @@ def random_columns(actions: int, steps: int) -> list[int]:
 def roaming_columns(actions: int, steps: int) -> list[int]:
     """Each action is repeated for a while, which reaches the far end of a corridor where single steps do not."""
     generator = np.random.default_rng(0)
-    repeats = generator.zipf(1.7, steps).clip(max=200)
+    repeats = generator.zipf(REPEATS_TAIL, steps).clip(max=MOST_REPEATS)
     return list(np.repeat(generator.integers(actions, size=steps), repeats)[:steps].tolist())
 
 
@@ -43,7 +45,7 @@ def play(
 
 
 def until_failure(answers: Iterator[bytes]) -> Iterator[bytes]:
-    """An environment that fails after its first step has still shown something. The run will report the failure."""
+    """The answers up to any failure, which the run will report. One in the first reset or step is raised here."""
     yield from list(islice(answers, 2))
     with suppress(EnvError):
         yield from answers

@@ -11,10 +11,10 @@ import gymnasium
 import numpy as np
 
 from tdgui.errors import EnvError, TaskError, brief
-from tdgui.worlds.generators import Generators
-from tdgui.worlds.objects import innermost, is_bare, is_shipped, time_limits
+from tdgui.worlds.python_envs.generators import Generators
+from tdgui.worlds.python_envs.objects import innermost, is_bare, is_shipped, time_limits
 
-NO_LIMIT = 2**62
+NO_LIMIT = 2**62  # steps
 
 
 class BadAnswer(EnvError):
@@ -60,7 +60,8 @@ class Adapter:
         if self.seeds_np_random:
             answer = self._reset(seed)
         else:
-            # A `reset` may never pass its seed on. If this one does, it replaces our generator, and is left to it.
+            # Seed np_random here, since some `reset` methods ignore their seed. One that replaces this generator
+            # does its own seeding, so we stop.
             self.inner.np_random = ours = np.random.default_rng(seed)
             answer = self._reset(seed)
             self.seeds_np_random = self.inner.np_random is not ours
@@ -140,7 +141,7 @@ def env_error(error: Exception) -> EnvError:
     if isinstance(error, BadAnswer | TaskError):
         return error
     place = traceback.extract_tb(error.__traceback__)[-1]
-    ours = Path(place.filename).parent == Path(__file__).parent  # the call itself failed
+    ours = Path(place.filename).parent in Path(__file__).parents[:2]  # the call failed, and not their code
     where = "" if ours else f" at {Path(place.filename).name}, line {place.lineno}"
     said = f": {error}" if str(error) else ""
     return EnvError(f"The environment raised {type(error).__name__}{where}{said}")

@@ -2,19 +2,25 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
-from tdgui.worlds.adapter import Adapter
-from tdgui.worlds.copying import CannotCopy, Frozen, Make
-from tdgui.worlds.objects import close
+from tdgui.worlds.python_envs.adapter import Adapter
+from tdgui.worlds.python_envs.copying import CannotCopy, Frozen, Make
+from tdgui.worlds.python_envs.objects import close
+
+
+class MadeFrom(NamedTuple):
+    name: str
+    options: dict[str, Any]
+    spec: Any  # the name's registration with Gymnasium, if it has one
 
 
 class Origin:
     """The task as it was given: the user's own object, or what `make` gave before it took a step."""
 
-    def __init__(self, env: Any, make: Make | None = None, made_from: Any = None) -> None:
+    def __init__(self, env: Any, make: Make | None = None, made_from: MadeFrom | None = None) -> None:
         self.make = make
-        self.made_from = made_from  # the name and the options
+        self.made_from = made_from
         self.users_object = None if make else env
         self._frozen = Frozen(env, make) if make else None
 

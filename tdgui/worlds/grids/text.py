@@ -9,10 +9,11 @@ from typing import Any
 from tdgui.errors import InputError, brief, suggest
 from tdgui.settings.limits import MAP_SIDE
 from tdgui.settings.numbers import parse_quantity
-from tdgui.worlds.grid import FLOOR, JUMPS, LANDINGS, LETTERS, NUMBERS, PRIZES, START, TRAP, GridMap, Rows
+from tdgui.worlds.grids.grid_map import FLOOR, JUMPS, LANDINGS, LETTERS, NUMBERS, PRIZES, START, TRAP, GridMap, Rows
 
 SYNONYMS = str.maketrans("FT", FLOOR + TRAP, " \t\"',[];")  # FrozenLake's letters, even as a Python list
 SETTINGS = (*NUMBERS, "wind", "change", *PRIZES, *JUMPS)
+BLANK_CELL = re.compile(r"[^\s,](  |\t\t|;;|,,)[\s,;]*[^\s,;\]]")  # two separators in a row, between cells
 
 
 def parse_map(source: Any, overrides: Mapping[str, Any] | None = None) -> GridMap:
@@ -22,9 +23,11 @@ def parse_map(source: Any, overrides: Mapping[str, Any] | None = None) -> GridMa
     if not isinstance(source, str):
         raise InputError(f"a map is text or a list of lines, not {brief(source)}.")
     layouts, settings = _read(source)
-    for key in (overrides or {}).keys() - set(SETTINGS):
-        raise InputError(f"maps have no setting {brief(key)}. {suggest(key, SETTINGS)}")
-    settings |= {key: value for key, value in (overrides or {}).items() if value is not None}
+    for key, value in (overrides or {}).items():
+        if key not in SETTINGS:
+            raise InputError(f"maps have no setting {brief(key)}. {suggest(key, SETTINGS)}")
+        if value is not None:
+            settings[key] = value
     wind = settings.pop("wind", [])
     changes = settings.pop("change", None)
     numbers = NUMBERS | {key: float(value) for key, value in settings.items()}
@@ -66,12 +69,17 @@ def _read(source: str) -> tuple[dict[int, Rows], dict[str, Any]]:
                 )
             else:
                 rows = layouts[int(values[0])] = []
-        elif row := re.sub(f"[^{LANDINGS}]+", lambda letters: letters[0].upper(), line).translate(SYNONYMS):
-            if re.search(r"[^\s,](  |\t\t|;;|,,)[\s,;]*[^\s,;\]]", line):
+        elif row := _letters_in(line):
+            if BLANK_CELL.search(line):
                 raise InputError(f"line {number} has a blank cell. Write floor as a dot.")
             _check_row(row, rows, number)
             rows.append(row)
     return {step: tuple(rows) for step, rows in layouts.items()}, settings
+
+
+def _letters_in(line: str) -> str:
+    """A row's cells. Small letters count as capitals, except those on which jumps land."""
+    return re.sub(f"[^{LANDINGS}]+", lambda letters: letters[0].upper(), line).translate(SYNONYMS)
 
 
 def _numbers(key: str, text: str, line: int) -> list[float]:
@@ -109,7 +117,8 @@ def _check_layout(rows: Rows, first: Rows, numbers: dict[str, float], name: str)
     for jump, landing in zip(JUMPS, LANDINGS, strict=True):
         if letters.count(landing) != (jump in letters):
             raise InputError(f"in {name}, a jump needs a cell {jump} to leave from and one cell {landing} to land on.")
-    for letter in sorted(set(letters) & set(PRIZES + JUMPS) - set(numbers)):
+    if unpaid := set(letters) & set(PRIZES + JUMPS) - set(numbers):
+        letter = min(unpaid)
         raise InputError(f"{name} has a cell {letter} with no reward. Add a line such as: {letter} = -5")
 
 

@@ -12,10 +12,10 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from tdgui.compiled.jit import Array
-from tdgui.worlds.answers import ASKED, OBSERVATION, REWARD, TERMINATED, TRUNCATED
 from tdgui.worlds.envs import ModelEnv
 from tdgui.worlds.model import Model
-from tdgui.worlds.objects import class_defining, functions_in, innermost, is_bare, is_patched, is_shipped
+from tdgui.worlds.python_envs.answers import ASKED, OBSERVATION, REWARD, TERMINATED, TRUNCATED
+from tdgui.worlds.python_envs.objects import class_defining, functions_in, innermost, is_bare, is_patched, is_shipped
 
 SURPRISE = 35.0  # an outcome is too frequent if so many of it have a chance below exp(−SURPRISE)
 COUNTED_EPISODES = 50_000  # later ones are checked step by step, but add nothing to the frequencies
@@ -30,7 +30,7 @@ def claimed_model(env: Any) -> Model | None:
     if getattr(inner, "fickle_passenger", False):  # Taxi applies it outside P
         return None
     if isinstance(inner, ModelEnv) and is_shipped(env):
-        return None if len(getattr(inner, "phases", ())) > 1 else inner.model  # no one table tells of a change
+        return None if len(getattr(inner, "phases", ())) > 1 else inner.model  # a map that changes has several
     spaces = [getattr(inner, name, None) for name in ("observation_space", "action_space")]
     if not all(isinstance(space, Discrete) and space.start == 0 for space in spaces):
         return None
@@ -84,7 +84,7 @@ class Trust:
             self._changed_env = env
 
     def witness(self, episode: list[bytes]) -> None:
-        """Takes an episode's answers. It may be given again."""
+        """Queues an episode's answers to be checked. The same episode may come twice, as after going back."""
         with self._checking:
             self._waiting.append(episode[:])
             self._waiting_steps += len(episode)
@@ -92,7 +92,7 @@ class Trust:
                 self._check()
 
     def witness_so_far(self, episode: list[bytes]) -> None:
-        """Takes the list of an episode that is still growing."""
+        """Notes the episode under way. The list is not copied, so later steps are checked too."""
         self._under_way = episode
 
     def _check(self) -> None:
@@ -113,6 +113,7 @@ class Trust:
             self.holds = self._fits(self.claimed, episodes)
 
     def _fits(self, model: Model, episodes: list[list[bytes]]) -> bool:
+        """Whether the model allows every start and step of these episodes, as often as each has now been seen."""
         answers = np.frombuffer(b"".join(chain.from_iterable(episodes))).reshape(-1, OBSERVATION + 1)
         if not np.isin(answers[:, OBSERVATION], np.arange(len(model.start))).all():
             return False

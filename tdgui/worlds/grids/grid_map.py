@@ -25,7 +25,7 @@ MOVES = {  # (down, right). A map has the first 4, 8 or 9.
     "up-left": (-1, -1),
     "stay": (0, 0),
 }
-NUMBERS = {
+NUMBERS = {  # a map's settings, with their defaults
     "step": 0.0,
     "goal": 1.0,
     "trap": -1.0,
@@ -38,7 +38,8 @@ NUMBERS = {
 }
 COLOURS = {FLOOR: "#f2efe6", WALL: "#4a505c", START: "#cfe4f5", GOAL: "#f6df8d", TRAP: "#edb9a8", CLIFF: "#7a3b2e"}
 COLOURS |= dict.fromkeys(JUMPS, "#d9cdf0") | dict.fromkeys(LANDINGS, "#ebe5f5")
-GAIN, LOSS = "#bfe3d0", "#e6cde0"  # the colours of prizes
+GAIN = "#bfe3d0"  # the colour of a prize that pays
+LOSS = "#e6cde0"  # and of one that costs
 Rows = tuple[str, ...]
 
 
@@ -113,19 +114,21 @@ class GridMap:
     def with_prize(self, reward: Any) -> tuple["GridMap", str]:
         """This map with a digit that pays `reward`, and that digit."""
         reward = _usable(reward)
-        for digit in [digit for digit in PRIZES if self.numbers.get(digit) == reward] + self._unused(PRIZES):
-            return replace(self, numbers=self.numbers | {digit: reward}), digit
-        raise InputError(f"A map can have {len(PRIZES)} different rewards. Use one that it has, or rub one out.")
+        digits = [digit for digit in PRIZES if self.numbers.get(digit) == reward] or self._unused(PRIZES)
+        if not digits:
+            raise InputError(f"A map can have {len(PRIZES)} different rewards. Use one that it has, or rub one out.")
+        return replace(self, numbers=self.numbers | {digits[0]: reward}), digits[0]
 
     def with_jump(self, source: tuple[int, int], landing: tuple[int, int], reward: Any) -> "GridMap":
         cells = self.cells
         if source == landing or START in (cells[source], cells[landing]):
             raise InputError("Drag from the jump's cell to another cell, where it lands. Neither can be the start.")
-        for letter in self._unused(JUMPS):
-            cells[source] = letter
-            cells[landing] = letter.lower()
-            return replace(self.with_cells(cells), numbers=self.numbers | {letter: _usable(reward)})
-        raise InputError(f"A map can have {len(JUMPS)} jumps. Rub one out.")
+        if not (unused := self._unused(JUMPS)):
+            raise InputError(f"A map can have {len(JUMPS)} jumps. Rub one out.")
+        letter = unused[0]
+        cells[source] = letter
+        cells[landing] = letter.lower()
+        return replace(self.with_cells(cells), numbers=self.numbers | {letter: _usable(reward)})
 
     def resized(self, rows: Any, columns: Any) -> "GridMap":
         if not all(isinstance(side, int) and 1 <= side <= MAP_SIDE for side in (rows, columns)):
@@ -151,7 +154,7 @@ def _cells(rows: Rows) -> Array:
 
 
 def _rows(cells: Array) -> Rows:
-    """A jump that has lost one of its ends goes altogether."""
+    """The cells as lines of text. A jump that has lost one of its two ends is removed."""
     text = "\n".join(np.ascontiguousarray(cells).view(f"U{cells.shape[1]}").ravel().tolist())
     for jump, landing in zip(JUMPS, LANDINGS, strict=True):
         if (jump in text) != (landing in text):

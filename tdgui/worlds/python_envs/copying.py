@@ -18,15 +18,15 @@ import numpy as np
 from gymnasium.utils import EzPickle
 
 from tdgui.errors import InputError
-from tdgui.worlds.generators import borrowing, fixed_luck
-from tdgui.worlds.objects import attributes, close, innermost, layers
+from tdgui.worlds.python_envs.generators import borrowing, fixed_seeds
+from tdgui.worlds.python_envs.objects import attributes, close, innermost, layers
 
 # Their objects are images, clocks and figures: how an environment is shown, not what it does.
 DRAWING_LIBRARIES = ("pygame", "matplotlib")
 WINDOW_LIBRARIES = ("tkinter", "_tkinter", "pyglet", "turtle")  # some environments keep their state in a window
 GEOMETRY = ("Rect", "FRect", "Vector2", "Vector3", "Color")  # pygame's, in which games keep their state
 LOCKS = {type(threading.Lock()): threading.Lock, type(threading.RLock()): threading.RLock}
-LIBRARY_FOLDERS = (Path(sysconfig.get_path("stdlib")), Path(__file__).parents[1])
+LIBRARY_FOLDERS = (Path(sysconfig.get_path("stdlib")), Path(__file__).parents[2])
 _registering = threading.Lock()
 Make = Callable[[], Any]
 
@@ -179,7 +179,7 @@ class _Unpickler(pickle.Unpickler):
 
 
 def _shared(index: int) -> None:
-    """A name in the pickle, which `_Unpickler` replaces with a look-up."""
+    """Stands for a shared object in a pickle. It is never called: `_Unpickler` looks the object up instead."""
 
 
 @dataclass
@@ -194,7 +194,7 @@ class _Remade:
 
 
 def _made_again(make: Make, data: dict[str, Any], original: Any = None) -> Any:
-    with fixed_luck():
+    with fixed_seeds():
         env = make()
     if env is original:
         raise CannotCopy("env: this environment cannot be copied. Have make_env() make a new one on every call.")

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import brief
-from tdgui.worlds.mdp import TableError, Transitions, checked, numbered
+from tdgui.worlds.mdp.transitions import TableError, Transitions, checked, from_names
 
 OUTCOME = "(probability, next state, reward, terminated)"
 SHAPES = "T is (actions, states, states), and R is (states, actions)"
@@ -40,18 +40,9 @@ def from_dict(table: Mapping[Any, Any]) -> Transitions:
         action = list(actions)[action_at[rows[0]]]
         return TableError(f"P[{brief(state)}][{brief(action)}]: {message}")
 
-    state_names, state_numbers = numbered([str(state) for state in states])
-    action_names, action_numbers = numbered([str(action) for action in actions])
-    rows = Transitions(
-        state_names,
-        action_names,
-        state=state_numbers[state_at],
-        action=action_numbers[action_at],
-        next_state=state_numbers[next_at],
-        probability=columns[3],
-        reward=columns[4],
-        terminated=columns[5] != 0,
-    )
+    chances, rewards, endings = columns[3:]
+    places = state_at, action_at, next_at
+    rows = from_names([*map(str, states)], [*map(str, actions)], places, chances, rewards, endings != 0)
     return checked(rows, fault)
 
 
@@ -103,10 +94,10 @@ def from_arrays(transitions: Any, rewards: Any) -> Transitions:
 
 
 def _ending_where_absorbed(rows: Transitions) -> Transitions:
-    """Arrays show an ending as a state that is never left and pays nothing."""
-    lively = np.zeros(len(rows.state_names), bool)
-    lively[rows.state[(rows.next_state != rows.state) | (rows.reward != 0)]] = True
-    return replace(rows, terminated=~lively[rows.next_state])
+    """Ends the episode on reaching a state that is never left and pays nothing, since arrays have no `terminated`."""
+    is_active = np.zeros(len(rows.state_names), bool)
+    is_active[rows.state[(rows.next_state != rows.state) | (rows.reward != 0)]] = True
+    return replace(rows, terminated=~is_active[rows.next_state])
 
 
 def _has_matrices(value: Any) -> bool:

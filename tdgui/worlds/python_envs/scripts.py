@@ -14,9 +14,9 @@ from typing import Any
 import gymnasium
 
 from tdgui.errors import bad_setting
-from tdgui.worlds.copying import users_modules
-from tdgui.worlds.generators import fixed_luck
-from tdgui.worlds.objects import innermost, is_environment
+from tdgui.worlds.python_envs.copying import users_modules
+from tdgui.worlds.python_envs.generators import fixed_seeds
+from tdgui.worlds.python_envs.objects import innermost, is_environment
 
 MODULE = "tdgui_environment"  # the name under which a file runs
 PACKAGE = "tdgui_environment_folder"  # the package in which its relative imports are found
@@ -97,7 +97,7 @@ def _run(path: Path) -> dict[str, Any]:
 
     module = ModuleType(MODULE)
     module.__file__ = str(path)
-    with fixed_luck(), _as_script(path.resolve(), module):
+    with fixed_seeds(), _as_script(path.resolve(), module):
         exec(compile(ast.Module(tree.body[:start], []), path, "exec"), vars(module))
         for statement in later:
             with suppress(Exception):  # it may need the part that did not run

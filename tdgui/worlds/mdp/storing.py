@@ -15,9 +15,9 @@ import numpy as np
 from tdgui.errors import brief, within
 from tdgui.settings import limits
 from tdgui.settings.sources import PACKED, read_text
-from tdgui.worlds.mdp import Mdp, TableError, Transitions, checked, mdp_of
-from tdgui.worlds.mdp_arrays import from_arrays, from_dict
-from tdgui.worlds.mdp_text import has_header, read_transitions, table_text
+from tdgui.worlds.mdp.arrays import from_arrays, from_dict
+from tdgui.worlds.mdp.text import has_header, read_transitions, table_text
+from tdgui.worlds.mdp.transitions import Mdp, TableError, Transitions, checked, mdp_of
 
 TABLE_ID = "tdgui/Table-v0"
 TEXT_ROWS = 5_000  # the most that stay as text, which takes far longer to read again
@@ -67,7 +67,7 @@ def text_of_data(data: Any) -> str:
 
 
 def _keeps_names(text: str, rows: Transitions) -> bool:
-    """Text cannot hold a state that is in no row, or a name that is blank."""
+    """Whether the text reads back with the same names. It loses a state that is in no row, and a blank name."""
     try:
         again = read_transitions(text)
     except TableError:
@@ -76,7 +76,7 @@ def _keeps_names(text: str, rows: Transitions) -> bool:
 
 
 def _notice_near_names(rows: Transitions, path: Path) -> None:
-    """A slip in a name silently makes another state or action. Such a state may have no rows, and so be terminal."""
+    """Warns of a name that looks misspelt. It would silently be another action, or another state and so terminal."""
     for kind, names in (("states", rows.state_names), ("actions", rows.action_names)):
         spellings: dict[str, str] = {}
         for name in names:

@@ -13,61 +13,33 @@ from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 
-from tdgui.compiled.intrinsics import call_python
-from tdgui.compiled.jit import Array, Record, inline, inline_allocating
-from tdgui.compiled.random import GOLDEN, mix
+from tdgui.compiled.jit import Array, Record
 from tdgui.errors import InputError
-from tdgui.worlds.adapter import Adapter, env_error, five_values
-from tdgui.worlds.answers import ASKED, OBSERVATION, REWARD, TERMINATED, TRUNCATED, Reader, mask_in
-from tdgui.worlds.buckets import have_a_row, row_of
-from tdgui.worlds.copying import CannotCopy, Frozen, packed
-from tdgui.worlds.generators import Generators
+from tdgui.worlds.buckets import row_of
 from tdgui.worlds.model import Model
-from tdgui.worlds.objects import close, innermost
-from tdgui.worlds.origin import Origin
-from tdgui.worlds.trust import Trust
-from tdgui.worlds.world import FAILED, Dynamics, Outcome, World
+from tdgui.worlds.python_envs import callback
+from tdgui.worlds.python_envs.adapter import Adapter, env_error, five_values
+from tdgui.worlds.python_envs.answers import ASKED, OBSERVATION, REWARD, TERMINATED, Reader, mask_in
+from tdgui.worlds.python_envs.copying import CannotCopy, Frozen, packed
+from tdgui.worlds.python_envs.generators import Generators
+from tdgui.worlds.python_envs.objects import close, innermost
+from tdgui.worlds.python_envs.origin import Origin
+from tdgui.worlds.python_envs.trust import Trust
+from tdgui.worlds.world import Dynamics, Outcome, World
 
 CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_int64)
-_last_driver: "weakref.WeakValueDictionary[int, Bridge]" = weakref.WeakValueDictionary()  # runs may share an object
+# By an environment's id, the world that last stepped it. Several runs may share one object.
+_last_driver: "weakref.WeakValueDictionary[int, Bridge]" = weakref.WeakValueDictionary()
 _sent: "weakref.WeakValueDictionary[str, Bridge]" = weakref.WeakValueDictionary()  # the worlds that were pickled here
-
-
-@inline
-def ask(data: Any, question: int) -> int:
-    axes, address, answer, offer, allowed = data
-    answer[REWARD] = math.nan  # stays so if Python raises
-    call_python(address, question)
-    observation = answer[OBSERVATION:]
-    if not math.isfinite(answer[REWARD]) or not have_a_row(axes, observation, True):
-        return FAILED
-    state = row_of(axes, observation)
-    for action in range(len(offer)):
-        allowed[state, action] = offer[action]
-    return state
-
-
-@inline
-def reset(data: Any, now: Record) -> int:
-    seed = mix(now.key + GOLDEN * np.uint64(now.episodes)) >> np.uint64(33)
-    return ask(data, -1 - int(np.int64(seed)))
-
-
-@inline
-def step(data: Any, now: Record, state: int, action: int) -> tuple[int, float, bool, bool]:
-    after = ask(data, action)
-    answer = data[2]
-    return after, answer[REWARD], answer[TERMINATED] != 0, answer[TRUNCATED] != 0
-
-
-@inline_allocating  # without reference counts, numba lets no function return a view
-def observe(data: Any, now: Record) -> Any:
-    return data[2][OBSERVATION:]
 
 
 @dataclass(eq=False, kw_only=True)
 class Bridge(World):
-    """Keeps the answers of the episode under way, because asking again is the only way to restore its state."""
+    """The world of a Python environment.
+
+    An environment's state cannot be saved. So this records the current episode, and restores the state by playing the
+    same seed and actions again.
+    """
 
     env: Any
     origin: Origin
@@ -78,19 +50,19 @@ class Bridge(World):
     def __post_init__(self) -> None:
         self.adapter = Adapter(self.env, self.limit)
         self.answer = np.zeros(OBSERVATION + len(self.buckets.dimensions))  # the latest, for the loop to read
-        self.offer = np.ones(0 if self.allowed is None else len(self.action_names), bool)
-        self.episode: list[bytes] = []
+        self.offer = np.ones(0 if self.allowed is None else len(self.action_names), bool)  # the latest action mask
+        self.episode: list[bytes] = []  # its answers so far
         self.again: list[bytes] = []  # an answer to give once more, without asking the environment
         self.reseeds: dict[int, int] = {}  # for outcomes chosen by hand, by their place in `episode`
-        self.raised: list[BaseException] = []
-        self.in_step = True  # whether the environment stands at the end of `episode`
+        self.raised: list[BaseException] = []  # caught in the callback, to be raised once the loop has left
+        self.in_sync = True  # whether the environment stands at the end of `episode`
         self._twin: Bridge | None = None
         self._ask = self._asker()
         self._callback = CALLBACK(self._ask)
         address = ctypes.cast(self._callback, ctypes.c_void_p).value
         allowed = np.ones((0, 0), bool) if self.allowed is None else self.allowed
         data = self.buckets.axes, address, self.answer, self.offer, allowed
-        self.dynamics = Dynamics(reset, step, data, observe, can_fail=True)
+        self.dynamics = Dynamics(callback.reset, callback.step, data, callback.observe, can_fail=True)
         if self.env is not self.origin.users_object:
             weakref.finalize(self, close, self.env)
 
@@ -160,7 +132,7 @@ class Bridge(World):
     @contextmanager
     def stepping(self, mid_episode: bool) -> Iterator[bool]:
         ready = self._stands_ready(mid_episode)
-        self.in_step = True  # if it was not ready, another episode begins
+        self.in_sync = True  # if it was not ready, another episode begins
         self._twin = None  # the environment may change as it is played
         with self.adapter.in_use():
             if not self.again:
@@ -174,10 +146,10 @@ class Bridge(World):
 
     def _stands_ready(self, mid_episode: bool) -> bool:
         """Brings the environment to the end of the episode, if anything else has moved it."""
-        undisturbed = self.in_step and _last_driver.get(id(innermost(self.env))) is self
+        undisturbed = self.in_sync and _last_driver.get(id(innermost(self.env))) is self
         _last_driver[id(innermost(self.env))] = self
-        self.in_step = undisturbed or not mid_episode or self._replay(self.episode[:], self.reseeds)
-        return self.in_step
+        self.in_sync = undisturbed or not mid_episode or self._replay(self.episode[:], self.reseeds)
+        return self.in_sync
 
     def _replay(self, episode: list[bytes], reseeds: dict[int, int]) -> bool:
         """Asks an episode's questions again. Returns whether the answers were the same."""
@@ -191,11 +163,11 @@ class Bridge(World):
                 self._ask(int(np.frombuffer(row)[ASKED]))
                 if self.raised or self.episode[-1] != row:
                     break
-        self.in_step = self.episode == episode
+        self.in_sync = self.episode == episode
         self.episode[:] = episode
         self._keep_reseeds(reseeds)
         self.raised.clear()
-        return self.in_step
+        return self.in_sync
 
     def _keep_reseeds(self, reseeds: dict[int, int]) -> None:
         self.reseeds.clear()  # the callback holds this very dict
@@ -206,7 +178,7 @@ class Bridge(World):
 
     def _fail_after(self, answers: int) -> NoReturn:
         """Raises what went wrong after so many good answers in this episode."""
-        self.in_step = False
+        self.in_sync = False
         unusable = self.episode[answers:]
         del self.episode[answers:]
         if self.raised:
@@ -218,7 +190,7 @@ class Bridge(World):
         self.buckets.check(self.answer[OBSERVATION:])
         if unusable and not math.isfinite(reward := np.frombuffer(unusable[-1])[REWARD]):
             raise InputError(f"The environment gave a reward of {reward}. Rewards must be finite.")
-        raise KeyboardInterrupt  # it came between the callback's lines
+        raise KeyboardInterrupt  # the only cause left is a Ctrl-C outside the callback's `try`
 
     def restart(self) -> None:
         if self.allowed is not None:
@@ -233,7 +205,7 @@ class Bridge(World):
     def restore(self, arrays: dict[str, Array]) -> None:
         self.episode[:] = [row.tobytes() for row in arrays["tape"]]
         self._keep_reseeds({int(place): int(seed) % 2**31 for place, seed in arrays.get("reseeds", ())})
-        self.in_step = False
+        self.in_sync = False
         if self.allowed is not None:
             self.allowed[:] = arrays["allowed"]
 
@@ -251,7 +223,7 @@ class Bridge(World):
         return self.episode[-1] if self.episode and not self.again and self._stands_ready(True) else None
 
     def answer_again(self, answer: bytes) -> None:
-        self.in_step = True
+        self.in_sync = True
         self.again[:] = [answer]
 
     def can_follow(self, now: Record, action: int, outcome: Outcome) -> bool:
@@ -287,11 +259,12 @@ class Bridge(World):
 
     def origin_if_made_from(self, made_from: Any) -> Origin | None:
         own = self.origin.made_from
-        return self.origin if own is not None and own[:2] == made_from[:2] and own[2] is made_from[2] else None
+        is_same = own and (own.name, own.options) == (made_from.name, made_from.options) and own.spec is made_from.spec
+        return self.origin if is_same else None
 
     def touched(self, moved: bool = False) -> None:
         self._twin = None
-        self.in_step = self.in_step and not moved
+        self.in_sync = self.in_sync and not moved
         if self.env is self.origin.users_object:
             self.trust.may_have_changed(self.env)
 
@@ -309,8 +282,8 @@ class Bridge(World):
     def __reduce__(self) -> tuple[Any, ...]:
         token = secrets.token_hex()
         _sent[token] = self
-        apart = ("env", "origin", "trust", "dynamics")
-        parts = {each.name: getattr(self, each.name) for each in fields(self) if each.name not in apart}
+        left_out = ("env", "origin", "trust", "dynamics")
+        parts = {each.name: getattr(self, each.name) for each in fields(self) if each.name not in left_out}
         return _received, (token, self.origin.frozen().packed(), packed(parts), self.model)
 
 

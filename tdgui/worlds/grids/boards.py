@@ -3,7 +3,7 @@
 from typing import Any
 
 from tdgui.compiled.jit import Array
-from tdgui.worlds.grid import MOVES, NUMBERS, GridMap
+from tdgui.worlds.grids.grid_map import MOVES, NUMBERS, GridMap
 from tdgui.worlds.world import Board, World
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tdgui.worlds.objects import SHIPPED, attributes, functions_in, layers
+from tdgui.worlds.python_envs.objects import SHIPPED, attributes, functions_in, layers
 
 GLOBALS = {"random": random, "np.random": np.random}  # each module has the methods of its hidden generator
 KINDS = (random.Random, np.random.RandomState, np.random.Generator)
@@ -37,7 +37,7 @@ class Generators:
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:
-        """Inside, they go on from where the last loan ended."""
+        """Inside, the generators go on from where the last loan ended. Afterwards they have the caller's states."""
         with borrowing:
             callers = [_state_of(generator) for generator in self.all]
             try:
@@ -59,7 +59,7 @@ class Generators:
 
 
 @contextmanager
-def fixed_luck() -> Iterator[None]:
+def fixed_seeds() -> Iterator[None]:
     """Inside, every draw is the same each time. A layout that is drawn while a task is made is then part of the task.
 
     That includes NumPy generators made without a seed, which ask `randbits` for one.
@@ -108,5 +108,6 @@ def _held_by(env: Any) -> dict[str, Any]:
         for name, value in place.items():
             seedable = isinstance(value, KINDS) and not isinstance(value, random.SystemRandom)
             if seedable and name != "_np_random" and not any(value is other for other in found.values()):
-                found[name + "'" * sum(key.rstrip("'") == name for key in found)] = value
+                namesakes = sum(key.rstrip("'") == name for key in found)
+                found[name + "'" * namesakes] = value  # rng, rng', rng'' and so on, so that each gets its own seed
     return found

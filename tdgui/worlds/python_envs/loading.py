@@ -14,10 +14,10 @@ from gymnasium.envs.registration import EnvSpec, find_highest_version, get_env_i
 from tdgui.errors import InputError, bad_setting, suggest
 from tdgui.settings.algorithms import python_file
 from tdgui.settings.sources import runs_code
-from tdgui.worlds.copying import Make
-from tdgui.worlds.generators import fixed_luck
-from tdgui.worlds.objects import is_environment
-from tdgui.worlds.scripts import explained, factory_in
+from tdgui.worlds.python_envs.copying import Make
+from tdgui.worlds.python_envs.generators import fixed_seeds
+from tdgui.worlds.python_envs.objects import is_environment
+from tdgui.worlds.python_envs.scripts import explained, factory_in
 
 OBJECT = "<object>"  # ends the `env` setting of a run that was given an environment, not a name
 notices = logging.getLogger("tdgui")
@@ -41,11 +41,12 @@ def current_id(name: str) -> str:
             current = get_env_id(namespace, title, latest)
             notices.warning("%s is now %s, which is used in its place.", name, current)
             return current
-    close = suggest(name, gymnasium.registry)
+    suggestion = suggest(name, gymnasium.registry)
+    way = suggestion if suggestion.endswith("?") else "`tdgui list` names those that tdgui knows."
     raise bad_setting(
         "env",
         name,
-        f"Gymnasium has no such task. {close if close.endswith('?') else '`tdgui list` names those that tdgui knows.'} "
+        f"Gymnasium has no such task. {way} "
         f"If another package registers it, put that package's name first: package:{name[:90]}",
     )
 
@@ -62,7 +63,7 @@ def maker(name: str, options: dict[str, Any], drawn: bool = False) -> Make:
 
 
 def make_registered(spec: EnvSpec | str, /, **options: Any) -> Any:
-    """The run keeps the step limit itself, so this has none."""
+    """Makes it without a time limit, because the run applies the step limit itself."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about newer versions and render modes
         return gymnasium.make(spec, max_episode_steps=-1, disable_env_checker=True, **options)
@@ -71,11 +72,11 @@ def make_registered(spec: EnvSpec | str, /, **options: Any) -> Any:
 def made(name: str, factory: Callable[..., Any], options: dict[str, Any], drawn: bool) -> Any:
     if drawn:
         os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
-        with suppress(Exception), fixed_luck():  # one that cannot render still trains
+        with suppress(Exception), fixed_seeds():  # one that cannot render still trains
             if is_environment(env := factory(**options, render_mode="rgb_array")):
                 return env
     try:
-        with fixed_luck():
+        with fixed_seeds():
             env = factory(**options)
     except Exception as error:
         setting = "env_options" if options else "env"

@@ -17,6 +17,7 @@ NUMERAL = re.compile(r"[-+−]?[0-9]+([.,][0-9]*)?")
 EXACT_SUM = 1e-6  # how far from 1 any probabilities may sum: those held as float32 are this far off
 ROUNDED_SUM = 0.002  # and those that were rounded to three or more decimals
 LARGEST_REWARD = 1e15
+LISTED_LINES = 8  # in a message
 
 
 class TableError(InputError):
@@ -26,8 +27,12 @@ class TableError(InputError):
         self.reason = reason
         self.line = line
         self.lines = (line, *more) if line else ()
-        listed = ", ".join(map(str, self.lines[:8])) + ", …" * (len(self.lines) > 8)
-        super().__init__(f"line {line}: " * bool(line) + reason + f" They are on lines {listed}." * bool(more), "env")
+        message = f"line {line}: {reason}" if line else reason
+        if more:
+            listed = ", ".join(map(str, self.lines[:LISTED_LINES]))
+            ellipsis = ", …" if len(self.lines) > LISTED_LINES else ""
+            message += f" They are on lines {listed}{ellipsis}."
+        super().__init__(message, "env")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +68,18 @@ def numbered(names: Sequence[str]) -> tuple[list[str], Array]:
         return list(names), np.arange(len(names))
     numbers = wholes | {name: count + i for i, name in enumerate(others)}
     return [*map(str, range(count)), *others], np.array([numbers[name] for name in names], int)
+
+
+def from_names(states: Sequence[str], actions: Sequence[str], places: Sequence[Array], *numbers: Array) -> Transitions:
+    """Transitions from names in order of first appearance.
+
+    `places` has each row's state, action and next state, as places in those lists. `numbers` are the other columns.
+    """
+    state_names, state_numbers = numbered(states)
+    action_names, action_numbers = numbered(actions)
+    state, action, next_state = places
+    indices = state_numbers[state], action_numbers[action], state_numbers[next_state]
+    return Transitions(state_names, action_names, *indices, *numbers)
 
 
 def checked(rows: Transitions, fault: Callable[[str, Array], TableError]) -> Transitions:

@@ -16,7 +16,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import brief
 from tdgui.settings.numbers import parse_quantity
-from tdgui.worlds.mdp import TableError, Transitions, checked, numbered
+from tdgui.worlds.mdp.transitions import TableError, Transitions, checked, from_names
 
 SPELLINGS = {
     "state": "state states s st s0 from fromstate currentstate current source origin",
@@ -29,6 +29,7 @@ SPELLINGS = {
 }
 COLUMNS = tuple(SPELLINGS)
 NEEDED = COLUMNS[:5]
+PROBABILITY = COLUMNS.index("probability")
 COLUMN_SPELLED = {word: column for column, words in SPELLINGS.items() for word in words.split()}
 SEPARATORS = ",;\t| "
 GUARD = re.compile("^'(?=[-=+@])")  # which keeps a spreadsheet from taking a name for a formula
@@ -95,23 +96,14 @@ def read_transitions(text: str) -> Transitions:
         if ending.lower() not in TRUE | FALSE:
             raise fault(f"terminated is {brief(ending)}. Write true or false.", np.flatnonzero(ending_at == index)[:1])
 
-    state_names, state_numbers = numbered(list(states))
-    action_names, action_numbers = numbered(list(actions))
-    rows = Transitions(
-        state_names,
-        action_names,
-        state=state_numbers[state_at],
-        action=action_numbers[action_at],
-        next_state=state_numbers[next_at],
-        probability=values[probability_at],
-        reward=values[reward_at],
-        terminated=np.array([ending.lower() in TRUE for ending in endings], bool)[ending_at],
-    )
+    endings_by_row = np.array([ending.lower() in TRUE for ending in endings], bool)[ending_at]
+    places = state_at, action_at, next_at
+    rows = from_names(list(states), list(actions), places, values[probability_at], values[reward_at], endings_by_row)
     return checked(rows, fault)
 
 
 def _lines(text: str) -> Iterator[str]:
-    """A piece of the text at a time, since a large table has millions."""
+    """The text's lines. It is split a megabyte at a time, since a large table has millions of them."""
     pieces = re.finditer(r"(?s:.{1,1000000})[^\n]*\n?", text)
     return chain.from_iterable(io.StringIO(piece[0], newline="") for piece in pieces)
 
@@ -152,8 +144,8 @@ def _header(text: str) -> Header:
             other = header.cells[header.places[column]]
             raise TableError(f"{brief(cell)} and {brief(other)} could both be the {column}. Keep one.", header.line)
         missing = [column for column in COLUMNS if column not in header.places]
-        for meant in difflib.get_close_matches(cell.lower(), missing, n=1, cutoff=0.8):
-            raise TableError(f"there is no such column as {brief(cell)}. Did you mean {meant!r}?", header.line)
+        if meant := difflib.get_close_matches(cell.lower(), missing, n=1, cutoff=0.8):
+            raise TableError(f"there is no such column as {brief(cell)}. Did you mean {meant[0]!r}?", header.line)
     for column in NEEDED:
         if column not in header.places:
             raise TableError(f"the header has no {column} column. {wanted}", header.line)
@@ -173,7 +165,7 @@ def _rows(text: str, header: Header) -> Iterator[tuple[int, tuple[str, ...]]]:
             if has_guarded_cells:
                 cells = [GUARD.sub("", cell.strip()) for cell in cells]
             row = tuple(map(str.strip, pick(cells + padding)))
-            if not row[3][:1].isdigit() and _is_filler(cells, row, header):
+            if not row[PROBABILITY][:1].isdigit() and _is_filler(cells, row, header):
                 continue
             if len(cells) > width and any(map(str.strip, cells[width:])):
                 raise TableError(
@@ -187,7 +179,7 @@ def _rows(text: str, header: Header) -> Iterator[tuple[int, tuple[str, ...]]]:
 
 
 def _is_filler(cells: list[str], row: tuple[str, ...], header: Header) -> bool:
-    is_comment = "".join(cells[:1]).startswith(("# ", "//")) and parse_quantity(row[3], ".") is None
+    is_comment = "".join(cells[:1]).startswith(("# ", "//")) and parse_quantity(row[PROBABILITY], ".") is None
     is_rule = not "".join(row).strip("-:")  # blank, or the dashes under a Markdown header
     return is_comment or is_rule or [cell.strip() for cell in cells[: len(header.cells)]] == header.cells
 

@@ -11,13 +11,13 @@ import numpy as np
 from gymnasium import spaces
 
 from tdgui.errors import EnvError, InputError, brief
-from tdgui.worlds import trial
-from tdgui.worlds.adapter import BadAnswer, env_error, numbers_in
-from tdgui.worlds.answers import ASKED, OBSERVATION
 from tdgui.worlds.columns import Columns, columns_of
-from tdgui.worlds.origin import Origin
+from tdgui.worlds.python_envs import trial
+from tdgui.worlds.python_envs.adapter import BadAnswer, env_error, numbers_in
+from tdgui.worlds.python_envs.answers import ASKED, OBSERVATION
+from tdgui.worlds.python_envs.origin import Origin
 
-# The attributes in which plain classes say it: a count, or a list.
+# The attributes in which plain classes give their states and their actions, as a count or a list.
 STATES = ("observation_space", "n_states", "num_states", "nS", "n_state", "state_space", "states")
 ACTIONS = (
     "action_space", "actions", "possible_actions", "possibleActions", "ACTIONS", "n_actions", "num_actions", "nA",
@@ -27,7 +27,7 @@ TRIAL_STEPS = 300
 
 
 def observation_space_of(env: Any, origin: Origin) -> Any:
-    """Where none is declared, it is as unbounded as can be, with the form of the first observation."""
+    """The declared space. Without one, it is an unbounded space in the form of the first observation."""
     if (space := as_space(getattr(env, "observation_space", None))) is not None:
         return space
     with origin.spare() as adapter:

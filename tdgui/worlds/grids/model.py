@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.worlds.grid import CLIFF, GOAL, JUMPS, PRIZES, START, TRAP, WALL, GridMap
+from tdgui.worlds.grids.grid_map import CLIFF, GOAL, JUMPS, PRIZES, START, TRAP, WALL, GridMap
 from tdgui.worlds.model import Model
 
 PAYS = {GOAL: "goal", TRAP: "trap", CLIFF: "cliff"} | {digit: digit for digit in PRIZES}
@@ -13,7 +13,7 @@ CLOCKWISE = ("up", "up-right", "right", "down-right", "down", "down-left", "left
 
 
 def grid_model(grid: GridMap) -> Model:
-    """Of the layout in `grid.rows`. The arrays below are indexed by state, action, slip and gust."""
+    """The model of the layout in `grid.rows`. The arrays below are indexed by state, action, slip and gust."""
     cells = grid.cells.ravel()
     numbers = grid.numbers
     made, slip_chance = _slips(grid)
