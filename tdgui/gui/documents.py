@@ -98,6 +98,7 @@ class Documents(QObject):
                 workspace.files.watch_task(given.get("env", source))
                 read = {"algorithm": workspace.files.read(given["algorithm"])} if "algorithm" in given else {}
                 workspace.stage([Run(start_from_source(source or None, given | read, drawn=True))])
+                workspace.task_titles.note(given.get("env", source), workspace.current.run)
             return None
 
         def opened(study: Study | None) -> None:

@@ -1,7 +1,6 @@
 """The main window. It makes the parts and passes messages between them."""
 
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSettings, Qt, Signal
@@ -109,6 +108,7 @@ class Window(QMainWindow):
         )
         self.transport = Transport(session, self.run_menu, self.stage.set_driving)
         self.run_menu.addMenu(self.runs.menu)
+        self.run_menu.addAction("Rename this run…", lambda: self.runs.rename())
         self.run_menu.addAction("Remove this run", self.runs.remove)
         self.run_menu.addAction("Undo remove", lambda: session.do(Workspace.undo_remove))
         export = menus.fill_file_menu(file, self)
@@ -227,7 +227,7 @@ class Window(QMainWindow):
     def _apply(self, overrides: dict[str, Any]) -> None:
         frame = self.session.frame
         if frame and (code := code_named_in(overrides, frame.settings)):
-            self.panel.put(frame.settings, frame.world, frame.features, again=True)
+            self.panel.follow(frame, again=True)
             self.consent.ask([code], partial(self._change, overrides))
         else:
             self._change(overrides)
@@ -238,8 +238,8 @@ class Window(QMainWindow):
 
     def _show_settings(self) -> None:
         if frame := self.session.frame:
-            self.panel.put(frame.settings, frame.world, frame.features)
-            self.setWindowTitle(f"{frame.algorithm.name} on {Path(frame.world.name).name} – tdgui")
+            self.panel.follow(frame)
+            self.setWindowTitle(f"{frame.algorithm.name} on {frame.task_title} – tdgui")
             if frame.number > self._newest:
                 self._newest = frame.number
                 self._greet(frame)

@@ -41,4 +41,5 @@ def load(path: PathName, env: Any = None, algorithm: Any = None, *, drawn: bool 
 def restored(stored: storage.Contents, env: Any, drawn: bool, algorithm: Any = None, **functions: Any) -> Run:
     run = Run(storage.rebuild(stored, env, drawn, algorithm, **functions))
     run.name = str(stored[0].get("name", ""))
+    run.given_name = str(stored[0].get("given_name", ""))
     return run

@@ -32,6 +32,7 @@ class Run(Results):
             source = start_from_source(source, overrides)
         super().__init__(source if isinstance(source, Timeline) else Timeline(source))
         self.name = ""  # what the window calls it
+        self.given_name = ""  # one that the user typed there, which is shown instead and as it is
         # Explaining a step takes as long as many thousands of steps. A caller that trains in slices can set the steps
         # and episodes at which to explain. Otherwise the last step of every `advance` is explained.
         self.explain_at: tuple[int, int] | None = None
@@ -170,7 +171,7 @@ class Run(Results):
     def contents(self) -> storage.Contents:
         self._edits.take()
         header, arrays = storage.contents(self.timeline)
-        return header | {"name": self.name}, arrays
+        return header | {"name": self.name, "given_name": self.given_name}, arrays
 
     def save(self, path: PathName) -> None:
         """Writes the whole run, to be resumed by `tdgui.load`."""

@@ -41,7 +41,7 @@ class Copy(NamedTuple):
 
 def _version(live: LiveRun) -> object:
     timeline = live.run.timeline
-    return timeline.steps, timeline.end, timeline.edits
+    return timeline.steps, timeline.end, timeline.edits, live.run.given_name
 
 
 class Autosave:

@@ -45,7 +45,9 @@ class Frame:
 
     number: int
     name: str
+    task_title: str  # or the name of the task's file
     settings: Settings
+    horizon: int  # the episodes of a linear schedule that does not state them: the first budget
     world: World
     algorithm: Algorithm
     steps: int

@@ -19,6 +19,7 @@ from tdgui.run import Run
 from tdgui.run.diagnoses import diagnose
 from tdgui.run.explanation import number
 from tdgui.run.snapshots import copy_of_log
+from tdgui.settings.model import DEFAULT_EPISODES
 from tdgui.settings.schedules import Visits
 from tdgui.workspace.frame import Frame, Offer, Scene
 from tdgui.workspace.measuring import Measurer, Remeasurer, Solver, lacks_curves
@@ -49,6 +50,7 @@ class LiveRun:
         self.number = number
         self.run = run
         self.title = ""  # its name, and what tells it from the others
+        self.task_title = ""
         self.hand_made = False  # it holds work besides its steps, such as a drawn map
         self.watcher: Learners | None = None  # plays the greedy policy
         self.peeking = False  # showing the next episode's start, not the last one's end
@@ -195,7 +197,9 @@ class LiveRun:
         return Frame(
             number=self.number,
             name=self.title,
+            task_title=self.task_title,
             settings=run.settings,
+            horizon=start.settings.episode_budget or DEFAULT_EPISODES,
             world=run.world,
             algorithm=run.algorithm,
             steps=run.steps,

@@ -23,7 +23,9 @@ def restarted(run: Run, overrides: dict[str, Any] | None = None) -> Run:
         new = Run(start_from_settings(settings, drawn=True, like=start))
     else:
         new = Run(replace(start, settings=settings))
-    new.name = own_name(run) if set(overrides or ()) <= {"seed"} else ""
+    if set(overrides or ()) <= {"seed"}:
+        new.name = own_name(run)
+        new.given_name = run.given_name
     return new
 
 

@@ -18,7 +18,7 @@ from tdgui.workspace.live_run import LiveRun
 from tdgui.workspace.own_files import OwnFiles
 from tdgui.workspace.restarts import restarted, with_settings
 from tdgui.workspace.switching import fitted, same_settings
-from tdgui.workspace.titles import AS_IT_WAS, Versions, differing, own_name, titles
+from tdgui.workspace.titles import AS_IT_WAS, TaskTitles, Versions, differing, own_name, titles
 
 MOST_SIDE_BY_SIDE = 4
 MOST_REMOVED = 20  # that can be brought back
@@ -34,6 +34,7 @@ class RunList:
         self.notices: list[str] = []
         self.on_progress: Callable[[float], None] | None = None  # of a jump in any run
         self.files = OwnFiles()
+        self.task_titles = TaskTitles()
         self._versions = Versions()
         self._threads = ThreadPoolExecutor(2, "tdgui-solver")
         self._numbers = count(1)
@@ -88,7 +89,7 @@ class RunList:
                 self.notices.append(f"The run as it was could not be listed. {error}")
                 continue
             for branch in branches:
-                branch.name = ", ".join(filter(None, [own_name(run), AS_IT_WAS]))
+                branch.name = ", ".join(filter(None, [run.given_name or own_name(run), AS_IT_WAS]))
                 added.append(self._add(branch))
             cause = "" if tails[-1].repeatable else "The recorded steps came out differently this time. "
             self.notices.append(f"{cause}The run as it was is kept in the list.")
@@ -102,6 +103,11 @@ class RunList:
                 self.group = [live]
             self.chosen = live
             live.stale = True
+
+    def rename(self, number: int, name: str) -> None:
+        """An empty name brings back the automatic one."""
+        if live := self.runs.get(number):
+            live.run.given_name = " ".join(name.split())
 
     def remove(self, number: int) -> None:
         if not (live := self.runs.get(number)):
@@ -123,7 +129,10 @@ class RunList:
 
     def reset(self) -> None:
         if any(live.run.timeline.end.steps for live in self.group) or len(self.runs) == 1:
-            self.stage([restarted(live.run) for live in self.group])
+            runs = [restarted(live.run) for live in self.group]
+            if len(runs) == 1:  # its settings are likely to be changed next, so the name stays with the old run
+                runs[0].given_name = ""
+            self.stage(runs)
 
     def side_by_side(self, numbers: list[int], overrides: dict[str, Any] | None = None) -> None:
         """Those runs, and the current one with `overrides`, from the start and on the current one's seed."""
@@ -149,6 +158,7 @@ class RunList:
         blocked = any(not live.run.timeline.end.steps or live.run.blocking(new) for live, new in wanted.items())
         if blocked or (wanted and "algorithm" in overrides):
             self._start_again(wanted, names, overrides.get("env_options", {}))
+            self.task_titles.note(overrides.get("env"), self.current.run)
             return
         for live in wanted:
             live.run.change(**overrides)
@@ -190,6 +200,8 @@ class RunList:
             if live in wanted:
                 fresh[live] = with_settings(live.run, wanted[live], redrawn and live.run.world.board is not None)
                 fresh[live].name = names[live] if len(self.group) > 1 else ""
+                if len(self.group) > 1 or not live.run.timeline.end.steps:  # an untrained run is replaced
+                    fresh[live].given_name = live.run.given_name
             else:
                 fresh[live] = restarted(live.run)
         fresh = {live: run for live, run in fresh.items() if run.world.name == fresh[current].world.name}
@@ -205,13 +217,17 @@ class RunList:
 
     def retitle(self) -> None:
         listed = list(self.runs.values())
-        state = [(live.number, live.run.name, live.run.settings, live in self.group) for live in listed]
+        state = [
+            (live.number, live.run.name, live.run.given_name, live.run.settings, live in self.group) for live in listed
+        ]
         if state != self._titled:
             self._titled = state
             found = titles([live.run for live in listed], [live.run for live in self.group], self._versions)
             for live, title in zip(listed, found, strict=True):
-                live.stale |= title != live.title
+                task = self.task_titles.of(live.run)
+                live.stale |= (title, task) != (live.title, live.task_title)
                 live.title = title
+                live.task_title = task
 
     def close(self) -> None:
         for live in self.runs.values():

@@ -9,7 +9,9 @@ from tdgui.run import Run
 from tdgui.settings import Settings
 from tdgui.settings.model import BUDGETS, EXTENSIONS, SCHEDULED
 from tdgui.settings.schedules import describe
+from tdgui.settings.sources import names_file
 from tdgui.studies.labels import label, symbol
+from tdgui.workspace.listings import task_title
 
 MOST_LABELS = 3
 AS_IT_WAS = "as it was"  # ends the name of a record that was cut from another run
@@ -69,6 +71,26 @@ def _text_of(algorithm: Algorithm) -> object:
     return algorithm.entry, algorithm.code.source, *algorithm.code.siblings.values()
 
 
+class TaskTitles:
+    """A map or an MDP goes inside the settings as text. It keeps its file's name until that text is changed."""
+
+    def __init__(self) -> None:
+        self._files: dict[str, str] = {}  # names by text
+
+    def note(self, source: Any, run: Run) -> None:
+        """`source` is what the user asked for, which need not be a file."""
+        if isinstance(source, str) and names_file("env", source):
+            self._files[_task_text(run)] = Path(source).name
+
+    def of(self, run: Run) -> str:
+        return self._files.get(_task_text(run)) or task_title(run.world.name)
+
+
+def _task_text(run: Run) -> str:
+    options = run.settings.env_options
+    return str(options.get("table") or options.get("map"))
+
+
 def titles(runs: list[Run], side_by_side: list[Run], versions: Versions) -> list[str]:
     """A run side by side is compared with those beside it, and any other with all runs of its task."""
     compared = {}
@@ -81,7 +103,7 @@ def titles(runs: list[Run], side_by_side: list[Run], versions: Versions) -> list
     methods = versions.names([run.algorithm for run in runs])
     for run, method, version in zip(runs, methods, versions.tasks(runs), strict=True):
         keys = beside if beside is not None and run in side_by_side else compared[run.world.name]
-        title = ", ".join(filter(None, [_title(run, method, keys), version]))
+        title = run.given_name or ", ".join(filter(None, [_title(run, method, keys), version]))
         counts[key := (title, run.world.name)] += 1
         found.append(title if counts[key] == 1 else f"{title} ({counts[key]})")
     return found

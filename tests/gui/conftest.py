@@ -81,7 +81,7 @@ class User:
         if hasattr(editor, "activated"):
             self.choose(editor, value)
         else:
-            self.type(getattr(editor, "constant", editor), str(value))
+            self.type(editor, str(value))
 
     def menu(self, *path):
         menu = self.window.menuBar()

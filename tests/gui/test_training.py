@@ -86,7 +86,7 @@ def test_a_bad_value_marks_its_field_and_changes_nothing(user):
 
 def test_buckets_show_the_tables_size_and_the_observation(user):
     user.set("env", "CartPole-v1")
-    user.type(user.window.panel.form.editors["buckets"].entries[2][0], "10")
+    user.type(user.window.panel.form.editors["buckets"].entries[2], "10")
     assert "1,080 states × 2 actions" in user.window.panel.form.editors["size"].text()
     frame, page = user.press("Step", 5), user.inspect("Buckets")
     assert [(visits.sum(), value) for _, visits, value, _ in page.histograms.lines] == [
@@ -129,6 +129,7 @@ def test_a_change_after_going_back_keeps_the_old_future_and_removing_can_be_undo
 
 def test_only_runs_of_the_same_task_are_overlaid(user):
     user.press("Episode")
+    user.click(user.window.panel.fold.button)
     user.click(user.window.panel.form.editors["env_options"].form.editors["is_slippery"])
     assert not user.wait().settings.env_options["is_slippery"] and user.session.overlaid() == []
 
@@ -301,5 +302,5 @@ def test_floats_that_were_taken_for_whole_numbers_can_still_be_cut_into_buckets(
     user = launch("coin.py")
     editor = user.window.panel.form.editors["buckets"]
     assert user.frame.world.buckets.counts == (6, 6) and editor.isVisible()
-    user.type(editor.entries[0][0], "3")
+    user.type(editor.entries[0], "3")
     assert user.frame.world.buckets.counts == (3, 6)

@@ -1,12 +1,12 @@
 """Checking the user's function against a built-in, and showing the report."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from tdgui.checker import CodeReport, check_code
 from tdgui.errors import NeedsConsent
 from tdgui.gui.training.session import Session
-from tdgui.gui.widgets import column
+from tdgui.gui.widgets import button, column, row
 from tdgui.learning.registry import title
 
 
@@ -20,9 +20,8 @@ class Checks(QDialog):
         self.session = session
         self.report = QPlainTextEdit(readOnly=True)
         self.report.setAccessibleName("The check's report")
-        close = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-        close.rejected.connect(self.hide)
-        self.setLayout(column(self.report, close, margin=8))
+        close = button("Close", "Put the report away.", self.hide)
+        self.setLayout(column(self.report, row(None, close), margin=8))
         self.resize(820, 440)
 
     def start(self, reference: str) -> None:

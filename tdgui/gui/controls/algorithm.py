@@ -9,8 +9,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu
 
 from tdgui.gui.controls.choices import add_submenus
-from tdgui.gui.controls.fields import Entry, Form, Tick
-from tdgui.gui.controls.task import BY_FILE, Rebuilt
+from tdgui.gui.controls.fields import Entry, Form, Rebuilt, Tick
+from tdgui.gui.controls.task import BY_FILE
 from tdgui.gui.widgets import framed
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.registry import built_in, built_ins, family
@@ -53,12 +53,11 @@ class AlgorithmOptions(Rebuilt):
         defaults = algorithm.declared.options
         if repr(defaults) != self._defaults:  # as text, since True equals 1
             self._defaults = repr(defaults)
-            self.form = Form()
+            self.form = Form("Algorithm")
             for name, default in defaults.items():
                 tip = f"An option of this algorithm. Its default is {default}."
                 editor = Tick(name, tip) if isinstance(default, bool) else Entry(name, tip, str(default))
                 self.form.add(name, name, editor).chosen.connect(partial(self._set, name, default))
-                self.form.labelForField(editor).setMinimumWidth(self.fontMetrics().horizontalAdvance("Algorithm"))
             self.show_page(framed(self.form))
         for name, editor in self.form.editors.items():
             editor.put(options.get(name, defaults[name]))

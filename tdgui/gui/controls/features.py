@@ -8,8 +8,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from tdgui.features.features import Features
-from tdgui.gui.controls.fields import Entry, Form
-from tdgui.gui.controls.task import Rebuilt, cuttable
+from tdgui.gui.controls.buckets import cuttable
+from tdgui.gui.controls.fields import WIDEST_TITLE, Entry, Form, Rebuilt
 from tdgui.gui.widgets import Choice, framed, label, row
 from tdgui.settings import Settings
 from tdgui.settings.features import BASES, Basis
@@ -29,7 +29,7 @@ def is_grouped(settings: Settings, world: World) -> bool:
 def size_text(world: World, features: Features | None, predicting: bool) -> str:
     states, actions = world.shape
     if features is None:
-        return f"Table: {states:,} states × {actions:,} actions"
+        return f"{states:,} states × {actions:,} actions"
     weights = f"{features.count * (1 if predicting else actions):,} weights"
     active = "all" if features.width == features.count else f"{features.width:,}"
     return f"{weights}, {active} active"
@@ -71,7 +71,7 @@ class FeaturesEditor(QWidget):
         self.kind.put(kind)
 
         is_a_table = kind == TABLE and settings.tilings == 1
-        self.caption.setText(size_text(world, None, False).removeprefix("Table: ") if is_a_table else "order")
+        self.caption.setText(size_text(world, None, False) if is_a_table else "order")
         self.caption.setVisible(is_a_table or kind in BASES)
         self.order.setVisible(kind in BASES)
         self.line.setStretchFactor(self.kind, not is_a_table)
@@ -124,11 +124,10 @@ class GroupsEditor(Rebuilt):
         dimensions = _grouped(world, settings.buckets)
         titles = ["Groups"] if len(dimensions) == 1 else [f"By {dimension.name}" for dimension in dimensions]
         if titles != list(self.form.editors):
-            self.form = Form()
+            self.form = Form(WIDEST_TITLE)
             for title in titles:
                 entry = Entry(title, "Into how many groups neighbouring states are put.", whole=True)
                 self.form.add(title, title, entry).chosen.connect(self._typed)
-                self.form.labelForField(entry).setMinimumWidth(self.fontMetrics().horizontalAdvance("Algorithm"))
             self.show_page(framed(self.form))
         for entry, count in zip(self.form.editors.values(), settings.buckets, strict=True):
             entry.put(count)

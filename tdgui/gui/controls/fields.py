@@ -4,12 +4,14 @@ import time
 from typing import Any, get_args
 
 from pydantic.fields import FieldInfo
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLabel, QLineEdit, QWidget
 
-from tdgui.gui.widgets import Choice, describe, label, mark, row, slider
+from tdgui.gui.widgets import Choice, column, describe, discard, label, mark, row, slider
 from tdgui.settings.sources import parse_list, parse_value
 
+LETTER_WIDTH = 14  # pixels
+WIDEST_TITLE = "Exploring starts"  # in the panel
 TITLES = {
     "epsilon-greedy": "ε-greedy",
     "ucb": "UCB",
@@ -33,7 +35,9 @@ class Entry(QLineEdit):
     def __init__(self, name: str, tip: str, empty: str = "", many: bool = False, whole: bool = False) -> None:
         super().__init__(placeholderText=empty)
         describe(self, name, tip)
-        self.many, self.whole, self.typed_at = many, whole, 0.0
+        self.many = many  # it takes a list
+        self.whole = whole  # it takes a count
+        self.typed_at = 0.0
         self.setMinimumWidth(36)
         self.editingFinished.connect(self._finished)
 
@@ -81,7 +85,8 @@ class Share(QWidget):
 
     def __init__(self, name: str, tip: str) -> None:
         super().__init__()
-        self.entry, self.slider = (Entry(name, tip), slider(f"{name} slider", tip, 100))
+        self.entry = Entry(name, tip)
+        self.slider = slider(f"{name} slider", tip, 100)
         self.slider.setTracking(False)
         self.slider.wheelEvent = lambda event: event.ignore()  # type: ignore[method-assign]
         self.entry.setMaximumWidth(60)
@@ -106,7 +111,9 @@ class Share(QWidget):
 
 def editor_for(field: FieldInfo) -> Any:
     """The editor that a setting's type calls for."""
-    name, tip, kind = str(field.title), str(field.description).replace("`", ""), field.annotation
+    name = str(field.title)
+    tip = str(field.description).replace("`", "")
+    kind = field.annotation
     parts = [kind, *get_args(kind)]
     words = [word for part in parts for word in get_args(part) if isinstance(word, str)]
     if kind is bool:
@@ -121,22 +128,40 @@ def editor_for(field: FieldInfo) -> Any:
 class Form(QFormLayout):
     """Titled rows by key, which can be hidden or marked as the cause of an error."""
 
-    def __init__(self) -> None:
+    def __init__(self, aligned_with: str = "") -> None:
+        """A form inside another leaves its titles the room of the text that it is `aligned_with`."""
         super().__init__()
         self.setContentsMargins(0, 0, 0, 0)
         self.setVerticalSpacing(4)
         self.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self.editors: dict[str, Any] = {}
+        self._aligned_with = aligned_with
+        self._captions: dict[str, QLabel] = {}
+        self._rows: dict[str, int] = {}
 
     def add(self, key: str, title: str, editor: QWidget) -> Any:
+        """A title of one letter leaves the rest of its line to the editor."""
         self.editors[key] = editor
-        if title:
-            self.addRow(caption := label(title), editor)
-            caption.setToolTip(editor.toolTip())
-            caption.setBuddy(editor)
-        else:
+        self._rows[key] = self.rowCount()
+        if not title:
             self.addRow(editor)
+            return editor
+        self._captions[key] = caption = label(title)
+        caption.setToolTip(editor.toolTip())
+        caption.setBuddy(editor)
+        if len(title) == 1:
+            caption.setFixedWidth(LETTER_WIDTH)
+            caption.setAlignment(Qt.AlignmentFlag.AlignTop)
+            caption.setContentsMargins(0, 3, 0, 0)
+            self.addRow(row(caption, editor, spacing=2, grow=editor))
+        else:
+            if len(self._aligned_with) > len(title):
+                caption.setMinimumWidth(caption.fontMetrics().horizontalAdvance(self._aligned_with))
+            self.addRow(caption, editor)
         return editor
+
+    def show_row(self, key: str, visible: bool) -> None:
+        self.setRowVisible(self._rows[key], visible)
 
     def heading(self, text: str) -> QWidget:
         self.addRow(widget := label(text.upper(), "heading"))
@@ -144,8 +169,25 @@ class Form(QFormLayout):
         return widget
 
     def blame(self, key: str | None) -> None:
+        """Of an editor with several fields, only the one that was typed in last is marked."""
         for name, editor in self.editors.items():
             entries = editor.findChildren(Entry)
             typed_last = max(entries, key=lambda entry: entry.typed_at, default=None)
-            for widget in filter(None, (editor, self.labelForField(editor), *entries)):
+            for widget in filter(None, (editor, self._captions.get(name), *entries)):
                 mark(widget, name == key and (widget is typed_last or widget not in entries))
+
+
+class Rebuilt(QWidget):
+    """Holds a page that is made again when the task changes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.page: QWidget | None = None
+        self.box = column()
+        self.setLayout(self.box)
+
+    def show_page(self, page: QWidget) -> None:
+        if self.page:
+            discard(self.page)
+        self.page = page
+        self.box.addWidget(page)

@@ -2,143 +2,191 @@
 
 from collections.abc import Collection
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
-from tdgui.charts.progress import explores_by_settings
 from tdgui.errors import InputError
 from tdgui.features.features import Features
 from tdgui.gui.controls.algorithm import AlgorithmOptions, algorithm_groups
+from tdgui.gui.controls.buckets import BucketsEditor, RangesEditor, cuttable
 from tdgui.gui.controls.choices import DescribedChoice
-from tdgui.gui.controls.features import FeaturesEditor, GroupsEditor, is_grouped, size_text
-from tdgui.gui.controls.fields import Entry, Form, editor_for
-from tdgui.gui.controls.policy import PolicyEditor, policy_applies
-from tdgui.gui.controls.schedule import ScheduleEditor
-from tdgui.gui.controls.task import BY_FILE, BY_ID, BucketsEditor, OptionsEditor, cuttable, task_groups
-from tdgui.gui.widgets import column, label, scrolled
-from tdgui.learning.registry import algorithm_for, family, named, uses
+from tdgui.gui.controls.features import FeaturesEditor, GroupsEditor, size_text
+from tdgui.gui.controls.fields import Form, editor_for
+from tdgui.gui.controls.folded import Fold, changes_among
+from tdgui.gui.controls.policy import PolicyEditor
+from tdgui.gui.controls.rules import FIELDS, applies, can_vary, tip_for, with_consequences
+from tdgui.gui.controls.schedule import HOW_TO_TYPE, FormulaEditor, ScheduleEditor
+from tdgui.gui.controls.task import BY_FILE, BY_ID, OptionsEditor, task_groups
+from tdgui.gui.widgets import Choice, column, label, scrolled
+from tdgui.learning.registry import algorithm_for
 from tdgui.settings import Settings
-from tdgui.settings.model import DEFAULT_EPISODES, EXTENSIONS, SCHEDULED
+from tdgui.settings.model import BUDGETS, DEFAULT_EPISODES, SCHEDULED
 from tdgui.settings.policies import POLICY_SETTINGS
-from tdgui.settings.schedules import Linear
+from tdgui.workspace.frame import Frame
 from tdgui.workspace.listings import task_title
 from tdgui.workspace.refitting import refitted
 from tdgui.worlds.world import World
 
-FIELDS = {field.alias or name: field for name, field in Settings.model_fields.items()}
-OF_FEATURES = ("features", "groups", "tilings")
-SECTIONS = {
-    "Task": ("env", "env_options", "buckets", "bucket_rule", "action_buckets", *OF_FEATURES, "size"),
-    "Agent": ("algorithm", "algorithm_options", *POLICY_SETTINGS, *EXTENSIONS, "trace", "visit", "gamma", "alpha"),
-    "Exploring": ("exploration", "epsilon", "temperature", "ucb_c"),
-    "Budget": ("episodes", "steps", "seed"),
-    "More": ("max_steps", "initial_q", "action_mask", "exploring_starts", "eval_every", "eval_episodes"),
+# Always on show, where they apply. The temperature and c take the place of ε, and n and planning that of λ.
+MAIN = (
+    *("env", "about env", "size", "buckets"),
+    *("algorithm", "about algorithm", "algorithm_options"),
+    *("alpha", "gamma", "epsilon", "temperature", "ucb_c", "lambda", "trace", "n_step", "planning_steps"),
+    *BUDGETS,
+)
+FORMULAS = {f"{key} formula": key for key in SCHEDULED}  # rows that edit a schedule in another way
+FOLDED = {
+    "The task": ("env_options", "max_steps", "action_mask", "exploring_starts", "action_buckets"),
+    "The values": ("features", "groups", "tilings", "ranges", "bucket_rule", "initial_q"),
+    "The agent": (*FORMULAS, "exploration", *POLICY_SETTINGS, "visit"),
+    "The run": ("budget", "seed", "eval_every", "eval_episodes"),
 }
+FOLDED_KEYS = [key for keys in FOLDED.values() for key in keys]
+NOTED = [*(key for key in FOLDED_KEYS if key in FIELDS or key == "groups"), "initial_weights"]  # if they are changed
+NOTES = ("about env", "about algorithm", "size")  # rows of text, not settings
 FILE_KINDS = {
     "env": "Python environment, map or MDP (*.py *.map *.txt *.csv *.tsv)",
     "algorithm": "Python algorithm (*.py)",
 }
-GROUPED = {"env_options": OptionsEditor, "buckets": BucketsEditor, "algorithm_options": AlgorithmOptions}
-OWN_ROWS = {"features": FeaturesEditor, "groups": GroupsEditor}  # editors that give whole overrides
-WHEN_EMPTY = {"episodes": "or steps", "steps": "or episodes", "eval_every": "automatic"}
-# What belongs to one task, and so goes back to its default with another.
-OF_A_TASK: dict[str, Any] = {
-    "env_options": {},
-    "buckets": None,
-    "ranges": None,
-    "tilings": 1,
-    "features": None,
-    "max_steps": None,
-    "action_mask": False,
-    "exploring_starts": False,
-}
+OPTION_EDITORS = {"env_options": OptionsEditor, "algorithm_options": AlgorithmOptions}
+# These are given the settings and the world, and they give whole overrides.
+STATE_EDITORS = {"buckets": BucketsEditor, "ranges": RangesEditor, "features": FeaturesEditor, "groups": GroupsEditor}
+USUAL_BUDGETS = {"episodes": DEFAULT_EPISODES, "steps": 100_000}
+
+
+class Shown(NamedTuple):
+    settings: Settings
+    world: World
+    features: Features | None
+    task: str  # its title
+    horizon: int  # the episodes of a linear schedule that does not state them
 
 
 class Panel(QWidget):
     requested = Signal(object)  # overrides
 
     def __init__(self, only: Collection[str] | None = None) -> None:
+        """If `only` names the rows to show, nothing is folded away."""
         super().__init__()
-        self.only = only  # the settings to show, all under the first heading
-        self.form, self.fault = Form(), label(style="fault", wrap=True)
-        self.shown: tuple[Settings, World, Features | None] | None = None
-        self.headings = {}
+        self.only = only
+        self.shown: Shown | None = None
         self._last_changed = ""
-        for section, keys in SECTIONS.items():
-            self.headings[section] = self.form.heading(section)
+        self.form = Form()
+        for key in MAIN:
+            self._add(key)
+        self.fold = Fold()
+        self.fold.button.toggled.connect(self._fill)
+        self.form.addRow(self.fold)
+        self.form.setRowVisible(self.fold, not only)
+        self._headings = []
+        for heading, keys in FOLDED.items():
+            self._headings.append(self.form.heading(heading))
             for key in keys:
                 self._add(key)
-        self.scroller = scrolled(column(self.form, None, margin=8))
-        self.setLayout(column(self.scroller, self.fault, spacing=0, grow=self.scroller))
+        self.fault = label(style="fault", wrap=True)
         self.fault.setMargin(8)
         self.fault.hide()
+        self.scroller = scrolled(column(self.form, None, margin=8))
+        self.setLayout(column(self.scroller, self.fault, spacing=0, grow=self.scroller))
 
     def _add(self, key: str) -> None:
-        if key == "size":
-            self.form.add(key, "", label(style="muted", wrap=True))
+        if key in NOTES:
+            self.form.add(key, "", label(style="muted", wrap=True)).setContentsMargins(0, 0, 0, 2)
             return
-        if key in OWN_ROWS:
-            self.form.add(key, "", OWN_ROWS[key]()).chosen.connect(partial(self._chosen, key))
+        if key == "budget":
+            unit = Choice("Budget in", "Whether training lasts so many episodes, or steps.", {x: x for x in BUDGETS})
+            self.form.add(key, "Budget in", unit).chosen.connect(self._change_budget)
             return
-        caption, tip = str(FIELDS[key].title), str(FIELDS[key].description).replace("`", "")
-        editor: Any
-        if key in GROUPED:
-            caption = ""
-            editor = GROUPED[key]()
-        elif key in POLICY_SETTINGS:
-            editor = PolicyEditor(caption, tip)
-        elif key in ("env", "algorithm"):
-            caption, editor = "" if key == "env" else caption, DescribedChoice(caption, tip)
-        else:
-            editor = ScheduleEditor(caption, tip) if key in SCHEDULED else editor_for(FIELDS[key])
-        if isinstance(editor, Entry):
-            editor.setPlaceholderText(WHEN_EMPTY.get(key, ""))
-        self.form.add(key, caption, editor).chosen.connect(partial(self._chosen, key))
+        setting = FORMULAS.get(key, key)
+        is_wide = key in OPTION_EDITORS or key in STATE_EDITORS
+        title = "" if is_wide else str(FIELDS[setting].title)
+        editor = FormulaEditor(title) if key in FORMULAS else _editor(key)
+        self.form.add(key, title, editor).chosen.connect(partial(self._chosen, setting))
+
+    def follow(self, frame: Frame, again: bool = False) -> None:
+        """Shows the settings of a run."""
+        self._show(Shown(frame.settings, frame.world, frame.features, frame.task_title, frame.horizon), again)
 
     def put(self, settings: Settings, world: World, features: Features | None = None, again: bool = False) -> None:
-        if not again and self.shown and self.shown[0] is settings and self.shown[1] is world:
+        """Shows settings that have no run yet. Unless asked `again`, it leaves those on show as they are."""
+        horizon = settings.episode_budget or DEFAULT_EPISODES
+        self._show(Shown(settings, world, features, task_title(settings.env), horizon), again)
+
+    def _show(self, shown: Shown, again: bool) -> None:
+        old = self.shown
+        if again or not (
+            old and old.settings is shown.settings and old.world is shown.world and old.task == shown.task
+        ):
+            self.shown = shown
+            self._fill()
+
+    def _fill(self, *_: object) -> None:
+        if self.shown is None:
             return
-        self.shown = settings, world, features
+        self._fill_editors(self.shown)
+        for key in self.form.editors:
+            self.form.show_row(key, self._has_row(key, self.shown))
+        for heading in self._headings:
+            self.form.setRowVisible(heading, self.fold.is_open)
+        self.fold.put(changes_among(NOTED, self.shown.settings, self.shown.world))
+        self.blame(None)
+
+    def _fill_editors(self, shown: Shown) -> None:
+        settings, world, features, task, horizon = shown
         editors = self.form.editors
-        values = settings.in_force()
-        editors["env"].offer_groups(task_groups(settings.env, task_title(settings.env)))
         algorithm = algorithm_for(settings)
-        values["algorithm"] = algorithm.setting
+        values = settings.in_force() | {"algorithm": algorithm.setting, "budget": _unit_of(settings)}
+        editors["env"].offer_groups(task_groups(settings.env, task))
         editors["algorithm"].offer_groups(algorithm_groups(algorithm))
+        for key in ("env", "algorithm"):
+            editors[f"about {key}"].setText(editors[key].summaries[values[key]])
+        size = size_text(world, None if self.only else features, algorithm.predicts)
+        editors["size"].setText(f"Buckets: {size}" if cuttable(world) else size)
+        editors["env_options"].put(settings.env_options, world)
         editors["algorithm_options"].put(algorithm, settings.algorithm_options)
         editors["policy"].put(settings.policy, world, "" if algorithm.predicts else "its own policy")
         editors["behaviour"].put(settings.behaviour, world, "its own policy" if settings.policy is None else "the same")
+        editors["eval_every"].setPlaceholderText("automatic")
         editors["max_steps"].setPlaceholderText(f"{world.limit:,}")
-        editors["size"].setText(size_text(world, features, algorithm.predicts))
-        editors["env_options"].put(settings.env_options, world)
-        editors["buckets"].put(cuttable(world))
         for key, editor in editors.items():
-            if key in SCHEDULED:
-                editor.put(getattr(settings, key), settings.episode_budget or DEFAULT_EPISODES)
-            elif key in OWN_ROWS:
+            if (setting := FORMULAS.get(key, key)) in SCHEDULED:
+                editor.put(getattr(settings, setting), horizon)
+            elif key in STATE_EDITORS:
                 editor.put(settings, world)
-            elif key not in (*GROUPED, *POLICY_SETTINGS, "size"):
+            elif key not in (*OPTION_EDITORS, *POLICY_SETTINGS, *NOTES):
                 editor.put(values[key])
-            # A row stays while it is being used: λ slid to 0 makes SARSA(λ) SARSA, which has no λ.
-            shown = can_vary if key == self._last_changed else applies
-            self.form.setRowVisible(editor, shown(key, settings, world) and (not self.only or key in self.only))
-        self.form.setRowVisible(editors["size"], bool(features or self.only))  # a table's is beside the menu
-        exploring = any(applies(key, settings, world) for key in SECTIONS["Exploring"])
-        self.form.setRowVisible(self.headings["Exploring"], exploring)
-        for heading in list(self.headings.values())[1:] if self.only else []:
-            self.form.setRowVisible(heading, False)
-        self.blame(None)
+
+    def _has_row(self, key: str, shown: Shown) -> bool:
+        if self.only and key not in self.only:
+            return False
+        if key == "size":  # a plain table's is beside the menu of features
+            return bool(self.only or shown.features or cuttable(shown.world))
+        if key in NOTES:
+            return bool(self.form.editors[key].text())
+        if key in BUDGETS:
+            return key == _unit_of(shown.settings)
+        if key in FOLDED_KEYS and not (self.fold.is_open or self.only):
+            return False
+        if setting := FORMULAS.get(key):
+            return self._has_row(setting, shown) and not isinstance(getattr(shown.settings, setting), float)
+        # A row stays while it is being used: n set to 1 makes n-step SARSA SARSA, which has no n.
+        is_relevant = can_vary if key == self._last_changed else applies
+        return is_relevant(key, shown.settings, shown.world)
 
     def blame(self, error: InputError | None) -> bool:
-        """Marks the field that an error names. Returns whether there is one on show."""
-        key = {"ranges": "buckets"}.get(str(error.setting), error.setting) if error else None
-        key = "groups" if key == "buckets" and self.form.editors["groups"].isVisible() else key
-        editor = self.form.editors.get(str(key))
+        """Marks the field that an error names, and unfolds it if need be. Returns whether there is one on show."""
+        key = str(error and error.setting)
+        if self.shown and key == "buckets" and applies("groups", self.shown.settings, self.shown.world):
+            key = "groups"
+        if key in FOLDED_KEYS and self.isVisible() and not self.only:
+            self.fold.button.setChecked(True)
+        editor = self.form.editors.get(key)
         found = editor is not None and editor.isVisible()
         self.form.blame(key if found else None)
-        self.fault.setText(str(error) if found else "")
+        advice = f" {HOW_TO_TYPE}" if key in SCHEDULED else ""
+        self.fault.setText(f"{error}{advice}" if found else "")
         self.fault.setVisible(found)
         if found and editor:
             self.scroller.ensureWidgetVisible(editor)
@@ -147,17 +195,21 @@ class Panel(QWidget):
     def _chosen(self, key: str, value: Any) -> None:
         if self.shown is None:
             return
+        settings = self.shown.settings
         asked = value in (BY_ID, BY_FILE)
         if asked and not (value := self._ask(key, value)):
-            self.put(*self.shown, again=True)
+            self._fill()
             return
-        if key == "algorithm" and value == algorithm_for(self.shown[0]).setting and not asked:
+        if key == "algorithm" and value == algorithm_for(settings).setting and not asked:
             return
         self.blame(None)
         self._last_changed = key
-        settings, world, _ = self.shown
-        overrides = value if key in ("buckets", *OWN_ROWS) else with_consequences(settings, key, value)
-        self.requested.emit(refitted(settings, world, overrides))
+        overrides = value if key in STATE_EDITORS else with_consequences(settings, key, value, self.shown.horizon)
+        self.requested.emit(refitted(settings, self.shown.world, overrides))
+
+    def _change_budget(self, unit: str) -> None:
+        if self.shown and unit != _unit_of(self.shown.settings):
+            self._chosen(unit, USUAL_BUDGETS[unit])
 
     def _ask(self, key: str, how: str) -> str:
         if how == BY_ID:
@@ -165,58 +217,21 @@ class Panel(QWidget):
         return QFileDialog.getOpenFileName(self, "Choose a file", "", FILE_KINDS[key])[0]
 
 
-def applies(key: str, settings: Settings, world: World) -> bool:
-    """Whether the task, or the algorithm as it declares itself, uses a setting."""
-    algorithm = algorithm_for(settings)
-    if key in EXTENSIONS:
-        return key in uses(algorithm)
+def _unit_of(settings: Settings) -> str:
+    return "episodes" if settings.steps is None else "steps"
+
+
+def _editor(key: str) -> QWidget:
+    if key in OPTION_EDITORS:
+        return OPTION_EDITORS[key]()
+    if key in STATE_EDITORS:
+        return STATE_EDITORS[key]()
+    title = str(FIELDS[key].title)
     if key in POLICY_SETTINGS:
-        return policy_applies(key, settings, algorithm)
-    exploring = settings.exploration if explores_by_settings(settings) and not algorithm.declared.chooses else ""
-    return {
-        "env_options": world.task.shows_options,
-        "buckets": bool(cuttable(world)),
-        "bucket_rule": world.buckets.continuous and settings.features is None,
-        "groups": is_grouped(settings, world),
-        "tilings": settings.features is None and (world.buckets.continuous or is_grouped(settings, world)),
-        "action_buckets": world.action_names[0].startswith("apply"),
-        "action_mask": world.task.masks == "optional",
-        "exploring_starts": world.model is not None,
-        "algorithm_options": bool(algorithm.declared.options),
-        "trace": "mark" in algorithm.declared.calls,
-        "gamma": not algorithm.declared.differential or algorithm.asks("gamma"),
-        "visit": algorithm.asks("first_visit"),
-        "alpha": algorithm.asks("alpha") or algorithm.asks("alphas"),
-        "exploration": bool(exploring) and not algorithm.asks("epsilon"),
-        "epsilon": exploring == "epsilon-greedy" or algorithm.asks("epsilon"),
-        "temperature": exploring == "softmax",
-        "ucb_c": exploring == "ucb",
-        "eval_episodes": world.model is None,
-    }.get(key, True)
-
-
-def can_vary(key: str, settings: Settings, world: World) -> bool:
-    """Like `applies`, but it counts the forms that a built-in takes when the setting calls for one."""
-    forms = family(named(settings))
-    if key == "buckets" and not cuttable(world):
-        return settings.features is None
-    if key == "trace":
-        return any("mark" in form.declared.calls for form in forms)
-    return applies(key, settings, world) or any(key in uses(form) for form in forms)
-
-
-def with_consequences(settings: Settings, key: str, value: Any) -> dict[str, Any]:
-    """One change, and the others without which it would be refused."""
-    overrides = {key: FIELDS[key].default if value is None else value}
-    if key == "env" and value != settings.env:
-        tables = {"initial_q": 0.0} if not isinstance(settings.initial_q, float) else {}
-        overrides |= (
-            OF_A_TASK | tables | {name: None for name in POLICY_SETTINGS if getattr(settings, name) != "random"}
-        )
-    if key in EXTENSIONS and value in (None, EXTENSIONS[key]) and key != settings.extension:
-        return {}  # turning off what is off must not clear the others
-    if key == "steps" and value is not None:
-        for name in SCHEDULED:
-            if isinstance(schedule := getattr(settings, name), Linear) and schedule.episodes is None:
-                overrides[name] = schedule.model_dump() | {"episodes": settings.episode_budget or 1}
-    return overrides
+        return PolicyEditor(title, tip_for(key))
+    if key in SCHEDULED:
+        return ScheduleEditor(title, tip_for(key))
+    if key in FILE_KINDS:
+        return DescribedChoice(title, tip_for(key))
+    editor: QWidget = editor_for(FIELDS[key])
+    return editor

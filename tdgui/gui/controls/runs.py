@@ -1,10 +1,9 @@
 """The list of runs. A tick overlays a run's curves; a click brings it back."""
 
 import html
-from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QWidget
+from PySide6.QtWidgets import QInputDialog, QListWidget, QListWidgetItem, QMenu, QWidget
 
 from tdgui.gui import theme
 from tdgui.gui.controls.algorithm import fill_with_built_ins
@@ -13,6 +12,9 @@ from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import button, column, describe, label, menu_button, row
 
 NUMBER = Qt.ItemDataRole.UserRole
+FEWEST_ROWS = 4  # that the list has room for
+MOST_ROWS = 6  # that it takes room for, before it scrolls
+TIP = "Every run so far. Click one to go back to it, double-click to rename it, or tick it to overlay its curves."
 
 
 class AloneTick(QWidget):
@@ -47,27 +49,32 @@ class AloneTick(QWidget):
 class RunsPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.items, self.menu = session, QListWidget(), QMenu("Side by side", self)
+        self.session = session
+        self.items = QListWidget()
+        self.menu = QMenu("Side by side", self)
         self._listed: object = None
-        describe(self.items, "Runs", "Every run so far. Click one to go back to it; tick it to overlay its curves.")
+        describe(self.items, "Runs", TIP)
         self.items.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.items.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
-        self.items.setMinimumHeight(40)
         fill_with_built_ins(self.menu, "With {}", self._beside)
         self.menu.addSeparator()
         self.menu.addAction("The ticked runs", self._ticked)
         compare = menu_button("Side by side", "Advance two to four runs together, on one seed.", self.menu, "quiet")
+        rename = button("Rename", "Give the selected run a name of your own.", self.rename, "quiet")
         remove = button("Remove", "Discard the selected run.", self.remove, "quiet")
         self.setLayout(
-            column(row(label("RUNS", "heading"), None, compare, remove, spacing=2), self.items, margin=8, spacing=2)
+            column(
+                row(label("RUNS", "heading"), None, compare, rename, remove, spacing=0), self.items, margin=8, spacing=2
+            )
         )
         self.items.currentRowChanged.connect(self._picked)
+        self.items.itemDoubleClicked.connect(lambda item: self.rename(item.data(NUMBER)))
         self.items.itemChanged.connect(self._toggled)
         session.changed.connect(self.refresh)
 
     def refresh(self) -> None:
         session = self.session
-        names = {number: frame.name for number, frame in session.frames.items()}
+        names = {number: (frame.name, frame.task_title) for number, frame in session.frames.items()}
         listed = names, session.latest.current, theme.current(), set(session.hidden)
         if listed == self._listed:
             return
@@ -76,14 +83,15 @@ class RunsPanel(QWidget):
         self.items.clear()
         for number, frame in session.frames.items():
             swatch = theme.icon("swatch", theme.line_colour(session.colours[number]))
-            task = frame.world.task.name or Path(frame.world.name).name
-            item = QListWidgetItem(swatch, f"{frame.name} · {task}", self.items)
+            item = QListWidgetItem(swatch, f"{frame.name} · {frame.task_title}", self.items)
             item.setToolTip(f"<qt>{html.escape(item.text())}</qt>")
             item.setData(NUMBER, number)
             item.setCheckState(Qt.CheckState.Unchecked if number in session.hidden else Qt.CheckState.Checked)
             if number == session.latest.current:
                 self.items.setCurrentItem(item)
         self.items.blockSignals(False)
+        rows = min(max(self.items.count(), FEWEST_ROWS), MOST_ROWS)
+        self.items.setMinimumHeight(rows * max(self.items.sizeHintForRow(0), 0) + 2 * self.items.frameWidth())
 
     def _picked(self, place: int) -> None:
         if place >= 0:
@@ -94,6 +102,14 @@ class RunsPanel(QWidget):
         ticked = item.checkState() == Qt.CheckState.Checked
         (self.session.hidden.discard if ticked else self.session.hidden.add)(item.data(NUMBER))
         QTimer.singleShot(0, self, self.session.changed.emit)  # it rebuilds the list, so not inside the item's signal
+
+    def rename(self, number: int | None = None) -> None:
+        """That run, or the current one."""
+        if frame := self.session.frames.get(number or self.session.latest.current):
+            question = "The run's name. Leave it empty for the automatic one."
+            name, accepted = QInputDialog.getText(self, "Rename", question, text=frame.name)
+            if accepted and name != frame.name:
+                self.session.do(lambda workspace: workspace.rename(frame.number, name))
 
     def remove(self) -> None:
         self.session.do(lambda workspace: workspace.remove(workspace.current.number))

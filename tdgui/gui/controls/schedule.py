@@ -1,19 +1,34 @@
-"""A number or a schedule, with a small preview of it."""
+"""A number or a schedule, read and typed in words."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtCore import QRectF, Signal
+from PySide6.QtGui import QActionGroup, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QMenu, QWidget
 
 from tdgui.gui import theme
 from tdgui.gui.controls.fields import Entry
-from tdgui.gui.widgets import Choice, column, describe, label, row
+from tdgui.gui.widgets import describe, label, menu_button, row
 from tdgui.learning.schedules import pack, value_at
-from tdgui.settings.schedules import KINDS, Schedule, Visits, extremes
+from tdgui.settings.schedules import KINDS, Schedule, Visits
+from tdgui.workspace.schedule_words import from_words, in_words, reshaped
 
 PREVIEWED_VISITS = 100
+HOW_TO_TYPE = "Type a number, or a schedule such as “1 to 0.1 over 500 episodes” or “1 / visits”."
+SHAPES = {
+    "constant": ("Constant", "The same in every episode."),
+    "linear": ("Linear", "A straight line from the first value to the last."),
+    "geometric": ("Geometric", "Multiplied by a factor after each episode, until it reaches the last value."),
+    "exponential": (
+        "Exponential",
+        "Closes in on the last value, and is 99% of the way there after the episodes shown.",
+    ),
+    "visits": ("By visits", "Falls where the agent has been often, and stays high where it has not."),
+}
+FORMULA_PARTS = {"factor": "geometric", "rate": "exponential", "n0": "visits", "power": "visits"}
+ARROW_WIDTH = 18  # pixels
 
 
 class Preview(QWidget):
@@ -23,7 +38,8 @@ class Preview(QWidget):
         self.setFixedSize(46, 22)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        box, look = QRectF(self.rect()).adjusted(2, 3, -2, -3), theme.current()
+        box = QRectF(self.rect()).adjusted(2, 3, -2, -3)
+        look = theme.current()
         x = np.linspace(box.left(), box.right(), len(self.values))
         y = box.bottom() - box.height() * self.values / (self.values.max() or 1)
         with QPainter(self) as painter:
@@ -34,69 +50,88 @@ class Preview(QWidget):
 
 
 class ScheduleEditor(QWidget):
+    """A line of words, and a menu of shapes."""
+
     chosen = Signal(object)
 
     def __init__(self, name: str, tip: str) -> None:
         super().__init__()
-        self.name, self.horizon = name, 1
         self.schedule: Schedule = 0.1
+        self.horizon = 1
         describe(self, name, tip)
-        formulas = "; ".join(f"{kind}: {model.__doc__}" for kind, model in KINDS.items())
-        self.kind = Choice(f"{name} schedule", f"In episode k. {formulas}.", {k: k for k in ("constant", *KINDS)})
-        self.constant, self.preview = Entry(name, tip), Preview()
-        self.constant.setMaximumWidth(60)
-        self.parts = {
-            key: Entry(f"{name} {key}", f"The schedule's {key}.") for m in KINDS.values() for key in m.model_fields
-        }
-        del self.parts["kind"]
-        self.parts["episodes"].setPlaceholderText("budget")
-        self.captions, grid = {key: label(key, "muted") for key in self.parts}, QGridLayout()
-        grid.setSpacing(2)
-        for place, (key, entry) in enumerate(self.parts.items()):
-            grid.addWidget(entry, 0, place)
-            grid.addWidget(self.captions[key], 1, place, Qt.AlignmentFlag.AlignHCenter)
-            entry.chosen.connect(self._typed)
-        self.grid = grid
-        self.setLayout(column(row(self.constant, self.kind, self.preview, grow=self.kind), grid, spacing=3))
-        self.setFocusProxy(self.kind)
-        self.constant.chosen.connect(self.chosen)
-        self.kind.chosen.connect(self._switched)
+        self.entry = Entry(name, f"{tip} {HOW_TO_TYPE}")
+        self.entry.chosen.connect(self._typed)
+        self.setFocusProxy(self.entry)
+
+        menu = QMenu(self, toolTipsVisible=True)
+        self.shapes = {kind: menu.addAction(title) for kind, (title, _) in SHAPES.items()}
+        only_one = QActionGroup(self)
+        for kind, action in self.shapes.items():
+            action.setToolTip(SHAPES[kind][1])
+            action.setCheckable(True)
+            action.triggered.connect(partial(self._reshape, kind))
+            only_one.addAction(action)
+        shape = menu_button("", f"How {name} changes over the run.", menu, "fold")
+        shape.setText("▾")
+        shape.setAccessibleName(f"{name} schedule")
+        shape.setFixedWidth(ARROW_WIDTH)
+        self.setLayout(row(self.entry, shape, spacing=1, grow=self.entry))
+
+    @property
+    def kind(self) -> str:
+        return "constant" if isinstance(self.schedule, float) else self.schedule.kind
 
     def put(self, schedule: Schedule, horizon: int) -> None:
-        self.schedule, self.horizon = schedule, horizon
-        values = {} if isinstance(schedule, float) else schedule.model_dump()
-        self.kind.put(values.get("kind", "constant"))
-        self.constant.setVisible(not values)
-        self.constant.put(None if values else schedule)
-        self.preview.setVisible(bool(values))
-        for place, (key, entry) in enumerate(self.parts.items()):
-            entry.setVisible(key in values)
-            self.captions[key].setVisible(key in values)
-            self.grid.setColumnStretch(place, (2 if place < 2 else 3) * (key in values))
-            entry.put(values.get(key))
+        self.schedule = schedule
+        self.horizon = horizon
+        self.entry.put(in_words(schedule, horizon))
+        self.shapes[self.kind].setChecked(True)
+
+    def _typed(self, value: Any) -> None:
+        self.chosen.emit(from_words(value, self.schedule, self.horizon) if isinstance(value, str) else value)
+
+    def _reshape(self, kind: str, _: bool = False) -> None:
+        self.shapes[self.kind].setChecked(True)  # until the change is made
+        if kind != self.kind:
+            self.chosen.emit(reshaped(self.schedule, kind, self.horizon))
+
+
+class FormulaEditor(QWidget):
+    """A preview of a schedule, and those of its formula's numbers that the words round or leave unnamed."""
+
+    chosen = Signal(object)
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.name = name
+        self.values: dict[str, Any] = {}
+        self.preview = Preview()
+        self.parts: dict[str, Entry] = {}
+        self._captions = {key: label(key, "muted") for key in FORMULA_PARTS}
+        line = row(self.preview)
+        for key, kind in FORMULA_PARTS.items():
+            counter = "" if kind == "visits" else ", where k counts the episodes"
+            self.parts[key] = Entry(f"{name} {key}", f"{name} = {KINDS[kind].__doc__}{counter}.")
+            self.parts[key].chosen.connect(partial(self._typed, key))
+            line.addWidget(self._captions[key])
+            line.addWidget(self.parts[key], 1)
+        line.addStretch()
+        self.setLayout(line)
+
+    def put(self, schedule: Schedule, horizon: int) -> None:
+        self.values = {} if isinstance(schedule, float) else schedule.model_dump()
+        for key, entry in self.parts.items():
+            entry.put(self.values.get(key))
+            entry.setVisible(key in self.values)
+            self._captions[key].setVisible(key in self.values)
+
         last, unit = (PREVIEWED_VISITS, "visits") if isinstance(schedule, Visits) else (horizon, "episodes")
         packed = pack(schedule, horizon)
         self.preview.values = np.array([value_at(packed, int(k)) for k in np.linspace(0, last, 24)])
         first, final = self.preview.values[[0, -1]]
-        describe(self.preview, f"{self.name} preview", f"From {first:.3g} to {final:.3g} over {last:,} {unit}.")
+        tip = f"It starts at {first:.3g}, and is {final:.3g} after {last:,} {unit}."
+        describe(self.preview, f"{self.name} preview", tip)
         self.preview.update()
 
-    def _typed(self) -> None:
-        keys = KINDS[self.kind.value()].model_fields
-        self.chosen.emit({"kind": self.kind.value()} | {k: e.value() for k, e in self.parts.items() if k in keys})
-
-    def _switched(self, kind: str) -> None:
-        """The new kind starts out as much like the old one as it can."""
-        end, start = (0.1, 0.1) if isinstance(self.schedule, Visits) else extremes(self.schedule)
-        start = start or 0.1
-        end = end if 0 < end < start else start / 10
-        ends: dict[str, Any] = {"kind": kind, "start": start, "end": end}
-        self.chosen.emit(
-            {
-                "constant": start,
-                "linear": ends | {"episodes": self.horizon},
-                "exponential": ends | {"rate": float(f"{5 / self.horizon:.2g}")},
-                "geometric": ends | {"factor": round(1 - float(f"{1 - (end / start) ** (1 / self.horizon):.2g}"), 12)},
-                "visits": {"kind": kind, "n0": 10.0, "power": 1.0},
-            }[kind]
-        )
+    def _typed(self, key: str, value: Any) -> None:
+        self.chosen.emit(self.values | {key: value})

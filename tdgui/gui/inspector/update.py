@@ -14,7 +14,7 @@ from tdgui.gui.views.table import Table
 from tdgui.gui.widgets import column, framed, label, scrolled
 from tdgui.learning.registry import built_in, family, title
 from tdgui.learning.step import Step
-from tdgui.run.explanation import Line, arithmetic, choice, number, remarks, state_names
+from tdgui.run.explanation import Line, arithmetic, choice, detour, number, remarks, state_names
 from tdgui.workspace.frame import Frame
 
 MOST_BARS = 10
@@ -26,6 +26,7 @@ class UpdatePage(QWidget):
         super().__init__()
         self.transition, self.rule, self.rivals = (label(wrap=True, rich=True) for _ in range(3))
         self.why, self.remarks, self.waiting = label(wrap=True), label(wrap=True), label(WAITING, wrap=True)
+        self.detour = label(style="advice", wrap=True)
         self.bars, self.line = Bars("The policy's probabilities"), NumberLine()
         self.moves = Table("Cells that moved", "Every cell that this step changed.", letters=7)
         self.moves_heading = label(style="heading")
@@ -39,7 +40,7 @@ class UpdatePage(QWidget):
         self.expectation = framed(column(label("THE EXPECTED UPDATE", "heading"), self.expected, spacing=2))
         self.weights = label(wrap=True, rich=True)
         self.weighted = framed(column(label("THE WEIGHTS BEFORE THE UPDATE", "heading"), self.weights, spacing=2))
-        parts = self.transition, self.why, self.bars, self.sums, self.remarks, self.weighted
+        parts = self.transition, self.detour, self.why, self.bars, self.sums, self.remarks, self.weighted
         self.body = framed(column(*parts, self.expectation, self.others, self.moved, spacing=7))
         self.setLayout(column(scrolled(column(self.waiting, self.body, self.remembered, None, margin=8))))
 
@@ -52,6 +53,8 @@ class UpdatePage(QWidget):
         if step is None:
             return
         self.transition.setText(_transition(step, frame))
+        self.detour.setText(detour(step, frame.world))
+        self.detour.setVisible(bool(self.detour.text()))
         self.why.setText(choice(step, settings))
         likely = sorted({*np.argsort(-step.probabilities, kind="stable")[: MOST_BARS - 1].tolist(), step.action})
         actions = range(len(step.values)) if len(step.values) <= MOST_BARS else likely

@@ -14,7 +14,14 @@ from tdgui.gui.training.session import Session
 from tdgui.gui.views.plots import Export
 from tdgui.gui.widgets import column, framed, splitter
 
-SETTINGS = ("env", "env_options", "size", "gamma", "action_mask")  # those that make a difference to planning
+SETTINGS = (
+    "env",
+    "about env",
+    "env_options",
+    "size",
+    "gamma",
+    "action_mask",
+)  # those that make a difference to planning
 
 
 class PlanTab(QWidget):
@@ -39,7 +46,7 @@ class PlanTab(QWidget):
     def refresh(self) -> None:
         if (frame := self.session.frame) is None or not self.isVisible():
             return
-        self.panel.put(frame.settings, frame.world)
+        self.panel.follow(frame)
         self.driver.pose(None if frame.world.model is None else self.bar.problem(frame))
         self.driver.changed.emit()
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tdgui.errors import InputError
-from tdgui.gui.controls.panel import can_vary
+from tdgui.gui.controls.rules import can_vary
 from tdgui.run.start import Start, settings_and_env, start_from_settings
 from tdgui.settings.algorithms import is_own
 from tdgui.studies.design import Options, Study, task_of

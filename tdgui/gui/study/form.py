@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QFileDialog, QListWidget, QWidget
 
 from tdgui.errors import InputError
 from tdgui.gui.controls.fields import Entry, Form, Tick
-from tdgui.gui.controls.panel import FIELDS, FILE_KINDS, can_vary
+from tdgui.gui.controls.panel import FILE_KINDS
+from tdgui.gui.controls.rules import FIELDS, can_vary
 from tdgui.gui.widgets import Choice, button, column, describe, discard, label, row
 from tdgui.learning.registry import algorithm_for, name_of
 from tdgui.settings import Settings

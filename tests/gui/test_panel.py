@@ -1,0 +1,80 @@
+"""The settings panel as a newcomer meets it, and the list of runs."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QInputDialog
+
+import tdgui
+from tdgui.gui.controls.strip import Strip
+
+FIRST_ROWS = {"env", "algorithm", "alpha", "gamma", "epsilon", "lambda", "trace", "episodes"}
+NOTES = {"about env", "about algorithm", "size"}
+
+
+def rows(panel):
+    return {key for key, editor in panel.form.editors.items() if editor.isVisible()} - NOTES
+
+
+def test_the_first_screen_has_what_matters_and_names_what_is_folded(user):
+    panel = user.window.panel
+    assert rows(panel) == FIRST_ROWS and not panel.fold.note.isVisible()
+    assert panel.form.editors["epsilon"].entry.text() == "1 → 0.2 over 20,000 episodes"
+
+    user.set("epsilon", "1 to 0.25 over 2")
+    assert user.frame.settings.epsilon.factor == 0.5
+    user.set("lambda", 0.5)
+    assert user.frame.algorithm.name == "Watkins's Q(λ)"
+
+    user.click(panel.fold.button)
+    user.click(panel.form.editors["env_options"].form.editors["is_slippery"])
+    user.set("seed", 7)
+    user.click(panel.fold.button)
+    assert panel.fold.note.text() == "Also set: slippery off; seed 7"
+    user.set("max_steps", -1)
+    assert user.errors.pop().setting == "max_steps" and "max_steps" in rows(panel)
+    user.click(panel.fold.button)
+
+    user.choose(user.window.presets, "tutorial-cartpole")
+    user.wait()
+    assert rows(panel) == FIRST_ROWS | {"buckets"}
+    user.until(lambda: not panel.scroller.verticalScrollBar().isVisible())
+    user.type(panel.form.editors["ranges"].entries[0][0], "-3")
+    assert user.frame.settings.ranges[::2] == [(-3, 4.8), (-0.41887902, 0.41887902)]
+
+
+def test_the_strip_changes_the_run_and_a_linear_schedule_keeps_its_first_budget(launch, qtbot):
+    user = launch("cliff", {"epsilon": {"kind": "linear", "start": 1, "end": 0}})
+    qtbot.addWidget(strip := Strip(user.session))
+    user.press("Step")
+    user.set("episodes", 900)
+    user.type(strip.editors["alpha"], "0.25")
+    assert user.frame.settings.alpha == 0.25
+    assert strip.editors["epsilon"].entry.text() == "1 → 0 over 500 episodes"
+
+
+def test_the_inspector_says_when_the_ice_slips(user):
+    page = user.inspect("Update")
+    for next_state, has_slipped in ((4, True), (5, False)):
+        user.session.do(lambda workspace, to=next_state: workspace.current.run.choose(2, (to, None, None)))
+        user.press("Step")
+        assert page.detour.isVisible() == has_slipped == ("The ice slipped" in page.detour.text())
+
+
+def test_a_run_keeps_the_name_that_it_is_given_and_a_task_that_of_its_file(launch, monkeypatch):
+    Path("coin.csv").write_text("state,action,next_state,probability,reward\nin,toss,out,1,1\n")
+    user = launch("coin.csv")
+    assert "on coin.csv" in user.window.windowTitle()
+    assert user.window.panel.form.editors["env"].currentText() == "coin.csv"
+
+    user.choose(user.window.presets, "cliff")
+    monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: ("<b>My try", True))
+    user.menu("Run", "Rename")
+    user.set("gamma", 0.9)
+    user.press("Step")
+    user.set("alpha", 0.1)
+    user.session.do(lambda workspace: workspace.current.run.save("kept.tdrun"))
+    user.press("Reset")
+    items = user.window.runs.items
+    assert [items.item(i).text() for i in range(2)] == ["<b>My try · Cliff walking", "SARSA · Cliff walking"]
+    assert items.viewport().height() >= 4 * items.sizeHintForRow(0)
+    assert tdgui.load("kept.tdrun").given_name == "<b>My try"
