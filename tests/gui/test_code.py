@@ -233,7 +233,8 @@ def test_a_study_of_several_files_asks_about_each_and_its_folder_about_its_own_c
 def test_the_panel_shows_only_the_rows_that_the_algorithm_uses(launch):
     user = launch("cliff")
     special = {"lambda", "trace", "n_step", "planning_steps", "policy", "exploration", "epsilon", "algorithm_options"}
-    assert rows(user) & special == {"exploration", "epsilon"}
+    user.click(user.window.panel.fold.button)
+    assert rows(user) & special == {"lambda", "trace", "exploration", "epsilon"}
     user.set("algorithm", "sarsa-lambda")
     assert rows(user) & special == {"lambda", "trace", "exploration", "epsilon"} and user.frame.settings.lambda_ > 0
     user.set("algorithm", "actor-critic")

@@ -6,6 +6,8 @@ from PySide6.QtWidgets import QInputDialog
 
 import tdgui
 from tdgui.gui.controls.strip import Strip
+from tdgui.settings.sources import bundled
+from tdgui.worlds.outcomes import Wish
 
 FIRST_ROWS = {"env", "algorithm", "alpha", "gamma", "epsilon", "lambda", "trace", "episodes"}
 NOTES = {"about env", "about algorithm", "size"}
@@ -55,16 +57,16 @@ def test_the_strip_changes_the_run_and_a_linear_schedule_keeps_its_first_budget(
 def test_the_inspector_says_when_the_ice_slips(user):
     page = user.inspect("Update")
     for next_state, has_slipped in ((4, True), (5, False)):
-        user.session.do(lambda workspace, to=next_state: workspace.current.run.choose(2, (to, None, None)))
+        user.session.do(lambda workspace, to=next_state: workspace.current.run.choose(2, Wish(to)))
         user.press("Step")
         assert page.detour.isVisible() == has_slipped == ("The ice slipped" in page.detour.text())
 
 
 def test_a_run_keeps_the_name_that_it_is_given_and_a_task_that_of_its_file(launch, monkeypatch):
-    Path("coin.csv").write_text("state,action,next_state,probability,reward\nin,toss,out,1,1\n")
-    user = launch("coin.csv")
-    assert "on coin.csv" in user.window.windowTitle()
-    assert user.window.panel.form.editors["env"].currentText() == "coin.csv"
+    Path("robot.csv").write_text(bundled("tables")["recycling-robot"].read_text())
+    user = launch("robot.csv")
+    assert "on robot.csv" in user.window.windowTitle()
+    assert user.window.panel.form.editors["env"].currentText() == "robot.csv"
 
     user.choose(user.window.presets, "cliff")
     monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: ("<b>My try", True))
