@@ -2,18 +2,25 @@
 
 from typing import Any
 
-from matplotlib.ticker import NullFormatter
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from tdgui.charts import colours
-from tdgui.charts.data import DASHES, Chart, Series
-from tdgui.charts.shapes import short
+from tdgui.charts.data import DASHES, Chart, Seeds, Series, foot_of
+from tdgui.charts.ticks import tick_text
 
 MUTED = "#555555"
+MARKERS = {"points": "o", "dots": "o", "crosses": "x"}
+MOST_AS_VECTORS = 20_000  # seeds' points. More are saved as an image, so that a PDF stays small.
 
 
 def draw_chart(axes: Any, chart: Chart) -> list[Any]:
     """Draws all but the title, the note and the legend. Returns the labelled lines, for a legend."""
-    lines = [_draw_series(axes, series) for series in chart.series]
+    foot = foot_of(chart.y_limits) if chart.y_limits and not chart.log_y else -np.inf
+    for seeds in chart.seeds:
+        _draw_seeds(axes, seeds, foot)
+    lines = [_draw_series(axes, series, foot) for series in chart.series]
     labelled = [line for line, series in zip(lines, chart.series, strict=True) if series.label]
     if chart.level:
         name, height = chart.level
@@ -37,19 +44,19 @@ def draw_chart(axes: Any, chart: Chart) -> list[Any]:
     return labelled
 
 
-def _draw_series(axes: Any, series: Series) -> Any:
+def _draw_series(axes: Any, series: Series, foot: float) -> Any:
     colour = colours.series_colour(series.colour)
     faint = series.style == "faint"
     (line,) = axes.plot(
         series.x,
-        series.y,
+        np.maximum(series.y, foot) if series.style == "crosses" else series.y,
         label=series.label,
         color=colour,
-        linestyle="none" if series.style == "dots" else (0, DASHES[series.line_style]),
+        linestyle="none" if series.style in ("dots", "crosses") else (0, DASHES[series.line_style]),
         linewidth=0.7 if faint else 1.6,
         alpha=0.35 if faint else 1,
-        marker="o" if series.style in ("points", "dots") else "none",
-        markersize=4,
+        marker=MARKERS.get(series.style, "none"),
+        markersize=6 if series.style == "dots" else 4,
     )
     if series.low is not None and series.style == "dots":
         axes.vlines(series.x, series.low, series.high, color=colour)
@@ -58,7 +65,24 @@ def _draw_series(axes: Any, series: Series) -> Any:
     return line
 
 
+def _draw_seeds(axes: Any, seeds: Seeds, foot: float) -> None:
+    look: dict[str, Any] = {
+        "color": colours.series_colour(seeds.colour),
+        "rasterized": seeds.y.size > MOST_AS_VECTORS,
+        "zorder": 1,
+    }
+    if seeds.style == "lines":
+        lines = list(np.stack([seeds.x, seeds.y], axis=-1))
+        axes.add_collection(LineCollection(lines, linewidths=0.5, alpha=seeds.opacity, **look))
+    else:
+        y = np.maximum(seeds.y, foot) if seeds.style == "crosses" else seeds.y
+        axes.plot(seeds.x.ravel(), y.ravel(), MARKERS[seeds.style], markersize=2.5, alpha=seeds.opacity, **look)
+
+
 def _plain_numbers(axis: Any) -> None:
     """A log axis's own labels are mathematics, which is turned off."""
-    axis.set_major_formatter(lambda value, _: short(value))
+    axis.set_major_formatter(lambda value, _: tick_text(value))
+    low, high = axis.get_data_interval()
+    if low > 0 and high < 30 * low:  # too few powers of ten to read it by
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high > 4 * low else "all"))
     axis.set_minor_formatter(NullFormatter())

@@ -35,7 +35,8 @@ class Series:
     x: Array
     y: Array
     colour: int = 0
-    style: Literal["line", "dashed", "faint", "points", "dots"] = "line"  # points are joined; dots are not
+    # Points are joined and dots are not. A cross that is below the axis is drawn at its foot.
+    style: Literal["line", "dashed", "faint", "points", "dots", "crosses"] = "line"
     low: Array | None = None
     high: Array | None = None
     dash: LineStyle = "solid"
@@ -43,6 +44,24 @@ class Series:
     @property
     def line_style(self) -> LineStyle:
         return "dashed" if self.style == "dashed" else self.dash
+
+
+@dataclass(frozen=True)
+class Seeds:
+    """Some runs of one configuration of a study, each as a thin line, a dot or a cross."""
+
+    name: str
+    configuration: int
+    seeds: Array
+    x: Array  # (seeds, points)
+    y: Array
+    colour: int
+    style: Literal["lines", "dots", "crosses"]
+
+    @property
+    def opacity(self) -> float:
+        """The more there are, the fainter each is."""
+        return float(np.clip((1 if self.style == "lines" else 3) / np.sqrt(max(len(self.seeds), 1)), 0.1, 0.5))
 
 
 @dataclass(frozen=True)
@@ -59,6 +78,7 @@ class Chart:
     x_limits: tuple[float, float] | None = None
     log_x: bool = False
     log_y: bool = False
+    seeds: tuple[Seeds, ...] = ()
     page: Page = Page()
 
     @property
@@ -126,6 +146,12 @@ class Map:
     page: Page = Page()
 
 
+def foot_of(limits: tuple[float, float]) -> float:
+    """Where a cross is drawn if its value is below these limits."""
+    low, high = limits
+    return low + 0.025 * (high - low)
+
+
 def on_log_axes(chart: Chart, log_x: bool, log_y: bool) -> Chart:
     """The chart with these axes logarithmic too. An axis of names, or one with no value above 0, stays linear."""
     notes = [chart.note]
@@ -159,5 +185,10 @@ def without_outliers(series: list[Series], level: tuple[str, float] | None, shar
         return None
     usual = float(np.quantile(lows, share, method="higher"))
     top = max(float(np.nanmax(highs)), level[1] if level else -np.inf)
+    return limits_around(usual, top, float(lows.min()))
+
+
+def limits_around(usual: float, top: float, lowest: float) -> tuple[float, float] | None:
+    """Limits that show the `usual` values and all above them, if the `lowest` is far below those."""
     reach = max(2 * (top - usual), 3 * abs(top), 1)
-    return (top - reach, top + reach / 20) if lows.min() < top - 2 * reach else None
+    return (top - reach, top + reach / 20) if lowest < top - 2 * reach else None

@@ -13,9 +13,11 @@ class Episodes:
     """Sums, lows and highs of finished episodes, in bins that double in width as the run grows."""
 
     def __init__(self) -> None:
-        self.count, self.width = 0, 1
+        self.count = 0
+        self.width = 1
         self.sums = np.zeros((len(FIELDS), BINS))
-        self.lows, self.highs = (np.full((2, BINS), np.inf), np.full((2, BINS), -np.inf))  # of return and length
+        self.lows = np.full((2, BINS), np.inf)  # of return and length
+        self.highs = np.full((2, BINS), -np.inf)
 
     def extend(self, episodes: Array) -> None:
         if not len(episodes):
@@ -55,10 +57,16 @@ class Episodes:
         means: Array = sums / (ends - starts)
         return means
 
+    def totals(self, name: str) -> Array:
+        """At each bin's end, the sum over all episodes so far."""
+        return np.cumsum(self.sums[FIELDS.index(name), : len(self.ends)])
+
     def spread(self, name: str, colour: int) -> Series:
         """Every episode; once a bin holds several, the band from its lowest to its highest."""
-        ends, i = self.ends, FIELDS.index(name)
+        ends = self.ends
+        i = FIELDS.index(name)
         if self.width == 1:
             return Series("each episode", ends, self.lows[i, : len(ends)], colour, "faint")
-        low, high = self.lows[i, : len(ends)], self.highs[i, : len(ends)]
+        low = self.lows[i, : len(ends)]
+        high = self.highs[i, : len(ends)]
         return Series("lowest to highest", ends, np.full(len(ends), np.nan), colour, "faint", low, high)

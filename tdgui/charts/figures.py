@@ -116,8 +116,14 @@ def _chart_rows(chart: Chart) -> tuple[list[str], Iterable[list[Any]]]:
         columns = [itertools.repeat("") if bound is None else bound.tolist() for bound in (series.low, series.high)]
         if isinstance(series, Average):
             columns += [series.seeds.tolist(), itertools.repeat(chart.note)]
+        elif "seeds" in header:
+            continue  # it only marks some of the means
         for x, *rest in zip(series.x.tolist(), series.y.tolist(), *columns, strict=False):
             rows.append([series.label or chart.title, names.get(x, x), *rest])
+    for group in chart.seeds:
+        for seed, xs, ys in zip(group.seeds.tolist(), group.x.tolist(), group.y.tolist(), strict=True):
+            places = xs if group.style == "lines" else [""]  # a dot's x only keeps it apart from the others
+            rows += [[f"{group.name}, seed {seed}", *point, "", "", 1, ""] for point in zip(places, ys, strict=True)]
     return header, rows
 
 

@@ -9,7 +9,9 @@ from tdgui.charts.colours import NEUTRAL
 from tdgui.charts.data import Chart, Series, without_outliers
 from tdgui.charts.episodes import BINS, Episodes
 from tdgui.charts.fits import MOST_WEIGHED, fit_levels, fit_values, is_weighed
+from tdgui.charts.loops import LOOPS, limits_without_loops, looping
 from tdgui.charts.state import NOT_VALUES, holds_values, state_values, true_values
+from tdgui.charts.watched import WATCHED_PLOTS, share_chart, value_chart
 from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
@@ -17,6 +19,7 @@ from tdgui.learning.registry import algorithm_for, predicts
 from tdgui.learning.rewards import RewardCurve
 from tdgui.run.explanation import number
 from tdgui.run.record import Sample
+from tdgui.run.watching import History
 from tdgui.settings import Settings
 from tdgui.settings.schedules import Visits
 from tdgui.worlds.world import World
@@ -35,7 +38,11 @@ PLOTS = {
     "td": "TD error",
     "rates": "ε and α",
     "values": "Values by state",
-} | STEP_PLOTS
+    "cumulative_reward": "Cumulative reward",
+    "episodes": "Episodes against steps",
+    **WATCHED_PLOTS,
+    **STEP_PLOTS,
+}
 
 
 @dataclass
@@ -57,6 +64,7 @@ class Progress:
     rewards: RewardCurve = NO_REWARDS
     samples: dict[int, Sample] = field(default_factory=dict)
     weighted_errors: dict[int, float] = field(default_factory=dict)
+    history: History | None = None  # of the chosen state
 
 
 def explores_by_settings(settings: Settings) -> bool:
@@ -98,8 +106,10 @@ def _usual_for(world: World, settings: Settings) -> list[str]:
     return ["return", "greedy", "error", "length", "td", "rates"]
 
 
-def run_chart(kind: str, run: Progress, others: list[Progress], episode: int, smoothing: int | None = None) -> Chart:
-    """`run`, which stands at `episode`, with the latest of the others overlaid."""
+def run_chart(
+    kind: str, run: Progress, others: list[Progress], episode: int, smoothing: int | None = None, action: int = 0
+) -> Chart:
+    """`run`, which stands at `episode`, with the latest of the others overlaid. `action` is for its share."""
     runs = [*others[-MOST_OVERLAID:], run]
     match kind:
         case "values":
@@ -116,10 +126,18 @@ def run_chart(kind: str, run: Progress, others: list[Progress], episode: int, sm
             chart = total_chart(runs)
         case "weights":
             chart = weights_chart(runs)
+        case "cumulative_reward":
+            chart = _cumulative_reward(runs)
+        case "episodes":
+            chart = _episodes_by_step(runs)
+        case "state_value":
+            chart = value_chart(runs)
+        case "action_share":
+            chart = share_chart(runs, action, smoothing)
         case _:
             chart = _by_episode(kind, runs, smoothing)
     notes = [chart.note]
-    if chart.y_limits:
+    if chart.y_limits and kind != "action_share":
         notes.append(f"cut off below {number(chart.y_limits[0], 3)}")
     if len(others) > MOST_OVERLAID and kind != "rates":
         notes.append(f"{len(runs)} of {len(others) + 1} ticked runs")
@@ -166,6 +184,21 @@ def _by_episode(kind: str, runs: list[Progress], smoothing: int | None) -> Chart
     return Chart(PLOTS[kind], _episode_axis(window), quantity, series, y_limits=limits)
 
 
+def _cumulative_reward(runs: list[Progress]) -> Chart:
+    series = [
+        Series(run.name * (len(runs) > 1), run.episodes.ends, run.episodes.totals("total"), run.colour) for run in runs
+    ]
+    return Chart(PLOTS["cumulative_reward"], "episode", "reward so far", series)
+
+
+def _episodes_by_step(runs: list[Progress]) -> Chart:
+    series = []
+    for run in runs:
+        steps = np.append(0, run.episodes.totals("length"))
+        series.append(Series(run.name * (len(runs) > 1), steps, np.append(0, run.episodes.ends), run.colour))
+    return Chart(PLOTS["episodes"], "step", "episodes finished", series)
+
+
 def _rates(run: Progress, alone: bool) -> Chart:
     settings = run.settings
     rates = {"alpha": ("α", settings.alpha)}
@@ -196,7 +229,14 @@ def _greedy_returns(runs: list[Progress]) -> Chart:
         note = "exact" if played else "no tests yet"
     truth = runs[-1].truth
     level = ("best possible", truth.best_return) if truth else None
-    limits = without_outliers(series, level, 0.8)
+    tests = [np.array([(k, t.mean, t.truncated) for k, t in run.tests.items()]).reshape(-1, 3).T for run in runs]
+    _, all_returns, all_truncated = np.hstack(tests)
+    limits = limits_without_loops(all_returns, all_truncated, truth.best_return if truth else None)
+    limits = limits or without_outliers(series, level, 0.8)
+    for run, (episodes, returns, truncated) in zip(runs, tests, strict=True):
+        if (loops := looping(run.world, returns, truncated)).any():
+            label = "" if series[-1].style == "crosses" else LOOPS
+            series.append(Series(label, episodes[loops], returns[loops], run.colour, "crosses"))
     return Chart(PLOTS["greedy"], "episode", "return", series, level, note, y_limits=limits)
 
 

@@ -6,21 +6,35 @@ import numpy as np
 
 from tdgui.charts import study_notes as notes
 from tdgui.charts.by_step import weight_name
-from tdgui.charts.colours import SERIES
-from tdgui.charts.data import Chart, Series, without_outliers
-from tdgui.charts.study_lines import pens
+from tdgui.charts.data import DASHES, Chart, Seeds, Series, without_outliers
+from tdgui.charts.loops import LOOPS, limits_without_loops, looping
+from tdgui.charts.study_lines import pens_of
 from tdgui.compiled.jit import Array
+from tdgui.studies.bands import band_of
 from tdgui.studies.by_step import MOST_WEIGHTS, steps_of
-from tdgui.studies.curves import Curve, from_values
+from tdgui.studies.curves import Curve
 from tdgui.studies.design import Figure
 from tdgui.studies.labels import symbol
-from tdgui.studies.metrics import CURVES, METRICS, STEP_CURVES, TEST_CURVES
+from tdgui.studies.metrics import (
+    CURVES,
+    DERIVED_CURVES,
+    EPISODE_CURVES,
+    METRICS,
+    STEP_CURVES,
+    TEST_CURVES,
+    TRUNCATED,
+    WATCHED_CURVES,
+)
 from tdgui.studies.result import Result
-from tdgui.studies.statistics import bin_width
+from tdgui.studies.statistics import Moments, bin_width
+from tdgui.worlds.world import World
 
 SHORT = 200  # a curve of up to this many values is smoothed only if the figure asks
 USUAL_POINTS = 100
 FEWEST_POINTS = 10  # that smoothing leaves a short curve beside long ones
+MOST_SEED_POINTS = 40_000  # in all the thin lines of a chart
+FEWEST_SEED_LINES = 30  # of each configuration, however long they are
+NO_DIFFERENCE = ("no difference", 0.0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,50 +44,116 @@ class Average(Series):
     seeds: Array
 
 
-def colour_of(result: Result, configuration: int, place: int) -> int:
-    """A configuration keeps its colour from figure to figure, while there are enough."""
-    return configuration if len(result.configurations) <= len(SERIES) else place
+def baseline_of(result: Result, figure: Figure) -> int | None:
+    return figure.baseline_among([configuration.name for configuration in result.configurations])
+
+
+def world_of(result: Result, configuration: int) -> World | None:
+    chosen = result.configurations[configuration]
+    return chosen.start.world if chosen.can_start else None
 
 
 def curves_chart(result: Result, figure: Figure) -> Chart:
+    baseline = baseline_of(result, figure)
     chosen, choice = _chosen(result, figure)
-    curves = {
-        i: curve
-        for i, width in _widths(result, figure, chosen).items()
-        if (curve := result.curve(i, figure.metric, figure.by, figure.band, width=width))
-    }
+    chosen = [i for i in chosen if i != baseline]
+    widths = _widths(result, figure, chosen)
+    curves = {}
+    for i, width in widths.items():
+        curve = result.curve(i, figure.metric, figure.by, figure.band, width=width, log=figure.log_x, baseline=baseline)
+        if curve:
+            curves[i] = curve
+    pens = pens_of(result, chosen, figure)
+
     # What holds for every curve goes in the note, and the rest beside each curve's name.
     seeds = {i: _seeds(result, i, curve) for i, curve in curves.items()}
-    smoothing = {i: _smoothing(curve, figure) for i, curve in curves.items()}
+    smoothing = {
+        i: _smoothing(curve, figure, bool(result.configurations[i].settings.steps)) for i, curve in curves.items()
+    }
     same_smoothing = len(set(smoothing.values())) <= 1
     same_seeds = len(set(seeds.values())) <= 1
     series: list[Series] = []
-    pen_of = dict(zip(chosen, pens([result.configurations[i] for i in chosen], figure), strict=True))
     for i, curve in curves.items():
         own = ["" if same_seeds else seeds[i], "" if same_smoothing else smoothing[i] or "not smoothed"]
         remarks = "; ".join(filter(None, own))
         name = result.configurations[i].name + (f" ({remarks})" if remarks else "")
-        colour, dash = pen_of[i]
+        colour, dash = pens[i]
         series.append(Average(name, curve.x, curve.y, colour, "line", curve.low, curve.high, dash, seeds=curve.counts))
 
-    limits = figure.limits or (without_outliers(series, None, 0.25) if "return" in figure.metric else None)
+    drawn = {i: (widths[i], pens[i].colour) for i in curves}
+    lines, left_out = _seed_lines(result, figure, drawn, baseline) if figure.each_seed else ((), "")
+    crosses, limits = (
+        _loops(result, figure, drawn) if figure.metric == "greedy_return" and baseline is None else ([], None)
+    )
+    if "return" in figure.metric and baseline is None and not figure.log_y:
+        limits = limits or without_outliers(series, None, 0.25)
+    limits = figure.limits or limits
     missing = len(chosen) - len(curves)
     note = notes.note(
         result,
         figure.band,
         {count for curve in curves.values() for count in np.unique(curve.counts).tolist()},
         "a sample of those run" if any(_is_sample(result, i, curve) for i, curve in curves.items()) else "",
+        notes.watched(result, figure.metric),
+        notes.minus(result, baseline),
         choice,
         next(iter(smoothing.values()), "") if same_smoothing else "",
-        _extent(result, figure, list(curves)),
+        left_out,
+        _extent(result, figure, curves),
         f"{notes.counted(missing, 'configuration')} with no curve" if missing else "",
         notes.against(result, figure.metric),
         notes.cut_off((each.y for each in series), limits),
     )
-    title = CURVES[figure.metric]
-    if figure.metric in STEP_CURVES:
-        return Chart(title, "step", title, series, note=note, y_limits=limits)
-    return Chart(f"{title} by {figure.by}", figure.by, title, series, note=note, y_limits=limits)
+    along = next((curve.along for curve in curves.values()), "step" if figure.metric in STEP_CURVES else figure.by)
+    quantity = CURVES[figure.metric] + ("" if baseline is None else ", difference")
+    title = quantity if figure.metric in STEP_CURVES else f"{quantity} by {along}"
+    level = _true_value(result, figure, list(curves)) if baseline is None else NO_DIFFERENCE
+    return Chart(title, along, quantity, series + crosses, level, note, y_limits=limits, seeds=lines)
+
+
+def _seed_lines(
+    result: Result, figure: Figure, drawn: dict[int, tuple[int, int]], baseline: int | None
+) -> tuple[tuple[Seeds, ...], str]:
+    """A thin line for each seed, and what to say if there are too many. `drawn` has each curve's width and colour."""
+    groups = []
+    note = ""
+    for i, (width, colour) in drawn.items():
+        if curves := result.seed_curves(i, figure.metric, figure.by, width, figure.log_x, baseline):
+            most = max(MOST_SEED_POINTS // len(drawn) // len(curves.x), FEWEST_SEED_LINES)
+            y = curves.values[:most]
+            name = result.configurations[i].name
+            groups.append(Seeds(name, i, curves.seeds[:most], np.broadcast_to(curves.x, y.shape), y, colour, "lines"))
+            if len(curves.seeds) > most:
+                note = f"thin lines are the first {most:,} seeds"
+    return tuple(groups), note
+
+
+def _loops(
+    result: Result, figure: Figure, drawn: dict[int, tuple[int, int]]
+) -> tuple[list[Series], tuple[float, float] | None]:
+    """A cross wherever a mean includes a looping policy, and limits that suit the other policies."""
+    crosses: list[Series] = []
+    tests = []
+    for i, (width, colour) in drawn.items():
+        returns = result.seed_curves(i, figure.metric, figure.by, width, figure.log_x)
+        truncated = result.seed_curves(i, TRUNCATED, figure.by, width, figure.log_x)
+        if returns and truncated and returns.values.shape == truncated.values.shape:  # older folders lack these
+            tests.append((returns.values.ravel(), truncated.values.ravel()))
+            loops = looping(world_of(result, i), returns.values, truncated.values).any(axis=0)
+            if loops.any():
+                name = f"{result.configurations[i].name}: {LOOPS} in some seeds"
+                crosses.append(
+                    Series(name, returns.x[loops], Moments.of(returns.values).centre[loops], colour, "crosses")
+                )
+    return crosses, limits_without_loops(*np.concatenate(tests, axis=1)) if tests else None
+
+
+def _true_value(result: Result, figure: Figure, drawn: list[int]) -> tuple[str, float] | None:
+    """Of the chosen state, if it is the same for every curve."""
+    if figure.metric != "state_value" or not drawn:
+        return None
+    values = np.array([np.fmax.reduce(result.values(i, "true_value")) for i in drawn])
+    return ("true value", float(values[0])) if np.allclose(values, values[0]) else None
 
 
 def has_weights(result: Result, configuration: int) -> bool:
@@ -93,13 +173,22 @@ def weights_chart(result: Result, figure: Figure) -> Chart:
         [result.rows(batch, "weights") for batch in result.finished[index] if "weights" in batch.kept]
     )
     steps = steps_of("weights", configuration.settings.steps or 0)
+    styles = figure.line_styles or list(DASHES)
     series: list[Series] = []
     for place, values in enumerate(np.moveaxis(kept.reshape(*kept.shape[:2], -1), 2, 0)):
-        curve = from_values(steps, values, figure.band, 1)
+        band = band_of(values, figure.band)
         name = weight_name(configuration.start.world, kept.shape[3], place)
-        series.append(Average(name, steps, curve.y, place, "line", curve.low, curve.high, seeds=curve.counts))
-    note = notes.note(result, figure.band, curve.counts.tolist())
+        dash = styles[place % len(styles)]
+        series.append(Average(name, steps, band.centre, place, "line", band.low, band.high, dash, seeds=band.seeds))
+    note = notes.note(result, figure.band, band.seeds.tolist())
     return Chart(title, "step", "weight", series, note=note, y_limits=figure.limits)
+
+
+def metric_for(result: Result, curve: str) -> str:
+    """The measured metric that goes with a curve, for ranking the configurations."""
+    stored = DERIVED_CURVES.get(curve, curve)
+    averages = [name for name in result.metrics if METRICS[name].curve == stored]
+    return next(iter(averages), stored if stored in result.metrics else result.usual_metric)
 
 
 def _chosen(result: Result, figure: Figure) -> tuple[list[int], str]:
@@ -107,8 +196,7 @@ def _chosen(result: Result, figure: Figure) -> tuple[list[int], str]:
     total = len(result.configurations)
     if not result.metrics or not (figure.best_of or total > figure.most_lines):
         return list(range(total)), ""
-    usual = figure.metric if figure.metric in STEP_CURVES.keys() & result.metrics else result.usual_metric
-    metric = next((name for name in result.metrics if METRICS[name].curve == figure.metric), usual)
+    metric = metric_for(result, figure.metric)
     best: dict[str, int] = {}
     for rank in result.ranking(metric):
         level = result.configurations[rank.configuration].levels.get(figure.best_of, rank.configuration)
@@ -131,11 +219,13 @@ def _widths(result: Result, figure: Figure, chosen: list[int]) -> dict[int, int]
     return {i: max(min(width, length // fewest), 1) for i, length in lengths.items()}
 
 
-def _smoothing(curve: Curve, figure: Figure) -> str:
-    if figure.metric in STEP_CURVES:  # the others are not averaged, only thinned
-        return f"each point averages {curve.x[0]:,} steps" if figure.metric == "reward" and curve.x[0] > 1 else ""
-    unit = "tests" if figure.metric in TEST_CURVES else "episodes"
-    return f"each point averages {curve.width:,} {unit}" if curve.width > 1 else ""
+def _smoothing(curve: Curve, figure: Figure, budget_in_steps: bool) -> str:
+    if curve.width == 1:
+        return ""
+    of_steps = figure.metric in STEP_CURVES or (figure.metric in WATCHED_CURVES and budget_in_steps)
+    unit = "steps" if of_steps else "tests" if figure.metric in TEST_CURVES else "episodes"
+    is_even = len(set(curve.averaged[:-1].tolist())) <= 1
+    return f"each point averages {'' if is_even else 'up to '}{curve.width:,} {unit}"
 
 
 def _is_sample(result: Result, configuration: int, curve: Curve) -> bool:
@@ -148,11 +238,16 @@ def _seeds(result: Result, configuration: int, curve: Curve) -> str:
     return f"a sample of {count}" if _is_sample(result, configuration, curve) else count
 
 
-def _extent(result: Result, figure: Figure, drawn: list[int]) -> str:
-    if figure.metric in STEP_CURVES:
-        return ""
+def _extent(result: Result, figure: Figure, curves: dict[int, Curve]) -> str:
+    """How curves by episode were put on an axis of steps, and where they end."""
     ends = "a curve ends with its shortest run"
+    in_steps = [result.configurations[i].settings.episode_budget is None for i in curves]
+    if figure.metric in STEP_CURVES or (figure.metric in ("episodes", *WATCHED_CURVES) and all(in_steps)):
+        return ""
+    if figure.metric == "episodes":
+        return ends
     if figure.by == "step":
-        value = "the last test" if figure.metric in TEST_CURVES else "the episode under way"
-        return f"{value} at evenly spaced steps; {ends}"
-    return ends if any(result.configurations[i].settings.episode_budget is None for i in drawn) else ""
+        value = "the episode under way" if figure.metric in (*EPISODE_CURVES, "action_share") else "the latest value"
+        value = "the last test" if figure.metric in TEST_CURVES else value
+        return f"{value} at {'some' if figure.log_x else 'evenly spaced'} steps; {ends}"
+    return ends if any(in_steps) else ""

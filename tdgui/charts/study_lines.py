@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from tdgui.charts.colours import SERIES
+from tdgui.charts.colours import SERIES, algorithm_colours
 from tdgui.charts.data import DASHES
 from tdgui.studies.design import Configuration
 from tdgui.studies.figure import Figure, LineStyle
+from tdgui.studies.result import Result
 
 
 class Pen(NamedTuple):
@@ -25,13 +26,24 @@ def pens(lines: Sequence[Configuration], figure: Figure, across: str = "") -> li
     factors.sort(key=lambda key: key != "algorithm")
     places = [_places([line.levels[key] for line in lines]) for key in factors]
     places = [each for each in places if max(each) > 0]
-    colour_places = style_places = list(range(len(lines)))
+    families = list(range(len(lines)))
+    members = families
     if len(places) > 1:
-        members = _places(list(zip(*places[1:], strict=True)))
-        if max(places[0]) < len(SERIES) and max(members) < len(styles) and len(set(places[0])) < len(lines):
-            colour_places = places[0]
-            style_places = members
-    return [Pen(colour, styles[style % len(styles)]) for colour, style in zip(colour_places, style_places, strict=True)]
+        others = _places(list(zip(*places[1:], strict=True)))
+        if max(places[0]) < min(len(SERIES), len(lines) - 1) and max(others) < len(styles):
+            families = places[0]
+            members = others
+    colours = algorithm_colours(lines[families.index(family)].settings for family in sorted(set(families)))
+    return [
+        Pen(colours[family], styles[member % len(styles)]) for family, member in zip(families, members, strict=True)
+    ]
+
+
+def pens_of(result: Result, drawn: list[int], figure: Figure) -> dict[int, Pen]:
+    """By configuration. Each keeps its pen from figure to figure, unless there are too many to draw them all."""
+    total = len(result.configurations)
+    among = list(range(total)) if total <= figure.most_lines else sorted(drawn)
+    return dict(zip(among, pens([result.configurations[i] for i in among], figure), strict=True))
 
 
 def _places(values: list[Any]) -> list[int]:

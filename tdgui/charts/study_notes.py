@@ -1,18 +1,24 @@
 """What a study's figure says about how its numbers were reduced, and what they leave out."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.studies.metrics import ERRORS, METRICS
+from tdgui.run.by_hand import column_of
+from tdgui.studies.bands import tolerated_share
+from tdgui.studies.metrics import ERRORS, METRICS, WATCHED_CURVES
 from tdgui.studies.result import Result
+from tdgui.studies.watching import watched_in
 
 BANDS = {
     "95%": "mean and 95% interval",
     "sd": "mean ± SD",
     "se": "mean ± SE",
     "quartiles": "median and quartiles",
+    "bootstrap": "mean and 95% bootstrap interval",
+    "tolerance": "mean and a band that holds {:.0%} of runs with 95% confidence",
     "none": "mean",
 }
 
@@ -21,7 +27,9 @@ def note(result: Result, band: str, seeds: Iterable[int], *more: str) -> str:
     """The task, the statistic and the seeds behind it, then whatever else there is to say."""
     names = (c.start.world.name if c.can_start else c.settings.env for c in result.configurations)
     tasks = ", ".join(dict.fromkeys(name.removeprefix("tdgui/") for name in names))
-    parts = [tasks, f"{BANDS[band]}, {seed_count(seeds)}", *more]
+    counts = set(seeds) - {0}
+    share = tolerated_share(min(counts - {1}, default=0)) if band == "tolerance" else 0
+    parts = [tasks, f"{BANDS[band].format(math.floor(100 * share) / 100)}, {seed_count(counts)}", *more]
     if diverged := int(result.diverged.sum()):
         parts.append(f"{counted(diverged, 'run')} diverged")
     done = sum(batch.count for batches in result.finished for batch in batches)
@@ -49,6 +57,26 @@ def against(result: Result, metric: str) -> str:
     parts = [f"against {' or '.join(sorted(aims))}"] if aims else []
     parts += [f"not measured where {reason}" for reason in sorted(set(reasons.values()) - {""})]
     return "; ".join(parts)
+
+
+def watched(result: Result, metric: str) -> str:
+    """Which state, and which action, a measure is about."""
+    if metric not in WATCHED_CURVES:
+        return ""
+    options = result.study.options
+    configuration = result.configurations[0]
+    state = "the start state" if options.state is None else f"state {options.state}"
+    action = str(options.action)
+    if configuration.can_start:
+        world = configuration.start.world
+        action = world.action_names[column_of(world, options.action or 0)]
+        if options.state is not None:
+            state = f"state {watched_in(configuration.start, options).name}"
+    return f"{action} in {state}" if metric == "action_share" else state
+
+
+def minus(result: Result, baseline: int | None) -> str:
+    return "" if baseline is None else f"each run less the same seed of {result.configurations[baseline].name}"
 
 
 def metric_title(result: Result, metric: str) -> str:

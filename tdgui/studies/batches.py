@@ -26,9 +26,10 @@ from tdgui.studies.measuring import (
     steps_to_mark,
     stop_if_set,
 )
-from tdgui.studies.metrics import CURVES
+from tdgui.studies.metrics import CURVES, TRUNCATED
 from tdgui.studies.statistics import CURVE_POINTS, Moments, bin_width, binned
 from tdgui.studies.truths import truth_for
+from tdgui.studies.watching import START, Watch
 
 KEPT_VALUES = 1e8  # per-seed episodes that a study keeps. Past that it keeps running summaries and a sample.
 BATCH_EPISODES = 200_000
@@ -79,6 +80,9 @@ def batch_of(
     study: Study, part: Part, keep_curves: bool = True, summarise: bool = False, in_lanes: bool = False
 ) -> Batch:
     options = Options(span=study.options.span, mark=study.options.mark, evaluate=study.options.evaluate)
+    if study.options.watches:
+        state = START if study.options.state is None else study.options.state
+        options = options.model_copy(update={"state": state, "action": study.options.action})
     start = study.configurations[part.configuration].start
     return Batch(part, start, options, keep_curves, summarise, study.weights_errors, in_lanes)
 
@@ -154,18 +158,19 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
 
     tests = Tests(learners, truth, cancel, batch.weighted)
     step_tests = StepTests(learners, truth)
+    watch = Watch(start, learners, options) if options.watches else None
     pace = Pace(SLICE_SECONDS)
     if not start.world.in_python and learners.algorithm.built_in and not start.features:
         pace.steps = FIRST_SLICE
     _, budget = learners.budget
     every = settings.eval_every
     for episodes in range(every, budget + 1, every) if every and testing else ():
-        _train(learners, episodes, pace, cancel, step_tests)
+        _train(learners, episodes, pace, cancel, step_tests, watch)
         there = learners.cursors["episodes"] == episodes
         if not there.any():
             break
         tests.take(there)
-    _train(learners, budget, pace, cancel, step_tests)
+    _train(learners, budget, pace, cancel, step_tests, watch)
     if testing:
         tests.take(np.ones(batch.part.count, bool))
     tested = tests.results() if testing else {}
@@ -194,8 +199,10 @@ def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
         arrays["weights"] = learned
     arrays["visits"] = learners.visits[~diverged].sum(axis=0)
     arrays["given_tables"] = _checksum(start)
-    if batch.keep_curves and "weights" in curves:
-        arrays["curve/weights"] = curves["weights"]
+    if batch.keep_curves:
+        arrays |= {f"curve/{name}": curves[name] for name in ("weights", TRUNCATED) if name in curves}
+    if watch:
+        arrays |= watch.arrays(truth, batch.keep_curves)
     for name in CURVES.keys() & curves.keys():
         if batch.keep_curves:
             arrays[f"curve/{name}"] = curves[name]
@@ -218,7 +225,9 @@ def _checksum(start: Start) -> Array:
     return np.array(zlib.crc32(b"".join([*tables, features.encode(), task.encode()])))
 
 
-def _train(learners: Learners, episodes: int, pace: Pace, cancel: Event | None, tests: StepTests) -> None:
+def _train(
+    learners: Learners, episodes: int, pace: Pace, cancel: Event | None, tests: StepTests, watch: Watch | None
+) -> None:
     """Trains in slices of about equal time, between which it can be cancelled."""
     settings = learners.settings
     cursors = learners.cursors
@@ -228,11 +237,14 @@ def _train(learners: Learners, episodes: int, pace: Pace, cancel: Event | None, 
     width = learners.features.width if learners.features else 1
     longest_slice = SLICE_UPDATES // (width * (traces + settings.n_step + 8 * settings.planning_steps) + 32 + 8 * width)
     while True:
-        going = (cursors["episodes"] < episodes) & (cursors["steps"] < budget) & (cursors["status"] != DIVERGED)
+        last_step, last_episode = watch.next_stop(episodes) if watch else (NEVER, episodes)
+        going = (cursors["episodes"] < last_episode) & (cursors["steps"] < budget) & (cursors["status"] != DIVERGED)
         if not going.any():
             return
         stop_if_set(cancel)
         with pace as steps:
             each = max(min(steps, longest_slice) // int(going.sum()), SHORTEST_SLICE)
-            learners.advance(min(int(cursors["steps"][going].min()) + each, budget, tests.due), episodes)
+            learners.advance(min(int(cursors["steps"][going].min()) + each, budget, tests.due, last_step), last_episode)
         tests.take_if_due()
+        if watch:
+            watch.read_if_due()

@@ -31,10 +31,11 @@ from tdgui.settings.sources import (
 from tdgui.settings.validation import key_for, keys_of, plain, validate
 from tdgui.studies.figure import Figure, check_font
 from tdgui.studies.labels import NAME, features_titles, label, spelled
-from tdgui.studies.metrics import CURVES, METRICS, WEIGHTED_ERRORS
+from tdgui.studies.metrics import WEIGHTED_ERRORS
 from tdgui.studies.options import Options, own_code, with_algorithms
 from tdgui.studies.own_code import distinct_titles, identity, reader
 from tdgui.studies.own_functions import with_functions_read
+from tdgui.studies.watching import check_watched
 
 __all__ = ["Configuration", "Figure", "Options", "Study", "design", "task_of", "varied"]
 
@@ -96,13 +97,13 @@ class Study:
         budgets = [configuration.settings.episode_budget for configuration in self.configurations]
         if options.span and all(budget is not None and budget < options.span[0] for budget in budgets):
             raise bad_setting("span", options.span, "it starts after the last episode.")
-        for figure in options.study_figures:
-            if not self.stored:
+        if not self.stored:
+            for figure in options.study_figures:
                 check_font(figure.font)
-            known = CURVES if figure.kind == "curves" else METRICS
-            for name, among in ((figure.metric, known), *((n, self.factors) for n in (figure.x, figure.y) if n)):
-                if name not in among:
-                    raise bad_setting("figures", name, f"a figure cannot show this. {suggest(name, among)}")
+            for configuration in self.configurations if options.watches else []:
+                check_watched(configuration.start, options)
+        for figure in options.study_figures:
+            figure.check_fits(self.factors, [configuration.name for configuration in self.configurations])
 
     @cached_property
     def configurations(self) -> list[Configuration]:

@@ -4,8 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from tdgui.errors import bad_setting, suggest
+from tdgui.errors import bad_setting, suggest, whole_number
 from tdgui.settings.schedules import Strict
+from tdgui.studies.metrics import CURVES, METRICS
 
 LineStyle = Literal["solid", "dashed", "dotted", "dash-dot", "long-dash", "dash-dot-dot"]
 Inches = Annotated[float, Field(ge=2, le=30)]
@@ -13,16 +14,20 @@ GENERIC_FONTS = ("sans-serif", "serif", "monospace")
 
 
 class Figure(Strict):
-    kind: Literal["curves", "parameter", "heatmap", "ranking", "weights", "values", "policy", "visits"] = "curves"
+    kind: Literal[
+        "curves", "parameter", "heatmap", "ranking", "differences", "weights", "values", "policy", "visits"
+    ] = "curves"
     metric: str = "return"
     x: str = ""
     y: str = ""
     by: Literal["episode", "step"] = "episode"
-    band: Literal["95%", "sd", "se", "quartiles", "none"] = "95%"
+    band: Literal["95%", "sd", "se", "quartiles", "bootstrap", "tolerance", "none"] = "95%"
     points: int | None = Field(default=None, ge=1, le=500)  # curves: episodes are averaged down to this many
     best_of: str = ""  # curves: only the best configuration for each value of this setting
     most_lines: int = Field(default=9, ge=1, le=18)  # of more configurations, only the best are drawn
     configuration: int = Field(default=0, ge=0)  # whose maps or weights to show
+    baseline: int | str | None = None  # the configuration that is subtracted, seed by seed: its number or its name
+    each_seed: bool | None = None  # as a dot or a line. None: only among paired differences
 
     limits: tuple[float, float] | None = None
     x_limits: tuple[float, float] | None = None
@@ -42,6 +47,26 @@ class Figure(Strict):
             if log and limits and min(limits) <= 0:
                 raise bad_setting(name, limits, "they must be above 0 on a log axis.")
         return self
+
+    def check_fits(self, factors: list[str], configurations: list[str]) -> None:
+        """Refuses what a study with these varied settings and configurations cannot show."""
+        measures = CURVES if self.kind == "curves" else METRICS
+        for name, among in ((self.metric, measures), *((name, factors) for name in (self.x, self.y) if name)):
+            if name not in among:
+                raise bad_setting("figures", name, f"a figure cannot show this. {suggest(name, among)}")
+        self.baseline_among(configurations)
+
+    def baseline_among(self, names: list[str]) -> int | None:
+        """The baseline's number, among configurations with these names."""
+        if self.baseline is None:
+            return None
+        if isinstance(self.baseline, int):
+            return whole_number("baseline", self.baseline, len(names) - 1)
+        folded = [name.casefold() for name in names]
+        if self.baseline.casefold() not in folded:
+            advice = suggest(self.baseline, names)
+            raise bad_setting("baseline", self.baseline, f"no configuration has this name. {advice}")
+        return folded.index(self.baseline.casefold())
 
 
 def installed_fonts() -> list[str]:

@@ -176,6 +176,7 @@ def _runs_asked(values: dict[str, Any]) -> list[Any]:
 
     study = Study(*_stored_design(values), stored=True)
     asked: list[Any] = [study.options.span, study.options.mark, study.options.evaluate]
+    asked += [study.options.watches, study.options.state, study.options.action]
     for configuration in study.configurations:
         settings = configuration.settings.in_force()
         asked.append((configuration.seeds, {key: placeless(key, value) for key, value in settings.items()}))

@@ -8,7 +8,7 @@ from tdgui.compiled.jit import Array
 from tdgui.exact.testing import Tester, no_numbers
 from tdgui.exact.truth import Solution
 from tdgui.learning.learners import Learners
-from tdgui.studies.metrics import EPISODE_CURVES, MARK_WINDOW, METRICS
+from tdgui.studies.metrics import MARK_WINDOW, METRICS, TEST_CURVES, TRUNCATED
 from tdgui.studies.statistics import row_means
 
 Arrays = dict[str, Array]
@@ -64,17 +64,17 @@ class Tests:
         self._compared.append(found)
 
     def _greedy_returns(self, runs: Array) -> Array:
-        """A view, in which the tester may put some of them later."""
+        """The numbers of each seed's `Evaluation`. The tester may put some of them in later."""
         learners = self.learners
         numbers = no_numbers(len(learners.seeds))
         acting = learners.acting
         if not learners.world.phases:
             self._tester.test(learners.world, acting, runs, numbers)
-            return numbers[:, 0]
+            return numbers
         in_force = [learners.world.at(steps) for steps in learners.cursors["steps"][runs].tolist()]
         for phase in dict.fromkeys(in_force):
             self._tester.test(phase, acting, runs[[world is phase for world in in_force]], numbers)
-        return numbers[:, 0]
+        return numbers
 
     def results(self) -> Arrays:
         """Each measure by seed and test. It is NaN where a seed was not tested."""
@@ -82,7 +82,10 @@ class Tests:
         stop_if_set(self.cancel)
         if self.truth and self._waiting:
             self._compare(self.truth)
-        found = {"greedy_return": self._returns} if self._returns else {}
+        found = {}
+        if self._returns:
+            found["greedy_return"] = [numbers[:, 0] for numbers in self._returns]
+            found[TRUNCATED] = [numbers[:, 2] for numbers in self._returns]
         found |= {name: [part[name] for part in self._compared] for part in self._compared[:1] for name in part}
         tested = np.array(self._tested)
         return {
@@ -93,7 +96,7 @@ class Tests:
 
 def spacing(curve: str, eval_every: int | None) -> int:
     """Episodes from one of a curve's values to the next."""
-    return 1 if curve in EPISODE_CURVES else eval_every or 1
+    return (eval_every or 1) if curve in (*TEST_CURVES, TRUNCATED) else 1
 
 
 def averaged_metrics(curves: Arrays, span: tuple[int, int] | None, eval_every: int | None) -> Arrays:

@@ -20,11 +20,14 @@ METRICS = {
     "test_weighted_error": Metric("Error weighted by visits, averaged", False, "weighted_error"),
     "weighted_error": Metric("Final error weighted by visits", False),
     "optimal_actions": Metric("Final share of optimal actions", True),
-    "steps_to_mark": Metric("Steps to reach the mark", False),
+    "steps_to_mark": Metric("Steps to reach the target return", False),
     "reward": Metric("Reward per step", True),
     "total_reward": Metric("Total reward", True),
     "gain": Metric("Final greedy gain", True),
     "step_error": Metric("RMS error, averaged over steps", False),
+    "state_value": Metric("Final value of the state", True),
+    "state_error": Metric("Final squared error of the state's value", False),
+    "action_share": Metric("Share of the action, over all training", True),
 }
 # One value for each episode, then one for each periodic test.
 EPISODE_CURVES = {"return": "Return", "length": "Episode length", "optimal_start": "Share of optimal first actions"}
@@ -36,9 +39,24 @@ TEST_CURVES = {
 }
 # One value at each of some evenly spaced steps, when the budget is in steps.
 STEP_CURVES = {"reward": "Reward per step", "total_reward": "Total reward", "step_error": "RMS error by step"}
-CURVES = EPISODE_CURVES | TEST_CURVES | STEP_CURVES
-MARK_WINDOW = 10  # episodes whose mean return has to reach the mark
+# Of a study's chosen `state`, at points along its budget.
+WATCHED_CURVES = {
+    "state_value": "Value of the state",
+    "state_error": "Squared error of the state's value",
+    "action_share": "Share of the action",
+}
+# These are worked out when they are drawn, each from a stored curve.
+DERIVED_CURVES = {"cumulative_reward": "return", "episodes": "length"}
+CURVES = (
+    EPISODE_CURVES
+    | {"cumulative_reward": "Cumulative reward", "episodes": "Episodes finished"}
+    | TEST_CURVES
+    | STEP_CURVES
+    | WATCHED_CURVES
+)
+TRUNCATED = "truncated"  # beside each greedy return: the share of its episodes that the step limit cut off
+MARK_WINDOW = 10  # episodes whose mean return has to reach the target, `mark`
 WEIGHTED_ERRORS = ("weighted_error", "test_weighted_error")
 # These hold a table against the values that it is heading for.
-ERRORS = ("error", "test_error", "step_error", *WEIGHTED_ERRORS)
+ERRORS = ("error", "test_error", "step_error", "state_error", *WEIGHTED_ERRORS)
 FROM_A_MODEL = (*ERRORS, "optimal_start", "optimal_actions", "greedy_return", "test_return", "gain")  # if it has one

@@ -10,6 +10,7 @@ from tdgui.settings.schedules import Strict
 from tdgui.settings.validation import key_for
 from tdgui.studies.figure import Figure
 from tdgui.studies.lesson import LessonStep, read_steps
+from tdgui.studies.metrics import WATCHED_CURVES
 from tdgui.studies.own_code import is_code
 from tdgui.studies.panel import Panel, read_panels
 
@@ -26,6 +27,8 @@ class Options(Strict):
     configurations: list[dict[str, Any]] = []  # noqa: RUF012
     span: tuple[int, int] | None = None  # the first and last episode of averaged metrics, counted from 1
     mark: float | None = None
+    state: int | str | list[float] | None = None  # whose value to follow
+    action: int | str | None = None  # whose share of the choices in that state to follow
     evaluate: bool | None = None  # None: unless it has to be sampled and no periodic tests are asked for
     figures: list[Figure] = []  # noqa: RUF012
     panels: list[Panel] = []  # noqa: RUF012  (of one more figure, the lesson's own)
@@ -44,6 +47,12 @@ class Options(Strict):
     def lesson_steps(self) -> list[LessonStep]:
         """A lesson with no steps has its text as one. A study that is no lesson has none."""
         return self.step or ([LessonStep(text=self.text)] if self.text else [])
+
+    @property
+    def watches(self) -> bool:
+        """Whether a state is read during training. Unless one is chosen, that is the start state."""
+        asked = any(figure.metric in WATCHED_CURVES for figure in self.study_figures)
+        return asked or self.state is not None or self.action is not None
 
 
 def with_code(base: Settings, options: Options, setting: str, change: Callable[[Any], Any]) -> tuple[Settings, Options]:

@@ -14,14 +14,23 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, bad_setting, suggest
 from tdgui.run import Run
 from tdgui.run.format_1.starts import start_of_format_1
+from tdgui.studies.bands import FROM_MOMENTS, band_of, band_of_moments
 from tdgui.studies.batches import Part, batch_of, run_batch
-from tdgui.studies.by_step import steps_of, thinned
-from tdgui.studies.curves import Curve, bin_ends, bin_middles, by_step, from_moments, from_values
+from tdgui.studies.curves import Curve, bin_ends, bin_middles
 from tdgui.studies.design import Study, task_of
 from tdgui.studies.measuring import Arrays, spacing, span_means
-from tdgui.studies.metrics import CURVES, ERRORS, FROM_A_MODEL, METRICS, STEP_CURVES, TEST_CURVES
+from tdgui.studies.metrics import (
+    CURVES,
+    DERIVED_CURVES,
+    ERRORS,
+    FROM_A_MODEL,
+    METRICS,
+    STEP_CURVES,
+    WATCHED_CURVES,
+)
 from tdgui.studies.ranking import Rank, Sample, ranked
-from tdgui.studies.statistics import CURVE_POINTS, Moments, bin_width, binned
+from tdgui.studies.seed_curves import SeedCurves, curve_length, seed_curves
+from tdgui.studies.statistics import CURVE_POINTS, Moments, bin_width
 from tdgui.studies.store import IN_MEMORY, Store
 
 MOST_VALUES = 4e9  # in one array of every episode
@@ -130,10 +139,17 @@ class Result:
 
     @property
     def curves(self) -> list[str]:
+        """Those that this study stored."""
         held = {name for batches in self.finished for batch in batches for name in batch.kept | batch.summarised}
         if held & STEP_CURVES.keys() and not any(self._has_episodes(i) for i in range(len(self.finished))):
-            held &= STEP_CURVES.keys()
+            held &= {*STEP_CURVES, *WATCHED_CURVES}
         return [name for name in CURVES if name in held]
+
+    @property
+    def drawable_curves(self) -> list[str]:
+        """The stored curves, and those that follow from them."""
+        stored = self.curves
+        return [name for name in CURVES if DERIVED_CURVES.get(name, name) in stored]
 
     def _has_episodes(self, configuration: int) -> bool:
         return any(not np.isnan(batch.metrics["return"]).all() for batch in self.finished[configuration])
@@ -193,17 +209,7 @@ class Result:
         return np.asarray(table / count), np.asarray(visits / count)
 
     def curve_length(self, configuration: int, name: str) -> int:
-        """How many values every run has, diverged ones aside. A mean of the few that got further would mislead."""
-        if not any(name in batch.kept | batch.summarised for batch in self.finished[configuration]):
-            return 0
-        settings = self.configurations[configuration].settings
-        if name in STEP_CURVES:
-            return len(steps_of(name, settings.steps or 0))
-        budget = settings.episode_budget
-        if budget is None:
-            episodes = np.concatenate([np.sum(~np.isnan(rows), axis=1) for rows in self.kept(configuration, "length")])
-            budget = int(episodes[self._sound(configuration)].min())
-        return budget // self.spacing(configuration, name)
+        return curve_length(self, configuration, name)
 
     def curve(
         self,
@@ -213,21 +219,59 @@ class Result:
         band: str = "95%",
         points: int = CURVE_POINTS,
         width: int | None = None,
+        log: bool = False,
+        baseline: int | None = None,
     ) -> Curve | None:
-        """At most `points` points, or else points that each average `width` episodes or tests."""
-        key = configuration, name, by, band, points, width
-        done = len(self.finished[configuration])
+        """At most `points` points, or else points that each average `width` episodes or tests.
+
+        With `log` they are spaced for a log axis. With a `baseline`, each seed's curve is taken less that of the same
+        seed of that configuration.
+        """
+        width = width or bin_width(self.curve_length(configuration, name), points)
+        key = configuration, name, by, band, width, log, baseline
+        done = len(self.finished[configuration]) + len(self.finished[baseline or 0])
         known, curve = self._curves.get(key, (None, None))
         if known != done:
             curve = self._curve(*key)
             self._curves[key] = done, curve
         return curve
 
-    def ranking(self, metric: str = "") -> list[Rank]:
-        """Best first, with a verdict on each."""
+    def seed_curves(
+        self,
+        configuration: int,
+        name: str = "return",
+        by: str = "episode",
+        width: int = 1,
+        log: bool = False,
+        baseline: int | None = None,
+    ) -> SeedCurves | None:
+        """What `curve` is the mean of: `values` has a row for each of `seeds`, and a column for each of `x`."""
+        curves = seed_curves(self, configuration, name, by, width, log)
+        if curves is None or baseline is None:
+            return curves
+        other = seed_curves(self, baseline, name, by, width, log)
+        paired = other and curves.minus(other)
+        return paired if paired and paired.values.size else None
+
+    def differences(self, configuration: int, baseline: int, metric: str = "") -> Array:
+        """A metric less that of the `baseline` configuration, seed by seed. NaN where the baseline lacks the seed."""
+        metric = self._measured(metric)
+        values = self.values(configuration, metric)
+        _, here, there = np.intersect1d(self.seeds(configuration), self.seeds(baseline), return_indices=True)
+        differences = np.full(len(values), np.nan)
+        differences[here] = values[here] - self.values(baseline, metric)[there]
+        return differences
+
+    def _measured(self, metric: str) -> str:
+        """The metric, or the usual one for ""."""
         metric = metric or self.usual_metric
         if metric not in self.metrics:
             raise bad_setting("metric", metric, f"this study did not measure it. {suggest(metric, self.metrics)}")
+        return metric
+
+    def ranking(self, metric: str = "") -> list[Rank]:
+        """Best first, with a verdict on each."""
+        metric = self._measured(metric)
         diverged = self.diverged.tolist()
         samples = []
         for i, configuration in enumerate(self.configurations):
@@ -235,7 +279,7 @@ class Result:
                 values = self.values(i, metric)
                 known = ~np.isnan(values)
                 missed = int(np.nansum(self.values(i, "missed_mark"))) if metric == "steps_to_mark" else 0
-                remark = f"{missed:,} never reached the mark" if missed else ""
+                remark = f"{missed:,} never reached the target" if missed else ""
                 samples.append(Sample(i, configuration.name, self.seeds(i)[known], values[known], diverged[i], remark))
         return ranked(samples, METRICS[metric].higher_is_better)
 
@@ -250,45 +294,20 @@ class Result:
             start = start_of_format_1(start, self.study.env)
         return Run(replace(start, settings=start.settings.changed({"seed": start.settings.seed + seed})))
 
-    def _sound(self, configuration: int) -> Array:
-        """Which of the runs with kept curves did not diverge. If every one diverged, all of them."""
-        diverged = np.concatenate([batch.metrics["diverged"] for batch in self.finished[configuration] if batch.kept])
-        return np.asarray(~diverged | diverged.all())
-
-    def _curve(self, configuration: int, name: str, by: str, band: str, points: int, width: int | None) -> Curve | None:
-        batches = self.finished[configuration]
-        every = self.spacing(configuration, name)
+    def _curve(
+        self, configuration: int, name: str, by: str, band: str, width: int, log: bool, baseline: int | None
+    ) -> Curve | None:
+        """Running summaries cover every seed, so they are used wherever they can be."""
+        summarised = [batch for batch in self.finished[configuration] if name in batch.summarised]
         length = self.curve_length(configuration, name)
-        if not length:
-            return None
-        summarised = [batch for batch in batches if name in batch.summarised]
-        if summarised and by == "episode" and band != "quartiles":
+        if length and summarised and by == "episode" and band in FROM_MOMENTS and baseline is None:
             width = bin_width(length, CURVE_POINTS)
             summaries = (self.store.get(batch.key, f"summary/{name}")[f"summary/{name}"] for batch in summarised)
             moments = reduce(add, (Moments(*summary) for summary in summaries))
-            return from_moments(bin_middles(length, width) * every, moments, band, width)
-        if not any(name in batch.kept for batch in batches):
-            return None
-        width = width or bin_width(length, points)
-        if name in STEP_CURVES:
-            steps = steps_of(name, self.configurations[configuration].settings.steps or 0)
-            values = np.concatenate([self.rows(batch, name) for batch in batches if name in batch.kept])
-            return from_values(*thinned(name, steps, values, width), band, width)
-        if by == "step":  # every episode counts here, not only those that all runs got to
-            length = max(rows.shape[1] for rows in self.kept(configuration, name))
-            if not length:
-                return None
-        x = bin_middles(length, width) * every
-        values = np.concatenate([binned(rows, length, width) for rows in self.kept(configuration, name)])
-        if by == "step":
-            ends = self._steps_after(configuration, bin_ends(length, width) * every)
-            x, values = by_step(values, ends, self._sound(configuration), name in TEST_CURVES)
-        return from_values(x, values, band, width) if len(x) else None
-
-    def _steps_after(self, configuration: int, episodes: Array) -> Array:
-        """For each kept run, the steps that it had taken after each of these counts of episodes."""
-        totals = (np.nancumsum(rows, axis=1, dtype=float) for rows in self.kept(configuration, "length"))
-        return np.concatenate([np.pad(rows, ((0, 0), (1, 0))).take(episodes, axis=1, mode="clip") for rows in totals])
+            x = bin_middles(length, width) * self.spacing(configuration, name)
+            return Curve(x, *band_of_moments(moments, band), np.diff(bin_ends(length, width), prepend=0))
+        curves = self.seed_curves(configuration, name, by, width, log, baseline)
+        return Curve(curves.x, *band_of(curves.values, band), curves.averaged, curves.along) if curves else None
 
     def _every_episode(self, curve: str) -> Array:
         """Curves that were too many to keep are computed again: a run is the same every time."""

@@ -8,7 +8,6 @@ import numpy as np
 
 from tdgui.errors import within
 from tdgui.files.writing import atomic, write_csv
-from tdgui.studies.curves import bin_ends
 from tdgui.studies.labels import NAME
 from tdgui.studies.metrics import STEP_CURVES
 from tdgui.studies.result import Result
@@ -48,26 +47,23 @@ def write_tables(result: Result, folder: Path) -> None:
             ]
             yield from ([*name, *row] for row in zip(*(column.tolist() for column in columns), strict=True))
 
-    def curves() -> Iterator[list[Any]]:
+    def curves(along: str) -> Iterator[list[Any]]:
         for i, name in enumerate(names):
             for kind in result.curves:
-                if kind not in STEP_CURVES and (curve := result.curve(i, kind)):
-                    averaged = np.diff(bin_ends(result.curve_length(i, kind), curve.width), prepend=0)
-                    columns = curve.x, curve.y, curve.low, curve.high, curve.counts, averaged
-                    yield from ([*name, kind, *row] for row in zip(*(each.tolist() for each in columns), strict=True))
-
-    def curves_by_step() -> Iterator[list[Any]]:
-        for i, name in enumerate(names):
-            for kind in STEP_CURVES:
-                if curve := result.curve(i, kind):
-                    columns = curve.x, curve.y, curve.low, curve.high, curve.counts
+                if (curve := result.curve(i, kind)) and curve.along == along:
+                    columns = [curve.x, curve.y, curve.low, curve.high, curve.counts]
+                    columns += [curve.averaged] if along == "episode" else []
                     yield from ([*name, kind, *row] for row in zip(*(each.tolist() for each in columns), strict=True))
 
     if STEP_CURVES.keys() & result.curves:
-        write_csv(folder / "by-step.csv", [*head, "curve", "step", "mean", "low", "high", "seeds"], curves_by_step())
+        write_csv(folder / "by-step.csv", [*head, "curve", "step", "mean", "low", "high", "seeds"], curves("step"))
     write_csv(folder / "summary.csv", [*head, "metric", "mean", "sd", "low", "high", "seeds", "diverged"], summaries())
     write_csv(folder / "runs.csv", [*head, "seed", "diverged", *metrics], runs())
-    write_csv(folder / "curves.csv", [*head, "curve", "episode", "mean", "low", "high", "seeds", "averaged"], curves())
+    write_csv(
+        folder / "curves.csv",
+        [*head, "curve", "episode", "mean", "low", "high", "seeds", "averaged"],
+        curves("episode"),
+    )
     with within(folder):
         (folder / "arrays").mkdir(exist_ok=True)
     for i in range(len(names)):

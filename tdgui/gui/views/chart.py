@@ -19,7 +19,7 @@ from tdgui.run.explanation import number
 
 SIDES = ("bottom", "left")
 UNBROKEN = str.maketrans({" ": "\u00a0", "-": "\u2011"})
-MARKS = {"line": "━", "dashed": "┅", "faint": "▒", "points": "●", "dots": "●"}
+MARKS = {"line": "━", "dashed": "┅", "faint": "▒", "points": "●", "dots": "●", "crosses": "×"}
 
 
 def _tick_texts(values: list[float], scale: float, spacing: float) -> list[str]:
@@ -108,7 +108,7 @@ class ChartView(QWidget):
         x, y = np.asarray(series.x, float), np.clip(series.y, span[0] - reach, span[1] + reach)
         style = Qt.PenStyle.DashLine if series.style == "dashed" else Qt.PenStyle.SolidLine
         pen = pg.mkPen(theme.faded(colour, 0.35 if faint else 1), width=1 if faint else 1.8 * zoom**2, style=style)
-        joined = series.style != "dots" and np.isfinite(y).any()
+        joined = series.style not in ("dots", "crosses") and np.isfinite(y).any()
         curve.setData(x if joined else [], y if joined else [], pen=pen, antialias=not faint, connect="finite")
         curve.setSegmentedLineMode("off" if series.style == "dashed" or faint else "on")
         outline = QPainterPath()

@@ -1,0 +1,73 @@
+"""A chosen state's value, and a chosen action's share of the choices in it, along a run."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tdgui.charts.data import Chart, Series
+from tdgui.charts.state import NOT_VALUES, holds_values
+from tdgui.compiled.jit import Array
+from tdgui.learning.registry import algorithm_for, predicts
+from tdgui.run.watching import History, shares
+
+if TYPE_CHECKING:
+    from tdgui.charts.progress import Progress
+
+WATCHED_PLOTS = {"state_value": "A state's value", "action_share": "An action's share"}
+SMOOTHED_SHARE = 20  # unless asked otherwise, each share is of about a twentieth of the longest run
+
+
+def _histories(runs: list["Progress"]) -> list[tuple["Progress", History]]:
+    return [(run, run.history) for run in runs if run.history]
+
+
+def _places(history: History, by_step: bool) -> Array:
+    return np.array([reading.steps if by_step else reading.episodes for reading in history.readings])
+
+
+def value_chart(runs: list["Progress"]) -> Chart:
+    run = runs[-1]
+    quantity = "max Q" if run.settings.policy is None else "V"
+    if run.history is None:
+        return Chart(WATCHED_PLOTS["state_value"], "episode", quantity, [])
+    watched = run.history.watched
+    by_step = run.history.by_step
+    series = []
+    for each, history in _histories(runs):
+        values = np.array([reading.value for reading in history.readings])
+        series.append(Series(each.name * (len(runs) > 1), _places(history, by_step), values, each.colour))
+    true = watched.true_value(run.truth) if run.truth else np.nan
+    level = None if np.isnan(true) else (f"true {quantity}", true)
+    note = f"state {watched.name}" + ("" if holds_values(algorithm_for(run.settings)) else f"; {NOT_VALUES}")
+    return Chart(WATCHED_PLOTS["state_value"], "step" if by_step else "episode", quantity, series, level, note)
+
+
+def share_chart(runs: list["Progress"], action: int, smoothing: int | None) -> Chart:
+    run = runs[-1]
+    title = WATCHED_PLOTS["action_share"]
+    if predicts(run.settings):
+        return Chart(title, "episode", "share", [], note="actions are not counted where only V is learned")
+    if run.history is None:
+        return Chart(title, "episode", "share", [])
+    by_step = run.history.by_step
+    histories = [(each, history) for each, history in _histories(runs) if not predicts(each.settings)]
+    longest = max(int(_places(history, by_step)[-1]) for _, history in histories)
+    window = smoothing or max(longest // SMOOTHED_SHARE, 1)
+    series = []
+    spans = [window]
+    for each, history in histories:
+        places = _places(history, by_step)
+        visits = np.array([reading.visits for reading in history.readings])
+        earlier = (np.searchsorted(places, places - window, "right") - 1).clip(0)
+        recent = visits - visits[earlier]
+        share = shares(recent[:, action], recent.sum(axis=1))
+        visited = ~np.isnan(share)
+        series.append(Series(each.name * (len(runs) > 1), places[visited], share[visited], each.colour))
+        spans.append(int((places - places[earlier]).max()))
+    along = "step" if by_step else "episode"
+    span = f"{window:,}" if max(spans) == window else f"{window:,} to {max(spans):,}"
+    x_label = along if max(spans) == 1 else f"{along} (share of the last {span})"
+    note = f"{run.world.action_names[action]} in state {run.history.watched.name}"
+    if not len(series[-1].x):
+        note += ", which has not been visited"
+    return Chart(title, x_label, "share of choices", series, note=note, y_limits=(-0.04, 1.04))
