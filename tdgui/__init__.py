@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         tables,
         ties,
     )
+    from tdgui.quiz.worksheet import worksheet
     from tdgui.run import Run, load, solve, train
     from tdgui.studies import load_study, study
     from tdgui.worlds.functional.env import make_env
@@ -50,6 +51,7 @@ __all__ = [
     "tables",
     "ties",
     "train",
+    "worksheet",
 ]
 
 # Imported on first use, so that `tdgui --help` does not wait for the compiler.
@@ -61,6 +63,7 @@ _HOMES = {
     "study": "studies",
     "load_study": "studies",
     "check": "checker",
+    "worksheet": "quiz.worksheet",
     "make_env": "worlds.functional.env",
 }
 _HOMES |= dict.fromkeys(("argmax", "expected", "is_greedy", "softmax", "ties"), "learning.helpers")

@@ -11,6 +11,7 @@ import tdgui
 from tdgui.cli.solve import solve
 from tdgui.cli.study import study
 from tdgui.cli.terminal import progress_bar, stop_signals
+from tdgui.cli.worksheet import worksheet
 from tdgui.errors import InputError, within
 from tdgui.files.writing import check_writable
 from tdgui.settings import resolve
@@ -145,6 +146,7 @@ COMMANDS = {
     "": window,
     "train": train,
     "solve": solve,
+    "worksheet": worksheet,
     "export": export,
     "check": check,
     "study": study,

@@ -17,6 +17,7 @@ A workbench for tabular temporal-difference learning.
   tdgui export RUN OUT             write a saved run's table in another format
   tdgui check CODE | TABLE | LOG   check your own algorithm, Q-table, or log of updates
   tdgui study LESSON | FILE        run many seeds, and write figures and tables
+  tdgui worksheet PRESET | FILE    write updates to work by hand, and their answers
   tdgui list                       name the presets, tasks, algorithms and lessons
 
 Each command has its own --help. The window takes the flags of `tdgui train` too."""
@@ -42,6 +43,10 @@ EXAMPLES = {
         "tdgui check log.csv --env Taxi-v4 --alpha 0.5",
     ],
     "study": ["tdgui study dyna --out results", "tdgui study cliff --vary alpha=0.1,0.5 --seeds 100 --out sweep"],
+    "worksheet": [
+        "tdgui worksheet run.tdrun --out sheet.html",
+        "tdgui worksheet cliff --algorithm q-learning --questions 6 --out sheet.html",
+    ],
     "list": ["tdgui list presets", "tdgui list algorithms"],
 }
 FORMATS = ".tdrun, .csv, .npy, .json, .pkl, .py or .toml"
@@ -98,6 +103,11 @@ def _add_options(add: Any, command: str) -> None:
         add("--tolerance", type=float, metavar="THETA", help="stop once no value changes by this much in a sweep")
         add("--out", metavar="FILE.csv", help="where to write Q*, or a policy's V")
         add("--history", metavar="FILE.csv", help="where to write V after each sweep, or each policy")
+    elif command == "worksheet":
+        add("source", nargs="?", metavar="PRESET | FILE", help="a saved .tdrun, or anything that tdgui train takes")
+        add("--out", required=True, metavar="FILE.html", help="the worksheet; its answers go in FILE-answers.html")
+        add("--questions", type=int, default=8, metavar="N", help="default: 8")
+        add("--from-step", type=int, metavar="N", help="take updates in a row from here; default: from all of the run")
     elif command == "export":
         add("source", metavar="RUN", help="a .tdrun file")
         add("out", nargs="+", metavar="OUT", help=FORMATS)

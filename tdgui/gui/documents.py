@@ -23,11 +23,12 @@ from tdgui.settings.sources import (
     read_text,
     runs_code,
 )
-from tdgui.studies.design import Study, design
+from tdgui.studies.design import design
 from tdgui.studies.folder import holds_results
 from tdgui.workspace import file_kinds
 from tdgui.workspace.autosave import UNFINISHED_TABLE
 from tdgui.workspace.copies import free_stem, write_copy
+from tdgui.workspace.lesson import Walk
 from tdgui.workspace.switching import fitted
 from tdgui.workspace.typed_table import NEW_MDP, TypedTable
 from tdgui.workspace.workspace import Workspace
@@ -37,7 +38,7 @@ TABLES = "*.csv *.tsv *.txt *.npy *.npz *.json *.pkl *.pickle *.p"
 
 
 class Documents(QObject):
-    study_opened = Signal(object)  # a study or a lesson
+    study_opened = Signal(object)  # the Walk of a study or a lesson
     results_found = Signal(str, object)  # a study.toml with results beside it, and the code that it may run
     run_opened = Signal(str)  # with its source
     checked = Signal(object)  # a report on an imported table or log
@@ -78,7 +79,7 @@ class Documents(QObject):
             self.new_mdp(faulty, partial(self.session.noticed.emit, f"{source} has a fault. Mend it, and save it."))
             return
 
-        def command(workspace: Workspace) -> Study | None:
+        def command(workspace: Workspace) -> Walk | None:
             if suffix == ".tdrun":
                 code = {key: given[key] for key in ("env", "algorithm", *FUNCTION_SETTINGS) if key in given}
                 run = load(source, drawn=True, **code)
@@ -89,11 +90,7 @@ class Documents(QObject):
                 chosen = fitted(settings, {"algorithm": workspace.files.read(source)})
                 workspace.stage([Run(start_from_source(settings.changed(chosen), given, drawn=True))])
             elif file_kinds.is_study(source) and not (preset_first and name in bundled("presets")):
-                study = design(source, given, trust=agreed)
-                lives = [dict(run) for run in study.options.runs] or [{}]
-                names = [str(run.pop("name", "")) for run in lives]
-                workspace.stage([Run(study.start(run, drawn=True)) for run in lives], names)
-                return study
+                return Walk(design(source, given, trust=agreed), workspace)
             else:
                 workspace.files.watch_task(given.get("env", source))
                 read = {"algorithm": workspace.files.read(given["algorithm"])} if "algorithm" in given else {}
@@ -101,11 +98,11 @@ class Documents(QObject):
                 workspace.task_titles.note(given.get("env", source), workspace.current.run)
             return None
 
-        def opened(study: Study | None) -> None:
+        def opened(walk: Walk | None) -> None:
             if suffix:
                 self.folders.remember(source)
-            if study:
-                self.study_opened.emit(study)
+            if walk:
+                self.study_opened.emit(walk)
             else:
                 self.run_opened.emit("" if given else name)
 

@@ -12,6 +12,7 @@ from tdgui.charts.graph.picture import Graph
 from tdgui.files.exports import EXPORTS
 from tdgui.gui import theme
 from tdgui.gui.controls.choices import add_submenus
+from tdgui.gui.lesson.menu import add_practice
 from tdgui.gui.panes import PANES
 from tdgui.gui.transport import add_action
 from tdgui.settings.sources import bundled, read_toml
@@ -100,6 +101,8 @@ def fill_lessons_menu(menu: QMenu, window: "Window") -> None:
         add_action(menu, title, "", f"tdgui study {name}", partial(window.documents.open, name, None, False))
     menu.addSeparator()
     add_action(menu, "Open your own…", "", "A lesson is a TOML file", window.documents.ask_open)
+    menu.addSeparator()
+    add_practice(menu, window)
 
 
 def fill_view_menu(menu: QMenu, window: "Window") -> dict[str, QAction]:

@@ -114,6 +114,14 @@ class Transport(QWidget):
                     action.setIcon(theme.icon(action.text(), look.on_accent if name == "Play" else look.text))
                     action.setIconVisibleInMenu(False)
 
+    def set_speed(self, speed: float | None) -> None:
+        """To the slider's nearest notch, as if the user had chosen it. None leaves it to the window again."""
+        self._speed_is_theirs = speed is not None
+        if speed == FLAT_OUT:
+            self.speed.setValue(len(SPEEDS) - 1)
+        elif speed is not None:
+            self.speed.setValue(min(range(len(SPEEDS) - 1), key=lambda place: abs(math.log(SPEEDS[place] / speed))))
+
     def _play(self) -> None:
         self.session.do(Workspace.play_or_pause)  # the worker decides, since two quick presses can outrun the window
 

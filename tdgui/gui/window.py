@@ -18,6 +18,8 @@ from tdgui.gui.controls.runs import AloneTick, RunsPanel
 from tdgui.gui.documents import Documents
 from tdgui.gui.folders import Folders
 from tdgui.gui.inspector.column import Inspector
+from tdgui.gui.lesson.bar import LessonBar
+from tdgui.gui.lesson.guide import Guide
 from tdgui.gui.messages import Messages, Notices, may_lose_work
 from tdgui.gui.panes import PANES, Panes
 from tdgui.gui.plan.tab import PlanTab
@@ -29,14 +31,14 @@ from tdgui.gui.training.session import Session
 from tdgui.gui.transport import Transport
 from tdgui.gui.views.plots import Plots
 from tdgui.gui.views.stage import Stage
-from tdgui.gui.widgets import Banner, column, framed, splitter
+from tdgui.gui.widgets import column, framed, splitter
 from tdgui.learning.registry import algorithm_for
 from tdgui.settings.sources import RESOURCES
-from tdgui.studies.design import Study
 from tdgui.workspace import listings
 from tdgui.workspace.autosave import home
 from tdgui.workspace.file_kinds import code_named_in
 from tdgui.workspace.frame import Frame
+from tdgui.workspace.lesson import Walk
 from tdgui.workspace.own_files import file_of
 from tdgui.workspace.typed_table import NEW_MDP, TypedTable
 from tdgui.workspace.workspace import Workspace
@@ -78,7 +80,8 @@ class Window(QMainWindow):
     def _build_run_page(self) -> None:
         session = self.session
         export = self.saving.export_picture
-        self.lesson = Banner()
+        self.lesson = LessonBar()
+        self.guide = Guide(self)
         self.banner = Messages()
         self.status = Status(session)
         self.panel = Panel()
@@ -277,27 +280,23 @@ class Window(QMainWindow):
         self.presets.put(source)
         if not (source and self.tabs.currentIndex() == PLAN):  # another task to plan on
             self.tabs.setCurrentIndex(RUN)
-        self.lesson.hide()
+        self.guide.close()
         self.banner.setVisible(self.banner.isVisibleTo(self) and self.banner.lasting)
         self.inspector.tabs.setCurrentIndex(0)
         self.panes.start_afresh()
         self.session.select(None)
         self.consent.ask_about_run()
 
-    def _show_study(self, study: Study) -> None:
-        session, options = self.session, study.options
+    def _show_study(self, walk: Walk) -> None:
+        session = self.session
         session.hidden |= session.frames.keys() - session.latest.group  # earlier runs would muddle its plots
         self._show_run()
         self.banner.hide()
-        self.study.put(study)
-        self.tabs.setCurrentIndex(0 if options.text else 1)
-
-        def test_it() -> None:
-            self.tabs.setCurrentIndex(1)
-            self.study.start()
-
-        if options.text:
-            self.lesson.say(f"{options.title}. {' '.join(options.text.split())}", {"Test it on many seeds": test_it})
+        self.study.put(walk.study)
+        if walk.steps:
+            self.guide.begin(walk)
+        else:
+            self.tabs.setCurrentIndex(STUDY)
 
     def _show_results(self, path: str, env: str | None) -> None:
         self.study.open_results(path, env, then=partial(self.tabs.setCurrentIndex, 1))

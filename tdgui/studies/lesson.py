@@ -39,6 +39,7 @@ class LessonStep(Strict):
     run: str | None = None  # the name of the run that the inspector shows
     inspector: Literal["update", "state", "buckets", "none"] | None = None
     state: int | None = Field(default=None, ge=0)  # the one to select
+    action: str | None = None  # the name of the one whose trace or share is plotted
 
     @field_validator("at", mode="before")
     @classmethod

@@ -11,6 +11,8 @@ from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.expecting import Expected
 from tdgui.learning.rewards import RewardCurve
 from tdgui.learning.step import Step
+from tdgui.quiz.marking import Marking
+from tdgui.quiz.question import Question
 from tdgui.run.record import Sample
 from tdgui.settings import Settings
 from tdgui.worlds.outcomes import Possible
@@ -37,6 +39,16 @@ class Offer:
     outcomes: list[Possible]
     steps: int  # the run's at the time
     edits: int  # its timeline's
+
+
+@dataclass(frozen=True)
+class Turn:
+    """In the quiz: the last step as a question, and what became of it."""
+
+    question: Question
+    is_open: bool = True
+    typed: tuple[str, str] = ("", "")  # the target and the new value
+    marking: Marking | None = None
 
 
 @dataclass(frozen=True)
@@ -78,6 +90,7 @@ class Frame:
     truth_changed: bool  # since the start, by a change of the map or of ε
     diagnoses: list[str]
     offer: Offer | None = None
+    turn: Turn | None = None  # while it is open, the tables are those from before the step, and `step` is None
 
     @property
     def task(self) -> tuple[object, ...]:

@@ -161,13 +161,17 @@ class LiveRun:
             self.watcher = player(run.world.twin(), acting, seed % 2**61, 1000, run.settings.policy, features)
         self.stale = True
 
-    def new_episodes(self) -> tuple[int, Array]:
-        """The index of the first, and copies of those not yet sent. From 0 again if the record was cut."""
+    def new_episodes(self, hide_last_step: bool = False) -> tuple[int, Array]:
+        """The index of the first, and copies of those not yet sent. From 0 again if the record was cut.
+
+        An episode's TD error can give away its last step's, so for the quiz one that has just ended is held back.
+        """
         timeline = self.run.timeline
         first = self.episodes_sent if timeline.cuts == self._cuts_sent else 0
         self._cuts_sent = timeline.cuts
-        self.episodes_sent = timeline.end.episodes
-        return first, copy_of_log(timeline.log[first:])
+        held_back = hide_last_step and timeline.position == timeline.end and bool(self.run.learners.now.over)
+        self.episodes_sent = max(timeline.end.episodes - held_back, first)
+        return first, copy_of_log(timeline.log[first : self.episodes_sent])
 
     def frame(self, busy: bool) -> Frame:
         run = self.run
@@ -180,7 +184,7 @@ class LiveRun:
                 tested = max((episode for episode in tests if episode <= run.episodes), default=-1)
                 diagnoses = diagnose(run.timeline, tests.get(tested))
                 weights = learners.q[0].copy()
-                self._learned = Learned(_table_of(run, weights), weights, run.visits, run.memory, diagnoses)
+                self._learned = Learned(table_of(run, weights), weights, run.visits, run.memory, diagnoses)
         table, weights, visits, memory, diagnoses = self._learned
         if run.features and weights.size <= FEW_WEIGHTS:
             weights = learners.q[0].copy()
@@ -213,7 +217,7 @@ class LiveRun:
             features=run.features,
             weights=weights,
             visits=visits,
-            own_tables=_tables_in(memory),
+            own_tables=tables_in(memory),
             own_numbers={name: float(part) for name, part in memory.items() if not np.ndim(part)},
             traces=traced[traced["value"] > 0.01][["state", "action", "value"]],
             step=step,
@@ -277,7 +281,7 @@ def _recorded_rewards(run: Run) -> RewardCurve:
     return run.reward_curve
 
 
-def _table_of(run: Run, weights: Array) -> Array:
+def table_of(run: Run, weights: Array) -> Array:
     if run.features is None:
         return weights
     try:
@@ -286,7 +290,7 @@ def _table_of(run: Run, weights: Array) -> Array:
         return np.full((run.world.shape[0], weights.shape[1]), np.nan)
 
 
-def _tables_in(memory: dict[str, Array]) -> dict[str, Array]:
+def tables_in(memory: dict[str, Array]) -> dict[str, Array]:
     tables = {}
     for name, part in memory.items():
         if np.ndim(part) == 2:

@@ -16,6 +16,7 @@ from tdgui.workspace.frame import Offer
 from tdgui.workspace.goal import FLAT_OUT, Goal, Limits
 from tdgui.workspace.live_run import LiveRun
 from tdgui.workspace.own_files import files_of
+from tdgui.workspace.quiz import Quiz
 from tdgui.workspace.restarts import restarted, with_task
 from tdgui.workspace.run_list import RunList
 from tdgui.workspace.switching import fitted
@@ -29,6 +30,7 @@ class Workspace(RunList):
     def __init__(self) -> None:
         super().__init__()
         self.speed = FLAT_OUT  # steps a second
+        self.quiz = Quiz()
         self.errors: list[InputError] = []  # that stopped one run, or one save, and nothing else
 
     def obey(self, command: "Callable[[Workspace], Any]") -> Any:

@@ -1,7 +1,9 @@
 """The inspector's tabs, with any diagnoses beneath them."""
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFrame, QSplitter, QTabWidget
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, QTimer
+from PySide6.QtWidgets import QFrame, QSplitter, QTabWidget, QWidget
 
 from tdgui.gui import theme
 from tdgui.gui.inspector.buckets import BucketsPage
@@ -54,6 +56,16 @@ class Inspector(QFrame):
     @property
     def edits_table(self) -> bool:
         return self.table_page.isVisible()
+
+    def stand_in_for_update(self, title: str, page: QWidget | None) -> None:
+        """Puts a page in the place of the Update tab, or with None, brings that back."""
+        first: Any = {title: page} if page else {"Update": self.update_page}
+        self.pages = first | dict(list(self.pages.items())[1:])
+        with QSignalBlocker(self.tabs):
+            self.tabs.removeTab(0)
+            self.tabs.insertTab(0, page or self.update_page, *first)
+        self.tabs.setCurrentIndex(0)
+        self._draw()
 
     def _show_draft(self) -> None:
         self.stage.show_draft(self.table_page.draft if self.tabs.currentWidget() is self.table_page else None)

@@ -61,8 +61,8 @@ class UpdatePage(QWidget):
         self.bars.put([_bar(step, frame, a) for a in actions if np.isfinite(step.values[a])])
         lines = arithmetic(step)
         split = next((place + 1 for place, line in enumerate(lines) if line.kind == "update"), len(lines))
-        self.rule.setText(_rule(lines[:split]))
-        self.rest.setText(_rule(lines[split:]))
+        self.rule.setText(rule_text(lines[:split]))
+        self.rest.setText(rule_text(lines[split:]))
         self.rest.setVisible(split < len(lines))
         self.sums.setVisible(bool(lines))
         self.line.setVisible(step.target is not None)
@@ -145,7 +145,7 @@ def _transition(step: Step, frame: Frame) -> str:
     )
 
 
-def _rule(lines: list[Line]) -> str:
+def rule_text(lines: list[Line]) -> str:
     look, blocks = theme.current(), []
     for place, line in enumerate(lines):
         colour = look.accent if line.kind == "update" else look.text

@@ -109,8 +109,12 @@ class StudyTab(QWidget):
             except InputError:  # the two do not go together
                 self.set_base(run)
 
-    def put(self, study: Study) -> None:
+    def follow_from_here(self) -> None:
+        """Whatever has changed in the Run tab so far is not taken up."""
         self._followed = frame.settings.in_force() if (frame := self.session.frame) else {}
+
+    def put(self, study: Study) -> None:
+        self.follow_from_here()
         self.set_base(start_from_settings(study.base, like=self.base))
         self.files.adopt([getattr(each.settings, key) for each in study.configurations for key in WITH_CODE])
         self.form.put(study.options)

@@ -175,7 +175,7 @@ class Worker(QThread):
     def _frame_of(self, live: LiveRun) -> Frame | None:
         """A fault is reported once, and the other runs are still shown."""
         try:
-            frame = live.frame(busy=self.workspace.goal is not None)
+            frame = self.workspace.quiz.shown(live, live.frame(busy=self.workspace.goal is not None))
         except Exception as error:
             if self._frame_faults.get(live.number) != repr(error):
                 self._frame_faults[live.number] = repr(error)
@@ -193,7 +193,7 @@ class Worker(QThread):
         workspace.retitle()
         stale = [live for live in workspace.runs.values() if live.stale]
         for live in stale:
-            sent, (first, episodes) = live.episodes_sent, live.new_episodes()
+            sent, (first, episodes) = live.episodes_sent, live.new_episodes(workspace.quiz.hides(live))
             if workspace.speed <= WATCHABLE and 0 < len(episodes) <= WATCHABLE:
                 for i in range(len(episodes)):
                     self.episodes_finished.emit(live.number, first + i, episodes[i : i + 1])

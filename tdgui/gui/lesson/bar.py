@@ -1,0 +1,75 @@
+"""The strip that holds a lesson's step, with Back and Next."""
+
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtGui import QKeySequence, QResizeEvent
+from PySide6.QtWidgets import QFrame, QSizePolicy
+
+from tdgui.gui.lesson.markdown import MarkdownView, as_html
+from tdgui.gui.widgets import button, column, label, row
+from tdgui.studies.lesson import LessonStep
+
+TEST_IT = "Test it on many seeds"
+MOST_OF_THE_WINDOW = 0.25  # of its height. A longer text scrolls.
+
+
+class LessonBar(QFrame):
+    turned = Signal(int)  # by so many steps
+    test_wanted = Signal()
+    closed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.title = label(style="title")
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.count = label(style="muted")
+        self.text = MarkdownView()
+        self.text.setAccessibleName("The lesson's text")
+        self.text.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        test_tip = "Run the lesson's study, to see whether other seeds do the same."
+        self.buttons = {
+            "Back": button("‹ Back", "The lesson's last step, at its moment (Page Up).", lambda: self.turned.emit(-1)),
+            "Next": button("Next ›", "The lesson's next step (Page Down).", lambda: self.turned.emit(1), "primary"),
+            TEST_IT: button(TEST_IT, test_tip, self.test_wanted.emit),
+            "Close": button("×", "Close the lesson. Its runs stay.", self.closed.emit, "quiet"),
+        }
+        self.buttons["Back"].setShortcut(QKeySequence(Qt.Key.Key_PageUp))  # which a presenter's clicker sends
+        self.buttons["Next"].setShortcut(QKeySequence(Qt.Key.Key_PageDown))
+        back, forward, test, close = self.buttons.values()
+        heading = row(self.title, test, back, self.count, forward, close, spacing=8, grow=self.title)
+        self.setLayout(layout := column(heading, self.text, spacing=2))
+        layout.setContentsMargins(10, 4, 6, 2)
+        self._name = ""
+        self._steps: list[LessonStep] = []
+        self._texts: list[str] = []
+        self._fitter = QTimer(self, singleShot=True)  # once the layout has given the text its width
+        self._fitter.timeout.connect(self._fit)
+        self.hide()
+
+    def put(self, name: str, steps: list[LessonStep]) -> None:
+        self._name = name
+        self._steps = steps
+        self._texts = [as_html(step.text) for step in steps]
+        for part in (self.buttons["Back"], self.count, self.buttons["Next"]):
+            part.setVisible(len(steps) > 1)
+        self.show()
+        self._fitter.start()
+
+    def show_step(self, place: int) -> None:
+        self.title.setText(": ".join(filter(None, [self._name, self._steps[place].title])))
+        self.count.setText(f"{place + 1} of {len(self._steps)}")
+        self.text.setHtml(self._texts[place])
+        self.buttons["Back"].setEnabled(place > 0)
+        self.buttons["Next"].setEnabled(place + 1 < len(self._steps))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fitter.start()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._fitter.start()
+
+    def _fit(self) -> None:
+        """As tall as the longest step, so that the pictures do not jump from one step to the next."""
+        tallest = max(map(self.text.height_for, self._texts), default=0)
+        self.text.setFixedHeight(min(tallest + 1, round(MOST_OF_THE_WINDOW * self.window().height())))

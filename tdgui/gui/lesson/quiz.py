@@ -1,0 +1,145 @@
+"""Your turn: the inspector's page that asks for an update, and then shows its working."""
+
+from collections.abc import Callable
+from html import escape
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+
+from tdgui.errors import InputError
+from tdgui.gui import theme
+from tdgui.gui.inspector.update import rule_text
+from tdgui.gui.training.session import Session
+from tdgui.gui.widgets import button, column, describe, framed, label, mark, row, scrolled
+from tdgui.quiz.question import Question
+from tdgui.quiz.typed import readings
+from tdgui.run.explanation import arithmetic, number, remarks
+from tdgui.workspace.frame import Frame, Turn
+from tdgui.workspace.quiz import find_question
+
+BEGIN = "Press Next question, or Step. The agent moves, and you work out what it learns."
+NOTHING_TO_ASK = "This step has no update to work by hand."
+BUSY = "Pause to get a question."
+
+
+class QuizPage(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.notice = label(wrap=True)
+        self.givens = label(wrap=True, rich=True)
+        self.target = self._box("Target", "The number that the value moves towards.", lambda: self.value.setFocus())
+        self.value = self._box("New value", "The value after the update.", self._check)
+        self.value_name = label()
+        self.results = label(rich=True), label(rich=True)
+        self.advice = label(wrap=True)
+        self.working = label(wrap=True, rich=True)
+        self.sums = framed(column(self.working, margin=8), "inset")
+        self.buttons = {
+            "Check": button("Check", "Mark your answer, and show the working (Enter).", self._check, "primary"),
+            "Show me": button("Show me", "Show the working without answering.", lambda: self._close(None)),
+            "Next question": button("Next question", "Go on to an update that changes a value.", self._next, "primary"),
+        }
+        self.buttons["Next question"].setAutoDefault(True)  # so that Enter presses it
+        form = QGridLayout()
+        for place, parts in enumerate([(label("Target"), self.target), (self.value_name, self.value)]):
+            for across, part in enumerate((*parts, self.results[place])):
+                form.addWidget(part, place, across)
+        form.setColumnStretch(1, 1)
+        self.answer = framed(column(form, self.advice))
+        self.page = scrolled(column(self.notice, self.givens, self.sums, None, margin=8))
+        foot = column(self.answer, row(*self.buttons.values(), None), margin=8)
+        self.setLayout(column(self.page, foot, spacing=0, grow=self.page))
+        self._turn: Turn | None = None
+        self._scroller = QTimer(self, singleShot=True, interval=30)  # once the working has been laid out
+        self._scroller.timeout.connect(lambda: self.page.ensureWidgetVisible(self.sums, 0, 0))
+
+    def put(self, frame: Frame) -> None:
+        turn = None if self.session.moving else frame.turn
+        is_open = turn is not None and turn.is_open
+        for part in (self.givens, self.answer):
+            part.setVisible(turn is not None)
+        self.notice.setVisible(turn is None)
+        self.notice.setText(self._notice(frame))
+        self.sums.setVisible(turn is not None and not is_open)
+        for name, each in self.buttons.items():
+            each.setVisible(is_open != (name == "Next question"))
+        if turn and not is_open:
+            self._show_working(turn, frame)
+        if turn is not self._turn:
+            self._turn = turn
+            if turn:
+                self._begin(turn)
+
+    def _notice(self, frame: Frame) -> str:
+        if self.session.moving:
+            return BUSY
+        if frame.step is None:
+            return BEGIN
+        return " ".join([NOTHING_TO_ASK, *remarks(frame.step, frame.settings, frame.world)])
+
+    def _begin(self, turn: Turn) -> None:
+        """A question has been asked, or has just been answered."""
+        self.givens.setText(turn.question.html())
+        self.value_name.setText(f"New {turn.question.cell}")
+        self._advise(turn.marking.advice if turn.marking else "")
+        for box, typed in zip((self.target, self.value), turn.typed, strict=True):
+            box.setText(typed)
+            box.setReadOnly(not turn.is_open)
+            mark(box, False)
+        if turn.is_open:
+            for result in (*self.results, self.working):
+                result.clear()
+            self.page.verticalScrollBar().setValue(0)
+            self.target.setFocus()
+        else:
+            self.buttons["Next question"].setFocus()
+            self._scroller.start()
+
+    def _show_working(self, turn: Turn, frame: Frame) -> None:
+        question = turn.question
+        marking = turn.marking
+        notes = " ".join(remarks(question.step, frame.settings, frame.world))
+        self.working.setText(rule_text(arithmetic(question.step)) + f"<p>{escape(notes)}</p>" * bool(notes))
+        self.results[0].setText(_result(question, question.target, marking.target_is_right if marking else None))
+        self.results[1].setText(_result(question, question.new_value, marking.new_value_is_right if marking else None))
+
+    def _advise(self, text: str) -> None:
+        self.advice.setText(text)
+        self.advice.setVisible(bool(text))
+
+    def _box(self, name: str, tip: str, entered: Callable[[], object]) -> QLineEdit:
+        box = QLineEdit(maxLength=60)
+        box.setMinimumWidth(50)
+        describe(box, name, tip)
+        box.returnPressed.connect(entered)
+        return box
+
+    def _check(self) -> None:
+        """What is not a number is no answer, so the question stays open."""
+        for box in (self.target, self.value):
+            try:
+                readings(box.text())
+                mark(box, False)
+            except InputError as error:
+                mark(box, True)
+                box.setFocus()
+                self._advise(str(error) if box.text().strip() else "Type a number in each box.")
+                return
+        self._close((self.target.text(), self.value.text()))
+
+    def _close(self, typed: tuple[str, str] | None) -> None:
+        if turn := self._turn:
+            self.session.do(lambda workspace: workspace.quiz.close(workspace.current, turn.question, typed))
+
+    def _next(self) -> None:
+        self.session.do(find_question)
+
+
+def _result(question: Question, right: float, was_right: bool | None) -> str:
+    """None is for a question that was not answered."""
+    look = theme.current()
+    value = number(right, question.digits)
+    if was_right:
+        return f'<b style="color:{look.accent}">✓ Right</b>'
+    return f"<b>{value}</b>" if was_right is None else f'<b style="color:{look.error}">✗</b> It is <b>{value}</b>'

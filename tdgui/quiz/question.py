@@ -1,0 +1,169 @@
+"""A step's update as a question: all that it takes to work it by hand, and nothing of the answer."""
+
+import math
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+from tdgui.functions.recording import Executed
+from tdgui.learning.step import Step
+from tdgui.learning.updates import written
+from tdgui.quiz.givens import Givens
+from tdgui.run.explanation import number, state_names
+from tdgui.worlds.world import World
+
+MOST_STATEMENTS = 200  # up to the update. More are too many to work by hand.
+FEWEST_DIGITS = 4
+MOST_DIGITS = 10
+MOST_ACROSS = 4  # actions. More go down the page.
+NOTICEABLE = 1e-3  # a change, as a share of the value
+
+Grid = list[list[str]]  # its first row holds the headings
+
+
+@dataclass(frozen=True)
+class Question:
+    step: Step
+    cell: str  # the one that is updated, such as Q(S,A)
+    old_value: float
+    target: float
+    new_value: float
+    digits: int  # significant, of the given numbers
+    transition: dict[str, str]
+    numbers: dict[str, str]
+    tables: list[Grid]
+    note: str
+
+    @property
+    def rate(self) -> float:
+        """The share of the way to the target that the value moves: α, in the plainest rules."""
+        step = self.step
+        return (self.new_value - self.old_value) / step.td_error if step.td_error else step.alpha or 0.0
+
+    def html(self) -> str:
+        """What is given, in the little HTML that both a browser and the window understand."""
+        parts = [_pairs(self.transition), _pairs(self.numbers), *map(_table, self.tables)]
+        return "".join(parts) + (f"<p>{escape(self.note)}</p>" if self.note else "")
+
+
+def question_for(step: Step, world: World) -> Question | None:
+    """None if the step made no update that can be worked by hand."""
+    statements = _lines_to_work(step)
+    if not statements:
+        return None
+    assert step.update and step.before is not None and step.after is not None and step.target is not None
+    write = written(step.update)
+    assert write
+    cell = write[2]
+    givens = Givens(step, world, statements)
+    digits = _digits(step.before, step.after)
+    tables = [_episode(givens, cell, digits), _rows(givens, digits)]
+    gained = "‖x‖²" in givens.numbers
+    return Question(
+        step=step,
+        cell=givens.cell_label(write[1].name, cell),
+        old_value=step.before,
+        target=step.target,
+        new_value=step.after,
+        digits=digits,
+        transition=_transition(step, world, digits),
+        numbers={label: _shown(value, digits) for label, value in givens.numbers.items()},
+        tables=[table for table in tables if table],
+        note="A step moves the weights along x, so the value moves ‖x‖² times as far." * gained,
+    )
+
+
+def is_worth_asking(step: Step | None) -> bool:
+    """Whether it can be asked, and is more than 0 + α × 0."""
+    if step is None or step.before is None or step.after is None or not _lines_to_work(step):
+        return False
+    return abs(step.after - step.before) > NOTICEABLE * abs(step.before)
+
+
+def _lines_to_work(step: Step) -> list[Executed]:
+    """The statements up to the update's last, or none if it cannot be asked."""
+    update = step.update
+    if update is None or step.paused is None or step.target is None or step.after is None:
+        return []
+    if not (math.isfinite(step.target) and math.isfinite(step.after)):
+        return []
+    last = step.statements.index(update)
+    if update.loop is None:  # a rule may take several lines over one cell
+        rewrites = (each for each in step.statements if each.loop is None and _cell(each) == _cell(update))
+        last = max(map(step.statements.index, rewrites))
+    return step.statements[: last + 1] if last < MOST_STATEMENTS else []
+
+
+def _cell(statement: Executed) -> object:
+    write = written(statement)
+    return write and (write[1].name, write[2])
+
+
+def _digits(before: float, after: float) -> int:
+    """Enough for the change to show in two of them."""
+    if before == after or not before:
+        return FEWEST_DIGITS
+    hidden = math.ceil(math.log10(abs(before) / abs(after - before)))
+    return min(max(hidden + 2, FEWEST_DIGITS), MOST_DIGITS)
+
+
+def _transition(step: Step, world: World, digits: int) -> dict[str, str]:
+    state, next_state = state_names(step, world)
+    if step.terminated:
+        next_state += " (terminal)"
+    elif step.truncated:
+        next_state += " (time limit, not terminal)"
+    parts = {"S": state, "A": world.action_names[step.action], "R": number(step.reward, digits)}
+    parts["S′"] = next_state
+    if step.next_action is not None:
+        parts["A′"] = world.action_names[step.next_action]
+    return parts
+
+
+def _episode(givens: Givens, cell: tuple[int, ...], digits: int) -> Grid:
+    steps = givens.episode(cell)
+    if len(steps) < 2:
+        return []
+    columns = 5 if "rho" in givens.algorithm.declared.calls else 4
+    grid = [["t", "state", "action", "reward", "ρ"]]
+    for t, step, rho in steps:
+        state, label = givens.state_name(step.state), givens.state_label(step.state)
+        state = state if label == state else f"{label} = {state}"
+        action = givens.world.action_names[step.action]
+        grid.append([str(t), state, action, number(step.reward, digits), number(rho, digits)])
+    return [row[:columns] for row in grid]
+
+
+def _rows(givens: Givens, digits: int) -> Grid:
+    if not givens.rows:
+        return []
+    names = givens.world.action_names
+    grid = [["", *names]]
+    grid += [[label, *(number(value, digits) for value in row.tolist())] for label, row in givens.rows.items()]
+    if len(names) <= max(MOST_ACROSS, len(givens.rows)):
+        return grid
+    return [list(row) for row in zip(*grid, strict=True)]
+
+
+def _shown(value: Any, digits: int) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(_shown(each, digits) for each in value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return number(value, digits) if isinstance(value, int | float) else str(value)
+
+
+def _pairs(pairs: dict[str, str]) -> str:
+    """A line breaks between two of them rather than within one."""
+    texts = [f"<b>{escape(label)}</b> = {escape(value)}" for label, value in pairs.items()]
+    texts = [text.replace(" ", "&nbsp;") if len(text) < 45 else text for text in texts]
+    return f"<p>{';&nbsp; '.join(texts)}</p>"
+
+
+def _table(grid: Grid) -> str:
+    headings = "".join(f'<th align="right">{escape(text)}</th>' for text in grid[0])
+    rows = [f"<tr>{headings}</tr>"]
+    for label, *texts in grid[1:]:
+        cells = "".join(f'<td align="right">{escape(text)}</td>' for text in texts)
+        rows.append(f'<tr><th align="left">{escape(label)}</th>{cells}</tr>')
+    return f'<table width="100%" cellspacing="0" cellpadding="2">{"".join(rows)}</table>'

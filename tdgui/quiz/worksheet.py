@@ -1,0 +1,144 @@
+"""Some of a run's updates as a worksheet and its answers: two pages of HTML, made to be printed."""
+
+from collections.abc import Iterator
+from html import escape
+from pathlib import Path
+from string import Template
+
+from tdgui.errors import InputError, whole_number
+from tdgui.files.writing import PathName, check_writable, format_of, write_text
+from tdgui.learning.state import NEVER
+from tdgui.quiz.question import Question, is_worth_asking, question_for
+from tdgui.run import Run, travel
+from tdgui.run.explanation import arithmetic, line_text, number, remarks
+from tdgui.run.timeline import Timeline
+from tdgui.settings.sources import RESOURCES, read_text
+
+USUAL_QUESTIONS = 8
+MOST_QUESTIONS = 200
+MOST_TRIED = 3000  # steps, in the search for one question
+LONGEST_WAIT = 50_000  # likewise, for a method that learns only as an episode ends
+ENDING_EVERY = 4  # one question in so many is on an episode's last step
+ANY_SIZE = 2**62  # bytes
+DECLARATIONS = ("NAME", "CONVERGES_TO", "FORM_OF", "TABULAR", "TRACE", "DIFFERENTIAL")
+
+
+def worksheet(
+    run: Run, path: PathName, questions: int = USUAL_QUESTIONS, from_step: int | None = None
+) -> tuple[Path, Path]:
+    """Writes a worksheet to an .html file, and its answers beside it. Returns both paths. The run does not move.
+
+    The updates are spread over the run so far, or else they follow one another `from_step` on, counted from 1.
+    """
+    return Worksheet(run, path, questions, from_step).write()
+
+
+def answers_path(path: PathName) -> Path:
+    return Path(path).with_stem(f"{Path(path).stem}-answers")
+
+
+def check_request(path: PathName, questions: int) -> None:
+    """Refuses now what would be refused after the work."""
+    whole_number("questions", questions, MOST_QUESTIONS, least=1)
+    format_of(path, [".html"])
+    check_writable(path)
+    check_writable(answers_path(path))
+
+
+class Worksheet:
+    """It works on a copy of the run, so once it is made, any thread can write it."""
+
+    def __init__(self, run: Run, path: PathName, questions: int, from_step: int | None = None) -> None:
+        check_request(path, questions)
+        _ = run.algorithm.functions  # refuses code that the user has not agreed to run
+        run.advance(run.steps)  # takes up any edit to its table
+        self.path = Path(path)
+        self.count = questions
+        self.from_step = None if from_step is None else whole_number("from_step", from_step, least=1)
+        self.so_far = run.timeline.position
+        self.copy = run.timeline.replica()
+        self.copy.learners.copy_bytes = ANY_SIZE
+
+    def write(self) -> tuple[Path, Path]:
+        asked, answered = [], []
+        for place, question in enumerate(self._questions(), 1):
+            heading = f"<h2>{place} <small>step {self.copy.steps:,}</small></h2>"
+            asked.append(f"<section>{heading}{question.html()}{_blanks(question)}</section>")
+            answered.append(f"<section>{heading}{question.html()}{_working(question, self.copy)}</section>")
+        if not asked:
+            raise InputError("No update was found that changes a value and is short enough to work by hand.")
+        write_text(self.path, self._page("Worksheet", asked, "Name:"))
+        write_text(answers_path(self.path), self._page("Answers", answered, ""))
+        return self.path, answers_path(self.path)
+
+    def _questions(self) -> Iterator[Question]:
+        """The copy stands at each one's step while it is yielded."""
+        copy = self.copy
+        spread = self.from_step is None and self.so_far.steps > self.count
+        _skip_to(copy, (self.from_step or 1) - 1)
+        for place in range(self.count):
+            if spread:  # closer together at first, when the values change most
+                _skip_to(copy, self.so_far.steps * place**2 // self.count**2)
+            wants_an_ending = spread and self.so_far.episodes >= self.count and (place + 1) % ENDING_EVERY == 0
+            if question := _next_question(copy, wants_an_ending):
+                yield question
+            elif not spread:
+                return
+
+    def _page(self, kind: str, sections: list[str], name_line: str) -> str:
+        learners = self.copy.learners
+        algorithm = learners.algorithm
+        return Template(read_text(RESOURCES / "templates" / "worksheet.html")).substitute(
+            title=escape(f"{kind}: {algorithm.name} on {Path(learners.world.name).name}"),
+            name_line=name_line,
+            rule=escape(_rule(algorithm.code.listing)),
+            sections="\n".join(sections),
+        )
+
+
+def _skip_to(copy: Timeline, steps: int) -> None:
+    """By way of the run's checkpoints, where it can go back to them."""
+    recorded = min(steps, copy.end.steps)
+    if recorded > copy.steps + copy.checkpoints.spacing and copy.learners.world.repeats_itself():
+        travel.seek(copy, recorded)
+    copy.forward(steps)
+
+
+def _next_question(copy: Timeline, at_an_ending: bool) -> Question | None:
+    """An update that changes nothing is passed over, unless its action was chosen by hand."""
+    algorithm = copy.learners.algorithm
+    waits = algorithm.asks("episode") and not algorithm.asks("n_step")
+    longest = LONGEST_WAIT if waits else MOST_TRIED
+    last = copy.steps + longest
+    while copy.steps < last and not copy.diverged:
+        if at_an_ending or waits:
+            ending = copy.episodes + 1
+            copy.forward(copy.steps + longest // 2, ending, explain=(NEVER, ending))
+            at_an_ending = False
+        else:
+            copy.forward(copy.steps + 1, explain=(copy.steps + 1, NEVER))
+        step = copy.learners.last_step
+        is_wanted = step and (step.by_hand or is_worth_asking(step))
+        if step and is_wanted and (question := question_for(step, copy.learners.world.at(copy.steps))):
+            return question
+    return None
+
+
+def _rule(listing: str) -> str:
+    """The algorithm's text, less the lines that only tdgui reads."""
+    lines = [line for line in listing.splitlines() if line.partition(" = ")[0] not in DECLARATIONS]
+    lines = [line for line in lines if not line.startswith(("import ", "from "))]
+    return "\n".join(line for line, before in zip(lines, ["", *lines], strict=False) if line or before)
+
+
+def _blanks(question: Question) -> str:
+    return f'<p class="blanks"><span>target =</span><span>new {escape(question.cell)} =</span></p>'
+
+
+def _working(question: Question, copy: Timeline) -> str:
+    step = question.step
+    lines = "".join(f"<li>{escape(line_text(line))}</li>" for line in arithmetic(step))
+    notes = " ".join(remarks(step, copy.learners.settings, copy.learners.world.at(copy.steps)))
+    target, new_value = (number(value, question.digits) for value in (question.target, question.new_value))
+    answer = f"<span>target = {target}</span><span>new {escape(question.cell)} = {new_value}</span>"
+    return f'<ul>{lines}</ul><p>{escape(notes)}</p><p class="answer">{answer}</p>'

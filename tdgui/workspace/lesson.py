@@ -1,0 +1,129 @@
+"""Walking through a lesson: its runs, and the moment that each step talks about."""
+
+from tdgui.errors import bad_setting, suggest, within
+from tdgui.learning.state import NEVER
+from tdgui.run import Run
+from tdgui.studies.design import Study
+from tdgui.studies.lesson import Count, LessonStep
+from tdgui.workspace.goal import Goal, Limits
+from tdgui.workspace.live_run import LiveRun
+from tdgui.workspace.workspace import Workspace
+
+
+class Walk:
+    """Making one puts the lesson's runs on stage. A study that is no lesson has runs too, but no steps."""
+
+    def __init__(self, study: Study, workspace: Workspace) -> None:
+        self.study = study
+        self.steps = study.options.lesson_steps
+        self._overrides = [dict(run) for run in study.options.runs] or [{}]
+        self._names = [str(overrides.pop("name", "")) for overrides in self._overrides]
+        self._check_names()
+        self._lives = workspace.stage([self._new_run(place) for place in range(len(self._names))])
+        # For each step with no moment of its own: the runs on stage when it was reached, and their steps.
+        self._found: dict[int, dict[LiveRun, int]] = {}
+        self._goal: Goal | None = None
+
+    def shown_at(self, place: int) -> LessonStep:
+        """The step, with whatever it leaves out as the steps before it had it."""
+        lasting = {"view", "show", "plot", "speed", "run", "inspector", "at"}
+        earlier: dict[str, object] = {}
+        for step in self.steps[:place]:
+            earlier |= {key: getattr(step, key) for key in lasting & step.model_fields_set}
+        step = self.steps[place]
+        return step.model_copy(update={key: value for key, value in earlier.items() if getattr(step, key) is None})
+
+    def forward_to(self, workspace: Workspace, place: int) -> None:
+        """A step with no moment finds the runs as the reader left them."""
+        step = self.steps[place]
+        if step.at is not None:
+            self._go_to_moment(workspace, step)
+        elif workspace.goal is not None and workspace.goal is self._goal:  # they are on their way to the last moment
+            self._found.pop(place, None)
+        else:
+            self._found[place] = {live: live.run.steps for live in workspace.group}
+        self._select(workspace, step)
+
+    def back_to(self, workspace: Workspace, place: int) -> None:
+        step = self.shown_at(place)
+        found = self._found.get(place, {})
+        is_there = all(_is_listed(live, workspace) and live.run.timeline.end.steps >= found[live] for live in found)
+        if found and is_there:
+            _put_on_stage(workspace, list(found))
+            for live, steps in found.items():
+                live.go_to(step=steps)
+        else:
+            self._go_to_moment(workspace, step)
+        self._select(workspace, step)
+
+    def _check_names(self) -> None:
+        names = list(filter(None, self._names))
+        for number, step in enumerate(self.steps, 1):
+            if step.run is not None and step.run not in names:
+                with within(f"step {number}"):
+                    raise bad_setting("run", step.run, f"none of `runs` has this name. {suggest(step.run, names)}")
+
+    def _new_run(self, place: int) -> Run:
+        run = Run(self.study.start(self._overrides[place], drawn=True))
+        run.name = self._names[place]
+        return run
+
+    def _select(self, workspace: Workspace, step: LessonStep) -> None:
+        if step.run is not None and (live := self._lives[self._names.index(step.run)]) in workspace.group:
+            workspace.select(live.number)
+
+    def _bring_back_the_runs(self, workspace: Workspace) -> None:
+        """One that the reader has changed stays in the list, and the lesson goes on with a new one."""
+        kept = [live for live in self._lives if _is_listed(live, workspace) and _is_untouched(live.run)]
+        for live in set(workspace.group) - set(kept):
+            live.hand_made = True  # or it would be dropped if it is untrained, and with it the reader's settings
+            workspace.notices.append("Your run is kept in the list. The lesson goes on with its own.")
+        for place, live in enumerate(self._lives):
+            if live not in kept:
+                self._lives[place] = workspace.stage_beside(self._new_run(place), kept)
+                kept.append(self._lives[place])
+        _put_on_stage(workspace, self._lives)
+
+    def _go_to_moment(self, workspace: Workspace, step: LessonStep) -> None:
+        """By way of the record as far as it reaches, and then by training."""
+        self._bring_back_the_runs(workspace)
+        until = "reward" if step.at == "first reward" else ""
+        limits: Limits = {}
+        for live in self._lives:
+            steps, episodes = _limit(step, live.run)
+            end = live.run.timeline.end
+            if until:
+                live.go_to(step=0)
+            elif episodes <= end.episodes:
+                live.go_to(episode=episodes)
+            else:
+                live.go_to(step=min(steps, end.steps))
+            if live.run.steps < steps and live.run.episodes < episodes:
+                limits[live] = steps, episodes
+        self._goal = Goal("seeking", limits, until) if limits else None
+        workspace.goal = self._goal
+
+
+def _limit(step: LessonStep, run: Run) -> tuple[int, int]:
+    """The steps and the episodes at which to stop. One of them is never reached."""
+    if isinstance(step.at, Count):
+        return (NEVER, step.at.episode or 0) if step.at.step is None else (step.at.step, NEVER)
+    return (0, NEVER) if step.at in (None, "start") else run.budget
+
+
+def _is_listed(live: LiveRun, workspace: Workspace) -> bool:
+    return live.number in workspace.runs
+
+
+def _is_untouched(run: Run) -> bool:
+    """Whether it is still the run that the lesson's file describes, however far it has been played."""
+    record = run.timeline.record
+    return not (record.changes or record.actions or run.timeline.undone)
+
+
+def _put_on_stage(workspace: Workspace, lives: list[LiveRun]) -> None:
+    workspace.pause()
+    workspace.group = list(lives)
+    workspace.select(workspace.current.number if workspace.current in lives else lives[0].number)
+    for live in lives:
+        live.stale = True

@@ -1,0 +1,97 @@
+"""The quiz. Until a run's last update has been answered, the window is shown the run as it was before it."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from tdgui.learning.memory import parts_of
+from tdgui.quiz.marking import mark
+from tdgui.quiz.question import Question, is_worth_asking, question_for
+from tdgui.workspace.frame import Frame, Turn
+from tdgui.workspace.goal import Goal
+from tdgui.workspace.live_run import LiveRun, table_of, tables_in
+
+if TYPE_CHECKING:
+    from tdgui.workspace.workspace import Workspace
+
+
+class Quiz:
+    def __init__(self) -> None:
+        self.is_on = False
+        self._turns: WeakKeyDictionary[LiveRun, Turn] = WeakKeyDictionary()
+
+    def turn(self, live: LiveRun) -> Turn | None:
+        """That of the run's last step, if the quiz is on and the step can be asked."""
+        step = live.run.last_step
+        if not self.is_on or step is None:
+            return None
+        if live not in self._turns or self._turns[live].question.step is not step:
+            if (question := question_for(step, live.run.world)) is None:
+                return None
+            self._turns[live] = Turn(question)
+        return self._turns[live]
+
+    def hides(self, live: LiveRun) -> bool:
+        turn = self.turn(live)
+        return turn is not None and turn.is_open
+
+    def shown(self, live: LiveRun, frame: Frame) -> Frame:
+        if (turn := self.turn(live)) is None:
+            return frame
+        return replace(_before(live, frame, turn.question) if turn.is_open else frame, turn=turn)
+
+    def close(self, live: LiveRun, question: Question, typed: tuple[str, str] | None) -> None:
+        """Takes the typed target and new value, or None to give up. An answer to an earlier question is ignored."""
+        turn = self.turn(live)
+        if turn and turn.is_open and turn.question is question:
+            marking = mark(question, live.run.settings, *typed) if typed else None
+            self._turns[live] = Turn(question, is_open=False, typed=typed or ("", ""), marking=marking)
+            live.stale = True
+
+
+def _before(live: LiveRun, frame: Frame, question: Question) -> Frame:
+    """The agent has moved, but nothing has been learned from it yet."""
+    assert question.step.paused
+    arrays = question.step.paused.arrays
+    memory = {name: part[0] for name, part in parts_of(arrays, live.run.learners.shapes)}
+    return replace(
+        frame,
+        step=None,
+        expected=None,
+        weights=arrays.q[0],
+        table=table_of(live.run, arrays.q[0]),
+        own_tables=tables_in(memory),
+        own_numbers={name: float(memory[name]) for name in frame.own_numbers},
+        errors={episode: error for episode, error in frame.errors.items() if episode != frame.episodes},
+        weighted_errors={episode: x for episode, x in frame.weighted_errors.items() if episode != frame.episodes},
+        samples={step: sample for step, sample in frame.samples.items() if step != frame.steps},
+    )
+
+
+def switch_quiz(workspace: "Workspace", on: bool) -> None:
+    workspace.quiz.is_on = on
+    for live in workspace.runs.values():
+        live.stale = True
+
+
+def find_question(workspace: "Workspace") -> None:
+    """Steps on to the current run's next update that changes something."""
+    workspace.play()
+    assert workspace.goal
+    workspace.goal = _Search("seeking", workspace.goal.limits, asked=workspace.current)
+
+
+@dataclass
+class _Search(Goal):
+    """Every step has to be explained to be judged, so it takes one at a time."""
+
+    asked: LiveRun | None = None
+
+    def work(self, speed: float, to_be_shown: bool = True) -> float:
+        assert self.asked
+        self._advance(1)
+        found = is_worth_asking(self.asked.run.last_step)
+        if found or self.asked not in self.limits:
+            self.limits.clear()
+            self.missed = not found
+        return 0.0
