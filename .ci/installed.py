@@ -1,4 +1,4 @@
-"""Uses an installed tdgui, away from the checkout: a training, a lesson and the window."""
+"""Uses an installed tdgui, away from the checkout: a training, a lesson, the window and its manual."""
 
 import subprocess
 import sys
@@ -6,9 +6,13 @@ from pathlib import Path
 
 import tdgui
 from tdgui import gui
+from tdgui.gui.manual import pages
 from tdgui.gui.window import Window
 
 assert "site-packages" in tdgui.__file__, tdgui.__file__
+assert pages.FOLDER.parent == Path(tdgui.__file__).parent, pages.FOLDER
+assert all((pages.FOLDER / page.file).is_file() for section in pages.contents().values() for page in section)
+assert (pages.FOLDER / "images" / "first-update.png").is_file()
 command = Path(sys.executable).with_name("tdgui")
 subprocess.run([command, "train", "cliff", "--out", "policy.py"], check=True)
 subprocess.run([command, "train", "cliff", "--algorithm", "actor-critic", "--alpha", "0.1"], check=True)

@@ -1,14 +1,24 @@
-"""Writes the generated parts of the manual: python docs/make.py"""
+"""Writes the manual's settings page and takes its pictures: python docs/make.py"""
 
+import contextlib
+import gc
 import os
+import re
 import tempfile
 from pathlib import Path
 
+from PIL import Image
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from tdgui.gui.window import Window
 from tdgui.settings.model import Settings, choices
 from tdgui.settings.schedules import KINDS
+from tdgui.workspace.goal import FLAT_OUT
 from tdgui.worlds.known import KNOWN
 
-DOCS = Path(__file__).parent
+DOCS = Path(__file__).resolve().parent
+WINDOW_SIZE = (1280, 720)
 INTRODUCTION = """# Settings
 
 <!-- Written by docs/make.py from the settings model. -->
@@ -72,29 +82,113 @@ def settings_page():
     )
 
 
-def photograph_the_window():
-    from PySide6.QtCore import QTimer
+class Reader:
+    """Follows a walk-through in a real window, and takes its pictures."""
 
-    from tdgui import gui
-    from tdgui.gui.window import Window
+    def __init__(self, source, settings):
+        os.environ["TDGUI_HOME"] = tempfile.mkdtemp(dir=".")  # a first launch, with nothing to recover
+        self.window = Window(source, settings)
+        self.session = self.window.session
+        self.errors = []
+        self.session.failed.connect(self.errors.append)
+        self.window.switches["dark"].setChecked(False)
+        self.window.restyle()
+        self.window.showNormal()
+        self.window.resize(*WINDOW_SIZE)
+        self.wait()
+        self.window.banner.hide()
 
-    def pose(workspace):
-        workspace.current.advance(10**9, 150)
-        workspace.current.advance(workspace.current.run.steps + 11, 10**9)
+    def wait(self):
+        """Until the runs have stopped and the window has heard."""
+        answers = []
+        self.session.do(lambda workspace: None, answers.append)
+        while not answers or self.session.moving or self.session.jobs:
+            QTest.qWait(50)
+            if self.errors:
+                raise self.errors[0]
 
-    def show(window):
-        window.showNormal()
-        window.resize(1366, 768)
-        window.banner.hide()
-        window.show_code()
-        save = lambda: (window.grab().save(str(DOCS / "images" / "window.png")), window.close())  # noqa: E731
-        window.session.do(pose, lambda _: QTimer.singleShot(1500, save))
+    def do(self, command):
+        self.session.do(command)
+        self.wait()
 
-    Window.show = show
-    with tempfile.TemporaryDirectory() as os.environ["TDGUI_HOME"]:
-        gui.launch("dyna-maze", {"lambda": 0.9, "alpha": 0.3})
+    def press(self, name, times=1):
+        for _ in range(times):
+            self.window.transport.commands[name].trigger()
+            self.wait()
+
+    def drive(self, action):
+        column = self.session.frame.world.action_names.index(action)
+        self.do(lambda workspace: workspace.drive(column))
+
+    def play(self):
+        self.do(lambda workspace: workspace.set_speed(FLAT_OUT))
+        self.press("Play")
+
+    def show_path(self):
+        self.window.stage.bar.path.setChecked(True)
+
+    def photograph(self, name, part=None):
+        QTest.qWait(1000)  # the plots are drawn a little after the step
+        self.wait()
+        path = DOCS / "images" / f"{name}.png"
+        (part or self.window).grab().save(str(path))
+        with Image.open(path) as picture:
+            small = picture.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)  # 256 colours
+        small.save(path, optimize=True)
+
+    def close(self):
+        self.window.close()
+
+
+def save_files_of(page):
+    """Saves each block of code that starts with a file's name, as the reader is told to."""
+    for code, name in re.findall(r"```python\n(# (\w+\.py)\n.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL):
+        Path(name).write_text(code.partition("\n")[2], "utf-8")
+
+
+def first_five_minutes():
+    with contextlib.closing(Reader("cliff", {"algorithm": "q-learning", "gamma": 0.9})) as reader:
+        reader.photograph("first-window")
+        reader.press("Drive")
+        for action in ("left", "down", "right", "up", "down"):
+            reader.drive(action)
+        reader.photograph("first-update", reader.window.inspector)
+        reader.press("Drive")
+        reader.play()
+        reader.show_path()
+        reader.photograph("first-trained")
+
+
+def your_own_algorithm():
+    save_files_of("write-an-algorithm.md")
+    with contextlib.closing(Reader("cliff", {"algorithm": "mine.py"})) as reader:
+        reader.press("Episode", times=10)
+        reader.press("Step")
+        reader.photograph("algorithm-step")
+    with contextlib.closing(Reader("cliff", {"algorithm": "careful.py"})) as reader:
+        reader.play()
+        reader.show_path()
+        reader.photograph("algorithm-careful", reader.window.stage)
+
+
+def your_own_task():
+    save_files_of("write-a-task.md")
+    with contextlib.closing(Reader("parking.py", {"alpha": 0.5})) as reader:
+        reader.play()
+        reader.press("Step", times=3)
+        reader.photograph("task-trained")
+
+
+def take_pictures():
+    application = QApplication.instance() or QApplication(["tdgui"])
+    gc.disable()  # collecting a widget on the training thread would crash
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        first_five_minutes()
+        your_own_algorithm()
+        your_own_task()
+    application.quit()
 
 
 if __name__ == "__main__":
     (DOCS / "settings.md").write_text(settings_page(), encoding="utf-8")
-    photograph_the_window()
+    take_pictures()

@@ -1,4 +1,4 @@
-"""The container of a `.tdrun`: a zip of `run.json` and `.npy` arrays. `docs/files.md` describes it."""
+"""The container of a `.tdrun`: a zip of `run.json` and `.npy` arrays. `docs/run-files.md` describes it."""
 
 import ast
 import json

@@ -22,9 +22,14 @@ if TYPE_CHECKING:
     from tdgui.gui.window import Window
 
 ABOUT = (
-    "A workbench for tabular temporal-difference learning. It follows Sutton and Barto's "
-    "Reinforcement Learning: An Introduction, second edition. The manual is in the docs folder."
+    "A workbench for temporal-difference learning. It follows Sutton and Barto's "
+    "Reinforcement Learning: An Introduction, second edition."
 )
+WALK_THROUGHS = {
+    "The &first five minutes": "first-five-minutes.md",
+    "Your own a&lgorithm": "write-an-algorithm.md",
+    "Your own &task": "write-a-task.md",
+}
 
 
 def fill_file_menu(menu: QMenu, window: "Window") -> QMenu:
@@ -142,7 +147,20 @@ def fill_help_menu(menu: QMenu, window: "Window") -> None:
         rows = "".join(f"<tr>{''.join(cells[i::half])}</tr>" for i in range(half))
         QMessageBox.about(window, "Keys", f'<table style="white-space:pre">{rows}</table>')
 
-    add_action(menu, "&Getting started", "F1", "Show the first hint again", window.banner.hint)
+    def show_manual(page: str | None = None) -> None:
+        from tdgui.gui.manual.view import Manual  # only when wanted, to keep the launch quick
+
+        manual = window.findChild(Manual)
+        if manual is None:
+            manual = Manual(window)
+            window.closed.connect(manual.close)
+        manual.present(page)
+
+    add_action(menu, "&Manual", "F1", "Read the manual", show_manual)
+    for title, page in WALK_THROUGHS.items():
+        add_action(menu, title, "", "A walk-through, with pictures", partial(show_manual, page))
+    menu.addSeparator()
+    add_action(menu, "&Getting started", "", "Show the first hint again", window.banner.hint)
     add_action(menu, "&Keys", "Ctrl+K", "List the keyboard shortcuts", show_keys)
     add_action(
         menu,

@@ -1,4 +1,4 @@
-"""A timeline as the plain data of a run file, and back. `docs/files.md` lists the members."""
+"""A timeline as the plain data of a run file, and back. `docs/run-files.md` lists the members."""
 
 from collections import defaultdict
 from dataclasses import asdict, replace
