@@ -76,7 +76,9 @@ class Documents(QObject):
             self.check(source)
             return
         if is_mdp and (faulty := file_kinds.faulty_table(Path(source))):
-            self.new_mdp(faulty, partial(self.session.noticed.emit, f"{source} has a fault. Mend it, and save it."))
+            self.new_mdp(
+                faulty, partial(self.session.noticed.emit, f"{source} has a mistake. Correct it, and save it.")
+            )
             return
 
         def command(workspace: Workspace) -> Walk | None:

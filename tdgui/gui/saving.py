@@ -16,7 +16,7 @@ from tdgui.workspace.typed_table import TypedTable
 from tdgui.workspace.workspace import Workspace
 from tdgui.worlds.grids.boards import map_of
 
-PICTURES = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG image", ".csv": "Its numbers"}
+PICTURES = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG image", ".csv": "The numbers, as CSV"}
 
 
 class Saving:
@@ -74,7 +74,8 @@ class Saving:
                 return films.value_graphs(run)
             if shown and layer:
                 return films.value_maps(run, shown, layer if layer in ("q", "policy") else "values")
-            acting, features = run.learners.acting[0], run.learners.acting_features
+            acting = run.learners.acting[0]
+            features = run.learners.acting_features
             return list(films.episode_frames(run.world, acting, run.settings.seed, features))
 
         def write(frames: list[Any]) -> None:

@@ -28,7 +28,7 @@ class Status(QStatusBar):
         self.progress = QProgressBar(textVisible=False, maximum=FULL)
         self.progress.setAccessibleName("Progress")
         self.progress.setFixedWidth(140)
-        self.stop = button("Stop", "Give up the jump, and stay where the run is (Esc).", session.stop_jump, "quiet")
+        self.stop = button("Stop", "Stop replaying, and leave the run where it was (Esc).", session.stop_jump, "quiet")
         self.stop.setShortcut(QKeySequence("Esc"))
         for part in (self.facts, self.progress, self.stop):
             self.addPermanentWidget(part)
@@ -51,7 +51,8 @@ class Status(QStatusBar):
             return
         settings = frame.settings
         by_steps = settings.steps is not None
-        done, budget = (frame.steps, settings.steps) if by_steps else (frame.episodes, settings.episode_budget)
+        done = frame.steps if by_steps else frame.episodes
+        budget = settings.steps if by_steps else settings.episode_budget
         facts = [f"episode {frame.episodes:,}", f"{frame.steps:,} step{'s' * (frame.steps != 1)}"]
         facts[by_steps] = f"{'step' if by_steps else 'episode'} {done:,} / {budget:,}"
         if explores_by_settings(settings):

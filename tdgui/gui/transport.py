@@ -41,7 +41,7 @@ class Transport(QWidget):
                 ("Back", "B F6", "Undo the last step", lambda: do(Workspace.back)),
                 ("Step", "S F7", "Take one step and explain it", lambda: do(Workspace.step)),
                 ("Episode", "E F8", "Finish the episode", lambda: do(Workspace.finish_episode)),
-                ("Play", "P F5", "Train to the end of the budget, or pause", self._play),
+                ("Play", "P F5", "Train for the episodes that are set, or pause", self._play),
                 (
                     "Watch",
                     "W",
@@ -59,9 +59,9 @@ class Transport(QWidget):
             ("The greedy policy changes", "Ctrl+4", lambda: do(lambda workspace: workspace.run_until("policy"))),
             ("Episode…", "Ctrl+5", self._until_episode),
         ):
-            self.commands[text] = add_action(until, text, keys, f"Run flat out until: {text.lower()}", run)
+            self.commands[text] = add_action(until, text, keys, f"Run at full speed until: {text.lower()}", run)
         self.speed, self.speed_text = (
-            slider("Speed", "From one step a second to flat out (− and +).", len(SPEEDS) - 1),
+            slider("Speed", "From one step a second to full speed (− and +).", len(SPEEDS) - 1),
             label(),
         )
         self.speed.setPageStep(3)
@@ -84,7 +84,7 @@ class Transport(QWidget):
         self.buttons = {text: tool_for(action) for text, action in list(self.commands.items())[:7]}
         self.buttons["Play"].setObjectName("primary")
         tools = list(self.buttons.values())
-        parts = *tools[:5], menu_button("Until", "Run flat out until something happens.", until), *tools[5:]
+        parts = *tools[:5], menu_button("Until", "Run at full speed until something happens.", until), *tools[5:]
         self.setLayout(row(*parts, self.speed, self.speed_text, spacing=4, grow=self.speed))
         self._speed_is_theirs, self._look, self._task = False, object(), object()
         self.speed.valueChanged.connect(self._speed_changed)
@@ -142,7 +142,7 @@ class Transport(QWidget):
 
     def _speed_changed(self, place: int) -> None:
         speed = SPEEDS[place]
-        self.speed_text.setText("flat out" if speed == FLAT_OUT else f"{count_text(speed)} step{'s' * (speed > 1)}/s")
+        self.speed_text.setText("full speed" if speed == FLAT_OUT else f"{count_text(speed)} step{'s' * (speed > 1)}/s")
         self.session.do(lambda workspace: workspace.set_speed(speed), key="speed")
 
 

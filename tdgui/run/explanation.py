@@ -12,13 +12,17 @@ from tdgui.learning.registry import algorithm_for
 from tdgui.learning.step import Step
 from tdgui.learning.updates import Whole, number_of, written
 from tdgui.run.formulas import SHOWN_TERMS, Formula, digits_apart, number, vector_of
+from tdgui.run.indices import Indices
 from tdgui.settings import Settings
 from tdgui.worlds.task import Transition
 from tdgui.worlds.world import World
 
 __all__ = ["Line", "arithmetic", "as_text", "choice", "detour", "number", "observation_name", "remarks", "state_names"]
 
-FIRST_LINES, LAST_LINES, LINES_AFTER = 3, 5, 6  # shown of a long way to the first update, and after it
+# Of a long way to the first update, only the beginning and the end are shown.
+FIRST_LINES = 3
+LAST_LINES = 5
+LINES_AFTER = 6  # that update
 GAP = "…"
 
 
@@ -60,8 +64,11 @@ def choice(step: Step, settings: Settings) -> str:
     return f"Exploited: the best-looking action. Its chance was {chance}."
 
 
-def arithmetic(step: Step) -> list[Line]:
-    """The lines that led to the step's first update, and a few after it. Empty while a method waits."""
+def arithmetic(step: Step, world: World | None = None) -> list[Line]:
+    """The lines that led to the step's first update, and a few after it. Empty while a method waits.
+
+    Given the `world`, states and actions are shown by their names.
+    """
     if step.before is None:
         return []
     telling = [statement for statement in step.statements if _is_telling(statement)]
@@ -81,7 +88,8 @@ def arithmetic(step: Step) -> list[Line]:
     learning = [each for each in telling if (found := written(each)) and found[1].name in ("Q", "V")]
     if learning and not set(learning) & set(shown):  # what all of that did to the table that acts
         shown.append(learning[0])
-    return [Line(GAP) if statement is None else _line(statement, step) for statement in shown]
+    indices = Indices(step, world) if world else None
+    return [Line(GAP) if statement is None else _line(statement, step, indices) for statement in shown]
 
 
 def _is_telling(statement: Executed) -> bool:
@@ -95,9 +103,10 @@ def _is_telling(statement: Executed) -> bool:
     return bool(numeric or written(statement))
 
 
-def _line(statement: Executed, step: Step) -> Line:
+def _line(statement: Executed, step: Step, indices: Indices | None) -> Line:
     node: Any = statement.node
     formula = Formula(statement.values)
+    named = indices.name if indices else lambda *_: ""
     results = {target: x for target, x in statement.results.items() if ast.unparse(target) != "_"}
     target, result = next(iter((results or statement.results).items()))
     if isinstance(node, ast.If):
@@ -108,7 +117,8 @@ def _line(statement: Executed, step: Step) -> Line:
         return Line(formula.symbols(node.value).text, cell, result=number(number_of(result)), kind="action")
     if len(statement.results) > 1:
         names = ", ".join(formula.symbols(each).text for each in results)
-        return Line(names, formula.symbols(node.value).text, result=", ".join(map(_shown, results.values())))
+        values = ", ".join(named(each, value) or _shown(value) for each, value in results.items())
+        return Line(names, formula.symbols(node.value).text, result=values)
 
     expression = ast.BinOp(target, node.op, node.value) if isinstance(node, ast.AugAssign) else node.value
     result = number_of(result)
@@ -121,7 +131,8 @@ def _line(statement: Executed, step: Step) -> Line:
         numbers = _numbers(formula, expression, result, digits)
     kind = "update" if statement is step.update else "write" if writes else "variable"
     symbols = formula.symbols(expression).text
-    return Line(name, "" if symbols == name else symbols, numbers, _shown(result, digits), kind)
+    index = "" if numbers else named(target, result)
+    return Line(name, "" if symbols == name else symbols, numbers, index or _shown(result, digits), kind)
 
 
 def _along_features(statement: Executed, cell: Any, gain: float) -> tuple[ast.expr, Formula]:
@@ -161,7 +172,8 @@ def detour(step: Step, world: World) -> str:
 
 def remarks(step: Step, settings: Settings, world: World) -> list[str]:
     """What is special about this step."""
-    algorithm, found = algorithm_for(settings), []
+    algorithm = algorithm_for(settings)
+    found = []
     used = {node.id for statement in step.statements for node in statement.values if isinstance(node, ast.Name)}
     bootstraps = "next_state" in used
     if step.terminated:
@@ -230,5 +242,5 @@ def as_text(step: Step, settings: Settings, world: World) -> str:
     head = f"S = {state}; A = {names[step.action]}; R = {number(step.reward)}; "
     head += f"S′ = {next_state}"
     head += "" if step.next_action is None else f"; A′ = {names[step.next_action]}"
-    lines = [head, detour(step, world), *map(line_text, arithmetic(step)), *remarks(step, settings, world)]
+    lines = [head, detour(step, world), *map(line_text, arithmetic(step, world)), *remarks(step, settings, world)]
     return "\n".join(filter(None, lines))

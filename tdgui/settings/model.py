@@ -77,7 +77,7 @@ class Settings(Strict):
     )
     action_buckets: int = option(
         5,
-        "Action values",
+        "Action buckets",
         "A continuous action is cut into this many evenly spaced values. So is an integer Box, if you change this.",
         ge=2,
         le=1000,
@@ -121,7 +121,7 @@ class Settings(Strict):
     )
     policy: Any = option(
         None,
-        "Predict",
+        "Target policy",
         "Learn this fixed policy's values: `random`, `optimal`, `always left`, probabilities, a table or a function.",
     )
     behaviour: Any = option(
@@ -142,7 +142,7 @@ class Settings(Strict):
         None, "Initial weights", "The weights before any learning: a number or a row for each feature, or a file."
     )
     exploration: Literal["epsilon-greedy", "softmax", "ucb"] = option(
-        "epsilon-greedy", "Strategy", "How the agent chooses its actions while it learns."
+        "epsilon-greedy", "Exploration", "How the agent chooses its actions while it learns."
     )
     epsilon: Schedule = option(
         0.1, "ε", "The chance of taking a random action instead of the best-looking one: 0 to 1, or a schedule."
@@ -150,7 +150,7 @@ class Settings(Strict):
     temperature: Schedule = option(
         1.0, "Temperature", "How random softmax is. A lower τ favours the best action more. Above 0, or a schedule."
     )
-    ucb_c: float = option(1.0, "Bonus c", "How strongly UCB favours actions that it has seldom tried.", ge=0)
+    ucb_c: float = option(1.0, "UCB's c", "How strongly UCB favours actions that it has seldom tried.", ge=0)
     episodes: int | None = option(
         None, "Episodes", f"How many episodes to train for. Default: {DEFAULT_EPISODES:,}.", ge=0, le=MOST
     )

@@ -57,7 +57,8 @@ class Goal:
                 watcher.advance(next_step, explain=(next_step, NEVER))
                 live.stale = True
                 continue
-            run, (last_step, last_episode) = live.run, limits or live.run.budget
+            run = live.run
+            (last_step, last_episode) = limits or live.run.budget
             before = run.steps
             stop = min(before + steps, last_step)
             explain_at = None if explained else (last_step, last_episode)

@@ -139,7 +139,7 @@ class Workspace(RunList):
                 run.change(episodes=run.episodes + (first.episode_budget or DEFAULT_EPISODES))
             else:
                 run.change(steps=run.steps + first.steps)
-        self.notices.append("The budget was spent, so it has been extended.")
+        self.notices.append("Training had finished, so it goes on for as long again.")
         return dict.fromkeys(able)
 
     def step(self) -> None:
@@ -244,7 +244,7 @@ class Workspace(RunList):
         if not goal.limits:
             self.goal = None
             if goal.missed:
-                self.notices.append("The budget ran out before that happened.")
+                self.notices.append("Training finished before that happened.")
 
 
 def _is_worth_asking(run: Run, action: int) -> bool:

@@ -161,3 +161,10 @@ def test_the_log_reserves_little_ahead():
     for _ in range(5):
         run.train(episodes=1_000_000)
         assert run.learners.log.shape[1] <= max(1.5 * run.episodes, 2**21)
+
+
+def test_an_earlier_state_and_action_are_shown_by_name():
+    run = tdgui.Run("cliff", n_step=2)
+    run.step("up")
+    step = run.step("right")
+    assert [line.result for line in arithmetic(step, run.world) if line.name == "s, a"] == ["(3, 0), up"]

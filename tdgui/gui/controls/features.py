@@ -16,7 +16,10 @@ from tdgui.settings.features import BASES, Basis
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.world import World
 
-TABLE, GROUPS, OWN, BY_FILE = "table", "groups", "own", "file"
+TABLE = "table"
+GROUPS = "groups"
+OWN = "own"
+BY_FILE = "file"
 FILE_KINDS = "A Python function, or a matrix with a row for each state (*.py *.csv *.tsv *.txt *.npy *.json)"
 USUAL_ORDER = 3
 MOST_GROUPS = 10  # in each dimension, at first
@@ -104,7 +107,8 @@ def _counts(world: World) -> list[int]:
 
 def _grouped(world: World, buckets: list[int] | None) -> tuple[Dimension, ...]:
     """A grid's states are grouped by row and column, and a corridor's by number, unless `buckets` says otherwise."""
-    shown, plain = world.buckets.shown, world.buckets.dimensions
+    shown = world.buckets.shown
+    plain = world.buckets.dimensions
     if buckets:
         return plain if len(buckets) == len(plain) else shown
     return plain if max(world.buckets.counts) == world.shape[0] else shown

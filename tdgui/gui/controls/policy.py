@@ -16,7 +16,9 @@ from tdgui.worlds.world import World
 
 MOST_ACTIONS = 9  # up to which each is offered
 OWN = "its own policy"  # stands for no setting
-LISTED, BY_CHANCES, BY_FILE = "(listed)", "Probabilities…", "A table or function…"
+LISTED = "(listed)"
+BY_CHANCES = "Probabilities…"
+BY_FILE = "A table or function…"
 
 
 def policy_applies(key: str, settings: Settings, algorithm: Algorithm) -> bool:

@@ -26,7 +26,7 @@ REWARD = "reward"
 JUMP = "jump"
 BRUSHES = {
     grid.WALL: ("Wall", "Blocks the way."),
-    grid.FLOOR: ("Floor", "Rubs out."),
+    grid.FLOOR: ("Floor", "An ordinary cell. It erases what was there."),
     grid.START: ("Start", "Moves the start."),
     grid.GOAL: ("Goal", "Ends the episode with the goal's reward."),
     grid.TRAP: ("Trap", "Ends the episode with the trap's reward."),
@@ -35,7 +35,7 @@ BRUSHES = {
     JUMP: ("Jump", "Drag from a cell to where any move from it lands. It pays the reward below."),
 }
 SWATCHES = grid.COLOURS | {REWARD: grid.LOSS, JUMP: grid.COLOURS[grid.JUMPS[0]]}
-MOVES = {4: "Four", 8: "King's eight", 9: "King's, or stay"}
+MOVES = {4: "Four", 8: "Eight, with diagonals", 9: "Eight, or stay"}
 FIELDS = {
     REWARD: ("Reward brush", "What the Reward and Jump brushes paint."),
     "width": ("Brush size", "Cells across."),
@@ -49,7 +49,9 @@ HINT = "Paint on the world with the mouse, or with the arrow keys and Enter. The
 class EditorPage(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self.brush, self.form = session, grid.WALL, Form()
+        self.session = session
+        self.brush = grid.WALL
+        self.form = Form()
         self.view: WorldView | None = None
         self.draft = parse_map("SG")
         self.undone: list[GridMap] = []
@@ -58,7 +60,9 @@ class EditorPage(QWidget):
         self._since = 0  # the first step of the run's present layout
         self._first_cell = 0, 0  # of a stroke
         self._last_cell: tuple[int, int] | None = None
-        self.brushes, self.group, palette = {}, QButtonGroup(self), QGridLayout()
+        self.brushes = {}
+        self.group = QButtonGroup(self)
+        palette = QGridLayout()
         for place, (letter, (name, tip)) in enumerate(BRUSHES.items()):
             self.brushes[letter] = tool = button(name, tip, partial(setattr, self, "brush", letter))
             tool.setCheckable(True)
@@ -76,10 +80,8 @@ class EditorPage(QWidget):
         self.form.editors[REWARD].put(-1)
         self.form.editors["width"].put(1)
         self.fault = label(style="fault", wrap=True)
-        undo, redo = (
-            button("Undo", "Undo the last edit (Ctrl+Z).", self.undo),
-            button("Redo", "Do it again.", self.redo),
-        )
+        undo = button("Undo", "Undo the last edit (Ctrl+Z).", self.undo)
+        redo = button("Redo", "Do it again.", self.redo)
         paste = button("Paste", "Use the map on the clipboard. FrozenLake's letters work too (Ctrl+V).", self.paste)
         for keys, action in (
             (QKeySequence.StandardKey.Undo, self.undo),
@@ -154,7 +156,8 @@ class EditorPage(QWidget):
     def _commit(self, draft: GridMap) -> None:
         draft = parse_map(draft.text()).at(draft.since)
         if self.done and draft.at(0) != self.done[-1].at(0):
-            self.done, self.undone = [*self.done[-200:], draft], []
+            self.done = [*self.done[-200:], draft]
+            self.undone = []
             self._use(draft)
 
     def _use(self, draft: GridMap) -> None:
@@ -177,7 +180,8 @@ class EditorPage(QWidget):
             return
         width = self.form.editors["width"].value()
         try:
-            draft, letter = self.draft, self.brush
+            draft = self.draft
+            letter = self.brush
             if letter == REWARD:
                 draft, letter = draft.with_prize(self.form.editors[REWARD].value())
             self._show(draft.painted(np.unique(line, axis=0), letter, width if isinstance(width, int) else 1))
@@ -197,7 +201,8 @@ class EditorPage(QWidget):
             self.fault.setText(str(error))
 
     def _typed(self, key: str, value: Any) -> None:
-        draft, columns = self.draft, len(self.draft.rows[0])
+        draft = self.draft
+        columns = len(self.draft.rows[0])
         try:
             if key in ("rows", "columns"):
                 draft = draft.resized(**{"rows": len(draft.rows), "columns": columns, key: value})

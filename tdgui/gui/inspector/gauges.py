@@ -36,11 +36,14 @@ class Bars(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        look, line, width = theme.current(), self.fontMetrics().height() + 2, self.width()
+        look = theme.current()
+        line = self.fontMetrics().height() + 2
+        width = self.width()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for place, bar in enumerate(self.bars):
-                top, font = place * line, QFont(self.font())
+                top = place * line
+                font = QFont(self.font())
                 font.setBold(bar.chosen)
                 painter.setFont(font)
                 painter.setPen(look.accent if bar.chosen else look.text)
@@ -68,13 +71,18 @@ class NumberLine(QWidget):
         self.before = self.after = self.target = 0.0
 
     def put(self, before: float, after: float, target: float) -> None:
-        self.before, self.after, self.target = before, after, target
+        self.before = before
+        self.after = after
+        self.target = target
         self.setFixedHeight(round(3 * self.fontMetrics().height()))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        look, zoom, middle = theme.current(), theme.zoom(self), self.height() / 2
-        low, high = min(self.before, self.after, self.target), max(self.before, self.after, self.target)
+        look = theme.current()
+        zoom = theme.zoom(self)
+        middle = self.height() / 2
+        low = min(self.before, self.after, self.target)
+        high = max(self.before, self.after, self.target)
         high = low if high - low < 1e-9 * abs(high) else high  # only rounding
         font = QFont(self.font())
         font.setPixelSize(round(11 * zoom))

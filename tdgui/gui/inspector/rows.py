@@ -35,7 +35,8 @@ HEADINGS = {
     "Reward": "Paid for this outcome.",
     "Ends": "Tick it if this outcome ends the episode although its next state has rows.",
 }
-REWARD, ENDS = 4, 5
+REWARD = 4
+ENDS = 5
 
 
 class Rows(QAbstractTableModel):

@@ -19,9 +19,11 @@ from tdgui.run.explanation import number, observation_name
 from tdgui.workspace.frame import Frame
 from tdgui.workspace.workspace import Workspace
 from tdgui.worlds.outcomes import offered_actions
+from tdgui.worlds.world import World
 
 History = list[tuple[int, Array]]
-POINTS, MOST_BARS = 150, 12
+POINTS = 150  # in the plot of values over time
+MOST_BARS = 12
 
 
 class Subject(NamedTuple):
@@ -33,9 +35,12 @@ class Subject(NamedTuple):
 class StatePage(QWidget):
     def __init__(self, session: Session, export: Export) -> None:
         super().__init__()
-        self.session, self.bars = session, Bars("The state's values and visits")
-        self.title, self.facts = label(style="title", wrap=True), label(style="muted", wrap=True)
-        self.values, self.trace = ChartView("Values over time"), ChartView("Trace over the episode")
+        self.session = session
+        self.bars = Bars("The state's values and visits")
+        self.title = label(style="title", wrap=True)
+        self.facts = label(style="muted", wrap=True)
+        self.values = ChartView("Values over time")
+        self.trace = ChartView("Trace over the episode")
         self.action = Choice("Traced action", "Whose trace to plot.", letters=7)
         headings = []
         for text, view, more in (("VALUES OVER TIME", self.values, []), ("TRACE OF", self.trace, [self.action])):
@@ -53,18 +58,15 @@ class StatePage(QWidget):
         self.action.chosen.connect(session.changed)
 
     def put(self, frame: Frame) -> None:
-        session, world = self.session, frame.world
+        session = self.session
+        world = frame.world
         about = self._subject(frame)
         _, state, point = about
         names = ["V"] if frame.algorithm.predicts else world.action_names
         visits = frame.visits[state]
         values = _values(frame.features, frame.weights, state, point)
-        hint = " Click the map to hold a state here." if session.selected is None else ""
-        self.title.setText(
-            f"State {state}: {world.buckets.name(state).removeprefix('state ')}".removesuffix(f": {state}")
-        )
-        if point:
-            self.title.setText(observation_name(world, np.array(point)))
+        hint = " Click the map to choose another." if session.selected is None else ""
+        self.title.setText(observation_name(world, np.array(point)) if point else _title(world, state))
         shown = "Each action's" if len(names) <= MOST_BARS else f"The first {MOST_BARS} of {len(names):,} actions'"
         quantity = "value" if holds_values(frame.algorithm) else "Q"
         visited = "Its bucket was visited" if point else "Visited"
@@ -79,7 +81,8 @@ class StatePage(QWidget):
 
         if about != self._about or (not session.moving and self._fetched_at != frame.steps):
             self.history = self.history if about == self._about else []
-            self._about, self._fetched_at = about, frame.steps
+            self._about = about
+            self._fetched_at = frame.steps
             session.do(lambda workspace: _history(workspace, *about), lambda found: self._take(about, found), "history")
         earlier = [point for point in self.history if point[0] < frame.steps]
         self.history = [*earlier[:: 2 if len(earlier) > 3 * POINTS else 1], (frame.steps, values.copy())]
@@ -98,15 +101,19 @@ class StatePage(QWidget):
 
     def _subject(self, frame: Frame) -> Subject:
         """The state that was clicked, or else the last step's. That is held while the run moves."""
-        session, step = self.session, frame.step
+        session = self.session
+        step = frame.step
         if session.selected is not None:
-            state, observation = session.selected, session.selected_observation
+            state = session.selected
+            observation = session.selected_observation
         elif self._about and self._about.number == frame.number and session.moving:
             return self._about
         elif step:
-            state, observation = step.state, None if step.trail is None else step.trail[-2]
+            state = step.state
+            observation = None if step.trail is None else step.trail[-2]
         else:
-            state, observation = frame.scene.state, frame.scene.observation
+            state = frame.scene.state
+            observation = frame.scene.observation
         if not is_computed(frame.features):
             return Subject(frame.number, state, ())
         if observation is None:
@@ -117,6 +124,11 @@ class StatePage(QWidget):
         if about == self._about and (frame := self.session.frame) and frame.number == about[0]:
             self.history = found
             self.put(frame)
+
+
+def _title(world: World, state: int) -> str:
+    name = world.buckets.name(state).removeprefix("state ")
+    return f"State {state}" if name == str(state) else f"State {state}: {name}"
 
 
 def _history(workspace: Workspace, number: int, state: int, point: tuple[float, ...]) -> History:

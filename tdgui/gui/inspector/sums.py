@@ -59,7 +59,7 @@ def expected_text(step: Step, expected: Expected, world: World) -> str:
     p = "p" if expected.actions is None else "π p"
     if expected.stand_in:
         symbols = f"= Σ {p} (R + γ {expected.stand_in})"
-        remark = "This is the one-step rule's, for where this step began."
+        remark = "This is for the one-step target, from this step's S."
     else:
         symbols = f"= Σ {p} × target" + ", averaged over A′ too" * (step.next_action is not None)
         remark = f"The step sampled the blue term, and its target was {number(step.target)}."

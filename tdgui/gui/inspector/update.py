@@ -4,13 +4,13 @@ import math
 from html import escape
 
 import numpy as np
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
 from tdgui.charts.state import holds_values
 from tdgui.gui import theme
 from tdgui.gui.inspector.gauges import Bar, Bars, NumberLine
+from tdgui.gui.inspector.moves import Moves
 from tdgui.gui.inspector.sums import expected_text, muted, weights_text
-from tdgui.gui.views.table import Table
 from tdgui.gui.widgets import column, framed, label, scrolled
 from tdgui.learning.registry import built_in, family, title
 from tdgui.learning.step import Step
@@ -24,28 +24,31 @@ WAITING = "Press Step to see one update here: what happened, why that action, an
 class UpdatePage(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.transition, self.rule, self.rivals = (label(wrap=True, rich=True) for _ in range(3))
-        self.why, self.remarks, self.waiting = label(wrap=True), label(wrap=True), label(WAITING, wrap=True)
+        self.waiting = label(WAITING, wrap=True)
+        self.transition = label(wrap=True, rich=True)
         self.detour = label(style="advice", wrap=True)
-        self.bars, self.line = Bars("The policy's probabilities"), NumberLine()
-        self.moves = Table("Cells that moved", "Every cell that this step changed.", letters=7)
-        self.moves_heading = label(style="heading")
+        self.why = label(wrap=True)
+        self.bars = Bars("The policy's probabilities")
+
+        self.rule = label(wrap=True, rich=True)
+        self.line = NumberLine()
         self.rest = label(wrap=True, rich=True)  # the lines after the first update
         self.sums = framed(column(self.rule, self.line, self.rest, margin=8, spacing=2), "inset")
-        self.others = framed(column(label("OTHER RULES' TARGETS", "heading"), self.rivals, spacing=2))
-        self.moved = framed(column(self.moves_heading, self.moves, spacing=2))
-        self.numbers = label(wrap=True, rich=True)
-        self.remembered = framed(column(label("IT REMEMBERS", "heading"), self.numbers, spacing=2))
-        self.expected = label(wrap=True, rich=True)
-        self.expectation = framed(column(label("THE EXPECTED UPDATE", "heading"), self.expected, spacing=2))
-        self.weights = label(wrap=True, rich=True)
-        self.weighted = framed(column(label("THE WEIGHTS BEFORE THE UPDATE", "heading"), self.weights, spacing=2))
+        self.remarks = label(wrap=True)
+
+        self.weights, self.weighted = _section("THE WEIGHTS BEFORE THE UPDATE")
+        self.expected, self.expectation = _section("THE EXPECTED UPDATE")
+        self.rivals, self.others = _section("OTHER ALGORITHMS' TARGETS")
+        self.numbers, self.remembered = _section("THE ALGORITHM'S OWN NUMBERS")
+        self.moves = Moves()
+
         parts = self.transition, self.detour, self.why, self.bars, self.sums, self.remarks, self.weighted
-        self.body = framed(column(*parts, self.expectation, self.others, self.moved, spacing=7))
+        self.body = framed(column(*parts, self.expectation, self.others, self.moves, spacing=7))
         self.setLayout(column(scrolled(column(self.waiting, self.body, self.remembered, None, margin=8))))
 
     def put(self, frame: Frame) -> None:
-        step, settings = frame.step, frame.settings
+        step = frame.step
+        settings = frame.settings
         self.waiting.setVisible(step is None)
         self.body.setVisible(step is not None)
         self.remembered.setVisible(bool(frame.own_numbers))
@@ -59,7 +62,7 @@ class UpdatePage(QWidget):
         likely = sorted({*np.argsort(-step.probabilities, kind="stable")[: MOST_BARS - 1].tolist(), step.action})
         actions = range(len(step.values)) if len(step.values) <= MOST_BARS else likely
         self.bars.put([_bar(step, frame, a) for a in actions if np.isfinite(step.values[a])])
-        lines = arithmetic(step)
+        lines = arithmetic(step, frame.world)
         split = next((place + 1 for place, line in enumerate(lines) if line.kind == "update"), len(lines))
         self.rule.setText(rule_text(lines[:split]))
         self.rest.setText(rule_text(lines[split:]))
@@ -77,37 +80,16 @@ class UpdatePage(QWidget):
         discounted = holds_values(frame.algorithm) and not frame.algorithm.declared.differential
         self.others.setVisible(settings.policy is None and discounted)
         self.rivals.setText(_rivals(step, frame))
-        self.moved.setVisible(many := len(step.moves) > 1 or frame.algorithm.asks("e"))
-        if many:
-            self._list_moves(step, frame)
+        has_many = len(step.moves) > 1 or frame.algorithm.asks("e")
+        self.moves.setVisible(has_many)
+        if has_many:
+            self.moves.put(step, frame)
 
-    def _list_moves(self, step: Step, frame: Frame) -> None:
-        moves, world = step.moves, frame.world
-        moves = moves[np.argsort(-np.nan_to_num(moves["trace"]), kind="stable")]
-        changes, traced = moves["after"] - moves["before"], frame.algorithm.asks("e")
 
-        noun = "weight" if frame.features else "cell"
-
-        def place_of(index: int) -> str:
-            if frame.features:
-                return f"w[{index}]"
-            where = world.buckets.coordinates(index)
-            return str(where if len(where) == 2 else index)
-
-        def text(row: int, place: int) -> str:
-            if place == 0:
-                action = "" if frame.algorithm.predicts else world.action_names[moves["action"][row]]
-                return f"{place_of(int(moves['state'][row]))} {action}"
-            if place == 1:
-                return number(moves["trace" if traced else "after"][row], 3)
-            return ("+" if changes[row] > 0 else "") + number(changes[row], 3)
-
-        self.moves_heading.setText(f"{noun.upper()}S MOVED: {np.count_nonzero(changes):,} OF {len(moves):,}")
-        self.moves.put([noun, "trace" if traced else "now", "change"], len(moves), text)
-        self.moves.setColumnWidth(1, self.fontMetrics().horizontalAdvance("−00,000") + 16)
-        self.moves.setColumnWidth(2, self.fontMetrics().horizontalAdvance("+0.000000") + 16)
-        lines = min(len(moves), 8) * self.moves.verticalHeader().defaultSectionSize()
-        self.moves.setFixedHeight(lines + self.moves.horizontalHeader().sizeHint().height() + 4)
+def _section(heading: str) -> tuple[QLabel, QWidget]:
+    """A label for rich text, and that label under its heading."""
+    text = label(wrap=True, rich=True)
+    return text, framed(column(label(heading, "heading"), text, spacing=2))
 
 
 def _bar(step: Step, frame: Frame, action: int) -> Bar:
@@ -121,7 +103,8 @@ def _bar(step: Step, frame: Frame, action: int) -> Bar:
 
 
 def _transition(step: Step, frame: Frame) -> str:
-    look, names = theme.current(), frame.world.action_names
+    look = theme.current()
+    names = frame.world.action_names
     state, next_state = state_names(step, frame.world)
     if step.trail is not None:  # a line breaks only between dimensions
         state, next_state = (name.replace(" ", "\u00a0").replace(",\u00a0", ", ") for name in (state, next_state))

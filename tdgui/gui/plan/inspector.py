@@ -26,7 +26,11 @@ class BackupPage(QFrame):
         self.progress = label(wrap=True)
         self.waiting = label(WAITING, "muted", wrap=True)
         self.title = label(style="title", wrap=True)
-        self.make = button("Back up this state", "Make this backup now, out of turn.", self.back_up_selected)
+        self.make = button(
+            "Back up this state",
+            "Update this state now, without waiting for the sweep to reach it.",
+            self.back_up_selected,
+        )
         self.value = label(wrap=True, rich=True)
         self.actions_text = label(wrap=True, rich=True)
         self.reads = label(style="muted", wrap=True)

@@ -104,7 +104,7 @@ class Pane(QWidget):
         if picture.greedy is None:
             return picture
         all_tie = ~picture.greedy.any(axis=-1) & frame.planner.states[layout.states] & (layout.states >= 0)
-        return replace(picture, note=_joined(picture.note, "no mark: all its actions alike" * bool(all_tie.any())))
+        return replace(picture, note=_joined(picture.note, "blank: all actions are equally good" * bool(all_tie.any())))
 
     def _pressed(self, row: int, column: int) -> None:
         if self.map.picture and (state := int(self.map.picture.layout.states[row, column])) >= 0:
