@@ -196,7 +196,7 @@ def remarks(step: Step, settings: Settings, world: World) -> list[str]:
         if weights := len(np.unique(changed[["state", "action"]])):
             found.append(f"Weights moved: {weights:,}. Every state that shares one has moved too.")
     elif moved > 1 and not np.isnan(step.moves["trace"]).all():
-        found.append("Every cell with a trace moved in the same way, in proportion to its trace.")
+        found.append("Every value with a trace moved in the same way, in proportion to its trace.")
     elif moved > 1 and algorithm.asks("planning_steps"):
         found.append(f"Then it planned with remembered transitions, for {moved:,} updates in all.")
     elif moved > 1 and len(np.unique(step.moves[["state", "action"]])) > 1:

@@ -1,9 +1,7 @@
 """The table of every value, or weight, that a step changed."""
 
-import math
-
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from tdgui.gui.views.table import Table
@@ -12,9 +10,10 @@ from tdgui.learning.step import Step
 from tdgui.run.explanation import number
 from tdgui.workspace.frame import Frame
 from tdgui.worlds.outcomes import state_name
+from tdgui.worlds.world import World
 
 MOST_ROWS = 8  # before it scrolls
-MOST_LINES = 5  # of a long name, in its row
+MARGINS = 24  # pixels of the table's width, for its frame, scroll bar and padding
 
 
 class Moves(QWidget):
@@ -24,6 +23,7 @@ class Moves(QWidget):
         self.table = Table("Values changed", "Every value that this step changed.", letters=5)
         self.table.setWordWrap(True)
         self.table.setVerticalScrollMode(Table.ScrollMode.ScrollPerPixel)
+        self._first_names: list[str] = []
         self.setLayout(column(self.heading, self.table, spacing=2))
 
     def put(self, step: Step, frame: Frame) -> None:
@@ -34,7 +34,7 @@ class Moves(QWidget):
 
         def name(row: int) -> str:
             index = int(moves["state"][row])
-            state = f"w[{index}]" if frame.features else state_name(frame.world, index)
+            state = f"w[{index}]" if frame.features else _short_name(frame.world, index)
             return state if frame.algorithm.predicts else f"{state} {frame.world.action_names[moves['action'][row]]}"
 
         def text(row: int, place: int) -> str:
@@ -46,20 +46,30 @@ class Moves(QWidget):
 
         noun = "weight" if frame.features else "value"
         self.heading.setText(f"{noun.upper()}S CHANGED: {np.count_nonzero(changes):,} OF {len(moves):,}")
-        subject = "weight" if frame.features else "state" if frame.algorithm.predicts else "state, action"
+        subject = "weight" if frame.features else "buckets" if frame.world.buckets.continuous else "state"
+        subject += "" if frame.algorithm.predicts else ", action"
         self.table.put([subject, "trace" if has_traces else "now", "change"], len(moves), text)
-        self._fit([name(row) for row in range(min(len(moves), MOST_ROWS))])
+        self._first_names = [name(row) for row in range(min(len(moves), MOST_ROWS))]
+        self._fit()
 
-    def _fit(self, names: list[str]) -> None:
-        """A row is as tall as the longest of these names needs."""
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        """Rows take a second line if a name needs it."""
         table = self.table
         metrics = table.fontMetrics()
         table.setColumnWidth(1, metrics.horizontalAdvance("−00,000") + 8)
         table.setColumnWidth(2, metrics.horizontalAdvance("+0.000000") + 10)
-        room = max(table.columnWidth(0) - 14, 1)
-        heights = (metrics.boundingRect(0, 0, room, 0, Qt.TextFlag.TextWordWrap, name).height() for name in names)
-        lines = min(math.ceil(max(heights, default=1) / metrics.lineSpacing()), MOST_LINES)
-        row_height = lines * metrics.lineSpacing() + 4
+        widest = max(map(metrics.horizontalAdvance, self._first_names), default=0)
+        room = self.width() - table.columnWidth(1) - table.columnWidth(2) - MARGINS
+        row_height = (2 if widest > room else 1) * metrics.height() + 4
         table.verticalHeader().setDefaultSectionSize(row_height)
-        rows = min(len(names), max(MOST_ROWS // lines, 3))
-        table.setFixedHeight(rows * row_height + table.horizontalHeader().sizeHint().height() + 4)
+        table.setFixedHeight(len(self._first_names) * row_height + table.horizontalHeader().sizeHint().height() + 4)
+
+
+def _short_name(world: World, state: int) -> str:
+    """Intervals would not fit, so buckets are counted from 1, as on the Buckets tab."""
+    if world.buckets.continuous:
+        return f"({', '.join(str(place + 1) for place in world.buckets.coordinates(state))})"
+    return state_name(world, state)
