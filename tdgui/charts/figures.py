@@ -18,6 +18,10 @@ from tdgui.charts.data import Chart, Map, Page
 from tdgui.charts.graph.figure import draw_graph, graph_rows, inches_of
 from tdgui.charts.graph.picture import Graph
 from tdgui.charts.map_axes import draw_key, draw_map
+from tdgui.charts.panels.data import Sheet
+from tdgui.charts.panels.drawing import sheet_figure
+from tdgui.charts.panels.sheet import sheet_of
+from tdgui.charts.panels.table import sheet_rows
 from tdgui.charts.study import MAPS, has_maps, study_picture, usual_figures
 from tdgui.charts.study_curves import Average
 from tdgui.compiled.jit import Array
@@ -38,7 +42,7 @@ STYLE: Any = {"text.parse_math": False, "pdf.fonttype": 42, "axes.formatter.useo
 _drawing = Lock()  # matplotlib's style is the whole process's
 
 
-def export_picture(picture: Chart | Map | Graph, *paths: PathName) -> None:
+def export_picture(picture: Chart | Map | Graph | Sheet, *paths: PathName) -> None:
     drawings = [path for path in paths if format_of(path, FORMATS) != ".csv"]
     for path in paths:
         if path not in drawings:
@@ -59,7 +63,7 @@ def draw_picture(picture: Chart | Map | Graph, axes: Any) -> Any:
     return axes
 
 
-def _draw_to(picture: Chart | Map | Graph, paths: Sequence[PathName]) -> None:
+def _draw_to(picture: Chart | Map | Graph | Sheet, paths: Sequence[PathName]) -> None:
     """The figure is made and laid out once for all of its files, since that takes longer than drawing it."""
     with _drawing, matplotlib.rc_context(_style_of(picture)):
         figure: Any = _figure(picture)
@@ -83,9 +87,11 @@ def export_figures(result: Result, folder: PathName, also: Sequence[design.Figur
         picture = study_picture(result, figure)
         name = f"{place}-{figure.kind}" + ("" if figure.kind in (*MAPS, "weights") else f"-{figure.metric}")
         export_picture(picture, *(figures / f"{name}{suffix}" for suffix in FORMATS))
+    if result.study.options.panels and all(each.can_start for each in result.configurations):
+        export_picture(sheet_of(result), *(figures / f"panels{suffix}" for suffix in FORMATS))
 
 
-def pixels(picture: Map | Graph) -> Array:
+def pixels(picture: Map | Graph | Sheet) -> Array:
     with _drawing, matplotlib.rc_context(_style_of(picture)):
         canvas: Any = FigureCanvasAgg(_figure(picture))
         canvas.draw()
@@ -99,7 +105,9 @@ def export_gif(frames: Iterable[Array], path: PathName, milliseconds: int) -> No
         images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=times, loop=0)
 
 
-def _rows(picture: Chart | Map | Graph) -> tuple[list[str], Iterable[list[Any]]]:
+def _rows(picture: Chart | Map | Graph | Sheet) -> tuple[list[str], Iterable[list[Any]]]:
+    if isinstance(picture, Sheet):
+        return sheet_rows(picture)
     if isinstance(picture, Graph):
         return graph_rows(picture)
     return _chart_rows(picture) if isinstance(picture, Chart) else _map_rows(picture)
@@ -141,16 +149,18 @@ def _map_rows(picture: Map) -> tuple[list[str], Iterable[list[Any]]]:
     return [*places, picture.scale or "action", "note"], rows
 
 
-def _page_of(picture: Chart | Map | Graph) -> Page:
+def _page_of(picture: Chart | Map | Graph | Sheet) -> Page:
     return Page() if isinstance(picture, Graph) else picture.page
 
 
-def _style_of(picture: Chart | Map | Graph) -> Any:
+def _style_of(picture: Chart | Map | Graph | Sheet) -> Any:
     page = _page_of(picture)
     return STYLE | {"font.family": [page.font, "DejaVu Sans"], "font.size": page.font_size}
 
 
-def _figure(picture: Chart | Map | Graph) -> Figure:
+def _figure(picture: Chart | Map | Graph | Sheet) -> Figure:
+    if isinstance(picture, Sheet):
+        return sheet_figure(picture)
     page = _page_of(picture)
     width, height = page.size or _usual_size(picture)
     room = (width if page.size else WIDTH) / WIDTH * Page.font_size / page.font_size  # for text, beside the usual

@@ -39,7 +39,8 @@ def draw_map(axes: Any, picture: Map, room: float = 1) -> None:
         lines = [stroke.points] if stroke.joined else list(stroke.points.reshape(-1, 2, 2))
         axes.add_collection(LineCollection(lines, colors=stroke.colour, linewidths=stroke.width, alpha=stroke.opacity))
     axes.set(xlabel=layout.x_label, ylabel=layout.y_label, xlim=(0, columns), ylim=(rows, 0))
-    axes.set_xticks(*_thinned(layout.x_ticks, round(70 * room) // (2 + max(len(text) for _, text in layout.x_ticks))))
+    widest = max((len(text) for _, text in layout.x_ticks), default=0)
+    axes.set_xticks(*_thinned(layout.x_ticks, round(70 * room) // (2 + widest)))
     axes.set_yticks(*_thinned(layout.y_ticks, round(20 * room)))
 
 
@@ -62,5 +63,5 @@ def draw_key(axes: Any, picture: Map) -> None:
 
 
 def _thinned(ticks: Ticks, most: int) -> tuple[list[float], list[str]]:
-    kept = ticks[:: -(-len(ticks) // max(most, 4))]
+    kept = ticks[:: -(-len(ticks) // max(most, 4)) or 1]
     return [at for at, _ in kept], [text for _, text in kept]

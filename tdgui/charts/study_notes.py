@@ -27,15 +27,19 @@ def note(result: Result, band: str, seeds: Iterable[int], *more: str) -> str:
     """The task, the statistic and the seeds behind it, then whatever else there is to say."""
     names = (c.start.world.name if c.can_start else c.settings.env for c in result.configurations)
     tasks = ", ".join(dict.fromkeys(name.removeprefix("tdgui/") for name in names))
-    counts = set(seeds) - {0}
-    share = tolerated_share(min(counts - {1}, default=0)) if band == "tolerance" else 0
-    parts = [tasks, f"{BANDS[band].format(math.floor(100 * share) / 100)}, {seed_count(counts)}", *more]
+    parts = [tasks, statistic(band, seeds), *more]
     if diverged := int(result.diverged.sum()):
         parts.append(f"{counted(diverged, 'run')} diverged")
     done = sum(batch.count for batches in result.finished for batch in batches)
     if done < result.study.runs:
         parts.append(f"{done:,} of {result.study.runs:,} runs done")
     return "; ".join(filter(None, parts))
+
+
+def statistic(band: str, seeds: Iterable[int]) -> str:
+    counts = set(seeds) - {0}
+    share = tolerated_share(min(counts - {1}, default=0)) if band == "tolerance" else 0
+    return f"{BANDS[band].format(math.floor(100 * share) / 100)}, {seed_count(counts)}"
 
 
 def counted(count: int, thing: str) -> str:

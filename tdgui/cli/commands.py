@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import tdgui
+from tdgui.cli.book import book
 from tdgui.cli.solve import solve
 from tdgui.cli.study import study
 from tdgui.cli.terminal import progress_bar, stop_signals
@@ -16,6 +17,7 @@ from tdgui.errors import InputError, within
 from tdgui.files.writing import check_writable
 from tdgui.settings import resolve
 from tdgui.settings.algorithms import is_own, python_file
+from tdgui.settings.book import book_lesson, book_lessons
 from tdgui.settings.functions import FUNCTION_SETTINGS
 from tdgui.settings.sources import bundled, read_toml
 
@@ -28,6 +30,8 @@ Overrides = dict[str, Any]
 def window(options: Namespace, overrides: Overrides) -> int:
     from tdgui.gui import launch
 
+    if lesson := book_lesson(options.source or ""):
+        return launch(str(lesson.path), overrides)
     # What can be refused without opening a window is refused here.
     if Path(options.source or "").suffix:
         with within(options.source):
@@ -137,6 +141,8 @@ def catalogue(options: Namespace, overrides: Overrides) -> int:
                 sections[f"{kind} ({heading})"] = lines
     if options.kind in (None, "lessons"):
         sections["lessons"] = {name: read_toml(path)["title"] for name, path in bundled("lessons").items()}
+    if options.kind in (None, "book"):
+        sections["book"] = {each.name: read_toml(each.path)["title"] for each in book_lessons()}
     for heading, lines in sections.items():
         print(f"{heading}:", *(f"  {name:28}{text}" for name, text in lines.items()), sep="\n")
     return 0
@@ -150,5 +156,6 @@ COMMANDS = {
     "export": export,
     "check": check,
     "study": study,
+    "book": book,
     "list": catalogue,
 }

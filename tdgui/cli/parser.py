@@ -18,6 +18,7 @@ A workbench for tabular temporal-difference learning.
   tdgui check CODE | TABLE | LOG   check your own algorithm, Q-table, or log of updates
   tdgui study LESSON | FILE        run many seeds, and write figures and tables
   tdgui worksheet PRESET | FILE    write updates to work by hand, and their answers
+  tdgui book [RESULT ...]          recompute the figures of Sutton and Barto's book
   tdgui list                       name the presets, tasks, algorithms and lessons
 
 Each command has its own --help. The window takes the flags of `tdgui train` too."""
@@ -47,6 +48,11 @@ EXAMPLES = {
         "tdgui worksheet run.tdrun --out sheet.html",
         "tdgui worksheet cliff --algorithm q-learning --questions 6 --out sheet.html",
     ],
+    "book": [
+        "tdgui book --out book",
+        "tdgui book 7.2 10.4 --out book",
+        "tdgui book example-6.2 9 --out book    (an example, and all of chapter 9)",
+    ],
     "list": ["tdgui list presets", "tdgui list algorithms"],
 }
 FORMATS = ".tdrun, .csv, .npy, .json, .pkl, .py or .toml"
@@ -70,7 +76,7 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace, dict[str, 
     )
     _add_options(parser.add_argument, command)
     rest = list(arguments[bool(command) :])
-    takes_settings = command != "list" and (command or not {"-h", "--help", "--version"} & set(rest))
+    takes_settings = command not in ("list", "book") and (command or not {"-h", "--help", "--version"} & set(rest))
     keys = _add_settings(parser, only_code=command == "export") if takes_settings else []
     options, unknown = parser.parse_known_args(_with_signs_attached(_with_orders_attached(rest)))
     if unknown:
@@ -138,8 +144,14 @@ def _add_options(add: Any, command: str) -> None:
         )
         add("--workers", type=int, metavar="N", help="default: every core")
         add("--scheduler", metavar="ADDRESS", help="send the work to a Dask cluster")
+    elif command == "book":
+        add("results", nargs="*", metavar="RESULT", help="7.2, example-6.2 or a chapter, 9; default: all of them")
+        add("--out", required=True, metavar="FOLDER", help="for index.html and the figures; it resumes from there")
+        add("--seeds", type=int, metavar="N", help="at most this many runs of each setting, for a quick draft")
+        add("--workers", type=int, metavar="N", help="default: every core")
+        add("--keep-studies", action="store_true", help="keep each study's runs, to open in the window")
     else:
-        add("kind", nargs="?", choices=["presets", "tasks", "algorithms", "lessons"])
+        add("kind", nargs="?", choices=["presets", "tasks", "algorithms", "lessons", "book"])
     if command in ("train", "solve", "check"):
         add("--json", action="store_true", help="print only JSON")
 

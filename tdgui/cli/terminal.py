@@ -28,7 +28,7 @@ def stop_signals() -> Iterator[list[int]]:
 
 
 @contextmanager
-def progress_bar(title: str, total: int, unit: str) -> Iterator[Callable[[int], None]]:
+def progress_bar(title: str, total: int, unit: str) -> Iterator[Callable[[float], None]]:
     from rich import progress
     from rich.console import Console
 

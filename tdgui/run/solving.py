@@ -11,7 +11,7 @@ from tdgui.errors import bad_setting, suggest
 from tdgui.exact.history import Planned
 from tdgui.exact.planning import EVALUATION, METHODS, POLICY_ITERATION, VALUE_ITERATION, Planner
 from tdgui.exact.solving import Aim, solution
-from tdgui.run.start import start_from_source
+from tdgui.run.start import Start, start_from_source
 from tdgui.settings import Source
 
 
@@ -33,7 +33,10 @@ def solve(
     if not isinstance(in_place, bool | np.bool_):
         raise bad_setting("in_place", in_place, "it should be True or False.")
     check_tolerance(tolerance)
-    start = start_from_source(source, overrides)
+    return solve_from(start_from_source(source, overrides), method, bool(in_place), tolerance)
+
+
+def solve_from(start: Start, method: str, in_place: bool = False, tolerance: float | None = None) -> Planned:
     world = start.world
     gamma = start.settings.gamma
     policy = start.policy
@@ -44,7 +47,7 @@ def solve(
     predicts = method != POLICY_ITERATION and policy is not None
     aim = Aim(gamma, predicts=predicts)
     truth = solution(world, aim, policy if predicts else None, everywhere=True, behaviour=start.behaviour)
-    make_planner = partial(Planner, world, gamma, method, ~np.isnan(truth.v), policy, bool(in_place), tolerance)
+    make_planner = partial(Planner, world, gamma, method, ~np.isnan(truth.v), policy, in_place, tolerance)
     return Planned(**vars(start.as_met(truth)), method=method, make_planner=make_planner)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tdgui.errors import InputError, brief
 from tdgui.settings.sources import RESOURCES
 
-BOOK = RESOURCES / "book"
+BOOK = (RESOURCES / "book").resolve()
 CHAPTERS = {
     3: "Markov decision processes",
     4: "Dynamic programming",
@@ -79,4 +79,4 @@ def _meant_by(word: str) -> list[BookLesson]:
 
 def shipped_code(lesson: Path) -> list[Path]:
     """The code that a lesson file may run without asking, because both are part of tdgui."""
-    return sorted(BOOK.glob("*.py")) if lesson.parent == BOOK else []
+    return sorted(BOOK.glob("*.py")) if lesson.resolve().parent == BOOK else []

@@ -14,7 +14,7 @@ SHOWN = {
     "map": ("values", "policy", "greedy path", "last episode", "agent"),
     "surface": ("values",),
     "by-state": ("values", "true values", "best fit", "TD fixed point", "policy", "visits"),
-    "history": ("value", "each value", "squared error", "weights", "value error", "projected Bellman error"),
+    "history": ("value", "squared error", "weights", "value error", "projected Bellman error"),
     "predictions": ("predictions",),
     "updates": ("updates",),
 }

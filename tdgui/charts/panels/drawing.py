@@ -1,0 +1,111 @@
+"""A sheet as a matplotlib figure."""
+
+import textwrap
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from tdgui.charts import colours, shapes
+from tdgui.charts.chart_axes import MUTED, draw_chart
+from tdgui.charts.data import Chart, Map
+from tdgui.charts.map_axes import draw_key, draw_map
+from tdgui.charts.panels.data import Picture, Sheet, Surface
+
+WIDTH = 7.0  # inches
+TITLE_HEIGHT = 0.35
+LETTER_WIDTH = 0.0078  # inches for each point of the font's size
+MOST_INSIDE = 4  # entries of a legend that shares the axes with the lines
+MOST_FACETS = 40  # along a surface's side
+
+
+def sheet_figure(sheet: Sheet) -> Figure:
+    """Call it within the page's matplotlib style."""
+    width = sheet.page.size[0] if sheet.page.size else WIDTH
+    heights = [max(_height(picture, width / len(row)) for picture in row) for row in sheet.rows]
+    figure = Figure(figsize=sheet.page.size or (width, sum(heights) + TITLE_HEIGHT), layout="constrained")
+    figure.suptitle(_wrapped(sheet.title, width, 1.4), x=0.01, ha="left", fontweight="bold", fontsize=_points(1.25))
+    strips = figure.subfigures(len(sheet.rows), height_ratios=heights, squeeze=False)[:, 0]
+    for strip, row in zip(strips, sheet.rows, strict=True):
+        cells = strip.add_gridspec(1, len(row))
+        for place, picture in enumerate(row):
+            axes = strip.add_subplot(cells[place], projection="3d" if isinstance(picture, Surface) else None)
+            _draw(axes, picture, width / len(row))
+    return figure
+
+
+def _height(picture: Picture, width: float) -> float:
+    """In inches, with its title and labels."""
+    if isinstance(picture, Surface):
+        return min(0.85 * width + 0.2, 3.6)
+    if isinstance(picture, Map) and picture.layout.square:
+        rows, columns = picture.values.shape
+        margins = 0.75 if picture.layout.x_ticks else 0.3
+        return float(min(0.85 * width * rows / columns, 2.6)) + margins + 0.15 * bool(picture.note)
+    return 3.6 if width > WIDTH / 1.5 else 3.0
+
+
+def _points(share: float) -> float:
+    return share * float(matplotlib.rcParams["font.size"])
+
+
+def _wrapped(text: str, inches: float, share: float) -> str:
+    return textwrap.fill(text, max(int(inches / (LETTER_WIDTH * _points(share))), 8))
+
+
+def _draw(axes: Any, picture: Picture, width: float) -> None:
+    if isinstance(picture, Chart):
+        _draw_chart(axes, picture, width)
+    elif isinstance(picture, Map):
+        _draw_map(axes, picture, width)
+    else:
+        _draw_surface(axes, picture)
+    note = _wrapped(picture.note, width - 0.6, 0.8)
+    pad = 4 + _points(1.0) * len(note.splitlines())
+    side = "center" if isinstance(picture, Surface) else "left"
+    axes.set_title(_wrapped(picture.title, width, 1.05), loc=side, fontsize=_points(1.05), pad=pad)
+    if note:
+        axes.annotate(note, (0, 1), (0, 4), "axes fraction", "offset points", color=MUTED, fontsize=_points(0.8))
+
+
+def _draw_chart(axes: Any, chart: Chart, width: float) -> None:
+    labelled = draw_chart(axes, chart)
+    for line in axes.lines:
+        line.set(linewidth=0.8 * line.get_linewidth(), markersize=2.5)
+    if chart.x_ticks:
+        each = (width - 0.6) / len(chart.x_ticks)
+        axes.set_xticklabels([_wrapped(text, each, 1) for _, text in chart.x_ticks])
+    look = {"fontsize": _points(0.9), "handlelength": 2.6}
+    if len(labelled) > MOST_INSIDE:
+        axes.legend(handles=labelled, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, **look)
+    elif labelled:
+        axes.legend(handles=labelled, loc="best", edgecolor="none", **look)
+
+
+def _draw_map(axes: Any, picture: Map, width: float) -> None:
+    draw_map(axes, picture, 1.25 * width / WIDTH)
+    if picture.categories:
+        keys = [Patch(color=colours.series_colour(i), label=name) for i, name in enumerate(picture.categories)]
+        axes.legend(handles=keys, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, handlelength=1)
+    elif picture.scale and not shapes.has_numbers(picture):
+        draw_key(axes, picture)
+
+
+def _draw_surface(axes: Any, surface: Surface) -> None:
+    x, y = np.meshgrid(surface.across.centres, surface.back.centres)
+    low, high = surface.limits or (None, None)
+    facets = {"rcount": MOST_FACETS, "ccount": MOST_FACETS, "edgecolor": "#00000060", "linewidth": 0.2}
+    axes.plot_surface(x, y, surface.heights, cmap="viridis", vmin=low, vmax=high, **facets)
+    axes.set_zlim(low, high)
+    axes.set_box_aspect((1, 1, 0.6), zoom=0.92)
+    axes.view_init(elev=30, azim=-60)
+    labels = surface.across.name, surface.back.name, surface.scale
+    for axis, label in zip((axes.xaxis, axes.yaxis, axes.zaxis), labels, strict=True):
+        axis.set_label_text(label, fontsize=_points(0.85))
+        axis.labelpad = -5
+        axis.set_major_locator(MaxNLocator(4, integer=True))
+        axis.set_pane_color("white")
+    axes.tick_params(labelsize=_points(0.8), pad=-2)

@@ -1,0 +1,95 @@
+"""From a lesson's panels to a sheet of pictures."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import chain, islice, repeat
+
+from tdgui.charts.data import Chart, Map, Page
+from tdgui.charts.panels.by_state import by_state_chart
+from tdgui.charts.panels.data import Picture, Sheet, Surface
+from tdgui.charts.panels.history import history_chart
+from tdgui.charts.panels.maps import snapshot_map, snapshot_surface
+from tdgui.charts.panels.predictions import predictions_chart
+from tdgui.charts.panels.replay import Replayer
+from tdgui.charts.panels.snapshots import snapshots_of
+from tdgui.charts.panels.updates import updates_chart
+from tdgui.charts.study import study_picture, styled
+from tdgui.charts.study_notes import cut_off
+from tdgui.errors import InputError, within
+from tdgui.studies.design import Configuration
+from tdgui.studies.panel import Panel
+from tdgui.studies.result import Result
+from tdgui.studies.selection import selected
+
+MOST_PICTURES = 36  # that one panel makes
+
+
+def sheet_of(result: Result, check: Callable[[], object] = lambda: None) -> Sheet:
+    """Some panels train runs again. `check` is called often meanwhile, and can raise to stop that."""
+    options = result.study.options
+    pictures: list[Picture] = []
+    for number, panel in enumerate(options.panels, 1):
+        with within(f"panel {number}"):
+            pictures += pictures_of(selected(result, panel), panel, Replayer(check))
+    rows = []
+    waiting = iter(pictures)
+    counts = chain(options.rows, repeat(options.rows[-1]))
+    while row := list(islice(waiting, next(counts))):
+        rows.append(row)
+    first = options.panels[0]
+    return Sheet(options.title, rows, Page(first.size, first.font, first.font_size))
+
+
+def pictures_of(result: Result, panel: Panel, replayer: Replayer) -> list[Picture]:
+    configurations = result.configurations
+    if panel.is_of_the_study:
+        return [_of_the_study(result, panel)]
+    if panel.kind == "history":
+        return [_titled(history_chart(configurations, panel, replayer), panel, configurations[0])]
+    if panel.kind == "updates":
+        return [_titled(updates_chart(configurations, panel, replayer), panel, configurations[0])]
+    if (count := len(configurations) * len(panel.at)) > MOST_PICTURES:
+        raise InputError(f"it would show {count:,} runs and moments, and has room for {MOST_PICTURES}. Add `where`.")
+    if panel.kind == "predictions":
+        return [_titled(predictions_chart(each, panel, replayer), panel, each, "{name}") for each in configurations]
+
+    taken = [(each, snapshot) for each in configurations for snapshot in snapshots_of(each, panel, replayer)]
+    usual = ", ".join(["{name}"] * (len(configurations) > 1) + ["{moment}"] * (len(panel.at) > 1))
+    if panel.kind == "by-state":
+        names = usual or "{moment}" * (len(panel.shown) > 1)
+        lines = [(_filled(names, each, snapshot.moment), snapshot) for each, snapshot in taken]
+        last, snapshot = taken[-1]
+        return [_titled(by_state_chart(lines, last.start, panel), panel, last, "", snapshot.moment)]
+    draw = snapshot_map if panel.kind == "map" else snapshot_surface
+    return [_titled(draw(snapshot, panel), panel, each, usual, snapshot.moment) for each, snapshot in taken]
+
+
+def _of_the_study(result: Result, panel: Panel) -> Picture:
+    if not panel.negate:
+        return study_picture(result, panel)
+    picture = study_picture(result, panel.model_copy(update={"limits": None, "log_y": False}))
+    if isinstance(picture, Map):
+        raise InputError(f"negate: a {panel.kind} panel cannot be turned upside down.")
+    series = [
+        replace(each, y=0 - each.y)
+        if each.low is None or each.high is None
+        else replace(each, y=0 - each.y, low=0 - each.high, high=0 - each.low)
+        for each in picture.series
+    ]
+    note = "; ".join(filter(None, [picture.note, cut_off((each.y for each in series), panel.limits)]))
+    return styled(
+        replace(picture, series=series, y_label=f"−{picture.y_label}", y_limits=panel.limits, note=note), panel
+    )
+
+
+def _titled(picture: Picture, panel: Panel, shown: Configuration, usual: str = "", moment: str = "") -> Picture:
+    if isinstance(picture, Chart):
+        remark = cut_off((each.y for each in picture.series), panel.limits)
+        picture = replace(picture, note="; ".join(filter(None, [picture.note, remark])))
+    if not isinstance(picture, Surface):
+        picture = styled(picture, panel)
+    return replace(picture, title=_filled(panel.title or usual, shown, moment))
+
+
+def _filled(title: str, configuration: Configuration, moment: str) -> str:
+    return title.replace("{name}", configuration.name).replace("{moment}", moment)
