@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import IO, Any
 
 import matplotlib
 import numpy as np
@@ -91,18 +91,23 @@ def export_figures(result: Result, folder: PathName, also: Sequence[design.Figur
         export_picture(sheet_of(result), *(figures / f"panels{suffix}" for suffix in FORMATS))
 
 
-def pixels(picture: Map | Graph | Sheet) -> Array:
+def pixels(picture: Chart | Map | Graph | Sheet, dots_per_inch: int = 100) -> Array:
     with _drawing, matplotlib.rc_context(_style_of(picture)):
         canvas: Any = FigureCanvasAgg(_figure(picture))
+        canvas.figure.set_dpi(dots_per_inch)
         canvas.draw()
         return np.array(canvas.buffer_rgba())[..., :3]
 
 
 def export_gif(frames: Iterable[Array], path: PathName, milliseconds: int) -> None:
-    images = [Image.fromarray(frame).quantize() for frame in frames]
     with atomic(path) as file:
-        times = [milliseconds] * (len(images) - 1) + [1500]
-        images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=times, loop=0)
+        write_gif(frames, file, milliseconds)
+
+
+def write_gif(frames: Iterable[Array], file: IO[bytes], milliseconds: int) -> None:
+    images = [Image.fromarray(frame).quantize() for frame in frames]
+    times = [milliseconds] * (len(images) - 1) + [1500]
+    images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=times, loop=0)
 
 
 def _rows(picture: Chart | Map | Graph | Sheet) -> tuple[list[str], Iterable[list[Any]]]:

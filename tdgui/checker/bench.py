@@ -1,9 +1,8 @@
 """Feeding an algorithm transitions that are given. It runs in the interpreter, so nothing has to be compiled."""
 
-import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from types import FrameType
 from typing import Any, NamedTuple
@@ -12,7 +11,8 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.functions import guards
-from tdgui.functions.code import MARK, failure, is_users
+from tdgui.functions.code import failure, is_users
+from tdgui.functions.time_limit import time_limit
 from tdgui.learning import memory
 from tdgui.learning.agent import Agent
 from tdgui.learning.algorithm import Algorithm
@@ -96,7 +96,7 @@ class Bench:
             witness.recording.is_a_trial = False
             witness.recording.most = EXPLAINED_STATEMENTS
             self._learn(agent, model, witness.recording)
-            return witness.step(np.zeros((0, 2), int))
+            return witness.step(np.zeros((0, 2), int), self.learners.settings)
 
     def chances(self, state: int, draws: int) -> Array:
         """The probabilities that the algorithm's own `choose` gives. If it picks an action, that one has them all."""
@@ -157,16 +157,15 @@ class Bench:
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
-        tracer = sys.gettrace()
+        """Stops an endless loop sooner than training would, and turns any failure into a `CodeError`."""
         source = self.algorithm.code.source
-        if not self.algorithm.built_in and (not source or "while" in source):  # tracing is slow
-            sys.settrace(_time_limit())
+        may_loop = not self.algorithm.built_in and (not source or "while" in source)
+        limit = time_limit(CALL_SECONDS, guards.endless(CALL_SECONDS), _is_users_frame, time.thread_time)
         try:
-            yield
+            with limit if may_loop else nullcontext():  # tracing is slow
+                yield
         except (Exception, SystemExit) as error:
             raise failure(error, self.algorithm.code.name) from None
-        finally:
-            sys.settrace(tracer)
 
 
 def _reset(transition: Transition, now: Any) -> int:
@@ -177,21 +176,6 @@ def _step(transition: Transition, now: Any, state: int, action: int) -> tuple[in
     return transition.next_state, transition.reward, transition.terminated, transition.truncated
 
 
-def _time_limit() -> Any:
-    """A tracer that stops a user's lines sooner than training would, whether or not their text can be read."""
-    deadline = time.thread_time() + CALL_SECONDS
-
-    def trace_line(frame: FrameType, event: str, _: Any) -> Any:
-        if event in ("line", "opcode") and time.thread_time() > deadline:
-            raise guards.endless(CALL_SECONDS)
-        return trace_line
-
-    def trace_call(frame: FrameType, event: str, _: Any) -> Any:
-        ours = str(frame.f_globals.get("__name__")).startswith("tdgui.learning")  # some of that is made by exec
-        if ours or not _is_users(frame.f_code.co_filename):
-            return None
-        # `while True: pass` never starts a new line. Where there is text, the loop's own guard adds one.
-        frame.f_trace_opcodes = not frame.f_code.co_filename.startswith(MARK)
-        return trace_line
-
-    return trace_call
+def _is_users_frame(frame: FrameType) -> bool:
+    is_ours = str(frame.f_globals.get("__name__")).startswith("tdgui.learning")  # some of that is made by exec
+    return not is_ours and _is_users(frame.f_code.co_filename)

@@ -13,6 +13,7 @@ from tdgui.checker.comparing import Cell, Difference, Side, Work, difference_in,
 from tdgui.checker.pairing import pair, stated_in
 from tdgui.checker.suspects import ALSO_RIGHT, WITHOUT_CHANCE, open_choices, suspects, variants, verdict
 from tdgui.compiled.jit import Array
+from tdgui.displayed import Displayed
 from tdgui.errors import CodeError, InputError
 from tdgui.learning.explaining import SUBSCRIPTS
 from tdgui.learning.registry import algorithm_for, named
@@ -28,7 +29,7 @@ CHOICE_TOLERANCE = 0.125
 
 
 @dataclass(frozen=True)
-class CodeReport:
+class CodeReport(Displayed):
     name: str  # of their algorithm
     reference: str
     settings: str  # those that both were given, in words

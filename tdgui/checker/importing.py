@@ -31,12 +31,13 @@ class Imported:
     rival: Reading | None = None  # the plain reading if another was chosen; a better one if the user ruled that out
 
 
-def imported(file: TableFile, source: Source, overrides: dict[str, Any]) -> Imported:
+def imported(file: TableFile, source: Source, overrides: dict[str, Any], like: Start | None = None) -> Imported:
+    """With `like`, the task is a copy of that one, down to a layout that it drew at random."""
     overrides = overlay({}, overrides)
     settings, env = _settings_for(file, source, overrides)
     if file.weights and file.content is None:
         return _imported_weights(file, settings, env, overrides)
-    start = start_from_settings(_on_a_table(settings), env)
+    start = start_from_settings(_on_a_table(settings), env, like=like)
     if start.features:  # the buckets only group discrete states, and a table has a row for each state
         start = replace(start, settings=start.settings.changed({"buckets": None}), features=None)
     other_task = _other_task(file, start)

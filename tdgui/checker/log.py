@@ -6,8 +6,11 @@ from typing import Any
 
 from tdgui.checker.bench import Bench, Transition
 from tdgui.checker.suspects import suspects, verdict
+from tdgui.displayed import Displayed
 from tdgui.errors import InputError, bad_setting, within
-from tdgui.files.transitions import Logged
+from tdgui.files.delimited import Sheet
+from tdgui.files.tables import TableFile
+from tdgui.files.transitions import Logged, columns_of, read_log
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.registry import algorithm_for
 from tdgui.learning.step import Step
@@ -17,24 +20,38 @@ from tdgui.worlds.world import World
 
 
 @dataclass(frozen=True)
-class LogReport:
+class LogReport(Displayed):
     updates: int  # that agree
     line: int | None = None  # of the first that does not
     theirs: float | None = None
     ours: float | None = None
-    explanation: str = ""
+    explanation: str = ""  # our working, and then the mistake
+    mistake: str = ""  # the likely one, or else advice
+
+    @property
+    def agrees(self) -> bool:
+        return self.line is None
 
     def data(self) -> dict[str, Any]:
         first = {"line": self.line, "theirs": self.theirs, "ours": self.ours, "explanation": self.explanation}
         return {"updates_agreeing": self.updates, "first_difference": first if self.line else None}
 
     def __str__(self) -> str:
-        if self.line is None:
+        if self.agrees:
             return f"All {self.updates:,} updates agree with ours."
         return (
             f"The first {self.updates:,} updates agree. Line {self.line} has Q = {self.theirs:.8g}, "
             f"where we get {self.ours:.8g}.\n{self.explanation}"
         )
+
+
+def is_log(file: TableFile) -> bool:
+    return isinstance(file.content, Sheet) and columns_of(file.content) is not None
+
+
+def check_log_file(file: TableFile, start: Start) -> LogReport:
+    with within(file.path):
+        return check_log(read_log(file.content, start.world), start)
 
 
 def check_log(log: list[Logged], start: Start) -> LogReport:
@@ -55,8 +72,9 @@ def check_log(log: list[Logged], start: Start) -> LogReport:
     _agreeing(bench, log[since:agreeing])
     entry = log[agreeing]
     step = bench.explain(_transition(entry, bench))
-    explanation = f"{as_text(step, start.settings, start.world)}\n{mistake or _advice(step, entry)}"
-    return LogReport(agreeing, entry.line, entry.q, _loggable(bench, entry)[0], explanation)
+    mistake = mistake or _advice(step, entry)
+    explanation = f"{as_text(step, start.settings, start.world)}\n{mistake}"
+    return LogReport(agreeing, entry.line, entry.q, _loggable(bench, entry)[0], explanation, mistake)
 
 
 def _refuse_what_a_log_cannot_show(algorithm: Algorithm) -> None:

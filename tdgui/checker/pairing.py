@@ -7,7 +7,7 @@ from tdgui.checker.bench import settings_for
 from tdgui.errors import bad_setting, suggest
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.registry import SPECIAL, algorithm_for, family, named, options_of, uses
-from tdgui.settings import Settings, resolve
+from tdgui.settings import Settings, Source, resolve
 from tdgui.settings.model import EXTENSIONS, overlay
 
 # Values that hide no mistake, as γ = 1 or α = 0.5 would.
@@ -21,6 +21,12 @@ LONGEST_WAIT = 200  # the largest n. An episode's end costs its square.
 class Pairing(NamedTuple):
     theirs: Settings
     ours: Settings
+
+
+def reference_and_settings(source: Source, overrides: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """From the arguments of `train`: the algorithm to compare with, and the settings that the caller has stated."""
+    base = resolve(source, {"algorithm": overrides["algorithm"]} if "algorithm" in overrides else {})
+    return base.algorithm, overlay(stated_in(base), overrides)
 
 
 def stated_in(settings: Settings | Mapping[str, Any] | None) -> dict[str, Any]:

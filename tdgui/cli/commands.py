@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import tdgui
 from tdgui.cli.book import book
+from tdgui.cli.check import check
 from tdgui.cli.solve import solve
 from tdgui.cli.study import study
 from tdgui.cli.terminal import progress_bar, stop_signals
@@ -121,12 +122,6 @@ def _report(run: "Run", options: Namespace, hurried: bool) -> None:
 
 def export(options: Namespace, overrides: Overrides) -> int:
     _export_all(tdgui.load(options.source, **overrides), options.out)
-    return 0
-
-
-def check(options: Namespace, overrides: Overrides) -> int:
-    report = tdgui.check(options.file, options.source, **overrides)
-    print(json.dumps(report.data()) if options.json else report, file=options.stdout)
     return 0
 
 

@@ -16,6 +16,7 @@ A workbench for tabular temporal-difference learning.
   tdgui solve PRESET | FILE        find the exact values, by dynamic programming
   tdgui export RUN OUT             write a saved run's table in another format
   tdgui check CODE | TABLE | LOG   check your own algorithm, Q-table, or log of updates
+  tdgui check FOLDER               check a whole class's work
   tdgui study LESSON | FILE        run many seeds, and write figures and tables
   tdgui worksheet PRESET | FILE    write updates to work by hand, and their answers
   tdgui book [RESULT ...]          recompute the figures of Sutton and Barto's book
@@ -42,6 +43,8 @@ EXAMPLES = {
         "tdgui check mine.py --algorithm sarsa --lambda 0.9",
         "tdgui check q.csv --env FrozenLake-v1 --gamma 0.95",
         "tdgui check log.csv --env Taxi-v4 --alpha 0.5",
+        "tdgui check submissions --env FrozenLake-v1 --out grades.csv",
+        "tdgui check submissions --algorithm sarsa --out grades.csv    (runs their code; this is no sandbox)",
     ],
     "study": ["tdgui study dyna --out results", "tdgui study cliff --vary alpha=0.1,0.5 --seeds 100 --out sweep"],
     "worksheet": [
@@ -120,9 +123,12 @@ def _add_options(add: Any, command: str) -> None:
     elif command == "check":
         add(
             "file",
-            metavar="CODE | TABLE | LOG",
-            help="an algorithm (mine.py or mine.py:name), a Q-table (.csv, .txt, .npy, .json, .pkl), or a CSV log",
+            metavar="CODE | TABLE | LOG | FOLDER",
+            help="an algorithm (mine.py or mine.py:name), a Q-table (.csv, .txt, .npy, .json, .pkl), a CSV log, or a "
+            "class's folder of them. A folder's Python files run only with --algorithm, and that is no sandbox.",
         )
+        add("--out", metavar="FILE.csv", help="for a folder: where to write a row for each submission")
+        add("--time-limit", type=float, metavar="SECONDS", help="for each function in a folder; default: 20")
         add("--preset", dest="source", metavar="PRESET | FILE", help="settings to start from")
     elif command == "study":
         add("source", nargs="?", metavar="LESSON | FILE", help="a lesson, a study's .toml, or a preset")

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from tdgui.compiled.jit import Array
+from tdgui.displayed import Displayed
 from tdgui.errors import bad_setting
 from tdgui.exact import paths
 from tdgui.exact.fits import Fit, best_weights, td_weights
@@ -19,7 +20,7 @@ from tdgui.worlds.world import World
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class Solution(Displayed):
     """A task's true values, with ways to measure a table against them. `solving.solution` makes one."""
 
     q: Array  # discounted, with no step limit; −inf for an action that its state lacks

@@ -7,8 +7,6 @@ import hashlib
 import inspect
 import linecache
 import os
-import sys
-import time
 import traceback
 import types
 from dataclasses import dataclass, field
@@ -17,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from tdgui.errors import CodeError
+from tdgui.functions.time_limit import time_limit
 
 LOADING_SECONDS = 10
 # Users' code is compiled under made-up file names that start with MARK. `_files` has the real name and line numbers.
@@ -81,14 +80,13 @@ class Code:
             return modules[name]
 
         main = types.ModuleType(__package__)
-        tracer = sys.gettrace()
-        sys.settrace(_time_limit())
+        way = 'Put its own work under if __name__ == "__main__"'
+        overdue = TimeoutError(f"the file was still running after {LOADING_SECONDS} s. {way}")
         try:
-            run(self.filename, self.source, self.name, self.bound, main)
+            with time_limit(LOADING_SECONDS, overdue, _is_registered):
+                run(self.filename, self.source, self.name, self.bound, main)
         except (Exception, SystemExit) as error:
             raise failure(error, self.name) from error
-        finally:
-            sys.settrace(tracer)
         return vars(main)
 
 
@@ -124,20 +122,8 @@ def _register(name: str, source: str, line_numbers: tuple[int, ...] = ()) -> str
     return filename
 
 
-def _time_limit() -> Any:
-    """A tracer that stops a file which is still running its own lines after a long time."""
-    deadline = time.monotonic() + LOADING_SECONDS
-
-    def trace(frame: types.FrameType, event: str, _: Any) -> Any:
-        if frame.f_code.co_filename not in _files:
-            return None
-        frame.f_trace_opcodes = True  # `while True: pass` never starts a new line
-        if time.monotonic() > deadline:
-            way = 'Put its own work under if __name__ == "__main__"'
-            raise TimeoutError(f"the file was still running after {LOADING_SECONDS} s. {way}")
-        return trace
-
-    return trace
+def _is_registered(frame: types.FrameType) -> bool:
+    return frame.f_code.co_filename in _files
 
 
 @lru_cache(maxsize=64)

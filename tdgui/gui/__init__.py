@@ -12,10 +12,14 @@ HEADLESS = "`tdgui train`, `tdgui study` and `import tdgui` work without one."
 LIBRARIES = "On Linux, check DISPLAY, and install the system libraries that the README lists."
 
 
-def launch(source: str | None, overrides: dict[str, Any]) -> int:
+def check_display() -> None:
     needs_display = sys.platform not in ("win32", "darwin")
     if needs_display and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         raise InputError(f"The window needs a display, and DISPLAY is not set. {HEADLESS}")
+
+
+def launch(source: str | None, overrides: dict[str, Any]) -> int:
+    check_display()
     gc.disable()  # the collector below takes over; until then, collecting would only slow the launch
     try:
         from pyqtgraph.util.garbage_collector import GarbageCollector

@@ -57,6 +57,7 @@ def fill_file_menu(menu: QMenu, window: "Window") -> QMenu:
     add_action(
         menu, "&Import and check…", "Ctrl+I", "Check your own Q-table, or a log of your updates", documents.ask_import
     )
+    add_action(menu, "Check a c&lass…", "", "Grade a folder of tables, logs and code", partial(_check_class, window))
     add_action(
         menu,
         "Re&cover unsaved runs",
@@ -98,6 +99,12 @@ def fill_file_menu(menu: QMenu, window: "Window") -> QMenu:
     menu.addSeparator()
     add_action(menu, "&Quit", "Ctrl+Q", "Unsaved runs are kept for next time", window.close)
     return export
+
+
+def _check_class(window: "Window") -> None:
+    from tdgui.gui.classroom import show_class_dialog  # loaded only for those who teach, to keep the launch quick
+
+    show_class_dialog(window)
 
 
 def fill_lessons_menu(menu: QMenu, window: "Window") -> None:

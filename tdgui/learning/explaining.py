@@ -29,6 +29,7 @@ from tdgui.learning.step import Paused, Step, Terms
 from tdgui.learning.table import COUNTED, LEARNED, REMEMBERED, Cells, Scaled
 from tdgui.learning.traces import Alphas, Traces
 from tdgui.learning.updates import Update, Values, Whole, first_update, written
+from tdgui.settings import Settings
 
 MOST_STATEMENTS = 30_000  # to wait for a first update
 AFTER_THE_UPDATE = 40  # statements that are still recorded
@@ -83,7 +84,7 @@ class Witness:
     def __exit__(self, *_: object) -> None:
         self.program.interpreter.recording = None
 
-    def step(self, path: Array) -> Step:
+    def step(self, path: Array, settings: Settings) -> Step:
         moves = self.arrays.moves[: self.arrays.tally[MOVES]].copy()
         statements = self.recording.statements
         numbers: dict[str, Any] = dict.fromkeys(("update", *Update._fields[1:]))
@@ -109,9 +110,16 @@ class Witness:
             numbers["alpha"] = change / numbers["td_error"]  # a step size of its own
         if self.program.features:
             numbers |= self._of_features(numbers["cell"], moves, len(path))
-        lines = frozenset(self.recording.lines)
         return Step(
-            **self.facts, **numbers, moves=moves, path=path, statements=statements, lines=lines, paused=self.paused
+            **self.facts,
+            **numbers,
+            moves=moves,
+            path=path,
+            statements=statements,
+            lines=frozenset(self.recording.lines),
+            settings=settings,
+            world=self.program.world,
+            paused=self.paused,
         )
 
     def _gains(self) -> dict[Executed, float]:

@@ -251,7 +251,7 @@ class Learners:
             self.arrays = witness.arrays
             with witness:
                 self._run(requests)
-            self.last_step = witness.step(snapshots.recent_path(self.arrays, self._path_from))
+            self.last_step = witness.step(snapshots.recent_path(self.arrays, self._path_from), self.settings)
         return bool(arrived or (until == "policy" and self.arrays.tally[GREEDY_CHANGED]))
 
     def _run(self, requests: Array) -> int:

@@ -6,9 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tdgui.compiled.jit import Array
+from tdgui.displayed import DisplayedStep
 from tdgui.functions.recording import Executed
 from tdgui.learning.agent import Arrays
 from tdgui.learning.program import Program
+from tdgui.settings import Settings
+from tdgui.worlds.world import World
 
 
 class Paused(NamedTuple):
@@ -27,7 +30,7 @@ class Terms(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Step:
+class Step(DisplayedStep):
     state: int
     action: int
     reward: float
@@ -59,6 +62,8 @@ class Step:
     statements: list[Executed] = field(repr=False, compare=False)  # the algorithm's own, as they ran
     update: Executed | None = field(repr=False, compare=False)  # the one that made the first update
     lines: frozenset[int] = field(repr=False, compare=False)  # of the algorithm's source that ran
+    settings: Settings = field(repr=False, compare=False)  # in force at this step
+    world: World = field(repr=False, compare=False)
     paused: Paused | None = field(default=None, repr=False, compare=False)  # for its expected update
     exploring_start: bool = field(default=False, repr=False)  # whether A came with the start, at random
     # With features.

@@ -3,6 +3,7 @@
 import warnings
 from typing import Any, Self
 
+from tdgui.displayed import DisplayedRun
 from tdgui.errors import InputError, bad_setting, suggest, whole_number
 from tdgui.files.archive import write_archive
 from tdgui.files.exports import Learned, export_table
@@ -24,7 +25,7 @@ from tdgui.settings.model import EXTENSIONS, LIVE
 from tdgui.worlds.outcomes import WantedOutcome, action_for
 
 
-class Run(Results):
+class Run(Results, DisplayedRun):
     """An untrained agent in its world. `source` is a preset's name or a TOML path; keywords override it."""
 
     def __init__(self, source: Source | Start | Timeline = None, /, **overrides: Any) -> None:

@@ -14,3 +14,4 @@ CONFIGURATIONS = 10_000
 STUDY_RUNS = 50_000_000  # configurations × seeds
 DEFAULT_MAX_STEPS = 1_000  # for an environment that states no step limit
 ACTIONS = 100_000
+SUBMISSION_SECONDS = 20  # for one function in a class's folder, unless the teacher gives another limit

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from tdgui.compiled.jit import Array
+from tdgui.displayed import DisplayedStudy
 from tdgui.errors import InputError, bad_setting, suggest
 from tdgui.run import Run
 from tdgui.run.format_1.starts import start_of_format_1
@@ -46,7 +47,7 @@ class Finished(Part):
     has_tables: bool
 
 
-class Result:
+class Result(DisplayedStudy):
     def __init__(self, study: Study, store: Store) -> None:
         self.study = study
         self.store = store

@@ -1,0 +1,1 @@
+"""What a notebook shows of runs, steps, solutions, reports and studies. It needs neither Qt nor a display."""

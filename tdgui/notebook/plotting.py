@@ -1,0 +1,80 @@
+"""`plot()`: a run's or a study's figure on the caller's matplotlib axes."""
+
+from dataclasses import replace
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+
+from tdgui.charts.colours import SERIES, series_colour
+from tdgui.charts.data import Chart
+from tdgui.charts.figures import draw_picture
+from tdgui.charts.study import study_picture, usual_figures
+from tdgui.errors import InputError, bad_setting, suggest, whole_number
+from tdgui.notebook.pictures import run_picture
+from tdgui.run import Run
+from tdgui.settings.validation import validate
+from tdgui.studies.design import Figure
+from tdgui.studies.result import Result
+
+
+def plot_run(run: Run, ax: Axes | None, kind: str, label: str, smoothing: int) -> Axes:
+    _check_axes(ax)
+    kind = kind or ("reward" if run.world.continuing else "return")
+    picture = run_picture(run, kind, whole_number("smoothing", smoothing))
+    ax = ax or _new_axes()
+    if isinstance(picture, Chart) and kind not in ("rates", "weights"):  # whose lines have names of their own
+        picture = _beside_others(picture, ax, label or run.name or run.algorithm.name)
+    draw_picture(picture, ax)
+    return ax
+
+
+def plot_study(result: Result, ax: Axes | None, keys: dict[str, Any]) -> Axes:
+    _check_axes(ax)
+    if not result.runs_done:
+        raise InputError("This study has no finished runs to plot.")
+    figure = validate(Figure, {"metric": result.usual_metric} | keys) if keys else usual_figures(result)[0]
+    measured = result.curves if figure.kind == "curves" else result.metrics
+    if "metric" in keys and figure.metric not in measured:
+        raise bad_setting("metric", figure.metric, f"this study did not measure it. {suggest(figure.metric, measured)}")
+    picture = study_picture(result, figure)
+    ax = ax or _new_axes()
+    draw_picture(picture, ax)
+    return ax
+
+
+def _check_axes(ax: Any) -> None:
+    if ax is not None and not isinstance(ax, Axes):
+        raise bad_setting("ax", ax, 'it should be one matplotlib Axes. To choose the plot, write kind="...".')
+
+
+def _new_axes() -> Axes:
+    from matplotlib import pyplot  # which a notebook watches for new figures
+
+    return pyplot.subplots(layout="constrained")[1]
+
+
+def _beside_others(chart: Chart, ax: Axes, label: str) -> Chart:
+    """The run's curve gets its name and a colour that is not on the axes yet, so that runs can be overlaid."""
+    taken = {to_hex(line.get_color()) for line in ax.lines}
+    colour = next((i for i in range(len(SERIES)) if to_hex(series_colour(i)) not in taken), 0)
+    named = {line.get_label() for line in ax.lines}
+    main = next((series for series in chart.series if series.style != "faint"), None)
+    lines = []
+    for series in chart.series:
+        if series is main:
+            lines.append(replace(series, colour=colour, label=label))
+        elif series.style == "faint":
+            lines.append(replace(series, colour=colour, label=""))
+        else:
+            lines.append(replace(series, label="" if series.label in named else series.label))
+    chart = replace(chart, series=lines)
+    if not ax.lines:
+        return chart
+    limits = chart.y_limits
+    if not ax.get_autoscaley_on():  # neither run may cut the other off
+        low, high = ax.get_ylim()
+        limits = limits and (min(low, limits[0]), max(high, limits[1]))
+        ax.set_autoscaley_on(True)
+    level = None if chart.level and chart.level[0] in named else chart.level
+    return replace(chart, note="", level=level, y_limits=limits)
