@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from tdgui.errors import InputError
 from tdgui.exact.evaluation import evaluate
-from tdgui.exact.truth import Aim, Solution, solution
+from tdgui.exact.solving import Aim, solution
+from tdgui.exact.truth import Solution
 from tdgui.worlds.world import World
 
 SAME_RETURN = 1e-5  # two returns that are as close as this, relatively, are printed alike

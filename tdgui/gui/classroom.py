@@ -14,6 +14,7 @@ from tdgui.gui.documents import Documents
 from tdgui.gui.widgets import Banner, button, column, describe, label, row, splitter
 from tdgui.settings import Settings
 from tdgui.settings.schedules import describe as schedule_text
+from tdgui.workspace.listings import task_title
 
 Role = Qt.ItemDataRole
 REFRESH_MILLISECONDS = 100
@@ -234,7 +235,7 @@ class ClassDialog(QDialog):
         if self.isVisible() and (frame := self.session.frame):
             settings = frame.settings
             self.task_label.setText(
-                f"The work is held against the run on show: {frame.algorithm.name} on {Path(frame.world.name).name}, "
+                f"The work is held against the run on show: {frame.algorithm.name} on {task_title(frame.world.name)}, "
                 f"α {schedule_text(settings.alpha)}, γ {settings.gamma:g}. Change these in the main window."
             )
 

@@ -23,6 +23,7 @@ from tdgui.notebook.steps import step_html
 from tdgui.run import Run
 from tdgui.run.diagnoses import DIVERGED
 from tdgui.studies.result import Result
+from tdgui.workspace.listings import task_title
 
 DOTS_PER_INCH = 130
 PICTURE_WIDTH = 480  # pixels on the page. Two fit side by side, and are sharp on a dense screen.
@@ -41,7 +42,7 @@ html_of.register(Step, step_html)
 def _run(run: Run) -> str:
     name = f"{run.name}: " if run.name else ""
     counts = f"{counted(run.episodes, 'episode')}, {counted(run.steps, 'step')}"
-    heading = f"{name}{run.algorithm.name} on {run.world.name}: {counts}"
+    heading = f"{name}{run.algorithm.name} on {task_title(run.world.name)}: {counts}"
     if run.diverged:
         return markup.block(heading, markup.paragraphs(DIVERGED))
     policy = "Greedy return" if run.settings.policy is None else "The policy's return"
@@ -57,7 +58,7 @@ def _run(run: Run) -> str:
 @html_of.register
 def _solution(solution: Solution) -> str:
     return markup.block(
-        f"{solution.world.name} at γ = {solution.gamma:g}: {solution.name}",
+        f"{task_title(solution.world.name)} at γ = {solution.gamma:g}: {solution.name}",
         markup.paragraphs(f"Best possible return: {solution.best_return:.6g}"),
         _image(lambda: solution_map(solution)),
     )

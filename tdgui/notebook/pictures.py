@@ -102,7 +102,7 @@ def _measure_greedy_returns(run: Run, progress: Progress) -> None:
         raise bad_setting("kind", "greedy", "this run follows a fixed policy, so it has no greedy one to test.")
     for _, episodes, weights in run.weight_history(MOMENTS):
         progress.tests[episodes] = evaluation.evaluate(
-            run.world, weights, settings.seed, settings.eval_episodes, evaluation.BRISK, features=run.features
+            run.world, weights, settings.seed, settings.eval_episodes, evaluation.QUICK_WORK, features=run.features
         )
 
 

@@ -2,7 +2,7 @@
 
 from tdgui.learning.step import Step
 from tdgui.notebook import markup
-from tdgui.run.explanation import arithmetic, as_text, choice, line_text, remarks
+from tdgui.run.explanation import arithmetic, as_text, choice, detour, line_text, remarks
 
 MOST_ACTIONS = 10  # that are listed with their values
 
@@ -21,7 +21,7 @@ def step_html(step: Step) -> str:
     return markup.block(
         transition,
         markup.table(["action", "Q(S,·) before", "chance"], rows) if has_q and len(rows) <= MOST_ACTIONS else "",
-        markup.paragraphs(choice(step, step.settings)),
+        markup.paragraphs(choice(step, step.settings), detour(step, step.world)),
         markup.table(["The update"], lines) if lines else "",
         markup.paragraphs(*remarks(step, step.settings, step.world)),
     )

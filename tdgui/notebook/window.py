@@ -13,7 +13,7 @@ from tdgui.errors import InputError, within
 from tdgui.gui import check_display
 from tdgui.run import Run
 from tdgui.workspace.autosave import home
-from tdgui.worlds.loading import OBJECT
+from tdgui.worlds.python_envs.loading import OBJECT
 
 
 def open_window(run: Run) -> None:
