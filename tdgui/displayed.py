@@ -31,14 +31,15 @@ class DisplayedStep(Displayed):
 
 
 class DisplayedRun(Displayed):
-    def plot(self: Any, ax: "Axes | None" = None, *, kind: str = "", label: str = "", smoothing: int = 0) -> "Axes":
+    def plot(self: Any, ax: "Axes | None" = None, *, kind: str = "", label: str = "", **options: Any) -> "Axes":
         """Draws a curve or a map on `ax`, or else on a new figure, and returns the axes.
 
-        `kind` is "return", "length", "greedy", "error", "map", "policy" and so on. `smoothing` counts episodes.
+        `kind` is "return", "length", "greedy", "error", "map", "policy" and so on. A curve's options are `smoothing`,
+        `log_x` and `log_y`, and the `state` and `action` that it follows.
         """
         from tdgui.notebook.plotting import plot_run
 
-        return plot_run(self, ax, kind, label, smoothing)
+        return plot_run(self, ax, kind, label, options)
 
     def to_frame(self: Any, table: str = "episodes") -> Any:
         """A pandas frame, with a row for each of the "episodes", or with each state's "values"."""

@@ -6,11 +6,11 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 
-from tdgui.charts.colours import SERIES, series_colour
+from tdgui.charts.colours import PALETTE, algorithm_colour
 from tdgui.charts.data import Chart
 from tdgui.charts.figures import draw_picture
 from tdgui.charts.study import study_picture, usual_figures
-from tdgui.errors import InputError, bad_setting, suggest, whole_number
+from tdgui.errors import InputError, bad_setting, suggest
 from tdgui.notebook.pictures import run_picture
 from tdgui.run import Run
 from tdgui.settings.validation import validate
@@ -18,13 +18,13 @@ from tdgui.studies.design import Figure
 from tdgui.studies.result import Result
 
 
-def plot_run(run: Run, ax: Axes | None, kind: str, label: str, smoothing: int) -> Axes:
+def plot_run(run: Run, ax: Axes | None, kind: str, label: str, options: dict[str, Any]) -> Axes:
     _check_axes(ax)
     kind = kind or ("reward" if run.world.continuing else "return")
-    picture = run_picture(run, kind, whole_number("smoothing", smoothing))
+    picture = run_picture(run, kind, **options)
     ax = ax or _new_axes()
     if isinstance(picture, Chart) and kind not in ("rates", "weights"):  # whose lines have names of their own
-        picture = _beside_others(picture, ax, label or run.name or run.algorithm.name)
+        picture = _beside_others(picture, ax, run, label or run.name or run.algorithm.name)
     draw_picture(picture, ax)
     return ax
 
@@ -54,10 +54,10 @@ def _new_axes() -> Axes:
     return pyplot.subplots(layout="constrained")[1]
 
 
-def _beside_others(chart: Chart, ax: Axes, label: str) -> Chart:
+def _beside_others(chart: Chart, ax: Axes, run: Run, label: str) -> Chart:
     """The run's curve gets its name and a colour that is not on the axes yet, so that runs can be overlaid."""
-    taken = {to_hex(line.get_color()) for line in ax.lines}
-    colour = next((i for i in range(len(SERIES)) if to_hex(series_colour(i)) not in taken), 0)
+    drawn = {to_hex(line.get_color()) for line in ax.lines}
+    colour = algorithm_colour(run.settings, [place for place, each in enumerate(PALETTE) if to_hex(each) in drawn])
     named = {line.get_label() for line in ax.lines}
     main = next((series for series in chart.series if series.style != "faint"), None)
     lines = []
@@ -77,4 +77,5 @@ def _beside_others(chart: Chart, ax: Axes, label: str) -> Chart:
         limits = limits and (min(low, limits[0]), max(high, limits[1]))
         ax.set_autoscaley_on(True)
     level = None if chart.level and chart.level[0] in named else chart.level
-    return replace(chart, note="", level=level, y_limits=limits)
+    x_label = chart.x_label if chart.x_label == ax.get_xlabel() else chart.along  # each has its own smoothing
+    return replace(chart, x_label=x_label, note="", level=level, y_limits=limits)

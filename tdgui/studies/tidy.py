@@ -14,7 +14,8 @@ from tdgui.studies.result import Result
 from tdgui.studies.statistics import Moments
 
 
-def write_tables(result: Result, folder: Path) -> None:
+def tables_of(result: Result) -> dict[str, tuple[list[str], Iterator[list[Any]]]]:
+    """Each table's header and rows, by its name. The rows are worked out as they are read."""
     varied = [factor for factor in result.study.factors if factor != NAME]
     names = [
         [c.name, *(v if isinstance(v := c.levels[key], int | float | str) else str(v) for key in varied)]
@@ -55,18 +56,22 @@ def write_tables(result: Result, folder: Path) -> None:
                     columns += [curve.averaged] if along == "episode" else []
                     yield from ([*name, kind, *row] for row in zip(*(each.tolist() for each in columns), strict=True))
 
+    tables = {
+        "summary": ([*head, "metric", "mean", "sd", "low", "high", "seeds", "diverged"], summaries()),
+        "runs": ([*head, "seed", "diverged", *metrics], runs()),
+        "curves": ([*head, "curve", "episode", "mean", "low", "high", "seeds", "averaged"], curves("episode")),
+    }
     if STEP_CURVES.keys() & result.curves:
-        write_csv(folder / "by-step.csv", [*head, "curve", "step", "mean", "low", "high", "seeds"], curves("step"))
-    write_csv(folder / "summary.csv", [*head, "metric", "mean", "sd", "low", "high", "seeds", "diverged"], summaries())
-    write_csv(folder / "runs.csv", [*head, "seed", "diverged", *metrics], runs())
-    write_csv(
-        folder / "curves.csv",
-        [*head, "curve", "episode", "mean", "low", "high", "seeds", "averaged"],
-        curves("episode"),
-    )
+        tables["by-step"] = [*head, "curve", "step", "mean", "low", "high", "seeds"], curves("step")
+    return tables
+
+
+def write_tables(result: Result, folder: Path) -> None:
+    for name, (header, rows) in tables_of(result).items():
+        write_csv(folder / f"{name}.csv", header, rows)
     with within(folder):
         (folder / "arrays").mkdir(exist_ok=True)
-    for i in range(len(names)):
+    for i in range(len(result.configurations)):
         for kind in result.curves:
             if any(kind in batch.kept for batch in result.finished[i]):
                 parts = list(result.kept(i, kind))

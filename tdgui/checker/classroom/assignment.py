@@ -4,6 +4,7 @@ import math
 import os
 import shutil
 import sys
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,11 @@ class Assignment:
                 standard.append(optimum.unsolved)
         return [sentence for sentence in standard if sentence]
 
+    def rehearse(self) -> None:
+        """Checks a function that makes none of the usual mistakes, so that forked graders find them all read."""
+        with suppress(InputError):
+            check_code(_unlike_any_other, self.reference, self.stated)
+
     def refusal(self, submission: Submission) -> Grade | None:
         """The grade of a submission that will not be opened."""
         if submission.problem:
@@ -105,6 +111,10 @@ class Assignment:
         if key not in self._optima:
             self._optima[key] = optimum_of(start.world, start.settings.gamma)
         return self._optima[key]
+
+
+def _unlike_any_other(Q, state, action):  # type: ignore[no-untyped-def]
+    Q[state, action] += 1000
 
 
 def _world_key(settings: Settings) -> str:

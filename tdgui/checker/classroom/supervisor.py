@@ -30,6 +30,7 @@ from tdgui.errors import EnvError, InputError
 
 TICK = 0.05  # seconds between looks at the graders
 DATA_SECONDS = 120  # at least, for a table or a log. These run no student's code, and a long log is honest work.
+MANY_FUNCTIONS = 8  # from which a rehearsal saves more time than it takes
 STARTED = "started"
 Numbered = tuple[int, Submission]
 
@@ -145,6 +146,8 @@ def _messages(job: Job, scratch: Path) -> Generator[Any, None, None]:
     except (InputError, EnvError) as error:
         yield error
         return
+    if job.start_method == "fork" and sum(submission.is_code for _, submission in job.submissions) >= MANY_FUNCTIONS:
+        _unpacked(job.assignment).rehearse()
     gc.freeze()  # a forked grader's collector would otherwise copy every page that holds an object
     batches = _batches(job)
     graders: list[Grader] = []
