@@ -43,7 +43,7 @@ def test_printing_a_step_explains_it_as_it_was():
 
 
 def test_names_stay_text():
-    rows = "".join(f"<s>,{action},end,1,1\n" for action in ("<u>$", "b", "c", "d"))
+    rows = "".join(f"<s>,{action},end,1,{len(action)}\n" for action in ("<u>$", "b", "c", "d"))
     Path("task.csv").write_text(f"state,action,next_state,probability,reward\n{rows}")
     run = tdgui.Run(env="task.csv")
     run.name = '"><script>'
