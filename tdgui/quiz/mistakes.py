@@ -123,7 +123,7 @@ def _witness(step: Step, settings: Settings, cursors: Array) -> Witness | None:
 
 def _trial(witness: Witness, step: Step) -> Step:
     with witness, np.errstate(all="ignore"):
-        return witness.step(step.path)
+        return witness.step(step.path, step.settings)
 
 
 def _can_stand_in(algorithm: Algorithm, own: Algorithm) -> bool:
