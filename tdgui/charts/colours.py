@@ -23,7 +23,8 @@ OF_OWN = ("#7722aa", "#ff5555", "#006644", "#aa99ff", "#887733", "#ee77ee", "#99
 SPARE = ("#cc1144", "#77cc22", "#8877ff", "#775500", "#55ccaa", "#aa3399", "#bbaadd", "#bb6666")
 PALETTE = tuple(dict.fromkeys([*SERIES, *SPARE, *OF_OWN, *OF_BUILT_INS.values()]))  # a series' colour is an index here
 VIRIDIS = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
-CELLS = {"#": "#4a505c", "H": "#a8452c", "C": "#7a3b2e", "G": "#e0b020"}
+WALL = "#aab0bb"  # far from every colour of the scale, and from a blank cell in either theme
+CELLS = {"#": WALL, "H": "#a8452c", "C": "#7a3b2e", "G": "#e0b020"}
 DOWN_AND_UP = ("#1f4e9e", "#6fa3d8", "#f3f1ec", "#ee9566", "#b3261e")
 WRONG = "#ff4d3d"
 TRAIL = "#ff9f1c"
@@ -84,13 +85,14 @@ def paint(picture: Map, values: Array) -> Array:
     """RGBA bytes for some of a map's values. NaN is clear."""
     known = ~np.isnan(values)
     if picture.categories:
-        table = np.array([rgb(series_colour(i)) for i in range(len(SERIES))], "u1")
-        index = np.where(known, values, 0).astype(int) % len(SERIES)
+        table = np.array([rgb(series_colour(i)) for i in range(len(picture.categories))], "u1")
+        index = np.where(known, values, 0).astype(int)
     else:
         shape = np.log1p if picture.log else np.asarray
         low, high = shape(picture.limits)
         share = (shape(np.where(known, values, picture.limits[0])) - low) / (high - low or 1)
-        table, index = scale_of(picture), (255 * share.clip(0, 1)).astype("u1")
+        table = scale_of(picture)
+        index = (255 * share.clip(0, 1)).astype("u1")
     return np.concatenate([table.take(index, axis=0), 255 * known[..., None].astype("u1")], axis=-1)
 
 
@@ -103,6 +105,8 @@ def cell_colours(picture: Map) -> Array:
     return colours
 
 
-def is_dark(colours: Array) -> Array:
-    dark: Array = (colours[..., :3] @ [0.299, 0.587, 0.114]) < 135
-    return dark
+def inks_on(colours: Array) -> Array:
+    """White or black, whichever shows on each. A clear cell is light or dark with the theme, and grey shows on both."""
+    is_dark = colours[..., :3] @ [0.299, 0.587, 0.114] < 135
+    inks = np.array([(*rgb(ink), 255) for ink in (INK, PAPER, SERIES[NEUTRAL])], "u1")
+    return inks.take(np.where(colours[..., 3] == 0, 2, is_dark), axis=0)

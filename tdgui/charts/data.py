@@ -123,6 +123,7 @@ class Stroke:
     width: float
     opacity: float = 1.0
     joined: bool = False  # or else each pair of points is a line of its own
+    least_cell: float = 0  # pixels. On smaller cells it would hide the picture, and is left out.
 
 
 @dataclass(frozen=True)
@@ -142,6 +143,7 @@ class Map:
     log: bool = False  # colours follow log(1 + value)
     signed: bool = False  # the values are changes, coloured by their sign
     strokes: tuple[Stroke, ...] = ()
+    heights: Array | None = None  # of a curve along a single row of cells, on the scale of the colours
     note: str = ""
     page: Page = Page()
 

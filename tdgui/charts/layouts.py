@@ -10,6 +10,7 @@ import numpy as np
 from tdgui.charts.data import Layout, Ticks
 from tdgui.charts.graph.outline import shortened
 from tdgui.compiled.jit import Array
+from tdgui.run.explanation import number
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.world import World
 
@@ -98,7 +99,7 @@ def _ticks(dimension: Dimension, buckets: range) -> Ticks:
     if dimension.high is None:
         return [(i + 0.5, dimension.label(bucket)) for i, bucket in enumerate(buckets)]
     edges = [dimension.low, *dimension.edges, dimension.high]
-    return [(i, f"{edges[bucket]:.3g}") for i, bucket in enumerate([*buckets, dimension.count])]
+    return [(i, number(edges[bucket], 3)) for i, bucket in enumerate([*buckets, dimension.count])]
 
 
 def _slice(world: World, state: int, across: int, up: int) -> Layout:

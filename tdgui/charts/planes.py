@@ -199,4 +199,4 @@ def _ticks(side: Dimension, buckets: int) -> Ticks:
         return [(i + 0.5, side.label(i)) for i in range(side.count)]
     parts = buckets if 3 <= buckets <= 30 else 4
     values = [side.low, *_cut(side, parts).edges.tolist(), side.high]
-    return [(i * side.count / parts, f"{value:.3g}") for i, value in enumerate(values)]
+    return [(i * side.count / parts, number(value, 3)) for i, value in enumerate(values)]

@@ -1,11 +1,13 @@
 """Maps of what features have learned, and of the patch of states that one update moved."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from tdgui.charts.colours import INK, PAPER, TRAIL
 from tdgui.charts.data import Map, Stroke
+from tdgui.charts.map_drawing import CURVE_MARGIN
 from tdgui.charts.maps import layers_of, learned_map
 from tdgui.charts.planes import Plane
 from tdgui.charts.tilings import MOST_GRIDS, active_strokes, tiling_strokes
@@ -16,7 +18,6 @@ from tdgui.run.explanation import number
 from tdgui.worlds.world import World
 
 TRAIL_STEPS = 300
-CURVE_MARGIN = 0.1  # of the height, above and below a curve
 ROUNDING = 1e-12  # of the largest change: a smaller one is not a move
 
 
@@ -88,7 +89,7 @@ def update_map(world: World, plane: Plane, weights: Array, step: Step | None) ->
     notes = [_reach(world, plane, step, moved), layout.note]
     drawn = len(plane.tiles) if plane.is_a_row else MOST_GRIDS
     if features and features.tilings > drawn:
-        notes.append(f"grids: {drawn} of {features.tilings} tilings")
+        notes.append(f"grids: {'' if plane.is_a_row else 'up to '}{drawn} of {features.tilings} tilings")
     picture = Map(
         f"What the last update did to {quantity}",
         replace(layout, ruled=False, prizes={}),
@@ -120,14 +121,30 @@ def _reach(world: World, plane: Plane, step: Step | None, moved: Array) -> str:
 
 def with_curve(picture: Map, values: Array | None = None) -> Map:
     """A row of states also shows its values as heights."""
-    heights = (picture.values if values is None else values)[0]
-    columns = np.flatnonzero(np.isfinite(heights))
-    if picture.categories or not len(columns):
+    heights = picture.values if values is None else values
+    if picture.categories or not np.isfinite(heights).any():
         return replace(picture, layout=replace(picture.layout, y_ticks=[(0.5, "")]))
     low, high = picture.limits
-    down = CURVE_MARGIN + (1 - 2 * CURVE_MARGIN) * (high - heights[columns]) / (high - low)
-    points = np.stack([(columns[:, None] + np.array([0, 1])).ravel(), down.repeat(2)], axis=1)
     ticks = [(CURVE_MARGIN, number(high, 2)), (1 - CURVE_MARGIN, number(low, 2))]
-    curve = Stroke(points, PAPER, 3.5, 0.8, joined=True), Stroke(points, INK, 1.5, joined=True)
-    layout = replace(picture.layout, y_ticks=ticks, y_label=picture.scale)
-    return replace(picture, layout=layout, strokes=(*picture.strokes, *curve))
+    return replace(picture, layout=replace(picture.layout, y_ticks=ticks, y_label=picture.scale), heights=heights)
+
+
+def on_one_scale(pictures: Sequence[Map]) -> list[Map]:
+    """The same colour means the same value on all those that show the same quantity."""
+    return [_rescaled(picture, [each for each in pictures if each.scale == picture.scale]) for picture in pictures]
+
+
+def _rescaled(picture: Map, alike: list[Map]) -> Map:
+    alike = [each for each in alike if np.isfinite(each.limits).all() and not np.isnan(each.values).all()]
+    if len(alike) < 2 or picture.categories:
+        return picture
+    low = min(each.limits[0] for each in alike)
+    high = max(map(_highest, alike))
+    limits = (low, high if high > low else low + 1)
+    picture = replace(picture, limits=limits, clipped=any(each.clipped for each in alike))
+    return picture if picture.heights is None else with_curve(picture, picture.heights)
+
+
+def _highest(picture: Map) -> float:
+    """Where all the values are equal, the top of a scale is arbitrary, and must not stretch another's."""
+    return picture.limits[1] if picture.signed else min(float(np.nanmax(picture.values)), picture.limits[1])

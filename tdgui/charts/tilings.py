@@ -1,16 +1,18 @@
 """Tilings, and the tiles that are active, as lines over a plane."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
-from tdgui.charts.colours import series_colour
+from tdgui.charts.colours import NEUTRAL, series_colour
 from tdgui.charts.data import Stroke
 from tdgui.charts.planes import Plane
 from tdgui.compiled.jit import Array
 
 MOST_GRIDS = 4  # more than these would merge into one fine mesh
 MOST_EDGES = 4000  # of one tiling; more would hide the picture
+LEAST_SHIFT = 4  # pixels from one tiling to the next, below which their lines would merge
 
 
 @lru_cache(maxsize=4)
@@ -22,19 +24,29 @@ def tiling_strokes(plane: Plane) -> tuple[Stroke, ...]:
     for k, tiles in enumerate(plane.tiles if plane.is_a_row else plane.tiles[:MOST_GRIDS]):
         edges = _in_band(plane, k, _edges(tiles))
         if len(edges) <= 2 * MOST_EDGES:
-            strokes.append(Stroke(edges, series_colour(k), 1.0, 0.6 if k == 0 or plane.is_a_row else 0.3))
+            grid = Stroke(edges, series_colour(k), 1.0, 0.45)
+            strokes.append(grid if k == 0 or plane.is_a_row else replace(grid, opacity=0.3, least_cell=LEAST_SHIFT))
     return tuple(strokes)
 
 
 def active_strokes(plane: Plane, indices: Array, colour: str | None = None) -> list[Stroke]:
-    """The outline of each of these features, in its tiling's colour unless one is given."""
+    """The outline of each of these features, in its tiling's colour unless one is given.
+
+    Where those would hide the patch that they cover, only the outline of the whole patch is drawn.
+    """
     assert plane.features
-    strokes = []
-    for k, index in enumerate(indices[: len(plane.tiles)].tolist()):
-        inside = plane.tiles[k] == index if plane.features.tilings else (plane.tiles == index).any(axis=0)
-        edges = _in_band(plane, k, _edges(inside, outside=False))
-        strokes.append(Stroke(edges, colour or series_colour(k), 2.5 if plane.is_a_row or len(indices) == 1 else 1.0))
-    return strokes
+    tiles = [
+        plane.tiles[k] == index if plane.features.tilings else (plane.tiles == index).any(axis=0)
+        for k, index in enumerate(indices[: len(plane.tiles)].tolist())
+    ]
+    outlines = [
+        Stroke(_in_band(plane, k, _edges(inside, outside=False)), colour or series_colour(k), 2.5)
+        for k, inside in enumerate(tiles)
+    ]
+    if plane.is_a_row or len(tiles) < 2:
+        return outlines
+    patch = Stroke(_edges(np.logical_or.reduce(tiles), outside=False), colour or series_colour(NEUTRAL), 1.0)
+    return [patch, *(replace(outline, width=1.0, least_cell=LEAST_SHIFT) for outline in outlines)]
 
 
 def _in_band(plane: Plane, k: int, points: Array) -> Array:

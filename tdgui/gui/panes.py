@@ -6,6 +6,7 @@ from PySide6.QtCore import QByteArray, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from tdgui.gui.controls.strip import Strip
 from tdgui.gui.inspector.column import Inspector
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.stage import Stage
@@ -19,7 +20,7 @@ PLOTS_HEIGHT = 255
 CODE_HEIGHT = 340
 PRESENTED_INSPECTOR_WIDTH = 400
 PRESENTED_PLOTS_WIDTH = 500
-PRESENTED_PLOTS_HEIGHT = 300
+PRESENTED_PLOTS_HEIGHT = 270
 TALL = 900  # from which large type leaves room for everything
 READABLE = 10  # steps a second, below which each update can be read
 
@@ -51,7 +52,8 @@ class Panes(QWidget):
         self.columns = splitter("run", [settings, self.middle, inspector], [SETTINGS_WIDTH, 750, INSPECTOR_WIDTH])
         for part, place in ((self.columns, 0), (self.columns, 2), (self.middle, 2)):
             part.setStretchFactor(place, 0)
-        self.setLayout(column(self.columns))
+        self.strip = Strip(session)  # stands in for the settings while they are folded
+        self.setLayout(column(self.columns, self.strip, spacing=4, grow=self.columns))
         self.presenting = False
         self._chosen: dict[str, bool | None] = dict.fromkeys(PANES)
         self._is_inspecting = False  # the user has asked about something that the inspector shows
@@ -75,6 +77,8 @@ class Panes(QWidget):
     def unfold(self, name: str, wanted: bool | None = True) -> None:
         """Opens one of the PANES, or folds it. None leaves it to the window again."""
         self._chosen[name] = wanted
+        if name == "inspector" and wanted is False:
+            self.inspector.tabs.setCurrentIndex(0)  # or a folded editor would still take the clicks on the world
         self.arrange()
 
     def inspect(self) -> None:
@@ -91,6 +95,7 @@ class Panes(QWidget):
         if presenting == self.presenting:
             return
         self.presenting = presenting
+        self.stage.presenting = presenting
         self._chosen["settings"] = None
         if presenting:
             self._usual_sizes = [(part, part.saveState()) for part in (self.columns, self.middle)]
@@ -110,6 +115,7 @@ class Panes(QWidget):
             if name == "plots":
                 self.middle.setOrientation(Qt.Orientation.Horizontal if beside else Qt.Orientation.Vertical)
             self.parts[name].setVisible(self.is_open(name))
+        self.strip.setVisible(not self.is_open("settings"))
         if self.presenting:
             self.middle.setSizes([500, 500, PRESENTED_PLOTS_WIDTH if beside else PRESENTED_PLOTS_HEIGHT])
         self.changed.emit()

@@ -11,7 +11,8 @@ from tdgui.charts.colours import series_colour
 from tdgui.settings.sources import RESOURCES, read_text
 
 Role = QPalette.ColorRole
-TEXT_PIXELS, PRESENTING = 13, 1.4
+TEXT_PIXELS = 13
+PRESENTING = 1.4  # times as large
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ GLOW = "#ff9f1c"  # the path and the traces, in either theme
 
 def apply_theme(window: QWidget, name: str, presenting: bool) -> None:
     """Widgets that paint themselves read the look back from their palette and font."""
-    theme, palette = THEMES[name], QPalette(QColor(THEMES[name].inset), QColor(THEMES[name].window))
+    theme = THEMES[name]
+    palette = QPalette(QColor(theme.inset), QColor(theme.window))
     roles = {
         theme.card: (Role.Base, Role.ToolTipBase),
         theme.inset: (Role.AlternateBase,),
@@ -65,8 +67,12 @@ def system_theme() -> str:
     return "dark" if QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
 
 
+def is_dark() -> bool:
+    return QApplication.palette().window().color().lightness() < 128
+
+
 def current() -> Theme:
-    return THEMES["dark" if QApplication.palette().window().color().lightness() < 128 else "light"]
+    return THEMES["dark" if is_dark() else "light"]
 
 
 def zoom(widget: QWidget) -> float:
@@ -82,7 +88,7 @@ def faded(colour: str | QColor, opacity: float) -> QColor:
 
 def line_colour(index: int) -> QColor:
     colour = QColor(series_colour(index))
-    return colour.lighter(140) if current() is THEMES["dark"] and colour.lightness() < 110 else colour
+    return colour.lighter(140) if is_dark() and colour.lightness() < 110 else colour
 
 
 def polygon(points: list[tuple[float, float]] | list[list[float]]) -> QPolygonF:

@@ -128,7 +128,7 @@ class Window(QMainWindow):
         page.setContentsMargins(6, 2, 6, 0)
         self.setCentralWidget(framed(page))
         self.setStatusBar(self.status)
-        self.stage.current.world.setFocus()
+        self.stage.current.take_focus()
 
     def _connect(self) -> None:
         session, documents = self.session, self.documents

@@ -10,6 +10,8 @@ from tdgui.workspace.live_run import LiveRun
 
 Limits = dict[LiveRun, tuple[int, int] | None]  # steps and episodes, or None for the budget
 FLAT_OUT = float("inf")
+RECENT_EPISODES = 10  # whose lengths foretell those of the next
+LEEWAY = 4  # times a slice's steps, for a run to reach the episode that the others will
 
 
 @dataclass
@@ -24,6 +26,7 @@ class Goal:
     due: float = field(default_factory=time.perf_counter)  # when the next paced step is
     pace: Pace = field(default_factory=lambda: Pace(0.03))
     is_explained: bool = True  # whether each run's last step is
+    by_episode: bool = False  # whether the runs wait for each other at the end of an episode
 
     def work(self, speed: float, to_be_shown: bool = True) -> float:
         """Does a slice. Returns the seconds until there is more to do.
@@ -50,6 +53,10 @@ class Goal:
             self._advance(1)
 
     def _advance(self, steps: int, explained: bool = True) -> None:
+        meeting = NEVER
+        if self.by_episode:
+            meeting, steps = self._next_meeting(steps)
+            explained = True  # a run that then waits would have no further step to be explained by
         self.is_explained = explained
         for live, limits in list(self.limits.items()):
             if watcher := live.watcher:
@@ -58,12 +65,14 @@ class Goal:
                 live.stale = True
                 continue
             run = live.run
-            (last_step, last_episode) = limits or live.run.budget
+            if run.episodes >= meeting:
+                continue
+            last_step, last_episode = limits or run.budget
             before = run.steps
             stop = min(before + steps, last_step)
             explain_at = None if explained else (last_step, last_episode)
             try:
-                stopped = live.advance(stop, last_episode, self.until, self.state, explain_at)
+                stopped = live.advance(stop, min(last_episode, meeting), self.until, self.state, explain_at)
             except CodeError as error:  # the runs beside it go on
                 self.errors.append(error)
                 del self.limits[live]
@@ -72,3 +81,18 @@ class Goal:
             if stopped or run.steps >= last_step or run.episodes >= last_episode or run.diverged:
                 del self.limits[live]
                 self.missed |= bool(self.until) and not stopped
+
+    def _next_meeting(self, steps: int) -> tuple[int, int]:
+        """The episode at whose end the runs meet next, and the steps that each may take towards it in this slice.
+
+        At speed that is many episodes on, since stopping after each would be slow.
+        """
+        runs = [live.run for live in self.limits]
+        furthest = max(run.episodes for run in runs)
+        recent = [run.timeline.log["length"][max(run.episodes - RECENT_EPISODES, 0) : run.episodes] for run in runs]
+        longest = max(lengths.mean() if len(lengths) else steps for lengths in recent)
+        episodes = int(steps / longest)
+        allowed = LEEWAY * steps if episodes > 1 else steps
+        if any(run.episodes < furthest for run in runs):
+            return furthest, allowed
+        return furthest + max(episodes, 1), allowed

@@ -31,6 +31,7 @@ class Workspace(RunList):
         super().__init__()
         self.speed = FLAT_OUT  # steps a second
         self.quiz = Quiz()
+        self.by_episode = False  # whether runs side by side wait for each other at the end of an episode
         self.errors: list[InputError] = []  # that stopped one run, or one save, and nothing else
 
     def obey(self, command: "Callable[[Workspace], Any]") -> Any:
@@ -189,7 +190,11 @@ class Workspace(RunList):
 
     def finish_episode(self) -> None:
         self._halt_for_a_move()
-        self.goal = Goal("seeking", {live: (NEVER, live.run.episodes + 1) for live in self._able})
+        ends = {live: live.run.episodes + 1 for live in self._able}
+        if self._goes_by_episode:
+            together = max(min(ends.values()), max(ends.values()) - 1)
+            ends = {live: together for live in ends if live.run.episodes < together}
+        self.goal = Goal("seeking", {live: (NEVER, end) for live, end in ends.items()})
 
     def run_to(self, episode: int) -> None:
         self._halt_for_a_move()
@@ -219,11 +224,19 @@ class Workspace(RunList):
         if self.goal:
             self.goal.due = time.perf_counter()
 
+    def set_by_episode(self, by_episode: bool) -> None:
+        self.by_episode = by_episode
+
+    @property
+    def _goes_by_episode(self) -> bool:
+        return self.by_episode and len(self.group) > 1 and not any(live.run.world.continuing for live in self.group)
+
     def work(self, to_be_shown: bool = True) -> float:
         """Does a slice of the goal, or failing that of a chore. Returns the seconds until there is more to do."""
         if (goal := self.goal) is None:
             worked = any(live.measure_earlier() for live in reversed(self.runs.values()) if live.unmeasured)
             return 0.0 if worked else IDLE_SECONDS
+        goal.by_episode = self._goes_by_episode and goal.activity == "playing"
         wait: float = self.obey(lambda _: goal.work(self.speed, to_be_shown))
         self._review(goal)
         return wait

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from tdgui.charts import colours, shapes
+from tdgui.charts import colours
 from tdgui.charts.chart_axes import MUTED, draw_chart
 from tdgui.charts.data import Chart, Map
-from tdgui.charts.map_axes import draw_key, draw_map
+from tdgui.charts.map_axes import draw_key, draw_map, has_numbers
 from tdgui.charts.panels.data import Picture, Sheet, Surface
 
 WIDTH = 7.0  # inches
@@ -60,7 +60,7 @@ def _draw(axes: Any, picture: Picture, width: float) -> None:
     if isinstance(picture, Chart):
         _draw_chart(axes, picture, width)
     elif isinstance(picture, Map):
-        _draw_map(axes, picture, width)
+        _draw_map(axes, picture)
     else:
         _draw_surface(axes, picture)
     note = _wrapped(picture.note, width - 0.6, 0.8)
@@ -85,12 +85,12 @@ def _draw_chart(axes: Any, chart: Chart, width: float) -> None:
         axes.legend(handles=labelled, loc="best", edgecolor="none", **look)
 
 
-def _draw_map(axes: Any, picture: Map, width: float) -> None:
-    draw_map(axes, picture, 1.25 * width / WIDTH)
+def _draw_map(axes: Any, picture: Map) -> None:
+    draw_map(axes, picture)
     if picture.categories:
         keys = [Patch(color=colours.series_colour(i), label=name) for i, name in enumerate(picture.categories)]
         axes.legend(handles=keys, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, handlelength=1)
-    elif picture.scale and not shapes.has_numbers(picture):
+    elif picture.scale and not has_numbers(axes, picture):
         draw_key(axes, picture)
 
 

@@ -122,6 +122,7 @@ class Inspector(QFrame):
         shown = list(self.pages.values())[self.tabs.currentIndex()]
         if self.tabs.isTabVisible(self.tabs.currentIndex()) and (shown is not self.editor or board):
             shown.put(frame)  # type: ignore[attr-defined]
+        self.stage.set_editing(shown is self.editor)
         self.editor.attach(self.stage.current.world if shown is self.editor else None)
         self.advice.setText("\n".join(frame.diagnoses))
         self.advice.setVisible(bool(frame.diagnoses))

@@ -14,8 +14,9 @@ from tdgui.charts.maps import cells_of
 from tdgui.exact.planning import POLICY_ITERATION
 from tdgui.gui.plan.driver import Driver
 from tdgui.gui.views.graph import GraphView
-from tdgui.gui.views.learned import GRAPH
-from tdgui.gui.views.map import MapView, Marks
+from tdgui.gui.views.layer_bar import GRAPH
+from tdgui.gui.views.map import MapView
+from tdgui.gui.views.marks import Marks
 from tdgui.gui.views.plots import Export
 from tdgui.gui.widgets import Choice, button, column, label, row
 from tdgui.workspace.plan import PlanFrame

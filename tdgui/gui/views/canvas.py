@@ -1,12 +1,11 @@
-"""What the two pictures of cells share: zooming, clicking, and drawing paths and traces."""
-
-import math
+"""What the two pictures of cells share: zooming, clicking, and outlining a cell."""
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from tdgui.charts.shapes import Size
 from tdgui.compiled.jit import Array
 from tdgui.gui import theme
 
@@ -36,25 +35,34 @@ class Canvas(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.shape, self.window_box = (0, 0), QRectF(0, 0, 1, 1)
+        self.shape = 0, 0
+        self.window_box = QRectF(0, 0, 1, 1)
         self.cursor_cell: tuple[int, int] | None = None
-        self._zoom, self._corner, self._grabbed = (1.0, QPointF(), QPointF())  # the corner as a share of the whole
+        self._zoom = 1.0
+        self._corner = QPointF()  # the top left of what is in view, as a share of the whole
+        self._grabbed = QPointF()
         self.setMinimumSize(100, 60)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def set_shape(self, shape: tuple[int, int]) -> None:
         if shape != self.shape:
-            self.shape, self._zoom, self._corner, self.cursor_cell = shape, 1.0, QPointF(), None
+            self.shape = shape
+            self.cursor_cell = None
+            self._zoom = 1.0
+            self._corner = QPointF()
 
     @property
     def whole(self) -> QRectF:
         """Where all the cells would be, were none cut off."""
-        box, size = self.window_box, self.window_box.size() * self._zoom
+        box = self.window_box
+        size = box.size() * self._zoom
         return QRectF(box.topLeft() - QPointF(self._corner.x() * size.width(), self._corner.y() * size.height()), size)
 
     @property
-    def cell_size(self) -> tuple[float, float]:
-        return self.whole.width() / max(self.shape[1], 1), self.whole.height() / max(self.shape[0], 1)
+    def cell_size(self) -> Size:
+        rows, columns = self.shape
+        whole = self.window_box.size() * self._zoom
+        return Size(max(whole.width(), 1) / max(columns, 1), max(whole.height(), 1) / max(rows, 1))
 
     def to_pixels(self, points: Array) -> Array:
         """(x, y) in cells, on the screen."""
@@ -63,13 +71,15 @@ class Canvas(QWidget):
         return pixels
 
     def cell_box(self, row: float, column: float) -> QRectF:
-        whole, (width, height) = self.whole, self.cell_size
+        whole = self.whole
+        width, height = self.cell_size
         return QRectF(whole.left() + column * width, whole.top() + row * height, width, height)
 
     def cell_at(self, point: QPointF) -> tuple[int, int] | None:
         if not (self.shape[0] and self.window_box.contains(point)):
             return None
-        offset, (width, height) = point - self.whole.topLeft(), self.cell_size
+        offset = point - self.whole.topLeft()
+        width, height = self.cell_size
         return min(int(offset.y() / height), self.shape[0] - 1), min(int(offset.x() / width), self.shape[1] - 1)
 
     def draw(self, painter: QPainter) -> None:
@@ -79,40 +89,29 @@ class Canvas(QWidget):
         with QPainter(self) as painter:
             self.draw(painter)
             if self.hasFocus() and self.cursor_cell:
-                self.outline(painter, *self.cursor_cell, theme.current().accent, Qt.PenStyle.DotLine)
+                self.outline(painter, self.cursor_cell, theme.current().accent, Qt.PenStyle.DotLine)
 
     def outline(
         self,
         painter: QPainter,
-        row: int,
-        column: int,
+        cell: tuple[int, int],
         colour: str,
         style: Qt.PenStyle = Qt.PenStyle.SolidLine,
         width: float = 2.5,
+        inset: float = 0,
     ) -> None:
-        inset = 1.5 if min(self.cell_size) > 8 else -1.5
+        """Just inside a cell, and `inset` pixels further in. A cell that has no room for that is ringed outside."""
+        zoom = theme.zoom(self)
+        inset = (1.5 + inset) * zoom
+        if min(self.cell_size) < 6 * inset:
+            inset = -inset
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.setPen(QPen(theme.faded(colour, 1), width * theme.zoom(self), style, j=Qt.PenJoinStyle.MiterJoin))
-        painter.drawRect(self.cell_box(row, column).adjusted(inset, inset, -inset, -inset))
-
-    def draw_path(self, painter: QPainter, cells: Array, colour: str, fading: bool = False, extra: float = 0) -> None:
-        """Through (row, column) cells. A jump, as after a fall from the cliff, is left out."""
-        points = [QPointF(*point) for point in self.to_pixels(cells[:, ::-1] + 0.5).tolist()]
-        width = min(max(min(self.cell_size) / 12, 2), 4) * theme.zoom(self) + extra
-        for i in np.flatnonzero(np.abs(np.diff(cells, axis=0)).sum(axis=1) <= 3).tolist():
-            opacity = 0.15 + 0.75 * (i + 1) / len(points) if fading else 1.0
-            painter.setPen(QPen(theme.faded(colour, opacity), width, c=Qt.PenCapStyle.RoundCap))
-            painter.drawLine(points[i], points[i + 1])
-
-    def draw_glow(self, painter: QPainter, row: float, column: float, strength: float) -> None:
-        """A trace: larger and brighter the stronger it is."""
-        radius = max(min(self.cell_size) * (0.06 + 0.11 * math.sqrt(min(strength, 2))), 1.5)
-        painter.setPen(QPen(theme.faded("#ffffff", min(strength, 1)), 1))
-        painter.setBrush(theme.faded(theme.GLOW, min(0.25 + 0.75 * strength, 1)))
-        painter.drawEllipse(self.cell_box(row, column).center(), radius, radius)
+        painter.setPen(QPen(theme.faded(colour, 1), width * zoom, style, j=Qt.PenJoinStyle.MiterJoin))
+        painter.drawRect(self.cell_box(*cell).adjusted(inset, inset, -inset, -inset))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._grabbed, self.cursor_cell = event.position(), None
+        self._grabbed = event.position()
+        self.cursor_cell = None
         if event.button() == Qt.MouseButton.LeftButton and (cell := self.cell_at(event.position())):
             self.pressed.emit(*cell)
 
@@ -132,7 +131,8 @@ class Canvas(QWidget):
             self._look(event.position(), event.position(), min(max(wanted, 1), max(self.shape) / 8))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, (row, column) = Qt.Key(event.key()), self.cursor_cell or (0, 0)
+        key = Qt.Key(event.key())
+        row, column = self.cursor_cell or (0, 0)
         if self.shape[0] and key in KEYS:
             down, right = KEYS[key] if self.cursor_cell else (0, 0)
             self.cursor_cell = (
@@ -148,8 +148,11 @@ class Canvas(QWidget):
 
     def _look(self, held: QPointF, to: QPointF, zoom: float) -> None:
         """Zooms, and brings what was at `held` to `to`."""
-        whole, box, most = self.whole, self.window_box, 1 - 1 / zoom
+        whole = self.whole
+        box = self.window_box
+        most = 1 - 1 / zoom
         x = (held.x() - whole.left()) / whole.width() - (to.x() - box.left()) / box.width() / zoom
         y = (held.y() - whole.top()) / whole.height() - (to.y() - box.top()) / box.height() / zoom
-        self._zoom, self._corner = zoom, QPointF(min(max(x, 0), most), min(max(y, 0), most))
+        self._zoom = zoom
+        self._corner = QPointF(min(max(x, 0), most), min(max(y, 0), most))
         self.update()

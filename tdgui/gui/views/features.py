@@ -10,7 +10,8 @@ from tdgui.charts.maps import cells_of
 from tdgui.charts.planes import Plane, is_computed, plane_of, slice_axes, slice_dimensions
 from tdgui.charts.surfaces import update_map
 from tdgui.compiled.jit import Array
-from tdgui.gui.views.map import Cell, MapView, Marks
+from tdgui.gui.views.map import MapView
+from tdgui.gui.views.marks import Cell
 from tdgui.gui.widgets import column, label
 from tdgui.workspace.frame import Frame
 
@@ -32,7 +33,8 @@ class Slicer:
 
     def follow(self, frame: Frame, selected: Place | None, axes: tuple[int, int] | None, blurred: bool) -> None:
         """When the agent moves too fast to follow (`blurred`), the slice stays where it is."""
-        world, features = frame.world, frame.features
+        world = frame.world
+        features = frame.features
         if selected or not blurred or self._frame is None or self._frame.world is not world:
             self._through = selected or _agent_place(frame)
         self._frame = frame
@@ -53,6 +55,15 @@ class Slicer:
             self._planes[in_a_row] = plane_of(frame.world, frame.features, *self._through, self._axes, in_a_row)
         return self._planes[in_a_row]
 
+    def in_this_slice(self, state: int) -> int:
+        """The state that lies in the slice, at the same place across and up."""
+        assert self._frame
+        buckets = self._frame.world.buckets
+        place = list(buckets.coordinates(self._through.state if self._axes else state))
+        for axis in self._axes or ():
+            place[axis] = buckets.coordinates(state)[axis]
+        return int(np.ravel_multi_index(place, buckets.counts))
+
 
 def _agent_place(frame: Frame) -> Place:
     """With features it is the state that was updated, so that a slice shows its tiles."""
@@ -63,14 +74,11 @@ def _agent_place(frame: Frame) -> Place:
     return Place(scene.state, scene.observation)
 
 
-def marks_on(plane: Plane, frame: Frame, selected: Place | None) -> Marks:
-    def cells(place: Place | None) -> list[Cell]:
-        if place is None or not plane.sides:
-            return cells_of(plane.layout, place.state if place else None)
-        centre = frame.world.buckets.centres(np.array([place.state]))[0]
-        return [plane.cell_at(centre if place.observation is None else place.observation)]
-
-    return Marks(cells(Place(frame.scene.state, frame.scene.observation)), cells(selected))
+def cells_at(plane: Plane, frame: Frame, place: Place | None) -> list[Cell]:
+    if place is None or not plane.sides:
+        return cells_of(plane.layout, place.state if place else None)
+    centre = frame.world.buckets.centres(np.array([place.state]))[0]
+    return [plane.cell_at(centre if place.observation is None else place.observation)]
 
 
 class UpdateView(QWidget):

@@ -11,11 +11,10 @@ from tdgui.charts.graph.outline import Outline
 from tdgui.charts.graph.picture import Highlights, Values, graph_of
 from tdgui.charts.state import NOT_VALUES, holds_values
 from tdgui.gui.views.graph import GraphView
-from tdgui.gui.views.learned import GRAPH, LayerBar
+from tdgui.gui.views.layer_bar import GRAPH, LayerBar
+from tdgui.gui.views.marks import MOST_TRACES
 from tdgui.gui.widgets import column, label
 from tdgui.workspace.frame import Frame
-
-MOST_TRACES = 200
 
 
 class RunGraph(QWidget):

@@ -1,153 +1,53 @@
 """The middle of the window: one run's world and map, or several runs side by side."""
 
+import math
 from collections.abc import Collection
 
-import numpy as np
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout
 
-from tdgui.charts.data import Map
-from tdgui.charts.graph.of_world import has_graph
 from tdgui.charts.graph.outline import Outline
-from tdgui.charts.graph.picture import Graph
-from tdgui.compiled.jit import Array
-from tdgui.errors import CodeError
+from tdgui.charts.surfaces import on_one_scale
 from tdgui.gui import theme
 from tdgui.gui.training.session import Session
-from tdgui.gui.views.features import Place, UpdateView
-from tdgui.gui.views.learned import UPDATE, LayerBar, LearnedView
+from tdgui.gui.views.layer_bar import TABLE, LayerBar
 from tdgui.gui.views.pad import Pad
+from tdgui.gui.views.pair import Pair
 from tdgui.gui.views.plots import Export
-from tdgui.gui.views.run_graph import RunGraph
-from tdgui.gui.views.world import WorldView
-from tdgui.gui.widgets import button, column, label, row
+from tdgui.gui.widgets import button, column
 from tdgui.workspace.frame import Frame
+from tdgui.workspace.run_list import MOST_SIDE_BY_SIDE
 
 FOLLOWABLE = 60  # steps a second
-WIDE = 2.2  # a board this much wider than tall goes two to a row when there are many
-
-
-class Pair(QWidget):
-    """One run's world and what it has learned."""
-
-    def __init__(self, session: Session, bar: LayerBar) -> None:
-        super().__init__()
-        self.session, self.number = session, 0
-        self.world, self.learned = WorldView(), LearnedView(bar)
-        self.graph = RunGraph(bar)  # takes the world's place for a task that is only a table
-        self.patch = UpdateView()
-        self.swatch, self.title, self.caption = label(), label(style="title"), label(style="muted")
-        self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.title.setMinimumWidth(1)
-        self.grid = QGridLayout()
-        self.grid.setHorizontalSpacing(12)
-        self.heading = row(self.swatch, self.title, self.caption, grow=self.caption)
-        self.setLayout(column(self.heading, self.grid, spacing=2, grow=self.grid))
-        for view in (self.world, self.graph, self.learned, self.patch):
-            self.grid.addWidget(view, 0, 0)  # shown without a parent, each would be a window and take the keyboard
-        self._arranged: object = None
-        self.learned.picked.connect(self._picked)
-        self.learned.pointed.connect(self._pointed)
-        self.graph.view.picked.connect(self._picked)
-        self.world.pressed.connect(self._pressed)
-
-    @property
-    def picture(self) -> Map | Graph | None:
-        """Of what has been learned."""
-        return self.learned.map.picture if self.learned.isVisibleTo(self) else self.graph.view.picture
-
-    def put(self, frame: Frame, stacked: bool) -> None:
-        session, self.number = self.session, frame.number
-        graphed = has_graph(frame.world) and frame.scene.photo is None
-        mapped = not (graphed and self.graph.is_enough(frame))
-        bar = self.learned.bar
-        patched = frame.features is not None and bar.tiles.isChecked() and bar.layer.value() != UPDATE
-        patched &= mapped and len(session.latest.group) == 1  # a whole graph, or a second run, leaves it no room
-        arranged = stacked, session.colours[frame.number], theme.current(), graphed, mapped, patched
-        if arranged != self._arranged:
-            self._arranged = arranged
-            self.swatch.setPixmap(theme.icon("swatch", theme.line_colour(arranged[1])).pixmap(14))
-            self.world.setVisible(not graphed)
-            self.graph.setVisible(graphed)
-            self.learned.setVisible(mapped)
-            self.patch.setVisible(patched)
-            self._arrange(stacked, graphed, mapped, patched)
-        self.title.setText(frame.name)
-        self.caption.setText(frame.scene.caption)
-        blurred = session.moving and session.latest.steps_per_second > FOLLOWABLE
-        if graphed:
-            self.graph.put(frame, session.selected, blurred)
-        else:
-            self.world.put(frame)
-        selected = session.selected
-        place = (
-            None if selected is None or selected >= len(frame.table) else Place(selected, session.selected_observation)
-        )
-        self.learned.slicer.follow(frame, place, bar.axes, blurred)
-        try:
-            if mapped:
-                self.learned.put(frame, place)
-            if patched:
-                self.patch.put(frame, self.learned.slicer.plane(in_a_row=True))
-        except CodeError as error:  # a user's features may fail at a point that the agent has not come to
-            self.learned.say([f"This cannot be drawn. {error}"])
-
-    def _arrange(self, stacked: bool, graphed: bool, mapped: bool, patched: bool) -> None:
-        """The world comes first, and the map beside or beneath it. The last update takes what room is left."""
-        grid = self.grid
-        grid.addWidget(self.world, 0, 0)
-        grid.addWidget(self.graph, 0, 0)
-        first = 5 if graphed else 3
-        rows, columns = [1], [1]
-        if stacked and patched:
-            grid.addWidget(self.world, 0, 0, 1, 2)
-            grid.addWidget(self.graph, 0, 0, 1, 2)
-            grid.addWidget(self.learned, 1, 0)
-            grid.addWidget(self.patch, 1, 1)
-            rows, columns = [first - 1, 5], [1, 1]
-        elif stacked and mapped:
-            grid.addWidget(self.learned, 1, 0)
-            rows = [first, 5]
-        elif mapped:
-            grid.addWidget(self.learned, 0, 1, 1 + patched, 1)
-            grid.addWidget(self.patch, 1, 0)
-            rows, columns = [first, 7] if patched else [1], [first + 4, 9]
-        for place in range(2):
-            grid.setRowStretch(place, [*rows, 0][place])
-            grid.setColumnStretch(place, [*columns, 0][place])
-
-    def _picked(self, state: int) -> None:
-        self._pointed(state, None)
-
-    def _pointed(self, state: int, observation: Array | None) -> None:
-        """A second click on the same place lets go of it."""
-        session = self.session
-        if (number := self.number) != session.latest.current:
-            session.do(lambda workspace: workspace.select(number))
-        again = state == session.selected and np.array_equal(observation, session.selected_observation)  # type: ignore[arg-type]
-        session.select(*(None, None) if again else (state, observation))
-
-    def _pressed(self, row: int, column: int) -> None:
-        if self.world.draft is None:
-            self._picked(row * self.world.shape[1] + column)
+WIDE = 2.2  # times as wide as tall
+USUAL_ASPECT = 1.3  # of a map whose cells need not be square
+# Pixels around a map for its run's name, its axes and its key, in ordinary type.
+MARGIN_ACROSS = 40
+MARGIN_DOWN = 65
+# The map's share of a run's room, where the world has the rest.
+SHARE_ACROSS = 0.56
+SHARE_DOWN = 0.62
 
 
 class Stage(QFrame):
     def __init__(self, session: Session, export: Export) -> None:
         super().__init__()
         self.setObjectName("card")
-        self.session, self.bar, self.grid = session, LayerBar(session.answers), QGridLayout()
+        self.session = session
+        save = button("Save…", "Save the map as PDF, SVG, PNG or CSV.", lambda: export(self.current.picture), "quiet")
+        self.bar = LayerBar(session.answers, save)
         self.pairs = [Pair(session, self.bar)]
-        tip = "Save the map as PDF, SVG, PNG or CSV."
-        self.bar.top.addWidget(button("Save…", tip, lambda: export(self.current.picture), "quiet"))
         self.pad = Pad(session)
-        self.driving = False
+        self.grid = QGridLayout()
         self.grid.setSpacing(10)
-        heading = row(label("WORLD", "heading"), None, self.bar)
-        self.setLayout(column(heading, self.grid, self.pad, margin=8, spacing=4, grow=self.grid))
+        self.setLayout(column(self.bar, self.grid, self.pad, margin=8, spacing=4, grow=self.grid))
+        self.driving = False
+        self.presenting = False
+        self._editing = False
         self._shape: object = None
         self._turn = 0
         self.bar.changed.connect(self.refresh)
+        self.bar.by_episode.toggled.connect(lambda on: session.do(lambda workspace: workspace.set_by_episode(on)))
         session.changed.connect(self.refresh)
 
     @property
@@ -157,17 +57,21 @@ class Stage(QFrame):
     @property
     def is_wide(self) -> bool:
         """Whether the task's picture is far wider than tall, as the cliff's is."""
+        return self._aspect > WIDE
+
+    @property
+    def _aspect(self) -> float:
         board = self.session.frame.world.board if self.session.frame else None
-        return board is not None and board.cells.shape[1] > WIDE * board.cells.shape[0]
+        return board.cells.shape[1] / board.cells.shape[0] if board else USUAL_ASPECT
 
     def show_view(self, layer: str | None = None, shown: Collection[str] | None = None) -> None:
-        """Chooses a layer, and what is `shown` with it, by name. A layer that this task lacks is passed over."""
-        if frame := self.session.frame:
-            self.bar.fit_to(frame)
-        self.bar.choose(layer, shown)
+        """Chooses a layer, and what is `shown` with it: "path", "wrong", "update" or "world".
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.refresh()
+        A layer that this task lacks is passed over.
+        """
+        if frame := self.session.frame:
+            self.bar.fit_to(frame, len(self.session.latest.group))
+        self.bar.choose(layer, shown)
 
     def show_draft(self, draft: Outline | None) -> None:
         """A table that is being typed, in place of the runs' own."""
@@ -179,40 +83,78 @@ class Stage(QFrame):
     def set_driving(self, driving: bool) -> None:
         self.driving = driving
         self.refresh()
-        (self.current.graph.view if self.current.graph.isVisible() else self.current.world).setFocus()
+        self.current.take_focus()
+
+    def set_editing(self, editing: bool) -> None:
+        """A grid is painted on its world, so that has to be on show."""
+        if editing != self._editing:
+            self._editing = editing
+            self.refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.refresh()
 
     def refresh(self) -> None:
         session = self.session
         if (frame := session.frame) is None:
             return
-        self.bar.fit_to(frame)
-        group, board = session.latest.group, frame.world.board
-        across = 2 if self.is_wide and len(group) > 2 else len(group)
-        if (len(group), across) != self._shape:
-            self._shape = len(group), across
-            self.pairs += [Pair(session, self.bar) for _ in range(len(group) - len(self.pairs))]
-            for place, pair in enumerate(self.pairs):
-                self.grid.addWidget(pair, *divmod(place, across))
-                pair.setVisible(place < len(group))
-            for place in range(4):
-                self.grid.setColumnStretch(place, place < across)
-        # Each world goes above its map, or beside it: whichever leaves the map more room.
-        shape = board.cells.shape[1] / board.cells.shape[0] if board else 1.3
-        width, height = self.width() / across, (self.height() - 60) / -(-len(group) // across)
-        stacked = min((width - 40) / shape, 0.62 * height - 45) > min((0.56 * width - 40) / shape, height - 45)
+        group = session.latest.group
+        self.bar.fit_to(frame, len(group))
+        with_world = self._shows_world(frame)
+        self.bar.world.setChecked(with_world)
+        self.bar.world.setEnabled(not self._editing)
+        stacked = self._arrange(len(group), with_world)
+        blurred = session.moving and session.latest.steps_per_second > FOLLOWABLE
         self._turn += 1
         for place, (pair, number) in enumerate(zip(self.pairs, group, strict=False)):
-            # Of three or four runs at speed, half are drawn in each frame.
-            if (
-                len(group) < 3
-                or not session.moving
-                or (place + self._turn) % 2
-                or pair.number != number
-                or session.latest.steps_per_second < FOLLOWABLE
-            ):
-                pair.put(session.frames[number], stacked)
+            rests = blurred and len(group) > 2 and (place + self._turn) % 2  # of many at speed, half in each frame
+            if pair.number != number or not rests:
+                pair.put(session.frames[number], with_world, stacked, blurred)
         for pair in self.pairs[len(group) :]:
             pair.number = 0
+        self._share_scale(self.pairs[: len(group)])
         self.pad.setVisible(self.driving)
         if self.driving:
             self.pad.put(frame)
+
+    def _shows_world(self, frame: Frame) -> bool:
+        """Unless the user has chosen, a grid's map does without its world where room is short."""
+        if self._editing:
+            return True
+        if self.bar.world_chosen is not None:
+            return self.bar.world_chosen
+        runs = len(self.session.latest.group)
+        if frame.world.board is None or self.bar.layer.value() == TABLE:
+            return runs <= 2
+        return runs == 1 and not self.presenting
+
+    def _arrange(self, runs: int, with_world: bool) -> bool:
+        """Lays the runs out so that their maps are largest. Returns whether each world goes above its map."""
+        ways = [(across, stacked) for across in range(runs, 0, -1) for stacked in (False, True)]
+        across, stacked = max(ways, key=lambda way: self._map_height(runs, with_world, *way))
+        if (runs, across) != self._shape:
+            self._shape = runs, across
+            self.pairs += [Pair(self.session, self.bar) for _ in range(runs - len(self.pairs))]
+            for place, pair in enumerate(self.pairs):
+                self.grid.addWidget(pair, *divmod(place, across))
+                pair.setVisible(place < runs)
+            for place in range(MOST_SIDE_BY_SIDE):
+                self.grid.setColumnStretch(place, place < across)
+                self.grid.setRowStretch(place, place < math.ceil(runs / across))
+        return stacked
+
+    def _map_height(self, runs: int, with_world: bool, across: int, stacked: bool) -> float:
+        zoom = theme.zoom(self)
+        width = self.width() / across
+        height = (self.height() - self.bar.height()) / math.ceil(runs / across)
+        if with_world and stacked:
+            height *= SHARE_DOWN
+        elif with_world:
+            width *= SHARE_ACROSS
+        return min((width - MARGIN_ACROSS * zoom) / self._aspect, height - MARGIN_DOWN * zoom)
+
+    def _share_scale(self, pairs: list[Pair]) -> None:
+        shown = {pair.learned.map: pair.learned.comparable for pair in pairs if pair.learned.comparable}
+        if len(shown) > 1:
+            for view, picture in zip(shown, on_one_scale(list(shown.values())), strict=True):
+                view.picture = picture  # one that rests in this frame is not painted for it

@@ -1,5 +1,7 @@
 """The world as pygame draws it, with the episode's path and the live traces on top."""
 
+import time
+
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QPainter
@@ -8,14 +10,16 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import CodeError
 from tdgui.gui import theme
 from tdgui.gui.views.canvas import Canvas, fitted, image_of
+from tdgui.gui.views.marks import draw_glows, draw_trail, glows_on_board, trail_on_board
 from tdgui.gui.widgets import describe
 from tdgui.workspace.frame import Frame, Scene
 from tdgui.worlds.camera import Camera
 from tdgui.worlds.grids.grid_map import GridMap
 
-PATH_STEPS = 120
 PIXEL_ART = 200  # pixels a side, at most
-PATH = "#0b5fa5"
+BLURRED_SECONDS = 0.2  # between pictures
+NEARLY_WHITE = 225  # in every channel
+DIMMED = 0.2  # how much of the dark theme's page shows through a picture that is not mostly white
 
 
 class WorldView(Canvas):
@@ -27,19 +31,26 @@ class WorldView(Canvas):
         self._camera: Camera | None = None
         self._fault = ""  # why the task's own `draw` failed
         self._image: tuple[object, QImage | None] = None, None
+        self._put_at = 0.0
 
-    def put(self, frame: Frame) -> None:
-        if frame is not self.frame:
+    def put(self, frame: Frame, blurred: bool) -> None:
+        """When the agent moves too fast to follow (`blurred`), a few pictures a second say as much as many."""
+        now = time.monotonic()
+        can_wait = blurred and self.frame and self.frame.world is frame.world and now < self._put_at + BLURRED_SECONDS
+        if frame is not self.frame and not can_wait:
             self.frame = frame
+            self._put_at = now
             self.update()
 
     def _picture(self, frame: Frame) -> QImage | None:
-        scene, world, ratio = frame.scene, frame.world, self.devicePixelRatioF()
+        scene = frame.scene
+        world = frame.world
+        ratio = self.devicePixelRatioF()
         rows, columns = self.shape if self.shape[0] else (1, 1)
         box = fitted(QRectF(self.rect()), columns, rows)
         size = round(max(box.width(), box.height()) * ratio)
         action = scene.step.action if scene.step else None
-        key = world, self.draft, scene.state, scene.pose.tobytes(), action, size, id(scene.photo)
+        key = world, self.draft, scene.state, scene.pose.tobytes(), action, size, id(scene.photo), theme.is_dark()
         if key != self._image[0]:
             pixels = scene.photo
             if self.draft:
@@ -52,7 +63,7 @@ class WorldView(Canvas):
                     self._camera = Camera(world)
                     self._fault = ""
                 pixels = self._drawn(self._camera, scene, action, size)
-            image = None if pixels is None else image_of(pixels)
+            image = None if pixels is None else _for_the_theme(pixels)
             if image and not self.shape[0] and image.width() > 1.5 * self.width() * ratio:  # painting would skip pixels
                 image = image.scaledToWidth(round(self.width() * ratio), Qt.TransformationMode.SmoothTransformation)
             self._image = key, image
@@ -90,10 +101,26 @@ class WorldView(Canvas):
         if board is None or self.shape != board.cells.shape:
             return
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if step := frame.scene.step:
-            states = np.append(step.path[-PATH_STEPS:, 0], step.next_state)
-            self.draw_path(painter, np.stack(np.divmod(states, self.shape[1]), axis=1), PATH, fading=True)
-        reach = 0.0 if frame.algorithm.predicts else 0.3  # towards the side of the traced action
-        for state, action, strength in frame.traces[-200:].tolist() if frame.scene.step is frame.step else []:
-            (row, column), (down, right) = divmod(state, self.shape[1]), board.moves[action]
-            self.draw_glow(painter, row + reach * down, column + reach * right, strength)
+        draw_trail(painter, self, trail_on_board(frame))
+        draw_glows(painter, self, glows_on_board(frame))
+
+
+def _for_the_theme(pixels: Array) -> QImage:
+    """In the dark theme a picture on white is turned into one on the page's colour, and any other is dimmed."""
+    if not theme.is_dark():
+        return image_of(pixels)
+    is_on_white = np.mean(pixels[::8, ::8].min(axis=-1) >= NEARLY_WHITE) > 0.6
+    image = image_of(_lightness_inverted(pixels) if is_on_white else pixels).convertToFormat(QImage.Format.Format_RGB32)
+    with QPainter(image) as painter:
+        if is_on_white:
+            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Screen)  # black becomes that colour
+        painter.fillRect(image.rect(), theme.faded(theme.current().card, 1 if is_on_white else DIMMED))
+    return image
+
+
+def _lightness_inverted(pixels: Array) -> Array:
+    """White becomes black and black white, but red stays red."""
+    red, green, blue = np.ascontiguousarray(np.moveaxis(pixels[..., :3], -1, 0))
+    brightest = np.maximum(np.maximum(red, green), blue)
+    darkest = np.minimum(np.minimum(red, green), blue)
+    return np.dstack([channel - darkest + (255 - brightest) for channel in (red, green, blue)])

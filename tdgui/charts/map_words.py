@@ -1,0 +1,118 @@
+"""The numbers and letters in a map's cells, each as large as its cell allows."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tdgui.charts import colours
+from tdgui.charts.data import Map
+from tdgui.charts.shapes import Size, pointing, short, spaced_greedy
+from tdgui.compiled.jit import Array
+
+LEGIBLE = 8  # pixels
+LARGEST = 1.6  # times the size of ordinary text
+MOST_NUMBERED = 400  # cells
+ENDINGS = {"G": "goal", "H": "×", "C": "×"}  # written across a cell
+PLACES = "Srgyb"  # the start and Taxi's depots, written in a corner
+
+
+class Word(NamedTuple):
+    x: float  # of its middle, in cells
+    y: float
+    text: str
+    size: float  # pixels
+    ink: tuple[int, ...]  # RGBA bytes
+
+
+def number_size(picture: Map, cell: Size, text_size: float) -> float:
+    """Of the values in the cells. It is 0 if they are not written."""
+    layout = picture.layout
+    if not picture.numbers or picture.values.size > MOST_NUMBERED or (layout.glyphs and not layout.square):
+        return 0
+    if picture.wedges is None:
+        size = min(cell.width / (3.1 if picture.greedy is None else 4.4), cell.height / 1.5)
+    elif len(layout.moves) > 4:
+        return 0
+    else:
+        are_shares = picture.limits[0] >= 0 and picture.limits[1] <= 1  # such as ".63", where others are "-21.3"
+        size = cell.width / (6 if are_shares else 8)
+    return min(size, LARGEST * text_size) if size >= LEGIBLE else 0
+
+
+def words(picture: Map, cells: Array, cell: Size, text_size: float) -> list[Word]:
+    """`cells` are the colours that they stand on."""
+    numbers = number_size(picture, cell, text_size)
+    letters = min(max(min(cell) / 5, text_size), min(cell) / 1.2, LARGEST * text_size)
+    written = [*_values(picture, numbers), *_actions(picture, cell, text_size, numbers)]
+    written += _scenery(picture, cell, letters)
+    found = [
+        Word(x, y, text, size, tuple(ink))
+        for (x, y, text, size), ink in zip(written, _inks(written, cells), strict=True)
+        if size >= LEGIBLE
+    ]
+    return found + _wedge_values(picture, numbers)
+
+
+Written = tuple[float, float, str, float]  # a word without its ink
+
+
+def _inks(written: list[Written], cells: Array) -> list[list[int]]:
+    rows = [int(y) for _, y, _, _ in written]
+    columns = [int(x) for x, _, _, _ in written]
+    inks: list[list[int]] = colours.inks_on(cells[rows, columns]).tolist()
+    return inks
+
+
+def _values(picture: Map, size: float) -> Iterator[Written]:
+    if size and picture.wedges is None:
+        for row, column in np.argwhere(~np.isnan(picture.values)).tolist():
+            yield column + 0.5, row + 0.5, short(picture.values[row, column]), size
+
+
+def _wedge_values(picture: Map, size: float) -> list[Word]:
+    if not size or picture.wedges is None:
+        return []
+    points, places = pointing(picture, ~np.isnan(picture.wedges), np.array([(0.31, 0)]))
+    values = picture.wedges[places]
+    inks = colours.inks_on(colours.paint(picture, values))
+    return [
+        Word(x, y, re.sub(r"\b0\.", ".", short(value)).replace("−", "-"), size, tuple(ink))
+        for (x, y), value, ink in zip(points[:, 0].tolist(), values.tolist(), inks.tolist(), strict=True)
+    ]
+
+
+def _actions(picture: Map, cell: Size, text_size: float, numbers: float) -> Iterator[Written]:
+    """The greedy actions that have no arrow."""
+    layout = picture.layout
+    greedy, pixels = spaced_greedy(picture, cell)
+    if greedy is None or not layout.glyphs:
+        return
+    size = numbers or min(pixels / 1.15, max(pixels / 2.5, text_size), LARGEST * text_size)
+    best = greedy & layout.lettered
+    for row, column in np.argwhere(best.any(axis=-1)).tolist():
+        tied = [layout.glyphs[action] for action in np.flatnonzero(best[row, column])]
+        text = ",".join(tied)
+        if len(tied) > 1 and len(text) > 4:
+            text = f"{tied[0]}…"
+        fitting = size if len(tied) == 1 else min(size, max(0.75 * size, LEGIBLE))
+        yield column + 0.5, row + (0.26 if numbers else 0.5), text, fitting
+
+
+def _scenery(picture: Map, cell: Size, size: float) -> Iterator[Written]:
+    """Prizes, starts, goals and traps."""
+    layout = picture.layout
+    if layout.letters is None or size < LEGIBLE:
+        return
+    cornered = min(size, max(min(cell) / 5.5, LEGIBLE))
+    for letter, reward in layout.prizes.items():
+        for row, column in np.argwhere(layout.letters == letter).tolist():
+            yield column + 0.24, row + 0.16, f"{reward:+g}".replace("-", "−"), cornered
+    for row, column in np.argwhere(np.isin(layout.letters, [*ENDINGS, *PLACES])).tolist():
+        letter = str(layout.letters[row, column])
+        if letter in PLACES:
+            yield column + 0.16, row + 0.17, letter.upper(), cornered
+        else:
+            fits = 0.6 * size * len(ENDINGS[letter]) < cell.width
+            yield column + 0.5, row + 0.5, ENDINGS[letter] if fits else letter, size
