@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.ticker import FixedLocator, NullFormatter
 
 from tdgui.charts import colours
 from tdgui.charts.data import DASHES, Chart, Seeds, Series, foot_of
-from tdgui.charts.ticks import tick_text
+from tdgui.charts.scales import Scale, scales_of, tick_text
 
 MUTED = "#555555"
 MARKERS = {"points": "o", "dots": "o", "crosses": "x"}
@@ -25,12 +25,13 @@ def draw_chart(axes: Any, chart: Chart) -> list[Any]:
     if chart.level:
         name, height = chart.level
         labelled.append(axes.axhline(height, color=MUTED, linestyle=":", label=name))
+    x_scale, y_scale = scales_of(chart)
     if chart.log_x and any((series.x > 0).any() for series in chart.series):
         axes.set_xscale("log", nonpositive="mask")
-        _plain_numbers(axes.xaxis)
-    if chart.log_y and any((series.y > 0).any() for series in chart.series):
+    if y_scale.kind == "log":
         axes.set_yscale("log")
-        _plain_numbers(axes.yaxis)
+    elif y_scale.kind == "signed":
+        axes.set_yscale("function", functions=(y_scale.place, y_scale.value))
     if chart.x_ticks:
         axes.set_xticks(*zip(*chart.x_ticks, strict=True))
         axes.margins(x=0.1)
@@ -39,6 +40,10 @@ def draw_chart(axes: Any, chart: Chart) -> list[Any]:
         axes.set_xlim(chart.x_limits)
     if chart.y_limits:
         axes.set_ylim(chart.y_limits)
+    if axes.get_xscale() == "log":
+        _put_log_ticks(axes.xaxis, x_scale, axes.get_xlim())
+    if chart.log_y:
+        _put_log_ticks(axes.yaxis, y_scale, axes.get_ylim())
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
     return labelled
@@ -79,10 +84,8 @@ def _draw_seeds(axes: Any, seeds: Seeds, foot: float) -> None:
         axes.plot(seeds.x.ravel(), y.ravel(), MARKERS[seeds.style], markersize=2.5, alpha=seeds.opacity, **look)
 
 
-def _plain_numbers(axis: Any) -> None:
+def _put_log_ticks(axis: Any, scale: Scale, limits: tuple[float, float]) -> None:
     """A log axis's own labels are mathematics, which is turned off."""
+    axis.set_major_locator(FixedLocator(scale.ticks(*sorted(scale.place(limits)))))
     axis.set_major_formatter(lambda value, _: tick_text(value))
-    low, high = axis.get_data_interval()
-    if low > 0 and high < 30 * low:  # too few powers of ten to read it by
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high > 4 * low else "all"))
     axis.set_minor_formatter(NullFormatter())

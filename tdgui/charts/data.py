@@ -1,6 +1,6 @@
 """The two kinds of picture: a chart of lines, and a map of cells."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -9,6 +9,7 @@ from tdgui.compiled.jit import Array
 from tdgui.studies.figure import LineStyle
 
 Ticks = list[tuple[float, str]]
+CUT_OFF = "cut off"  # in each part of a note that is about the vertical limits
 # The lengths of the strokes and gaps, in line widths.
 DASHES: dict[LineStyle, tuple[float, ...]] = {
     "solid": (),
@@ -152,31 +153,6 @@ def foot_of(limits: tuple[float, float]) -> float:
     """Where a cross is drawn if its value is below these limits."""
     low, high = limits
     return low + 0.025 * (high - low)
-
-
-def on_log_axes(chart: Chart, log_x: bool, log_y: bool) -> Chart:
-    """The chart with these axes logarithmic too. An axis of names, or one with no value above 0, stays linear."""
-    notes = [chart.note]
-    if log_x and not chart.x_ticks:
-        can, remark = _suits_log([series.x[np.isfinite(series.y)] for series in chart.series], "x")
-        chart = replace(chart, log_x=can)
-        notes.append(remark)
-    if log_y:
-        can, remark = _suits_log([series.y for series in chart.series], "y")
-        cut_below_zero = can and chart.y_limits is not None and min(chart.y_limits) <= 0
-        chart = replace(chart, log_y=can, y_limits=None if cut_below_zero else chart.y_limits)
-        notes.append(remark)
-    return replace(chart, note="; ".join(filter(None, notes)))
-
-
-def _suits_log(arrays: list[Array], axis: str) -> tuple[bool, str]:
-    """Whether a log axis can show any of these values, and what to tell the reader."""
-    values = np.concatenate([[], *arrays])
-    if not (values <= 0).any():
-        return True, ""
-    if (values > 0).any():
-        return True, f"the log axis leaves out {axis} ≤ 0"
-    return False, f"no {axis} is above 0, so the axis is not logarithmic"
 
 
 def without_outliers(series: list[Series], level: tuple[str, float] | None, share: float) -> tuple[float, float] | None:

@@ -1,17 +1,18 @@
 """The window's plots, for a run that is not in a window."""
 
 from tdgui.charts.colours import algorithm_colour
-from tdgui.charts.data import Chart, on_log_axes
+from tdgui.charts.data import Chart
 from tdgui.charts.episodes import Episodes
 from tdgui.charts.fits import is_weighed
 from tdgui.charts.progress import PLOTS, Progress, run_chart, usual_plots
+from tdgui.charts.scales import on_log_axes, uncut
 from tdgui.charts.watched import WATCHED_PLOTS
 from tdgui.errors import InputError, bad_setting, suggest, whole_number
 from tdgui.exact.evaluation import QUICK_WORK, evaluate
 from tdgui.run import Run
 from tdgui.run.by_hand import column_of
 from tdgui.run.record import Sample
-from tdgui.run.watching import GivenState, history_of
+from tdgui.run.watching import GivenState, Watched, history_of
 from tdgui.studies.by_step import has_few_weights
 
 NEED_TRUTH = ("greedy", "error", "weighted", "values", "reward", "state_value")
@@ -44,9 +45,9 @@ def chart_of(
     if kind in NEED_REPLAY:
         _measure(run, progress, kind)
     if kind in WATCHED_PLOTS:
-        progress.history = history_of(run.timeline, state)
+        progress.history = history_of(run.timeline, Watched.of(run.timeline.start, state))
     chart = run_chart(kind, progress, [], run.episodes, smoothing, column_of(run.world, action))
-    return on_log_axes(chart, log_x, log_y)
+    return on_log_axes(uncut(chart) if log_y else chart, log_x, log_y)
 
 
 def _progress_of(run: Run) -> Progress:

@@ -6,7 +6,7 @@ import numpy as np
 
 from tdgui.charts.by_step import STEP_PLOTS, reward_chart, total_chart, weights_chart
 from tdgui.charts.colours import NEUTRAL
-from tdgui.charts.data import Chart, Series, without_outliers
+from tdgui.charts.data import CUT_OFF, Chart, Series, without_outliers
 from tdgui.charts.episodes import BINS, Episodes
 from tdgui.charts.fits import MOST_WEIGHED, fit_levels, fit_values, is_weighed
 from tdgui.charts.loops import LOOPS, limits_without_loops, looping
@@ -138,7 +138,7 @@ def run_chart(
             chart = _by_episode(kind, runs, smoothing)
     notes = [chart.note]
     if chart.y_limits and kind != "action_share":
-        notes.append(f"cut off below {number(chart.y_limits[0], 3)}")
+        notes.append(f"{CUT_OFF} below {number(chart.y_limits[0], 3)}")
     if len(others) > MOST_OVERLAID and kind != "rates":
         notes.append(f"{len(runs)} of {len(others) + 1} ticked runs")
     if chart.along == "step":
@@ -255,7 +255,7 @@ def _errors(runs: list[Progress], kind: str) -> Chart:
     truths = {each.truth.name for each in runs if each.truth and not each.truth.unmeasured}
     notes = [f"against {name}" for name in truths] if len(truths) < 2 else ["each against what it converges to"]
     if truths and any(each.truth_changed for each in runs):
-        notes.append("earlier points are against the truth of their time")
+        notes.append("earlier points are against the true values of their time")
     for each in runs:
         if reason := (each.truth and each.truth.unmeasured) or each.unsolved:
             notes.append(f"{each.name}: {reason}" if truths and len(runs) > 1 else reason)
@@ -285,7 +285,7 @@ def _values(runs: list[Progress]) -> Chart:
             truths[name, true.tobytes()] = Series(name, states, true, each.colour, "dashed")
     series += [replace(truth, colour=NEUTRAL) if len(truths) == 1 else truth for truth in truths.values()]
     series += fit_values(alike, states)
-    x_label = "state" if stride == 1 else f"state, one in {stride:,}"
+    x_label = "state" if stride == 1 else f"state (one of every {stride:,} is shown)"
     y_label = "V" if predicts(run.settings) else "max Q"
     note = "" if len(alike) == len(runs) else "runs with other states are left out"
     note = _joined([note, "" if all(holds_values(algorithm_for(each.settings)) for each in alike) else NOT_VALUES])

@@ -7,10 +7,11 @@ from typing import Any, Final
 import numpy as np
 
 from tdgui.charts import study_notes as notes
-from tdgui.charts.data import Chart, Map, Page, on_log_axes
+from tdgui.charts.data import Chart, Map, Page
 from tdgui.charts.layouts import layout_of
 from tdgui.charts.maps import learned_map
 from tdgui.charts.planes import plane_of
+from tdgui.charts.scales import on_log_axes, uncut
 from tdgui.charts.study_curves import curves_chart, has_weights, weights_chart
 from tdgui.charts.study_metrics import differences_chart, heatmap, is_numeric, levels_of, parameter_chart, ranking_chart
 from tdgui.charts.surfaces import surface_map
@@ -80,6 +81,8 @@ def styled(picture: Chart | Map, figure: Figure) -> Chart | Map:
     if isinstance(picture, Map):
         return replace(picture, layout=replace(picture.layout, **labels))
     picture = replace(picture, x_limits=figure.x_limits or picture.x_limits, **labels)
+    if figure.log_y and not figure.limits:
+        picture = uncut(picture)
     return on_log_axes(picture, figure.log_x, figure.log_y)
 
 

@@ -85,7 +85,7 @@ def curves_chart(result: Result, figure: Figure) -> Chart:
     crosses, limits = (
         _loops(result, figure, drawn) if figure.metric == "greedy_return" and baseline is None else ([], None)
     )
-    if "return" in figure.metric and baseline is None and not figure.log_y:
+    if "return" in figure.metric and baseline is None:
         limits = limits or without_outliers(series, None, 0.25)
     limits = figure.limits or limits
     missing = len(chosen) - len(curves)

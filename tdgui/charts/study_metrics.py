@@ -25,6 +25,7 @@ from tdgui.studies.result import Result
 from tdgui.studies.statistics import Moments
 
 MOST_RANKS = 24
+MOST_DOTS = 30_000
 GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly over an interval, however many there are
 
 
@@ -72,7 +73,9 @@ def _chart(result: Result, figure: Figure, chart: Chart, columns: list[Column], 
             name = "" if crosses else f"{LOOPS} in some seeds"
             crosses.append(Series(name, np.array([x]), _band(result, i, figure).centre, colour, "crosses"))
     each_seed = figure.kind == "differences" if figure.each_seed is None else figure.each_seed
-    dots = [group for column in columns if each_seed for group in _dots(result, figure, column, loops)]
+    most = MOST_DOTS // max(len(columns), 1)
+    dots = [group for column in columns if each_seed for group in _dots(result, figure, column, loops, most)]
+    has_more = any(len(result.seeds(column.configuration)) > most for column in columns if each_seed)
     note = notes.note(
         result,
         figure.band,
@@ -80,6 +83,7 @@ def _chart(result: Result, figure: Figure, chart: Chart, columns: list[Column], 
         notes.watched(result, figure.metric),
         notes.minus(result, baseline),
         *remarks,
+        f"dots are the first {most:,} seeds" if has_more else "",
         notes.against(result, figure.metric),
         notes.short_of_the_span(result, figure.metric),
         _missed(result, figure),
@@ -109,13 +113,13 @@ def _loops(
     return {i: which for i, which in loops.items() if which.any()}, limits
 
 
-def _dots(result: Result, figure: Figure, column: Column, loops: dict[int, Array]) -> list[Seeds]:
+def _dots(result: Result, figure: Figure, column: Column, loops: dict[int, Array], most: int) -> list[Seeds]:
     """A seed has the same place across every column, so that pairs can be found."""
     i = column.configuration
-    seeds = result.seeds(i)
-    y = _values(result, i, figure)[:, None]
+    seeds = result.seeds(i)[:most]
+    y = _values(result, i, figure)[:most, None]
     x = column.x + column.width * ((seeds[:, None] % 2**32 * GOLDEN + 0.25) % 1 - 0.5)
-    crossed = loops.get(i, np.zeros(len(seeds), bool))
+    crossed = loops.get(i, np.zeros(len(seeds), bool))[:most]
     styles: dict[Any, Array] = {"dots": ~crossed & ~np.isnan(y[:, 0]), "crosses": crossed}
     name = result.configurations[i].name
     return [Seeds(name, i, seeds[on], x[on], y[on], column.colour, style) for style, on in styles.items() if on.any()]
@@ -240,7 +244,7 @@ def heatmap(result: Result, figure: Figure) -> Map:
         notes.against(result, figure.metric),
         notes.short_of_the_span(result, figure.metric),
         _missed(result, figure),
-        notes.cut_off([values], limits, "take the scale's last colour"),
+        notes.cut_off([values], limits, "have the colour of the scale's end"),
     )
     title = notes.metric_title(result, figure.metric)
     return Map(title, layout, values, METRICS[figure.metric].title, limits, numbers=True, note=note)

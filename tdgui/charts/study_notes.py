@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from tdgui.charts.data import CUT_OFF
 from tdgui.compiled.jit import Array
 from tdgui.run.by_hand import column_of
 from tdgui.studies.bands import tolerated_share
@@ -80,7 +81,7 @@ def watched(result: Result, metric: str) -> str:
 
 
 def minus(result: Result, baseline: int | None) -> str:
-    return "" if baseline is None else f"each run less the same seed of {result.configurations[baseline].name}"
+    return "" if baseline is None else f"minus {result.configurations[baseline].name}, seed by seed"
 
 
 def metric_title(result: Result, metric: str) -> str:
@@ -96,7 +97,7 @@ def short_of_the_span(result: Result, metric: str) -> str:
     return f"some runs end before episode {result.span[1]:,}, and count the episodes that they have" if short else ""
 
 
-def cut_off(arrays: Iterable[Array | None], limits: tuple[float, float] | None, fate: str = "are cut off") -> str:
+def cut_off(arrays: Iterable[Array | None], limits: tuple[float, float] | None, fate: str = f"are {CUT_OFF}") -> str:
     if limits is None:
         return ""
     values = np.concatenate([[], *(array.ravel() for array in arrays if array is not None)])

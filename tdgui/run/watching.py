@@ -158,9 +158,8 @@ def counts_steps(world: World, episodes: int) -> bool:
     return world.continuing or episodes == 0
 
 
-def history_of(timeline: Timeline, state: GivenState = None) -> History:
+def history_of(timeline: Timeline, watched: Watched) -> History:
     """The record is replayed where that is quick and faithful. Otherwise the readings are its checkpoints'."""
-    watched = Watched.of(timeline.start, state)
     by_step = counts_steps(timeline.start.world, timeline.end.episodes)
     is_quick = not timeline.in_python and timeline.end.steps <= QUICK_SLICES * timeline.slice
     if is_quick and timeline.learners.algorithm.trusted:

@@ -42,10 +42,9 @@ class Figure(Strict):
     font_size: float = Field(default=10, ge=4, le=40)  # points
 
     @model_validator(mode="after")
-    def _log_axes_are_positive(self) -> Self:
-        for name, log, limits in (("x_limits", self.log_x, self.x_limits), ("limits", self.log_y, self.limits)):
-            if log and limits and min(limits) <= 0:
-                raise bad_setting(name, limits, "they must be above 0 on a log axis.")
+    def _a_log_x_is_positive(self) -> Self:
+        if self.log_x and self.x_limits and min(self.x_limits) <= 0:
+            raise ValueError("x_limits must be above 0 on a log axis")
         return self
 
     def check_fits(self, factors: list[str], configurations: list[str]) -> None:

@@ -1,7 +1,9 @@
 """Something that runs are working towards, a slice at a time and at the speed asked for."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from tdgui.errors import CodeError
 from tdgui.learning.state import NEVER, NONE
@@ -20,6 +22,7 @@ class Goal:
     limits: Limits  # of the runs that are not there yet
     until: str = ""
     state: int = NONE
+    then: Callable[[Any], None] | None = None  # a command for the workspace, on getting there
     missed: bool = False  # a run came to its limit before `until`
     steps_taken: int = 0
     errors: list[CodeError] = field(default_factory=list)  # of runs that dropped out, until they are reported

@@ -32,6 +32,7 @@ class Workspace(RunList):
         self.speed = FLAT_OUT  # steps a second
         self.quiz = Quiz()
         self.by_episode = False  # whether runs side by side wait for each other at the end of an episode
+        self.follow_ups: list[Callable[[Workspace], None]] = []  # commands that have fallen due, for the worker
         self.errors: list[InputError] = []  # that stopped one run, or one save, and nothing else
 
     def obey(self, command: "Callable[[Workspace], Any]") -> Any:
@@ -207,6 +208,18 @@ class Workspace(RunList):
             live.peeking = False
         self.goal = Goal("seeking", dict.fromkeys(self._able, (NEVER, episode)))
 
+    def train_then_go_to(self, episode: int | None, step: int | None) -> None:
+        """Trains flat out to the end of the budget, and then goes back to an episode or a step, if one is given."""
+
+        def go_back(_: Workspace) -> None:
+            if step is not None:
+                self.go_to_step(step)
+            elif episode is not None:
+                self.go_to(episode)
+
+        self._halt_for_a_move()
+        self.goal = Goal("seeking", dict.fromkeys(self._able), then=go_back)
+
     def run_until(self, event: str, state: int = NONE) -> None:
         if event == "policy" and any(live.run.features for live in self.group):
             raise InputError("With features, nearly every step changes the greedy policy somewhere. Press Step.")
@@ -256,6 +269,8 @@ class Workspace(RunList):
         goal.errors.clear()
         if not goal.limits:
             self.goal = None
+            if goal.then:
+                self.follow_ups.append(goal.then)
             if goal.missed:
                 self.notices.append("Training finished before that happened.")
 

@@ -39,7 +39,7 @@ def test_a_study_from_the_form_to_a_replayed_run(launch, dialogs, monkeypatch):
         user.choose(tab.results.choices["kind"], kind)
         user.wait()
         titles.add(tab.results.picture.title)
-    assert len(titles) == 7
+    assert len(titles) == 8
     dialogs.append("results")
     user.click(tab.save_button)
     user.wait()

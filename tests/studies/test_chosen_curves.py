@@ -88,7 +88,7 @@ def test_readings_start_at_once_end_with_the_budget_and_are_never_many(length):
         ({"figures": [{"metric": "action_share"}]}, "needs an `action`"),
         ({"figures": [{"baseline": "nobody"}]}, "no configuration"),
         ({"figures": [{"font": "No Such Font"}]}, "font"),
-        ({"figures": [{"log_y": True, "limits": [0, 1]}]}, "above 0"),
+        ({"figures": [{"log_x": True, "x_limits": [0, 1]}]}, "above 0"),
     ],
 )
 def test_what_cannot_be_shown_is_refused_before_training(keys, message):

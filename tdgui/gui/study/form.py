@@ -31,6 +31,15 @@ SUGGESTED = {
     "tilings": "1, 4, 8, 16",
     "features": "fourier 3, fourier 5, polynomial 3, polynomial 5",
 }
+TIPS = {
+    "seeds": "Runs of each configuration. Run i has the seed on the left plus i.",
+    "span": "The first and last episode that the ranking averages, such as 401, 500.",
+    "mark": "A return to reach, as the mean of ten episodes. The study then counts the steps that it takes.",
+    "state": "Adds curves of this state's value. Give its number, its name, its row and column, or the word start.",
+    "action": "Adds a curve of how often this action is chosen in that state, or else in the start state.",
+    "evaluate": "Measure the greedy return and the error: at the end, and as often as Test every says.",
+}
+TYPED = ("seeds", "span", "mark", "action")
 
 
 def variables(settings: Settings, world: World) -> dict[str, str]:
@@ -96,6 +105,29 @@ class VaryRow(QWidget):
         self.values.put(SUGGESTED.get(key, ", ".join(words)))
 
 
+def _fields() -> list[tuple[str, str, Entry | Tick]]:
+    """Each with its key and its caption."""
+    return [
+        ("seeds", "Seeds", Entry("Seeds", TIPS["seeds"], whole=True)),
+        ("span", "Episodes averaged", Entry("Episodes averaged", TIPS["span"], "all", many=True)),
+        ("mark", "Target return", Entry("Target return", TIPS["mark"], "none")),
+        ("state", "State to plot", Entry("State to plot", TIPS["state"], "none")),
+        ("action", "Action to plot", Entry("Action to plot", TIPS["action"], "none")),
+        ("evaluate", "", Tick("Test the greedy policy", TIPS["evaluate"], "Test the greedy policy")),
+        ("workers", "Cores", Entry("Cores", "How many cores to use.", "all", whole=True)),
+    ]
+
+
+def _state_in(entry: Entry) -> Any:
+    """A number or a name, or several numbers such as (3, 0)."""
+    text = entry.text().strip().strip("()[]").replace("−", "-")
+    try:
+        parts = [float(part) for part in text.replace(",", " ").split()]
+    except ValueError:
+        return entry.text().strip()
+    return int(text) if text.isdecimal() else parts or None
+
+
 class StudyForm(QWidget):
     changed = Signal()
     adding = Signal()  # the user wants the panel's settings as a named configuration
@@ -106,48 +138,15 @@ class StudyForm(QWidget):
         self.variables: dict[str, str] = {}
         self.rows: list[VaryRow] = []
         self.configurations: list[dict[str, Any]] = []
-        self.row_box, self.named, self.form = column(spacing=8), QListWidget(), Form()
+        self.row_box = column(spacing=8)
+        self.named = QListWidget()
+        self.form = Form()
         describe(self.named, "Named configurations", "Each is crossed with whatever is varied.")
         self.named.setMaximumHeight(80)
         self.name = Entry("Configuration name", "A name for the settings on the left.", "name the settings on the left")
         add = button("Add", "Add the settings on the left as a named configuration.", self.adding.emit)
         self.drop = button("Remove", "Remove the selected configuration.", self._drop_named, "quiet")
-        fields: list[tuple[str, str, Any]] = [
-            (
-                "seeds",
-                "Seeds",
-                Entry("Seeds", "Runs of each configuration. Run i has the seed on the left plus i.", whole=True),
-            ),
-            (
-                "span",
-                "Average over",
-                Entry(
-                    "Span",
-                    "The first and last episode that metrics average, such as 401, 500.",
-                    "all episodes",
-                    many=True,
-                ),
-            ),
-            (
-                "mark",
-                "Mark",
-                Entry(
-                    "Mark",
-                    "A return to reach, as the mean of ten episodes. Adds the metric of steps to reach it.",
-                    "none",
-                ),
-            ),
-            (
-                "evaluate",
-                "Test greedy",
-                Tick(
-                    "Test the greedy policy",
-                    "Measure the greedy return and the error: at the end, and as often as Test every says.",
-                ),
-            ),
-            ("workers", "Workers", Entry("Workers", "How many cores to use.", "every core", whole=True)),
-        ]
-        for key, title, editor in fields:
+        for key, title, editor in _fields():
             self.form.add(key, title, editor).chosen.connect(self.changed)
         self.folder = Entry("Folder", "Where results are written. A stopped study resumes from its folder.", "none")
         browse = button("…", "Choose a folder", self._browse)
@@ -173,22 +172,25 @@ class StudyForm(QWidget):
             line.key.offer(found | {line.key.value(): found.get(line.key.value(), line.key.currentText())})
 
     def put(self, options: Options) -> None:
-        self.loaded, self.configurations = options, list(options.configurations)
+        self.loaded = options
+        self.configurations = list(options.configurations)
         for line in list(self.rows):
             self.remove(line)
         for key, values in options.vary.items():
             simple = not any(isinstance(value, dict | list) for value in values)
             self.add(key, ", ".join(map(str if simple else typed, values)))
-        for key in ("seeds", "span", "mark"):
+        for key in (*TYPED, "state"):
             self.form.editors[key].put(getattr(options, key))
         self.form.editors["evaluate"].put(options.evaluate is not False)
         self._list_named()
 
     def options(self) -> Options:
-        editors, vary = self.form.editors, {line.key.value(): line.levels() for line in self.rows}
+        editors = self.form.editors
+        vary = {line.key.value(): line.levels() for line in self.rows}
         if len(vary) < len(self.rows):
             raise InputError("A setting is varied twice. Remove one of them.")
-        values = {key: value for key in ("seeds", "span", "mark") if (value := editors[key].value()) is not None}
+        values = {key: value for key in TYPED if (value := editors[key].value()) is not None}
+        values["state"] = _state_in(editors["state"])
         values |= {"vary": vary, "configurations": self.configurations, "evaluate": editors["evaluate"].isChecked()}
         same = list(vary) == list(self.loaded.vary) and self.configurations == self.loaded.configurations
         return validate(

@@ -15,7 +15,7 @@ from tdgui.gui.study.form import StudyForm, variables
 from tdgui.gui.study.job import Job, write_all
 from tdgui.gui.study.keeping import KeptStudies, make_room
 from tdgui.gui.study.own_code import WITH_CODE, Unread, VariedFiles
-from tdgui.gui.study.results import Results
+from tdgui.gui.study.results import Results, RunToOpen
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.plots import Export
 from tdgui.gui.widgets import button, column, framed, label, row, scrolled, splitter
@@ -26,6 +26,7 @@ from tdgui.studies.design import Options, Study
 from tdgui.studies.folder import DESIGN, load_study
 from tdgui.studies.result import Result
 from tdgui.workspace.file_kinds import code_named_in
+from tdgui.workspace.workspace import Workspace
 
 FIRST = Options(vary={"algorithm": ["sarsa", "expected-sarsa", "q-learning"]})
 
@@ -38,16 +39,17 @@ class StudyTab(QWidget):
 
     def __init__(self, session: Session, export: Export) -> None:
         super().__init__()
-        self.session, self.panel, self.form, self.results = (session, Panel(), StudyForm(), Results(session, export))
+        self.session = session
+        self.panel = Panel()
+        self.form = StudyForm()
+        self.results = Results(session, export)
         self.base: Start | None = None
         self.job: Job | None = None
         self.kept = KeptStudies()
         self.files = VariedFiles()
-        self.size_label, self.status, self.progress = (
-            label(wrap=True),
-            label(style="muted", wrap=True),
-            QProgressBar(textVisible=False),
-        )
+        self.size_label = label(wrap=True)
+        self.status = label(style="muted", wrap=True)
+        self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName("Study progress")
         self.progress.setMaximum(1000)
         self.start_button = button("Start", "Start the study (F5).", self.start, "primary")
@@ -69,7 +71,8 @@ class StudyTab(QWidget):
         for side in (self.left, right):
             side.setMinimumWidth(260)
         self.setLayout(column(splitter("study", [self.left, self.results, right], [285, 770, 285], grow=1)))
-        self._ticker, self._sizer = QTimer(self, interval=200), QTimer(self, singleShot=True, interval=150)
+        self._ticker = QTimer(self, interval=200)
+        self._sizer = QTimer(self, singleShot=True, interval=150)
         self._ticker.timeout.connect(self._tick)
         self._sizer.timeout.connect(self._show_size)
         self._drawn: int | None = None  # runs of the job that are on show
@@ -96,7 +99,8 @@ class StudyTab(QWidget):
 
     def follow(self, run: Start) -> None:
         """Takes up what has changed in the Run tab since the last look, and keeps what was set here."""
-        before, now = self._followed, run.settings.in_force()
+        before = self._followed
+        now = run.settings.in_force()
         self._followed = now
         changes = {key: value for key, value in now.items() if before and before[key] != value}
         if before and is_own(now["algorithm"]) and now["algorithm"] is not before["algorithm"]:  # saved again
@@ -316,13 +320,18 @@ class StudyTab(QWidget):
         self.cancel_button.setEnabled(self._busy)
         self.save_button.setEnabled(not self._busy and result is not None and result.runs_done > 0)
 
-    def _open_run(self, configuration: int, index: int) -> None:
-        if result := self._with_its_task(partial(self._open_run, configuration, index)):
-            name = f"{result.configurations[configuration].name}, run {index}"
-            self.session.do(
-                lambda workspace: workspace.stage([result.run(configuration, index)], [name]),
-                lambda _: self.opened.emit(),
-            )
+    def _open_run(self, wanted: RunToOpen) -> None:
+        if (result := self._with_its_task(partial(self._open_run, wanted))) is None:
+            return
+        configuration = result.configurations[wanted.configuration]
+        name = f"{configuration.name}, seed {configuration.settings.seed + wanted.number}"
+
+        def open_run(workspace: Workspace) -> None:
+            workspace.stage([result.run(wanted.configuration, wanted.number)], [name])
+            if wanted.trained:
+                workspace.train_then_go_to(wanted.episode, wanted.step)
+
+        self.session.do(open_run, lambda _: self.opened.emit())
 
     def _rerun(self, metric: str) -> None:
         if not self._busy and (result := self._with_its_task(partial(self._rerun, metric))):

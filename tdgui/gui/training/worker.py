@@ -117,6 +117,8 @@ class Worker(QThread):
         playing = workspace.goal
         due = time.perf_counter() - self._published > self._frame_seconds()
         wait = workspace.work(to_be_shown=due and self.seen.is_set())
+        while workspace.follow_ups:
+            self.do(workspace.follow_ups.pop(0))
         self._changed |= playing is not workspace.goal
         if (due or workspace.goal is None) and workspace.is_explained and self._unpublished() and self.seen.is_set():
             self._publish()

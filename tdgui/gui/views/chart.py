@@ -1,137 +1,185 @@
-"""A `Chart` on the screen, through pyqtgraph."""
+"""A `Chart` on the screen, through pyqtgraph. It zooms, pans, takes log axes and reads out under the pointer."""
 
 import html
-import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFont, QPainterPath
-from PySide6.QtWidgets import QGraphicsPathItem, QSizePolicy, QWidget
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
+from PySide6.QtGui import QAction, QColor, QCursor, QFont, QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QMenu, QScrollArea, QSizePolicy, QToolButton, QWidget
 
-from tdgui.charts.data import Chart, Series
-from tdgui.charts.shapes import short
+from tdgui.charts.data import Chart
+from tdgui.charts.pointing import seed_under
+from tdgui.charts.scales import Scale, on_log_axes, scales_of, tick_text, uncut
 from tdgui.gui import theme
-from tdgui.gui.widgets import column, label
+from tdgui.gui.views.chart_items import SeedsLayer, SeriesLayer, Viewport, key_image, pen_of
+from tdgui.gui.views.chart_pointer import PointerReadout
+from tdgui.gui.widgets import button, column, label, menu_button
 from tdgui.run.explanation import number
 
+Range = tuple[float, float]
 SIDES = ("bottom", "left")
 UNBROKEN = str.maketrans({" ": "\u00a0", "-": "\u2011"})
-MARKS = {"line": "━", "dashed": "┅", "faint": "▒", "points": "●", "dots": "●", "crosses": "×"}
-
-
-def _tick_texts(values: list[float], scale: float, spacing: float) -> list[str]:
-    coarse = spacing >= max(map(abs, values), default=0) / 100
-    return [short(v) if abs(v) >= 1e4 and coarse else f"{round(v, 12) + 0.0:.7g}".replace("-", "−") for v in values]
+MOST_ZOOM = 1000  # times the usual view
+AXES_TIP = "Log axes. On the plot, scroll to zoom and drag to pan. Scroll over an axis to zoom it alone."
 
 
 class ChartView(QWidget):
     clicked = Signal(float)  # at an x
+    seed_clicked = Signal(object)  # a `Seed`
+    rescaled = Signal(bool, bool)  # the user wants x, and y, logarithmic or not
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.chart: Chart | None = None
-        self.plot, self.legend = (
-            pg.PlotWidget(background=None, enableMenu=False),
-            label(style="muted", wrap=True, rich=True),
-        )
+        self.plot = pg.PlotWidget(background=None, enableMenu=False)
         self.plot.setAccessibleName(name)
         self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plot.setMinimumSize(120, 70)
         self.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.item = self.plot.getPlotItem()
         self.item.hideButtons()
-        self.item.setMouseEnabled(False, False)
         self.item.disableAutoRange()
         self.item.layout.setContentsMargins(0, 6, 12, 0)
         for side in SIDES:
             axis = self.item.getAxis(side)
             axis.enableAutoSIPrefix(False)
-            axis.tickStrings = _tick_texts
+            axis.tickStrings = lambda values, _, spacing: [tick_text(value, spacing) for value in values]
             axis.setStyle(maxTickLevel=0, tickLength=4, hideOverlappingLabels=False)
-        self.level, self.cursor_line = pg.InfiniteLine(angle=0), pg.InfiniteLine(angle=90)
+        self.level = pg.InfiniteLine(angle=0)
+        self.cursor_line = pg.InfiniteLine(angle=90)
         for line in (self.level, self.cursor_line):
             self.item.addItem(line, ignoreBounds=True)
             line.hide()
-        self._drawn: list[tuple[Any, QGraphicsPathItem, QGraphicsPathItem]] = []
-        self._look: object = None
+        self.readout = PointerReadout(self.plot)
+        self.legend = label(style="muted", wrap=True, rich=True)
         self.legend.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         self.setLayout(column(self.plot, self.legend, spacing=0, grow=self.plot))
+
+        self.menu = QMenu(self)
+        self.log_x = self._add_log_action("Log scale across")
+        self.log_y = self._add_log_action("Log scale upwards")
+        self.menu.addAction("Reset zoom", self.reset_zoom)
+        self.reset_button = button("Reset zoom", "Show the whole plot again.", self.reset_zoom)
+        self.reset_button.setParent(self.plot)
+        self.reset_button.hide()
+
+        self._given: Chart | None = None
+        self._shown: Chart | None = None  # on the axes that the user has asked for
+        self._view = Viewport(Scale(), Scale(), (0, 1), 1)
+        self._is_zoomed = False
+        self._series: list[SeriesLayer] = []
+        self._seeds: list[SeedsLayer] = []
+        self._look: object = None
+        self._ticks: dict[str, Any] = {}
+        self._pointer: QPoint | None = None
+        self.plot.viewport().installEventFilter(self)
         self.plot.scene().sigMouseClicked.connect(self._clicked)
+        self.item.vb.sigRangeChangedManually.connect(self._zoomed)
+
+    def _add_log_action(self, text: str) -> QAction:
+        action = self.menu.addAction(text)
+        action.setCheckable(True)
+        action.triggered.connect(self._rescale)
+        return action
+
+    def axes_button(self) -> QToolButton:
+        """For a heading. A right click on the plot opens the same menu."""
+        return menu_button("Axes", AXES_TIP, self.menu, "quiet")
+
+    @property
+    def chart(self) -> Chart | None:
+        """As it is on show, with the user's axes and zoom."""
+        if not (self._shown and self._is_zoomed):
+            return self._shown
+        x_range, y_range = self.item.vb.viewRange()
+        x_limits = tuple(self._view.x.value(x_range).tolist())
+        return replace(uncut(self._shown), x_limits=x_limits, y_limits=tuple(self._view.y.value(y_range).tolist()))
 
     def put(self, chart: Chart) -> None:
-        self.chart, look, zoom = chart, theme.current(), theme.zoom(self)
-        chart = _on_log_axis(chart) if chart.log_x else chart
-        if self._look != (state := (look, zoom, chart.x_label, chart.y_label, chart.x_ticks)):
-            self._look = state
-            self._restyle(chart, look, zoom)
-        while len(self._drawn) < len(chart.series):
-            self._drawn.append((pg.PlotCurveItem(), QGraphicsPathItem(), QGraphicsPathItem()))
-            self._drawn[-1][0].setSegmentedLineMode("on")  # far quicker for wide lines
-            for item, depth in zip(self._drawn[-1], (1, 0, 2), strict=True):
-                item.setZValue(depth)
-                self.item.vb.addItem(item, ignoreBounds=True)
-        span = _span(chart)
-        for place, items in enumerate(self._drawn):
-            for item in items:
-                item.setVisible(place < len(chart.series))
-            if place < len(chart.series):
-                self._draw(chart.series[place], *items, zoom, span[1])
-        for line, at in ((self.level, chart.level and chart.level[1]), (self.cursor_line, chart.cursor)):
-            line.setVisible(at is not None)
-            line.setValue(at or 0)
-        low, high = span[1]
+        """The user's axes and zoom stay for as long as the chart is of the same thing."""
+        if self._given is None or _subject(chart) != _subject(self._given):
+            self._is_zoomed = False
+            self.log_x.setChecked(chart.log_x)
+            self.log_y.setChecked(chart.log_y)
+        self._given = chart
+        if self.log_y.isChecked() and not chart.log_y:
+            chart = uncut(chart)
+        chart = on_log_axes(replace(chart, log_x=False, log_y=False), self.log_x.isChecked(), self.log_y.isChecked())
+        self._shown = chart
+        self._restyle(chart)
+        if not self._is_zoomed:
+            self._show_whole(chart)
+        self._draw(chart)
+
+    def reset_zoom(self) -> None:
+        self._is_zoomed = False
+        if self._given:
+            self.put(self._given)
+
+    def _rescale(self) -> None:
+        self.reset_zoom()
+        self.rescaled.emit(self.log_x.isChecked(), self.log_y.isChecked())
+
+    def _zoomed(self) -> None:
+        if self._shown:
+            self._is_zoomed = True
+            self._draw(self._shown)
+
+    def _show_whole(self, chart: Chart) -> None:
+        x_range, y_range = _usual_ranges(chart)
+        least_width = (x_range[1] - x_range[0]) / MOST_ZOOM
+        least_height = (y_range[1] - y_range[0]) / MOST_ZOOM
+        most_width = 4 * (x_range[1] - x_range[0])
+        most_height = 4 * max(np.ptp(_usual_ranges(uncut(chart))[1] if chart.y_limits else y_range), np.ptp(y_range))
+        self.item.vb.setLimits(
+            minXRange=least_width, minYRange=least_height, maxXRange=most_width, maxYRange=most_height
+        )
+        self.item.setRange(xRange=x_range, yRange=y_range, padding=0)
+
+    def _draw(self, chart: Chart) -> None:
+        x_range, (low, high) = self.item.vb.viewRange()
+        self._view = view = Viewport(*scales_of(chart), (low, high), theme.zoom(self))
+        self._fill(self._series, SeriesLayer, chart.series)
+        self._fill(self._seeds, SeedsLayer, chart.seeds)
+        level = chart.level[1] if chart.level else np.nan
+        cursor = np.nan if chart.cursor is None else chart.cursor
+        for line, place in ((self.level, view.y.place(level)), (self.cursor_line, view.x.place(cursor))):
+            line.setVisible(bool(np.isfinite(place)))
+            line.setValue(float(np.nan_to_num(place)))
+        self._put_ticks("bottom", chart.x_ticks or _log_ticks(view.x, *x_range))
+        self._put_ticks("left", _log_ticks(view.y, low, high))
         needs_digits = high - low < 0.01 * max(abs(low), abs(high))  # ticks such as 165.62 would cover the axis's name
-        if (width := (72 if needs_digits else 56) * zoom) != self.item.getAxis("left").fixedWidth:
+        if (width := (72 if needs_digits else 56) * view.zoom) != self.item.getAxis("left").fixedWidth:
             self.item.getAxis("left").setWidth(width)
-        self.item.setRange(xRange=span[0], yRange=span[1], padding=0)
-        keys = [(theme.line_colour(s.colour).name(), MARKS[s.style], s.label) for s in chart.series if s.label]
-        keys += [(look.text, "┅", f"{chart.level[0]} {number(chart.level[1])}")] if chart.level else []
-        parts = [
-            f'<span style="color:{c}">{mark}</span>&nbsp;{html.escape(text).translate(UNBROKEN)}'
-            for c, mark, text in keys
-        ]
-        self.legend.setText(" &nbsp; ".join([*parts, f"<i>{html.escape(chart.note)}</i>&nbsp;"]))
+        self.legend.setText(_legend(uncut(chart) if self._is_zoomed else chart, view.zoom))
+        self.reset_button.setVisible(self._is_zoomed)
+        self._place_reset_button()
+        self._read_out()
 
-    def _draw(
-        self,
-        series: Series,
-        curve: Any,
-        band: QGraphicsPathItem,
-        dots: QGraphicsPathItem,
-        zoom: float,
-        span: tuple[float, float],
-    ) -> None:
-        colour, faint, reach = (theme.line_colour(series.colour), series.style == "faint", 20 * (span[1] - span[0]))
-        x, y = np.asarray(series.x, float), np.clip(series.y, span[0] - reach, span[1] + reach)
-        style = Qt.PenStyle.DashLine if series.style == "dashed" else Qt.PenStyle.SolidLine
-        pen = pg.mkPen(theme.faded(colour, 0.35 if faint else 1), width=1 if faint else 1.8 * zoom**2, style=style)
-        joined = series.style not in ("dots", "crosses") and np.isfinite(y).any()
-        curve.setData(x if joined else [], y if joined else [], pen=pen, antialias=not faint, connect="finite")
-        curve.setSegmentedLineMode("off" if series.style == "dashed" or faint else "on")
-        outline = QPainterPath()
-        if series.low is not None and series.high is not None:
-            known = np.isfinite(series.low) & np.isfinite(series.high)
-            low, high = (np.clip(bound[known], span[0] - reach, span[1] + reach) for bound in (series.low, series.high))
-            if series.style == "dots":
-                outline = pg.arrayToQPath(np.repeat(x[known], 2), np.stack([low, high], 1).ravel(), "pairs")
-            else:
-                outline = pg.arrayToQPath(np.r_[x[known], x[known][::-1]], np.r_[low, high[::-1]])
-        band.setPath(outline)
-        band.setPen(pen if series.style == "dots" else pg.mkPen(None))
-        band.setBrush(theme.faded(colour, 0.16 if faint else 0.22))
-        marked = np.isfinite(y) & (series.style in ("points", "dots") or len(x) == 1)
-        ends = np.stack([y[marked], y[marked] + 1e-5 * reach], 1).ravel()  # a dot is a very short line with round ends
-        dots.setPath(pg.arrayToQPath(np.repeat(x[marked], 2), ends, "pairs"))
-        dot = pg.mkPen(colour, width=(8 if series.style == "dots" else 5) * zoom)
-        dot.setCapStyle(Qt.PenCapStyle.RoundCap)
-        dots.setPen(dot)
+    def _fill(self, layers: list[Any], new_layer: Any, parts: Any) -> None:
+        while len(layers) < len(parts):
+            layers.append(new_layer(self.item.vb))
+        for layer, part in zip(layers, parts, strict=False):
+            layer.put(part, self._view)
+        for layer in layers[len(parts) :]:
+            layer.hide()
 
-    def _restyle(self, chart: Chart, look: theme.Theme, zoom: float) -> None:
+    def _put_ticks(self, side: str, ticks: list[tuple[float, str]] | None) -> None:
+        if ticks != self._ticks.get(side):
+            self._ticks[side] = ticks
+            self.item.getAxis(side).setTicks([ticks] if ticks else None)
+
+    def _restyle(self, chart: Chart) -> None:
+        look = theme.current()
+        zoom = theme.zoom(self)
+        if self._look == (look, zoom, chart.x_label, chart.y_label):
+            return
+        self._look = look, zoom, chart.x_label, chart.y_label
+        size = round(11 * zoom)
         font = QFont(self.font())
-        font.setPixelSize(size := round(11 * zoom))
+        font.setPixelSize(size)
         self.plot.setBackground(look.card)
         for side, text in zip(SIDES, (chart.x_label, chart.y_label), strict=True):
             axis = self.item.getAxis(side)
@@ -140,33 +188,97 @@ class ChartView(QWidget):
             axis.setTickFont(font)
             axis.setLabel(html.escape(text), color=look.muted, **{"font-size": f"{size}px"})
         self.item.getAxis("bottom").setHeight(36 * zoom)
-        self.item.getAxis("bottom").setTicks([chart.x_ticks] if chart.x_ticks else None)
-        self.level.setPen(pg.mkPen(look.text, width=zoom, style=Qt.PenStyle.DashLine))
-        self.cursor_line.setPen(pg.mkPen(theme.GLOW, width=2 * zoom))
+        self.level.setPen(pen_of(QColor(look.text), zoom, "dashed"))
+        self.cursor_line.setPen(pen_of(QColor(theme.GLOW), 2 * zoom))
+        self.readout.restyle(look)
+
+    def _place_reset_button(self) -> None:
+        if self._is_zoomed:
+            self.reset_button.adjustSize()
+            self.reset_button.move(self.plot.width() - self.reset_button.width() - 14, 8)
+
+    def _read_out(self) -> None:
+        if self._shown and self._pointer is not None:
+            self.readout.show(self._shown, self._pointer, self._view)
+        else:
+            self.readout.hide()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QWheelEvent) and not event.modifiers() and self._is_on_a_scrolling_page():
+            event.ignore()  # the page scrolls, and Ctrl zooms
+            return True
+        if isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseMove:
+            self._pointer = None if event.buttons() else event.position().toPoint()
+            self._read_out()
+        elif event.type() == QEvent.Type.Leave:
+            self._pointer = None
+            self._read_out()
+        elif event.type() == QEvent.Type.Resize:
+            self._place_reset_button()
+        return False
+
+    def _is_on_a_scrolling_page(self) -> bool:
+        parent = self.parentWidget()
+        while parent and not isinstance(parent, QScrollArea):
+            parent = parent.parentWidget()
+        return isinstance(parent, QScrollArea) and parent.verticalScrollBar().isVisible()
 
     def _clicked(self, event: Any) -> None:
-        self.clicked.emit(self.item.vb.mapSceneToView(event.scenePos()).x())
+        pointer = self.readout.pointer_at(self.plot.mapFromScene(event.scenePos()), self._view)
+        if event.button() == Qt.MouseButton.RightButton:
+            self.menu.popup(QCursor.pos())
+        elif self._shown and pointer and not event.double():
+            if seed := seed_under(self._shown, pointer):
+                self.seed_clicked.emit(seed)
+            else:
+                self.clicked.emit(float(self._view.x.value(pointer.x)))
 
 
-def _on_log_axis(chart: Chart) -> Chart:
-    """The same with each x as its logarithm, and a tick at each power of ten."""
-    series = [replace(each, x=np.log10(each.x)) for each in chart.series]
-    most = max((each.x.max(initial=1) for each in series), default=1)
-    ticks = [(float(power), short(10.0**power)) for power in range(math.ceil(most) + 1)]
-    cursor = math.log10(chart.cursor) if chart.cursor else None
-    return replace(chart, series=series, x_ticks=ticks, cursor=cursor)
+def _subject(chart: Chart) -> tuple[object, ...]:
+    return chart.title, chart.along, chart.y_label, chart.log_x, chart.log_y
 
 
-def _span(chart: Chart) -> tuple[tuple[float, float], tuple[float, float]]:
-    def extent(arrays: list[Any], margin: float) -> tuple[float, float]:
-        values = np.concatenate([[], *(array for array in arrays if array is not None)])
-        values = values[np.isfinite(values)]
-        low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
-        pad = margin * (high - low) if high - low > 1e-9 * abs(high) else 0.1 * abs(high) or 0.5
-        return low - pad, high + pad
+def _log_ticks(scale: Scale, low: float, high: float) -> list[tuple[float, str]] | None:
+    if scale.kind == "linear":
+        return None
+    return [(float(scale.place(value)), tick_text(value)) for value in scale.ticks(low, high)]
 
-    x = extent([series.x for series in chart.series], 0.12 if chart.x_ticks and not chart.log_x else 0.015)
-    x = x if chart.x_ticks or x[1] - x[0] > 3 or chart.x_label not in ("episode", "step") else (0, max(x[1], 5))
-    x = (-0.1, max(x[1], 1) + 0.1) if chart.log_x else x
-    heights = [array for series in chart.series for array in (series.y, series.low, series.high)]
-    return x, chart.y_limits or extent([*heights, chart.level and [chart.level[1]]], 0.06)
+
+def _legend(chart: Chart, zoom: float) -> str:
+    keys = [
+        (key_image(theme.line_colour(series.colour).name(), series.style, series.line_style, zoom), series.label)
+        for series in chart.series
+        if series.label
+    ]
+    if chart.level:
+        name, height = chart.level
+        keys.append((key_image(theme.current().text, "line", "dashed", zoom), f"{name} {number(height)}"))
+    parts = [f"<nobr>{image}&nbsp;{html.escape(text).translate(UNBROKEN)}</nobr>" for image, text in keys]
+    return " &nbsp; ".join([*parts, f"<i>{html.escape(chart.note)}</i>&nbsp;"])
+
+
+def _usual_ranges(chart: Chart) -> tuple[Range, Range]:
+    """The places along each axis that are on show before any zooming."""
+    x_scale, y_scale = scales_of(chart)
+    across = [series.x for series in chart.series] + [seeds.x for seeds in chart.seeds]
+    x_range = _extent(x_scale, across, 0.12 if chart.x_ticks else 0.015)
+    if chart.x_limits:
+        x_range = _extent(x_scale, [chart.x_limits], 0)
+    elif chart.x_label in ("episode", "step") and not (chart.x_ticks or chart.log_x) and np.ptp(x_range) <= 3:
+        x_range = 0, max(x_range[1], 5)
+    if chart.y_limits:
+        return x_range, _extent(y_scale, [chart.y_limits], 0)
+    heights = [part for series in chart.series for part in (series.y, series.low, series.high) if part is not None]
+    heights += [seeds.y for seeds in chart.seeds]
+    return x_range, _extent(y_scale, [*heights, chart.level[1:] if chart.level else ()], 0.06)
+
+
+def _extent(scale: Scale, arrays: list[Any], margin: float) -> Range:
+    places = scale.place(np.concatenate([[], *map(np.ravel, arrays)]))
+    places = places[np.isfinite(places)]
+    if not len(places):
+        return 0, 1
+    low = float(places.min())
+    high = float(places.max())
+    pad = margin * (high - low) if high - low > 1e-9 * abs(high) else 0.1 * abs(high) or 0.5
+    return low - pad, high + pad

@@ -1,7 +1,8 @@
 """The live plots: as many as fit, each with a choice of what it shows, under a timeline."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
@@ -10,35 +11,55 @@ from PySide6.QtWidgets import QFrame, QGridLayout
 from tdgui.charts.data import Chart, Map
 from tdgui.charts.graph.picture import Graph
 from tdgui.charts.progress import PLOTS, run_chart, usual_plots
+from tdgui.charts.watched import WATCHED_PLOTS
+from tdgui.errors import bad_setting, suggest
 from tdgui.gui import theme
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.chart import ChartView
+from tdgui.gui.views.histories import Histories
 from tdgui.gui.widgets import Choice, button, column, label, row, slider
 from tdgui.studies.by_step import has_few_weights
 
 Export = Callable[[Chart | Map | Graph | None], None]
+PLOT_WIDTH = 380  # pixels, below which a plot is left out
 SLIDER_STEPS = 2**30
 SMOOTHINGS = {None: "Auto smoothing", 1: "No smoothing"} | {n: f"Mean of {n:,}" for n in (5, 10, 25, 100, 1000, 10_000)}
 
 
 class Plot(QFrame):
-    def __init__(self, session: Session, kind: str, export: Export) -> None:
+    def __init__(self, session: Session, histories: Histories, kind: str, export: Export) -> None:
         super().__init__()
-        self.session, self.view = session, ChartView("Plot")
-        self.kind = Choice("Plot shows", "What this plot shows. Click a curve to go back to that moment.", PLOTS, 13)
+        self.session = session
+        self.histories = histories
+        self.view = ChartView("Plot")
+        self.kind = Choice("Plot shows", "What this plot shows. Click a curve to go back to that moment.", PLOTS, 15)
         self.kind.put(kind)
+        self.action = Choice("Action", "Whose share of the choices to plot. Click the map to choose the state.")
+        self.action.hide()
+        for choice in (self.kind, self.action):
+            choice.setMinimumWidth(60)
+            choice.chosen.connect(self.refresh)
         save = button("Save…", "Save this plot as PDF, SVG, PNG or CSV.", lambda: export(self.view.chart), "quiet")
-        self.setLayout(column(row(self.kind, None, save), self.view, spacing=0, grow=self.view))
-        self.kind.chosen.connect(self.refresh)
+        heading = row(self.kind, self.action, None, self.view.axes_button(), save, spacing=2)
+        self.setLayout(column(heading, self.view, spacing=0, grow=self.view))
         self.view.clicked.connect(self._clicked)
 
     def refresh(self) -> None:
         session = self.session
         if (frame := session.frame) is None:
             return
-        run = session.progress(frame.number)
-        others = [session.progress(number) for number in session.overlaid()]
-        self.view.put(run_chart(self.kind.value(), run, others, frame.episodes, session.smoothing))
+        kind = self.kind.value()
+        self.action.offer(dict(enumerate(frame.world.action_names)))
+        self.action.setVisible(kind == "action_share")
+        runs = {number: session.progress(number) for number in (*session.overlaid(), frame.number)}
+        for number, run in runs.items() if kind in WATCHED_PLOTS else ():
+            if (run.world.buckets.counts, run.world.shape) == (frame.world.buckets.counts, frame.world.shape):
+                run.history = self.histories.of(number)
+        *others, run = runs.values()
+        chart = run_chart(kind, run, others, frame.episodes, session.smoothing, self.action.value())
+        if kind in WATCHED_PLOTS and session.selected is None and chart.series:
+            chart = replace(chart, note=f"{chart.note}; click the map for another")
+        self.view.put(chart)
 
     def _clicked(self, x: float) -> None:
         if self.view.chart and self.view.chart.along in ("episode", "step"):
@@ -53,12 +74,13 @@ class Plots(QFrame):
     def __init__(self, session: Session, export: Export) -> None:
         super().__init__()
         self.setObjectName("card")
-        self.session, self.export, self.grid = session, export, QGridLayout()
+        self.session = session
+        self.export = export
+        self.grid = QGridLayout()
         self.plots: list[Plot] = []
-        self.timeline, self.position = (
-            slider("Timeline", "Drag to go to any moment of the run so far.", 0),
-            label(style="muted"),
-        )
+        self.histories = Histories(session, self.refresh)
+        self.timeline = slider("Timeline", "Drag to go to any moment of the run so far.", 0)
+        self.position = label(style="muted")
         self.grid.setSpacing(8)
         tip = "How many episodes, or steps, each point of a curve averages. It is the same for every run."
         self.smoothing = Choice("Smoothing", tip, SMOOTHINGS, 11)
@@ -68,12 +90,32 @@ class Plots(QFrame):
         self.setLayout(column(strip, self.grid, margin=8, grow=self.grid))
         self.setMinimumSize(300, 190)
         self._behind: list[Plot] = []  # the plots that have not drawn the latest frame
-        self._kinds, self._shape, self._rested = list(PLOTS), (0, 0), 0.0
+        self._kinds = list(PLOTS)  # what the plots show at first, in order
+        self._shape = (0, 0)
+        self._rested = 0.0  # when the next plot may be drawn, while training
         self._task: object = None
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._draw_one)
         self.timeline.valueChanged.connect(self._scrubbed)
         session.changed.connect(self.refresh)
+
+    def show_kinds(self, kinds: Sequence[str], action: int | None = None) -> None:
+        """Makes the first plots show these `PLOTS`, until the task changes. `action` is for an action's share."""
+        for kind in kinds:
+            if kind not in PLOTS:
+                raise bad_setting("plot", kind, f"there is no such plot. {suggest(kind, PLOTS)}")
+        self.refresh()  # a new task's usual plots come first, so that they do not replace these
+        self._show(list(dict.fromkeys([*kinds, *self._kinds])))
+        for plot in self.plots:
+            plot.refresh()
+            if action is not None:
+                plot.action.put(action)
+        self.refresh()
+
+    def _show(self, kinds: list[str]) -> None:
+        self._kinds = kinds
+        for plot, kind in zip(self.plots, kinds, strict=False):
+            plot.kind.put(kind)
 
     def refresh(self) -> None:
         if (frame := self.session.frame) is None:
@@ -83,20 +125,17 @@ class Plots(QFrame):
         task = frame.world.name, frame.settings.policy is None, frame.algorithm.declared.differential, few_weights
         if task != self._task:
             self._task = task
-            self._kinds = usual_plots(frame.world, frame.settings, few_weights)
-            for plot, kind in zip(self.plots, self._kinds, strict=False):
-                plot.kind.put(kind)
-        if frame.world.continuing:
-            unit, done, recorded = "step", frame.steps, frame.recorded_steps
-        else:
-            unit, done, recorded = "episode", frame.episodes, frame.recorded_episodes
+            self._show(usual_plots(frame.world, frame.settings, few_weights))
+        by_step = frame.world.continuing
+        done = frame.steps if by_step else frame.episodes
+        recorded = frame.recorded_steps if by_step else frame.recorded_episodes
         if not self.timeline.isSliderDown():
             self.timeline.blockSignals(True)
             self.timeline.setMaximum(min(recorded, SLIDER_STEPS))
             self.timeline.setPageStep(max(self.timeline.maximum() // 20, 1))
             self.timeline.setValue(min(done, SLIDER_STEPS))
             self.timeline.blockSignals(False)
-        self.position.setText(f"{unit} {done:,} of {recorded:,}")
+        self.position.setText(f"{'step' if by_step else 'episode'} {done:,} of {recorded:,}")
         self._behind += [plot for plot in self.plots if plot.isVisibleTo(self) and plot not in self._behind]
         if not self._timer.isActive():
             self._timer.start(12)
@@ -114,11 +153,11 @@ class Plots(QFrame):
 
     def _arrange(self) -> None:
         zoom = theme.zoom(self)
-        shape = 1 + (self.height() > 380 * zoom), min(max(int(self.width() / 320 / zoom), 1), 3)
+        shape = 1 + (self.height() > 380 * zoom), min(max(int(self.width() / PLOT_WIDTH / zoom), 1), 3)
         if shape != self._shape:
             self._shape = rows, columns = shape
             while len(self.plots) < rows * columns:
-                self.plots.append(Plot(self.session, self._kinds[len(self.plots)], self.export))
+                self.plots.append(Plot(self.session, self.histories, self._kinds[len(self.plots)], self.export))
             for place, plot in enumerate(self.plots):
                 self.grid.addWidget(plot, *divmod(place, columns))
                 plot.setVisible(place < rows * columns)

@@ -1,0 +1,155 @@
+"""The lines, bands and dots of a chart on the screen, and their keys in its legend."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QBuffer, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
+
+from tdgui.charts.data import DASHES, Seeds, Series, foot_of
+from tdgui.charts.scales import Scale
+from tdgui.compiled.jit import Array
+from tdgui.gui import theme
+from tdgui.studies.figure import LineStyle
+
+FAR = 20  # heights of the view. Points further off are brought in, since Qt is slow to draw towards them.
+MARK_PIXELS = {"dots": 9, "crosses": 8}
+
+
+@dataclass(frozen=True)
+class Viewport:
+    x: Scale
+    y: Scale
+    y_range: tuple[float, float]  # in places along the axis
+    zoom: float  # of the type
+
+    def heights(self, values: Array, crosses: bool = False) -> Array:
+        low, high = self.y_range
+        far = FAR * (high - low)
+        return np.asarray(np.clip(self.y.place(values), foot_of(self.y_range) if crosses else low - far, high + far))
+
+
+def pen_of(colour: QColor, width: float, style: LineStyle = "solid") -> QPen:
+    pen: QPen = pg.mkPen(colour, width=width)
+    if style != "solid":
+        pen.setDashPattern(DASHES[style])
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+    return pen
+
+
+class Layer:
+    """A filled or stroked path, a curve and some marks. They are used again from one chart to the next."""
+
+    def __init__(self, box: Any, depth: int) -> None:
+        self.path = QGraphicsPathItem()
+        self.curve = pg.PlotCurveItem()
+        self.marks = pg.ScatterPlotItem(pen=None)
+        self.items = [self.path, self.curve, self.marks]
+        for above, item in enumerate(self.items):
+            item.setZValue(depth + above)
+            box.addItem(item, ignoreBounds=True)
+
+    def hide(self) -> None:
+        for item in self.items:
+            item.hide()
+
+    def _put_marks(self, x: Array, y: Array, colour: QColor, size: float, crosses: bool) -> None:
+        known = np.isfinite(x) & np.isfinite(y)
+        self.marks.setVisible(bool(known.any()))
+        if known.any():
+            self.marks.setData(x[known], y[known], symbol="x" if crosses else "o", size=size, brush=colour, pen=None)
+
+
+class SeriesLayer(Layer):
+    def __init__(self, box: Any) -> None:
+        super().__init__(box, depth=10)
+
+    def put(self, series: Series, view: Viewport) -> None:
+        colour = theme.line_colour(series.colour)
+        faint = series.style == "faint"
+        crosses = series.style == "crosses"
+        x = view.x.place(series.x)
+        y = view.heights(series.y, crosses)
+        pen = pen_of(theme.faded(colour, 0.35), 1) if faint else pen_of(colour, 1.8 * view.zoom**2, series.line_style)
+        is_joined = series.style not in ("dots", "crosses") and bool((np.isfinite(x) & np.isfinite(y)).any())
+        self.curve.setVisible(is_joined)
+        if is_joined:
+            self.curve.setData(x, y, pen=pen, antialias=not faint, connect="finite")
+            # Segments are far quicker for wide lines, but each would start the dashes afresh.
+            self.curve.setSegmentedLineMode("on" if series.line_style == "solid" and not faint else "off")
+        self.path.show()
+        self.path.setPath(_band_outline(series, x, view))
+        self.path.setPen(pen if series.style == "dots" else pg.mkPen(None))
+        self.path.setBrush(theme.faded(colour, 0.16 if faint else 0.22))
+        marked = len(x) if series.style in ("points", "dots", "crosses") or len(x) == 1 else 0
+        self._put_marks(x[:marked], y[:marked], colour, MARK_PIXELS.get(series.style, 5) * view.zoom, crosses)
+
+
+def _band_outline(series: Series, x: Array, view: Viewport) -> QPainterPath:
+    if series.low is None or series.high is None:
+        return QPainterPath()
+    high = view.heights(series.high)
+    low = np.nan_to_num(view.heights(series.low), nan=view.y_range[0])  # on a log axis it can reach below 0
+    known = np.isfinite(x) & np.isfinite(series.low) & np.isfinite(high)
+    outline: QPainterPath
+    if series.style == "dots":
+        outline = pg.arrayToQPath(np.repeat(x[known], 2), np.stack([low[known], high[known]], 1).ravel(), "pairs")
+    else:
+        outline = pg.arrayToQPath(np.r_[x[known], x[known][::-1]], np.r_[low[known], high[known][::-1]])
+    return outline
+
+
+class SeedsLayer(Layer):
+    """Thousands of seeds are slow to paint, so the picture of them is kept while the pointer moves over it."""
+
+    def __init__(self, box: Any) -> None:
+        super().__init__(box, depth=0)
+        for item in (self.path, self.marks):
+            item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+
+    def put(self, seeds: Seeds, view: Viewport) -> None:
+        self.hide()
+        crosses = seeds.style == "crosses"
+        colour = theme.faded(theme.line_colour(seeds.colour), 0.8 if crosses else seeds.opacity)
+        x = view.x.place(seeds.x)
+        y = view.heights(seeds.y, crosses)
+        if seeds.style != "lines":
+            self._put_marks(x.ravel(), y.ravel(), colour, (7 if crosses else 5) * view.zoom, crosses)
+            return
+        known = np.isfinite(x) & np.isfinite(y)
+        joins_the_next = known & np.pad(known[:, 1:], ((0, 0), (0, 1)))
+        self.path.setPath(pg.arrayToQPath(x[known], y[known], joins_the_next[known]))
+        self.path.setPen(pen_of(colour, 1))
+        self.path.show()
+
+
+@lru_cache(maxsize=256)
+def key_image(colour: str, style: str, line_style: LineStyle, zoom: float) -> str:
+    """A sample of a series, as an image in a label's markup."""
+    is_a_mark = style in ("dots", "crosses")
+    width = 10 if is_a_mark else 16 if line_style == "solid" else 26
+    scale = 2 * zoom  # sharp on a dense screen too
+    image = QImage(round(width * scale), round(10 * scale), QImage.Format.Format_ARGB32)
+    image.fill(0)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.scale(scale, scale)
+        pen = pen_of(theme.faded(colour, 0.3), 8) if style == "faint" else pen_of(QColor(colour), 2, line_style)
+        pen.setCosmetic(False)
+        painter.setPen(pen)
+        painter.setBrush(QColor(colour))
+        if style == "crosses":
+            painter.drawLine(2, 2, 8, 8)
+            painter.drawLine(2, 8, 8, 2)
+        elif style == "dots":
+            painter.drawEllipse(2, 2, 6, 6)
+        else:
+            painter.drawLine(0, 5, width, 5)
+    file = QBuffer()
+    image.save(file, "PNG")  # type: ignore[call-overload]
+    source = f"data:image/png;base64,{bytes(file.data().toBase64().data()).decode()}"
+    return f'<img src="{source}" width="{round(width * zoom)}" height="{round(10 * zoom)}">'
