@@ -17,10 +17,9 @@ MOST_AS_VECTORS = 20_000  # seeds' points. More are saved as an image, so that a
 
 def draw_chart(axes: Any, chart: Chart) -> list[Any]:
     """Draws all but the title, the note and the legend. Returns the labelled lines, for a legend."""
-    foot = foot_of(chart.y_limits) if chart.y_limits and not chart.log_y else -np.inf
     for seeds in chart.seeds:
-        _draw_seeds(axes, seeds, foot)
-    lines = [_draw_series(axes, series, foot) for series in chart.series]
+        _draw_seeds(axes, seeds, _foot(chart))
+    lines = [_draw_series(axes, series, _foot(chart, series.tier)) for series in chart.series]
     labelled = [line for line, series in zip(lines, chart.series, strict=True) if series.label]
     if chart.level:
         name, height = chart.level
@@ -47,6 +46,14 @@ def draw_chart(axes: Any, chart: Chart) -> list[Any]:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
     return labelled
+
+
+def _foot(chart: Chart, tier: int = 0) -> float:
+    if chart.y_limits is None:
+        return -np.inf
+    scale = scales_of(chart)[1]
+    low, high = scale.place(chart.y_limits)
+    return float(scale.value(foot_of((low, high), tier)))
 
 
 def _draw_series(axes: Any, series: Series, foot: float) -> Any:

@@ -41,6 +41,7 @@ class Series:
     low: Array | None = None
     high: Array | None = None
     dash: LineStyle = "solid"
+    tier: int = 0  # crosses at the foot of the axis stand in tiers, so that no series hides another
 
     @property
     def line_style(self) -> LineStyle:
@@ -62,7 +63,7 @@ class Seeds:
     @property
     def opacity(self) -> float:
         """The more there are, the fainter each is."""
-        return float(np.clip((1 if self.style == "lines" else 3) / np.sqrt(max(len(self.seeds), 1)), 0.1, 0.5))
+        return float(np.clip((0.55 if self.style == "lines" else 3) / np.sqrt(max(len(self.seeds), 1)), 0.06, 0.5))
 
 
 @dataclass(frozen=True)
@@ -149,10 +150,10 @@ class Map:
     page: Page = Page()
 
 
-def foot_of(limits: tuple[float, float]) -> float:
+def foot_of(limits: tuple[float, float], tier: int = 0) -> float:
     """Where a cross is drawn if its value is below these limits."""
     low, high = limits
-    return low + 0.025 * (high - low)
+    return low + (0.025 + 0.03 * tier) * (high - low)
 
 
 def without_outliers(series: list[Series], level: tuple[str, float] | None, share: float) -> tuple[float, float] | None:

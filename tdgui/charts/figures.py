@@ -17,6 +17,7 @@ from tdgui.charts.chart_axes import MUTED, draw_chart
 from tdgui.charts.data import Chart, Map, Page
 from tdgui.charts.graph.figure import draw_graph, graph_rows, inches_of
 from tdgui.charts.graph.picture import Graph
+from tdgui.charts.loops import LOOPS
 from tdgui.charts.map_axes import draw_key, draw_map
 from tdgui.charts.panels.data import Sheet
 from tdgui.charts.panels.drawing import sheet_figure
@@ -130,9 +131,9 @@ def _chart_rows(chart: Chart) -> tuple[list[str], Iterable[list[Any]]]:
         if isinstance(series, Average):
             columns += [series.seeds.tolist(), itertools.repeat(chart.note)]
         elif "seeds" in header:
-            continue  # it only marks some of the means
+            columns += [itertools.repeat(""), itertools.repeat(chart.note)]
         for x, *rest in zip(series.x.tolist(), series.y.tolist(), *columns, strict=False):
-            rows.append([series.label or chart.title, names.get(x, x), *rest])
+            rows.append([series.label or (LOOPS if series.style == "crosses" else chart.title), names.get(x, x), *rest])
     for group in chart.seeds:
         for seed, xs, ys in zip(group.seeds.tolist(), group.x.tolist(), group.y.tolist(), strict=True):
             places = xs if group.style == "lines" else [""]  # a dot's x only keeps it apart from the others

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdgui.charts.data import Chart, Seeds, Series, foot_of
+from tdgui.charts.loops import LOOPS
 from tdgui.charts.scales import scales_of
 from tdgui.compiled.jit import Array
 from tdgui.run.explanation import number
@@ -116,8 +117,10 @@ def _place_text(chart: Chart, x: float) -> str:
 
 def _value_text(chart: Chart, series: Series, point: int) -> str:
     name = series.label or chart.y_label
+    if series.style == "dots":
+        name = name.rpartition(": ")[0] or name  # without its verdict
     if series.style == "crosses":
-        return series.label or "a loop"
+        return LOOPS
     band = ""
     if series.low is not None and series.high is not None and np.isfinite(series.low[point]):
         band = f"{number(series.low[point])} to {number(series.high[point])}"

@@ -233,10 +233,10 @@ def _greedy_returns(runs: list[Progress]) -> Chart:
     _, all_returns, all_truncated = np.hstack(tests)
     limits = limits_without_loops(all_returns, all_truncated, truth.best_return if truth else None)
     limits = limits or without_outliers(series, level, 0.8)
-    for run, (episodes, returns, truncated) in zip(runs, tests, strict=True):
+    for tier, (run, (episodes, returns, truncated)) in enumerate(zip(runs, tests, strict=True)):
         if (loops := looping(run.world, returns, truncated)).any():
             label = "" if series[-1].style == "crosses" else LOOPS
-            series.append(Series(label, episodes[loops], returns[loops], run.colour, "crosses"))
+            series.append(Series(label, episodes[loops], returns[loops], run.colour, "crosses", tier=tier))
     return Chart(PLOTS["greedy"], "episode", "return", series, level, note, y_limits=limits)
 
 

@@ -1,14 +1,15 @@
 """A study's learning curves."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from tdgui.charts import study_notes as notes
 from tdgui.charts.by_step import weight_name
 from tdgui.charts.data import DASHES, Chart, Seeds, Series, without_outliers
-from tdgui.charts.loops import LOOPS, limits_without_loops, looping
-from tdgui.charts.study_lines import pens_of
+from tdgui.charts.loops import LOOPS, RARELY, limits_without_loops, looping
+from tdgui.charts.study_lines import Pen, pens_of
 from tdgui.compiled.jit import Array
 from tdgui.studies.bands import band_of
 from tdgui.studies.by_step import MOST_WEIGHTS, steps_of
@@ -64,6 +65,9 @@ def curves_chart(result: Result, figure: Figure) -> Chart:
         if curve:
             curves[i] = curve
     pens = pens_of(result, chosen, figure)
+    can_loop = figure.metric == "greedy_return" and baseline is None
+    loops = _loops(result, figure, widths if can_loop else {}, pens)
+    curves |= loops.curves
 
     # What holds for every curve goes in the note, and the rest beside each curve's name.
     seeds = {i: _seeds(result, i, curve) for i, curve in curves.items()}
@@ -82,9 +86,7 @@ def curves_chart(result: Result, figure: Figure) -> Chart:
 
     drawn = {i: (widths[i], pens[i].colour) for i in curves}
     lines, left_out = _seed_lines(result, figure, drawn, baseline) if figure.each_seed else ((), "")
-    crosses, limits = (
-        _loops(result, figure, drawn) if figure.metric == "greedy_return" and baseline is None else ([], None)
-    )
+    limits = loops.limits
     if "return" in figure.metric and baseline is None:
         limits = limits or without_outliers(series, None, 0.25)
     limits = figure.limits or limits
@@ -97,6 +99,7 @@ def curves_chart(result: Result, figure: Figure) -> Chart:
         notes.watched(result, figure.metric),
         notes.minus(result, baseline),
         choice,
+        "looping policies are left out of the lines, but not of the ranking" if loops.curves else "",
         next(iter(smoothing.values()), "") if same_smoothing else "",
         left_out,
         _extent(result, figure, curves),
@@ -108,7 +111,7 @@ def curves_chart(result: Result, figure: Figure) -> Chart:
     quantity = CURVES[figure.metric] + ("" if baseline is None else ", difference")
     title = quantity if figure.metric in STEP_CURVES else f"{quantity} by {along}"
     level = _true_value(result, figure, list(curves)) if baseline is None else NO_DIFFERENCE
-    return Chart(title, along, quantity, series + crosses, level, note, y_limits=limits, seeds=lines)
+    return Chart(title, along, quantity, series + loops.crosses, level, note, y_limits=limits, seeds=lines)
 
 
 def _seed_lines(
@@ -128,24 +131,40 @@ def _seed_lines(
     return tuple(groups), note
 
 
-def _loops(
-    result: Result, figure: Figure, drawn: dict[int, tuple[int, int]]
-) -> tuple[list[Series], tuple[float, float] | None]:
-    """A cross wherever a mean includes a looping policy, and limits that suit the other policies."""
-    crosses: list[Series] = []
-    tests = []
-    for i, (width, colour) in drawn.items():
+class Loops(NamedTuple):
+    crosses: list[Series]
+    limits: tuple[float, float] | None
+    curves: dict[int, Curve]  # of the policies that do not loop, where the others would pull a mean off the axis
+
+
+def _loops(result: Result, figure: Figure, widths: dict[int, int], pens: dict[int, Pen]) -> Loops:
+    """A cross wherever some seed's greedy policy loops. Its height is the mean of all the seeds."""
+    tests = {}
+    for i, width in widths.items():
         returns = result.seed_curves(i, figure.metric, figure.by, width, figure.log_x)
         truncated = result.seed_curves(i, TRUNCATED, figure.by, width, figure.log_x)
         if returns and truncated and returns.values.shape == truncated.values.shape:  # older folders lack these
-            tests.append((returns.values.ravel(), truncated.values.ravel()))
-            loops = looping(world_of(result, i), returns.values, truncated.values).any(axis=0)
-            if loops.any():
-                name = f"{result.configurations[i].name}: {LOOPS} in some seeds"
-                crosses.append(
-                    Series(name, returns.x[loops], Moments.of(returns.values).centre[loops], colour, "crosses")
-                )
-    return crosses, limits_without_loops(*np.concatenate(tests, axis=1)) if tests else None
+            tests[i] = returns, truncated.values
+    if not tests:
+        return Loops([], None, {})
+    all_returns = np.concatenate([returns.values.ravel() for returns, _ in tests.values()])
+    all_truncated = np.concatenate([cut.ravel() for _, cut in tests.values()])
+    found = Loops([], None if figure.log_y else limits_without_loops(all_returns, all_truncated), {})
+    for i, (returns, cut) in tests.items():
+        loops = looping(world_of(result, i), returns.values, cut)
+        if found.limits:
+            loops |= (cut >= RARELY) & (returns.values < found.limits[0])
+        if not (crossed := loops.any(axis=0)).any():
+            continue
+        name = "" if found.crosses else f"{LOOPS} in some seeds"
+        means = Moments.of(returns.values).centre[crossed]
+        found.crosses.append(
+            Series(name, returns.x[crossed], means, pens[i].colour, "crosses", tier=len(found.crosses))
+        )
+        if found.limits:
+            band = band_of(np.where(loops, np.nan, returns.values), figure.band)
+            found.curves[i] = Curve(returns.x, *band, returns.averaged, returns.along)
+    return found
 
 
 def _true_value(result: Result, figure: Figure, drawn: list[int]) -> tuple[str, float] | None:

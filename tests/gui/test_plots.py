@@ -38,7 +38,7 @@ def test_a_plot_reads_out_zooms_and_takes_log_axes(launch):
     user.window.plots.show_kinds(["cumulative_reward"])
     view = user.window.plots.plots[0].view
     totals = tdgui.train("cliff", episodes=30).returns.cumsum()
-    assert f"{totals[9]:,.0f}".replace("-", "−") in point_at(view, pixel(view, 10, totals[9]))
+    assert f"{totals[9]:.0f}".replace("-", "−") in point_at(view, pixel(view, 10, totals[9]))
     scroll(view, pixel(view, 10, totals[9]))
     low, high = view.chart.x_limits
     assert 1 < low < 10 < high < 30

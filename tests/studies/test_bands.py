@@ -70,4 +70,6 @@ def test_looping_policies_are_crossed_and_stretch_no_axis():
     runs = [result.run(0, seed).train() for seed in range(3)]
     looping = sorted({k for run in runs for k, test in run.evaluations.items() if test.truncated > 0.5})
     assert looping and chart.series[-1].style == "crosses" and chart.series[-1].x.tolist() == looping
-    assert chart.series[0].y.min() < -1000 and chart.y_limits[0] > -100
+    assert chart.series[-1].y.max() < -1000 and chart.y_limits[0] > -100
+    ending = [run.evaluations[60].mean for run in runs if not run.evaluations[60].truncated]
+    assert chart.series[0].y[-1] == approx(np.mean(ending)) and "left out" in chart.note

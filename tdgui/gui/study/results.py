@@ -92,7 +92,7 @@ class Results(QFrame):
         return framed(column(self.top, self.pages, spacing=2, grow=self.pages))
 
     def _lay_out_ranking(self) -> QFrame:
-        self.table = Table("Ranking", "Best first. Select a row to see its maps or open one of its runs.", (1, 5), 8)
+        self.table = Table("Ranking", "Best first. Select a row to see its maps or open one of its runs.", (1, 5), 10)
         self.ranked_by = label(style="heading", wrap=True)
         tip = "Open a run of the selected configuration in the Run tab, untrained. It replays bit for bit."
         self.open_button = button("Open run", tip, self._open_untrained)

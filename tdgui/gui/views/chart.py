@@ -253,7 +253,7 @@ def _legend(chart: Chart, zoom: float) -> str:
     if chart.level:
         name, height = chart.level
         keys.append((key_image(theme.current().text, "line", "dashed", zoom), f"{name} {number(height)}"))
-    parts = [f"<nobr>{image}&nbsp;{html.escape(text).translate(UNBROKEN)}</nobr>" for image, text in keys]
+    parts = [f"<nobr>{image}&#8288;&nbsp;{html.escape(text).translate(UNBROKEN)}</nobr>" for image, text in keys]
     return " &nbsp; ".join([*parts, f"<i>{html.escape(chart.note)}</i>&nbsp;"])
 
 

@@ -27,10 +27,12 @@ class Viewport:
     y_range: tuple[float, float]  # in places along the axis
     zoom: float  # of the type
 
-    def heights(self, values: Array, crosses: bool = False) -> Array:
+    def heights(self, values: Array, crosses: bool = False, tier: int = 0) -> Array:
         low, high = self.y_range
         far = FAR * (high - low)
-        return np.asarray(np.clip(self.y.place(values), foot_of(self.y_range) if crosses else low - far, high + far))
+        return np.asarray(
+            np.clip(self.y.place(values), foot_of(self.y_range, tier) if crosses else low - far, high + far)
+        )
 
 
 def pen_of(colour: QColor, width: float, style: LineStyle = "solid") -> QPen:
@@ -73,7 +75,7 @@ class SeriesLayer(Layer):
         faint = series.style == "faint"
         crosses = series.style == "crosses"
         x = view.x.place(series.x)
-        y = view.heights(series.y, crosses)
+        y = view.heights(series.y, crosses, series.tier)
         pen = pen_of(theme.faded(colour, 0.35), 1) if faint else pen_of(colour, 1.8 * view.zoom**2, series.line_style)
         is_joined = series.style not in ("dots", "crosses") and bool((np.isfinite(x) & np.isfinite(y)).any())
         self.curve.setVisible(is_joined)
@@ -87,6 +89,8 @@ class SeriesLayer(Layer):
         self.path.setBrush(theme.faded(colour, 0.16 if faint else 0.22))
         marked = len(x) if series.style in ("points", "dots", "crosses") or len(x) == 1 else 0
         self._put_marks(x[:marked], y[:marked], colour, MARK_PIXELS.get(series.style, 5) * view.zoom, crosses)
+        if series.style == "dots" and series.low is not None:  # a mean, which has to stand out among its seeds
+            self.marks.setPen(theme.current().text)
 
 
 def _band_outline(series: Series, x: Array, view: Viewport) -> QPainterPath:

@@ -21,7 +21,7 @@ from tdgui.gui.widgets import Choice, button, column, label, row, slider
 from tdgui.studies.by_step import has_few_weights
 
 Export = Callable[[Chart | Map | Graph | None], None]
-PLOT_WIDTH = 380  # pixels, below which a plot is left out
+WIDTHS_FOR_MORE = (640, 1300)  # pixels, from which there is room for a second plot and a third
 SLIDER_STEPS = 2**30
 SMOOTHINGS = {None: "Auto smoothing", 1: "No smoothing"} | {n: f"Mean of {n:,}" for n in (5, 10, 25, 100, 1000, 10_000)}
 
@@ -153,9 +153,10 @@ class Plots(QFrame):
 
     def _arrange(self) -> None:
         zoom = theme.zoom(self)
-        shape = 1 + (self.height() > 380 * zoom), min(max(int(self.width() / PLOT_WIDTH / zoom), 1), 3)
-        if shape != self._shape:
-            self._shape = rows, columns = shape
+        rows = 1 + (self.height() > 380 * zoom)
+        columns = 1 + sum(self.width() >= width * zoom for width in WIDTHS_FOR_MORE)
+        if (rows, columns) != self._shape:
+            self._shape = rows, columns
             while len(self.plots) < rows * columns:
                 self.plots.append(Plot(self.session, self.histories, self._kinds[len(self.plots)], self.export))
             for place, plot in enumerate(self.plots):
