@@ -1,4 +1,7 @@
-"""Compiled code on disk, one file for each kernel. A file that cannot be read or written only costs a compilation."""
+"""Compiled code on disk, one file for each kernel or part.
+
+A file that cannot be read or written only costs a compilation.
+"""
 
 import hashlib
 import os
@@ -32,38 +35,45 @@ def _folder() -> Path:
 FOLDER = _folder()
 
 
+def path_of(name: str, variant: str, codegen: Any) -> Path:
+    """Where code is kept, for the processor that it is compiled for."""
+    digest = hashlib.sha256(f"{variant} {codegen.magic_tuple()}".encode())
+    return FOLDER / f"{name}-{digest.hexdigest()[:16]}"
+
+
+def read(path: Path) -> bytes | None:
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    checksum, code = stored[:CHECKSUM_BYTES], stored[CHECKSUM_BYTES:]
+    return code if hashlib.sha256(code).digest() == checksum else None
+
+
+def write(path: Path, code: bytes) -> None:
+    unfinished = path.with_suffix(f".{secrets.token_hex(4)}")
+    with suppress(OSError):
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        try:
+            unfinished.write_bytes(hashlib.sha256(code).digest() + code)
+            unfinished.replace(path)
+        finally:
+            unfinished.unlink(missing_ok=True)
+
+
 class KernelCache(NullCache):
     """`name` has to differ between any two kernels whose code differs."""
 
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
-        variant = hashlib.sha256(f"{signature} {codegen.magic_tuple()}".encode())
-        return FOLDER / f"{self.name}-{variant.hexdigest()[:16]}"
-
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
-        try:
-            stored = self._path(sig, target_context.codegen()).read_bytes()
-        except OSError:
-            return None
-        checksum, code = stored[:CHECKSUM_BYTES], stored[CHECKSUM_BYTES:]
-        if hashlib.sha256(code).digest() != checksum:
-            return None
+        code = read(path_of(self.name, str(sig), target_context.codegen()))
         result: Any = compiler.CompileResult
-        return result._rebuild(target_context, *pickle.loads(code))
+        return code and result._rebuild(target_context, *pickle.loads(code))
 
     def save_overload(self, sig: Any, cres: Any) -> None:
-        if cres.library.has_dynamic_globals:  # it holds addresses in this process
-            return
-        code = serialize.dumps(cres._reduce())  # type: ignore[no-untyped-call]
-        path = self._path(sig, cres.codegen)
-        part = path.with_suffix(f".{secrets.token_hex(4)}")
-        with suppress(OSError):
-            FOLDER.mkdir(parents=True, exist_ok=True)
-            try:
-                part.write_bytes(hashlib.sha256(code).digest() + code)
-                part.replace(path)
-            finally:
-                part.unlink(missing_ok=True)
+        if not cres.library.has_dynamic_globals:  # those are addresses in this process
+            code = serialize.dumps(cres._reduce())  # type: ignore[no-untyped-call]
+            write(path_of(self.name, str(sig), cres.codegen), code)

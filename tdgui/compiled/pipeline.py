@@ -1,17 +1,33 @@
 """A quicker way through numba for tdgui's own parts, of which a loop has about eighty.
 
-numba would optimise each part and make machine code of it, only for the loop to inline it and do both again.
+numba would optimise each part and make machine code of it, only for the loop to inline it and do both again. Here a
+part stays as LLVM's bitcode, and is kept on disk. So a new loop compiles only the parts that no loop had before.
 """
 
+import copy
+import inspect
+import itertools
+import pickle
+import secrets
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from numba.core import codegen, compiler, compiler_machinery, typed_passes, untyped_passes
+import llvmlite.binding
+from numba.core import bytecode, codegen, compiler, typed_passes, typing, untyped_passes
+
+from tdgui.compiled import cache
 
 _codegen: Any = codegen
 _compiler: Any = compiler
-_machinery: Any = compiler_machinery
 _typed: Any = typed_passes
+_typing: Any = typing
 _untyped: Any = untyped_passes
+
+# numba tells functions of one name apart by numbering them. Parts from several processes meet in one loop, so each
+# process starts its numbers somewhere else.
+bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(48))
 
 # For language features that the parts do not use.
 UNUSED_PASSES = (
@@ -36,6 +52,12 @@ class _PartLibrary(_codegen.JITCodeLibrary):  # type: ignore[misc]
         self._finalize_dynamic_globals()
         self._finalized = True
 
+    @property
+    def belongs_to_this_process(self) -> bool:
+        """Whether it holds addresses, or calls Python."""
+        calls_python = any(function.name == "numba_gil_ensure" for function in self._final_module.functions)
+        return calls_python or bool(self.has_dynamic_globals)
+
 
 def _no_entry(library: Any, *_: Any) -> Any:
     """Python never calls a part's compiled form. numba still files it under a built-in function of its own."""
@@ -43,8 +65,55 @@ def _no_entry(library: Any, *_: Any) -> Any:
     return [].append
 
 
+class _NoIdentity(Exception):
+    pass
+
+
+def _identity(value: Any) -> Iterator[Any]:
+    """What tells one of tdgui's functions from any other, in any process. A user's is named after its digest."""
+    if inspect.isfunction(value) and str(value.__module__).startswith("tdgui."):
+        code = value.__code__
+        yield value.__module__, value.__qualname__, code.co_code, list(code.co_positions())
+        for cell in value.__closure__ or ():
+            yield from _identity(cell.cell_contents)
+    elif isinstance(value, int | float | str | None):
+        yield value
+    else:
+        raise _NoIdentity
+
+
 class PartCompiler(_compiler.CompilerBase):  # type: ignore[misc]
     unused_passes: tuple[Any, ...] = UNUSED_PASSES
+
+    def compile_extra(self, func: Any) -> Any:
+        state = self.state
+        try:
+            variant = f"{list(_identity(func))} {state.args} {state.flags.get_mangle_string()}"
+        except _NoIdentity:
+            return super().compile_extra(func)
+        path = cache.path_of("part", variant, state.targetctx.codegen())
+        if stored := cache.read(path):
+            return self._rebuilt(*pickle.loads(stored))
+        result = super().compile_extra(func)
+        _save(path, result)
+        return result
+
+    def _rebuilt(self, description: Any, bitcode: bytes) -> Any:
+        state = self.state
+        library = _PartLibrary(state.targetctx.codegen(), description.qualname)
+        library._final_module = llvmlite.binding.parse_bitcode(bitcode)
+        library._finalized = True
+        entry = _no_entry(library)
+        state.targetctx.insert_user_function(entry, description, [library])
+        return _compiler.compile_result(
+            typing_context=state.typingctx,
+            target_context=state.targetctx,
+            entry_point=entry,
+            library=library,
+            signature=_typing.signature(description.restype, *state.args),
+            objectmode=False,
+            fndesc=description,
+        )
 
     def define_pipelines(self) -> list[Any]:
         state = self.state
@@ -58,3 +127,12 @@ class PartCompiler(_compiler.CompilerBase):  # type: ignore[misc]
 
 class UserPartCompiler(PartCompiler):
     unused_passes = ()
+
+
+def _save(path: Path, result: Any) -> None:
+    if result.library.belongs_to_this_process:
+        return
+    description = copy.copy(result.fndesc)
+    description.typemap = description.calltypes = None  # only lowering needs them
+    with suppress(pickle.PicklingError, AttributeError):  # it takes or returns a class of the user's
+        cache.write(path, pickle.dumps((description, result.library._get_module_for_linking().as_bitcode())))

@@ -217,10 +217,12 @@ def struct(cls: Class) -> Class:
     """A dataclass whose fields, properties and public methods can also be used in compiled code."""
     dataclasses.dataclass(eq=False, repr=False)(cls)
     names = [field.name for field in dataclasses.fields(cls)]
-    numba_type: Any = type(cls.__name__, (StructType,), {"python_class": cls})
+    home = {"__module__": cls.__module__, "__qualname__": f"{cls.__name__}.numba_type"}  # where pickle finds it
+    numba_type: Any = type(cls.__name__, (StructType,), home | {"python_class": cls})
     cls.numba_type = numba_type  # type: ignore[attr-defined]
     _PLAIN_KINDS[cls] = cls
-    numba_type.reference_type = type(f"{cls.__name__}Reference", (numba_type,), {})
+    home["__qualname__"] += ".reference_type"
+    numba_type.reference_type = type(f"{cls.__name__}Reference", (numba_type,), home)
 
     class Constructor(_templates.AbstractTemplate):  # type: ignore[misc]
         key = cls

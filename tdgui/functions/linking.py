@@ -150,7 +150,9 @@ class Linker:
         """What a copy uses in place of something that the function refers to."""
         value = undecorated(value)
         if inspect.isfunction(value) and is_users(value.__code__.co_filename):
-            return self.link(value)
+            linked = self.link(value)
+            self._add_to_digest(linked.__qualname__)  # which of the helpers it is
+            return linked
         self._add_to_digest(value)
         return guards.backwards if value is reversed and self.compiled else value
 

@@ -37,17 +37,12 @@ def learn(agent):
     action = known_below(now.action, agent.acting.actions)
     chosen_in, t = now.next_state, now.t
     now.spare = -1
-    drawn_from = now.rng
     before = {before}
-    try:
-        {update_models}
-        result = function({arguments})
-        {remember}
-    except {caught}:
-        now.status = FUNCTION_FAILED
-        now.rng = drawn_from  # so that the interpreter meets the same error
-        return
+    {update_models}
+    result = function({arguments})
+    {remember}
     now.error += {error}
+    return 0
 """
 ESTIMATE = "seen(agent.learned, agent.features, False, False).stored(state, {column})"
 MEASURED = "abs({estimate} - before) / max(now.step_alpha, 1e-300)"
@@ -58,15 +53,9 @@ def choose(agent, row):
     state = agent.next_state if now.taken else agent.state
     t = now.t + now.taken
     now.spare = -1
-    drawn_from = now.rng
-    try:
-        result = function({arguments})
-        {remember}
-        return action_from(plain(result[0]), agent, state, agent.choice(row)[1])
-    except {caught}:
-        now.status = FUNCTION_FAILED
-        now.rng = drawn_from  # so that the interpreter meets the same error
-        return 0
+    result = function({arguments})
+    {remember}
+    return action_from(plain(result[0]), agent, state, agent.choice(row)[1])
 """
 
 
@@ -117,23 +106,39 @@ def calls_of(
             arguments=", ".join(arguments),
             update_models="; ".join(f"{model}.remember()" for model in models),
             remember="; ".join(stores) or ("pass" if node else "result = (result,)"),
-            caught="Exception" if compiled else "()",  # the interpreter keeps the exception
             before="0.0" if names_its_error else estimate,
             error="result[0]" if names_its_error else MEASURED.format(estimate=estimate),
         )
         used = Alphas, Column, Generator, LastOutcomes, PriorityQueue, Tables, action_from, known_below, usable
         views = seen, seen_traces, seen_visits
         namespace: dict[str, Any] = {each.__name__: each for each in (*used, *views)}
-        namespace |= {"__name__": __name__, "FUNCTION_FAILED": FUNCTION_FAILED}
+        namespace |= {"__name__": __name__}
         namespace |= {"function": linker.link(function), "plain": plain if compiled else _as_it_is}
         linker.digest.update(text.encode())
         exec(text, namespace)
         made[role] = namespace[role]
         made[role].__qualname__ = f"{role}_{linker.digest.hexdigest()[:16]}"
-        if compiled:
-            inline_allocating(made[role])
+        if compiled:  # the interpreter keeps its exceptions
+            made[role] = _guarded(inline_allocating(made[role]))
     calls = Calls(made["learn"], made["choose"], linker.digest.hexdigest()[:16])
     return _compiled.setdefault(calls.digest, calls) if compiled else calls
+
+
+def _guarded(call: Callable[..., Any]) -> Callable[..., Any]:
+    """Turns an exception into a status. It is a function apart, since each line inside a `try` is slow to compile."""
+
+    @inline_allocating
+    def guarded(*arguments: Any) -> Any:
+        now = arguments[0].now
+        drawn_from = now.rng
+        try:
+            return call(*arguments)
+        except Exception:
+            now.status = FUNCTION_FAILED
+            now.rng = drawn_from  # so that the interpreter meets the same error
+            return 0
+
+    return guarded
 
 
 def _plain_type(value: Any) -> type:

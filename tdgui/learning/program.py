@@ -1,6 +1,7 @@
 """An algorithm joined to a task: compiled into the loop where numba can, and else called back as Python."""
 
 import ctypes
+import gc
 import hashlib
 import logging
 import threading
@@ -10,11 +11,10 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-import numba
 import numpy as np
 
 from tdgui.compiled import lanes
-from tdgui.compiled.jit import OPTIONS, Array
+from tdgui.compiled.jit import Array
 from tdgui.features.features import Features
 from tdgui.functions.linking import Uncompilable, place_of_refusal
 from tdgui.learning.agent import Arrays, Shape
@@ -37,7 +37,6 @@ notices = logging.getLogger("tdgui")
 _loops: dict[str, Any] = {}  # by their recipes' names
 _obstacles: dict[str, str] = {}  # for each algorithm that numba cannot compile, where it stopped
 _announced: set[tuple[str, str]] = set()
-_warm: set[object] = set()  # the kinds of task whose parts this process has compiled
 _compiling = threading.Lock()
 
 
@@ -45,7 +44,13 @@ _compiling = threading.Lock()
 def _compiler() -> Iterator[None]:
     with _compiling, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # numba's advice on speed
-        yield
+        was_collecting = gc.isenabled()
+        gc.disable()  # numba makes so many objects that collecting would take a tenth of its time
+        try:
+            yield
+        finally:
+            if was_collecting:
+                gc.enable()
 
 
 class Program:
@@ -177,21 +182,6 @@ class Program:
                 self._give_up(self._digest, place_of_refusal(error, self.algorithm.functions["learn"]))
         del self._loop
         self.compile(arrays)
-
-    def needs_warming(self) -> bool:
-        """A loop that came from the disk's cache leaves its parts uncompiled, and they take longer than the loop."""
-        if not self.compiled or self.obstacle:
-            return False
-        task = self.world.dynamics.step
-        needed = task not in _warm and not self._loop.stats.cache_misses
-        _warm.add(task)
-        return needed
-
-    def warm_up(self) -> None:
-        """Compiles a copy of the loop and throws it away, so that an edited algorithm starts sooner."""
-        copy: Any = numba.njit(**OPTIONS)(self._loop.py_func)
-        with _compiler():
-            copy.compile(self._loop.signatures[0])
 
     def _give_up(self, digest: str, obstacle: str) -> None:
         _obstacles[digest] = obstacle

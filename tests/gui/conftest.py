@@ -7,7 +7,6 @@ from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from tdgui.gui.window import Window
-from tdgui.learning.program import Program
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -103,10 +102,9 @@ class User:
 
 
 @pytest.fixture
-def launch(qtbot, monkeypatch):
+def launch(qtbot):
     """Opens windows. Afterwards it fails the test if a thread was leaked or an error was not looked at."""
     before, users = set(threading.enumerate()), []
-    monkeypatch.setattr(Program, "needs_warming", lambda _: False)  # it only makes a later compilation quicker
     gc.disable()  # as in the app: collecting a widget on another thread would crash
 
     def open_window(*arguments, wait=True):

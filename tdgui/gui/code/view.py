@@ -63,7 +63,6 @@ class CodeView(QFrame):
         self._blamed = "", 0  # a text, and the line in it that an error or a check points to
         self._timer = QTimer(self, interval=300)  # to notice changes on disk
         self._timer.timeout.connect(self.refresh)
-        self._timer.timeout.connect(session.warm_compiler)
         self.editor.textChanged.connect(self._decorate)
         self.checks.blamed.connect(self._blame)
         session.changed.connect(self.refresh)

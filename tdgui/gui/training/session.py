@@ -15,7 +15,6 @@ from tdgui.functions import guards
 from tdgui.gui.training.answers import MOST_KEPT, Answers
 from tdgui.gui.training.colours import RunColours
 from tdgui.gui.training.worker import Command, Worker
-from tdgui.learning.program import Program
 from tdgui.workspace.frame import Frame, Update
 from tdgui.workspace.workspace import Workspace
 
@@ -58,7 +57,6 @@ class Session(QObject):
         self.worker.failed.connect(self.failed)
         self.worker.noticed.connect(self.noticed)
         self._silent_turn = 0.0
-        self._warmed_for = 0  # the number of a run
         self._watchdog = QTimer(self, interval=1000)
         self._watchdog.timeout.connect(self._look_at_worker)
         self._watchdog.start()
@@ -100,16 +98,6 @@ class Session(QObject):
             future = self._helpers.submit(job)
             self._futures[future] = may_hang
             future.add_done_callback(lambda _: self._job_done.emit(then, future))
-
-    def warm_compiler(self) -> None:
-        """For a user who may be about to save code. It would slow the frames, so it waits for a pause."""
-        if self.frame and not self.moving and self.frame.number != self._warmed_for:
-            self._warmed_for = self.frame.number
-            self.do(lambda workspace: workspace.current.run.learners.program, self._warm)
-
-    def _warm(self, program: Program) -> None:
-        if program.needs_warming():
-            self.in_background(program.warm_up, may_hang=True)
 
     def select(self, state: int | None, observation: Array | None = None) -> None:
         self._selected = state
