@@ -10,6 +10,7 @@ from numba.extending import intrinsic
 
 from tdgui.compiled.jit import compiled_as
 
+BITS_OF_2_TO_52 = 0x4330000000000000  # the low 52 of them count in ones
 _intrinsic: Any = intrinsic
 _cgutils: Any = cgutils
 
@@ -106,6 +107,11 @@ def small(number: Any) -> Any:
     return int(number)
 
 
+def as_float(number: Any) -> Any:
+    """`float(number)`, where that is from 0 to 2**52, in a way that vector instructions can follow."""
+    return float(number)
+
+
 def is_whole(number: float) -> Any:
     return number % 1 == 0
 
@@ -126,6 +132,12 @@ def _assume_below(_: Any, index: Any, count: Any) -> Any:
     return types.int64(types.int64, types.int64), generate
 
 
+@_intrinsic  # type: ignore[untyped-decorator]
+def _float_with_bits(_: Any, bits: Any) -> Any:
+    return types.float64(types.int64), lambda context, builder, _, given: builder.bitcast(given[0], ir.DoubleType())
+
+
+compiled_as(as_float)(lambda number: lambda number: _float_with_bits(number | BITS_OF_2_TO_52) - 2.0**52)
 compiled_as(either)(lambda test, if_so, otherwise: lambda test, if_so, otherwise: _select(test, if_so, otherwise))
 compiled_as(known_below)(lambda index, count: lambda index, count: _assume_below(index, count))
 compiled_as(small)(lambda number: lambda number: np.int64(np.int32(number)))

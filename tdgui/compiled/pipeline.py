@@ -45,6 +45,14 @@ UNUSED_PASSES = (
 class _PartLibrary(_codegen.JITCodeLibrary):  # type: ignore[misc]
     """Code that is only ever linked into other code."""
 
+    def _optimize_functions(self, module: Any) -> None:
+        """Only tidies. Stronger passes, run before the loop's constants are known, can hide those from later ones."""
+        module.data_layout = self._codegen._data_layout
+        passes = llvmlite.binding.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(module, self._codegen._pass_builder())
+
     def _optimize_final_module(self) -> None:
         pass
 
@@ -95,6 +103,8 @@ class PartCompiler(_compiler.CompilerBase):  # type: ignore[misc]
         if stored := cache.read(path):
             return self._rebuilt(*pickle.loads(stored))
         result = super().compile_extra(func)
+        if not state.flags.forceinline:
+            result.library.get_function(result.fndesc.llvm_func_name).add_function_attribute("noinline")
         _save(path, result)
         return result
 

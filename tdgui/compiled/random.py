@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from tdgui.compiled.intrinsics import small
 from tdgui.compiled.jit import Record, compiled_as, inline
 from tdgui.compiled.structs import struct
 
@@ -35,12 +34,6 @@ def draw(now: Record) -> tuple[Any, Any]:
     pair = peek(now)
     now.rng += GOLDEN
     return pair
-
-
-@inline
-def as_float(u: int) -> Any:
-    """The same draw. By way of a signed 32-bit number, since vector instructions can convert those."""
-    return small(u - 2**31) + 2.0**31
 
 
 @inline

@@ -74,12 +74,17 @@ class StructType(_types.Type):  # type: ignore[misc]
         super().__init__(f"{type(self).__name__}({', '.join(map(str, members))})")
 
 
+def _as_stored(member: Any) -> Any:
+    """A truth value takes a whole byte. LLVM cannot follow a single bit through memory, and would lose constants."""
+    return _types.uint8 if member == _types.boolean else member
+
+
 class _StructModel(_numba.models.StructModel):  # type: ignore[misc]
     """A struct has one form wherever it goes. numba's own would copy the records that it points to."""
 
     def __init__(self, manager: Any, kind: StructType) -> None:
         names = [field.name for field in dataclasses.fields(kind.python_class)]
-        super().__init__(manager, kind, list(zip(names, kind.members, strict=True)))
+        super().__init__(manager, kind, list(zip(names, map(_as_stored, kind.members), strict=True)))
 
     def _type(self) -> Any:
         return self.get_value_type()
@@ -200,12 +205,17 @@ def _add_field(numba_type: Any, place: int, name: str) -> None:
         def generic_resolve(self, kind: StructType, attribute: str) -> Any:
             return kind.members[place] if attribute == name else None
 
+    def as_member(context: Any, builder: Any, kind: StructType, stored: Any) -> Any:
+        member = kind.members[place]
+        return context.cast(builder, stored, _as_stored(member), member)
+
     def from_value(context: Any, builder: Any, kind: StructType, value: Any) -> Any:
-        return _imputils.impl_ret_borrowed(context, builder, kind.members[place], builder.extract_value(value, place))
+        member = as_member(context, builder, kind, builder.extract_value(value, place))
+        return _imputils.impl_ret_borrowed(context, builder, kind.members[place], member)
 
     def from_reference(context: Any, builder: Any, kind: StructType, address: Any) -> Any:
         whole = builder.bitcast(address, context.get_value_type(numba_type(kind.members)).as_pointer())
-        return builder.load(_cgutils.gep_inbounds(builder, whole, 0, place))
+        return as_member(context, builder, kind, builder.load(_cgutils.gep_inbounds(builder, whole, 0, place)))
 
     _templates.infer_getattr(Field)
     _numba.lower_getattr(numba_type, name)(from_value)
@@ -233,8 +243,8 @@ def struct(cls: Class) -> Class:
 
     def construct(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         made = _cgutils.create_struct_proxy(signature.return_type)(context, builder)
-        for name, value in zip(names, arguments, strict=True):
-            setattr(made, name, value)
+        for name, member, value in zip(names, signature.args, arguments, strict=True):
+            setattr(made, name, context.cast(builder, value, member, _as_stored(member)))
         return _imputils.impl_ret_borrowed(context, builder, signature.return_type, made._getvalue())
 
     _numba.register_model(numba_type)(_StructModel)

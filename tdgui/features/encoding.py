@@ -31,13 +31,19 @@ def position(axis: Record, value: Any) -> Any:
 
 
 @inline
-def tiles(tilings: int, axes: Pointer, shifts: Pointer, observation: Any, indices: Pointer, at: int) -> None:
-    """One tile of each tiling. Their values are always 1."""
+def tiles(tilings: int, axes: Pointer, observation: Any, indices: Pointer, at: int) -> None:
+    """One tile of each tiling. Their values are always 1. Places and shifts are counted in 1/tilings of a tile."""
     for i in range(len(observation)):
-        place = position(axes[i], observation[i])
+        place = small(position(axes[i], observation[i]) * tilings)
         count = axes[i].tiles
         for k in range(tilings):
-            indices[at + k] = (indices[at + k] if i else k) * count + small(place + shifts[i * tilings + k])
+            tile = (place + shift(i, k, tilings)) // tilings
+            indices[at + k] = (indices[at + k] if i else k) * count + tile
+
+
+@inline
+def shift(dimension: Any, tiling: Any, tilings: int) -> Any:
+    return (2 * dimension + 1) * tiling % tilings
 
 
 @seldom
@@ -95,7 +101,7 @@ def encode(
 ) -> Any:
     """Writes the active features from `at` on, in arrays that `blank` made. Returns their count, or FAILED."""
     if method.kind == TILES:
-        tiles(method.width, axes, terms, observation, indices, at)
+        tiles(method.width, axes, observation, indices, at)
     elif method.kind == FOURIER:
         fourier(method.width, axes, terms, observation, values, at)
     elif method.kind == POLYNOMIAL:

@@ -7,8 +7,9 @@ the features of the latest ones are kept in a ring.
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
 
-from tdgui.compiled.jit import Array, Record, inline
+from tdgui.compiled.jit import Array, Record, compiled_as, inline
 from tdgui.compiled.structs import Pointer, pointer, struct
 from tdgui.features import encoding
 from tdgui.features.encoding import FAILED, Encoding
@@ -129,7 +130,7 @@ class ActiveFeatures:
         at = slot * self.width
         count = self.tilings
         if self.tilings:
-            encoding.tiles(self.tilings, self.axes, self.terms, observation, self.indices, at)
+            encoding.tiles(self.tilings, self.axes, observation, self.indices, at)
         else:
             count = encoding.encode(
                 self.method, self.axes, self.terms, observation, self.scratch, self.indices, self.values, at
@@ -140,11 +141,18 @@ class ActiveFeatures:
         return count != FAILED
 
 
-@inline
 def active_features(arrays: Any, lane: int, now: Record, computed: bool, tilings: int) -> Any:
     """None where there is a table."""
-    if arrays is None:
-        return None
+    return None if arrays is None else _active_features(arrays, lane, now, computed, tilings)
+
+
+@compiled_as(active_features)
+def _compiled_active_features(arrays: Any, lane: Any, now: Any, computed: Any, tilings: Any) -> Any:
+    """Settled by type. An answer that might be None would hide its constants from the compiler."""
+    return (lambda arrays, lane, now, computed, tilings: None) if arrays == types.none else _active_features
+
+
+def _active_features(arrays: Any, lane: int, now: Record, computed: bool, tilings: int) -> Any:
     run = lane if computed else 0
     return ActiveFeatures(
         now,

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdgui.compiled.intrinsics import either
+from tdgui.compiled.intrinsics import as_float, either
 from tdgui.compiled.jit import inline
 from tdgui.compiled.lanes import Span
-from tdgui.compiled.random import SPAN, as_float, below, sample
+from tdgui.compiled.random import SPAN, below, sample
 
 ANY = float(np.finfo(float).min)  # every action on offer is worth at least this
 

@@ -126,6 +126,15 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
                     agent = by_reference(agent_in(place, lanes, looked, arrays, plan, shape))
                     now = agent.now
                     note(agent, world)
+                    if now.status != RUNNING:
+                        return put_back(now, cursors)
+                for place in range(busy if picks_ahead else 0):
+                    agent = by_reference(agent_in(place, lanes, looked, arrays, plan, shape))
+                    now = agent.now
+                    now.status = RUNNING
+                    now.taken = True
+                    if not now.terminated:
+                        look(agent, world, now.next_state, now.steps + 1)
                     if not picks_together and now.status == RUNNING:
                         now.next_action = 0 if now.terminated else pick(agent, now.next_state, now.steps + 1, True)
                     if now.status != RUNNING:

@@ -28,7 +28,7 @@ from tdgui.learning.state import (
 @cache
 def halves_of(recipe: Recipe) -> tuple[Callable[..., None], Callable[..., None]]:
     """The passes before and after learning, joined. A `careful` request can interfere with them."""
-    _, _, pick, choose, take, note, tidy, count = passes_of(recipe)
+    _, look, pick, choose, take, note, tidy, count = passes_of(recipe)
     choice_can_fail = recipe.choice_can_fail
     needs_outcome = "outcome" in recipe.needs  # one that is chosen by hand may override the task's answer
     needs_luck = recipe.needs_luck
@@ -53,6 +53,8 @@ def halves_of(recipe: Recipe) -> tuple[Callable[..., None], Callable[..., None]]
             now.reward = request.reward
             now.terminated = request.terminated != 0
         note(agent, world)
+        if needs_next_action and now.status == RUNNING and not now.terminated:
+            look(agent, world, now.next_state, now.steps + 1)
         if needs_next_action and now.status == RUNNING:
             now.next_action = 0 if now.terminated else pick(agent, now.next_state, now.steps + 1, True)
         if request.careful and now.status == RUNNING and pauses_here(now, request):

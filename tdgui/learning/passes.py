@@ -175,8 +175,6 @@ def passes_of(recipe: Recipe) -> Passes:
             agent.model.remember()
         if needs_next_policy:
             look_at_target(agent, world, now.next_state, NEXT_TARGET_ROW)
-        if needs_next_action and not now.terminated:
-            look(agent, world, now.next_state, now.steps + 1)
 
     @inline_once
     def tidy(agent: Agent) -> None:
