@@ -102,7 +102,7 @@ class User:
 
 
 @pytest.fixture
-def launch(qtbot):
+def launch(qtbot, monkeypatch):
     """Opens windows. Afterwards it fails the test if a thread was leaked or an error was not looked at."""
     before, users = set(threading.enumerate()), []
     gc.disable()  # as in the app: collecting a widget on another thread would crash
