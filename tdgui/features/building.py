@@ -90,7 +90,8 @@ def _tilings(world: World, tilings: int, inputs: Inputs) -> Features:
     axes["offset"] = [d.axis.offset for d in dimensions]
     axes["top"] = np.array(counts) - 1 + NUDGE * shifted
     axes["tiles"] = counts
-    shifts = encoding.shift(*np.indices((len(dimensions), tilings)), tilings) / tilings * shifted[:, None]
+    dimension, tiling = np.indices((len(dimensions), tilings))
+    shifts = encoding.shift(dimension, tiling, tilings) / tilings * shifted[:, None]
     features = Features(setting, name, count, tilings, world.buckets, world.space, binary=True, tilings=tilings)
     features.encoding = Encoding(_method(encoding.TILES, features), axes, shifts)
     features.constant = np.full(count, features.share)

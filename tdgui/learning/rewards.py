@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tdgui.compiled.intrinsics import lowest_bit
 from tdgui.compiled.jit import Array, Record, inline
 from tdgui.compiled.structs import Pointer
 
@@ -35,7 +36,7 @@ def mark_reward(now: Record, totals: Pointer) -> None:
         for mark in range(MARKS // 2):
             totals[mark] = totals[2 * mark]
         now.spacing *= 2
-    totals[now.steps // now.spacing] = now.earned
+    totals[now.steps >> lowest_bit(now.spacing)] = now.earned  # quicker than dividing
 
 
 def spacing_after(steps: int) -> int:

@@ -177,6 +177,12 @@ class Table(Cells):
             self.kind, self.cells, self.start, self.states, self.width, False, self.allowed, self.visits, self.journal
         )
 
+    def unwatched(self) -> "Table":
+        journal = Journal(False, self.journal.moves, self.journal.tally)
+        return Table(
+            self.kind, self.cells, self.start, self.states, self.width, self.masked, self.allowed, self.visits, journal
+        )
+
     def sibling(self, place: int) -> "Table":
         """Another of the tables that lie side by side with this one."""
         start = self.start + place * self.states * self.actions

@@ -123,6 +123,12 @@ class Traces(TraceCells):
         return self
 
     def add_to(self, table: Table, factor: float, own_alphas: bool) -> None:
+        if own_alphas or table.journal.watching:
+            self.add_each(table, factor, own_alphas)
+        else:  # the usual case, which is compiled apart so that its loop tests nothing
+            self.add_each(table.unwatched(), factor, False)
+
+    def add_each(self, table: Table, factor: float, own_alphas: bool) -> None:
         for place in range(self.now.traces):
             cell: Any = np.int64(self.cells[place])
             trace = self.values[place]
