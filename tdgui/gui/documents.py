@@ -76,28 +76,19 @@ class Documents(QObject):
             self.check(source)
             return
         if is_mdp and (faulty := file_kinds.faulty_table(Path(source))):
-            self.new_mdp(
-                faulty, partial(self.session.noticed.emit, f"{source} has a mistake. Correct it, and save it.")
-            )
+            notice = f"{source} has a mistake. Correct it, and save it."
+            self.new_mdp(faulty, partial(self.session.noticed.emit, notice))
             return
 
         def command(workspace: Workspace) -> Walk | None:
             if suffix == ".tdrun":
-                code = {key: given[key] for key in ("env", "algorithm", *FUNCTION_SETTINGS) if key in given}
-                run = load(source, drawn=True, **code)
-                for live in workspace.stage([run], [Path(source).stem]):
-                    self.session.worker.autosave.saved_by_user(live, source)
-            elif defines_algorithm(source):  # it is tried on the task at hand
-                settings = workspace.current.run.settings
-                chosen = fitted(settings, {"algorithm": workspace.files.read(source)})
-                workspace.stage([Run(start_from_source(settings.changed(chosen), given, drawn=True))])
+                self._stage_run_file(workspace, source, given)
+            elif defines_algorithm(source):
+                _stage_algorithm(workspace, source, given)
             elif file_kinds.is_study(source) and not (preset_first and name in bundled("presets")):
                 return Walk(design(source, given, trust=agreed), workspace)
             else:
-                workspace.files.watch_task(given.get("env", source))
-                read = {"algorithm": workspace.files.read(given["algorithm"])} if "algorithm" in given else {}
-                workspace.stage([Run(start_from_source(source or None, given | read, drawn=True))])
-                workspace.task_titles.note(given.get("env", source), workspace.current.run)
+                _stage_settings(workspace, source, given)
             return None
 
         def opened(walk: Walk | None) -> None:
@@ -114,12 +105,17 @@ class Documents(QObject):
             else:
                 self.open(source, given | code, preset_first, agreed=agreed)
 
-        if not file_kinds.holds_own_algorithms(
-            source
-        ):  # its results come with their own copies, whatever became of the files
+        # Such a study's results come with their own copies of the code, whatever became of its files.
+        if not file_kinds.holds_own_algorithms(source):
             self._with_consent(command, opened, retry)
         if holds_results(source):
             self.session.do(lambda _: None, lambda _: self.results_found.emit(source, given.get("env")))  # in turn
+
+    def _stage_run_file(self, workspace: Workspace, path: str, given: dict[str, Any]) -> None:
+        code = {key: given[key] for key in ("env", "algorithm", *FUNCTION_SETTINGS) if key in given}
+        run = load(path, drawn=True, **code)
+        for live in workspace.stage([run], [Path(path).stem]):
+            self.session.worker.autosave.saved_by_user(live, path)
 
     def new_mdp(self, unfinished: TypedTable | None = None, then: Callable[[], Any] = lambda: None) -> None:
         """Stages a small example, to be typed over."""
@@ -215,3 +211,20 @@ class Documents(QObject):
         kinds = f"Q-tables and logs ({TABLES} *.tdrun);;All files (*)"
         if path := self.folders.ask_open("Import a Q-table, or check a log", kinds):
             self.check(path)
+
+
+def _stage_algorithm(workspace: Workspace, path: str, given: dict[str, Any]) -> None:
+    """It is tried on the task at hand."""
+    settings = workspace.current.run.settings
+    chosen = fitted(settings, {"algorithm": workspace.files.read(path)})
+    workspace.stage([Run(start_from_source(settings.changed(chosen), given, drawn=True))])
+
+
+def _stage_settings(workspace: Workspace, source: str, given: dict[str, Any]) -> None:
+    """A preset, a file of settings or a task's file."""
+    task = given.get("env", source)
+    workspace.files.watch_task(task)
+    if "algorithm" in given:
+        given = given | {"algorithm": workspace.files.read(given["algorithm"])}
+    workspace.stage([Run(start_from_source(source or None, given, drawn=True))])
+    workspace.task_titles.note(task, workspace.current.run)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -12,10 +13,12 @@ from tdgui.gui import theme
 from tdgui.gui.status import count_text
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import label, menu_button, row, slider
+from tdgui.workspace.frame import Frame
 from tdgui.workspace.goal import FLAT_OUT
 from tdgui.workspace.workspace import Workspace
 
-SPEEDS = [*(lead * 10**power for power in range(7) for lead in (1, 2, 5)), FLAT_OUT]  # steps a second
+Slide = QSlider.SliderAction
+SPEEDS = [*(digit * 10**power for power in range(7) for digit in (1, 2, 5)), FLAT_OUT]  # steps a second
 
 
 def add_action(
@@ -33,94 +36,97 @@ def add_action(
 class Transport(QWidget):
     def __init__(self, session: Session, menu: QMenu, drive: Callable[[bool], None]) -> None:
         super().__init__()
-        self.session, do = session, session.do
-        self.commands = {
-            text: add_action(menu, text, keys, tip, run, checkable=text in ("Watch", "Drive"))
-            for text, keys, tip, run in (
-                ("Reset", "Ctrl+R", "Start again. The old run stays in the list", lambda: do(Workspace.reset)),
-                ("Back", "B F6", "Undo the last step", lambda: do(Workspace.back)),
-                ("Step", "S F7", "Take one step and explain it", lambda: do(Workspace.step)),
-                ("Episode", "E F8", "Finish the episode", lambda: do(Workspace.finish_episode)),
-                ("Play", "P F5", "Train for the episodes that are set, or pause", self._play),
-                (
-                    "Watch",
-                    "W",
-                    "Play the greedy policy without learning",
-                    lambda on: do(Workspace.watch if on else Workspace.pause),
-                ),
-                ("Drive", "D", "Choose the actions yourself, with the arrow or number keys", drive),
-            )
-        }
-        until = menu.addMenu("Run until")
-        for text, keys, run in (
-            ("The next reward", "Ctrl+1", lambda: do(lambda workspace: workspace.run_until("reward"))),
-            ("The episode's end", "Ctrl+2", lambda: do(Workspace.finish_episode)),
-            ("The selected state", "Ctrl+3", self._until_state),
-            ("The greedy policy changes", "Ctrl+4", lambda: do(lambda workspace: workspace.run_until("policy"))),
-            ("Episode…", "Ctrl+5", self._until_episode),
-        ):
-            self.commands[text] = add_action(until, text, keys, f"Run at full speed until: {text.lower()}", run)
-        self.speed, self.speed_text = (
-            slider("Speed", "From one step a second to full speed (− and +).", len(SPEEDS) - 1),
-            label(),
-        )
-        self.speed.setPageStep(3)
-        add_action(
-            menu,
-            "Slower",
-            "-",
-            "Halve the speed",
-            lambda: self.speed.triggerAction(QSlider.SliderAction.SliderSingleStepSub),
-        )
-        add_action(
-            menu,
-            "Faster",
-            "+ =",
-            "Double the speed",
-            lambda: self.speed.triggerAction(QSlider.SliderAction.SliderSingleStepAdd),
-        )
-        self.speed.setMinimumWidth(60)
-        self.speed.setMaximumWidth(260)
-        self.buttons = {text: tool_for(action) for text, action in list(self.commands.items())[:7]}
+        self.session = session
+        self._speed_is_theirs = False  # the user has chosen one, so it no longer follows the task
+        self._speed_is_for = 0  # the number of a run
+        self._look: object = None
+
+        self.commands = self._add_moves(menu, drive)
+        self.buttons = {text: tool_for(action) for text, action in self.commands.items()}
         self.buttons["Play"].setObjectName("primary")
-        tools = list(self.buttons.values())
-        parts = *tools[:5], menu_button("Until", "Run at full speed until something happens.", until), *tools[5:]
-        self.setLayout(row(*parts, self.speed, self.speed_text, spacing=4, grow=self.speed))
-        self._speed_is_theirs, self._look, self._task = False, object(), object()
+        until_menu = menu.addMenu("Run until")
+        self.commands |= self._add_untils(until_menu)
+        until = menu_button("Until", "Run at full speed until something happens.", until_menu)
+        self.speed = self._speed_slider(menu)
+        self.speed_text = label()
+        *moves, watch, drive_button = self.buttons.values()
+        self.setLayout(row(*moves, until, watch, drive_button, self.speed, self.speed_text, spacing=4, grow=self.speed))
+
         self.speed.valueChanged.connect(self._speed_changed)
         self.speed.actionTriggered.connect(self._speed_touched)
         self.speed.setValue(SPEEDS.index(1000))
         session.changed.connect(self.refresh)
 
+    def _add_moves(self, menu: QMenu, drive: Callable[[bool], None]) -> dict[str, QAction]:
+        do = self.session.do
+        moves: dict[str, tuple[str, str, Callable[..., Any]]] = {
+            "Reset": ("Ctrl+R", "Start again. The old run stays in the list", partial(do, Workspace.reset)),
+            "Back": ("B F6", "Undo the last step", partial(do, Workspace.back)),
+            "Step": ("S F7", "Take one step and explain it", partial(do, Workspace.step)),
+            "Episode": ("E F8", "Finish the episode", partial(do, Workspace.finish_episode)),
+            "Play": ("P F5", "Train, or pause", self._play),
+            "Watch": ("W", "Play the greedy policy without learning", self._watch),
+            "Drive": ("D", "Choose the actions yourself, with the arrow or number keys", drive),
+        }
+        return {
+            text: add_action(menu, text, *rest, checkable=text in ("Watch", "Drive")) for text, rest in moves.items()
+        }
+
+    def _add_untils(self, menu: QMenu) -> dict[str, QAction]:
+        do = self.session.do
+        events: dict[str, Callable[[], Any]] = {
+            "The next reward": partial(do, lambda workspace: workspace.run_until("reward")),
+            "The episode's end": partial(do, Workspace.finish_episode),
+            "The selected state": self._until_state,
+            "The greedy policy changes": partial(do, lambda workspace: workspace.run_until("policy")),
+            "Episode…": self._until_episode,
+        }
+        return {
+            text: add_action(menu, text, f"Ctrl+{place}", f"Run at full speed until: {text.lower()}", run)
+            for place, (text, run) in enumerate(events.items(), 1)
+        }
+
+    def _speed_slider(self, menu: QMenu) -> QSlider:
+        speed = slider("Speed", "From one step a second to full speed (− and +).", len(SPEEDS) - 1)
+        speed.setPageStep(3)
+        speed.setMinimumWidth(60)
+        speed.setMaximumWidth(260)
+        add_action(menu, "Slower", "-", "Halve the speed", partial(speed.triggerAction, Slide.SliderSingleStepSub))
+        add_action(menu, "Faster", "+ =", "Double the speed", partial(speed.triggerAction, Slide.SliderSingleStepAdd))
+        return speed
+
     def refresh(self) -> None:
-        activity, frame = self.session.latest.activity, self.session.frame
-        training, look = activity in ("playing", "seeking"), theme.current()
+        activity = self.session.latest.activity
+        frame = self.session.frame
         self.commands["Watch"].setChecked(activity == "watching")
         self.commands["The greedy policy changes"].setVisible(not (frame and frame.features))
-        if frame and not self._speed_is_theirs and (task := (frame.world.name, frame.number)) != self._task:
-            # Until the user picks a speed: one at which the budget lasts some tens of seconds.
-            self._task, settings = task, frame.settings
-            wanted = (settings.episode_budget or (settings.steps or 0) / 20) * (
-                10 if frame.world.buckets.continuous else 1
-            )
-            self.speed.setValue(min(range(len(SPEEDS) - 1), key=lambda i: abs(math.log(SPEEDS[i] / max(wanted, 100)))))
-        if (state := (training, look, theme.zoom(self))) != self._look:
-            self._look = state
-            self.commands["Play"].setText("Pause" if training else "Play")
-            self.buttons["Play"].setMinimumWidth(self.fontMetrics().horizontalAdvance("Pause") + 46)
-            self.speed_text.setMinimumWidth(self.fontMetrics().horizontalAdvance("5,000 steps/s"))
-            for name, action in self.commands.items():
-                if action.text() in theme.SHAPES:
-                    action.setIcon(theme.icon(action.text(), look.on_accent if name == "Play" else look.text))
-                    action.setIconVisibleInMenu(False)
+        if frame and not self._speed_is_theirs and frame.number != self._speed_is_for:
+            self._speed_is_for = frame.number
+            self.speed.setValue(_nearest_notch(_speed_to_watch(frame)))
+        self._dress(is_training=activity in ("playing", "seeking"))
+
+    def _dress(self, is_training: bool) -> None:
+        """Gives the buttons their text, icons and widths, if those have changed."""
+        look = theme.current()
+        if (is_training, look, theme.zoom(self)) == self._look:
+            return
+        self._look = is_training, look, theme.zoom(self)
+        self.commands["Play"].setText("Pause" if is_training else "Play")
+        self.buttons["Play"].setMinimumWidth(self.fontMetrics().horizontalAdvance("Pause") + 46)
+        self.speed_text.setMinimumWidth(self.fontMetrics().horizontalAdvance("5,000 steps/s"))
+        for name, action in self.commands.items():
+            if action.text() in theme.SHAPES:
+                action.setIcon(theme.icon(action.text(), look.on_accent if name == "Play" else look.text))
+                action.setIconVisibleInMenu(False)
 
     def set_speed(self, speed: float | None) -> None:
         """To the slider's nearest notch, as if the user had chosen it. None leaves it to the window again."""
         self._speed_is_theirs = speed is not None
-        if speed == FLAT_OUT:
-            self.speed.setValue(len(SPEEDS) - 1)
-        elif speed is not None:
-            self.speed.setValue(min(range(len(SPEEDS) - 1), key=lambda place: abs(math.log(SPEEDS[place] / speed))))
+        if speed is not None:
+            self.speed.setValue(_nearest_notch(speed))
+
+    def _watch(self, on: bool) -> None:
+        self.session.do(Workspace.watch if on else Workspace.pause)
 
     def _play(self) -> None:
         self.session.do(Workspace.play_or_pause)  # the worker decides, since two quick presses can outrun the window
@@ -144,6 +150,21 @@ class Transport(QWidget):
         speed = SPEEDS[place]
         self.speed_text.setText("full speed" if speed == FLAT_OUT else f"{count_text(speed)} step{'s' * (speed > 1)}/s")
         self.session.do(lambda workspace: workspace.set_speed(speed), key="speed")
+
+
+def _nearest_notch(speed: float) -> int:
+    if speed == FLAT_OUT:
+        return SPEEDS.index(FLAT_OUT)
+    return min(range(len(SPEEDS) - 1), key=lambda place: abs(math.log(SPEEDS[place] / speed)))
+
+
+def _speed_to_watch(frame: Frame) -> float:
+    """Steps a second at which training lasts some tens of seconds. Episodes of continuous tasks are the longer."""
+    settings = frame.settings
+    speed = settings.episode_budget or (settings.steps or 0) / 20
+    if frame.world.buckets.continuous:
+        speed *= 10
+    return max(speed, 100)
 
 
 def tool_for(action: QAction) -> QToolButton:

@@ -1,27 +1,24 @@
 """A run as a window holds it: measured as it goes, and copied into frames."""
 
 from concurrent.futures import Executor
-from contextlib import suppress
 from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 
-from tdgui.compiled.jit import Array, Record
-from tdgui.errors import CodeError, EnvError, InputError
-from tdgui.exact.evaluation import player
+from tdgui.compiled.jit import Array
+from tdgui.errors import CodeError
+from tdgui.exact.evaluation import Evaluation, player
 from tdgui.learning.expecting import Expected, expected_update
 from tdgui.learning.learners import Learners
-from tdgui.learning.rewards import RewardCurve, marked_steps
 from tdgui.learning.state import NONE
 from tdgui.learning.step import Step
 from tdgui.run import Run
 from tdgui.run.diagnoses import diagnose
-from tdgui.run.explanation import number
 from tdgui.run.snapshots import copy_of_log
 from tdgui.settings.model import DEFAULT_EPISODES
-from tdgui.settings.schedules import Visits
-from tdgui.workspace.frame import Frame, Offer, Scene
+from tdgui.workspace import readings
+from tdgui.workspace.frame import Frame, Offer
 from tdgui.workspace.measuring import Measurer, Remeasurer, Solver, lacks_curves
 from tdgui.workspace.time_share import TimeShare
 from tdgui.worlds.outcomes import possible_outcomes
@@ -32,7 +29,6 @@ MEASURING_SECONDS = 0.02
 COPY_BYTES = 2**25
 COPY_BYTES_AT_SPEED = 2**20
 FEW_WEIGHTS = 2**18  # are copied for every frame, even when their values by state take too long
-MOST_OF_A_LIST = 8  # tables that can be drawn
 
 
 class Learned(NamedTuple):
@@ -53,7 +49,7 @@ class LiveRun:
         self.task_title = ""
         self.hand_made = False  # it holds work besides its steps, such as a drawn map
         self.watcher: Learners | None = None  # plays the greedy policy
-        self.peeking = False  # showing the next episode's start, not the last one's end
+        self.shows_next_start = False  # in place of the last episode's end
         self.stale = True  # the window has not seen it as it is
         self.episodes_sent = 0
         self.solver = Solver(run, threads, lambda: setattr(self, "stale", True))
@@ -91,7 +87,7 @@ class LiveRun:
     ) -> bool:
         """The last step is explained, unless `explain_at` names a later one."""
         self.stale = True
-        self.peeking = False
+        self.shows_next_start = False
         self.failed_at = None
         self._at_speed = steps > self.run.steps + 1
         self.run.learners.copy_bytes = COPY_BYTES_AT_SPEED if self._at_speed else COPY_BYTES
@@ -124,12 +120,12 @@ class LiveRun:
     def back(self) -> None:
         with self.moving:
             self.run.back()
-        self.peeking = False
+        self.shows_next_start = False
 
     def go_to(self, episode: int | None = None, step: int | None = None) -> None:
         with self.moving:
             self.run.go_to(episode, step)
-        self.peeking = False
+        self.shows_next_start = False
 
     def measure_earlier(self) -> bool:
         """Does a slice of filling in the curves. Returns whether there was anything that could be done."""
@@ -157,7 +153,8 @@ class LiveRun:
         seed = run.settings.seed + run.steps
         self.watcher = None
         if on:
-            acting, features = run.learners.acting[0], run.learners.acting_features
+            acting = run.learners.acting[0]
+            features = run.learners.acting_features
             self.watcher = player(run.world.twin(), acting, seed % 2**61, 1000, run.settings.policy, features)
         self.stale = True
 
@@ -179,19 +176,7 @@ class LiveRun:
         start = run.timeline.start
         self.stale = False
         tests = run.recorded_evaluations()
-        if self._learned is None or self._copying.has_time or not busy:  # a large table is copied less often
-            with self._copying:
-                tested = max((episode for episode in tests if episode <= run.episodes), default=-1)
-                diagnoses = diagnose(run.timeline, tests.get(tested))
-                weights = learners.q[0].copy()
-                self._learned = Learned(table_of(run, weights), weights, run.visits, run.memory, diagnoses)
-        table, weights, visits, memory, diagnoses = self._learned
-        if run.features and weights.size <= FEW_WEIGHTS:
-            weights = learners.q[0].copy()
-        if obstacle := learners.world.obstacle:
-            diagnoses = [f"The task runs as Python, which is far slower: {obstacle}.", *diagnoses]
-        if obstacle := learners.program.obstacle:
-            diagnoses = [f"This runs as Python, which is far slower: {obstacle}.", *diagnoses]
+        table, weights, visits, memory, diagnoses = self._copy_learned(tests, busy)
         traced = learners.traces[: 0 if run.features else None]
         step = run.last_step
         truth, unsolved = self.solver.truth()
@@ -211,23 +196,23 @@ class LiveRun:
             recorded_episodes=run.timeline.end.episodes,
             recorded_steps=run.timeline.end.steps,
             finished=run.finished,
-            alpha=self._alpha(step),
-            exploration=self._exploration(step),
+            alpha=readings.alpha_of(run, step),
+            exploration=readings.exploration_of(run, step),
             table=table,
             features=run.features,
             weights=weights,
             visits=visits,
-            own_tables=tables_in(memory),
+            own_tables=readings.tables_in(memory),
             own_numbers={name: float(part) for name, part in memory.items() if not np.ndim(part)},
             traces=traced[traced["value"] > 0.01][["state", "action", "value"]],
             step=step,
             expected=None if step is None or (busy and self._at_speed) else self._expected_for(step),
             policy=start.policy,
-            scene=self._scene(),
+            scene=readings.scene_of(self.watcher or learners, self.shows_next_start, bool(self.watcher)),
             tests=tests,
             errors={} if run.world.model is None else dict(run.timeline.record.errors),
             samples=dict(run.timeline.record.samples),
-            rewards=_recorded_rewards(run),
+            rewards=readings.recorded_rewards(run),
             weighted_errors={} if run.world.model is None else dict(run.timeline.record.weighted_errors),
             truth=truth,
             unsolved=unsolved or self._missing_errors(),
@@ -235,6 +220,20 @@ class LiveRun:
             diagnoses=diagnoses,
             offer=self.offer,
         )
+
+    def _copy_learned(self, tests: dict[int, Evaluation], busy: bool) -> Learned:
+        """While it trains, a large table is copied less often than frames are made."""
+        run = self.run
+        learners = run.learners
+        if self._learned is None or self._copying.has_time or not busy:
+            with self._copying:
+                tested = max((episode for episode in tests if episode <= run.episodes), default=-1)
+                diagnoses = [*_why_slow(learners), *diagnose(run.timeline, tests.get(tested))]
+                weights = learners.q[0].copy()
+                self._learned = Learned(readings.table_of(run, weights), weights, run.visits, run.memory, diagnoses)
+        if run.features and self._learned.weights.size <= FEW_WEIGHTS:
+            return self._learned._replace(weights=learners.q[0].copy())
+        return self._learned
 
     def _expected_for(self, step: Step) -> Expected | None:
         if self._expected is None or self._expected[0] is not step:
@@ -248,63 +247,7 @@ class LiveRun:
             return "measuring its earlier episodes…"
         return self._remeasurer.fault if self._remeasurer else ""
 
-    def _alpha(self, step: Step | None) -> float | None:
-        if not isinstance(self.run.settings.alpha, Visits):
-            return float(self.run.learners.now.alpha)
-        return step.alpha if step else None
 
-    def _exploration(self, step: Step | None) -> float | None:
-        settings = self.run.settings
-        schedule = {"epsilon-greedy": settings.epsilon, "softmax": settings.temperature}.get(settings.exploration)
-        if not isinstance(schedule, Visits):
-            return float(self.run.learners.now.exploration)
-        return step.exploration if step else None
-
-    def _scene(self) -> Scene:
-        agent = self.watcher or self.run.learners
-        world, now = agent.world, agent.cursors.copy()[0]
-        step = agent.last_step
-        if now.steps == 0 or self.peeking:
-            now, step = _start_of(agent), None
-        caption = f"step {now.t:,}, return {number(now.total)}" + (", ended" if now.over and now.t else "")
-        caption = f"greedy policy, not learning: {caption}" if self.watcher else caption
-        return Scene(int(now.state), now.pose, world.observation(now), world.photograph(), step, caption)
-
-
-def _recorded_rewards(run: Run) -> RewardCurve:
-    """A run that has gone back has the rest of its curve in the checkpoint at its record's end."""
-    end = run.timeline.checkpoints.end
-    if end and end.steps > run.steps:
-        steps = marked_steps(end.steps)
-        if np.shape(totals := end.arrays.get("reward_totals", ())) == steps.shape:
-            return RewardCurve(steps, np.asarray(totals))
-    return run.reward_curve
-
-
-def table_of(run: Run, weights: Array) -> Array:
-    if run.features is None:
-        return weights
-    try:
-        return run.features.by_row(weights)
-    except CodeError:  # a user's function may fail in the middle of a bucket that the agent never comes to
-        return np.full((run.world.shape[0], weights.shape[1]), np.nan)
-
-
-def tables_in(memory: dict[str, Array]) -> dict[str, Array]:
-    tables = {}
-    for name, part in memory.items():
-        if np.ndim(part) == 2:
-            tables[name] = part
-        elif np.ndim(part) == 3:
-            tables |= {f"{name}[{place}]": table for place, table in enumerate(part[:MOST_OF_A_LIST])}
-    return tables
-
-
-def _start_of(agent: Learners) -> Record:
-    """Before the loop is compiled, or if the environment cannot be reset, a likely start will do."""
-    if agent.compiled:
-        with suppress(EnvError, InputError):  # the first step will say so
-            return agent.upcoming()
-    now = agent.cursors.copy()[0]
-    agent.world.guess_start(now)
-    return now
+def _why_slow(learners: Learners) -> list[str]:
+    obstacles = {"This": learners.program.obstacle, "The task": learners.world.obstacle}
+    return [f"{what} runs as Python, which is far slower: {why}." for what, why in obstacles.items() if why]

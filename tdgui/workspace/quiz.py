@@ -9,7 +9,8 @@ from tdgui.quiz.marking import mark
 from tdgui.quiz.question import Question, is_worth_asking, question_for
 from tdgui.workspace.frame import Frame, Turn
 from tdgui.workspace.goal import Goal
-from tdgui.workspace.live_run import LiveRun, table_of, tables_in
+from tdgui.workspace.live_run import LiveRun
+from tdgui.workspace.readings import table_of, tables_in
 
 if TYPE_CHECKING:
     from tdgui.workspace.workspace import Workspace

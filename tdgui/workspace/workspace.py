@@ -156,8 +156,8 @@ class Workspace(RunList):
         """Takes an action. If it `asks` for the outcome, the step waits for `conclude`."""
         self._halt_for_a_move()
         live = self.current
-        if live.run.learners.now.over and live.run.steps and not live.peeking:
-            live.peeking = True  # first show where the new episode starts
+        if live.run.learners.now.over and live.run.steps and not live.shows_next_start:
+            live.shows_next_start = True  # first show where the new episode starts
         elif action >= live.run.world.shape[1]:
             return
         elif asks and _is_worth_asking(live.run, action):
@@ -205,7 +205,7 @@ class Workspace(RunList):
                 live.go_to(episode)
             elif not live.run.timeline.undone:
                 live.go_to(step=end.steps)
-            live.peeking = False
+            live.shows_next_start = False
         self.goal = Goal("seeking", dict.fromkeys(self._able, (NEVER, episode)))
 
     def train_then_go_to(self, episode: int | None, step: int | None) -> None:

@@ -24,9 +24,13 @@ class Inspector(QFrame):
     def __init__(self, session: Session, stage: Stage, export: Export) -> None:
         super().__init__()
         self.setObjectName("card")
-        self.session, self.stage, self.tabs = session, stage, QTabWidget(usesScrollButtons=False)
-        self.update_page, self.state_page = UpdatePage(), StatePage(session, export)
-        self.buckets_page, self.editor = BucketsPage(), EditorPage(session)
+        self.session = session
+        self.stage = stage
+        self.tabs = QTabWidget(usesScrollButtons=False)
+        self.update_page = UpdatePage()
+        self.state_page = StatePage(session, export)
+        self.buckets_page = BucketsPage()
+        self.editor = EditorPage(session)
         self.table_page = TablePage(session)
         self.pages = {
             "Update": self.update_page,

@@ -129,7 +129,8 @@ def _transition(step: Step, frame: Frame) -> str:
 
 
 def rule_text(lines: list[Line]) -> str:
-    look, blocks = theme.current(), []
+    look = theme.current()
+    blocks = []
     for place, line in enumerate(lines):
         colour = look.accent if line.kind == "update" else look.text
         sign = {"update": "←", "write": "←", "variable": "=", "action": "sets"}.get(line.kind, "")

@@ -1,0 +1,87 @@
+"""What a frame reads from a run: where its agent is, its present α and ε, its tables and its rewards."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from tdgui.compiled.jit import Array, Record
+from tdgui.errors import CodeError, EnvError, InputError
+from tdgui.learning.learners import Learners
+from tdgui.learning.rewards import RewardCurve, marked_steps
+from tdgui.learning.step import Step
+from tdgui.run import Run
+from tdgui.run.explanation import number
+from tdgui.settings.schedules import Visits
+from tdgui.workspace.frame import Scene
+
+MOST_OF_A_LIST = 8  # tables that can be drawn
+
+
+def scene_of(agent: Learners, at_next_start: bool, is_watched: bool) -> Scene:
+    """A watched agent is one that plays the greedy policy."""
+    now = agent.cursors.copy()[0]
+    step = agent.last_step
+    if now.steps == 0 or at_next_start:
+        now = _start_of(agent)
+        step = None
+    caption = f"step {now.t:,}, return {number(now.total)}"
+    if now.over and now.t:
+        caption += ", ended"
+    if is_watched:
+        caption = f"greedy policy, not learning: {caption}"
+    return Scene(int(now.state), now.pose, agent.world.observation(now), agent.world.photograph(), step, caption)
+
+
+def _start_of(agent: Learners) -> Record:
+    """Before the loop is compiled, or if the environment cannot be reset, a likely start will do."""
+    if agent.compiled:
+        with suppress(EnvError, InputError):  # the first step will say so
+            return agent.upcoming()
+    now = agent.cursors.copy()[0]
+    agent.world.guess_start(now)
+    return now
+
+
+def alpha_of(run: Run, step: Step | None) -> float | None:
+    """One that goes by visits is known only for a step."""
+    if not isinstance(run.settings.alpha, Visits):
+        return float(run.learners.now.alpha)
+    return step.alpha if step else None
+
+
+def exploration_of(run: Run, step: Step | None) -> float | None:
+    """ε, the temperature or c, likewise."""
+    settings = run.settings
+    schedule = {"epsilon-greedy": settings.epsilon, "softmax": settings.temperature}.get(settings.exploration)
+    if not isinstance(schedule, Visits):
+        return float(run.learners.now.exploration)
+    return step.exploration if step else None
+
+
+def recorded_rewards(run: Run) -> RewardCurve:
+    """A run that has gone back has the rest of its curve in the checkpoint at its record's end."""
+    end = run.timeline.checkpoints.end
+    if end and end.steps > run.steps:
+        steps = marked_steps(end.steps)
+        if np.shape(totals := end.arrays.get("reward_totals", ())) == steps.shape:
+            return RewardCurve(steps, np.asarray(totals))
+    return run.reward_curve
+
+
+def table_of(run: Run, weights: Array) -> Array:
+    if run.features is None:
+        return weights
+    try:
+        return run.features.by_row(weights)
+    except CodeError:  # a user's function may fail in the middle of a bucket that the agent never comes to
+        return np.full((run.world.shape[0], weights.shape[1]), np.nan)
+
+
+def tables_in(memory: dict[str, Array]) -> dict[str, Array]:
+    tables = {}
+    for name, part in memory.items():
+        if np.ndim(part) == 2:
+            tables[name] = part
+        elif np.ndim(part) == 3:
+            tables |= {f"{name}[{place}]": table for place, table in enumerate(part[:MOST_OF_A_LIST])}
+    return tables
