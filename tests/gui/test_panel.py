@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QInputDialog
 import tdgui
 from tdgui.gui.controls.strip import Strip
 from tdgui.settings.sources import bundled
-from tdgui.worlds.outcomes import Wish
+from tdgui.worlds.outcomes import WantedOutcome
 
 FIRST_ROWS = {"env", "algorithm", "alpha", "gamma", "epsilon", "lambda", "trace", "episodes"}
 NOTES = {"about env", "about algorithm", "size"}
@@ -57,7 +57,7 @@ def test_the_strip_changes_the_run_and_a_linear_schedule_keeps_its_first_budget(
 def test_the_inspector_says_when_the_ice_slips(user):
     page = user.inspect("Update")
     for next_state, has_slipped in ((4, True), (5, False)):
-        user.session.do(lambda workspace, to=next_state: workspace.current.run.choose(2, Wish(to)))
+        user.session.do(lambda workspace, to=next_state: workspace.current.run.choose(2, WantedOutcome(to)))
         user.press("Step")
         assert page.detour.isVisible() == has_slipped == ("The ice slipped" in page.detour.text())
 
