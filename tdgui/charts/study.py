@@ -15,8 +15,11 @@ from tdgui.charts.scales import on_log_axes, uncut
 from tdgui.charts.study_curves import curves_chart, has_weights, weights_chart
 from tdgui.charts.study_metrics import differences_chart, heatmap, is_numeric, levels_of, parameter_chart, ranking_chart
 from tdgui.charts.surfaces import surface_map
-from tdgui.errors import InputError
+from tdgui.errors import InputError, bad_setting, suggest
+from tdgui.settings.validation import validate
 from tdgui.studies.design import Figure
+from tdgui.studies.figure import check_font
+from tdgui.studies.metrics import WATCHED_CURVES
 from tdgui.studies.result import Result
 
 MAPS: Final = ("values", "policy", "visits")
@@ -39,6 +42,23 @@ def usual_figures(result: Result) -> list[Figure]:
     best = result.ranking()[0].configuration
     figures += [Figure(kind="weights", configuration=best)] * has_weights(result, best)
     return figures + [Figure(kind=kind, configuration=best) for kind in MAPS if has_maps(result, best)]
+
+
+def figure_for(result: Result, keys: dict[str, Any]) -> Figure:
+    """The figure with these keys, unless the study cannot show it. With no keys, it is the study's first."""
+    if not result.runs_done:
+        raise InputError("This study has no finished runs to plot.")
+    if not keys:
+        return usual_figures(result)[0]
+    figure = validate(Figure, {"metric": result.usual_metric} | keys)
+    measured = result.drawable_curves if figure.kind == "curves" else result.metrics
+    if figure.metric not in measured:
+        lacking = "Give the study a `state` or an `action`." if figure.metric in WATCHED_CURVES else ""
+        advice = lacking or suggest(figure.metric, measured)
+        raise bad_setting("metric", figure.metric, f"this study did not measure it. {advice}")
+    figure.check_fits(result.study.factors, [configuration.name for configuration in result.configurations])
+    check_font(figure.font)
+    return figure
 
 
 def has_maps(result: Result, index: int) -> bool:
@@ -81,6 +101,8 @@ def styled(picture: Chart | Map, figure: Figure) -> Chart | Map:
     if isinstance(picture, Map):
         return replace(picture, layout=replace(picture.layout, **labels))
     picture = replace(picture, x_limits=figure.x_limits or picture.x_limits, **labels)
+    if figure.limits and figure.limits != picture.y_limits:
+        picture = replace(uncut(picture), y_limits=figure.limits)
     if figure.log_y and not figure.limits:
         picture = uncut(picture)
     return on_log_axes(picture, figure.log_x, figure.log_y)

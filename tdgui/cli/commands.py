@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import tdgui
 from tdgui.cli.book import book
 from tdgui.cli.check import check
+from tdgui.cli.plot import plot
 from tdgui.cli.solve import solve
 from tdgui.cli.study import study
 from tdgui.cli.terminal import progress_bar, stop_signals
@@ -151,6 +152,7 @@ COMMANDS = {
     "export": export,
     "check": check,
     "study": study,
+    "plot": plot,
     "book": book,
     "list": catalogue,
 }

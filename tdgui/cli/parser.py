@@ -18,6 +18,7 @@ A workbench for tabular temporal-difference learning.
   tdgui check CODE | TABLE | LOG   check your own algorithm, Q-table, or log of updates
   tdgui check FOLDER               check a whole class's work
   tdgui study LESSON | FILE        run many seeds, and write figures and tables
+  tdgui plot RUN | FOLDER          draw one figure of a saved run or study
   tdgui worksheet PRESET | FILE    write updates to work by hand, and their answers
   tdgui book [RESULT ...]          recompute the figures of Sutton and Barto's book
   tdgui list                       name the presets, tasks, algorithms and lessons
@@ -47,6 +48,10 @@ EXAMPLES = {
         "tdgui check submissions --algorithm sarsa --out grades.csv    (runs their code; this is no sandbox)",
     ],
     "study": ["tdgui study dyna --out results", "tdgui study cliff --vary alpha=0.1,0.5 --seeds 100 --out sweep"],
+    "plot": [
+        "tdgui plot run.tdrun --figure kind=state_value state=2,0 log_x=true --out value.pdf",
+        "tdgui plot results --figure kind=differences band=bootstrap size=5,3 font=serif --out pairs.png",
+    ],
     "worksheet": [
         "tdgui worksheet run.tdrun --out sheet.html",
         "tdgui worksheet cliff --algorithm q-learning --questions 6 --out sheet.html",
@@ -58,6 +63,7 @@ EXAMPLES = {
     ],
     "list": ["tdgui list presets", "tdgui list algorithms"],
 }
+FIGURE_HELP = "a figure's keys, such as kind, metric, band, each_seed, log_y, title, size and font"
 FORMATS = ".tdrun, .csv, .npy, .json, .pkl, .py or .toml"
 
 
@@ -80,7 +86,7 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace, dict[str, 
     _add_options(parser.add_argument, command)
     rest = list(arguments[bool(command) :])
     takes_settings = command not in ("list", "book") and (command or not {"-h", "--help", "--version"} & set(rest))
-    keys = _add_settings(parser, only_code=command == "export") if takes_settings else []
+    keys = _add_settings(parser, only_code=command in ("export", "plot")) if takes_settings else []
     options, unknown = parser.parse_known_args(_with_signs_attached(_with_orders_attached(rest)))
     if unknown:
         flags = [flag for action in parser._actions for flag in action.option_strings]
@@ -117,6 +123,10 @@ def _add_options(add: Any, command: str) -> None:
         add("--out", required=True, metavar="FILE.html", help="the worksheet; its answers go in FILE-answers.html")
         add("--questions", type=int, default=8, metavar="N", help="default: 8")
         add("--from-step", type=int, metavar="N", help="take updates in a row from here; default: from all of the run")
+    elif command == "plot":
+        add("source", metavar="RUN | FOLDER", help="a .tdrun file, or a study's folder")
+        add("--out", required=True, nargs="+", metavar="FILE", help="where to write: .pdf, .svg, .png or .csv")
+        add("--figure", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help=FIGURE_HELP)
     elif command == "export":
         add("source", metavar="RUN", help="a .tdrun file")
         add("out", nargs="+", metavar="OUT", help=FORMATS)
@@ -135,6 +145,9 @@ def _add_options(add: Any, command: str) -> None:
         add("--out", required=True, metavar="FOLDER", help="for figures and tables; a stopped study resumes from it")
         add("--seeds", type=int, metavar="N", help="runs of each configuration")
         add("--vary", action="append", metavar="SETTING=A,B,...", help="a setting and its values; may be repeated")
+        add("--state", metavar="STATE", help="adds curves of this state's value: its number, name or parts, or start")
+        add("--action", metavar="ACTION", help="adds a curve of this action's share of the choices in that state")
+        add("--figure", nargs="+", action="append", metavar="KEY=VALUE", help=f"{FIGURE_HELP}; may be repeated")
         add(
             "--evaluate",
             action=argparse.BooleanOptionalAction,

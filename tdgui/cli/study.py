@@ -9,8 +9,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from tdgui.cli.plot import figure_keys
 from tdgui.cli.terminal import progress_bar, stop_signals
-from tdgui.settings.sources import parse_list
+from tdgui.settings.sources import parse_list, parse_value
 
 MOST_PRINTED = 20
 NEW_OBJECTS = 200_000  # between collections of garbage
@@ -38,6 +39,8 @@ def _study(options: Namespace, overrides: dict[str, Any]) -> int:
     items = (item.partition("=") for item in options.vary or [])
     vary = varied((key, parse_list(values)) for key, _, values in items)
     own = {"seeds": options.seeds, "evaluate": options.evaluate, "vary": vary or None}
+    own |= {key: parse_value(text) for key in ("state", "action") if (text := getattr(options, key))}
+    own["figures"] = options.figure and [figure_keys(words) for words in options.figure]
     plan = design(options.source, overrides | own, lesson_first=not vary, trust=options.trust)
     result = result_in(options.out, plan)
     began = time.monotonic()

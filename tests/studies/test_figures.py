@@ -9,9 +9,11 @@ from pytest import approx
 
 import tdgui
 from tdgui.charts import figures
+from tdgui.charts.colours import algorithm_colour
 from tdgui.charts.study import study_picture
+from tdgui.charts.study_lines import pens
 from tdgui.studies import batches
-from tdgui.studies.design import Figure
+from tdgui.studies.design import Figure, design
 
 
 def drawn(result, **figure):
@@ -117,3 +119,11 @@ def test_varied_choices_are_taken_in_any_spelling():
 def test_a_typo_in_what_is_varied_gets_a_suggestion(options, words):
     with pytest.raises(tdgui.InputError, match=words):
         tdgui.study("cliff", **options)
+
+
+def test_a_family_of_curves_shares_a_colour_and_differs_in_style():
+
+    lines = design("cliff", {"vary": {"epsilon": [0.1, 0.5], "algorithm": ["sarsa", "q-learning"]}}).configurations
+    found = pens(lines, Figure())
+    assert [pen.colour for pen in found] == [algorithm_colour(line.settings) for line in lines]
+    assert [pen.dash for pen in found] == ["solid", "solid", "dashed", "dashed"]
