@@ -9,12 +9,10 @@ from matplotlib.colors import to_hex
 from tdgui.charts.colours import PALETTE, algorithm_colour
 from tdgui.charts.data import Chart
 from tdgui.charts.figures import draw_picture
-from tdgui.charts.study import study_picture, usual_figures
-from tdgui.errors import InputError, bad_setting, suggest
+from tdgui.charts.study import figure_for, study_picture
+from tdgui.errors import bad_setting
 from tdgui.notebook.pictures import run_picture
 from tdgui.run import Run
-from tdgui.settings.validation import validate
-from tdgui.studies.design import Figure
 from tdgui.studies.result import Result
 
 
@@ -31,13 +29,7 @@ def plot_run(run: Run, ax: Axes | None, kind: str, label: str, options: dict[str
 
 def plot_study(result: Result, ax: Axes | None, keys: dict[str, Any]) -> Axes:
     _check_axes(ax)
-    if not result.runs_done:
-        raise InputError("This study has no finished runs to plot.")
-    figure = validate(Figure, {"metric": result.usual_metric} | keys) if keys else usual_figures(result)[0]
-    measured = result.curves if figure.kind == "curves" else result.metrics
-    if "metric" in keys and figure.metric not in measured:
-        raise bad_setting("metric", figure.metric, f"this study did not measure it. {suggest(figure.metric, measured)}")
-    picture = study_picture(result, figure)
+    picture = study_picture(result, figure_for(result, keys))
     ax = ax or _new_axes()
     draw_picture(picture, ax)
     return ax
