@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from tdgui.checker.suspects import verdict
 from tdgui.errors import within
@@ -104,10 +105,11 @@ def _about_the_target(question: Question, settings: Settings, target: _Answer, v
 
 
 def _about_the_value(question: Question, settings: Settings, value: _Answer) -> str:
-    for suspects in (mistakes_after_the_target(question, settings), mistakes(question, settings)):
-        for mistake in suspects:
-            if value.could_be(mistake.new_value) and _differs(mistake.new_value, question.new_value, value):
-                return verdict(mistake.words)
+    """The target was right, so the mistake came after it."""
+    keeping_it = (each for each in mistakes(question, settings) if not _differs(each.target, question.target, value))
+    for mistake in chain(mistakes_after_the_target(question, settings), keeping_it):
+        if value.could_be(mistake.new_value) and _differs(mistake.new_value, question.new_value, value):
+            return verdict(mistake.words)
     return TOO_ROUND if value.rounds(question.new_value) else NO_MISTAKE_FITS
 
 

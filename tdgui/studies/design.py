@@ -295,6 +295,8 @@ def design(
     trust = [*trust, *shipped_code(path)]
     with within(path):
         values = read_toml(path)
+        if isinstance(values.get("steps"), list):
+            raise InputError("begin each of a lesson's steps with [[step]], not [[steps]].")
         stored = {key: values.pop(key) for key in keys_of(Options) if key in values}
         stored = {key: value for key, value in stored.items() if key not in own}
         options = validate(Options, stored)

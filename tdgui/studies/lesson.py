@@ -5,8 +5,9 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from tdgui.errors import InputError, bad_setting, within
+from tdgui.settings import Settings
 from tdgui.settings.schedules import Strict
-from tdgui.settings.validation import validate
+from tdgui.settings.validation import keys_of, validate
 
 NAMED_MOMENTS = ("start", "first reward", "end")
 MOMENTS = 'give "start", "first reward", "end", { episode = 10 } or { step = 10 }.'
@@ -71,5 +72,11 @@ def read_steps(given: Any) -> list[LessonStep]:
     steps = []
     for number, values in enumerate(given, 1):
         with within(f"step {number}"):
-            steps.append(values if isinstance(values, LessonStep) else validate(LessonStep, values))
+            steps.append(values if isinstance(values, LessonStep) else _read_step(values))
     return steps
+
+
+def _read_step(values: dict[str, Any]) -> LessonStep:
+    for key in values.keys() & {*keys_of(Settings), "runs", "seeds", "vary", "figures"}:
+        raise bad_setting(key, values[key], "a step cannot hold this: settings go above the first [[step]].")
+    return validate(LessonStep, values)

@@ -49,7 +49,7 @@ class Walk:
         found = self._found.get(place, {})
         is_there = all(_is_listed(live, workspace) and live.run.timeline.end.steps >= found[live] for live in found)
         if found and is_there:
-            _put_on_stage(workspace, list(found))
+            workspace.stage_again(list(found))
             for live, steps in found.items():
                 live.go_to(step=steps)
         else:
@@ -74,15 +74,18 @@ class Walk:
 
     def _bring_back_the_runs(self, workspace: Workspace) -> None:
         """One that the reader has changed stays in the list, and the lesson goes on with a new one."""
+        as_written = [live.run.timeline.start.settings for live in self._lives]
         kept = [live for live in self._lives if _is_listed(live, workspace) and _is_untouched(live.run)]
-        for live in set(workspace.group) - set(kept):
-            live.hand_made = True  # or it would be dropped if it is untrained, and with it the reader's settings
-            workspace.notices.append("Your run is kept in the list. The lesson goes on with its own.")
+        theirs = [live for live in workspace.group if live not in kept]
+        for live in theirs:
+            live.hand_made |= live.run.settings not in as_written  # so that it is kept even if it is untrained
+        if any(live.worth_keeping for live in theirs):
+            workspace.notices.append("Your changes are kept in the list of runs. The lesson goes on with its own.")
         for place, live in enumerate(self._lives):
             if live not in kept:
                 self._lives[place] = workspace.stage_beside(self._new_run(place), kept)
                 kept.append(self._lives[place])
-        _put_on_stage(workspace, self._lives)
+        workspace.stage_again(self._lives)
 
     def _go_to_moment(self, workspace: Workspace, step: LessonStep) -> None:
         """By way of the record as far as it reaches, and then by training."""
@@ -119,11 +122,3 @@ def _is_untouched(run: Run) -> bool:
     """Whether it is still the run that the lesson's file describes, however far it has been played."""
     record = run.timeline.record
     return not (record.changes or record.actions or run.timeline.undone)
-
-
-def _put_on_stage(workspace: Workspace, lives: list[LiveRun]) -> None:
-    workspace.pause()
-    workspace.group = list(lives)
-    workspace.select(workspace.current.number if workspace.current in lives else lives[0].number)
-    for live in lives:
-        live.stale = True

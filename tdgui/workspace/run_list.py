@@ -77,6 +77,16 @@ class RunList:
                 self._drop(live)
         return self.chosen
 
+    def stage_again(self, lives: list[LiveRun]) -> None:
+        """Puts runs of the list on stage, as they are."""
+        self.pause()
+        leaving = [live for live in self.group if live not in lives]
+        self.group = list(lives)
+        self.select(self.current.number if self.chosen in lives else lives[0].number)
+        for live in leaving:
+            if not live.worth_keeping:
+                self._drop(live)
+
     def list_branches(self) -> list[LiveRun]:
         """Gives each record that was cut from a run on stage a place of its own in the list."""
         added = []

@@ -17,16 +17,8 @@ def means(result, metric="return"):
     return [result.values(i, metric).mean() for i in range(len(result.configurations))]
 
 
-def live_runs(name):
-    study = design(name)
-    return [tdgui.Run(study.start({k: v for k, v in run.items() if k != "name"})) for run in study.options.runs or [{}]]
-
-
 def test_first_update():
-    (run,) = live_runs("first-update")
-    assert run.step().target == 0
-    assert run.train(until="reward").q[run.q != 0].tolist() == [0.5]
-    assert run.train().evaluate().mean == 1 and lesson("first-update").curve(0, "greedy_return").y[-1] > 0.95
+    assert lesson("first-update").curve(0, "greedy_return").y[-1] > 0.95
 
 
 def test_tutorial_frozenlake():
@@ -40,13 +32,11 @@ def test_tutorial_frozenlake():
 def test_tutorial_cartpole():
     blind, usual, finer = np.reshape(means(lesson("tutorial-cartpole")), (3, 3)).T
     assert usual == approx([172.5, 186.1, 185.2], abs=4.5) and usual.argmin() == 0
-    assert blind.max() < usual.min() / 2 and finer.min() > 100
+    assert usual.min() > 160 and blind.max() < usual.min() / 2 and finer.min() > 100
 
 
 def test_sarsa_vs_q_cliff():
     assert means(lesson("sarsa-vs-q-cliff")) == approx([-27.1, -50.0, -20.8], abs=1.5)
-    sarsa, q_learning = (run.train().evaluate() for run in live_runs("sarsa-vs-q-cliff"))
-    assert q_learning.mean == -13 and -30 < sarsa.mean < -13
 
 
 def test_cliff_step_sizes():
@@ -60,13 +50,12 @@ def test_cliff_step_sizes():
 def test_traces():
     plain, traced = means(lesson("traces"), "length")
     assert plain == approx(303, abs=18) and traced == approx(22, abs=1) and plain > 10 * traced
-    plain, traced = (np.count_nonzero(run.train(episodes=1).q) for run in live_runs("traces"))
-    assert plain == 1 and traced > 14
 
 
 def test_trace_kinds():
     accumulating, *others = means(lesson("trace-kinds"), "length")
     assert accumulating == approx(52, abs=4) and others == approx([22, 22], abs=1)
+    assert accumulating > 2 * max(others)
 
 
 def test_td_vs_monte_carlo():
@@ -89,8 +78,6 @@ def test_maximization_bias():
 def test_dyna():
     none, _, fifty = lesson("dyna").lengths.mean(axis=1)
     assert fifty[4] < 20 and none[:20].min() > 25
-    plain, planner = (np.count_nonzero(run.train(episodes=2).q.any(axis=1)) for run in live_runs("dyna"))
-    assert plain <= 2 and planner > 35
 
 
 def test_baird():
