@@ -16,6 +16,7 @@ MOST_STATEMENTS = 200  # up to the update. More are too many to work by hand.
 FEWEST_DIGITS = 4
 MOST_DIGITS = 10
 MOST_ACROSS = 4  # actions. More go down the page.
+LONGEST_UNBROKEN = 30  # letters
 NOTICEABLE = 1e-3  # a change, as a share of the value
 
 Grid = list[list[str]]  # its first row holds the headings
@@ -154,10 +155,11 @@ def _shown(value: Any, digits: int) -> str:
 
 
 def _pairs(pairs: dict[str, str]) -> str:
-    """A line breaks between two of them rather than within one."""
+    """A line breaks between two of them and not within one. If any is too long for that, each has its own line."""
     texts = [f"<b>{escape(label)}</b> = {escape(value)}" for label, value in pairs.items()]
-    texts = [text.replace(" ", "&nbsp;") if len(text) < 45 else text for text in texts]
-    return f"<p>{';&nbsp; '.join(texts)}</p>"
+    if any(len(label + value) > LONGEST_UNBROKEN for label, value in pairs.items()):
+        return f"<p>{'<br>'.join(texts)}</p>"
+    return f"<p>{';&nbsp; '.join(text.replace(' ', '&nbsp;') for text in texts)}</p>"
 
 
 def _table(grid: Grid) -> str:
@@ -166,4 +168,4 @@ def _table(grid: Grid) -> str:
     for label, *texts in grid[1:]:
         cells = "".join(f'<td align="right">{escape(text)}</td>' for text in texts)
         rows.append(f'<tr><th align="left">{escape(label)}</th>{cells}</tr>')
-    return f'<table width="100%" cellspacing="0" cellpadding="2">{"".join(rows)}</table>'
+    return f'<table width="100%" cellspacing="0" cellpadding="2" style="margin-top:6px">{"".join(rows)}</table>'

@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 
 from tdgui.errors import InputError, whole_number
-from tdgui.files.writing import PathName, check_writable, format_of, write_text
+from tdgui.files.writing import PathName, check_writable, write_text
 from tdgui.learning.state import NEVER
 from tdgui.quiz.question import Question, is_worth_asking, question_for
 from tdgui.run import Run, travel
@@ -40,7 +40,8 @@ def answers_path(path: PathName) -> Path:
 def check_request(path: PathName, questions: int) -> None:
     """Refuses now what would be refused after the work."""
     whole_number("questions", questions, MOST_QUESTIONS, least=1)
-    format_of(path, [".html"])
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path}: a worksheet's name ends in .html. A browser can print it, or save it as PDF.")
     check_writable(path)
     check_writable(answers_path(path))
 
@@ -137,8 +138,9 @@ def _blanks(question: Question) -> str:
 
 def _working(question: Question, copy: Timeline) -> str:
     step = question.step
-    lines = "".join(f"<li>{escape(line_text(line))}</li>" for line in arithmetic(step))
-    notes = " ".join(remarks(step, copy.learners.settings, copy.learners.world.at(copy.steps)))
+    world = copy.learners.world.at(copy.steps)
+    lines = "".join(f"<li>{escape(line_text(line))}</li>" for line in arithmetic(step, world))
+    notes = " ".join(remarks(step, copy.learners.settings, world))
     target, new_value = (number(value, question.digits) for value in (question.target, question.new_value))
     answer = f"<span>target = {target}</span><span>new {escape(question.cell)} = {new_value}</span>"
     return f'<ul>{lines}</ul><p>{escape(notes)}</p><p class="answer">{answer}</p>'

@@ -36,7 +36,7 @@ class LessonStep(Strict):
     view: str | None = None  # the map's layer
     show: list[Literal["path", "wrong"]] | None = None  # the overlays on it
     plot: list[str] | None = None  # an empty list puts the plots away
-    speed: float | Literal["flat out"] | None = None  # steps a second, for Play
+    speed: float | Literal["full speed"] | None = None  # steps a second, for Play
     run: str | None = None  # the name of the run that the inspector shows
     inspector: Literal["update", "state", "buckets", "none"] | None = None
     state: int | None = Field(default=None, ge=0)  # the one to select
@@ -60,8 +60,8 @@ class LessonStep(Strict):
     @classmethod
     def _check_speed(cls, given: Any) -> Any:
         is_a_rate = isinstance(given, int | float) and given >= 1
-        if not (is_a_rate or given in (None, "flat out")):
-            raise bad_setting("speed", given, 'give the steps a second, from 1 up, or "flat out".')
+        if not (is_a_rate or given in (None, "full speed")):
+            raise bad_setting("speed", given, 'give the steps a second, from 1 up, or "full speed".')
         return given
 
 

@@ -25,7 +25,7 @@ at = { episode = 2 }
 view = "policy"
 show = "path"
 plot = "length"
-speed = "flat out"
+speed = "full speed"
 [[step]]
 view = "polcy"
 """
@@ -39,10 +39,10 @@ def test_next_and_back_set_the_moment_the_view_the_plot_and_the_speed(launch):
     def shown():
         return user.wait().episodes, window.stage.bar.layer.value(), window.transport.speed_text.text()
 
-    assert shown() == (0, "visits", "5 steps/s") and lesson.text.toPlainText() == "Press Next."
+    assert shown() == (0, "visits", "5 steps/s") and lesson.text.toPlainText().strip() == "Press Next."
     assert not lesson.buttons["Back"].isEnabled()
     user.click(lesson.buttons["Next"])
-    assert shown() == (2, "policy", "flat out") and lesson.title.text() == "Mine: Later"
+    assert shown() == (2, "policy", "full speed") and lesson.title.text() == "Mine: Later"
     assert window.plots.plots[0].kind.value() == "length"
     user.click(lesson.buttons["Back"])
     assert shown() == (0, "visits", "5 steps/s") and user.frame.recorded_episodes == 2
@@ -81,9 +81,9 @@ def test_the_quiz_hides_the_update_until_it_is_answered(launch, dialogs, monkeyp
 
     frame = user.press("Episode")
     run = tdgui.Run("cliff", algorithm="q-learning", initial_q=8.0, gamma=0.75).train(steps=frame.steps - 1)
-    assert np.array_equal(frame.table, run.q) and not len(user.session.episodes[frame.number])
+    assert np.array_equal(frame.table, run.q) and user.session.episodes[frame.number].count == 0
     user.menu("Lessons", "Your turn")
-    assert np.array_equal(user.frame.table, run.train(steps=1).q) and len(user.session.episodes[frame.number]) == 1
+    assert np.array_equal(user.frame.table, run.train(steps=1).q) and user.session.episodes[frame.number].count == 1
     assert user.window.inspector.tabs.tabText(0) == "Update"
 
     monkeypatch.setattr(QInputDialog, "getInt", lambda *_: (2, True))

@@ -84,7 +84,7 @@ def test_names_stay_text():
 
 @pytest.mark.parametrize(
     ("path", "questions", "message"),
-    [("a.txt", 1, "Use one of .html"), ("a.html", 0, "questions = 0"), ("none/a.html", 1, "does not exist")],
+    [("a.pdf", 1, "ends in .html"), ("a.html", 0, "questions = 0"), ("none/a.html", 1, "does not exist")],
 )
 def test_a_bad_request_writes_nothing(path, questions, message):
     with pytest.raises(tdgui.InputError, match=message):

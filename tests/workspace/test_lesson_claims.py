@@ -179,6 +179,7 @@ def test_windy(lesson):
     reader.reads(f"took {run.lengths[-100:].mean():.0f} steps")
 
 
+@pytest.mark.thorough
 def test_maximization_bias(lesson):
     reader, (single, double) = lesson("maximization-bias")
     reader.next()
@@ -218,12 +219,14 @@ def test_baird(lesson):
     assert td.train(steps=1000).weights.max() > 2 * largest and abs(tdc.train(steps=1000).weights).max() < 10
 
 
+@pytest.mark.thorough
 def test_changing_maze(lesson):
     reader, runs = lesson("changing-maze")
     reader.next()
-    assert [len(greedy_path(run)) for run in runs] == [16, 16]
+    assert [run.lengths.min() for run in runs] == [16, 16]
     reader.next()
-    assert [len(greedy_path(run)) for run in runs] == [16, 10]
+    new_gap = 3 * 9 + 8
+    assert runs[0].visits[new_gap].sum() == 0 and [run.lengths.min() for run in runs] == [16, 10]
     reader.next()
     since = [np.sum(run.lengths.cumsum() > 3000) for run in runs]
     reader.reads("Dyna-Q+ has reached the goal {1} times and Dyna-Q {0}".format(*since))

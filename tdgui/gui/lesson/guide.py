@@ -66,7 +66,7 @@ class Guide(QObject):
             session.hidden -= set(session.latest.group)
         window.study.follow_from_here()
         if step.speed is not None:
-            window.transport.set_speed(FLAT_OUT if step.speed == "flat out" else step.speed)
+            window.transport.set_speed(FLAT_OUT if step.speed == "full speed" else step.speed)
         window.stage.show_view(step.view, step.show)
         try:
             with within(f"The lesson's step {place + 1}"):

@@ -21,7 +21,7 @@ def as_html(markdown: str) -> str:
     parser.add_render_rule("image", lambda _, tokens, place, *__: escape(tokens[place].content))
     parser.add_render_rule("link_open", lambda *_: "")
     parser.add_render_rule("link_close", _address)
-    return str(parser.render(dedent(markdown)))
+    return str(parser.render(dedent(markdown))).rstrip()
 
 
 def _address(renderer: object, tokens: list[Any], place: int, *_: object) -> str:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog, QMenu
 
 from tdgui.gui.lesson.quiz import QuizPage
@@ -28,7 +29,12 @@ def add_practice(menu: QMenu, window: "Window") -> None:
             window.panes.unfold("inspector", None)
             window.panes.inspect()
 
-    add_action(menu, "&Your turn", "Ctrl+T", "Hide each update until you have worked it", switch, checkable=True)
+    def stay_open() -> None:
+        if quiz.isChecked():
+            window.panes.inspect()
+
+    quiz = add_action(menu, "&Your turn", "Ctrl+T", "Hide each update until you have worked it", switch, checkable=True)
+    window.documents.run_opened.connect(stay_open, Qt.ConnectionType.QueuedConnection)  # after the window has folded it
     tip = "Some of this run's updates to work on paper, and their answers"
     add_action(menu, "Export a &worksheet…", "", tip, lambda: _export_worksheet(window))
 

@@ -47,12 +47,13 @@ class QuizPage(QWidget):
                 form.addWidget(part, place, across)
         form.setColumnStretch(1, 1)
         self.answer = framed(column(form, self.advice))
-        self.page = scrolled(column(self.notice, self.givens, self.sums, None, margin=8))
-        foot = column(self.answer, row(*self.buttons.values(), None), margin=8)
-        self.setLayout(column(self.page, foot, spacing=0, grow=self.page))
+        self.choices = framed(row(*self.buttons.values(), None))
+        parts = self.notice, self.givens, self.answer, self.sums, self.choices
+        self.page = scrolled(column(*parts, None, margin=8, spacing=8))
+        self.setLayout(column(self.page))
         self._turn: Turn | None = None
-        self._scroller = QTimer(self, singleShot=True, interval=30)  # once the working has been laid out
-        self._scroller.timeout.connect(lambda: self.page.ensureWidgetVisible(self.sums, 0, 0))
+        self._scroller = QTimer(self, singleShot=True, interval=30)  # once the page has been laid out
+        self._scroller.timeout.connect(self._scroll)
 
     def put(self, frame: Frame) -> None:
         turn = None if self.session.moving else frame.turn
@@ -90,17 +91,25 @@ class QuizPage(QWidget):
         if turn.is_open:
             for result in (*self.results, self.working):
                 result.clear()
-            self.page.verticalScrollBar().setValue(0)
             self.target.setFocus()
         else:
             self.buttons["Next question"].setFocus()
-            self._scroller.start()
+        self._scroller.start()
+
+    def _scroll(self) -> None:
+        """A question is read from its top. After it, as much of the working is shown as leaves the marks in view."""
+        self.page.verticalScrollBar().setValue(0)
+        if self.sums.isVisible():
+            self.page.ensureWidgetVisible(self.choices, 0, 4)
+            self.page.ensureWidgetVisible(self.answer, 0, 4)
 
     def _show_working(self, turn: Turn, frame: Frame) -> None:
         question = turn.question
         marking = turn.marking
         notes = " ".join(remarks(question.step, frame.settings, frame.world))
-        self.working.setText(rule_text(arithmetic(question.step)) + f"<p>{escape(notes)}</p>" * bool(notes))
+        self.working.setText(
+            rule_text(arithmetic(question.step, frame.world)) + f"<p>{escape(notes)}</p>" * bool(notes)
+        )
         self.results[0].setText(_result(question, question.target, marking.target_is_right if marking else None))
         self.results[1].setText(_result(question, question.new_value, marking.new_value_is_right if marking else None))
 
