@@ -12,9 +12,9 @@ from tdgui.checker.classroom.grading import Grading
 from tdgui.errors import EnvError, InputError
 from tdgui.gui.documents import Documents
 from tdgui.gui.widgets import Banner, button, column, describe, label, row, splitter
+from tdgui.run.explanation import task_title
 from tdgui.settings import Settings
 from tdgui.settings.schedules import describe as schedule_text
-from tdgui.workspace.listings import task_title
 
 Role = Qt.ItemDataRole
 REFRESH_MILLISECONDS = 100

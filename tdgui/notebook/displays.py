@@ -22,8 +22,8 @@ from tdgui.notebook.pictures import run_map, run_picture, solution_map, telling_
 from tdgui.notebook.steps import step_html
 from tdgui.run import Run
 from tdgui.run.diagnoses import DIVERGED
+from tdgui.run.explanation import task_title
 from tdgui.studies.result import Result
-from tdgui.workspace.listings import task_title
 
 DOTS_PER_INCH = 130
 PICTURE_WIDTH = 480  # pixels on the page. Two fit side by side, and are sharp on a dense screen.

@@ -3,7 +3,7 @@
 import ast
 import inspect
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,14 @@ from tdgui.worlds.world import World
 Cell = tuple[str, tuple[int, ...]]  # a table's name, and an index into it
 PLAIN_NUMBERS = ("lambda_", "epsilon", "rho", "next_rho", "n_step", "t")  # parameters that are given where used
 GIVEN_APART = ("episode", "alphas")  # as a table, and as α
+
+
+class Earlier(NamedTuple):
+    """One of the episode's steps."""
+
+    t: int
+    step: EpisodeStep
+    rho: float
 
 
 class Givens:
@@ -47,6 +55,8 @@ class Givens:
             self.numbers["α"] = step.alpha
         if self.algorithm.asks("gamma"):
             self.numbers["γ"] = self._agent.plan.gamma
+        if self.algorithm.asks("first_visit"):
+            self.numbers["first_visit"] = bool(self._agent.plan.first_visit)
         for statement in statements:
             self._read(statement)
         if self.algorithm.asks("next_policy"):
@@ -62,7 +72,8 @@ class Givens:
         """With features of a continuous task, a state is known by its step in the episode."""
         if self.step.trail is not None:
             return f"S{state}".translate(SUBSCRIPTS)
-        return state_name(self.world, state)
+        name = self.world.buckets.name(state).removeprefix("state ")
+        return state_name(self.world, state) if "," in name else name  # (2, 3) is shorter than "row 2, column 3"
 
     def cell_label(self, table: str, cell: tuple[int, ...]) -> str:
         state, *action = cell
@@ -72,8 +83,8 @@ class Givens:
             return f"{table}(S,A)"
         return f"{table}({self.state_label(state)}, {self.world.action_names[action[0]]})"
 
-    def episode(self, cell: tuple[int, ...]) -> list[tuple[int, EpisodeStep, float]]:
-        """The steps that the update of this cell looks back on, each with its t and its ρ."""
+    def episode(self, cell: tuple[int, ...]) -> list[Earlier]:
+        """The steps that the update of this cell looks back on."""
         if not self.algorithm.asks("episode"):
             return []
         episode = self._agent.episode
@@ -87,7 +98,7 @@ class Givens:
         else:
             first = min(visits, default=0)
         first_t = self.step.t + 1 - len(steps)
-        return [(first_t + place, steps[place], episode.rho(place)) for place in range(first, len(steps))]
+        return [Earlier(first_t + place, steps[place], episode.rho(place)) for place in range(first, len(steps))]
 
     def _episode_indices(self) -> Iterator[int]:
         for statement in self.statements:

@@ -8,7 +8,7 @@ from typing import Any
 from tdgui.functions.recording import Executed
 from tdgui.learning.step import Step
 from tdgui.learning.updates import written
-from tdgui.quiz.givens import Givens
+from tdgui.quiz.givens import Earlier, Givens
 from tdgui.run.explanation import number, state_names
 from tdgui.worlds.world import World
 
@@ -58,8 +58,13 @@ def question_for(step: Step, world: World) -> Question | None:
     cell = write[2]
     givens = Givens(step, world, statements)
     digits = _digits(step.before, step.after)
-    tables = [_episode(givens, cell, digits), _rows(givens, digits)]
-    gained = "‖x‖²" in givens.numbers
+    episode = givens.episode(cell)
+    tables = [_episode(givens, episode, digits), _rows(givens, digits)]
+    notes = []
+    if len(episode) > 1 and episode[0].step[: len(cell)] == cell:
+        notes.append(f"The update is for the step at t = {episode[0].t}.")
+    if "‖x‖²" in givens.numbers:
+        notes.append("A step moves the weights along x, so the value moves ‖x‖² times as far.")
     return Question(
         step=step,
         cell=givens.cell_label(write[1].name, cell),
@@ -70,7 +75,7 @@ def question_for(step: Step, world: World) -> Question | None:
         transition=_transition(step, world, digits),
         numbers={label: _shown(value, digits) for label, value in givens.numbers.items()},
         tables=[table for table in tables if table],
-        note="A step moves the weights along x, so the value moves ‖x‖² times as far." * gained,
+        note=" ".join(notes),
     )
 
 
@@ -121,15 +126,15 @@ def _transition(step: Step, world: World, digits: int) -> dict[str, str]:
     return parts
 
 
-def _episode(givens: Givens, cell: tuple[int, ...], digits: int) -> Grid:
-    steps = givens.episode(cell)
+def _episode(givens: Givens, steps: list[Earlier], digits: int) -> Grid:
     if len(steps) < 2:
         return []
     columns = 5 if "rho" in givens.algorithm.declared.calls else 4
     grid = [["t", "state", "action", "reward", "ρ"]]
     for t, step, rho in steps:
-        state, label = givens.state_name(step.state), givens.state_label(step.state)
-        state = state if label == state else f"{label} = {state}"
+        name = givens.state_name(step.state)
+        label = givens.state_label(step.state)
+        state = name if label == name else f"{label} = {name}"
         action = givens.world.action_names[step.action]
         grid.append([str(t), state, action, number(step.reward, digits), number(rho, digits)])
     return [row[:columns] for row in grid]

@@ -1,5 +1,6 @@
 """Some of a run's updates as a worksheet and its answers: two pages of HTML, made to be printed."""
 
+import re
 from collections.abc import Iterator
 from html import escape
 from pathlib import Path
@@ -7,10 +8,12 @@ from string import Template
 
 from tdgui.errors import InputError, whole_number
 from tdgui.files.writing import PathName, check_writable, write_text
+from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.state import NEVER
 from tdgui.quiz.question import Question, is_worth_asking, question_for
 from tdgui.run import Run, travel
-from tdgui.run.explanation import arithmetic, line_text, number, remarks
+from tdgui.run.explanation import arithmetic, line_text, number, remarks, task_title
+from tdgui.run.formulas import SYMBOLS
 from tdgui.run.timeline import Timeline
 from tdgui.settings.sources import RESOURCES, read_text
 
@@ -21,6 +24,11 @@ LONGEST_WAIT = 50_000  # likewise, for a method that learns only as an episode e
 ENDING_EVERY = 4  # one question in so many is on an episode's last step
 ANY_SIZE = 2**62  # bytes
 DECLARATIONS = ("NAME", "CONVERGES_TO", "FORM_OF", "TABULAR", "TRACE", "DIFFERENTIAL")
+INSTRUCTIONS = (
+    "In each question the agent was in state S, took action A, got reward R and came to S′. The values are those from "
+    "just before the update. Work out the target, which is the number that the value moves towards, and then the new "
+    "value. Give at least three digits. Each question stands alone. This is the rule:"
+)
 
 
 def worksheet(
@@ -61,15 +69,16 @@ class Worksheet:
         self.copy.learners.copy_bytes = ANY_SIZE
 
     def write(self) -> tuple[Path, Path]:
-        asked, answered = [], []
+        asked = []
+        answered = []
         for place, question in enumerate(self._questions(), 1):
             heading = f"<h2>{place} <small>step {self.copy.steps:,}</small></h2>"
             asked.append(f"<section>{heading}{question.html()}{_blanks(question)}</section>")
             answered.append(f"<section>{heading}{question.html()}{_working(question, self.copy)}</section>")
         if not asked:
             raise InputError("No update was found that changes a value and is short enough to work by hand.")
-        write_text(self.path, self._page("Worksheet", asked, "Name:"))
-        write_text(answers_path(self.path), self._page("Answers", answered, ""))
+        write_text(self.path, self._page("Worksheet", [_instructions(self.copy.learners.algorithm), *asked]))
+        write_text(answers_path(self.path), self._page("Answers", answered))
         return self.path, answers_path(self.path)
 
     def _questions(self) -> Iterator[Question]:
@@ -86,15 +95,11 @@ class Worksheet:
             elif not spread:
                 return
 
-    def _page(self, kind: str, sections: list[str], name_line: str) -> str:
+    def _page(self, kind: str, parts: list[str]) -> str:
         learners = self.copy.learners
-        algorithm = learners.algorithm
-        return Template(read_text(RESOURCES / "templates" / "worksheet.html")).substitute(
-            title=escape(f"{kind}: {algorithm.name} on {Path(learners.world.name).name}"),
-            name_line=name_line,
-            rule=escape(_rule(algorithm.code.listing)),
-            sections="\n".join(sections),
-        )
+        title = f"{kind}: {learners.algorithm.name} on {task_title(learners.world.name)}"
+        template = Template(read_text(RESOURCES / "templates" / "worksheet.html"))
+        return template.substitute(title=escape(title), body="\n".join(parts))
 
 
 def _skip_to(copy: Timeline, steps: int) -> None:
@@ -125,11 +130,14 @@ def _next_question(copy: Timeline, at_an_ending: bool) -> Question | None:
     return None
 
 
-def _rule(listing: str) -> str:
-    """The algorithm's text, less the lines that only tdgui reads."""
-    lines = [line for line in listing.splitlines() if line.partition(" = ")[0] not in DECLARATIONS]
+def _instructions(algorithm: Algorithm) -> str:
+    """With the algorithm's own text as the rule, less the lines that only tdgui reads."""
+    lines = [line for line in algorithm.code.listing.splitlines() if line.partition(" = ")[0] not in DECLARATIONS]
     lines = [line for line in lines if not line.startswith(("import ", "from "))]
-    return "\n".join(line for line, before in zip(lines, ["", *lines], strict=False) if line or before)
+    rule = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+    names = (*algorithm.declared.asks, *algorithm.declared.options, *algorithm.declared.memory)
+    symbols = [f"<code>{name}</code> is {SYMBOLS[name]}" for name in names if SYMBOLS.get(name, name) != name]
+    return f'<p class="name">Name:</p><p>{INSTRUCTIONS}</p><pre>{escape(rule)}</pre><p>In it, {", ".join(symbols)}.</p>'
 
 
 def _blanks(question: Question) -> str:

@@ -2,6 +2,7 @@
 
 import ast
 import math
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,10 +15,22 @@ from tdgui.learning.updates import Whole, number_of, written
 from tdgui.run.formulas import SHOWN_TERMS, Formula, digits_apart, number, vector_of
 from tdgui.run.indices import Indices
 from tdgui.settings import Settings
+from tdgui.worlds.known import TASKS
 from tdgui.worlds.task import Transition
 from tdgui.worlds.world import World
 
-__all__ = ["Line", "arithmetic", "as_text", "choice", "detour", "number", "observation_name", "remarks", "state_names"]
+__all__ = [
+    "Line",
+    "arithmetic",
+    "as_text",
+    "choice",
+    "detour",
+    "number",
+    "observation_name",
+    "remarks",
+    "state_names",
+    "task_title",
+]
 
 # Of a long way to the first update, only the beginning and the end are shown.
 FIRST_LINES = 3
@@ -210,6 +223,11 @@ def line_text(line: Line) -> str:
     if line.kind == "action":
         return f"{line.name}: {line.symbols} = {line.result}"
     return " = ".join(dict.fromkeys(filter(None, line[:4])))
+
+
+def task_title(name: str) -> str:
+    """A task that is not listed goes by its id, or by its file's name."""
+    return TASKS[name].title if name in TASKS else Path(name).name
 
 
 def observation_name(world: World, observation: Any) -> str:

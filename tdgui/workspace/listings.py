@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
 
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.registry import built_ins, family
@@ -37,11 +36,6 @@ def algorithms() -> Groups:
     in_order = sorted(built_ins().values(), key=lambda algorithm: -len(family(algorithm)))
     listings = {each.setting: Listing(each.name, _first_sentence(each), _group_of(each)) for each in in_order}
     return _grouped(listings, ALGORITHM_GROUPS)
-
-
-def task_title(name: str) -> str:
-    """A task that is not listed goes by its id, or by its file's name."""
-    return TASKS[name].title if name in TASKS else Path(name).name
 
 
 def _first_sentence(algorithm: Algorithm) -> str:

@@ -6,12 +6,12 @@ from typing import Any
 
 from tdgui.learning.algorithm import Algorithm
 from tdgui.run import Run
+from tdgui.run.explanation import task_title
 from tdgui.settings import Settings
 from tdgui.settings.model import BUDGETS, EXTENSIONS, SCHEDULED
 from tdgui.settings.schedules import describe
 from tdgui.settings.sources import names_file
 from tdgui.studies.labels import label, symbol
-from tdgui.workspace.listings import task_title
 
 MOST_LABELS = 3
 AS_IT_WAS = "as it was"  # ends the name of a record that was cut from another run

@@ -21,11 +21,11 @@ from tdgui.gui.controls.schedule import HOW_TO_TYPE, FormulaEditor, ScheduleEdit
 from tdgui.gui.controls.task import BY_FILE, BY_ID, OptionsEditor, task_groups
 from tdgui.gui.widgets import Choice, column, label, scrolled
 from tdgui.learning.registry import algorithm_for
+from tdgui.run.explanation import task_title
 from tdgui.settings import Settings
 from tdgui.settings.model import BUDGETS, DEFAULT_EPISODES, SCHEDULED
 from tdgui.settings.policies import POLICY_SETTINGS
 from tdgui.workspace.frame import Frame
-from tdgui.workspace.listings import task_title
 from tdgui.workspace.refitting import refitted
 from tdgui.worlds.world import World
 
