@@ -34,7 +34,7 @@ class LessonStep(Strict):
     text: str = ""  # Markdown
     at: Count | Literal["start", "first reward", "end"] | None = None
     view: str | None = None  # the map's layer
-    show: list[Literal["path", "wrong"]] | None = None  # the overlays on it
+    show: list[Literal["path", "wrong", "world", "update"]] | None = None  # the boxes to tick beside it
     plot: list[str] | None = None  # an empty list puts the plots away
     speed: float | Literal["full speed"] | None = None  # steps a second, for Play
     run: str | None = None  # the name of the run that the inspector shows

@@ -26,12 +26,13 @@ class Walk:
 
     def shown_at(self, place: int) -> LessonStep:
         """The step, with whatever it leaves out as the steps before it had it."""
-        lasting = {"view", "show", "plot", "speed", "run", "inspector", "at"}
+        lasting = {"at", "view", "show", "plot", "speed", "run", "inspector", "state", "action"}
         earlier: dict[str, object] = {}
-        for step in self.steps[:place]:
-            earlier |= {key: getattr(step, key) for key in lasting & step.model_fields_set}
-        step = self.steps[place]
-        return step.model_copy(update={key: value for key, value in earlier.items() if getattr(step, key) is None})
+        for step in self.steps[: place + 1]:
+            if step.inspector is not None:
+                earlier["state"] = None  # turning the inspector to a tab lets go of the state
+            earlier |= {key: value for key, value in step if key in lasting and value is not None}
+        return self.steps[place].model_copy(update=earlier)
 
     def forward_to(self, workspace: Workspace, place: int) -> None:
         """A step with no moment finds the runs as the reader left them."""

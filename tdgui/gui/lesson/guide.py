@@ -5,18 +5,15 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
-from tdgui.charts.progress import PLOTS
 from tdgui.errors import InputError, bad_setting, suggest, within
 from tdgui.gui.toolbar import RUN, STUDY
 from tdgui.studies.lesson import LessonStep
+from tdgui.workspace.frame import Frame
 from tdgui.workspace.goal import FLAT_OUT
 from tdgui.workspace.lesson import Walk
 
 if TYPE_CHECKING:
     from tdgui.gui.window import Window
-
-
-OTHER_TABS = ("state", "buckets")  # the first is the update, or the quiz in its place
 
 
 class Guide(QObject):
@@ -37,10 +34,11 @@ class Guide(QObject):
         self._turn(0)
 
     def close(self) -> None:
-        """The window chooses the speed, and whether there is room for plots, as it did before."""
-        if self.walk and any(step.speed for step in self.walk.steps):
+        """What the lesson has set is left to the window again."""
+        keys = {key for step in self.walk.steps for key in step.model_fields_set} if self.walk else set()
+        if "speed" in keys:
             self.window.transport.set_speed(None)
-        if self.walk and any(step.plot is not None for step in self.walk.steps):
+        if "plot" in keys:
             self.window.panes.unfold("plots", None)
         self.walk = None
         self.bar.hide()
@@ -59,7 +57,8 @@ class Guide(QObject):
         """The step's runs are on stage, and at its moment or on their way there."""
         window = self.window
         session = window.session
-        if walk is not self.walk:
+        frame = session.frame
+        if walk is not self.walk or frame is None:
             return
         if step.at is not None:
             session.hidden |= session.frames.keys() - session.latest.group  # the reader's own would muddle its plots
@@ -67,60 +66,58 @@ class Guide(QObject):
         window.study.follow_from_here()
         if step.speed is not None:
             window.transport.set_speed(FLAT_OUT if step.speed == "full speed" else step.speed)
-        window.stage.show_view(step.view, step.show)
         try:
             with within(f"The lesson's step {place + 1}"):
-                self._show_inspector(step)
-                self._show_plots(step)
-                self._show_action(step)
-                if step.view is not None and step.view not in (layers := window.stage.bar.layer.options):
-                    raise bad_setting("view", step.view, f"this task has no such view. {suggest(step.view, layers)}")
+                action = _action_in(step, frame)
+                self._show_inspector(step, frame, action)
+                self._show_plots(step, action)
+                self._show_view(step)
         except InputError as error:
             session.failed.emit(error)
 
-    def _show_inspector(self, step: LessonStep) -> None:
+    def _show_view(self, step: LessonStep) -> None:
+        stage = self.window.stage
+        stage.show_view(step.view, step.show)
+        layers = stage.bar.layer.options
+        if step.view is not None and step.view not in layers:
+            raise bad_setting("view", step.view, f"this task has no such view. {suggest(step.view, layers)}")
+
+    def _show_inspector(self, step: LessonStep, frame: Frame, action: int | None) -> None:
         window = self.window
-        frame = window.session.frame
-        assert frame
+        inspector = window.inspector
         if step.state is not None and step.state >= len(frame.table):
             raise bad_setting("state", step.state, f"this task's states go up to {len(frame.table) - 1:,}.")
         if step.state is not None or step.inspector is not None:
             window.session.select(step.state)
-        if step.inspector is None:
-            return
-        tabs = window.inspector.tabs
-        place = tabs.indexOf(window.inspector.pages[step.inspector.title()]) if step.inspector in OTHER_TABS else 0
-        if not tabs.isTabVisible(place):
-            raise bad_setting("inspector", step.inspector, "this task has no such tab.")
-        tabs.setCurrentIndex(place)
-        window.panes.start_afresh()
-        if step.inspector != "none":
-            window.panes.inspect()
+        if step.inspector is not None:
+            pages = {"state": inspector.state_page, "buckets": inspector.buckets_page}
+            place = inspector.tabs.indexOf(pages[step.inspector]) if step.inspector in pages else 0
+            if not inspector.tabs.isTabVisible(place):
+                raise bad_setting("inspector", step.inspector, "this task has no such tab.")
+            inspector.tabs.setCurrentIndex(place)
+            window.panes.start_afresh()
+            if step.inspector != "none":
+                window.panes.inspect()
+        if action is not None:
+            inspector.state_page.action.put(action)
+            inspector.refresh()
 
-    def _show_plots(self, step: LessonStep) -> None:
+    def _show_plots(self, step: LessonStep, action: int | None) -> None:
         panes = self.window.panes
-        if step.plot is None:
-            return
-        for kind in step.plot:
-            if kind not in PLOTS:
-                raise bad_setting("plot", kind, f"there is no such plot. {suggest(kind, PLOTS)}")
-        panes.unfold("plots", None)
-        if panes.is_open("plots") != bool(step.plot):
-            panes.unfold("plots", bool(step.plot))
-        for plot, kind in zip(self.window.plots.plots, step.plot, strict=False):
-            plot.kind.put(kind)
-            plot.refresh()
-
-    def _show_action(self, step: LessonStep) -> None:
-        session = self.window.session
-        if step.action is None or session.frame is None:
-            return
-        names = session.frame.world.action_names
-        if step.action not in names:
-            raise bad_setting("action", step.action, f"this task has no such action. {suggest(step.action, names)}")
-        self.window.inspector.state_page.action.put(names.index(step.action))
-        session.changed.emit()
+        if step.plot is not None:
+            panes.unfold("plots", None)
+            if panes.is_open("plots") != bool(step.plot):
+                panes.unfold("plots", bool(step.plot))
+        if step.plot or action is not None:
+            self.window.plots.show_kinds(step.plot or [], action)
 
     def _test(self) -> None:
         self.window.tabs.setCurrentIndex(STUDY)
         self.window.study.start()
+
+
+def _action_in(step: LessonStep, frame: Frame) -> int | None:
+    names = frame.world.action_names
+    if step.action is not None and step.action not in names:
+        raise bad_setting("action", step.action, f"this task has no such action. {suggest(step.action, names)}")
+    return None if step.action is None else names.index(step.action)

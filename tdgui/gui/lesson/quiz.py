@@ -30,6 +30,7 @@ class QuizPage(QWidget):
         self.givens = label(wrap=True, rich=True)
         self.target = self._box("Target", "The number that the value moves towards.", lambda: self.value.setFocus())
         self.value = self._box("New value", "The value after the update.", self._check)
+        self.boxes = self.target, self.value
         self.value_name = label()
         self.results = label(rich=True), label(rich=True)
         self.advice = label(wrap=True)
@@ -42,9 +43,9 @@ class QuizPage(QWidget):
         }
         self.buttons["Next question"].setAutoDefault(True)  # so that Enter presses it
         form = QGridLayout()
-        for place, parts in enumerate([(label("Target"), self.target), (self.value_name, self.value)]):
-            for across, part in enumerate((*parts, self.results[place])):
-                form.addWidget(part, place, across)
+        for across, (upper, lower) in enumerate([(label("Target"), self.value_name), self.boxes, self.results]):
+            form.addWidget(upper, 0, across)
+            form.addWidget(lower, 1, across)
         form.setColumnStretch(1, 1)
         self.answer = framed(column(form, self.advice))
         self.choices = framed(row(*self.buttons.values(), None))
@@ -84,7 +85,7 @@ class QuizPage(QWidget):
         self.givens.setText(turn.question.html())
         self.value_name.setText(f"New {turn.question.cell}")
         self._advise(turn.marking.advice if turn.marking else "")
-        for box, typed in zip((self.target, self.value), turn.typed, strict=True):
+        for box, typed in zip(self.boxes, turn.typed, strict=True):
             box.setText(typed)
             box.setReadOnly(not turn.is_open)
             mark(box, False)
@@ -126,7 +127,7 @@ class QuizPage(QWidget):
 
     def _check(self) -> None:
         """What is not a number is no answer, so the question stays open."""
-        for box in (self.target, self.value):
+        for box in self.boxes:
             try:
                 readings(box.text())
                 mark(box, False)

@@ -19,12 +19,11 @@ from tdgui.gui.views.map import MapView
 from tdgui.gui.views.plots import Export
 from tdgui.gui.views.table import Table
 from tdgui.gui.widgets import Choice, button, column, framed, label, row, splitter
-from tdgui.run.explanation import number
+from tdgui.run.explanation import number, task_title
 from tdgui.studies.design import Figure
 from tdgui.studies.metrics import METRICS
 from tdgui.studies.ranking import Rank
 from tdgui.studies.result import Result
-from tdgui.workspace.listings import task_title
 
 Found = tuple[Chart | Map, list[Rank]]
 COLUMNS = ["", "configuration", "mean", "± 95%", "seeds", "verdict"]

@@ -1,6 +1,7 @@
 """Each run's history of the state that the user has clicked, for the plots that show it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -47,7 +48,10 @@ class Histories:
             self.session.do(command, partial(self._take, number, request), f"history of {number}")
         if known and self.session.moving:
             self._known[number] = known.extended(frame.steps, frame.episodes, frame.weights, frame.visits)
-        return self._known.get(number)
+        known = self._known.get(number)
+        if known and frame.turn and frame.turn.is_open:  # the quiz hides what the last step did
+            return replace(known, readings=[reading for reading in known.readings if reading.steps < frame.steps])
+        return known
 
     def _state(self) -> GivenState:
         session = self.session
