@@ -89,7 +89,7 @@ def _resumed(path: str, overrides: Overrides) -> "Run":
 
 
 def _export_all(run: "Run", paths: list[str]) -> None:
-    """One destination that fails does not cost the others."""
+    """Writes every file that it can, and then reports those that failed."""
     faults = []
     for path in paths:
         try:
@@ -103,7 +103,7 @@ def _export_all(run: "Run", paths: list[str]) -> None:
 
 
 def _report(run: "Run", options: Namespace, hurried: bool) -> None:
-    """Someone who pressed Ctrl-C is not kept waiting while a Python environment is evaluated."""
+    """Prints how the run did. After Ctrl-C it is `hurried`, and does not evaluate a Python environment."""
     evaluate = run.evaluate_quickly if hurried else run.evaluate
     greedy = None if hurried and not run.world.make_env else evaluate()
     notes = run.diagnoses()

@@ -179,9 +179,11 @@ def _add_settings(parser: Parser, only_code: bool) -> list[str]:
     from tdgui.settings.functions import FUNCTION_SETTINGS
     from tdgui.settings.model import Settings, choices
 
-    group, keys = parser.add_argument_group("settings"), []
+    group = parser.add_argument_group("settings")
+    keys = []
     for name, field in Settings.model_fields.items():
-        key, text = field.alias or name, str(field.description).replace("`", "")
+        key = field.alias or name
+        text = str(field.description).replace("`", "")
         if not only_code or key in ("env", *FUNCTION_SETTINGS):
             words = [choice for choice in choices(name) if isinstance(choice, str)]
             shape: dict[str, Any] = {"metavar": "|".join(words) or "VALUE"}
@@ -215,7 +217,8 @@ def _with_orders_attached(arguments: list[str]) -> list[str]:
 
 
 def _value(key: str, given: str | list[str]) -> Any:
-    from tdgui.settings.sources import TABLES, parse_value
+    from tdgui.settings.sources import TABLES
+    from tdgui.settings.typed_text import parse_value
 
     text = given if isinstance(given, str) else ",".join(given)
     is_file = key in TABLES and os.path.isfile(text)  # noqa: PTH113  (Path would raise on a long typed table)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import tdgui
 from tdgui.errors import InputError, bad_setting, suggest
 from tdgui.files.writing import check_writable, format_of
-from tdgui.settings.sources import parse_value
+from tdgui.settings.typed_text import parse_value
 from tdgui.settings.validation import key_for, validate
 
 if TYPE_CHECKING:

@@ -51,14 +51,14 @@ def _write_history(path: str, answer: "Planned") -> None:
 
 
 def _plain(numbers: Any) -> Any:
-    """Lists with None for the numbers that there are not."""
+    """Nested lists with None for NaN and infinity, which JSON lacks."""
     if isinstance(numbers, list):
         return [_plain(each) for each in numbers]
     return numbers if math.isfinite(numbers) else None
 
 
 def _fits(answer: "Planned") -> "dict[str, Fit]":
-    """Empty on a table."""
+    """The best fit and the TD fixed point. Without features there are none."""
     return {key: fit for key in FITS if (fit := getattr(answer, key))}
 
 
@@ -94,7 +94,8 @@ def _as_text(answer: "Planned", swept: bool) -> str:
         whose = "The policy's" if answer.predicted else "Best"
         lines.append(f"{whose} gain: {answer.gain:.6g} a step")
     if swept:
-        policies = f", over {len(answer.history):,} policies" * (answer.unit == "policy" and len(answer.history) > 1)
+        has_policies = answer.unit == "policy" and len(answer.history) > 1
+        policies = f", over {len(answer.history):,} policies" if has_policies else ""
         lines += [f"{answer.method}: settled at sweep {answer.sweeps:,}{policies}", *answer.notes]
     fits = _fits(answer)
     if answer.features:
@@ -105,7 +106,7 @@ def _as_text(answer: "Planned", swept: bool) -> str:
     rows = [["state", *columns, "" if answer.predicted else "best actions"]]
     for state in states[:SHOWN_STATES].tolist():
         best = [] if answer.predicted else [world.action_names[a] for a in answer.optimal[state].nonzero()[0]]
-        shown = best[:SHOWN_ACTIONS] + ["…"] * (len(best) > SHOWN_ACTIONS)
+        shown = [*best[:SHOWN_ACTIONS], "…"] if len(best) > SHOWN_ACTIONS else best
         rows.append([state_name(world, state), *(number(v[state], 6) for v in columns.values()), ", ".join(shown)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *values, actions in rows:

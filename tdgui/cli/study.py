@@ -11,7 +11,7 @@ from typing import Any
 
 from tdgui.cli.plot import figure_keys
 from tdgui.cli.terminal import progress_bar, stop_signals
-from tdgui.settings.sources import parse_list, parse_value
+from tdgui.settings.typed_text import parse_list, parse_value
 
 MOST_PRINTED = 20
 NEW_OBJECTS = 200_000  # between collections of garbage

@@ -20,10 +20,12 @@ from tdgui.settings.validation import plain
 from tdgui.worlds.known import task_behind
 from tdgui.worlds.python_envs.loading import OBJECT
 
-FORMAT, VERSION = "tdgui run", 2
+FORMAT = "tdgui run"
+VERSION = 2
 HEADER = "run.json"
 STORED_TABLE = "(a stored table)"
 VALUES = "values/q"  # by state, where `q` holds the weights of a discrete task's features
+# What reading a damaged file can raise.
 DAMAGE = (
     zipfile.BadZipFile, zlib.error, ValueError, LookupError, TypeError, EOFError, RuntimeError, SyntaxError,
     TokenError, OverflowError, AttributeError,
@@ -39,7 +41,7 @@ def write_archive(path: PathName, header: dict[str, Any], arrays: dict[str, Arra
 
 
 def _write_npy(file: IO[bytes], array: Array) -> None:
-    """`np.save` copies records field by field while it holds Python's lock, which stalls the window for a long log."""
+    """Writes records as raw bytes. `np.save` copies them by field, holding the GIL, which stalls the window."""
     if array.dtype.names and array.ndim == 1 and array.flags.c_contiguous:
         formats: Any = np.lib.format
         formats.write_array_header_1_0(file, formats.header_data_from_array_1_0(array))
@@ -110,7 +112,8 @@ def read_archive(path: PathName) -> tuple[dict[str, Any], dict[str, Array]]:
 
 def stored_settings(settings: Settings) -> dict[str, Any]:
     """Options are stored as a Python literal, because JSON would turn a user's tuples into lists."""
-    values, options = settings.given(), repr(settings.env_options)
+    values = settings.given()
+    options = repr(settings.env_options)
     for name in TABLES:
         if isinstance(values.get(name), list):
             values[name] = STORED_TABLE  # the array is in the file
@@ -120,7 +123,8 @@ def stored_settings(settings: Settings) -> dict[str, Any]:
         if task_behind(settings.env).name:
             options = repr(plain(settings.env_options))
         else:
-            values["env"], options = f"{settings.env} {OBJECT}", "{}"
+            values["env"] = f"{settings.env} {OBJECT}"  # its options cannot be stored, so it has to be supplied again
+            options = "{}"
     return values | {"env_options": options}
 
 

@@ -3,13 +3,15 @@
 import csv
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import product
 from typing import NamedTuple
 
 from tdgui.errors import InputError, brief
 from tdgui.settings.numbers import parse_number
 
 SEPARATORS = "\t;,| "
+SAMPLE = 20  # lines at each end, from which the separator is chosen
 BRACKETS = str.maketrans("[]", "  ")
 
 
@@ -25,32 +27,41 @@ class Sheet:
         lines = text.splitlines()
         lines = [line.translate(BRACKETS) if line.lstrip().startswith("[") else line for line in lines]  # print(q)
         numbered = [(n, line.lstrip("# ")) for n, line in enumerate(lines, 1) if line.strip(SEPARATORS + '#"')]
-        sample = [line for _, line in numbered[:20] + numbered[-20:]]
+        sample = [line for _, line in numbered[:SAMPLE] + numbered[-SAMPLE:]]
         self.separator = max(SEPARATORS, key=lambda mark: sum(map(_tidiness, _split(sample, mark))))
         cells = _split((line for _, line in numbered), self.separator)
         rows = [Row(n, row) for (n, _), row in zip(numbered, cells, strict=True)]
         if not rows:
             raise InputError("the file is empty.")
+        # The empty columns at the left.
         self.skipped = min(next((i for i, cell in enumerate(row.cells) if cell), 0) for row in rows)
         self.rows = [Row(n, row[self.skipped :]) for n, row in rows] if self.skipped else rows
         self.decimal = self._decimal_mark()
 
     def _decimal_mark(self) -> str:
-        """A number such as 1,234 could mean two things. Another number in the file has to tell which."""
+        """The mark of the first number that has only one reading. One such as 1,234 has two."""
         doubtful = None
-        for row in (row for row in self.rows if re.search("[.,]", "".join(row.cells))):
-            for cell in row.cells if 2 * count_numbers(row.cells) >= len(row.cells) else []:
-                for mark in ".,":
-                    if mark in cell and parse_number(cell, mark) is not None:
-                        if parse_number(cell, "," if mark == "." else ".") is None:
-                            return mark
-                        doubtful = doubtful or (row.line, cell, mark)
-        if doubtful and doubtful[2] == "," and self.separator != ";":
+        for line, cell, mark in self._marked_numbers():
+            if parse_number(cell, "," if mark == "." else ".") is None:
+                return mark
+            doubtful = doubtful or (line, cell, mark)
+        if doubtful is None:
+            return "."
+        line, cell, mark = doubtful
+        if mark == "," and self.separator != ";":
             raise InputError(
-                f"line {doubtful[0]}: {doubtful[1]!r} could have a decimal comma or a thousands separator. "
+                f"line {line}: {cell!r} could have a decimal comma or a thousands separator. "
                 "Save the numbers with a decimal point and no grouping."
             )
-        return doubtful[2] if doubtful else "."
+        return mark
+
+    def _marked_numbers(self) -> Iterator[tuple[int, str, str]]:
+        """The line, the cell and the mark of each possible decimal, in the rows that are mostly numbers."""
+        for line, cells in self.rows:
+            if re.search("[.,]", "".join(cells)) and 2 * count_numbers(cells) >= len(cells):
+                for cell, mark in product(cells, ".,"):
+                    if mark in cell and parse_number(cell, mark) is not None:
+                        yield line, cell, mark
 
     def number(self, row: Row, column: int, masks: bool = False) -> float:
         """With `masks`, −inf may stand for an action that is ruled out."""
@@ -78,8 +89,9 @@ def _split(lines: Iterable[str], separator: str) -> Iterable[list[str]]:
 
 
 def _tidiness(cells: list[str]) -> float:
-    """The right separator gives many numbers and few other cells."""
-    return 2.01 * count_numbers([cell for cell in cells if not cell.endswith(",")]) - len(cells)
+    """A score for a way of splitting a line: its numbers less its other cells. More numbers break a tie."""
+    numbers = count_numbers([cell for cell in cells if not cell.endswith(",")])
+    return 2.01 * numbers - len(cells)
 
 
 def count_numbers(cells: list[str]) -> int:

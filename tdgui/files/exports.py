@@ -86,7 +86,8 @@ def _spelled_out(learned: Learned) -> dict[str, Any]:
 
 
 def _json(path: PathName, learned: Learned) -> None:
-    world, dimensions = learned.world, learned.world.buckets.dimensions
+    world = learned.world
+    dimensions = world.buckets.dimensions
     document = {
         "format": "tdgui table",
         "version": 1,
@@ -105,8 +106,10 @@ def _json(path: PathName, learned: Learned) -> None:
 
 
 def _course_pickle(path: PathName, learned: Learned) -> None:
-    """The Hugging Face Deep RL course's `q-learning.pkl`. Its code takes a plain argmax, so masks go in."""
-    world, settings, table = learned.world, learned.settings, learned.table
+    """The Hugging Face Deep RL course's `q-learning.pkl`. Its code has no masks, so masked actions come last."""
+    world = learned.world
+    settings = learned.settings
+    table = learned.table
     least, most = extremes(settings.epsilon)
     model: dict[str, Any] = {
         "env_id": world.name,
@@ -159,7 +162,8 @@ def check_carries(path: PathName, suffix: str, features: Features | None) -> Non
 
 def export_table(path: PathName, learned: Learned) -> None:
     suffix = format_of(path, EXPORTS)
-    EXPORTS[suffix][1](path, learned)
+    _, write = EXPORTS[suffix]
+    write(path, learned)
     if learned.features and suffix not in CARRY_FEATURES:
         notices.warning(
             "%s holds the values by state. A %s file cannot carry the features and their weights; %s and .tdrun can.",

@@ -27,7 +27,8 @@ def fit(content: Any, world: World, columns: int | None = None) -> Array:
     if (masked := np.isneginf(table)).any():  # such actions only have to be the worst
         least = np.min(table, where=~masked, initial=0)
         table = np.where(masked, min(least - 1, np.nextafter(least, -math.inf)), table)
-    for state, action in np.argwhere(~(np.abs(table) < 1e100))[:1].tolist():
+    if (unusable := ~(np.abs(table) < limits.VALUE)).any():
+        state, action = np.argwhere(unusable)[0].tolist()
         raise InputError(f"state {state}, action {action}: {table[state, action]} is not a usable number.")
     return table
 
@@ -37,6 +38,7 @@ def squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def as_array(content: Any) -> Array:
+    """Nested lists as floats. Their size is checked first, and an error names the cell that does not fit."""
     shape: list[int] = []
     first = content
     while isinstance(first, list | tuple) and first and len(shape) <= limits.DIMENSIONS:
@@ -58,7 +60,8 @@ def _check_cells(content: Any, shape: list[int], place: list[int]) -> None:
             raise InputError(f"it holds an array of {dtype}, not of numbers.")
     elif shape or not isinstance(content, int | float) or 1e300 < abs(content) < math.inf:
         where = f"at {place}: " if place else ""
-        raise InputError(f"{where}{brief(content)} is not {f'a list of {shape[0]} values' if shape else 'a number'}.")
+        wanted = f"a list of {shape[0]} values" if shape else "a number"
+        raise InputError(f"{where}{brief(content)} is not {wanted}.")
 
 
 def _from_records(records: list[dict[Any, Any]], world: World) -> Any:
@@ -106,7 +109,7 @@ def _from_dict(content: dict[Any, Any], world: World, actions: int) -> Array:
 
 
 def _headed_by_action(content: dict[Any, Any], by_column: bool, world: World) -> bool:
-    """Keys that are numbers could be states, so they count as actions only over columns that are too long for rows."""
+    """Whether the keys are actions. Numbers could be states, so they count only if their values are whole columns."""
     named = not any(str(key).isdecimal() for key in content)
     return (by_column or named) and labels.action_columns(content, world) is not None
 

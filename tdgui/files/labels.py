@@ -39,6 +39,7 @@ NUMPY_WRAPPING = re.compile(r"np\.\w+\(|np\.|(?<=True)_|(?<=False)_")  # np.int6
 
 
 def word(heading: object) -> str:
+    """A heading in small letters, without spaces and the like: `Q value` and `q_value` are both `qvalue`."""
     return re.sub(r"[\s_'-]", "", str(heading).lower())
 
 
@@ -89,7 +90,7 @@ def actions_of(headings: Iterable[object], world: World) -> list[int | None]:
 
 
 def _by_words(said: set[str], world: World) -> dict[str, int]:
-    """Initials count only when every action's is there."""
+    """The action for each spelling of a name. Initials count only if the headings have every action's initial."""
     names = _plain_names(world)
     for spelled in (names, {COMPASS.get(name, name): a for name, a in names.items()}):
         initials = {name[0]: a for name, a in spelled.items()}
@@ -115,7 +116,8 @@ def action_columns(headings: Iterable[object], world: World) -> list[int] | None
     headings = [str(heading) for heading in headings]
     actions = actions_of(headings, world)
     count = world.shape[1]
-    beyond = any(a is None and _parsed(text) == ("", (count,)) for text, a in zip(headings, actions, strict=True))
+    one_too_many = Heading(words="", numbers=(count,))
+    beyond = any(a is None and _parsed(text) == one_too_many for text, a in zip(headings, actions, strict=True))
     found = sorted((a, place) for place, a in enumerate(actions) if a is not None)
     if beyond or [a for a, _ in found] != list(range(count)):
         return None
@@ -192,9 +194,9 @@ def states_of(labels: Sequence[Sequence[str]], world: World, numbered: bool = Fa
         )
     if not fitting:
         closest = min(readings[:2], key=lambda rows: rows.count(None))
-        stranger = ", ".join(labels[closest.index(None)])
+        unknown = ", ".join(labels[closest.index(None)])
         raise InputError(
-            f"{brief(stranger)} is not one of the {world.shape[0]:,} states of {world.name}. "
+            f"{brief(unknown)} is not one of the {world.shape[0]:,} states of {world.name}. "
             "Check the task, its options and its buckets."
         )
     return list(fitting.pop())

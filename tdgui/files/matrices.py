@@ -35,8 +35,9 @@ def _rows_in(sheet: Sheet, states: int) -> list[list[float]]:
         raise InputError("it has no rows of numbers.")
     first = is_data.index(True)
     top = sheet.rows[first].cells
-    if len(sheet.rows) - first == states + 1 and top[-1] == str(len(top) - 1 - (top[0] == "")):
-        first += 1  # pandas numbers the columns
+    last_column = len(top) - 1 if top[0] else len(top) - 2  # an empty first cell stands above the labels
+    if len(sheet.rows) - first == states + 1 and top[-1] == str(last_column):
+        first += 1  # that row is a heading: pandas numbers the columns
     rows = sheet.rows[first:]
     width = max(len(row.cells) for row in rows)
     label = _label_column(sheet, first)
@@ -59,7 +60,7 @@ def _label_column(sheet: Sheet, first: int) -> int | None:
 
 
 def _in_order(rows: list[Any], label: int) -> list[Any]:
-    """Rows whose labels are numbers go by them."""
+    """The rows, sorted by their labels if those are all numbers."""
     labels = ["".join(row.cells[label : label + 1]) for row in rows]
     if not all(each.isdecimal() for each in labels):
         return rows
@@ -73,6 +74,7 @@ def checked_matrix(rows: Any) -> Array:
         raise InputError("the matrix should be rows of numbers, all of one length.") from None
     if matrix.ndim != 2 or not matrix.size:
         raise InputError(f"the matrix should have a row for each state, but its shape is {matrix.shape}.")
-    for state, feature in np.argwhere(~np.isfinite(matrix))[:1].tolist():
+    if not np.isfinite(matrix).all():
+        state, feature = np.argwhere(~np.isfinite(matrix))[0].tolist()
         raise InputError(f"state {state}, feature {feature}: {matrix[state, feature]} is not a finite number.")
     return matrix

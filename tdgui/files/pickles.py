@@ -62,7 +62,7 @@ def read_pickle(file: IO[bytes]) -> Any:
         return pending
 
     factories = []
-    strangers = []
+    refused_names = []
 
     def default_dict(factory: Any = None) -> dict[Any, Any]:
         factories.append(factory)
@@ -85,7 +85,7 @@ def read_pickle(file: IO[bytes]) -> Any:
             wanted = f"{module.replace('numpy._core', 'numpy.core')}.{name}"
             if wanted in stand_ins:
                 return stand_ins[wanted]
-            strangers.append(wanted)
+            refused_names.append(wanted)
             return type("Inert", (Inert,), {"wanted": wanted})
 
     try:
@@ -93,13 +93,13 @@ def read_pickle(file: IO[bytes]) -> Any:
     except InputError:
         raise
     except Exception as error:  # damage can raise nearly anything
-        if strangers and not factories:
-            raise _refusal(strangers[0]) from None
+        if refused_names and not factories:
+            raise _refusal(refused_names[0]) from None
         raise InputError(f"this is not a pickle, or it is damaged ({type(error).__name__}).") from None
     if type(content) is int and content == TORCH_MAGIC:
         raise InputError(TORCH)
-    if strangers and not factories:  # only a defaultdict's factory, which is never needed, may be code
-        raise _refusal(strangers[0])
+    if refused_names and not factories:  # only a defaultdict's factory, which is never needed, may be code
+        raise _refusal(refused_names[0])
     return _plain(content, {})
 
 

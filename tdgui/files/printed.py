@@ -7,13 +7,16 @@ from typing import Any
 
 from tdgui.errors import InputError, brief
 
-# A dict may stand under a title. A line above an array could be its headings, which is a job for a sheet.
+# Where a printed value begins. A dict may come after a title. An array has to be first, because a line above it could
+# be headings, and the file is then read as a sheet.
 OPENING = re.compile(
     r"\A\s*(?:\w+ *= *)?(?=\[|(?:np\.)?array\()|^(?:[^\n{(,;]*[=:] *)?(?=\{|defaultdict\(|OrderedDict\()", re.MULTILINE
 )
+# A line with a key and a row, such as `(0, 1): [0.5 0.25]`.
 ITEM = re.compile(r'^([^][\n]{0,200}?[\w)"])[-=>:;,\t ]{1,9}"?(\[[^][]+\])"? *$', re.MULTILINE)
 FACTORY = re.compile(r"\bdefaultdict\([^{]*")  # such as <function <lambda> at 0x7f>, which is not Python
 MISSING_COMMA = re.compile(r"(?<=[\w.\]])\s+(?=[-\w.\[])")  # NumPy prints only spaces between values
+HEAD = 1000  # characters, in which the value has to begin
 NAMES = {"inf": math.inf, "nan": math.nan, "True_": True, "False_": False}
 WRAPPERS = re.compile(r"array|tensor|dict|OrderedDict|(float|u?int)\d*|(bool|str)_?")
 
@@ -21,13 +24,13 @@ WRAPPERS = re.compile(r"array|tensor|dict|OrderedDict|(float|u?int)\d*|(bool|str
 def printed_part(text: str) -> str | None:
     """The printed value in a text, if it is one."""
     text = text.strip()
-    opening = OPENING.search(text[:1000])
+    opening = OPENING.search(text[:HEAD])
     return text[opening.end() :] if opening and text.endswith(("]", "}", ")")) else None
 
 
 def printed_rows(text: str) -> dict[str, Any]:
     """A dict that was written an item a line, as `state: [0.1 0.2]` or as a CSV of two columns. Else it is empty."""
-    first = ITEM.search(text[:1000])
+    first = ITEM.search(text[:HEAD])
     if first is None or text.count("\n", 0, first.start()) > 1:
         return {}
     body = text[first.start() :]

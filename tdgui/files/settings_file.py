@@ -13,7 +13,7 @@ from tdgui.files.writing import PathName, toml_text, write_text
 from tdgui.learning.registry import predicts
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import OwnAlgorithm, is_own, python_file
-from tdgui.settings.functions import own_functions
+from tdgui.settings.functions import FUNCTION_SETTINGS, own_functions
 from tdgui.settings.model import BUDGETS, SCHEDULED
 from tdgui.settings.schedules import Linear
 from tdgui.settings.sources import names_file, read_text
@@ -36,12 +36,13 @@ class History:
     steps: int
     episodes: int
     mid_episode: bool
+    task_source: str | None  # the text that it ran, if its task is a user's plain functions
 
 
 def write_settings(path: PathName, settings: Settings, tables: dict[str, Any], history: History) -> None:
     """`tables` has the arrays that settings such as `initial_q` and `policy` stand for."""
     values = settings.given()
-    own_code = [*["algorithm"] * is_own(settings.algorithm), *own_functions(settings)]
+    own_code = [name for name in ("algorithm", *FUNCTION_SETTINGS) if is_own(getattr(settings, name))]
     for name in own_code:
         if python_file(values[name]):
             values[name] = _from_folder(values[name], Path(path).resolve().parent)
@@ -108,10 +109,14 @@ def _table_text(name: str, table: Any) -> str:
 
 
 def _beyond_settings(settings: Settings, history: History) -> Iterator[str]:
+    """The reasons why these settings would not repeat the run."""
     if changed := sorted(history.changed - HARMLESS):
         yield f"{', '.join(changed)} changed during it"
     if _code_has_changed(settings.algorithm):
         yield "the algorithm's code has changed since, or is gone"
+    task_file = python_file(settings.env)
+    if task_file and history.task_source and _file_has_changed(task_file[0], history.task_source):
+        yield "the task's code has changed since, or is gone"
     for setting, name in own_functions(settings).items():
         if (found := python_file(name)) and _file_has_changed(found[0], name.read.code.source):
             yield f"the code of {setting} has changed since, or is gone"

@@ -59,7 +59,7 @@ def has_our_labels(sheet: Sheet) -> bool:
 
 
 def _without_notes(rows: list[Row], width: int) -> list[Row]:
-    """A note under the table starts with text, and is short or has no numbers. A row that was cut short stays."""
+    """The rows, less any notes at the end: lines that start with text, and are short or have no numbers."""
     end = len(rows)
     while end:
         cells = rows[end - 1].cells
@@ -144,17 +144,17 @@ def _action_columns(block: Block, world: World) -> list[int]:
     sample = block._replace(rows=block.rows[:SAMPLE])
     columns = [place for place in range(block.width) if count_numbers(sample.column(place))]
     if block.header:
-        return _despite_headings(block, columns, world)
+        return _unnamed_action_columns(block, columns, world)
     leading = columns[: -world.shape[1]]
     labelled = leading and columns[len(leading)] in (1, len(world.buckets.counts))
     if labelled and all(_whole(sample.column(place)) for place in leading):
         return columns[len(leading) :]
-    # An index in a table that has lost a column must not stand in for it.
+    # Drop an index column, or a table that lacks an action would seem to have the right width.
     return columns[1:] if _counts_up(sample.column(0)) and not _whole(sample.column(block.width - 1)) else columns
 
 
-def _despite_headings(block: Block, columns: list[int], world: World) -> list[int]:
-    """The columns in the order that they come, where the headings do not name the actions and cannot mean another."""
+def _unnamed_action_columns(block: Block, columns: list[int], world: World) -> list[int]:
+    """The action columns in the order given, under headings that do not name them. Refused if that could be wrong."""
     headings = [word(heading) for heading in block.header]
     of_states = block.headed(labels.STATE_HEADINGS) + (labels.dimension_columns(block.header, world) or [])
     columns = [c for c in columns if c not in of_states and not (c < 1 and INDEX_HEADING.fullmatch(headings[c]))]
@@ -233,7 +233,8 @@ def _states(block: Block, taken: list[int], world: World) -> list[int] | None:
     strange = [place for place, label in enumerate(parts) if labels.place_of(label, world) is None]
     if len(strange) == len(parts) and not block.headed(labels.STATE_HEADINGS):
         return None
-    for place in strange:
+    if strange:
+        place = strange[0]
         label = brief(", ".join(lines[place]))
         raise InputError(f"line {block.rows[place].line}: {label} does not name a state of {world.name}.")
     index = not block.header or INDEX_HEADING.fullmatch(word(block.header[columns[0]]))
@@ -260,7 +261,7 @@ def _refuse_repeats(keys: list[int], block: Block) -> None:
 
 
 def _all_or_visited(states: list[int], world: World) -> bool:
-    """States that were never met may be left out. But 0, 1, 2 and so on, stopping early, is another task's table."""
+    """Whether missing states can be taken as never visited. 0, 1, 2 and so on, stopping early, is another task."""
     count = max(states) + 1
     if count == world.shape[0] or len(set(states)) < count:
         return True

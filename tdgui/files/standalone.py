@@ -31,9 +31,9 @@ PARTS = {
 
 def standalone_source(learned: Array, world: World, settings: Settings, features: Features | None = None) -> str:
     """`learned` is the table, or the weights. Every value goes in through `repr`, so no name can become code."""
-    own = world.name.startswith("tdgui/") and world.model is not None
+    is_our_table = world.name.startswith("tdgui/") and world.model is not None
     task = _task_of(world)
-    named = not (own or task or runs_code(world.name) or world.name.endswith(OBJECT))
+    named = not (is_our_table or task or runs_code(world.name) or world.name.endswith(OBJECT))
     values = {
         "env_id": world.name if named else None,
         "options": plain(world.task.checked_options(settings.env_options)) if named else {},
@@ -43,7 +43,7 @@ def standalone_source(learned: Array, world: World, settings: Settings, features
         "allowed": None if world.allowed is None else world.allowed.astype(int).tolist(),
         "model": None,
     }
-    if own and world.model is not None:
+    if is_our_table and world.model is not None:
         values["model"] = _packed(world.model)
     array = f"np.array({_rows(learned.tolist())})"
     parts = ["table"]

@@ -25,8 +25,6 @@ from tdgui.settings import limits
 from tdgui.settings.sources import check_file, read_text
 from tdgui.worlds.world import World
 
-__all__ = ["SUFFIXES", "TableFile", "fit", "open_table"]
-
 TABLE_KEYS = (("q", "qtable", "qvalues"), ("table",), ("data",))  # an earlier group is surer to mean Q
 PICKLES = (".pkl", ".pickle", ".p")
 SUFFIXES = (".csv", ".tsv", ".txt", ".npy", ".npz", ".json", *PICKLES, ".tdrun")
@@ -67,8 +65,9 @@ class TableFile:
 
     def weights_on(self, features: Features | None) -> Array | None:
         """Its weights, if they are for just these features."""
-        fits = self.weights and features and self.weights.digest == features.digest
-        return self.weights.weights if self.weights and fits else None
+        if self.weights and features and self.weights.digest == features.digest:
+            return self.weights.weights
+        return None
 
     def _check_edges(self, world: World) -> None:
         for name, ours in bucket_settings(world).items():

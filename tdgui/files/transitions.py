@@ -21,17 +21,13 @@ HEADINGS = {
     "q": ("qafter", "newq", "qnew", "qupdated", "updatedq", "newvalue", "q", "qvalue", "q(s,a)", "qsa", "value"),
 }
 NEEDED = ("state", "action", "reward", "next_state", "q")
-FLAGS = {
-    "": False,
-    "0": False,
-    "0.0": False,
-    "false": False,
-    "no": False,
-    "1": True,
-    "1.0": True,
-    "true": True,
-    "yes": True,
-}
+FLAGS = dict.fromkeys(("", "0", "0.0", "false", "no"), False) | dict.fromkeys(("1", "1.0", "true", "yes"), True)
+NO_ACTION = ("", "none", "nan", "-1")  # as the next action of an episode's last step
+TITLE_ROWS = 20  # among which the header is looked for
+FEWEST_DECIMALS = 2
+FEWEST_DIGITS = 3
+MOST_DIGITS = 12
+FLOAT32_DRIFT = 1e-5  # the relative error that a table of float32 gathers
 
 
 class Logged(NamedTuple):
@@ -51,7 +47,7 @@ class Logged(NamedTuple):
 
 def columns_of(sheet: Sheet) -> tuple[int, dict[str, int]] | None:
     """The header's place and each column's, if the sheet is a log."""
-    for place, row in enumerate(sheet.rows[:20]):
+    for place, row in enumerate(sheet.rows[:TITLE_ROWS]):
         words = [re.sub(r"[\s_-]", "", cell.lower().replace("′", "'")) for cell in row.cells]
         # Where a log has two of a column's headings, the one listed first wins.
         columns = {name: words.index(word) for name, known in HEADINGS.items() for word in known[::-1] if word in words}
@@ -70,51 +66,66 @@ def read_log(sheet: Sheet, world: World) -> list[Logged]:
     if not rows:
         raise InputError("the log has no transitions.")
 
+    states, actions = world.shape
+    by_name = {name: column for column, name in enumerate(world.action_names)}
+    by_name = {name.lower(): column for name, column in by_name.items()} | by_name
+
     def text(row: Row, name: str) -> str:
-        return "".join(row.cells[columns[name] : columns[name] + 1]).lower() if name in columns else ""
+        return "".join(row.cells[columns[name] : columns[name] + 1]) if name in columns else ""
 
     def index(row: Row, name: str, count: int) -> int:
-        if text(row, name) in world.action_names and "action" in name:
-            return world.action_names.index(text(row, name))
         value = sheet.number(row, columns[name])
         if value != int(value) or not 0 <= value < count:
             raise InputError(f"line {row.line}: {name} = {value:g}, but {world.name} numbers them 0 to {count - 1}.")
         return int(value)
 
     def flag(row: Row, name: str) -> bool | None:
-        if text(row, name) not in FLAGS:
+        if text(row, name).lower() not in FLAGS:
             raise InputError(f"line {row.line}: {name} = {brief(text(row, name))} should be true or false.")
-        return FLAGS[text(row, name)] if name in columns else None
+        return FLAGS[text(row, name).lower()] if name in columns else None
 
-    states, actions = world.shape
-    rounding = _rounding([text(row, "q") for row in rows])
-    return [
-        Logged(
-            row.line,
-            index(row, "state", states),
-            index(row, "action", actions),
-            sheet.number(row, columns["reward"]),
-            index(row, "next_state", states),
-            q := sheet.number(row, columns["q"]),
-            max(rounding[0], rounding[1] * abs(q)),
-            None if text(row, "next_action") in ("", "none", "nan", "-1") else index(row, "next_action", actions),
-            *(flag(row, name) for name in ("terminated", "truncated", "done")),  # type: ignore[arg-type]
-            text(row, "episode"),  # type: ignore[call-arg]
+    def action(row: Row, name: str) -> int:
+        """By its name, in any case, or by its number."""
+        column = by_name.get(text(row, name), by_name.get(text(row, name).lower()))
+        return index(row, name, actions) if column is None else column
+
+    fixed_error, relative_error = _rounding([text(row, "q") for row in rows])
+
+    def logged(row: Row) -> Logged:
+        q = sheet.number(row, columns["q"])
+        return Logged(
+            line=row.line,
+            state=index(row, "state", states),
+            action=action(row, "action"),
+            reward=sheet.number(row, columns["reward"]),
+            next_state=index(row, "next_state", states),
+            q=q,
+            rounding=max(fixed_error, relative_error * abs(q)),
+            next_action=None if text(row, "next_action").lower() in NO_ACTION else action(row, "next_action"),
+            terminated=flag(row, "terminated"),
+            truncated=flag(row, "truncated"),
+            done=flag(row, "done"),
+            episode=text(row, "episode").lower(),
         )
-        for row in rows
-    ]
+
+    return [logged(row) for row in rows]
 
 
 def _rounding(cells: list[str]) -> tuple[float, float]:
-    """What printing may have cost, as a fixed and a relative error. Short numbers are taken to be exact."""
-    places, digits = 2, 3
+    """How far printing may have moved these numbers, as a fixed and a relative error.
+
+    Each is just over half a unit of the last digit. A short number such as 0.5 is not taken to be rounded that far.
+    """
+    decimals = FEWEST_DECIMALS
+    digits = FEWEST_DIGITS
     for cell in cells:
         try:
             number = Decimal(cell.replace(",", ".")).as_tuple()
         except InvalidOperation:
             continue
-        places, digits = (
-            max(places, -int(number.exponent) if isinstance(number.exponent, int) else 0),
-            max(digits, len(number.digits)),
-        )
-    return 0.51 * 10.0 ** -min(places, 12), max(5.1 * 10.0 ** -min(digits, 12), 1e-5)  # float32 drifts too
+        digits = max(digits, len(number.digits))
+        if isinstance(number.exponent, int):
+            decimals = max(decimals, -number.exponent)
+    fixed = 0.51 * 10.0 ** -min(decimals, MOST_DIGITS)
+    relative = 5.1 * 10.0 ** -min(digits, MOST_DIGITS)
+    return fixed, max(relative, FLOAT32_DRIFT)

@@ -28,6 +28,7 @@ def format_of(path: PathName, known: Collection[str]) -> str:
 
 
 def _beside(path: Path) -> Path:
+    """A name for a temporary file next to `path`. It refuses a path that cannot be written."""
     if path.exists() and not path.is_file():
         raise InputError("this is not an ordinary file. Choose another name.")
     if not path.parent.is_dir():
@@ -45,7 +46,7 @@ def check_writable(path: PathName) -> None:
 
 
 class CheckedFile(io.BufferedWriter):
-    """Hides its descriptor. Given one, NumPy writes through C and does not notice that the last block was cut."""
+    """A file that hides its descriptor. Given one, NumPy writes through C, and misses a disk that fills at the end."""
 
     def fileno(self) -> int:
         raise io.UnsupportedOperation("fileno")
@@ -95,7 +96,7 @@ def as_text(cell: Any) -> Any:
 
 
 def write_csv(path: PathName, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Excel needs a byte order mark to show α. ASCII goes without, since some readers take the mark for text."""
+    """Adds a byte order mark unless all is ASCII. Excel needs one to show α, but some readers take it for text."""
     folder = Path(path).resolve().parent
     with atomic(path) as file, tempfile.TemporaryFile(dir=folder) as draft:
         text = io.TextIOWrapper(draft, "utf-8", newline="")

@@ -43,9 +43,9 @@ class Consent:
         self._ask(f"This file wants to run Python code: {', '.join(names)}. {RISK}", texts, agree)
 
     def ask_about_copy(self, need: NeedsConsent, agree: Callable[[], Any]) -> None:
-        """About a function that a run file holds. That copy is what runs, whatever is on disk now."""
+        """About code that a run file or a study holds. That copy is what runs, whatever is on disk now."""
         name = Path(need.code).name
-        question = f"To open, this run has to run the Python code that it holds for its {need.setting}: {name}."
+        question = f"This has to run the Python code that it holds for its {need.setting}: {name}."
         self._ask(f"{question} {RISK}", {name: need.stored}, agree)
 
     def ask_about_copies(self, algorithms: list[Algorithm], then: Callable[[], Any] | None = None) -> None:

@@ -106,7 +106,7 @@ class Documents(QObject):
                 self.open(source, given | code, preset_first, agreed=agreed)
 
         # Such a study's results come with their own copies of the code, whatever became of its files.
-        if not file_kinds.holds_own_algorithms(source):
+        if not file_kinds.holds_own_code(source):
             self._with_consent(command, opened, retry)
         if holds_results(source):
             self.session.do(lambda _: None, lambda _: self.results_found.emit(source, given.get("env")))  # in turn

@@ -163,6 +163,7 @@ class Window(QMainWindow):
         self.pages.addWidget(tab)
         tab.opened.connect(self._show_run)
         tab.copies_found.connect(self.consent.ask_about_copies)
+        tab.copy_found.connect(self.consent.ask_about_copy)
         tab.consent_needed.connect(self.consent.ask)
         tab.recorded.connect(self.folders.remember)
         QShortcut(QKeySequence("F5"), tab, tab.start)

@@ -17,7 +17,8 @@ from tdgui.worlds.world import World
 FEW_OUTCOMES = 6  # that all get a term
 SHOWN_OUTCOMES = 3  # of more
 SHOWN_ACTIONS = 6
-LISTED_ACTIONS = 100
+LISTED_ACTIONS = 100  # more, with only their values
+DIGITS = range(4, 17)  # from the usual number to all that a float has
 
 
 class Term(NamedTuple):
@@ -40,7 +41,7 @@ class Sum(NamedTuple):
 
 
 class Backup(NamedTuple):
-    """One state's."""
+    """One state's backup, term by term."""
 
     state: int
     made: bool  # or else it is the backup that would be made now
@@ -75,7 +76,7 @@ def backup_of(planner: Planner, state: int, values: Array, policy: Array, before
 
     if maximises:
         results = [each.result for each in actions]
-        about = f"the best {len(shown)} of {len(offered):,}" * (len(shown) < len(offered))
+        about = f"the best {len(shown)} of {len(offered):,}" if len(shown) < len(offered) else ""
         value = Sum("V", [Term(f"max({', '.join(results)})", about)], results[shown.index(ranked[0])])
     else:
         value = _average(q, chances, shown, names)
@@ -101,7 +102,7 @@ def expectation(name: str, expected: Expected, world: World, including: int | No
             found.append(remainder(float(shares[rest].sum()), about, digits))
         return found
 
-    return holding(name, parts, shares)
+    return printed_sum(name, parts, shares)
 
 
 def _average(q: Array, chances: Array, shown: list[int], names: list[str]) -> Sum:
@@ -115,7 +116,7 @@ def _average(q: Array, chances: Array, shown: list[int], names: list[str]) -> Su
             found.append(remainder(float(chances[rest] @ q[rest]), f"{len(rest):,} more actions", digits))
         return found
 
-    return holding("V", parts, chances[taken] * q[taken])
+    return printed_sum("V", parts, chances[taken] * q[taken])
 
 
 def _target(expected: Expected, k: int, digits: int) -> Text:
@@ -142,15 +143,16 @@ def _leads_to(expected: Expected, k: int, world: World) -> str:
     by = "" if expected.actions is None else f"{world.action_names[expected.actions[k]]} "
     if outcomes.terminated[k] and not (world.board or model_of(world).terminal[outcomes.next[k]]):
         return f"{by}ends the episode"
-    return f"{by}to " + state_name(world, int(outcomes.next[k])) + " (terminal)" * bool(outcomes.terminated[k])
+    ending = " (terminal)" if outcomes.terminated[k] else ""
+    return f"{by}to {state_name(world, int(outcomes.next[k]))}{ending}"
 
 
-def holding(name: str, parts: Callable[[int], list[Part]], shares: Array) -> Sum:
+def printed_sum(name: str, parts: Callable[[int], list[Part]], shares: Array) -> Sum:
     """The sum of `shares`, written with the fewest digits that come to it."""
-    rounding = 1e-13 * float(np.abs(shares).sum())
+    rounding = 1e-13 * float(np.abs(shares).sum())  # what the arithmetic may have lost
     result = math.fsum(shares.tolist())
     result = 0.0 if abs(result) <= rounding else result
-    for digits in range(4, 17):
+    for digits in DIGITS:
         found = parts(digits)
         total = math.fsum(value for _, value in found)
         if number(total) == number(result) or abs(total - result) <= rounding:

@@ -16,7 +16,7 @@ from tdgui.worlds.world import World
 
 
 class TextEdit(NamedTuple):
-    """The letters in which a text differs from an earlier one. Their ends are lined up: a map's rows come last."""
+    """The letters in which a text differs from an earlier one. They are aligned at the end, where a map's rows are."""
 
     length: int
     places: list[int]
@@ -74,7 +74,8 @@ def _same_table(one: World, other: World) -> bool:
 
 def blocking(now: Settings, wanted: Settings, world: World) -> list[str]:
     """The differences between two settings that would need a new run."""
-    old, new = now.values(), wanted.values()
+    old = now.values()
+    new = wanted.values()
     differing = [name for name in old if old[name] != new[name] and name not in LIVE]
     is_a_map_edit = "env_options" in differing and "env" not in differing and world.takes_map
     if is_a_map_edit and _same_table(make_world(wanted), world):

@@ -8,7 +8,7 @@ from operator import attrgetter
 from tdgui.compiled.jit import Array
 from tdgui.settings import Settings
 
-MOST = 256
+MOST_CHECKPOINTS = 256
 MOST_BYTES = 256e6
 STEPS = attrgetter("steps")
 
@@ -26,7 +26,7 @@ class Checkpoint:
 
 
 class Checkpoints:
-    """One every `spacing` steps, and a few that serve a purpose of the moment."""
+    """One every `spacing` steps, one near the last jump's target, and one at the record's end."""
 
     def __init__(self, spacing: int) -> None:
         self.spacing = spacing
@@ -57,12 +57,12 @@ class Checkpoints:
 
     def add(self, checkpoint: Checkpoint) -> None:
         insort(self.regular, checkpoint, key=STEPS)
-        if len(self.regular) > max(min(MOST, MOST_BYTES / checkpoint.size), 2):
+        if len(self.regular) > max(min(MOST_CHECKPOINTS, MOST_BYTES / checkpoint.size), 2):
             self.spacing *= 2
             self.regular = [kept for kept in self.regular if kept.steps % self.spacing == 0]
 
     def remove_from(self, step: int) -> list[Checkpoint]:
-        """Takes out those at this step or later, and returns the lasting ones."""
+        """Takes out those at this step or later, and returns them, except `near`."""
         place = bisect_left(self.regular, step, key=STEPS)
         removed = self.regular[place:]
         del self.regular[place:]

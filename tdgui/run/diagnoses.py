@@ -5,14 +5,17 @@ import numpy as np
 from tdgui.exact.evaluation import Evaluation
 from tdgui.run.timeline import Timeline
 
-PATIENCE = 20  # episodes before anything is held against a run
+PATIENCE = 20  # episodes before a run is judged
+RECENT = 1000  # episodes, whose returns show the task's scale
+DIVERGING = 1e6  # times that scale
 DIVERGED = "The values diverged, so learning has stopped. Lower α or λ, or use replacing traces."
 OFF_POLICY = "Off-policy with features, bootstrapping can diverge at any α. TDC and emphatic TD are made for that."
 OUT_OF_REACH = "No goal can be reached from the start."
 
 
 def diagnose(timeline: Timeline, greedy: Evaluation | None) -> list[str]:
-    learners, episodes = timeline.learners, timeline.episodes
+    learners = timeline.learners
+    episodes = timeline.episodes
     world = learners.world.at(timeline.steps)
     returns = learners.log[0, :episodes]["total"]
     if timeline.diverged:
@@ -20,10 +23,11 @@ def diagnose(timeline: Timeline, greedy: Evaluation | None) -> list[str]:
     found = [OUT_OF_REACH] if world.goal_is_out_of_reach else []
     if episodes < PATIENCE:
         return found
-    scale = 1 + np.abs(returns[-1000:]).max() + np.abs(learners.initial).max()
-    if max(learners.q.max(), -learners.q.min()) > 1e6 * scale:
+    recent = returns[-RECENT:]
+    scale = 1 + np.abs(recent).max() + np.abs(learners.initial).max()
+    if max(learners.q.max(), -learners.q.min()) > DIVERGING * scale:
         found.append("The values are diverging: they dwarf any return. Lower α or λ, or use replacing traces.")
-    if not (returns[-1000:].any() or returns.any() or learners.now.total):
+    if not (recent.any() or returns.any() or learners.now.total):  # the first test usually spares reading a long log
         found.append("No reward has been seen yet, so there is nothing to learn from. Explore more, or for longer.")
     elif not learners.algorithm.built_in and (learners.q[0] == learners.initial).all():
         found.append(
@@ -32,10 +36,8 @@ def diagnose(timeline: Timeline, greedy: Evaluation | None) -> list[str]:
     loops = greedy and greedy.truncated > 0.5 and world.model is not None and world.model.terminated.any()
     if loops and learners.policy is None:
         found.append("The greedy policy loops: most of its episodes run into the step limit.")
-    if (
-        world.buckets.continuous
-        and not learners.features
-        and (unused := 1 - learners.visits[0].any(axis=1).mean()) > 0.5
-    ):
-        found.append(f"Most buckets ({unused:.0%}) are never visited. Narrower ranges would use the table better.")
+    if world.buckets.continuous and not learners.features:
+        unused = 1 - learners.visits[0].any(axis=1).mean()
+        if unused > 0.5:
+            found.append(f"Most buckets ({unused:.0%}) are never visited. Narrower ranges would use the table better.")
     return found

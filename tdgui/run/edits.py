@@ -4,12 +4,11 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
-from tdgui.files.tables import fit
+from tdgui.files.fitting import fit
 from tdgui.run.changes import Change
 from tdgui.run.timeline import SMALL_TABLE, Timeline
+from tdgui.settings import limits
 from tdgui.worlds.world import World
-
-LARGEST_VALUE = 1e100
 
 
 class Edits:
@@ -35,18 +34,19 @@ class Edits:
             _check_edits(self.copy, learners.q[0], world)
 
     def check_if_just_lent(self) -> None:
-        """For a caller in a hurry. A large table is not searched."""
+        """A cheap `check`: only once after each loan, and only of a small table."""
         if self._just_lent and self.copy is not None and self.copy.size <= SMALL_TABLE:
             self.check()
         self._just_lent = False
 
     def take(self) -> None:
+        """Records any edits as a change to the run."""
         self.check()
         if self.copy is not None and (change := _edits_in(self.copy, self.timeline.learners.q[0])):
             self.timeline.change(change)
 
     def take_and_end_loan(self) -> None:
-        """The run is about to move, which puts the copy out of date."""
+        """`take`, and then forget the copy. Call it before the run moves, which would put the copy out of date."""
         self.take()
         self.copy = None
 
@@ -54,13 +54,14 @@ class Edits:
 def _check_edits(copy: Array, table: Array, world: World | None) -> None:
     """Refuses edits that are not usable numbers. Those cells are put back, so that the run stays usable.
 
-    Weights have no `world`.
+    `world` is None for weights.
     """
-    if np.abs(copy).max() < LARGEST_VALUE:
+    if np.abs(copy).max() < limits.VALUE:
         return
-    usable = np.abs(copy) < LARGEST_VALUE
+    usable = np.abs(copy) < limits.VALUE
     suspect = _edited(copy, table) & ~usable
-    if (refused := suspect & ~np.isneginf(copy) if world else suspect).any():
+    refused = suspect & ~np.isneginf(copy) if world else suspect
+    if refused.any():
         state, action = np.argwhere(refused)[0].tolist()
         value = copy[state, action]
         copy[refused] = table[refused]

@@ -33,7 +33,9 @@ def format_for(path: PathName, settings: Settings, features: Features | None) ->
 
 def export_settings(path: PathName, timeline: Timeline) -> None:
     """Writes the present settings, and says whether they repeat the run."""
-    start, learners = timeline.start, timeline.learners
+    start = timeline.start
+    learners = timeline.learners
+    task = start.world.own_functions
     past = timeline.record.until(timeline.position)
     later = [change for step, made in past.changes.items() if step for change in made]
     edited = any(change.cells is not None for made in past.changes.values() for change in made)
@@ -44,6 +46,7 @@ def export_settings(path: PathName, timeline: Timeline) -> None:
         steps=timeline.steps,
         episodes=timeline.episodes,
         mid_episode=timeline.steps > learners.log[0, : timeline.episodes]["length"].sum(dtype="i8"),
+        task_source=task.code.source if task else None,
     )
     tables: dict[str, Any] = {"initial_weights" if start.features else "initial_q": start.initial}
     tables |= {"policy": start.policy, "behaviour": start.behaviour}

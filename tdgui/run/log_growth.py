@@ -12,7 +12,7 @@ END = 0.96
 
 
 class LogGrowth:
-    """Episodes that are on the record never change in the array that holds them, so a copy of them stays true."""
+    """Copies a little more after each slice of training. Recorded episodes never change, so the copy stays true."""
 
     def __init__(self) -> None:
         self._logs: tuple[Array, Array] | None = None  # the one in use, and the larger one

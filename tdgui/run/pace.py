@@ -4,6 +4,8 @@ import math
 import time
 
 MOST_OVERHEAD = 0.1  # seconds that a slice may take whatever its size, as to explain its last step
+MOST_GROWTH = 4  # from one slice to the next
+MOST_STEPS = 2**24
 
 
 class Pace:
@@ -21,6 +23,6 @@ class Pace:
     def __exit__(self, *_: object) -> None:
         taken = max(time.perf_counter() - self._began, 1e-6)
         self._overhead = min(self._overhead, taken)
-        ratio = min((self.seconds + self._overhead) / taken, 4)
+        ratio = min((self.seconds + self._overhead) / taken, MOST_GROWTH)
         rounded = math.ceil if ratio > 1 else math.floor  # or one step could never grow to two
-        self.steps = min(max(rounded(self.steps * ratio), 1), 2**24)
+        self.steps = min(max(rounded(self.steps * ratio), 1), MOST_STEPS)

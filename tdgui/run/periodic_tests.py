@@ -10,7 +10,7 @@ from tdgui.worlds.world import World
 
 
 class PeriodicTests:
-    """It lasts as long as the run, so that a greedy policy is not solved again while it stays the same."""
+    """Keeps one `Tester` for the whole run, so that a greedy policy is not solved again while it stays the same."""
 
     def __init__(self) -> None:
         self._tester: Tester | None = None

@@ -15,7 +15,8 @@ from tdgui.features.features import Features
 from tdgui.features.functions import function_of
 from tdgui.learning.asked_policy import chances_from
 from tdgui.learning.learners import Learners
-from tdgui.run.edits import LARGEST_VALUE, Edits
+from tdgui.run.edits import Edits
+from tdgui.settings import limits
 from tdgui.settings.functions import OwnFunction
 from tdgui.worlds.python_envs.loading import OBJECT
 
@@ -32,7 +33,7 @@ class Buffers(NamedTuple):
 
 
 class Player:
-    """It keeps only what cannot change mid-run, and reads the table afresh for every answer."""
+    """Answers `run.act` and `run.values`. It caches only what cannot change, and reads the table for every answer."""
 
     def __init__(self, learners: Learners, edits: Edits) -> None:
         self.learners = learners
@@ -83,7 +84,12 @@ class Player:
                 place = number * scale + offset
                 if is_whole and not (0 <= place < count and number % 1 == 0):
                     break
-                bucket = 0 if place < 0 else count - 1 if place >= count else int(place)  # NaN raises ValueError
+                if place < 0:
+                    bucket = 0
+                elif place >= count:
+                    bucket = count - 1
+                else:
+                    bucket = int(place)  # NaN raises ValueError
                 row = row * count + bucket
                 numbers.append(number)
             else:
@@ -93,13 +99,13 @@ class Player:
         return buckets.row(observation), buckets.values(observation)
 
     def _learned_values(self, state: int, numbers: list[float]) -> list[float]:
-        """The user's copy is checked whole after each time that they ask for it, and else only where it is read."""
+        """The values in the user's copy of the table if one is on loan, so that their edits count. Bad ones raise."""
         edits = self.edits
         if edits.copy is None:
             return self._values_in(self.learners.arrays.q, state, numbers)
         edits.check_if_just_lent()
         values = self._values_in(edits.copy[None], state, numbers)
-        if sum(map(abs, values)) < LARGEST_VALUE:
+        if sum(map(abs, values)) < limits.VALUE:
             return values
         edits.check()
         return self._values_in(edits.copy[None], state, numbers)

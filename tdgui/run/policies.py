@@ -77,19 +77,24 @@ def _answers(function: ObservationFunction, world: World) -> Array:
                 error.args = (str(error).replace(UNREPEATABLE, DRAWS),)
                 raise
     answered = np.flatnonzero(table.any(axis=1))
-    for state in answered[np.linspace(0, len(answered) - 1, ASKED_AGAIN).astype(int)]:  # a lambda's text is not read
+    # Ask again to catch a function that draws at random. Its text cannot always be read for that.
+    for state in answered[np.linspace(0, len(answered) - 1, ASKED_AGAIN).astype(int)]:
         if (chances_from(function, world, centres[state]) != table[state]).any():
             raise function.error(function.fault(DRAWS), observation_from(world.space, centres[state]))
     return table
 
 
 def check_coverage(world: World, policy: Array | None, behaviour: Array) -> None:
-    """Without a model, it is not known which states matter. The loop then checks each one as it comes to it."""
+    """Refuses a behaviour policy that never takes an action which the target policy may take.
+
+    Without a model it is not known which states occur, so the loop checks each one as it comes to it.
+    """
     if (model := world.model) is None:
         return
     taken = world.chances(behaviour) > 0
     wanted = world.chances(np.zeros(world.shape) if policy is None else policy) > 0
     starts = world.training_starts(model)
     visited = paths.reached_from(model, taken, starts)
-    for state, action in np.argwhere(wanted & ~taken & visited[:, None])[:1].tolist():
+    if (uncovered := wanted & ~taken & visited[:, None]).any():
+        state, action = np.argwhere(uncovered)[0].tolist()
         raise not_covered(world, state, action)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
@@ -10,6 +10,10 @@ from tdgui.learning.state import NEVER
 from tdgui.run.changes import Change
 from tdgui.run.checkpoints import Checkpoint
 from tdgui.worlds.world import Outcome
+
+# The fields of a record, by what their keys count.
+BY_STEP = ("changes", "actions", "next_actions", "outcomes", "samples")
+BY_EPISODE = ("evaluations", "errors", "weighted_errors")
 
 
 class Position(NamedTuple):
@@ -69,17 +73,9 @@ class Record:
         """A copy of what lies from `first` up to, but not including, `last`."""
         steps = range(first.steps, last.steps)
         episodes = range(first.episodes, last.episodes)
-        return Record(
-            self.end,
-            {step: made for step, made in self.changes.items() if step in steps},
-            {step: action for step, action in self.actions.items() if step in steps},
-            {step: action for step, action in self.next_actions.items() if step in steps},
-            {episode: test for episode, test in self.evaluations.items() if episode in episodes},
-            {episode: error for episode, error in self.errors.items() if episode in episodes},
-            {step: outcome for step, outcome in self.outcomes.items() if step in steps},
-            {step: sample for step, sample in self.samples.items() if step in steps},
-            {episode: error for episode, error in self.weighted_errors.items() if episode in episodes},
-        )
+        parts = {name: _within(getattr(self, name), steps) for name in BY_STEP}
+        parts |= {name: _within(getattr(self, name), episodes) for name in BY_EPISODE}
+        return Record(self.end, **parts)
 
     def copy(self) -> "Record":
         return self.part(START, FOREVER)
@@ -96,17 +92,12 @@ class Record:
     def joined(self, tail: "Tail") -> "Record":
         """The record as it was before `tail` was cut from it."""
         head = self.part(START, tail.start)
-        return Record(
-            tail.record.end,
-            head.changes | tail.record.changes,
-            head.actions | tail.record.actions,
-            head.next_actions | tail.record.next_actions,
-            head.evaluations | tail.record.evaluations,
-            head.errors | tail.record.errors,
-            head.outcomes | tail.record.outcomes,
-            head.samples | tail.record.samples,
-            head.weighted_errors | tail.record.weighted_errors,
-        )
+        parts = {name: getattr(head, name) | getattr(tail.record, name) for name in (*BY_STEP, *BY_EPISODE)}
+        return Record(tail.record.end, **parts)
+
+
+def _within(entries: dict[int, Any], keys: range) -> dict[int, Any]:
+    return {key: entry for key, entry in entries.items() if key in keys}
 
 
 @dataclass

@@ -111,7 +111,8 @@ class Run(Results, DisplayedRun):
         self._edits.take_and_end_loan()
         stopped = False
         began = self.steps
-        explain_step, explain_episode = explain = self.explain_at or (steps, episodes)
+        explain = self.explain_at or (steps, episodes)
+        explain_step, explain_episode = explain
         try:
             while not stopped and self.steps < steps and self.episodes < episodes and not self.diverged:
                 every = self.settings.eval_every or NEVER

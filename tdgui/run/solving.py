@@ -48,7 +48,7 @@ def solve_from(start: Start, method: str, in_place: bool = False, tolerance: flo
     aim = Aim(gamma, predicts=predicts)
     truth = solution(world, aim, policy if predicts else None, everywhere=True, behaviour=start.behaviour)
     make_planner = partial(Planner, world, gamma, method, ~np.isnan(truth.v), policy, in_place, tolerance)
-    return Planned(**vars(start.as_met(truth)), method=method, make_planner=make_planner)
+    return Planned(**vars(start.for_learner(truth)), method=method, make_planner=make_planner)
 
 
 def check_tolerance(tolerance: Any) -> None:

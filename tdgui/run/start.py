@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.errors import CodeError, InputError, within
+from tdgui.errors import CodeError, InputError, NeedsConsent, within
 from tdgui.exact.solving import Aim, solution
 from tdgui.exact.truth import Solution
 from tdgui.features.features import Features
 from tdgui.files.archive import VERSION
-from tdgui.files.tables import fit, open_table
+from tdgui.files.fitting import fit
+from tdgui.files.tables import open_table
 from tdgui.learning.algorithm import OPTIMAL
 from tdgui.learning.learners import Learners
 from tdgui.learning.registry import algorithm_for, predicts
@@ -28,7 +29,8 @@ from tdgui.run.weights import features_for, given_weights, weights_nearest
 from tdgui.settings import Settings, Source, resolve
 from tdgui.settings.model import overlay
 from tdgui.settings.policies import POLICY_SETTINGS
-from tdgui.settings.sources import MAP_SUFFIXES, names_file, parse_value, read_text
+from tdgui.settings.sources import MAP_SUFFIXES, names_file, read_text
+from tdgui.settings.typed_text import parse_value
 from tdgui.worlds.catalogue import make_world, name_of
 from tdgui.worlds.grids.text import parse_map
 from tdgui.worlds.known import task_behind
@@ -49,8 +51,8 @@ class Start:
     def learners(self, seeds: Sequence[int]) -> Learners:
         return Learners(self.world, self.settings, seeds, self.initial, self.policy, self.features, self.behaviour)
 
-    def apart(self) -> "Start":
-        """The same, with an environment of its own."""
+    def with_own_env(self) -> "Start":
+        """The same start with a copy of any Python environment, so that two runs do not step one object."""
         return replace(self, world=self.world.fresh())
 
     @cached_property
@@ -59,7 +61,7 @@ class Start:
         return replace(self._discounted_aim(), differential=algorithm_for(self.settings).declared.differential)
 
     def _discounted_aim(self) -> Aim:
-        """An on-policy learner learns to allow for exploration that never ends."""
+        """The aim, average reward aside. If exploration never ends, an on-policy learner's values allow for it."""
         settings = self.settings
         if self.policy is not None:
             return Aim(settings.gamma, predicts=predicts(settings), evaluates=not predicts(settings))
@@ -75,10 +77,10 @@ class Start:
         return Aim(settings.gamma, lasting)
 
     def truth(self, cancel: Event | None = None) -> Solution:
-        return self.as_met(solution(self.world, self.aim, self.policy, cancel, behaviour=self.behaviour))
+        return self.for_learner(solution(self.world, self.aim, self.policy, cancel, behaviour=self.behaviour))
 
-    def as_met(self, truth: Solution) -> Solution:
-        """The same values, with the features and the visits through which this learner meets them."""
+    def for_learner(self, truth: Solution) -> Solution:
+        """The same solution with this learner's features and behaviour, which its fits and weighted errors need."""
         behaviour = None
         if self.behaviour is not None:
             behaviour = self.world.chances(self.behaviour)
@@ -143,46 +145,58 @@ def start_from_settings(settings: Settings, env: Any = None, drawn: bool = False
     if algorithm_for(settings).predicts and settings.policy is None:
         settings = settings.changed({"policy": "random"})
     world = make_world(settings, env, drawn, like.world if like else None)
-
-    def table(name: str, earlier: Any, columns: int | None) -> Any:
-        value = getattr(settings, name)
-        try:
-            if value is None or isinstance(value, float):
-                return value
-            is_a_table = isinstance(value, list) or names_file(name, value)
-            if like and is_a_table and value == getattr(like.settings, name) and np.shape(earlier) == world.shape:
-                return earlier
-            if name in POLICY_SETTINGS:
-                return policy_table(name, settings, world)
-            if isinstance(value, list):
-                return fit(value, world, columns)
-            if names_file(name, value):
-                return open_table(value).table(world, columns)
-            return float(parse_value(value))
-        except CodeError:
-            raise
-        except (InputError, TypeError) as error:
-            raise InputError(f"{name}: {error}", name) from None
-
     same_features = like and like.settings.features == settings.features
     features = features_for(world, settings, like.features if like and same_features else None)
     check_suits(algorithm_for(settings), settings, features)
+
+    def table(name: str, earlier: Any, columns: int | None = None) -> Any:
+        """What a setting stands for. `earlier` is what it stood for in `like`."""
+        value = getattr(settings, name)
+        if value is None or isinstance(value, float):
+            return value
+        is_a_table = isinstance(value, list) or names_file(name, value)
+        if like and is_a_table and value == getattr(like.settings, name) and np.shape(earlier) == world.shape:
+            return earlier
+        return _read_table(name, settings, world, columns)
+
     columns = 1 if algorithm_for(settings).predicts else world.shape[1]
-    initial: Array | float | None = None
-    if features:
-        initial = like.initial if like and _same_first_weights(like, settings, features, columns) else None
-        initial = given_weights(features, settings, columns) if initial is None else initial
-    spelled = {}
+    resolved: dict[str, Any] = {"env": world.name}
+    initial: Array | float | None = _first_weights(features, settings, columns, like) if features else None
     if initial is None:
-        initial = table("initial_q", _first_table(like), columns)
-        spelled = {"initial_q": initial} if isinstance(initial, float) else {}  # it may have been typed as text
-        initial = weights_nearest(features, world, initial, columns) if features else initial
-    policy = table("policy", like and like.policy, None)
-    behaviour = table("behaviour", like and like.behaviour, None)
+        initial_q = table("initial_q", _first_table(like), columns)
+        if isinstance(initial_q, float):
+            resolved["initial_q"] = initial_q  # it may have been typed as text
+        initial = weights_nearest(features, world, initial_q, columns) if features else initial_q
+
+    policy = table("policy", like and like.policy)
+    behaviour = table("behaviour", like and like.behaviour)
     if behaviour is not None:
         check_coverage(world, policy, behaviour)
-    settings = settings.model_copy(update={"env": world.name} | spelled)
-    return Start(settings, world, initial, policy, features=features, behaviour=behaviour)
+    return Start(settings.model_copy(update=resolved), world, initial, policy, features=features, behaviour=behaviour)
+
+
+def _read_table(name: str, settings: Settings, world: World, columns: int | None) -> Array | float:
+    """The table that `initial_q`, `policy` or `behaviour` holds or names. `initial_q` may be a number as text."""
+    value = getattr(settings, name)
+    try:
+        if name in POLICY_SETTINGS:
+            return policy_table(name, settings, world)
+        if isinstance(value, list):
+            return fit(value, world, columns)
+        if names_file(name, value):
+            return open_table(value).table(world, columns)
+        return float(parse_value(value))
+    except (CodeError, NeedsConsent):
+        raise
+    except (InputError, TypeError) as error:
+        raise InputError(f"{name}: {error}", name) from None
+
+
+def _first_weights(features: Features, settings: Settings, columns: int, like: Start | None) -> Array | float | None:
+    """None if they have to be fitted to `initial_q`."""
+    if like and _same_first_weights(like, settings, features, columns):
+        return like.initial
+    return given_weights(features, settings, columns)
 
 
 def _same_first_weights(like: Start, settings: Settings, features: Features, columns: int) -> bool:
@@ -192,7 +206,7 @@ def _same_first_weights(like: Start, settings: Settings, features: Features, col
 
 
 def _first_table(like: Start | None) -> Any:
-    """What `initial_q` stood for. Weights only come near it, so they are used only where its file is gone."""
+    """The table that `like` started from. With features only an approximation is left, used if the file is gone."""
     if like is None or like.features is None or not np.ndim(like.initial):
         return like and like.initial
     is_gone = isinstance(name := like.settings.initial_q, str) and not Path(name).is_file()

@@ -41,7 +41,7 @@ STORED_CHECKPOINT_BYTES = 32e6
 
 
 def contents(timeline: Timeline) -> Contents:
-    """Nothing in it changes as the run goes on, so another thread can write it."""
+    """A run file's header and arrays. They do not change as the run goes on, so another thread can write them."""
     start = timeline.start
     writer = _Writer(start.settings, timeline.learners.snapshot())
     writer.arrays["initial"] = np.asarray(start.initial)
@@ -72,7 +72,8 @@ def _worth_storing(timeline: Timeline) -> list[Checkpoint]:
     """Evenly spread checkpoints, counted from the latest, and the record's end if the run stands elsewhere."""
     regular = [checkpoint for checkpoint in timeline.checkpoints.regular if checkpoint.steps != timeline.steps]
     room = int(min(STORED_CHECKPOINTS, STORED_CHECKPOINT_BYTES / regular[-1].size)) if regular else 0
-    spread = regular[:: -(len(regular) // max(room, 1) + 1)]
+    stride = len(regular) // max(room, 1) + 1
+    spread = regular[::-stride]
     end = timeline.checkpoints.end
     return [end, *spread] if end and end.steps > timeline.steps and end not in spread else spread
 
@@ -119,13 +120,14 @@ class _Writer:
 
 
 def rebuild(stored: Contents, env: Any, drawn: bool, algorithm: Any = None, **functions: Any) -> Timeline:
-    """`env`, `algorithm` and `functions` are the user's word on each: an object, or a name that may run code."""
+    """The stored timeline. `env`, `algorithm` and `functions` are objects, or names of code, that the user gave."""
     reader = _Reader(stored, env, drawn, algorithm, functions)
-    header, timeline = stored[0], reader.timeline
+    header, _ = stored
+    timeline = reader.timeline
     record, log, checkpoints = reader.record("", header, 0)
     present = reader.checkpoint("", reader.settings(present_in(header)), record.end)
     undone = bool(header.get("undone"))
-    timeline.take_up(record, log, checkpoints if undone else [*checkpoints, present])
+    timeline.adopt(record, log, checkpoints if undone else [*checkpoints, present])
     timeline.tails = [reader.tail(f"tail-{i}/", tail) for i, tail in enumerate(header.get("tails", ()))]
     timeline.learners.configure(timeline.start.world, timeline.start.settings)
     timeline.restore(present)
@@ -200,15 +202,15 @@ class _Reader:
         for entry, change in zip(stored["changes"], made, strict=True):
             changes.setdefault(int(entry["step"]), []).append(change)
         record = Record(
-            end,
-            changes,
-            self._actions(stored["actions"]),
-            self._actions(stored["next_actions"]),
-            {int(episode): Evaluation(**fields) for episode, fields in stored["evaluations"]},
-            {int(episode): float(error) for episode, error in stored.get("errors", ())},
-            {int(step): self._outcome(*parts) for step, parts in stored.get("outcomes", ())},
-            {int(step): _sample_of(*sample) for step, *sample in stored.get("samples", ())},
-            {int(episode): float(error) for episode, error in stored.get("weighted_errors", ())},
+            end=end,
+            changes=changes,
+            actions=self._actions(stored["actions"]),
+            next_actions=self._actions(stored["next_actions"]),
+            evaluations={int(episode): Evaluation(**fields) for episode, fields in stored["evaluations"]},
+            errors={int(episode): float(error) for episode, error in stored.get("errors", ())},
+            outcomes={int(step): self._outcome(*parts) for step, parts in stored.get("outcomes", ())},
+            samples={int(step): _sample_of(*sample) for step, *sample in stored.get("samples", ())},
+            weighted_errors={int(episode): float(error) for episode, error in stored.get("weighted_errors", ())},
         )
         require(record.outcomes.keys() <= record.actions.keys())
         first = self.timeline.start.settings
@@ -219,7 +221,8 @@ class _Reader:
         return record, log, checkpoints
 
     def checkpoint(self, folder: str, settings: Settings, end: Position) -> Checkpoint:
-        start, learners = self.timeline.start, self.timeline.learners
+        start = self.timeline.start
+        learners = self.timeline.learners
         settings = Change.between(start.settings, settings).applied_to(start.settings)  # only what can change mid-run
         learners.configure(start.world, settings)
         arrays = {name: array for name, array in self.folders[folder].items() if name not in ("initial", *TABLES)}

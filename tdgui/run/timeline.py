@@ -22,6 +22,10 @@ from tdgui.worlds.world import World
 # Steps in one call of the loop: few enough that Ctrl-C is soon heard.
 COMPILED_SLICE = 2**18
 PYTHON_SLICE = 2**11
+SHORTEST_SLICE = 16
+# The cells of a table that can be copied in a small share of a slice's time.
+COMPILED_CELLS = 2**14
+PYTHON_CELLS = 2**18
 SMALL_TABLE = 100_000  # cells: quick enough to copy at every step
 DEPARTED = "The recorded steps came out differently this time. The run goes on, and its old record is in `branches`."
 
@@ -34,6 +38,8 @@ class Unrepeatable(InputError):
 
 
 class Timeline:
+    """Holds the learner, its record, the checkpoints along that, and the tails that were cut from it."""
+
     def __init__(self, start: Start) -> None:
         self.start = start
         self.learners = start.learners([start.settings.seed])
@@ -43,20 +49,22 @@ class Timeline:
         self.replaying = False  # steps that differ from the record are then refused
         self.previous: Checkpoint | None = None  # one step back, if that step's update may have to be done again
         self.on_progress: Callable[[float], None] | None = None  # told the share done of a jump; it may raise
-        self.cuts = 0
+        self.cuts = 0  # counts the times that the record was shortened
         self.edits = 0  # counts cuts, changes and actions chosen by hand
         self.checkpoints = Checkpoints(0)
         self._log_growth = LogGrowth()
         self._set_pace()
 
     def _set_pace(self) -> None:
+        """Chooses how many steps one call of the loop takes, and how far apart the checkpoints are."""
         settings = self.start.settings
         self.in_python = self.start.world.in_python or bool(self.learners.program.obstacle)
+        # Roughly how many one-step updates a step is worth.
         cost_in_steps = 1 + settings.n_step // 4 + settings.planning_steps + (settings.lambda_ > 0)
         cost_in_steps *= self.start.features.width if self.start.features else 1
-        self.slice = PYTHON_SLICE if self.in_python else max(COMPILED_SLICE // cost_in_steps, 16)
+        self.slice = PYTHON_SLICE if self.in_python else max(COMPILED_SLICE // cost_in_steps, SHORTEST_SLICE)
         # A large table's checkpoints are further apart, so that copying it stays a small share of the time.
-        cells_a_slice = 2**18 if self.in_python else 2**14
+        cells_a_slice = PYTHON_CELLS if self.in_python else COMPILED_CELLS
         self.checkpoints.spacing = self.slice * max(1, self.learners.q.size // cells_a_slice)
 
     @property
@@ -125,7 +133,10 @@ class Timeline:
         return min(step + self.slice, self.record.next_mark(step), self.checkpoints.next_step(step), end)
 
     def _may_be_redone(self) -> bool:
-        """Whether to copy the state before this step. A Python environment may have no other way back."""
+        """Whether to keep a checkpoint from before this step, in case an action chosen by hand changes its A′.
+
+        A Python environment may have no other way back.
+        """
         if self.replaying or not snapshots.chooses_ahead(self.learners):
             return False
         small = self.learners.q.size <= SMALL_TABLE
@@ -134,7 +145,10 @@ class Timeline:
         return bool(self.record.actions) if small else self.steps in self.record.actions
 
     def _arrive(self, first: int, logged: Array | None) -> None:
-        """`logged` is what the log held from episode `first` on, if the steps just taken were recorded ones."""
+        """Extends the record with the steps just taken, or checks them against it if they were on it already.
+
+        In that case, `logged` is what the log held from episode `first` on.
+        """
         self.apply_changes()
         now = self.position
         if logged is None:
@@ -178,7 +192,7 @@ class Timeline:
             self.learners.set_cells(change.cells, change.values)
 
     def _configure(self, settings: Settings) -> None:
-        """Worlds are large, so an edited map's is made again when it is needed."""
+        """Puts these settings in force. An edited map's world is made again, since worlds are too large to keep."""
         world = self.learners.world
         if settings.env_options != self.learners.settings.env_options and world.takes_map:
             unedited = settings.env_options == self.start.settings.env_options
@@ -214,7 +228,7 @@ class Timeline:
         return Checkpoint(self.steps, self.episodes, self.learners.settings, self.learners.snapshot())
 
     def restore(self, checkpoint: Checkpoint | None) -> None:
-        """None is the start."""
+        """Goes to a checkpoint, or with None to the start."""
         if checkpoint is None:
             self.learners.restart(self.start.world, self.start.settings)
             self.apply_changes()
@@ -224,7 +238,7 @@ class Timeline:
 
     def replica(self, tails: int = 0) -> "Timeline":
         """Another timeline, at step 0 of this record as it was before the last so many cuts."""
-        other = Timeline(self.start.apart())
+        other = Timeline(self.start.with_own_env())
         record = self.record.copy()
         log = self.log
         checkpoints = list(self.checkpoints)
@@ -232,11 +246,11 @@ class Timeline:
             record = record.joined(tail)
             log = np.concatenate([log[: tail.start.episodes], tail.log], dtype=log.dtype)
             checkpoints = [kept for kept in checkpoints if 0 < kept.steps <= tail.start.steps] + tail.checkpoints
-        other.take_up(record, snapshots.copy_of_log(log), checkpoints)
+        other.adopt(record, snapshots.copy_of_log(log), checkpoints)
         other.restore(None)
         return other
 
-    def take_up(self, record: Record, log: Array, checkpoints: list[Checkpoint]) -> None:
+    def adopt(self, record: Record, log: Array, checkpoints: list[Checkpoint]) -> None:
         """Gives a new timeline a record that was made elsewhere."""
         self.record = record
         self.learners.log = log[None]

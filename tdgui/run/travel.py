@@ -1,5 +1,6 @@
 """Moving about a record. A jump restores a checkpoint and takes the steps from there again."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,7 +30,7 @@ def seek(timeline: Timeline, steps: int = NEVER, episodes: int = NEVER) -> None:
         return
     try:
         with _all_or_nothing(timeline) as origin:
-            _prove(timeline, origin, steps, episodes)
+            _verify_replay(timeline, origin, steps, episodes)
             _resume(timeline, _last_before(list(timeline.checkpoints), steps, episodes))
             timeline.forward(steps, episodes, explain=(steps, episodes))
     except Unrepeatable:
@@ -42,7 +43,7 @@ def seek(timeline: Timeline, steps: int = NEVER, episodes: int = NEVER) -> None:
 
 @contextmanager
 def _all_or_nothing(timeline: Timeline) -> Iterator[Checkpoint | None]:
-    """Gives the present, unless it is off the record."""
+    """Puts the timeline back if anything inside fails. It yields the present, or None if that is off the record."""
     world = timeline.learners.world
     if not world.repeats_itself():  # a copy is asked first, so that a refusal leaves the real environment alone
         raise Unrepeatable(world)
@@ -64,26 +65,26 @@ def _all_or_nothing(timeline: Timeline) -> Iterator[Checkpoint | None]:
         timeline.replaying = False
 
 
-def _prove(timeline: Timeline, origin: Checkpoint | None, steps: int, episodes: int) -> None:
+def _verify_replay(timeline: Timeline, origin: Checkpoint | None, steps: int, episodes: int) -> None:
     """Replays past the target to the next place whose table is known, and leaves a checkpoint near the target."""
     known = [*timeline.checkpoints, *filter(None, [origin])]
     base = _last_before(known, steps, episodes)
     later = [checkpoint for checkpoint in known if checkpoint.steps >= max(steps, 1) or checkpoint.episodes >= episodes]
-    proof = min((c for c in later if c.steps), key=lambda checkpoint: checkpoint.steps, default=None)
-    last = proof.steps if proof else timeline.end.steps
+    reference = min((c for c in later if c.steps), key=lambda checkpoint: checkpoint.steps, default=None)
+    last = reference.steps if reference else timeline.end.steps
     _resume(timeline, base)
     span = range(timeline.steps, last)
     if steps - timeline.steps > 2 * RUN_UP:
         _replay(timeline, span, steps - RUN_UP, episodes - 1)
     near = timeline.checkpoint() if timeline.steps > span.start else base
     _replay(timeline, span, last, NEVER)
-    if timeline.steps != last or (proof and not timeline.stands_at(proof)):
+    if timeline.steps != last or (reference and not timeline.stands_at(reference)):
         raise Unrepeatable(timeline.learners.world)
     timeline.checkpoints.near = near
 
 
 def _last_before(checkpoints: list[Checkpoint], steps: int, episodes: int) -> Checkpoint | None:
-    """It leaves a step to take, so that the last one can be explained."""
+    """The last checkpoint strictly before a place. That leaves a step to take, which can then be explained."""
     earlier = [c for c in checkpoints if c.steps < steps and c.episodes < episodes]
     return max(earlier, key=lambda checkpoint: checkpoint.steps, default=None)
 
@@ -169,7 +170,7 @@ def choose(timeline: Timeline, action: int, outcome: Outcome | None = None) -> N
 
 
 def _step_back(timeline: Timeline) -> None:
-    """Where it can, this spares a Python environment: the step is given the answer that it had before."""
+    """Goes back one step. Where it can, it keeps a Python environment's last answer instead of replaying it."""
     world = timeline.learners.world
     previous = timeline.previous
     at_hand = previous and previous.steps == timeline.steps - 1 and timeline.position == timeline.end
@@ -206,12 +207,14 @@ def history(timeline: Timeline, points: int, geometric: bool = False) -> Iterato
     else:
         yield 0, 0, np.broadcast_to(timeline.start.initial, timeline.learners.q[0].shape)
         kept = [checkpoint for checkpoint in timeline.checkpoints.regular if 0 < checkpoint.steps < now]
-        for checkpoint in kept[:: -(-len(kept) // points) or 1]:
+        stride = max(math.ceil(len(kept) / points), 1)
+        for checkpoint in kept[::stride]:
             yield checkpoint.steps, checkpoint.episodes, checkpoint.arrays["q"]
     yield now, timeline.episodes, timeline.learners.q[0]
 
 
 def _faithful_replica(timeline: Timeline) -> Timeline | None:
+    """A copy at step 0, if replaying it is quick and has been seen to give the same run."""
     if timeline.in_python or not timeline.learners.algorithm.trusted or timeline.steps > QUICK_SLICES * timeline.slice:
         return None
     other = timeline.replica()

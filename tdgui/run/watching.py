@@ -66,7 +66,7 @@ class Watched:
         """The likeliest start, or without a model one that is drawn from a fixed seed."""
         if model := start.world.model:
             return cls(start, int(model.start.argmax()))
-        learners = start.apart().learners([0])
+        learners = start.with_own_env().learners([0])
         now = learners.upcoming()
         observation = learners.world.observation(now)
         return cls(start, int(now.state), None if observation is None else np.array(observation))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tdgui.learning.step import Terms
-from tdgui.run.backups import Part, Sum, Term, holding, remainder, times
+from tdgui.run.backups import Part, Sum, Term, printed_sum, remainder, times
 from tdgui.run.formulas import PRODUCT, printed
 
 SHOWN_WEIGHTS = 8
@@ -31,4 +31,4 @@ def weighted_sum(name: str, terms: Terms, action: int) -> Sum:
             found.append(remainder(float(shares[rest].sum()), f"{len(rest):,} more weights", digits))
         return found or [(Term("0", "no feature is active"), 0.0)]
 
-    return holding(name, parts, shares)
+    return printed_sum(name, parts, shares)

@@ -29,7 +29,7 @@ def features_for(world: World, settings: Settings, earlier: Features | None) -> 
 
 
 def stored_features(world: World, settings: Settings, matrix: Array | None) -> Features | None:
-    """Those of a run file, which holds the matrix itself."""
+    """A run file's features. If the setting names a matrix, the file holds it."""
     require((matrix is not None) == is_matrix(settings.features))
     return features_of(world, settings, None if matrix is None else checked_matrix(matrix))
 
@@ -53,7 +53,7 @@ def given_weights(features: Features, settings: Settings, columns: int) -> Array
 
 
 def weights_nearest(features: Features, world: World, initial_q: Array | float, columns: int) -> Array | float:
-    """Those whose values are nearest to a table, or that give one value everywhere."""
+    """The weights whose values are nearest to a table, or that give one value everywhere."""
     if np.ndim(initial_q):
         model = world.known_model
         return features.fit(np.asarray(initial_q), True if model is None else ~model.terminal)
@@ -61,7 +61,7 @@ def weights_nearest(features: Features, world: World, initial_q: Array | float, 
 
 
 def as_weights(name: str, given: Any, features: Features, columns: int) -> Array:
-    """One number for each feature stands for all of its actions."""
+    """Checked weights, with a column for each action. One number for a feature stands for all of its actions."""
     try:
         weights = np.array(given, float)
     except (TypeError, ValueError):

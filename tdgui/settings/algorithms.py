@@ -30,8 +30,13 @@ def python_file(name: str) -> tuple[Path, str | None] | None:
 
 
 def is_own(name: object) -> bool:
-    """Whether an algorithm's name stands for a user's code."""
+    """Whether a setting names a user's own code: a Python file or a function."""
     return isinstance(name, str) and (bool(python_file(name)) or name.endswith(FUNCTION))
+
+
+def function_name(function: Any, fallback: str) -> str:
+    """What stands in the settings for a function object, such as `lambda <function>`."""
+    return f"{getattr(function, '__name__', fallback).strip('<>')} {FUNCTION}"
 
 
 def algorithm_setting(value: Any) -> str:
@@ -39,7 +44,7 @@ def algorithm_setting(value: Any) -> str:
     if isinstance(value, OwnAlgorithm):
         return value
     if callable(value):
-        name = OwnAlgorithm(f"{getattr(value, '__name__', 'learn').strip('<>')} {FUNCTION}")
+        name = OwnAlgorithm(function_name(value, "learn"))
         name.function = value
         return name
     if is_own(value):

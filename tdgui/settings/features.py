@@ -13,6 +13,7 @@ from tdgui.settings.validation import key_for, validate
 
 BASES = ("fourier", "polynomial")
 TABLE = "none"  # stands for no features where None cannot be written, as in a TOML file's sweep
+NAME_AND_ORDER = re.compile(r"\s*([a-zA-Z]+)[\s:(-]*(\d*)\)?\s*")  # fourier, fourier 5, fourier-5 or fourier(5)
 
 
 class Basis(Strict):
@@ -36,7 +37,7 @@ def features_setting(value: Any) -> Any:
         raise ValueError("give a basis such as 'fourier 5', a matrix with a row for each state, or a function")
     if key_for(value) == TABLE:
         return None
-    if words := re.fullmatch(r"\s*([a-zA-Z]+)[\s:(-]*(\d*)\)?\s*", value):
+    if words := NAME_AND_ORDER.fullmatch(value):
         order = {"order": words[2]} if words[2] else {}
         return validate(Basis, {"kind": _basis_named(words[1])} | order, "features.")
     return value  # a matrix's file

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tdgui.settings.algorithms import FUNCTION, is_own
+from tdgui.settings.algorithms import function_name, is_own
 
 FUNCTION_SETTINGS = ("features", "policy", "behaviour")
 
@@ -20,7 +20,7 @@ def function_setting(value: Any) -> OwnFunction | None:
     if isinstance(value, OwnFunction):
         return value
     if callable(value):
-        name = OwnFunction(f"{getattr(value, '__name__', 'function').strip('<>')} {FUNCTION}")
+        name = OwnFunction(function_name(value, "function"))
         name.function = value
         return name
     return OwnFunction(value) if is_own(value) else None

@@ -3,6 +3,7 @@
 TABLE_CELLS = 50_000_000  # states × actions
 MEMORY_CELLS = 250_000_000  # in an algorithm's own tables
 ACTIVE_FEATURES = 100_000  # of one state
+VALUE = 1e100  # the size of a number that a user puts in a table
 MAP_SIDE = 500
 DIMENSIONS = 64  # of an observation
 STATE_NUMBERS = 256  # in the state of a task that is plain functions

@@ -14,11 +14,13 @@ from tdgui.settings.schedules import KINDS, Linear, Schedule, Strict, Visits, ex
 from tdgui.settings.validation import key_for, plain, validate
 
 DEFAULT_EPISODES = 1_000
-MOST = 10**15
+LARGEST_COUNT = 10**15
+GUESSED_LENGTH = 10  # steps in an episode, where that is not known yet
 BUDGETS = ("episodes", "steps")
-EXTENSIONS = {"lambda": 0.0, "n_step": 1, "planning_steps": 0}  # with the value that turns each off
+# The ways to extend a one-step method, with the value that turns each off. At most one can be on.
+EXTENSIONS = {"lambda": 0.0, "n_step": 1, "planning_steps": 0}
 SCHEDULED = ("alpha", "epsilon", "temperature")
-WORLD = (
+WORLD = (  # the settings that a world is made from
     "env",
     "env_options",
     "max_steps",
@@ -152,10 +154,10 @@ class Settings(Strict):
     )
     ucb_c: float = option(1.0, "UCB's c", "How strongly UCB favours actions that it has seldom tried.", ge=0)
     episodes: int | None = option(
-        None, "Episodes", f"How many episodes to train for. Default: {DEFAULT_EPISODES:,}.", ge=0, le=MOST
+        None, "Episodes", f"How many episodes to train for. Default: {DEFAULT_EPISODES:,}.", ge=0, le=LARGEST_COUNT
     )
     steps: int | None = option(
-        None, "Steps", "How many steps to train for, instead of a number of episodes.", ge=0, le=MOST
+        None, "Steps", "How many steps to train for, instead of a number of episodes.", ge=0, le=LARGEST_COUNT
     )
     seed: int = option(
         0, "Seed", "Fixes the random numbers. The same settings and seed give exactly the same run.", ge=0, lt=2**62
@@ -165,7 +167,7 @@ class Settings(Strict):
         "Test every",
         "How many episodes pass between tests of the greedy policy. 0 means no tests.",
         ge=0,
-        le=MOST,
+        le=LARGEST_COUNT,
     )
     eval_episodes: int = option(
         100,
@@ -193,7 +195,8 @@ class Settings(Strict):
     @field_validator("trace", "exploration", "bucket_rule", "visit", mode="before")
     @classmethod
     def _choice(cls, value: Any, info: ValidationInfo) -> str:
-        word, known = key_for(value).replace("_", "-"), choices(str(info.field_name))
+        word = key_for(value).replace("_", "-")
+        known = choices(str(info.field_name))
         if word not in known:
             raise ValueError(f"there is no such choice. {suggest(word, known)}")
         return word
@@ -225,7 +228,8 @@ class Settings(Strict):
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
-        for name, reason in self._faults().items():
+        if faults := self._faults():
+            name, reason = next(iter(faults.items()))
             raise bad_setting(name, self.given().get(name), reason)
         return self
 
@@ -236,13 +240,15 @@ class Settings(Strict):
         if self.episodes is not None and self.steps is not None:
             faults["steps"] = "give the budget in episodes or in steps, not both."
         most = 2 if self.tilings > 1 else 1  # a step is shared among the tilings
-        if not (extremes(self.alpha)[0] >= 0 and 0 < extremes(self.alpha)[1] <= most):
+        least_alpha, most_alpha = extremes(self.alpha)
+        if not (least_alpha >= 0 and 0 < most_alpha <= most):
             faults["alpha"] = f"it should be above 0 and at most {most}."
         if self.tilings > 1 and self.features is not None:
             faults["tilings"] = "they cannot be combined with features. Use one of them."
         if self.initial_weights is not None and self.initial_q != 0:
             faults["initial_weights"] = "they cannot be combined with initial_q. Use one of them."
-        if not 0 <= extremes(self.epsilon)[0] <= extremes(self.epsilon)[1] <= 1:
+        least_epsilon, most_epsilon = extremes(self.epsilon)
+        if not 0 <= least_epsilon <= most_epsilon <= 1:
             faults["epsilon"] = "it should be from 0 to 1."
         if extremes(self.temperature)[0] <= 0:
             faults["temperature"] = "it should stay above 0."
@@ -276,7 +282,7 @@ class Settings(Strict):
     @property
     def expected_episodes(self) -> int:
         """For sizing arrays: the budget, or a guess where that is in steps."""
-        return self.episode_budget or (self.steps or 0) // 10
+        return self.episode_budget or (self.steps or 0) // GUESSED_LENGTH
 
     def in_force(self) -> dict[str, Any]:
         """`values`, with the default budget written out."""
@@ -284,11 +290,12 @@ class Settings(Strict):
 
     def values(self) -> dict[str, Any]:
         """Every setting as plain data, under its public name."""
-        return {
-            field.alias or name: plain(value) if name in (*SCHEDULED, "ranges") or isinstance(value, Basis) else value
-            for name, field in Settings.model_fields.items()
-            for value in [getattr(self, name)]
-        }
+        values = {}
+        for name, field in Settings.model_fields.items():
+            value = getattr(self, name)
+            needs_converting = name in (*SCHEDULED, "ranges") or isinstance(value, Basis)
+            values[field.alias or name] = plain(value) if needs_converting else value
+        return values
 
     def given(self) -> dict[str, Any]:
         """The settings that have a value, as a TOML file holds them."""

@@ -2,6 +2,7 @@
 
 import re
 
+# A number such as 1,234,567.8 or 1 234,5. Group 1 is the mark between the thousands.
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.' \u00a0\u202f])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 
 

@@ -1,4 +1,4 @@
-"""Where settings come from: presets, TOML files, and text typed as a flag or in a field."""
+"""Where settings come from: presets and TOML files, and the consent that the code they name needs."""
 
 import json
 import re
@@ -12,10 +12,10 @@ from typing import Any
 from tdgui.errors import InputError, NeedsConsent, bad_setting, brief, suggest, within
 from tdgui.settings import limits
 from tdgui.settings.algorithms import algorithm_setting, is_own, python_file
-from tdgui.settings.features import BASES
 from tdgui.settings.functions import FUNCTION_SETTINGS, function_setting
 from tdgui.settings.model import Settings, overlay
 from tdgui.settings.policies import POLICY_SETTINGS, names_a_table_file
+from tdgui.settings.typed_text import toml_scalar
 from tdgui.settings.validation import key_for, plain, validate
 
 Source = str | PathLike[str] | Settings | None
@@ -23,14 +23,11 @@ RESOURCES = Path(str(files("tdgui.resources")))
 MAP_SUFFIXES = (".map", ".txt")
 TASK_SUFFIXES = (*MAP_SUFFIXES, ".csv", ".tsv")  # a map, or an MDP as a table
 TABLES = ("initial_q", "initial_weights", *POLICY_SETTINGS, "features")  # the settings that can hold a whole table
+# One of those tables as `files.settings_file` writes it, with a row on each line.
 TABLE_ROWS = re.compile(rf"^({'|'.join(TABLES)}) = (\[\n[-+.,\deE\[\] \n]*^\])$", re.MULTILINE)
 PACKED = "packed:"  # begins the text of a large MDP, which is in base64
 PACKED_TEXT = re.compile(rf'"({PACKED}[A-Za-z0-9+/=]{{100,}}+)"')
 LFS_POINTER = b"version https://git-lfs."
-
-PAIRS = re.compile(r"""[\w-]+\s*=|["']\w+["']\s*[:=]""")  # kind=linear, start=1
-BASIS_AND_ORDER = re.compile(rf"\b({'|'.join(BASES)}) +(\d+)\b", re.IGNORECASE)  # two words for one value
-TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|[():]|(?P<word>[^\s"'()\[\]{},:=]+)""")
 
 
 def bundled(folder: str) -> dict[str, Path]:
@@ -129,10 +126,10 @@ def defines_algorithm(name: str) -> bool:
     return "learn" in functions or bool(may_learn and not makes_a_task)
 
 
-def short_name(algorithm: str) -> str:
-    """A user's algorithm less its folder and its function, since files are moved."""
-    found = python_file(algorithm)
-    return PureWindowsPath(found[0]).name if found else str(algorithm)
+def short_name(name: str) -> str:
+    """The name of a user's code without its folder and its function. It is the same after the file has moved."""
+    found = python_file(name)
+    return PureWindowsPath(found[0]).name if found else str(name)
 
 
 def without_replaced_code(values: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -187,7 +184,7 @@ def _is_trusted_task(env: object, folder: Path, trust: Sequence[Any]) -> bool:
 
 
 def _named_again(key: str, name: str, folder: Path, given: Sequence[Any]) -> str:
-    """The caller's naming of the code that a file names. Only code that the caller names is ever returned."""
+    """The item of `given` that stands for the code that a file names. If there is none, it raises `NeedsConsent`."""
     path, entry = python_file(name) or (None, None)
     name = str(folder / name) if path else name
     setting: Any = algorithm_setting if key == "algorithm" else function_setting
@@ -198,18 +195,21 @@ def _named_again(key: str, name: str, folder: Path, given: Sequence[Any]) -> str
             if sum(other == name for other in agreed) == 1:  # functions that share a name cannot be told apart
                 return each
         elif own_path.resolve() == (folder / path).resolve() or not (folder / path).exists():
-            return each if own_entry == entry else str(own_path) + f":{entry}" * bool(entry)
+            if own_entry == entry:
+                return each
+            return f"{own_path}:{entry}" if entry else str(own_path)
     raise NeedsConsent.of(key, name)
 
 
 def names_file(key: str, value: str) -> bool:
+    """Whether a setting's text is the path of a data file: a map, a table or a matrix."""
     if key == "env":
         return value.lower().endswith(TASK_SUFFIXES)
     if key == "features":
         return Path(value).suffix != "" and not is_own(value)
     if key in POLICY_SETTINGS:
         return names_a_table_file(value)
-    return key in ("initial_q", "initial_weights") and _scalar(value) is None
+    return key in ("initial_q", "initial_weights") and toml_scalar(value) is None
 
 
 def resolve(source: Source, overrides: Mapping[str, Any]) -> Settings:
@@ -229,52 +229,3 @@ def resolve(source: Source, overrides: Mapping[str, Any]) -> Settings:
     with within(path):
         base = from_file(without_replaced_code(read_toml(path), overrides), path.parent, overrides)
     return validate(Settings, overlay(base, overrides))
-
-
-def parse_value(text: str) -> Any:
-    """Typed text as a value: TOML, JSON or Python, with or without the outer brackets. Anything else is text."""
-    text = text.strip()
-    if PAIRS.match(text):
-        spelled = f"{{{text}}}"
-    elif text.startswith(("[", "(", "{", '"', "'")) or all(map(_scalar, text.rstrip(",").split(","))):
-        spelled = f"[{text}]"
-    else:
-        return text
-    try:
-        value = tomllib.loads(f"value = {TOKEN.sub(_as_toml, spelled)}")["value"]
-    except (tomllib.TOMLDecodeError, RecursionError):
-        return text
-    alone = isinstance(value, list) and len(value) == 1 and not text.endswith(",")
-    return value[0] if alone else value
-
-
-def _scalar(word: str) -> str | None:
-    """A number or a truth value as TOML spells it."""
-    word = word.strip().lower()
-    if word in ("true", "false") or word.lstrip("+-").replace("_", "").isdecimal():
-        return word
-    try:
-        return repr(float(word))
-    except ValueError:
-        return None
-
-
-def _as_toml(token: re.Match[str]) -> str:
-    if token["word"]:
-        return _scalar(token["word"]) or json.dumps(token["word"], ensure_ascii=False)
-    return {"(": "[", ")": "]", ":": "="}.get(token[0], token[0])
-
-
-def parse_list(text: str) -> list[Any]:
-    """Typed values, apart by commas or spaces. `0.1 to 1 by 0.05` is a range."""
-    text = BASIS_AND_ORDER.sub(r"\1-\2", text)
-    if span := re.fullmatch(r"\s*(\S+) +to +(\S+)(?: +by +(\S+))?\s*", text):
-        first, last, step = (parse_value(part or "1") for part in span.groups())
-        if all(isinstance(x, int | float) for x in (first, last, step)) and step > 0:
-            if not 0 <= (count := (last - first) / step + 1e-9) < limits.CONFIGURATIONS:
-                raise InputError(f"{brief(text)} should go upwards, in fewer than {limits.CONFIGURATIONS:,} steps.")
-            return [round(first + i * step, 12) for i in range(int(count) + 1)]
-    if not re.search(r"[\[({]", text):
-        return [parse_value(word) for word in re.split(r"[\s,;]+", text.strip()) if word]
-    values = parse_value(f"[{text}]")
-    return values if isinstance(values, list) else [text]

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from tdgui.errors import InputError, bad_setting, suggest
 
 Model = TypeVar("Model", bound=BaseModel)
+PLAINER = {"Input should": "it should", "a valid integer": "a whole number", "a valid": "a"}
 
 
 def keys_of(model: type[BaseModel]) -> list[str]:
@@ -48,10 +49,13 @@ def validate(model: type[Model], values: Mapping[str, Any], prefix: str = "") ->
     key = str(error["loc"][0])
     if error["type"] == "missing" and len(error["loc"]) == 1:
         raise InputError(f"{prefix}{key} is missing. Give it a value.", f"{prefix}{key}".split(".")[0])
-    reason = error["msg"].replace("Input should", "it should").removeprefix("Value error, ")
-    reason = (
-        reason.partition(", unable to parse")[0].replace("a valid integer", "a whole number").replace("a valid", "a")
-    )
-    raise bad_setting(
-        f"{prefix}{key}", values.get(key), reason[0].lower() + reason[1:] + "." * (reason[-1] not in ".?")
-    )
+    raise bad_setting(f"{prefix}{key}", values.get(key), _in_plain_words(error["msg"]))
+
+
+def _in_plain_words(message: str) -> str:
+    """One of pydantic's messages, as the end of one of ours."""
+    reason = message.removeprefix("Value error, ").partition(", unable to parse")[0]
+    for theirs, ours in PLAINER.items():
+        reason = reason.replace(theirs, ours)
+    ending = "" if reason.endswith((".", "?")) else "."
+    return reason[0].lower() + reason[1:] + ending

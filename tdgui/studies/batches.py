@@ -146,7 +146,7 @@ def _gaps(done: Sequence[Part], seeds: int) -> Iterator[range]:
 
 def run_batch(batch: Batch, cancel: Event | None = None) -> Arrays:
     """Keys: "curve/…" for each seed's curves, "summary/…" for their moments, "metric/…", and sums of maps."""
-    start = batch.start.apart()
+    start = batch.start.with_own_env()
     settings = start.settings
     options = batch.options
     learners = start.learners(range(settings.seed + batch.part.first, settings.seed + batch.part.end))

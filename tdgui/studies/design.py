@@ -5,7 +5,7 @@ import math
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,7 @@ from tdgui.studies.metrics import WEIGHTED_ERRORS
 from tdgui.studies.options import Options, own_code, with_algorithms
 from tdgui.studies.own_code import distinct_titles, identity, reader
 from tdgui.studies.own_functions import with_functions_read
+from tdgui.studies.own_tasks import TaskCopies, agreed_task, copies_of
 from tdgui.studies.watching import check_watched
 
 __all__ = ["Configuration", "Figure", "Options", "Study", "design", "task_of", "varied"]
@@ -67,7 +68,8 @@ class Study:
     options: Options
     env: Any = None  # an environment given as an object
     stored: bool = False  # read from a folder, whose results can be shown without making any task
-    trusted: str | None = None  # the Python environment that a stored study may run
+    trusted: tuple[str, ...] = ()  # the Python environments that a stored study may run
+    task_copies: TaskCopies = field(default_factory=dict)  # the text of its tasks that are a user's plain functions
     last_starts: dict[tuple[str, str], Start] = field(default_factory=dict)  # by task. A rerun inherits them.
 
     def __post_init__(self) -> None:
@@ -87,8 +89,8 @@ class Study:
             raise bad_setting("span", options.span, "give the first and last episode, counted from 1.")
         if self.runs > limits.STUDY_RUNS:
             raise InputError(f"seeds: {self.runs:,} runs is over the limit of {limits.STUDY_RUNS:,}.", "seeds")
-        for configuration in [] if self.stored else self.configurations:
-            _ = configuration.start  # a task that cannot be made is refused before anything runs
+        if not self.stored:  # a task that cannot be made is refused here, before anything runs
+            object.__setattr__(self, "task_copies", copies_of(each.start.world for each in self.configurations))
         for key, values in options.vary.items():
             setting, _, option = key.partition(".")
             used = (option in configuration.settings.algorithm_options for configuration in self.configurations)
@@ -121,10 +123,6 @@ class Study:
             return titles.get(identity(value), value) if key == "algorithm" else value
 
         def make_start(place: str, settings: Settings, env: Any) -> Start:
-            if self.stored:
-                require_consent(settings.env, self.trusted)
-                if is_own(settings.algorithm) and not _is_read(settings.algorithm):
-                    raise NeedsConsent.of("algorithm", settings.algorithm)
             with within(place):
                 return self._start_like_the_last(settings, env)
 
@@ -166,11 +164,22 @@ class Study:
 
     def _start_like_the_last(self, settings: Settings, env: Any, drawn: bool = False) -> Start:
         """Configurations of one task share one layout, even if its environment draws a new one each time it is made."""
+        if self.stored:
+            env = self._stored_task(settings.env) or env
+            if settings.env not in self.trusted:
+                require_consent(settings.env, None)
+            if is_own(settings.algorithm) and not _is_read(settings.algorithm):
+                raise NeedsConsent.of("algorithm", settings.algorithm)
         task = task_of(settings)
         same_code = (start for (name, _), start in self.last_starts.items() if name == settings.env)
         like = self.last_starts.get(task) or next((start for start in same_code if start.world.own_functions), None)
         self.last_starts[task] = start_from_settings(settings, env, drawn, like)
         return self.last_starts[task]
+
+    @cached_property
+    def _stored_task(self) -> Callable[[str], Any]:
+        """Gives the folder's copy of a task by its name, and reads each only once."""
+        return cache(partial(agreed_task, self.task_copies, self.trusted))
 
     def _settings_and_env(self, overrides: Mapping[str, Any]) -> tuple[Settings, Any]:
         whole = {key: value for key, value in overrides.items() if "." not in key}

@@ -15,6 +15,7 @@ import tdgui
 from tdgui.errors import InputError, within
 from tdgui.files.archive import VERSION
 from tdgui.files.writing import PathName, check_writable, without_none, write_toml
+from tdgui.run.stored_code import is_named_by
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import python_file
 from tdgui.settings.functions import FUNCTION_SETTINGS
@@ -26,11 +27,12 @@ from tdgui.studies.measuring import averaged_metrics
 from tdgui.studies.options import Options, own_algorithms, with_algorithms
 from tdgui.studies.own_code import COPIES, changed_algorithm, stored_copies, write_copies
 from tdgui.studies.own_functions import FUNCTIONS, changed_function, with_stored_functions, write_functions
+from tdgui.studies.own_tasks import TASKS, changed_task, read_tasks, write_tasks
 from tdgui.studies.result import Result
 from tdgui.studies.store import BATCHES, Store
 
 DESIGN = "study.toml"
-OUTPUTS = (BATCHES, "figures", "arrays", "summary.csv", "runs.csv", "curves.csv", COPIES, FUNCTIONS)
+OUTPUTS = (BATCHES, "figures", "arrays", "summary.csv", "runs.csv", "curves.csv", COPIES, FUNCTIONS, TASKS)
 CODE_CHANGED = (
     "{} has changed since the study in this folder ran. Choose another folder. The code that it ran is in {}."
 )
@@ -50,21 +52,23 @@ def result_in(folder: PathName | None, study: Study) -> Result:
 def load_study(path: PathName, env: Any = None, algorithm: Any = None, **functions: Any) -> Result:
     """The results in a study's folder, as they were stored. It trains nothing, and runs no code that the folder names.
 
-    The maps, and opening a run, need a Python environment again: give it as `env`. To train with the folder's copy of
-    a user's algorithm, name it as `algorithm`, or several of them in a list. A function of the observation is
-    named again in the same way, as in `features=mine`.
+    The maps, and opening a run, need a Python environment again: give it as `env`. If it is plain functions, the
+    folder's copy of them runs. To train with the folder's copy of a user's algorithm, name it as `algorithm`, and
+    likewise a function of the observation, as in `features=mine`. Each of these can be a list of several.
     """
     folder = Path(path).parent if Path(path).name == DESIGN else Path(path)
     values = read_toml(folder / DESIGN)
     with within(folder / DESIGN):
         base, options = _stored_design(values)
     base, options = with_stored_functions(folder, base, options, functions)
+    tasks = read_tasks(folder)
     copies = iter(stored_copies(folder, own_algorithms(base, options), algorithm))
     with within(folder / DESIGN):
-        study = Study(*with_algorithms(base, options, lambda _: next(copies)), stored=True)
-        if isinstance(env, str | PathLike):
-            base = study.base.changed({"env": env}) if runs_code(study.base.env) else study.base
-            study = replace(study, base=base, trusted=fspath(env))
+        study = Study(*with_algorithms(base, options, lambda _: next(copies)), stored=True, task_copies=tasks)
+        names = env if isinstance(env, list) else [env]
+        if all(isinstance(name, str | PathLike) for name in names):
+            for name in names:
+                study = _trusting(study, fspath(name))
         elif env is not None:
             study = replace(study, env=env)
         result = Result(study, Store(folder))
@@ -73,6 +77,18 @@ def load_study(path: PathName, env: Any = None, algorithm: Any = None, **functio
             result.store.hold(part.key, arrays)
             result.add(part)
     return result
+
+
+def _trusting(study: Study, env: str) -> Study:
+    """A stored study that may run the Python task `env`. One that it does not name takes the place of its base's."""
+    trusted = (*study.trusted, env)
+    name = study.base.env
+    if not runs_code(name) or any(each.settings.env == env for each in study.configurations):
+        return replace(study, trusted=trusted)
+    copies = study.task_copies
+    if name in copies and is_named_by(env, name):  # the same file, by another path
+        copies = copies | {env: copies[name]}
+    return replace(study, base=study.base.changed({"env": env}), trusted=trusted, task_copies=copies)
 
 
 def holds_results(path: PathName) -> bool:
@@ -91,6 +107,8 @@ def claim(folder: Path, study: Study) -> Path:
             raise InputError(CODE_CHANGED.format(changed, COPIES))
         elif changed := changed_function(folder, study.base, study.options):
             raise InputError(CODE_CHANGED.format(changed, FUNCTIONS))
+        elif changed := changed_task(folder, study.task_copies):
+            raise InputError(f"this folder holds a different study. {CODE_CHANGED.format(changed, TASKS)}")
         check_writable(folder / DESIGN)
         (folder / BATCHES).mkdir(exist_ok=True)
     return folder
@@ -136,6 +154,7 @@ def _write_design(folder: Path, study: Study) -> None:
         write_toml(folder / DESIGN, study.values() | {"versions": versions})
         write_copies(folder, own_algorithms(study.base, study.options))
         write_functions(folder, study.base, study.options)
+        write_tasks(folder, study.task_copies)
     except TypeError as error:
         raise InputError(f"{DESIGN} can hold only numbers, text, lists and tables ({error}).") from None
 

@@ -10,10 +10,11 @@ from typing import Any
 from tdgui.errors import InputError, bad_setting, within
 from tdgui.files.archive import DAMAGE
 from tdgui.files.writing import write_text
-from tdgui.functions.code import Code, operations_of, without_comments
+from tdgui.functions.code import Code, operations_of
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.registry import from_file, named, title
 from tdgui.run.stored_algorithm import algorithm_in, stored_algorithm
+from tdgui.run.stored_code import is_named_by, meaning_of
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import algorithm_setting, is_own, python_file
 from tdgui.settings.sources import read_text, short_name
@@ -114,9 +115,7 @@ def changed_algorithm(folder: Path, stored_names: Sequence[str], names: Sequence
 
 
 def _meaning(copy: dict[str, Any]) -> Any:
-    siblings = {module: without_comments(text) for module, text in copy["siblings"].items()}
-    source = without_comments(copy["source"])
-    return copy["entry"], source, siblings, copy["declared"]["options"], copy.get("operations")
+    return copy["entry"], meaning_of(copy), copy["declared"]["options"], copy.get("operations")
 
 
 def stored_copies(folder: Path, names: Sequence[str], consent: Any) -> list[str]:
@@ -140,7 +139,7 @@ def stored_copies(folder: Path, names: Sequence[str], consent: Any) -> list[str]
 
 def _consent_for(name: str, copy: dict[str, Any], agreed: list[str]) -> str | None:
     """Functions can share a name, so among those it goes by their code."""
-    fitting = [each for each in agreed if is_own(each) and short_name(each) == short_name(name)]
+    fitting = [each for each in agreed if is_own(each) and is_named_by(each, name)]
     if len(fitting) > 1 and not python_file(name):
         read = map(reader(), fitting)
         fitting = [each for each in read if _meaning(_copy_of(each)) == _meaning(copy)]

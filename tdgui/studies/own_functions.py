@@ -10,6 +10,7 @@ from tdgui.errors import InputError, bad_setting, within
 from tdgui.features.functions import function_of
 from tdgui.files.archive import DAMAGE
 from tdgui.files.writing import write_text
+from tdgui.run.stored_code import is_named_by
 from tdgui.run.stored_functions import agreed_to, function_from, stored_function
 from tdgui.settings import Settings
 from tdgui.settings.functions import FUNCTION_SETTINGS, OwnFunction, function_setting
@@ -80,12 +81,20 @@ def with_stored_functions(
     return base, options
 
 
+def consent_to_functions(base: Settings, options: Options) -> tuple[str, dict[str, list[str]]]:
+    """The text of all of a stored study's functions, and the keywords with which `load_study` lets them run."""
+    found = {setting: names for setting in FUNCTION_SETTINGS if (names := own_code(base, options, setting))}
+    texts = dict.fromkeys(f"# {name}\n{name.read.code.listing}" for names in found.values() for name in names)
+    keywords = {setting: sorted({short_name(name) for name in names}) for setting, names in found.items()}
+    return "\n\n".join(texts), keywords
+
+
 def _stored(setting: str, name: str, copy: Mapping[str, Any], agreed: list[OwnFunction]) -> OwnFunction:
     """Functions can share a name, so among those it goes by their code."""
     own = OwnFunction(name)
     own.read = function_from(setting, copy)
     own.agreed = False
-    fitting = [each for each in agreed if short_name(each) == short_name(name)]
+    fitting = [each for each in agreed if is_named_by(each, name)]
     same = [each for each in fitting if len(fitting) > 1 and function_of(each, setting).meaning == own.read.meaning]
     return agreed_to(setting, str(name), copy, [*same, *fitting][0]) if fitting else own
 

@@ -290,7 +290,7 @@ class Result(DisplayedStudy):
 
     def run(self, configuration: int = 0, seed: int = 0) -> Run:
         """Run `seed` of a configuration, counted from 0 and untrained. Training it repeats the study's bits."""
-        start = self.configurations[configuration].start.apart()
+        start = self.configurations[configuration].start.with_own_env()
         if self.study.stored and "format" not in self.study.options.versions:  # format 1 did not name itself
             start = start_of_format_1(start, self.study.env)
         return Run(replace(start, settings=start.settings.changed({"seed": start.settings.seed + seed})))

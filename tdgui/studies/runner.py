@@ -77,7 +77,7 @@ def _any_runs_as_python(study: Study) -> Generator[None, None, bool]:
         texts = (value for value in start.settings.algorithm_options.values() if isinstance(value, str))
         if not algorithm.built_in and (key := (algorithm, *texts)) not in tried:
             tried.add(key)
-            learners = start.apart().learners([0])
+            learners = start.with_own_env().learners([0])
             learners.compile()
             found |= bool(learners.program.obstacle)
             yield

@@ -44,4 +44,4 @@ def _solved(question: Question, cancel: Event | None) -> Solution | None:
 @lru_cache(maxsize=8)
 def _as_met(truth: Solution, question: Question) -> Solution:
     """Shared too, since a solution keeps what it works out, such as its visits."""
-    return question.start.as_met(truth)
+    return question.start.for_learner(truth)

@@ -19,6 +19,8 @@ from tdgui.settings.validation import keys_of
 from tdgui.studies.design import Options
 from tdgui.studies.folder import holds_results
 from tdgui.studies.own_code import COPIES
+from tdgui.studies.own_functions import FUNCTIONS
+from tdgui.studies.own_tasks import TASKS
 from tdgui.workspace.typed_table import TypedTable
 from tdgui.worlds.grids.text import parse_map
 from tdgui.worlds.mdp.storing import is_table_file, parse_mdp
@@ -46,8 +48,9 @@ def is_study(source: str) -> bool:
     return source.lower() in bundled("lessons")
 
 
-def holds_own_algorithms(source: str) -> bool:
-    return holds_results(source) and Path(source).with_name(COPIES).exists()
+def holds_own_code(source: str) -> bool:
+    """Whether this is the study.toml of a folder that has its own copies of a user's code."""
+    return holds_results(source) and any(Path(source).with_name(name).exists() for name in (COPIES, FUNCTIONS, TASKS))
 
 
 def is_mdp(source: str) -> bool:

@@ -17,7 +17,7 @@ SHAPED = ("env_options", "buckets", "ranges")  # the settings that an edit to a 
 
 def restarted(run: Run, overrides: dict[str, Any] | None = None) -> Run:
     """The same task from the start. It keeps its name unless more than the seed is overridden."""
-    start = run.present().apart()
+    start = run.present().with_own_env()
     settings = start.settings.changed(overrides or {})
     if "algorithm" in (overrides or {}):  # it may learn another kind of table
         new = Run(start_from_settings(settings, drawn=True, like=start))

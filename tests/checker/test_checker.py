@@ -46,6 +46,12 @@ def test_an_optimal_table_has_no_wrong_states():
     assert report.best.best_return == approx(0.744190, abs=1e-6)
 
 
+def test_a_log_can_name_actions_that_have_capitals():
+    Path("mdp.csv").write_text("state,action,next_state,probability,reward\n0,Wait,0,1,0\n0,Go,1,1,4\n")
+    Path("log.csv").write_text("state,action,reward,next_state,q\n0,Wait,0,0,0\n0,Go,4,1,2\n0,GO,4,1,3\n")
+    assert str(tdgui.check("log.csv", env="mdp.csv", alpha=0.5)) == "All 3 updates agree with ours."
+
+
 def test_only_reachable_states_can_be_wrong():
     q = tdgui.solve(gamma=0.99).q
     q[14] = q[5] = [0, 0, 0, 9]  # 5 is a hole

@@ -221,3 +221,21 @@ def test_the_checkers_refuse_features_by_name():
 def test_bad_features_are_refused_with_the_cause(given, message):
     with pytest.raises(InputError, match=message):
         tdgui.Run(**WALK, **given)
+
+
+def test_features_that_a_settings_file_names_run_only_with_consent(capsys):
+    Path("class").mkdir()
+    code = "open('ran', 'w').close()\n\ndef features(state):\n    return [1.0, state / 6]\n"
+    Path("class/line.py").write_text(code)
+    Path("line.py").write_text(code)
+    Path("class/walk.toml").write_text('env = "tdgui/RandomWalk-v0"\npolicy = "random"\nfeatures = "line.py"\n')
+
+    for given in ({}, {"algorithm": "td"}, {"features": "line.py"}):  # the last is another file of the same name
+        with pytest.raises(NeedsConsent, match="--features"):
+            tdgui.Run("class/walk.toml", **given)
+    assert main(["train", "class/walk.toml"]) == 2 and "--features" in capsys.readouterr().err
+    assert tdgui.Run("class/walk.toml", features="fourier 2").features.count == 3
+    assert not Path("ran").exists()
+
+    assert tdgui.Run("class/walk.toml", features="class/line.py").features.count == 2
+    assert Path("ran").exists()

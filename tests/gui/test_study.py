@@ -2,7 +2,7 @@ import shutil
 from pathlib import Path
 
 from pytest import approx
-from support import ROOT
+from support import ROOT, WALK
 
 import tdgui
 from tdgui.gui.study import keeping
@@ -172,3 +172,34 @@ def test_a_python_study_shows_its_results_before_any_code_runs_and_discard_spare
     user.menu("File", "Recover")
     user.click(user.window.banner.buttons["Discard"])
     assert not list(Path("home").rglob("*.npz")) and list(Path("study").rglob("*.npz"))
+
+
+def test_a_folder_asks_about_its_own_copies_of_a_task_and_a_policy(launch):
+    Path("walk.py").write_text(f"{WALK}open('task-ran', 'w').close()\n")
+    Path("right.py").write_text("open('policy-ran', 'w').close()\n\ndef policy(state):\n    return 1\n")
+    stored = tdgui.study(env="walk.py", policy="right.py", episodes=5, seeds=1, workers=1, out="study")
+    for name in ("task-ran", "policy-ran"):
+        Path(name).unlink()
+    for name in ("walk.py", "right.py"):
+        Path(name).write_text("raise SystemExit('only the copies should run')")
+
+    user = launch("study/study.toml")
+    banner = user.window.banner
+    for mark in ("task-ran", "policy-ran"):
+        user.wait()
+        user.click(banner.buttons["Read it"])
+        assert mark in user.window.consent.reader.toPlainText() and not Path(mark).exists()
+        user.click(banner.buttons["I trust it: run the code"])
+        user.until(Path(mark).exists)
+    user.wait()
+    result = user.window.study.results.result
+    assert (result.run(0, 0).train().returns == stored.returns[0, 0]).all()
+
+
+def test_opening_a_folder_does_not_run_a_task_that_its_configurations_replace(launch):
+    tdgui.study(episodes=2, seeds=1, workers=1, vary={"env": ["FrozenLake-v1"]}, out="study")
+    design = Path("study/study.toml")
+    design.write_text(design.read_text().replace('env = "FrozenLake-v1"', 'env = "mine.py"'))
+    Path("mine.py").write_text("open('ran', 'w').close()")
+    user = launch("study/study.toml")
+    assert shown(user).runs_done == 1 and shown(user).study.base.env == "mine.py" and not Path("ran").exists()

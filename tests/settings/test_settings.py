@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 import tdgui
 from tdgui.settings import Settings
-from tdgui.settings.sources import bundled, parse_list, parse_value
+from tdgui.settings.sources import bundled
+from tdgui.settings.typed_text import parse_list, parse_value
 
 
 @pytest.mark.parametrize(

@@ -225,3 +225,31 @@ def test_easy21_pays_what_the_dealers_chain_implies():
     rows = [run.state_of((dealer, 18)) for dealer in range(1, 11)]
     assert run.q[rows, 0] == approx([worth[dealer] for dealer in range(1, 11)], abs=0.04)
     assert run.q[rows, 1].mean() == approx(-7 * 2 / 30, abs=0.01)  # a black 4 to 10 busts
+
+
+def test_a_study_folder_keeps_the_source_and_runs_it_only_with_consent():
+    marking = WALK + "open('ran', 'w').close()\n"
+    first = tdgui.study(env=written(marking), episodes=20, seeds=2, workers=1, out="study")
+    expected = first.run(0, 1).train()
+    written(WALK.replace("6: 1.0", "6: 5.0"))
+    Path("ran").unlink()
+    with pytest.raises(NeedsConsent) as raised:
+        tdgui.load_study("study").run(0, 1)
+    assert raised.value.stored == marking and not Path("ran").exists()
+
+    for env in ("walk.py", Path("walk.py").resolve(), "moved/walk.py"):
+        assert same_bits(tdgui.load_study("study", env=env).run(0, 1).train(), expected)
+    with pytest.raises(tdgui.InputError, match=r"walk\.py has changed"):
+        tdgui.study(env="walk.py", episodes=20, seeds=2, out="study")
+    Path("study/tasks.json").write_text('{"walk.py": 3}')
+    with pytest.raises(tdgui.InputError, match=r"tasks\.json: this file is damaged"):
+        tdgui.load_study("study")
+
+
+def test_exported_settings_say_when_the_task_has_been_edited():
+    run = tdgui.Run(env=written(WALK))
+    run.export("same.toml")
+    written(WALK.replace("6: 1.0", "6: 5.0"))
+    run.export("edited.toml")
+    assert "do not repeat it" not in Path("same.toml").read_text()
+    assert "the task's code has changed" in Path("edited.toml").read_text()

@@ -109,7 +109,7 @@ def _projected_bellman_error(truth: Solution, v: Array) -> float:
 
 
 def _weights(start: Start) -> dict[str, Measure]:
-    weights = Run(start.apart()).weights
+    weights = Run(start.with_own_env()).weights
     if weights.size > MOST_WEIGHTS:
         raise bad_setting("show", "weights", f"this run has {weights.size:,}, and a panel shows up to {MOST_WEIGHTS}.")
 

@@ -25,7 +25,7 @@ class Replayer:
         """Run `seed` of a configuration, counted from 0, after any actions that the panel chooses by hand."""
         if seed == 0:
             self.pace = Pace(SLICE_SECONDS)  # this configuration's steps may be far slower than the last one's
-        start = configuration.start.apart()
+        start = configuration.start.with_own_env()
         settings = start.settings.changed({"seed": start.settings.seed + seed, "eval_every": 0})
         run = Run(replace(start, settings=settings))
         for action in panel.actions:

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLabel, QLineEdit, QWidget
 
 from tdgui.gui.widgets import Choice, column, describe, discard, label, mark, row, slider
-from tdgui.settings.sources import parse_list, parse_value
+from tdgui.settings.typed_text import parse_list, parse_value
 
 LETTER_WIDTH = 14  # pixels
 WIDEST_TITLE = "Exploring starts"  # in the panel

@@ -11,7 +11,7 @@ from tdgui.learning.algorithm import Algorithm
 from tdgui.run.explanation import number
 from tdgui.settings import Settings
 from tdgui.settings.policies import ALWAYS, OPTIMAL
-from tdgui.settings.sources import parse_list
+from tdgui.settings.typed_text import parse_list
 from tdgui.worlds.world import World
 
 MOST_ACTIONS = 9  # up to which each is offered

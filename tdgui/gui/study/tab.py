@@ -1,6 +1,7 @@
 """Designing a study, running it in the background, and handing its runs to the Run tab."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,10 +23,12 @@ from tdgui.gui.widgets import button, column, framed, label, row, scrolled, spli
 from tdgui.learning.registry import named
 from tdgui.run.start import Start, start_from_settings
 from tdgui.settings.algorithms import is_own
+from tdgui.settings.functions import FUNCTION_SETTINGS
 from tdgui.studies.design import Options, Study
 from tdgui.studies.folder import DESIGN, load_study
+from tdgui.studies.own_functions import consent_to_functions
 from tdgui.studies.result import Result
-from tdgui.workspace.file_kinds import code_named_in
+from tdgui.workspace.file_kinds import code_named_in, holds_own_code
 from tdgui.workspace.workspace import Workspace
 
 FIRST = Options(vary={"algorithm": ["sarsa", "expected-sarsa", "q-learning"]})
@@ -35,6 +38,7 @@ class StudyTab(QWidget):
     recorded = Signal(str)  # the file from which a study can be opened again
     consent_needed = Signal(object, object)  # the names of the code, and what to call if the user agrees
     copies_found = Signal(object, object)  # the same for algorithms that a run or a folder holds
+    copy_found = Signal(object, object)  # the same, with a NeedsConsent for a folder's task or functions
     opened = Signal()  # one of its runs is in the Run tab
 
     def __init__(self, session: Session, export: Export) -> None:
@@ -118,29 +122,33 @@ class StudyTab(QWidget):
         self._followed = frame.settings.in_force() if (frame := self.session.frame) else {}
 
     def put(self, study: Study) -> None:
+        """A stored study makes its own base, since only it knows which of its code may run."""
+        base = study.start({}) if study.stored else start_from_settings(study.base, like=self.base)
         self.follow_from_here()
-        self.set_base(start_from_settings(study.base, like=self.base))
+        self.set_base(base)
         self.files.adopt([getattr(each.settings, key) for each in study.configurations for key in WITH_CODE])
         self.form.put(study.options)
         self._span = study.options.span
 
-    def open_results(self, path: str, env: str | None = None, then: Callable[[], Any] | None = None) -> None:
-        """Shows what a study's folder holds. `env` is Python code that the user has agreed to run."""
+    def open_results(self, path: str, env: Any = None, then: Callable[[], Any] | None = None, **functions: Any) -> None:
+        """Shows what a study's folder holds. `env` and `functions` name the code that the user has agreed to run."""
         self.kept.adopt(Path(path).parent)
 
         def show(result: Result) -> None:
             if not self._is_running(result):
                 if all(each.can_start and not each.start.world.in_python for each in result.configurations):
-                    self.put(result.study)
+                    with suppress(NeedsConsent):  # its base may name code that none of its configurations runs
+                        self.put(result.study)
                 self.results.put(result)
                 self.progress.setValue(1000 * result.runs_done // result.study.runs)
                 self.status.setText(f"Opened {result.runs_done:,} of {result.study.runs:,} runs.")
+            if holds_own_code(path):
+                self._with_its_task(self.results.refresh)
             if then:
                 then()
-            self._may_run(result.study, self.results.refresh)
 
         # One at a time, so that several studies arrive in the order that they were asked for.
-        self.session.do(lambda _: load_study(path, env), show)
+        self.session.do(lambda _: load_study(path, env, **functions), show)
 
     def study(self) -> Study | None:
         """What the form describes, or None with the reason on show."""
@@ -237,13 +245,24 @@ class StudyTab(QWidget):
                 _ = configuration.start
         except NeedsConsent as error:
             assert result and result.store.folder
-            path = str(result.store.folder / DESIGN)
-            self.consent_needed.emit([error.code], partial(self.open_results, path, error.code, retry))
+            self._ask_consent(error, result.study, str(result.store.folder / DESIGN), retry)
             return None
         except InputError as error:
             self.session.failed.emit(error)
             return None
         return result if result and self._may_run(result.study, retry) else None
+
+    def _ask_consent(self, need: NeedsConsent, study: Study, path: str, retry: Callable[[], Any]) -> None:
+        """If the user agrees, the stored study is opened again with that code allowed."""
+        if need.setting in FUNCTION_SETTINGS:
+            need.stored, functions = consent_to_functions(study.base, study.options)
+            agree = partial(self.open_results, path, list(study.trusted), retry, **functions)
+        else:
+            agree = partial(self.open_results, path, [*study.trusted, need.code], retry)
+        if need.stored:
+            self.copy_found.emit(need, agree)
+        else:
+            self.consent_needed.emit([need.code], agree)
 
     def _may_run(self, study: Study, retry: Callable[[], Any]) -> bool:
         """Asks about any stored algorithms that the user has not agreed to yet."""

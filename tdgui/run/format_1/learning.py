@@ -31,7 +31,7 @@ def algorithm_of(name: str) -> str:
 
 
 def policy_of(table: Array, world: World) -> Array:
-    """It was always followed greedily. Doubled, a table of probabilities is greedy again."""
+    """Format 1 followed every policy table greedily. One that looks like probabilities is doubled, to keep it so."""
     return 2 * table if world.holds_chances(table) else table
 
 
