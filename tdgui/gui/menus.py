@@ -15,6 +15,7 @@ from tdgui.gui.controls.choices import add_submenus
 from tdgui.gui.lesson.menu import add_practice
 from tdgui.gui.panes import PANES
 from tdgui.gui.transport import add_action
+from tdgui.settings.book import CHAPTERS, book_lessons
 from tdgui.settings.sources import bundled, read_toml
 from tdgui.workspace import listings
 
@@ -112,9 +113,17 @@ def fill_lessons_menu(menu: QMenu, window: "Window") -> None:
     for name, title in sorted(lessons.items(), key=lambda lesson: int(lesson[1].partition(".")[0])):
         add_action(menu, title, "", f"tdgui study {name}", partial(window.documents.open, name, None, False))
     menu.addSeparator()
+    _fill_book_menu(menu.addMenu("The book's figures"), window)
     add_action(menu, "Open your own…", "", "A lesson is a TOML file", window.documents.ask_open)
     menu.addSeparator()
     add_practice(menu, window)
+
+
+def _fill_book_menu(menu: QMenu, window: "Window") -> None:
+    chapters = {number: menu.addMenu(f"{number}. {title}") for number, title in CHAPTERS.items()}
+    for lesson in book_lessons():
+        opens = partial(window.documents.open, str(lesson.path))
+        add_action(chapters[lesson.chapter], read_toml(lesson.path)["title"], "", f"tdgui book {lesson.name}", opens)
 
 
 def fill_view_menu(menu: QMenu, window: "Window") -> dict[str, QAction]:

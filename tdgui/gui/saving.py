@@ -6,6 +6,7 @@ from typing import Any
 
 from tdgui.charts.data import Chart, Map
 from tdgui.charts.graph.picture import Graph
+from tdgui.charts.panels.data import Sheet
 from tdgui.charts.planes import Plane
 from tdgui.errors import InputError
 from tdgui.files.exports import EXPORTS
@@ -54,7 +55,7 @@ class Saving:
             if isinstance(table.start, dict | list | tuple):
                 self.session.noticed.emit(f"Saved {path}. A CSV file has one start; Save settings keeps them all.")
 
-    def export_picture(self, picture: Chart | Map | Graph | None) -> None:
+    def export_picture(self, picture: Chart | Map | Graph | Sheet | None) -> None:
         if picture and (path := self.folders.ask_save("figure", PICTURES)):
             self.session.in_background(
                 lambda: _figures().export_picture(picture, path), lambda _: self.folders.saved(path)

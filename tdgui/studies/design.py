@@ -106,6 +106,9 @@ class Study:
                 check_watched(configuration.start, options)
         for figure in options.study_figures:
             figure.check_fits(self.factors, [configuration.name for configuration in self.configurations])
+        for number, panel in enumerate(options.panels, 1):
+            with within(f"panel {number}"):
+                panel.matching([configuration.levels for configuration in self.configurations])
 
     @cached_property
     def configurations(self) -> list[Configuration]:

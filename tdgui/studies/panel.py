@@ -8,10 +8,11 @@ from tdgui.errors import InputError, bad_setting, suggest, within
 from tdgui.settings.sources import runs_code
 from tdgui.settings.validation import validate
 from tdgui.studies.figure import Figure
+from tdgui.studies.labels import spelled
 
 # The kinds that only a panel can be, each with what it can show. The first is the default.
 SHOWN = {
-    "map": ("values", "policy", "greedy path", "last episode", "agent"),
+    "map": ("values", "policy", "greedy path", "optimal path", "last episode", "agent"),
     "surface": ("values",),
     "by-state": ("values", "true values", "best fit", "TD fixed point", "policy", "visits"),
     "history": ("value", "squared error", "weights", "value error", "projected Bellman error"),
@@ -52,6 +53,20 @@ class Panel(Figure):
     @property
     def shown(self) -> tuple[str, ...]:
         return self.show or SHOWN[self.kind][:1]
+
+    def matching(self, levels: list[dict[str, Any]]) -> list[int]:
+        """The places of the configurations that `where` asks for, given each one's values of the varied settings."""
+        for key, name in [*(("where", name) for name in self.where), ("best_over", self.best_over)]:
+            if name and name not in levels[0]:
+                raise bad_setting(key, name, f"the study does not vary this. {suggest(name, levels[0])}")
+        chosen = list(range(len(levels)))
+        for key, given in self.where.items():
+            wanted = [given, *(spelled(key, each) for each in (given if isinstance(given, list) else [given]))]
+            known = [str(levels[i][key]) for i in chosen]
+            chosen = [i for i in chosen if levels[i][key] in wanted]
+            if not chosen:
+                raise bad_setting(f"where.{key}", given, f"no configuration has this. {suggest(given, known)}")
+        return chosen
 
     @field_validator("show", "at", mode="before")
     @classmethod

@@ -2,18 +2,16 @@
 
 import copy
 from dataclasses import replace
-from typing import Any
 
-from tdgui.errors import bad_setting, suggest
 from tdgui.studies.design import Configuration
-from tdgui.studies.labels import label, spelled
+from tdgui.studies.labels import label
 from tdgui.studies.panel import Panel
 from tdgui.studies.result import Result
 
 
 def selected(result: Result, panel: Panel) -> Result:
     """A result of just the panel's configurations. Their names leave out the settings that they all share."""
-    chosen = matching(result.configurations, panel.where)
+    chosen = panel.matching([each.levels for each in result.configurations])
     if panel.best_over:
         chosen = _best_over(result, chosen, panel)
     levels = [result.configurations[i].levels for i in chosen]
@@ -23,20 +21,6 @@ def selected(result: Result, panel: Panel) -> Result:
     study = copy.copy(result.study)
     vars(study)["configurations"] = [_known_by(result.configurations[i], kept) for i in chosen]
     return result.part(study, chosen)
-
-
-def matching(configurations: list[Configuration], where: dict[str, Any]) -> list[int]:
-    """The places of those that have the given value of each setting, or one of several in a list."""
-    chosen = list(range(len(configurations)))
-    for key, given in where.items():
-        if key not in (varied := configurations[0].levels):
-            raise bad_setting("where", key, f"the study does not vary this. {suggest(key, varied)}")
-        wanted = [given, *(spelled(key, each) for each in (given if isinstance(given, list) else [given]))]
-        levels = [configurations[i].levels[key] for i in chosen]
-        chosen = [i for i, level in zip(chosen, levels, strict=True) if level in wanted]
-        if not chosen:
-            raise bad_setting(f"where.{key}", given, f"no configuration has this. {suggest(given, map(str, levels))}")
-    return chosen
 
 
 def _best_over(result: Result, chosen: list[int], panel: Panel) -> list[int]:

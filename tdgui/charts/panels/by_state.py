@@ -50,7 +50,7 @@ def by_state_chart(snapshots: list[tuple[str, Snapshot]], start: Start, panel: P
     if across.high is None and across.count <= MOST_MARKED:
         acts = ~np.isnan(np.atleast_2d(last.v[states.rows])).all(axis=0)
         ticks = [(float(across.centres[place]), across.label(place)) for place in np.flatnonzero(acts).tolist()]
-    return Chart("", across.name, y_label, series, note=last.note, x_ticks=ticks, y_limits=panel.limits)
+    return Chart("", across.name, y_label, series, note=last.note, x_ticks=ticks)
 
 
 def _series(name: str, values: Array, states: Slice, colour: int = 0) -> list[Series]:

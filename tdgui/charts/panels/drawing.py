@@ -34,6 +34,8 @@ def sheet_figure(sheet: Sheet) -> Figure:
         for place, picture in enumerate(row):
             axes = strip.add_subplot(cells[place], projection="3d" if isinstance(picture, Surface) else None)
             _draw(axes, picture, width / len(row))
+            if isinstance(picture, Map) and not any(_share_a_key(picture, each) for each in row[place + 1 :]):
+                _draw_key(axes, picture)
     return figure
 
 
@@ -60,7 +62,7 @@ def _draw(axes: Any, picture: Picture, width: float) -> None:
     if isinstance(picture, Chart):
         _draw_chart(axes, picture, width)
     elif isinstance(picture, Map):
-        _draw_map(axes, picture)
+        draw_map(axes, picture)
     else:
         _draw_surface(axes, picture)
     note = _wrapped(picture.note, width - 0.6, 0.8)
@@ -85,13 +87,18 @@ def _draw_chart(axes: Any, chart: Chart, width: float) -> None:
         axes.legend(handles=labelled, loc="best", edgecolor="none", **look)
 
 
-def _draw_map(axes: Any, picture: Map) -> None:
-    draw_map(axes, picture)
+def _share_a_key(first: Map, other: Picture) -> bool:
+    if not isinstance(other, Map):
+        return False
+    return (first.scale, first.categories, first.limits) == (other.scale, other.categories, other.limits)
+
+
+def _draw_key(axes: Any, picture: Map) -> None:
     if picture.categories:
         keys = [Patch(color=colours.series_colour(i), label=name) for i, name in enumerate(picture.categories)]
         axes.legend(handles=keys, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, handlelength=1)
     elif picture.scale and not has_numbers(axes, picture):
-        draw_key(axes, picture)
+        draw_key(axes, picture, axes.inset_axes((1.04, 0, 0.04, 1)))
 
 
 def _draw_surface(axes: Any, surface: Surface) -> None:
@@ -100,7 +107,7 @@ def _draw_surface(axes: Any, surface: Surface) -> None:
     facets = {"rcount": MOST_FACETS, "ccount": MOST_FACETS, "edgecolor": "#00000060", "linewidth": 0.2}
     axes.plot_surface(x, y, surface.heights, cmap="viridis", vmin=low, vmax=high, **facets)
     axes.set_zlim(low, high)
-    axes.set_box_aspect((1, 1, 0.6), zoom=0.92)
+    axes.set_box_aspect((1, 1, 0.6), zoom=0.86)
     axes.view_init(elev=30, azim=-60)
     labels = surface.across.name, surface.back.name, surface.scale
     for axis, label in zip((axes.xaxis, axes.yaxis, axes.zaxis), labels, strict=True):

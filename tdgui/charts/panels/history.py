@@ -47,7 +47,7 @@ def history_chart(configurations: list[Configuration], panel: Panel, replayer: R
     note = "a line for each seed" if panel.each_seed else statistic(panel.band, seeds_run) * (max(seeds_run) > 1)
     y_label = panel.shown[0]
     level = _true_value(configurations[0].start, panel) if y_label == "value" else None
-    return Chart("", panel.by, y_label, in_turn(series, panel), level, note, y_limits=panel.limits)
+    return Chart("", panel.by, y_label, in_turn(series, panel), level, note)
 
 
 def _moments(configuration: Configuration, panel: Panel) -> Array:

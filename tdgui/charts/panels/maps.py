@@ -18,7 +18,7 @@ from tdgui.worlds.buckets import Dimension
 
 RULE = "#999999"
 MOST_RULED = 30  # cells a side
-PATH_COLOURS = {"greedy path": SERIES[0], "last episode": SERIES[2]}
+PATH_COLOURS = {"greedy path": SERIES[0], "optimal path": SERIES[5], "last episode": SERIES[2]}
 AGENT = 0.3 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)])  # a square, from its cell's centre
 
 
@@ -82,13 +82,13 @@ def _coloured_by_action(picture: Map, snapshot: Snapshot, greedy: Array) -> Map:
 
 
 def _rules(layout: Layout) -> list[Stroke]:
-    """The lines between a board's cells."""
+    """Grey lines between a board's cells, which show on paper where the usual white ones would not."""
     rows, columns = layout.states.shape
     if not layout.ruled or max(rows, columns) > MOST_RULED:
         return []
     upright = [[(x, 0), (x, rows)] for x in range(1, columns)]
     level = [[(0, y), (columns, y)] for y in range(1, rows)]
-    return [Stroke(np.reshape(upright + level, (-1, 2)), RULE, 0.4)]
+    return [Stroke(np.reshape(upright + level, (-1, 2)), RULE, 0.7)]
 
 
 def _paths(snapshot: Snapshot, layout: Layout) -> list[Stroke]:
@@ -96,7 +96,7 @@ def _paths(snapshot: Snapshot, layout: Layout) -> list[Stroke]:
     for name, states in snapshot.paths.items():
         centres = places(layout, states)[:, ::-1] + 0.5
         if name == "agent":
-            strokes += [Stroke(centre + AGENT, INK, 2, joined=True) for centre in centres]
+            strokes += [Stroke(centre + AGENT, INK, 3, joined=True) for centre in centres]
         else:
-            strokes.append(Stroke(centres, PATH_COLOURS[name], 2, 0.8, joined=True))
+            strokes.append(Stroke(centres, PATH_COLOURS[name], 3.5, 0.8, joined=True))
     return strokes

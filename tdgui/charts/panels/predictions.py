@@ -43,4 +43,4 @@ def predictions_chart(configuration: Configuration, panel: Panel, replayer: Repl
     names = [(float(t), state_name(run.world, state)) for t, state in enumerate(states.tolist())]
     ticks = names if len(names) <= MOST_NAMED else None
     outcome = ("actual return", float(earned[-1]))
-    return Chart("", "state" if ticks else "step", "predicted return", series, outcome, "", ticks, panel.limits)
+    return Chart("", "state" if ticks else "step", "predicted return", series, outcome, x_ticks=ticks)

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain, islice, repeat
 
-from tdgui.charts.data import Chart, Map, Page
+from tdgui.charts.data import Chart, Map, Page, Series
 from tdgui.charts.panels.by_state import by_state_chart
 from tdgui.charts.panels.data import Picture, Sheet, Surface
 from tdgui.charts.panels.history import history_chart
+from tdgui.charts.panels.lines import recoloured
 from tdgui.charts.panels.maps import snapshot_map, snapshot_surface
 from tdgui.charts.panels.predictions import predictions_chart
 from tdgui.charts.panels.replay import Replayer
@@ -65,27 +66,37 @@ def pictures_of(result: Result, panel: Panel, replayer: Replayer) -> list[Pictur
 
 
 def _of_the_study(result: Result, panel: Panel) -> Picture:
-    if not panel.negate:
-        return study_picture(result, panel)
-    picture = study_picture(result, panel.model_copy(update={"limits": None, "log_y": False}))
-    if isinstance(picture, Map):
-        raise InputError(f"negate: a {panel.kind} panel cannot be turned upside down.")
-    series = [
-        replace(each, y=0 - each.y)
-        if each.low is None or each.high is None
-        else replace(each, y=0 - each.y, low=0 - each.high, high=0 - each.low)
-        for each in picture.series
-    ]
-    note = "; ".join(filter(None, [picture.note, cut_off((each.y for each in series), panel.limits)]))
-    return styled(
-        replace(picture, series=series, y_label=f"−{picture.y_label}", y_limits=panel.limits, note=note), panel
-    )
+    picture = _negated(result, panel) if panel.negate else study_picture(result, panel)
+    one_algorithm = len({each.settings.algorithm for each in result.configurations}) == 1
+    if isinstance(picture, Chart) and one_algorithm and not panel.each_seed:
+        picture = replace(picture, series=recoloured(picture.series))
+    axes_say_it_all = panel.kind in ("curves", "parameter")
+    title = panel.title or ("" if axes_say_it_all else picture.title)
+    return replace(picture, title=_filled(title, result.configurations[0], ""))
+
+
+def _negated(result: Result, panel: Panel) -> Chart | Map:
+    chart = study_picture(result, panel.model_copy(update={"limits": None, "log_y": False}))
+    if isinstance(chart, Map) or panel.each_seed:
+        raise InputError("negate: it works only on lines that are means over the seeds.")
+    series = [_upside_down(each) for each in chart.series]
+    return styled(_limited(replace(chart, series=series, y_label=f"−{chart.y_label}"), panel), panel)
+
+
+def _upside_down(series: Series) -> Series:
+    if series.low is None or series.high is None:
+        return replace(series, y=0 - series.y)
+    return replace(series, y=0 - series.y, low=0 - series.high, high=0 - series.low)
+
+
+def _limited(chart: Chart, panel: Panel) -> Chart:
+    remark = cut_off((each.y for each in chart.series), panel.limits)
+    return replace(chart, y_limits=panel.limits, note="; ".join(filter(None, [chart.note, remark])))
 
 
 def _titled(picture: Picture, panel: Panel, shown: Configuration, usual: str = "", moment: str = "") -> Picture:
     if isinstance(picture, Chart):
-        remark = cut_off((each.y for each in picture.series), panel.limits)
-        picture = replace(picture, note="; ".join(filter(None, [picture.note, remark])))
+        picture = _limited(picture, panel)
     if not isinstance(picture, Surface):
         picture = styled(picture, panel)
     return replace(picture, title=_filled(panel.title or usual, shown, moment))

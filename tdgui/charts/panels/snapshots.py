@@ -13,6 +13,7 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import bad_setting
 from tdgui.exact.history import Planned
 from tdgui.exact.planning import EVALUATION, POLICY_ITERATION
+from tdgui.exact.solving import Aim, solution
 from tdgui.run import Run
 from tdgui.run.explanation import number
 from tdgui.run.solving import solve_from
@@ -76,9 +77,7 @@ def _of_run(run: Run, moment: str, panel: Panel) -> Snapshot:
         has_a_preference = (greedy != offered).any(axis=1) | (offered.sum(axis=1) == 1)
         greedy &= (has_a_preference & ~np.isnan(values))[:, None]
 
-    paths = {}
-    if "greedy path" in panel.shown and greedy is not None:
-        paths["greedy path"] = greedy_path(world, run.q)
+    paths = _paths(world, None if greedy is None else run.q, run.settings.gamma, panel)
     if "last episode" in panel.shown and (step := run.last_step):
         paths["last episode"] = [*step.path[:, 0].tolist(), step.next_state]
     if "agent" in panel.shown:
@@ -95,9 +94,18 @@ def _of_planning(answer: Planned, moment: Moment, panel: Panel) -> Snapshot:
     assert world.model
     acts = world.model.reachable
     greedy = greedy & acts[:, None]
-    paths = {"greedy path": greedy_path(world, greedy.astype(float))} if "greedy path" in panel.shown else {}
+    paths = _paths(world, greedy.astype(float), answer.gamma, panel)
     symbol = "V*" if moment == END and answer.method != EVALUATION else "V"
     return Snapshot(name, world, world.buckets, np.where(acts, values, np.nan), symbol, greedy, paths)
+
+
+def _paths(world: World, table: Array | None, gamma: float, panel: Panel) -> dict[str, list[int]]:
+    paths = {}
+    if "greedy path" in panel.shown and table is not None:
+        paths["greedy path"] = greedy_path(world, table)
+    if "optimal path" in panel.shown:
+        paths["optimal path"] = greedy_path(world, solution(world, Aim(gamma)).q)
+    return paths
 
 
 def _planned(answer: Planned, moment: Moment) -> tuple[str, Array, Array]:

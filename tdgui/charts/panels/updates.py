@@ -42,7 +42,7 @@ def updates_chart(configurations: list[Configuration], panel: Panel, replayer: R
     notes += [f"until the greedy path is at most {panel.slack:g} times as long as the best"]
     notes += [f"all updates count in the {counted(missed, 'run')} that never found one"] * bool(missed)
     ticks = [(float(place), text) for place, text in enumerate(levels)]
-    return Chart("", symbol(panel.x), "updates", in_turn(series, panel), None, "; ".join(notes), ticks, panel.limits)
+    return Chart("", symbol(panel.x), "updates", in_turn(series, panel), note="; ".join(notes), x_ticks=ticks)
 
 
 def _updates_until(run: Run, best_path: list[int], slack: float, replayer: Replayer) -> tuple[float, bool]:

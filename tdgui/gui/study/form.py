@@ -193,9 +193,11 @@ class StudyForm(QWidget):
         values["state"] = _state_in(editors["state"])
         values |= {"vary": vary, "configurations": self.configurations, "evaluate": editors["evaluate"].isChecked()}
         same = list(vary) == list(self.loaded.vary) and self.configurations == self.loaded.configurations
-        return validate(
-            Options, values | ({"title": self.loaded.title, "figures": self.loaded.figures} if same else {})
-        )
+        if same:
+            values |= {"title": self.loaded.title, "figures": self.loaded.figures}
+        if same and (vary == self.loaded.vary or not any(panel.where for panel in self.loaded.panels)):
+            values |= {"panels": self.loaded.panels, "rows": self.loaded.rows}
+        return validate(Options, values)
 
     def add(self, key: str, text: str) -> None:
         self.rows.append(VaryRow(self, key, text))

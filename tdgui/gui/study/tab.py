@@ -17,6 +17,7 @@ from tdgui.gui.study.job import Job, write_all
 from tdgui.gui.study.keeping import KeptStudies, make_room
 from tdgui.gui.study.own_code import WITH_CODE, Unread, VariedFiles
 from tdgui.gui.study.results import Results, RunToOpen
+from tdgui.gui.study.sheet import SheetTabs
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.plots import Export
 from tdgui.gui.widgets import button, column, framed, label, row, scrolled, splitter
@@ -47,6 +48,7 @@ class StudyTab(QWidget):
         self.panel = Panel()
         self.form = StudyForm()
         self.results = Results(session, export)
+        self.sheets = SheetTabs(session, self.results, export)
         self.base: Start | None = None
         self.job: Job | None = None
         self.kept = KeptStudies()
@@ -74,7 +76,7 @@ class StudyTab(QWidget):
         self.left = framed(column(self.panel), "card")
         for side in (self.left, right):
             side.setMinimumWidth(260)
-        self.setLayout(column(splitter("study", [self.left, self.results, right], [285, 770, 285], grow=1)))
+        self.setLayout(column(splitter("study", [self.left, self.sheets, right], [285, 770, 285], grow=1)))
         self._ticker = QTimer(self, interval=200)
         self._sizer = QTimer(self, singleShot=True, interval=150)
         self._ticker.timeout.connect(self._tick)
@@ -332,6 +334,7 @@ class StudyTab(QWidget):
 
     def _enable(self) -> None:
         result = self.results.result
+        self.sheets.follow(result)
         unfinished = result is not None and result.runs_done < result.study.runs and not self._busy
         self.start_button.setEnabled(not self._busy)
         self.resume_button.setVisible(unfinished)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout
 
 from tdgui.charts.data import Chart, Map
 from tdgui.charts.graph.picture import Graph
+from tdgui.charts.panels.data import Sheet
 from tdgui.charts.progress import PLOTS, run_chart, usual_plots
 from tdgui.charts.watched import WATCHED_PLOTS
 from tdgui.errors import bad_setting, suggest
@@ -20,7 +21,7 @@ from tdgui.gui.views.histories import Histories
 from tdgui.gui.widgets import Choice, button, column, label, row, slider
 from tdgui.studies.by_step import has_few_weights
 
-Export = Callable[[Chart | Map | Graph | None], None]
+Export = Callable[[Chart | Map | Graph | Sheet | None], None]
 WIDTHS_FOR_MORE = (640, 1300)  # pixels, from which there is room for a second plot and a third
 SLIDER_STEPS = 2**30
 SMOOTHINGS = {None: "Auto smoothing", 1: "No smoothing"} | {n: f"Mean of {n:,}" for n in (5, 10, 25, 100, 1000, 10_000)}
