@@ -125,7 +125,7 @@ class Reader:
         self.press("Play")
 
     def show_path(self):
-        self.window.stage.bar.path.setChecked(True)
+        self.window.stage.show_view(shown=["path"])
 
     def photograph(self, name, part=None):
         QTest.qWait(1000)  # the plots are drawn a little after the step
