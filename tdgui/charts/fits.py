@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tdgui.charts.colours import spare_colour
 from tdgui.charts.data import Series
 from tdgui.compiled.jit import Array
 from tdgui.exact.fits import Fit
@@ -31,7 +32,8 @@ def _fits(runs: list["Progress"]) -> list[tuple[str, Fit, int]]:
     alike = all(other.features and truth.features and other.features.name == truth.features.name for _, other in truths)
     whose = "" if alike else f" of {run.name}"
     taken = {each.colour for each in runs}
-    colours = [colour for colour in range(len(taken) + 2) if colour not in taken]
+    first = spare_colour(taken)
+    colours = first, spare_colour({*taken, first})
     named = zip(("best fit", "TD fixed point"), (truth.best_fit, truth.td_fixed_point), colours, strict=False)
     return [(name + whose, fit, colour) for name, fit, colour in named if fit and np.isfinite(fit.error)]
 

@@ -16,6 +16,7 @@ SMALL_CELL = 9  # pixels, below which a cell has no room for rules around it or 
 LETTER_WIDTH = 0.64  # of the size of the text, at most
 CURVE_MARGIN = 0.1  # of the height, above and below a curve
 LONGEST_MOVE = 3  # cells. A longer one is a jump, as after a fall from the cliff, and is left out of a path.
+LANE = 0.31  # of a cell: how far a path keeps below and to the right of a number in its middle
 TICK_STEPS = (1, 2, 4, 5, 8, 10, 20, 25, 50, 100, 200, 500, 1000)
 
 
@@ -31,6 +32,8 @@ class Drawing:
     words: list[Word]
     x_ticks: Ticks
     y_ticks: Ticks
+    numbered: bool  # whether the cells show their values
+    lane: float  # how far below and to the right of the cells' middles a path runs
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,9 @@ class Key:
 def drawing_of(picture: Map, cell: Size, text_size: float) -> Drawing:
     layout = picture.layout
     cells = colours.cell_colours(picture)
-    signs = shapes.arrows(picture, cells, cell, numbered=number_size(picture, cell, text_size) > 0)
+    numbered = number_size(picture, cell, text_size) > 0
+    lane = LANE if numbered and picture.wedges is None else 0.0
+    signs = shapes.arrows(picture, cells, cell, numbered)
     if min(cell) >= SMALL_CELL:
         signs += shapes.flags(picture)
     elif picture.wrong is not None:
@@ -57,11 +62,13 @@ def drawing_of(picture: Map, cell: Size, text_size: float) -> Drawing:
         cells=cells,
         wedges=shapes.wedges(picture),
         rules=_rules(picture, cell),
-        strokes=[*strokes, *_curve(picture), *_fences(picture), *_path(picture, cell)],
+        strokes=[*strokes, *_curve(picture), *_fences(picture), *_path(picture, cell, lane)],
         signs=signs,
         words=words(picture, cells, cell, text_size),
         x_ticks=_spaced(layout.x_ticks, widest, cell.width, text_size),
         y_ticks=_spaced(layout.y_ticks, 1.15 * text_size, cell.height, text_size),
+        numbered=numbered,
+        lane=lane,
     )
 
 
@@ -140,9 +147,9 @@ def _fences(picture: Map) -> list[Stroke]:
     return [Stroke(points, colours.INK, 7), Stroke(points, colours.WALL, 5)] if len(points) else []
 
 
-def _path(picture: Map, cell: Size) -> list[Stroke]:
+def _path(picture: Map, cell: Size, lane: float) -> list[Stroke]:
     if picture.path is None:
         return []
-    points = moves_along(picture.path).reshape(-1, 2)
+    points = moves_along(picture.path).reshape(-1, 2) + lane
     width = path_width(cell)
     return [Stroke(points, colours.INK, width + 2), Stroke(points, colours.TRAIL, width)]

@@ -12,8 +12,8 @@ from tdgui.charts.graph.picture import Graph
 from tdgui.files.exports import EXPORTS
 from tdgui.gui import theme
 from tdgui.gui.controls.choices import add_submenus
+from tdgui.gui.folding import PANES
 from tdgui.gui.lesson.menu import add_practice
-from tdgui.gui.panes import PANES
 from tdgui.gui.transport import add_action
 from tdgui.settings.book import CHAPTERS, book_lessons
 from tdgui.settings.sources import bundled, read_toml
@@ -140,7 +140,7 @@ def fill_view_menu(menu: QMenu, window: "Window") -> dict[str, QAction]:
     }
     menu.addSeparator()
     for name, keys in zip(PANES, ("Alt+1", "Alt+2", "Alt+3"), strict=True):
-        unfold = partial(window.panes.unfold, name)
+        unfold = partial(window.unfold, name)
         switches[name] = add_action(menu, name.title(), keys, f"Show or fold the {name}", unfold, checkable=True)
     switches["dark"].setChecked((window.preferences.value("theme") or theme.system_theme()) == "dark")
     return switches

@@ -2,17 +2,16 @@
 
 from typing import NamedTuple
 
-from PySide6.QtCore import QByteArray, Qt, Signal
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from tdgui.gui.controls.strip import Strip
+from tdgui.gui.folding import PANES, FoldingTab
 from tdgui.gui.inspector.column import Inspector
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.stage import Stage
 from tdgui.gui.widgets import column, splitter
 
-PANES = ("settings", "plots", "inspector")
 # In pixels. The stage gets all the room that is left.
 SETTINGS_WIDTH = 300
 INSPECTOR_WIDTH = 320
@@ -21,7 +20,6 @@ CODE_HEIGHT = 340
 PRESENTED_INSPECTOR_WIDTH = 400
 PRESENTED_PLOTS_WIDTH = 500
 PRESENTED_PLOTS_HEIGHT = 270
-TALL = 900  # from which large type leaves room for everything
 READABLE = 10  # steps a second, below which each update can be read
 
 
@@ -34,28 +32,21 @@ class Seen(NamedTuple):
     has_advice: bool = False
 
 
-class Panes(QWidget):
-    """A pane is open or folded as the user chose. Until then, it is open if it has something to show, and room."""
-
-    changed = Signal()
-
+class Panes(FoldingTab):
     def __init__(
         self, session: Session, settings: QWidget, stage: Stage, code: QWidget, plots: QWidget, inspector: Inspector
     ) -> None:
-        super().__init__()
+        super().__init__(settings, plots, inspector)
         self.session = session
         self.stage = stage
         self.code = code
         self.inspector = inspector
-        self.parts = dict(zip(PANES, (settings, plots, inspector), strict=True))
         self.middle = splitter("views", [stage, code, plots], [400, CODE_HEIGHT, PLOTS_HEIGHT], vertical=True)
         self.columns = splitter("run", [settings, self.middle, inspector], [SETTINGS_WIDTH, 750, INSPECTOR_WIDTH])
         for part, place in ((self.columns, 0), (self.columns, 2), (self.middle, 2)):
             part.setStretchFactor(place, 0)
         self.strip = Strip(session)  # stands in for the settings while they are folded
         self.setLayout(column(self.columns, self.strip, spacing=4, grow=self.columns))
-        self.presenting = False
-        self._chosen: dict[str, bool | None] = dict.fromkeys(PANES)
         self._is_inspecting = False  # the user has asked about something that the inspector shows
         self._seen = Seen()
         self._arranged: object = None
@@ -64,22 +55,10 @@ class Panes(QWidget):
         session.changed.connect(self._follow)
         self.arrange()
 
-    def is_open(self, name: str) -> bool:
-        if (chosen := self._chosen[name]) is not None:
-            return chosen
-        if name == "settings":
-            return not self.presenting
-        if name == "inspector":
-            return self._is_inspecting
-        is_crowded = self.code.isVisibleTo(self) or (self._has_plots_beside() and self.is_open("inspector"))
-        return not (self._is_short() and is_crowded)
-
     def unfold(self, name: str, wanted: bool | None = True) -> None:
-        """Opens one of the PANES, or folds it. None leaves it to the window again."""
-        self._chosen[name] = wanted
         if name == "inspector" and wanted is False:
             self.inspector.tabs.setCurrentIndex(0)  # or a folded editor would still take the clicks on the world
-        self.arrange()
+        super().unfold(name, wanted)
 
     def inspect(self) -> None:
         """The user wants to see a step. The inspector opens, unless they have folded it."""
@@ -94,13 +73,11 @@ class Panes(QWidget):
     def present(self, presenting: bool) -> None:
         if presenting == self.presenting:
             return
-        self.presenting = presenting
-        self.stage.presenting = presenting
-        self._chosen["settings"] = None
         if presenting:
             self._usual_sizes = [(part, part.saveState()) for part in (self.columns, self.middle)]
+        self.stage.presenting = presenting
         self.inspector.setMinimumWidth(PRESENTED_INSPECTOR_WIDTH if presenting else 270)
-        self.arrange()
+        super().present(presenting)
         if not presenting:
             for part, state in self._usual_sizes:
                 part.restoreState(state)
@@ -111,24 +88,27 @@ class Panes(QWidget):
         if arranged == self._arranged:
             return
         self._arranged = arranged
-        for name in sorted(PANES, key=self.is_open):  # folding first, or the window would grow to hold them all
-            if name == "plots":
-                self.middle.setOrientation(Qt.Orientation.Horizontal if beside else Qt.Orientation.Vertical)
-            self.parts[name].setVisible(self.is_open(name))
+        if not beside:  # first, so that the window never has to be wide enough for every pane at once
+            self.middle.setOrientation(Qt.Orientation.Vertical)
+        super().arrange()
+        if beside:
+            self.middle.setOrientation(Qt.Orientation.Horizontal)
         self.strip.setVisible(not self.is_open("settings"))
         if self.presenting:
             self.middle.setSizes([500, 500, PRESENTED_PLOTS_WIDTH if beside else PRESENTED_PLOTS_HEIGHT])
-        self.changed.emit()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.arrange()
-
-    def _is_short(self) -> bool:
-        return self.presenting and self.window().height() < TALL
+    def _is_usually_open(self, name: str) -> bool:
+        if name == "inspector":
+            return self._is_inspecting
+        if name == "plots":
+            is_crowded = self.code.isVisibleTo(self) or (self.is_open("inspector") and not self.stage.is_wide)
+            return not (self._is_short() and is_crowded)
+        return super()._is_usually_open(name)
 
     def _has_plots_beside(self) -> bool:
         """A projector is short of height, which a square map needs and a wide one does not."""
-        return self._is_short() and not self.stage.is_wide and not self.is_open("settings")
+        is_narrowed = self.is_open("settings") or (self.is_open("inspector") and self.code.isVisibleTo(self))
+        return self._is_short() and not self.stage.is_wide and not is_narrowed
 
     def _tab_changed(self, place: int) -> None:
         if place:  # the first is only where it falls back to

@@ -4,7 +4,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QTabBar, QToolButton, QWidget
 
 from tdgui.gui import theme
-from tdgui.gui.panes import PANES
+from tdgui.gui.folding import PANES
 from tdgui.gui.widgets import framed, menu_button, row
 
 RUN, STUDY, PLAN = range(3)  # the tabs
@@ -43,7 +43,7 @@ class Toolbar(QWidget):
         self.presets.setVisible(tab != STUDY and not presenting)
         self.export.setVisible(tab == RUN and not presenting)
         self.code.setVisible(tab == RUN)
-        self._folds.setVisible(tab == RUN)
+        self._folds.setVisible(tab != STUDY)
         if tab in self._transports:  # last, since the window would grow to hold two at once
             self._transports[tab].show()
         for name, button in self.folds.items():

@@ -1,4 +1,4 @@
-"""The main window. It makes the parts and passes messages between them."""
+"""The main window. It makes the parts, joins them, and shows one tab at a time."""
 
 from functools import cached_property, partial
 from typing import Any
@@ -7,8 +7,6 @@ from PySide6.QtCore import QSettings, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
-from tdgui.checker import LogReport, TableReport
-from tdgui.errors import CodeError, InputError, NeedsConsent
 from tdgui.gui import menus, placement, theme
 from tdgui.gui.code.view import CodeView
 from tdgui.gui.consent import Consent
@@ -17,12 +15,14 @@ from tdgui.gui.controls.panel import Panel
 from tdgui.gui.controls.runs import AloneTick, RunsPanel
 from tdgui.gui.documents import Documents
 from tdgui.gui.folders import Folders
+from tdgui.gui.folding import PANES, FoldingTab
 from tdgui.gui.inspector.column import Inspector
 from tdgui.gui.lesson.bar import LessonBar
 from tdgui.gui.lesson.guide import Guide
 from tdgui.gui.messages import Messages, Notices, may_lose_work
-from tdgui.gui.panes import PANES, Panes
+from tdgui.gui.panes import Panes
 from tdgui.gui.plan.tab import PlanTab
+from tdgui.gui.router import Router
 from tdgui.gui.saving import Saving
 from tdgui.gui.status import Status
 from tdgui.gui.study.tab import StudyTab
@@ -32,15 +32,9 @@ from tdgui.gui.transport import Transport
 from tdgui.gui.views.plots import Plots
 from tdgui.gui.views.stage import Stage
 from tdgui.gui.widgets import column, framed, splitter
-from tdgui.learning.registry import algorithm_for
 from tdgui.settings.sources import RESOURCES
 from tdgui.workspace import listings
 from tdgui.workspace.autosave import home
-from tdgui.workspace.file_kinds import code_named_in
-from tdgui.workspace.frame import Frame
-from tdgui.workspace.lesson import Walk
-from tdgui.workspace.own_files import file_of
-from tdgui.workspace.typed_table import NEW_MDP, TypedTable
 from tdgui.workspace.workspace import Workspace
 
 FIRST_PRESET = "frozenlake"
@@ -56,8 +50,6 @@ class Window(QMainWindow):
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "tdgui.svg")))
         self.setAcceptDrops(True)
         self.preferences = QSettings(str(home() / "window.ini"), QSettings.Format.IniFormat, self)
-        self._newest = 0  # the number of the latest run that has been on show
-        self._met: set[str] = set()  # users' algorithms that have been
         self.session = session = Session(self)
         self.folders = Folders(self, session, self.preferences)
         self.saving = Saving(session, self.folders)
@@ -131,27 +123,18 @@ class Window(QMainWindow):
         self.stage.current.take_focus()
 
     def _connect(self) -> None:
-        session, documents = self.session, self.documents
+        session = self.session
+        documents = self.documents
+        self.router = Router(self)
         self._notices = Notices(session)
-        session.changed.connect(self._show_settings)
-        session.failed.connect(self._show_error)
-        self.panel.requested.connect(self._apply)
         self.presets.chosen.connect(documents.open)
         self.tabs.currentChanged.connect(self._turn_page)
-        documents.run_opened.connect(self._show_run)
-        documents.study_opened.connect(self._show_study)
-        documents.results_found.connect(self._show_results)
-        documents.checked.connect(self._show_report)
-        documents.consent_needed.connect(self.consent.ask)
-        documents.copy_found.connect(self.consent.ask_about_copy)
-        documents.table_wanted.connect(self._edit_table)
         table_page = self.inspector.table_page
         table_page.save_wanted.connect(lambda table: self.saving.export_mdp(table, partial(table_page.saved, table)))
         documents.copied.connect(self.code.editor.setFocus)
         self.code.wanted.connect(self.show_code)
         session.unanswered.connect(self.banner.unanswered)
         self.panes.changed.connect(self._show_panes)
-        self._show_panes()
         for name, command in self.transport.commands.items():
             if name not in ("Reset", "Play", "Watch"):  # the others stop at a step, for it to be read
                 command.triggered.connect(self.panes.inspect)
@@ -161,7 +144,7 @@ class Window(QMainWindow):
         """Made when first wanted, to keep the launch quick."""
         tab = StudyTab(self.session, self.saving.export_picture)
         self.pages.addWidget(tab)
-        tab.opened.connect(self._show_run)
+        tab.opened.connect(self.router.show_run)
         tab.copies_found.connect(self.consent.ask_about_copies)
         tab.copy_found.connect(self.consent.ask_about_copy)
         tab.consent_needed.connect(self.consent.ask)
@@ -176,7 +159,8 @@ class Window(QMainWindow):
         tab = PlanTab(self.session, self.saving.export_picture)
         self.pages.addWidget(tab)
         self.toolbar.add_transport(PLAN, tab.transport)
-        tab.panel.requested.connect(self._apply)
+        tab.changed.connect(self._show_panes, Qt.ConnectionType.QueuedConnection)  # not before it is made
+        tab.panel.requested.connect(self.router.apply)
         return tab
 
     def _is_made(self, tab: str) -> bool:
@@ -200,9 +184,18 @@ class Window(QMainWindow):
         self.code.setVisible(shown)
         self.panes.arrange()
 
+    @property
+    def _folding(self) -> FoldingTab:
+        return self.plan if self.tabs.currentIndex() == PLAN else self.panes
+
+    def unfold(self, name: str, wanted: bool) -> None:
+        """Opens or folds one of the open tab's panes."""
+        self._folding.unfold(name, wanted)
+
     def _show_panes(self) -> None:
         for name in PANES:
-            self.switches[name].setChecked(self.panes.is_open(name))
+            self.switches[name].setChecked(self._folding.is_open(name))
+            self.switches[name].setEnabled(self.tabs.currentIndex() != STUDY)
 
     def save(self) -> None:
         """Whatever is being worked on."""
@@ -219,108 +212,23 @@ class Window(QMainWindow):
         self.documents.open("", NEW_GRID)
         self.session.do(lambda workspace: None, lambda _: self.inspector.tabs.setCurrentWidget(self.inspector.editor))
 
-    def _edit_table(self, unfinished: TypedTable | None) -> None:
-        """The example is on stage. An `unfinished` table takes its place in the editor."""
-        page = self.inspector.table_page
-        self.inspector.tabs.setCurrentWidget(page)
-        page.begin(TypedTable.of_text(NEW_MDP["env_options"]["table"]))
-        if unfinished:
-            page.take(unfinished)
-        page.view.setFocus()
-
-    def _apply(self, overrides: dict[str, Any]) -> None:
-        frame = self.session.frame
-        if frame and (code := code_named_in(overrides, frame.settings)):
-            self.panel.follow(frame, again=True)
-            self.consent.ask([code], partial(self._change, overrides))
-        else:
-            self._change(overrides)
-
-    def _change(self, overrides: dict[str, Any]) -> None:
-        self.session.apply(overrides)
-        self.presets.setCurrentIndex(-1)
-
-    def _show_settings(self) -> None:
-        if frame := self.session.frame:
-            self.panel.follow(frame)
-            self.setWindowTitle(f"{frame.algorithm.name} on {frame.task_title} – tdgui")
-            if frame.number > self._newest:
-                self._newest = frame.number
-                self._greet(frame)
-
-    def _greet(self, frame: Frame) -> None:
-        """A new run makes the last error in a user's code old news. One of a user's own code shows that code."""
-        if self.banner.about_code:
-            self.banner.hide()
-        is_of_a_file = file_of(frame.algorithm) or file_of(frame.world.own_functions)
-        if self.tabs.currentIndex() == STUDY and is_of_a_file:  # it was saved while the Study tab was open
-            self._follow_run()
-        if not frame.algorithm.built_in and frame.algorithm.setting not in self._met:
-            self._met.add(frame.algorithm.setting)
-            self.show_code()
-
-    def _follow_run(self) -> None:
+    def send_run_to_study(self) -> None:
         self.session.do(lambda workspace: workspace.current.run.present(), self.study.follow)
 
     def _turn_page(self, page: int) -> None:
-        if page:
+        if page != RUN:
             self.session.do(Workspace.pause)
         if page == STUDY:
-            self._follow_run()
-        self.status.report(not page)
+            self.send_run_to_study()
+        self.status.report(page == RUN)
         self.pages.setCurrentWidget(self.study if page == STUDY else self.plan if page == PLAN else self.panes)
         if self._is_made("plan"):
-            self.plan.left.setVisible(not self.panes.presenting)
+            self.plan.present(self.panes.presenting)
+        self._show_panes()
         self.toolbar.fit_to(page, self.panes.presenting)
         self.run_menu.menuAction().setEnabled(page == RUN)
-        for action in (*self.transport.commands.values(), *(self.switches[name] for name in ("code", *PANES))):
+        for action in (*self.transport.commands.values(), self.switches["code"]):
             action.setEnabled(page == RUN)
-
-    def _show_run(self, source: str = "") -> None:
-        self.presets.setCurrentIndex(-1)
-        self.presets.put(source)
-        if not (source and self.tabs.currentIndex() == PLAN):  # another task to plan on
-            self.tabs.setCurrentIndex(RUN)
-        self.guide.close()
-        self.banner.setVisible(self.banner.isVisibleTo(self) and self.banner.lasting)
-        self.inspector.tabs.setCurrentIndex(0)
-        self.panes.start_afresh()
-        self.session.select(None)
-        self.consent.ask_about_run()
-
-    def _show_study(self, walk: Walk) -> None:
-        session = self.session
-        session.hidden |= session.frames.keys() - session.latest.group  # earlier runs would muddle its plots
-        self._show_run()
-        self.banner.hide()
-        self.study.put(walk.study)
-        if walk.steps:
-            self.guide.begin(walk)
-        else:
-            self.tabs.setCurrentIndex(STUDY)
-
-    def _show_results(self, path: str, env: str | None) -> None:
-        self.study.open_results(path, env, then=partial(self.tabs.setCurrentIndex, 1))
-
-    def _show_report(self, report: TableReport | LogReport) -> None:
-        if isinstance(report, TableReport):
-            self.stage.show_view(shown=["wrong"])
-            self._show_run()
-        self.banner.report(report)
-
-    def _show_error(self, error: BaseException) -> None:
-        """A fault in a setting is shown at its field, if that is on screen and the setting is not a file's."""
-        page = self.tabs.currentIndex()
-        panel = self.study.panel if page == STUDY else self.plan.panel if page == PLAN else self.panel
-        if isinstance(error, NeedsConsent) and self.consent.ask_about_run():
-            return
-        if isinstance(error, CodeError):
-            self.code.show_error(error)
-            self.banner.error(error)
-        elif not (isinstance(error, InputError) and error.place is None and panel.blame(error)):
-            self.banner.error(error)
-        if panel.shown and isinstance(error, InputError) and error.setting == "algorithm":
-            panel.form.editors["algorithm"].put(algorithm_for(panel.shown[0]).setting)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))

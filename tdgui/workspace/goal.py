@@ -12,6 +12,8 @@ from tdgui.workspace.live_run import LiveRun
 
 Limits = dict[LiveRun, tuple[int, int] | None]  # steps and episodes, or None for the budget
 FLAT_OUT = float("inf")
+SLICE_SECONDS = 0.03  # between chances to obey a command
+FLAT_OUT_SLICE_SECONDS = 0.05  # each slice costs about a millisecond a run, whatever its length
 RECENT_EPISODES = 10  # whose lengths foretell those of the next
 LEEWAY = 4  # times a slice's steps, for a run to reach the episode that the others will
 
@@ -27,7 +29,7 @@ class Goal:
     steps_taken: int = 0
     errors: list[CodeError] = field(default_factory=list)  # of runs that dropped out, until they are reported
     due: float = field(default_factory=time.perf_counter)  # when the next paced step is
-    pace: Pace = field(default_factory=lambda: Pace(0.03))
+    pace: Pace = field(default_factory=lambda: Pace(SLICE_SECONDS))
     is_explained: bool = True  # whether each run's last step is
     by_episode: bool = False  # whether the runs wait for each other at the end of an episode
 
@@ -40,7 +42,9 @@ class Goal:
             speed = min(speed, 30 if next(iter(self.limits)).run.world.buckets.continuous else 5)
         if (wait := self.due - (now := time.perf_counter())) > 0:
             return wait
-        if speed == FLAT_OUT or self.activity == "seeking":
+        is_flat_out = speed == FLAT_OUT or self.activity == "seeking"
+        self.pace.seconds = FLAT_OUT_SLICE_SECONDS if is_flat_out else SLICE_SECONDS
+        if is_flat_out:
             with self.pace as steps:
                 self._advance(steps, to_be_shown)
             return 0.0

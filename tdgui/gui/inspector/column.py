@@ -48,7 +48,7 @@ class Inspector(QFrame):
         self.setMinimumWidth(270)
         self._selected: int | None = None
         self._position = 0, 0  # the run on show, and its steps
-        self._timer = QTimer(self, singleShot=True, interval=250)  # too fast to read anyway, so a few times a second
+        self._timer = QTimer(self, singleShot=True, interval=500)  # too fast to read anyway, so twice a second
         self._timer.timeout.connect(self._draw)
         self.tabs.currentChanged.connect(self._draw)
         self.tabs.currentChanged.connect(self._make_room)
@@ -107,7 +107,7 @@ class Inspector(QFrame):
                 self.tabs.setCurrentWidget(self.update_page)  # the table is done, and a step is there to be read
         if not session.moving or session.latest.steps_per_second < FOLLOWABLE / 4:
             self._draw()
-        elif not self._timer.isActive():
+        elif self.isVisible() and not self._timer.isActive():
             self._timer.start()
 
     def _draw(self) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QFrame
 
+from tdgui.charts.colours import spare_colour
 from tdgui.charts.data import Chart
 from tdgui.charts.planning import Errors, policy_chart, sweeps_chart, updates_chart
 from tdgui.charts.state import holds_values
@@ -89,13 +90,12 @@ class PlanPlots(QFrame):
         self._ask_about_runs(answer.truth, problem)
         known = [number for number in self._runs if number in session.frames]
         runs = [Errors(session.frames[n].name, self._runs[n], session.colours[n]) for n in known]
-        colours = (colour for colour in range(MOST_RUNS + len(driver.frames)) if colour not in [r.colour for r in runs])
         alike = [each for each in driver.frames if each.evaluated == problem.evaluated]
-        plans = [
-            Errors(_name(each, alike), driver.frames[each].errors, next(colours))
-            for each in sorted(alike, key=lambda each: _name(each, alike))
-            if each == problem or len(driver.frames[each].errors) > 1
-        ]
+        plans: list[Errors] = []
+        for each in sorted(alike, key=lambda each: _name(each, alike)):
+            if each == problem or len(driver.frames[each].errors) > 1:
+                colour = spare_colour([curve.colour for curve in (*runs, *plans)])
+                plans.append(Errors(_name(each, alike), driver.frames[each].errors, colour))
         went_back = len(frame.errors) and frame.moment.backups < frame.errors[-1, 0]
         at = frame.moment.backups if went_back else None
         return updates_chart(plans, runs, at, answer.truth.v_name, "" if runs else NO_RUNS)

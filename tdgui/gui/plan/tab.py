@@ -1,9 +1,9 @@
 """The tab's parts, laid out and joined."""
 
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QWidget
 
 from tdgui.gui.controls.panel import Panel
+from tdgui.gui.folding import FoldingTab
 from tdgui.gui.plan.driver import Driver
 from tdgui.gui.plan.inspector import BackupPage
 from tdgui.gui.plan.method import MethodBar
@@ -24,9 +24,8 @@ SETTINGS = (
 )  # those that make a difference to planning
 
 
-class PlanTab(QWidget):
+class PlanTab(FoldingTab):
     def __init__(self, session: Session, export: Export) -> None:
-        super().__init__()
         self.session = session
         self.driver = Driver(session)
         self.transport = PlanTransport(self.driver)
@@ -37,8 +36,10 @@ class PlanTab(QWidget):
         self.inspector = BackupPage(self.driver)
         self.left = framed(column(self.panel), "card")
         self.left.setMinimumWidth(220)
-        middle = splitter("plan views", [self.stage, self.plots], [400, 290], vertical=True)
-        self.setLayout(column(splitter("plan", [self.left, middle, self.inspector], [230, 790, 330], grow=1)))
+        super().__init__(self.left, self.plots, self.inspector)
+        middle = splitter("plan views", [self.stage, self.plots], [400, 255], vertical=True)
+        middle.setStretchFactor(1, 0)  # a larger screen enlarges the maps
+        self.setLayout(column(splitter("plan", [self.left, middle, self.inspector], [260, 760, 330], grow=1)))
         self.bar.changed.connect(self.refresh)
         self.stage.picked.connect(self._picked)
         session.changed.connect(self.refresh)

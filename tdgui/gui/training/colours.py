@@ -11,20 +11,21 @@ class RunColours(dict[int, int]):
         super().__init__()
         self._algorithms: dict[int, str] = {}  # that each run had when it got its colour
 
-    def follow(self, update: Update, frames: dict[int, Frame]) -> None:
+    def follow(self, update: Update, frames: dict[int, Frame], hidden: set[int]) -> None:
         for gone in self.keys() - frames.keys():
             del self[gone]
             del self._algorithms[gone]
         for number, frame in sorted(frames.items()):
             if self._algorithms.get(number) != frame.algorithm.setting:
                 self._algorithms[number] = frame.algorithm.setting
-                self._assign(frame, frames, update.group)
+                self._assign(frame, frames, update.group, hidden)
 
-    def _assign(self, frame: Frame, frames: dict[int, Frame], group: list[int]) -> None:
+    def _assign(self, frame: Frame, frames: dict[int, Frame], group: list[int], hidden: set[int]) -> None:
         rivals = {self[n]: n for n in self if n != frame.number and frames[n].task == frame.task}
         usual = algorithm_colour(frame.settings)
+        holder = rivals.get(usual)
         is_compared = len(group) > 1 and frame.number in group
-        if is_compared and usual in rivals and rivals[usual] not in group:  # an earlier run gives way
-            self[rivals[usual]] = spare_colour(rivals)
+        if holder is not None and holder not in group and (is_compared or holder in hidden):  # the two share no plot
+            self[holder] = spare_colour(rivals)
             del rivals[usual]
         self[frame.number] = algorithm_colour(frame.settings, rivals)

@@ -183,7 +183,7 @@ class Session(QObject):
         for gone in self.frames.keys() - update.numbers:
             for table in (self.frames, self.episodes):
                 table.pop(gone, None)
-        self.colours.follow(update, self.frames)
+        self.colours.follow(update, self.frames, self.hidden)
         self.latest = update
         self.change_alone &= len(update.group) > 1
         if before and self.frame and before.world.buckets.counts != self.frame.world.buckets.counts:

@@ -19,7 +19,8 @@ from tdgui.workspace.workspace import Workspace
 
 Command = Callable[[Workspace], Any]
 FRAME_SECONDS = 1 / 30
-LONGEST_FRAME_SECONDS = 0.2
+FLAT_OUT_FRAME_SECONDS = 0.125  # for each run on stage
+LONGEST_FRAME_SECONDS = 0.3
 WATCHABLE = 1000  # steps a second, up to which each signal carries one episode
 LONG_JUMP_SECONDS = 0.2  # after which a jump shows its progress, and can be stopped
 
@@ -136,7 +137,7 @@ class Worker(QThread):
         """Flat out, the time is better spent training. Each run on stage adds to the cost of a frame."""
         if self.workspace.speed < FLAT_OUT:
             return FRAME_SECONDS
-        return min(2 * FRAME_SECONDS * len(self.workspace.group), LONGEST_FRAME_SECONDS)
+        return min(FLAT_OUT_FRAME_SECONDS * len(self.workspace.group), LONGEST_FRAME_SECONDS)
 
     def _obey(self) -> None:
         command, then, _ = self.commands[0]

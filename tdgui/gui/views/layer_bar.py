@@ -36,8 +36,10 @@ class LayerBar(QWidget):
         super().__init__()
         self.answers = answers
         self.layer = Choice("Layer", "What the colours show.", letters=13)
-        self.across = Choice("Slice across", "The dimension along the map's width.", letters=9)
-        self.up = Choice("Slice up", "The dimension along the map's height.", letters=9)
+        self.across = Choice("Slice across", "The dimension along the map's width.")
+        self.up = Choice("Slice up", "The dimension along the map's height.")
+        for choice in (self.across, self.up):
+            choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
         self.slice = framed(row(label("over", "muted"), self.across, label("×", "muted"), self.up, spacing=4))
         self.world = Tick("World", WORLD_TIP, "World")
         self.tiles = Tick("Update", "Show the active tiles, and the states that the last update moved.", "Update")

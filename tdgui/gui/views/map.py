@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QToolTip
 
 from tdgui.charts.data import Map, Stroke
 from tdgui.charts.map_drawing import LETTER_WIDTH, Drawing, drawing_of, key_of
-from tdgui.charts.map_words import Word, number_size
+from tdgui.charts.map_words import Word
 from tdgui.charts.shapes import Polygons
 from tdgui.gui import theme
 from tdgui.gui.views.canvas import Canvas, fitted, image_of
@@ -73,8 +73,7 @@ class MapView(Canvas):
         painter.setClipRect(self.window_box)
         self._draw_cells(painter, drawing)
         if self.marks.trail is not None:
-            has_numbers = number_size(picture, self.cell_size, font.pixelSize()) > 0
-            draw_agent(painter, self.cell_box(*self.marks.trail[-1]), aside=has_numbers)
+            draw_agent(painter, self.cell_box(*self.marks.trail[-1]), aside=drawing.numbered)
 
     def _draw_cells(self, painter: QPainter, drawing: Drawing) -> None:
         look = theme.current()
@@ -89,11 +88,11 @@ class MapView(Canvas):
         painter.save()
         if drawing.strokes or self.marks.trail is not None:
             self._keep_clear_of(painter, drawing.words)
+        if self.marks.trail is not None:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            draw_trail(painter, self, self.marks.trail, drawing.lane, cased=True)
         for stroke in drawing.strokes:
             self._draw_stroke(painter, stroke, theme.faded(stroke.colour, stroke.opacity), stroke.width * zoom)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if self.marks.trail is not None:
-            draw_trail(painter, self, self.marks.trail, cased=True)
         painter.restore()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         draw_glows(painter, self, self.marks.glows)

@@ -35,6 +35,9 @@ def draw_key(painter: QPainter, room: QRectF, middle: float, key: Key, outlines:
         return metrics.horizontalAdvance(part) if isinstance(part, str) else square if isinstance(part, Swatch) else bar
 
     spare = room.width() - sum(width_of(part, 0) + GAP for part in parts)
+    if spare < SHORTEST_BAR * (not key.swatches) and outlines:  # the colours matter more than the last outline
+        draw_key(painter, room, middle, key, dict(list(outlines.items())[:-1]))
+        return
     widths = [width_of(part, min(max(spare, SHORTEST_BAR), LONGEST_BAR)) for part in parts]
     length = sum(widths) + GAP * len(parts)
     x = max(min(middle - length / 2, room.right() - length), room.left())

@@ -62,9 +62,9 @@ def glows_on_board(frame: Frame) -> list[Glow]:
     return glows
 
 
-def draw_trail(painter: QPainter, canvas: Canvas, cells: Array, cased: bool = False) -> None:
+def draw_trail(painter: QPainter, canvas: Canvas, cells: Array, lane: float = 0, cased: bool = False) -> None:
     """Older moves are fainter. A move that was made again is drawn once. A white casing shows on any colour."""
-    ends = canvas.to_pixels(moves_along(cells)).reshape(-1, 4).tolist()
+    ends = canvas.to_pixels(moves_along(cells) + lane).reshape(-1, 4).tolist()
     opacities = {tuple(move): 0.15 + 0.75 * (age + 1) / len(ends) for age, move in enumerate(ends)}
     width = path_width(canvas.cell_size) * theme.zoom(canvas)
     for colour, extra in [(colours.PAPER, 2)] * cased + [(AGENT, 0)]:
@@ -117,5 +117,5 @@ def legend_of(marks: Marks) -> dict[str, str]:
     """The colour of each outline, once there are two to tell apart."""
     if not marks.updated:
         return {}
-    updated = {"updated, in another slice" if marks.updated_elsewhere else "updated": UPDATED}
+    updated = {"updated, off the slice" if marks.updated_elsewhere else "updated": UPDATED}
     return updated | ({"S′": theme.GLOW} if marks.agent else {})

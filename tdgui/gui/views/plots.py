@@ -23,6 +23,9 @@ from tdgui.studies.by_step import has_few_weights
 
 Export = Callable[[Chart | Map | Graph | Sheet | None], None]
 WIDTHS_FOR_MORE = (640, 1300)  # pixels, from which there is room for a second plot and a third
+REST = 0.06  # seconds between one plot and the next, while training
+HURRIED_REST = 0.2
+HURRIED = 1_000_000  # steps a second, from which drawing takes its time from training
 SLIDER_STEPS = 2**30
 SMOOTHINGS = {None: "Auto smoothing", 1: "No smoothing"} | {n: f"Mean of {n:,}" for n in (5, 10, 25, 100, 1000, 10_000)}
 
@@ -145,7 +148,8 @@ class Plots(QFrame):
         """One at a time, with rests while training, so that no frame has to paint them all."""
         if self._behind and not (self.session.moving and time.perf_counter() < self._rested):
             self._behind.pop(0).refresh()
-            self._rested = time.perf_counter() + 0.06
+            rest = HURRIED_REST if self.session.latest.steps_per_second > HURRIED else REST
+            self._rested = time.perf_counter() + rest
         if self._behind:
             self._timer.start(33 if self.session.moving else 4)
 

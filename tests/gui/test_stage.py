@@ -1,0 +1,69 @@
+import numpy as np
+from PySide6.QtCore import QPoint
+
+from tdgui.charts.colours import series_colour
+
+
+def test_the_inspector_takes_no_room_until_there_is_a_step_and_then_stays_as_it_is_put(user):
+    window = user.window
+    width = window.stage.width()
+    assert not window.inspector.isVisible()
+    user.press("Step")
+    assert window.inspector.isVisible() and window.stage.width() < width - 250
+    user.click(window.toolbar.folds["inspector"])
+    user.press("Step")
+    assert not window.inspector.isVisible() and window.stage.width() == width
+    view = window.stage.current.learned.map
+    user.click(view, user.cell(view, 2, 1))
+    assert window.inspector.state_page.isVisible()
+
+
+def test_a_larger_window_enlarges_the_map_and_not_the_plots(user):
+    window = user.window
+    heights = window.stage.height(), window.plots.height()
+    window.resize(1920, 1040)
+    user.sync()
+    assert (window.stage.height(), window.plots.height()) == (heights[0] + 300, heights[1])
+
+
+def test_presenting_gives_one_large_picture_and_keeps_the_rates_within_reach(user):
+    window = user.window
+    user.menu("View", "Presentation")
+    window.resize(1280, 720)
+    step = user.press("Step", 3).step
+    pair = window.stage.current
+    view = pair.learned.map
+    view.repaint()
+    assert window.size().toTuple() == (1280, 720) and view.cell_size.width > 100
+    assert window.panes.strip.isVisible() and not window.panel.isVisible() and not pair.world.isVisible()
+    assert view.marks.updated == [divmod(step.state, 4)] and view.marks.agent == [divmod(step.next_state, 4)]
+    assert view.marks.trail.tolist() == [list(divmod(state, 4)) for state in [*step.path[:, 0], step.next_state]]
+    user.inspect("Edit map")
+    assert pair.world.isVisible() and view.marks.trail is None
+
+
+def test_runs_side_by_side_share_a_scale_and_keep_their_algorithms_colours(launch):
+    user = launch("cliff")
+    user.press("Episode")
+    user.menu("Run", "Side by side", "With Q-learning")
+    user.window.stage.show_view("values")
+    user.press("Episode", 3)
+    pictures = [pair.picture for pair in user.window.stage.pairs]
+    values = [picture.values for picture in pictures]
+    assert np.nanmin(values[0]) != np.nanmin(values[1])
+    assert pictures[0].limits == pictures[1].limits == (np.nanmin(values), np.nanmax(values))
+    colours = [series_colour(user.session.colours[number]) for number in user.session.latest.group]
+    assert colours == ["#e69f00", "#0072b2"] and len(set(user.session.colours.values())) == len(user.session.frames)
+
+
+def test_a_picture_on_white_is_dark_in_the_dark_theme(launch):
+    user = launch("cartpole")
+    view = user.window.stage.current.world
+
+    def sky():
+        return view.grab().toImage().pixelColor(view.window_box.topLeft().toPoint() + QPoint(5, 5)).lightness()
+
+    view.repaint()
+    assert sky() == 255
+    user.menu("View", "Dark")
+    assert sky() < 60
