@@ -17,6 +17,7 @@ ARROW = np.array([(0.38, 0), (0.02, 0.24), (0.02, 0.06), (-0.34, 0.06), (-0.34, 
 LEAST_ARROW = 16  # pixels of room that an arrow needs to be more than a dot
 LARGEST_ARROW = 44
 LEAST_BOARD_ARROW = 7  # a board's arrows cannot be thinned out, since each cell's matters
+MOST_SMALL_HEADS = 4  # more actions tied in a small cell would be a blot
 FLAG = np.array([(0.68, 0.02), (0.98, 0.02), (0.98, 0.32)])
 
 
@@ -69,7 +70,10 @@ def spaced_greedy(picture: Map, cell: Size) -> tuple[Array | None, float]:
     across, down = (math.ceil(LEAST_ARROW / side) for side in cell)
     kept = np.zeros((*greedy.shape[:2], 1), bool)
     kept[(down - 1) // 2 :: down, (across - 1) // 2 :: across] = True
-    return greedy & kept, min(across * cell.width, down * cell.height)
+    pixels = min(across * cell.width, down * cell.height)
+    if pixels < 2 * LEAST_ARROW:
+        kept &= greedy.sum(axis=-1, keepdims=True) <= MOST_SMALL_HEADS
+    return greedy & kept, pixels
 
 
 def arrows(picture: Map, cells: Array, cell: Size, numbered: bool) -> list[Polygons]:

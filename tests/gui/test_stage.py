@@ -20,6 +20,8 @@ def test_the_inspector_takes_no_room_until_there_is_a_step_and_then_stays_as_it_
 
 def test_a_larger_window_enlarges_the_map_and_not_the_plots(user):
     window = user.window
+    window.banner.hide()
+    user.sync()
     heights = window.stage.height(), window.plots.height()
     window.resize(1920, 1040)
     user.sync()

@@ -46,6 +46,7 @@ class Pair(QWidget):
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.grid = QGridLayout()
         self.grid.setHorizontalSpacing(12)
+        self.grid.setVerticalSpacing(6)
         heading = row(self.swatch, self.title, self.caption, grow=self.caption)
         self.setLayout(column(heading, self.grid, spacing=2, grow=self.grid))
         for view in self._views:

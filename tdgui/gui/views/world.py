@@ -19,7 +19,7 @@ from tdgui.worlds.grids.grid_map import GridMap
 PIXEL_ART = 200  # pixels a side, at most
 BLURRED_SECONDS = 0.2  # between pictures
 NEARLY_WHITE = 225  # in every channel
-DIMMED = 0.2  # how much of the dark theme's page shows through a picture that is not mostly white
+DIMMED = 0.3  # how much of the dark theme's page shows through a picture that is not mostly white
 
 
 class WorldView(Canvas):
