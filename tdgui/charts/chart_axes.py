@@ -85,7 +85,7 @@ def _draw_seeds(axes: Any, seeds: Seeds, foot: float) -> None:
     }
     if seeds.style == "lines":
         lines = list(np.stack([seeds.x, seeds.y], axis=-1))
-        axes.add_collection(LineCollection(lines, linewidths=0.5, alpha=seeds.opacity, **look))
+        axes.add_collection(LineCollection(lines, linewidths=0.5, alpha=2 * seeds.opacity, **look))
     else:
         y = np.maximum(seeds.y, foot) if seeds.style == "crosses" else seeds.y
         axes.plot(seeds.x.ravel(), y.ravel(), MARKERS[seeds.style], markersize=2.5, alpha=seeds.opacity, **look)
