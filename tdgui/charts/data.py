@@ -63,7 +63,8 @@ class Seeds:
     @property
     def opacity(self) -> float:
         """The more there are, the fainter each is."""
-        return float(np.clip((0.55 if self.style == "lines" else 3) / np.sqrt(max(len(self.seeds), 1)), 0.06, 0.5))
+        crowd = np.sqrt(max(len(self.seeds), 1))
+        return float(np.clip(0.5 / crowd, 0.04, 0.4) if self.style == "lines" else np.clip(3 / crowd, 0.25, 0.55))
 
 
 @dataclass(frozen=True)

@@ -188,7 +188,7 @@ def _cumulative_reward(runs: list[Progress]) -> Chart:
     series = [
         Series(run.name * (len(runs) > 1), run.episodes.ends, run.episodes.totals("total"), run.colour) for run in runs
     ]
-    return Chart(PLOTS["cumulative_reward"], "episode", "reward so far", series)
+    return Chart(PLOTS["cumulative_reward"], "episode", "total reward", series)
 
 
 def _episodes_by_step(runs: list[Progress]) -> Chart:
@@ -196,7 +196,7 @@ def _episodes_by_step(runs: list[Progress]) -> Chart:
     for run in runs:
         steps = np.append(0, run.episodes.totals("length"))
         series.append(Series(run.name * (len(runs) > 1), steps, np.append(0, run.episodes.ends), run.colour))
-    return Chart(PLOTS["episodes"], "step", "episodes finished", series)
+    return Chart(PLOTS["episodes"], "step", "episodes", series)
 
 
 def _rates(run: Progress, alone: bool) -> Chart:

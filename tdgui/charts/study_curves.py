@@ -33,7 +33,7 @@ from tdgui.worlds.world import World
 SHORT = 200  # a curve of up to this many values is smoothed only if the figure asks
 USUAL_POINTS = 100
 FEWEST_POINTS = 10  # that smoothing leaves a short curve beside long ones
-MOST_SEED_POINTS = 40_000  # in all the thin lines of a chart
+MOST_SEED_POINTS = 20_000  # in all the thin lines of a chart
 FEWEST_SEED_LINES = 30  # of each configuration, however long they are
 NO_DIFFERENCE = ("no difference", 0.0)
 
@@ -89,6 +89,9 @@ def curves_chart(result: Result, figure: Figure) -> Chart:
     limits = loops.limits
     if "return" in figure.metric and baseline is None:
         limits = limits or without_outliers(series, None, 0.25)
+    if limits and lines:  # the best seeds lie above the means
+        highest = max(np.nanmax(group.y, initial=-np.inf) for group in lines)
+        limits = limits[0], max(limits[1], highest + (highest - limits[0]) / 20)
     limits = figure.limits or limits
     missing = len(chosen) - len(curves)
     note = notes.note(

@@ -70,4 +70,4 @@ def share_chart(runs: list["Progress"], action: int, smoothing: int | None) -> C
     note = f"{run.world.action_names[action]} in state {run.history.watched.name}"
     if not len(series[-1].x):
         note += ", which has not been visited"
-    return Chart(title, x_label, "share of choices", series, note=note, y_limits=(-0.04, 1.04))
+    return Chart(title, x_label, "share", series, note=note, y_limits=(-0.04, 1.04))

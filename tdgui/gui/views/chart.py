@@ -14,7 +14,7 @@ from tdgui.charts.data import Chart
 from tdgui.charts.pointing import seed_under
 from tdgui.charts.scales import Scale, on_log_axes, scales_of, tick_text, uncut
 from tdgui.gui import theme
-from tdgui.gui.views.chart_items import SeedsLayer, SeriesLayer, Viewport, key_image, pen_of
+from tdgui.gui.views.chart_items import SeedsLayer, SeriesLayer, Viewport, pen_of
 from tdgui.gui.views.chart_pointer import PointerReadout
 from tdgui.gui.widgets import button, column, label, menu_button
 from tdgui.run.explanation import number
@@ -22,6 +22,16 @@ from tdgui.run.explanation import number
 Range = tuple[float, float]
 SIDES = ("bottom", "left")
 UNBROKEN = str.maketrans({" ": "\u00a0", "-": "\u2011"})
+# A series' key in the legend, by its style or else by its line's.
+KEYS = {"faint": "▒", "dots": "●", "crosses": "×"}
+LINE_KEYS = {
+    "solid": "━━",
+    "dashed": "╍╍",
+    "dotted": "····",
+    "dash-dot": "━·━",
+    "long-dash": "━\u00a0━",
+    "dash-dot-dot": "━··",
+}
 MOST_ZOOM = 1000  # times the usual view
 AXES_TIP = "Log axes. On the plot, scroll to zoom and drag to pan. Scroll over an axis to zoom it alone."
 
@@ -153,7 +163,7 @@ class ChartView(QWidget):
         needs_digits = high - low < 0.01 * max(abs(low), abs(high))  # ticks such as 165.62 would cover the axis's name
         if (width := (72 if needs_digits else 56) * view.zoom) != self.item.getAxis("left").fixedWidth:
             self.item.getAxis("left").setWidth(width)
-        self.legend.setText(_legend(uncut(chart) if self._is_zoomed else chart, view.zoom))
+        self.legend.setText(_legend(uncut(chart) if self._is_zoomed else chart))
         self.reset_button.setVisible(self._is_zoomed)
         self._place_reset_button()
         self._read_out()
@@ -244,16 +254,19 @@ def _log_ticks(scale: Scale, low: float, high: float) -> list[tuple[float, str]]
     return [(float(scale.place(value)), tick_text(value)) for value in scale.ticks(low, high)]
 
 
-def _legend(chart: Chart, zoom: float) -> str:
+def _legend(chart: Chart) -> str:
     keys = [
-        (key_image(theme.line_colour(series.colour).name(), series.style, series.line_style, zoom), series.label)
+        (theme.line_colour(series.colour).name(), KEYS.get(series.style, LINE_KEYS[series.line_style]), series.label)
         for series in chart.series
         if series.label
     ]
     if chart.level:
         name, height = chart.level
-        keys.append((key_image(theme.current().text, "line", "dashed", zoom), f"{name} {number(height)}"))
-    parts = [f"<nobr>{image}&#8288;&nbsp;{html.escape(text).translate(UNBROKEN)}</nobr>" for image, text in keys]
+        keys.append((theme.current().text, LINE_KEYS["dashed"], f"{name} {number(height)}"))
+    parts = [
+        f'<b style="color:{colour}">{key}</b>&nbsp;{html.escape(text).translate(UNBROKEN)}'
+        for colour, key, text in keys
+    ]
     return " &nbsp; ".join([*parts, f"<i>{html.escape(chart.note)}</i>&nbsp;"])
 
 

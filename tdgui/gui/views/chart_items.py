@@ -1,13 +1,12 @@
-"""The lines, bands and dots of a chart on the screen, and their keys in its legend."""
+"""The lines, bands and dots of a chart on the screen."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
 
 from tdgui.charts.data import DASHES, Seeds, Series, foot_of
@@ -129,31 +128,3 @@ class SeedsLayer(Layer):
         self.path.setPath(pg.arrayToQPath(x[known], y[known], joins_the_next[known]))
         self.path.setPen(pen_of(colour, 1))
         self.path.show()
-
-
-@lru_cache(maxsize=256)
-def key_image(colour: str, style: str, line_style: LineStyle, zoom: float) -> str:
-    """A sample of a series, as an image in a label's markup."""
-    is_a_mark = style in ("dots", "crosses")
-    width = 10 if is_a_mark else 16 if line_style == "solid" else 26
-    scale = 2 * zoom  # sharp on a dense screen too
-    image = QImage(round(width * scale), round(10 * scale), QImage.Format.Format_ARGB32)
-    image.fill(0)
-    with QPainter(image) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.scale(scale, scale)
-        pen = pen_of(theme.faded(colour, 0.3), 8) if style == "faint" else pen_of(QColor(colour), 2, line_style)
-        pen.setCosmetic(False)
-        painter.setPen(pen)
-        painter.setBrush(QColor(colour))
-        if style == "crosses":
-            painter.drawLine(2, 2, 8, 8)
-            painter.drawLine(2, 8, 8, 2)
-        elif style == "dots":
-            painter.drawEllipse(2, 2, 6, 6)
-        else:
-            painter.drawLine(0, 5, width, 5)
-    file = QBuffer()
-    image.save(file, "PNG")  # type: ignore[call-overload]
-    source = f"data:image/png;base64,{bytes(file.data().toBase64().data()).decode()}"
-    return f'<img src="{source}" width="{round(width * zoom)}" height="{round(10 * zoom)}">'
