@@ -1,15 +1,14 @@
 """A study's learning curves."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from tdgui.charts import study_notes as notes
 from tdgui.charts.by_step import weight_name
 from tdgui.charts.data import DASHES, Chart, Seeds, Series, without_outliers
-from tdgui.charts.loops import LOOPS, RARELY, limits_without_loops, looping
 from tdgui.charts.study_lines import Pen, pens_of
+from tdgui.charts.study_loops import Loops, loops_in
 from tdgui.compiled.jit import Array
 from tdgui.studies.bands import band_of
 from tdgui.studies.by_step import MOST_WEIGHTS, steps_of
@@ -23,12 +22,10 @@ from tdgui.studies.metrics import (
     METRICS,
     STEP_CURVES,
     TEST_CURVES,
-    TRUNCATED,
     WATCHED_CURVES,
 )
 from tdgui.studies.result import Result
-from tdgui.studies.statistics import Moments, bin_width
-from tdgui.worlds.world import World
+from tdgui.studies.statistics import bin_width
 
 SHORT = 200  # a curve of up to this many values is smoothed only if the figure asks
 USUAL_POINTS = 100
@@ -49,11 +46,6 @@ def baseline_of(result: Result, figure: Figure) -> int | None:
     return figure.baseline_among([configuration.name for configuration in result.configurations])
 
 
-def world_of(result: Result, configuration: int) -> World | None:
-    chosen = result.configurations[configuration]
-    return chosen.start.world if chosen.can_start else None
-
-
 def curves_chart(result: Result, figure: Figure) -> Chart:
     baseline = baseline_of(result, figure)
     chosen, choice = _chosen(result, figure)
@@ -66,33 +58,12 @@ def curves_chart(result: Result, figure: Figure) -> Chart:
             curves[i] = curve
     pens = pens_of(result, chosen, figure)
     can_loop = figure.metric == "greedy_return" and baseline is None
-    loops = _loops(result, figure, widths if can_loop else {}, pens)
+    loops = loops_in(result, figure, widths if can_loop else {}, pens)
     curves |= loops.curves
 
-    # What holds for every curve goes in the note, and the rest beside each curve's name.
-    seeds = {i: _seeds(result, i, curve) for i, curve in curves.items()}
-    smoothing = {
-        i: _smoothing(curve, figure, bool(result.configurations[i].settings.steps)) for i, curve in curves.items()
-    }
-    same_smoothing = len(set(smoothing.values())) <= 1
-    same_seeds = len(set(seeds.values())) <= 1
-    series: list[Series] = []
-    for i, curve in curves.items():
-        own = ["" if same_seeds else seeds[i], "" if same_smoothing else smoothing[i] or "not smoothed"]
-        remarks = "; ".join(filter(None, own))
-        name = result.configurations[i].name + (f" ({remarks})" if remarks else "")
-        colour, dash = pens[i]
-        series.append(Average(name, curve.x, curve.y, colour, "line", curve.low, curve.high, dash, seeds=curve.counts))
-
-    drawn = {i: (widths[i], pens[i].colour) for i in curves}
-    lines, left_out = _seed_lines(result, figure, drawn, baseline) if figure.each_seed else ((), "")
-    limits = loops.limits
-    if "return" in figure.metric and baseline is None:
-        limits = limits or without_outliers(series, None, 0.25)
-    if limits and lines:  # the best seeds lie above the means
-        highest = max(np.nanmax(group.y, initial=-np.inf) for group in lines)
-        limits = limits[0], max(limits[1], highest + (highest - limits[0]) / 20)
-    limits = figure.limits or limits
+    series, smoothing = _averages(result, figure, curves, pens)
+    lines, left_out = _seed_lines(result, figure, widths if figure.each_seed else {}, pens)
+    limits = figure.limits or _usual_limits(figure, series, lines, loops)
     missing = len(chosen) - len(curves)
     note = notes.note(
         result,
@@ -103,7 +74,7 @@ def curves_chart(result: Result, figure: Figure) -> Chart:
         notes.minus(result, baseline),
         choice,
         "looping policies are left out of the lines, but not of the ranking" if loops.curves else "",
-        next(iter(smoothing.values()), "") if same_smoothing else "",
+        smoothing,
         left_out,
         _extent(result, figure, curves),
         f"{notes.counted(missing, 'configuration')} with no curve" if missing else "",
@@ -117,57 +88,55 @@ def curves_chart(result: Result, figure: Figure) -> Chart:
     return Chart(title, along, quantity, series + loops.crosses, level, note, y_limits=limits, seeds=lines)
 
 
+def _averages(
+    result: Result, figure: Figure, curves: dict[int, Curve], pens: dict[int, Pen]
+) -> tuple[list[Series], str]:
+    """The curves as series, and the smoothing that they share. What they do not share goes beside each one's name."""
+    seeds = {i: _seeds(result, i, curve) for i, curve in curves.items()}
+    in_steps = {i: result.configurations[i].settings.steps is not None for i in curves}
+    smoothing = {i: _smoothing(curve, figure, in_steps[i]) for i, curve in curves.items()}
+    same_smoothing = len(set(smoothing.values())) <= 1
+    same_seeds = len(set(seeds.values())) <= 1
+    series: list[Series] = []
+    for i, curve in curves.items():
+        own = ["" if same_seeds else seeds[i], "" if same_smoothing else smoothing[i] or "not smoothed"]
+        remarks = "; ".join(filter(None, own))
+        name = result.configurations[i].name + (f" ({remarks})" if remarks else "")
+        colour, dash = pens[i]
+        series.append(Average(name, curve.x, curve.y, colour, "line", curve.low, curve.high, dash, seeds=curve.counts))
+    return series, next(iter(smoothing.values()), "") if same_smoothing else ""
+
+
+def _usual_limits(
+    figure: Figure, series: list[Series], lines: tuple[Seeds, ...], loops: Loops
+) -> tuple[float, float] | None:
+    """Very low returns are cut off. The best seeds, which lie above the means, are not."""
+    if "return" not in figure.metric or figure.baseline is not None:
+        return None
+    if (limits := loops.limits or without_outliers(series, None, 0.25)) is None:
+        return None
+    low, high = limits
+    highest = max((float(np.nanmax(group.y, initial=low)) for group in lines), default=low)
+    return low, max(high, highest + (highest - low) / 20)
+
+
 def _seed_lines(
-    result: Result, figure: Figure, drawn: dict[int, tuple[int, int]], baseline: int | None
+    result: Result, figure: Figure, widths: dict[int, int], pens: dict[int, Pen]
 ) -> tuple[tuple[Seeds, ...], str]:
-    """A thin line for each seed, and what to say if there are too many. `drawn` has each curve's width and colour."""
+    """A thin line for each seed, and what to say if there are too many."""
+    baseline = baseline_of(result, figure)
     groups = []
     note = ""
-    for i, (width, colour) in drawn.items():
+    for i, width in widths.items():
         if curves := result.seed_curves(i, figure.metric, figure.by, width, figure.log_x, baseline):
-            most = max(MOST_SEED_POINTS // len(drawn) // len(curves.x), FEWEST_SEED_LINES)
+            most = max(MOST_SEED_POINTS // len(widths) // len(curves.x), FEWEST_SEED_LINES)
             y = curves.values[:most]
             name = result.configurations[i].name
-            groups.append(Seeds(name, i, curves.seeds[:most], np.broadcast_to(curves.x, y.shape), y, colour, "lines"))
+            x = np.broadcast_to(curves.x, y.shape)
+            groups.append(Seeds(name, i, curves.seeds[:most], x, y, pens[i].colour, "lines"))
             if len(curves.seeds) > most:
                 note = f"thin lines are the first {most:,} seeds"
     return tuple(groups), note
-
-
-class Loops(NamedTuple):
-    crosses: list[Series]
-    limits: tuple[float, float] | None
-    curves: dict[int, Curve]  # of the policies that do not loop, where the others would pull a mean off the axis
-
-
-def _loops(result: Result, figure: Figure, widths: dict[int, int], pens: dict[int, Pen]) -> Loops:
-    """A cross wherever some seed's greedy policy loops. Its height is the mean of all the seeds."""
-    tests = {}
-    for i, width in widths.items():
-        returns = result.seed_curves(i, figure.metric, figure.by, width, figure.log_x)
-        truncated = result.seed_curves(i, TRUNCATED, figure.by, width, figure.log_x)
-        if returns and truncated and returns.values.shape == truncated.values.shape:  # older folders lack these
-            tests[i] = returns, truncated.values
-    if not tests:
-        return Loops([], None, {})
-    all_returns = np.concatenate([returns.values.ravel() for returns, _ in tests.values()])
-    all_truncated = np.concatenate([cut.ravel() for _, cut in tests.values()])
-    found = Loops([], None if figure.log_y else limits_without_loops(all_returns, all_truncated), {})
-    for i, (returns, cut) in tests.items():
-        loops = looping(world_of(result, i), returns.values, cut)
-        if found.limits:
-            loops |= (cut >= RARELY) & (returns.values < found.limits[0])
-        if not (crossed := loops.any(axis=0)).any():
-            continue
-        name = "" if found.crosses else f"{LOOPS} in some seeds"
-        means = Moments.of(returns.values).centre[crossed]
-        found.crosses.append(
-            Series(name, returns.x[crossed], means, pens[i].colour, "crosses", tier=len(found.crosses))
-        )
-        if found.limits:
-            band = band_of(np.where(loops, np.nan, returns.values), figure.band)
-            found.curves[i] = Curve(returns.x, *band, returns.averaged, returns.along)
-    return found
 
 
 def _true_value(result: Result, figure: Figure, drawn: list[int]) -> tuple[str, float] | None:

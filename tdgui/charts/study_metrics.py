@@ -12,9 +12,9 @@ from tdgui.charts.study_curves import (
     NO_DIFFERENCE,
     Average,
     baseline_of,
-    world_of,
 )
 from tdgui.charts.study_lines import pens, pens_of
+from tdgui.charts.study_loops import world_of
 from tdgui.compiled.jit import Array
 from tdgui.run.explanation import number
 from tdgui.studies.bands import Band, band_of

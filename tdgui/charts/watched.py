@@ -1,6 +1,6 @@
 """A chosen state's value, and a chosen action's share of the choices in it, along a run."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tdgui.charts.progress import Progress
 
 WATCHED_PLOTS = {"state_value": "A state's value", "action_share": "An action's share"}
+FEW_READINGS = 20  # are each marked, so that the line between them is not taken for data
 SMOOTHED_SHARE = 20  # unless asked otherwise, each share is of about a twentieth of the longest run
 
 
@@ -35,7 +36,8 @@ def value_chart(runs: list["Progress"]) -> Chart:
     series = []
     for each, history in _histories(runs):
         values = np.array([reading.value for reading in history.readings])
-        series.append(Series(each.name * (len(runs) > 1), _places(history, by_step), values, each.colour))
+        style: Any = "line" if len(values) > FEW_READINGS else "points"
+        series.append(Series(each.name * (len(runs) > 1), _places(history, by_step), values, each.colour, style))
     true = watched.true_value(run.truth) if run.truth else np.nan
     level = None if np.isnan(true) else (f"true {quantity}", true)
     note = f"state {watched.name}" + ("" if holds_values(algorithm_for(run.settings)) else f"; {NOT_VALUES}")

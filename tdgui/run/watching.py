@@ -1,5 +1,7 @@
 """Following one chosen state through training: its value, and how often each action is taken in it."""
 
+import math
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.errors import bad_setting, suggest, whole_number
+from tdgui.errors import EnvError, InputError, bad_setting, suggest, whole_number
 from tdgui.exact.truth import Solution
 from tdgui.features.encoding import Active
 from tdgui.features.features import sums
@@ -158,19 +160,28 @@ def counts_steps(world: World, episodes: int) -> bool:
     return world.continuing or episodes == 0
 
 
-def history_of(timeline: Timeline, watched: Watched) -> History:
-    """The record is replayed where that is quick and faithful. Otherwise the readings are its checkpoints'."""
+def history_of(timeline: Timeline, watched: Watched, seconds: float = math.inf) -> History:
+    """A short record is replayed, for up to so many `seconds`. The rest of the readings are its checkpoints'."""
     by_step = counts_steps(timeline.start.world, timeline.end.episodes)
-    is_quick = not timeline.in_python and timeline.end.steps <= QUICK_SLICES * timeline.slice
-    if is_quick and timeline.learners.algorithm.trusted:
+    deadline = time.perf_counter() + seconds
+    readings = []
+    if timeline.end.steps <= QUICK_SLICES * timeline.slice and timeline.learners.algorithm.trusted:
         try:
-            return History(watched, list(_replayed(timeline, watched, by_step)), by_step)
-        except Unrepeatable:
-            pass
-    return History(watched, _from_checkpoints(timeline, watched), by_step)
+            for reading in _replayed(timeline, watched, by_step):
+                readings.append(reading)
+                if time.perf_counter() > deadline:
+                    break
+            else:
+                return History(watched, readings, by_step)
+        except (InputError, EnvError):  # the task does not repeat itself
+            readings = []
+    later = [each for each in _from_checkpoints(timeline, watched) if not readings or each.steps > readings[-1].steps]
+    return History(watched, readings + later, by_step)
 
 
 def _replayed(timeline: Timeline, watched: Watched, by_step: bool) -> Iterator[Reading]:
+    if not timeline.learners.world.repeats_itself():
+        raise Unrepeatable(timeline.learners.world)
     replica = timeline.replica()
     replica.replaying = True
     end = timeline.end

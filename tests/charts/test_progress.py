@@ -60,4 +60,4 @@ def test_a_converged_on_policy_table_lies_on_its_truth():
 
 def test_thinned_states_are_named():
     drawn = chart("values", tdgui.Run(env="CartPole-v1", buckets=[10, 10, 10, 2]))
-    assert drawn.x_label == "state, one in 4" and drawn.series[0].x[1] == 4
+    assert drawn.x_label == "state (one of every 4 is shown)" and drawn.series[0].x[1] == 4

@@ -54,7 +54,8 @@ def test_a_plot_reads_out_zooms_and_takes_log_axes(launch):
     assert user.wait().episodes == 3
 
 
-def test_the_plots_follow_the_chosen_state_and_action(launch):
+def test_the_plots_follow_the_chosen_state_and_action(launch, monkeypatch):
+    monkeypatch.setattr("tdgui.gui.views.histories.REPLAY_SECONDS", 1000)
     user = launch("cliff", {"episodes": 30})
     user.window.plots.show_kinds(["state_value", "action_share"], action=1)
     frame = user.play()

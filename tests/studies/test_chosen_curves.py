@@ -8,7 +8,7 @@ import tdgui
 from tdgui.charts.of_run import chart_of
 from tdgui.charts.study import study_picture
 from tdgui.errors import InputError
-from tdgui.run.watching import reading_points
+from tdgui.run.watching import Watched, history_of, reading_points
 from tdgui.studies.figure import Figure
 
 START = 36  # of the cliff: row 3, column 0
@@ -104,3 +104,9 @@ def test_a_folder_keeps_its_chosen_state_and_resumes_only_with_it():
         assert result.curve(0, "action_share").y == approx(first.curve(0, "action_share").y)
     with pytest.raises(InputError, match="different study"):
         tdgui.study("cliff", **keys, state=3)
+
+
+def test_a_history_that_is_slow_to_replay_still_reaches_the_end():
+    run = tdgui.train("cliff", episodes=12)
+    first, *_, last = history_of(run.timeline, Watched.of(run.timeline.start, None), seconds=0).readings
+    assert (first.steps, last.steps, last.value) == (0, run.steps, run.v[START])

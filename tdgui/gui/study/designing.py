@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tdgui.charts.study_notes import counted
 from tdgui.errors import InputError
 from tdgui.gui.controls.rules import can_vary
 from tdgui.run.start import Start, settings_and_env, start_from_settings
@@ -36,3 +37,12 @@ def designed(base: Start, options: Options) -> Study:
     if cheap and options.evaluate and settings.eval_every is None and settings.episode_budget:
         return Study(settings.changed({"eval_every": max(settings.episode_budget // 50, 1)}), options)
     return study
+
+
+def size_of(study: Study) -> str:
+    """Such as "6 configurations, 48 runs, 2,400 episodes"."""
+    configurations = study.configurations
+    episodes = sum(each.seeds * (each.settings.episode_budget or 0) for each in configurations)
+    steps = sum(each.seeds * (each.settings.steps or 0) for each in configurations)
+    work = " and ".join(counted(count, unit) for count, unit in ((episodes, "episode"), (steps, "step")) if count)
+    return f"{counted(len(configurations), 'configuration')}, {counted(study.runs, 'run')}, {work or 'no training'}"

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QProgressBar, QWidget
 
 from tdgui.errors import InputError, NeedsConsent
 from tdgui.gui.controls.panel import Panel
-from tdgui.gui.study.designing import changed_base, designed
+from tdgui.gui.study.designing import changed_base, designed, size_of
 from tdgui.gui.study.form import StudyForm, variables
 from tdgui.gui.study.job import Job, write_all
 from tdgui.gui.study.keeping import KeptStudies, make_room
@@ -70,9 +70,8 @@ class StudyTab(QWidget):
             self.start_button, self.resume_button, self.cancel_button, self.save_button, grow=self.start_button
         )
         foot = column(self.size_label, buttons, self.progress, self.status, margin=8)
-        right = framed(
-            column(scroller := scrolled(column(self.form, None, margin=8)), foot, spacing=0, grow=scroller), "card"
-        )
+        scroller = scrolled(column(self.form, None, margin=8))
+        right = framed(column(scroller, foot, spacing=0, grow=scroller), "card")
         self.left = framed(column(self.panel), "card")
         for side in (self.left, right):
             side.setMinimumWidth(260)
@@ -293,14 +292,7 @@ class StudyTab(QWidget):
     def _show_size(self) -> None:
         if (study := self.study()) is None:
             return
-        budgets = [(c.seeds, c.settings) for c in study.configurations]
-        episodes, steps = (
-            sum(seeds * (getattr(s, name) or 0) for seeds, s in budgets) for name in ("episode_budget", "steps")
-        )
-        work = " and ".join(f"{count:,} {unit}" for count, unit in ((episodes, "episodes"), (steps, "steps")) if count)
-        self._say_size(
-            f"{len(budgets):,} configuration{'s' * (len(budgets) > 1)}, {study.runs:,} runs, {work or 'no training'}"
-        )
+        self._say_size(size_of(study))
         if study.options.span != self._span:
             self._span = study.options.span
             # A new span needs no new runs, if every curve was kept.

@@ -264,8 +264,8 @@ def _legend(chart: Chart) -> str:
         name, height = chart.level
         keys.append((theme.current().text, LINE_KEYS["dashed"], f"{name} {number(height)}"))
     parts = [
-        f'<b style="color:{colour}">{key}</b>&nbsp;{html.escape(text).translate(UNBROKEN)}'
-        for colour, key, text in keys
+        f'<b style="color:{colour}">{key}</b>&nbsp;{html.escape(name).translate(UNBROKEN)}'
+        for colour, key, name in keys
     ]
     return " &nbsp; ".join([*parts, f"<i>{html.escape(chart.note)}</i>&nbsp;"])
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from tdgui.errors import CodeError, InputError
+from tdgui.errors import CodeError, EnvError, InputError
 from tdgui.gui.training.session import Session
 from tdgui.run.watching import GivenState, History, Watched, counts_steps, history_of
 from tdgui.workspace.workspace import Workspace
+
+REPLAY_SECONDS = 0.5  # that the worker may spend on one history
 
 
 class Request(NamedTuple):
@@ -71,6 +73,6 @@ def _history(number: int, state: GivenState, watched: Watched | None, workspace:
         return None
     timeline = workspace.runs[number].run.timeline
     try:
-        return history_of(timeline, watched or Watched.of(timeline.start, state))
-    except (CodeError, InputError):  # a user's features may fail at a point that the agent has not come to
+        return history_of(timeline, watched or Watched.of(timeline.start, state), REPLAY_SECONDS)
+    except (CodeError, EnvError, InputError):  # a user's features may fail at a point that the agent has not come to
         return None
