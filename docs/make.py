@@ -133,7 +133,7 @@ class Reader:
         path = DOCS / "images" / f"{name}.png"
         (part or self.window).grab().save(str(path))
         with Image.open(path) as picture:
-            small = picture.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)  # 256 colours
+            small = picture.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1)  # 256 colours
         small.save(path, optimize=True)
 
     def close(self):
