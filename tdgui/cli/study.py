@@ -18,7 +18,7 @@ NEW_OBJECTS = 200_000  # between collections of garbage
 
 
 def study(options: Namespace, overrides: dict[str, Any]) -> int:
-    """A short study is mostly loading libraries, whose objects Python would search for garbage again and again."""
+    """Runs the study with rare garbage collections. Otherwise they take much of a short study, as libraries load."""
     usual = gc.get_threshold()
     gc.set_threshold(NEW_OBJECTS)
     atexit.register(gc.freeze)  # and once more as it exits
