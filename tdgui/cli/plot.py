@@ -53,8 +53,9 @@ def _run_picture(run: "tdgui.Run", keys: dict[str, Any]) -> "Chart | Map":
     from tdgui.charts.study import styled
     from tdgui.studies.figure import Figure, check_font
 
-    for key in keys.keys() - {*OF_A_RUN, *LOOKS}:
-        raise bad_setting(key, keys[key], f"a run's plot has no such key. {suggest(key, [*OF_A_RUN, *LOOKS])}")
+    for key, value in keys.items():
+        if key not in (*OF_A_RUN, *LOOKS):
+            raise bad_setting(key, value, f"a run's plot has no such key. {suggest(key, [*OF_A_RUN, *LOOKS])}")
     figure = validate(Figure, {key: value for key, value in keys.items() if key in LOOKS})
     check_font(figure.font)
     return styled(chart_of(run, **{key: value for key, value in keys.items() if key in OF_A_RUN}), figure)

@@ -25,6 +25,7 @@ def worksheet(options: Namespace, overrides: dict[str, Any]) -> int:
 
 
 def _saved(path: str, overrides: dict[str, Any]) -> "tdgui.Run":
-    for key in overrides.keys() - {"env", "algorithm", *FUNCTION_SETTINGS}:
-        raise bad_setting(key, overrides[key], "a saved run has its own settings. Leave it out.")
+    for key, value in overrides.items():
+        if key not in ("env", "algorithm", *FUNCTION_SETTINGS):
+            raise bad_setting(key, value, "a saved run has its own settings. Leave it out.")
     return tdgui.load(path, **overrides)
