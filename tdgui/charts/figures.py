@@ -60,7 +60,7 @@ def draw_picture(picture: Chart | Map | Graph, axes: Any) -> Any:
         title = textwrap.fill(picture.title, max(round(TITLE_LETTERS * room), 20))
         _draw_heading(axes, title, textwrap.wrap(picture.note, max(round(NOTE_LETTERS * room), 20)))
         if _draw_body(axes, picture):
-            axes.legend(**_legend_look())
+            axes.legend(**_legend_look() | {"frameon": True, "edgecolor": "none"})  # it may lie over the curves
     return axes
 
 
@@ -197,7 +197,10 @@ def _usual_size(picture: Chart | Map | Graph) -> tuple[float, float]:
 def _draw_heading(axes: Any, title: str, note: list[str]) -> None:
     size = matplotlib.rcParams["font.size"]
     axes.set_title(title, loc="left", fontweight="bold", fontsize=1.1 * size, pad=6 + 1.1 * size * len(note))
-    axes.annotate("\n".join(note), (0, 1), (0, 5), "axes fraction", "offset points", color=MUTED, fontsize=0.85 * size)
+    for earlier in [text for text in axes.texts if text.get_gid() == "note"]:  # it goes with the title that it had
+        earlier.remove()
+    look = {"color": MUTED, "fontsize": 0.85 * size, "gid": "note"}
+    axes.annotate("\n".join(note), (0, 1), (0, 5), "axes fraction", "offset points", **look)
 
 
 def _draw_body(axes: Any, picture: Chart | Map | Graph) -> list[Any]:

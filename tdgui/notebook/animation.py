@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 from PIL import Image
@@ -73,13 +74,18 @@ def _graph_frames(run: Run, seed: int) -> Iterator[Array]:
     world = run.world
     values = values_of(world, run.q)
     agent = player(world.twin(), _acting(run), seed, 1, run.settings.policy, run.learners.acting_features)
+
+    @cache
+    def drawn(state: int, transition: tuple[int, int, int, float] | None) -> Array:
+        return pixels(world_graph(world, values, Highlights(state, transition)))
+
     state = int(agent.upcoming().state)
-    yield pixels(world_graph(world, values, Highlights(state)))
+    yield drawn(state, None)
     for steps in range(1, MOST_GRAPH_STEPS + 1):
         agent.advance(steps)
         now = agent.now
         transition = state, int(now.action), int(now.state), float(now.reward)
         state = int(now.state)
-        yield pixels(world_graph(world, values, Highlights(state, transition)))
+        yield drawn(state, transition)
         if now.episodes:
             return

@@ -13,6 +13,7 @@ from tdgui.charts.study import figure_for, study_picture
 from tdgui.errors import bad_setting
 from tdgui.notebook.pictures import run_picture
 from tdgui.run import Run
+from tdgui.run.formulas import number
 from tdgui.studies.result import Result
 
 
@@ -23,7 +24,11 @@ def plot_run(run: Run, ax: Axes | None, kind: str, label: str, options: dict[str
     ax = ax or _new_axes()
     if isinstance(picture, Chart) and kind not in ("rates", "weights"):  # whose lines have names of their own
         picture = _beside_others(picture, ax, run, label or run.name or run.algorithm.name)
+    earlier = len(ax.lines)
     draw_picture(picture, ax)
+    for line in ax.lines[earlier:]:
+        if (line.get_alpha() or 1) < 1:  # single episodes go behind every run's mean
+            line.set_zorder(line.get_zorder() - 0.5)
     return ax
 
 
@@ -70,4 +75,5 @@ def _beside_others(chart: Chart, ax: Axes, run: Run, label: str) -> Chart:
         ax.set_autoscaley_on(True)
     level = None if chart.level and chart.level[0] in named else chart.level
     x_label = chart.x_label if chart.x_label == ax.get_xlabel() else chart.along  # each has its own smoothing
-    return replace(chart, x_label=x_label, note="", level=level, y_limits=limits)
+    note = f"cut off below {number(limits[0], 3)}" if limits else ""  # the rest of a note is about one run
+    return replace(chart, x_label=x_label, note=note, level=level, y_limits=limits)
