@@ -133,7 +133,8 @@ class Bench:
                 array[...] = values
 
     def _take(self, transition: Transition, draws: int) -> Agent:
-        arrays = self.learners.arrays = memory.with_room(self.learners.arrays, 0)
+        arrays = memory.with_room(self.learners.arrays, 0)
+        self.learners.arrays = arrays
         arrays.tally[MOVES] = 0
         arrays.tally[ROOM] = len(arrays.moves)
         agent = self.program.interpreter.agent(arrays, 0, watching=True)

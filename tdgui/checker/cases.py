@@ -30,7 +30,7 @@ class Case(NamedTuple):
     transitions: list[Transition]
 
 
-class Blank(gymnasium.Env[Any, Any]):
+class ShapeOnlyEnv(gymnasium.Env[Any, Any]):
     """The task that the cases are set in. It only gives the table its shape."""
 
     def __init__(self, states: int) -> None:
@@ -46,8 +46,8 @@ class Blank(gymnasium.Env[Any, Any]):
 
 def cases(n_step: int) -> list[Case]:
     """The first is long enough for a method that waits for `n_step` rewards to bootstrap twice."""
-    way = [0, 1, 2, 3, 4, *range(END + 1, END + n_step - 2)]
-    table = _table(max(*way, END) + 1)
+    route = [0, 1, 2, 3, 4, *range(END + 1, END + n_step - 2)]
+    table = _table(max(*route, END) + 1)
     tied = table.copy()
     for state in (1, 2):
         tied[state, _action(state, SECOND)] = tied[state].max()
@@ -59,7 +59,7 @@ def cases(n_step: int) -> list[Case]:
             "an ordinary episode",
             "Compare the two targets, and then how each is applied.",
             table,
-            _episode([(state, BEST) for state in way]),
+            _episode([(state, BEST) for state in route]),
         ),
         Case(
             "exploring actions",
@@ -153,10 +153,12 @@ def _reward(state: int, rank: int) -> float:
     return (2.0, 5.0, -3.0, 11.0, -8.0)[(state + 3 * rank) % 5]
 
 
-def _episode(way: Sequence[tuple[int, int]], last: int = END, ending: tuple[bool, bool] = TERMINAL) -> list[Transition]:
-    """`way` has each step's state, and the rank of its action there."""
+def _episode(
+    route: Sequence[tuple[int, int]], last: int = END, ending: tuple[bool, bool] = TERMINAL
+) -> list[Transition]:
+    """`route` has each step's state, and the rank of its action there."""
     transitions = []
-    for (state, rank), (next_state, next_rank) in zip(way, [*way[1:], (last, BEST)], strict=True):
+    for (state, rank), (next_state, next_rank) in zip(route, [*route[1:], (last, BEST)], strict=True):
         action = _action(state, rank)
         transitions.append(Transition(state, action, _reward(state, rank), next_state, _action(next_state, next_rank)))
     terminated, truncated = ending
@@ -171,8 +173,8 @@ def _mixed() -> list[Transition]:
     ranks = np.random.RandomState(0)  # whose stream never changes
     transitions: list[Transition] = []
     while len(transitions) < MIXED_STEPS:
-        way = [(0, int(ranks.randint(ACTIONS)))]
-        while way[-1] not in endings:
-            way.append(((sum(way[-1]) + 1) % 3, int(ranks.randint(ACTIONS))))
-        transitions += _episode(way, *endings[way[-1]])
+        route = [(0, int(ranks.randint(ACTIONS)))]
+        while route[-1] not in endings:
+            route.append(((sum(route[-1]) + 1) % 3, int(ranks.randint(ACTIONS))))
+        transitions += _episode(route, *endings[route[-1]])
     return transitions

@@ -43,14 +43,14 @@ class Difference(NamedTuple):
     draws: tuple[int, ...] = ()  # the seeds of the reference's steps in this case, this one included
 
 
-class Outcome(NamedTuple):
+class AfterStep(NamedTuple):
     """What one transition left."""
 
     tables: Tables
     moves: Array
 
 
-def close(theirs: Array, ours: Array) -> Array:
+def close(theirs: Array | float, ours: Array | float) -> Array:
     return np.abs(theirs - ours) <= TOLERANCE * np.maximum(1, np.abs(ours))  # type: ignore[no-any-return]
 
 
@@ -79,27 +79,28 @@ class Side:
         for name, part in self.bench.learners.memory.items():
             declared = self.bench.algorithm.declared.memory[name]
             if declared.kind in kinds:
-                each = (
-                    {f"{name}[{i}]": x for i, x in enumerate(part[0])} if declared.kind == "tables" else {name: part[0]}
-                )
-                (initial if declared.start is None else fixed).update(each)
+                group = initial if declared.start is None else fixed
+                if declared.kind == "tables":
+                    group |= {f"{name}[{place}]": table for place, table in enumerate(part[0])}
+                else:
+                    group[name] = part[0]
         return initial or dict(list(fixed.items())[:wanted])
 
     def tables(self) -> Tables:
         return {name: table.copy() for name, table in (self.estimates | {self.learned: self.bench.q}).items()}
 
-    def follow(self, past: list[Transition], draws: int, theirs: Outcome | None) -> None:
+    def follow(self, past: list[Transition], draws: int, theirs: AfterStep | None) -> None:
         self.bench.feed(past[-1], draws, self._model(past, theirs))
 
-    def explain(self, past: list[Transition], draws: int, theirs: Outcome | None) -> Step:
+    def explain(self, past: list[Transition], draws: int, theirs: AfterStep | None) -> Step:
         return self.bench.explain(past[-1], draws, self._model(past, theirs))
 
-    def _model(self, past: list[Transition], theirs: Outcome | None) -> "Prompted | None":
+    def _model(self, past: list[Transition], theirs: AfterStep | None) -> "GuidedModel | None":
         replays = all(map(self.bench.algorithm.asks, ("model", "planning_steps")))
-        return Prompted(self.bench, past, theirs.moves) if theirs and replays else None
+        return GuidedModel(self.bench, past, theirs.moves) if theirs and replays else None
 
 
-class Prompted:
+class GuidedModel:
     """A learned model that samples what their function replayed, as long as that is something that has been seen."""
 
     def __init__(self, bench: Bench, past: list[Transition], moves: Array) -> None:
@@ -110,22 +111,25 @@ class Prompted:
         self.matched = 0  # of their writes. They may take several to make one update.
 
     def sample(self) -> tuple[int, int, float, int, bool]:
-        for state, action, after in self.bench.moves[-1:][["state", "action", "after"]].tolist():
-            place = self.matched
-            while place < len(self.moves) and self.moves[place][:2] == (state, action):
-                place += 1
-                if close(self.moves[place - 1][2], after):
-                    break
-            else:
-                place = min(place, self.matched + 1)
-            self.matched = place
+        for our_latest in self.bench.moves[-1:][["state", "action", "after"]].tolist():
+            self._match(*our_latest)
         cell = self.moves[self.matched][:2] if self.matched < len(self.moves) else None
         step = self.seen.get(cell, self.latest)  # type: ignore[arg-type]
         return step.state, step.action, step.reward, step.next_state, step.terminated
 
+    def _match(self, state: int, action: int, after: float) -> None:
+        """Passes their next writes to this cell, up to the one that gives our value. If none does, passes just one."""
+        end = self.matched
+        while end < len(self.moves) and self.moves[end][:2] == (state, action):
+            end += 1
+            if close(self.moves[end - 1][2], after):
+                self.matched = end
+                return
+        self.matched = min(end, self.matched + 1)
+
 
 @dataclass
-class Work:
+class TheirWork:
     """What their function makes of the cases. Each is run when it is first wanted, and only once."""
 
     settings: Settings
@@ -133,20 +137,21 @@ class Work:
     cases: list[Case]
     reference: Side
     failure: CodeError | None = None  # it ends the work
-    _outcomes: dict[int, list[Outcome]] = field(default_factory=dict)
+    _outcomes: dict[int, list[AfterStep]] = field(default_factory=dict)
 
     def side(self, case: int) -> Side:
         settings = settings_for(afresh(algorithm_for(self.settings)), self.settings, self.settings.algorithm_options)
         return Side(settings, self.world, self.cases[case], self.reference)
 
-    def outcomes(self, case: int) -> list[Outcome]:
+    def outcomes(self, case: int) -> list[AfterStep]:
         if case not in self._outcomes and not self.failure:
             side = self.side(case)
-            found = self._outcomes[case] = []
+            found: list[AfterStep] = []
+            self._outcomes[case] = found
             try:
                 for step, transition in enumerate(self.cases[case].transitions):
                     side.bench.feed(transition, seed_of(case, step))
-                    found.append(Outcome(side.tables(), side.bench.moves.copy()))
+                    found.append(AfterStep(side.tables(), side.bench.moves.copy()))
             except CodeError as error:
                 self.failure = error
         return self._outcomes.get(case, [])
@@ -156,19 +161,19 @@ def seed_of(case: int, step: int) -> int:
     return (case << 32) + step
 
 
-def first_difference(work: Work, settings: Settings, any_outcome: bool = True) -> Difference | None:
+def first_difference(work: TheirWork, settings: Settings, any_outcome: bool = True) -> Difference | None:
     """Where a reference first cannot do what they did. With `any_outcome`, chance may fall for it in any way."""
     found = (difference_in(work, settings, case, any_outcome) for case in range(len(work.cases)))
     return next(filter(None, found), None)
 
 
-def gets_past(work: Work, settings: Settings, difference: Difference) -> bool:
+def gets_past(work: TheirWork, settings: Settings, difference: Difference) -> bool:
     """Whether another reference does what they did, in the case of a difference and up to it."""
     return not difference_in(work, settings, difference.case, steps=difference.step + 1)
 
 
 def difference_in(
-    work: Work, settings: Settings, case: int, any_outcome: bool = True, steps: int | None = None
+    work: TheirWork, settings: Settings, case: int, any_outcome: bool = True, steps: int | None = None
 ) -> Difference | None:
     side = Side(settings, work.world, work.cases[case])
     by_chance = any_outcome and side.bench.algorithm.asks("rng")
@@ -200,7 +205,7 @@ def _seeds_for_every_outcome(tables: int) -> list[int]:
     return np.unique(outcomes, return_index=True)[1].tolist()  # type: ignore[no-any-return]
 
 
-def _nearest_draws(side: Side, past: list[Transition], theirs: Outcome) -> int:
+def _nearest_draws(side: Side, past: list[Transition], theirs: AfterStep) -> int:
     """The seed with which the reference does what they did, or else comes nearest."""
     seeds = _seeds_for_every_outcome(max(len(side.estimates), 2))
     distances = {}

@@ -25,6 +25,10 @@ from tdgui.worlds.world import World
 
 Ranges = tuple[tuple[float, float], ...]
 TRIAL_SEED = 2**40  # the conventions are compared on other episodes than the chosen one is judged on
+TRIAL_EPISODES = 200
+PYTHON_TRIAL_EPISODES = 20  # a Python environment is far slower
+STANDARD_ERRORS = 3  # by which one reading has to beat another
+SMALL_GAIN = 0.05  # the share of a return that shifting the edges may gain by accident
 
 
 class Convention(NamedTuple):
@@ -60,12 +64,13 @@ class Reading:
 
     def __str__(self) -> str:
         spans = ", ".join(f"{low:.4g} to {high:.4g}" for low, high in self.ranges)
-        return f"{self.convention.name} over {spans}{', with the axes in reverse order' * self.backwards}"
+        order = ", with the axes in reverse order" if self.backwards else ""
+        return f"{self.convention.name} over {spans}{order}"
 
     def clearly_beats(self, other: "Reading") -> bool:
         """By more than luck, and by more than a small shift of the edges may gain by accident."""
-        luck = 3 * math.hypot(self.trial.standard_error, other.trial.standard_error)
-        accident = 0.0 if self.likely else 0.05 * abs(other.trial.mean)
+        luck = STANDARD_ERRORS * math.hypot(self.trial.standard_error, other.trial.standard_error)
+        accident = 0.0 if self.likely else SMALL_GAIN * abs(other.trial.mean)
         return self.trial.mean - other.trial.mean > max(luck, accident)
 
 
@@ -104,7 +109,7 @@ def readings(start: Start, env: Any, flat: bool) -> list[Reading]:
 
     `flat` says that the file lists its rows in one run, so that its shape does not show the order of the axes.
     """
-    episodes = 20 if start.world.in_python else 200
+    episodes = PYTHON_TRIAL_EPISODES if start.world.in_python else TRIAL_EPISODES
     conventions = sorted(CONVENTIONS, key=lambda convention: convention.rule != start.settings.bucket_rule)
     found = []
     for backwards, counts, table in _orders(start, flat):

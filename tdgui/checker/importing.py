@@ -8,6 +8,7 @@ from tdgui.checker import conventions
 from tdgui.checker.conventions import Reading
 from tdgui.errors import InputError, NeedsConsent, brief, within
 from tdgui.files.tables import TableFile
+from tdgui.learning.registry import algorithm_for
 from tdgui.run import Run
 from tdgui.run.start import Start, settings_and_env, start_from_settings
 from tdgui.settings import Settings, Source
@@ -28,7 +29,7 @@ class Imported:
     run: Run
     other_task: str = ""  # the task that the file says it is for, if the user named another
     reading: Reading | None = None  # how its rows were taken, if it stores no edges
-    rival: Reading | None = None  # the plain reading if another was chosen; a better one if the user ruled that out
+    rival: Reading | None = None  # the plain reading if another was chosen, or a better one that the user ruled out
 
 
 def imported(file: TableFile, source: Source, overrides: dict[str, Any], like: Start | None = None) -> Imported:
@@ -41,24 +42,26 @@ def imported(file: TableFile, source: Source, overrides: dict[str, Any], like: S
     if start.features:  # the buckets only group discrete states, and a table has a row for each state
         start = replace(start, settings=start.settings.changed({"buckets": None}), features=None)
     other_task = _other_task(file, start)
-    unstated = start.world.buckets.continuous and not file.stores_edges
-    if unstated and "buckets" not in overrides:
+    lacks_edges = start.world.buckets.continuous and not file.stores_edges
+    if lacks_edges and "buckets" not in overrides:
         start = _with_counts_of(file, start, env)
     # A preset or a file of settings whose buckets fit the table is what it was trained with.
-    trained_so = isinstance(source, str | PathLike) and settings.buckets and settings.buckets == start.settings.buckets
+    names_settings = isinstance(source, str | PathLike)
+    has_training_buckets = names_settings and settings.buckets and settings.buckets == start.settings.buckets
     try:
         start = replace(start, initial=file.table(start.world))
     except InputError as error:
         hint = f" The file says that it is for {other_task}." if other_task else ""
         raise InputError(f"{error}{hint}", error.setting) from None
 
-    reading = rival = None
-    if unstated:
+    reading = None
+    rival = None
+    if lacks_edges:
         reading, *others = conventions.readings(start, env, conventions.is_flat(file))
         best = max(others, key=lambda other: other.trial.mean)
         if best.clearly_beats(reading):
             rival = best
-        if rival and not (trained_so or "bucket_rule" in overrides):
+        if rival and not (has_training_buckets or "bucket_rule" in overrides):
             reading, rival = rival, reading
             start = reading.start
     reordered = reading is not None and reading.backwards  # the file's name would then stand for another table
@@ -68,8 +71,13 @@ def imported(file: TableFile, source: Source, overrides: dict[str, Any], like: S
 
 
 def _on_a_table(settings: Settings) -> Settings:
-    """A table is judged as a table, whatever features the settings have. Only tilings allow an α above 1."""
-    return settings.changed(NO_FEATURES | ({"alpha": 1.0} if extremes(settings.alpha)[1] > 1 else {}))
+    """A Q-table is judged as one, whatever features or algorithm the settings have."""
+    changes: dict[str, Any] = dict(NO_FEATURES)
+    if extremes(settings.alpha)[1] > 1:  # only tilings allow that
+        changes["alpha"] = 1.0
+    if algorithm_for(settings).predicts:  # it has no room for Q
+        changes |= {"algorithm": "q-learning", "algorithm_options": {}, "lambda": 0.0}
+    return settings.changed(changes)
 
 
 def _imported_weights(file: TableFile, settings: Settings, env: Any, overrides: dict[str, Any]) -> Imported:
@@ -87,22 +95,22 @@ def _imported_weights(file: TableFile, settings: Settings, env: Any, overrides: 
 
 def _settings_for(file: TableFile, source: Source, overrides: dict[str, Any]) -> tuple[Settings, Any]:
     """The task is the one that the user names, exactly as named. Only if they name none is it the file's."""
-    said = file.settings
+    stated = file.settings
     overrides = overrides | {"policy": None, "behaviour": None, "initial_q": 0.0, "initial_weights": None}
     if source is None and overrides.get("env") is None:
-        if "env" not in said:
+        if "env" not in stated:
             raise InputError(f"{file.path}: the file does not say which task it is for. Give --env.", "env")
         with within(file.path):
-            require_consent(said["env"], None)
-        if all(isinstance(given.get("env_options"), dict) for given in (said, overrides)):
-            overrides["env_options"] = said["env_options"] | overrides["env_options"]
+            require_consent(stated["env"], None)
+        if all(isinstance(given.get("env_options"), dict) for given in (stated, overrides)):
+            overrides["env_options"] = stated["env_options"] | overrides["env_options"]
         overrides.pop("env", None)
         kept = [*WORLD, "gamma"]
-    elif _kind_of_task(said.get("env")) == _kind_of_task(settings_and_env(source, overrides)[0].env):
+    elif _kind_of_task(stated.get("env")) == _kind_of_task(settings_and_env(source, overrides)[0].env):
         kept = [*LAYOUT] if source else [*LAYOUT, "gamma"]
     else:
         kept = []
-    stored = {name: said[name] for name in kept if name in said}
+    stored = {name: stated[name] for name in kept if name in stated}
     if "bucket_rule" in stored:
         stored = {"buckets": None, "ranges": None} | stored  # what our own files leave out is the default
     return settings_and_env(source, overlay(stored, overrides))

@@ -84,8 +84,8 @@ def _refuse_what_a_log_cannot_show(algorithm: Algorithm) -> None:
         reason = "it updates many cells at an episode's end, and a line has room for one"
     else:
         return
-    way = "Check the code itself: tdgui check mine.py --algorithm ..."
-    raise bad_setting("algorithm", algorithm.name, f"a log cannot check this, because {reason}. {way}")
+    remedy = "Check the code itself: tdgui check mine.py --algorithm ..."
+    raise bad_setting("algorithm", algorithm.name, f"a log cannot check this, because {reason}. {remedy}")
 
 
 def _agreeing(bench: Bench, log: list[Logged]) -> int:

@@ -77,10 +77,10 @@ def pair(theirs: Algorithm, reference: Any, stated: dict[str, Any]) -> Pairing:
 
 def _extension(theirs: Algorithm, reference: Algorithm) -> str:
     """Which of λ, n and planning to turn on: the reference's own, or else the one that their function asks for."""
-    signs = {"lambda": ("lambda_", "e"), "n_step": ("n_step",), "planning_steps": ("planning_steps", "model")}
+    parameters = {"lambda": ("lambda_", "e"), "n_step": ("n_step",), "planning_steps": ("planning_steps", "model")}
     offered = {setting for form in family(reference) for setting in uses(form)}
-    asked = [setting for setting, names in signs.items() if setting in offered and any(map(theirs.asks, names))]
-    return next(iter([*(uses(reference) & signs.keys()), *asked]), "")
+    asked = [setting for setting, names in parameters.items() if setting in offered and any(map(theirs.asks, names))]
+    return next(iter([*(uses(reference) & parameters.keys()), *asked]), "")
 
 
 def _options(theirs: Algorithm, ours: Algorithm, given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -88,21 +88,21 @@ def _options(theirs: Algorithm, ours: Algorithm, given: dict[str, Any]) -> tuple
     their_options = dict(theirs.declared.options)
     our_options = dict(ours.declared.options)
     for name in given.keys() - their_options.keys() - our_options.keys():
-        way = suggest(name, their_options | our_options)
-        raise bad_setting(f"algorithm_options.{name}", given[name], f"neither algorithm has such an option. {way}")
+        remedy = suggest(name, their_options | our_options)
+        raise bad_setting(f"algorithm_options.{name}", given[name], f"neither algorithm has such an option. {remedy}")
     their_options |= {name: value for name, value in given.items() if name in their_options}
     counts = {memory.count for memory in ours.declared.memory.values()}
     for name, default in ours.declared.options.items():
         alike = [other for other, value in theirs.declared.options.items() if type(value) is type(default)]
         spare = [other for other in alike if other not in our_options]
-        twin = name if name in their_options else spare[0] if len(spare) == 1 else ""
-        if name in given or twin in given:
-            our_options[name] = given[name if name in given else twin]
-        elif twin:
-            our_options[name] = OPTION_SHARE * default if isinstance(default, float) else their_options[twin]
+        their_name = name if name in their_options else spare[0] if len(spare) == 1 else ""
+        if name in given or their_name in given:
+            our_options[name] = given[name if name in given else their_name]
+        elif their_name:
+            our_options[name] = OPTION_SHARE * default if isinstance(default, float) else their_options[their_name]
         elif name in counts:
             tables = [each for each in theirs.declared.memory.values() if each.kind in ("table", "tables")]
             our_options[name] = sum(int(their_options.get(str(each.count), each.count)) for each in tables) or default
-        if twin:
-            their_options[twin] = our_options[name]
+        if their_name:
+            their_options[their_name] = our_options[name]
     return their_options, our_options

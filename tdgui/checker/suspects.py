@@ -6,6 +6,7 @@ from contextlib import suppress
 from tdgui.checker.bench import settings_for
 from tdgui.checker.rewriting import FIRST, Rewrite, rewrite, rewritten
 from tdgui.errors import InputError
+from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.registry import algorithm_for, built_ins, uses
 from tdgui.settings import Settings
 from tdgui.settings.model import choices
@@ -257,14 +258,12 @@ def suspects(settings: Settings) -> Iterator[tuple[str, Settings]]:
     """What someone's update may do instead, each with the settings that run it."""
     algorithm = algorithm_for(settings)
     for name, kind in open_choices(settings):
-        does = f"uses {kind} traces" if name == "trace" else f"learns from {kind} visit".replace("first", "the first")
+        visit = "the first" if kind == "first" else kind
+        does = f"uses {kind} traces" if name == "trace" else f"learns from {visit} visit"
         yield f"{does}. If you mean that, set {name} to {kind}", settings.changed({name: kind})
     likeliest = [*ENDINGS, *TRACES, *SEVERAL_TABLES, *OTHERS]
     yield from variants(settings, likeliest)
-    others = [each for each in built_ins().values() if each is not algorithm and each.predicts == algorithm.predicts]
-    others = [each for each in others if each.uses_ratios == algorithm.uses_ratios]  # at ρ = 1 some are alike
-    others = [each for each in others if each.declared.differential == algorithm.declared.differential]
-    others = [each for each in others if uses(each) - {"policy", "trace"} <= {settings.extension}]
+    others = [each for each in built_ins().values() if _could_be_mistaken(each, algorithm, settings)]
     for other in sorted(others, key=lambda each: len(each.declared.asks) + len(each.declared.memory)):
         one_step = not (other.declared.memory or other.declared.form_of or other.asks("episode"))
         with suppress(InputError):
@@ -272,6 +271,17 @@ def suspects(settings: Settings) -> Iterator[tuple[str, Settings]]:
             algorithm_for(rival)
             yield f"{'uses the target' if one_step else 'is that'} of {other.name}", rival
     yield from variants(settings, [change for change in MISTAKES if change not in likeliest])
+
+
+def _could_be_mistaken(other: Algorithm, algorithm: Algorithm, settings: Settings) -> bool:
+    """Whether someone may have written `other` when `algorithm` was asked for."""
+    return (
+        other is not algorithm
+        and other.predicts == algorithm.predicts
+        and other.uses_ratios == algorithm.uses_ratios  # at ρ = 1 some are alike
+        and other.declared.differential == algorithm.declared.differential
+        and uses(other) - {"policy", "trace"} <= {settings.extension}
+    )
 
 
 def verdict(words: str) -> str:

@@ -1,5 +1,6 @@
 """File > Check a class: a folder of submissions, graded on the current run's task."""
 
+import math
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -50,12 +51,15 @@ class GradeTable(QAbstractTableModel):
         return HEADINGS[section] if orientation == Qt.Orientation.Horizontal and role == Role.DisplayRole else None
 
     def data(self, index: Any, role: int = Role.DisplayRole) -> Any:
+        """The user role is what a column is sorted by."""
         if role not in (Role.DisplayRole, Role.UserRole):
             return None
         value = self.grades[index.row()].summary()[index.column()]
         if role == Role.DisplayRole:
             return cell_text(value)
-        return value if index.column() else index.row()  # to sort by: files are in their natural order already
+        if index.column() == 0:
+            return index.row()  # the files are in their natural order already
+        return value if isinstance(value, str) else -math.inf if value is None else float(value)
 
 
 class ClassDialog(QDialog):
@@ -129,8 +133,9 @@ class ClassDialog(QDialog):
         table.setSortingEnabled(True)
         table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
         table.verticalHeader().hide()
+        table.verticalHeader().setDefaultSectionSize(round(1.6 * self.fontMetrics().height()))
         table.horizontalHeader().setStretchLastSection(True)
-        table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         for place, width in enumerate(COLUMN_WIDTHS):
             table.setColumnWidth(place, width)
         table.selectionModel().currentRowChanged.connect(self._show_details)
@@ -234,9 +239,11 @@ class ClassDialog(QDialog):
     def _show_task(self) -> None:
         if self.isVisible() and (frame := self.session.frame):
             settings = frame.settings
+            task = task_title(frame.world.name)
             self.task_label.setText(
-                f"The work is held against the run on show: {frame.algorithm.name} on {task_title(frame.world.name)}, "
-                f"α {schedule_text(settings.alpha)}, γ {settings.gamma:g}. Change these in the main window."
+                f"Tables and logs are judged by the run on show: {frame.algorithm.name} on {task}, "
+                f"α {schedule_text(settings.alpha)}, γ {settings.gamma:g}. Functions are compared with its "
+                "algorithm. Change these in the main window."
             )
 
     def _grade_at(self, index: QModelIndex) -> Grade:

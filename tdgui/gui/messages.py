@@ -57,7 +57,7 @@ class Messages(Banner):
             self.say(str(report))
             return
         summary = ". ".join(line.rstrip(".") for line in str(report).splitlines()[:3])
-        flagged = " They are flagged on the map." if report.wrong_states else ""
+        flagged = " They are flagged on the map." if report.wrong_states else f" {report.optimum.shortfall}".rstrip()
         self.say(f"{summary}.{flagged} Watch it, or Play to train it further.")
 
     def ask_consent(self, question: str, agree: Callable[[], Any], read: Callable[[], Any] | None) -> None:

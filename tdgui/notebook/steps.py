@@ -17,7 +17,7 @@ def step_html(step: Step) -> str:
     actions = zip(step.world.action_names, step.values.tolist(), step.probabilities.tolist(), strict=False)
     rows = [[name, value, f"{chance:.1%}" if chance >= 0 else ""] for name, value, chance in actions]
     has_q = len(step.values) == step.world.shape[1] and step.settings.policy is None
-    lines = [[line_text(line)] for line in arithmetic(step)]
+    lines = [[line_text(line)] for line in arithmetic(step, step.world)]
     return markup.block(
         transition,
         markup.table(["action", "Q(S,·) before", "chance"], rows) if has_q and len(rows) <= MOST_ACTIONS else "",

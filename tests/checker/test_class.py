@@ -109,9 +109,11 @@ def test_litter_is_passed_over_and_no_student_is():
     for name in (*litter, "s2/README.txt", "s2/q.csv", "s10/essay.docx", "s3/.keep", "task.csv"):
         hand_in(f"download/{name}", "1")
     hand_in("download/last week.csv", "\ufeffstudent;file;kind;verdict;greedy_return")
+    hand_in("download/s2/mine.py", f"import helpers\n{RIGHT}")
+    hand_in("download/s2/helpers.py", "")
     found = find_submissions(Path("class"), [Path("class/download/task.csv")])
-    assert [(each.student, each.file) for each in found] == [("s2", "s2/q.csv"), ("s3", "s3"), ("s10", "s10")]
-    assert "essay.docx" in found[2].problem
+    assert [each.file for each in found] == ["s2/mine.py", "s2/q.csv", "s3", "s10"]
+    assert found[0].student == "s2" and "essay.docx" in found[-1].problem
 
 
 @pytest.mark.parametrize(
@@ -147,6 +149,11 @@ def test_q_star_falls_short_because_it_cannot_count_steps():
     assert f"Q* itself earns {fixed[0]:.6g}, not {counting[0]:.6g}." in str(tdgui.check("q.npy", env="FrozenLake-v1"))
     np.save("q.npy", tdgui.solve("cliff").q)
     assert "Q* itself" not in str(tdgui.check("q.npy", "cliff"))
+
+
+def test_a_table_is_judged_though_the_algorithm_only_predicts():
+    np.save("q.npy", tdgui.solve(gamma=0.99).q)
+    assert tdgui.check("q.npy", env="FrozenLake-v1", algorithm="td", lambda_=0.5).wrong_states == []
 
 
 @pytest.mark.thorough

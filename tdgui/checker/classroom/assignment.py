@@ -4,6 +4,7 @@ import math
 import os
 import shutil
 import sys
+import traceback
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -47,8 +48,7 @@ class Assignment:
         standard = []
         if start := self.start:
             optimum = self._optimum(start)
-            if not start.world.in_python:
-                evaluate(start.world, np.zeros(start.world.shape), start.settings.seed, 1)
+            evaluate(start.world, np.zeros(start.world.shape), start.settings.seed, 1)
             standard.append(f"Tables are judged on {task_text(start)}, at γ = {start.settings.gamma:.15g}.")
             if optimum.solution:
                 standard += [f"Best possible: {optimum.solution.best_return:.6g}.", optimum.shortfall]
@@ -78,11 +78,11 @@ class Assignment:
                 raise InputError("This is not an ordinary file. It may be a broken link.")
             return self._grade_code(submission, scratch) if submission.is_code else self._grade_data(submission)
         except (InputError, EnvError) as error:
-            problem = str(error).removeprefix(f"{submission.path}: ").replace(f"{submission.path.parent}{os.sep}", "")
+            problem = _without_path(str(error), submission.path)
         except MemoryError:
             problem = "It ran out of memory."
         except BaseException as error:  # a student's code can raise anything
-            problem = f"{type(error).__name__}: {error}"
+            problem = "".join(traceback.format_exception_only(error)).strip()
         return Grade.without_result(submission, problem[: grades.LONGEST_TEXT])
 
     def _grade_data(self, submission: Submission) -> Grade:
@@ -111,6 +111,15 @@ class Assignment:
         if key not in self._optima:
             self._optima[key] = optimum_of(start.world, start.settings.gamma)
         return self._optima[key]
+
+
+def _without_path(message: str, path: Path) -> str:
+    """The row names the file already."""
+    for name in (path, path.name):
+        if message.startswith(f"{name}: "):
+            sentence = message.removeprefix(f"{name}: ")
+            return sentence[:1].upper() + sentence[1:]
+    return message
 
 
 def _unlike_any_other(Q, state, action):  # type: ignore[no-untyped-def]

@@ -39,6 +39,7 @@ DIFFERS = "differs"
 FAILED = "failed"  # code that raised an exception, crashed or ran out of time or memory
 UNREADABLE = "unreadable"
 NOT_CHECKED = "not checked"
+PLURALS = {AGREES: "agree", DIFFERS: "differ"}
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,8 @@ class ClassReport(DisplayedClass):
     def tally(self) -> str:
         counts = Counter(grade.verdict for grade in self.grades).most_common()
         total = f"{len(self.grades):,} submission{'s' * (len(self.grades) != 1)}"
-        return f"{total}: {', '.join(f'{count:,} {verdict}' for verdict, count in counts)}."
+        parts = [f"{count:,} {PLURALS.get(verdict, verdict) if count > 1 else verdict}" for verdict, count in counts]
+        return f"{total}: {', '.join(parts)}."
 
     def data(self) -> dict[str, Any]:
         rows = [dict(zip(COLUMNS, grade.cells(), strict=True)) for grade in self.grades]

@@ -4,10 +4,12 @@ import codecs
 import os
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from tdgui.errors import InputError, within
+from tdgui.settings.sources import defines_algorithm, read_text
 
 LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "icon\r"}
 LITTER_PREFIXES = (".", "~$")  # hidden files, and Office's locks
@@ -17,6 +19,7 @@ ENCLOSURES = {
     *(".png", ".jpg", ".jpeg", ".gif", ".svg", ".mp4", ".pyc", ".toml", ".yml", ".yaml"),
 }
 ENCLOSED_NAMES = {"readme", "license", "requirements", "__init__"}
+IMPORT = re.compile(r"^(?:from|import) +(\w+)", re.MULTILINE)
 GRADES_HEADER = re.compile(rb"\W*student\W+file\W+kind\W+verdict")  # a spreadsheet may have changed the separator
 
 
@@ -54,13 +57,16 @@ def _handed_in(entry: Path, left_out: set[Path]) -> list[Submission]:
     student = entry.name if os.path.isdir(entry) else entry.stem  # noqa: PTH112  (Path raises if it may not look)
 
     def submission(path: Path, problem: str = "") -> Submission:
+        if path.suffix.lower() == ".ipynb":
+            problem = "A notebook is not opened. Ask for the table as a file, or the function as a .py file."
         return Submission(student, path.relative_to(entry.parent).as_posix(), path, problem)
 
     try:
         files = list(_files_in(entry, left_out)) if entry.is_dir() else [entry]
     except OSError as error:
         return [submission(entry, f"{error.strerror}.")]
-    if work := [submission(path) for path in files if not _is_enclosure(path)]:
+    helpers = _helper_modules(files)
+    if work := [submission(path) for path in files if not _is_enclosure(path) and path not in helpers]:
         return work
     found = f": only {', '.join(path.name for path in files[:5])}" if files else ""
     return [submission(entry, f"There is no table, log or function here{found}.")]
@@ -72,6 +78,18 @@ def _files_in(folder: Path, left_out: set[Path]) -> Iterator[Path]:
             yield entry
         elif not entry.is_symlink() and not (entry / "pyvenv.cfg").exists():  # a link could lead round in a circle
             yield from _files_in(entry, left_out)
+
+
+def _helper_modules(files: list[Path]) -> set[Path]:
+    """The Python files that define no algorithm, and that another beside them imports. This only reads them."""
+    imported = set()
+    algorithms = set()
+    for path in (path for path in files if path.suffix.lower() == ".py"):
+        with suppress(InputError, OSError):  # its row will say why
+            if path.is_file() and defines_algorithm(str(path)):
+                algorithms.add(path)
+                imported |= {path.with_name(f"{name}.py") for name in IMPORT.findall(read_text(path))}
+    return imported - algorithms
 
 
 def _entries(folder: Path, left_out: set[Path]) -> list[Path]:
