@@ -9,6 +9,7 @@ import logging
 import multiprocessing
 import os
 import pickle
+import shutil
 import signal
 import sys
 import tempfile
@@ -182,3 +183,4 @@ def main() -> None:
         for message in messages:
             pickle.dump(message, out)
             out.flush()
+    shutil.rmtree(scratch, ignore_errors=True)  # the caller does this too, unless it was killed
