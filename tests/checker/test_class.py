@@ -18,7 +18,7 @@ from tdgui.checker.classroom import grading
 from tdgui.checker.classroom.submissions import find_submissions
 from tdgui.cli import main
 
-LAKE = ["--env", "FrozenLake-v1", "--gamma", "0.99", "--alpha", "0.5"]
+LAKE = ["--env", "FrozenLake-v1", "--alpha", "0.5"]  # γ is 0.99 by default
 RIGHT = """def learn(Q, state, action, reward, next_state, terminated, alpha, gamma):
     target = reward if terminated else reward + gamma * Q[next_state].max()
     Q[state, action] += alpha * (target - Q[state, action])
