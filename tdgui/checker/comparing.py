@@ -51,7 +51,7 @@ class AfterStep(NamedTuple):
 
 
 def close(theirs: Array | float, ours: Array | float) -> Array:
-    return np.abs(theirs - ours) <= TOLERANCE * np.maximum(1, np.abs(ours))  # type: ignore[no-any-return]
+    return np.abs(theirs - ours) <= TOLERANCE * np.maximum(1, np.abs(ours))
 
 
 class Side:

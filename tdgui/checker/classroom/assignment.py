@@ -107,7 +107,7 @@ class Assignment:
 
     def _optimum(self, start: Start) -> Optimum:
         """Solved once. A file that brings its own buckets or action mask is on another world, also solved once."""
-        key = _world_key(start.settings)
+        key = _solution_key(start.settings)
         if key not in self._optima:
             self._optima[key] = optimum_of(start.world, start.settings.gamma)
         return self._optima[key]
@@ -126,8 +126,8 @@ def _unlike_any_other(Q, state, action):  # type: ignore[no-untyped-def]
     Q[state, action] += 1000
 
 
-def _world_key(settings: Settings) -> str:
-    return repr([getattr(settings, name) for name in WORLD])
+def _solution_key(settings: Settings) -> str:
+    return repr([getattr(settings, name) for name in (*WORLD, "gamma")])
 
 
 def _table_grade(submission: Submission, report: TableReport) -> Grade:
