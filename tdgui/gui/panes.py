@@ -30,6 +30,7 @@ class Seen(NamedTuple):
     steps: int = 0
     selected: int | None = None
     has_advice: bool = False
+    is_seeking: bool = False  # on the way to a moment, whose first and last strides may be single steps
 
 
 class Panes(FoldingTab):
@@ -126,7 +127,7 @@ class Panes(FoldingTab):
             return
         before = self._seen
         has_advice = bool(frame.diagnoses) and not session.moving
-        now = Seen(frame.number, frame.steps, session.selected, has_advice)
+        now = Seen(frame.number, frame.steps, session.selected, has_advice, session.latest.activity == "seeking")
         self._seen = now
         if now.selected is not None and now.selected != before.selected:
             self._insist_on_inspector()
@@ -134,6 +135,6 @@ class Panes(FoldingTab):
             self._is_inspecting = True
         elif now.run != before.run and not now.steps:
             self._is_inspecting &= self.inspector.tabs.currentIndex() > 0
-        elif now.run == before.run and abs(now.steps - before.steps) == 1:
+        elif now.run == before.run and abs(now.steps - before.steps) == 1 and not (now.is_seeking or before.is_seeking):
             self._is_inspecting |= not session.moving or session.latest.steps_per_second < READABLE
         self.arrange()
