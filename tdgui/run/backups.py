@@ -25,6 +25,7 @@ class Term(NamedTuple):
     numbers: str
     about: str
     state: int | None = None  # the next state, if the term is one outcome's
+    reward: float = 0.0  # likewise
 
 
 class Sum(NamedTuple):
@@ -96,7 +97,8 @@ def expectation(name: str, expected: Expected, world: World, including: int | No
         found = []
         for k in shown:
             text = times(printed_chance(float(outcomes.chance[k]), digits), _target(expected, k, digits))
-            found.append((Term(text.text, _leads_to(expected, k, world), int(outcomes.next[k])), text.value))
+            term = Term(text.text, _leads_to(expected, k, world), int(outcomes.next[k]), float(outcomes.reward[k]))
+            found.append((term, text.value))
         if len(rest):
             about = f"{len(rest):,} more outcomes, with chance {number(outcomes.chance[rest].sum(), 3)}"
             found.append(remainder(float(shares[rest].sum()), about, digits))

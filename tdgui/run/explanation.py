@@ -67,7 +67,9 @@ def choice(step: Step, settings: Settings) -> str:
     if algorithm_for(settings).declared.chooses:
         return f"Drawn from the algorithm's own policy, which gave it {chance}."
     offered = step.probabilities[step.values > -math.inf]
-    if len(offered) > 1 and offered.min() == offered.max():
+    if len(offered) == 1:
+        return "It is the only action here."
+    if len(offered) and offered.min() == offered.max():
         why = "No preference yet" if ties == len(offered) else "Explored"
         return f"{why}: every action had the same chance, {chance}."
     if step.explored:

@@ -53,7 +53,7 @@ class AlgorithmOptions(Rebuilt):
         defaults = algorithm.declared.options
         if repr(defaults) != self._defaults:  # as text, since True equals 1
             self._defaults = repr(defaults)
-            self.form = Form("Algorithm")
+            self.form = Form()
             for name, default in defaults.items():
                 tip = f"An option of this algorithm. Its default is {default}."
                 editor = Tick(name, tip) if isinstance(default, bool) else Entry(name, tip, str(default))

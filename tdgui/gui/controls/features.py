@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from tdgui.features.features import Features
 from tdgui.gui.controls.buckets import cuttable
-from tdgui.gui.controls.fields import WIDEST_TITLE, Entry, Form, Rebuilt
+from tdgui.gui.controls.fields import Entry, Form, Rebuilt
 from tdgui.gui.widgets import Choice, framed, label, row
 from tdgui.settings import Settings
 from tdgui.settings.features import BASES, Basis
@@ -128,7 +128,7 @@ class GroupsEditor(Rebuilt):
         dimensions = _grouped(world, settings.buckets)
         titles = ["Groups"] if len(dimensions) == 1 else [f"By {dimension.name}" for dimension in dimensions]
         if titles != list(self.form.editors):
-            self.form = Form(WIDEST_TITLE)
+            self.form = Form()
             for title in titles:
                 entry = Entry(title, "Into how many groups neighbouring states are put.", whole=True)
                 self.form.add(title, title, entry).chosen.connect(self._typed)

@@ -11,7 +11,6 @@ from tdgui.gui.widgets import Choice, column, describe, discard, label, mark, ro
 from tdgui.settings.typed_text import parse_list, parse_value
 
 LETTER_WIDTH = 14  # pixels
-WIDEST_TITLE = "Exploring starts"  # in the panel
 TITLES = {
     "epsilon-greedy": "ε-greedy",
     "ucb": "UCB",
@@ -128,14 +127,12 @@ def editor_for(field: FieldInfo) -> Any:
 class Form(QFormLayout):
     """Titled rows by key, which can be hidden or marked as the cause of an error."""
 
-    def __init__(self, aligned_with: str = "") -> None:
-        """A form inside another leaves its titles the room of the text that it is `aligned_with`."""
+    def __init__(self) -> None:
         super().__init__()
         self.setContentsMargins(0, 0, 0, 0)
         self.setVerticalSpacing(4)
         self.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self.editors: dict[str, Any] = {}
-        self._aligned_with = aligned_with
         self._captions: dict[str, QLabel] = {}
         self._rows: dict[str, int] = {}
 
@@ -155,13 +152,16 @@ class Form(QFormLayout):
             caption.setContentsMargins(0, 3, 0, 0)
             self.addRow(row(caption, editor, spacing=2, grow=editor))
         else:
-            if len(self._aligned_with) > len(title):
-                caption.setMinimumWidth(caption.fontMetrics().horizontalAdvance(self._aligned_with))
             self.addRow(caption, editor)
         return editor
 
     def show_row(self, key: str, visible: bool) -> None:
         self.setRowVisible(self._rows[key], visible)
+
+    def titles_on_show(self) -> list[QLabel]:
+        """Those in the first column."""
+        titles = (title for key, title in self._captions.items() if self.isRowVisible(self._rows[key]))
+        return [title for title in titles if len(title.text()) > 1]
 
     def heading(self, text: str) -> QWidget:
         self.addRow(widget := label(text.upper(), "heading"))
@@ -175,6 +175,16 @@ class Form(QFormLayout):
             typed_last = max(entries, key=lambda entry: entry.typed_at, default=None)
             for widget in filter(None, (editor, self._captions.get(name), *entries)):
                 mark(widget, name == key and (widget is typed_last or widget not in entries))
+
+
+def align(forms: list[Form]) -> None:
+    """Gives their titles one width, so that forms inside a form look like one."""
+    titles = [title for form in forms for title in form.titles_on_show()]
+    for title in titles:
+        title.ensurePolished()  # which gives it its font
+    width = max((title.fontMetrics().horizontalAdvance(title.text()) for title in titles), default=0)
+    for title in titles:
+        title.setMinimumWidth(width + 2)
 
 
 class Rebuilt(QWidget):

@@ -13,7 +13,7 @@ from tdgui.gui.controls.algorithm import AlgorithmOptions, algorithm_groups
 from tdgui.gui.controls.buckets import BucketsEditor, RangesEditor, cuttable
 from tdgui.gui.controls.choices import DescribedChoice
 from tdgui.gui.controls.features import FeaturesEditor, GroupsEditor, size_text
-from tdgui.gui.controls.fields import Form, editor_for
+from tdgui.gui.controls.fields import Form, align, editor_for
 from tdgui.gui.controls.folded import Fold, changes_among
 from tdgui.gui.controls.policy import PolicyEditor
 from tdgui.gui.controls.rules import FIELDS, applies, can_vary, tip_for, with_consequences
@@ -128,6 +128,8 @@ class Panel(QWidget):
         self._fill_editors(self.shown)
         for key in self.form.editors:
             self.form.show_row(key, self._has_row(key, self.shown))
+        inner = [key for key in (*OPTION_EDITORS, "groups") if self._has_row(key, self.shown)]
+        align([self.form, *(self.form.editors[key].form for key in inner)])
         for heading in self._headings:
             self.form.setRowVisible(heading, self.fold.is_open)
         self.fold.put(changes_among(NOTED, self.shown.settings, self.shown.world))

@@ -4,7 +4,7 @@ from typing import Any
 
 from PySide6.QtCore import Signal
 
-from tdgui.gui.controls.fields import WIDEST_TITLE, Entry, Form, Rebuilt, editor_for
+from tdgui.gui.controls.fields import Entry, Form, Rebuilt, editor_for
 from tdgui.gui.widgets import framed
 from tdgui.workspace.listings import Groups, tasks
 from tdgui.worlds.known import TASKS
@@ -31,6 +31,7 @@ class OptionsEditor(Rebuilt):
 
     def __init__(self) -> None:
         super().__init__()
+        self.form = Form()
         self.model: type[Options] | None = None
         self.options: dict[str, Any] = {}
         self._built_for: object = None
@@ -43,7 +44,7 @@ class OptionsEditor(Rebuilt):
             self._built_for = wanted
             self.model = world.task.options
             self._texts = {key for key, field in fields.items() if field.annotation is str}
-            self.form = Form(WIDEST_TITLE)
+            self.form = Form()
             for key, field in fields.items():
                 editor = self.form.add(key, str(field.title), editor_for(field))
                 editor.chosen.connect(lambda value, key=key: self._set(key, value))

@@ -11,6 +11,7 @@ from tdgui.gui import theme
 from tdgui.run.formulas import digits_apart, number
 
 Align = Qt.AlignmentFlag
+VALUES_END = 0.57  # of a line's width; the name and the value share what comes before
 
 
 class Bar(NamedTuple):
@@ -47,9 +48,11 @@ class Bars(QWidget):
                 font.setBold(bar.chosen)
                 painter.setFont(font)
                 painter.setPen(look.accent if bar.chosen else look.text)
-                name = painter.fontMetrics().elidedText(bar.name, Qt.TextElideMode.ElideRight, int(0.34 * width))
-                painter.drawText(QRectF(0, top, 0.34 * width, line), Align.AlignVCenter, name)
-                for right, text in ((0.57, bar.value), (1.0, bar.amount)):
+                metrics = painter.fontMetrics()
+                room = int(VALUES_END * width) - metrics.horizontalAdvance(f" {bar.value}")
+                name = metrics.elidedText(bar.name, Qt.TextElideMode.ElideRight, room)
+                painter.drawText(QRectF(0, top, room, line), Align.AlignVCenter, name)
+                for right, text in ((VALUES_END, bar.value), (1.0, bar.amount)):
                     painter.drawText(QRectF(0, top, right * width, line), Align.AlignVCenter | Align.AlignRight, text)
                 if math.isnan(bar.share):
                     continue

@@ -1,11 +1,12 @@
 """Expected updates as rich text, a term to a line."""
 
+from collections.abc import Collection
 from html import escape
 
 from tdgui.gui import theme
 from tdgui.learning.expecting import Expected
 from tdgui.learning.step import Step
-from tdgui.run.backups import Sum, expectation
+from tdgui.run.backups import Sum, Term, expectation
 from tdgui.run.formulas import number
 from tdgui.run.weighted_sums import weighted_sum
 from tdgui.worlds.world import World
@@ -15,18 +16,17 @@ def muted(text: str) -> str:
     return f'<span style="color:{theme.current().muted}">{escape(text)}</span>'
 
 
-def sum_text(total: Sum, symbols: str = "", marked: int | None = None) -> str:
-    """The term for the `marked` next state is the one that was sampled."""
+def sum_text(total: Sum, symbols: str = "", sampled: Collection[Term] = ()) -> str:
+    """The `sampled` terms are picked out."""
     look = theme.current()
     colour = look.accent if total.picked else look.text
     rows = []
     for place, term in enumerate(total.terms):
-        sampled = marked is not None and term.state == marked
         about = escape(term.about).replace(" ", "&nbsp;" if len(term.about) < 30 else " ")
         numbers = escape(term.numbers)
         rows.append(
             f'<tr><td style="padding-left:6px; padding-right:4px">{"+" if place else "="}</td>'
-            f'<td width="100%"><span style="color:{look.accent if sampled else look.text}">{numbers}</span> '
+            f'<td width="100%"><span style="color:{look.accent if term in sampled else look.text}">{numbers}</span> '
             f'&nbsp;<small style="color:{look.muted}">{about}'
             "</small></td></tr>"
         )
@@ -65,9 +65,15 @@ def expected_text(step: Step, expected: Expected, world: World) -> str:
         remark = f"The step sampled the blue term, and its target was {number(step.target)}."
         if len(total.terms) == 1 and total.result == number(step.target):
             return muted("S′ is certain here, so the expected target is the sampled one: ") + f"<b>{total.result}</b>"
-    return sum_text(total, symbols, step.next_state) + muted(
+    return sum_text(total, symbols, _sampled(total, step)) + muted(
         f"{remark} An expected update goes all the way, with no α."
     )
+
+
+def _sampled(total: Sum, step: Step) -> list[Term]:
+    """Outcomes with one next state, such as a fall and a slip beside the cliff's start, differ in their rewards."""
+    gaps = {term: abs(term.reward - step.reward) for term in total.terms if term.state == step.next_state}
+    return [term for term, gap in gaps.items() if gap == min(gaps.values())]
 
 
 def _table(rows: list[str]) -> str:

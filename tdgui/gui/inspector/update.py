@@ -59,9 +59,7 @@ class UpdatePage(QWidget):
         self.detour.setText(detour(step, frame.world))
         self.detour.setVisible(bool(self.detour.text()))
         self.why.setText(choice(step, settings))
-        likely = sorted({*np.argsort(-step.probabilities, kind="stable")[: MOST_BARS - 1].tolist(), step.action})
-        actions = range(len(step.values)) if len(step.values) <= MOST_BARS else likely
-        self.bars.put([_bar(step, frame, a) for a in actions if np.isfinite(step.values[a])])
+        self.bars.put([_bar(step, frame, action) for action in _actions_to_show(step)])
         lines = arithmetic(step, frame.world)
         split = next((place + 1 for place, line in enumerate(lines) if line.kind == "update"), len(lines))
         self.rule.setText(rule_text(lines[:split]))
@@ -92,6 +90,14 @@ def _section(heading: str) -> tuple[QLabel, QWidget]:
     return text, framed(column(label(heading, "heading"), text, spacing=2))
 
 
+def _actions_to_show(step: Step) -> list[int]:
+    """Those on offer. Of too many, the likeliest and the one that was taken."""
+    offered = np.flatnonzero(np.isfinite(step.values))
+    if len(offered) > MOST_BARS:
+        offered = offered[np.argsort(-step.probabilities[offered], kind="stable")[: MOST_BARS - 1]]
+    return sorted({*offered.tolist(), step.action})
+
+
 def _bar(step: Step, frame: Frame, action: int) -> Bar:
     value = number(step.values[action]) if frame.settings.policy is None else ""
     chance = step.probabilities[action]  # NaN where the algorithm's own choose gave an action, and no probabilities
@@ -106,7 +112,7 @@ def _transition(step: Step, frame: Frame) -> str:
     look = theme.current()
     names = frame.world.action_names
     state, next_state = state_names(step, frame.world)
-    if step.trail is not None:  # a line breaks only between dimensions
+    if frame.world.buckets.continuous:  # a line breaks only between dimensions
         state, next_state = (name.replace(" ", "\u00a0").replace(",\u00a0", ", ") for name in (state, next_state))
     ending = " (terminal)" if step.terminated else " (time limit)" if step.truncated else ""
     later = "none" if step.terminated or step.truncated else "chosen after the update"
