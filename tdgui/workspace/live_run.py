@@ -16,7 +16,6 @@ from tdgui.learning.step import Step
 from tdgui.run import Run
 from tdgui.run.diagnoses import diagnose
 from tdgui.run.snapshots import copy_of_log
-from tdgui.settings.model import DEFAULT_EPISODES
 from tdgui.workspace import readings
 from tdgui.workspace.frame import Frame, Offer
 from tdgui.workspace.measuring import Measurer, Remeasurer, Solver, lacks_curves
@@ -188,7 +187,7 @@ class LiveRun:
             name=self.title,
             task_title=self.task_title,
             settings=run.settings,
-            horizon=start.settings.episode_budget or DEFAULT_EPISODES,
+            horizon=readings.horizon_of(run),
             world=run.world,
             algorithm=run.algorithm,
             steps=run.steps,

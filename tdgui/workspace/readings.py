@@ -11,6 +11,7 @@ from tdgui.learning.rewards import RewardCurve, marked_steps
 from tdgui.learning.step import Step
 from tdgui.run import Run
 from tdgui.run.explanation import number
+from tdgui.settings.model import DEFAULT_EPISODES
 from tdgui.settings.schedules import Visits
 from tdgui.workspace.frame import Scene
 
@@ -40,6 +41,11 @@ def _start_of(agent: Learners) -> Record:
     now = agent.cursors.copy()[0]
     agent.world.guess_start(now)
     return now
+
+
+def horizon_of(run: Run) -> int:
+    """The episodes of a linear schedule that does not state them: the budget that the run began with."""
+    return run.timeline.start.settings.episode_budget or DEFAULT_EPISODES
 
 
 def alpha_of(run: Run, step: Step | None) -> float | None:

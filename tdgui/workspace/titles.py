@@ -12,6 +12,8 @@ from tdgui.settings.model import BUDGETS, EXTENSIONS, SCHEDULED
 from tdgui.settings.schedules import describe
 from tdgui.settings.sources import names_file
 from tdgui.studies.labels import label, symbol
+from tdgui.workspace.readings import horizon_of
+from tdgui.workspace.schedule_words import in_words
 
 MOST_LABELS = 3
 AS_IT_WAS = "as it was"  # ends the name of a record that was cut from another run
@@ -103,21 +105,39 @@ def titles(runs: list[Run], side_by_side: list[Run], versions: Versions) -> list
     methods = versions.names([run.algorithm for run in runs])
     for run, method, version in zip(runs, methods, versions.tasks(runs), strict=True):
         keys = beside if beside is not None and run in side_by_side else compared[run.world.name]
-        title = run.given_name or ", ".join(filter(None, [_title(run, method, keys), version]))
+        title = run.given_name or ", ".join(filter(None, [_title(run, method, keys, runs), version]))
         counts[key := (title, run.world.name)] += 1
         found.append(title if counts[key] == 1 else f"{title} ({counts[key]})")
     return found
 
 
-def _title(run: Run, method: str, keys: list[str]) -> str:
+def _title(run: Run, method: str, keys: list[str], runs: list[Run]) -> str:
     name = own_name(run) or method
     values = run.settings.values()
     said = OF_THE_METHOD if own_name(run) else ("algorithm",)
-    labels = [_label(key, values[key], run.settings) for key in keys if key not in said]
+    labels = [
+        _schedule_label(key, run, runs) if key in SCHEDULED else _label(key, values[key], run.settings)
+        for key in keys
+        if key not in said
+    ]
     labels = [text for text in labels if text and text not in name.split(", ")]
     if len(labels) > MOST_LABELS:
         labels[MOST_LABELS:] = ["…"]
     return ", ".join([name, *labels, *([AS_IT_WAS] if run.name.endswith(AS_IT_WAS) else [])])
+
+
+def _schedule_label(key: str, run: Run, runs: list[Run]) -> str:
+    """Its ends. Where another run of the task has a different schedule with those ends, its shape or its length too."""
+    schedule = getattr(run.settings, key)
+    others = (getattr(other.settings, key) for other in runs if other.world.name == run.world.name)
+    alike = [other for other in others if other != schedule and describe(other) == describe(schedule)]
+    if not alike:
+        text = describe(schedule)
+    elif not isinstance(schedule, float) and all(other.kind != schedule.kind for other in alike):
+        text = f"{describe(schedule)} {schedule.kind}"
+    else:
+        text = in_words(schedule, horizon_of(run)).removesuffix(" episodes")
+    return f"{symbol(key)} {text}"
 
 
 def _label(key: str, value: Any, settings: Settings) -> str:
@@ -128,8 +148,6 @@ def _label(key: str, value: Any, settings: Settings) -> str:
         return f"{value} tilings" if value > 1 else ""
     if key == "features":
         return "a matrix" if isinstance(value, list) else Path(str(settings.features)).name
-    if key in SCHEDULED:
-        return f"{symbol(key)} {describe(getattr(settings, key))}"
     if key in ("env_options", "algorithm_options"):
         return ", ".join(_short(name, option) for name, option in value.items())
     return _short(key, value)

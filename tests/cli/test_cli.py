@@ -83,6 +83,8 @@ def test_help_version_and_lists(tdgui_says):
     assert all(f"--{key.replace('_', '-')}" in text for key in Settings().values()) and "examples:" in text
     assert python(ROOT / "main.py", "--version").stdout.strip() == f"tdgui {tdgui.__version__}"
     assert "tutorial-cartpole" in tdgui_says("list").out and "Taxi-v4" in tdgui_says("list tasks").out
+    listed = " ".join(tdgui_says("list tasks").out.split())
+    assert "tasks (Continuous states): CartPole-v1 CartPole Balance a pole" in listed
 
 
 def test_a_failing_environment_still_writes_what_was_learned(tdgui_says):

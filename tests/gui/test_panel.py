@@ -77,6 +77,6 @@ def test_a_run_keeps_the_name_that_it_is_given_and_a_task_that_of_its_file(launc
     user.session.do(lambda workspace: workspace.current.run.save("kept.tdrun"))
     user.press("Reset")
     items = user.window.runs.items
-    assert [items.item(i).text() for i in range(2)] == ["<b>My try · Cliff walking", "SARSA · Cliff walking"]
+    assert [items.item(i).text() for i in range(2)] == ["<b>My try", "SARSA"]
     assert items.viewport().height() >= 4 * items.sizeHintForRow(0)
     assert tdgui.load("kept.tdrun").given_name == "<b>My try"

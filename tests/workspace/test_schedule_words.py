@@ -5,11 +5,13 @@ import random
 import pytest
 from pytest import approx
 
+from tdgui import Run
 from tdgui.errors import InputError
 from tdgui.learning.schedules import pack, value_at
 from tdgui.settings import Settings, resolve
 from tdgui.settings.sources import bundled
 from tdgui.workspace.schedule_words import from_words, in_words, reshaped
+from tdgui.workspace.titles import Versions, titles
 
 
 def schedule(value):
@@ -69,3 +71,14 @@ def test_other_spellings(text):
 def test_nonsense_is_refused(text):
     with pytest.raises(InputError, match="epsilon"):
         typed(text)
+
+
+def test_titles_tell_apart_schedules_with_the_same_ends():
+    def titled(*epsilons):
+        return titles([Run("cliff", epsilon=each) for each in epsilons], [], Versions())
+
+    short = {"kind": "linear", "start": 1, "end": 0, "episodes": 50}
+    halving = {"kind": "geometric", "start": 1, "end": 0, "factor": 0.5}
+    assert titled(short, 0.1) == ["SARSA, ε 1→0", "SARSA, ε 0.1"]
+    assert titled(short, halving) == ["SARSA, ε 1→0 linear", "SARSA, ε 1→0 geometric"]
+    assert titled(short, short | {"episodes": None}) == ["SARSA, ε 1 → 0 over 50", "SARSA, ε 1 → 0 over 500"]

@@ -81,10 +81,12 @@ class RunsPanel(QWidget):
         self._listed = listed
         self.items.blockSignals(True)
         self.items.clear()
+        has_several_tasks = len({frame.task_title for frame in session.frames.values()}) > 1
         for number, frame in session.frames.items():
             swatch = theme.icon("swatch", theme.line_colour(session.colours[number]))
-            item = QListWidgetItem(swatch, f"{frame.name} · {frame.task_title}", self.items)
-            item.setToolTip(f"<qt>{html.escape(item.text())}</qt>")
+            in_full = f"{frame.name} · {frame.task_title}"
+            item = QListWidgetItem(swatch, in_full if has_several_tasks else frame.name, self.items)
+            item.setToolTip(f"<qt>{html.escape(in_full)}</qt>")
             item.setData(NUMBER, number)
             item.setCheckState(Qt.CheckState.Unchecked if number in session.hidden else Qt.CheckState.Checked)
             if number == session.latest.current:
