@@ -35,7 +35,7 @@ def updates_chart(plans: list[Errors], runs: list[Errors], at: int | None, again
         )
     note = "; ".join(filter(None, [against and f"against {against}", AN_UPDATE, remark]))
     top = max((float(each.y.max(initial=0)) for each in series), default=0) or 1
-    chart = Chart("Error by updates", "updates (log scale)", "RMS error", series, note=note, log_x=True)
+    chart = Chart("Error by updates", "updates", "RMS error", series, note=note, log_x=True)
     return replace(chart, cursor=at or None, y_limits=(-0.04 * top, 1.04 * top))
 
 

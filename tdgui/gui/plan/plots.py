@@ -42,7 +42,7 @@ class PlanPlots(QFrame):
             view.clicked.connect(partial(self._clicked, choice))
             tip = "Save this plot as PDF, SVG, PNG or CSV."
             save = button("Save…", tip, lambda view=view: export(view.chart), "quiet")  # type: ignore[misc]
-            plots.addLayout(column(row(choice, None, save), view, spacing=0, grow=view), 1)
+            plots.addLayout(column(row(choice, None, view.axes_button(), save), view, spacing=0, grow=view), 1)
         strip = row(label("TIMELINE", "heading"), self.timeline, self.position, grow=self.timeline)
         self.setLayout(column(strip, plots, margin=8, grow=plots))
         self.setMinimumSize(300, 190)

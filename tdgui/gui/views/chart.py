@@ -26,10 +26,10 @@ UNBROKEN = str.maketrans({" ": "\u00a0", "-": "\u2011"})
 KEYS = {"faint": "▒", "dots": "●", "crosses": "×"}
 LINE_KEYS = {
     "solid": "━━",
-    "dashed": "╍╍",
+    "dashed": "━\u00a0━",
     "dotted": "····",
     "dash-dot": "━·━",
-    "long-dash": "━\u00a0━",
+    "long-dash": "━━\u00a0━━",
     "dash-dot-dot": "━··",
 }
 MOST_ZOOM = 1000  # times the usual view
@@ -197,6 +197,7 @@ class ChartView(QWidget):
             axis.setTextPen(look.muted)
             axis.setTickFont(font)
             axis.setLabel(html.escape(text), color=look.muted, **{"font-size": f"{size}px"})
+            axis.resizeEvent()  # which centres the label
         self.item.getAxis("bottom").setHeight(36 * zoom)
         self.level.setPen(pen_of(QColor(look.text), zoom, "dashed"))
         self.cursor_line.setPen(pen_of(QColor(theme.GLOW), 2 * zoom))

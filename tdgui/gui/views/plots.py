@@ -60,7 +60,9 @@ class Plot(QFrame):
             if (run.world.buckets.counts, run.world.shape) == (frame.world.buckets.counts, frame.world.shape):
                 run.history = self.histories.of(number)
         *others, run = runs.values()
-        chart = run_chart(kind, run, others, frame.episodes, session.smoothing, self.action.value())
+        at_the_end = frame.episodes == frame.recorded_episodes  # episodes can arrive before their frame
+        episode = max(frame.episodes, run.episodes.count) if at_the_end else frame.episodes
+        chart = run_chart(kind, run, others, episode, session.smoothing, self.action.value())
         if kind in WATCHED_PLOTS and session.selected is None and chart.series:
             chart = replace(chart, note=f"{chart.note}; click the map for another")
         self.view.put(chart)
