@@ -45,7 +45,8 @@ class Consent:
     def ask_about_copy(self, need: NeedsConsent, agree: Callable[[], Any]) -> None:
         """About code that a run file or a study holds. That copy is what runs, whatever is on disk now."""
         name = Path(need.code).name
-        question = f"This has to run the Python code that it holds for its {need.setting}: {name}."
+        purpose = "task" if need.setting == "env" else need.setting
+        question = f"This file wants to run the Python code that it holds for its {purpose}: {name}."
         self._ask(f"{question} {RISK}", {name: need.stored}, agree)
 
     def ask_about_copies(self, algorithms: list[Algorithm], then: Callable[[], Any] | None = None) -> None:
