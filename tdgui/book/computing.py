@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tdgui.book import records
-from tdgui.book.index import INDEX, settings_shown, write_index
+from tdgui.book.index import INDEX, write_index
 from tdgui.book.records import RECORDS, Record
+from tdgui.book.settings_shown import settings_shown
 from tdgui.charts.figures import export_picture
 from tdgui.charts.panels.sheet import sheet_of
 from tdgui.charts.study_notes import counted

@@ -4,48 +4,15 @@ from html import escape
 from itertools import groupby
 from pathlib import Path
 from string import Template
-from typing import Any
 
 import tdgui
 from tdgui.book.records import Record, figure_files, read_record
 from tdgui.charts.study_notes import counted
 from tdgui.files.writing import write_text
-from tdgui.settings import Settings
-from tdgui.settings.algorithms import is_own
-from tdgui.settings.book import BOOK, CHAPTERS, BookLesson, book_lessons
-from tdgui.settings.sources import RESOURCES, read_text, read_toml
-from tdgui.studies.design import Study
+from tdgui.settings.book import CHAPTERS, BookLesson, book_lessons
+from tdgui.settings.sources import RESOURCES, read_text
 
 INDEX = "index.html"
-MOST_LETTERS = 200  # of a setting's value. A longer one is left to the lesson's file.
-
-
-def settings_shown(lesson: BookLesson, study: Study) -> dict[str, str]:
-    """The settings that the lesson's file or its preset chooses, then the study's runs."""
-    chosen = read_toml(lesson.path)
-    usual = Settings().given()
-    options = study.options
-    shown: dict[str, Any] = {
-        key: chosen.get(key, value) if is_own(value) or key == "env" else value
-        for key, value in study.base.given().items()
-        if (key in chosen or value != usual.get(key)) and key not in options.vary
-    }
-    shown |= options.vary
-    for part in options.configurations:
-        shown[f"“{part.get('name', '')}”"] = {key: value for key, value in part.items() if key != "name"}
-    methods = [panel.method for panel in options.panels]
-    shown |= {"method": list(dict.fromkeys(methods))} if all(methods) else {"seeds": options.seeds}
-    return {key: _written(value) for key, value in shown.items() if value != {}}
-
-
-def _written(value: Any) -> str:
-    if isinstance(value, dict):
-        return "; ".join(f"{key} = {_written(each)}" for key, each in value.items())
-    if isinstance(value, list | tuple):
-        return ", ".join(f"[{_written(each)}]" if isinstance(each, list | tuple) else _written(each) for each in value)
-    if isinstance(value, str):
-        return Path(value).name if value.startswith(str(BOOK)) else "…" if len(value) > MOST_LETTERS else value
-    return str(value).lower() if isinstance(value, bool) else f"{value:.6g}" if isinstance(value, float) else f"{value}"
 
 
 def write_index(folder: Path) -> None:

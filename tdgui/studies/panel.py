@@ -22,6 +22,16 @@ SHOWN = {
 STUDY_KINDS: tuple[str, ...] = get_args(Figure.model_fields["kind"].annotation)
 OF_SNAPSHOTS = ("map", "surface", "by-state")
 ONLY_OF_RUNS = ("last episode", "agent", "best fit", "TD fixed point", "visits")
+# The keys that only some kinds take.
+KINDS_TAKING = {
+    **dict.fromkeys(("method", "in_place", "at", "remembered"), OF_SNAPSHOTS),
+    **dict.fromkeys(("until", "truth_of"), ("history",)),
+    "states": (*OF_SNAPSHOTS, "history"),
+    "negate": (*OF_SNAPSHOTS, "curves", "parameter"),
+    "actions": tuple(SHOWN),
+    "slack": ("updates",),
+    "configuration": STUDY_KINDS,
+}
 END: Final = "end"
 Moment = Annotated[float, Field(ge=0, le=1e15)] | Literal["end"]
 
@@ -41,6 +51,7 @@ class Panel(Figure):
     at: tuple[Moment, ...] = Field(default=(END,), min_length=1, max_length=24)  # episodes, steps, sweeps or policies
     actions: tuple[str, ...] = ()  # a run's first actions, chosen by hand
     states: dict[str, float | str | tuple[float, float]] = {}  # noqa: RUF012  (a value or a range, by dimension)
+    remembered: str = ""  # a number in the algorithm's memory, to give in the note
     until: int | None = Field(default=None, ge=1, le=10**15)  # history: its last episode or step
     truth_of: str = ""  # history: the task whose model gives the true values, if the run's own task has none
     slack: float = Field(default=1, ge=1)  # updates: how many times the best path's length is short enough
@@ -88,9 +99,9 @@ class Panel(Figure):
                 raise bad_setting("show", word, f"a {self.kind} panel cannot show this. {suggest(word, known)}")
             if self.method and word in ONLY_OF_RUNS:
                 raise bad_setting("show", word, "only a run has this. Leave out `method`.")
-        for key in ("method", "at"):
-            if key in self.model_fields_set and self.kind not in OF_SNAPSHOTS:
-                raise bad_setting(key, getattr(self, key), f"only these kinds take it: {', '.join(OF_SNAPSHOTS)}.")
+        for key, taking in KINDS_TAKING.items():
+            if key in self.model_fields_set and self.kind not in taking:
+                raise bad_setting(key, getattr(self, key), f"only these kinds take it: {', '.join(taking)}.")
         counts = [moment for moment in self.at if moment != END]
         if counts != sorted(counts) or END in self.at[:-1]:
             raise bad_setting("at", self.at, "list the moments from first to last.")

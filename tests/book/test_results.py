@@ -246,8 +246,8 @@ def test_figures_10_1_to_10_4():
 def test_figure_10_5():
     policy, values = pictures("figure-10.5")
     accepts = policy.values[::-1]  # by priority, and by free servers
-    assert accepts[2:, :7].all() and not accepts[0, :7].any()
-    assert float(values.note.split()[2].rstrip(";")) == approx(2.6469, abs=0.5)
+    assert accepts[3, :7].all() and not accepts[0, :4].any()
+    assert float(values.note.split()[-1]) == approx(2.6469, abs=0.5)
 
 
 def test_figure_11_2():

@@ -22,6 +22,7 @@ from tdgui.studies.bands import band_of
 from tdgui.studies.by_step import MOST_WEIGHTS
 from tdgui.studies.design import Configuration
 from tdgui.studies.panel import Panel
+from tdgui.studies.truths import truth_for
 
 USUAL_POINTS = 200
 Measure = Callable[[Run], float]
@@ -33,7 +34,7 @@ def history_chart(configurations: list[Configuration], panel: Panel, replayer: R
         measures = _measures(configuration.start, panel)
         moments = _moments(configuration, panel)
         seeds = range(configuration.seeds)
-        runs = (replayer.begin(configuration, panel, seed) for seed in seeds)
+        runs = (replayer.begin(configuration, seed, panel.actions) for seed in seeds)
         values = np.array([_measured(run, moments, measures, panel, replayer) for run in runs])
         for name, by_seed in zip(measures, np.moveaxis(values, 2, 0), strict=True):
             parts = [configuration.name] * (len(configurations) > 1) + [name] * (len(measures) > 1)
@@ -133,7 +134,8 @@ def _truth(start: Start, panel: Panel) -> Solution:
 
 
 def _true_value(start: Start, panel: Panel) -> tuple[str, float] | None:
-    if start.world.model is None and not panel.truth_of:
+    truth = _truth(start, panel) if panel.truth_of else truth_for(start, None)
+    if truth is None:
         return None
-    value = float(_truth(start, panel).v[_state(start, panel)])
+    value = float(truth.v[_state(start, panel)])
     return f"true value, {number(value, 4)}", value

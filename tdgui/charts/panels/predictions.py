@@ -17,7 +17,7 @@ MOST_NAMED = 10  # states along the axis
 
 def predictions_chart(configuration: Configuration, panel: Panel, replayer: Replayer) -> Chart:
     """Of the first episode. A prediction is the reward so far plus the state's value, both discounted."""
-    run = replayer.begin(configuration, panel.model_copy(update={"actions": ()}))
+    run = replayer.begin(configuration)
     if run.features and not run.features.listed:
         raise InputError("a predictions panel needs a task whose states can be listed.")
     before = run.v

@@ -1,6 +1,6 @@
 """Training one of a study's runs again, to look at it on the way. It repeats the study's bits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from tdgui.errors import InputError
@@ -8,8 +8,8 @@ from tdgui.learning.learners import UNEXPLAINED
 from tdgui.learning.state import NEVER
 from tdgui.run import Run
 from tdgui.run.pace import Pace
+from tdgui.run.start import Start
 from tdgui.studies.design import Configuration
-from tdgui.studies.panel import Panel
 
 SLICE_SECONDS = 0.1
 
@@ -20,17 +20,26 @@ class Replayer:
 
     check: Callable[[], object]
     pace: Pace = field(default_factory=lambda: Pace(SLICE_SECONDS))
+    last_finished: tuple[Start, Run] | None = None
 
-    def begin(self, configuration: Configuration, panel: Panel, seed: int = 0) -> Run:
-        """Run `seed` of a configuration, counted from 0, after any actions that the panel chooses by hand."""
+    def begin(self, configuration: Configuration, seed: int = 0, actions: Sequence[str] = ()) -> Run:
+        """Run `seed` of a configuration, counted from 0, after any actions that are chosen by hand."""
         if seed == 0:
             self.pace = Pace(SLICE_SECONDS)  # this configuration's steps may be far slower than the last one's
         start = configuration.start.with_own_env()
         settings = start.settings.changed({"seed": start.settings.seed + seed, "eval_every": 0})
         run = Run(replace(start, settings=settings))
-        for action in panel.actions:
+        for action in actions:
             run.step(action)
         return run
+
+    def finished(self, configuration: Configuration) -> Run:
+        """Its first run, at the end of its budget. Panels often show that one after another, so the last is kept."""
+        if self.last_finished is None or self.last_finished[0] is not configuration.start:
+            run = self.begin(configuration)
+            self.advance(run, *run.budget)
+            self.last_finished = configuration.start, run
+        return self.last_finished[1]
 
     def advance(self, run: Run, steps: int = NEVER, episodes: int = NEVER, explain: bool = False) -> None:
         """Trains until so many steps or episodes are done in all. With `explain`, the run keeps its last step."""

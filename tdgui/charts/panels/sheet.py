@@ -28,10 +28,11 @@ MOST_PICTURES = 36  # that one panel makes
 def sheet_of(result: Result, check: Callable[[], object] = lambda: None) -> Sheet:
     """Some panels train runs again. `check` is called often meanwhile, and can raise to stop that."""
     options = result.study.options
+    replayer = Replayer(check)
     pictures: list[Picture] = []
     for number, panel in enumerate(options.panels, 1):
         with within(f"panel {number}"):
-            pictures += pictures_of(selected(result, panel), panel, Replayer(check))
+            pictures += pictures_of(selected(result, panel), panel, replayer)
     rows = []
     waiting = iter(pictures)
     counts = chain(options.rows, repeat(options.rows[-1]))

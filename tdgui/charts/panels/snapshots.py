@@ -8,9 +8,10 @@ import numpy as np
 
 from tdgui.charts.maps import greedy_path
 from tdgui.charts.panels.replay import Replayer
+from tdgui.charts.planes import is_computed
 from tdgui.charts.study_notes import counted
 from tdgui.compiled.jit import Array
-from tdgui.errors import bad_setting
+from tdgui.errors import bad_setting, suggest
 from tdgui.exact.history import Planned
 from tdgui.exact.planning import EVALUATION, POLICY_ITERATION
 from tdgui.exact.solving import Aim, solution
@@ -39,7 +40,10 @@ def snapshots_of(configuration: Configuration, panel: Panel, replayer: Replayer)
     if panel.method:
         answer = solve_from(configuration.start, panel.method, panel.in_place)
         return [_of_planning(answer, moment, panel) for moment in panel.at]
-    run = replayer.begin(configuration, panel)
+    if is_computed(configuration.start.features) and (marks := {"last episode", "agent"} & set(panel.shown)):
+        raise bad_setting("show", min(marks), "it cannot be drawn over features of a continuous task.")
+    is_plain_end = panel.at == (END,) and not panel.actions and "last episode" not in panel.shown
+    run = replayer.finished(configuration) if is_plain_end else replayer.begin(configuration, actions=panel.actions)
     return [_of_run(run, name, panel) for name in _moments_reached(run, panel, replayer)]
 
 
@@ -82,10 +86,16 @@ def _of_run(run: Run, moment: str, panel: Panel) -> Snapshot:
         paths["last episode"] = [*step.path[:, 0].tolist(), step.next_state]
     if "agent" in panel.shown:
         paths["agent"] = [run.state]
-    numbers = {name: value.item() for name, value in run.memory.items() if value.size == 1 and value.any()}
-    note = "; ".join(f"{name.replace('_', ' ')} {number(value, 3)}" for name, value in numbers.items())
+    note = _remembered(run, panel.remembered) if panel.remembered else ""
     grid = run.features.grid if run.features else world.buckets
     return Snapshot(moment, world, grid, values, "V" if greedy is None else "max Q", greedy, paths, note)
+
+
+def _remembered(run: Run, name: str) -> str:
+    numbers = {key: value.item() for key, value in run.memory.items() if value.size == 1}
+    if name not in numbers:
+        raise bad_setting("remembered", name, f"the algorithm keeps no such number. {suggest(name, numbers)}")
+    return f"its {name.replace('_', ' ')} is {number(numbers[name], 3)}"
 
 
 def _of_planning(answer: Planned, moment: Moment, panel: Panel) -> Snapshot:

@@ -26,7 +26,7 @@ def updates_chart(configurations: list[Configuration], panel: Panel, replayer: R
     missed = 0
     for configuration in configurations:
         best_path = greedy_path(configuration.start.world, configuration.start.truth().q)
-        runs = (replayer.begin(configuration, panel, seed) for seed in range(configuration.seeds))
+        runs = (replayer.begin(configuration, seed, panel.actions) for seed in range(configuration.seeds))
         updates, found = np.array([_updates_until(run, best_path, panel.slack, replayer) for run in runs]).T
         missed += int(np.sum(found == 0))
         mean = band_of(updates[:, None], panel.band)
