@@ -47,7 +47,8 @@ def draw_key(axes: Any, picture: Map, cax: Any = None) -> None:
     key = key_of(picture)
     if key.swatches:
         patches = [Patch(color=colour) for _, colour in key.swatches]
-        axes.figure.legend(patches, [name for name, _ in key.swatches], loc="outside right center", frameon=False)
+        names = [name for name, _ in key.swatches]
+        axes.legend(patches, names, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, handlelength=1)
         return
     scale = ScalarMappable(Normalize(0, 1), ListedColormap(key.colours / 255))
     places, labels = _places_and_labels(key.ticks)

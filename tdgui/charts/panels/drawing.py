@@ -6,10 +6,9 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator
 
-from tdgui.charts import colours
 from tdgui.charts.chart_axes import MUTED, draw_chart
 from tdgui.charts.data import Chart, Map
 from tdgui.charts.map_axes import draw_key, draw_map, has_numbers
@@ -26,7 +25,9 @@ def sheet_figure(sheet: Sheet) -> Figure:
     """Call it within the page's matplotlib style."""
     width = sheet.page.size[0] if sheet.page.size else WIDTH
     heights = [max(_height(picture, width / len(row)) for picture in row) for row in sheet.rows]
-    figure = Figure(figsize=sheet.page.size or (width, sum(heights) + TITLE_HEIGHT), layout="constrained")
+    figure = Figure(
+        figsize=sheet.page.size or (width, sum(heights) + TITLE_HEIGHT), layout=ConstrainedLayoutEngine(h_pad=0.07)
+    )
     figure.suptitle(_wrapped(sheet.title, width, 1.4), x=0.01, ha="left", fontweight="bold", fontsize=_points(1.25))
     strips = figure.subfigures(len(sheet.rows), height_ratios=heights, squeeze=False)[:, 0]
     for strip, row in zip(strips, sheet.rows, strict=True):
@@ -95,8 +96,7 @@ def _share_a_key(first: Map, other: Picture) -> bool:
 
 def _draw_key(axes: Any, picture: Map) -> None:
     if picture.categories:
-        keys = [Patch(color=colours.series_colour(i), label=name) for i, name in enumerate(picture.categories)]
-        axes.legend(handles=keys, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, handlelength=1)
+        draw_key(axes, picture)
     elif picture.scale and not has_numbers(axes, picture):
         draw_key(axes, picture, axes.inset_axes((1.04, 0, 0.04, 1)))
 
@@ -107,9 +107,10 @@ def _draw_surface(axes: Any, surface: Surface) -> None:
     facets = {"rcount": MOST_FACETS, "ccount": MOST_FACETS, "edgecolor": "#00000060", "linewidth": 0.2}
     axes.plot_surface(x, y, surface.heights, cmap="viridis", vmin=low, vmax=high, **facets)
     axes.set_zlim(low, high)
-    axes.set_box_aspect((1, 1, 0.6), zoom=0.86)
+    axes.set_box_aspect((1, 1, 0.6), zoom=0.9)
     axes.view_init(elev=30, azim=-60)
-    labels = surface.across.name, surface.back.name, surface.scale
+    axes.text2D(0.93, 0.78, surface.scale, transform=axes.transAxes, ha="center", fontsize=_points(0.85))
+    labels = surface.across.name, surface.back.name, ""  # a label beside the heights would be cut off
     for axis, label in zip((axes.xaxis, axes.yaxis, axes.zaxis), labels, strict=True):
         axis.set_label_text(label, fontsize=_points(0.85))
         axis.labelpad = -5
