@@ -7,13 +7,12 @@ import numpy as np
 
 from tdgui.charts import colours, shapes
 from tdgui.charts.data import Map, Stroke, Ticks
-from tdgui.charts.map_words import Word, number_size, words
+from tdgui.charts.map_words import LETTER_WIDTH, Word, number_size, words
 from tdgui.charts.shapes import Polygons, Size
 from tdgui.compiled.jit import Array
 from tdgui.run.explanation import number
 
 SMALL_CELL = 9  # pixels, below which a cell has no room for rules around it or a flag in it
-LETTER_WIDTH = 0.64  # of the size of the text, at most
 CURVE_MARGIN = 0.1  # of the height, above and below a curve
 LONGEST_MOVE = 3  # cells. A longer one is a jump, as after a fall from the cliff, and is left out of a path.
 LANE = 0.31  # of a cell: how far a path keeps below and to the right of a number in its middle

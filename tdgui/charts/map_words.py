@@ -13,6 +13,7 @@ from tdgui.compiled.jit import Array
 
 LEGIBLE = 8  # pixels
 LARGEST = 1.6  # times the size of ordinary text
+LETTER_WIDTH = 0.64  # of the size of the text, at most
 MOST_NUMBERED = 400  # cells
 ENDINGS = {"G": "goal", "H": "×", "C": "×"}  # written across a cell
 PLACES = "Srgyb"  # the start and Taxi's depots, written in a corner
@@ -96,7 +97,7 @@ def _actions(picture: Map, cell: Size, text_size: float, numbers: float) -> Iter
         text = ",".join(tied)
         if len(tied) > 1 and len(text) > 4:
             text = f"{tied[0]}…"
-        fitting = size if len(tied) == 1 else min(size, max(0.75 * size, LEGIBLE))
+        fitting = min(size, max(cell.width / (LETTER_WIDTH * len(text) + 0.3), LEGIBLE))
         yield column + 0.5, row + (0.26 if numbers else 0.5), text, fitting
 
 
@@ -114,5 +115,5 @@ def _scenery(picture: Map, cell: Size, size: float) -> Iterator[Written]:
         if letter in PLACES:
             yield column + 0.16, row + 0.17, letter.upper(), cornered
         else:
-            fits = 0.6 * size * len(ENDINGS[letter]) < cell.width
+            fits = LETTER_WIDTH * size * len(ENDINGS[letter]) < cell.width
             yield column + 0.5, row + 0.5, ENDINGS[letter] if fits else letter, size

@@ -89,25 +89,28 @@ class Canvas(QWidget):
         with QPainter(self) as painter:
             self.draw(painter)
             if self.hasFocus() and self.cursor_cell:
-                self.outline(painter, self.cursor_cell, theme.current().accent, Qt.PenStyle.DotLine)
+                self.outline(painter, [self.cursor_cell], theme.current().accent, Qt.PenStyle.DotLine)
 
     def outline(
         self,
         painter: QPainter,
-        cell: tuple[int, int],
+        cells: list[tuple[int, int]],
         colour: str,
         style: Qt.PenStyle = Qt.PenStyle.SolidLine,
         width: float = 2.5,
         inset: float = 0,
     ) -> None:
-        """Just inside a cell, and `inset` pixels further in. A cell that has no room for that is ringed outside."""
+        """Just inside a row of cells, and `inset` pixels further in. Cells too small for that are ringed outside."""
+        if not cells:
+            return
         zoom = theme.zoom(self)
         inset = (1.5 + inset) * zoom
         if min(self.cell_size) < 6 * inset:
             inset = -inset
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setPen(QPen(theme.faded(colour, 1), width * zoom, style, j=Qt.PenJoinStyle.MiterJoin))
-        painter.drawRect(self.cell_box(*cell).adjusted(inset, inset, -inset, -inset))
+        box = self.cell_box(*cells[0]).united(self.cell_box(*cells[-1]))
+        painter.drawRect(box.adjusted(inset, inset, -inset, -inset))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._grabbed = event.position()

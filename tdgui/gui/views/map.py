@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QHelpEvent, QPainter, QP
 from PySide6.QtWidgets import QToolTip
 
 from tdgui.charts.data import Map, Stroke
-from tdgui.charts.map_drawing import LETTER_WIDTH, Drawing, drawing_of, key_of
-from tdgui.charts.map_words import Word
+from tdgui.charts.map_drawing import Drawing, drawing_of, key_of
+from tdgui.charts.map_words import LETTER_WIDTH, Word
 from tdgui.charts.shapes import Polygons
 from tdgui.gui import theme
 from tdgui.gui.views.canvas import Canvas, fitted, image_of

@@ -100,17 +100,14 @@ def draw_agent(painter: QPainter, box: QRectF, aside: bool) -> None:
 
 def draw_outlines(painter: QPainter, canvas: Canvas, marks: Marks) -> None:
     """Where the agent has stayed in the cell that was updated, one outline lies inside the other."""
-    for cell in marks.selected:
-        canvas.outline(painter, cell, colours.PAPER)
-        canvas.outline(painter, cell, colours.INK, Qt.PenStyle.DashLine)
+    canvas.outline(painter, marks.selected, colours.PAPER)
+    canvas.outline(painter, marks.selected, colours.INK, Qt.PenStyle.DashLine)
     style = Qt.PenStyle.DotLine if marks.updated_elsewhere else Qt.PenStyle.SolidLine
-    for cell in marks.updated:
-        inset = 4 * (cell in marks.agent)
-        canvas.outline(painter, cell, colours.PAPER, width=4.5, inset=inset)
-        canvas.outline(painter, cell, UPDATED, style, inset=inset)
-    for cell in marks.agent:
-        canvas.outline(painter, cell, colours.INK, width=4.5)
-        canvas.outline(painter, cell, theme.GLOW)
+    inset = 4 if set(marks.updated) & set(marks.agent) else 0
+    canvas.outline(painter, marks.updated, colours.PAPER, width=4.5, inset=inset)
+    canvas.outline(painter, marks.updated, UPDATED, style, inset=inset)
+    canvas.outline(painter, marks.agent, colours.INK, width=4.5)
+    canvas.outline(painter, marks.agent, theme.GLOW)
 
 
 def legend_of(marks: Marks) -> dict[str, str]:

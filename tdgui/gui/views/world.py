@@ -19,7 +19,8 @@ from tdgui.worlds.grids.grid_map import GridMap
 PIXEL_ART = 200  # pixels a side, at most
 BLURRED_SECONDS = 0.2  # between pictures
 NEARLY_WHITE = 225  # in every channel
-DIMMED = 0.3  # how much of the dark theme's page shows through a picture that is not mostly white
+MOSTLY = 0.35  # of its pixels, from which a picture counts as being on white
+DIMMED = 0.3  # how much of the dark theme's page shows through a picture that is not
 
 
 class WorldView(Canvas):
@@ -109,7 +110,7 @@ def _for_the_theme(pixels: Array) -> QImage:
     """In the dark theme a picture on white is turned into one on the page's colour, and any other is dimmed."""
     if not theme.is_dark():
         return image_of(pixels)
-    is_on_white = np.mean(pixels[::8, ::8].min(axis=-1) >= NEARLY_WHITE) > 0.6
+    is_on_white = np.mean(pixels[::8, ::8].min(axis=-1) >= NEARLY_WHITE) > MOSTLY
     image = image_of(_lightness_inverted(pixels) if is_on_white else pixels).convertToFormat(QImage.Format.Format_RGB32)
     with QPainter(image) as painter:
         if is_on_white:
