@@ -103,7 +103,8 @@ def _ticks(dimension: Dimension, buckets: range) -> Ticks:
 
 
 def _slice(world: World, state: int, across: int, up: int) -> Layout:
-    shown, place = world.buckets.shown, world.buckets.coordinates(state)
+    shown = world.buckets.shown
+    place = world.buckets.coordinates(state)
     x, y = (range(0, shown[i].count, -(-shown[i].count // MOST_CELLS_A_SIDE)) for i in (across, up))
     index: list[Any] = list(place)
     index[up], index[across] = np.ix_(y, x)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -56,7 +57,6 @@ def drawing_of(picture: Map, cell: Size, text_size: float) -> Drawing:
     elif picture.wrong is not None:
         cells[picture.wrong] = (*colours.rgb(colours.WRONG), 255)
     strokes = [stroke for stroke in picture.strokes if min(cell) >= stroke.least_cell]
-    widest = max((len(text) for _, text in layout.x_ticks), default=0) * LETTER_WIDTH * text_size
     return Drawing(
         cells=cells,
         wedges=shapes.wedges(picture),
@@ -64,7 +64,7 @@ def drawing_of(picture: Map, cell: Size, text_size: float) -> Drawing:
         strokes=[*strokes, *_curve(picture), *_fences(picture), *_path(picture, cell, lane)],
         signs=signs,
         words=words(picture, cells, cell, text_size),
-        x_ticks=_spaced(layout.x_ticks, widest, cell.width, text_size),
+        x_ticks=_spaced(layout.x_ticks, _widest(layout.x_ticks) * text_size, cell.width, text_size),
         y_ticks=_spaced(layout.y_ticks, 1.15 * text_size, cell.height, text_size),
         numbered=numbered,
         lane=lane,
@@ -105,6 +105,12 @@ def _round_values(low: float, high: float, log: bool) -> list[float]:
     unit = 10.0 ** math.floor(math.log10(high - low))
     step = next(unit * share for share in (0.2, 0.5, 1, 2) if high - low <= 6 * unit * share)
     return [step * count for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+def _widest(ticks: Ticks) -> float:
+    """How far apart neighbouring labels have to be, in units of the size of the text."""
+    letters = max((len(one + other) / 2 for (_, one), (_, other) in pairwise(ticks)), default=0)
+    return LETTER_WIDTH * letters + 0.3
 
 
 def _spaced(ticks: Ticks, label: float, cell: float, text_size: float) -> Ticks:

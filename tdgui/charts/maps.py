@@ -18,7 +18,8 @@ LAYERS = {
     "visits": "Visits",
     "error": "Error against the truth",
 }
-WEDGED, DETAILED = 400, 1200  # cells, beyond which wedges and then arrows would be too small to see
+WEDGED = 400  # cells, beyond which wedges would be too small to see
+DETAILED = 1200  # and likewise arrows
 
 
 def layers_of(world: World, layout: Layout, predicting: bool, solved: bool) -> list[str]:
@@ -50,7 +51,8 @@ def learned_map(
 
     `by_cell` has each cell's values, where the cells of one state differ.
     """
-    states, predicting = layout.states, table.shape[1] < world.shape[1]
+    states = layout.states
+    predicting = table.shape[1] < world.shape[1]
     rows = table.take(states, axis=0) if by_cell is None else by_cell
     if world.allowed is not None and not predicting:
         rows = np.where(world.allowed[states], rows, -np.inf)
@@ -71,8 +73,10 @@ def learned_map(
         greedy &= ~_across(np.logical_and, greedy | np.isinf(rows))[..., None]  # no preference, no arrow
     if layout.actions is not None and not predicting:
         pick = *np.indices(states.shape), layout.actions
-        live, counts = live & np.isfinite(rows[pick]), visits[states, layout.actions]
-        picture, greedy = replace(picture, values=rows[pick], scale="Q"), None
+        live &= np.isfinite(rows[pick])
+        counts = visits[states, layout.actions]
+        picture = replace(picture, values=rows[pick], scale="Q")
+        greedy = None
     if layer == "q" and layout.actions is None:
         picture = replace(picture, scale="Q", wedges=np.where(live[..., None] & np.isfinite(rows), rows, np.nan))
     elif layer == "policy" and greedy is not None and world.shape[1] > len(SERIES):  # too many for a colour each
@@ -87,33 +91,47 @@ def learned_map(
         picture = replace(picture, values=np.sqrt(truth.errors(table)).take(states), scale="RMS error")
         picture = replace(picture, title=f"Error against {truth.name}")
 
-    blank = "blank: never visited" if world.model is None else "blank: cannot be reached"
-    blank = blank if shown is None else "blank: no action is taken there"
-    unexplained = ~live & (states >= 0) & (layout.letters is None or layout.letters == ".") & (layout.actions is None)
     values = np.where(live, picture.values, np.nan)
-    coloured = values if picture.wedges is None else picture.wedges
-    low, high = (float(reduce(coloured, axis=None, initial=np.nan)) for reduce in (np.fmin.reduce, np.fmax.reduce))
-    low = 0.0 if layer in ("visits", "error") or np.isnan(low) else low
-    # A fall from the cliff would leave every other wedge one colour, so the scale stops short of it.
-    spread = high - float(np.min(best, where=live, initial=high))
-    clipped = picture.wedges is not None and 0 < 4 * spread < high - low
-    low = high - 1.5 * spread if clipped else low
-    notes = [layout.note, blank if unexplained.any() else ""]
-    digits = any(glyph.isdigit() and drawn for glyph, drawn in zip(layout.glyphs, layout.lettered, strict=True))
-    if digits and greedy is not None and states.size <= DETAILED:
-        notes.append("digits: the greedy action")
-    elif not world.task.glyphs and "".join(layout.glyphs).isalpha() and greedy is not None and states.size <= DETAILED:
-        notes.append("letters: the greedy action")
+    picture = replace(picture, values=values, greedy=greedy if states.size <= DETAILED else None)
+    if shown is not None:
+        why_blank = "no action is taken there"
+    else:
+        why_blank = "never visited" if world.model is None else "cannot be reached"
     return replace(
-        picture,
-        note="; ".join(filter(None, notes)),
-        clipped=clipped,
-        values=values,
-        limits=(low, high if high > low else low + 1),
-        greedy=greedy if states.size <= DETAILED else None,
+        _with_limits(picture, from_zero=layer in ("visits", "error")),
+        note=_note(world, picture, live, why_blank),
         wrong=truth.wrong(table).take(states) & live if truth and mark_wrong and not predicting else None,
         path=places(layout, greedy_path(world, table)) if trace_path and not predicting else None,
     )
+
+
+def _with_limits(picture: Map, from_zero: bool) -> Map:
+    coloured = picture.values if picture.wedges is None else picture.wedges
+    low = float(np.fmin.reduce(coloured, axis=None, initial=np.nan))
+    high = float(np.fmax.reduce(coloured, axis=None, initial=np.nan))
+    if from_zero or np.isnan(low):
+        low = 0.0
+    # A fall from the cliff would leave every other wedge one colour, so the scale stops short of it.
+    spread = high - float(np.fmin.reduce(picture.values, axis=None, initial=high))
+    clipped = picture.wedges is not None and 0 < 4 * spread < high - low
+    if clipped:
+        low = high - 1.5 * spread
+    return replace(picture, limits=(low, high if high > low else low + 1), clipped=clipped)
+
+
+def _note(world: World, picture: Map, live: Array, why_blank: str) -> str:
+    """Explains the blank cells, and the glyphs that stand for actions."""
+    layout = picture.layout
+    notes = [layout.note]
+    is_floor = (layout.states >= 0) & (layout.letters is None or layout.letters == ".")
+    if layout.actions is None and (is_floor & ~live).any():
+        notes.append(f"blank: {why_blank}")
+    if picture.greedy is not None:
+        if any(glyph.isdigit() and drawn for glyph, drawn in zip(layout.glyphs, layout.lettered, strict=True)):
+            notes.append("digits: the greedy action")
+        elif not world.task.glyphs and "".join(layout.glyphs).isalpha():
+            notes.append("letters: the greedy action")
+    return "; ".join(filter(None, notes))
 
 
 def _across(operation: np.ufunc, rows: Array) -> Array:
@@ -155,7 +173,8 @@ def cells_of(layout: Layout, state: int | None) -> list[tuple[int, int]]:
 
 def places(layout: Layout, states: list[int] | Array) -> Array:
     """(row, column) of those of the states that are on the map."""
-    wanted, flat = np.asarray(states, int), layout.states.ravel()
+    wanted = np.asarray(states, int)
+    flat = layout.states.ravel()
     if flat[0] == 0 and flat[-1] == len(flat) - 1 and layout.letters is not None:  # a whole board, in order
         return np.stack(np.divmod(wanted[wanted < len(flat)], layout.states.shape[1]), axis=1)
     order = np.argsort(flat, kind="stable")

@@ -56,7 +56,8 @@ class Plane:
     @cached_property
     def tiles(self) -> Array:
         """Each cell's active features, as (features, rows, columns). Empty unless they have edges to draw."""
-        features, states = self.features, self.layout.states
+        features = self.features
+        states = self.layout.states
         if not (features and features.binary and (features.tilings or features.width <= MOST_TILINGS)):
             return np.zeros((0, *states.shape), int)
         indices = self.active.indices[:, :MOST_TILINGS].astype("i4")

@@ -71,7 +71,8 @@ def with_step(picture: Map, plane: Plane, step: Step | None, tiles: bool, trail:
 
 def update_map(world: World, plane: Plane, weights: Array, step: Step | None) -> Map:
     """How far the last step moved each state's value, for the action that it updated. Blank is not at all."""
-    layout, features = plane.layout, plane.features
+    layout = plane.layout
+    features = plane.features
     predicting = weights.shape[1] < world.shape[1]
     action = 0 if predicting or step is None else (step.cell or (step.state, step.action))[-1]
     change = np.zeros((len(weights), 1))

@@ -16,7 +16,7 @@ from tdgui.gui.views.canvas import Canvas
 from tdgui.workspace.frame import Frame
 
 Cell = tuple[int, int]
-AGENT = "#0b6bc2"  # and its path
+AGENT = "#0b6bc2"
 UPDATED = "#ff4fb3"
 TRAIL_STEPS = 120
 MOST_TRACES = 200
@@ -67,7 +67,8 @@ def draw_trail(painter: QPainter, canvas: Canvas, cells: Array, lane: float = 0,
     ends = canvas.to_pixels(moves_along(cells) + lane).reshape(-1, 4).tolist()
     opacities = {tuple(move): 0.15 + 0.75 * (age + 1) / len(ends) for age, move in enumerate(ends)}
     width = path_width(canvas.cell_size) * theme.zoom(canvas)
-    for colour, extra in [(colours.PAPER, 2)] * cased + [(AGENT, 0)]:
+    lines = [(colours.PAPER, 2), (AGENT, 0)] if cased else [(theme.current().accent, 0)]
+    for colour, extra in lines:
         for move, opacity in opacities.items():
             painter.setPen(QPen(theme.faded(colour, opacity), width + extra, c=Qt.PenCapStyle.RoundCap))
             painter.drawLine(QLineF(*move))

@@ -14,7 +14,8 @@ from tdgui.run.explanation import number
 from tdgui.workspace.frame import Frame
 
 Index = QModelIndex | QPersistentModelIndex
-DISPLAY, ALIGNMENT = Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.TextAlignmentRole.value
+DISPLAY = Qt.ItemDataRole.DisplayRole.value
+ALIGNMENT = Qt.ItemDataRole.TextAlignmentRole.value
 LEFT, RIGHT = (
     side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
 )
@@ -25,7 +26,8 @@ class Rows(QAbstractTableModel):
     def __init__(self, parent: QTableView, words: tuple[int, ...]) -> None:
         super().__init__(parent)
         self.headings: list[str] = []
-        self.count, self.words = 0, words
+        self.count = 0
+        self.words = words
         self.text: Callable[[int, int], str] = lambda row, column: ""
 
     def rowCount(self, parent: Index = ROOT) -> int:
@@ -54,7 +56,9 @@ class Table(QTableView):
         self.setAlternatingRowColors(True)
         self.setTabKeyNavigation(False)
         describe(self, name, tip)
-        self.rows, self.letters, self.stretched = Rows(self, words), letters, words
+        self.rows = Rows(self, words)
+        self.letters = letters
+        self.stretched = words
         self.setModel(self.rows)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
@@ -63,10 +67,14 @@ class Table(QTableView):
         self.horizontalHeader().setHighlightSections(False)  # it would ask about every row
 
     def put(self, headings: list[str], count: int, text: Callable[[int, int], str]) -> None:
-        rows, header, metrics = self.rows, self.horizontalHeader(), self.fontMetrics()
+        rows = self.rows
+        header = self.horizontalHeader()
+        metrics = self.fontMetrics()
         if (headings, count) != (rows.headings, rows.count):
             rows.beginResetModel()
-            rows.headings, rows.count, rows.text = headings, count, text
+            rows.headings = headings
+            rows.count = count
+            rows.text = text
             rows.endResetModel()
         rows.text = text
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 4)
@@ -94,7 +102,8 @@ class QTable(Table):
 
     def show_frame(self, frame: Frame) -> None:
         fresh = self.frame is None or self.frame.number != frame.number
-        self.frame, names = frame, ["V"] if frame.algorithm.predicts else frame.world.action_names
+        self.frame = frame
+        names = ["V"] if frame.algorithm.predicts else frame.world.action_names
         if fresh:
             self.order = None
         self.put(["state", *names, "visits", "where"], len(frame.table), self._text)
@@ -109,7 +118,8 @@ class QTable(Table):
 
     def _text(self, row: int, column: int) -> str:
         assert self.frame
-        state, table = self._state(row), self.frame.table
+        state = self._state(row)
+        table = self.frame.table
         if 1 <= column <= table.shape[1]:
             return number(table[state, column - 1])
         if column == table.shape[1] + 1:
