@@ -112,6 +112,8 @@ def _scenery(picture: Map, cell: Size, size: float) -> Iterator[Written]:
             yield column + 0.24, row + 0.16, f"{reward:+g}".replace("-", "−"), cornered
     for row, column in np.argwhere(np.isin(layout.letters, [*ENDINGS, *PLACES])).tolist():
         letter = str(layout.letters[row, column])
+        if letter.upper() in layout.prizes:  # where a jump lands, and not a depot
+            continue
         if letter in PLACES:
             yield column + 0.16, row + 0.17, letter.upper(), cornered
         else:

@@ -14,6 +14,7 @@ from tdgui.run.explanation import number
 WEDGE = np.array([(0, 0), (0.5, 0.5), (0.5, -0.5)])
 HALF = np.array([(0, -0.5), (0, 0.5), (0.5, 0.5), (0.5, -0.5)])
 ARROW = np.array([(0.38, 0), (0.02, 0.24), (0.02, 0.06), (-0.34, 0.06), (-0.34, -0.06), (0.02, -0.06), (0.02, -0.24)])
+SPOKE = np.array([(0.44, 0), (0.2, 0.15), (0.2, 0.04), (-0.04, 0.04), (-0.04, -0.04), (0.2, -0.04), (0.2, -0.15)])
 LEAST_ARROW = 16  # pixels of room that an arrow needs to be more than a dot
 LARGEST_ARROW = 44
 LEAST_BOARD_ARROW = 7  # a board's arrows cannot be thinned out, since each cell's matters
@@ -77,16 +78,20 @@ def spaced_greedy(picture: Map, cell: Size) -> tuple[Array | None, float]:
 
 
 def arrows(picture: Map, cells: Array, cell: Size, numbered: bool) -> list[Polygons]:
-    """The greedy actions. Where they tie, or must keep clear of numbers or wedges, only their heads are drawn."""
+    """The greedy actions. Those that tie start from the middle. Among numbers or wedges, only the heads are drawn."""
     greedy, pixels = spaced_greedy(picture, cell)
     if greedy is None or not picture.layout.moves:
         return []
+    is_crowded = len(picture.layout.moves) > 4
+    head = _head(0.44, 0.16) if is_crowded else _head(0.38, 0.24)
     if numbered:
         parts = [(greedy, _head(0.49 if picture.wedges is None else 0.15, 0.11), pixels)]
+    elif picture.wedges is not None:
+        parts = [(greedy, head, pixels)]
     else:
-        head = _head(0.44, 0.16) if len(picture.layout.moves) > 4 else _head(0.38, 0.24)
-        whole = (greedy.sum(axis=-1, keepdims=True) == 1) & (picture.wedges is None)
-        parts = [(greedy & whole, ARROW, min(pixels, LARGEST_ARROW)), (greedy & ~whole, head, pixels)]
+        alone = greedy.sum(axis=-1, keepdims=True) == 1
+        span = min(pixels, LARGEST_ARROW)
+        parts = [(greedy & alone, ARROW, span), (greedy & ~alone, head if is_crowded else SPOKE, span)]
     found = []
     for where, shape, span in parts:
         points, (rows, columns, _) = pointing(picture, where, shape, Size(span / cell.width, span / cell.height))
