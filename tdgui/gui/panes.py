@@ -20,7 +20,7 @@ CODE_HEIGHT = 340
 PRESENTED_INSPECTOR_WIDTH = 400
 PRESENTED_PLOTS_WIDTH = 500
 PRESENTED_PLOTS_HEIGHT = 270
-READABLE = 10  # steps a second, below which each update can be read
+READABLE = 10  # steps a second, up to which each update can be read
 
 
 class Seen(NamedTuple):
@@ -136,5 +136,5 @@ class Panes(FoldingTab):
         elif now.run != before.run and not now.steps:
             self._is_inspecting &= self.inspector.tabs.currentIndex() > 0
         elif now.run == before.run and abs(now.steps - before.steps) == 1 and not (now.is_seeking or before.is_seeking):
-            self._is_inspecting |= not session.moving or session.latest.steps_per_second < READABLE
+            self._is_inspecting |= not session.moving or session.latest.speed <= READABLE
         self.arrange()

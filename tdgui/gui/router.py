@@ -109,7 +109,7 @@ class Router(QObject):
 
     def _show_report(self, report: TableReport | LogReport) -> None:
         if isinstance(report, TableReport):
-            self.window.stage.show_view(shown=["wrong"])
+            self.window.stage.bar.wrong.setChecked(True)
             self.show_run()
         self.window.banner.report(report)
 

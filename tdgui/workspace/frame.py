@@ -109,3 +109,4 @@ class Update:
     activity: str  # "", "playing", "seeking" or "watching"
     steps_per_second: float
     files: dict[Path, str] = field(default_factory=dict)  # those watched, each with the last text that could be used
+    speed: float = 0.0  # the steps a second that were asked for

@@ -7,6 +7,8 @@ from tdgui.charts.colours import series_colour
 def test_the_inspector_takes_no_room_until_there_is_a_step_and_then_stays_as_it_is_put(user):
     window = user.window
     width = window.stage.width()
+    user.set("episodes", 50)
+    user.play()
     assert not window.inspector.isVisible()
     user.press("Step")
     assert window.inspector.isVisible() and window.stage.width() < width - 250
@@ -69,3 +71,12 @@ def test_a_picture_on_white_is_dark_in_the_dark_theme(launch):
     assert sky() == 255
     user.menu("View", "Dark")
     assert sky() < 60
+
+
+def test_the_plan_tab_gives_its_maps_the_room_when_presenting(user):
+    window = user.window
+    user.menu("View", "Presentation")
+    user.menu("View", "Plan tab")
+    assert not window.plan.plots.isVisible() and window.plan.inspector.isVisible()
+    user.menu("View", "Plots")
+    assert window.plan.plots.isVisible() and window.switches["plots"].isChecked()

@@ -53,7 +53,6 @@ class PlanPlots(QFrame):
 
     def refresh(self) -> None:
         frame = self.driver.frame
-        self.setVisible(self.driver.problem is not None)
         if frame is None:
             return
         moment = frame.moment

@@ -49,7 +49,12 @@ class PlanTab(FoldingTab):
             return
         self.panel.follow(frame)
         self.driver.pose(None if frame.world.model is None else self.bar.problem(frame))
+        self.arrange()
         self.driver.changed.emit()
+
+    def _is_usually_open(self, name: str) -> bool:
+        has_something_to_show = name == "settings" or self.driver.problem is not None
+        return has_something_to_show and super()._is_usually_open(name)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()

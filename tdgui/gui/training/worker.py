@@ -213,7 +213,8 @@ class Worker(QThread):
         self.seen.clear()
         workspace.files.follow(live.run for live in workspace.runs.values())
         files = {path: watched.source for path, watched in workspace.files.watched.items()}
-        self.updated.emit(Update(frames, list(workspace.runs), group, workspace.current.number, activity, rate, files))
+        current = workspace.current.number
+        self.updated.emit(Update(frames, list(workspace.runs), group, current, activity, rate, files, workspace.speed))
         while workspace.errors:
             self.failed.emit(workspace.errors.pop(0))
         while workspace.notices:

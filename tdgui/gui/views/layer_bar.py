@@ -43,7 +43,6 @@ class LayerBar(QWidget):
         self.slice = framed(row(label("over", "muted"), self.across, label("×", "muted"), self.up, spacing=4))
         self.world = Tick("World", WORLD_TIP, "World")
         self.tiles = Tick("Update", "Show the active tiles, and the states that the last update moved.", "Update")
-        self.tiles.setChecked(True)
         self.path = Tick("Path", PATH_TIP, "Path")
         self.wrong = Tick("Wrong actions", "Flag the states whose greedy action is not optimal.", "Wrong")
         self.by_episode = Tick("By episode", BY_EPISODE_TIP, "By episode")
@@ -127,6 +126,7 @@ class LayerBar(QWidget):
         world = frame.world
         free = slice_dimensions(world, frame.features)
         self.layer.setCurrentIndex(0)
+        self.tiles.setChecked(True)
         if is_computed(frame.features):
             self.path.setChecked(len(free) == 2)  # most of a path through more dimensions is off the slice
         axes = slice_axes(world, frame.features, None) or (0, 0)
