@@ -23,6 +23,7 @@ from tdgui.studies.by_step import has_few_weights
 
 Export = Callable[[Chart | Map | Graph | Sheet | None], None]
 WIDTHS_FOR_MORE = (640, 1300)  # pixels, from which there is room for a second plot and a third
+WIDTH_FOR_POSITION = 480  # below which its words would leave the timeline no room
 REST = 0.06  # seconds between one plot and the next, while training
 HURRIED_REST = 0.2
 HURRIED = 1_000_000  # steps a second, from which drawing takes its time from training
@@ -160,6 +161,7 @@ class Plots(QFrame):
 
     def _arrange(self) -> None:
         zoom = theme.zoom(self)
+        self.position.setVisible(self.width() > WIDTH_FOR_POSITION * zoom)
         rows = 1 + (self.height() > 380 * zoom)
         columns = 1 + sum(self.width() >= width * zoom for width in WIDTHS_FOR_MORE)
         if (rows, columns) != self._shape:
