@@ -56,9 +56,8 @@ class _Answer:
 
 def mark(question: Question, settings: Settings, typed_target: str, typed_value: str) -> Marking:
     """Text that is not a number is refused, and does not count as an answer."""
-    step = question.step
     precision = 10.0 ** (1 - question.digits)  # of the given numbers, as a share of each
-    target_slack = precision * max(abs(step.reward), abs(question.target - step.reward)) + TINY
+    target_slack = precision * _largest_term(question) + TINY
     value_slack = precision * abs(question.old_value) + abs(question.rate) * target_slack + TINY
     with within("The target"):
         target = _Answer(readings(typed_target), target_slack)
@@ -81,6 +80,16 @@ def mark(question: Question, settings: Settings, typed_target: str, typed_value:
         if not value_is_right and value.could_be(from_their_target):
             advice.append("Your new value follows rightly from your target.")
     return Marking(target_is_right, value_is_right, " ".join(advice))
+
+
+def _largest_term(question: Question) -> float:
+    """In the target. Terms can cancel, and leave a sum that is smaller than their rounding."""
+    step = question.step
+    terms = [step.reward, question.target - step.reward]
+    if step.paused and step.paused.program.algorithm.asks("next_policy") and not step.terminated:
+        likely = step.next_probabilities > 0
+        terms += (step.next_probabilities[likely] * step.next_values[likely]).tolist()
+    return max(map(abs, terms))
 
 
 def _is_right(answer: _Answer, right: float, wrong: Iterator[float | None]) -> bool:

@@ -6,6 +6,7 @@ from html import escape
 from typing import Any
 
 from tdgui.functions.recording import Executed
+from tdgui.learning.checks import MASKED
 from tdgui.learning.step import Step
 from tdgui.learning.updates import written
 from tdgui.quiz.givens import Earlier, Givens
@@ -63,6 +64,8 @@ def question_for(step: Step, world: World) -> Question | None:
     notes = []
     if len(episode) > 1 and episode[0].step[: len(cell)] == cell:
         notes.append(f"The update is for the step at t = {episode[0].t}.")
+    if any(MASKED in row for row in givens.rows.values()):
+        notes.append("An action marked – is not on offer.")
     if "‖x‖²" in givens.numbers:
         notes.append("A step moves the weights along x, so the value moves ‖x‖² times as far.")
     return Question(

@@ -65,7 +65,8 @@ class Worksheet:
         self.count = questions
         self.from_step = None if from_step is None else whole_number("from_step", from_step, least=1)
         self.so_far = run.timeline.position
-        self.copy = run.timeline.replica()
+        # A task that never repeats itself has no record to follow, so the questions come from a new run of it.
+        self.copy = run.timeline.replica() if run.world.repeats_itself() else Timeline(run.present().apart())
         self.copy.learners.copy_bytes = ANY_SIZE
 
     def write(self) -> tuple[Path, Path]:
@@ -103,9 +104,9 @@ class Worksheet:
 
 
 def _skip_to(copy: Timeline, steps: int) -> None:
-    """By way of the run's checkpoints, where it can go back to them."""
+    """By way of the run's checkpoints, so that a long run is not trained again."""
     recorded = min(steps, copy.end.steps)
-    if recorded > copy.steps + copy.checkpoints.spacing and copy.learners.world.repeats_itself():
+    if recorded > copy.steps + copy.checkpoints.spacing:
         travel.seek(copy, recorded)
     copy.forward(steps)
 
@@ -137,7 +138,8 @@ def _instructions(algorithm: Algorithm) -> str:
     rule = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
     names = (*algorithm.declared.asks, *algorithm.declared.options, *algorithm.declared.memory)
     symbols = [f"<code>{name}</code> is {SYMBOLS[name]}" for name in names if SYMBOLS.get(name, name) != name]
-    return f'<p class="name">Name:</p><p>{INSTRUCTIONS}</p><pre>{escape(rule)}</pre><p>In it, {", ".join(symbols)}.</p>'
+    key = f"In it, {', '.join(symbols)}."
+    return f'<p class="name">Name:</p><p>{INSTRUCTIONS}</p><pre>{escape(rule)}</pre><p>{key}</p>'
 
 
 def _blanks(question: Question) -> str:
@@ -149,6 +151,7 @@ def _working(question: Question, copy: Timeline) -> str:
     world = copy.learners.world.at(copy.steps)
     lines = "".join(f"<li>{escape(line_text(line))}</li>" for line in arithmetic(step, world))
     notes = " ".join(remarks(step, copy.learners.settings, world))
-    target, new_value = (number(value, question.digits) for value in (question.target, question.new_value))
+    target = number(question.target, question.digits)
+    new_value = number(question.new_value, question.digits)
     answer = f"<span>target = {target}</span><span>new {escape(question.cell)} = {new_value}</span>"
     return f'<ul>{lines}</ul><p>{escape(notes)}</p><p class="answer">{answer}</p>'

@@ -122,6 +122,13 @@ def test_working_from_the_numbers_as_they_are_shown_is_right():
     assert not answer(target * 1.01, question.new_value).target_is_right
 
 
+def test_that_holds_where_the_terms_nearly_cancel():
+    table = np.zeros((48, 4))
+    table[1] = [100.04, -100.0, 0, 0]  # shown as 100 and −100
+    _, answer = asked(STEP._replace(reward=0.0), algorithm="expected-sarsa", epsilon=1.0, initial_q=table)
+    assert answer(0, 0).is_right
+
+
 def test_a_users_own_rule_in_their_own_words():
     Path("mine.py").write_text(
         "def learn(Q, state, action, reward, next_state, terminated, alpha, gamma, caution=0.5):\n"

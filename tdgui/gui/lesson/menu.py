@@ -34,7 +34,9 @@ def add_practice(menu: QMenu, window: "Window") -> None:
             window.panes.inspect()
 
     quiz = add_action(menu, "&Your turn", "Ctrl+T", "Hide each update until you have worked it", switch, checkable=True)
-    window.documents.run_opened.connect(stay_open, Qt.ConnectionType.QueuedConnection)  # after the window has folded it
+    page.asked.connect(window.panes.inspect)
+    for opened in (window.documents.run_opened, window.documents.study_opened):
+        opened.connect(stay_open, Qt.ConnectionType.QueuedConnection)  # after the window has folded the inspector
     tip = "Some of this run's updates to work on paper, and their answers"
     add_action(menu, "Export a &worksheet…", "", tip, lambda: _export_worksheet(window))
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from html import escape
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from tdgui.errors import InputError
@@ -23,6 +23,8 @@ BUSY = "Pause to get a question."
 
 
 class QuizPage(QWidget):
+    asked = Signal()
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
@@ -92,6 +94,7 @@ class QuizPage(QWidget):
         if turn.is_open:
             for result in (*self.results, self.working):
                 result.clear()
+            self.asked.emit()
             self.target.setFocus()
         else:
             self.buttons["Next question"].setFocus()
