@@ -66,7 +66,7 @@ class Worksheet:
         self.from_step = None if from_step is None else whole_number("from_step", from_step, least=1)
         self.so_far = run.timeline.position
         # A task that never repeats itself has no record to follow, so the questions come from a new run of it.
-        self.copy = run.timeline.replica() if run.world.repeats_itself() else Timeline(run.present().apart())
+        self.copy = run.timeline.replica() if run.world.repeats_itself() else Timeline(run.present().with_own_env())
         self.copy.learners.copy_bytes = ANY_SIZE
 
     def write(self) -> tuple[Path, Path]:

@@ -50,6 +50,7 @@ class Walk:
         found = self._found.get(place, {})
         is_there = all(_is_listed(live, workspace) and live.run.timeline.end.steps >= found[live] for live in found)
         if found and is_there:
+            self._keep_the_readers_runs(workspace, list(found))
             workspace.stage_again(list(found))
             for live, steps in found.items():
                 live.go_to(step=steps)
@@ -73,15 +74,19 @@ class Walk:
         if step.run is not None and (live := self._lives[self._names.index(step.run)]) in workspace.group:
             workspace.select(live.number)
 
+    def _keep_the_readers_runs(self, workspace: Workspace, staying: list[LiveRun]) -> None:
+        """Those that are about to leave the stage. One with settings of its own is kept even if it is untrained."""
+        as_written = [live.run.timeline.start.settings for live in self._lives]
+        leaving = [live for live in workspace.group if live not in staying]
+        for live in leaving:
+            live.hand_made |= live.run.settings not in as_written
+        if any(live.worth_keeping for live in leaving):
+            workspace.notices.append("The runs that were on show are kept in the list.")
+
     def _bring_back_the_runs(self, workspace: Workspace) -> None:
         """One that the reader has changed stays in the list, and the lesson goes on with a new one."""
-        as_written = [live.run.timeline.start.settings for live in self._lives]
         kept = [live for live in self._lives if _is_listed(live, workspace) and _is_untouched(live.run)]
-        theirs = [live for live in workspace.group if live not in kept]
-        for live in theirs:
-            live.hand_made |= live.run.settings not in as_written  # so that it is kept even if it is untrained
-        if any(live.worth_keeping for live in theirs):
-            workspace.notices.append("Your changes are kept in the list of runs. The lesson goes on with its own.")
+        self._keep_the_readers_runs(workspace, kept)
         for place, live in enumerate(self._lives):
             if live not in kept:
                 self._lives[place] = workspace.stage_beside(self._new_run(place), kept)

@@ -90,3 +90,10 @@ def test_a_bad_request_writes_nothing(path, questions, message):
     with pytest.raises(tdgui.InputError, match=message):
         tdgui.worksheet(tdgui.Run("cliff"), path, questions)
     assert not list(Path().glob("a*"))
+
+
+def test_a_task_that_cannot_be_replayed_gets_questions_from_a_copy(monkeypatch):
+    run = tdgui.train("cliff", episodes=1, algorithm="sarsa")
+    monkeypatch.setattr(type(run.world), "repeats_itself", lambda _: False)
+    tdgui.worksheet(run, "sheet.html", questions=2)
+    assert len(sections("sheet.html")) == 2 and run.episodes == 1

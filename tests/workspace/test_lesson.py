@@ -79,6 +79,14 @@ def test_the_readers_work_stays_in_the_list_and_the_lesson_shows_its_own_run(wor
     assert theirs in [live.run for live in workspace.runs.values()] and (theirs.settings, theirs.timeline.end) == before
 
 
+def test_back_to_a_step_with_no_moment_keeps_untrained_settings_too(workspace, walk):
+    for place in (2, 3, 4):
+        turn(workspace, walk.forward_to, place)
+    give(workspace, "apply", {"gamma": 0.5})
+    assert [run.settings.gamma for run in turn(workspace, walk.back_to, 3)] == [1, 1]
+    assert [live.run.settings.gamma for live in workspace.runs.values()] == [1, 1, 0.5, 0.5]
+
+
 def test_reset_leaves_nothing_to_keep(workspace, walk):
     turn(workspace, walk.forward_to, 1)
     give(workspace, "reset")
