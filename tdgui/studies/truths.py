@@ -29,7 +29,8 @@ def _truth_of_one_map(start: Start, cancel: Event | None) -> Solution | None:
     policy, behaviour = (None if table is None else table.tobytes() for table in (start.policy, start.behaviour))
     truth = _solved(Question((start.world, start.aim, policy, policy and behaviour), start), cancel)
     acting = behaviour, start.settings.exploration, repr(start.settings.epsilon)
-    return truth and _as_met(truth, Question((start.features, *acting), start))
+    features = start.features and start.features.digest  # each configuration has its own copy of the same ones
+    return truth and _as_met(truth, Question((features, *acting), start))
 
 
 @lru_cache(maxsize=8)
