@@ -16,7 +16,6 @@ from tdgui.worlds.world import World
 MOST_STATEMENTS = 200  # up to the update. More are too many to work by hand.
 FEWEST_DIGITS = 4
 MOST_DIGITS = 10
-MOST_ACROSS = 4  # actions. More go down the page.
 LONGEST_UNBROKEN = 30  # letters
 NOTICEABLE = 1e-3  # a change, as a share of the value
 
@@ -42,9 +41,10 @@ class Question:
         step = self.step
         return (self.new_value - self.old_value) / step.td_error if step.td_error else step.alpha or 0.0
 
-    def html(self) -> str:
+    def html(self, letters_across: int = 90) -> str:
         """What is given, in the little HTML that both a browser and the window understand."""
-        parts = [_pairs(self.transition), _pairs(self.numbers), *map(_table, self.tables)]
+        tables = [_table(_fitted(grid, letters_across)) for grid in self.tables]
+        parts = [_pairs(self.transition), _pairs(self.numbers), *tables]
         return "".join(parts) + (f"<p>{escape(self.note)}</p>" if self.note else "")
 
 
@@ -149,9 +149,17 @@ def _rows(givens: Givens, digits: int) -> Grid:
     names = givens.world.action_names
     grid = [["", *names]]
     grid += [[label, *(number(value, digits) for value in row.tolist())] for label, row in givens.rows.items()]
-    if len(names) <= max(MOST_ACROSS, len(givens.rows)):
-        return grid
-    return [list(row) for row in zip(*grid, strict=True)]
+    return grid
+
+
+def _fitted(grid: Grid, letters_across: int) -> Grid:
+    """Turned on its side, if it is too wide and that is narrower."""
+
+    def width(rows: Grid) -> int:
+        return sum(max(map(len, column)) + 1 for column in zip(*rows, strict=True))
+
+    turned = [list(column) for column in zip(*grid, strict=True)]
+    return grid if width(grid) <= max(letters_across, width(turned)) else turned
 
 
 def _shown(value: Any, digits: int) -> str:

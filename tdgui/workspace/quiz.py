@@ -5,15 +5,18 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from tdgui.learning.memory import parts_of
+from tdgui.learning.state import NEVER
 from tdgui.quiz.marking import mark
 from tdgui.quiz.question import Question, is_worth_asking, question_for
 from tdgui.workspace.frame import Frame, Turn
-from tdgui.workspace.goal import Goal
+from tdgui.workspace.goal import Goal, Limits
 from tdgui.workspace.live_run import LiveRun
 from tdgui.workspace.readings import table_of, tables_in
 
 if TYPE_CHECKING:
     from tdgui.workspace.workspace import Workspace
+
+LONGEST_SEARCH = 10_000  # steps. A run that has settled may never change a value again.
 
 
 class Quiz:
@@ -77,9 +80,11 @@ def switch_quiz(workspace: "Workspace", on: bool) -> None:
 
 def find_question(workspace: "Workspace") -> None:
     """Steps on to the current run's next update that changes something."""
-    workspace.play()
-    assert workspace.goal
-    workspace.goal = _Search("seeking", workspace.goal.limits, asked=workspace.current)
+    workspace.step()
+    asked = workspace.current
+    if not (asked.stuck or is_worth_asking(asked.run.last_step)):
+        limits: Limits = {live: (live.run.steps + LONGEST_SEARCH, NEVER) for live in workspace.group}
+        workspace.goal = _Search("seeking", limits, asked=asked)
 
 
 @dataclass
@@ -91,8 +96,6 @@ class _Search(Goal):
     def work(self, speed: float, to_be_shown: bool = True) -> float:
         assert self.asked
         self._advance(1)
-        found = is_worth_asking(self.asked.run.last_step)
-        if found or self.asked not in self.limits:
+        if is_worth_asking(self.asked.run.last_step) or self.asked not in self.limits:
             self.limits.clear()
-            self.missed = not found
         return 0.0

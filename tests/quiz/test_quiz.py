@@ -71,6 +71,7 @@ def test_a_question_gives_both_rows_and_no_answer():
     question, _ = asked()
     assert question.numbers == {"α": "0.25", "γ": "0.9"} and question.transition["R"] == "−1"
     assert question.tables[0][1:] == [["Q(S,·)", "−1", "−2", "−3", "−4"], ["Q(S′,·)", "−7", "−5", "−11", "−9"]]
+    assert (question.html().count("<tr>"), question.html(letters_across=20).count("<tr>")) == (3, 5)
     assert "5.5" not in question.html() and "2.87" not in question.html()
 
 

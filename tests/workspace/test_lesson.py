@@ -10,6 +10,7 @@ import tdgui
 from tdgui.files.writing import write_toml
 from tdgui.studies.design import design
 from tdgui.workspace.lesson import Walk
+from tdgui.workspace.quiz import find_question
 
 HEAD = 'preset = "cliff"\nepisodes = 6\nruns = [{ name = "slow", alpha = 0.1 }, { name = "quick" }]\n'
 STEPS = """
@@ -102,6 +103,14 @@ def test_a_lesson_of_release_0_1_0_is_one_step_and_a_study_has_none(workspace):
     Path("old.toml").write_text('title = "Old"\ntext = "Play."\n' + HEAD)
     assert [step.text for step in Walk(design("old.toml"), workspace).steps] == ["Play."]
     assert Walk(design("cliff"), workspace).steps == []
+
+
+def test_the_next_question_skips_steps_that_teach_nothing_and_leaves_the_budget_alone(workspace):
+    run = tdgui.Run("frozenlake", episodes=1).train()
+    workspace.stage([run])
+    find_question(workspace)
+    give(workspace, "set_speed", 1)
+    assert run.last_step.reward == 1 and run.returns.sum() == 1 and run.settings.episodes == 1
 
 
 def test_a_studys_own_file_keeps_the_steps(walk):

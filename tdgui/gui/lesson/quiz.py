@@ -17,6 +17,7 @@ from tdgui.run.explanation import arithmetic, number, remarks
 from tdgui.workspace.frame import Frame, Turn
 from tdgui.workspace.quiz import find_question
 
+LETTERS_ACROSS = 35  # the inspector's usual width
 BEGIN = "Press Next question, or Step. The agent moves, and you work out what it learns."
 NOTHING_TO_ASK = "This step has no update to work by hand."
 BUSY = "Pause to get a question."
@@ -84,7 +85,7 @@ class QuizPage(QWidget):
 
     def _begin(self, turn: Turn) -> None:
         """A question has been asked, or has just been answered."""
-        self.givens.setText(turn.question.html())
+        self.givens.setText(turn.question.html(LETTERS_ACROSS))
         self.value_name.setText(f"New {turn.question.cell}")
         self._advise(turn.marking.advice if turn.marking else "")
         for box, typed in zip(self.boxes, turn.typed, strict=True):
