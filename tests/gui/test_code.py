@@ -8,6 +8,7 @@ from support import python
 
 import tdgui
 from tdgui.checker import check_code
+from tdgui.gui.study.results import RunToOpen
 
 TRUST = "I trust it: run the code"
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -144,7 +145,8 @@ def test_unsaved_edits_outlast_another_run_a_change_on_disk_and_closing(launch, 
     user.press("Step")
     type_at_the_end(user, "# mine")
     save_by_renaming(user, MINE + "# theirs")
-    user.menu("File", "Preset", "cliff")
+    user.choose(user.window.presets, "cliff")
+    user.wait()
     user.click(code.unsaved_button)
     assert code.editor.toPlainText() == MINE + "# mine" and "on disk" in code.note.text()
     answers += ["Cancel", "Cancel"]
@@ -219,11 +221,11 @@ def test_a_study_of_several_files_asks_about_each_and_its_folder_about_its_own_c
     tab = user.window.study
     user.until(lambda: tab.results.result)
     user.click(user.window.banner.buttons["Read it"])
-    tab.results.opening.emit(1, 0)
+    tab.results.opening.emit(RunToOpen(1, 0))
     tab.start()
     user.wait()
     assert "b-ran" in user.window.consent.reader.toPlainText() and tab.job is None and not Path("ran").exists()
-    tab.results.opening.emit(1, 0)
+    tab.results.opening.emit(RunToOpen(1, 0))
     user.wait()
     user.click(user.window.banner.buttons[TRUST])
     user.until(lambda: user.frame.algorithm.name == "b")
@@ -330,5 +332,6 @@ def learn(Q):
 def test_the_window_closes_on_a_function_that_never_returns_and_keeps_the_other_run():
     Path("mine.py").write_text(SLEEPER)
     done = python("-c", CLOSING)
-    assert (done.returncode, done.stderr) == (0, "")
+    complaints = [line for line in done.stderr.splitlines() if "This plugin does not support" not in line]
+    assert (done.returncode, complaints) == (0, [])
     assert [tdgui.load(path).steps for path in Path("home/unsaved").rglob("*.tdrun")] == [1]

@@ -10,7 +10,7 @@ from support import python
 
 import tdgui
 from tdgui.gui.widgets import Choice
-from tdgui.workspace.live_run import LiveRun
+from tdgui.workspace import readings
 
 CLOSING = """
 import sys
@@ -18,6 +18,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 from tdgui import gui
 from tdgui.gui.window import Window
+from tdgui.workspace import readings
 
 def show(window):
     window.setVisible(True)
@@ -129,7 +130,7 @@ def test_random_actions(launch, qtbot, count):
 
 def test_a_frame_that_cannot_be_made_is_reported_once(user, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(LiveRun, "_scene", lambda _: [][0])
+        patch.setattr(readings, "scene_of", lambda *_: [][0])
         user.start()
         for _ in range(5):
             user.sync()

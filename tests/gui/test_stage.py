@@ -80,3 +80,16 @@ def test_the_plan_tab_gives_its_maps_the_room_when_presenting(user):
     assert not window.plan.plots.isVisible() and window.plan.inspector.isVisible()
     user.menu("View", "Plots")
     assert window.plan.plots.isVisible() and window.switches["plots"].isChecked()
+
+
+def test_a_pane_that_was_folded_on_closing_opens_at_its_old_size_next_time(launch):
+    first = launch()
+    first.press("Step")
+    first.window.panes.columns.setSizes([300, 630, 410])
+    width = first.window.inspector.width()
+    first.window.panes.unfold("inspector", False)
+    first.sync()
+    first.window.close()
+    second = launch()
+    second.press("Step")
+    assert width > 400 and second.window.inspector.width() == width

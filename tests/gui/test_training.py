@@ -243,12 +243,12 @@ def test_every_preset_and_lesson_fits_a_small_screen_in_every_look(user):
     for place, name in enumerate([*bundled("presets"), *bundled("lessons")]):
         user.window.documents.open(name, None, place < len(bundled("presets")))
         user.window.switches["dark" if place % 3 else "presenting"].trigger()
-        assert user.press("Step").steps == 1
+        assert user.wait().steps + 1 == user.press("Step").steps
         for title in ("State", "Update"):
             user.inspect(title)
             user.window.grab()
         needed = user.window.minimumSizeHint()
-        assert needed.width() <= 1366 and needed.height() <= 720, name
+        assert needed.width() <= 1280 and needed.height() <= 720, name
 
 
 def test_every_control_has_a_name_and_a_tip(user):
