@@ -76,16 +76,13 @@ def _fits(truth: Solution, panel: Panel) -> list[tuple[str, Array]]:
 
 
 def _first_actions(snapshot: Snapshot) -> Array:
-    if snapshot.greedy is None:
-        raise bad_setting("show", "policy", "this run learns the values of a fixed policy, so it has none to show.")
-    numbers = action_numbers(snapshot.world)[snapshot.greedy.argmax(axis=1)]
-    return np.where(snapshot.greedy.any(axis=1), numbers, np.nan)
+    numbers = action_numbers(snapshot.world)[snapshot.policy.argmax(axis=1)]
+    return np.where(snapshot.policy.any(axis=1), numbers, np.nan)
 
 
 def _ties(snapshot: Snapshot, states: Slice) -> list[Series]:
     """A dot for each action that is as good as its state's first."""
-    assert snapshot.greedy is not None
-    greedy = snapshot.greedy[states.rows]
+    greedy = snapshot.policy[states.rows]
     *_, places, actions = np.nonzero(greedy & (greedy.cumsum(axis=-1) > 1))
     x = states.dimensions[-1].centres[places]
     return [Series("just as good", x, action_numbers(snapshot.world)[actions], NEUTRAL, "dots")] if len(x) else []

@@ -12,7 +12,6 @@ from tdgui.charts.panels.data import Surface
 from tdgui.charts.panels.slices import slice_of
 from tdgui.charts.panels.snapshots import Snapshot
 from tdgui.compiled.jit import Array
-from tdgui.errors import bad_setting
 from tdgui.studies.panel import Panel
 from tdgui.worlds.buckets import Dimension
 
@@ -24,13 +23,13 @@ AGENT = 0.3 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)]) 
 
 def snapshot_map(snapshot: Snapshot, panel: Panel) -> Map:
     layout = _layout(snapshot, panel)
-    values = np.where(layout.states >= 0, snapshot.v[layout.states], np.nan)
-    greedy = _greedy(snapshot, layout) if "policy" in panel.shown else None
+    values = snapshot.v[layout.states]
+    greedy = snapshot.policy[layout.states] if "policy" in panel.shown else None
     strokes = (*_rules(layout), *_paths(snapshot, layout))
     # Where colours mean nothing, every cell has the pale middle of the signed scale.
     plain = Map("", layout, 0 * values, "", (-1, 1), greedy=greedy, signed=True, strokes=strokes, note=layout.note)
     if "values" in panel.shown:
-        values = -values if panel.negate else values
+        values = 0 - values if panel.negate else values
         largest = float(np.fmax.reduce(np.abs(values), axis=None, initial=0)) or 1
         limits = panel.limits or (-largest, largest)
         return replace(plain, values=values, scale=snapshot.symbol, limits=limits, numbers=greedy is None)
@@ -59,12 +58,6 @@ def _ticks(dimension: Dimension) -> Ticks:
     if dimension.high is None:
         return [(place + 0.5, dimension.label(place)) for place in range(dimension.count)]
     return [(place + 0.5, f"{centre:.3g}") for place, centre in enumerate(dimension.centres)]
-
-
-def _greedy(snapshot: Snapshot, layout: Layout) -> Array:
-    if snapshot.greedy is None:
-        raise bad_setting("show", "policy", "this run learns the values of a fixed policy, so it has none to show.")
-    return np.asarray(snapshot.greedy[layout.states] & (layout.states >= 0)[..., None])
 
 
 def _coloured_by_action(picture: Map, snapshot: Snapshot, greedy: Array) -> Map:

@@ -11,6 +11,7 @@ from tdgui.studies.design import Configuration
 from tdgui.studies.panel import Panel
 from tdgui.worlds.outcomes import state_name
 
+RED = 5  # among the series' colours
 MOST_STEPS = 40
 MOST_NAMED = 10  # states along the axis
 
@@ -38,7 +39,7 @@ def predictions_chart(configuration: Configuration, panel: Panel, replayer: Repl
     low, high = np.sort([old[:-1], new], axis=0)
     series = [
         Series("before learning", times, old, NEUTRAL, "points"),
-        Series("after", times[:-1], new, 5, "dots", low, high),
+        Series("after", times[:-1], new, RED, "dots", low, high),
     ]
     names = [(float(t), state_name(run.world, state)) for t, state in enumerate(states.tolist())]
     ticks = names if len(names) <= MOST_NAMED else None

@@ -31,6 +31,7 @@ def slice_of(grid: Buckets, panel: Panel, *allowed: int) -> Slice:
             f'but {len(free)} do. Give others one value each, as in states = {{ "{names[-1]}" = 0 }}. '
             f"They are: {', '.join(names)}."
         )
+    # The first dimension goes across, unless `x` names another.
     order = sorted(range(len(free)), key=lambda i: (free[i].name == panel.x, -i))
     return Slice(rows.transpose(order), [free[i] for i in order])
 

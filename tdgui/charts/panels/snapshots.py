@@ -35,6 +35,12 @@ class Snapshot:
     paths: dict[str, list[int]] = field(default_factory=dict)  # rows, by the word in `show` that asks for them
     note: str = ""
 
+    @property
+    def policy(self) -> Array:
+        if self.greedy is None:
+            raise bad_setting("show", "policy", "this run learns the values of a fixed policy, so it has none to show.")
+        return self.greedy
+
 
 def snapshots_of(configuration: Configuration, panel: Panel, replayer: Replayer) -> list[Snapshot]:
     if panel.method:

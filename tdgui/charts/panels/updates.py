@@ -46,7 +46,7 @@ def updates_chart(configurations: list[Configuration], panel: Panel, replayer: R
 
 
 def _updates_until(run: Run, best_path: list[int], slack: float, replayer: Replayer) -> tuple[float, bool]:
-    """Also gives whether the run found a short path to the best one's end, or to another ending, within its budget."""
+    """Also gives whether it found one within its budget. An algorithm may count its own, in a number `updates`."""
     if run.algorithm.predicts:
         raise InputError("an updates panel needs an algorithm that learns Q.")
     steps, episodes = run.budget
