@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdgui.compiled.intrinsics import call_with_pointer, small
+from tdgui.compiled.intrinsics import call_with_pointer, is_whole, small
 from tdgui.compiled.jit import Array, Record, inline, kernel, record_type, seldom
 from tdgui.compiled.structs import Pointer, pointer
 
@@ -66,20 +66,26 @@ def polynomial(width: int, axes: Pointer, c: Pointer, observation: Any, values: 
         values[at + k] = product
 
 
-@seldom
-def ask(method: Record, observation: Any, scratch: Pointer, indices: Pointer, values: Pointer, at: int) -> Any:
-    """Calls a user's function. It finds the observation in `scratch`, and puts its answer after that."""
+@inline
+def call_with_observation(address: int, observation: Any, scratch: Pointer) -> int:
+    """A user's function finds the observation in `scratch`, and puts its answer after that. Returns where that is."""
     first = len(observation)
     for i in range(first):
         scratch[i] = observation[i]
     scratch[first] = math.nan  # stays so if the function fails
-    call_with_pointer(method.address, scratch)
+    call_with_pointer(address, scratch)
+    return first
+
+
+@seldom
+def ask(method: Record, observation: Any, scratch: Pointer, indices: Pointer, values: Pointer, at: int) -> Any:
+    """The features that a user's function gives."""
+    first = call_with_observation(method.address, observation, scratch)
     active = 0
     for k in range(method.width):
         answer = scratch[first + k]
-        if not math.isfinite(answer) or (
-            method.kind == INDICES and not (0 <= answer < method.count and answer % 1 == 0)
-        ):
+        is_an_index = 0 <= answer < method.count and is_whole(answer)
+        if not (is_an_index if method.kind == INDICES else math.isfinite(answer)):
             return FAILED
         if method.kind == INDICES or answer != 0:
             indices[at + active] = answer if method.kind == INDICES else k

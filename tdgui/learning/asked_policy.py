@@ -8,9 +8,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from tdgui.compiled.intrinsics import call_with_pointer
 from tdgui.compiled.jit import Array, inline
 from tdgui.compiled.structs import Pointer
+from tdgui.features.encoding import call_with_observation
 from tdgui.features.functions import ObservationFunction, function_of
 from tdgui.settings.functions import OwnFunction
 from tdgui.worlds.spaces import observation_from
@@ -34,12 +34,8 @@ def read_answer(answer: Any, first: int, length: int, chances: Any) -> bool:
 
 @inline
 def ask(call: Any, observation: Any, scratch: Pointer, chances: Any) -> bool:
-    """The function finds the observation in `scratch`, and puts its answer after that."""
-    for i in range(len(observation)):
-        scratch[i] = observation[i]
-    scratch[len(observation)] = math.nan  # stays so if the function fails
-    call_with_pointer(call.address, scratch)
-    return read_answer(scratch, len(observation), call.length, chances)
+    first = call_with_observation(call.address, observation, scratch)
+    return read_answer(scratch, first, call.length, chances)
 
 
 def chances_from(function: ObservationFunction, world: World, values: Any) -> Array:

@@ -1,6 +1,7 @@
 """Every option, once. The panel, TOML files, flags, keyword arguments and the docs derive from this."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
@@ -305,6 +306,7 @@ class Settings(Strict):
         return validate(Settings, overlay(self.values(), overrides))
 
 
+@cache
 def choices(name: str) -> tuple[str, ...]:
     return tuple(BUILT_IN) if name == "algorithm" else get_args(Settings.model_fields[name].annotation)
 

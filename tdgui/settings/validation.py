@@ -1,6 +1,7 @@
 """Plain data in, a validated model or an `InputError` out."""
 
 from collections.abc import Mapping
+from functools import cache
 from os import PathLike, fspath
 from typing import Any, TypeVar
 
@@ -10,10 +11,12 @@ from tdgui.errors import InputError, bad_setting, suggest
 
 Model = TypeVar("Model", bound=BaseModel)
 PLAINER = {"Input should": "it should", "a valid integer": "a whole number", "a valid": "a"}
+SIMPLE = {bool, int, float, str, type(None)}
 
 
-def keys_of(model: type[BaseModel]) -> list[str]:
-    return [field.alias or name for name, field in model.model_fields.items()]
+@cache
+def keys_of(model: type[BaseModel]) -> tuple[str, ...]:
+    return tuple(field.alias or name for name, field in model.model_fields.items())
 
 
 def key_for(written: str) -> str:
@@ -23,6 +26,8 @@ def key_for(written: str) -> str:
 
 def plain(value: Any) -> Any:
     """NumPy's numbers and arrays, tuples, paths and models as TOML would hold them."""
+    if type(value) in SIMPLE:  # most are, and the tests below are slow
+        return value
     if isinstance(value, BaseModel):
         return value.model_dump(by_alias=True, exclude_none=True)
     if isinstance(value, Mapping):

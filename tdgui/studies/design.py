@@ -198,7 +198,8 @@ class Study:
                     wanted = "a basis" if name == "features" else "a schedule"
                     raise bad_setting(key, value, f"{name} has no parts. Give it {wanted} first.")
                 whole[name] = table | {part: value}
-        if isinstance(options := whole.get("algorithm_options", self.base.algorithm_options), dict):
+        options = whole.get("algorithm_options", self.base.algorithm_options)
+        if options and isinstance(options, dict):
             meant = overrides.get("algorithm_options", {})  # for this configuration alone
             lacked = self._others_options - _option_names(whole.get("algorithm", self.base.algorithm)) - set(meant)
             whole["algorithm_options"] = {name: value for name, value in options.items() if name not in lacked}

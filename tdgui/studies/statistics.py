@@ -49,7 +49,10 @@ class Moments:
 
 
 def row_means(values: Array) -> Array:
-    return Moments.of(np.asarray(values, float).T).centre
+    """NaN is left out, and is the mean of a row that has nothing else."""
+    present = values == values
+    count = np.count_nonzero(present, axis=1)
+    return np.add.reduce(values, axis=1, dtype=float, where=present) / np.where(count, count, np.nan)  # type: ignore[no-any-return]
 
 
 def bin_width(length: int, points: int) -> int:
