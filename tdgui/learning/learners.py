@@ -14,6 +14,7 @@ from tdgui.learning.explaining import Witness
 from tdgui.learning.failures import failure_of
 from tdgui.learning.following import POLICY_FAULTS, Following
 from tdgui.learning.journal import GREEDY_CHANGED
+from tdgui.learning.plans import plans_of
 from tdgui.learning.program import Program
 from tdgui.learning.registry import algorithm_for, options_of
 from tdgui.learning.state import NEVER, NONE
@@ -80,8 +81,7 @@ class Learners:
             self._remember_for(self.algorithm, options)
         if self._following is None or self._following.world is not world:
             self._following = Following.of(world, settings, self.policy, self.behaviour)
-        plans = _plans_of(settings, world, self.horizon)
-        plans["tilings"] = self.features.tilings if self.features and not self.features.listed else 0
+        plans = plans_of(settings, world, self.features, self.horizon)
         self.cursors["alpha"] = schedules.value_at(plans[0].alpha, self.now.episodes)
         self.cursors["exploration"] = schedules.value_at(plans[0].exploration, self.now.episodes)
         self.arrays = self._following.set_up(self.arrays, plans)._replace(
@@ -234,61 +234,73 @@ class Learners:
             request.next_state, request.reward, request.terminated, request.seed = outcome
         request.watching = until == "policy"
         self.arrays.tally[:] = 0
-        stopped_by = self._run(requests)
-        if stopped_by != state.PAUSED:
-            return bool(until == "policy" and self.arrays.tally[GREEDY_CHANGED])
+        arrived = False
+        if self._run(requests) == state.PAUSED:
+            now = self.now
+            arrived = (until == "reward" and now.reward != 0) or (until == "state" and now.next_state == until_state)
+            self._finish_paused_step(requests, next_action, explains=explain != UNEXPLAINED)
+        return bool(arrived or (until == "policy" and self.arrays.tally[GREEDY_CHANGED]))
 
+    def _finish_paused_step(self, requests: Array, next_action: int, explains: bool) -> None:
+        """The loop has taken an action, and has not yet learned from it."""
         now = self.now
-        arrived = (until == "reward" and now.reward != 0) or (until == "state" and now.next_state == until_state)
+        request = requests[0]
         if next_action != NONE and not now.terminated:
             now.next_action = next_action
         request.steps = now.steps + 1
         request.watching = True
-        if explain == UNEXPLAINED:
+        if not explains:
             self._run(requests)
-        else:
-            witness = Witness(self.program, self.arrays, action != NONE, next_action, self.copy_bytes)
-            self.arrays = witness.arrays
-            with witness:
-                self._run(requests)
-            self.last_step = witness.step(snapshots.recent_path(self.arrays, self._path_from), self.settings)
-        return bool(arrived or (until == "policy" and self.arrays.tally[GREEDY_CHANGED]))
+            return
+        witness = Witness(self.program, self.arrays, request.action != NONE, next_action, self.copy_bytes)
+        self.arrays = witness.arrays
+        with witness:
+            self._run(requests)
+        self.last_step = witness.step(snapshots.recent_path(self.arrays, self._path_from), self.settings)
 
     def _run(self, requests: Array) -> int:
         """Calls the loop, again whenever it needs more room. Returns the first run's status."""
-        world, status, request = self.world, self.cursors["status"], requests[0]
-        steps_before = self.now.steps
+        status = self.cursors["status"]
+        steps = self.cursors["steps"]
+        steps_before = steps[0]
         while True:
-            if self.now.taken:  # a paused step is finished without the task
-                self.program.run(requests, self.arrays)
-            else:
-                self.arrays = memory.with_room(self.arrays, self._expected_episodes)
-                with world.stepping(mid_episode=not self.now.over) as ready:
-                    if not ready:
-                        self.abandon_episode()
-                    self.program.run(requests, self.arrays)
-            if self.now.steps != steps_before:
+            self._call_loop(requests)
+            if steps[0] != steps_before:
                 self.last_step = None
-            found = status.tolist()
-            if any(found):
+            statuses: list[int] = status.tolist()
+            if any(statuses):
                 status[status != state.DIVERGED] = state.RUNNING
-            if state.FUNCTION_FAILED in found:
-                self.torn = True
-                lane = found.index(state.FUNCTION_FAILED)
-                raise failure_of(self.program, self.arrays, lane, self.seeds[lane])
-            if state.FEATURES_FAILED in found:
-                self.torn = True
-                assert self.features and self.arrays.features
-                scratch = self.arrays.features.scratch[found.index(state.FEATURES_FAILED)]
-                self.features.fail(scratch[: len(world.buckets.dimensions)])
-            if self._following and not POLICY_FAULTS.isdisjoint(found):
-                self.torn = True
-                self._following.fail(found, self.arrays)
-            if state.WORLD_FAILED in found:
-                lane = found.index(state.WORLD_FAILED)
-                world.fail(self.cursors[lane], self.seeds[lane])
-            if state.NO_ROOM not in found or (len(found) == 1 and self.now.steps >= request.steps):
-                return found[0]  # type: ignore[no-any-return]
+                self._raise_any_failure(statuses)
+            is_done_alone = len(statuses) == 1 and steps[0] >= requests["steps"][0]
+            if state.NO_ROOM not in statuses or is_done_alone:
+                return statuses[0]
+
+    def _call_loop(self, requests: Array) -> None:
+        if self.cursors["taken"][0]:  # a paused step is finished without the task
+            self.program.run(requests, self.arrays)
+            return
+        self.arrays = memory.with_room(self.arrays, self._expected_episodes)
+        with self.world.stepping(mid_episode=not self.cursors["over"][0]) as ready:
+            if not ready:
+                self.abandon_episode()
+            self.program.run(requests, self.arrays)
+
+    def _raise_any_failure(self, statuses: list[int]) -> None:
+        """The loop only says whose code failed. Its owner finds the words."""
+        if not {state.FUNCTION_FAILED, state.FEATURES_FAILED, *POLICY_FAULTS}.isdisjoint(statuses):
+            self.torn = True
+        if state.FUNCTION_FAILED in statuses:
+            run = statuses.index(state.FUNCTION_FAILED)
+            raise failure_of(self.program, self.arrays, run, self.seeds[run])
+        if state.FEATURES_FAILED in statuses:
+            assert self.features and self.arrays.features
+            scratch = self.arrays.features.scratch[statuses.index(state.FEATURES_FAILED)]
+            self.features.fail(scratch[: len(self.world.buckets.dimensions)])
+        if self._following and not POLICY_FAULTS.isdisjoint(statuses):
+            self._following.fail(statuses, self.arrays)
+        if state.WORLD_FAILED in statuses:
+            run = statuses.index(state.WORLD_FAILED)
+            self.world.fail(self.cursors[run], self.seeds[run])
 
     def upcoming(self) -> Record:
         """The cursor as the next step will find it: between episodes, at the next one's start."""
@@ -318,22 +330,3 @@ class Learners:
         self.cursors["taken"] = False
         self.cursors["held"] = NONE
         self.torn = False
-
-
-def _plans_of(settings: Settings, world: World, horizon: int) -> Array:
-    by_exploration = {"softmax": settings.temperature, "ucb": settings.ucb_c}
-    exploration = by_exploration.get(settings.exploration, settings.epsilon) if settings.policy is None else 0.0
-    plans = np.zeros(1, state.PLAN)
-    plan = plans[0]
-    plan.gamma = settings.gamma
-    plan.lambda_ = settings.lambda_
-    plan.trace = state.TRACES.index(settings.trace)
-    plan.n_step = settings.n_step
-    plan.planning_steps = settings.planning_steps
-    plan.first_visit = settings.visit == "first"
-    plan.limit = world.limit
-    plan.alpha = schedules.pack(settings.alpha, horizon)
-    plan.exploration = schedules.pack(exploration, horizon)
-    plan.alpha_by_visits = plan.alpha.kind == state.VISITS
-    plan.exploration_by_visits = plan.exploration.kind == state.VISITS
-    return plans
