@@ -7,7 +7,7 @@ import numpy as np
 from tdgui.charts.colours import SERIES
 from tdgui.charts.data import Chart, Series
 from tdgui.compiled.jit import Array
-from tdgui.learning.rewards import RewardCurve, spacing_after
+from tdgui.learning.loop.rewards import RewardCurve, spacing_after
 from tdgui.studies.by_step import MOST_WEIGHTS
 from tdgui.worlds.world import World
 

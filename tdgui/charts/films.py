@@ -23,8 +23,10 @@ MOST_FRAMES = 300
 
 def episode_frames(world: World, table: Array, seed: int, features: Features | None = None) -> Iterator[Array]:
     twin = world.twin()
-    agent, camera = player(twin, table, seed, 1, features=features), Camera(twin)
-    now, action = agent.upcoming(), None
+    agent = player(twin, table, seed, 1, features=features)
+    camera = Camera(twin)
+    now = agent.upcoming()
+    action = None
     for steps in range(1, MOST_FRAMES + 1):
         frame = camera.frame(int(now.state), now.pose, action) if twin.make_env else twin.photograph()
         if frame is None:

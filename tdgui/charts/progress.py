@@ -15,8 +15,8 @@ from tdgui.charts.watched import WATCHED_PLOTS, share_chart, value_chart
 from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
+from tdgui.learning.loop.rewards import RewardCurve
 from tdgui.learning.registry import algorithm_for, predicts
-from tdgui.learning.rewards import RewardCurve
 from tdgui.run.explanation import number
 from tdgui.run.record import Sample
 from tdgui.run.watching import History

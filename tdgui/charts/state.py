@@ -8,14 +8,15 @@ from tdgui.charts.data import Chart, Series
 from tdgui.compiled.jit import Array
 from tdgui.exact.truth import Solution
 from tdgui.learning.algorithm import Algorithm
+from tdgui.learning.loop.state import CLEARING, TRACES
 from tdgui.learning.registry import predicts
-from tdgui.learning.state import CLEARING, TRACES
-from tdgui.learning.traces import marked
+from tdgui.learning.structures.traces import marked
 from tdgui.settings import Settings
 from tdgui.worlds.world import World
 
 SHOWN_LAMBDA = 0.9  # for a run without traces
-SHOWN_ACTIONS, SHOWN_STEPS = 9, 300
+SHOWN_ACTIONS = 9
+SHOWN_STEPS = 300
 NOT_VALUES = "Q may hold preferences here, not values"
 
 
@@ -52,7 +53,8 @@ def trace_chart(path: Array, t: int, pair: tuple[int, int], settings: Settings, 
     lambda_ = settings.lambda_ or SHOWN_LAMBDA
     decay, series, path = settings.gamma * lambda_, [], path[-SHOWN_STEPS:]
     for kind, title in enumerate(TRACES):
-        trace, values = 0.0, []
+        trace = 0.0
+        values = []
         for state, action in path.tolist():
             if state == pair[0] and (action == pair[1] or predicts(settings)):
                 trace = marked(kind, trace, alpha)

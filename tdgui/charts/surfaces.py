@@ -13,7 +13,7 @@ from tdgui.charts.planes import Plane
 from tdgui.charts.tilings import MOST_GRIDS, active_strokes, tiling_strokes
 from tdgui.compiled.jit import Array
 from tdgui.exact.truth import Solution
-from tdgui.learning.step import Step
+from tdgui.learning.explaining.step import Step
 from tdgui.run.explanation import number
 from tdgui.worlds.world import World
 

@@ -14,15 +14,15 @@ from tdgui.functions import guards
 from tdgui.functions.code import failure, is_users
 from tdgui.functions.time_limit import time_limit
 from tdgui.learning import memory
-from tdgui.learning.agent import Agent
 from tdgui.learning.algorithm import Algorithm
-from tdgui.learning.explaining import SPARE_MOVES, Witness
-from tdgui.learning.journal import MOVE, MOVES, ROOM
-from tdgui.learning.loop import halves_of
-from tdgui.learning.passes import Recipe, passes_of
+from tdgui.learning.explaining.step import Step
+from tdgui.learning.explaining.witness import SPARE_MOVES, Witness
+from tdgui.learning.loop.agent import Agent
+from tdgui.learning.loop.passes import Recipe, passes_of
+from tdgui.learning.loop.single import halves_of
+from tdgui.learning.loop.state import NEVER, NONE, REQUEST, RUNNING
 from tdgui.learning.registry import uses
-from tdgui.learning.state import NEVER, NONE, REQUEST, RUNNING
-from tdgui.learning.step import Step
+from tdgui.learning.structures.journal import MOVE, MOVES, ROOM
 from tdgui.run.start import Start
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import FUNCTION, OwnAlgorithm

@@ -13,8 +13,8 @@ from tdgui.checker.rewriting import afresh
 from tdgui.compiled.jit import Array
 from tdgui.compiled.random import GOLDEN, SPAN, mix
 from tdgui.errors import CodeError
+from tdgui.learning.explaining.step import Step
 from tdgui.learning.registry import algorithm_for
-from tdgui.learning.step import Step
 from tdgui.run.start import Start
 from tdgui.settings import Settings
 from tdgui.worlds.world import World

@@ -12,8 +12,8 @@ from tdgui.files.delimited import Sheet
 from tdgui.files.tables import TableFile
 from tdgui.files.transitions import Logged, columns_of, read_log
 from tdgui.learning.algorithm import Algorithm
+from tdgui.learning.explaining.step import Step
 from tdgui.learning.registry import algorithm_for
-from tdgui.learning.step import Step
 from tdgui.run.explanation import as_text
 from tdgui.run.start import Start
 from tdgui.worlds.world import World

@@ -5,10 +5,10 @@ from dataclasses import replace
 from tdgui.checker.bench import Transition
 from tdgui.checker.comparing import Cell, Difference, TheirWork
 from tdgui.learning.algorithm import Algorithm
-from tdgui.learning.explaining import SUBSCRIPTS
+from tdgui.learning.explaining.freezing import SUBSCRIPTS
+from tdgui.learning.explaining.step import Step
+from tdgui.learning.explaining.updates import written
 from tdgui.learning.registry import algorithm_for
-from tdgui.learning.step import Step
-from tdgui.learning.updates import written
 from tdgui.run.explanation import arithmetic, line_text, number
 from tdgui.settings import Settings
 from tdgui.settings.schedules import describe

@@ -165,7 +165,8 @@ def copy_fields(_: Any, target: Any, source: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         def place(side: int, name: str, item: int) -> Any:
-            holder, start = signature.args[side], arguments[side]
+            holder = signature.args[side]
+            start = arguments[side]
             if isinstance(holder, LaneType):
                 return _word(builder, start, lane.first_word[name] + item)
             byte = builder.gep(builder.bitcast(start, _cgutils.voidptr_t), [WORD(holder.offset(name) + 8 * item)])

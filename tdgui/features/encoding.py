@@ -135,8 +135,10 @@ def blank(shape: tuple[int, ...], width: int) -> Active:
 def encode_all(encoding: Encoding, observations: Array, scratch: Array, active: Active) -> Any:
     """Returns the first observation for which a user's function failed, or FAILED if there is none."""
     method = encoding.method[0]
-    axes, terms = pointer(encoding.axes), pointer(encoding.terms)
-    indices, values = pointer(active.indices), pointer(active.values)
+    axes = pointer(encoding.axes)
+    terms = pointer(encoding.terms)
+    indices = pointer(active.indices)
+    values = pointer(active.values)
     for s in range(len(observations)):
         count = encode(method, axes, terms, observations[s], pointer(scratch), indices, values, s * method.width)
         if count == FAILED:

@@ -1,5 +1,6 @@
 """The compiled core: one loop that joins a task and an algorithm.
 
-`algorithm` reads what a function asks for. `parameters` lists what it can ask for, and `table`, `traces`, `episode` and
-`model` are those things. `loop` runs it, `learners` holds the arrays and calls the loop, and `step` explains one step.
+`algorithm` reads what a function asks for, and `parameters` lists what it can ask for. `structures/` are those things,
+and `policies/` choose the actions. `loop/` runs it all, `learners` holds the arrays and calls the loop, and
+`explaining/` explains one step.
 """

@@ -14,7 +14,8 @@ from tdgui.functions.syntax import assigned_names, own_nodes
 from tdgui.learning.helpers import Memory
 from tdgui.learning.parameters import PARAMETERS
 
-OPTIMAL, ON_POLICY = "optimal", "on-policy"
+OPTIMAL = "optimal"
+ON_POLICY = "on-policy"
 # The constants that a file may set.
 DECLARED = ("NAME", "CONVERGES_TO", "FORM_OF", "TRACE", "DIFFERENTIAL", "OFF_POLICY", "TABULAR")
 TABLES = ("Q", "V", "e", "N")
@@ -176,7 +177,8 @@ def _likely_limit(asks: list[str], chooses: bool) -> str | None:
 
 
 def _problem_with(parameter: inspect.Parameter, role: str, declared: dict[str, Any]) -> str:
-    name, default = parameter.name, parameter.default
+    name = parameter.name
+    default = parameter.default
     known = [each for each, about in PARAMETERS.items() if role == "learn" or about.when_choosing]
     if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
         return f"name each parameter, without a *. It can ask for {', '.join(known)}"

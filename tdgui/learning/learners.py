@@ -7,18 +7,19 @@ import numpy as np
 from tdgui.compiled.jit import Array, Record
 from tdgui.compiled.random import GOLDEN, mix
 from tdgui.features.features import Features
-from tdgui.learning import memory, schedules, snapshots, state
-from tdgui.learning.agent import Arrays
+from tdgui.learning import memory, snapshots
 from tdgui.learning.algorithm import Algorithm
-from tdgui.learning.explaining import Witness
-from tdgui.learning.failures import failure_of
-from tdgui.learning.following import POLICY_FAULTS, Following
-from tdgui.learning.journal import GREEDY_CHANGED
-from tdgui.learning.plans import plans_of
-from tdgui.learning.program import Program
+from tdgui.learning.explaining.step import Step
+from tdgui.learning.explaining.witness import Witness
+from tdgui.learning.loop import schedules, state
+from tdgui.learning.loop.agent import Arrays
+from tdgui.learning.loop.failures import failure_of
+from tdgui.learning.loop.plans import plans_of
+from tdgui.learning.loop.program import Program
+from tdgui.learning.loop.state import NEVER, NONE
+from tdgui.learning.policies.following import POLICY_FAULTS, Following
 from tdgui.learning.registry import algorithm_for, options_of
-from tdgui.learning.state import NEVER, NONE
-from tdgui.learning.step import Step
+from tdgui.learning.structures.journal import GREEDY_CHANGED
 from tdgui.learning.suiting import check_suits
 from tdgui.settings import Settings
 from tdgui.worlds.world import Outcome, World
@@ -165,7 +166,8 @@ class Learners:
     @property
     def budget(self) -> tuple[int, int]:
         """The steps and episodes at which training ends. One of them is never reached."""
-        steps, episodes = self.settings.steps, self.settings.episode_budget
+        steps = self.settings.steps
+        episodes = self.settings.episode_budget
         return NEVER if steps is None else steps, NEVER if episodes is None else episodes
 
     @property

@@ -9,17 +9,17 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import bad_setting
 from tdgui.features.features import Features
-from tdgui.learning.active import feature_arrays, with_ring_for
-from tdgui.learning.agent import CHOICE_ROWS, Arrays
 from tdgui.learning.algorithm import Algorithm
-from tdgui.learning.episode import KEPT_STEP
 from tdgui.learning.helpers import Memory
-from tdgui.learning.journal import MOVE
-from tdgui.learning.last_outcomes import last_outcomes_size
-from tdgui.learning.model import OUTCOME
-from tdgui.learning.priority_queue import priority_queue_size
-from tdgui.learning.rewards import MARKS
-from tdgui.learning.state import CURSOR, EPISODE, NEVER, PATH_STEPS
+from tdgui.learning.loop.agent import CHOICE_ROWS, Arrays
+from tdgui.learning.loop.rewards import MARKS
+from tdgui.learning.loop.state import CURSOR, EPISODE, NEVER, PATH_STEPS
+from tdgui.learning.structures.active import feature_arrays, with_ring_for
+from tdgui.learning.structures.episode import KEPT_STEP
+from tdgui.learning.structures.journal import MOVE
+from tdgui.learning.structures.last_outcomes import last_outcomes_size
+from tdgui.learning.structures.model import OUTCOME
+from tdgui.learning.structures.priority_queue import priority_queue_size
 from tdgui.settings import limits
 
 FIRST_ROOM = 64  # for an episode's steps, or a model's outcomes

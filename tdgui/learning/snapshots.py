@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.learning.active import RING
-from tdgui.learning.agent import Arrays
+from tdgui.learning.loop.agent import Arrays
+from tdgui.learning.loop.rewards import restore_totals, totals_of
+from tdgui.learning.loop.state import DIVERGED, NEVER, NONE, PATH_STEPS, POSITION, RUNNING, with_pose
 from tdgui.learning.memory import Shapes, parts_of, widened
-from tdgui.learning.rewards import restore_totals, totals_of
-from tdgui.learning.state import DIVERGED, NEVER, NONE, PATH_STEPS, POSITION, RUNNING, with_pose
+from tdgui.learning.structures.active import RING
 
 Snapshot = dict[str, Array]
 STORED_POSITION = np.dtype(list(POSITION.items()))
@@ -76,7 +76,8 @@ def take_snapshot(arrays: Arrays, shapes: Shapes, path_from: int) -> Snapshot:
 
 def restore_snapshot(arrays: Arrays, shapes: Shapes, snapshot: Snapshot) -> Arrays:
     arrays.cursors[:] = by_name(snapshot["position"], arrays.cursors.dtype)
-    now, actions = arrays.cursors[0], arrays.visits.shape[2]
+    now = arrays.cursors[0]
+    actions = arrays.visits.shape[2]
     arrays.q[0] = snapshot["q"]
     arrays.visits[0] = snapshot["visits"]
     arrays.choices[0, now.steps & 1] = snapshot["choice"]
@@ -160,7 +161,8 @@ def is_sound(snapshot: Snapshot, like: Snapshot) -> bool:
         if not needed <= _fields(array.dtype).items():
             return False
 
-    now, path = snapshot["position"][0], snapshot["path"]
+    now = snapshot["position"][0]
+    path = snapshot["path"]
     lists = {name: snapshot[name] for name in LISTS if name in like}
     named = now["t"] + 1 if "trail" in like else states  # computed features' states are named by their step
     listed_states = {"traces": len(like["q"]), "episode": named, "model": states}

@@ -16,7 +16,7 @@ from tdgui.checker import ClassReport, CodeReport, LogReport, TableReport
 from tdgui.checker.classroom.grades import HEADINGS
 from tdgui.errors import InputError
 from tdgui.exact.truth import Solution
-from tdgui.learning.step import Step
+from tdgui.learning.explaining.step import Step
 from tdgui.notebook import markup
 from tdgui.notebook.pictures import run_map, run_picture, solution_map, telling_curve
 from tdgui.notebook.steps import step_html

@@ -1,6 +1,6 @@
 """A step's explanation, as text and as a table."""
 
-from tdgui.learning.step import Step
+from tdgui.learning.explaining.step import Step
 from tdgui.notebook import markup
 from tdgui.run.explanation import arithmetic, as_text, choice, detour, line_text, remarks
 

@@ -9,14 +9,15 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.functions.recording import Executed
-from tdgui.learning.episode import EpisodeStep
-from tdgui.learning.explaining import SUBSCRIPTS, Witness
-from tdgui.learning.linear import seen
-from tdgui.learning.row import Row
-from tdgui.learning.state import NONE
-from tdgui.learning.step import Step
-from tdgui.learning.table import Tables
-from tdgui.learning.updates import Values, Whole, cell_of, written
+from tdgui.learning.explaining.freezing import SUBSCRIPTS
+from tdgui.learning.explaining.step import Step
+from tdgui.learning.explaining.updates import Values, Whole, cell_of, written
+from tdgui.learning.explaining.witness import Witness
+from tdgui.learning.loop.state import NONE
+from tdgui.learning.structures.episode import EpisodeStep
+from tdgui.learning.structures.linear import seen
+from tdgui.learning.structures.row import Row
+from tdgui.learning.structures.table import Tables
 from tdgui.run.formulas import SYMBOLS, Formula, vector_of
 from tdgui.worlds.outcomes import state_name
 from tdgui.worlds.world import World

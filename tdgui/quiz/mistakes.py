@@ -11,13 +11,13 @@ from tdgui.checker.bench import settings_for
 from tdgui.checker.suspects import STEPS, suspects, variants
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
-from tdgui.learning.agent import NEXT_TARGET_ROW
 from tdgui.learning.algorithm import Algorithm
-from tdgui.learning.explaining import Witness
-from tdgui.learning.program import LISTS, Program
+from tdgui.learning.explaining.step import Step
+from tdgui.learning.explaining.witness import Witness
+from tdgui.learning.loop.agent import NEXT_TARGET_ROW
+from tdgui.learning.loop.program import LISTS, Program
+from tdgui.learning.loop.state import NONE
 from tdgui.learning.registry import algorithm_for, built_in, options_of
-from tdgui.learning.state import NONE
-from tdgui.learning.step import Step
 from tdgui.quiz.question import Question
 from tdgui.settings import Settings
 

@@ -6,9 +6,9 @@ from html import escape
 from typing import Any
 
 from tdgui.functions.recording import Executed
-from tdgui.learning.checks import MASKED
-from tdgui.learning.step import Step
-from tdgui.learning.updates import written
+from tdgui.learning.explaining.step import Step
+from tdgui.learning.explaining.updates import written
+from tdgui.learning.structures.checks import MASKED
 from tdgui.quiz.givens import Earlier, Givens
 from tdgui.run.explanation import number, state_names
 from tdgui.worlds.world import World

@@ -9,7 +9,7 @@ from string import Template
 from tdgui.errors import InputError, whole_number
 from tdgui.files.writing import PathName, check_writable, write_text
 from tdgui.learning.algorithm import Algorithm
-from tdgui.learning.state import NEVER
+from tdgui.learning.loop.state import NEVER
 from tdgui.quiz.question import Question, is_worth_asking, question_for
 from tdgui.run import Run, travel
 from tdgui.run.explanation import arithmetic, line_text, number, remarks, task_title

@@ -9,7 +9,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.exact.planning import VALUE_ITERATION, Planner
 from tdgui.exact.truth import model_of
-from tdgui.learning.expecting import Expected, outcomes_of
+from tdgui.learning.explaining.expecting import Expected, outcomes_of
 from tdgui.run.formulas import PRODUCT, Text, number, printed, printed_chance
 from tdgui.worlds.outcomes import state_name
 from tdgui.worlds.world import World

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdgui.functions.recording import Executed
-from tdgui.learning.checks import TOO_LARGE
+from tdgui.learning.explaining.step import Step
+from tdgui.learning.explaining.updates import Whole, number_of, written
 from tdgui.learning.registry import algorithm_for
-from tdgui.learning.step import Step
-from tdgui.learning.updates import Whole, number_of, written
+from tdgui.learning.structures.checks import TOO_LARGE
 from tdgui.run.formulas import SHOWN_TERMS, Formula, digits_apart, number, vector_of
 from tdgui.run.indices import Indices
 from tdgui.settings import Settings

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdgui.learning.checks import MASKED, TOO_LARGE
+from tdgui.learning.explaining.updates import Values, Whole, number_of
 from tdgui.learning.parameters import PARAMETERS
-from tdgui.learning.updates import Values, Whole, number_of
+from tdgui.learning.structures.checks import MASKED, TOO_LARGE
 
 SHOWN_TERMS = 6
 GREEK = dict(
@@ -109,7 +109,8 @@ class Formula:
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
             return Text("−" + self.symbols(node.operand).within(POWER), SUM)
         if parts := _operation(node):
-            left, right = self.symbols(parts[0]), self.symbols(parts[2])
+            left = self.symbols(parts[0])
+            right = self.symbols(parts[2])
             side_by_side = isinstance(parts[1], ast.Mult) and not right.text[0].isdigit()
             return _joined(left, parts[1], right, " " if side_by_side else "")
         return Text(ast.unparse(node), ATOM if isinstance(node, ast.Tuple | ast.List) else LOGIC)
@@ -160,7 +161,8 @@ class Formula:
                 products = [_joined(printed(x, digits), ast.Mult(), printed(y, digits), "×") for x, y in terms]
                 return Text(" + ".join(each.text for each in products), SUM, sum(each.value for each in products))
         if parts := _operation(node):
-            left, right = self._operand(parts[0], digits), self._operand(parts[2], digits)
+            left = self._operand(parts[0], digits)
+            right = self._operand(parts[2], digits)
             if left and right:
                 return _joined(left, parts[1], right)
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in FUNCTIONS:

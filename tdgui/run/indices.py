@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import Any
 
-from tdgui.learning.step import Step
+from tdgui.learning.explaining.step import Step
 from tdgui.worlds.outcomes import state_name
 from tdgui.worlds.world import World
 

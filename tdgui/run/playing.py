@@ -13,8 +13,8 @@ from tdgui.features import encoding
 from tdgui.features.encoding import FAILED, Active
 from tdgui.features.features import Features
 from tdgui.features.functions import function_of
-from tdgui.learning.asked_policy import chances_from
 from tdgui.learning.learners import Learners
+from tdgui.learning.policies.asked_policy import chances_from
 from tdgui.run.edits import Edits
 from tdgui.settings import limits
 from tdgui.settings.functions import OwnFunction

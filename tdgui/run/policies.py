@@ -12,8 +12,8 @@ from tdgui.features.functions import ObservationFunction, function_of
 from tdgui.files.fitting import as_array, fit
 from tdgui.files.tables import open_table
 from tdgui.functions.linking import UNREPEATABLE
-from tdgui.learning.asked_policy import chances_from
-from tdgui.learning.off_policy import not_covered
+from tdgui.learning.policies.asked_policy import chances_from
+from tdgui.learning.policies.off_policy import not_covered
 from tdgui.settings import Settings
 from tdgui.settings.functions import OwnFunction
 from tdgui.settings.policies import ALWAYS, OPTIMAL, names_a_table_file

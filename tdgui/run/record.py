@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
-from tdgui.learning.state import NEVER
+from tdgui.learning.loop.state import NEVER
 from tdgui.run.changes import Change
 from tdgui.run.checkpoints import Checkpoint
 from tdgui.worlds.world import Outcome

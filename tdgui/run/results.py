@@ -15,8 +15,8 @@ from tdgui.exact.truth import Solution
 from tdgui.features.features import Features
 from tdgui.files.fitting import fit
 from tdgui.learning.algorithm import Algorithm
-from tdgui.learning.rewards import RewardCurve, marked_steps, totals_of
-from tdgui.learning.step import Step
+from tdgui.learning.explaining.step import Step
+from tdgui.learning.loop.rewards import RewardCurve, marked_steps, totals_of
 from tdgui.run import travel
 from tdgui.run.diagnoses import diagnose
 from tdgui.run.edits import Edits

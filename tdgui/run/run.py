@@ -8,9 +8,9 @@ from tdgui.errors import InputError, bad_setting, suggest, whole_number
 from tdgui.files.archive import write_archive
 from tdgui.files.exports import Learned, export_table
 from tdgui.files.writing import PathName
+from tdgui.learning.explaining.step import Step
+from tdgui.learning.loop.state import EVENTS, NEVER, NONE
 from tdgui.learning.registry import algorithm_for
-from tdgui.learning.state import EVENTS, NEVER, NONE
-from tdgui.learning.step import Step
 from tdgui.run import storage, travel
 from tdgui.run.by_hand import check_allowed, chosen_outcome, column_of
 from tdgui.run.changes import Change, blocking

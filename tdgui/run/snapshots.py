@@ -6,8 +6,8 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
-from tdgui.learning import state
 from tdgui.learning.learners import Learners
+from tdgui.learning.loop import state
 from tdgui.learning.snapshots import Snapshot, by_name, is_sound
 from tdgui.worlds.python_envs.answers import ASKED
 

@@ -20,9 +20,9 @@ from tdgui.files.fitting import fit
 from tdgui.files.tables import open_table
 from tdgui.learning.algorithm import OPTIMAL
 from tdgui.learning.learners import Learners
+from tdgui.learning.loop.schedules import pack, value_at
+from tdgui.learning.loop.state import NEVER, VISITS
 from tdgui.learning.registry import algorithm_for, predicts
-from tdgui.learning.schedules import pack, value_at
-from tdgui.learning.state import NEVER, VISITS
 from tdgui.learning.suiting import check_suits
 from tdgui.run.policies import check_coverage, policy_table
 from tdgui.run.weights import features_for, given_weights, weights_nearest

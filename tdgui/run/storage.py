@@ -9,8 +9,8 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
 from tdgui.files.archive import VALUES, VERSION, present_in, settings_in, stored_present, stored_settings
+from tdgui.learning.loop.state import NEVER
 from tdgui.learning.registry import predicts
-from tdgui.learning.state import NEVER
 from tdgui.run import snapshots
 from tdgui.run.changes import Change, TextEdit
 from tdgui.run.checkpoints import Checkpoint

@@ -8,7 +8,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
 from tdgui.learning.learners import UNEXPLAINED
-from tdgui.learning.state import DIVERGED, NEVER, NONE
+from tdgui.learning.loop.state import DIVERGED, NEVER, NONE
 from tdgui.run import snapshots
 from tdgui.run.changes import Change
 from tdgui.run.checkpoints import Checkpoint, Checkpoints

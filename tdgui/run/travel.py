@@ -9,7 +9,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import EnvError, InputError
-from tdgui.learning.state import NEVER, NONE
+from tdgui.learning.loop.state import NEVER, NONE
 from tdgui.run import snapshots
 from tdgui.run.checkpoints import Checkpoint
 from tdgui.run.pace import Pace

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tdgui.learning.step import Terms
+from tdgui.learning.explaining.step import Terms
 from tdgui.run.backups import Part, Sum, Term, printed_sum, remainder, times
 from tdgui.run.formulas import PRODUCT, printed
 

@@ -11,8 +11,8 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.compiled.lanes import LANES
 from tdgui.learning.learners import Learners
-from tdgui.learning.rewards import MARKS
-from tdgui.learning.state import DIVERGED, NEVER
+from tdgui.learning.loop.rewards import MARKS
+from tdgui.learning.loop.state import DIVERGED, NEVER
 from tdgui.run.pace import Pace
 from tdgui.run.start import Start
 from tdgui.studies.by_step import StepTests, greedy_gains, reward_curves, reward_metrics

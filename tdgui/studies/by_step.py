@@ -8,8 +8,8 @@ from tdgui.compiled.jit import Array
 from tdgui.exact.truth import Solution
 from tdgui.features.features import Features
 from tdgui.learning.learners import Learners
-from tdgui.learning.rewards import RewardCurve, marked_steps
-from tdgui.learning.state import NEVER
+from tdgui.learning.loop.rewards import RewardCurve, marked_steps
+from tdgui.learning.loop.state import NEVER
 from tdgui.studies.curves import bin_ends
 from tdgui.studies.measuring import Arrays, stop_if_set
 from tdgui.studies.statistics import bin_width, row_means

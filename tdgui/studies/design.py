@@ -358,7 +358,8 @@ def varied(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 def _assemble(source: Source, settings: dict[str, Any], own: dict[str, Any]) -> Study:
     if isinstance(vary := own.get("vary"), dict):
         own["vary"] = varied(vary.items())
-    (base, env), options = settings_and_env(source, settings), validate(Options, own)
+    (base, env) = settings_and_env(source, settings)
+    options = validate(Options, own)
     if base.extension in settings and base.extension not in options.vary:
         for rival in EXTENSIONS.keys() & options.vary.keys():
             raise bad_setting(f"vary.{rival}", options.vary[rival], f"it cannot be combined with {base.extension}.")

@@ -41,7 +41,8 @@ def agreement(result: Result, run: Part, now: Arrays) -> Agreement:
     row = run.first - batch.first
 
     def same(name: str, tolerance: float = 0.0) -> bool:
-        before, after = stored[name], now[name]
+        before = stored[name]
+        after = now[name]
         if "/" in name:
             before, after = before[row], after[0]
         if name.startswith("curve/"):  # it was padded to the longest in its batch

@@ -26,7 +26,8 @@ class Moments:
 
     def __add__(self, other: "Moments") -> "Moments":
         """Chan's rule: the moments of both samples together."""
-        count, gap = self.count + other.count, other.mean - self.mean
+        count = self.count + other.count
+        gap = other.mean - self.mean
         share = other.count / np.maximum(count, 1)
         return Moments(count, self.mean + gap * share, self.squares + other.squares + gap**2 * self.count * share)
 

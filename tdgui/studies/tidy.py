@@ -21,13 +21,16 @@ def tables_of(result: Result) -> dict[str, tuple[list[str], Iterator[list[Any]]]
         [c.name, *(v if isinstance(v := c.levels[key], int | float | str) else str(v) for key in varied)]
         for c in result.configurations
     ]
-    head, metrics, diverged = [NAME, *varied], result.metrics, result.diverged.tolist()
+    head = [NAME, *varied]
+    metrics = result.metrics
+    diverged = result.diverged.tolist()
 
     def summaries() -> Iterator[list[Any]]:
         for i, name in enumerate(names):
             for metric in metrics:
                 moments = Moments.of(result.values(i, metric))
-                mean, half = float(moments.centre), float(moments.half_width())
+                mean = float(moments.centre)
+                half = float(moments.half_width())
                 yield [
                     *name,
                     metric,

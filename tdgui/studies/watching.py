@@ -6,8 +6,8 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
 from tdgui.exact.truth import Solution
 from tdgui.learning.learners import Learners
+from tdgui.learning.loop.state import DIVERGED, NEVER
 from tdgui.learning.registry import predicts
-from tdgui.learning.state import DIVERGED, NEVER
 from tdgui.run.by_hand import column_of
 from tdgui.run.start import Start
 from tdgui.run.watching import Watched, reading_points, shares

@@ -8,9 +8,9 @@ from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
 from tdgui.features.features import Features
 from tdgui.learning.algorithm import Algorithm
-from tdgui.learning.expecting import Expected
-from tdgui.learning.rewards import RewardCurve
-from tdgui.learning.step import Step
+from tdgui.learning.explaining.expecting import Expected
+from tdgui.learning.explaining.step import Step
+from tdgui.learning.loop.rewards import RewardCurve
 from tdgui.quiz.marking import Marking
 from tdgui.quiz.question import Question
 from tdgui.run.record import Sample

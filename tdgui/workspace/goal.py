@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tdgui.errors import CodeError
-from tdgui.learning.state import NEVER, NONE
+from tdgui.learning.loop.state import NEVER, NONE
 from tdgui.run.pace import Pace
 from tdgui.workspace.live_run import LiveRun
 

@@ -1,7 +1,7 @@
 """Walking through a lesson: its runs, and the moment that each step talks about."""
 
 from tdgui.errors import bad_setting, suggest, within
-from tdgui.learning.state import NEVER
+from tdgui.learning.loop.state import NEVER
 from tdgui.run import Run
 from tdgui.studies.design import Study
 from tdgui.studies.lesson import Count, LessonStep

@@ -9,10 +9,10 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import CodeError
 from tdgui.exact.evaluation import Evaluation, player
-from tdgui.learning.expecting import Expected, expected_update
+from tdgui.learning.explaining.expecting import Expected, expected_update
+from tdgui.learning.explaining.step import Step
 from tdgui.learning.learners import Learners
-from tdgui.learning.state import NONE
-from tdgui.learning.step import Step
+from tdgui.learning.loop.state import NONE
 from tdgui.run import Run
 from tdgui.run.diagnoses import diagnose
 from tdgui.run.snapshots import copy_of_log

@@ -12,7 +12,7 @@ import numpy as np
 from tdgui.charts.fits import is_weighed
 from tdgui.errors import EnvError, InputError
 from tdgui.exact.truth import Solution
-from tdgui.learning.state import NEVER, NONE
+from tdgui.learning.loop.state import NEVER, NONE
 from tdgui.run import Run
 from tdgui.run.pace import Pace
 from tdgui.run.record import Sample

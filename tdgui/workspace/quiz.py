@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from tdgui.learning.loop.state import NEVER
 from tdgui.learning.memory import parts_of
-from tdgui.learning.state import NEVER
 from tdgui.quiz.marking import mark
 from tdgui.quiz.question import Question, is_worth_asking, question_for
 from tdgui.workspace.frame import Frame, Turn

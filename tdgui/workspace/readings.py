@@ -6,9 +6,9 @@ import numpy as np
 
 from tdgui.compiled.jit import Array, Record
 from tdgui.errors import CodeError, EnvError, InputError
+from tdgui.learning.explaining.step import Step
 from tdgui.learning.learners import Learners
-from tdgui.learning.rewards import RewardCurve, marked_steps
-from tdgui.learning.step import Step
+from tdgui.learning.loop.rewards import RewardCurve, marked_steps
 from tdgui.run import Run
 from tdgui.run.explanation import number
 from tdgui.settings.model import DEFAULT_EPISODES

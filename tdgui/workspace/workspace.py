@@ -7,7 +7,7 @@ from typing import Any
 
 from tdgui.errors import CodeError, InputError, NeedsConsent
 from tdgui.learning.algorithm import Algorithm
-from tdgui.learning.state import NEVER, NONE
+from tdgui.learning.loop.state import NEVER, NONE
 from tdgui.run import Run
 from tdgui.run.diagnoses import DIVERGED
 from tdgui.run.snapshots import chooses_ahead

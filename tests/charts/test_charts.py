@@ -17,7 +17,7 @@ from tdgui.charts.maps import layers_of, learned_map
 from tdgui.charts.planes import plane_of
 from tdgui.charts.state import trace_chart
 from tdgui.charts.study import study_picture
-from tdgui.learning.state import EPISODE
+from tdgui.learning.loop.state import EPISODE
 from tdgui.studies.design import Figure
 from tdgui.worlds.known import TASKS
 

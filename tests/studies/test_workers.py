@@ -15,7 +15,7 @@ from gymnasium.envs.registration import EnvSpec
 
 import tdgui
 from tdgui.learning.learners import Learners
-from tdgui.learning.rewards import spacing_after
+from tdgui.learning.loop.rewards import spacing_after
 from tdgui.settings.algorithms import BUILT_IN
 from tdgui.studies import batches, measuring, runner
 from tdgui.studies.design import design

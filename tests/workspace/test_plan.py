@@ -9,7 +9,7 @@ from support import holds_as_printed
 import tdgui
 from tdgui.exact import plan_record
 from tdgui.exact.planning import METHODS, Planner
-from tdgui.learning.expecting import expected_update
+from tdgui.learning.explaining.expecting import expected_update
 from tdgui.run.backups import expectation
 from tdgui.workspace.plan import Plan, states_to_plan
 

@@ -7,7 +7,7 @@ from pytest import approx
 
 from tdgui import Run
 from tdgui.errors import InputError
-from tdgui.learning.schedules import pack, value_at
+from tdgui.learning.loop.schedules import pack, value_at
 from tdgui.settings import Settings, resolve
 from tdgui.settings.sources import bundled
 from tdgui.workspace.schedule_words import from_words, in_words, reshaped

@@ -74,7 +74,8 @@ def draw_graph(axes: Any, graph: Graph) -> None:
 
 def graph_rows(graph: Graph) -> tuple[list[str], list[list[Any]]]:
     """A row for each action that is drawn, or for each state where there is no Q."""
-    outline, values = graph.outline, graph.values
+    outline = graph.outline
+    values = graph.values
     names = {state.number: state.name for state in outline.states}
     pairs = dict.fromkeys((arrow.state, arrow.action) for arrow in outline.arrows)
     v = {state: "" if values.v is None else float(values.v[state]) for state, _ in pairs}

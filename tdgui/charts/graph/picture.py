@@ -176,7 +176,8 @@ def _is_preferred(values: Values, state: int, action: int) -> bool:
 
 def _arrow(arrow: Arrow, route: Route, was_taken: bool, is_faint: bool) -> Iterator[Line | Text]:
     ink: Ink = "fault" if arrow.faulty else "agent" if was_taken else "faint" if is_faint else "muted"
-    (x, y), (tip_x, tip_y) = route.curve[-1], route.tip
+    (x, y) = route.curve[-1]
+    (tip_x, tip_y) = route.tip
     spread = (5.0 if was_taken else 3.4) / max(math.hypot(tip_x - x, tip_y - y), 1e-9)
     across_x = (tip_y - y) * spread
     across_y = (x - tip_x) * spread

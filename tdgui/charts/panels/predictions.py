@@ -6,7 +6,7 @@ from tdgui.charts.colours import NEUTRAL
 from tdgui.charts.data import Chart, Series
 from tdgui.charts.panels.replay import Replayer
 from tdgui.errors import InputError
-from tdgui.learning.step import Step
+from tdgui.learning.explaining.step import Step
 from tdgui.studies.design import Configuration
 from tdgui.studies.panel import Panel
 from tdgui.worlds.outcomes import state_name

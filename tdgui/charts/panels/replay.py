@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from tdgui.errors import InputError
 from tdgui.learning.learners import UNEXPLAINED
-from tdgui.learning.state import NEVER
+from tdgui.learning.loop.state import NEVER
 from tdgui.run import Run
 from tdgui.run.pace import Pace
 from tdgui.run.start import Start

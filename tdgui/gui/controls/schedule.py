@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from tdgui.gui import theme
 from tdgui.gui.controls.fields import Entry
 from tdgui.gui.widgets import describe, label, menu_button, row
-from tdgui.learning.schedules import pack, value_at
+from tdgui.learning.loop.schedules import pack, value_at
 from tdgui.settings.schedules import KINDS, Schedule, Visits
 from tdgui.workspace.schedule_words import from_words, in_words, reshaped
 

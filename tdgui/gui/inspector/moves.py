@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from tdgui.gui.views.table import Table
 from tdgui.gui.widgets import column, label
-from tdgui.learning.step import Step
+from tdgui.learning.explaining.step import Step
 from tdgui.run.explanation import number
 from tdgui.workspace.frame import Frame
 from tdgui.worlds.outcomes import state_name

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from html import escape
 
 from tdgui.gui import theme
-from tdgui.learning.expecting import Expected
-from tdgui.learning.step import Step
+from tdgui.learning.explaining.expecting import Expected
+from tdgui.learning.explaining.step import Step
 from tdgui.run.backups import Sum, Term, expectation
 from tdgui.run.formulas import number
 from tdgui.run.weighted_sums import weighted_sum

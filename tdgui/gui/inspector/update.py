@@ -12,8 +12,8 @@ from tdgui.gui.inspector.gauges import Bar, Bars, NumberLine
 from tdgui.gui.inspector.moves import Moves
 from tdgui.gui.inspector.sums import expected_text, muted, weights_text
 from tdgui.gui.widgets import column, framed, label, scrolled
+from tdgui.learning.explaining.step import Step
 from tdgui.learning.registry import built_in, family, title
-from tdgui.learning.step import Step
 from tdgui.run.explanation import Line, arithmetic, choice, detour, number, remarks, state_names
 from tdgui.workspace.frame import Frame
 

@@ -78,7 +78,8 @@ class Worker(QThread):
         while self.commands or not self.isInterruptionRequested():
             self._wake.clear()
             self.turn_began = time.monotonic()
-            self.idle, wait = False, 0.0
+            self.idle = False
+            wait = 0.0
             try:
                 wait = self._turn()
             except Exception as error:  # the runs are whole, so they are kept
@@ -190,13 +191,15 @@ class Worker(QThread):
         return frame
 
     def _publish(self) -> None:
-        workspace, now = self.workspace, time.perf_counter()
+        workspace = self.workspace
+        now = time.perf_counter()
         if not workspace.group:
             return
         workspace.retitle()
         stale = [live for live in workspace.runs.values() if live.stale]
         for live in stale:
-            sent, (first, episodes) = live.episodes_sent, live.new_episodes(workspace.quiz.hides(live))
+            sent = live.episodes_sent
+            (first, episodes) = live.new_episodes(workspace.quiz.hides(live))
             if workspace.speed <= WATCHABLE and 0 < len(episodes) <= WATCHABLE:
                 for i in range(len(episodes)):
                     self.episodes_finished.emit(live.number, first + i, episodes[i : i + 1])
@@ -208,8 +211,10 @@ class Worker(QThread):
             self._rate.clear()
         self._rate.append((now, taken))
         rate = (taken - self._rate[0][1]) / max(now - self._rate[0][0], 1e-9)
-        group, activity = [live.number for live in workspace.group], workspace.goal.activity if workspace.goal else ""
-        self._published, self._changed = now, False
+        group = [live.number for live in workspace.group]
+        activity = workspace.goal.activity if workspace.goal else ""
+        self._published = now
+        self._changed = False
         self.seen.clear()
         workspace.files.follow(live.run for live in workspace.runs.values())
         files = {path: watched.source for path, watched in workspace.files.watched.items()}

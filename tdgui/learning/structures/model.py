@@ -7,8 +7,8 @@ from tdgui.compiled.jit import Record, record_type
 from tdgui.compiled.lanes import Span
 from tdgui.compiled.random import SPAN, below, draw
 from tdgui.compiled.structs import Pointer, does, struct
-from tdgui.learning.checks import NO_ITEM, checked
-from tdgui.learning.exploration import pick, total_of
+from tdgui.learning.policies.exploration import pick, total_of
+from tdgui.learning.structures.checks import NO_ITEM, checked
 
 DISTINCT = 16  # past this many outcomes of a pair, those that differ only in reward are averaged
 

@@ -12,11 +12,21 @@ from numba import types
 
 from tdgui.compiled.jit import Array, Function, compiled_as
 from tdgui.compiled.structs import does, struct
-from tdgui.learning.active import ActiveFeatures
-from tdgui.learning.checks import MASKED, NO_ACTION, NO_STATE, NO_TABLE, READ_ONLY, TOO_LARGE, checked, refuse, usable
-from tdgui.learning.state import ACCUMULATING, DUTCH
-from tdgui.learning.table import COUNTED, Cells, Scaled, Table
-from tdgui.learning.traces import TraceCells, Traces
+from tdgui.learning.loop.state import ACCUMULATING, DUTCH
+from tdgui.learning.structures.active import ActiveFeatures
+from tdgui.learning.structures.checks import (
+    MASKED,
+    NO_ACTION,
+    NO_STATE,
+    NO_TABLE,
+    READ_ONLY,
+    TOO_LARGE,
+    checked,
+    refuse,
+    usable,
+)
+from tdgui.learning.structures.table import COUNTED, Cells, Scaled, Table
+from tdgui.learning.structures.traces import TraceCells, Traces
 
 
 class Weighted(Cells):

@@ -14,8 +14,8 @@ from tdgui.compiled.structs import Pointer, pointer, struct
 from tdgui.features import encoding
 from tdgui.features.encoding import FAILED, Encoding
 from tdgui.features.features import Features
-from tdgui.learning.checks import FORGOTTEN, refuse
-from tdgui.learning.state import NONE, PATH_STEPS
+from tdgui.learning.loop.state import NONE, PATH_STEPS
+from tdgui.learning.structures.checks import FORGOTTEN, refuse
 
 FIRST_RING = 16  # states. It doubles when the episode that an algorithm keeps outgrows it.
 RING = ("states", "rows", "counts", "indices", "values")

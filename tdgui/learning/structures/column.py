@@ -8,8 +8,8 @@ import numpy as np
 from tdgui.compiled.arraylike import ArrayLike
 from tdgui.compiled.jit import Array
 from tdgui.compiled.structs import does, struct
-from tdgui.learning.checks import NO_STATE, checked
-from tdgui.learning.table import Scaled
+from tdgui.learning.structures.checks import NO_STATE, checked
+from tdgui.learning.structures.table import Scaled
 
 
 @struct

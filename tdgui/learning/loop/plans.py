@@ -4,7 +4,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.features.features import Features
-from tdgui.learning import schedules, state
+from tdgui.learning.loop import schedules, state
 from tdgui.settings import Settings
 from tdgui.worlds.world import World
 

@@ -9,7 +9,7 @@ import numpy as np
 from tdgui.compiled.arraylike import ArrayLike
 from tdgui.compiled.jit import Array
 from tdgui.compiled.structs import Pointer, does, struct
-from tdgui.learning.checks import (
+from tdgui.learning.structures.checks import (
     MASKED,
     NO_ACTION,
     NO_ITEM,
@@ -20,8 +20,8 @@ from tdgui.learning.checks import (
     refuse,
     usable,
 )
-from tdgui.learning.journal import Journal, note_move
-from tdgui.learning.row import Row
+from tdgui.learning.structures.journal import Journal, note_move
+from tdgui.learning.structures.row import Row
 
 LEARNED, REMEMBERED, COUNTED, POLICY = range(4)  # kinds of table: Q or V, one of the algorithm's own, N, next_policy
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from tdgui.compiled.intrinsics import overwrite
 from tdgui.compiled.jit import Record, record_type
 from tdgui.compiled.structs import Pointer, does, struct
-from tdgui.learning.checks import NO_ITEM, checked
+from tdgui.learning.structures.checks import NO_ITEM, checked
 
 KEPT_STEP = record_type(state="i4", action="i4", reward="f8", rho="f8", visits="i8", first="?")
 

@@ -9,7 +9,7 @@ import numpy as np
 from tdgui.compiled.arraylike import ArrayLike
 from tdgui.compiled.jit import Array
 from tdgui.compiled.structs import does, struct
-from tdgui.learning.checks import (
+from tdgui.learning.structures.checks import (
     MASKED,
     NO_ACTION,
     checked,

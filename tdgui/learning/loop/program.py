@@ -17,15 +17,15 @@ from tdgui.compiled import lanes
 from tdgui.compiled.jit import Array
 from tdgui.features.features import Features
 from tdgui.functions.linking import Uncompilable, place_of_refusal
-from tdgui.learning.agent import Arrays, Shape
 from tdgui.learning.algorithm import Algorithm
-from tdgui.learning.calling import Calls
-from tdgui.learning.interpreter import Interpreter, choose_in_python, learn_in_python, linked
-from tdgui.learning.lanes import Constants, build_lanes
-from tdgui.learning.loop import build_loop
-from tdgui.learning.off_policy import Policies
-from tdgui.learning.passes import Recipe
-from tdgui.learning.state import REQUEST
+from tdgui.learning.loop.agent import Arrays, Shape
+from tdgui.learning.loop.calling import Calls
+from tdgui.learning.loop.interpreter import Interpreter, choose_in_python, learn_in_python, linked
+from tdgui.learning.loop.lanes import Constants, build_lanes
+from tdgui.learning.loop.passes import Recipe
+from tdgui.learning.loop.single import build_loop
+from tdgui.learning.loop.state import REQUEST
+from tdgui.learning.policies.off_policy import Policies
 from tdgui.worlds.sampling import Lotteries, certain
 from tdgui.worlds.world import World
 
@@ -121,7 +121,8 @@ class Program:
 
     @cached_property
     def _loop(self) -> Any:
-        declared, dynamics = self.algorithm.declared, self.world.dynamics
+        declared = self.algorithm.declared
+        dynamics = self.world.dynamics
         self._calls_python = self._digest in _obstacles
         if self._calls_python:
             calls = Calls(

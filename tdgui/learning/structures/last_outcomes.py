@@ -9,7 +9,7 @@ from typing import Any
 from tdgui.compiled.jit import Record, inline
 from tdgui.compiled.random import below, draw
 from tdgui.compiled.structs import Pointer, does, struct
-from tdgui.learning.checks import NO_ACTION, NO_ITEM, NO_STATE, checked
+from tdgui.learning.structures.checks import NO_ACTION, NO_ITEM, NO_STATE, checked
 
 # The memory holds the count of states seen, then two numbers for each state, then six for each pair.
 STATE_FIELDS = 2

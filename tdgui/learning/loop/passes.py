@@ -1,6 +1,6 @@
 """The parts of a step. Each works on one run, and hands over to the next through that run's cursor.
 
-`loop.py` calls them in turn for one run. `lanes.py` calls each for many runs before the next.
+`single.py` calls them in turn for one run. `lanes.py` calls each for many runs before the next.
 """
 
 import math
@@ -13,19 +13,19 @@ import numpy as np
 from tdgui.compiled.intrinsics import either
 from tdgui.compiled.jit import Record, inline, inline_once
 from tdgui.compiled.random import GOLDEN, peek
-from tdgui.learning.agent import NEXT_TARGET_ROW, TARGET_ROW, Agent, Shape
-from tdgui.learning.exploration import EXPLORATIONS, choose_without_branches, follow
-from tdgui.learning.off_policy import Policies, check_covered, looks_of
-from tdgui.learning.rewards import is_marked, mark_reward
-from tdgui.learning.schedules import value_at
-from tdgui.learning.state import (
+from tdgui.learning.loop.agent import NEXT_TARGET_ROW, TARGET_ROW, Agent, Shape
+from tdgui.learning.loop.rewards import is_marked, mark_reward
+from tdgui.learning.loop.schedules import value_at
+from tdgui.learning.loop.state import (
     DIVERGED,
     FEATURES_FAILED,
     NO_ROOM,
     NONE,
     WORLD_FAILED,
 )
-from tdgui.learning.traces import SWEEP
+from tdgui.learning.policies.exploration import EXPLORATIONS, choose_without_branches, follow
+from tdgui.learning.policies.off_policy import Policies, check_covered, looks_of
+from tdgui.learning.structures.traces import SWEEP
 
 TOO_LARGE = 1e50  # an episode's errors, when the run stops as diverged
 unsigned: Any = np.uint32  # an index that cannot be negative needs no check
@@ -150,7 +150,8 @@ def passes_of(recipe: Recipe) -> Passes:
     @inline_once
     def note(agent: Agent, world: Any) -> None:
         """Brings all that the algorithm can ask for up to date, except A′."""
-        plan, now = agent.plan, agent.now
+        plan = agent.plan
+        now = agent.now
         if can_fail and now.next_state < 0:
             now.held = now.action
             now.status = WORLD_FAILED

@@ -12,9 +12,9 @@ from tdgui.compiled.jit import Array, Record, inline, kernel
 from tdgui.compiled.lanes import LANES, copy_fields, lane_at, new_lanes, new_numbers
 from tdgui.compiled.random import draw
 from tdgui.compiled.structs import Pointer, by_reference
-from tdgui.learning.agent import Agent, Arrays, Shape, agent_of
-from tdgui.learning.passes import Recipe, finish, passes_of
-from tdgui.learning.state import NONE, RUNNING
+from tdgui.learning.loop.agent import Agent, Arrays, Shape, agent_of
+from tdgui.learning.loop.passes import Recipe, finish, passes_of
+from tdgui.learning.loop.state import NONE, RUNNING
 
 
 class Constants(NamedTuple):

@@ -7,11 +7,11 @@ import numpy as np
 
 from tdgui.compiled.jit import Array, Record, inline
 from tdgui.compiled.structs import Pointer, does, struct
-from tdgui.learning.checks import NO_ACTION, NO_STATE, checked, usable
-from tdgui.learning.column import Column
-from tdgui.learning.schedules import value_at
-from tdgui.learning.state import ACCUMULATING, CLEARING, DUTCH, NONE, VISITS
-from tdgui.learning.table import Cells, Scaled, Table
+from tdgui.learning.loop.schedules import value_at
+from tdgui.learning.loop.state import ACCUMULATING, CLEARING, DUTCH, NONE, VISITS
+from tdgui.learning.structures.checks import NO_ACTION, NO_STATE, checked, usable
+from tdgui.learning.structures.column import Column
+from tdgui.learning.structures.table import Cells, Scaled, Table
 
 FADED = 1e-20  # a trace below this is dropped. Tiny values still break ties: 1e-12 slows learning in a maze.
 SWEEP = 16  # steps between looks for faded traces

@@ -6,16 +6,16 @@ from tdgui.compiled.intrinsics import known_below
 from tdgui.compiled.jit import Array, Record, inline
 from tdgui.compiled.lanes import LANES, Span
 from tdgui.compiled.structs import Pointer, pointer, struct
-from tdgui.learning.active import FeatureArrays, active_features, named
-from tdgui.learning.episode import Episode
-from tdgui.learning.exploration import total_of
-from tdgui.learning.journal import Journal
-from tdgui.learning.linear import seen
-from tdgui.learning.model import LearnedModel
-from tdgui.learning.row import Row
-from tdgui.learning.schedules import value_at
-from tdgui.learning.table import COUNTED, LEARNED, POLICY, REMEMBERED, Table
-from tdgui.learning.traces import Traces
+from tdgui.learning.loop.schedules import value_at
+from tdgui.learning.policies.exploration import total_of
+from tdgui.learning.structures.active import FeatureArrays, active_features, named
+from tdgui.learning.structures.episode import Episode
+from tdgui.learning.structures.journal import Journal
+from tdgui.learning.structures.linear import seen
+from tdgui.learning.structures.model import LearnedModel
+from tdgui.learning.structures.row import Row
+from tdgui.learning.structures.table import COUNTED, LEARNED, POLICY, REMEMBERED, Table
+from tdgui.learning.structures.traces import Traces
 
 # `choices` has a row for each of two steps, because A′ is chosen while A's row is still wanted.
 NEXT_TARGET_ROW = 2  # for π(·|S′)

@@ -16,17 +16,17 @@ from tdgui.compiled.random import Generator, are_chances, sample
 from tdgui.functions import recording, syntax
 from tdgui.functions.code import definition_of
 from tdgui.functions.linking import Linker
-from tdgui.learning.agent import Agent
 from tdgui.learning.algorithm import Algorithm
-from tdgui.learning.checks import NO_ACTION, refuse, usable
-from tdgui.learning.column import Column
-from tdgui.learning.last_outcomes import LastOutcomes
-from tdgui.learning.linear import seen, seen_traces, seen_visits
+from tdgui.learning.loop.agent import Agent
+from tdgui.learning.loop.state import FUNCTION_FAILED
 from tdgui.learning.parameters import ERROR_NAMES, PARAMETERS
-from tdgui.learning.priority_queue import PriorityQueue
-from tdgui.learning.state import FUNCTION_FAILED
-from tdgui.learning.table import Tables
-from tdgui.learning.traces import Alphas
+from tdgui.learning.structures.checks import NO_ACTION, refuse, usable
+from tdgui.learning.structures.column import Column
+from tdgui.learning.structures.last_outcomes import LastOutcomes
+from tdgui.learning.structures.linear import seen, seen_traces, seen_visits
+from tdgui.learning.structures.priority_queue import PriorityQueue
+from tdgui.learning.structures.table import Tables
+from tdgui.learning.structures.traces import Alphas
 
 # The two calls, with gaps for the function's own arguments. Without a δ of its own, the error is the change over α.
 LEARN = """
@@ -75,7 +75,8 @@ def calls_of(
 
     `added` are names for the functions to use in place of Python's own.
     """
-    functions, memory = algorithm.functions, algorithm.declared.memory
+    functions = algorithm.functions
+    memory = algorithm.declared.memory
     nodes: list[Any] = []
     models = [_source(name, algorithm, options, None) for name, each in memory.items() if each.kind == "last_outcomes"]
 
@@ -168,7 +169,8 @@ def _source(name: str, algorithm: Algorithm, options: dict[str, Any], function: 
         parameter = PARAMETERS[name]
         source = parameter.source.format(only_assigned=only_assigned, replaces=replaces)
         return f"Column({source})" if algorithm.predicts and parameter.by_state else source
-    part, kind = list(memory).index(name), memory[name].kind
+    part = list(memory).index(name)
+    kind = memory[name].kind
     if kind == "number":
         return f"agent.memory[agent.starts[{part}]]"
     if kind == "last_outcomes":

@@ -8,8 +8,8 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.displayed import DisplayedStep
 from tdgui.functions.recording import Executed
-from tdgui.learning.agent import Arrays
-from tdgui.learning.program import Program
+from tdgui.learning.loop.agent import Arrays
+from tdgui.learning.loop.program import Program
 from tdgui.settings import Settings
 from tdgui.worlds.world import World
 

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 from tdgui.compiled.jit import inline, inline_once
 from tdgui.compiled.lanes import Span
 from tdgui.errors import InputError
-from tdgui.learning.active import named
-from tdgui.learning.agent import TARGET_ROW, Agent
-from tdgui.learning.asked_policy import ask
-from tdgui.learning.exploration import EXPLORATIONS
-from tdgui.learning.linear import seen
-from tdgui.learning.state import BEHAVIOUR_FAILED, NOT_COVERED, RUNNING, TARGET_FAILED
+from tdgui.learning.loop.agent import TARGET_ROW, Agent
+from tdgui.learning.loop.state import BEHAVIOUR_FAILED, NOT_COVERED, RUNNING, TARGET_FAILED
+from tdgui.learning.policies.asked_policy import ask
+from tdgui.learning.policies.exploration import EXPLORATIONS
+from tdgui.learning.structures.active import named
+from tdgui.learning.structures.linear import seen
 from tdgui.worlds.world import World
 
 FIXED = "chances"  # the kind of exploration that follows a table of probabilities

@@ -13,10 +13,10 @@ from tdgui.compiled.jit import Array, Record, inline
 from tdgui.compiled.lanes import copy_fields
 from tdgui.compiled.structs import pointer
 from tdgui.functions.recording import Enough, Frame, Recording
-from tdgui.learning.agent import Agent, Arrays, Shape, agent_of
 from tdgui.learning.algorithm import Algorithm
-from tdgui.learning.calling import Calls, calls_of
-from tdgui.learning.state import FUNCTION_FAILED
+from tdgui.learning.loop.agent import Agent, Arrays, Shape, agent_of
+from tdgui.learning.loop.calling import Calls, calls_of
+from tdgui.learning.loop.state import FUNCTION_FAILED
 
 CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_int64)
 LEARN = 2  # what the loop asks for: this, or else the row for a choice

@@ -7,7 +7,7 @@ from typing import Any
 
 from tdgui.compiled.jit import inline
 from tdgui.compiled.structs import Pointer, does, struct
-from tdgui.learning.checks import NO_ACTION, NO_ITEM, NO_STATE, checked, usable
+from tdgui.learning.structures.checks import NO_ACTION, NO_ITEM, NO_STATE, checked, usable
 
 # The memory holds the queue's length, then three numbers for each pair. The first two are those of the heap's nth
 # entry. The third is the nth cell's place in the heap plus 1, or 0 if it is not queued.

@@ -6,13 +6,15 @@ from tdgui.errors import CodeError
 from tdgui.functions import guards
 from tdgui.functions.code import error_at, failure
 from tdgui.functions.recording import Enough
-from tdgui.learning.agent import Arrays
-from tdgui.learning.program import Program
+from tdgui.learning.loop.agent import Arrays
+from tdgui.learning.loop.program import Program
 
 
 def failure_of(program: Program, arrays: Arrays, lane: int, seed: int) -> BaseException:
     """The error to raise, with the line, the cause and the transition."""
-    code, world, now = program.algorithm.code, program.world, arrays.cursors[lane]
+    code = program.algorithm.code
+    world = program.world
+    now = arrays.cursors[lane]
     raised = program.interpreter.raised.pop(lane, None)
     if isinstance(raised, KeyboardInterrupt):
         return raised

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.learning.agent import NEXT_TARGET_ROW
 from tdgui.learning.algorithm import OPTIMAL
-from tdgui.learning.explaining import Witness
-from tdgui.learning.linear import seen
-from tdgui.learning.row import Row
-from tdgui.learning.state import NONE
-from tdgui.learning.step import Step
-from tdgui.learning.updates import first_update, names_behind
+from tdgui.learning.explaining.step import Step
+from tdgui.learning.explaining.updates import first_update, names_behind
+from tdgui.learning.explaining.witness import Witness
+from tdgui.learning.loop.agent import NEXT_TARGET_ROW
+from tdgui.learning.loop.state import NONE
+from tdgui.learning.structures.linear import seen
+from tdgui.learning.structures.row import Row
 from tdgui.worlds.model import Outcomes
 from tdgui.worlds.outcomes import possible_outcomes
 from tdgui.worlds.world import World

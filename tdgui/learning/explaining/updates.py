@@ -115,7 +115,8 @@ def _is_cell(node: ast.AST, statement: Executed, table: str, cell: tuple[int, ..
     while isinstance(node, ast.Name) and (source := statement.sources.get(node.id)):
         if not isinstance(source.node, ast.Assign):
             return False
-        node, statement = source.node.value, source
+        node = source.node.value
+        statement = source
     found = cell_of(node, statement.values) if isinstance(node, ast.Subscript) else None
     return found is not None and (found[0].name, found[1]) == (table, cell)
 

@@ -9,10 +9,9 @@ from tdgui.compiled.jit import Array, Record, inline, inline_once, kernel
 from tdgui.compiled.lanes import copy_fields, new_lanes
 from tdgui.compiled.random import draw
 from tdgui.compiled.structs import by_reference, pointer
-from tdgui.learning.agent import Agent, Arrays, agent_of
-from tdgui.learning.journal import GREEDY_CHANGED
-from tdgui.learning.passes import Recipe, finish, passes_of, unsigned
-from tdgui.learning.state import (
+from tdgui.learning.loop.agent import Agent, Arrays, agent_of
+from tdgui.learning.loop.passes import Recipe, finish, passes_of, unsigned
+from tdgui.learning.loop.state import (
     AT_POLICY_CHANGE,
     AT_REWARD,
     AT_STATE,
@@ -23,6 +22,7 @@ from tdgui.learning.state import (
     POLICY_CHANGED,
     RUNNING,
 )
+from tdgui.learning.structures.journal import GREEDY_CHANGED
 
 
 @cache

@@ -6,10 +6,10 @@ from typing import NoReturn
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.learning.agent import Arrays
-from tdgui.learning.asked_policy import AskedPolicy
-from tdgui.learning.off_policy import FIXED, Policies, not_covered
-from tdgui.learning.state import BEHAVIOUR_FAILED, NOT_COVERED, TARGET_FAILED
+from tdgui.learning.loop.agent import Arrays
+from tdgui.learning.loop.state import BEHAVIOUR_FAILED, NOT_COVERED, TARGET_FAILED
+from tdgui.learning.policies.asked_policy import AskedPolicy
+from tdgui.learning.policies.off_policy import FIXED, Policies, not_covered
 from tdgui.settings import Settings
 from tdgui.worlds.world import World
 

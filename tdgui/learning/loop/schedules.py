@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 
 from tdgui.compiled.jit import Record, inline
-from tdgui.learning.state import CONSTANT, EXPONENTIAL, GEOMETRIC, LINEAR, SCHEDULE, VISITS
+from tdgui.learning.loop.state import CONSTANT, EXPONENTIAL, GEOMETRIC, LINEAR, SCHEDULE, VISITS
 from tdgui.settings.schedules import Exponential, Geometric, Linear, Schedule
 
 
 @inline
 def value_at(schedule: Record, k: int) -> Any:
     """The value in episode k, counted from 0; for a visits schedule, after k earlier visits."""
-    start, end, pace = schedule.start, schedule.end, schedule.pace
+    start = schedule.start
+    end = schedule.end
+    pace = schedule.pace
     if schedule.kind == CONSTANT:
         return start
     if schedule.kind == LINEAR:
