@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from tdgui.settings import Settings
 from tdgui.settings.book import BOOK, BookLesson
-from tdgui.settings.sources import read_toml
+from tdgui.settings.sources import bundled, read_toml
 from tdgui.studies.design import Study
 from tdgui.studies.panel import OF_SNAPSHOTS
 
@@ -15,12 +14,11 @@ OF_PLANNING = ("env", "env_options", "gamma", "policy")  # the other settings on
 def settings_shown(lesson: BookLesson, study: Study) -> dict[str, str]:
     """Those that the lesson's file or its preset chooses, then what the study varies."""
     options = study.options
-    in_file = read_toml(lesson.path)
-    usual = Settings().given()
+    chosen = read_toml(lesson.path)
+    if "preset" in chosen:
+        chosen |= read_toml(bundled("presets")[chosen["preset"]])
     shown: dict[str, Any] = {
-        key: value
-        for key, value in study.base.given().items()
-        if (key in in_file or value != usual.get(key)) and key not in options.vary
+        key: value for key, value in study.base.given().items() if key in chosen and key not in options.vary
     }
     if all(panel.method for panel in options.panels):
         shown = {key: value for key, value in shown.items() if key in OF_PLANNING}
