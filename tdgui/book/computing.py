@@ -17,9 +17,10 @@ from tdgui.charts.study_notes import counted
 from tdgui.errors import InputError, within
 from tdgui.files.writing import check_writable
 from tdgui.settings.book import BookLesson
-from tdgui.studies.design import Study, design
+from tdgui.studies.design import Study
 from tdgui.studies.folder import result_in
 from tdgui.studies.runner import carry_out
+from tdgui.studies.sources import design
 
 STUDIES = "studies"
 Progress = Callable[[float], object]  # is given the share of a result's runs that are done, and can raise to stop

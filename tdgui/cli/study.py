@@ -31,9 +31,10 @@ def study(options: Namespace, overrides: dict[str, Any]) -> int:
 def _study(options: Namespace, overrides: dict[str, Any]) -> int:
     from tdgui.charts.figures import export_figures
     from tdgui.charts.study_notes import counted, metric_title
-    from tdgui.studies.design import design, varied
+    from tdgui.studies.design import varied
     from tdgui.studies.folder import result_in
     from tdgui.studies.runner import carry_out
+    from tdgui.studies.sources import design
     from tdgui.studies.tidy import write_tables
 
     items = (item.partition("=") for item in options.vary or [])

@@ -23,8 +23,8 @@ from tdgui.settings.sources import (
     read_text,
     runs_code,
 )
-from tdgui.studies.design import design
 from tdgui.studies.folder import holds_results
+from tdgui.studies.sources import design
 from tdgui.workspace import file_kinds
 from tdgui.workspace.autosave import UNFINISHED_TABLE
 from tdgui.workspace.copies import free_stem, write_copy

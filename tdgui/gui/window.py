@@ -145,10 +145,10 @@ class Window(QMainWindow):
         tab = StudyTab(self.session, self.saving.export_picture)
         self.pages.addWidget(tab)
         tab.opened.connect(self.router.show_run)
-        tab.copies_found.connect(self.consent.ask_about_copies)
-        tab.copy_found.connect(self.consent.ask_about_copy)
-        tab.consent_needed.connect(self.consent.ask)
-        tab.recorded.connect(self.folders.remember)
+        tab.permissions.copies_found.connect(self.consent.ask_about_copies)
+        tab.permissions.copy_found.connect(self.consent.ask_about_copy)
+        tab.permissions.consent_needed.connect(self.consent.ask)
+        tab.running.recorded.connect(self.folders.remember)
         QShortcut(QKeySequence("F5"), tab, tab.start)
         tab.left.setVisible(not self.panes.presenting)
         return tab
@@ -200,7 +200,7 @@ class Window(QMainWindow):
     def save(self) -> None:
         """Whatever is being worked on."""
         if self.tabs.currentIndex() == STUDY:
-            self.study.save_all()
+            self.study.running.save_all()
         elif self.code.takes_save:
             self.code.save()
         elif self.inspector.edits_table:
@@ -252,9 +252,9 @@ class Window(QMainWindow):
             self.show()
             return
         if self._is_made("study"):
-            self.study.cancel()
+            self.study.running.cancel()
         self._notices.close()
         self.session.close()
         if self._is_made("study"):
-            self.study.kept.close()
+            self.study.running.kept.close()
         self.closed.emit()

@@ -9,10 +9,11 @@ from tdgui.files.writing import PathName
 from tdgui.learning.registry import algorithm_for
 from tdgui.settings import Source
 from tdgui.studies.batches import plan_batches
-from tdgui.studies.design import Study, design
+from tdgui.studies.design import Study
 from tdgui.studies.folder import DESIGN, result_in, set_aside
 from tdgui.studies.rechecking import agreement, runs_to_repeat
 from tdgui.studies.result import Result
+from tdgui.studies.sources import design
 from tdgui.studies.tidy import write_tables
 from tdgui.studies.workers import Workers, cores_for, workers_for
 

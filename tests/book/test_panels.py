@@ -13,7 +13,7 @@ from tdgui.charts.figures import export_figures
 from tdgui.charts.panels.sheet import sheet_of
 from tdgui.errors import InputError, NeedsConsent
 from tdgui.settings.book import BOOK
-from tdgui.studies.design import design
+from tdgui.studies.sources import design
 
 CLIFF = {"episodes": 20, "seeds": 3, "vary": {"algorithm": ["sarsa", "q-learning"], "alpha": [0.1, 0.9]}}
 

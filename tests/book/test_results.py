@@ -11,8 +11,8 @@ from tdgui.book.computing import with_fewer_seeds
 from tdgui.charts.panels.sheet import sheet_of
 from tdgui.settings.book import BOOK, book_lessons
 from tdgui.settings.sources import read_toml
-from tdgui.studies.design import design
 from tdgui.studies.folder import result_in
+from tdgui.studies.sources import design
 
 thorough = pytest.mark.thorough
 

@@ -192,12 +192,15 @@ def test_a_file_typed_among_a_studys_algorithms_is_asked_about(launch):
     for key, text in (("seeds", "2"), ("workers", "1")):
         user.type(tab.form.form.editors[key], text)
     user.type(tab.form.rows[0].values, "sarsa, my file.py")
-    user.click(tab.start_button)
+    user.click(tab.running.start_button)
     user.wait()
     assert tab.study() is None and not Path("ran").exists()
     user.click(user.window.banner.buttons[TRUST])
-    user.until(lambda: tab.job and tab.job.over)
-    assert [c.name for c in tab.job.result.configurations] == ["SARSA", "my file"] and tab.job.result.runs_done == 4
+    user.until(lambda: tab.running.job and tab.running.job.over)
+    assert [c.name for c in tab.running.job.result.configurations] == [
+        "SARSA",
+        "my file",
+    ] and tab.running.job.result.runs_done == 4
 
 
 def test_a_study_of_several_files_asks_about_each_and_its_folder_about_its_own_copies(launch):
@@ -212,19 +215,19 @@ def test_a_study_of_several_files_asks_about_each_and_its_folder_about_its_own_c
     tab = user.window.study
     user.type(tab.form.form.editors["workers"], "1")
     tab.start()
-    user.until(lambda: tab.job and tab.job.over)
+    user.until(lambda: tab.running.job and tab.running.job.over)
     for name in ("a.py", "b.py", "ran"):
         Path(name).unlink()
 
     user.window.close()
-    user = launch(str(tab.job.folder / "study.toml"))
+    user = launch(str(tab.running.job.folder / "study.toml"))
     tab = user.window.study
     user.until(lambda: tab.results.result)
     user.click(user.window.banner.buttons["Read it"])
     tab.results.opening.emit(RunToOpen(1, 0))
     tab.start()
     user.wait()
-    assert "b-ran" in user.window.consent.reader.toPlainText() and tab.job is None and not Path("ran").exists()
+    assert "b-ran" in user.window.consent.reader.toPlainText() and tab.running.job is None and not Path("ran").exists()
     tab.results.opening.emit(RunToOpen(1, 0))
     user.wait()
     user.click(user.window.banner.buttons[TRUST])
@@ -287,10 +290,10 @@ def test_a_stored_run_runs_nothing_until_the_user_agrees_and_then_goes_on(launch
     user.menu("Run", "Side by side", "With SARSA")
     user.press("Play")
     user.menu("View", "Study")
-    user.click(user.window.study.start_button)
+    user.click(user.window.study.running.start_button)
     user.wait()
     user.menu("View", "Run tab")
-    assert not Path("ran").exists() and user.window.study.job is None
+    assert not Path("ran").exists() and user.window.study.running.job is None
 
     user.window.runs.items.setCurrentRow(0)
     user.press("Step")

@@ -75,8 +75,8 @@ def test_a_click_on_a_seed_opens_that_run_trained_at_that_episode(launch):
     tab.form.rows[0].values.put("sarsa, q-learning")
     for key, text in {"seeds": "3", "state": "(2, 0)", "action": "right"}.items():
         user.type(tab.form.form.editors[key], text)
-    user.click(tab.start_button)
-    user.until(lambda: tab.job.over and tab.start_button.isEnabled())
+    user.click(tab.running.start_button)
+    user.until(lambda: tab.running.job.over and tab.running.start_button.isEnabled())
     user.wait()
     result = tab.results.result
     assert {"state_value", "action_share", "episodes"} <= tab.results.choices["metric"].options.keys()

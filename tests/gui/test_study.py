@@ -13,7 +13,13 @@ STORED = ROOT / "tests" / "fixtures" / "0.1.0"
 
 def finish(user):
     tab = user.window.study
-    user.until(lambda: tab.job.over and tab.start_button.isEnabled() and tab.results.result is tab.job.result)
+    user.until(
+        lambda: (
+            tab.running.job.over
+            and tab.running.start_button.isEnabled()
+            and tab.results.result is tab.running.job.result
+        )
+    )
     user.wait()
     return tab.results.result
 
@@ -27,7 +33,7 @@ def test_a_study_from_the_form_to_a_replayed_run(launch, dialogs, monkeypatch):
     user.type(tab.form.rows[1].values, "0.1 to 0.5 by 0.4")
     user.type(tab.form.form.editors["seeds"], "8")
     user.until(lambda: "6 configurations, 48 runs, 2,400 episodes" in tab.size_label.text())
-    user.click(tab.start_button)
+    user.click(tab.running.start_button)
     result = finish(user)
     vary = {"algorithm": ["sarsa", "expected-sarsa", "q-learning"], "alpha": [0.1, 0.5]}
     assert (result.returns == tdgui.study("cliff", episodes=50, seeds=8, vary=vary).returns).all()
@@ -41,7 +47,7 @@ def test_a_study_from_the_form_to_a_replayed_run(launch, dialogs, monkeypatch):
         titles.add(tab.results.picture.title)
     assert len(titles) == 8
     dialogs.append("results")
-    user.click(tab.save_button)
+    user.click(tab.running.save_button)
     user.wait()
     assert Path("results/summary.csv").exists() and list(Path().glob("results/figures/*.pdf"))
 
@@ -65,8 +71,8 @@ def test_the_study_follows_the_run_tab_but_keeps_its_own_changes(launch):
     user.menu("View", "Study")
     assert (tab.base.settings.episodes, tab.base.settings.alpha) == (77, 0.25)
     tab.form.add("temperature", "1, 2")
-    user.click(tab.start_button)
-    assert tab.job is None and "would change nothing" in tab.size_label.text()
+    user.click(tab.running.start_button)
+    assert tab.running.job is None and "would change nothing" in tab.size_label.text()
 
 
 def test_cancel_keeps_what_is_finished(launch):
@@ -74,18 +80,18 @@ def test_cancel_keeps_what_is_finished(launch):
     user.menu("View", "Study")
     tab = user.window.study
     user.type(tab.form.form.editors["seeds"], "1,000,000")
-    user.click(tab.start_button)
-    user.until(lambda: tab.results.ranks and "left" in tab.status.text())
-    user.click(tab.cancel_button)
-    assert 0 < finish(user).runs_done < 3_000_000 and "Stopped" in tab.status.text()
+    user.click(tab.running.start_button)
+    user.until(lambda: tab.results.ranks and "left" in tab.running.status.text())
+    user.click(tab.running.cancel_button)
+    assert 0 < finish(user).runs_done < 3_000_000 and "Stopped" in tab.running.status.text()
 
 
 def test_an_invalid_configuration_is_named_before_starting(user):
     user.menu("View", "Study")
     tab = user.window.study
     tab.form.add("gamma", "0.5, 3")
-    user.click(tab.start_button)
-    assert tab.job is None and "γ 3" in tab.size_label.text()
+    user.click(tab.running.start_button)
+    assert tab.running.job is None and "γ 3" in tab.size_label.text()
     Path("task.py").write_text("open('ran', 'w')")
     tab.panel.requested.emit({"env": "task.py"})
     assert "wants to run Python code" in user.window.banner.text.text() and not Path("ran").exists()
@@ -112,25 +118,25 @@ def test_finished_and_running_studies_come_back_until_they_are_saved(launch, dia
     user = launch("cliff", {"episodes": 20})
     user.menu("View", "Study")
     tab = user.window.study
-    user.click(tab.start_button)
+    user.click(tab.running.start_button)
     returns = finish(user).returns
     user.type(tab.form.form.editors["seeds"], "1,000,000")
-    user.click(tab.start_button)
-    user.until(lambda: tab.results.result is tab.job.result)
+    user.click(tab.running.start_button)
+    user.until(lambda: tab.results.result is tab.running.job.result)
     user.choose(tab.results.choices["by"], "step")
     user.until(lambda: tab.results.picture.x_label == "step")
     assert not abandoned_studies()  # they are still this window's
     user.window.close()
-    done = tab.job.result.runs_done
+    done = tab.running.job.result.runs_done
 
     user = launch()
     assert "2 unsaved studies" in user.window.banner.text.text()
     user.click(user.window.banner.buttons["Restore"])
     assert shown(user).runs_done == done
     tab = user.window.study
-    user.click(tab.resume_button)
-    user.until(lambda: f"resumed {done:,} of 3,000,000" in tab.status.text())
-    user.click(tab.cancel_button)
+    user.click(tab.running.resume_button)
+    user.until(lambda: f"resumed {done:,} of 3,000,000" in tab.running.status.text())
+    user.click(tab.running.cancel_button)
     finish(user)
     user.choose(tab.results.studies, next(iter(tab.results.studies.options)))
     assert (shown(user).returns == returns).all()
@@ -138,7 +144,7 @@ def test_finished_and_running_studies_come_back_until_they_are_saved(launch, dia
     user.type(tab.form.form.editors["span"], "11, 20")
     user.until(lambda: tab.results.result.span)
     dialogs.extend(["saved", "saved/study.toml"])
-    user.click(tab.save_button)
+    user.click(tab.running.save_button)
     user.wait()
     user.menu("File", "Open…")
     assert shown(user).store.folder.name == "saved" and "visits" in tab.results.choices["kind"].options

@@ -13,7 +13,8 @@ from tdgui.charts.colours import algorithm_colour
 from tdgui.charts.study import study_picture
 from tdgui.charts.study_lines import pens
 from tdgui.studies import batches
-from tdgui.studies.design import Figure, design
+from tdgui.studies.design import Figure
+from tdgui.studies.sources import design
 
 
 def drawn(result, **figure):

@@ -6,7 +6,7 @@ from pytest import approx
 
 import tdgui
 from tdgui.charts.study import study_picture
-from tdgui.studies.design import design
+from tdgui.studies.sources import design
 
 
 def lesson(name, **overrides):

@@ -12,7 +12,7 @@ import pytest
 import tdgui
 from tdgui.cli import main
 from tdgui.errors import NeedsConsent
-from tdgui.studies.design import design
+from tdgui.studies.sources import design
 
 MINE = """from pathlib import Path
 with Path("reads").open("a") as reads:

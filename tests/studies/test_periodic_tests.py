@@ -6,7 +6,7 @@ import pytest
 import tdgui
 from tdgui.exact import evaluation, testing
 from tdgui.studies.batches import plan_batches
-from tdgui.studies.design import design
+from tdgui.studies.sources import design
 
 
 def by_matrices(run):

@@ -18,8 +18,8 @@ from tdgui.learning.learners import Learners
 from tdgui.learning.loop.rewards import spacing_after
 from tdgui.settings.algorithms import BUILT_IN
 from tdgui.studies import batches, measuring, runner
-from tdgui.studies.design import design
 from tdgui.studies.folder import result_in
+from tdgui.studies.sources import design
 
 ONE_STEP = """
 import os

@@ -8,7 +8,7 @@ from support import give, same_bits
 
 import tdgui
 from tdgui.files.writing import write_toml
-from tdgui.studies.design import design
+from tdgui.studies.sources import design
 from tdgui.workspace.lesson import Walk
 from tdgui.workspace.quiz import find_question
 

@@ -8,7 +8,7 @@ from support import give
 import tdgui
 from tdgui.charts.progress import PLOTS
 from tdgui.settings.sources import bundled
-from tdgui.studies.design import design
+from tdgui.studies.sources import design
 from tdgui.workspace.lesson import Walk
 
 
