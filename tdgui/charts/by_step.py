@@ -14,7 +14,7 @@ from tdgui.worlds.world import World
 if TYPE_CHECKING:
     from tdgui.charts.progress import Progress
 
-STEP_PLOTS = {"reward": "Reward per step", "total": "Total reward", "weights": "Weights"}
+STEP_PLOTS = {"reward": "Reward per step", "total": "Cumulative reward by step", "weights": "Weights"}
 SMOOTHED_SHARE = 20  # unless asked otherwise, each mean is of about a twentieth of the longest run
 MOST_NAMED = 12  # in the legend
 
@@ -42,7 +42,7 @@ def _means(curve: RewardCurve, window: int) -> tuple[Array, Array]:
 
 def total_chart(runs: list["Progress"]) -> Chart:
     series = [Series(each.name * (len(runs) > 1), *each.rewards, each.colour) for each in runs]
-    return Chart(STEP_PLOTS["total"], "step", "total reward", series, note=_gaps(runs))
+    return Chart(STEP_PLOTS["total"], "step", "reward so far", series, note=_gaps(runs))
 
 
 def _gaps(runs: list["Progress"]) -> str:

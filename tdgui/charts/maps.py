@@ -18,6 +18,11 @@ LAYERS = {
     "visits": "Visits",
     "error": "Error against the truth",
 }
+# The window has these layers too.
+TABLE = "table"
+GRAPH = "graph"
+UPDATE = "update"
+OWN = "own "  # before the name of one of the algorithm's tables
 WEDGED = 400  # cells, beyond which wedges would be too small to see
 DETAILED = 1200  # and likewise arrows
 

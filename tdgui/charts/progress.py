@@ -39,6 +39,7 @@ PLOTS = {
     "rates": "ε and α",
     "values": "Values by state",
     "cumulative_reward": "Cumulative reward",
+    "total": STEP_PLOTS["total"],  # next to its twin in the menu
     "episodes": "Episodes against steps",
     **WATCHED_PLOTS,
     **STEP_PLOTS,
@@ -188,7 +189,7 @@ def _cumulative_reward(runs: list[Progress]) -> Chart:
     series = [
         Series(run.name * (len(runs) > 1), run.episodes.ends, run.episodes.totals("total"), run.colour) for run in runs
     ]
-    return Chart(PLOTS["cumulative_reward"], "episode", "total reward", series)
+    return Chart(PLOTS["cumulative_reward"], "episode", "reward so far", series)
 
 
 def _episodes_by_step(runs: list[Progress]) -> Chart:
@@ -226,7 +227,7 @@ def _greedy_returns(runs: list[Progress]) -> Chart:
         counts = f"{sampled[0]:,}" if len(sampled) == 1 else f"{sampled[0]:,} to {sampled[-1]:,}"
         note = f"{'partly ' if 0 in played else ''}sampled, {counts} episodes each"
     else:
-        note = "exact" if played else "no tests yet"
+        note = "computed exactly" if played else "no tests yet"
     truth = runs[-1].truth
     level = ("best possible", truth.best_return) if truth else None
     tests = [np.array([(k, t.mean, t.truncated) for k, t in run.tests.items()]).reshape(-1, 3).T for run in runs]

@@ -43,7 +43,7 @@ def history_chart(steps: Array, rows: Array, names: list[str], state: int, truth
     level = None
     if truth and truth.reachable[state] and not truth.unmeasured:
         level = "true V" if truth.predicted else "true max Q", float(true_values(truth, state))
-    notes = [f"at {len(steps):,} moments"] if len(steps) <= steps[-1] else []
+    notes = [f"{len(steps):,} of the steps are shown"] if len(steps) <= steps[-1] else []
     notes += [f"the first {SHOWN_ACTIONS} of {len(names):,} actions"] if len(names) > SHOWN_ACTIONS else []
     return Chart("Values over time", "step", "Q" if len(names) > 1 else "V", series, level, "; ".join(notes))
 
@@ -65,5 +65,7 @@ def trace_chart(path: Array, t: int, pair: tuple[int, int], settings: Settings, 
         x = np.arange(t + 2 - len(path), t + 2)
         series.append(Series(title, x, np.array(values), kind, "dashed" if kind >= CLEARING else "line"))
     top = float(series[0].y.max(initial=1))
-    note = f"{name}, λ = {lambda_:g}" + (f"; from the last {len(path):,} steps only" if len(path) <= t else "")
-    return Chart("Trace", "step of the episode", "e", series, note=note, y_limits=(-0.04 * top, 1.04 * top))
+    note = f"{name}, λ = {lambda_:g}" if settings.lambda_ else f"{name}, if λ were {lambda_:g}"
+    if len(path) <= t:
+        note += f"; from the last {len(path):,} steps only"
+    return Chart("Trace", "step of the episode", "trace", series, note=note, y_limits=(-0.04 * top, 1.04 * top))

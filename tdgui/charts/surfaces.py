@@ -106,7 +106,7 @@ def update_map(world: World, plane: Plane, weights: Array, step: Step | None) ->
 
 def _reach(world: World, plane: Plane, step: Step | None, moved: Array) -> str:
     if step is None:
-        return "no update yet"
+        return "nothing has moved yet"
     if not moved.any():
         return "the last step moved nothing here"
     if plane.sides:

@@ -37,8 +37,11 @@ class Messages(Banner):
         super().say(*arguments, **options)
         self.about_code = False
 
-    def unanswered(self) -> None:
-        self.say(UNANSWERED, fault=True)
+    def unanswered(self, still: bool) -> None:
+        if still:
+            self.say(UNANSWERED, fault=True)
+        elif self.text.text() == UNANSWERED:
+            self.hide()
 
     def hint(self) -> None:
         self.say(HINT, lasting=True)

@@ -60,7 +60,8 @@ class Status(QStatusBar):
         facts.append(_rate_text("α", frame.alpha))
         latest = self.session.latest
         training = latest.activity in ("playing", "seeking")
-        facts.append(f"{count_text(latest.steps_per_second)} steps/s" if training else latest.activity or "paused")
+        at_rest = "finished" if budget and done == budget else "paused"
+        facts.append(f"{count_text(latest.steps_per_second)} steps/s" if training else latest.activity or at_rest)
         self.facts.setText("     ".join(facts) + "  ")
         self.progress.setValue(min(FULL * done // (budget or 1), FULL))
 

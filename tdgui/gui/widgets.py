@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QStandardItemModel, QWheelEvent
+from PySide6.QtGui import QPaintEvent, QStandardItemModel, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -19,6 +19,9 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QSlider,
     QSplitter,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -140,6 +143,7 @@ class Choice(QComboBox):
     """A drop-down of values with titles. `chosen` fires only for the user's own picks."""
 
     chosen = Signal(object)
+    prefix = ""  # before the chosen title, where no label says what it is
 
     def __init__(self, name: str, tip: str, options: Mapping[Any, str] | None = None, letters: int = 6) -> None:
         super().__init__()
@@ -175,6 +179,19 @@ class Choice(QComboBox):
     def put(self, value: Any) -> None:
         if value in self.options:
             self.setCurrentIndex(list(self.options).index(value))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """As Qt would, but a title that is too long ends in an ellipsis, and not in half a letter."""
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        box = QStyle.ComplexControl.CC_ComboBox
+        room = self.style().subControlRect(box, option, QStyle.SubControl.SC_ComboBoxEditField, self).width()
+        text = self.placeholderText() if self.currentIndex() < 0 else self.prefix + self.currentText()
+        option.currentText = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
+        painter = QStylePainter(self)
+        with painter:
+            painter.drawComplexControl(box, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 40)

@@ -92,7 +92,8 @@ class Window(QMainWindow):
         self.pages = QStackedWidget()
         self.pages.addWidget(self.panes)
         self.tabs = tab_bar()
-        self.presets = DescribedChoice("Preset", "Start from ready-made settings.", letters=12)
+        self.presets = DescribedChoice("Preset", "Start from ready-made settings.", letters=15)
+        self.presets.prefix = "Preset: "
         self.presets.setPlaceholderText("Presets")
         self.presets.offer_groups(listings.presets())
 

@@ -38,7 +38,11 @@ TEST_CURVES = {
     "optimal_actions": "Share of optimal actions",
 }
 # One value at each of some evenly spaced steps, when the budget is in steps.
-STEP_CURVES = {"reward": "Reward per step", "total_reward": "Total reward", "step_error": "RMS error by step"}
+STEP_CURVES = {
+    "reward": "Reward per step",
+    "total_reward": "Cumulative reward by step",
+    "step_error": "RMS error by step",
+}
 # Of a study's chosen `state`, at points along its budget.
 WATCHED_CURVES = {
     "state_value": "Value of the state",

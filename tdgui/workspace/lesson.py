@@ -1,5 +1,8 @@
 """Walking through a lesson: its runs, and the moment that each step talks about."""
 
+from tdgui.charts.exact_maps import OPTIMAL_LAYERS
+from tdgui.charts.maps import GRAPH, LAYERS, OWN, TABLE, UPDATE
+from tdgui.charts.progress import PLOTS
 from tdgui.errors import bad_setting, suggest, within
 from tdgui.learning.loop.state import NEVER
 from tdgui.run import Run
@@ -8,6 +11,8 @@ from tdgui.studies.lesson import Count, LessonStep
 from tdgui.workspace.goal import Goal, Limits
 from tdgui.workspace.live_run import LiveRun
 from tdgui.workspace.workspace import Workspace
+
+VIEWS = [*LAYERS, *OPTIMAL_LAYERS, GRAPH, TABLE, UPDATE]
 
 
 class Walk:
@@ -61,9 +66,8 @@ class Walk:
     def _check_names(self) -> None:
         names = list(filter(None, self._names))
         for number, step in enumerate(self.steps, 1):
-            if step.run is not None and step.run not in names:
-                with within(f"step {number}"):
-                    raise bad_setting("run", step.run, f"none of `runs` has this name. {suggest(step.run, names)}")
+            with within(f"step {number}"):
+                _check_step(step, names)
 
     def _new_run(self, place: int) -> Run:
         run = Run(self.study.start(self._overrides[place], drawn=True))
@@ -111,6 +115,17 @@ class Walk:
                 limits[live] = steps, episodes
         self._goal = Goal("seeking", limits, until) if limits else None
         workspace.goal = self._goal
+
+
+def _check_step(step: LessonStep, runs: list[str]) -> None:
+    """Whether its task has this view is known only once the step is on show."""
+    if step.run is not None and step.run not in runs:
+        raise bad_setting("run", step.run, f"none of `runs` has this name. {suggest(step.run, runs)}")
+    if step.view is not None and step.view not in VIEWS and not step.view.startswith(OWN):
+        raise bad_setting("view", step.view, f"there is no such view. {suggest(step.view, VIEWS)}")
+    for plot in step.plot or []:
+        if plot not in PLOTS:
+            raise bad_setting("plot", plot, f"there is no such plot. {suggest(plot, PLOTS)}")
 
 
 def _limit(step: LessonStep, run: Run) -> tuple[int, int]:

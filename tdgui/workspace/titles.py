@@ -154,5 +154,7 @@ def _label(key: str, value: Any, settings: Settings) -> str:
 
 
 def _short(key: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return f"{symbol(key).removeprefix('is ')} {'on' if value else 'off'}"
     text = label(key, value)
     return text if len(text) <= 30 and "\n" not in text else f"own {symbol(key)}"

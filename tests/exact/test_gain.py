@@ -104,5 +104,5 @@ def test_a_study_has_curves_by_step_though_no_episode_ends():
     stored = tdgui.load_study("out")
     assert [study_picture(stored, figure).title for figure in usual_figures(stored)][:2] == [
         "Reward per step",
-        "Total reward",
+        "Cumulative reward by step",
     ]

@@ -27,7 +27,7 @@ show = "path"
 plot = "length"
 speed = "full speed"
 [[step]]
-view = "polcy"
+view = "graph"
 """
 
 
@@ -49,7 +49,7 @@ def test_next_and_back_set_the_moment_the_view_the_plot_and_the_speed(launch):
     user.click(lesson.buttons["Next"])
     user.click(lesson.buttons["Next"])
     assert shown()[0] == 2 and not lesson.buttons["Next"].isEnabled()
-    assert "step 3: view = 'polcy': this task has no such view. Did you mean 'policy'?" in str(user.errors.pop())
+    assert "step 3: view = 'graph': this task has no such view." in str(user.errors.pop())
 
 
 def test_markdown_loads_and_opens_nothing():

@@ -80,3 +80,14 @@ def test_a_run_keeps_the_name_that_it_is_given_and_a_task_that_of_its_file(launc
     assert [items.item(i).text() for i in range(2)] == ["<b>My try", "SARSA"]
     assert items.viewport().height() >= 4 * items.sizeHintForRow(0)
     assert tdgui.load("kept.tdrun").given_name == "<b>My try"
+
+
+def test_a_large_visit_count_is_short_and_clear_of_its_bar(launch):
+    user = launch("frozenlake", {"episodes": 30_000})
+    visits = user.play().visits[0].max()
+    user.session.select(0)
+    bars = user.inspect("State").bars
+    user.until(lambda: bars.bars)
+    assert visits > 100_000 and f"{visits / 1000:.0f}k" in [bar.amount for bar in bars.bars]
+    bars.resize(120, bars.height())
+    assert 0.6 * bars.width() + bars.bar_width() + bars.fontMetrics().horizontalAdvance("888k") < bars.width()

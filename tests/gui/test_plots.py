@@ -2,12 +2,14 @@
 
 import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtGui import QMouseEvent, QTextDocument, QWheelEvent
 from PySide6.QtWidgets import QApplication
 from pytest import approx
 
 import tdgui
+from tdgui.charts.data import Chart, Series
 from tdgui.charts.scales import scales_of
+from tdgui.gui.views.chart import ChartView
 
 NO_BUTTON = Qt.MouseButton.NoButton
 NO_KEY = Qt.KeyboardModifier.NoModifier
@@ -52,6 +54,35 @@ def test_a_plot_reads_out_zooms_and_takes_log_axes(launch):
     assert view.chart.log_x and view.chart.log_y and view.chart.x_limits is None
     user.click(view.plot.viewport(), pixel(view, 3, totals[9]))
     assert user.wait().episodes == 3
+
+
+def test_a_zoom_does_not_hide_the_next_tasks_curve(launch):
+    user = launch("cliff", {"episodes": 30})
+    user.play()
+    view = user.window.plots.plots[0].view
+    user.until(lambda: view.chart and view.chart.series and len(view.chart.series[-1].x) == 30)
+    assert "finished" in user.window.status.facts.text()
+    scroll(view, view.plot.viewport().rect().center())
+    assert view.chart.x_limits
+    user.window.documents.open("frozenlake")
+    user.wait()
+    assert view.chart.title == "Return" and view.chart.x_limits is None
+
+
+def test_a_legend_wraps_only_between_its_entries(qtbot):
+    names = ["SARSA, α 0.5→0.1", "Q-learning (2)", "α 1 / visits, …", "SARSA(λ), λ 0.9", "8 tilings", "n-step, n 4"]
+    line = np.arange(3)
+    series = [Series(name, line, line, colour) for colour, name in enumerate(names)]
+    qtbot.addWidget(view := ChartView("Plot"))
+    view.put(Chart("Return", "episode", "return", series, note="computed exactly; cut off below −52"))
+    for width in range(200, 600, 7):
+        page = QTextDocument(textWidth=width)
+        page.setHtml(view.legend.text())
+        assert page.size().height()  # which lays it out
+        block = page.firstBlock()
+        starts = [block.layout().lineAt(place).textStart() for place in range(block.layout().lineCount())]
+        assert len(starts) > 1
+        assert all(block.text()[start:].strip().startswith(("━", "computed", "cut")) for start in starts)
 
 
 def test_the_plots_follow_the_chosen_state_and_action(launch, monkeypatch):

@@ -1,6 +1,7 @@
 import gc
 import os
 import random
+import threading
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from support import python
 
 import tdgui
 from tdgui.gui.widgets import Choice
+from tdgui.learning.learners import Learners
 from tdgui.workspace import readings
 
 CLOSING = """
@@ -49,6 +51,29 @@ def test_the_window_closes_cleanly(launch, moment):
 def test_the_first_launch_says_that_it_is_compiling_and_closes_cleanly_meanwhile(tmp_path):
     done = python("-c", CLOSING, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cold")})
     assert (done.returncode, "said so" in done.stdout, "Traceback" in done.stderr) == (0, True, False)
+
+
+def test_a_silent_worker_is_reported_until_it_answers_but_a_slow_compiler_is_not(user, monkeypatch, qtbot):
+    monkeypatch.setattr("tdgui.gui.training.session.SILENT_SECONDS", 0.3)
+    user.session._watchdog.setInterval(20)
+    banner = user.window.banner
+    alarms = []
+    user.session.unanswered.connect(alarms.append)
+    released = threading.Event()
+    user.session.do(lambda _: released.wait(60))
+    user.until(lambda: banner.isVisible() and "has not answered" in banner.text.text())
+    released.set()
+    user.until(banner.isHidden)
+
+    released.clear()
+    monkeypatch.setattr(Learners, "compiled", property(lambda _: released.is_set()))
+    monkeypatch.setattr(Learners, "compile", lambda _: released.wait(60))
+    user.until(lambda: "Compiling" in user.window.status.currentMessage())
+    qtbot.wait(50)
+    alarms.clear()
+    qtbot.wait(500)
+    released.set()
+    assert True not in alarms
 
 
 def array_bytes():

@@ -127,6 +127,8 @@ def test_a_studys_own_file_keeps_the_steps(walk):
         ("[[step]]\nat = { episode = -1 }", "step 1: at.episode = -1"),
         ("[[step]]\nspeed = 0", "step 1: speed = 0: give the steps a second"),
         ("[[step]]\nrun = 'quik'", "step 1: run = 'quik': none of `runs` has this name. Did you mean 'quick'?"),
+        ("[[step]]\n[[step]]\nview = 'polcy'", "step 2: view = 'polcy': there is no such view. Did you mean 'policy'?"),
+        ("[[step]]\nplot = ['td', 'lenght']", "step 1: plot = 'lenght': there is no such plot. Did you mean 'length'?"),
         ("[[step]]\nalpha = 0.1", "settings go above the first [[step]]"),
         ("[[steps]]\ntext = 'a'", "[[step]]"),
         ("step = 100", "The budget in steps is called steps."),

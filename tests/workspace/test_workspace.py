@@ -81,6 +81,11 @@ def test_a_name_goes_when_it_is_no_longer_true(workspace):
     assert titles(workspace) == ["Dyna-Q, planning steps 99", "Much planning"]
 
 
+def test_a_title_says_whether_an_option_is_on_or_off(workspace):
+    give(workspace, "stage", [tdgui.Run(env="FrozenLake-v1", env_options={"is_slippery": on}) for on in (True, False)])
+    assert [title.rpartition(", ")[2] for title in titles(workspace)] == ["slippery on", "slippery off"]
+
+
 def test_the_error_curve_is_saved_with_a_run(workspace):
     give(workspace, "stage", [tdgui.Run("cliff")])
     errors = give(workspace, "play").errors

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from tdgui.gui import theme
@@ -12,6 +12,8 @@ from tdgui.run.formulas import digits_apart, number
 
 Align = Qt.AlignmentFlag
 VALUES_END = 0.57  # of a line's width; the name and the value share what comes before
+BAR_START = 0.6
+BAR_WIDTH = 0.2  # unless the amounts need the room
 
 
 class Bar(NamedTuple):
@@ -36,10 +38,18 @@ class Bars(QWidget):
         self.setFixedHeight(len(bars) * (self.fontMetrics().height() + 2))
         self.update()
 
+    def bar_width(self) -> float:
+        """Of a full bar, which stops short of the widest amount."""
+        bold = QFont(self.font())
+        bold.setBold(True)
+        widest = max((QFontMetrics(bold).horizontalAdvance(f" {bar.amount}") for bar in self.bars), default=0)
+        return max(min(BAR_WIDTH * self.width(), (1 - BAR_START) * self.width() - widest), 0)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         look = theme.current()
         line = self.fontMetrics().height() + 2
         width = self.width()
+        full = self.bar_width()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for place, bar in enumerate(self.bars):
@@ -61,7 +71,7 @@ class Bars(QWidget):
                 for share, colour in ((1.0, look.line), (bar.share, filled)):
                     painter.setBrush(theme.faded(colour, 1 if colour == filled else 0.5))
                     painter.drawRoundedRect(
-                        QRectF(0.6 * width, top + 0.28 * line, 0.2 * width * share, 0.44 * line), 2, 2
+                        QRectF(BAR_START * width, top + 0.28 * line, full * share, 0.44 * line), 2, 2
                     )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from tdgui.charts.planes import is_computed
+from tdgui.charts.shapes import short
 from tdgui.charts.state import history_chart, holds_values, trace_chart
 from tdgui.compiled.jit import Array
 from tdgui.errors import CodeError
@@ -74,7 +75,7 @@ class StatePage(QWidget):
         offered = offered_actions(world, state) if len(names) > 1 else [0]
         best = (values == values[offered].max()) & (values[offered].min() < values[offered].max())
         bars = [
-            Bar(n, number(v), k / max(visits.max(), 1), f"{k:,}" if k < 1e5 else f"{k:.1e}", b)
+            Bar(n, number(v), k / max(visits.max(), 1), f"{k:,}" if k < 10_000 else short(k), b)
             for n, v, k, b in zip(names, values, visits, best.tolist(), strict=True)
         ]
         self.bars.put([bars[action] for action in offered[:MOST_BARS]])

@@ -10,11 +10,10 @@ from tdgui.charts.data import Layout, Map
 from tdgui.charts.exact_maps import OPTIMAL_LAYERS, Worked, has_room_for_q, optimal_layers, worked_map
 from tdgui.charts.graph.of_world import has_graph, whole_outline, worked_values, world_graph
 from tdgui.charts.graph.picture import Graph, Highlights
-from tdgui.charts.maps import cells_of
+from tdgui.charts.maps import GRAPH, cells_of
 from tdgui.exact.planning import POLICY_ITERATION
 from tdgui.gui.plan.driver import Driver
 from tdgui.gui.views.graph import GraphView
-from tdgui.gui.views.layer_bar import GRAPH
 from tdgui.gui.views.map import MapView
 from tdgui.gui.views.marks import Marks
 from tdgui.gui.views.plots import Export

@@ -100,9 +100,8 @@ class Results(QFrame):
         self.run_number.setMaximumWidth(60)
         tip = "Run the best again on fresh seeds, free of the luck that chose it."
         self.again_button = button("Rerun the best", tip, lambda: self.rerunning.emit(self.bar.ranked_by))
-        tools = row(
-            self.ranked_by, self.open_button, self.run_number, self.again_button, spacing=4, grow=self.ranked_by
-        )
+        opening = row(self.open_button, label("number", "muted"), self.run_number, spacing=4)
+        tools = row(self.ranked_by, opening, self.again_button, spacing=12, grow=self.ranked_by)
         return framed(column(tools, self.table))
 
     def put(self, result: Result) -> None:

@@ -27,7 +27,7 @@ class Session(QObject):
     changed = Signal()  # there are new frames, or the user looks at something else
     failed = Signal(object)
     noticed = Signal(str)
-    unanswered = Signal()  # the worker has been in one call for a long time
+    unanswered = Signal(bool)  # the worker has been in one call for a long time, or has come out of it
     _job_done = Signal(object, object)
 
     def __init__(self, parent: QObject) -> None:
@@ -56,7 +56,7 @@ class Session(QObject):
         self.worker.answered.connect(self._answer)
         self.worker.failed.connect(self.failed)
         self.worker.noticed.connect(self.noticed)
-        self._silent_turn = 0.0
+        self._is_silent = False
         self._watchdog = QTimer(self, interval=1000)
         self._watchdog.timeout.connect(self._look_at_worker)
         self._watchdog.start()
@@ -165,10 +165,10 @@ class Session(QObject):
         self._helpers.shutdown(wait=not self.stuck)
 
     def _look_at_worker(self) -> None:
-        began = self.worker.turn_began
-        if time.monotonic() - began > SILENT_SECONDS and began != self._silent_turn:
-            self._silent_turn = began
-            self.unanswered.emit()
+        is_silent = not self.worker.is_compiling and time.monotonic() - self.worker.turn_began > SILENT_SECONDS
+        if is_silent != self._is_silent:
+            self._is_silent = is_silent
+            self.unanswered.emit(is_silent)
 
     def _take_episodes(self, number: int, first: int, episodes: Array) -> None:
         if first == 0:

@@ -51,6 +51,7 @@ class Worker(QThread):
         self.commands: deque[tuple[Command, Any, str]] = deque()
         self.idle = False
         self.turn_began = time.monotonic()
+        self.is_compiling = False
         self._wake = Event()
         self._changed = False
         self._published = 0.0
@@ -107,14 +108,14 @@ class Worker(QThread):
             agent = live.watcher or live.run.learners
             if agent.algorithm.trusted and not agent.compiled and not live.stuck:
                 self._publish()
-                self.compiling.emit(True)
+                self._set_compiling(True)
                 try:
                     agent.compile()
                 except CodeError as error:  # once, and not at every turn
                     live.failed_at = live.run.steps
                     workspace.errors.append(error)
                 finally:
-                    self.compiling.emit(False)
+                    self._set_compiling(False)
                 live.stale = True
         playing = workspace.goal
         due = time.perf_counter() - self._published > self._frame_seconds()
@@ -133,6 +134,11 @@ class Worker(QThread):
         except Exception as error:  # no reason to stop training
             self.failed.emit(error)
         return wait
+
+    def _set_compiling(self, busy: bool) -> None:
+        self.turn_began = time.monotonic()  # the compiler can be slow, but it is not stuck
+        self.is_compiling = busy
+        self.compiling.emit(busy)
 
     def _frame_seconds(self) -> float:
         """Flat out, the time is better spent training. Each run on stage adds to the cost of a frame."""

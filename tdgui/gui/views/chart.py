@@ -22,6 +22,7 @@ from tdgui.run.explanation import number
 Range = tuple[float, float]
 SIDES = ("bottom", "left")
 UNBROKEN = str.maketrans({" ": "\u00a0", "-": "\u2011"})
+SHORT_CLAUSE = 30  # characters. Such a part of a note is kept on one line.
 # A series' key in the legend, by its style or else by its line's.
 KEYS = {"faint": "▒", "dots": "●", "crosses": "×"}
 LINE_KEYS = {
@@ -51,7 +52,7 @@ class ChartView(QWidget):
         self.item = self.plot.getPlotItem()
         self.item.hideButtons()
         self.item.disableAutoRange()
-        self.item.layout.setContentsMargins(0, 6, 12, 0)
+        self.item.layout.setContentsMargins(0, 6, 16, 0)
         for side in SIDES:
             axis = self.item.getAxis(side)
             axis.enableAutoSIPrefix(False)
@@ -268,7 +269,8 @@ def _legend(chart: Chart) -> str:
         f'<b style="color:{colour}">{key}</b>&nbsp;{html.escape(name).translate(UNBROKEN)}'
         for colour, key, name in keys
     ]
-    return " &nbsp; ".join([*parts, f"<i>{html.escape(chart.note)}</i>&nbsp;"])
+    clauses = [text.translate(UNBROKEN) if len(text) <= SHORT_CLAUSE else text for text in chart.note.split("; ")]
+    return " &nbsp; ".join([*parts, f"<i>{html.escape('; '.join(clauses))}</i>&nbsp;"])
 
 
 def _usual_ranges(chart: Chart) -> tuple[Range, Range]:

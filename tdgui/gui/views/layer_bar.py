@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QBoxLayout, QLayout, QWidget
 
 from tdgui.charts.exact_maps import OPTIMAL_LAYERS, Worked, optimal_layers
 from tdgui.charts.graph.of_world import has_graph, whole_outline
-from tdgui.charts.maps import LAYERS, layers_of
+from tdgui.charts.maps import GRAPH, LAYERS, OWN, TABLE, UPDATE, layers_of
 from tdgui.charts.planes import is_computed, plane_of, slice_axes, slice_dimensions
 from tdgui.charts.state import holds_values
 from tdgui.gui.controls.fields import Tick
@@ -16,10 +16,6 @@ from tdgui.gui.training.answers import Answers
 from tdgui.gui.widgets import Choice, framed, label, row
 from tdgui.workspace.frame import Frame
 
-TABLE = "table"
-GRAPH = "graph"
-UPDATE = "update"
-OWN = "own "  # before the name of one of the algorithm's tables
 SQUEEZED = 0.85  # of the drop-downs' width, down to which they give way before the ticks go onto a second line
 WORLD_TIP = "Show the task's own picture beside the map. Without it, a grid's map shows the agent and its path."
 PATH_TIP = (

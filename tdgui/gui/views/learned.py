@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tdgui.charts.data import Map
 from tdgui.charts.exact_maps import worked_map
-from tdgui.charts.maps import cells_of, layers_of, places
+from tdgui.charts.maps import OWN, TABLE, UPDATE, cells_of, layers_of, places
 from tdgui.charts.planes import Plane
 from tdgui.charts.state import NOT_VALUES, holds_values
 from tdgui.charts.surfaces import own_table_map, surface_map, update_map, with_curve, with_step
 from tdgui.gui.views.features import Place, Slicer, cells_at
-from tdgui.gui.views.layer_bar import OWN, TABLE, UPDATE, LayerBar
+from tdgui.gui.views.layer_bar import LayerBar
 from tdgui.gui.views.map import MapView
 from tdgui.gui.views.marks import MOST_TRACES, Glow, Marks, glows_on_board, trail_on_board
 from tdgui.gui.views.table import QTable

@@ -7,12 +7,13 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from tdgui.charts.data import Map
 from tdgui.charts.graph.picture import Graph
+from tdgui.charts.maps import UPDATE
 from tdgui.compiled.jit import Array
 from tdgui.errors import CodeError
 from tdgui.gui import theme
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.features import Place, UpdateView
-from tdgui.gui.views.layer_bar import UPDATE, LayerBar, is_drawn_as_graph
+from tdgui.gui.views.layer_bar import LayerBar, is_drawn_as_graph
 from tdgui.gui.views.learned import LearnedView
 from tdgui.gui.views.run_graph import RunGraph
 from tdgui.gui.views.world import WorldView

@@ -37,7 +37,7 @@ class Plot(QFrame):
         self.session = session
         self.histories = histories
         self.view = ChartView("Plot")
-        self.kind = Choice("Plot shows", "What this plot shows. Click a curve to go back to that moment.", PLOTS, 15)
+        self.kind = Choice("Plot shows", "What this plot shows. Click a curve to go back to that moment.", PLOTS, 19)
         self.kind.put(kind)
         self.action = Choice("Action", "Whose share of the choices to plot. Click the map to choose the state.")
         self.action.hide()
@@ -123,6 +123,7 @@ class Plots(QFrame):
         self._kinds = kinds
         for plot, kind in zip(self.plots, kinds, strict=False):
             plot.kind.put(kind)
+            plot.view.reset_zoom()  # it was for other curves, and could leave these out of sight
 
     def refresh(self) -> None:
         if (frame := self.session.frame) is None:

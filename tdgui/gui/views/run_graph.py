@@ -9,9 +9,10 @@ from tdgui.charts.exact_maps import OPTIMAL_LAYERS
 from tdgui.charts.graph.of_world import values_of, whole_outline, worked_values, world_graph
 from tdgui.charts.graph.outline import Outline
 from tdgui.charts.graph.picture import Highlights, Values, graph_of
+from tdgui.charts.maps import GRAPH
 from tdgui.charts.state import NOT_VALUES, holds_values
 from tdgui.gui.views.graph import GraphView
-from tdgui.gui.views.layer_bar import GRAPH, LayerBar
+from tdgui.gui.views.layer_bar import LayerBar
 from tdgui.gui.views.marks import MOST_TRACES
 from tdgui.gui.widgets import column, label
 from tdgui.workspace.frame import Frame

@@ -7,10 +7,11 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout
 
 from tdgui.charts.graph.outline import Outline
+from tdgui.charts.maps import TABLE
 from tdgui.charts.surfaces import on_one_scale
 from tdgui.gui import theme
 from tdgui.gui.training.session import Session
-from tdgui.gui.views.layer_bar import TABLE, LayerBar
+from tdgui.gui.views.layer_bar import LayerBar
 from tdgui.gui.views.pad import Pad
 from tdgui.gui.views.pair import Pair
 from tdgui.gui.views.plots import Export
