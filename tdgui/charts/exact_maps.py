@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tdgui.charts.data import Layout, Map
-from tdgui.charts.maps import DETAILED, layers_of, learned_map
+from tdgui.charts.maps import DETAILED, layers_of, learned_map, without_actions
 from tdgui.compiled.jit import Array
 from tdgui.exact.truth import Solution
 from tdgui.worlds.world import World
@@ -52,7 +52,7 @@ def worked_map(world: World, layout: Layout, symbol: str, worked: Worked) -> Map
 
     if layout.actions is not None:  # a cell for each action
         if symbol == "V":
-            column = replace(layout, states=layout.states[:, :1], actions=None, x_ticks=[(0.5, name)], x_label="")
+            column = without_actions(layout, name)
             return replace(drawn("values", worked.v[:, None], column), title=name, scale=name, greedy=None)
         if symbol == "Q":
             return replace(drawn("q", worked.q), title=name, scale=name)

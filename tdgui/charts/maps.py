@@ -56,8 +56,10 @@ def learned_map(
 
     `by_cell` has each cell's values, where the cells of one state differ.
     """
-    states = layout.states
     predicting = table.shape[1] < world.shape[1]
+    if predicting and layout.actions is not None:
+        layout = without_actions(layout, "V" if layer == "values" else layer)
+    states = layout.states
     rows = table.take(states, axis=0) if by_cell is None else by_cell
     if world.allowed is not None and not predicting:
         rows = np.where(world.allowed[states], rows, -np.inf)
@@ -108,6 +110,11 @@ def learned_map(
         wrong=truth.wrong(table).take(states) & live if truth and mark_wrong and not predicting else None,
         path=places(layout, greedy_path(world, table)) if trace_path and not predicting else None,
     )
+
+
+def without_actions(layout: Layout, heading: str) -> Layout:
+    """One column in place of a column for each action, for what belongs to the state alone."""
+    return replace(layout, states=layout.states[:, :1], actions=None, x_ticks=[(0.5, heading)], x_label="")
 
 
 def _with_limits(picture: Map, from_zero: bool) -> Map:

@@ -13,7 +13,7 @@ from tdgui.compiled.jit import Array
 from tdgui.exact.truth import Solution
 from tdgui.worlds.world import World
 
-AN_UPDATE = "an update: one state's backup, or a run's real or planning step"
+AN_UPDATE = "an update is one backup, or one of a run's steps or planning steps"
 MOST_NAMED = 8  # states along an axis
 MOST_LETTERS = 32  # in all of their names
 MOST_JOINED_POINTS = 70

@@ -21,8 +21,8 @@ from tdgui.worlds.python_envs.loading import notices
 
 Answer = QMessageBox.StandardButton
 HINT = (
-    "Press Play to watch the agent learn, or Step to read one update on the right. Click a state to inspect it, "
-    "or a curve to go back in time. The Plan tab has value iteration, and the Lessons menu has guided experiments."
+    "Press Play to watch the agent learn, or Step to read one update. Click a state to inspect it, "
+    "or a curve to go back in time. The Lessons menu has guided experiments."
 )
 UNANSWERED = (
     "A run has not answered for a long time. Its code may be waiting, as sleep() and input() do. "
@@ -45,6 +45,10 @@ class Messages(Banner):
 
     def hint(self) -> None:
         self.say(HINT, lasting=True)
+
+    def drop_hint(self) -> None:
+        if self.text.text() == HINT:
+            self.hide()
 
     def error(self, error: BaseException) -> None:
         if isinstance(error, InputError):

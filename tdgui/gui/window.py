@@ -174,6 +174,8 @@ class Window(QMainWindow):
             self.preferences.setValue("theme", name)
         theme.apply_theme(self, name, presenting)
         self.panes.present(presenting)
+        if presenting:
+            self.banner.drop_hint()  # the maps need its room
         self._turn_page(self.tabs.currentIndex())
         if self._is_made("study"):
             self.study.left.setVisible(not presenting)

@@ -14,6 +14,8 @@ def test_bairds_lesson_plots_the_weights_and_explains_rho(user, monkeypatch):
     assert sorted(line.y[-1] for line in weights.view.chart.series) == sorted([*td.weights.flat, *tdc.weights.flat])
     assert td.weights.max() > 100 > tdc.weights.max()
 
+    assert user.window.stage.current.learned.map.picture.values.shape == (7, 1)  # V has no column for each action
+
     user.window.plots.timeline.setValue(400)
     assert user.wait().steps == 400
 

@@ -39,6 +39,7 @@ def test_presenting_gives_one_large_picture_and_keeps_the_rates_within_reach(use
     view = pair.learned.map
     view.repaint()
     assert window.size().toTuple() == (1280, 720) and view.cell_size.width > 100
+    assert window.banner.isHidden()
     assert window.panes.strip.isVisible() and not window.panel.isVisible() and not pair.world.isVisible()
     assert view.marks.updated == [divmod(step.state, 4)] and view.marks.agent == [divmod(step.next_state, 4)]
     assert view.marks.trail.tolist() == [list(divmod(state, 4)) for state in [*step.path[:, 0], step.next_state]]
@@ -93,3 +94,21 @@ def test_a_pane_that_was_folded_on_closing_opens_at_its_old_size_next_time(launc
     second = launch()
     second.press("Step")
     assert width > 400 and second.window.inspector.width() == width
+
+
+def test_the_room_that_a_table_borrowed_comes_back_though_the_inspector_folded_meanwhile(user):
+    window = user.window
+    user.press("Step")
+    widths = window.panes.columns.sizes()
+    user.menu("File", "New MDP")
+    assert window.inspector.width() > widths[-1] + 100
+    window.documents.open("cliff")
+    user.wait()
+    user.press("Step")
+    assert window.panes.columns.sizes() == widths
+    user.menu("File", "New MDP")
+    window.panes.unfold("inspector", None)
+    window.panes.start_afresh()
+    window.inspector.tabs.setCurrentIndex(0)
+    user.press("Step")
+    assert window.panes.columns.sizes() == widths

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, QTimer
+from PySide6.QtCore import QByteArray, QSignalBlocker, QTimer
 from PySide6.QtWidgets import QFrame, QSplitter, QTabWidget, QWidget
 
 from tdgui.gui import theme
@@ -54,7 +54,7 @@ class Inspector(QFrame):
         self.tabs.currentChanged.connect(self._make_room)
         self.tabs.currentChanged.connect(self._show_draft)
         self.table_page.drafted.connect(self._show_draft)
-        self._borrowed = 0  # pixels of width, for the table
+        self._usual_widths: QByteArray | None = None  # while the table has more
         session.changed.connect(self.refresh)
 
     @property
@@ -77,21 +77,17 @@ class Inspector(QFrame):
     def _make_room(self) -> None:
         """Widens this column for the table, at the cost of the one before it."""
         self.give_room_back()
-        if self.tabs.currentWidget() is self.table_page:
-            self._borrowed = self._widen(max(round(TABLE_WIDTH * theme.zoom(self)) - self.width(), 0))
+        columns = self.parentWidget()
+        if self.tabs.currentWidget() is self.table_page and isinstance(columns, QSplitter):
+            self._usual_widths = columns.saveState()  # unlike its sizes, this holds a folded column's width
+            *others, before, own = columns.sizes()
+            wanted = max(round(TABLE_WIDTH * theme.zoom(self)), self.width())
+            columns.setSizes([*others, before + own - wanted, wanted])
 
     def give_room_back(self) -> None:
-        if self._borrowed:
-            self._widen(-self._borrowed)
-        self._borrowed = 0
-
-    def _widen(self, pixels: int) -> int:
-        """Returns by how many it could."""
-        if not isinstance(columns := self.parentWidget(), QSplitter):
-            return 0
-        *others, before, own = columns.sizes()
-        columns.setSizes([*others, before - pixels, own + pixels])
-        return columns.sizes()[-1] - own
+        if self._usual_widths and isinstance(columns := self.parentWidget(), QSplitter):
+            columns.restoreState(self._usual_widths)
+        self._usual_widths = None
 
     def refresh(self) -> None:
         session = self.session

@@ -55,7 +55,7 @@ class LayerBar(QWidget):
         for control in (self.layer, self.world, self.tiles, self.path, self.wrong, self.across, self.up):
             control.chosen.connect(self.changed)
         for choice in (self.layer, self.across, self.up):
-            choice.setMinimumWidth(70)  # in large type they give way, so that the window still fits
+            choice.setMinimumWidth(90)  # in large type they give way, so that the window still fits
 
     @property
     def axes(self) -> tuple[int, int] | None:

@@ -3,7 +3,7 @@
 import time
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainter
 
 from tdgui.compiled.jit import Array
@@ -50,8 +50,10 @@ class WorldView(Canvas):
         rows, columns = self.shape if self.shape[0] else (1, 1)
         box = fitted(QRectF(self.rect()), columns, rows)
         size = round(max(box.width(), box.height()) * ratio)
+        room = self.size() * ratio
         action = scene.step.action if scene.step else None
-        key = world, self.draft, scene.state, scene.pose.tobytes(), action, size, id(scene.photo), theme.is_dark()
+        subject = world, self.draft, scene.state, scene.pose.tobytes(), action, id(scene.photo)
+        key = subject, size, room, theme.is_dark()
         if key != self._image[0]:
             pixels = scene.photo
             if self.draft:
@@ -65,8 +67,8 @@ class WorldView(Canvas):
                     self._fault = ""
                 pixels = self._drawn(self._camera, scene, action, size)
             image = None if pixels is None else _for_the_theme(pixels)
-            if image and not self.shape[0] and image.width() > 1.5 * self.width() * ratio:  # painting would skip pixels
-                image = image.scaledToWidth(round(self.width() * ratio), Qt.TransformationMode.SmoothTransformation)
+            if image and not self.shape[0]:
+                image = _shrunk(image, room)
             self._image = key, image
         return self._image[1]
 
@@ -104,6 +106,13 @@ class WorldView(Canvas):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         draw_trail(painter, self, trail_on_board(frame))
         draw_glows(painter, self, glows_on_board(frame))
+
+
+def _shrunk(image: QImage, room: QSize) -> QImage:
+    """Painting a picture at much less than its size would skip pixels, and break its thin lines."""
+    if image.width() <= 1.5 * room.width() and image.height() <= 1.5 * room.height():
+        return image
+    return image.scaled(room, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation)
 
 
 def _for_the_theme(pixels: Array) -> QImage:
