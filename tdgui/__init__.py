@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from tdgui.studies import load_study, study
     from tdgui.worlds.functional.env import make_env
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CodeError",
     "EnvError",
