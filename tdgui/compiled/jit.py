@@ -10,7 +10,7 @@ import numpy as np
 from numba.extending import overload, register_jitable
 
 from tdgui.compiled.cache import KernelCache
-from tdgui.compiled.pipeline import PartCompiler, UserPartCompiler
+from tdgui.compiled.pipeline import KernelCompiler, PartCompiler, UserPartCompiler
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Record: TypeAlias = Any  # one element of a structured array, whose fields read as attributes
@@ -78,7 +78,7 @@ def compiled_as(function: Callable[..., Any]) -> Callable[[Function], Function]:
 
 def kernel(function: Function, nogil: bool = True) -> Function:
     """An entry from Python into compiled code, compiled on first use and kept on disk under its qualified name."""
-    dispatcher: Any = numba.njit(nogil=nogil, **OPTIONS)(function)
+    dispatcher: Any = numba.njit(nogil=nogil, pipeline_class=KernelCompiler, **OPTIONS)(function)
     dispatcher._cache = KernelCache(f"{function.__module__.rpartition('.')[2]}-{function.__qualname__}")
     return cast(Function, dispatcher)
 

@@ -42,8 +42,8 @@ UNUSED_PASSES = (
 )
 
 
-class _PartLibrary(_codegen.JITCodeLibrary):  # type: ignore[misc]
-    """Code that is only ever linked into other code."""
+class _Library(_codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Code that is optimised only once, when all of it has been linked."""
 
     def _optimize_functions(self, module: Any) -> None:
         """Only tidies. Stronger passes, run before the loop's constants are known, can hide those from later ones."""
@@ -52,6 +52,10 @@ class _PartLibrary(_codegen.JITCodeLibrary):  # type: ignore[misc]
         passes.add_sroa_pass()
         passes.add_simplify_cfg_pass()
         passes.run(module, self._codegen._pass_builder())
+
+
+class _PartLibrary(_Library):
+    """Code that is only ever linked into other code."""
 
     def _optimize_final_module(self) -> None:
         pass
@@ -88,6 +92,14 @@ def _identity(value: Any) -> Iterator[Any]:
         yield value
     else:
         raise _NoIdentity
+
+
+class KernelCompiler(_compiler.Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        state = self.state
+        state.library = _Library(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        return super().define_pipelines()
 
 
 class PartCompiler(_compiler.CompilerBase):  # type: ignore[misc]

@@ -45,7 +45,7 @@ def learn(agent):
     return 0
 """
 ESTIMATE = "seen(agent.learned, agent.features, False, False).stored(state, {column})"
-MEASURED = "abs({estimate} - before) / max(now.step_alpha, 1e-300)"
+MEASURED = "abs({estimate} - before) * (1 / max(now.step_alpha, 1e-300))"  # the division need not wait for the update
 CHOOSE = """
 def choose(agent, row):
     plan, now = agent.plan, agent.now
