@@ -239,9 +239,17 @@ def test_drawing_on_a_lake_keeps_what_was_learned(user):
     assert frame.world.board.grid.rows[0] == "S..#" and (frame.table == learned.table[:, ::-1]).all()
 
 
-def test_every_preset_and_lesson_fits_a_small_screen_in_every_look(user):
-    for place, name in enumerate([*bundled("presets"), *bundled("lessons")]):
-        user.window.documents.open(name, None, place < len(bundled("presets")))
+@pytest.mark.parametrize(
+    "presets, lessons",
+    [
+        (["blackjack", "cartpole", "mountaincar-tiles", "random-walk", "taxi"], ["dyna", "tutorial-cartpole"]),
+        pytest.param(list(bundled("presets")), list(bundled("lessons")), marks=pytest.mark.thorough),
+    ],
+    ids=["one of each layout", "all"],
+)
+def test_presets_and_lessons_fit_a_small_screen_in_every_look(user, presets, lessons):
+    for place, name in enumerate([*presets, *lessons]):
+        user.window.documents.open(name, None, place < len(presets))
         user.window.switches["dark" if place % 3 else "presenting"].trigger()
         assert user.wait().steps + 1 == user.press("Step").steps
         for title in ("State", "Update"):

@@ -198,4 +198,5 @@ def test_a_function_that_fails_still_writes_what_was_learned(capsys):
 
 def test_algorithms_are_listed(capsys):
     assert main(["list", "algorithms"]) == 0
-    assert "sarsa                       Learns the values of the policy that it follows\n" in capsys.readouterr().out
+    lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+    assert "sarsa SARSA Learns the values of the policy that it follows" in lines
