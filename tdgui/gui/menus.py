@@ -139,7 +139,7 @@ def fill_view_menu(menu: QMenu, window: "Window") -> dict[str, QAction]:
         ),
     }
     menu.addSeparator()
-    for name, keys in zip(PANES, ("Alt+1", "Alt+2", "Alt+3"), strict=True):
+    for name, keys in zip(PANES, ("Alt+S", "Alt+P", "Alt+I"), strict=True):  # Alt+1 to 9 choose outcomes
         unfold = partial(window.unfold, name)
         switches[name] = add_action(menu, name.title(), keys, f"Show or fold the {name}", unfold, checkable=True)
     switches["dark"].setChecked((window.preferences.value("theme") or theme.system_theme()) == "dark")

@@ -1,5 +1,7 @@
 import numpy as np
 from PySide6.QtCore import QPoint
+from PySide6.QtGui import QAction, QShortcut
+from PySide6.QtWidgets import QPushButton
 
 from tdgui.charts.colours import series_colour
 
@@ -112,3 +114,13 @@ def test_the_room_that_a_table_borrowed_comes_back_though_the_inspector_folded_m
     window.inspector.tabs.setCurrentIndex(0)
     user.press("Step")
     assert window.panes.columns.sizes() == widths
+
+
+def test_no_key_has_two_meanings_while_an_outcome_is_chosen(launch):
+    user = launch(None, {"env": "tdgui/RecyclingRobot-v0"})
+    user.press("Drive")
+    user.click(next(each for each in user.window.findChildren(QPushButton) if each.text() == "search"))
+    user.wait()
+    keys = [key.toString() for action in user.window.findChildren(QAction) for key in action.shortcuts()]
+    keys += [each.key().toString() for each in user.window.findChildren(QShortcut) if each.parent().isVisible()]
+    assert "Alt+2" in keys and len(keys) == len(set(keys))
