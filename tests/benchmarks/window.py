@@ -179,7 +179,7 @@ def flat_out(case):
         pauses = []
         for _ in range(8):
             play()
-            gaps += wait(lambda spent: spent > 0.4 and session.moving).tolist()
+            gaps += wait(lambda spent: spent > 0.4).tolist()  # the run may reach its budget meanwhile
             session.do(lambda workspace: workspace.pause())
             pauses.append(wait(lambda _: not session.moving).sum())
         busy = np.array([gap for gap in gaps if gap > 0.002])
