@@ -1,4 +1,4 @@
-"""Uses an installed tdgui, away from the checkout: a training, a lesson, the window and its manual."""
+"""Uses an installed tdgui, away from the checkout: a user's algorithm, a lesson, the window and its manual."""
 
 import subprocess
 import sys
@@ -15,7 +15,9 @@ assert all((pages.FOLDER / page.file).is_file() for section in pages.contents().
 assert (pages.FOLDER / "images" / "first-update.png").is_file()
 command = Path(sys.executable).with_name("tdgui")
 subprocess.run([command, "train", "cliff", "--out", "policy.py"], check=True)
-subprocess.run([command, "train", "cliff", "--algorithm", "actor-critic", "--alpha", "0.1"], check=True)
+Path("mine.py").write_text("def learn(Q, state, action, reward):\n    Q[state, action] += reward\n", encoding="utf-8")
+subprocess.run([command, "train", "cliff", "--algorithm", "mine.py", "--steps", "100"], check=True)
+subprocess.run([command, "book", "3.2", "--out", "book"], check=True)
 subprocess.run([command, "study", "traces", "--seeds", "5", "--out", "results"], check=True)
 
 

@@ -143,11 +143,13 @@ def _chart_rows(chart: Chart) -> tuple[list[str], Iterable[list[Any]]]:
 
 def _map_rows(picture: Map) -> tuple[list[str], Iterable[list[Any]]]:
     layout = picture.layout
-    across, down = dict(layout.x_ticks), dict(layout.y_ticks)
+    across = dict(layout.x_ticks)
+    down = dict(layout.y_ticks)
     places = [*layout.coordinates] or [layout.y_label, layout.x_label, "state"]
     rows = []
     for r, c in np.argwhere(~np.isnan(picture.values)).tolist():
-        state, value = int(layout.states[r, c]), float(picture.values[r, c])
+        state = int(layout.states[r, c])
+        value = float(picture.values[r, c])
         shown = picture.categories[int(value)] if picture.categories else value
         place = [each[r, c].item() for each in layout.coordinates.values()]
         place = place or [down.get(r + 0.5, r), across.get(c + 0.5, c), state if state >= 0 else ""]

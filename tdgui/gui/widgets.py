@@ -159,7 +159,8 @@ class Choice(QComboBox):
     def offer(self, options: Mapping[Any, str]) -> None:
         """Keeps the present value if it is still on offer."""
         if list(options.items()) != list(self.options.items()):
-            kept, self.options = self.value(), dict(options)
+            kept = self.value()
+            self.options = dict(options)
             self.clear()
             self.addItems(list(options.values()))
             for place, value in enumerate(options):
@@ -211,7 +212,8 @@ class Banner(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("banner")
-        self.text, self._buttons = label(wrap=True), row()
+        self.text = label(wrap=True)
+        self._buttons = row()
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         close = button("×", "Dismiss this message", self.hide, "quiet")
         self.setLayout(row(self.text, self._buttons, close, margin=6, grow=self.text))

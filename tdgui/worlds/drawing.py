@@ -9,7 +9,10 @@ from tdgui.compiled.jit import Array
 from tdgui.worlds.grids.grid_map import COLOURS, FLOOR, GAIN, GOAL, JUMPS, LOSS, PRIZES, START, TRAP, WALL
 from tdgui.worlds.world import Board
 
-LINES, INK, AGENT, WIND = "#d5d0c2", "#2b2f36", "#0072b2", "#5f8db3"
+LINES = "#d5d0c2"
+INK = "#2b2f36"
+AGENT = "#0072b2"
+WIND = "#5f8db3"
 JUMP = "#6b4fa8"
 SIZE = 720  # pixels along the longer side
 Words = tuple[tuple[str, float], ...]
@@ -40,14 +43,16 @@ def cell_colour(letter: str, numbers: dict[str, float]) -> str:
 
 @lru_cache(maxsize=8)
 def _scenery(rows: tuple[str, ...], cell: int, wind: tuple[int, ...], words: Words) -> pygame.Surface:
-    letters, numbers = np.array(rows).view("u4").reshape(len(rows), -1), dict(words)
+    letters = np.array(rows).view("u4").reshape(len(rows), -1)
+    numbers = dict(words)
     palette = np.array([pygame.Color(cell_colour(chr(code), numbers))[:3] for code in range(128)], "u1")
     small = pygame.surfarray.make_surface(palette[letters.T])
     surface = pygame.transform.scale_by(small, cell).convert(pygame.Surface((1, 1), depth=24))
     if cell < 12:
         return surface
     for (row, column), code in np.ndenumerate(letters):
-        box, letter = pygame.Rect(column * cell, row * cell, cell, cell), chr(code)
+        box = pygame.Rect(column * cell, row * cell, cell, cell)
+        letter = chr(code)
         x, y = box.center
         if letter != WALL:
             pygame.draw.rect(surface, LINES, box, 1)
@@ -63,7 +68,8 @@ def _scenery(rows: tuple[str, ...], cell: int, wind: tuple[int, ...], words: Wor
         elif letter in PRIZES:
             write(surface, f"{numbers[letter]:+g}", box.center, 0.45 * cell, INK)
         elif letter == FLOOR and wind and wind[column]:
-            way, count = -np.sign(wind[column]), min(abs(wind[column]), 4)
+            way = -np.sign(wind[column])
+            count = min(abs(wind[column]), 4)
             for i in range(count):
                 top = y + (i - (count - 1) / 2) * 0.16 * cell
                 points = [
