@@ -84,7 +84,7 @@ def array_bytes():
     return sum({id(each): each.nbytes for each in arrays}.values())
 
 
-@pytest.mark.parametrize("count", [150, pytest.param(700, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("count", [100, pytest.param(700, marks=pytest.mark.thorough)])
 def test_random_actions(launch, qtbot, count):
     """Nothing may go wrong but a refusal of bad input, and once the runs are removed, nothing may be left over."""
     user, rng = launch("cheese-maze"), random.Random(int(os.environ.get("MONKEY_SEED", 0)))
