@@ -66,7 +66,7 @@ def _calls_python(code: CodeType, scope: dict[str, Any]) -> bool:
 
 
 def seldom(function: Function) -> Function:
-    """A function that a kernel seldom calls. Left out of line, it keeps the hot path short."""
+    """A function that a kernel seldom calls. Left out of line and marked as cold, it keeps the hot path short."""
     return register_jitable(**PART | OPTIONS | {"forceinline": False})(function)
 
 

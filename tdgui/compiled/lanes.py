@@ -16,7 +16,7 @@ from numba.core.typing import templates
 
 from tdgui.compiled.structs import Pointer, PointerType, does, struct
 
-LANES = 16  # more gain nothing, and their tables crowd the cache
+LANES = 32  # with more, their tables crowd the cache
 NUMBERS = 64
 WORD = ir.IntType(64)  # every number has one, whatever its type
 _numba: Any = numba.extending

@@ -116,7 +116,9 @@ class PartCompiler(_compiler.CompilerBase):  # type: ignore[misc]
             return self._rebuilt(*pickle.loads(stored))
         result = super().compile_extra(func)
         if not state.flags.forceinline:
-            result.library.get_function(result.fndesc.llvm_func_name).add_function_attribute("noinline")
+            function = result.library.get_function(result.fndesc.llvm_func_name)
+            function.add_function_attribute("noinline")
+            function.add_function_attribute("cold")
         _save(path, result)
         return result
 

@@ -4,6 +4,7 @@ import math
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from threading import Event
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.compiled.lanes import LANES
 from tdgui.learning.learners import Learners
+from tdgui.learning.loop.program import FEWEST_IN_LANES
 from tdgui.learning.loop.rewards import MARKS
 from tdgui.learning.loop.state import DIVERGED, NEVER
 from tdgui.run.pace import Pace
@@ -35,6 +37,7 @@ KEPT_VALUES = 1e8  # per-seed episodes that a study keeps. Past that it keeps ru
 BATCH_EPISODES = 200_000
 MOST_EPISODES = 2_000_000  # in a batch that has grown to fill the lanes
 BATCH_CELLS = 2_000_000
+FULL_VECTORS = 16  # seeds. Lanes past the last full vector go one by one.
 FEWEST_BATCHES = 16  # enough to share out among many cores
 BATCHES_A_CORE = 4  # enough among a few
 WORTH_LANES = 2_000_000  # a study's steps. Fewer take a few hundredths of a second without lanes.
@@ -106,9 +109,9 @@ def plan_batches(study: Study, done: Sequence[Sequence[Part]], cores: int = FEWE
         for gap in _gaps(done[i], seeds):
             in_sample = max(kept - gap.start, 0)  # a batch keeps the curves of all of its seeds, or of none
             for seeds_alike in (gap[:in_sample], gap[in_sample:]):
-                for first in seeds_alike[::size]:
-                    part = Part(i, first, min(size, seeds_alike.stop - first))
-                    batches.append(batch_of(study, part, first < kept, kept < seeds, in_lanes))
+                for some in _split(seeds_alike, size):
+                    part = Part(i, some.start, len(some))
+                    batches.append(batch_of(study, part, some.start < kept, kept < seeds, in_lanes))
     return batches
 
 
@@ -130,9 +133,17 @@ def _batch_size(configuration: Configuration, configurations: int, cores: int, f
     usual = min(BATCH_EPISODES // episodes, math.ceil(runs / min(BATCHES_A_CORE * cores, FEWEST_BATCHES)))
     filling = min(LANES, MOST_EPISODES // episodes, math.ceil(runs / min(fewest, FEWEST_BATCHES)))
     size = max(min(max(usual, filling), BATCH_CELLS // cells), 1)
-    if size > LANES and size < configuration.seeds:
-        return size - size % LANES
+    if FULL_VECTORS < size < configuration.seeds:
+        return size - size % FULL_VECTORS
     return math.ceil(configuration.seeds / math.ceil(configuration.seeds / size))  # no small batch is left over
+
+
+def _split(seeds: range, size: int) -> list[range]:
+    """Batches of this size. Seeds left over that are too few for lanes join the last one, where that has lanes."""
+    firsts = seeds[::size]
+    if len(firsts) > 1 and size >= FULL_VECTORS and seeds.stop - firsts[-1] < FEWEST_IN_LANES:
+        firsts = firsts[:-1]
+    return [range(first, end) for first, end in pairwise([*firsts, seeds.stop])]
 
 
 def _gaps(done: Sequence[Part], seeds: int) -> Iterator[range]:

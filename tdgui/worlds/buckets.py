@@ -12,7 +12,8 @@ from tdgui.compiled.intrinsics import either, is_whole, small
 from tdgui.compiled.jit import Array, Record, inline, record_type
 from tdgui.errors import InputError, brief
 
-AXIS = record_type(count="i8", scale="f8", offset="f8", whole="?", last="f8")
+# An `Axis` for compiled code. `stride` is the rows from one of its buckets to the next.
+AXIS = record_type(scale="f8", offset="f8", whole="?", last="f8", stride="i8")
 NUDGE = 1e-9  # of a bucket's width: a value on an edge goes above it, however the arithmetic rounds
 
 
@@ -27,7 +28,7 @@ def bucket_of(axis: Record, value: float) -> Any:
 def row_of(axes: Array, values: Any) -> int:
     row = 0
     for i in range(len(values)):
-        row = small(row * axes[i].count + bucket_of(axes[i], values[i]))
+        row = small(row + bucket_of(axes[i], values[i]) * axes[i].stride)
     return row
 
 
@@ -48,7 +49,7 @@ def have_a_row(axes: Array, values: Any, any_whole: bool) -> Any:
 
 
 class Axis(NamedTuple):
-    """A value falls in the bucket ⌊value·scale + offset⌋. AXIS is the same for compiled code, with the last bucket."""
+    """A value falls in the bucket ⌊value·scale + offset⌋."""
 
     buckets: int
     scale: float
@@ -119,7 +120,13 @@ class Buckets:
 
     @cached_property
     def axes(self) -> Array:
-        return np.array([(*dimension.axis, dimension.count - 1) for dimension in self.dimensions], AXIS)
+        axes = np.zeros(len(self.dimensions), AXIS)
+        stride = 1
+        for i, dimension in reversed(list(enumerate(self.dimensions))):
+            buckets, scale, offset, is_whole = dimension.axis
+            axes[i] = scale, offset, is_whole, buckets - 1, stride
+            stride *= buckets
+        return axes
 
     @property
     def counts(self) -> tuple[int, ...]:

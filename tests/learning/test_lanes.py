@@ -7,13 +7,21 @@ import tdgui
 from tdgui.compiled.lanes import have_wide_vectors
 from tdgui.run.start import start_from_source
 
-SEEDS = 37  # more than two fills of the lanes, and not a multiple of any vector's width
+SEEDS = 37  # more than the lanes hold, and not a multiple of any vector's width
 TILES = {"env": "MountainCar-v0", "buckets": [8, 8], "tilings": 8}
 CASES = {
     "a budget in steps": {"env": "FrozenLake-v1", "steps": 3000},
     "a budget in episodes": {"env": "FrozenLake-v1", "episodes": 150, "exploring_starts": True},
     "A′ chosen ahead": {**TILES, "algorithm": "sarsa", "lambda_": 0.9, "episodes": 3},
     "schedules and softmax": {"exploration": "softmax", "alpha": {"kind": "visits"}, "episodes": 50},
+}
+BY_VISITS = {"kind": "visits", "n0": 5}
+MORE_CASES = {
+    "ε by visits, and a mask": {"env": "Taxi-v4", "action_mask": True, "epsilon": BY_VISITS, "episodes": 5},
+    "a policy in the target": {"env": "CliffWalking-v1", "algorithm": "expected-sarsa", "steps": 3000},
+    "memory of its own": {"env": "tdgui/MaximizationBias-v0", "algorithm": "double-q", "episodes": 100},
+    "planning on buckets": {"env": "CartPole-v1", "planning_steps": 3, "episodes": 20},
+    "a maximum over tiles": {**TILES, "epsilon": BY_VISITS, "episodes": 3},
 }
 
 
@@ -25,9 +33,9 @@ def bits(learners, run):
     return [part.tobytes() for part in parts], episodes.tolist()
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", [*CASES, *(pytest.param(case, marks=pytest.mark.thorough) for case in MORE_CASES)])
 def test_each_lane_is_the_run_that_its_seed_gives_alone(case):
-    start = start_from_source(None, CASES[case])
+    start = start_from_source(None, (CASES | MORE_CASES)[case])
     together = start.learners(range(SEEDS))
     steps, episodes = together.budget
     together.advance(min(steps, 7), episodes)  # so that some lanes are taken up in mid-episode

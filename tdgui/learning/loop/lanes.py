@@ -55,6 +55,7 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
     picks_ahead = "next_action" in recipe.needs  # A′, before learning
     picks_together = recipe.policies.behaviour == "epsilon-greedy" and not recipe.choice_can_fail
     picks_a_together = picks_together and not picks_ahead
+    takes_together = picks_ahead or not needs_luck  # looking an outcome up gains nothing from a pass of its own
 
     def loop(world: Any, plans: Array, requests: Array, arrays: Arrays) -> None:
         plan = local_copy(plans[0])
@@ -94,18 +95,17 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
                         begin_episode(agent, world)
                         if agent.now.status != RUNNING:
                             return put_back(agent.now, cursors)
+                    if picks_a_together and not leaving:
+                        look(agent, world, agent.now.state, agent.now.steps)
                 if leaving:
                     break
                 stepped = True
 
-                # Choose A.
-                for place in range(busy):
+                # Choose A. Lanes that pick together have looked at S already, on arriving there.
+                for place in range(0 if picks_a_together else busy):
                     agent = by_reference(agent_in(place, lanes, looked, arrays, plan, shape))
                     now = agent.now
-                    if picks_a_together:
-                        look(agent, world, now.state, now.steps)
-                    else:
-                        choose(agent, world)
+                    choose(agent, world)
                     if not picks_together and now.status != RUNNING:
                         return put_back(now, cursors)
                 for place in range(busy if picks_a_together else 0):
@@ -118,7 +118,7 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
                 for place in range(busy if needs_luck else 0):
                     now = lane_at(lanes, place)
                     now.luck = draw(now)[0]
-                for place in range(busy):
+                for place in range(busy if takes_together else 0):
                     take(by_reference(agent_in(place, lanes, looked, arrays, plan, shape)), world)
 
                 # Choose A′.
@@ -150,6 +150,8 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
                     agent = by_reference(agent_in(place, lanes, looked, arrays, plan, shape))
                     now = agent.now
                     now.status = RUNNING  # it is already. Saying so lets the compiler drop tests.
+                    if not takes_together:
+                        take(agent, world)
                     if not picks_ahead:
                         note(agent, world)
                     if now.status == RUNNING:
@@ -157,6 +159,8 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
                     if now.status != RUNNING:
                         return put_back(now, cursors)
                     tidy(agent)
+                    if picks_a_together:  # while the row of S′ is at hand
+                        look(agent, world, now.next_state, now.steps + 1)
 
                 # Move on.
                 for place in range(busy):

@@ -92,6 +92,8 @@ class Caller:
         if _has_keys(self.observation_space):
             names["flatten"] = _flattener_by_key(self.observation_space)
             observation = f"flatten({observation})"
+        elif linker.compiled and not has_observe:  # the state's numbers will do, without making a state of them
+            observation = f"({''.join(f'turn.pose[{i}],' for i in range(len(form.kinds)))})"
         rounded = [
             f"turn.observation[{i}]" for i, is_single in enumerate(_singles(self.observation_space)) if is_single
         ]

@@ -77,7 +77,8 @@ def _compare(turns: Turns, interpreter: Interpreter, actions: list[Any]) -> None
 
 
 def _agree(one: Array, other: Array) -> bool:
-    return all(np.allclose(one[name], other[name], equal_nan=True) for name in COMPARED)
+    numbers = (np.concatenate([turn[name].ravel() for name in COMPARED]) for turn in (one, other))
+    return np.allclose(*numbers, equal_nan=True)
 
 
 def _plays_in_python(interpreter: Interpreter, held: Array, actions: list[Any]) -> bool:
