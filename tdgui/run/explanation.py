@@ -37,6 +37,7 @@ FIRST_LINES = 3
 LAST_LINES = 5
 LINES_AFTER = 6  # that update
 GAP = "…"
+ROUNDING = 1e-13  # of a value: an error this small is in its last digits
 
 
 class Line(NamedTuple):
@@ -199,6 +200,8 @@ def remarks(step: Step, settings: Settings, world: World) -> list[str]:
     if step.cell and (earlier := _earlier_state(step, world)):
         action = [world.action_names[each] for each in step.cell[1:]]
         found.append(f"The update shown is for {'; '.join([earlier, *action])}.")
+    if step.td_error and step.before and abs(step.td_error) < ROUNDING * abs(step.before):
+        found.append("The error is only the computer's rounding: this value is on its target.")
     moved = len(step.moves)
     if step.before is None and algorithm.asks("n_step"):
         found.append(f"No update yet: {step.t + 1} of the {settings.n_step} rewards are in.")

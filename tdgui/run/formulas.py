@@ -38,6 +38,13 @@ OPERATORS: dict[type, tuple[str, int, Callable[[Any, Any], Any]]] = {
     ast.NotEq: ("is not", COMPARISON, operator.ne),
 }
 FUNCTIONS: dict[str, Callable[..., Any]] = {"max": max, "min": min, "abs": abs}
+# Calls that are clearer in words.
+PHRASES = {
+    "alphas.at": SYMBOLS["alpha"],
+    "episode.pop(0)": "the oldest step that waits",
+    "episode.pop()": "the latest step that waits",
+    "model.sample": "a remembered step",
+}
 SUMMARIES = {"max": "max", "amax": "max", "min": "min", "argmax": "argmax", "mean": "mean", "sum": "Σ"}
 
 
@@ -130,8 +137,8 @@ class Formula:
         row = receiver if receiver and vector_of(self.values.get(receiver)) is not None else next(iter(node.args), None)
         if name in SUMMARIES and row and vector_of(self.values.get(row)) is not None:
             return Text(f"{SUMMARIES[name]} {self.symbols(row).within(ATOM)}", SIGN)
-        if ast.unparse(node.func) == "alphas.at":
-            return Text(SYMBOLS["alpha"])
+        if phrase := PHRASES.get(ast.unparse(node)) or PHRASES.get(ast.unparse(node.func)):
+            return Text(phrase)
         is_a_method = receiver is not None and not isinstance(self.values.get(receiver), type(ast))
         arguments = [self.symbols(each).text for each in node.args] + [ast.unparse(each) for each in node.keywords]
         return Text(f"{ast.unparse(node.func) if is_a_method else name}({', '.join(arguments)})")

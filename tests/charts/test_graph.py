@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import tdgui
 from tdgui.charts.figures import export_picture
 from tdgui.charts.graph.of_world import has_graph, values_of, whole_outline, world_graph
-from tdgui.charts.graph.picture import Highlights, Values
+from tdgui.charts.graph.picture import TANGLED, Highlights, Values
 from tdgui.charts.layouts import layout_of
 
 
@@ -75,6 +75,7 @@ def test_nothing_overlaps_and_each_arrow_joins_its_own_nodes(shape):
         for s, actions in enumerate(shape)
     }
     graph = world_graph(world_of(table), Values(), Highlights())
+    assume(graph.outline.detours <= TANGLED)  # a ring shows only some of its labels at a time
     placed = graph.placement
     assert len(placed.routes) == sum(len(ahead) for actions in shape for ahead in actions)
     boxes = [*placed.states.values(), *placed.actions.values(), *(route.label for route in placed.routes)]
@@ -83,6 +84,20 @@ def test_nothing_overlaps_and_each_arrow_joins_its_own_nodes(shape):
     for arrow, route in zip(graph.outline.arrows, placed.routes, strict=True):
         source = placed.actions.get((arrow.state, arrow.action), placed.states[arrow.state])
         assert source.grown(2).holds(*route.curve[0]) and placed.states[arrow.next_state].grown(2).holds(*route.tip)
+
+
+@pytest.mark.parametrize("state", [0, 6])
+def test_states_that_all_lead_to_each_other_show_one_states_arrows_with_nothing_overlapping(state):
+    graph = world_graph(world_of("tdgui/Baird-v0"), Values(), Highlights(agent=state))
+    placed = graph.placement
+    tips = [line.head[0] for line in graph.lines if line.head]
+    assert len(tips) == 7 and all(any(box.grown(2).holds(*tip) for tip in tips) for box in placed.states.values())
+    assert sorted(text.text for text in graph.texts if "," in text.text) == ["1, 0", *["1/6, 0"] * 6]
+    routes = zip(graph.outline.arrows, placed.routes, strict=True)
+    labels = [route.label for arrow, route in routes if arrow.state == state]
+    boxes = [*placed.states.values(), *placed.actions.values(), *labels]
+    assert not any(overlap(*pair) for pair in itertools.combinations(boxes, 2))
+    assert placed.size[0] < 800 and placed.size[1] < 400  # so that a laptop's pane shows all of it
 
 
 @pytest.mark.parametrize(("states", "is_whole"), [(36, True), (300, False)])

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from tdgui.charts.graph import ring
 from tdgui.charts.graph.outline import Arrow, Outline, State
 from tdgui.charts.graph.placement import LABEL_SIZE, NAME_SIZE, Box, Curve, Placement, Point, Route, place
 from tdgui.compiled.jit import Array
@@ -80,10 +81,14 @@ class Graph:
 
 
 def graph_of(outline: Outline, values: Values, highlights: Highlights) -> Graph:
-    placement = place(outline)
+    is_tangled = outline.detours > TANGLED
+    in_a_ring = is_tangled and len(outline.states) <= ring.MOST_STATES
+    placement = ring.place_in_a_ring(outline) if in_a_ring else place(outline)
     taken = _taken_arrow(outline, highlights)
     in_play = highlights.agent if highlights.selected is None else highlights.selected
-    fades = in_play is not None and outline.detours > TANGLED
+    if in_a_ring and in_play is None:  # a ring has room for the arrows of only one state
+        in_play = outline.states[0].number
+    fades = is_tangled and in_play is not None
     parts: list[Line | Shape | Text] = []
     for pair in outline.pairs:
         was_taken = taken is not None and pair == (taken.state, taken.action)
@@ -93,12 +98,14 @@ def graph_of(outline: Outline, values: Values, highlights: Highlights) -> Graph:
             halo = Box(box.x, box.y, DOT + 5, DOT + 5)
             parts.append(Shape(halo, True, None, "agent", 0.6 + 2.4 * min(strength, 1.5)))
     for arrow, route in zip(outline.arrows, placement.routes, strict=True):
-        parts += _arrow(arrow, route, arrow is taken, is_faint=fades and arrow.state != in_play)
+        is_faint = fades and arrow.state != in_play
+        if not (in_a_ring and is_faint) or arrow is taken or arrow.faulty:
+            parts += _arrow(arrow, route, arrow is taken, is_faint)
     for state in outline.states:
         parts += _state(state, placement.states[state.number], values, highlights)
 
     legend = [
-        "arrows: probability, reward" * bool(outline.arrows),
+        "one state's " * in_a_ring + "arrows: probability, reward" * bool(outline.arrows),
         values.legend,
         "orange: the last step" * (taken is not None),
     ]

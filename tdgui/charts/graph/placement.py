@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from tdgui.charts.graph.outline import Arrow, Outline
+from tdgui.charts.graph.outline import Arrow, Outline, State
 
 Point = tuple[float, float]  # in points, from the top left
 Curve = tuple[Point, ...]  # a start, and three points for each cubic Bézier segment
@@ -29,6 +29,12 @@ class Box(NamedTuple):
 
     def grown(self, margin: float) -> "Box":
         return Box(self.x, self.y, self.width + 2 * margin, self.height + 2 * margin)
+
+    def overlap(self, other: "Box") -> float:
+        """The area that they share, roughly."""
+        across = (self.width + other.width) / 2 - abs(self.x - other.x)
+        down = (self.height + other.height) / 2 - abs(self.y - other.y)
+        return max(across, 0) * max(down, 0)
 
     def holds(self, x: float, y: float) -> bool:
         return abs(x - self.x) <= self.width / 2 and abs(y - self.y) <= self.height / 2
@@ -55,6 +61,19 @@ def text_width(text: str, size: float) -> float:
     return size * (0.58 * (len(text) - wide) + wide)
 
 
+def state_size(state: State) -> Point:
+    side = TERMINAL_SIDE if state.terminal else STATE_SIDE
+    return max(side, 1.12 * text_width(state.label, NAME_SIZE) + 14), side
+
+
+def action_width(outline: Outline, action: int) -> float:
+    return max(VALUE_WIDTH, text_width(outline.action_name(action), LABEL_SIZE))
+
+
+def label_width(arrow: Arrow) -> float:
+    return text_width(arrow.label, LABEL_SIZE) + 4
+
+
 @lru_cache(maxsize=64)
 def place(outline: Outline) -> Placement:
     import pygraphviz  # only table tasks need it
@@ -66,12 +85,9 @@ def place(outline: Outline) -> Placement:
     graph.node_attr.update(fixedsize="true", label="")
     graph.edge_attr.update(arrowsize=0.8)
     for node in outline.states:
-        side = TERMINAL_SIDE if node.terminal else STATE_SIDE
-        width = max(side, 1.12 * text_width(node.label, NAME_SIZE) + 14)
-        _add_node(graph, f"s{node.number}", "box" if node.terminal else "ellipse", width, side)
+        _add_node(graph, f"s{node.number}", "box" if node.terminal else "ellipse", *state_size(node))
     for state, action in outline.pairs:
-        width = max(VALUE_WIDTH, text_width(outline.action_name(action), LABEL_SIZE))
-        _add_node(graph, f"a{state}_{action}", "box", width, ACTION_HEIGHT)
+        _add_node(graph, f"a{state}_{action}", "box", action_width(outline, action), ACTION_HEIGHT)
 
     behind = _actions_behind(outline)
     looping = {(arrow.state, arrow.action) for arrow in outline.arrows if arrow.next_state == arrow.state}
@@ -83,7 +99,7 @@ def place(outline: Outline) -> Placement:
         edges.append(_add_edge(graph, tail, head, dir="none", weight=3, label=spacer))
     for arrow in outline.arrows:
         tail = f"a{arrow.state}_{arrow.action}" if outline.pairs else f"s{arrow.state}"
-        edges.append(_add_edge(graph, tail, f"s{arrow.next_state}", label=_blank(_label_width(arrow))))
+        edges.append(_add_edge(graph, tail, f"s{arrow.next_state}", label=_blank(label_width(arrow))))
     graph.layout("dot")
     try:
         return _read(graph, edges, outline)
@@ -96,10 +112,6 @@ def _actions_behind(outline: Outline) -> set[tuple[int, int]]:
     first = outline.states[0].number
     leaving = {(arrow.state, arrow.action) for arrow in outline.arrows if arrow.next_state != first}
     return {pair for pair in outline.pairs if pair[0] == first and pair not in leaving}
-
-
-def _label_width(arrow: Arrow) -> float:
-    return text_width(arrow.label, LABEL_SIZE) + 4
 
 
 def _add_node(graph: Any, name: str, shape: str, width: float, height: float) -> None:
@@ -132,7 +144,7 @@ def _read(graph: Any, edges: list[Any], outline: Outline) -> Placement:
 
     def route(edge: Any, arrow: Arrow) -> Route:
         tip, *curve = map(point, edge.attr["pos"].split())
-        return Route(tuple(curve), tip, Box(*point(edge.attr["lp"]), _label_width(arrow), LABEL_HEIGHT))
+        return Route(tuple(curve), tip, Box(*point(edge.attr["lp"]), label_width(arrow), LABEL_HEIGHT))
 
     stems = edges[: len(outline.pairs)]
     return Placement(

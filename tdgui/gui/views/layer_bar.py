@@ -40,7 +40,7 @@ class LayerBar(QWidget):
         self.world = Tick("World", WORLD_TIP, "World")
         self.tiles = Tick("Update", "Show the active tiles, and the states that the last update moved.", "Update")
         self.path = Tick("Path", PATH_TIP, "Path")
-        self.wrong = Tick("Wrong actions", "Flag the states whose greedy action is not optimal.", "Wrong")
+        self.wrong = Tick("Wrong actions", "Flag the states whose greedy action is not optimal.", "Not optimal")
         self.by_episode = Tick("By episode", BY_EPISODE_TIP, "By episode")
         self.world_chosen: bool | None = None  # None leaves it to the stage
         self._choices = row(self.layer, self.slice, None)
