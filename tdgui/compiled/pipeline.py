@@ -55,7 +55,17 @@ class _Library(_codegen.JITCodeLibrary):  # type: ignore[misc]
 
 
 class _PartLibrary(_Library):
-    """Code that is only ever linked into other code."""
+    """Code that is only ever linked into other code. It waits as bitcode, which takes far less memory than a module."""
+
+    bitcode = b""
+    _final_module: Any
+
+    def pack(self) -> None:
+        self.bitcode = super()._get_module_for_linking().as_bitcode()
+        self._final_module = self._shared_module = None
+
+    def _get_module_for_linking(self) -> Any:
+        return llvmlite.binding.parse_bitcode(self.bitcode) if self.bitcode else super()._get_module_for_linking()
 
     def _optimize_final_module(self) -> None:
         pass
@@ -107,25 +117,28 @@ class PartCompiler(_compiler.CompilerBase):  # type: ignore[misc]
 
     def compile_extra(self, func: Any) -> Any:
         state = self.state
-        try:
+        path = None
+        with suppress(_NoIdentity):
             variant = f"{list(_identity(func))} {state.args} {state.flags.get_mangle_string()}"
-        except _NoIdentity:
-            return super().compile_extra(func)
-        path = cache.path_of("part", variant, state.targetctx.codegen())
-        if stored := cache.read(path):
+            path = cache.path_of("part", variant, state.targetctx.codegen())
+        if path and (stored := cache.read(path)):
             return self._rebuilt(*pickle.loads(stored))
         result = super().compile_extra(func)
+        library = result.library
         if not state.flags.forceinline:
-            function = result.library.get_function(result.fndesc.llvm_func_name)
+            function = library.get_function(result.fndesc.llvm_func_name)
             function.add_function_attribute("noinline")
             function.add_function_attribute("cold")
-        _save(path, result)
+        can_be_kept = not library.belongs_to_this_process
+        library.pack()
+        if path and can_be_kept:
+            _save(path, result)
         return result
 
     def _rebuilt(self, description: Any, bitcode: bytes) -> Any:
         state = self.state
         library = _PartLibrary(state.targetctx.codegen(), description.qualname)
-        library._final_module = llvmlite.binding.parse_bitcode(bitcode)
+        library.bitcode = bitcode
         library._finalized = True
         entry = _no_entry(library)
         state.targetctx.insert_user_function(entry, description, [library])
@@ -154,9 +167,7 @@ class UserPartCompiler(PartCompiler):
 
 
 def _save(path: Path, result: Any) -> None:
-    if result.library.belongs_to_this_process:
-        return
     description = copy.copy(result.fndesc)
     description.typemap = description.calltypes = None  # only lowering needs them
     with suppress(pickle.PicklingError, AttributeError):  # it takes or returns a class of the user's
-        cache.write(path, pickle.dumps((description, result.library._get_module_for_linking().as_bitcode())))
+        cache.write(path, pickle.dumps((description, result.library.bitcode)))

@@ -77,8 +77,8 @@ def _compare(turns: Turns, interpreter: Interpreter, actions: list[Any]) -> None
 
 
 def _agree(one: Array, other: Array) -> bool:
-    numbers = (np.concatenate([turn[name].ravel() for name in COMPARED]) for turn in (one, other))
-    return np.allclose(*numbers, equal_nan=True)
+    first, second = (np.concatenate([turn[name].ravel() for name in COMPARED]) for turn in (one, other))
+    return np.allclose(first, second, equal_nan=True)
 
 
 def _plays_in_python(interpreter: Interpreter, held: Array, actions: list[Any]) -> bool:
