@@ -27,7 +27,7 @@ def reward_chart(runs: list["Progress"], smoothing: int | None) -> Chart:
     level = None
     if (truth := runs[-1].truth) and truth.goes_on and runs[-1].settings.behaviour is None:
         whose = "the policy's" if truth.policy is not None else "ε-soft best" if truth.epsilon else "best"
-        level = f"{whose} gain", truth.gain
+        level = f"{whose} reward per step", truth.gain
     axis = "step" if window == 1 else f"step (mean of the last {window:,})"
     return Chart(STEP_PLOTS["reward"], axis, "reward", series, level, _gaps(runs))
 

@@ -67,9 +67,10 @@ def layout_of(world: World, state: int = 0, axes: tuple[int, int] | None = None)
     grid = np.arange(-(-states // side) * side).reshape(-1, side)
     names = world.buckets.shown[0].labels if len(world.buckets.shown) == 1 else ()
     starts = [(row + 0.5, shortened(names[row * side]) if names else str(row * side)) for row in range(len(grid))]
-    x_label = "states after it in the table" if names else "plus"
+    y_label = world.buckets.shown[0].name if len(world.buckets.shown) == 1 else "state"
+    x_label = "states after it in the table" if names else f"add this to the {y_label} on the left"
     cells = np.where(grid < states, grid, -1)
-    return Layout(cells, x_label, "state", _counted(side), starts, glyphs=glyphs, names=names)
+    return Layout(cells, x_label, y_label, _counted(side), starts, glyphs=glyphs, names=names)
 
 
 def action_glyphs(world: World) -> tuple[str, ...]:

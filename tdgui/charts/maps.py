@@ -71,7 +71,7 @@ def learned_map(
     elif world.model is not None:
         live &= world.model.reachable.take(states)
     elif layer != "visits":
-        live &= (counts > 0) | (best != table.flat[0])  # unvisited buckets would swamp the scale
+        live &= (counts > 0) | (best != _commonest(best[counts == 0]))  # unvisited buckets would swamp the scale
     picture = Map(LAYERS[layer], layout, best, "V" if predicting else "max Q", (0, 1), numbers=True)
 
     greedy = None
@@ -110,6 +110,12 @@ def learned_map(
         wrong=truth.wrong(table).take(states) & live if truth and mark_wrong and not predicting else None,
         path=places(layout, greedy_path(world, table)) if trace_path and not predicting else None,
     )
+
+
+def _commonest(values: Array) -> float:
+    """Among unvisited states, that is the value that they began with. An imported table has others, but no visits."""
+    distinct, counts = np.unique(values[:: len(values) // 1000 + 1], return_counts=True)
+    return float(distinct[counts.argmax()]) if len(values) else np.nan
 
 
 def without_actions(layout: Layout, heading: str) -> Layout:

@@ -18,12 +18,13 @@ from tdgui.checker.comparing import (
     gets_past,
     seed_of,
 )
-from tdgui.checker.pairing import pair, stated_in
+from tdgui.checker.pairing import hiding_mistakes, pair, stated_in
 from tdgui.checker.suspects import ALSO_RIGHT, WITHOUT_CHANCE, open_choices, suspects, variants, verdict
 from tdgui.checker.wording import about_cell, cell_line, settings_text, transition_lines, working_lines
 from tdgui.compiled.jit import Array
 from tdgui.displayed import Displayed
 from tdgui.errors import CodeError, InputError
+from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.registry import algorithm_for, named
 from tdgui.run.explanation import number
 from tdgui.settings import Settings, resolve
@@ -61,9 +62,11 @@ class CodeReport(Displayed):
         heading = f"{self.name} against {self.reference}, with {self.settings}."
         if self.agrees:
             return "\n".join([heading, f"All {self.updates:,} updates agree with ours.", *self.notes])
-        count = {0: "No update agrees yet", 1: "The first update agrees"}.get(self.updates)
-        count = count or f"The first {self.updates:,} updates agree"
-        return "\n".join([heading, f"{count}. The first difference is on {self.case}.", "", self.explanation])
+        agreeing = {0: "", 1: "The first update agrees. "}.get(
+            self.updates, f"The first {self.updates:,} updates agree. "
+        )
+        difference = "The first difference is" if self.updates else "The very first update differs. It is"
+        return "\n".join([heading, f"{agreeing}{difference} in our test of {self.case}.", "", self.explanation])
 
 
 def check_code(mine: Any, reference: Any, settings: Settings | Mapping[str, Any] | None = None) -> CodeReport:
@@ -73,6 +76,14 @@ def check_code(mine: Any, reference: Any, settings: Settings | Mapping[str, Any]
     """
     theirs = named(resolve(None, {"algorithm": fspath(mine) if isinstance(mine, PathLike) else mine}))
     stated = stated_in(settings)
+    report = _checked(theirs, reference, stated)
+    if report.agrees and (hiding := hiding_mistakes(theirs, stated)):
+        again = _checked(theirs, reference, {key: value for key, value in stated.items() if key not in hiding})
+        return report if again.agrees else again
+    return report
+
+
+def _checked(theirs: Algorithm, reference: Any, stated: dict[str, Any]) -> CodeReport:
     pairing = pair(theirs, reference, stated)
     tried = cases(pairing.ours.n_step)
     world = make_world(Settings(), ShapeOnlyEnv(len(tried[0].table)))

@@ -44,6 +44,11 @@ def stated_in(settings: Settings | Mapping[str, Any] | None) -> dict[str, Any]:
     return {key: value for key, value in changed.items() if key not in REVEALING}
 
 
+def hiding_mistakes(theirs: Algorithm, stated: dict[str, Any]) -> list[str]:
+    """The stated settings that may hide a mistake. A function that asks for one has to be right at any value."""
+    return [key for key in REVEALING if theirs.asks(key) and stated.get(key) in (0, 0.5, 1)]
+
+
 def pair(theirs: Algorithm, reference: Any, stated: dict[str, Any]) -> Pairing:
     """Whatever is not stated gets a sensible value, and the same one on both sides."""
     settings = resolve(None, {**REVEALING, **stated, "algorithm": reference, "algorithm_options": {}, "episodes": 1})

@@ -130,6 +130,7 @@ def task_text(start: Start) -> str:
     """The task, with every option that a return depends on."""
     world = start.world
     details = world.all_options(start.settings.env_options) | {"max_steps": world.limit}
+    details |= {key: float(f"{value:.6g}") for key, value in details.items() if isinstance(value, float)}
     if world.task.takes_table:
         details.pop("table", None)
     if start.settings.action_mask:

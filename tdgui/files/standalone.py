@@ -38,7 +38,7 @@ def standalone_source(learned: Array, world: World, settings: Settings, features
         "env_id": world.name if named else None,
         "options": plain(world.task.checked_options(settings.env_options)) if named else {},
         "limit": world.limit,
-        "axes": [axis[:3] for axis in world.buckets.axes.tolist()],
+        "axes": [dimension.axis[:3] for dimension in world.buckets.dimensions],
         "keys": _keys(world.space),
         "allowed": None if world.allowed is None else world.allowed.astype(int).tolist(),
         "model": None,

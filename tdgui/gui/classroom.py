@@ -101,7 +101,7 @@ class ClassDialog(QDialog):
         self.details.setPlaceholderText("Select a row to read its report. Double-click a table to open it.")
         self.standard = label(wrap=True)
         self._build_table()
-        results = splitter("class", [self.table, self.details], [330, 130], vertical=True, grow=0)
+        results = splitter("class", [self.table, self.details], [210, 270], vertical=True, grow=0)
         self.setLayout(
             column(
                 row(self.choose_button, self.folder_label, grow=self.folder_label),
@@ -242,8 +242,8 @@ class ClassDialog(QDialog):
             task = task_title(frame.world.name)
             self.task_label.setText(
                 f"Tables and logs are judged by the run on show: {frame.algorithm.name} on {task}, "
-                f"α {schedule_text(settings.alpha)}, γ {settings.gamma:g}. Functions are compared with its "
-                "algorithm. Change these in the main window."
+                f"α {schedule_text(settings.alpha)}, γ {settings.gamma:g}. Change these in the main window. "
+                "Functions are compared with its algorithm, at an α and a γ that hide no mistake."
             )
 
     def _grade_at(self, index: QModelIndex) -> Grade:

@@ -1,6 +1,7 @@
 """Bringing things into the window: presets, lessons, files of every kind, and what an earlier window left."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from tdgui.checker import TableReport, check_file
-from tdgui.errors import NeedsConsent
+from tdgui.errors import CodeError, InputError, NeedsConsent
 from tdgui.files.tables import open_table
 from tdgui.gui.folders import Folders
 from tdgui.gui.training.session import Session
@@ -225,6 +226,13 @@ def _stage_settings(workspace: Workspace, source: str, given: dict[str, Any]) ->
     task = given.get("env", source)
     workspace.files.watch_task(task)
     if "algorithm" in given:
-        given = given | {"algorithm": workspace.files.read(given["algorithm"])}
+        try:
+            given = given | {"algorithm": workspace.files.read(given["algorithm"])}
+        except CodeError:  # once the file is mended it runs on the task on stage, so that has to be the right one
+            with suppress(InputError):
+                _stage_settings(
+                    workspace, source, {key: given[key] for key in given if not key.startswith("algorithm")}
+                )
+            raise
     workspace.stage([Run(start_from_source(source or None, given, drawn=True))])
     workspace.task_titles.note(task, workspace.current.run)

@@ -24,6 +24,7 @@ HINT = (
     "Press Play to watch the agent learn, or Step to read one update. Click a state to inspect it, "
     "or a curve to go back in time. The Lessons menu has guided experiments."
 )
+USE_PRESET = "Use the preset"
 UNANSWERED = (
     "A run has not answered for a long time. Its code may be waiting, as sleep() and input() do. "
     "You can close the window: the other runs are kept, and the next launch offers them back."
@@ -48,6 +49,18 @@ class Messages(Banner):
 
     def drop_hint(self) -> None:
         if self.text.text() == HINT:
+            self.hide()
+
+    @property
+    def is_free(self) -> bool:
+        """Whether it holds no question that still waits for an answer."""
+        return self.isHidden() or not self.buttons.keys() - {USE_PRESET}
+
+    def offer_preset(self, summary: str, use: Callable[[], Any]) -> None:
+        self.say(f"The settings are still those of the last task. This one has a preset: {summary}.", {USE_PRESET: use})
+
+    def drop_offer(self) -> None:
+        if USE_PRESET in self.buttons:
             self.hide()
 
     def error(self, error: BaseException) -> None:

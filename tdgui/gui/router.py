@@ -9,6 +9,7 @@ from tdgui.checker import LogReport, TableReport
 from tdgui.errors import CodeError, InputError, NeedsConsent
 from tdgui.gui.toolbar import PLAN, RUN, STUDY
 from tdgui.learning.registry import algorithm_for
+from tdgui.workspace import listings
 from tdgui.workspace.file_kinds import code_named_in
 from tdgui.workspace.frame import Frame
 from tdgui.workspace.lesson import Walk
@@ -58,6 +59,17 @@ class Router(QObject):
     def _change(self, overrides: dict[str, Any]) -> None:
         self.session.apply(overrides)
         self.window.presets.setCurrentIndex(-1)
+        if "env" in overrides:
+            self._offer_preset(overrides["env"])
+
+    def _offer_preset(self, task: str) -> None:
+        """Another task keeps the algorithm and its settings, which may not suit it."""
+        window = self.window
+        if window.banner.is_free and (preset := listings.preset_for(task)) and window.tabs.currentIndex() == RUN:
+            name, listing = preset
+            window.banner.offer_preset(listing.summary, partial(window.documents.open, name))
+        else:
+            window.banner.drop_offer()
 
     def _show_settings(self) -> None:
         if frame := self.session.frame:
@@ -89,14 +101,19 @@ class Router(QObject):
         window.banner.setVisible(window.banner.isVisibleTo(window) and window.banner.lasting)
         window.inspector.tabs.setCurrentIndex(0)
         window.panes.start_afresh()
+        window.plots.reset_zoom()
         self.session.select(None)
         window.consent.ask_about_run()
 
+    def show_alone(self) -> None:
+        """For a lesson's runs or a study's, whose plots the curves of earlier runs would muddle."""
+        session = self.session
+        session.hidden |= session.frames.keys() - session.latest.group
+        self.show_run()
+
     def _show_study(self, walk: Walk) -> None:
         window = self.window
-        session = self.session
-        session.hidden |= session.frames.keys() - session.latest.group  # earlier runs would muddle its plots
-        self.show_run()
+        self.show_alone()
         window.banner.hide()
         window.study.put(walk.study)
         if walk.steps:

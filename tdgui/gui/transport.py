@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QInputDialog, QMenu, QSlider, QToolButton, QWidget
 from tdgui.gui import theme
 from tdgui.gui.status import count_text
 from tdgui.gui.training.session import Session
-from tdgui.gui.widgets import label, menu_button, row, slider
+from tdgui.gui.widgets import finish_typing, label, menu_button, row, slider
 from tdgui.workspace.frame import Frame
 from tdgui.workspace.goal import FLAT_OUT
 from tdgui.workspace.workspace import Workspace
@@ -27,6 +27,7 @@ def add_action(
     action = QAction(text, menu, checkable=checkable)
     action.setShortcuts([QKeySequence(key) for key in keys.split()])
     action.setToolTip(f"{tip} ({' or '.join(keys.split())})" if keys else tip)
+    action.triggered.connect(finish_typing)
     action.triggered.connect((lambda: run(action.isChecked())) if checkable else (lambda: run()))
     menu.setToolTipsVisible(True)
     menu.addAction(action)

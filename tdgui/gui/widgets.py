@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPaintEvent, QStandardItemModel, QWheelEvent
 from PySide6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QMenu,
     QPushButton,
     QScrollArea,
@@ -51,10 +53,17 @@ def mark(widget: QWidget, invalid: bool) -> None:
         widget.style().polish(widget)
 
 
+def finish_typing() -> None:
+    """Takes what has been typed but not entered. Tool buttons, menus and shortcuts leave the focus in the field."""
+    if isinstance(field := QApplication.focusWidget(), QLineEdit) and field.isModified():
+        field.editingFinished.emit()
+
+
 def button(text: str, tip: str, action: Callable[[], Any], style: str = "") -> QPushButton:
     widget = QPushButton(text.replace("&", "&&"))
     widget.setObjectName(style)
     describe(widget, text if len(text) > 1 else tip, tip)
+    widget.clicked.connect(finish_typing)
     widget.clicked.connect(lambda: action())
     return widget
 

@@ -31,7 +31,7 @@ from tdgui.gui.training.session import Session
 from tdgui.gui.transport import Transport
 from tdgui.gui.views.plots import Plots
 from tdgui.gui.views.stage import Stage
-from tdgui.gui.widgets import column, framed, splitter
+from tdgui.gui.widgets import column, finish_typing, framed, splitter
 from tdgui.settings.sources import RESOURCES
 from tdgui.workspace import listings
 from tdgui.workspace.autosave import home
@@ -145,7 +145,7 @@ class Window(QMainWindow):
         """Made when first wanted, to keep the launch quick."""
         tab = StudyTab(self.session, self.saving.export_picture)
         self.pages.addWidget(tab)
-        tab.opened.connect(self.router.show_run)
+        tab.opened.connect(self.router.show_alone)
         tab.permissions.copies_found.connect(self.consent.ask_about_copies)
         tab.permissions.copy_found.connect(self.consent.ask_about_copy)
         tab.permissions.consent_needed.connect(self.consent.ask)
@@ -219,7 +219,9 @@ class Window(QMainWindow):
         self.session.do(lambda workspace: workspace.current.run.present(), self.study.follow)
 
     def _turn_page(self, page: int) -> None:
+        finish_typing()
         if page != RUN:
+            self.banner.drop_hint()  # it is about the Run tab
             self.session.do(Workspace.pause)
         if page == STUDY:
             self.send_run_to_study()

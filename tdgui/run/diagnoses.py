@@ -27,7 +27,8 @@ def diagnose(timeline: Timeline, greedy: Evaluation | None) -> list[str]:
     scale = 1 + np.abs(recent).max() + np.abs(learners.initial).max()
     if max(learners.q.max(), -learners.q.min()) > DIVERGING * scale:
         found.append("The values are diverging: they dwarf any return. Lower α or λ, or use replacing traces.")
-    if not (recent.any() or returns.any() or learners.now.total):  # the first test usually spares reading a long log
+    is_unrewarded = not (recent.any() or returns.any() or learners.now.total)  # `recent` may spare reading a long log
+    if is_unrewarded and (world.model is None or world.model.reward.any() or world.goal_is_out_of_reach):
         found.append("No reward has been seen yet, so there is nothing to learn from. Explore more, or for longer.")
     elif not learners.algorithm.built_in and (learners.q[0] == learners.initial).all():
         found.append(

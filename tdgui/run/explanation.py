@@ -121,9 +121,9 @@ def _is_telling(statement: Executed) -> bool:
 
 def _line(statement: Executed, step: Step, indices: Indices | None) -> Line:
     node: Any = statement.node
-    formula = Formula(statement.values)
+    formula = Formula(_tidied(statement.values, step))
     named = indices.name if indices else lambda *_: ""
-    results = {target: x for target, x in statement.results.items() if ast.unparse(target) != "_"}
+    results = {target: x for target, x in _tidied(statement.results, step).items() if ast.unparse(target) != "_"}
     target, result = next(iter((results or statement.results).items()))
     if isinstance(node, ast.If):
         numbers = _numbers(formula, node.test, bool(result), 4) if isinstance(node.test, ast.Compare) else ""
@@ -149,6 +149,13 @@ def _line(statement: Executed, step: Step, indices: Indices | None) -> Line:
     symbols = formula.symbols(expression).text
     index = "" if numbers else named(target, result)
     return Line(name, "" if symbols == name else symbols, numbers, index or _shown(result, digits), kind)
+
+
+def _tidied(values: dict[Any, Any], step: Step) -> dict[Any, Any]:
+    """An error that is only rounding is shown as 0, and not as the difference of two numbers of 16 digits."""
+    if not (step.td_error and step.before and abs(step.td_error) < ROUNDING * abs(step.before)):
+        return values
+    return {node: 0.0 if isinstance(x, float) and x == step.td_error else x for node, x in values.items()}
 
 
 def _along_features(statement: Executed, cell: Any, gain: float) -> tuple[ast.expr, Formula]:
@@ -200,8 +207,6 @@ def remarks(step: Step, settings: Settings, world: World) -> list[str]:
     if step.cell and (earlier := _earlier_state(step, world)):
         action = [world.action_names[each] for each in step.cell[1:]]
         found.append(f"The update shown is for {'; '.join([earlier, *action])}.")
-    if step.td_error and step.before and abs(step.td_error) < ROUNDING * abs(step.before):
-        found.append("The error is only the computer's rounding: this value is on its target.")
     moved = len(step.moves)
     if step.before is None and algorithm.asks("n_step"):
         found.append(f"No update yet: {step.t + 1} of the {settings.n_step} rewards are in.")

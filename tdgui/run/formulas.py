@@ -3,6 +3,7 @@
 import ast
 import math
 import operator
+import re
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -41,6 +42,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {"max": max, "min": min, "abs": abs}
 # Calls that are clearer in words.
 PHRASES = {
     "alphas.at": SYMBOLS["alpha"],
+    "e.mark": "the visit",
     "episode.pop(0)": "the oldest step that waits",
     "episode.pop()": "the latest step that waits",
     "model.sample": "a remembered step",
@@ -118,7 +120,8 @@ class Formula:
         if parts := _operation(node):
             left = self.symbols(parts[0])
             right = self.symbols(parts[2])
-            side_by_side = isinstance(parts[1], ast.Mult) and not right.text[0].isdigit()
+            reads_as_words = re.search(r"\w\w$", left.text) is not None and right.text[0].isalpha()
+            side_by_side = isinstance(parts[1], ast.Mult) and not (right.text[0].isdigit() or reads_as_words)
             return _joined(left, parts[1], right, " " if side_by_side else "")
         return Text(ast.unparse(node), ATOM if isinstance(node, ast.Tuple | ast.List) else LOGIC)
 

@@ -19,14 +19,26 @@ def tasks() -> Groups:
 
 
 @cache
+def _tasks_of_presets() -> dict[str, str]:
+    """In the tasks' order, and for each task the plainest name first."""
+    task_of = {name: read_toml(path)["env"] for name, path in bundled("presets").items()}
+    return dict(sorted(task_of.items(), key=lambda pair: (list(TASKS).index(pair[1]), len(pair[0]))))
+
+
+def preset_for(task: str) -> tuple[str, Listing] | None:
+    """The name and the listing of a task's usual preset, if it has one."""
+    name = next((name for name, each in _tasks_of_presets().items() if each == task), None)
+    return (name, presets()[TASKS[task].group][name]) if name else None
+
+
+@cache
 def presets() -> Groups:
     """A preset's file begins with two comments, its title and its summary. It goes with its task."""
     paths = bundled("presets")
-    task_of = {name: read_toml(path)["env"] for name, path in paths.items()}
     listings = {}
-    for name in sorted(paths, key=lambda name: (list(TASKS).index(task_of[name]), len(name))):
+    for name, task in _tasks_of_presets().items():
         title, summary = (line.removeprefix("# ") for line in read_text(paths[name]).splitlines()[:2])
-        listings[name] = Listing(title, summary, TASKS[task_of[name]].group)
+        listings[name] = Listing(title, summary, TASKS[task].group)
     return _grouped(listings, TASK_GROUPS)
 
 

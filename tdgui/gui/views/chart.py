@@ -161,8 +161,10 @@ class ChartView(QWidget):
             line.setValue(float(np.nan_to_num(place)))
         self._put_ticks("bottom", chart.x_ticks or _log_ticks(view.x, *x_range))
         self._put_ticks("left", _log_ticks(view.y, low, high))
-        needs_digits = high - low < 0.01 * max(abs(low), abs(high))  # ticks such as 165.62 would cover the axis's name
-        if (width := (72 if needs_digits else 56) * view.zoom) != self.item.getAxis("left").fixedWidth:
+        largest = max(abs(low), abs(high))
+        needs_digits = high - low < 0.01 * largest  # ticks such as 165.62 would cover the axis's name
+        width = (72 if needs_digits else 64 if largest >= 1000 else 56) * view.zoom
+        if width != self.item.getAxis("left").fixedWidth:
             self.item.getAxis("left").setWidth(width)
         self.legend.setText(_legend(uncut(chart) if self._is_zoomed else chart))
         self.reset_button.setVisible(self._is_zoomed)

@@ -1,5 +1,6 @@
 """Features on the stage: the plane that a run is drawn on, and the patch that its last update moved."""
 
+import time
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from tdgui.gui.views.map import MapView
 from tdgui.gui.views.marks import Cell
 from tdgui.gui.widgets import column, label
 from tdgui.workspace.frame import Frame
+
+LOOK_SECONDS = 2
 
 
 class Place(NamedTuple):
@@ -30,17 +33,21 @@ class Slicer:
         self._planes: dict[bool, Plane] = {}
         self._frame: Frame | None = None
         self._axes: tuple[int, int] | None = None
+        self._next_look = 0.0  # for a fuller slice
 
     def follow(self, frame: Frame, selected: Place | None, axes: tuple[int, int] | None, blurred: bool) -> None:
-        """When the agent moves too fast to follow (`blurred`), the slice stays where it is."""
+        """When the agent is too fast to follow (`blurred`), the slice stays put, unless another is far fuller."""
         world = frame.world
         features = frame.features
         if selected or not blurred or self._frame is None or self._frame.world is not world:
             self._through = selected or _agent_place(frame)
         self._frame = frame
         self._axes = slice_axes(world, features, axes)
-        state, observation = self._through
         held = [i for i in slice_dimensions(world, features) if self._axes and i not in self._axes]
+        if blurred and held and not (selected or features) and time.monotonic() > self._next_look:
+            self._next_look = time.monotonic() + LOOK_SECONDS
+            self._through = Place(_in_a_fuller_slice(frame, self._through.state, held))
+        state, observation = self._through
         exact = observation is not None and is_computed(features)
         place = observation if exact and observation is not None else np.array(world.buckets.coordinates(state))
         if (key := (world, features, self._axes, exact, place[held].tolist())) != self._key:
@@ -71,7 +78,20 @@ def _agent_place(frame: Frame) -> Place:
     if frame.features and scene.step and scene.step is frame.step:
         step = scene.step
         return Place((step.cell or (step.state,))[0], step.observation)
+    if scene.step and scene.step.terminated and not frame.features:  # a terminal state's slice may have nothing in it
+        return Place(scene.step.state)
     return Place(scene.state, scene.observation)
+
+
+def _in_a_fuller_slice(frame: Frame, state: int, held: list[int]) -> int:
+    """A state of the slice with the most visited states, if that has twice as many as this state's. Else this one."""
+    buckets = frame.world.buckets
+    shown = tuple(i for i in range(len(buckets.counts)) if i not in held)
+    visited = frame.visits.any(axis=1).reshape(buckets.counts).sum(axis=shown, keepdims=True)
+    here = tuple(place if i in held else 0 for i, place in enumerate(buckets.coordinates(state)))
+    if visited.max() <= 2 * visited[here]:
+        return state
+    return int(np.ravel_multi_index(np.unravel_index(visited.argmax(), visited.shape), buckets.counts))
 
 
 def cells_at(plane: Plane, frame: Frame, place: Place | None) -> list[Cell]:

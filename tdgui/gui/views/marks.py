@@ -115,5 +115,5 @@ def legend_of(marks: Marks) -> dict[str, str]:
     """The colour of each outline, once there are two to tell apart."""
     if not marks.updated:
         return {}
-    updated = {"updated, off the slice" if marks.updated_elsewhere else "updated": UPDATED}
+    updated = {"updated, in another slice" if marks.updated_elsewhere else "updated": UPDATED}
     return updated | ({"S′": theme.GLOW} if marks.agent else {})

@@ -123,7 +123,12 @@ class Plots(QFrame):
         self._kinds = kinds
         for plot, kind in zip(self.plots, kinds, strict=False):
             plot.kind.put(kind)
-            plot.view.reset_zoom()  # it was for other curves, and could leave these out of sight
+        self.reset_zoom()
+
+    def reset_zoom(self) -> None:
+        """A zoom that was for other curves could leave the new ones out of sight."""
+        for plot in self.plots:
+            plot.view.reset_zoom()
 
     def refresh(self) -> None:
         if (frame := self.session.frame) is None:

@@ -30,6 +30,6 @@ def detour(world: World, step: Transition) -> str:
 TASK = described(
     RacetrackEnv.shipped,
     name="Racetrack",
-    ids={"tdgui/Racetrack-v0": Listing("Racetrack", "Race round a right turn (Exercise 5.12)", GRIDS)},
+    ids={"tdgui/Racetrack-v0": Listing("Racetrack", "Race round a turn by changing the speeds (Exercise 5.12)", GRIDS)},
     detour=detour,
 )

@@ -39,7 +39,8 @@ def current_id(name: str) -> str:
         older = not version or (version.isdecimal() and int(version) < (latest or 0))
         if get_env_id(namespace, title, None).lower() == base and older:
             current = get_env_id(namespace, title, latest)
-            notices.warning("%s is now %s, which is used in its place.", name, current)
+            if version:
+                notices.warning("%s is now %s, which is used in its place.", name, current)
             return current
     suggestion = suggest(name, gymnasium.registry)
     way = suggestion if suggestion.endswith("?") else "`tdgui list` names those that tdgui knows."
