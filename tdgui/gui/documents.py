@@ -229,10 +229,9 @@ def _stage_settings(workspace: Workspace, source: str, given: dict[str, Any]) ->
         try:
             given = given | {"algorithm": workspace.files.read(given["algorithm"])}
         except CodeError:  # once the file is mended it runs on the task on stage, so that has to be the right one
+            others = {key: value for key, value in given.items() if not key.startswith("algorithm")}
             with suppress(InputError):
-                _stage_settings(
-                    workspace, source, {key: given[key] for key in given if not key.startswith("algorithm")}
-                )
+                _stage_settings(workspace, source, others)
             raise
     workspace.stage([Run(start_from_source(source or None, given, drawn=True))])
     workspace.task_titles.note(task, workspace.current.run)

@@ -112,3 +112,12 @@ def test_films():
     export_gif(map(pixels, maps[::10]), "values.gif", 100)
     with Image.open("episode.gif") as episode, Image.open("values.gif") as values:
         assert (episode.n_frames, values.n_frames) == (15 + 1, 5)
+
+
+def test_buckets_that_were_never_visited_stay_blank_though_the_first_has_learned():
+    world = tdgui.Run(env="MountainCar-v0", buckets=[3, 3]).world
+    table, visits = np.zeros((2, 9, 3))
+    table[0], visits[0] = -5, 1
+    table[4] = -2  # as in an imported table, which has no visits
+    values = learned_map(world, layout_of(world), "values", table, visits).values
+    assert sorted(values[~np.isnan(values)]) == [-5, -2]

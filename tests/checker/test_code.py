@@ -342,3 +342,11 @@ def test_an_actors_choices_are_checked_too(answer, agrees):
 def test_what_cannot_be_checked_is_refused(settings, words):
     with pytest.raises(tdgui.InputError, match=words):
         tdgui.check(write(SARSA), **settings)
+
+
+def test_a_stated_gamma_of_one_does_not_hide_a_function_that_takes_gamma_and_leaves_it_out():
+    undiscounted = "Q[s, a] += alpha * (r + max(Q[s2]) * (not terminated) - Q[s, a])"
+    assert check_code(write(undiscounted), "q-learning", {"gamma": 1}).agrees
+    report = check_code(write(undiscounted, extra="gamma"), "q-learning", {"gamma": 1})
+    assert "leaves out γ" in report.mistake and "γ 0.9" in report.settings
+    assert "γ 1" in check_code(write(Q_LEARNING), "q-learning", {"gamma": 1}).settings

@@ -91,3 +91,34 @@ def test_a_large_visit_count_is_short_and_clear_of_its_bar(launch):
     assert visits > 100_000 and f"{visits / 1000:.0f}k" in [bar.amount for bar in bars.bars]
     bars.resize(120, bars.height())
     assert 0.6 * bars.width() + bars.bar_width() + bars.fontMetrics().horizontalAdvance("888k") < bars.width()
+
+
+def test_a_number_that_is_typed_but_not_entered_is_used_by_the_next_step(user):
+    field = user.window.panel.form.editors["alpha"].entry
+    field.setFocus()
+    field.selectAll()
+    user.qtbot.keyClicks(field, "0.25")
+    assert user.press("Step").step.alpha == 0.25
+
+
+def test_another_task_offers_its_preset_and_keeps_the_settings_until_that_is_taken(user):
+    banner = user.window.banner
+    user.set("env", "CliffWalking-v1")
+    assert user.wait().algorithm.name == "Q-learning" and "SARSA finds the safe way" in banner.text.text()
+    user.set("env", "tdgui/Gridworld4x4-v0")  # which has none
+    assert not banner.isVisible()
+    user.set("env", "CliffWalking-v1")
+    user.click(banner.buttons["Use the preset"])
+    assert user.wait().algorithm.name == "SARSA" and not banner.isVisible()
+
+
+def test_the_task_that_was_named_opens_though_the_algorithm_has_a_mistake(launch):
+    Path("mine.py").write_text("def learn(Q, state, action:\n")
+    user = launch("cliff", {"algorithm": "mine.py"})
+    assert user.errors.pop().line == 1 and user.frame.settings.env == "CliffWalking-v1"
+
+
+def test_a_finished_episode_leaves_a_slice_with_values_on_show(launch):
+    user = launch("taxi", {"episodes": 600, "epsilon": 0.1})
+    assert user.play().step.terminated
+    assert "passenger aboard" in user.window.stage.current.learned.note.text()

@@ -89,3 +89,9 @@ def test_an_action_that_the_task_lacks_is_refused(action):
 def test_training_imports_no_qt_or_plotting():
     script = "import sys, tdgui; tdgui.train('cliff').export('q.csv'); print(*sys.modules)"
     assert not {"PySide6", "pyqtgraph", "matplotlib", "pygame"} & set(python("-c", script, check=True).stdout.split())
+
+
+def test_an_error_that_is_only_rounding_is_shown_as_zero():
+    run = tdgui.Run(env={"a": {"go": [(1, "a", 0.1, False)]}}, gamma=1 / 3, initial_q=0.1500000000000003)
+    step = run.step()
+    assert 0 < abs(step.td_error) < 1e-15 and "δ = target − Q(S,A) = 0.15 − 0.15 = 0\n" in str(step)

@@ -64,6 +64,14 @@ def test_differences_are_taken_on_the_shared_seeds(result):
     assert curves.series[0].y == approx((fast - slow).mean(axis=0)) and curves.seeds[0].y == approx(fast - slow)
 
 
+def test_points_keep_their_rank_and_their_algorithms_colour_from_chart_to_chart():
+    result = tdgui.study("cliff", episodes=20, seeds=2, vary={"algorithm": ["sarsa", "expected-sarsa", "q-learning"]})
+    differences = study_picture(result, Figure(kind="differences"))
+    assert [text for _, text in differences.x_ticks] == ["2", "3"]  # the best is the baseline
+    curves, points = (study_picture(result, Figure(kind=kind)).series for kind in ("curves", "parameter"))
+    assert [each.colour for each in points] == [each.colour for each in curves]
+
+
 def test_looping_policies_are_crossed_and_stretch_no_axis():
     result = tdgui.study("cliff", episodes=60, seeds=3, eval_every=10)
     chart = study_picture(result, Figure(metric="greedy_return"))

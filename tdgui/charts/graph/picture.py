@@ -168,8 +168,8 @@ def _action(
 
 
 def _value_text(value: float) -> str:
-    """What rounding leaves of a sum that should be 0 is shown as 0."""
-    return number(round(float(value), 12), DIGITS)
+    """What rounding leaves of a sum that should be 0 is shown as 0. A small number gives up digits, so as to fit."""
+    return number(round(float(value), 12), DIGITS if abs(value) >= 0.01 else 2)
 
 
 def _is_preferred(values: Values, state: int, action: int) -> bool:
