@@ -58,7 +58,15 @@ class _PartLibrary(_Library):
     """Code that is only ever linked into other code. It waits as bitcode, which takes far less memory than a module."""
 
     bitcode = b""
+    is_seldom_called = False
     _final_module: Any
+
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if self.is_seldom_called and not function.is_declaration:
+                function.attributes.add("noinline")
+                function.attributes.add("cold")
+        super().add_ir_module(module)
 
     def pack(self) -> None:
         self.bitcode = super()._get_module_for_linking().as_bitcode()
@@ -125,10 +133,6 @@ class PartCompiler(_compiler.CompilerBase):  # type: ignore[misc]
             return self._rebuilt(*pickle.loads(stored))
         result = super().compile_extra(func)
         library = result.library
-        if not state.flags.forceinline:
-            function = library.get_function(result.fndesc.llvm_func_name)
-            function.add_function_attribute("noinline")
-            function.add_function_attribute("cold")
         can_be_kept = not library.belongs_to_this_process
         library.pack()
         if path and can_be_kept:
@@ -155,6 +159,7 @@ class PartCompiler(_compiler.CompilerBase):  # type: ignore[misc]
     def define_pipelines(self) -> list[Any]:
         state = self.state
         state.library = _PartLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.is_seldom_called = not state.flags.forceinline
         state.targetctx.get_executable = _no_entry  # the context is this compilation's own copy
         pipeline = _compiler.DefaultPassBuilder.define_nopython_pipeline(state)
         pipeline.passes = [each for each in pipeline.passes if each[0] not in self.unused_passes]
