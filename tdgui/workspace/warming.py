@@ -14,10 +14,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from tdgui.compiled import cache
+from tdgui.errors import InputError
 from tdgui.run import Run
 from tdgui.settings.features import Basis
 
-USUAL_ALGORITHMS = ("sarsa", "q-learning", "expected-sarsa")
+# The likeliest first. Between them they have most of the parts that any other algorithm needs.
+USUAL_ALGORITHMS = (
+    *("sarsa", "q-learning", "expected-sarsa"),
+    *("q-lambda", "sarsa-lambda", "double-q", "n-step-sarsa", "dyna-q", "monte-carlo"),
+)
 # The settings on which a compiled loop can depend, besides the algorithm.
 TASK_SETTINGS = ("env", "env_options", "action_mask", "exploring_starts", "buckets", "ranges", "tilings", "features")
 NICENESS = 10  # at the lowest priority, 19, a busy machine would never get to it
@@ -27,25 +32,26 @@ WINDOWS_FLAGS = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0) | getattr(
 class Warmer:
     def __init__(self) -> None:
         self.process: subprocess.Popen[bytes] | None = None
-        self._tried: set[Path] = set()
+        self._marker: Path | None = None  # of the latest process
         self._last_settings: object = None
 
     def follow(self, run: Run) -> None:
-        """Starts on this run's task, unless that has been done or another is under way. It is quick to ask."""
-        if (self.process and self.process.poll() is None) or run.settings is self._last_settings:
+        """Turns to this run's task, unless that has been done. It is quick to ask."""
+        if run.settings is self._last_settings:
             return
         self._last_settings = run.settings
-        if _has_users_code(run) or (marker := _marker_of(run)) in self._tried:
+        if _has_users_code(run) or (marker := _marker_of(run)) == self._marker:
             return
-        self._tried.add(marker)
         with suppress(OSError):  # the algorithms are then compiled when they are chosen
             if not marker.exists() and os.access(cache.FOLDER, os.W_OK):
+                self.close()
+                self._marker = marker
                 self._start(run, marker)
 
     def _start(self, run: Run, marker: Path) -> None:
         settings = {name: getattr(run.settings, name) for name in (*TASK_SETTINGS, "exploration")}
         with tempfile.TemporaryFile() as job:  # a pipe could fill, and keep us waiting
-            pickle.dump((settings, marker), job)
+            pickle.dump((settings, USUAL_ALGORITHMS, marker), job)
             job.seek(0)
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__],
@@ -59,7 +65,7 @@ class Warmer:
             os.setpriority(os.PRIO_PROCESS, self.process.pid, NICENESS)
 
     def close(self) -> None:
-        """What has been compiled is kept, and the next launch does the rest."""
+        """What has been compiled is kept, and the rest is done when the task is next on show."""
         if self.process:
             self.process.kill()
             self.process.wait()
@@ -80,9 +86,10 @@ def _marker_of(run: Run) -> Path:
 
 
 def _compile_usual_algorithms() -> None:
-    settings, marker = pickle.load(sys.stdin.buffer)
-    for algorithm in USUAL_ALGORITHMS:
-        Run(**settings, algorithm=algorithm).learners.compile()
+    settings, algorithms, marker = pickle.load(sys.stdin.buffer)
+    for algorithm in algorithms:
+        with suppress(InputError):  # it does not suit this task
+            Run(**settings, algorithm=algorithm).learners.compile()
     marker.touch()
 
 

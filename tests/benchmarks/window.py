@@ -139,7 +139,7 @@ def in_the_window(settings, script):
 def first_use(window):
     """In a second launch, from choosing an algorithm to seeing its first step."""
     session = window.session
-    for algorithm in ("sarsa", "expected-sarsa", "double-q", "sarsa-lambda", "n-step-sarsa", "dyna-q"):
+    for algorithm in ("sarsa", "sarsa-lambda", "dyna-q", "speedy-q", "true-online-sarsa", "tree-backup", "dyna-q-plus"):
         before = session.frame.number
         session.apply({"algorithm": algorithm})
         window.transport.commands["Step"].trigger()
