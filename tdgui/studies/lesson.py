@@ -28,14 +28,14 @@ class Count(Strict):
 
 
 class LessonStep(Strict):
-    """What is left out stays as it was."""
+    """What is left out is as the steps before had it. Without a moment, the runs stay where they are."""
 
     title: str = ""
     text: str = ""  # Markdown
     at: Count | Literal["start", "first reward", "end"] | None = None
     view: str | None = None  # the map's layer
     show: list[Literal["path", "wrong", "world", "update"]] | None = None  # the boxes to tick beside it
-    plot: list[str] | None = None  # an empty list puts the plots away
+    plot: list[str] | None = None  # these and no others. An empty list puts the plots away.
     speed: float | Literal["full speed"] | None = None  # steps a second, for Play
     run: str | None = None  # the name of the run that the inspector shows
     inspector: Literal["update", "state", "buckets", "none"] | None = None

@@ -89,6 +89,7 @@ class Frame:
     unsolved: str  # why the truth, or the error against it, is missing
     truth_changed: bool  # since the start, by a change of the map or of ε
     diagnoses: list[str]
+    of_lesson: bool = False
     offer: Offer | None = None
     turn: Turn | None = None  # while it is open, the tables are those from before the step, and `step` is None
 

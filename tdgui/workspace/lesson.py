@@ -25,6 +25,8 @@ class Walk:
         self._names = [str(overrides.pop("name", "")) for overrides in self._overrides]
         self._check_names()
         self._lives = workspace.stage([self._new_run(place) for place in range(len(self._names))])
+        for live in self._lives:
+            live.of_lesson = bool(self.steps)
         # For each step with no moment of its own: the runs on stage when it was reached, and their steps.
         self._found: dict[int, dict[LiveRun, int]] = {}
         self._goal: Goal | None = None
@@ -37,6 +39,8 @@ class Walk:
             if step.inspector is not None:
                 earlier["state"] = None  # turning the inspector to a tab lets go of the state
             earlier |= {key: value for key, value in step if key in lasting and value is not None}
+            if step.state is not None and step.inspector is None:
+                earlier["inspector"] = "state"  # as a click on that state would
         return self.steps[place].model_copy(update=earlier)
 
     def forward_to(self, workspace: Workspace, place: int) -> None:
@@ -48,7 +52,7 @@ class Walk:
             self._found.pop(place, None)
         else:
             self._found[place] = {live: live.run.steps for live in workspace.group}
-        self._select(workspace, step)
+        self._select(workspace, self.shown_at(place))
 
     def back_to(self, workspace: Workspace, place: int) -> None:
         step = self.shown_at(place)
@@ -94,6 +98,7 @@ class Walk:
         for place, live in enumerate(self._lives):
             if live not in kept:
                 self._lives[place] = workspace.stage_beside(self._new_run(place), kept)
+                self._lives[place].of_lesson = True
                 kept.append(self._lives[place])
         workspace.stage_again(self._lives)
 

@@ -47,6 +47,7 @@ class LiveRun:
         self.title = ""  # its name, and what tells it from the others
         self.task_title = ""
         self.hand_made = False  # it holds work besides its steps, such as a drawn map
+        self.of_lesson = False  # on stage, its name and colour then owe nothing to the other runs in the list
         self.watcher: Learners | None = None  # plays the greedy policy
         self.shows_next_start = False  # in place of the last episode's end
         self.stale = True  # the window has not seen it as it is
@@ -218,6 +219,7 @@ class LiveRun:
             truth_changed=run.world is not start.world.at(0) or run.present().aim != start.aim,
             diagnoses=diagnoses,
             offer=self.offer,
+            of_lesson=self.of_lesson,
         )
 
     def _copy_learned(self, tests: dict[int, Evaluation], busy: bool) -> Learned:

@@ -232,7 +232,8 @@ class RunList:
         ]
         if state != self._titled:
             self._titled = state
-            found = titles([live.run for live in listed], [live.run for live in self.group], self._versions)
+            is_lesson = any(live.of_lesson for live in self.group)
+            found = titles([live.run for live in listed], [live.run for live in self.group], self._versions, is_lesson)
             for live, title in zip(listed, found, strict=True):
                 task = self.task_titles.of(live.run)
                 live.stale |= (title, task) != (live.title, live.task_title)

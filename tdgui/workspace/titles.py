@@ -93,22 +93,27 @@ def _task_text(run: Run) -> str:
     return str(options.get("table") or options.get("map"))
 
 
-def titles(runs: list[Run], side_by_side: list[Run], versions: Versions) -> list[str]:
-    """A run side by side is compared with those beside it, and any other with all runs of its task."""
+def titles(runs: list[Run], on_stage: list[Run], versions: Versions, is_lesson: bool = False) -> list[str]:
+    """A run side by side is compared with those beside it, and any other with all runs of its task.
+
+    A lesson's runs on stage are titled as if the list held no others, so the lesson always looks the same.
+    """
     compared = {}
     for task in {run.world.name for run in runs}:
         keys = differing([run.settings for run in runs if run.world.name == task])
         compared[task] = [key for key in keys if key not in UNTELLING]
-    beside = differing([run.settings for run in side_by_side]) if len(side_by_side) > 1 else None
-    found = []
-    counts = Counter[tuple[str, str]]()
+    beside = differing([run.settings for run in on_stage]) if is_lesson or len(on_stage) > 1 else None
+    found = {}
     methods = versions.names([run.algorithm for run in runs])
     for run, method, version in zip(runs, methods, versions.tasks(runs), strict=True):
-        keys = beside if beside is not None and run in side_by_side else compared[run.world.name]
-        title = run.given_name or ", ".join(filter(None, [_title(run, method, keys, runs), version]))
-        counts[key := (title, run.world.name)] += 1
-        found.append(title if counts[key] == 1 else f"{title} ({counts[key]})")
-    return found
+        keys = beside if beside is not None and run in on_stage else compared[run.world.name]
+        found[run] = run.given_name or ", ".join(filter(None, [_title(run, method, keys, runs), version]))
+    counts = Counter[tuple[str, str]]()
+    for run in dict.fromkeys([*on_stage, *runs]) if is_lesson else runs:
+        counts[key := (found[run], run.world.name)] += 1
+        if counts[key] > 1:
+            found[run] += f" ({counts[key]})"
+    return list(found.values())
 
 
 def _title(run: Run, method: str, keys: list[str], runs: list[Run]) -> str:

@@ -61,6 +61,11 @@ class Inspector(QFrame):
     def edits_table(self) -> bool:
         return self.table_page.isVisible()
 
+    @property
+    def has_stand_in(self) -> bool:
+        """Whether another page has taken the place of the Update tab."""
+        return self.tabs.widget(0) is not self.update_page
+
     def stand_in_for_update(self, title: str, page: QWidget | None) -> None:
         """Puts a page in the place of the Update tab, or with None, brings that back."""
         first: Any = {title: page} if page else {"Update": self.update_page}

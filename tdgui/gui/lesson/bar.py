@@ -28,8 +28,8 @@ class LessonBar(QFrame):
         self.text.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         test_tip = "Run the lesson's study, to see whether other seeds do the same."
         self.buttons = {
-            "Back": button("‹ Back", "The lesson's last step, at its moment (Page Up).", lambda: self.turned.emit(-1)),
-            "Next": button("Next ›", "The lesson's next step (Page Down).", lambda: self.turned.emit(1), "primary"),
+            "Back": button("← Back", "The lesson's last step, at its moment (Page Up).", lambda: self.turned.emit(-1)),
+            "Next": button("Next →", "The lesson's next step (Page Down).", lambda: self.turned.emit(1), "primary"),
             TEST_IT: button(TEST_IT, test_tip, self.test_wanted.emit),
             "Close": button("×", "Close the lesson. Its runs stay.", self.closed.emit, "quiet"),
         }
@@ -59,8 +59,10 @@ class LessonBar(QFrame):
         self.title.setText(": ".join(filter(None, [self._name, self._steps[place].title])))
         self.count.setText(f"{place + 1} of {len(self._steps)}")
         self.text.setHtml(self._texts[place])
-        self.buttons["Back"].setEnabled(place > 0)
-        self.buttons["Next"].setEnabled(place + 1 < len(self._steps))
+        for name, leads_on in (("Back", place > 0), ("Next", place + 1 < len(self._steps))):
+            if self.window().focusWidget() is self.buttons[name] and not leads_on:
+                self.text.setFocus()  # Qt would pass the focus to the next button, for Space to press
+            self.buttons[name].setEnabled(leads_on)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fitter.start()

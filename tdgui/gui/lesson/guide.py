@@ -4,6 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
 
 from tdgui.errors import InputError, bad_setting, suggest, within
 from tdgui.gui.toolbar import RUN, STUDY
@@ -40,6 +41,9 @@ class Guide(QObject):
             self.window.transport.set_speed(None)
         if "plot" in keys:
             self.window.panes.unfold("plots", None)
+            self.window.plots.show_at_most(None)
+        if "inspector" in keys:
+            self.window.panes.unfold("inspector", None)
         self.walk = None
         self.bar.hide()
 
@@ -50,7 +54,9 @@ class Guide(QObject):
         self.bar.show_step(self.place)
         self.window.tabs.setCurrentIndex(RUN)
         move = walk.back_to if by < 0 else walk.forward_to
-        step = walk.shown_at(self.place) if by < 0 else walk.steps[self.place]
+        step = walk.shown_at(self.place)
+        if by >= 0:  # going forward, a step with no moment of its own leaves the runs alone
+            step = step.model_copy(update={"at": walk.steps[self.place].at})
         self.window.session.do(partial(move, place=self.place), partial(self._show, walk, self.place, step))
 
     def _show(self, walk: Walk, place: int, step: LessonStep, _: None) -> None:
@@ -87,17 +93,17 @@ class Guide(QObject):
         inspector = window.inspector
         if step.state is not None and step.state >= len(frame.table):
             raise bad_setting("state", step.state, f"this task's states go up to {len(frame.table) - 1:,}.")
-        if step.state is not None or step.inspector is not None:
-            window.session.select(step.state)
-        if step.inspector is not None:
-            pages = {"state": inspector.state_page, "buckets": inspector.buckets_page}
-            place = inspector.tabs.indexOf(pages[step.inspector]) if step.inspector in pages else 0
-            if not inspector.tabs.isTabVisible(place):
-                raise bad_setting("inspector", step.inspector, "this task has no such tab.")
-            inspector.tabs.setCurrentIndex(place)
-            window.panes.start_afresh()
-            if step.inspector != "none":
-                window.panes.inspect()
+        window.session.select(step.state)
+        pages: dict[str | None, QWidget] = {"state": inspector.state_page, "buckets": inspector.buckets_page}
+        place = inspector.tabs.indexOf(pages[step.inspector]) if step.inspector in pages else 0
+        if not inspector.tabs.isTabVisible(place):
+            raise bad_setting("inspector", step.inspector, "this task has no such tab.")
+        inspector.tabs.setCurrentIndex(place)
+        window.panes.start_afresh()
+        if inspector.has_stand_in or step.inspector not in (None, "none"):  # the quiz stays open from step to step
+            window.panes.inspect()
+        elif step.inspector == "none":
+            window.panes.unfold("inspector", False)
         if action is not None:
             inspector.state_page.action.put(action)
             inspector.refresh()
@@ -108,6 +114,7 @@ class Guide(QObject):
             panes.unfold("plots", None)
             if panes.is_open("plots") != bool(step.plot):
                 panes.unfold("plots", bool(step.plot))
+        self.window.plots.show_at_most(len(step.plot) if step.plot else None)
         if step.plot or action is not None:
             self.window.plots.show_kinds(step.plot or [], action)
 

@@ -22,6 +22,12 @@ class RunColours(dict[int, int]):
 
     def _assign(self, frame: Frame, frames: dict[int, Frame], group: list[int], hidden: set[int]) -> None:
         rivals = {self[n]: n for n in self if n != frame.number and frames[n].task == frame.task}
+        if frame.of_lesson:  # it has the colour that it would in a new window, and an earlier run gives that up
+            colour = algorithm_colour(frame.settings, [taken for taken, n in rivals.items() if n in group])
+            if colour in rivals:
+                self[rivals[colour]] = spare_colour(rivals)
+            self[frame.number] = colour
+            return
         usual = algorithm_colour(frame.settings)
         holder = rivals.get(usual)
         is_compared = len(group) > 1 and frame.number in group

@@ -203,7 +203,7 @@ class ChartView(QWidget):
             axis.resizeEvent()  # which centres the label
         self.item.getAxis("bottom").setHeight(36 * zoom)
         self.level.setPen(pen_of(QColor(look.text), zoom, "dashed"))
-        self.cursor_line.setPen(pen_of(QColor(theme.GLOW), 2 * zoom))
+        self.cursor_line.setPen(pen_of(QColor(look.text), 1.5 * zoom, "dotted"))  # unlike any curve
         self.readout.restyle(look)
 
     def _place_reset_button(self) -> None:

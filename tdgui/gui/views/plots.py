@@ -1,5 +1,6 @@
 """The live plots: as many as fit, each with a choice of what it shows, under a timeline."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -98,6 +99,7 @@ class Plots(QFrame):
         self.setMinimumSize(300, 190)
         self._behind: list[Plot] = []  # the plots that have not drawn the latest frame
         self._kinds = list(PLOTS)  # what the plots show at first, in order
+        self._most: int | None = None  # plots on show, however many would fit
         self._shape = (0, 0)
         self._rested = 0.0  # when the next plot may be drawn, while training
         self._task: object = None
@@ -117,6 +119,11 @@ class Plots(QFrame):
             plot.refresh()
             if action is not None:
                 plot.action.put(action)
+        self.refresh()
+
+    def show_at_most(self, count: int | None) -> None:
+        """With None, there are as many plots as fit."""
+        self._most = count
         self.refresh()
 
     def _show(self, kinds: list[str]) -> None:
@@ -170,13 +177,17 @@ class Plots(QFrame):
         self.position.setVisible(self.width() > WIDTH_FOR_POSITION * zoom)
         rows = 1 + (self.height() > 380 * zoom)
         columns = 1 + sum(self.width() >= width * zoom for width in WIDTHS_FOR_MORE)
-        if (rows, columns) != self._shape:
-            self._shape = rows, columns
-            while len(self.plots) < rows * columns:
+        if self._most:
+            columns = min(columns, self._most)
+            rows = min(rows, math.ceil(self._most / columns))
+        count = min(rows * columns, self._most or len(PLOTS))
+        if (count, columns) != self._shape:
+            self._shape = count, columns
+            while len(self.plots) < count:
                 self.plots.append(Plot(self.session, self.histories, self._kinds[len(self.plots)], self.export))
             for place, plot in enumerate(self.plots):
                 self.grid.addWidget(plot, *divmod(place, columns))
-                plot.setVisible(place < rows * columns)
+                plot.setVisible(place < count)
             for place in range(3):
                 self.grid.setColumnStretch(place, place < columns)
                 self.grid.setRowStretch(place, place < rows)

@@ -57,8 +57,8 @@ class Stage(QFrame):
 
     @property
     def is_wide(self) -> bool:
-        """Whether the task's picture is far wider than tall, as the cliff's is."""
-        return self._aspect > WIDE
+        """Whether the runs' pictures, one above another, are far wider than tall. One cliff is, but two are not."""
+        return self._aspect > WIDE * len(self.session.latest.group)
 
     @property
     def _aspect(self) -> float:
