@@ -54,7 +54,7 @@ def layout_of(world: World, state: int = 0, axes: tuple[int, int] | None = None)
     if fixed := world.task.fixed_map:
         ticks = _named(fixed.column_names), _named(fixed.row_names)
         return Layout(fixed.states, fixed.x_label, fixed.y_label, *ticks, glyphs=glyphs, square=False)
-    if free_dimensions(world):
+    if axes or free_dimensions(world):
         sliced = _slice(world, state, *(axes or usual_axes(world)))
         return replace(sliced, moves=world.task.arrows, glyphs=glyphs)
     if states <= 40 and actions <= 40 and world.buckets.shown:

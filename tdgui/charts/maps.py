@@ -134,7 +134,14 @@ def _with_limits(picture: Map, from_zero: bool) -> Map:
     clipped = picture.wedges is not None and 0 < 4 * spread < high - low
     if clipped:
         low = high - 1.5 * spread
-    return replace(picture, limits=(low, high if high > low else low + 1), clipped=clipped)
+    return replace(picture, limits=scale_limits(low, high), clipped=clipped)
+
+
+def scale_limits(low: float, high: float) -> tuple[float, float]:
+    """Equal values get a scale that is 1 long. It runs from 0 to 1 if they lie there, as chances do."""
+    if high > low:
+        return low, high
+    return (0.0, 1.0) if 0 <= low < 1 else (low, low + 1)
 
 
 def _note(world: World, picture: Map, live: Array, why_blank: str) -> str:

@@ -93,8 +93,15 @@ def slice_axes(world: World, features: Features | None, wanted: tuple[int, int] 
     """The dimensions across and up: those that are wanted, if this task has them."""
     free = slice_dimensions(world, features)
     if not free:
-        return None
+        return wanted if features is None and wanted and _lies_within(world, wanted) else None
     return next(axes for axes in (wanted, usual_axes(world), (free[0], free[1])) if axes and set(axes) <= set(free))
+
+
+def _lies_within(world: World, axes: tuple[int, int]) -> bool:
+    """Whether only these dimensions are cut. A run with one cut dimension can then share its neighbour's axes."""
+    counts = world.buckets.counts
+    cut = {i for i, count in enumerate(counts) if count > 1}
+    return world.buckets.continuous and max(axes) < len(counts) and cut <= set(axes)
 
 
 def plane_of(

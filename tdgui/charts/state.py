@@ -37,22 +37,36 @@ def true_values(truth: Solution, states: Any) -> Array:
     return state_values(truth.world, truth.v[:, None] if truth.predicted else truth.q, states)
 
 
-def history_chart(steps: Array, rows: Array, names: list[str], state: int, truth: Solution | None) -> Chart:
-    """A state's values over the run."""
-    series = [Series(name, steps, rows[:, a], a) for a, name in enumerate(names[:SHOWN_ACTIONS])]
+def history_chart(steps: Array, rows: Array, names: dict[int, str], state: int, truth: Solution | None) -> Chart:
+    """A state's values over the run. `names` are those of the actions that it offers, by their columns in `rows`."""
+    shown = list(names)[:SHOWN_ACTIONS]
+    series = [Series(names[action], steps, rows[:, action], colour) for colour, action in enumerate(shown)]
     level = None
     if truth and truth.reachable[state] and not truth.unmeasured:
         level = "true V" if truth.predicted else "true max Q", float(true_values(truth, state))
     notes = [f"{len(steps):,} of the steps are shown"] if len(steps) <= steps[-1] else []
     notes += [f"the first {SHOWN_ACTIONS} of {len(names):,} actions"] if len(names) > SHOWN_ACTIONS else []
-    return Chart("Values over time", "step", "Q" if len(names) > 1 else "V", series, level, "; ".join(notes))
+    return Chart("Values over time", "step", "Q" if rows.shape[1] > 1 else "V", series, level, "; ".join(notes))
 
 
-def trace_chart(path: Array, t: int, pair: tuple[int, int], settings: Settings, alpha: float, name: str) -> Chart:
-    """One pair's trace along the episode's path, which ends at step `t`, as each kind would have it."""
+def trace_chart(
+    path: Array,
+    t: int,
+    pair: tuple[int, int],
+    settings: Settings,
+    alpha: float,
+    name: str,
+    colours: dict[str, int] | None = None,
+) -> Chart:
+    """One pair's trace along the episode's path, which ends at step `t`, as each kind would have it.
+
+    With `colours`, only the kinds that have one are drawn.
+    """
+    colours = colours or {title: kind for kind, title in enumerate(TRACES)}
     lambda_ = settings.lambda_ or SHOWN_LAMBDA
     decay, series, path = settings.gamma * lambda_, [], path[-SHOWN_STEPS:]
-    for kind, title in enumerate(TRACES):
+    for title, colour in colours.items():
+        kind = TRACES.index(title)
         trace = 0.0
         values = []
         for state, action in path.tolist():
@@ -63,8 +77,8 @@ def trace_chart(path: Array, t: int, pair: tuple[int, int], settings: Settings, 
             values.append(trace)
             trace *= decay
         x = np.arange(t + 2 - len(path), t + 2)
-        series.append(Series(title, x, np.array(values), kind, "dashed" if kind >= CLEARING else "line"))
-    top = float(series[0].y.max(initial=1))
+        series.append(Series(title, x, np.array(values), colour, "dashed" if kind >= CLEARING else "line"))
+    top = max(float(each.y.max(initial=1)) for each in series)
     note = f"{name}, λ = {lambda_:g}" if settings.lambda_ else f"{name}, if λ were {lambda_:g}"
     if len(path) <= t:
         note += f"; from the last {len(path):,} steps only"

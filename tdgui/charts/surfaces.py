@@ -8,7 +8,7 @@ import numpy as np
 from tdgui.charts.colours import INK, PAPER, TRAIL
 from tdgui.charts.data import Map, Stroke
 from tdgui.charts.map_drawing import CURVE_MARGIN
-from tdgui.charts.maps import layers_of, learned_map
+from tdgui.charts.maps import layers_of, learned_map, scale_limits
 from tdgui.charts.planes import Plane
 from tdgui.charts.tilings import MOST_GRIDS, active_strokes, tiling_strokes
 from tdgui.compiled.jit import Array
@@ -139,11 +139,17 @@ def _rescaled(picture: Map, alike: list[Map]) -> Map:
     alike = [each for each in alike if np.isfinite(each.limits).all() and not np.isnan(each.values).all()]
     if len(alike) < 2 or picture.categories:
         return picture
-    low = min(each.limits[0] for each in alike)
-    high = max(map(_highest, alike))
-    limits = (low, high if high > low else low + 1)
+    limits = scale_limits(min(map(_lowest, alike)), max(map(_highest, alike)))
     picture = replace(picture, limits=limits, clipped=any(each.clipped for each in alike))
     return picture if picture.heights is None else with_curve(picture, picture.heights)
+
+
+def _lowest(picture: Map) -> float:
+    """Where all the values are equal, the foot of a scale may lie below them, and must not stretch another's."""
+    coloured = picture.values if picture.wedges is None else picture.wedges
+    low = float(np.nanmin(coloured))
+    is_flat = low == np.nanmax(coloured) and picture.limits == scale_limits(low, low)
+    return low if is_flat else picture.limits[0]
 
 
 def _highest(picture: Map) -> float:

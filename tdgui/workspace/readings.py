@@ -26,10 +26,11 @@ def scene_of(agent: Learners, at_next_start: bool, is_watched: bool) -> Scene:
         now = _start_of(agent)
         step = None
     caption = f"step {now.t:,}, return {number(now.total)}"
-    if now.over and now.t:
-        caption += ", ended"
+    has_ended = bool(now.over and now.t) and not agent.world.continuing
     if is_watched:
-        caption = f"greedy policy, not learning: {caption}"
+        caption = f"greedy policy, not learning: {caption}{', ended' * has_ended}"
+    elif has_ended:  # it explored, so its return is not the greedy path's
+        caption = f"last training episode: {now.t:,} step{'s' * int(now.t != 1)}, return {number(now.total)}"
     return Scene(int(now.state), now.pose, agent.world.observation(now), agent.world.photograph(), step, caption)
 
 

@@ -13,7 +13,7 @@ from tdgui.charts import films
 from tdgui.charts.episodes import BINS, Episodes
 from tdgui.charts.figures import export_gif, export_picture, pixels
 from tdgui.charts.layouts import layout_of
-from tdgui.charts.maps import layers_of, learned_map
+from tdgui.charts.maps import layers_of, learned_map, scale_limits
 from tdgui.charts.planes import plane_of
 from tdgui.charts.state import trace_chart
 from tdgui.charts.study import study_picture
@@ -83,6 +83,18 @@ def test_the_trace_plot_shows_each_kind():
         "clearing": [1, 0, 1],
         "dutch": [1, 0.5, 1.2],
     }
+    chart = trace_chart(np.array([(0, 0)]), 0, (0, 0), settings, 0.2, "left", {"clearing": 7, "replacing": 4})
+    assert [(s.label, s.colour) for s in chart.series] == [("clearing", 7), ("replacing", 4)]
+
+
+def test_a_run_with_one_cut_dimension_takes_its_neighbours_axes():
+    world = tdgui.Run("tutorial-cartpole", buckets=[1, 1, 6, 1]).world
+    assert plane_of(world, None, axes=(2, 3)).layout.states.tolist() == [[0, 1, 2, 3, 4, 5]]
+    assert plane_of(world, None, axes=(0, 1)).layout.states.shape == (6, 2)  # these lack the angle: a column an action
+
+
+def test_equal_values_get_a_scale_that_holds_them():
+    assert [scale_limits(value, value) for value in (0, 0.5, 8)] == [(0, 1), (0, 1), (8, 9)]
 
 
 def test_study_charts_hold_the_studys_numbers_and_export():

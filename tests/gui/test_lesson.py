@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QInputDialog, QLabel
 
 import tdgui
 from tdgui.gui.lesson.markdown import as_html
+from tdgui.gui.views.caption import Caption
 from tdgui.settings.sources import bundled
 
 LESSON = """
@@ -50,6 +51,61 @@ def test_next_and_back_set_the_moment_the_view_the_plot_and_the_speed(launch):
     user.click(lesson.buttons["Next"])
     assert shown()[0] == 2 and not lesson.buttons["Next"].isEnabled()
     assert "step 3: view = 'graph': this task has no such view." in str(user.errors.pop())
+
+
+def test_each_step_sets_its_own_layout_and_space_stops_at_the_last(launch):
+    steps = ['at = "start"', 'plot = "length"', 'inspector = "none"']
+    Path("mine.toml").write_text('preset = "cliff"\n' + "".join(f"[[step]]\n{step}\n" for step in steps))
+    user = launch("mine.toml")
+    window, lesson = user.window, user.window.lesson
+
+    def plots():
+        return [plot.kind.value() for plot in window.plots.plots if plot.isVisible()]
+
+    user.press("Episode")
+    assert window.inspector.isVisible()
+    user.click(lesson.buttons["Next"])
+    user.wait()
+    assert not window.inspector.isVisible() and plots() == ["length"]
+    lesson.buttons["Next"].setFocus()
+    for _ in range(2):
+        user.qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Space)
+        user.wait()
+    assert lesson.isVisible() and lesson.count.text() == "3 of 3"
+    user.press("Episode")
+    assert not window.inspector.isVisible()
+    user.click(lesson.buttons["Close"])
+    window.panes.unfold("settings", False)
+    user.press("Step")
+    assert window.inspector.isVisible() and len(plots()) > 1
+
+
+def test_a_lessons_runs_have_the_same_names_and_colours_whatever_came_before(launch):
+    Path("two.toml").write_text('preset = "cliff"\ntext = "Play."\nruns = [{ alpha = 0.1 }, { alpha = 0.2 }]')
+    Path("one.toml").write_text('preset = "cliff"\ntext = "Play."\nepsilon = 0.3')
+    user = launch("two.toml")
+
+    def look():
+        user.press("Step")  # so that the runs stay in the list
+        return [(user.session.frames[n].name, user.session.colours[n]) for n in user.session.latest.group]
+
+    at_first = look()
+    for name, expected in [("one.toml", [("SARSA", at_first[0][1])]), ("two.toml", at_first)]:
+        user.window.documents.open(name)
+        user.wait()
+        assert look() == expected
+    assert len({frame.name for frame in user.session.frames.values()}) == len(set(user.session.colours.values())) == 5
+
+
+def test_a_caption_is_shortened_by_whole_phrases(qtbot):
+    qtbot.addWidget(caption := Caption())
+    wordings = ["episode 1,000 · step 10", "episode 1,000"]
+    shown = []
+    for width in [*map(caption.fontMetrics().horizontalAdvance, wordings), 20]:
+        caption.resize(width, 20)
+        caption.put(wordings)
+        shown.append(caption.text())
+    assert shown == [*wordings, ""]
 
 
 def test_markdown_loads_and_opens_nothing():

@@ -25,6 +25,7 @@ from tdgui.worlds.world import World
 History = list[tuple[int, Array]]
 POINTS = 150  # in the plot of values over time
 MOST_BARS = 12
+PLOT_STRETCH = 100  # so that the space beneath the plots takes only what they cannot
 
 
 class Subject(NamedTuple):
@@ -48,11 +49,12 @@ class StatePage(QWidget):
             view.setMinimumHeight(190)
             save = button("Save…", "Save this plot.", lambda view=view: export(view.chart), "quiet")  # type: ignore[misc]
             headings.append(row(label(text, "heading"), *more, None, save))
-        self.trace_heading = framed(headings[1])
-        parts = self.title, self.facts, self.bars, headings[0], self.values, self.trace_heading, self.trace, None
-        self.setLayout(column(scrolled(page := column(*parts, margin=8, spacing=4))))
+        self.values_heading, self.trace_heading = map(framed, headings)
+        plots = self.values_heading, self.values, self.trace_heading, self.trace
+        self._page = column(self.title, self.facts, self.bars, *plots, None, margin=8, spacing=4)
+        self.setLayout(column(scrolled(self._page)))
         for view in (self.values, self.trace):
-            page.setStretchFactor(view, 100)  # the space beneath takes only what they cannot
+            self._page.setStretchFactor(view, PLOT_STRETCH)
         self.history: History = []
         self._about: Subject | None = None
         self._fetched_at = -1
@@ -64,15 +66,16 @@ class StatePage(QWidget):
         about = self._subject(frame)
         _, state, point = about
         names = ["V"] if frame.algorithm.predicts else world.action_names
+        offered = offered_actions(world, state) if len(names) > 1 else [0]
+        offered_names = {int(action): names[action] for action in offered}
         visits = frame.visits[state]
         values = _values(frame.features, frame.weights, state, point)
         hint = " Click the map to choose another." if session.selected is None else ""
         self.title.setText(observation_name(world, np.array(point)) if point else _title(world, state))
-        shown = "Each action's" if len(names) <= MOST_BARS else f"The first {MOST_BARS} of {len(names):,} actions'"
+        shown = "Each action's" if len(offered) <= MOST_BARS else f"The first {MOST_BARS} of {len(offered):,} actions'"
         quantity = "value" if holds_values(frame.algorithm) else "Q"
         visited = "Its bucket was visited" if point else "Visited"
         self.facts.setText(f"{visited} {visits.sum():,} times.{hint} {shown} {quantity} and visits:")
-        offered = offered_actions(world, state) if len(names) > 1 else [0]
         best = (values == values[offered].max()) & (values[offered].min() < values[offered].max())
         bars = [
             Bar(n, number(v), k / max(visits.max(), 1), f"{k:,}" if k < 10_000 else short(k), b)
@@ -88,7 +91,7 @@ class StatePage(QWidget):
         earlier = [point for point in self.history if point[0] < frame.steps]
         self.history = [*earlier[:: 2 if len(earlier) > 3 * POINTS else 1], (frame.steps, values.copy())]
         steps, rows = (np.array(part) for part in zip(*self.history, strict=True))
-        self.values.put(history_chart(steps, rows, names, state, frame.truth))
+        self.values.put(history_chart(steps, rows, offered_names, state, frame.truth))
 
         for part in (self.trace_heading, self.trace):  # with features, traces belong to weights and not to states
             part.setVisible(frame.features is None)
@@ -98,7 +101,23 @@ class StatePage(QWidget):
         if session.selected is None and frame.step and frame.step.state == state and not self.action.hasFocus():
             self.action.put(frame.step.action)
         action = self.action.value()
-        self.trace.put(trace_chart(path, t, (state, action), frame.settings, frame.alpha or 1.0, names[action]))
+        alpha = frame.alpha or 1.0
+        self.trace.put(trace_chart(path, t, (state, action), frame.settings, alpha, names[action], self._compared()))
+        self._order_plots(trace_first=bool(frame.settings.lambda_))
+
+    def _compared(self) -> dict[str, int] | None:
+        """Where the runs side by side have different kinds of trace: each kind, with its run's colour."""
+        session = self.session
+        settings = {number: session.frames[number].settings for number in session.latest.group}
+        kinds: dict[str, int] = {each.trace: session.colours[n] for n, each in settings.items() if each.lambda_}
+        return kinds if len(kinds) > 1 else None
+
+    def _order_plots(self, trace_first: bool) -> None:
+        """A short window has room for one, and a run with traces shows its trace there."""
+        if trace_first != (self._page.indexOf(self.trace) < self._page.indexOf(self.values)):
+            lower = (self.trace_heading, self.trace) if trace_first else (self.values_heading, self.values)
+            for place, (part, stretch) in enumerate(zip(lower, (0, PLOT_STRETCH), strict=True), 1):
+                self._page.insertWidget(self._page.indexOf(self.bars) + place, part, stretch)
 
     def _subject(self, frame: Frame) -> Subject:
         """The state that was clicked, or else the last step's. That is held while the run moves."""

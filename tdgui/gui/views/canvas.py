@@ -10,6 +10,7 @@ from tdgui.compiled.jit import Array
 from tdgui.gui import theme
 
 KEYS = {Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1), Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0)}
+SMALLEST_OUTLINED = 9  # pixels: a smaller cell has no room for an outline inside it
 ZOOMABLE = 16  # cells a side, from which the wheel zooms
 
 
@@ -104,9 +105,9 @@ class Canvas(QWidget):
         if not cells:
             return
         zoom = theme.zoom(self)
+        side = min(self.cell_size)
         inset = (1.5 + inset) * zoom
-        if min(self.cell_size) < 6 * inset:
-            inset = -inset
+        inset = -inset if side < SMALLEST_OUTLINED * zoom else min(inset, side / 5)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setPen(QPen(theme.faded(colour, 1), width * zoom, style, j=Qt.PenJoinStyle.MiterJoin))
         box = self.cell_box(*cells[0]).united(self.cell_box(*cells[-1]))

@@ -13,6 +13,7 @@ from tdgui.charts.map_drawing import moves_along, path_width
 from tdgui.compiled.jit import Array
 from tdgui.gui import theme
 from tdgui.gui.views.canvas import Canvas
+from tdgui.gui.views.map_key import Swatch
 from tdgui.workspace.frame import Frame
 
 Cell = tuple[int, int]
@@ -75,11 +76,11 @@ def draw_trail(painter: QPainter, canvas: Canvas, cells: Array, lane: float = 0,
 
 
 def draw_glows(painter: QPainter, canvas: Canvas, glows: list[Glow]) -> None:
-    """Each is larger and brighter the stronger it is."""
+    """Each is larger and brighter the stronger it is. A dark rim shows it on a cell of its own colour."""
     side = min(canvas.cell_size)
     for row, column, strength in glows:
         radius = max(side * (0.06 + 0.11 * math.sqrt(min(strength, 2))), 1.5)
-        painter.setPen(QPen(theme.faded(colours.PAPER, min(strength, 1)), 1))
+        painter.setPen(QPen(theme.faded(colours.INK, min(0.6 + strength, 1)), 1.2))
         painter.setBrush(theme.faded(theme.GLOW, min(0.25 + 0.75 * strength, 1)))
         painter.drawEllipse(canvas.cell_box(row, column).center(), radius, radius)
 
@@ -111,9 +112,11 @@ def draw_outlines(painter: QPainter, canvas: Canvas, marks: Marks) -> None:
     canvas.outline(painter, marks.agent, theme.GLOW)
 
 
-def legend_of(marks: Marks) -> dict[str, str]:
-    """The colour of each outline, once there are two to tell apart."""
-    if not marks.updated:
-        return {}
-    updated = {"updated, in another slice" if marks.updated_elsewhere else "updated": UPDATED}
-    return updated | ({"S′": theme.GLOW} if marks.agent else {})
+def legend_of(marks: Marks) -> dict[str, Swatch]:
+    """The traces, and the outlines once there are two to tell apart."""
+    legend = {"trace": Swatch(theme.GLOW, "dot")} if marks.glows else {}
+    if marks.updated:
+        legend["updated, in another slice" if marks.updated_elsewhere else "updated"] = Swatch(UPDATED, "outline")
+    if marks.updated and marks.agent:
+        legend["S′"] = Swatch(theme.GLOW, "outline")
+    return legend

@@ -3,15 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from tdgui.charts.data import Map
 from tdgui.charts.graph.picture import Graph
-from tdgui.charts.maps import UPDATE
+from tdgui.charts.maps import GRAPH, UPDATE
 from tdgui.compiled.jit import Array
 from tdgui.errors import CodeError
 from tdgui.gui import theme
 from tdgui.gui.training.session import Session
+from tdgui.gui.views.caption import Caption
 from tdgui.gui.views.features import Place, UpdateView
 from tdgui.gui.views.layer_bar import LayerBar, is_drawn_as_graph
 from tdgui.gui.views.learned import LearnedView
@@ -43,8 +44,7 @@ class Pair(QWidget):
         self.swatch = label()
         self.title = label(style="title")
         self.title.setMinimumWidth(1)
-        self.caption = label(style="muted")
-        self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.caption = Caption()
         self.grid = QGridLayout()
         self.grid.setHorizontalSpacing(12)
         self.grid.setVerticalSpacing(6)
@@ -81,20 +81,21 @@ class Pair(QWidget):
         mapped = not (graphed and self.graph.is_enough(frame))
         patched = frame.features is not None and self.bar.tiles.isChecked() and self.bar.layer.value() != UPDATE
         patched &= mapped and alone  # a whole graph, or a second run, leaves it no room
-        parts = Parts(with_world and not graphed, graphed, mapped, patched)
+        is_crowded = mapped and not alone and GRAPH in self.bar.layer.options  # its own layer has room for it
+        with_graph = graphed and not is_crowded
+        parts = Parts(with_world and not graphed, with_graph, mapped, patched)
         colour = theme.line_colour(session.colours[frame.number])
         if (parts, stacked, colour) != self._arranged:
             self._arranged = parts, stacked, colour
             self.swatch.setPixmap(theme.icon("swatch", colour).pixmap(14))
             self._arrange(parts, stacked)
         self.title.setText(frame.name)
-        episode = "" if alone or frame.world.continuing else f"episode {frame.episodes:,}, "
-        self.caption.setText(episode + frame.scene.caption)
+        self.caption.put(_captions(frame, alone))
 
         selected = session.selected
-        if graphed:
+        if with_graph:
             self.graph.put(frame, selected, blurred)
-        else:
+        elif not graphed:
             self.world.put(frame, blurred)
         is_here = selected is not None and selected < len(frame.table)
         place = Place(selected, session.selected_observation) if selected is not None and is_here else None
@@ -153,3 +154,13 @@ class Pair(QWidget):
     def _pressed(self, row: int, column: int) -> None:
         if self.world.draft is None:
             self._picked(row * self.world.shape[1] + column)
+
+
+def _captions(frame: Frame, alone: bool) -> list[str]:
+    """From the longest to the shortest. Runs side by side may be in different episodes."""
+    caption = frame.scene.caption
+    shorter = caption.partition(", return")[0]
+    if alone or frame.world.continuing:
+        return [caption, shorter]
+    episode = f"episode {frame.episodes:,}"
+    return [f"{episode} · {caption}", caption, shorter, episode]
