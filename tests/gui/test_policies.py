@@ -6,7 +6,11 @@ from pytest import approx
 
 def test_bairds_lesson_plots_the_weights_and_explains_rho(user, monkeypatch):
     user.menu("Lessons", "When TD diverges")
-    user.play()
+    assert user.window.stage.current.graph.isVisible()
+    for _ in range(2):
+        user.click(user.window.lesson.buttons["Next"])
+        user.wait()
+    assert not user.window.stage.current.graph.isVisible()  # two runs have no room for both graphs and maps
     td, tdc = (user.session.frames[number] for number in user.session.latest.group)
     weights = user.window.plots.plots[0]
     user.until(lambda: weights.view.chart and len(weights.view.chart.series) == 16)

@@ -30,9 +30,9 @@ def test_tutorial_frozenlake():
 
 @pytest.mark.thorough
 def test_tutorial_cartpole():
-    blind, usual, finer = np.reshape(means(lesson("tutorial-cartpole")), (3, 3)).T
+    blind, usual = np.reshape(means(lesson("tutorial-cartpole")), (3, 2)).T
     assert usual == approx([172.5, 186.1, 185.2], abs=4.5) and usual.argmin() == 0
-    assert usual.min() > 160 and blind.max() < usual.min() / 2 and finer.min() > 100
+    assert usual.min() > 160 and blind.max() < usual.min() / 2
 
 
 def test_sarsa_vs_q_cliff():
@@ -70,7 +70,7 @@ def test_windy():
 
 def test_maximization_bias():
     result = lesson("maximization-bias")
-    q_learning, double = (1 - result.curve(i, "optimal_start").y for i in (0, 1))
+    q_learning, double = (result.curve(i, "action_share").y for i in (0, 1))
     assert q_learning.max() > 0.9 and 10 < q_learning.argmax() < 35 and q_learning[19] > 0.9
     assert double[0] == approx(0.5, abs=0.04) and double[-50:].mean() < 0.1
 
@@ -85,6 +85,8 @@ def test_baird():
     td, tdc = (study_picture(result, figure).series for figure in result.study.options.figures[1:])
     assert (td[6].y[-1], td[7].y[-1]) == approx((6.85, 335), rel=0.2)  # where the expected updates lead
     assert max(abs(weight.y).max() for weight in tdc) <= 10 and means(result, "error")[1] == approx(1.935, abs=0.05)
+    growing, settling = (line.y for line in study_picture(result, result.study.options.figures[0]).series)
+    assert growing[-1] > 50 * growing[0] and settling[-1] < settling[0]
 
 
 def test_changing_maze():

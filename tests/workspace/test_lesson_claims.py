@@ -79,6 +79,9 @@ def test_first_update(lesson):
     step = run.last_step
     assert (step.reward, step.next_values.max(), step.target, step.after) == (0, 0.5, 0.45, 0.225)
     reader.next()
+    step = run.last_step  # the quiz's question: the target is 0.9 × 0.75, and the new value is half way there
+    assert (step.before, step.target, step.after) == approx((0.225, 0.675, 0.45))
+    reader.next()
     assert run.v[greedy_path(run)] == approx(0.9 ** np.arange(5, -1, -1), abs=0.005)
 
 
@@ -156,13 +159,14 @@ def test_trace_kinds(lesson):
     reader.next()
     reader.reads(f"took {piling.lengths[1:10].mean():.0f} steps")
     reader.reads(*(f"and {run.lengths[1:10].mean():.0f} with either" for run in others))
+    assert others[0].lengths.tolist() == others[1].lengths.tolist()  # so one curve hides the other
 
 
 def test_td_vs_monte_carlo(lesson):
     reader, (td, monte_carlo) = lesson("td-vs-monte-carlo")
     reader.next()
     assert (td.steps, td.returns[0]) == (3, 1) and td.v[td.v != 0.5].tolist() == [0.55]
-    assert np.sum(monte_carlo.v != 0.5) == 3
+    assert monte_carlo.v[monte_carlo.v != 0.5] == approx([0.5 + 0.03 * (1 - 0.5)] * 3)
     reader.next()
     errors = [np.sqrt(np.mean((run.v[1:6] - np.arange(1, 6) / 6) ** 2)) for run in (td, monte_carlo)]
     reader.reads("its error is {:.2f}, and Monte Carlo's is {:.2f}".format(*errors))
@@ -184,6 +188,7 @@ def test_maximization_bias(lesson):
     reader, (single, double) = lesson("maximization-bias")
     reader.next()
     assert single.episodes == 20 and single.q[0, 0] > 0 > double.q[0, 0]
+    reader.reads(f"put {np.sum(single.q[1] > 0)} of Q-learning's ten", f"the best of them, {single.q[1].max():.2f}")
     reader.next()
     lefts = [np.sum(run.lengths[20:60] == 2) for run in (single, double)]
     reader.reads(f"went left {lefts[0]} times")
@@ -195,12 +200,15 @@ def test_maximization_bias(lesson):
 def test_dyna(lesson):
     reader, (plain, planner) = lesson("dyna")
     reader.next()
-    assert plain.episodes == planner.episodes == squares(plain) == squares(planner) == 1
+    assert plain.episodes == planner.episodes == squares(plain) == 1
+    reader.reads(f"Dyna-Q the last {squares(planner)}.")
     reader.next()
     reader.reads(f"to {squares(planner)} squares", f"they reach {squares(plain)}")
     reader.next()
     firsts = [run.lengths.tolist().index(14) + 1 for run in (planner, plain)]
-    reader.reads("in episode {}. Plain Q-learning first did in episode {}".format(*firsts))
+    reader.reads("in episode {}, and plain Q-learning in episode {}".format(*firsts))
+    reader.reads(f"took {planner.steps:,} real steps with planning, and {plain.steps:,} without")
+    assert plain.steps > 3 * planner.steps
 
 
 def test_baird(lesson):
