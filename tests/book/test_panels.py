@@ -39,7 +39,8 @@ def test_a_history_is_the_mean_of_the_studys_runs():
 
 def test_the_best_over_a_setting_as_costs():
     result, (chart,) = drawn({"kind": "parameter", "x": "algorithm", "best_over": "alpha", "negate": True})
-    assert chart.series[0].y == approx(-result.returns.mean(axis=(1, 2)).reshape(2, 2).max(axis=1))
+    costs = [each.y.item() for each in chart.series]  # a point for each algorithm
+    assert costs == approx(-result.returns.mean(axis=(1, 2)).reshape(2, 2).max(axis=1))
     assert (chart.series[0].low < chart.series[0].high).all()
 
 
