@@ -9,6 +9,7 @@ from tdgui.gui.widgets import button, column, label, row
 from tdgui.studies.lesson import LessonStep
 
 TEST_IT = "Test it on many seeds"
+DRAW_IT = "Draw the figure"  # the same button, where the study ends in a figure of the lesson's own
 MOST_OF_THE_WINDOW = 0.25  # of its height. A longer text scrolls.
 
 
@@ -26,7 +27,7 @@ class LessonBar(QFrame):
         self.text = MarkdownView()
         self.text.setAccessibleName("The lesson's text")
         self.text.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        test_tip = "Run the lesson's study, to see whether other seeds do the same."
+        test_tip = "Run the lesson's study on many seeds, and show what it finds."
         self.buttons = {
             "Back": button("← Back", "The lesson's last step, at its moment (Page Up).", lambda: self.turned.emit(-1)),
             "Next": button("Next →", "The lesson's next step (Page Down).", lambda: self.turned.emit(1), "primary"),
@@ -46,10 +47,15 @@ class LessonBar(QFrame):
         self._fitter.timeout.connect(self._fit)
         self.hide()
 
-    def put(self, name: str, steps: list[LessonStep]) -> None:
+    def put(self, name: str, steps: list[LessonStep], has_figure: bool = False) -> None:
         self._name = name
         self._steps = steps
-        self._texts = [as_html(step.text) for step in steps]
+        texts = [step.text for step in steps]
+        if has_figure and DRAW_IT not in texts[-1]:
+            texts[-1] = f"{texts[-1].rstrip()} Press **{DRAW_IT}** to see this."
+        self._texts = [as_html(text) for text in texts]
+        self.buttons[TEST_IT].setText(DRAW_IT if has_figure else TEST_IT)
+        self.buttons[TEST_IT].setAccessibleName(self.buttons[TEST_IT].text())
         for part in (self.buttons["Back"], self.count, self.buttons["Next"]):
             part.setVisible(len(steps) > 1)
         self.show()

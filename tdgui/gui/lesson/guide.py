@@ -31,7 +31,7 @@ class Guide(QObject):
     def begin(self, walk: Walk) -> None:
         self.walk = walk
         self.place = 0
-        self.bar.put(walk.study.options.title, walk.steps)
+        self.bar.put(walk.study.options.title, walk.steps, has_figure=bool(walk.study.options.panels))
         self._turn(0)
 
     def close(self) -> None:
