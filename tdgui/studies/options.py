@@ -49,6 +49,11 @@ class Options(Strict):
         return self.step or ([LessonStep(text=self.text)] if self.text else [])
 
     @property
+    def is_about_planning(self) -> bool:
+        """Whether it is a lesson whose panels are all of a planning method. One with steps is about its runs."""
+        return bool(self.text and self.panels) and not self.step and all(panel.method for panel in self.panels)
+
+    @property
     def watches(self) -> bool:
         """Whether a state is read during training. Unless one is chosen, that is the start state."""
         asked = any(figure.metric in WATCHED_CURVES for figure in self.study_figures)

@@ -50,8 +50,16 @@ class MethodBar(QWidget):
             control.chosen.connect(self.changed)
         self.theta.chosen.connect(self._take_tolerance)
 
-    def problem(self, frame: Frame) -> Problem:
-        """What the controls ask of this run's task."""
+    def put(self, frame: Frame, method: str, in_place: bool, policy: object) -> None:
+        """`policy` is a value of that setting. One that is not on offer by its name is taken to be the run's."""
+        self._follow(frame)
+        self.method.put(method)
+        self.in_place.put(in_place)
+        named = (choice for choice, title in self.policy.options.items() if title == str(policy))
+        self.policy.put(RANDOM if policy in (None, "random") else next(named, OF_THE_RUN))
+
+    def _follow(self, frame: Frame) -> None:
+        """Offers this task's policies. Another task starts with the method and the policy that suit its run."""
         world = frame.world
         always = {action: f"always {name}" for action, name in enumerate(world.action_names[:MOST_ACTIONS])}
         self.policy.offer({RANDOM: RANDOM, OF_THE_RUN: OF_THE_RUN} | always)
@@ -61,6 +69,11 @@ class MethodBar(QWidget):
             if frame.algorithm.predicts != self._predicts:
                 self._predicts = frame.algorithm.predicts
                 self.method.put(EVALUATION if self._predicts else VALUE_ITERATION)
+
+    def problem(self, frame: Frame) -> Problem:
+        """What the controls ask of this run's task."""
+        self._follow(frame)
+        world = frame.world
         method = self.method.value()
         self.link.setText("of" if method == EVALUATION else "from")
         for part in (self.link, self.policy):

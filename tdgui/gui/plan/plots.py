@@ -61,7 +61,7 @@ class PlanPlots(QFrame):
             self.timeline.setMaximum(frame.furthest)
             self.timeline.setValue(moment.sweeps)
             self.timeline.blockSignals(False)
-        facts = [f"policy {moment.improvements + 1:,}"] * (frame.planner.method == POLICY_ITERATION)
+        facts = [f"policy {moment.improvements:,}"] * (frame.planner.method == POLICY_ITERATION)
         facts += [f"sweeps: {moment.sweeps:,} of {frame.furthest:,}", f"backups: {moment.backups:,}"]
         self.position.setText("    ".join(facts))
         for view, choice in zip(self.views, self.kinds, strict=True):

@@ -13,6 +13,7 @@ from tdgui.gui.plan.transport import PlanTransport
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.plots import Export
 from tdgui.gui.widgets import column, framed, splitter
+from tdgui.studies.design import Study
 
 SETTINGS = (
     "env",
@@ -51,6 +52,14 @@ class PlanTab(FoldingTab):
         self.driver.pose(None if frame.world.model is None else self.bar.problem(frame))
         self.arrange()
         self.driver.changed.emit()
+
+    def take_up(self, study: Study) -> None:
+        """Plans as a lesson's first panel does. The lesson's runs are on stage."""
+        panel = study.options.panels[0]
+        first = panel.matching([each.levels for each in study.configurations])[0]
+        if frame := self.session.frame:
+            self.bar.put(frame, panel.method, panel.in_place, study.configurations[first].settings.policy)
+            self.refresh()
 
     def _is_usually_open(self, name: str) -> bool:
         has_something_to_show = name == "settings" or self.driver.problem is not None
