@@ -120,6 +120,9 @@ class Router(QObject):
             window.guide.begin(walk)
         else:
             window.tabs.setCurrentIndex(STUDY)
+        if walk.study.options.is_about_planning:
+            window.plan.take_up(walk.study)
+            window.tabs.setCurrentIndex(PLAN)
 
     def _show_results(self, path: str, env: str | None) -> None:
         self.window.study.open_results(path, env, then=partial(self.window.tabs.setCurrentIndex, STUDY))
