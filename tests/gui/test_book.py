@@ -10,9 +10,11 @@ def test_a_result_opens_as_live_runs_and_as_a_study_with_its_figure(user, dialog
     assert [user.session.frames[n].settings.n_step for n in user.session.latest.group] == [1, 10]
     tabs = user.window.study.sheets
     assert tabs.count() == 1
-    user.click(user.window.lesson.buttons["Test it on many seeds"])
-    user.until(lambda: tabs.sheet)
-    assert tabs.view.isVisible() and tabs.view.shown.width() > 1000
+    draw = user.window.lesson.buttons["Test it on many seeds"]
+    assert draw.text() == "Draw the figure" and "Press Draw the figure" in user.window.lesson.text.toPlainText()
+    user.click(draw)
+    user.until(lambda: tabs.view.picture.pixmap().width() > 0.95 * tabs.view.width())
+    assert tabs.view.isVisible()
     assert [picture.title for picture in tabs.sheet.rows[0]] == ["The path taken", "One-step SARSA", "10-step SARSA"]
     dialogs.append("path.csv")
     user.click(tabs.save_button)
@@ -20,10 +22,19 @@ def test_a_result_opens_as_live_runs_and_as_a_study_with_its_figure(user, dialog
     assert Path("path.csv").read_text().count("10-step SARSA,greedy action") == 10
 
 
+def test_a_result_of_planning_opens_the_plan_tab_on_its_method_and_policy(user):
+    user.menu("Lessons", "The book", "4. ", "Figure 4.2")
+    plan = user.window.plan
+    assert plan.isVisible()
+    assert (plan.driver.problem.method, plan.driver.problem.policy_name) == ("policy-iteration", "always move 0")
+    assert "digits" not in plan.stage.panes[1].note.text()
+
+
 @pytest.mark.thorough
 def test_every_result_opens_and_keeps_its_study(user):
     for lesson in book_lessons():
         user.menu("Lessons", "The book", f"{lesson.chapter}. ", f"{lesson.kind.title()} {lesson.name.split('-')[1]}:")
+        user.menu("View", "Run")
         assert user.press("Step").steps == 1, lesson.name
         study = user.window.study.study()
         assert study, f"{lesson.name}: {user.window.study.size_label.text()}"

@@ -24,11 +24,12 @@ MOST_FACETS = 40  # along a surface's side
 def sheet_figure(sheet: Sheet) -> Figure:
     """Call it within the page's matplotlib style."""
     width = sheet.page.size[0] if sheet.page.size else WIDTH
-    heights = [max(_height(picture, width / len(row)) for picture in row) for row in sheet.rows]
+    heights = row_heights(sheet.rows, width)
     figure = Figure(
         figsize=sheet.page.size or (width, sum(heights) + TITLE_HEIGHT), layout=ConstrainedLayoutEngine(h_pad=0.07)
     )
-    figure.suptitle(_wrapped(sheet.title, width, 1.4), x=0.01, ha="left", fontweight="bold", fontsize=_points(1.25))
+    if sheet.title:
+        figure.suptitle(_wrapped(sheet.title, width, 1.4), x=0.01, ha="left", fontweight="bold", fontsize=_points(1.25))
     strips = figure.subfigures(len(sheet.rows), height_ratios=heights, squeeze=False)[:, 0]
     for strip, row in zip(strips, sheet.rows, strict=True):
         cells = strip.add_gridspec(1, len(row))
@@ -38,6 +39,11 @@ def sheet_figure(sheet: Sheet) -> Figure:
             if isinstance(picture, Map) and not any(_share_a_key(picture, each) for each in row[place + 1 :]):
                 _draw_key(axes, picture)
     return figure
+
+
+def row_heights(rows: list[list[Picture]], width: float) -> list[float]:
+    """In inches, on a page of this width."""
+    return [max(_height(picture, width / len(row)) for picture in row) for row in rows]
 
 
 def _height(picture: Picture, width: float) -> float:
@@ -113,7 +119,10 @@ def _draw_surface(axes: Any, surface: Surface) -> None:
     labels = surface.across.name, surface.back.name, ""  # a label beside the heights would be cut off
     for axis, label in zip((axes.xaxis, axes.yaxis, axes.zaxis), labels, strict=True):
         axis.set_label_text(label, fontsize=_points(0.85))
-        axis.labelpad = -5
         axis.set_major_locator(MaxNLocator(4, integer=True))
         axis.set_pane_color("white")
     axes.tick_params(labelsize=_points(0.8), pad=-2)
+    for axis, dimension in ((axes.xaxis, surface.across), (axes.yaxis, surface.back)):
+        ticks = axis.get_major_locator().tick_values(dimension.centres[0], dimension.centres[-1])
+        letters = max(len(f"{tick:.4g}") for tick in ticks)
+        axis.labelpad = _points(0.25) * letters - 9  # matplotlib takes no account of long tick labels
