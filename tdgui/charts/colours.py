@@ -1,5 +1,6 @@
 """Colours that stay distinct under colour blindness, shared by the screen and by files."""
 
+import math
 import tomllib
 import zlib
 from collections.abc import Collection, Iterable
@@ -22,6 +23,7 @@ OF_BUILT_INS: dict[str, str] = tomllib.loads(read_text(RESOURCES / "templates" /
 OF_OWN = ("#7722aa", "#ff5555", "#006644", "#aa99ff", "#887733", "#ee77ee", "#995566")
 SPARE = ("#cc1144", "#77cc22", "#8877ff", "#775500", "#55ccaa", "#aa3399", "#bbaadd", "#bb6666")
 PALETTE = tuple(dict.fromkeys([*SERIES, *SPARE, *OF_OWN, *OF_BUILT_INS.values()]))  # a series' colour is an index here
+LEAST_APART = 100  # the distance in RGB below which two thin lines look alike
 VIRIDIS = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
 WALL = "#aab0bb"  # far from every colour of the scale, and from a blank cell in either theme
 CELLS = {"#": WALL, "H": "#a8452c", "C": "#7a3b2e", "G": "#e0b020"}
@@ -62,9 +64,18 @@ def algorithm_colours(runs: Iterable[Settings]) -> list[int]:
 
 
 def spare_colour(taken: Collection[int]) -> int:
-    """One that is not taken. It is no algorithm's either, until the spare ones run out."""
-    choices = chain(range(len(SERIES), len(PALETTE)), range(NEUTRAL))
+    """One that is not taken. It is no algorithm's either, until the spare ones run out.
+
+    Spare ones that look unlike all those taken come first.
+    """
+    spare = (PALETTE.index(colour) for colour in SPARE)
+    distinct = (colour for colour in spare if not any(_look_alike(colour, other) for other in taken))
+    choices = chain(distinct, range(len(SERIES), len(PALETTE)), range(NEUTRAL))
     return next((colour for colour in choices if colour not in taken), NEUTRAL)
+
+
+def _look_alike(one: int, other: int) -> bool:
+    return math.dist(rgb(series_colour(one)), rgb(series_colour(other))) < LEAST_APART
 
 
 def _blended(anchors: tuple[str, ...]) -> Array:

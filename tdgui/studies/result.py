@@ -18,7 +18,7 @@ from tdgui.run.format_1.starts import start_of_format_1
 from tdgui.studies.bands import FROM_MOMENTS, band_of, band_of_moments
 from tdgui.studies.batches import Part, batch_of, run_batch
 from tdgui.studies.curves import Curve, bin_ends, bin_middles
-from tdgui.studies.design import Study, task_of
+from tdgui.studies.design import Configuration, Study, task_of
 from tdgui.studies.measuring import Arrays, spacing, span_means
 from tdgui.studies.metrics import (
     CURVES,
@@ -53,6 +53,7 @@ class Result(DisplayedStudy):
         self.store = store
         self.configurations = study.configurations
         self.span = study.options.span
+        self.colours: dict[Configuration, int] = {}  # for its charts, where a configuration has one already
         self.take_in_store()
 
     def take_in_store(self) -> None:

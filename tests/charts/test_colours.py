@@ -1,6 +1,7 @@
+import math
 from itertools import permutations
 
-from tdgui.charts.colours import OF_BUILT_INS, algorithm_colour, algorithm_colours, series_colour
+from tdgui.charts.colours import OF_BUILT_INS, algorithm_colour, algorithm_colours, rgb, series_colour
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import BUILT_IN
 
@@ -32,3 +33,8 @@ def test_a_users_algorithm_has_one_colour_wherever_its_file_is_and_no_built_ins(
     colour = algorithm_colour(settings("sarsa.py"))
     assert colour == algorithm_colour(settings("elsewhere/sarsa.py"))
     assert series_colour(colour) not in OF_BUILT_INS.values()
+
+
+def test_a_spare_colour_is_unlike_those_beside_it():
+    first, second = algorithm_colours([settings("dyna-q", planning_steps=steps) for steps in (5, 50)])
+    assert math.dist(rgb(series_colour(first)), rgb(series_colour(second))) > 100

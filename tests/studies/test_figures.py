@@ -128,3 +128,11 @@ def test_a_family_of_curves_shares_a_colour_and_differs_in_style():
     found = pens(lines, Figure())
     assert [pen.colour for pen in found] == [algorithm_colour(line.settings) for line in lines]
     assert [pen.dash for pen in found] == ["solid", "solid", "dashed", "dashed"]
+
+
+def test_a_line_with_a_given_colour_has_it_and_no_other_line_does():
+    lines = design("cliff", {"vary": {"alpha": [0.1, 0.3, 0.5]}}).configurations
+    usual = algorithm_colour(lines[0].settings)
+    colours = [pen.colour for pen in pens(lines, Figure(), given={lines[1]: usual})]
+    assert colours[1] == usual and len(set(colours)) == 3
+    assert pens(lines[:1], Figure(), given={lines[1]: usual})[0].colour == usual  # the other is not in this figure
