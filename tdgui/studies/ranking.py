@@ -54,7 +54,7 @@ def ranked(samples: list[Sample], higher_is_better: bool) -> list[Rank]:
         if place >= sound:
             verdict = f"{sample.diverged:,} diverged" if sample.diverged else "not measured"
         elif place == 0:
-            verdict = "best"
+            verdict = "best" if len(order) > 1 else "nothing to compare with"
         elif not apart[place]:
             verdict = "cannot be told from best" + ("; needs more seeds" if look_apart[place] else "")
         elif p_value(order[place - 1], sample) > 1 - LEVEL:

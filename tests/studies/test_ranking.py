@@ -77,3 +77,7 @@ def test_shared_seeds_tell_close_step_sizes_apart(own):
     result = tdgui.study("random-walk", seeds=30, configurations=[{"alpha": 0.08}, {"alpha": 0.1} | own])
     assert stats.ttest_ind(result.values(0, "error"), result.values(1, "error"), equal_var=False).pvalue > 0.05
     assert [(rank.configuration, rank.verdict) for rank in result.ranking("error")] == [(0, "best"), (1, "worse")]
+
+
+def test_one_configuration_is_not_called_the_best():
+    assert verdicts([[1, 2, 3]]) == ["nothing to compare with"]
