@@ -45,6 +45,7 @@ BAND_TIP = (
 )
 SMOOTHING = {None: "Auto smoothing", 500: "Least smoothing", 100: "Some smoothing", 25: "Most smoothing"}
 MOST_BASELINES = 200
+MOST_DOTS_UNASKED = 500  # more would bury the means
 
 
 class FigureBar(QWidget):
@@ -57,8 +58,8 @@ class FigureBar(QWidget):
             "kind": Choice("Chart", "The kind of chart.", KINDS, 15),
             "metric": Choice("Metric", "What is measured. It also orders the ranking.", letters=15),
             "by": Choice("Episodes or steps", "The horizontal axis.", {"episode": "By episode", "step": "By step"}, 9),
-            "x": Choice("x axis", "The setting along the horizontal axis.", letters=9),
-            "y": Choice("y axis", "The setting down the heatmap.", letters=9),
+            "x": Choice("x axis", "The setting along the horizontal axis.", letters=12),
+            "y": Choice("y axis", "The setting down the heatmap.", letters=12),
             "band": Choice("Band", BAND_TIP, BANDS, 10),
             "best_of": Choice("Which curves", "All curves, or only the best for each value of a setting.", letters=9),
             "baseline": Choice("Baseline", "The configuration that is subtracted, seed by seed.", letters=12),
@@ -114,6 +115,7 @@ class FigureBar(QWidget):
         """The next `offer` shows this study's first figure."""
         self._first = (result.study.options.figures or [Figure(best_of=crowded_by(result))])[0]
         self._shown = ("", "")
+        self._seeds_shown["dots"] = result.study.runs <= MOST_DOTS_UNASKED
 
     def set_log_axes(self, log_x: bool, log_y: bool) -> None:
         self._log_axes = {"log_x": log_x, "log_y": log_y}
@@ -132,14 +134,14 @@ class FigureBar(QWidget):
         kind = choices["kind"].value()
         self._offer_metrics(result, kind)
         factors = result.study.factors
-        choices["x"].offer({factor: f"x axis: {symbol(factor)}" for factor in factors[::-1]})
+        choices["x"].offer({factor: f"x: {symbol(factor)}" for factor in factors[::-1]})
         choices["best_of"].offer({"": "All curves"} | {factor: f"Best for each {symbol(factor)}" for factor in factors})
         names = [configuration.name for configuration in result.configurations]
         baselines = {i: f"Minus {name}" for i, name in enumerate(names[:MOST_BASELINES])}
         choices["baseline"].offer({None: "Minus the best" if kind == "differences" else "No baseline"} | baselines)
         for key in ("metric", "by", "x", "band", "best_of", "points") if first else ():
             choices[key].put(getattr(first, key))
-        choices["y"].offer({each: f"y axis: {symbol(each)}" for each in factors[::-1] if each != choices["x"].value()})
+        choices["y"].offer({each: f"y: {symbol(each)}" for each in factors[::-1] if each != choices["x"].value()})
         if first:
             choices["y"].put(first.y)
         metric = choices["metric"].value()

@@ -1,5 +1,6 @@
 """What to vary, how many seeds, and what to measure."""
 
+import re
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -13,6 +14,7 @@ from tdgui.gui.widgets import Choice, button, column, describe, discard, label, 
 from tdgui.learning.registry import algorithm_for, name_of
 from tdgui.settings import Settings
 from tdgui.settings.model import SCHEDULED, choices
+from tdgui.settings.typed_text import parse_list
 from tdgui.settings.validation import validate
 from tdgui.studies.design import Options
 from tdgui.studies.labels import symbol
@@ -33,7 +35,7 @@ SUGGESTED = {
 }
 TIPS = {
     "seeds": "Runs of each configuration. Run i has the seed on the left plus i.",
-    "span": "The first and last episode that the ranking averages, such as 401, 500.",
+    "span": "The first and last episode that the ranking averages, such as 401 to 500.",
     "mark": "A return to reach, as the mean of ten episodes. The study then counts the steps that it takes.",
     "state": "Adds curves of this state's value. Give its number, its name, its row and column, or the word start.",
     "action": "Adds a curve of how often this action is chosen in that state, or else in the start state.",
@@ -75,7 +77,7 @@ class VaryRow(QWidget):
         self.key.put(key)
         self.values.put(text)
         remove = button("×", "Stop varying this", lambda: form.remove(self), "quiet")
-        self.browse = button("A file…", "Add an algorithm file of your own.", self._browse, "quiet")
+        self.browse = button("Add your own…", "Add an algorithm from a Python file of your own.", self._browse, "quiet")
         self.setLayout(column(row(self.key, self.browse, remove, spacing=2, grow=self.key), self.values, spacing=2))
         self.browse.setVisible(key == "algorithm")
         self.key.chosen.connect(self._suggest)
@@ -105,11 +107,21 @@ class VaryRow(QWidget):
         self.values.put(SUGGESTED.get(key, ", ".join(words)))
 
 
+class SpanEntry(Entry):
+    """A first and a last episode. It reads "401 to 500", and a dash, a comma or a space will do for the "to"."""
+
+    def value(self) -> list[Any] | None:
+        return parse_list(re.sub(r"(?<=\d)\s*(to|-|–)", " ", self.text())) or None
+
+    def put(self, value: tuple[int, int] | None) -> None:
+        super().put(value and f"{value[0]} to {value[1]}")
+
+
 def _fields() -> list[tuple[str, str, Entry | Tick]]:
     """Each with its key and its caption."""
     return [
         ("seeds", "Seeds", Entry("Seeds", TIPS["seeds"], whole=True)),
-        ("span", "Episodes averaged", Entry("Episodes averaged", TIPS["span"], "all", many=True)),
+        ("span", "Episodes averaged", SpanEntry("Episodes averaged", TIPS["span"], "all")),
         ("mark", "Target return", Entry("Target return", TIPS["mark"], "none")),
         ("state", "State to plot", Entry("State to plot", TIPS["state"], "none")),
         ("action", "Action to plot", Entry("Action to plot", TIPS["action"], "none")),

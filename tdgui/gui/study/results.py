@@ -13,20 +13,23 @@ from tdgui.charts.study import study_picture
 from tdgui.charts.study_notes import metric_title
 from tdgui.gui.controls.fields import Entry
 from tdgui.gui.study.figure_bar import FigureBar
+from tdgui.gui.study.live_colours import live_colours
+from tdgui.gui.study.ranking import RankingTable
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.chart import ChartView
 from tdgui.gui.views.map import MapView
 from tdgui.gui.views.plots import Export
-from tdgui.gui.views.table import Table
 from tdgui.gui.widgets import Choice, button, column, framed, label, row, splitter
-from tdgui.run.explanation import number, task_title
+from tdgui.run.explanation import task_title
 from tdgui.studies.design import Figure
 from tdgui.studies.metrics import METRICS
 from tdgui.studies.ranking import Rank
 from tdgui.studies.result import Result
 
 Found = tuple[Chart | Map, list[Rank]]
-COLUMNS = ["", "configuration", "mean", "± 95%", "seeds", "verdict"]
+ROWS_SHOWN = 6  # of the ranking. It scrolls to the rest.
+ROWS_PRESENTED = 4
+TOOLS_GAP = 6  # pixels between the ranking's buttons and its table
 EMPTY = "Set the task and the agent on the left, choose what to vary on the right, and press Start."
 
 
@@ -53,6 +56,7 @@ class Results(QFrame):
         self.ranks: list[Rank] = []
         self.seen: dict[tuple[str, str, str], Figure] = {}  # the charts that were looked at, as last set up
         self._drawn: tuple[Result, Figure] | None = None  # what the picture is of
+        self._presenting = False
         self._working = False
         self._again = False  # something changed while a picture was being worked out
         self.bar = FigureBar(session)
@@ -60,7 +64,10 @@ class Results(QFrame):
         self.chart = ChartView("Study chart")
         upper = self._lay_out_picture()
         self.bottom = self._lay_out_ranking()
-        self.setLayout(column(splitter("study results", [upper, self.bottom], [460, 170], vertical=True), margin=8))
+        self.split = splitter("study results", [upper, self.bottom], [460, 170], vertical=True)
+        self.split.setStretchFactor(1, 0)  # a taller window enlarges the chart
+        self._table_height = 0  # that the ranking was last given
+        self.setLayout(column(self.split, margin=8))
         for part in (self.top, self.bottom):
             part.hide()
         self.studies.chosen.connect(self.put)
@@ -73,8 +80,8 @@ class Results(QFrame):
         self.studies = Choice("Study", "The studies of this window. Choose one to see it again.", letters=16)
         self.title = label(style="title", wrap=True)
         self.axes_button = self.chart.axes_button()
-        tip = "Smoothing, a baseline, and the figure's title, size and font."
-        self.more_button = button("More", tip, lambda: self.bar.unfold(self.more_button.isChecked()), "quiet")
+        tip = "More choices for the chart, such as smoothing, a baseline, and its title, size and font."
+        self.more_button = button("More", tip, self._fold, "quiet")
         self.more_button.setCheckable(True)
         save = button("Save…", "Save this chart as PDF, SVG, PNG or CSV.", self._save, "quiet")
         heading = row(self.studies, self.title, self.axes_button, self.more_button, save, grow=self.title)
@@ -91,24 +98,36 @@ class Results(QFrame):
         return framed(column(self.top, self.pages, spacing=2, grow=self.pages))
 
     def _lay_out_ranking(self) -> QFrame:
-        self.table = Table("Ranking", "Best first. Select a row to see its maps or open one of its runs.", (1, 5), 10)
+        self.table = RankingTable()
         self.ranked_by = label(style="heading", wrap=True)
-        tip = "Open a run of the selected configuration in the Run tab, untrained. It replays bit for bit."
-        self.open_button = button("Open run", tip, self._open_untrained)
-        tip = "Which of the configuration's runs to open, counted from 0."
-        self.run_number = Entry("Run to open", tip, "0", whole=True)
-        self.run_number.setMaximumWidth(60)
+        tip = "Open the selected configuration's run with this seed in the Run tab, untrained. It replays bit for bit."
+        self.open_button = button("Replay one run", tip, self._open_untrained)
+        tip = "The seed of the run to replay. Empty is the configuration's first."
+        self.run_seed = Entry("Seed to replay", tip, "first", whole=True)
+        self.run_seed.setMaximumWidth(60)
         tip = "Run the best again on fresh seeds, free of the luck that chose it."
         self.again_button = button("Rerun the best", tip, lambda: self.rerunning.emit(self.bar.ranked_by))
-        opening = row(self.open_button, label("number", "muted"), self.run_number, spacing=4)
-        tools = row(self.ranked_by, opening, self.again_button, spacing=12, grow=self.ranked_by)
-        return framed(column(tools, self.table))
+        opening = row(self.open_button, label("with seed", "muted"), self.run_seed, spacing=4)
+        self._tools = row(self.ranked_by, opening, self.again_button, spacing=12, grow=self.ranked_by)
+        return framed(column(self._tools, self.table, spacing=TOOLS_GAP))
+
+    def present(self, presenting: bool) -> None:
+        self._presenting = presenting
+        self._fold()
+        self.refresh()
+
+    def _fold(self) -> None:
+        """A projector is short of height, so there all of the chart's choices fold under More."""
+        unfolded = self.more_button.isChecked()
+        self.bar.unfold(unfolded)
+        self.bar.setVisible(unfolded or not self._presenting)
 
     def put(self, result: Result) -> None:
         self.result = result
         self.ranks = []
         self.seen = {}
         if result not in self.studies.options:
+            result.colours = live_colours(self.session, result.configurations)
             folder = result.store.folder
             others = {each: title for each, title in self.studies.options.items() if each.store.folder != folder}
             task = Path(task_title(result.study.base.env)).name
@@ -151,13 +170,22 @@ class Results(QFrame):
             self.picture, self.ranks = found
             self._show_picture(self.picture)
             self.ranked_by.setText(f"RANKED BY {metric_title(result, metric).upper()}")
-            self.table.put(COLUMNS, len(self.ranks), partial(_cell, self.ranks))
-            self.table.horizontalHeader().setMinimumSectionSize(20)
-            self.table.setColumnWidth(0, 36)
+            self.table.show_ranks(self.ranks)
             for part in (self.top, self.bottom):
                 part.show()
+            self._fit_ranking()
         if self._again:
             self.refresh()
+
+    def _fit_ranking(self) -> None:
+        """Gives it room for whole rows. A height that the user has dragged it to lasts until the rows change."""
+        most = ROWS_PRESENTED if self._presenting else ROWS_SHOWN
+        height = self.table.height_for(min(len(self.ranks), most))
+        if height != self._table_height:
+            self._table_height = height
+            self.table.setMinimumHeight(self.table.height_for(1))
+            height += self._tools.heightForWidth(self.split.width()) + TOOLS_GAP
+            self.split.setSizes([self.split.height() - self.split.handleWidth() - height, height])
 
     def _show_picture(self, picture: Chart | Map) -> None:
         if isinstance(picture, Chart):
@@ -173,9 +201,15 @@ class Results(QFrame):
         self.export(self.chart.chart if isinstance(self.picture, Chart) else self.picture)
 
     def _open_untrained(self) -> None:
-        wanted = self.run_number.value()
-        number = min(wanted, 2**31 - 1) if isinstance(wanted, int) and wanted > 0 else 0
-        self.opening.emit(RunToOpen(self._selected(), number))
+        if self.result is None:
+            return
+        selected = self._selected()
+        first = self.result.configurations[selected].settings.seed
+        seed = self.run_seed.value()
+        if seed is None or (isinstance(seed, int) and first <= seed < first + 2**31):
+            self.opening.emit(RunToOpen(selected, 0 if seed is None else seed - first))
+        else:
+            self.session.noticed.emit(f"Give the seed of one of this study's runs. The first is {first:,}.")
 
     def _open_seed(self, seed: Seed) -> None:
         """A line opens where it was clicked. A dot opens at the last episode that its value counts."""
@@ -198,9 +232,3 @@ def _work_out(result: Result, figure: Figure, metric: str) -> Found | Exception:
         return study_picture(frozen, figure), frozen.ranking(metric)
     except Exception as error:  # handed over, so that the next chart is still drawn
         return error
-
-
-def _cell(ranks: list[Rank], place: int, column: int) -> str:
-    rank = ranks[place]
-    cells = str(place + 1), rank.name, number(rank.mean), number(rank.half_width, 2), f"{rank.seeds:,}", rank.verdict
-    return cells[column]

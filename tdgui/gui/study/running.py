@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QFileDialog, QProgressBar, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFileDialog, QProgressBar, QWidget
 
 from tdgui.errors import InputError
 from tdgui.gui.study.job import Job, write_all
@@ -47,12 +47,17 @@ class Running(QWidget):
         buttons = row(
             self.start_button, self.resume_button, self.cancel_button, self.save_button, grow=self.start_button
         )
-        self.setLayout(column(buttons, self.progress, self.status))
+        self._parts = column(buttons, self.progress, self.status, grow=self.status)
+        self.setLayout(self._parts)
         self._drawn: int | None = None  # runs of the job that are on show
         self._ticker = QTimer(self, interval=200)
         self._ticker.timeout.connect(self._tick)
         self.results.switched.connect(self._enable)
         self._enable()
+
+    def lay_out(self, in_a_row: bool) -> None:
+        self._parts.setDirection(QBoxLayout.Direction.LeftToRight if in_a_row else QBoxLayout.Direction.TopToBottom)
+        self.status.setWordWrap(not in_a_row)
 
     def cancel(self) -> None:
         if self.job:

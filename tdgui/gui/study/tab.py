@@ -47,17 +47,22 @@ class StudyTab(QWidget):
         self.permissions = Permissions(session, self.results, self.open_results)
         self.files = VariedFiles()
         self.size_label = label(wrap=True)
-        foot = column(self.size_label, self.running, margin=8)
+        self._foot = column(self.size_label, self.running, margin=8)
+        self._strip = column()
+        self.transport = framed(self._strip)  # in the toolbar. It holds the buttons and the progress while presenting.
         scroller = scrolled(column(self.form, None, margin=8))
-        right = framed(column(scroller, foot, spacing=0, grow=scroller), "card")
+        self.right = framed(column(scroller, self._foot, spacing=0, grow=scroller), "card")
         self.left = framed(column(self.panel), "card")
-        for side in (self.left, right):
+        for side in (self.left, self.right):
             side.setMinimumWidth(260)
-        self.setLayout(column(splitter("study", [self.left, self.sheets, right], [285, 770, 285], grow=1)))
+        self.setLayout(column(splitter("study", [self.left, self.sheets, self.right], [285, 770, 285], grow=1)))
         self._sizer = QTimer(self, singleShot=True, interval=150)
         self._sizer.timeout.connect(self._show_size)
         self._span: tuple[int, int] | None = None  # the form's, at the last look
         self._followed: dict[str, Any] = {}  # the Run tab's settings at the last look
+        self._presenting = False
+        self._has_fault = False  # in what the form describes
+        self.results.switched.connect(self._arrange)
         self.running.start_wanted.connect(self.start)
         self.running.resume_wanted.connect(self.resume)
         self.panel.requested.connect(self._request_change)
@@ -66,6 +71,19 @@ class StudyTab(QWidget):
         self.results.opening.connect(self._open_run)
         self.results.rerunning.connect(self._rerun)
         self.form.put(FIRST)
+
+    def present(self, presenting: bool) -> None:
+        if presenting != self._presenting:
+            self._presenting = presenting
+            (self._strip if presenting else self._foot).addWidget(self.running)
+            self.running.lay_out(in_a_row=presenting)
+            self._arrange()
+        self.results.present(presenting)
+
+    def _arrange(self) -> None:
+        """While presenting, the form gives way to the results, unless it has a fault to show."""
+        self.left.setVisible(not self._presenting)
+        self.right.setVisible(not self._presenting or self.results.result is None or self._has_fault)
 
     def set_base(self, start: Start) -> None:
         self.base = start
@@ -204,6 +222,8 @@ class StudyTab(QWidget):
         self.size_label.setText(text)
         self.size_label.setObjectName("fault" if fault else "")
         self.size_label.style().polish(self.size_label)
+        self._has_fault = fault
+        self._arrange()
 
     def _open_run(self, wanted: RunToOpen) -> None:
         if (result := self.permissions.result_to_run(partial(self._open_run, wanted))) is None:
