@@ -151,7 +151,8 @@ class Window(QMainWindow):
         tab.permissions.consent_needed.connect(self.consent.ask)
         tab.running.recorded.connect(self.folders.remember)
         QShortcut(QKeySequence("F5"), tab, tab.start)
-        tab.left.setVisible(not self.panes.presenting)
+        self.toolbar.add_transport(STUDY, tab.transport)
+        tab.present(self.panes.presenting)
         return tab
 
     @cached_property
@@ -178,8 +179,7 @@ class Window(QMainWindow):
             self.banner.drop_hint()  # the maps need its room
         self._turn_page(self.tabs.currentIndex())
         if self._is_made("study"):
-            self.study.left.setVisible(not presenting)
-            self.study.results.refresh()
+            self.study.present(presenting)
         self.session.changed.emit()
 
     def show_code(self, shown: bool = True) -> None:
