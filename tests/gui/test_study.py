@@ -51,7 +51,7 @@ def test_a_study_from_the_form_to_a_replayed_run(launch, dialogs, monkeypatch):
     user.wait()
     assert Path("results/summary.csv").exists() and list(Path().glob("results/figures/*.pdf"))
 
-    user.type(tab.results.run_number, "5")
+    user.type(tab.results.run_seed, "5")
     user.click(tab.results.open_button)
     user.wait()
     frame = user.play()
@@ -104,6 +104,15 @@ def test_a_lesson_opens_live_runs_and_tests_its_claim(user):
     finish(user)
     assert user.window.study.results.picture.title == "Return by episode"
     assert [rank.name for rank in user.window.study.results.ranks] == ["Expected SARSA", "SARSA", "Q-learning"]
+
+    tab = user.window.study
+    assert tab.form.form.editors["span"].text() == "401 to 500" and tab.results.result.span == (401, 500)
+    assert list(tab.results.result.colours.values()) == [user.session.colours[n] for n in user.session.latest.group]
+    user.menu("View", "Presentation")
+    assert not tab.form.isVisible() and tab.running.cancel_button.isVisible()
+    assert tab.results.table.viewport().height() >= 3 * tab.results.table.rowHeight(0)
+    user.menu("View", "Presentation")
+    assert tab.form.isVisible() and tab.right.isAncestorOf(tab.running)
 
 
 def shown(user):
