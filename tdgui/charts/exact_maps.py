@@ -59,15 +59,8 @@ def worked_map(world: World, layout: Layout, symbol: str, worked: Worked) -> Map
         chances = worked.taken / np.maximum(worked.taken.sum(axis=1, keepdims=True), 1)
         return replace(drawn("q", chances), title=name, scale=f"{name}(a|s)", limits=(0, 1))
     if symbol == "π":
-        picture = replace(drawn("policy", worked.taken.astype(np.float32)), title=name)
-        return picture if picture.categories else _without_word_on_digits(picture)
+        return replace(drawn("policy", worked.taken.astype(np.float32)), title=name)
     picture = drawn("q", worked.q) if symbol == "Q" else drawn("values", worked.v[:, None])
     has_arrows = layout.moves and layout.states.size <= DETAILED
     greedy = worked_map(world, layout, "π", worked).greedy if has_arrows else None
     return replace(picture, title=name, scale=name, greedy=greedy)
-
-
-def _without_word_on_digits(picture: Map) -> Map:
-    """For a map whose colour scale gives the actions' numbers. Its cells may be too small to show any digits."""
-    clauses = [clause for clause in picture.note.split("; ") if not clause.startswith("digits")]
-    return replace(picture, note="; ".join(clauses))

@@ -153,7 +153,7 @@ def _note(world: World, picture: Map, live: Array, why_blank: str) -> str:
         notes.append(f"blank: {why_blank}")
     if picture.greedy is not None:
         if any(glyph.isdigit() and drawn for glyph, drawn in zip(layout.glyphs, layout.lettered, strict=True)):
-            notes.append("digits: the greedy action")
+            notes.append("any digits are the greedy action")
         elif not world.task.glyphs and "".join(layout.glyphs).isalpha():
             notes.append("letters: the greedy action")
     return "; ".join(filter(None, notes))

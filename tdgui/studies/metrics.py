@@ -7,6 +7,7 @@ class Metric(NamedTuple):
     title: str
     higher_is_better: bool
     curve: str = ""  # the curve that this averages over the span; without one it is measured at the run's end
+    is_a_merit: bool = True  # or else configurations are only higher or lower in it, and no better
 
 
 METRICS = {
@@ -25,9 +26,9 @@ METRICS = {
     "total_reward": Metric("Total reward", True),
     "gain": Metric("Final greedy gain", True),
     "step_error": Metric("RMS error, averaged over steps", False),
-    "state_value": Metric("Final value of the state", True),
+    "state_value": Metric("Final value of the state", True, is_a_merit=False),
     "state_error": Metric("Final squared error of the state's value", False),
-    "action_share": Metric("Share of the action, over all training", True),
+    "action_share": Metric("Share of the action, over all training", True, is_a_merit=False),
 }
 # One value for each episode, then one for each periodic test.
 EPISODE_CURVES = {"return": "Return", "length": "Episode length", "optimal_start": "Share of optimal first actions"}

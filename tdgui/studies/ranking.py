@@ -33,7 +33,7 @@ class Rank:
     tied_with_best: bool
 
 
-def ranked(samples: list[Sample], higher_is_better: bool) -> list[Rank]:
+def ranked(samples: list[Sample], higher_is_better: bool, is_a_merit: bool = True) -> list[Rank]:
     """Best first. Configurations with diverged runs come last, since their means flatter them."""
     sign = -1 if higher_is_better else 1
 
@@ -49,18 +49,19 @@ def ranked(samples: list[Sample], higher_is_better: bool) -> list[Rank]:
     look_apart = [False, *told_apart(p_values, comparisons)]
     apart = [False, *told_apart(list(map(max, p_values, floors)), comparisons)]
 
+    best, worse = ("best", "worse") if is_a_merit else ("highest", "lower")
     ranks = []
     for place, sample in enumerate(order):
         if place >= sound:
             verdict = f"{sample.diverged:,} diverged" if sample.diverged else "not measured"
         elif place == 0:
-            verdict = "best" if len(order) > 1 else "nothing to compare with"
+            verdict = best if len(order) > 1 else "nothing to compare with"
         elif not apart[place]:
-            verdict = "cannot be told from best" + ("; needs more seeds" if look_apart[place] else "")
+            verdict = f"cannot be told from {best}" + ("; needs more seeds" if look_apart[place] else "")
         elif p_value(order[place - 1], sample) > 1 - LEVEL:
-            verdict = "worse; tied with above"
+            verdict = f"{worse}; tied with above"
         else:
-            verdict = "worse"
+            verdict = worse
         moments = Moments.of(sample.values)
         ranks.append(
             Rank(

@@ -283,7 +283,7 @@ class Result(DisplayedStudy):
                 missed = int(np.nansum(self.values(i, "missed_mark"))) if metric == "steps_to_mark" else 0
                 remark = f"{missed:,} never reached the target" if missed else ""
                 samples.append(Sample(i, configuration.name, self.seeds(i)[known], values[known], diverged[i], remark))
-        return ranked(samples, METRICS[metric].higher_is_better)
+        return ranked(samples, METRICS[metric].higher_is_better, METRICS[metric].is_a_merit)
 
     def best_again(self, metric: str = "") -> Study:
         """A study of the best, and of up to four that cannot be told from it, on fresh seeds."""
