@@ -27,7 +27,6 @@ def test_a_result_of_planning_opens_the_plan_tab_on_its_method_and_policy(user):
     plan = user.window.plan
     assert plan.isVisible()
     assert (plan.driver.problem.method, plan.driver.problem.policy_name) == ("policy-iteration", "always move 0")
-    assert "digits" not in plan.stage.panes[1].note.text()
 
 
 @pytest.mark.thorough

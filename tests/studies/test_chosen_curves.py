@@ -110,3 +110,8 @@ def test_a_history_that_is_slow_to_replay_still_reaches_the_end():
     run = tdgui.train("cliff", episodes=12)
     first, *_, last = history_of(run.timeline, Watched.of(run.timeline.start, None), seconds=0).readings
     assert (first.steps, last.steps, last.value) == (0, run.steps, run.v[START])
+
+
+def test_a_larger_share_of_an_action_is_higher_and_not_better():
+    result = tdgui.study("cliff", episodes=4, seeds=2, action="up", vary={"epsilon": [0.0, 1.0]})
+    assert [result.ranking(metric)[0].verdict for metric in ("action_share", "return")] == ["highest", "best"]
