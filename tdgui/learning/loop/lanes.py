@@ -52,6 +52,7 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
     acts_by_table, alpha_by_visits, exploration_by_visits, tilings = constants
     shape = recipe.shape
     needs_luck = recipe.needs_luck
+    most_lanes = LANES // 2 if tilings else LANES  # a step reads a weight of each tiling, which crowds the cache
     picks_ahead = "next_action" in recipe.needs  # A′, before learning
     picks_together = recipe.policies.behaviour == "epsilon-greedy" and not recipe.choice_can_fail
     picks_a_together = picks_together and not picks_ahead
@@ -71,7 +72,7 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
         waiting = 0  # the runs from this one on have not had a lane yet
 
         while True:
-            while busy < LANES and waiting < len(cursors):
+            while busy < most_lanes and waiting < len(cursors):
                 now = lane_at(lanes, busy)
                 copy_fields(now, cursors[waiting])
                 now.run = waiting
