@@ -53,8 +53,6 @@ def level_text(key: str, value: Any) -> str:
         return ", ".join(str(item) if part == "kind" else f"{part} {item}" for part, item in value.items())
     if key == "algorithm":
         return title(value)
-    if key == "buckets" and isinstance(value, list | tuple):
-        return "×".join(map(str, value))
     return describe(value) if isinstance(value, float) else str(value)
 
 

@@ -9,6 +9,7 @@ from tdgui.learning.explaining.step import Step
 from tdgui.run.backups import Sum, Term, expectation
 from tdgui.run.formulas import number
 from tdgui.run.weighted_sums import weighted_sum
+from tdgui.worlds.outcomes import possible_outcomes
 from tdgui.worlds.world import World
 
 
@@ -63,6 +64,8 @@ def expected_text(step: Step, expected: Expected, world: World) -> str:
     else:
         symbols = f"= Σ {p} × target" + ", averaged over A′ too" * (step.next_action is not None)
         remark = f"The step sampled the blue term, and its target was {number(step.target)}."
+        if any(outcome.noise for outcome in possible_outcomes(world, step.state, step.action)):
+            remark += " The reward is noisy, and each term has its mean."
         if len(total.terms) == 1 and total.result == number(step.target):
             return muted("S′ is certain here, so the expected target is the sampled one: ") + f"<b>{total.result}</b>"
     return sum_text(total, symbols, _sampled(total, step)) + muted(
