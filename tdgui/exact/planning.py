@@ -168,7 +168,8 @@ class Planner:
     def greedy(self, values: Array) -> Array:
         """The actions that are best one step ahead, to within rounding."""
         q = self.action_values(values)
-        best: Array = q >= q.max(axis=1, keepdims=True) - TIED * np.abs(values).max()
+        highest = q.max(axis=1, keepdims=True)
+        best: Array = q >= highest - TIED * np.maximum(np.abs(values).max(), np.abs(highest))
         return best
 
     def to_be_read(self, moment: Moment) -> Array:

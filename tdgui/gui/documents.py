@@ -14,6 +14,7 @@ from tdgui.errors import CodeError, InputError, NeedsConsent
 from tdgui.files.tables import open_table
 from tdgui.gui.folders import Folders
 from tdgui.gui.training.session import Session
+from tdgui.gui.widgets import finish_typing
 from tdgui.learning.algorithm import Algorithm
 from tdgui.run import Run, load
 from tdgui.run.start import start_from_source
@@ -65,6 +66,7 @@ class Documents(QObject):
 
         A Python file is run only once it is `trusted`, and the algorithms that a study names only once `agreed`.
         """
+        finish_typing()  # it is meant for the run that is leaving
         if file_kinds.is_python_file(source) and not trusted:
             self.consent_needed.emit([source], partial(self.open, source, overrides, trusted=True))
             return
@@ -120,6 +122,7 @@ class Documents(QObject):
 
     def new_mdp(self, unfinished: TypedTable | None = None, then: Callable[[], Any] = lambda: None) -> None:
         """Stages a small example, to be typed over."""
+        finish_typing()
 
         def staged(_: object) -> None:
             self.run_opened.emit("")

@@ -13,6 +13,7 @@ from tdgui.files.exports import EXPORTS
 from tdgui.files.writing import write_text
 from tdgui.gui.folders import Folders
 from tdgui.gui.training.session import Session
+from tdgui.workspace.live_run import LiveRun
 from tdgui.workspace.typed_table import TypedTable
 from tdgui.workspace.workspace import Workspace
 from tdgui.worlds.grids.boards import map_of
@@ -25,16 +26,23 @@ class Saving:
         self.session = session
         self.folders = folders
 
+    def _run_on_show(self) -> Callable[[Workspace], LiveRun]:
+        """A dialog takes the focus from a field, and what was typed there may then start another run."""
+        number = self.session.latest.current
+        return lambda workspace: workspace.runs.get(number) or workspace.current
+
     def export_run(self, suffix: str) -> None:
         kinds = {".tdrun": "tdgui run", ".toml": "Settings"} | {key: name for key, (name, _) in EXPORTS.items()}
         stem = {".tdrun": "run", ".toml": "settings", ".pkl": "q-learning", ".py": "policy"}.get(suffix, "q")
+        on_show = self._run_on_show()
         if not (path := self.folders.ask_save(stem, {suffix: kinds[suffix]}, kinds)):
             return
 
         def command(workspace: Workspace) -> None:
-            workspace.current.run.export(path)
+            live = on_show(workspace)
+            live.run.export(path)
             if path.lower().endswith(".tdrun"):
-                self.session.worker.autosave.saved_by_user(workspace.current, path)
+                self.session.worker.autosave.saved_by_user(live, path)
 
         self.session.do(command, lambda _: self.folders.saved(path))
 
@@ -65,12 +73,13 @@ class Saving:
         """The map over training, or with no `layer`, an episode of the greedy policy."""
         from tdgui.charts import films
 
+        on_show = self._run_on_show()
         if not (path := self.folders.ask_save("episode" if layer is None else "values", {".gif": "Animation"})):
             return
 
         def gather(workspace: Workspace) -> list[Any]:
             workspace.pause()
-            run = workspace.current.run
+            run = on_show(workspace).run
             if isinstance(shown, Graph):
                 return films.value_graphs(run)
             if shown and layer:

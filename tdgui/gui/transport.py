@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QInputDialog, QMenu, QSlider, QToolButton, QWidget
 from tdgui.gui import theme
 from tdgui.gui.status import count_text
 from tdgui.gui.training.session import Session
-from tdgui.gui.widgets import finish_typing, label, menu_button, row, slider
+from tdgui.gui.widgets import label, menu_button, row, slider
 from tdgui.workspace.frame import Frame
 from tdgui.workspace.goal import FLAT_OUT
 from tdgui.workspace.workspace import Workspace
@@ -27,7 +27,6 @@ def add_action(
     action = QAction(text, menu, checkable=checkable)
     action.setShortcuts([QKeySequence(key) for key in keys.split()])
     action.setToolTip(f"{tip} ({' or '.join(keys.split())})" if keys else tip)
-    action.triggered.connect(finish_typing)
     action.triggered.connect((lambda: run(action.isChecked())) if checkable else (lambda: run()))
     menu.setToolTipsVisible(True)
     menu.addAction(action)
@@ -60,6 +59,7 @@ class Transport(QWidget):
 
     def _add_moves(self, menu: QMenu, drive: Callable[[bool], None]) -> dict[str, QAction]:
         do = self.session.do
+        after_typing = self.session.after_typing
         moves: dict[str, tuple[str, str, Callable[..., Any]]] = {
             "Reset": ("Ctrl+R", "Start again. The old run stays in the list", partial(do, Workspace.reset)),
             "Back": ("B F6", "Undo the last step", partial(do, Workspace.back)),
@@ -70,11 +70,13 @@ class Transport(QWidget):
             "Drive": ("D", "Choose the actions yourself, with the arrow or number keys", drive),
         }
         return {
-            text: add_action(menu, text, *rest, checkable=text in ("Watch", "Drive")) for text, rest in moves.items()
+            text: add_action(menu, text, keys, tip, partial(after_typing, run), checkable=text in ("Watch", "Drive"))
+            for text, (keys, tip, run) in moves.items()
         }
 
     def _add_untils(self, menu: QMenu) -> dict[str, QAction]:
         do = self.session.do
+        after_typing = self.session.after_typing
         events: dict[str, Callable[[], Any]] = {
             "The next reward": partial(do, lambda workspace: workspace.run_until("reward")),
             "The episode's end": partial(do, Workspace.finish_episode),
@@ -83,7 +85,9 @@ class Transport(QWidget):
             "Episode…": self._until_episode,
         }
         return {
-            text: add_action(menu, text, f"Ctrl+{place}", f"Run at full speed until: {text.lower()}", run)
+            text: add_action(
+                menu, text, f"Ctrl+{place}", f"Run at full speed until: {text.lower()}", partial(after_typing, run)
+            )
             for place, (text, run) in enumerate(events.items(), 1)
         }
 

@@ -53,10 +53,16 @@ def mark(widget: QWidget, invalid: bool) -> None:
         widget.style().polish(widget)
 
 
-def finish_typing() -> None:
-    """Takes what has been typed but not entered. Tool buttons, menus and shortcuts leave the focus in the field."""
-    if isinstance(field := QApplication.focusWidget(), QLineEdit) and field.isModified():
-        field.editingFinished.emit()
+def finish_typing() -> bool:
+    """Takes what was typed in a field or a cell but not entered. Returns whether there was anything.
+
+    Tool buttons, menus and shortcuts would leave the focus there.
+    """
+    field = QApplication.focusWidget()
+    if not (isinstance(field, QLineEdit) and field.isModified()):
+        return False
+    field.clearFocus()
+    return True
 
 
 def button(text: str, tip: str, action: Callable[[], Any], style: str = "") -> QPushButton:

@@ -150,7 +150,7 @@ class Window(QMainWindow):
         tab.permissions.copy_found.connect(self.consent.ask_about_copy)
         tab.permissions.consent_needed.connect(self.consent.ask)
         tab.running.recorded.connect(self.folders.remember)
-        QShortcut(QKeySequence("F5"), tab, tab.start)
+        QShortcut(QKeySequence("F5"), tab, partial(self.session.after_typing, tab.start))
         self.toolbar.add_transport(STUDY, tab.transport)
         tab.present(self.panes.presenting)
         return tab

@@ -188,7 +188,7 @@ class RunList:
 
     def _changed(self, live: LiveRun, overrides: dict[str, Any]) -> Settings:
         try:
-            return _settings_after(live.run, overrides)
+            return _settings_after(live.run, _as_meant_for(live.run, self.current.run, overrides))
         except InputError as error:
             if live is self.current:
                 raise
@@ -254,6 +254,15 @@ class RunList:
     def _drop(self, live: LiveRun) -> None:
         live.close()
         self.runs.pop(live.number, None)
+
+
+def _as_meant_for(run: Run, current: Run, overrides: dict[str, Any]) -> dict[str, Any]:
+    """A run beside the current one takes only the bucket counts that were changed, and keeps its others."""
+    wanted = overrides.get("buckets")
+    if run is current or not (wanted and run.settings.buckets and current.settings.buckets):
+        return overrides
+    counts = zip(run.settings.buckets, current.settings.buckets, wanted, strict=False)
+    return overrides | {"buckets": [own if new == old else new for own, old, new in counts]}
 
 
 def _settings_after(run: Run, overrides: dict[str, Any]) -> Settings:

@@ -70,6 +70,14 @@ class User:
         self.qtbot.keyClick(entry, Qt.Key.Key_Return)
         self.sync()
 
+    def start_typing(self, entry, text):
+        """Without pressing Enter. Returns the field."""
+        entry = entry.focusProxy() or entry
+        entry.setFocus()
+        entry.selectAll()
+        self.qtbot.keyClicks(entry, text)
+        return entry
+
     def choose(self, choice, value):
         choice.setCurrentIndex(place := list(choice.options).index(value))
         choice.activated.emit(place)

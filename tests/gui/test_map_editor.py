@@ -16,3 +16,12 @@ def test_a_later_layout_is_painted_apart_from_the_first(launch):
     assert user.wait().world.board.grid.rows == ("S..", "..G")
     grid = user.press("Step", 2).world.board.grid
     assert grid.rows == ("SA.", "a.G") and grid.numbers["slip"] == 0.25
+
+
+def test_a_new_grid_is_not_mistaken_for_an_earlier_draft(user):
+    user.menu("File", "New grid")
+    editor = user.inspect("Edit map")
+    fresh = user.frame.world.board.grid.rows
+    user.click(editor.view, user.cell(editor.view, 0, 3))
+    assert user.wait().world.board.grid.rows[0][3] == "#"
+    assert user.menu("File", "New grid").world.board.grid.rows == editor.draft.rows == fresh

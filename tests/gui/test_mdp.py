@@ -163,3 +163,18 @@ def test_a_click_on_the_graph_inspects_a_state_and_the_optimum_is_a_layer(launch
     assert user.window.inspector.state_page.title.text() == "State 1: low"
     user.choose(user.window.stage.bar.layer, "Q*")
     user.until(lambda: teacher.written("greedy") == {"search", "16.95", "recharge", "15.25"})
+
+
+def test_a_cell_that_is_still_open_goes_to_its_own_table_before_a_command(user):
+    def open_reward(text):
+        view = user.window.inspector.table_page.view
+        view.setCurrentIndex(view.model().index(0, 4))
+        user.qtbot.keyClick(view, text[0])
+        user.qtbot.keyClicks(view.indexWidget(view.currentIndex()), text[1:])
+
+    user.menu("File", "New MDP")
+    open_reward("50")
+    assert user.press("Step").world.model.reward.max() == 50
+    open_reward("70")
+    assert user.menu("File", "New grid").world.board is not None
+    assert any(frame.world.model.reward.max() == 70 for frame in user.session.frames.values())

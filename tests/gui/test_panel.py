@@ -94,11 +94,10 @@ def test_a_large_visit_count_is_short_and_clear_of_its_bar(launch):
 
 
 def test_a_number_that_is_typed_but_not_entered_is_used_by_the_next_step(user):
-    field = user.window.panel.form.editors["alpha"].entry
-    field.setFocus()
-    field.selectAll()
-    user.qtbot.keyClicks(field, "0.25")
+    user.start_typing(user.window.panel.form.editors["alpha"], "0.25")
     assert user.press("Step").step.alpha == 0.25
+    user.start_typing(user.window.panel.form.editors["gamma"], "1.5")
+    assert user.press("Step").steps == 1 and user.errors.pop().setting == "gamma"
 
 
 def test_another_task_offers_its_preset_and_keeps_the_settings_until_that_is_taken(user):
@@ -122,3 +121,25 @@ def test_a_finished_episode_leaves_a_slice_with_values_on_show(launch):
     user = launch("taxi", {"episodes": 600, "epsilon": 0.1})
     assert user.play().step.terminated
     assert "passenger aboard" in user.window.stage.current.learned.note.text()
+
+
+def test_runs_side_by_side_keep_the_bucket_counts_that_were_not_changed(launch):
+    user = launch("tutorial-cartpole")
+    user.session.do(lambda workspace: workspace.side_by_side([workspace.current.number], {"buckets": [1, 1, 6, 1]}))
+    user.wait()
+    user.window.router.apply({"buckets": [1, 1, 8, 12]})
+    user.wait()
+    counts = [list(user.session.frames[number].settings.buckets) for number in user.session.latest.group]
+    assert counts == [[1, 1, 8, 12], [1, 1, 8, 1]]
+
+
+def test_an_export_is_of_the_run_on_show_though_its_dialog_enters_a_typed_gamma(user, monkeypatch):
+    def ask_save(*_):
+        field.clearFocus()
+        return "run.tdrun"
+
+    user.press("Step", 3)
+    field = user.start_typing(user.window.panel.form.editors["gamma"], "0.5")
+    monkeypatch.setattr(user.window.folders, "ask_save", ask_save)
+    user.window.save()
+    assert user.wait().steps == 0 and tdgui.load("run.tdrun").steps == 3

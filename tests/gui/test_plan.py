@@ -98,3 +98,12 @@ def test_the_recycling_robot_on_its_graph(launch):
     user.click(plan.transport.buttons["Play"])
     user.until(lambda: plan.driver.frame.moment.sweeps > 2)
     assert not plan.driver.frame.planner.is_finished(press(user, "Play").moment)  # it has paused
+
+
+def test_a_command_uses_the_gamma_being_typed_and_thirds_tie_before_any_sweep(user):
+    user.menu("View", "Plan tab")
+    assert settled(user).policy[14].tolist() == [False, True, True, True]  # each may slip into the goal
+    user.start_typing(user.window.plan.panel.form.editors["gamma"], "0.95")
+    press(user, "Finish")
+    frame = settled(user)
+    assert frame.planner.gamma == 0.95 and frame.planner.is_finished(frame.moment)

@@ -188,7 +188,7 @@ class Panel(QWidget):
         found = editor is not None and editor.isVisible()
         self.form.blame(key if found else None)
         advice = f" {HOW_TO_TYPE}" if key in SCHEDULED else ""
-        self.fault.setText(f"{error}{advice}" if found else "")
+        self.fault.setText(f"{error}{advice} The last value stays in use." if found else "")
         self.fault.setVisible(found)
         if found and editor:
             self.scroller.ensureWidgetVisible(editor)

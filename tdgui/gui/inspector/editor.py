@@ -56,6 +56,7 @@ class EditorPage(QWidget):
         self.draft = parse_map("SG")
         self.undone: list[GridMap] = []
         self.done: list[GridMap] = []  # the last is the map as it stands
+        self._sent: list[GridMap] = []  # our own edits, which will come back as the run's map
         self._world: object = None
         self._since = 0  # the first step of the run's present layout
         self._first_cell = 0, 0  # of a stroke
@@ -113,8 +114,12 @@ class EditorPage(QWidget):
         if frame.world is not self._world and self._last_cell is None:
             self._world = frame.world
             theirs = map_of(frame.world)
-            if theirs.at(0) not in (each.at(0) for each in (*self.done, *self.undone)):  # not our own edit coming back
-                self.done = [theirs]
+            is_ours = theirs.at(0) in (each.at(0) for each in (*self._sent, *self.done[-1:]))
+            if not is_ours or (self._sent and theirs.at(0) == self._sent[-1].at(0)):
+                self._sent = []
+            if not is_ours:
+                is_familiar = theirs.at(0) in (each.at(0) for each in (*self.done, *self.undone))
+                self.done = [*self.done, theirs] if is_familiar else [theirs]  # as on going back in time
                 self.undone = []
                 self._show(theirs)
             elif theirs.since != self._since:
@@ -168,6 +173,7 @@ class EditorPage(QWidget):
         if (frame := self.session.frame) and not frame.world.takes_map:
             # A lake or the cliff becomes a grid of ours.
             overrides |= {"env": "tdgui/Grid-v0", "initial_q": 0.0, "max_steps": frame.world.limit}
+        self._sent.append(draft)
         self.session.apply(overrides, key="map")
 
     def _paint(self, row: int, column: int) -> None:

@@ -22,6 +22,7 @@ from tdgui.worlds.mdp.storing import TABLE_ID
 HINT = "One row for each outcome. Type over these, or paste from a spreadsheet. A state with no rows is terminal."
 EMPTY = "Type the first row. Tab goes to the next cell."
 KEPT = "The unfinished table is kept. File > Recover unsaved runs brings it back."
+UNUSED = "Until then the run keeps the last complete table."
 SEVERAL = "several states"
 MOST_UNDONE = 200
 QUICK_DETOURS = 100  # a more tangled graph takes too long to lay out for every cell that is typed
@@ -178,7 +179,7 @@ class TablePage(QWidget):
         self.start.offer({name: name for name in names})
         self.start.setCurrentIndex(0)
         self.start.put(str(table.start))
-        self.fault.setText(table.fault.message if table.fault and table.rows else "")
+        self.fault.setText(f"{table.fault.message} {UNUSED}" if table.fault and table.rows else "")
         self.fault.setVisible(bool(self.fault.text()))
         outline = table.outline()
         if not outline.states:

@@ -23,7 +23,7 @@ class PlanTransport(QWidget):
         self.menu = QMenu(self)  # never shown: it owns the actions
         do = driver.do
         self.commands = {
-            text: add_action(self.menu, text, keys, tip, run)
+            text: add_action(self.menu, text, keys, tip, partial(driver.session.after_typing, run))
             for text, keys, tip, run in (
                 ("Reset", "Ctrl+R", "Go back to values of zero", partial(do, Plan.reset)),
                 ("Back a sweep", "Shift+B", "Undo this sweep", partial(do, Plan.back_a_sweep)),

@@ -58,6 +58,7 @@ class Running(QWidget):
     def lay_out(self, in_a_row: bool) -> None:
         self._parts.setDirection(QBoxLayout.Direction.LeftToRight if in_a_row else QBoxLayout.Direction.TopToBottom)
         self.status.setWordWrap(not in_a_row)
+        self.status.setMinimumWidth(1)  # or a long line would widen the window
 
     def cancel(self) -> None:
         if self.job:

@@ -20,7 +20,7 @@ from tdgui.gui.study.running import Running
 from tdgui.gui.study.sheet import SheetTabs
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.plots import Export
-from tdgui.gui.widgets import column, finish_typing, framed, label, scrolled, splitter
+from tdgui.gui.widgets import column, framed, label, scrolled, splitter
 from tdgui.run.start import Start, start_from_settings
 from tdgui.settings.algorithms import is_own
 from tdgui.studies.design import Options, Study
@@ -155,7 +155,6 @@ class StudyTab(QWidget):
 
     def start(self) -> None:
         """Any files among the varied algorithms are read afresh, and asked about the first time."""
-        finish_typing()
         try:
             options = self.form.options()
         except InputError:

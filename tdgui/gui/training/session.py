@@ -15,6 +15,7 @@ from tdgui.functions import guards
 from tdgui.gui.training.answers import MOST_KEPT, Answers
 from tdgui.gui.training.colours import RunColours
 from tdgui.gui.training.worker import Command, Worker
+from tdgui.gui.widgets import finish_typing
 from tdgui.workspace.frame import Frame, Update
 from tdgui.workspace.workspace import Workspace
 
@@ -56,6 +57,8 @@ class Session(QObject):
         self.worker.answered.connect(self._answer)
         self.worker.failed.connect(self.failed)
         self.worker.noticed.connect(self.noticed)
+        self._failures = 0
+        self.failed.connect(self._count_failure)
         self._is_silent = False
         self._watchdog = QTimer(self, interval=1000)
         self._watchdog.timeout.connect(self._look_at_worker)
@@ -84,6 +87,17 @@ class Session(QObject):
         """Changes the settings of the runs on stage."""
         alone = self.change_alone
         self.do(lambda workspace: workspace.apply(overrides, alone), key=key)
+
+    def after_typing(self, command: Callable[..., Any], *arguments: Any) -> None:
+        """Calls a command once a setting that was typed but not entered has been taken. If it is refused, never."""
+        failures = self._failures
+        if finish_typing():
+            self.do(lambda workspace: None, lambda _: self._failures == failures and command(*arguments))
+        else:
+            command(*arguments)
+
+    def _count_failure(self) -> None:
+        self._failures += 1
 
     def stop_jump(self) -> None:
         self.worker.stop_jumping.set()
