@@ -22,7 +22,7 @@ from tdgui.worlds.mdp.storing import TABLE_ID
 HINT = "One row for each outcome. Type over these, or paste from a spreadsheet. A state with no rows is terminal."
 EMPTY = "Type the first row. Tab goes to the next cell."
 KEPT = "The unfinished table is kept. File > Recover unsaved runs brings it back."
-UNUSED = "Until then the run keeps the last complete table."
+UNUSED = "Meanwhile the run keeps the last complete table."
 SEVERAL = "several states"
 MOST_UNDONE = 200
 QUICK_DETOURS = 100  # a more tangled graph takes too long to lay out for every cell that is typed
