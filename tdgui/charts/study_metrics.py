@@ -21,6 +21,7 @@ from tdgui.studies.bands import Band, band_of
 from tdgui.studies.design import Figure, Study
 from tdgui.studies.labels import NAME, label, level_text, symbol
 from tdgui.studies.metrics import METRICS, TRUNCATED
+from tdgui.studies.ranking import Rank
 from tdgui.studies.result import Result
 from tdgui.studies.statistics import Moments
 
@@ -155,16 +156,18 @@ def parameter_chart(result: Result, figure: Figure) -> Chart:
     gap = np.diff(places).min(initial=np.ptp(places) or 1)
     series: list[Series] = []
     columns = []
-    for name, (colour, dash) in zip(drawn, pens(firsts, figure, factor), strict=True):
-        centre, low, high, seeds = bands[name]
-        xs = np.array([x for x, _ in lines[name]])
-        if not numeric and len(lines) == 1:  # such as one point for each algorithm, which has a colour of its own
-            pen_of = pens_of(result, [i for _, i in lines[name]], figure)
-            columns = [Column(i, x, 0.3 * gap, pen_of[i].colour) for x, i in lines[name]]
-            series = [_point(result, figure, column, "") for column in columns]
-            break
-        series.append(Average(name, xs, centre, colour, style, low, high, dash, seeds=seeds.astype(int)))
-        columns += [Column(i, x, 0.15 * x if figure.log_x and numeric else 0.3 * gap, colour) for x, i in lines[name]]
+    if not numeric and len(lines) == 1:  # such as one point for each algorithm, which has a colour of its own
+        (points,) = lines.values()
+        pen_of = pens_of(result, [i for _, i in points], figure)
+        columns = [Column(i, x, 0.3 * gap, pen_of[i].colour) for x, i in points]
+        series = [_point(result, figure, column, "") for column in columns]
+    else:
+        is_logarithmic = figure.log_x and numeric
+        for name, (colour, dash) in zip(drawn, pens(firsts, figure, factor), strict=True):
+            centre, low, high, seeds = bands[name]
+            xs = np.array([x for x, _ in lines[name]])
+            series.append(Average(name, xs, centre, colour, style, low, high, dash, seeds=seeds.astype(int)))
+            columns += [Column(i, x, 0.15 * x if is_logarithmic else 0.3 * gap, colour) for x, i in lines[name]]
     ticks = [(float(i), level_text(factor, level)) for i, level in enumerate(levels)] if even else None
     title = f"{METRICS[figure.metric].title} against {symbol(factor)}"
     return _chart(
@@ -181,7 +184,8 @@ def ranking_chart(result: Result, figure: Figure) -> Chart:
     ranks = result.ranking(figure.metric) if figure.metric in result.metrics else []
     names = {rank.configuration: f"{rank.name}: {rank.verdict}" for rank in ranks}
     title = "Ranking" if len(ranks) <= MOST_RANKS else f"Ranking: the best {MOST_RANKS} of {len(ranks):,}"
-    return _in_order(result, figure, names, title, "ranked by the mean" if figure.band == "quartiles" else "")
+    remark = "ranked by the mean" if figure.band == "quartiles" else ""
+    return _in_order(result, figure, ranks, names, title, remark)
 
 
 def differences_chart(result: Result, figure: Figure) -> Chart:
@@ -195,7 +199,7 @@ def differences_chart(result: Result, figure: Figure) -> Chart:
     for rank in others[:MOST_RANKS]:
         names[rank.configuration] += f": {_in_words(_band(result, rank.configuration, figure))}"
     remark = "each interval is for its own pair, with no correction for how many there are" if len(names) > 1 else ""
-    return _in_order(result, figure, names, "Paired differences", remark)
+    return _in_order(result, figure, ranks, names, "Paired differences", remark)
 
 
 def _in_words(band: Band) -> str:
@@ -205,16 +209,17 @@ def _in_words(band: Band) -> str:
     return number(centre, 3) + ("" if np.isnan(low) else f" ({number(low, 3)} to {number(high, 3)})")
 
 
-def _in_order(result: Result, figure: Figure, names: dict[int, str], title: str, remark: str) -> Chart:
-    """These configurations side by side, numbered by their rank."""
+def _in_order(
+    result: Result, figure: Figure, ranks: list[Rank], names: dict[int, str], title: str, remark: str
+) -> Chart:
+    """The named configurations side by side, numbered by their rank."""
     drawn = list(names)[:MOST_RANKS]
     pen_of = pens_of(result, drawn, figure)
     columns = [Column(i, float(place), 0.5, pen_of[i].colour) for place, i in enumerate(drawn, 1)]
-    ranks = {rank.configuration: place for place, rank in enumerate(result.ranking(figure.metric) if names else [], 1)}
-    series = [
-        _point(result, figure, each, f"{ranks[each.configuration]}. {names[each.configuration]}") for each in columns
-    ]
-    ticks = [(column.x, str(ranks[column.configuration])) for column in columns]
+    rank_of = {rank.configuration: place for place, rank in enumerate(ranks, 1)}
+    labels = {i: f"{rank_of[i]}. {names[i]}" for i in drawn}
+    series = [_point(result, figure, column, labels[column.configuration]) for column in columns]
+    ticks = [(column.x, str(rank_of[column.configuration])) for column in columns]
     left_out = f"the best {len(drawn)} of {len(names):,} configurations" if len(drawn) < len(names) else ""
     chart = Chart(title, "rank", "", series, x_ticks=ticks, x_limits=(0.3, len(drawn) + 0.7))
     return _chart(result, figure, chart, columns, left_out, remark)

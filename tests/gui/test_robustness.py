@@ -150,8 +150,7 @@ def test_random_actions(launch, qtbot, count):
 
     runs, widgets, size = play_round(count)
     later_runs, later_widgets, later_size = play_round(count)
-    # Plots and pages are made when they are first wanted, which may be in the second round.
-    assert later_runs <= runs + 1 and later_widgets < widgets + 150 and later_size < size + 10e6
+    assert later_runs <= runs + 1 and later_widgets < widgets + 60 and later_size < size + 10e6
 
 
 def test_a_frame_that_cannot_be_made_is_reported_once(user, monkeypatch):
