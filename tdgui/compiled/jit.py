@@ -2,6 +2,7 @@
 
 import builtins
 from collections.abc import Callable
+from operator import itemgetter
 from types import CodeType
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -83,5 +84,13 @@ def kernel(function: Function, nogil: bool = True) -> Function:
     return cast(Function, dispatcher)
 
 
+class Fields(np.void):  # type: ignore[misc]
+    """A record whose fields read and write as attributes, as in compiled code. `np.record` takes ten times as long."""
+
+    __setattr__ = np.void.__setitem__  # type: ignore[assignment]
+
+
 def record_type(**fields: Any) -> np.dtype[Any]:
-    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+    for name in fields:
+        setattr(Fields, name, property(itemgetter(name)))
+    return np.dtype((Fields, np.dtype(list(fields.items()), align=True)))

@@ -98,19 +98,19 @@ def name_of(settings: Settings) -> str:
 def algorithm_for(settings: Settings) -> Algorithm:
     """The algorithm that these settings run. A setting that it would ignore is refused."""
     first = named(settings)
-    wanted = {settings.extension, "policy" * (settings.policy is not None or first.predicts)} - {""}
-    if first.built_in and settings.lambda_ and any(settings.trace == x.declared.trace for x in built_ins().values()):
-        wanted.add("trace")
+    wanted = _special_settings_in_use(settings, first)
     forms = _forms(first, wanted)
-    evaluators = [each for each in _forms(first, wanted - {"policy"}) if "policy" in wanted and each.can_evaluate]
+    evaluators: tuple[Algorithm, ...] = ()  # control methods that can learn the Q of a fixed policy
+    if "policy" in wanted:
+        evaluators = tuple(each for each in _forms(first, wanted - {"policy"}) if each.can_evaluate)
     if not forms + evaluators:
         raise _misfit(settings, first, wanted)
-    if settings.behaviour is None:
-        found = [*forms, *evaluators][0]
-    elif able := [each for each in [*evaluators, *forms] if each.off_policy]:
-        found = able[0]
-    else:
-        raise _on_policy(settings, [*forms, *evaluators][0])
+    found = (forms + evaluators)[0]
+    if settings.behaviour is not None:
+        off_policy = [each for each in evaluators + forms if each.off_policy]
+        if not off_policy:
+            raise _on_policy(settings, found)
+        found = off_policy[0]
     if found.asks("epsilon") and settings.exploration != "epsilon-greedy":
         raise bad_setting("exploration", settings.exploration, f"{found.name} uses ε, so it needs epsilon-greedy.")
     if found.declared.chooses and settings.exploration != "epsilon-greedy":
@@ -124,9 +124,26 @@ def predicts(settings: Settings) -> bool:
     return settings.policy is not None and algorithm_for(settings).predicts
 
 
-def _forms(algorithm: Algorithm, wanted: set[str]) -> list[Algorithm]:
-    """Those of its family that fit the settings in use, the likeliest first."""
-    return [algorithm] * (wanted <= uses(algorithm)) + [each for each in family(algorithm) if wanted == uses(each)]
+def _special_settings_in_use(settings: Settings, algorithm: Algorithm) -> frozenset[str]:
+    wanted = {settings.extension} - {""}
+    if settings.policy is not None or algorithm.predicts:
+        wanted.add("policy")
+    if algorithm.built_in and settings.lambda_ and settings.trace in _traces_with_a_form():
+        wanted.add("trace")
+    return frozenset(wanted)
+
+
+@cache
+def _traces_with_a_form() -> frozenset[str | None]:
+    """The kinds of trace that a built-in is written for, as true online TD(λ) is for dutch traces."""
+    return frozenset(each.declared.trace for each in built_ins().values())
+
+
+@lru_cache(maxsize=256)
+def _forms(algorithm: Algorithm, wanted: frozenset[str]) -> tuple[Algorithm, ...]:
+    """The members of its family that fit the settings in use. It comes first itself, if it can use them all."""
+    exact_fits = tuple(each for each in family(algorithm) if wanted == uses(each))
+    return (algorithm, *exact_fits) if wanted <= uses(algorithm) else exact_fits
 
 
 def _on_policy(settings: Settings, algorithm: Algorithm) -> InputError:
@@ -141,7 +158,7 @@ def _on_policy(settings: Settings, algorithm: Algorithm) -> InputError:
     return bad_setting("behaviour", settings.behaviour, reason)
 
 
-def _misfit(settings: Settings, algorithm: Algorithm, wanted: set[str]) -> InputError:
+def _misfit(settings: Settings, algorithm: Algorithm, wanted: frozenset[str]) -> InputError:
     unknown = wanted - {setting for each in family(algorithm) for setting in uses(each)}
     setting = min(unknown) if unknown else max(wanted)
     if not algorithm.built_in:

@@ -31,7 +31,7 @@ from tdgui.studies.measuring import (
 from tdgui.studies.metrics import CURVES, TRUNCATED
 from tdgui.studies.statistics import CURVE_POINTS, Moments, bin_width, binned
 from tdgui.studies.truths import truth_for
-from tdgui.studies.watching import START, Watch
+from tdgui.studies.watching import Watch
 
 KEPT_VALUES = 1e8  # per-seed episodes that a study keeps. Past that it keeps running summaries and a sample.
 BATCH_EPISODES = 200_000
@@ -82,12 +82,8 @@ class Batch:
 def batch_of(
     study: Study, part: Part, keep_curves: bool = True, summarise: bool = False, in_lanes: bool = False
 ) -> Batch:
-    options = Options(span=study.options.span, mark=study.options.mark, evaluate=study.options.evaluate)
-    if study.options.watches:
-        state = START if study.options.state is None else study.options.state
-        options = options.model_copy(update={"state": state, "action": study.options.action})
     start = study.configurations[part.configuration].start
-    return Batch(part, start, options, keep_curves, summarise, study.weights_errors, in_lanes)
+    return Batch(part, start, study.measuring, keep_curves, summarise, study.weights_errors, in_lanes)
 
 
 def plan_batches(study: Study, done: Sequence[Sequence[Part]], cores: int = FEWEST_BATCHES) -> list[Batch]:

@@ -28,7 +28,7 @@ from tdgui.studies.options import Options, with_algorithms
 from tdgui.studies.own_code import distinct_titles, identity, reader
 from tdgui.studies.own_functions import with_functions_read
 from tdgui.studies.own_tasks import TaskCopies, agreed_task, copies_of
-from tdgui.studies.watching import check_watched
+from tdgui.studies.watching import START, check_watched
 
 __all__ = ["Configuration", "Figure", "Options", "Study", "task_of", "varied"]
 
@@ -124,7 +124,7 @@ class Study:
         crossed = ((part, values) for part in parts for values in itertools.product(*self._levels_for(part)))
         for part, values in crossed:
             own = {key: value for key, value in part.items() if key != "vary"}
-            seeds = validate(Options, {"seeds": own.pop("seeds", self.options.seeds)}).seeds
+            seeds = validate(Options, {"seeds": own.pop("seeds")}).seeds if "seeds" in own else self.options.seeds
             title = str(own.pop("name", "")) or ", ".join(label(key, shown(key, value)) for key, value in own.items())
             levels = {key: spelled(key, value) for key, value in zip(vary, values, strict=True)}
             shown_levels = {key: shown(key, value) for key, value in zip(vary, values, strict=True)}
@@ -207,6 +207,15 @@ class Study:
     def _others_options(self) -> set[str]:
         """An option that one of the study's algorithms has is left out for those that lack it."""
         return {name for algorithm in [self.base.algorithm, *self._algorithms] for name in _option_names(algorithm)}
+
+    @cached_property
+    def measuring(self) -> Options:
+        """Just the options that say what to measure, to be sent with each batch."""
+        options = Options(span=self.options.span, mark=self.options.mark, evaluate=self.options.evaluate)
+        if not self.options.watches:
+            return options
+        state = START if self.options.state is None else self.options.state
+        return options.model_copy(update={"state": state, "action": self.options.action})
 
     @cached_property
     def weights_errors(self) -> bool:

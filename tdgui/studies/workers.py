@@ -6,7 +6,7 @@ import os
 import pickle
 import signal
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -23,6 +23,7 @@ from tdgui.run.start import Start
 from tdgui.studies.batches import FEWEST_BATCHES, Batch, run_batch
 from tdgui.studies.measuring import Arrays
 
+LOOK_SECONDS = 0.1  # between looks for finished batches. Waking for each one would cost as much as a small one does.
 DIED = (
     "A worker process died: the environment or the algorithm crashed or quit, or memory ran out. "
     "A study with a folder keeps its finished runs, and resumes from them."
@@ -38,12 +39,15 @@ class Workers:
         """Yields whatever has finished, ten times a second or more."""
         waiting = iter(batches)
         running: dict[Future[Arrays], Batch] = {}
+        done: set[Future[Arrays]] = set()
         while True:
-            # Only a few are out at once, so that finished ones do not pile up in memory.
-            running |= {self.submit(batch): batch for batch in islice(waiting, 2 * self.count - len(running))}
+            # Enough are out to last until the next look, and no more, so that finished ones do not pile up in memory.
+            wanted = 2 * max(self.count, len(done))
+            for batch in islice(waiting, max(wanted - len(running), 0)):
+                running[self.submit(batch)] = batch
             if not running:
                 return
-            done = wait(running, 0.1, FIRST_COMPLETED).done
+            done = wait(running, LOOK_SECONDS, FIRST_EXCEPTION).done
             yield [(running.pop(future), future.result()) for future in done if not future.exception()]
             for future in done:
                 future.result()  # a failure is raised only once the others are safe
