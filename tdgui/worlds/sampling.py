@@ -168,8 +168,10 @@ def step(data: Lotteries, now: Record, state: int, action: int) -> tuple[int, fl
 @inline
 def short_step(data: Lotteries, now: Record, state: int, action: int) -> tuple[int, float, bool, bool]:
     """The same, for one model whose pairs all have `width` outcomes."""
-    first = unsigned(state * data.actions + action) * unsigned(data.width)
-    return answer(data, now, scan(data.outcomes, first, data.width, now.luck))
+    pair = unsigned(state * data.actions + action)
+    is_deterministic = data.width == 1
+    k = pair if is_deterministic else scan(data.outcomes, pair * unsigned(data.width), data.width, now.luck)
+    return answer(data, now, k)
 
 
 @inline
