@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -12,6 +12,7 @@ from tdgui.compiled.jit import compiled_as
 
 BITS_OF_2_TO_52 = 0x4330000000000000  # the low 52 of them count in ones
 _intrinsic: Any = intrinsic
+_extending: Any = extending
 _cgutils: Any = cgutils
 
 
@@ -95,6 +96,22 @@ def lowest_bit(_: Any, bits: Any) -> Any:
 def either(test: Any, if_so: Any, otherwise: Any) -> Any:
     """`if_so if test else otherwise`, with both worked out first. With no branch, lanes can do it together."""
     return if_so if test else otherwise
+
+
+def rarely(test: Any) -> Any:
+    """`test`, with a hint that it is nearly always false. The compiler then keeps its registers for the other way."""
+    return test
+
+
+# LLVM only heeds the hint in the function that has the branch, so `rarely` is built into its caller.
+_extending.type_callable(rarely)(lambda context: lambda test: types.boolean)
+
+
+@_extending.lower_builtin(rarely, types.Any)  # type: ignore[untyped-decorator]
+def _expect_false(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    bit = ir.IntType(1)
+    expect = builder.module.declare_intrinsic("llvm.expect", [bit], ir.FunctionType(bit, [bit, bit]))
+    return builder.call(expect, [context.is_true(builder, signature.args[0], arguments[0]), bit(0)])
 
 
 def known_below(index: Any, count: int) -> Any:

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from tdgui.compiled.intrinsics import known_below
+from tdgui.compiled.intrinsics import known_below, rarely
 from tdgui.compiled.jit import Array, Record, inline
 from tdgui.compiled.lanes import LANES, Span
 from tdgui.compiled.structs import Pointer, pointer, struct
@@ -115,7 +115,7 @@ class Agent:
 
     def exploration_in(self, state: int) -> Any:
         """ε, the temperature or UCB's c."""
-        if self.plan.exploration_by_visits:
+        if rarely(self.plan.exploration_by_visits):
             return value_at(self.plan.exploration, total_of(self.visits_in(state)))
         return self.now.exploration
 

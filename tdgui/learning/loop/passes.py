@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdgui.compiled.intrinsics import either
+from tdgui.compiled.intrinsics import either, rarely
 from tdgui.compiled.jit import Record, inline, inline_once
 from tdgui.compiled.random import GOLDEN, peek
 from tdgui.learning.loop.agent import NEXT_TARGET_ROW, TARGET_ROW, Agent, Shape
@@ -164,7 +164,7 @@ def passes_of(recipe: Recipe) -> Passes:
         cell = now.state * agent.visits.actions + (now.action if agent.learned.actions > 1 else 0)
         visits = agent.visits.cells[cell] + 1
         agent.visits.cells[cell] = visits
-        now.step_alpha = value_at(plan.alpha, visits - 1) if plan.alpha_by_visits else now.alpha
+        now.step_alpha = value_at(plan.alpha, visits - 1) if rarely(plan.alpha_by_visits) else now.alpha
         if needs_episode:
             is_first = needs_first_visits and (computes_features or agent.last_visits[cell] <= now.steps - now.t)
             agent.episode.remember(agent.state, visits, is_first)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from tdgui.compiled.intrinsics import local_copy
+from tdgui.compiled.intrinsics import local_copy, rarely
 from tdgui.compiled.jit import Array, Record, inline, inline_once, kernel
 from tdgui.compiled.lanes import copy_fields, new_lanes
 from tdgui.compiled.random import draw
@@ -41,14 +41,14 @@ def halves_of(recipe: Recipe) -> tuple[Callable[..., None], Callable[..., None]]
         choose(agent, world)
         if choice_can_fail and now.status != RUNNING:
             return
-        if request.careful and request.action != NONE:
+        if rarely(request.careful) and request.action != NONE:
             now.action = request.action
             if needs_outcome and request.outcome_is_given:
                 now.rng = request.seed
         if needs_luck:
             now.luck = draw(now)[0]
         take(agent, world)
-        if needs_outcome and request.careful and request.outcome_is_given and now.next_state >= 0:
+        if needs_outcome and rarely(request.careful) and request.outcome_is_given and now.next_state >= 0:
             now.next_state = request.next_state
             now.reward = request.reward
             now.terminated = request.terminated != 0
@@ -57,7 +57,7 @@ def halves_of(recipe: Recipe) -> tuple[Callable[..., None], Callable[..., None]]
             look(agent, world, now.next_state, now.steps + 1)
         if needs_next_action and now.status == RUNNING:
             now.next_action = 0 if now.terminated else pick(agent, now.next_state, now.steps + 1, True)
-        if request.careful and now.status == RUNNING and pauses_here(now, request):
+        if rarely(request.careful) and now.status == RUNNING and pauses_here(now, request):
             now.status = PAUSED
 
     @inline_once
@@ -67,9 +67,9 @@ def halves_of(recipe: Recipe) -> tuple[Callable[..., None], Callable[..., None]]
         actions = agent.visits.actions
         tidy(agent)
         agent.path[unsigned(now.steps % PATH_STEPS)] = now.state * actions + now.action
-        if count(now, actions):
+        if rarely(count(now, actions)):
             finish(agent)
-        changed = request.careful and request.until == AT_POLICY_CHANGE and agent.learned.journal.tally[GREEDY_CHANGED]
+        changed = rarely(request.careful) and request.until == AT_POLICY_CHANGE and agent.learned.journal.tally[GREEDY_CHANGED]
         if changed and now.status != DIVERGED:
             now.status = POLICY_CHANGED
 
@@ -110,7 +110,7 @@ def build_loop(
                 if now.over:
                     begin_episode(agent, world)
                 while now.status == RUNNING and now.steps < request.steps and not now.over:
-                    if not now.taken:
+                    if not rarely(now.taken):
                         act(agent, world, request)
                     if now.status == RUNNING:
                         learn(agent)

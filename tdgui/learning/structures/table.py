@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tdgui.compiled.arraylike import ArrayLike
+from tdgui.compiled.intrinsics import rarely
 from tdgui.compiled.jit import Array
 from tdgui.compiled.structs import Pointer, does, struct
 from tdgui.learning.structures.checks import (
@@ -138,7 +139,7 @@ class Table(Cells):
         self.store(state * self.actions + action, self.stored(state, action) + change, math.nan)
 
     def store(self, cell: int, value: float, trace: float) -> None:
-        if self.kind == LEARNED and self.journal.watching:
+        if self.kind == LEARNED and rarely(self.journal.watching):
             note_move(self, cell, value, trace)
         self.cells[self.start + cell] = value
 

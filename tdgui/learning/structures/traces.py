@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tdgui.compiled.intrinsics import rarely
 from tdgui.compiled.jit import Array, Record, inline
 from tdgui.compiled.structs import Pointer, does, struct
 from tdgui.learning.loop.schedules import value_at
@@ -123,7 +124,7 @@ class Traces(TraceCells):
         return self
 
     def add_to(self, table: Table, factor: float, own_alphas: bool) -> None:
-        if own_alphas or table.journal.watching:
+        if rarely(own_alphas) or rarely(table.journal.watching):
             self.add_each(table, factor, own_alphas)
         else:  # the usual case, which is compiled apart so that its loop tests nothing
             self.add_each(table.unwatched(), factor, False)
