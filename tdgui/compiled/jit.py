@@ -87,7 +87,7 @@ def kernel(function: Function, nogil: bool = True) -> Function:
 class Fields(np.void):  # type: ignore[misc]
     """A record whose fields read and write as attributes, as in compiled code. `np.record` takes ten times as long."""
 
-    __setattr__ = np.void.__setitem__  # type: ignore[assignment]
+    __setattr__ = np.void.__setitem__
 
 
 def record_type(**fields: Any) -> np.dtype[Any]:

@@ -212,10 +212,17 @@ def _check(functions: dict[str, Any], asks: list[str], options: dict[str, Any], 
         given = inspect.signature(function).parameters.keys()
         if node is None and (given & memory.keys()) - tables:
             raise _error_in(function, "tdgui.number() needs the function's text. Define it in a file or a notebook")
-        for statement in own_nodes(node) if node else ():
-            for name in {*assigned_names(statement)} & tables & given if isinstance(statement, ast.Assign) else ():
+        if node:
+            _check_tables_are_not_rebound(node, tables & given, function.__code__.co_filename)
+
+
+def _check_tables_are_not_rebound(function: ast.FunctionDef, tables: set[str], filename: str) -> None:
+    assignments = (node for node in own_nodes(function) if isinstance(node, ast.Assign))
+    for assignment in assignments:
+        for name in assigned_names(assignment):
+            if name in tables:
                 cause = f"this makes {name} a new variable, and the table would not change. Use +=, *= or {name}[...] ="
-                raise error_at(function.__code__.co_filename, statement.lineno, cause)  # type: ignore[attr-defined]
+                raise error_at(filename, assignment.lineno, cause)
 
 
 def _error_in(function: Any, cause: str) -> CodeError:

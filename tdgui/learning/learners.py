@@ -13,11 +13,11 @@ from tdgui.learning.explaining.step import Step
 from tdgui.learning.explaining.witness import Witness
 from tdgui.learning.loop import schedules, state
 from tdgui.learning.loop.agent import Arrays
-from tdgui.learning.loop.failures import failure_of
+from tdgui.learning.loop.failures import MID_UPDATE, raise_any_failure
 from tdgui.learning.loop.plans import plans_of
 from tdgui.learning.loop.program import Program
 from tdgui.learning.loop.state import NEVER, NONE
-from tdgui.learning.policies.following import POLICY_FAULTS, Following
+from tdgui.learning.policies.following import Following
 from tdgui.learning.registry import algorithm_for, options_of
 from tdgui.learning.structures.journal import GREEDY_CHANGED
 from tdgui.learning.suiting import check_suits
@@ -52,10 +52,8 @@ class Learners:
 
     def restart(self, world: World, settings: Settings) -> None:
         """Goes to step 0. The log is kept."""
-        states, actions = world.shape
-        columns = 1 if algorithm_for(settings).predicts else actions
-        arrays = memory.new_arrays(len(self.seeds), states, actions, columns, self.features)
-        arrays = arrays._replace(cursors=np.zeros(len(self.seeds), state.with_pose(state.CURSOR, world.pose_size)))
+        columns = 1 if algorithm_for(settings).predicts else world.shape[1]
+        arrays = memory.new_arrays(len(self.seeds), world, columns, self.features)
         arrays = memory.with_reward_totals(arrays, settings.steps)
         self.arrays: Arrays = arrays._replace(log=self.log) if hasattr(self, "arrays") else arrays
         self.cursors["key"] = self.cursors["rng"] = mix(np.array(self.seeds, "u8") + GOLDEN)
@@ -83,8 +81,8 @@ class Learners:
         if self._following is None or self._following.world is not world:
             self._following = Following.of(world, settings, self.policy, self.behaviour)
         plans = plans_of(settings, world, self.features, self.horizon)
-        self.cursors["alpha"] = schedules.value_at(plans[0].alpha, self.now.episodes)
-        self.cursors["exploration"] = schedules.value_at(plans[0].exploration, self.now.episodes)
+        for scheduled in ("alpha", "exploration"):
+            self.cursors[scheduled] = schedules.value_at(plans[0][scheduled], self.now.episodes)
         self.arrays = self._following.set_up(self.arrays, plans)._replace(
             allowed=np.ones((0, 0), bool) if world.allowed is None else world.allowed,
             options=np.array([0 if isinstance(value, str) else value for value in options.values()], float),
@@ -98,13 +96,7 @@ class Learners:
         self.arrays = memory.with_memory(self.arrays, algorithm, self.shapes)
         self._remembering = algorithm
         for name, part in self.memory.items():
-            declared = algorithm.declared.memory[name]
-            start = self.initial if declared.start is None else declared.start
-            if self.features and declared.start and declared.kind != "number":
-                start = self.features.weights_for(declared.start)
-            elif np.ndim(start) and part.shape[-1] < self.q.shape[-1]:  # a state is worth its best action
-                offered = np.asarray(start) if self.features else self.world.offered(np.asarray(start))
-                start = offered.max(axis=1, keepdims=True)
+            start = memory.start_of(algorithm.declared.memory[name], self.initial, self.world, self.features)
             if np.any(start):
                 part[:] = start
 
@@ -272,7 +264,8 @@ class Learners:
             statuses: list[int] = status.tolist()
             if any(statuses):
                 status[status != state.DIVERGED] = state.RUNNING
-                self._raise_any_failure(statuses)
+                self.torn |= not MID_UPDATE.isdisjoint(statuses)
+                raise_any_failure(statuses, self.program, self.arrays, self._following, self.seeds)
             is_done_alone = len(statuses) == 1 and steps[0] >= requests["steps"][0]
             if state.NO_ROOM not in statuses or is_done_alone:
                 return statuses[0]
@@ -286,23 +279,6 @@ class Learners:
             if not ready:
                 self.abandon_episode()
             self.program.run(requests, self.arrays)
-
-    def _raise_any_failure(self, statuses: list[int]) -> None:
-        """The loop only says whose code failed. Its owner finds the words."""
-        if not {state.FUNCTION_FAILED, state.FEATURES_FAILED, *POLICY_FAULTS}.isdisjoint(statuses):
-            self.torn = True
-        if state.FUNCTION_FAILED in statuses:
-            run = statuses.index(state.FUNCTION_FAILED)
-            raise failure_of(self.program, self.arrays, run, self.seeds[run])
-        if state.FEATURES_FAILED in statuses:
-            assert self.features and self.arrays.features
-            scratch = self.arrays.features.scratch[statuses.index(state.FEATURES_FAILED)]
-            self.features.fail(scratch[: len(self.world.buckets.dimensions)])
-        if self._following and not POLICY_FAULTS.isdisjoint(statuses):
-            self._following.fail(statuses, self.arrays)
-        if state.WORLD_FAILED in statuses:
-            run = statuses.index(state.WORLD_FAILED)
-            self.world.fail(self.cursors[run], self.seeds[run])
 
     def upcoming(self) -> Record:
         """The cursor as the next step will find it: between episodes, at the next one's start."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.helpers import Memory
 from tdgui.learning.loop.agent import CHOICE_ROWS, Arrays
 from tdgui.learning.loop.rewards import MARKS
-from tdgui.learning.loop.state import CURSOR, EPISODE, NEVER, PATH_STEPS
+from tdgui.learning.loop.state import CURSOR, EPISODE, NEVER, PATH_STEPS, with_pose
 from tdgui.learning.structures.active import feature_arrays, with_ring_for
 from tdgui.learning.structures.episode import KEPT_STEP
 from tdgui.learning.structures.journal import MOVE
@@ -21,6 +22,7 @@ from tdgui.learning.structures.last_outcomes import last_outcomes_size
 from tdgui.learning.structures.model import OUTCOME
 from tdgui.learning.structures.priority_queue import priority_queue_size
 from tdgui.settings import limits
+from tdgui.worlds.world import World
 
 FIRST_ROOM = 64  # for an episode's steps, or a model's outcomes
 FIRST_TRACES = 4096
@@ -29,15 +31,16 @@ STRUCTURE_SIZES = {"last_outcomes": last_outcomes_size, "priority_queue": priori
 Shapes = dict[str, tuple[int, ...]]
 
 
-def new_arrays(runs: int, states: int, actions: int, columns: int, features: Features | None) -> Arrays:
-    """Those of an algorithm that remembers nothing."""
+def new_arrays(runs: int, world: World, columns: int, features: Features | None) -> Arrays:
+    """The arrays of an algorithm that remembers nothing."""
+    states, actions = world.shape
 
     def empty(dtype: Any) -> Array:
         return np.zeros((runs, 0), dtype)
 
     q = np.zeros((runs, features.count if features else states, columns))
     return Arrays(
-        cursors=np.zeros(runs, CURSOR),
+        cursors=np.zeros(runs, with_pose(CURSOR, world.pose_size)),
         q=q,
         visits=np.zeros((runs, states, actions), "i8"),
         memory=empty("f8"),
@@ -98,7 +101,7 @@ def with_memory(arrays: Arrays, algorithm: Algorithm, shapes: Shapes) -> Arrays:
 
     in_one_step = arrays.features.indices.shape[2] * columns if arrays.features else 1
     traces = min(max(FIRST_TRACES, 4 * in_one_step), states * columns)
-    starts = np.cumsum([0, *map(math.prod, shapes.values())], dtype="i8")
+    starts = np.array([*accumulate(map(math.prod, shapes.values()), initial=0)], "i8")
     for count in ("traces", "episode_start", "episode_length", "outcomes", "states_seen"):
         arrays.cursors[count] = 0
     return arrays._replace(
@@ -116,10 +119,23 @@ def with_memory(arrays: Arrays, algorithm: Algorithm, shapes: Shapes) -> Arrays:
     )
 
 
+def start_of(memory: Memory, initial: Array | float, world: World, features: Features | None) -> Array | float:
+    """What a part of an algorithm's own memory holds at first. `initial` is what the learned table holds."""
+    if memory.start is not None:
+        needs_weights = memory.start != 0 and memory.kind != "number"
+        return features.weights_for(memory.start) if features and needs_weights else memory.start
+    if memory.kind == "state_table" and isinstance(initial, np.ndarray) and initial.shape[-1] > 1:
+        offered = initial if features else world.offered(initial)
+        return np.asarray(offered.max(axis=1, keepdims=True))  # a state is worth its best action
+    return initial
+
+
 def with_reward_totals(arrays: Arrays, budget: int | None) -> Arrays:
     """A single run keeps its reward by step, and so does a batch whose `budget` is in steps."""
     runs = len(arrays.cursors)
-    room = MARKS if runs == 1 else 0 if budget is None else min(budget + 1, MARKS)
+    room = MARKS
+    if runs > 1:
+        room = 0 if budget is None else min(budget + 1, MARKS)
     arrays.cursors["spacing"] = 1 if room else NEVER
     return arrays._replace(reward_totals=np.zeros((runs, room)))
 
@@ -158,5 +174,6 @@ def with_room(arrays: Arrays, expected_episodes: int) -> Arrays:
 
 def widened(array: Array, width: int) -> Array:
     wider: Array = np.zeros((len(array), width), array.dtype)
-    wider.view("u1")[:, : array.shape[1] * array.itemsize] = array.view("u1")  # as bytes: far quicker than by field
+    if array.size:  # copied as bytes, which is far quicker than field by field
+        wider.view("u1")[:, : array.shape[1] * array.itemsize] = array.view("u1")
     return wider

@@ -154,8 +154,9 @@ def is_sound(snapshot: Snapshot, like: Snapshot) -> bool:
     states, actions = like["visits"].shape
     for name, model in like.items():
         array = snapshot.get(name, model if name == "reward_totals" else None)  # older files lack them
-        free = name in (*LISTS, "path", "tape", "reward_totals") or name.startswith("ring.")  # of any length
-        if array is None or array.ndim != model.ndim or array.shape[free:] != model.shape[free:]:
+        has_any_length = name in (*LISTS, "path", "tape", "reward_totals") or name.startswith("ring.")
+        fixed_axes = slice(1 if has_any_length else 0, None)
+        if array is None or array.ndim != model.ndim or array.shape[fixed_axes] != model.shape[fixed_axes]:
             return False
         needed = {field for field in _fields(model.dtype).items() if field[0] != "rho"}  # older runs never use it
         if not needed <= _fields(array.dtype).items():

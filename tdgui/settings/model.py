@@ -9,9 +9,10 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from tdgui.errors import bad_setting, suggest
 from tdgui.settings import limits
 from tdgui.settings.algorithms import BUILT_IN, algorithm_setting
+from tdgui.settings.faults import faults_of
 from tdgui.settings.features import Basis, features_setting
 from tdgui.settings.policies import POLICY_SETTINGS, policy_setting
-from tdgui.settings.schedules import KINDS, Linear, Schedule, Strict, Visits, extremes
+from tdgui.settings.schedules import KINDS, SCHEDULED, Schedule, Strict
 from tdgui.settings.validation import key_for, plain, validate
 
 DEFAULT_EPISODES = 1_000
@@ -20,7 +21,6 @@ GUESSED_LENGTH = 10  # steps in an episode, where that is not known yet
 BUDGETS = ("episodes", "steps")
 # The ways to extend a one-step method, with the value that turns each off. At most one can be on.
 EXTENSIONS = {"lambda": 0.0, "n_step": 1, "planning_steps": 0}
-SCHEDULED = ("alpha", "epsilon", "temperature")
 WORLD = (  # the settings that a world is made from
     "env",
     "env_options",
@@ -229,51 +229,21 @@ class Settings(Strict):
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
-        if faults := self._faults():
-            name, reason = next(iter(faults.items()))
+        if fault := next(faults_of(self), None):
+            name, reason = fault
             raise bad_setting(name, self.given().get(name), reason)
         return self
 
-    def _faults(self) -> dict[str, str]:
-        faults = {}
-        if self.buckets is not None and min(self.buckets, default=0) < 1:
-            faults["buckets"] = "every dimension needs at least one bucket."
-        if self.episodes is not None and self.steps is not None:
-            faults["steps"] = "give the budget in episodes or in steps, not both."
-        most = 2 if self.tilings > 1 else 1  # a step is shared among the tilings
-        least_alpha, most_alpha = extremes(self.alpha)
-        if not (least_alpha >= 0 and 0 < most_alpha <= most):
-            faults["alpha"] = f"it should be above 0 and at most {most}."
-        if self.tilings > 1 and self.features is not None:
-            faults["tilings"] = "they cannot be combined with features. Use one of them."
-        if self.initial_weights is not None and self.initial_q != 0:
-            faults["initial_weights"] = "they cannot be combined with initial_q. Use one of them."
-        least_epsilon, most_epsilon = extremes(self.epsilon)
-        if not 0 <= least_epsilon <= most_epsilon <= 1:
-            faults["epsilon"] = "it should be from 0 to 1."
-        if extremes(self.temperature)[0] <= 0:
-            faults["temperature"] = "it should stay above 0."
-        if isinstance(self.initial_q, float) and abs(self.initial_q) > 1e30:
-            faults["initial_q"] = "it should be within ±1e30."
-        for name in SCHEDULED:
-            schedule = getattr(self, name)
-            if isinstance(schedule, Linear) and schedule.episodes is None and self.steps is not None:
-                faults[name] = "with a budget in steps, a linear schedule needs its own `episodes`."
-        used = self._extensions()
-        if len(used) > 1:
-            faults[used[1]] = f"it cannot be combined with {used[0]}. Use one of them."
-        if self.lambda_ and self.trace == "dutch" and isinstance(self.alpha, Visits):
-            faults["trace"] = "it needs one alpha for all cells, which a visits schedule does not give."
-        return faults
-
-    def _extensions(self) -> list[str]:
+    @property
+    def extensions(self) -> list[str]:
+        """The names of those that are on. Valid settings have at most one."""
         values = (self.lambda_, self.n_step, self.planning_steps)
         return [name for (name, off), value in zip(EXTENSIONS.items(), values, strict=True) if value != off]
 
     @property
     def extension(self) -> str:
         """Which of lambda, n_step and planning_steps is on, or "" for the one-step method."""
-        return "".join(self._extensions())
+        return "".join(self.extensions)
 
     @property
     def episode_budget(self) -> int | None:

@@ -1,9 +1,10 @@
-"""How α, ε and the temperature may change over a run. `learning.schedules` computes them."""
+"""How α, ε and the temperature may change over a run. `learning/loop/schedules.py` computes them."""
 
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+SCHEDULED = ("alpha", "epsilon", "temperature")  # the settings that can hold one
 Level = Annotated[float, Field(ge=0)]
 
 

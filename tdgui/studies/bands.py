@@ -36,8 +36,10 @@ def band_of(values: Array, kind: str) -> Band:
     if usable.any():
         if kind == "quartiles":
             low[usable], centre[usable], high[usable] = np.nanpercentile(values[:, usable], [25, 50, 75], axis=0)
+        elif kind == "bootstrap":
+            low[usable], high[usable] = _bootstrap(values[:, usable])
         else:
-            low[usable], high[usable] = (_bootstrap if kind == "bootstrap" else _tolerance)(values[:, usable])
+            low[usable], high[usable] = _tolerance(values[:, usable])
     return Band(centre, low, high, moments.count)
 
 

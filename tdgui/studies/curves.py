@@ -39,17 +39,20 @@ def bin_middles(length: int, width: int) -> Array:
     return middles
 
 
-def by_step(values: Array, ends: Array, sound: Array, tests: bool, log: bool = False) -> tuple[Array, Array]:
-    """Evenly spaced steps, and each seed's value at them: of the episodes then under way, or of the last test.
+def at_even_steps(values: Array, ends: Array, undiverged: Array, holds: bool, log: bool) -> tuple[Array, Array]:
+    """Evenly spaced steps, as far as the shortest run that did not diverge, and each seed's value at them.
 
-    `ends` holds the step at which each of `values` was complete. The steps go as far as the shortest `sound` run.
+    `ends` has the step at which each of `values` was complete. A value is that of the episodes then under way. If
+    values `hold` until the next, as tests do, it is the latest complete one.
     """
-    first = ends[sound, 0].max() if tests else 0
-    last = ends[sound, -1].min()
+    first = ends[undiverged, 0].max() if holds else 0
+    last = ends[undiverged, -1].min()
     if last <= first:
         return np.zeros(0), values[:, :0]
     points = max(values.shape[1], FEWEST_STEP_POINTS) + 1
-    steps = np.geomspace(max(first, 1), last, points) if log else np.linspace(first, last, points)[0 if tests else 1 :]
-    padded = np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)
-    places = [np.searchsorted(end, steps, "right") - 1 if tests else np.searchsorted(end, steps) for end in ends]
+    steps = np.geomspace(max(first, 1), last, points) if log else np.linspace(first, last, points)
+    if not (holds or log):
+        steps = steps[1:]  # no episode is under way at step 0
+    places = [np.searchsorted(end, steps, "right") - 1 if holds else np.searchsorted(end, steps) for end in ends]
+    padded = np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)  # for the steps beyond a run's own
     return steps, np.take_along_axis(padded, np.array(places), axis=1)

@@ -22,15 +22,18 @@ from tdgui.settings.sources import (
 )
 from tdgui.settings.validation import key_for, keys_of, validate
 from tdgui.studies.figure import Figure, check_font
-from tdgui.studies.labels import NAME, features_titles, label, spelled
+from tdgui.studies.labels import NAME, Titles, labels, spelled
 from tdgui.studies.metrics import WEIGHTED_ERRORS
 from tdgui.studies.options import Options, with_algorithms
-from tdgui.studies.own_code import distinct_titles, identity, reader
+from tdgui.studies.own_code import reader
 from tdgui.studies.own_functions import with_functions_read
 from tdgui.studies.own_tasks import TaskCopies, agreed_task, copies_of
 from tdgui.studies.watching import START, check_watched
 
 __all__ = ["Configuration", "Figure", "Options", "Study", "task_of", "varied"]
+
+# A rerun states these even where they equal the base's. Setting one clears its rivals, and algorithms can share a name.
+ALWAYS_RESTATED = (*EXTENSIONS, *BUDGETS, "algorithm", "algorithm_options")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,32 +72,50 @@ class Study:
             base, options = with_functions_read(*with_algorithms(self.base, self.options, reader()))
             object.__setattr__(self, "base", base)
             object.__setattr__(self, "options", options)
+        self._check_size()
+        if not self.stored:  # a task that cannot be made is refused here, before anything runs
+            object.__setattr__(self, "task_copies", copies_of(each.start.world for each in self.configurations))
+            self._check_varied_options()
+        self._check_span_is_reached()
+        self._check_figures()
+
+    def _check_size(self) -> None:
+        """The configurations are counted before they are made."""
         options = self.options
         count = sum(math.prod(map(len, self._levels_for(part))) for part in options.configurations or [{}])
         for key, values in options.vary.items():
-            if not values or key == "seed":
-                way = "list at least one value." if not values else "use `seeds`: run i has seed + i."
-                raise bad_setting(f"vary.{key}", values, way)
+            if not values:
+                raise bad_setting(f"vary.{key}", values, "list at least one value.")
+            if key == "seed":
+                raise bad_setting(f"vary.{key}", values, "use `seeds`: run i has seed + i.")
         if count > limits.CONFIGURATIONS:
             raise InputError(f"vary: {count:,} configurations is over the limit of {limits.CONFIGURATIONS:,}.", "vary")
         if options.span and not 1 <= options.span[0] <= options.span[1]:
             raise bad_setting("span", options.span, "give the first and last episode, counted from 1.")
         if self.runs > limits.STUDY_RUNS:
             raise InputError(f"seeds: {self.runs:,} runs is over the limit of {limits.STUDY_RUNS:,}.", "seeds")
-        if not self.stored:  # a task that cannot be made is refused here, before anything runs
-            object.__setattr__(self, "task_copies", copies_of(each.start.world for each in self.configurations))
-        for key, values in options.vary.items():
+
+    def _check_varied_options(self) -> None:
+        for key, values in self.options.vary.items():
             setting, _, option = key.partition(".")
-            used = (option in configuration.settings.algorithm_options for configuration in self.configurations)
-            if setting == "algorithm_options" and option and not self.stored and not any(used):
+            if setting != "algorithm_options" or not option:
+                continue
+            if not any(option in each.settings.algorithm_options for each in self.configurations):
                 raise bad_setting(f"vary.{key}", values, "none of the study's algorithms has this option.")
+
+    def _check_span_is_reached(self) -> None:
+        span = self.options.span
         budgets = [configuration.settings.episode_budget for configuration in self.configurations]
-        if options.span and all(budget is not None and budget < options.span[0] for budget in budgets):
-            raise bad_setting("span", options.span, "it starts after the last episode.")
+        if span and all(budget is not None and budget < span[0] for budget in budgets):
+            raise bad_setting("span", span, "it starts after the last episode.")
+
+    def _check_figures(self) -> None:
+        options = self.options
         if not self.stored:
             for figure in options.study_figures:
                 check_font(figure.font)
-            for configuration in self.configurations if options.watches else []:
+        if not self.stored and options.watches:
+            for configuration in self.configurations:
                 check_watched(configuration.start, options)
         for figure in options.study_figures:
             figure.check_fits(self.factors, [configuration.name for configuration in self.configurations])
@@ -105,37 +126,35 @@ class Study:
     @cached_property
     def configurations(self) -> list[Configuration]:
         """Named ones outermost, then `vary` in row-major order."""
-        found: list[Configuration] = []
         vary = self.options.vary
-        titles = distinct_titles(self._algorithms)
         parts = [overlay({}, part) for part in self.options.configurations or [{}]]
-        features = features_titles([*vary.get("features", ()), *(x["features"] for x in parts if "features" in x)])
+        features = [*vary.get("features", ()), *(part["features"] for part in parts if "features" in part)]
+        titles = Titles(self._algorithms, features)
+        return [
+            self._configuration(part, dict(zip(vary, values, strict=True)), titles)
+            for part in parts
+            for values in itertools.product(*self._levels_for(part))
+        ]
 
-        def shown(key: str, value: Any) -> Any:
-            if key == "features":
-                return features[id(value)]
-            value = spelled(key, value)
-            return titles.get(identity(value), value) if key == "algorithm" else value
+    def _configuration(self, part: dict[str, Any], levels: dict[str, Any], titles: Titles) -> Configuration:
+        """`part` is one of the named `configurations`, if there are any. `levels` has a value for each of `vary`."""
+        own = {key: value for key, value in part.items() if key not in ("vary", "seeds", "name")}
+        seeds = validate(Options, {"seeds": part["seeds"]}).seeds if "seeds" in part else self.options.seeds
+        part_name = str(part.get("name", "")) or labels(titles.shown(own))
+        shown_levels = titles.shown(levels)
+        name = ", ".join(filter(None, [part_name, labels(shown_levels)]))
+        if part:
+            shown_levels = {NAME: part_name} | shown_levels
 
-        def make_start(place: str, settings: Settings, env: Any) -> Start:
+        place = f"configuration {name!r}" if name else "study"
+        with within(place):
+            settings, env = self._settings_and_env(own | {key: spelled(key, value) for key, value in levels.items()})
+
+        def make_start() -> Start:
             with within(place):
                 return self._start_like_the_last(settings, env)
 
-        crossed = ((part, values) for part in parts for values in itertools.product(*self._levels_for(part)))
-        for part, values in crossed:
-            own = {key: value for key, value in part.items() if key != "vary"}
-            seeds = validate(Options, {"seeds": own.pop("seeds")}).seeds if "seeds" in own else self.options.seeds
-            title = str(own.pop("name", "")) or ", ".join(label(key, shown(key, value)) for key, value in own.items())
-            levels = {key: spelled(key, value) for key, value in zip(vary, values, strict=True)}
-            shown_levels = {key: shown(key, value) for key, value in zip(vary, values, strict=True)}
-            name = ", ".join(filter(None, [title, *(label(key, value) for key, value in shown_levels.items())]))
-            place = f"configuration {name!r}" if name else "study"
-            with within(place):
-                settings, env = self._settings_and_env(own | levels)
-            levels = ({NAME: title} if part else {}) | shown_levels
-            make = partial(make_start, place, settings, env)
-            found.append(Configuration(name or name_of(settings), levels, seeds, settings, make))
-        return found
+        return Configuration(name or name_of(settings), shown_levels, seeds, settings, make_start)
 
     def _levels_for(self, part: Mapping[str, Any]) -> list[list[Any]]:
         """The values of each varied setting for a named configuration, whose own `vary` can list other numbers."""
@@ -166,8 +185,9 @@ class Study:
             if is_own(settings.algorithm) and not _is_read(settings.algorithm):
                 raise NeedsConsent.of("algorithm", settings.algorithm)
         task = task_of(settings)
-        same_code = (start for (name, _), start in self.last_starts.items() if name == settings.env)
-        like = self.last_starts.get(task) or next((start for start in same_code if start.world.own_functions), None)
+        same_name = (start for (name, _), start in self.last_starts.items() if name == settings.env)
+        same_code = next((start for start in same_name if start.world.own_functions), None)
+        like = self.last_starts.get(task) or same_code
         self.last_starts[task] = start_from_settings(settings, env, drawn, like)
         return self.last_starts[task]
 
@@ -177,19 +197,7 @@ class Study:
         return cache(partial(agreed_task, self.task_copies, self.trusted))
 
     def _settings_and_env(self, overrides: Mapping[str, Any]) -> tuple[Settings, Any]:
-        whole = {key: value for key, value in overrides.items() if "." not in key}
-        for key, value in overrides.items():
-            if "." in key:
-                name, _, part = key.partition(".")
-                if name not in keys_of(Settings):
-                    raise bad_setting(key, value, f"there is no such setting. {suggest(name, keys_of(Settings))}")
-                table = whole.get(name, self.base.values().get(name))
-                if name == "features":
-                    table = validate(Settings, {name: table}).values()[name]
-                if not isinstance(table, dict):
-                    wanted = "a basis" if name == "features" else "a schedule"
-                    raise bad_setting(key, value, f"{name} has no parts. Give it {wanted} first.")
-                whole[name] = table | {part: value}
+        whole = _with_parts_joined(self.base, overrides)
         options = whole.get("algorithm_options", self.base.algorithm_options)
         if options and isinstance(options, dict):
             meant = overrides.get("algorithm_options", {})  # for this configuration alone
@@ -255,15 +263,33 @@ class Study:
         again = []
         for configuration in (self.configurations[i] for i in chosen):
             values = configuration.settings.given()
-            kept = {k: v for k, v in values.items() if k != "seed" and (v != base[k] or k in (*EXTENSIONS, *BUDGETS))}
-            kept |= {key: values[key] for key in ("algorithm", "algorithm_options")}  # names can be shared
+            del values["seed"]
+            kept = {key: value for key, value in values.items() if value != base[key] or key in ALWAYS_RESTATED}
             kept |= own_functions(configuration.settings)
             if self.base.features is not None and configuration.settings.features is None:
                 kept["features"] = TABLE
             again.append({"name": configuration.name, "seeds": configuration.seeds} | kept)
-        fresh = max(c.settings.seed + c.seeds for c in self.configurations)
+        fresh = max(each.settings.seed + each.seeds for each in self.configurations)
         update = {"vary": {}, "configurations": again, "figures": [], "panels": [], "title": "The best, on fresh seeds"}
         return replace(self, base=self.base.changed({"seed": fresh}), options=self.options.model_copy(update=update))
+
+
+def _with_parts_joined(base: Settings, overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Turns each key such as `alpha.n0` into the whole of its setting, with that part changed."""
+    whole = {key: value for key, value in overrides.items() if "." not in key}
+    parts = {key: value for key, value in overrides.items() if "." in key}
+    for key, value in parts.items():
+        name, _, part = key.partition(".")
+        if name not in keys_of(Settings):
+            raise bad_setting(key, value, f"there is no such setting. {suggest(name, keys_of(Settings))}")
+        table = whole.get(name, base.values().get(name))
+        if name == "features":
+            table = validate(Settings, {name: table}).values()[name]
+        if not isinstance(table, dict):
+            wanted = "a basis" if name == "features" else "a schedule"
+            raise bad_setting(key, value, f"{name} has no parts. Give it {wanted} first.")
+        whole[name] = table | {part: value}
+    return whole
 
 
 def _is_read(algorithm: Any) -> bool:

@@ -50,9 +50,9 @@ class Figure(Strict):
     def check_fits(self, factors: list[str], configurations: list[str]) -> None:
         """Refuses what a study with these varied settings and configurations cannot show."""
         measures = CURVES if self.kind == "curves" else METRICS
-        for name, among in ((self.metric, measures), *((name, factors) for name in (self.x, self.y) if name)):
-            if name not in among:
-                raise bad_setting("figures", name, f"a figure cannot show this. {suggest(name, among)}")
+        _check_among(self.metric, list(measures))
+        for name in filter(None, (self.x, self.y)):
+            _check_among(name, factors)
         self.baseline_among(configurations)
 
     def baseline_among(self, names: list[str]) -> int | None:
@@ -66,6 +66,11 @@ class Figure(Strict):
             advice = suggest(self.baseline, names)
             raise bad_setting("baseline", self.baseline, f"no configuration has this name. {advice}")
         return folded.index(self.baseline.casefold())
+
+
+def _check_among(name: str, known: list[str]) -> None:
+    if name not in known:
+        raise bad_setting("figures", name, f"a figure cannot show this. {suggest(name, known)}")
 
 
 def installed_fonts() -> list[str]:

@@ -185,18 +185,17 @@ def _is_design_of(path: Path, study: Study) -> bool:
 def _runs_asked(values: dict[str, Any]) -> list[Any]:
     """Names, titles and figures do not count. Nor does the place of a file, since folders are moved."""
 
-    def placeless(key: str, value: Any) -> Any:
+    def without_folder(key: str, value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        is_code = (key == "env" and runs_code(value)) or (
-            key in ("algorithm", *FUNCTION_SETTINGS) and python_file(value)
-        )
-        return Path(value).name if is_code or names_file(key, value) else value
+        is_a_task = key == "env" and runs_code(value)
+        is_a_function = key in ("algorithm", *FUNCTION_SETTINGS) and python_file(value)
+        return Path(value).name if is_a_task or is_a_function or names_file(key, value) else value
 
     study = Study(*_stored_design(values), stored=True)
     asked: list[Any] = [study.options.span, study.options.mark, study.options.evaluate]
     asked += [study.options.watches, study.options.state, study.options.action]
     for configuration in study.configurations:
         settings = configuration.settings.in_force()
-        asked.append((configuration.seeds, {key: placeless(key, value) for key, value in settings.items()}))
+        asked.append((configuration.seeds, {key: without_folder(key, value) for key, value in settings.items()}))
     return asked

@@ -1,6 +1,6 @@
 """How settings and their values are written in a study's names, legends and axes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import PureWindowsPath
 from typing import Any
@@ -16,6 +16,7 @@ from tdgui.settings.functions import FUNCTION_SETTINGS, function_setting
 from tdgui.settings.model import choices
 from tdgui.settings.schedules import describe
 from tdgui.settings.validation import key_for
+from tdgui.studies.own_code import distinct_titles, identity
 
 SYMBOLS = {"alpha": "α", "epsilon": "ε", "gamma": "γ", "lambda": "λ", "temperature": "τ", "n_step": "n"}
 NAME = "configuration"  # stands for the named configurations wherever a varied setting can
@@ -42,6 +43,10 @@ def label(key: str, value: Any) -> str:
     return text if key in (NAME, "algorithm", "trace", "exploration", "env", "features") else f"{symbol(key)} {text}"
 
 
+def labels(settings: Mapping[str, Any]) -> str:
+    return ", ".join(label(key, value) for key, value in settings.items())
+
+
 def symbol(key: str) -> str:
     whole, _, part = key.partition(".")
     stands_alone = part and whole in ("env_options", "algorithm_options", "features")
@@ -56,16 +61,37 @@ def level_text(key: str, value: Any) -> str:
     return describe(value) if isinstance(value, float) else str(value)
 
 
-def features_titles(values: Iterable[Any]) -> dict[int, str]:
-    """A short name for each value of `features`, by its `id`. Those that would share one are numbered."""
-    unique: list[Any] = []
+class Titles:
+    """Short names for a study's algorithms and features, which tell apart any that would share one."""
+
+    def __init__(self, algorithms: Iterable[Any], features: Iterable[Any]) -> None:
+        self._algorithms = distinct_titles(algorithms)
+        self._features = _features_titles(features)
+
+    def shown(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        return {key: self._shown(key, value) for key, value in settings.items()}
+
+    def _shown(self, key: str, value: Any) -> Any:
+        if key == "features":
+            return self._features[id(value)]
+        value = spelled(key, value)
+        return self._algorithms.get(identity(value), value) if key == "algorithm" else value
+
+
+def _features_titles(values: Iterable[Any]) -> dict[int, str]:
+    """By each value's `id`, since a matrix cannot be a key. Titles that would be shared are numbered."""
+    distinct: list[Any] = []
     places = {}
     for value in values:
-        same = (i for i, other in enumerate(unique) if other is value or (not is_own(value) and other == value))
-        places[id(value)] = place = next(same, len(unique))
-        unique[place : place + 1] = [value]
-    names = [_features_title(value) for value in unique]
-    titles = [f"{x} ({names[: i + 1].count(x)})" if names.count(x) > 1 else x for i, x in enumerate(names)]
+        same = [i for i, other in enumerate(distinct) if other is value or (not is_own(value) and other == value)]
+        places[id(value)] = same[0] if same else len(distinct)
+        if not same:
+            distinct.append(value)
+    names = [_features_title(value) for value in distinct]
+    titles = []
+    for place, name in enumerate(names):
+        number = names[: place + 1].count(name)
+        titles.append(f"{name} ({number})" if names.count(name) > 1 else name)
     return {key: titles[place] for key, place in places.items()}
 
 

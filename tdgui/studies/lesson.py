@@ -77,6 +77,7 @@ def read_steps(given: Any) -> list[LessonStep]:
 
 
 def _read_step(values: dict[str, Any]) -> LessonStep:
-    for key in values.keys() & {*keys_of(Settings), "runs", "seeds", "vary", "figures"}:
-        raise bad_setting(key, values[key], "a step cannot hold this: settings go above the first [[step]].")
+    for key, value in values.items():
+        if key in (*keys_of(Settings), "runs", "seeds", "vary", "figures"):
+            raise bad_setting(key, value, "a step cannot hold this: settings go above the first [[step]].")
     return validate(LessonStep, values)

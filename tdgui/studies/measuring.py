@@ -5,6 +5,7 @@ from threading import Event
 import numpy as np
 
 from tdgui.compiled.jit import Array
+from tdgui.exact import evaluation
 from tdgui.exact.testing import Tester, no_numbers
 from tdgui.exact.truth import Solution
 from tdgui.learning.learners import Learners
@@ -84,9 +85,10 @@ class Tests:
             self._compare(self.truth)
         found = {}
         if self._returns:
-            found["greedy_return"] = [numbers[:, 0] for numbers in self._returns]
-            found[TRUNCATED] = [numbers[:, 2] for numbers in self._returns]
-        found |= {name: [part[name] for part in self._compared] for part in self._compared[:1] for name in part}
+            found["greedy_return"] = [numbers[:, evaluation.MEAN] for numbers in self._returns]
+            found[TRUNCATED] = [numbers[:, evaluation.TRUNCATED] for numbers in self._returns]
+        if self._compared:
+            found |= {name: [part[name] for part in self._compared] for name in self._compared[0]}
         tested = np.array(self._tested)
         return {
             name: np.where(tested, np.concatenate(parts).reshape(tested.shape), np.nan).T
@@ -130,9 +132,11 @@ def span_means(curve: Array, span: tuple[int, int] | None, every: int = 1) -> Ar
 
 def steps_to_mark(curves: Arrays, mark: float) -> tuple[Array, Array]:
     """A run that never gets there counts all of its steps, and is flagged."""
-    pad = ((0, 0), (1, MARK_WINDOW))
+    pad = ((0, 0), (1, MARK_WINDOW))  # a 0 before the first episode, and room for a window after the last
     totals = np.cumsum(np.pad(curves["return"], pad, constant_values=((0, 0), (0, np.nan))), axis=1)
     steps = np.nancumsum(np.pad(curves["length"], pad), axis=1, dtype=float)
-    there = (totals[:, MARK_WINDOW:] - totals[:, :-MARK_WINDOW]) / MARK_WINDOW >= mark - 1e-9
-    missed = ~there.any(axis=1)
-    return np.where(missed, steps[:, -1], steps[np.arange(len(steps)), there.argmax(axis=1) + MARK_WINDOW]), missed
+    moving_means = (totals[:, MARK_WINDOW:] - totals[:, :-MARK_WINDOW]) / MARK_WINDOW
+    reached = moving_means >= mark - 1e-9
+    missed = ~reached.any(axis=1)
+    episodes = reached.argmax(axis=1) + MARK_WINDOW
+    return np.where(missed, steps[:, -1], steps[np.arange(len(steps)), episodes]), missed

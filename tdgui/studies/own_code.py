@@ -18,6 +18,7 @@ from tdgui.run.stored_code import is_named_by, meaning_of
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import algorithm_setting, is_own, python_file
 from tdgui.settings.sources import read_text, short_name
+from tdgui.settings.validation import plain
 
 COPIES = "algorithms.json"  # has an entry for each place in study.toml that names a user's algorithm, in order
 COPIES_BYTES = 50_000_000
@@ -120,8 +121,8 @@ def _meaning(copy: dict[str, Any]) -> Any:
 
 def stored_copies(folder: Path, names: Sequence[str], consent: Any) -> list[str]:
     """The settings that hold a folder's own copies. Only those that `consent` names can run."""
-    given = [] if consent is None else consent if isinstance(consent, list | tuple | set) else [consent]
-    agreed = [Settings(algorithm=str(each) if isinstance(each, Path) else each).algorithm for each in given]
+    given = consent if isinstance(consent, list | tuple | set) else [consent]
+    agreed = [Settings(algorithm=plain(each)).algorithm for each in given if each is not None]
     known = {short_name(name) for name in names}
     for each in agreed:
         if is_own(each) and short_name(each) not in known:

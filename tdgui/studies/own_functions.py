@@ -65,8 +65,9 @@ def with_stored_functions(
     folder: Path, base: Settings, options: Options, consent: Mapping[str, Any]
 ) -> tuple[Settings, Options]:
     """The settings hold the folder's own copies. Only those that `consent` names can run."""
-    for setting in consent.keys() - {*FUNCTION_SETTINGS}:
-        raise bad_setting(setting, consent[setting], "a stored study keeps its own settings. Leave it out.")
+    for setting, value in consent.items():
+        if setting not in FUNCTION_SETTINGS:
+            raise bad_setting(setting, value, "a stored study keeps its own settings. Leave it out.")
     for setting in FUNCTION_SETTINGS:
         names = own_code(base, options, setting)
         given = plain(consent.get(setting) or [])
@@ -91,12 +92,17 @@ def consent_to_functions(base: Settings, options: Options) -> tuple[str, dict[st
 
 def _stored(setting: str, name: str, copy: Mapping[str, Any], agreed: list[OwnFunction]) -> OwnFunction:
     """Functions can share a name, so among those it goes by their code."""
-    own = OwnFunction(name)
-    own.read = function_from(setting, copy)
-    own.agreed = False
-    fitting = [each for each in agreed if is_named_by(each, name)]
-    same = [each for each in fitting if len(fitting) > 1 and function_of(each, setting).meaning == own.read.meaning]
-    return agreed_to(setting, str(name), copy, [*same, *fitting][0]) if fitting else own
+    stored = OwnFunction(name)
+    stored.read = function_from(setting, copy)
+    stored.agreed = False
+    same_name = [each for each in agreed if is_named_by(each, name)]
+    if not same_name:
+        return stored
+    chosen = same_name[0]
+    if len(same_name) > 1:
+        same_code = (each for each in same_name if function_of(each, setting).meaning == stored.read.meaning)
+        chosen = next(same_code, chosen)
+    return agreed_to(setting, str(name), copy, chosen)
 
 
 def _copies_in(folder: Path, setting: str, count: int | None = None) -> list[Any]:

@@ -41,23 +41,23 @@ def ranked(samples: list[Sample], higher_is_better: bool, is_a_merit: bool = Tru
         return not len(sample.values), sample.diverged > 0, sign * float(Moments.of(sample.values).mean)
 
     order = sorted(samples, key=standing)
-    sound = sum(len(sample.values) > 0 and not sample.diverged for sample in order)
-    p_values = [p_value(order[0], other) for other in order[1:sound]]
-    floors = [least_p_value(order[0], other) for other in order[1:sound]]
+    comparable = sum(len(sample.values) > 0 and not sample.diverged for sample in order)  # these come first
+    p_values = [p_value(order[0], other) for other in order[1:comparable]]
+    least_p_values = [least_p_value(order[0], other) for other in order[1:comparable]]
     # The best was picked from these same values, so any pair could have been among those tested.
-    comparisons = math.comb(sound, 2)
-    look_apart = [False, *told_apart(p_values, comparisons)]
-    apart = [False, *told_apart(list(map(max, p_values, floors)), comparisons)]
+    comparisons = math.comb(comparable, 2)
+    apart_by_t_test = [False, *told_apart(p_values, comparisons)]
+    apart = [False, *told_apart(list(map(max, p_values, least_p_values)), comparisons)]
 
     best, worse = ("best", "worse") if is_a_merit else ("highest", "lower")
     ranks = []
     for place, sample in enumerate(order):
-        if place >= sound:
+        if place >= comparable:
             verdict = f"{sample.diverged:,} diverged" if sample.diverged else "not measured"
         elif place == 0:
             verdict = best if len(order) > 1 else "nothing to compare with"
         elif not apart[place]:
-            verdict = f"cannot be told from {best}" + ("; needs more seeds" if look_apart[place] else "")
+            verdict = f"cannot be told from {best}" + ("; needs more seeds" if apart_by_t_test[place] else "")
         elif p_value(order[place - 1], sample) > 1 - LEVEL:
             verdict = f"{worse}; tied with above"
         else:
@@ -72,7 +72,7 @@ def ranked(samples: list[Sample], higher_is_better: bool, is_a_merit: bool = Tru
                 seeds=len(sample.values),
                 diverged=sample.diverged,
                 verdict="; ".join(filter(None, [verdict, sample.remark])),
-                tied_with_best=place == 0 or (place < sound and not apart[place]),
+                tied_with_best=place == 0 or (place < comparable and not apart[place]),
             )
         )
     return ranks

@@ -4,21 +4,21 @@ import copy
 from bisect import insort
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
-from operator import add
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.displayed import DisplayedStudy
-from tdgui.errors import InputError, bad_setting, suggest
+from tdgui.errors import bad_setting, suggest
 from tdgui.run import Run
 from tdgui.run.format_1.starts import start_of_format_1
-from tdgui.studies.bands import FROM_MOMENTS, band_of, band_of_moments
-from tdgui.studies.batches import Part, batch_of, run_batch
-from tdgui.studies.curves import Curve, bin_ends, bin_middles
+from tdgui.studies.batches import Part
+from tdgui.studies.curves import Curve
 from tdgui.studies.design import Configuration, Study, task_of
+from tdgui.studies.every_episode import every_episode
+from tdgui.studies.mean_curves import mean_curve
 from tdgui.studies.measuring import Arrays, spacing, span_means
 from tdgui.studies.metrics import (
     CURVES,
@@ -31,10 +31,8 @@ from tdgui.studies.metrics import (
 )
 from tdgui.studies.ranking import Rank, Sample, ranked
 from tdgui.studies.seed_curves import SeedCurves, curve_length, seed_curves
-from tdgui.studies.statistics import CURVE_POINTS, Moments, bin_width
-from tdgui.studies.store import IN_MEMORY, Store
-
-MOST_VALUES = 4e9  # in one array of every episode
+from tdgui.studies.statistics import CURVE_POINTS, bin_width
+from tdgui.studies.store import Store
 
 
 @dataclass(frozen=True)
@@ -45,6 +43,10 @@ class Finished(Part):
     kept: frozenset[str]  # the curves that it holds for each seed
     summarised: frozenset[str]  # those whose moments it holds
     has_tables: bool
+
+
+def _under(prefix: str, names: list[str]) -> frozenset[str]:
+    return frozenset(name.removeprefix(prefix) for name in names if name.startswith(prefix))
 
 
 class Result(DisplayedStudy):
@@ -61,20 +63,19 @@ class Result(DisplayedStudy):
         self.finished: list[list[Finished]] = [[] for _ in self.configurations]
         self.runs_done = 0
         self.steps = 0
-        self._without_model: set[tuple[str, str]] = set()
-        self._curves: dict[tuple[Any, ...], tuple[int, Curve | None]] = {}
+        self._without_model: set[tuple[str, str]] = set()  # tasks whose model proved wrong
+        self._curves: dict[tuple[Any, ...], tuple[int, Curve | None]] = {}  # each with the count of its batches
         for part in self.store.parts([configuration.seeds for configuration in self.configurations]):
             self.add(part)
 
     def add(self, part: Part) -> None:
         """Takes in a stored batch. Another thread may be reading a `snapshot` meanwhile."""
         i = part.configuration
-        names = [name.partition("/") for name in self.store.names(part.key)]
+        names = self.store.names(part.key)
         metrics = {name.removeprefix("metric/"): array for name, array in self.store.get(part.key, "metric/").items()}
-        kept = frozenset(name for kind, _, name in names if kind == "curve")
-        summarised = frozenset(name for kind, _, name in names if kind == "summary")
-        has_tables = any(kind == "table" for kind, _, _ in names)
-        batch = Finished(i, part.first, part.count, metrics, kept, summarised, has_tables)
+        kept = _under("curve/", names)
+        summarised = _under("summary/", names)
+        batch = Finished(i, part.first, part.count, metrics, kept, summarised, has_tables="table" in names)
         if "model_withdrawn" in metrics and self._task(i) not in self._without_model:
             self._without_model.add(self._task(i))
             self.finished = [[self._meaningful(earlier) for earlier in batches] for batches in self.finished]
@@ -108,7 +109,11 @@ class Result(DisplayedStudy):
         return task_of(self.configurations[configuration].settings)
 
     def _meaningful(self, batch: Finished) -> Finished:
-        hidden = {name for name in FROM_A_MODEL if self.unmeasured(batch.configuration, name)}
+        """The batch without what is `unmeasured`."""
+        held = batch.metrics.keys() | batch.kept | batch.summarised
+        hidden = {name for name in held.intersection(FROM_A_MODEL) if self.unmeasured(batch.configuration, name)}
+        if not hidden:
+            return batch
         metrics = {name: values for name, values in batch.metrics.items() if name not in hidden}
         return replace(batch, metrics=metrics, kept=batch.kept - hidden, summarised=batch.summarised - hidden)
 
@@ -164,11 +169,11 @@ class Result(DisplayedStudy):
     @cached_property
     def returns(self) -> Array:
         """(configurations, seeds, episodes); NaN past a run's end."""
-        return self._every_episode("return")
+        return every_episode(self, "return")
 
     @cached_property
     def lengths(self) -> Array:
-        return self._every_episode("length")
+        return every_episode(self, "length")
 
     def seeds(self, configuration: int) -> Array:
         """The seeds that are done, in the order of `values`."""
@@ -231,11 +236,11 @@ class Result(DisplayedStudy):
         """
         width = width or bin_width(self.curve_length(configuration, name), points)
         key = configuration, name, by, band, width, log, baseline
-        done = len(self.finished[configuration]) + len(self.finished[baseline or 0])
-        known, curve = self._curves.get(key, (None, None))
-        if known != done:
-            curve = self._curve(*key)
-            self._curves[key] = done, curve
+        batches = len(self.finished[configuration]) + len(self.finished[baseline or 0])
+        batches_then, curve = self._curves.get(key, (None, None))
+        if batches_then != batches:
+            curve = mean_curve(self, *key)
+            self._curves[key] = batches, curve
         return curve
 
     def seed_curves(
@@ -287,7 +292,8 @@ class Result(DisplayedStudy):
 
     def best_again(self, metric: str = "") -> Study:
         """A study of the best, and of up to four that cannot be told from it, on fresh seeds."""
-        return self.study.rerun([rank.configuration for rank in self.ranking(metric) if rank.tied_with_best][:5])
+        contenders = [rank.configuration for rank in self.ranking(metric) if rank.tied_with_best]
+        return self.study.rerun(contenders[:5])
 
     def run(self, configuration: int = 0, seed: int = 0) -> Run:
         """Run `seed` of a configuration, counted from 0 and untrained. Training it repeats the study's bits."""
@@ -295,38 +301,3 @@ class Result(DisplayedStudy):
         if self.study.stored and "format" not in self.study.options.versions:  # format 1 did not name itself
             start = start_of_format_1(start, self.study.env)
         return Run(replace(start, settings=start.settings.changed({"seed": start.settings.seed + seed})))
-
-    def _curve(
-        self, configuration: int, name: str, by: str, band: str, width: int, log: bool, baseline: int | None
-    ) -> Curve | None:
-        """Running summaries cover every seed, so they are used wherever they can be."""
-        summarised = [batch for batch in self.finished[configuration] if name in batch.summarised]
-        length = self.curve_length(configuration, name)
-        if length and summarised and by == "episode" and band in FROM_MOMENTS and baseline is None:
-            width = bin_width(length, CURVE_POINTS)
-            summaries = (self.store.get(batch.key, f"summary/{name}")[f"summary/{name}"] for batch in summarised)
-            moments = reduce(add, (Moments(*summary) for summary in summaries))
-            x = bin_middles(length, width) * self.spacing(configuration, name)
-            return Curve(x, *band_of_moments(moments, band), np.diff(bin_ends(length, width), prepend=0))
-        curves = self.seed_curves(configuration, name, by, width, log, baseline)
-        return Curve(curves.x, *band_of(curves.values, band), curves.averaged, curves.along) if curves else None
-
-    def _every_episode(self, curve: str) -> Array:
-        """Curves that were too many to keep are computed again: a run is the same every time."""
-        budgets = [configuration.settings.episode_budget for configuration in self.configurations]
-
-        def rows(batch: Finished) -> Array:
-            return self.rows(batch, curve) if batch.kept else run_batch(batch_of(self.study, batch))[f"curve/{curve}"]
-
-        batches = [batch for finished in self.finished for batch in finished]
-        longest = max((budgets[batch.configuration] or rows(batch).shape[1] for batch in batches), default=0)
-        shape = len(budgets), max(configuration.seeds for configuration in self.configurations), longest
-        if (size := np.prod(shape, dtype=float)) > MOST_VALUES:
-            raise InputError(f"An array of shape {shape} is too large. Use result.curve or result.values.")
-        large = 8 * size > IN_MEMORY
-        array = np.memmap(self.store.scratch / curve, float, "w+", shape=shape) if large else np.empty(shape)
-        array[:] = np.nan
-        for batch in batches:
-            part = rows(batch)
-            array[batch.configuration, batch.first : batch.end, : part.shape[1]] = part
-        return array

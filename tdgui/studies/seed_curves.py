@@ -1,5 +1,6 @@
 """Each seed's curve, from what a study stored, reduced to the points that are drawn."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.run.watching import reading_points, shares
 from tdgui.studies.by_step import steps_of, thinned
-from tdgui.studies.curves import bin_ends, by_step
+from tdgui.studies.curves import at_even_steps, bin_ends
 from tdgui.studies.metrics import DERIVED_CURVES, STEP_CURVES, TEST_CURVES, TRUNCATED, WATCHED_CURVES
 from tdgui.studies.statistics import binned
 
@@ -51,7 +52,7 @@ def curve_length(result: "Result", configuration: int, name: str) -> int:
     counts = [np.nansum(rows if name == "episodes" else ~np.isnan(rows), axis=1, dtype=float) for rows in lengths]
     if not counts:
         return 0
-    shortest = int(np.concatenate(counts)[_sound(result, configuration)].min())
+    shortest = int(np.concatenate(counts)[_undiverged(result, configuration)].min())
     return shortest // result.spacing(configuration, stored)
 
 
@@ -75,23 +76,25 @@ def seed_curves(result: "Result", configuration: int, name: str, by: str, width:
         length = max(rows.shape[1] for rows in result.kept(configuration, stored))
         if not length:
             return None
-    ends = _geometric_ends(length, -(-length // width)) if log else bin_ends(length, width)
+    ends = _geometric_ends(length, math.ceil(length / width)) if log else bin_ends(length, width)
     if name in WATCHED_CURVES:
         ends, values = _readings(result, configuration, name, ends)
     elif name == "episodes":
         values = _episodes_after(result, configuration, ends)
+    elif name == "cumulative_reward":
+        values = np.concatenate([_totals(rows, ends) for rows in result.kept(configuration, stored)])
     else:
-        reduce = _totals if name == "cumulative_reward" else _means if log else _even_means
-        values = np.concatenate([reduce(rows, ends) for rows in result.kept(configuration, stored)])
+        means = _means if log else _even_means
+        values = np.concatenate([means(rows, ends) for rows in result.kept(configuration, stored)])
 
     every = result.spacing(configuration, stored)
     is_mean = name not in (*WATCHED_CURVES, *DERIVED_CURVES) or name == "action_share"
     averaged = np.diff(ends, prepend=0) if is_mean else np.ones_like(ends)
     x = (ends - (averaged - 1) / 2) * every
     if to_steps:
-        takes_the_last = not is_mean or name in (*TEST_CURVES, TRUNCATED)
+        holds = not is_mean or name in (*TEST_CURVES, TRUNCATED)
         steps = _steps_after(result, configuration, ends * every)
-        x, values = by_step(values, steps, _sound(result, configuration), takes_the_last, log)
+        x, values = at_even_steps(values, steps, _undiverged(result, configuration), holds, log)
         averaged = np.full(len(x), averaged.max())
     return SeedCurves(x, values, seeds, averaged, "step" if counts_steps or to_steps else "episode") if len(x) else None
 
@@ -138,9 +141,9 @@ def _episodes_after(result: "Result", configuration: int, steps: Array) -> Array
     """For each kept run, the episodes that it had finished after each of these steps."""
     runs = (lengths for rows in result.kept(configuration, "length") for lengths in rows)
     counts = []
-    for lengths, is_sound in zip(runs, _sound(result, configuration), strict=True):
+    for lengths, is_undiverged in zip(runs, _undiverged(result, configuration), strict=True):
         finished = np.searchsorted(np.cumsum(lengths, dtype=float), steps, "right")
-        counts.append(np.where(is_sound | (steps <= np.nansum(lengths)), finished, np.nan))
+        counts.append(np.where(is_undiverged | (steps <= np.nansum(lengths)), finished, np.nan))
     return np.array(counts)
 
 
@@ -150,7 +153,7 @@ def _steps_after(result: "Result", configuration: int, episodes: Array) -> Array
     return np.concatenate([np.pad(rows, ((0, 0), (1, 0))).take(episodes, axis=1, mode="clip") for rows in totals])
 
 
-def _sound(result: "Result", configuration: int) -> Array:
+def _undiverged(result: "Result", configuration: int) -> Array:
     """Which of the runs with kept curves did not diverge. If every one diverged, all of them."""
     diverged = np.concatenate([batch.metrics["diverged"] for batch in result.finished[configuration] if batch.kept])
     return np.asarray(~diverged | diverged.all())

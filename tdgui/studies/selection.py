@@ -4,7 +4,7 @@ import copy
 from dataclasses import replace
 
 from tdgui.studies.design import Configuration
-from tdgui.studies.labels import label
+from tdgui.studies.labels import labels
 from tdgui.studies.panel import Panel
 from tdgui.studies.result import Result
 
@@ -35,5 +35,5 @@ def _best_over(result: Result, chosen: list[int], panel: Panel) -> list[int]:
 
 def _known_by(configuration: Configuration, keys: list[str]) -> Configuration:
     levels = {key: configuration.levels[key] for key in keys}
-    name = ", ".join(label(key, value) for key, value in levels.items()) or configuration.name
+    name = labels(levels) or configuration.name
     return replace(configuration, name=name, levels=levels, make_start=lambda: configuration.start)

@@ -36,32 +36,32 @@ def design(
     `trust` names the users' algorithms and functions that the file may run.
     """
     given = {key_for(key): value for key, value in (overrides or {}).items()}
-    own = {key: plain(value) for key in keys_of(Options) if (value := given.pop(key, None)) is not None}
+    given_options = {key: plain(value) for key in keys_of(Options) if (value := given.pop(key, None)) is not None}
     if source is None or isinstance(source, Settings):
-        return _assemble(source, given, own)
+        return _assemble(source, given, given_options)
     if lesson := book_lesson(str(source)):
         source = lesson.path
     name = str(source).lower()
     is_a_preset = name in bundled("presets") and not (lesson_first and name in bundled("lessons"))
     if is_a_preset or name.endswith(TASK_SUFFIXES) or python_file(name):
-        return _assemble(source, given, own)
+        return _assemble(source, given, given_options)
     path = locate(source, "lessons")
     trust = [*trust, *shipped_code(path)]
     with within(path):
         values = read_toml(path)
         if isinstance(values.get("steps"), list):
             raise InputError("begin each of a lesson's steps with [[step]], not [[steps]].")
-        stored = {key: values.pop(key) for key in keys_of(Options) if key in values}
-        stored = {key: value for key, value in stored.items() if key not in own}
-        options = validate(Options, stored)
+        file_options = {key: values.pop(key) for key in keys_of(Options) if key in values}
+        file_options = {key: value for key, value in file_options.items() if key not in given_options}
+        options = validate(Options, file_options)
         try:
-            stored |= _parts_from_file(options, path.parent, given, trust)
+            file_options |= _parts_from_file(options, path.parent, given, trust)
             base = from_file(without_replaced_code(values, given), path.parent, given, trust)
         except NeedsConsent as error:
             if error.setting in ("algorithm", *FUNCTION_SETTINGS):
                 error.args = (f"{error} {_how_to_trust(values, options, path.parent)}".strip(),)
             raise
-        return _assemble(None, overlay(base, given), stored | own)
+        return _assemble(None, overlay(base, given), file_options | given_options)
 
 
 def _parts_from_file(options: Options, folder: Path, given: dict[str, Any], trust: Sequence[Any]) -> dict[str, Any]:
@@ -81,15 +81,16 @@ def _how_to_trust(values: dict[str, Any], options: Options, folder: Path) -> str
     settings = "algorithm", *FUNCTION_SETTINGS
     names = [str(name) for key in settings for name in (values.get(key), *own_code(Settings(), options, key))]
     files = dict.fromkeys(str(folder / found[0]) for name in names if (found := python_file(name)))
-    return f"To allow all of this study's files, give --trust {shlex.join(files)}, or trust=[...]." * bool(files)
+    return f"To allow all of this study's files, give --trust {shlex.join(files)}, or trust=[...]." if files else ""
 
 
-def _assemble(source: Source, settings: dict[str, Any], own: dict[str, Any]) -> Study:
-    if isinstance(vary := own.get("vary"), dict):
-        own["vary"] = varied(vary.items())
-    (base, env) = settings_and_env(source, settings)
-    options = validate(Options, own)
+def _assemble(source: Source, settings: dict[str, Any], given_options: dict[str, Any]) -> Study:
+    if isinstance(vary := given_options.get("vary"), dict):
+        given_options["vary"] = varied(vary.items())
+    base, env = settings_and_env(source, settings)
+    options = validate(Options, given_options)
     if base.extension in settings and base.extension not in options.vary:
-        for rival in EXTENSIONS.keys() & options.vary.keys():
-            raise bad_setting(f"vary.{rival}", options.vary[rival], f"it cannot be combined with {base.extension}.")
+        for key, values in options.vary.items():
+            if key in EXTENSIONS:
+                raise bad_setting(f"vary.{key}", values, f"it cannot be combined with {base.extension}.")
     return Study(base, options, env)

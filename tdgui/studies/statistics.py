@@ -1,5 +1,6 @@
 """Means over seeds, and how far to trust them. NaN stands for no value and is never counted."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,17 +52,18 @@ class Moments:
 
 def row_means(values: Array) -> Array:
     """NaN is left out, and is the mean of a row that has nothing else."""
-    present = values == values
-    count = np.count_nonzero(present, axis=1)
-    return np.add.reduce(values, axis=1, dtype=float, where=present) / np.where(count, count, np.nan)  # type: ignore[no-any-return]
+    present = ~np.isnan(values)
+    counts = present.sum(axis=1, dtype="u4")  # a narrow type is quicker to add
+    totals: Array = values.sum(axis=1, dtype=float, where=present)
+    return totals / np.where(counts, counts, np.nan)
 
 
 def bin_width(length: int, points: int) -> int:
-    return max(-(-length // points), 1)
+    return max(math.ceil(length / points), 1)
 
 
 def binned(values: Array, length: int, width: int) -> Array:
     """The first `length` points of each seed's curve, averaged `width` at a time."""
-    padded = np.full((len(values), -(-length // width) * width), np.nan)
+    padded = np.full((len(values), math.ceil(length / width) * width), np.nan)
     padded[:, : min(length, values.shape[1])] = values[:, :length]
     return padded if width == 1 else row_means(padded.reshape(-1, width)).reshape(len(values), -1)

@@ -17,10 +17,7 @@ from tdgui.studies.statistics import Moments
 def tables_of(result: Result) -> dict[str, tuple[list[str], Iterator[list[Any]]]]:
     """Each table's header and rows, by its name. The rows are worked out as they are read."""
     varied = [factor for factor in result.study.factors if factor != NAME]
-    names = [
-        [c.name, *(v if isinstance(v := c.levels[key], int | float | str) else str(v) for key in varied)]
-        for c in result.configurations
-    ]
+    names = [[each.name, *(_as_cell(each.levels[key]) for key in varied)] for each in result.configurations]
     head = [NAME, *varied]
     metrics = result.metrics
     diverged = result.diverged.tolist()
@@ -31,16 +28,8 @@ def tables_of(result: Result) -> dict[str, tuple[list[str], Iterator[list[Any]]]
                 moments = Moments.of(result.values(i, metric))
                 mean = float(moments.centre)
                 half = float(moments.half_width())
-                yield [
-                    *name,
-                    metric,
-                    mean,
-                    float(moments.sd),
-                    mean - half,
-                    mean + half,
-                    int(moments.count),
-                    diverged[i],
-                ]
+                sd = float(moments.sd)
+                yield [*name, metric, mean, sd, mean - half, mean + half, int(moments.count), diverged[i]]
 
     def runs() -> Iterator[list[Any]]:
         for i, name in enumerate(names):
@@ -67,6 +56,10 @@ def tables_of(result: Result) -> dict[str, tuple[list[str], Iterator[list[Any]]]
     if STEP_CURVES.keys() & result.curves:
         tables["by-step"] = [*head, "curve", "step", "mean", "low", "high", "seeds"], curves("step")
     return tables
+
+
+def _as_cell(level: Any) -> int | float | str:
+    return level if isinstance(level, int | float | str) else str(level)
 
 
 def write_tables(result: Result, folder: Path) -> None:

@@ -27,10 +27,11 @@ def truth_for(start: Start, cancel: Event | None) -> Solution | None:
 
 def _truth_of_one_map(start: Start, cancel: Event | None) -> Solution | None:
     policy, behaviour = (None if table is None else table.tobytes() for table in (start.policy, start.behaviour))
-    truth = _solved(Question((start.world, start.aim, policy, policy and behaviour), start), cancel)
+    relevant_behaviour = behaviour if policy else None  # optimal values do not depend on the behaviour
+    truth = _solved(Question((start.world, start.aim, policy, relevant_behaviour), start), cancel)
     acting = behaviour, start.settings.exploration, repr(start.settings.epsilon)
     features = start.features and start.features.digest  # each configuration has its own copy of the same ones
-    return truth and _as_met(truth, Question((features, *acting), start))
+    return truth and _for_learner(truth, Question((features, *acting), start))
 
 
 @lru_cache(maxsize=8)
@@ -43,6 +44,6 @@ def _solved(question: Question, cancel: Event | None) -> Solution | None:
 
 
 @lru_cache(maxsize=8)
-def _as_met(truth: Solution, question: Question) -> Solution:
+def _for_learner(truth: Solution, question: Question) -> Solution:
     """Shared too, since a solution keeps what it works out, such as its visits."""
     return question.start.for_learner(truth)

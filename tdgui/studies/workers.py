@@ -20,8 +20,9 @@ import cloudpickle
 from tdgui.errors import EnvError, InputError, bad_setting
 from tdgui.functions import guards
 from tdgui.run.start import Start
-from tdgui.studies.batches import FEWEST_BATCHES, Batch, run_batch
+from tdgui.studies.batches import FEWEST_BATCHES, Batch
 from tdgui.studies.measuring import Arrays
+from tdgui.studies.training import run_batch
 
 LOOK_SECONDS = 0.1  # between looks for finished batches. Waking for each one would cost as much as a small one does.
 DIED = (

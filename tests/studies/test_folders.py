@@ -12,7 +12,7 @@ from support import ROOT
 import tdgui
 from tdgui.charts.figures import export_picture
 from tdgui.charts.study import study_picture, usual_figures
-from tdgui.studies import batches, runner, workers
+from tdgui.studies import batches, runner, training, workers
 from tdgui.studies.design import Figure
 
 STORED = ROOT / "tests" / "fixtures" / "0.1.0"
@@ -45,7 +45,7 @@ def trained(monkeypatch):
     """The parts that were trained. Threads stand in for processes, which are slow to start."""
     parts = []
     monkeypatch.setattr(workers, "_processes", workers._threads)
-    monkeypatch.setattr(workers, "run_batch", lambda b, cancel: parts.append(b.part) or batches.run_batch(b, cancel))
+    monkeypatch.setattr(workers, "run_batch", lambda b, cancel: parts.append(b.part) or training.run_batch(b, cancel))
     return parts
 
 

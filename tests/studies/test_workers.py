@@ -17,7 +17,7 @@ import tdgui
 from tdgui.learning.learners import Learners
 from tdgui.learning.loop.rewards import spacing_after
 from tdgui.settings.algorithms import BUILT_IN
-from tdgui.studies import batches, measuring, runner
+from tdgui.studies import batches, measuring, runner, training
 from tdgui.studies.folder import result_in
 from tdgui.studies.sources import design
 
@@ -105,7 +105,7 @@ def test_slices_of_training_stay_short_where_traces_can_grow_long(monkeypatch):
 
     monkeypatch.setattr(Learners, "advance", advance)
     (batch,) = batches.plan_batches(design(None, task | {"steps": 10**6, "seeds": 1, "evaluate": False}), [[]])
-    batches.run_batch(batch)
+    training.run_batch(batch)
     assert sum(asked) == 10**6 and max(asked) * 100 * 100 * 4 < 2e8
 
 

@@ -69,8 +69,8 @@ def halves_of(recipe: Recipe) -> tuple[Callable[..., None], Callable[..., None]]
         agent.path[unsigned(now.steps % PATH_STEPS)] = now.state * actions + now.action
         if rarely(count(now, actions)):
             finish(agent)
-        changed = rarely(request.careful) and request.until == AT_POLICY_CHANGE and agent.learned.journal.tally[GREEDY_CHANGED]
-        if changed and now.status != DIVERGED:
+        awaits_a_change = rarely(request.careful) and request.until == AT_POLICY_CHANGE
+        if awaits_a_change and agent.learned.journal.tally[GREEDY_CHANGED] and now.status != DIVERGED:
             now.status = POLICY_CHANGED
 
     return act, move_on
