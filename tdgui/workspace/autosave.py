@@ -16,8 +16,10 @@ from tdgui.run.storage import Contents
 from tdgui.workspace.live_run import LiveRun
 from tdgui.workspace.own_files import stamp_of
 
-INTERVAL = 3.0  # seconds between writes, at the least
-LOOK_INTERVAL = 0.25  # seconds between looks at the user's files
+WRITE_INTERVAL = 3.0  # seconds between writes, at the least
+LOOK_INTERVAL = 0.25  # seconds between looks for runs that are unsaved
+RETRY_INTERVAL = 60.0  # seconds after a write that failed
+REST_PER_WRITE = 40  # the wait after a write, as a multiple of the time that it took
 UNFINISHED_TABLE = "table.csv"
 
 
@@ -35,8 +37,8 @@ class Copy(NamedTuple):
     """A run as it was when it was last saved."""
 
     version: object
-    file: Path | None = None  # the user's own, if it is there
-    stamp: object = None  # that file's, at the time
+    file: Path | None = None  # where the user saved it; None for an autosave
+    stamp: object = None  # that file's `stamp_of` at the time
 
 
 def _version(live: LiveRun) -> object:
@@ -88,11 +90,11 @@ class Autosave:
                 write.result()
         except Exception:
             self._copies = {number: copy for number, copy in self._copies.items() if copy.file}
-            self._due = time.monotonic() + 20 * INTERVAL
+            self._due = time.monotonic() + RETRY_INTERVAL
             raise
 
     def rescue(self, runs: dict[int, LiveRun]) -> None:
-        """Saves from another thread than the runs' own. One that is stuck mid-step keeps its last copy."""
+        """Saves the runs from outside the worker's thread. A run that is stuck mid-step keeps its last copy."""
         for live in list(runs.values()):
             if live.moving.acquire(blocking=False):
                 try:
@@ -107,7 +109,9 @@ class Autosave:
             self.folder.mkdir(parents=True, exist_ok=True)
             self._claim()
             write_archive(self.path(number), *contents)
-        self._due = max(self._due, time.monotonic() + max(INTERVAL, 40 * (time.monotonic() - began)))
+        ended = time.monotonic()
+        rest = max(WRITE_INTERVAL, REST_PER_WRITE * (ended - began))
+        self._due = max(self._due, ended + rest)
 
     def close(self, release: Callable[[], None]) -> None:
         """`release` gives the folder up, once all has been written."""

@@ -1,4 +1,4 @@
-"""Holding a run against a planner: the same truth, the same error, and a count of updates."""
+"""Comparing a run with a planner: both are measured against one truth, by the number of updates made."""
 
 import numpy as np
 
@@ -23,7 +23,8 @@ def learns(run: Run, truth: Solution, policy: Array | None) -> bool:
 
 def errors_by_updates(run: Run, truth: Solution) -> list[tuple[int, float]]:
     """The error of the run's state values. Each step counts as an update, and so does each of its planning steps."""
-    updates_a_step = 1 + run.settings.planning_steps * run.algorithm.asks("planning_steps")
+    planning_steps = run.settings.planning_steps if run.algorithm.asks("planning_steps") else 0
+    updates_a_step = 1 + planning_steps
     points = []
     for steps, _, table in run.history(POINTS, geometric=True):
         if run.algorithm.predicts:

@@ -8,13 +8,7 @@ from tdgui.errors import InputError
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import python_file
 from tdgui.settings.functions import FUNCTION_SETTINGS
-from tdgui.settings.sources import (
-    MAP_SUFFIXES,
-    TASK_SUFFIXES,
-    bundled,
-    read_text,
-    read_toml,
-)
+from tdgui.settings.sources import MAP_SUFFIXES, TASK_SUFFIXES, bundled, read_text, read_toml
 from tdgui.settings.validation import keys_of
 from tdgui.studies.design import Options
 from tdgui.studies.folder import holds_results
@@ -34,11 +28,10 @@ def is_python_file(source: str) -> bool:
 
 def code_named_in(overrides: dict[str, Any], settings: Settings) -> str | None:
     """The Python file that a change of settings would run."""
+    names = [str(overrides.get(key)) for key in ("algorithm", *FUNCTION_SETTINGS)]
     env = str(overrides.get("env"))
-    names = [
-        *(str(overrides.get(key)) for key in ("algorithm", *FUNCTION_SETTINGS)),
-        *([env] if env != settings.env else []),
-    ]
+    if env != settings.env:
+        names.append(env)
     return next(filter(is_python_file, names), None)
 
 

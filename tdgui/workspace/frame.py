@@ -37,8 +37,8 @@ class Offer:
 
     action: int
     outcomes: list[Possible]
-    steps: int  # the run's at the time
-    edits: int  # its timeline's
+    steps: int  # the run's count of steps when the offer was made
+    edits: int  # and its timeline's count of edits
 
 
 @dataclass(frozen=True)
@@ -71,14 +71,14 @@ class Frame:
     exploration: float | None  # ε, the temperature or c, likewise
     table: Array  # values by the task's rows
     features: Features | None
-    weights: Array  # a table's are its values
+    weights: Array  # without features, the same as `table`
     visits: Array
     own_tables: dict[str, Array]  # the algorithm's, each with the rows of `weights`
     own_numbers: dict[str, float]
-    traces: Array  # a table's live ones: state, action, value
+    traces: Array  # state, action and value of each that is large enough to show; empty with features
     step: Step | None
     expected: Expected | None  # the expected update that goes with it
-    policy: Array | None  # the fixed one that it predicts
+    policy: Array | None  # the fixed policy whose values the run predicts
     scene: Scene
     tests: dict[int, Evaluation]
     errors: dict[int, float]
@@ -95,7 +95,7 @@ class Frame:
 
     @property
     def task(self) -> tuple[object, ...]:
-        """Returns can be compared within one of these. A grid stays the same task while it is edited."""
+        """A key that is equal for runs whose returns can be compared. A grid stays one task while it is edited."""
         world = self.world
         variant = world.shape if world.board and world.board.grid else self.settings.env_options
         return world.name, variant, self.settings.policy
@@ -103,11 +103,13 @@ class Frame:
 
 @dataclass(frozen=True)
 class Update:
+    """One message from the worker to the window."""
+
     frames: list[Frame]  # of the runs that changed
     numbers: list[int]  # every run
-    group: list[int]  # those on stage
+    group: list[int]  # the runs on stage
     current: int
     activity: str  # "", "playing", "seeking" or "watching"
     steps_per_second: float
-    files: dict[Path, str] = field(default_factory=dict)  # those watched, each with the last text that could be used
+    files: dict[Path, str] = field(default_factory=dict)  # each watched file, with its last text that could be used
     speed: float = 0.0  # the steps a second that were asked for

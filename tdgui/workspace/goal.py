@@ -14,8 +14,12 @@ Limits = dict[LiveRun, tuple[int, int] | None]  # steps and episodes, or None fo
 FLAT_OUT = float("inf")
 SLICE_SECONDS = 0.03  # between chances to obey a command
 FLAT_OUT_SLICE_SECONDS = 0.05  # each slice costs about a millisecond a run, whatever its length
-RECENT_EPISODES = 10  # whose lengths foretell those of the next
-LEEWAY = 4  # times a slice's steps, for a run to reach the episode that the others will
+BACKLOG_SECONDS = 0.05  # at a set speed, steps that are overdue by more than this are not made up
+SHORTEST_WAIT = 0.01  # seconds
+WATCHING_SPEED = 5  # steps a second, at most, so that the eye can follow
+CONTINUOUS_WATCHING_SPEED = 30
+RECENT_EPISODES = 10  # the mean length of so many is the guess for the next
+LEEWAY = 4  # a run may take this many times a slice's steps to reach the episode where the runs meet
 
 
 @dataclass
@@ -30,7 +34,7 @@ class Goal:
     errors: list[CodeError] = field(default_factory=list)  # of runs that dropped out, until they are reported
     due: float = field(default_factory=time.perf_counter)  # when the next paced step is
     pace: Pace = field(default_factory=lambda: Pace(SLICE_SECONDS))
-    is_explained: bool = True  # whether each run's last step is
+    is_explained: bool = True  # whether each run's last step has an explanation
     by_episode: bool = False  # whether the runs wait for each other at the end of an episode
 
     def work(self, speed: float, to_be_shown: bool = True) -> float:
@@ -39,20 +43,25 @@ class Goal:
         Flat out, the last step of a slice that is not `to_be_shown` goes unexplained, unless it reaches the goal.
         """
         if self.activity == "watching":
-            speed = min(speed, 30 if next(iter(self.limits)).run.world.buckets.continuous else 5)
-        if (wait := self.due - (now := time.perf_counter())) > 0:
-            return wait
+            world = next(iter(self.limits)).run.world
+            speed = min(speed, CONTINUOUS_WATCHING_SPEED if world.buckets.continuous else WATCHING_SPEED)
+        now = time.perf_counter()
+        if now < self.due:
+            return self.due - now
         is_flat_out = speed == FLAT_OUT or self.activity == "seeking"
         self.pace.seconds = FLAT_OUT_SLICE_SECONDS if is_flat_out else SLICE_SECONDS
         if is_flat_out:
             with self.pace as steps:
                 self._advance(steps, to_be_shown)
             return 0.0
-        owed = min(int((now - self.due) * speed) + 1, max(int(speed / 20), 1))
-        with self.pace as steps:
-            self.due = max(self.due, now - 0.05) + min(owed, steps) / speed
-            self._advance(min(owed, steps))
-        return 0.0 if steps < owed else max(self.due - time.perf_counter(), 0.01)
+        overdue = int((now - self.due) * speed) + 1
+        largest_backlog = max(int(speed * BACKLOG_SECONDS), 1)
+        owed = min(overdue, largest_backlog)
+        with self.pace as affordable:
+            steps = min(owed, affordable)
+            self.due = max(self.due, now - BACKLOG_SECONDS) + steps / speed
+            self._advance(steps)
+        return 0.0 if steps < owed else max(self.due - time.perf_counter(), SHORTEST_WAIT)
 
     def explain(self) -> None:
         """Takes one more step if the last is unexplained. That is quicker than taking the slice again."""
@@ -96,7 +105,7 @@ class Goal:
         """
         runs = [live.run for live in self.limits]
         furthest = max(run.episodes for run in runs)
-        recent = [run.timeline.log["length"][max(run.episodes - RECENT_EPISODES, 0) : run.episodes] for run in runs]
+        recent = [run.timeline.log["length"][: run.episodes][-RECENT_EPISODES:] for run in runs]
         longest = max(lengths.mean() if len(lengths) else steps for lengths in recent)
         episodes = int(steps / longest)
         allowed = LEEWAY * steps if episodes > 1 else steps

@@ -13,10 +13,14 @@ from tdgui.workspace.live_run import LiveRun
 from tdgui.workspace.workspace import Workspace
 
 VIEWS = [*LAYERS, *OPTIMAL_LAYERS, GRAPH, TABLE, UPDATE]
+CARRIED_OVER = {"at", "view", "show", "plot", "speed", "run", "inspector", "state", "action"}  # from step to step
 
 
 class Walk:
-    """Making one puts the lesson's runs on stage. A study that is no lesson has runs too, but no steps."""
+    """A reader's way through a lesson. Making one puts the lesson's runs on stage.
+
+    A study that is no lesson has runs too, but no steps.
+    """
 
     def __init__(self, study: Study, workspace: Workspace) -> None:
         self.study = study
@@ -24,21 +28,20 @@ class Walk:
         self._overrides = [dict(run) for run in study.options.runs] or [{}]
         self._names = [str(overrides.pop("name", "")) for overrides in self._overrides]
         self._check_names()
-        self._lives = workspace.stage([self._new_run(place) for place in range(len(self._names))])
-        for live in self._lives:
+        self._runs = workspace.stage([self._new_run(place) for place in range(len(self._names))])
+        for live in self._runs:
             live.of_lesson = bool(self.steps)
         # For each step with no moment of its own: the runs on stage when it was reached, and their steps.
-        self._found: dict[int, dict[LiveRun, int]] = {}
+        self._steps_on_arrival: dict[int, dict[LiveRun, int]] = {}
         self._goal: Goal | None = None
 
     def shown_at(self, place: int) -> LessonStep:
         """The step, with whatever it leaves out as the steps before it had it."""
-        lasting = {"at", "view", "show", "plot", "speed", "run", "inspector", "state", "action"}
         earlier: dict[str, object] = {}
         for step in self.steps[: place + 1]:
             if step.inspector is not None:
                 earlier["state"] = None  # turning the inspector to a tab lets go of the state
-            earlier |= {key: value for key, value in step if key in lasting and value is not None}
+            earlier |= {key: value for key, value in step if key in CARRIED_OVER and value is not None}
             if step.state is not None and step.inspector is None:
                 earlier["inspector"] = "state"  # as a click on that state would
         return self.steps[place].model_copy(update=earlier)
@@ -48,17 +51,17 @@ class Walk:
         step = self.steps[place]
         if step.at is not None:
             self._go_to_moment(workspace, step)
-        elif workspace.goal is not None and workspace.goal is self._goal:  # they are on their way to the last moment
-            self._found.pop(place, None)
+        elif workspace.goal is not None and workspace.goal is self._goal:  # still training towards the last moment
+            self._steps_on_arrival.pop(place, None)
         else:
-            self._found[place] = {live: live.run.steps for live in workspace.group}
+            self._steps_on_arrival[place] = {live: live.run.steps for live in workspace.group}
         self._select(workspace, self.shown_at(place))
 
     def back_to(self, workspace: Workspace, place: int) -> None:
         step = self.shown_at(place)
-        found = self._found.get(place, {})
-        is_there = all(_is_listed(live, workspace) and live.run.timeline.end.steps >= found[live] for live in found)
-        if found and is_there:
+        found = self._steps_on_arrival.get(place, {})
+        can_return = all(_is_listed(live, workspace) and live.run.timeline.end.steps >= found[live] for live in found)
+        if found and can_return:
             self._keep_the_readers_runs(workspace, list(found))
             workspace.stage_again(list(found))
             for live, steps in found.items():
@@ -79,12 +82,15 @@ class Walk:
         return run
 
     def _select(self, workspace: Workspace, step: LessonStep) -> None:
-        if step.run is not None and (live := self._lives[self._names.index(step.run)]) in workspace.group:
+        if step.run is None:
+            return
+        live = self._runs[self._names.index(step.run)]
+        if live in workspace.group:
             workspace.select(live.number)
 
     def _keep_the_readers_runs(self, workspace: Workspace, staying: list[LiveRun]) -> None:
-        """Those that are about to leave the stage. One with settings of its own is kept even if it is untrained."""
-        as_written = [live.run.timeline.start.settings for live in self._lives]
+        """Keeps the runs that are about to leave the stage. One with its own settings is kept even if untrained."""
+        as_written = [live.run.timeline.start.settings for live in self._runs]
         leaving = [live for live in workspace.group if live not in staying]
         for live in leaving:
             live.hand_made |= live.run.settings not in as_written
@@ -92,22 +98,22 @@ class Walk:
             workspace.notices.append("The runs that were on show are kept in the list.")
 
     def _bring_back_the_runs(self, workspace: Workspace) -> None:
-        """One that the reader has changed stays in the list, and the lesson goes on with a new one."""
-        kept = [live for live in self._lives if _is_listed(live, workspace) and _is_untouched(live.run)]
+        """Stages the lesson's runs. One that the reader has changed stays in the list, and a new one replaces it."""
+        kept = [live for live in self._runs if _is_listed(live, workspace) and _is_untouched(live.run)]
         self._keep_the_readers_runs(workspace, kept)
-        for place, live in enumerate(self._lives):
+        for place, live in enumerate(self._runs):
             if live not in kept:
-                self._lives[place] = workspace.stage_beside(self._new_run(place), kept)
-                self._lives[place].of_lesson = True
-                kept.append(self._lives[place])
-        workspace.stage_again(self._lives)
+                self._runs[place] = workspace.stage_beside(self._new_run(place), kept)
+                self._runs[place].of_lesson = True
+                kept.append(self._runs[place])
+        workspace.stage_again(self._runs)
 
     def _go_to_moment(self, workspace: Workspace, step: LessonStep) -> None:
-        """By way of the record as far as it reaches, and then by training."""
+        """Takes the runs to the step's moment: along their records as far as those reach, and then by training."""
         self._bring_back_the_runs(workspace)
         until = "reward" if step.at == "first reward" else ""
         limits: Limits = {}
-        for live in self._lives:
+        for live in self._runs:
             steps, episodes = _limit(step, live.run)
             end = live.run.timeline.end
             if until:
@@ -123,7 +129,7 @@ class Walk:
 
 
 def _check_step(step: LessonStep, runs: list[str]) -> None:
-    """Whether its task has this view is known only once the step is on show."""
+    """Refuses unknown names. Whether the task has a view is known only once the step is on show."""
     if step.run is not None and step.run not in runs:
         raise bad_setting("run", step.run, f"none of `runs` has this name. {suggest(step.run, runs)}")
     if step.view is not None and step.view not in VIEWS and not step.view.startswith(OWN):
@@ -135,9 +141,13 @@ def _check_step(step: LessonStep, runs: list[str]) -> None:
 
 def _limit(step: LessonStep, run: Run) -> tuple[int, int]:
     """The steps and the episodes at which to stop. One of them is never reached."""
-    if isinstance(step.at, Count):
-        return (NEVER, step.at.episode or 0) if step.at.step is None else (step.at.step, NEVER)
-    return (0, NEVER) if step.at in (None, "start") else run.budget
+    if step.at in (None, "start"):
+        return 0, NEVER
+    if not isinstance(step.at, Count):
+        return run.budget
+    if step.at.step is None:
+        return NEVER, step.at.episode or 0
+    return step.at.step, NEVER
 
 
 def _is_listed(live: LiveRun, workspace: Workspace) -> bool:

@@ -20,9 +20,10 @@ def tasks() -> Groups:
 
 @cache
 def _tasks_of_presets() -> dict[str, str]:
-    """In the tasks' order, and for each task the plainest name first."""
+    """Each preset's task. They are in the tasks' order, and within a task the shortest name comes first."""
     task_of = {name: read_toml(path)["env"] for name, path in bundled("presets").items()}
-    return dict(sorted(task_of.items(), key=lambda pair: (list(TASKS).index(pair[1]), len(pair[0]))))
+    in_order = sorted(task_of, key=lambda name: (list(TASKS).index(task_of[name]), len(name)))
+    return {name: task_of[name] for name in in_order}
 
 
 def preset_for(task: str) -> tuple[str, Listing] | None:
@@ -33,7 +34,7 @@ def preset_for(task: str) -> tuple[str, Listing] | None:
 
 @cache
 def presets() -> Groups:
-    """A preset's file begins with two comments, its title and its summary. It goes with its task."""
+    """A preset's file begins with two comments, its title and its summary. It is listed in its task's group."""
     paths = bundled("presets")
     listings = {}
     for name, task in _tasks_of_presets().items():
@@ -44,7 +45,7 @@ def presets() -> Groups:
 
 @cache
 def algorithms() -> Groups:
-    """In each group, those with the most other forms come first."""
+    """The built-ins. In each group, the algorithms with the largest families come first."""
     in_order = sorted(built_ins().values(), key=lambda algorithm: -len(family(algorithm)))
     listings = {each.setting: Listing(each.name, _first_sentence(each), _group_of(each)) for each in in_order}
     return _grouped(listings, ALGORITHM_GROUPS)

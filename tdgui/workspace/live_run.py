@@ -27,7 +27,10 @@ MEASURING_SECONDS = 0.02
 # A step's expected update needs a copy of the run. At speed, only a small one costs too little to notice.
 COPY_BYTES = 2**25
 COPY_BYTES_AT_SPEED = 2**20
-FEW_WEIGHTS = 2**18  # are copied for every frame, even when their values by state take too long
+FEW_WEIGHTS = 2**18  # up to this many are copied for every frame, even when their values by state take too long
+SMALLEST_SHOWN_TRACE = 0.01
+WATCHED_EPISODES = 1000
+WATCHER_SEEDS = 2**61  # a watcher's seed is below this, so that it still fits in 64 bits once `player` has offset it
 
 
 class Learned(NamedTuple):
@@ -64,12 +67,12 @@ class LiveRun:
         self._learned: Learned | None = None
         self._expected: tuple[Step, Expected | None] | None = None
         self._at_speed = False
-        self._gaps_sought_at = 0  # steps
+        self._curves_checked_at = 0  # the record's steps when its curves were last searched for gaps
         run.learners.copy_bytes = COPY_BYTES
         self.plan_measuring()
 
     def plan_measuring(self) -> None:
-        """Measuring replays the run, so it waits until its code may run."""
+        """Notes whether the curves need filling in. That replays the run, so it waits until its code may run."""
         self.unmeasured = self.run.algorithm.trusted and lacks_curves(self.run)
         self.stale = True
 
@@ -85,7 +88,7 @@ class LiveRun:
     def advance(
         self, steps: int, episodes: int, until: str = "", state: int = NONE, explain_at: tuple[int, int] | None = None
     ) -> bool:
-        """The last step is explained, unless `explain_at` names a later one."""
+        """Like `Run.advance`, with measuring. The last step is explained, unless `explain_at` names a later one."""
         self.stale = True
         self.shows_next_start = False
         self.failed_at = None
@@ -104,7 +107,7 @@ class LiveRun:
 
     @property
     def offer(self) -> Offer | None:
-        """It lapses when the run moves or changes."""
+        """The action that waits for its outcome to be chosen. An offer lapses when the run moves or changes."""
         offer = self._offer
         return offer if offer and (offer.steps, offer.edits) == (self.run.steps, self.run.timeline.edits) else None
 
@@ -150,16 +153,16 @@ class LiveRun:
 
     def watch(self, on: bool) -> None:
         run = self.run
-        seed = run.settings.seed + run.steps
         self.watcher = None
         if on:
+            seed = (run.settings.seed + run.steps) % WATCHER_SEEDS
             acting = run.learners.acting[0]
             features = run.learners.acting_features
-            self.watcher = player(run.world.twin(), acting, seed % 2**61, 1000, run.settings.policy, features)
+            self.watcher = player(run.world.twin(), acting, seed, WATCHED_EPISODES, run.settings.policy, features)
         self.stale = True
 
     def new_episodes(self, hide_last_step: bool = False) -> tuple[int, Array]:
-        """The index of the first, and copies of those not yet sent. From 0 again if the record was cut.
+        """Copies of the episodes not yet sent, after the first one's index. All are sent again if the record was cut.
 
         An episode's TD error can give away its last step's, so for the quiz one that has just ended is held back.
         """
@@ -177,12 +180,11 @@ class LiveRun:
         self.stale = False
         tests = run.recorded_evaluations()
         table, weights, visits, memory, diagnoses = self._copy_learned(tests, busy)
-        traced = learners.traces[: 0 if run.features else None]
+        traces = learners.traces[:0] if run.features else learners.traces
         step = run.last_step
         truth, unsolved = self.solver.truth()
-        if run.features and truth and not busy and run.timeline.end.steps > 2 * self._gaps_sought_at:
-            self._gaps_sought_at = run.timeline.end.steps  # training flat out can outrun the solver
-            self.unmeasured = run.algorithm.trusted and lacks_curves(run)
+        if run.features and truth and not busy:
+            self._check_curves()
         return Frame(
             number=self.number,
             name=self.title,
@@ -204,7 +206,7 @@ class LiveRun:
             visits=visits,
             own_tables=readings.tables_in(memory),
             own_numbers={name: float(part) for name, part in memory.items() if not np.ndim(part)},
-            traces=traced[traced["value"] > 0.01][["state", "action", "value"]],
+            traces=traces[traces["value"] > SMALLEST_SHOWN_TRACE][["state", "action", "value"]],
             step=step,
             expected=None if step is None or (busy and self._at_speed) else self._expected_for(step),
             policy=start.policy,
@@ -215,12 +217,19 @@ class LiveRun:
             rewards=readings.recorded_rewards(run),
             weighted_errors={} if run.world.model is None else dict(run.timeline.record.weighted_errors),
             truth=truth,
-            unsolved=unsolved or self._missing_errors(),
+            unsolved=unsolved or self._why_no_errors(),
             truth_changed=run.world is not start.world.at(0) or run.present().aim != start.aim,
             diagnoses=diagnoses,
             offer=self.offer,
             of_lesson=self.of_lesson,
         )
+
+    def _check_curves(self) -> None:
+        """Looks for gaps each time that the record has doubled. Training flat out can outrun the solver."""
+        run = self.run
+        if run.timeline.end.steps > 2 * self._curves_checked_at:
+            self._curves_checked_at = run.timeline.end.steps
+            self.unmeasured = run.algorithm.trusted and lacks_curves(run)
 
     def _copy_learned(self, tests: dict[int, Evaluation], busy: bool) -> Learned:
         """While it trains, a large table is copied less often than frames are made."""
@@ -241,7 +250,7 @@ class LiveRun:
             self._expected = step, expected_update(step, self.run.timeline.start.policy)
         return self._expected[1]
 
-    def _missing_errors(self) -> str:
+    def _why_no_errors(self) -> str:
         if not self.run.algorithm.trusted and lacks_curves(self.run):
             return "measuring its earlier episodes would run its code"
         if self.unmeasured:

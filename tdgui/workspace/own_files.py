@@ -20,7 +20,7 @@ from tdgui.worlds.functional.building import functions_for
 from tdgui.worlds.functional.reading import TaskFunctions
 
 LOOK_SECONDS = 0.1
-PATIENCE_SECONDS = LOADING_SECONDS + 2  # a loop is stopped before this, with its line
+TIMEOUT_SECONDS = LOADING_SECONDS + 2  # for a file that blocks. One that loops is stopped sooner, with its line.
 
 
 def file_of(own: Algorithm | TaskFunctions | None) -> Path | None:
@@ -35,12 +35,12 @@ def files_of(run: Run) -> set[Path | None]:
 def read_algorithm(name: str) -> str:
     """The setting for a user's file, with its code read."""
     settings = Settings(algorithm=str(name))
-    _read_with_patience(name, lambda: named(settings))
+    _run_with_timeout(name, lambda: named(settings))
     return settings.algorithm
 
 
-def _read_with_patience(name: str, run_the_code: Callable[[], Any]) -> None:
-    """A file runs on a thread of its own, in case it never returns."""
+def _run_with_timeout(name: str, run_the_code: Callable[[], Any]) -> None:
+    """Runs a file on a thread of its own, in case it never returns."""
     outcome: Future[Any] = Future()
 
     def read() -> None:
@@ -51,14 +51,14 @@ def _read_with_patience(name: str, run_the_code: Callable[[], Any]) -> None:
 
     Thread(target=read, name="tdgui-reader", daemon=True).start()
     try:
-        outcome.result(PATIENCE_SECONDS)
+        outcome.result(TIMEOUT_SECONDS)
     except TimeoutError:
         way = 'Put its own work under if __name__ == "__main__"'
-        raise CodeError(f"{Path(name).name}: it was still waiting after {PATIENCE_SECONDS} s. {way}.") from None
+        raise CodeError(f"{Path(name).name}: it was still waiting after {TIMEOUT_SECONDS} s. {way}.") from None
 
 
 def stamp_of(file: Path) -> object:
-    """It differs once a file has been written, replaced or deleted."""
+    """A value that changes when the file is written, replaced or deleted."""
     try:
         status = file.stat()
     except OSError:
@@ -72,9 +72,9 @@ class Watched:
     texts: dict[Path, str]  # of the file and the modules beside it that it imports, as they were last read
     is_task: bool = False
     source: str = ""  # the last text that made an algorithm or a task
-    had_run: bool = False
-    seen: object = None  # the files' stamps at the last look
-    settled: object = None  # their stamps when their texts were last compared
+    had_run: bool = False  # whether a run of it has ever been in the list
+    last_stamps: object = None  # the files' stamps at the last look
+    compared_stamps: object = None  # their stamps when their texts were last compared
 
 
 class OwnFiles:
@@ -86,11 +86,12 @@ class OwnFiles:
 
     def read(self, name: Any) -> Any:
         """A value for `algorithm`, with a file read afresh. It is watched even if it has a mistake in it."""
-        if isinstance(name, OwnAlgorithm) or not (found := python_file(str(name))):
+        found = None if isinstance(name, OwnAlgorithm) else python_file(str(name))
+        if found is None:
             return name
         path = self._watch(found[0], name, is_task=False)
         setting: Any = read_algorithm(name)
-        self._note(path, setting.algorithm.code)
+        self._store_texts(path, setting.algorithm.code)
         return setting
 
     def watch_task(self, name: Any) -> None:
@@ -103,19 +104,19 @@ class OwnFiles:
         name = self.watched[path].setting
         self._watch(path, name, is_task=True)
         functions = TaskFunctions.from_file(Path(name))
-        _read_with_patience(name, lambda: functions.namespace)
-        self._note(path, functions.code)
+        _run_with_timeout(name, lambda: functions.namespace)
+        self._store_texts(path, functions.code)
         return functions
 
     def _watch(self, file: Path, name: str, is_task: bool) -> Path:
         path = file.resolve()
         watched = self.watched.setdefault(path, Watched(name, {path: ""}, is_task))
         watched.setting = name
-        watched.texts = {file: read_text(file) for file in watched.texts if file.is_file()}
+        watched.texts = {each: read_text(each) for each in watched.texts if each.is_file()}
         return path
 
     def follow(self, runs: Iterable[Run]) -> None:
-        """`runs` are those in the list."""
+        """Watches the files of the runs in the list, and stops watching any whose last run has left it."""
         listed = {}
         for run in runs:
             for own, name in ((run.algorithm, run.algorithm.setting), (run.world.own_functions, run.world.name)):
@@ -124,7 +125,7 @@ class OwnFiles:
         for path, (own, name) in listed.items():
             if path not in self.watched or not self.watched[path].source:
                 self.watched[path] = Watched(name, {}, isinstance(own, TaskFunctions))
-                self._note(path, own.code)
+                self._store_texts(path, own.code)
             self.watched[path].had_run = True
         self.watched = {path: each for path, each in self.watched.items() if path in listed or not each.had_run}
 
@@ -136,10 +137,10 @@ class OwnFiles:
         self._due = time.monotonic() + LOOK_SECONDS
         for path, watched in self.watched.items():
             stamps = [stamp_of(file) for file in (path, *watched.texts)]
-            still = stamps == watched.seen
-            watched.seen = stamps
-            if still and stamps != watched.settled and None not in stamps:
-                watched.settled = stamps
+            held_still = stamps == watched.last_stamps
+            watched.last_stamps = stamps
+            if held_still and stamps != watched.compared_stamps and None not in stamps:
+                watched.compared_stamps = stamps
                 if self.has_changed(path):
                     return path
         return None
@@ -151,7 +152,7 @@ class OwnFiles:
         except InputError:  # reading it as code will say why
             return True
 
-    def _note(self, path: Path, code: Code) -> None:
+    def _store_texts(self, path: Path, code: Code) -> None:
         siblings = {path.with_name(f"{name}.py"): text for name, text in code.siblings.items()}
         self.watched[path].texts = {path: code.source} | siblings
         self.watched[path].source = code.source

@@ -37,7 +37,7 @@ class PlanFrame:
 
 
 def states_to_plan(world: World) -> Array:
-    """Those in which an agent could act. Walls, and cells that end the episode or send it back, are left out."""
+    """The states in which an agent could act. Walls, and cells that end the episode or send it back, are left out."""
     states: Array = ~model_of(world).terminal
     if world.board is not None:
         states &= ~np.isin(world.board.cells.ravel(), list("#HCG"))
@@ -45,7 +45,7 @@ def states_to_plan(world: World) -> Array:
 
 
 class Plan:
-    """One thread at a time may use it."""
+    """A planner, its record and the moment on show. One thread at a time may use it."""
 
     def __init__(self, planner: Planner) -> None:
         self.planner = planner
@@ -91,16 +91,18 @@ class Plan:
             yield False
 
     def play(self) -> Command:
-        """The same, at a pace that can be followed. The early sweeps change most, so they are the slowest."""
-        began = shown = self.moment.sweeps
+        """Like `finish`, at a pace that can be followed. The early sweeps change most, so they are the slowest."""
+        began = self.moment.sweeps  # when the present policy's evaluation did
+        shown = self.moment.sweeps
         for moment in self.record.onward(self.moment):
             self._arrive(moment)
             if moment.switched is not None:
                 began = moment.sweeps
-            seen = moment.settled or moment.sweeps >= shown + (shown - began) // SEEN_SINGLY
-            if seen:
+            stride = (shown - began) // SEEN_SINGLY
+            wants_showing = moment.settled or moment.sweeps >= shown + stride
+            if wants_showing:
                 shown = moment.sweeps
-            yield seen
+            yield wants_showing
 
     def back(self) -> Command:
         """Undoes one backup or improvement."""
@@ -114,7 +116,8 @@ class Plan:
     def back_a_sweep(self) -> Command:
         """Goes to where this sweep began; between sweeps, undoes the last sweep or improvement."""
         moves = max(self.moment.moves - 1, 0)
-        found = moment = self.record.checkpoint_by(moves)
+        moment = self.record.checkpoint_by(moves)
+        found = moment
         while moment.moves < moves:
             moment = self.record.after(moment, moves - moment.moves)
             if moment.between_sweeps:
@@ -146,7 +149,7 @@ class Plan:
         return None
 
     def measure_against(self, truth: Solution | None) -> None:
-        """A truth that is found late is held against the checkpoints, for the sweeps that were made without it."""
+        """Takes the truth once it is solved. The sweeps that were made before then are measured at the checkpoints."""
         if truth is not None and self._truth is None:
             self._truth = truth
             for moment in [*self.record.checkpoints, self._furthest]:
@@ -156,12 +159,12 @@ class Plan:
         planner = self.planner
         moment = self.moment
         improves = planner.method == POLICY_ITERATION
-        ahead = planner.to_be_read(moment)
+        values = planner.to_be_read(moment)
         return PlanFrame(
             planner=planner,
             moment=moment,
-            q=planner.action_values(ahead),
-            policy=moment.policy > 0 if improves else planner.greedy(ahead),
+            q=planner.action_values(values),
+            policy=moment.policy > 0 if improves else planner.greedy(values),
             backup=self._backup(selected),
             furthest=self._furthest.sweeps,
             errors=self._curve(),
@@ -170,7 +173,7 @@ class Plan:
         )
 
     def _backup(self, selected: int | None) -> Backup | None:
-        """The last one made; or if another state is selected, the one that it would get."""
+        """The last backup made; or if another state is selected, the backup that this state would get."""
         planner = self.planner
         moment = self.moment
         if selected is not None and selected != moment.state:
@@ -187,7 +190,8 @@ class Plan:
         self._forget_later()
 
     def _forget_later(self) -> None:
-        moment = self._furthest = self.moment
+        moment = self.moment
+        self._furthest = moment
         self._errors = {backups: error for backups, error in self._errors.items() if backups <= moment.backups}
         self._next_measured = 0
         self._early = {sweeps: early for sweeps, early in self._early.items() if early.moves <= moment.moves}

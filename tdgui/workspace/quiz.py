@@ -25,12 +25,13 @@ class Quiz:
         self._turns: WeakKeyDictionary[LiveRun, Turn] = WeakKeyDictionary()
 
     def turn(self, live: LiveRun) -> Turn | None:
-        """That of the run's last step, if the quiz is on and the step can be asked."""
+        """The turn for the run's last step, if the quiz is on and the step can be asked."""
         step = live.run.last_step
         if not self.is_on or step is None:
             return None
         if live not in self._turns or self._turns[live].question.step is not step:
-            if (question := question_for(step, live.run.world)) is None:
+            question = question_for(step, live.run.world)
+            if question is None:
                 return None
             self._turns[live] = Turn(question)
         return self._turns[live]
@@ -40,9 +41,12 @@ class Quiz:
         return turn is not None and turn.is_open
 
     def shown(self, live: LiveRun, frame: Frame) -> Frame:
-        if (turn := self.turn(live)) is None:
+        turn = self.turn(live)
+        if turn is None:
             return frame
-        return replace(_before(live, frame, turn.question) if turn.is_open else frame, turn=turn)
+        if turn.is_open:
+            frame = _frame_before_update(live, frame, turn.question)
+        return replace(frame, turn=turn)
 
     def close(self, live: LiveRun, question: Question, typed: tuple[str, str] | None) -> None:
         """Takes the typed target and new value, or None to give up. An answer to an earlier question is ignored."""
@@ -53,7 +57,7 @@ class Quiz:
             live.stale = True
 
 
-def _before(live: LiveRun, frame: Frame, question: Question) -> Frame:
+def _frame_before_update(live: LiveRun, frame: Frame, question: Question) -> Frame:
     """The agent has moved, but nothing has been learned from it yet."""
     assert question.step.paused
     arrays = question.step.paused.arrays
@@ -89,7 +93,7 @@ def find_question(workspace: "Workspace") -> None:
 
 @dataclass
 class _Search(Goal):
-    """Every step has to be explained to be judged, so it takes one at a time."""
+    """The search for a question. A step has to be explained to be judged, so steps are taken one at a time."""
 
     asked: LiveRun | None = None
 

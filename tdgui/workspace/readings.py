@@ -15,11 +15,11 @@ from tdgui.settings.model import DEFAULT_EPISODES
 from tdgui.settings.schedules import Visits
 from tdgui.workspace.frame import Scene
 
-MOST_OF_A_LIST = 8  # tables that can be drawn
+MOST_TABLES_SHOWN = 8  # of each list of tables that an algorithm keeps
 
 
 def scene_of(agent: Learners, at_next_start: bool, is_watched: bool) -> Scene:
-    """A watched agent is one that plays the greedy policy."""
+    """Where the agent is, with a caption. A watched agent is one that plays the greedy policy."""
     now = agent.cursors.copy()[0]
     step = agent.last_step
     if now.steps == 0 or at_next_start:
@@ -35,7 +35,7 @@ def scene_of(agent: Learners, at_next_start: bool, is_watched: bool) -> Scene:
 
 
 def _start_of(agent: Learners) -> Record:
-    """Before the loop is compiled, or if the environment cannot be reset, a likely start will do."""
+    """The cursor at the next start. If the loop is not compiled yet, or a reset fails, a likely start will do."""
     if agent.compiled:
         with suppress(EnvError, InputError):  # the first step will say so
             return agent.upcoming()
@@ -50,14 +50,14 @@ def horizon_of(run: Run) -> int:
 
 
 def alpha_of(run: Run, step: Step | None) -> float | None:
-    """One that goes by visits is known only for a step."""
+    """The present α. If it goes by visits, it is known only for a step."""
     if not isinstance(run.settings.alpha, Visits):
         return float(run.learners.now.alpha)
     return step.alpha if step else None
 
 
 def exploration_of(run: Run, step: Step | None) -> float | None:
-    """ε, the temperature or c, likewise."""
+    """The present ε, temperature or c. If it goes by visits, it is known only for a step."""
     settings = run.settings
     schedule = {"epsilon-greedy": settings.epsilon, "softmax": settings.temperature}.get(settings.exploration)
     if not isinstance(schedule, Visits):
@@ -70,7 +70,8 @@ def recorded_rewards(run: Run) -> RewardCurve:
     end = run.timeline.checkpoints.end
     if end and end.steps > run.steps:
         steps = marked_steps(end.steps)
-        if np.shape(totals := end.arrays.get("reward_totals", ())) == steps.shape:
+        totals = end.arrays.get("reward_totals", ())
+        if np.shape(totals) == steps.shape:
             return RewardCurve(steps, np.asarray(totals))
     return run.reward_curve
 
@@ -90,5 +91,5 @@ def tables_in(memory: dict[str, Array]) -> dict[str, Array]:
         if np.ndim(part) == 2:
             tables[name] = part
         elif np.ndim(part) == 3:
-            tables |= {f"{name}[{place}]": table for place, table in enumerate(part[:MOST_OF_A_LIST])}
+            tables |= {f"{name}[{place}]": table for place, table in enumerate(part[:MOST_TABLES_SHOWN])}
     return tables

@@ -38,7 +38,7 @@ class RunList:
         self._versions = Versions()
         self._threads = ThreadPoolExecutor(2, "tdgui-solver")
         self._numbers = count(1)
-        self._titled: object = None
+        self._titled_from: object = None  # all that the present titles depend on
 
     @property
     def current(self) -> LiveRun:
@@ -61,9 +61,7 @@ class RunList:
         self.chosen = self.group[0]
         for live in self.group:
             live.hand_made = hand_made
-        for live in leaving:
-            if not live.worth_keeping:
-                self._drop(live)
+        self._drop_empty(leaving)
         return self.group + self.list_branches()
 
     def stage_beside(self, run: Run, companions: list[LiveRun]) -> LiveRun:
@@ -71,27 +69,24 @@ class RunList:
         self.pause()
         leaving = [live for live in self.group if live not in companions]
         self.chosen = self._add(run)
-        self.group = [*companions[1 - MOST_SIDE_BY_SIDE :], self.chosen]
-        for live in leaving:
-            if not live.worth_keeping:
-                self._drop(live)
+        self.group = [*companions, self.chosen][-MOST_SIDE_BY_SIDE:]
+        self._drop_empty(leaving)
         return self.chosen
 
-    def stage_again(self, lives: list[LiveRun]) -> None:
+    def stage_again(self, staying: list[LiveRun]) -> None:
         """Puts runs of the list on stage, as they are."""
         self.pause()
-        leaving = [live for live in self.group if live not in lives]
-        self.group = list(lives)
-        self.select(self.current.number if self.chosen in lives else lives[0].number)
-        for live in leaving:
-            if not live.worth_keeping:
-                self._drop(live)
+        leaving = [live for live in self.group if live not in staying]
+        self.group = list(staying)
+        self.select(self.current.number if self.chosen in staying else staying[0].number)
+        self._drop_empty(leaving)
 
     def list_branches(self) -> list[LiveRun]:
         """Gives each record that was cut from a run on stage a place of its own in the list."""
         added = []
         for run in (live.run for live in self.group):
-            if not (tails := run.timeline.tails) or not run.algorithm.trusted:  # making a branch replays it
+            tails = run.timeline.tails
+            if not tails or not run.algorithm.trusted:  # making a branch replays it
                 continue
             try:
                 branches = run.branches
@@ -120,7 +115,8 @@ class RunList:
             live.run.given_name = " ".join(name.split())
 
     def remove(self, number: int) -> None:
-        if not (live := self.runs.get(number)):
+        live = self.runs.get(number)
+        if live is None:
             return
         self.pause()
         self.retitle()
@@ -130,7 +126,10 @@ class RunList:
         self.removed.append(live.run)
         reach = f"the last {MOST_REMOVED} back, and no more" if len(self.removed) == MOST_REMOVED else "it back"
         self.notices.append(f"Removed {live.title}. Run > Undo remove brings {reach}.")
-        self.group = [other for other in self.group if other is not live] or [*self.runs.values()][-1:]
+        self.group = [other for other in self.group if other is not live]
+        if not self.group:
+            newest = list(self.runs.values())[-1]
+            self.group = [newest]
         self.select(self.current.number if self.chosen in self.group else self.group[0].number)
 
     def undo_remove(self) -> None:
@@ -145,7 +144,7 @@ class RunList:
             self.stage(runs)
 
     def side_by_side(self, numbers: list[int], overrides: dict[str, Any] | None = None) -> None:
-        """Those runs, and the current one with `overrides`, from the start and on the current one's seed."""
+        """Restarts the numbered runs together, on the current run's seed. `overrides` adds a variant of that run."""
         members = [self.runs[number] for number in numbers if number in self.runs]
         if not 2 <= len(members) + bool(overrides) <= MOST_SIDE_BY_SIDE:
             raise InputError(f"Side by side takes two to {MOST_SIDE_BY_SIDE} runs. Tick them in the list of runs.")
@@ -165,8 +164,8 @@ class RunList:
         wanted = {live: self._changed(live, overrides) for live in self._affected(overrides, alone)}
         wanted = {live: new for live, new in wanted.items() if not same_settings(new, live.run.settings)}
         names = {live: self._name_after(live, settings) for live, settings in wanted.items()}
-        blocked = any(not live.run.timeline.end.steps or live.run.blocking(new) for live, new in wanted.items())
-        if blocked or (wanted and "algorithm" in overrides):
+        must_restart = any(not live.run.timeline.end.steps or live.run.blocking(new) for live, new in wanted.items())
+        if must_restart or (wanted and "algorithm" in overrides):
             self._start_again(wanted, names, overrides.get("env_options", {}))
             self.task_titles.note(overrides.get("env"), self.current.run)
             return
@@ -188,7 +187,7 @@ class RunList:
 
     def _changed(self, live: LiveRun, overrides: dict[str, Any]) -> Settings:
         try:
-            return _settings_after(live.run, _as_meant_for(live.run, self.current.run, overrides))
+            return _settings_after(live.run, _overrides_for(live.run, self.current.run, overrides))
         except InputError as error:
             if live is self.current:
                 raise
@@ -230,8 +229,8 @@ class RunList:
         state = [
             (live.number, live.run.name, live.run.given_name, live.run.settings, live in self.group) for live in listed
         ]
-        if state != self._titled:
-            self._titled = state
+        if state != self._titled_from:
+            self._titled_from = state
             is_lesson = any(live.of_lesson for live in self.group)
             found = titles([live.run for live in listed], [live.run for live in self.group], self._versions, is_lesson)
             for live, title in zip(listed, found, strict=True):
@@ -255,8 +254,14 @@ class RunList:
         live.close()
         self.runs.pop(live.number, None)
 
+    def _drop_empty(self, leaving: list[LiveRun]) -> None:
+        """Of the runs that leave the stage, only those that hold some work stay in the list."""
+        for live in leaving:
+            if not live.worth_keeping:
+                self._drop(live)
 
-def _as_meant_for(run: Run, current: Run, overrides: dict[str, Any]) -> dict[str, Any]:
+
+def _overrides_for(run: Run, current: Run, overrides: dict[str, Any]) -> dict[str, Any]:
     """A run beside the current one takes only the bucket counts that were changed, and keeps its others."""
     wanted = overrides.get("buckets")
     if run is current or not (wanted and run.settings.buckets and current.settings.buckets):

@@ -28,7 +28,8 @@ def in_words(schedule: Schedule, horizon: int) -> str:
         n0 = f"{schedule.n0:.10g}"
         share = "1 / visits" if schedule.n0 == 1 else f"{n0} / ({n0} + earlier visits)"
         return share if schedule.power == 1 else f"({share})^{schedule.power:.10g}"
-    if not (episodes := _length(schedule, horizon)):  # it never moves
+    episodes = _length(schedule, horizon)
+    if not episodes:  # it never moves
         return in_words(extremes(schedule)[1] if isinstance(schedule, Geometric) else schedule.start, horizon)
     return f"{schedule.start:.10g} → {schedule.end:.10g} over {episodes:,} episode{'s' * (episodes != 1)}"
 
@@ -41,15 +42,18 @@ def from_words(text: str, present: Schedule, horizon: int) -> Any:
     words = " ".join(text.lower().split())
     if found := BY_VISITS.fullmatch(words):
         return {"kind": "visits", "n0": _number(found["n0"] or "1"), "power": _number(found["power"] or "1")}
-    if not (found := BY_EPISODE.fullmatch(words)):
+    found = BY_EPISODE.fullmatch(words)
+    if not found:
         return text
     start = _number(found["start"])
     end = _number(found["end"])
     episodes = float(re.sub("[, ]", "", found["episodes"])) if found["episodes"] else horizon
     if not isinstance(present, ByEpisode):
-        return _lasting("linear", start, end, episodes)
+        return _schedule_over("linear", start, end, episodes)
     shown = _number(f"{present.start:.10g}"), _number(f"{present.end:.10g}"), _length(present, horizon)
-    return present.model_dump() if (start, end, episodes) == shown else _lasting(present.kind, start, end, episodes)
+    if (start, end, episodes) == shown:
+        return present.model_dump()
+    return _schedule_over(present.kind, start, end, episodes)
 
 
 def reshaped(schedule: Schedule, kind: str, horizon: int) -> Any:
@@ -66,7 +70,7 @@ def reshaped(schedule: Schedule, kind: str, horizon: int) -> Any:
         return start or end
     if kind == "visits":
         return {"kind": kind, "n0": 10.0, "power": 1.0}
-    return _lasting(kind, start, end, episodes)
+    return _schedule_over(kind, start, end, episodes)
 
 
 def _length(schedule: ByEpisode, horizon: int) -> int:
@@ -85,8 +89,8 @@ def _length(schedule: ByEpisode, horizon: int) -> int:
     return max(round(exact if was_typed else float(f"{exact:.2g}")), 1)
 
 
-def _lasting(kind: str, start: float, end: float, episodes: float) -> dict[str, Any]:
-    """Where this kind cannot do it, the result is linear, and the settings model judges that."""
+def _schedule_over(kind: str, start: float, end: float, episodes: float) -> dict[str, Any]:
+    """The setting for a schedule of this length. It is linear if `kind` cannot do it, and is validated later."""
     ends = {"kind": kind, "start": start, "end": end}
     if kind == "exponential" and episodes >= 1:
         return ends | {"rate": -math.log(LEFT_OVER) / episodes}

@@ -10,7 +10,7 @@ from tdgui.learning.registry import algorithm_for, named, options_of, uses
 from tdgui.settings import Settings
 from tdgui.settings.model import EXTENSIONS
 
-USUAL = {"lambda": 0.9, "n_step": 4, "planning_steps": 10}  # for an algorithm that is chosen while its setting is off
+USUAL_EXTENSIONS = {"lambda": 0.9, "n_step": 4, "planning_steps": 10}  # for an algorithm chosen while it is off
 
 
 def fitted(settings: Settings, overrides: dict[str, Any], same_file: bool = False) -> dict[str, Any]:
@@ -28,26 +28,29 @@ def fitted(settings: Settings, overrides: dict[str, Any], same_file: bool = Fals
     changes["algorithm_options"] = {name: value for name, value in options.items() if _takes(bare, name, value)}
     if not new.off_policy:
         changes["behaviour"] = None
-    if not (new.predicts or (new.can_evaluate and new.off_policy and (new.uses_ratios or settings.behaviour))):
+    evaluates_off_policy = new.can_evaluate and new.off_policy and (new.uses_ratios or settings.behaviour)
+    if not (new.predicts or evaluates_off_policy):
         changes["policy"] = None
-    if new.predicts != old.predicts and not isinstance(settings.initial_q, float):  # a table of the other kind
-        changes["initial_q"] = 0.0
+    if new.predicts != old.predicts:  # a V table does not fit Q, nor the other way round
+        if not isinstance(settings.initial_q, float):
+            changes["initial_q"] = 0.0
+        if np.ndim(settings.initial_weights or []) > 1:
+            changes["initial_weights"] = None
     if new.asks("epsilon") or new.declared.chooses:
         changes["exploration"] = "epsilon-greedy"
     if settings.trace == "dutch" and new.built_in and new is not old:  # it would stand for another algorithm
         changes["trace"] = Settings().trace
-    if new.predicts != old.predicts and np.ndim(settings.initial_weights or []) > 1:  # likewise, weights by action
-        changes["initial_weights"] = None
     if settings.features is not None and not settings.lambda_ and changes["lambda"]:
         changes["trace"] = "accumulating"  # the others need features that are 0 or 1
     return changes | overrides
 
 
 def _extension(settings: Settings, old: Algorithm, new: Algorithm) -> dict[str, Any]:
+    """Keeps λ, n or the planning steps if the new algorithm uses that setting. Else turns on one that it does use."""
     if settings.extension in uses(new):
         return {settings.extension: settings.values()[settings.extension]}
     newly_used = [key for key in EXTENSIONS if key in uses(new) - uses(old)]
-    return {key: USUAL[key] for key in newly_used[:1]}
+    return {key: USUAL_EXTENSIONS[key] for key in newly_used[:1]}
 
 
 def _takes(settings: Settings, option: str, value: Any) -> bool:

@@ -16,8 +16,9 @@ from tdgui.workspace.readings import horizon_of
 from tdgui.workspace.schedule_words import in_words
 
 MOST_LABELS = 3
+LONGEST_LABEL = 30  # letters
 AS_IT_WAS = "as it was"  # ends the name of a record that was cut from another run
-UNTELLING = (*BUDGETS, "eval_every", "eval_episodes")  # they make no difference to what is learned
+NOT_OF_LEARNING = (*BUDGETS, "eval_every", "eval_episodes")  # they make no difference to what is learned
 OF_THE_METHOD = ("algorithm", "trace", *EXTENSIONS)  # a name that someone chose is taken to say these
 
 
@@ -27,10 +28,10 @@ def own_name(run: Run) -> str:
 
 
 def differing(settings: list[Settings]) -> list[str]:
-    """The settings that are not the same in all of these, the method's first."""
+    """The keys whose values are not the same in all of these settings. The most telling come first."""
     first, *others = (each.values() for each in settings)
     keys = [key for key in first if any(other[key] != first[key] for other in others)]
-    return sorted(keys, key=lambda key: (key in UNTELLING, key not in EXTENSIONS, key not in SCHEDULED))
+    return sorted(keys, key=lambda key: (key in NOT_OF_LEARNING, key not in EXTENSIONS, key not in SCHEDULED))
 
 
 class Versions:
@@ -40,10 +41,10 @@ class Versions:
         self._seen: dict[str, list[object]] = {}
 
     def names(self, algorithms: list[Algorithm]) -> list[str]:
-        """Each one's name, with its version where another of these has that name and other code."""
+        """Each algorithm's name, with its version where another of them has that name and other code."""
         codes: dict[str, set[object]] = {}
         for algorithm in algorithms:
-            codes.setdefault(algorithm.name, set()).add(_text_of(algorithm))
+            codes.setdefault(algorithm.name, set()).add(_code_of(algorithm))
         numbers = [self._number(algorithm) for algorithm in algorithms]
         return [
             f"{algorithm.name} v{number}" if number and len(codes[algorithm.name]) > 1 else algorithm.name
@@ -51,25 +52,28 @@ class Versions:
         ]
 
     def tasks(self, runs: list[Run]) -> list[str]:
-        """The version of each one's task, where another of these has other code from the same file."""
+        """The version of each run's task, where another of the runs has other code from the same file."""
         numbers: dict[str, dict[Run, int]] = {}
         for run in runs:
             if own := run.world.own_functions:
-                numbers.setdefault(run.world.name, {})[run] = self._place(run.world.name, own.code.listing)
-        edited = {run: number for each in numbers.values() if len({*each.values()}) > 1 for run, number in each.items()}
+                numbers.setdefault(run.world.name, {})[run] = self._version(run.world.name, own.code.listing)
+        edited: dict[Run, int] = {}
+        for by_run in numbers.values():
+            if len(set(by_run.values())) > 1:
+                edited |= by_run
         return [f"task v{edited[run]}" if run in edited else "" for run in runs]
 
     def _number(self, algorithm: Algorithm) -> int:
-        return 0 if algorithm.built_in else self._place(algorithm.name, _text_of(algorithm))
+        return 0 if algorithm.built_in else self._version(algorithm.name, _code_of(algorithm))
 
-    def _place(self, name: str, text: object) -> int:
+    def _version(self, name: str, text: object) -> int:
         seen = self._seen.setdefault(name, [])
         if text not in seen:
             seen.append(text)
         return seen.index(text) + 1
 
 
-def _text_of(algorithm: Algorithm) -> object:
+def _code_of(algorithm: Algorithm) -> object:
     return algorithm.entry, algorithm.code.source, *algorithm.code.siblings.values()
 
 
@@ -101,19 +105,25 @@ def titles(runs: list[Run], on_stage: list[Run], versions: Versions, is_lesson: 
     compared = {}
     for task in {run.world.name for run in runs}:
         keys = differing([run.settings for run in runs if run.world.name == task])
-        compared[task] = [key for key in keys if key not in UNTELLING]
+        compared[task] = [key for key in keys if key not in NOT_OF_LEARNING]
     beside = differing([run.settings for run in on_stage]) if is_lesson or len(on_stage) > 1 else None
     found = {}
     methods = versions.names([run.algorithm for run in runs])
     for run, method, version in zip(runs, methods, versions.tasks(runs), strict=True):
         keys = beside if beside is not None and run in on_stage else compared[run.world.name]
         found[run] = run.given_name or ", ".join(filter(None, [_title(run, method, keys, runs), version]))
+    _number_repeats(found, [*on_stage, *runs] if is_lesson else runs)
+    return list(found.values())
+
+
+def _number_repeats(found: dict[Run, str], in_order: list[Run]) -> None:
+    """Adds (2), (3) and so on to a title that an earlier run of the same task has."""
     counts = Counter[tuple[str, str]]()
-    for run in dict.fromkeys([*on_stage, *runs]) if is_lesson else runs:
-        counts[key := (found[run], run.world.name)] += 1
+    for run in dict.fromkeys(in_order):
+        key = found[run], run.world.name
+        counts[key] += 1
         if counts[key] > 1:
             found[run] += f" ({counts[key]})"
-    return list(found.values())
 
 
 def _title(run: Run, method: str, keys: list[str], runs: list[Run]) -> str:
@@ -128,11 +138,13 @@ def _title(run: Run, method: str, keys: list[str], runs: list[Run]) -> str:
     labels = [text for text in labels if text and text not in name.split(", ")]
     if len(labels) > MOST_LABELS:
         labels[MOST_LABELS:] = ["…"]
-    return ", ".join([name, *labels, *([AS_IT_WAS] if run.name.endswith(AS_IT_WAS) else [])])
+    if run.name.endswith(AS_IT_WAS):
+        labels.append(AS_IT_WAS)
+    return ", ".join([name, *labels])
 
 
 def _schedule_label(key: str, run: Run, runs: list[Run]) -> str:
-    """Its ends. Where another run of the task has a different schedule with those ends, its shape or its length too."""
+    """A schedule's start and end, and its shape or length too if another run of the task differs only in those."""
     schedule = getattr(run.settings, key)
     others = (getattr(other.settings, key) for other in runs if other.world.name == run.world.name)
     alike = [other for other in others if other != schedule and describe(other) == describe(schedule)]
@@ -154,12 +166,12 @@ def _label(key: str, value: Any, settings: Settings) -> str:
     if key == "features":
         return "a matrix" if isinstance(value, list) else Path(str(settings.features)).name
     if key in ("env_options", "algorithm_options"):
-        return ", ".join(_short(name, option) for name, option in value.items())
-    return _short(key, value)
+        return ", ".join(_short_label(name, option) for name, option in value.items())
+    return _short_label(key, value)
 
 
-def _short(key: str, value: Any) -> str:
+def _short_label(key: str, value: Any) -> str:
     if isinstance(value, bool):
         return f"{symbol(key).removeprefix('is ')} {'on' if value else 'off'}"
     text = label(key, value)
-    return text if len(text) <= 30 and "\n" not in text else f"own {symbol(key)}"
+    return text if len(text) <= LONGEST_LABEL and "\n" not in text else f"own {symbol(key)}"

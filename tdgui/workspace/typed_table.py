@@ -24,6 +24,9 @@ from tdgui.worlds.world import World
 
 Row = tuple[str, ...]  # a cell for each of COLUMNS
 BLANK: Row = ("",) * len(COLUMNS)
+REQUIRED_CELLS = len(COLUMNS) - 1  # the last column can be left out
+MOST_ROWS_NAMED = 8  # in a message
+LONGEST_FAULTY_LABEL = 8  # letters of a cell that is not a number, on an arrow
 FIRST_LINE = 2  # of the rows in the table's text, after the header
 EXAMPLE = [("A", "go", "end", "0.8", 1, ""), ("A", "go", "A", "0.2", 0, ""), ("A", "wait", "A", 1, 0, "")]
 NEW_MDP: dict[str, Any] = {
@@ -51,7 +54,7 @@ class TypedTable:
 
     @classmethod
     def of_task(cls, world: World, settings: Settings) -> Self:
-        """For one that `is_editable`: the rows as they were typed, or else those of its model."""
+        """The table of a task that `is_editable`: the rows as they were typed, or else those of its model."""
         if text := _typed_text(world, settings):
             return cls.of_text(text, settings.env_options.get("start"))
         model = world.model
@@ -68,17 +71,23 @@ class TypedTable:
     def filled_rows(self) -> list[Row]:
         """A blank state or action is that of the row above. A blank row stays so."""
         rows = []
-        state = action = ""
+        state = ""
+        action = ""
         for row in self.rows:
-            if any(row):
-                action = row[1] or (action if row[0] in ("", state) else "")
-                state = row[0] or state
-            rows.append((state, action, *row[2:]) if any(row) else row)
+            if not any(row):
+                rows.append(row)
+                continue
+            typed_state, typed_action, *rest = row
+            if typed_state and typed_state != state:
+                state = typed_state
+                action = ""  # an action does not carry over to another state
+            action = typed_action or action
+            rows.append((state, action, *rest))
         return rows
 
     @cached_property
     def acting_states(self) -> list[str]:
-        """Those that have rows."""
+        """The states that have rows of their own. Any other state is terminal."""
         return list(dict.fromkeys(row[0] for row in self.filled_rows if row[0] and row[1]))
 
     @property
@@ -88,7 +97,11 @@ class TypedTable:
     def save(self, path: PathName) -> None:
         """A file starts in its first state, so the start's rows come first."""
         rows = sorted(filter(any, self.filled_rows), key=lambda row: row[0] != str(self.start))
-        write_csv(path, COLUMNS, ((*row[:3], *map(_plain_number, row[3:5]), row[5]) for row in rows))
+        cells = (
+            (state, action, next_state, _plain_number(chance), _plain_number(reward), terminated)
+            for state, action, next_state, chance, reward, terminated in rows
+        )
+        write_csv(path, COLUMNS, cells)
 
     @cached_property
     def fault(self) -> Fault | None:
@@ -96,7 +109,9 @@ class TypedTable:
             parse_mdp(self.text, self.start)
         except TableError as error:
             rows = tuple(line - FIRST_LINE for line in error.lines)
-            listed = ", ".join(str(row + 1) for row in rows[:8]) + ", …" * (len(rows) > 8)
+            listed = ", ".join(str(row + 1) for row in rows[:MOST_ROWS_NAMED])
+            if len(rows) > MOST_ROWS_NAMED:
+                listed += ", …"
             message = f"Row{'s' * (len(rows) > 1)} {listed}: {error.reason}" if rows else error.reason
             return Fault(message[0].upper() + message[1:], rows)
         except InputError as error:
@@ -117,7 +132,8 @@ class TypedTable:
             raise InputError(f"That does not fit: a row has {len(COLUMNS)} cells. Start further left.")
         if top + len(block) > TEXT_ROWS:
             raise InputError(f"A table here has at most {TEXT_ROWS:,} rows. Open a larger one as a CSV file.")
-        rows = [*self.rows, *[BLANK] * (top + len(block) - len(self.rows))]
+        missing = top + len(block) - len(self.rows)
+        rows = list(self.rows) + [BLANK] * missing
         for place, cells in enumerate(block, top):
             tidy = (" ".join(cell.split()) for cell in cells)
             rows[place] = (*rows[place][:left], *tidy, *rows[place][left + len(cells) :])
@@ -128,21 +144,20 @@ class TypedTable:
         if has_header(text):
             return type(self)().with_cells(0, 0, read_rows(text))
         block = cells_in(text)
-        return self.with_cells(top, 0 if max(map(len, block), default=0) >= len(COLUMNS) - 1 else left, block)
+        are_whole_rows = max(map(len, block), default=0) >= REQUIRED_CELLS
+        return self.with_cells(top, 0 if are_whole_rows else left, block)
 
     def outline(self) -> Outline:
-        """Of the rows that have both their states, however wrong their numbers are."""
+        """The graph of the rows that have both their states, however wrong their numbers are."""
         faulty = self.fault.rows if self.fault else ()
         states = {name: number for number, name in enumerate(self.acting_states)}
         actions: dict[str, int] = {}
         arrows = []
         for place, (state, action, next_state, chance, reward, _) in enumerate(self.filled_rows):
             if state and action and next_state:
-                ends = (
-                    states[state],
-                    actions.setdefault(action, len(actions)),
-                    states.setdefault(next_state, len(states)),
-                )
+                actions.setdefault(action, len(actions))
+                states.setdefault(next_state, len(states))
+                ends = states[state], actions[action], states[next_state]
                 arrows.append(Arrow(*ends, _label(chance, reward), faulty=place in faulty))
         start = states.get(self.start, 0) if isinstance(self.start, str) else 0
         acting = len(self.acting_states)
@@ -152,7 +167,8 @@ class TypedTable:
 
 def is_editable(world: World, settings: Settings) -> bool:
     """Whether it is drawn as a graph, and has few enough rows. A table has no way to say that a reward is noisy."""
-    if (model := world.model) is None or not has_graph(world):
+    model = world.model
+    if model is None or not has_graph(world):
         return False
     return bool(_typed_text(world, settings)) or (len(model.chance) <= TEXT_ROWS and not model.noise.any())
 
@@ -163,16 +179,16 @@ def _typed_text(world: World, settings: Settings) -> str:
 
 
 def cells_in(text: str) -> list[list[str]]:
-    """From a spreadsheet, from a CSV file, or from rows of words."""
+    """The cells of text that was pasted from a spreadsheet, from a CSV file, or as rows of words."""
     text = text.strip("\r\n")
     first = text.partition("\n")[0]
-    marks = (mark for mark in ";, " if len(first.strip().split(mark)) >= len(COLUMNS) - 1)
+    marks = (mark for mark in ";, " if len(first.strip().split(mark)) >= REQUIRED_CELLS)
     separator = "\t" if "\t" in text else next(marks, "\t")
     return list(csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True))
 
 
 def _plain_number(cell: str) -> Decimal | str:
-    """A negative number must not be written as text."""
+    """The cell as a number if it is one, since `write_csv` escapes text that starts with a minus."""
     try:
         return Decimal(cell)
     except InvalidOperation:
@@ -182,7 +198,9 @@ def _plain_number(cell: str) -> Decimal | str:
 def _label(chance: str, reward: str) -> str:
     values = [parse_quantity(cell.replace(",", "."), ".") for cell in (chance, reward)]
     numbers = [value for value in values if value is not None and math.isfinite(value)]
-    return outcome_label(numbers[0], numbers[1]) if len(numbers) == 2 else f"{chance[:8] or '?'}, {reward[:8] or '?'}"
+    if len(numbers) == 2:
+        return outcome_label(numbers[0], numbers[1])
+    return ", ".join(cell[:LONGEST_FAULTY_LABEL] or "?" for cell in (chance, reward))
 
 
 def _rows_of(world: World, state: int) -> list[Row]:

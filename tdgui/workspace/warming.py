@@ -36,11 +36,14 @@ class Warmer:
         self._last_settings: object = None
 
     def follow(self, run: Run) -> None:
-        """Turns to this run's task, unless that has been done. It is quick to ask."""
+        """Starts compiling for this run's task, unless that has been done. It is cheap to call often."""
         if run.settings is self._last_settings:
             return
         self._last_settings = run.settings
-        if _has_users_code(run) or (marker := _marker_of(run)) == self._marker:
+        if _has_users_code(run):
+            return
+        marker = _marker_of(run)
+        if marker == self._marker:
             return
         with suppress(OSError):  # the algorithms are then compiled when they are chosen
             if not marker.exists() and os.access(cache.FOLDER, os.W_OK):
@@ -72,7 +75,7 @@ class Warmer:
 
 
 def _has_users_code(run: Run) -> bool:
-    """Or their files. Neither is opened behind their back."""
+    """Whether the task or its features come from a user's code or files, which are never opened in the background."""
     own_features = not isinstance(run.settings.features, Basis | None)
     return bool(run.world.in_python or run.world.own_functions or own_features)
 

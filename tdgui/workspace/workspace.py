@@ -36,7 +36,7 @@ class Workspace(RunList):
         self.errors: list[InputError] = []  # that stopped one run, or one save, and nothing else
 
     def obey(self, command: "Callable[[Workspace], Any]") -> Any:
-        """Whatever a command cuts from a record ends up in the list."""
+        """Carries out a command. Whatever it cuts from a run's record is added to the list as a run of its own."""
         try:
             return command(self)
         finally:
@@ -50,8 +50,8 @@ class Workspace(RunList):
             if live.run.algorithm in algorithms:
                 live.plan_measuring()
 
-    def _halt_for_a_move(self) -> None:
-        """Pauses. No run on stage moves unless all of them may."""
+    def _pause_before_moving(self) -> None:
+        """Pauses, and asks for consent if any run on stage has code that the user has not agreed to run."""
         self.pause()
         for live in self.group:
             if not live.run.algorithm.trusted:
@@ -59,7 +59,7 @@ class Workspace(RunList):
                 raise NeedsConsent.of("algorithm", live.run.algorithm.setting)
 
     @property
-    def _able(self) -> list[LiveRun]:
+    def _movable(self) -> list[LiveRun]:
         """The runs on stage, less those whose next step is known to fail, unless that is all of them."""
         return [live for live in self.group if not live.stuck] or self.group
 
@@ -74,24 +74,22 @@ class Workspace(RunList):
         watched = self.files.watched.get(path)
         listed = [live for live in self.runs.values() if path in files_of(live.run)]
         on_stage = [live for live in self.group if live in listed]
-        model = (on_stage or listed or [self.current])[-1].run
+        previous = (on_stage or listed or [self.current])[-1].run
         if watched and watched.is_task:
-            new = with_task(model, watched.setting, self.files.read_task(path))
+            new = with_task(previous, watched.setting, self.files.read_task(path))
         else:
             setting = self.files.read(watched.setting if watched else str(path))
-            new = restarted(model, fitted(model.settings, {"algorithm": setting}, same_file=bool(listed)))
+            new = restarted(previous, fitted(previous.settings, {"algorithm": setting}, same_file=bool(listed)))
 
         alike = [live for live in listed if live.run.world.name == new.world.name]
         earlier = [live for live in (*alike, *on_stage) if live.run.timeline.end.steps and live.failed_at is None]
         others = [live for live in self.group if live not in listed] if on_stage else []
         was_playing = self.goal is not None and self.goal.activity == "playing"
         companions = [live for live in (*others, *earlier[-1:]) if live.run.algorithm.trusted]
-        if watched and watched.is_task:  # its runs have to be of this file, and to fit one map
+        if watched and watched.is_task:  # the runs beside it have to be of this file, and to fit one map
             companions = [live for live in companions if live in listed and _same_cells(live.run.world, new.world)]
         live = self.stage_beside(new, companions)
-        for old in listed:
-            if not old.worth_keeping and old not in self.group:
-                self._drop(old)
+        self._drop_empty([old for old in listed if old not in self.group])
         self.notices.append(f"{path.name} was saved, so a new run of it has started.")
         self._catch_up(live, was_playing)
 
@@ -99,12 +97,12 @@ class Workspace(RunList):
         """A new run goes flat out to where those beside it have paused. Otherwise they all play."""
         furthest = max(self.group, key=lambda live: live.run.steps).run
         if was_playing or not furthest.steps:
-            self.goal = Goal("playing", dict.fromkeys(self._able))
+            self.goal = Goal("playing", dict.fromkeys(self._movable))
         else:
             self.goal = Goal("seeking", {new: None if furthest.finished else (furthest.steps, NEVER)})
 
     def look_at_files(self) -> bool:
-        """Returns whether a file had been saved."""
+        """Starts a new run of a user's file if it has been saved since the last look. Returns whether one had."""
         if not (self.group and self.files.due()):
             return False
         self.files.follow(live.run for live in self.runs.values())
@@ -117,8 +115,8 @@ class Workspace(RunList):
         return path is not None
 
     def play(self) -> None:
-        self._halt_for_a_move()
-        self.goal = Goal("playing", self._further())
+        self._pause_before_moving()
+        self.goal = Goal("playing", self._next_limits())
 
     def play_or_pause(self) -> None:
         if self.goal and self.goal.activity != "watching":
@@ -126,27 +124,27 @@ class Workspace(RunList):
         else:
             self.play()
 
-    def _further(self) -> Limits:
-        """To the end of the budget; from there, to the end of the record; and from there, for another budget."""
-        able = self._able
-        if not all(live.run.finished for live in able):
-            return dict.fromkeys(able)
-        if behind := [live for live in able if live.run.steps < live.run.timeline.end.steps]:
+    def _next_limits(self) -> Limits:
+        """Where Play stops: at the budget's end; if it is there, at the record's end; and then a budget further on."""
+        movable = self._movable
+        if not all(live.run.finished for live in movable):
+            return dict.fromkeys(movable)
+        if behind := [live for live in movable if live.run.steps < live.run.timeline.end.steps]:
             return {live: (live.run.timeline.end.steps, NEVER) for live in behind}
-        if any(live.run.diverged for live in able):
+        if any(live.run.diverged for live in movable):
             raise InputError(DIVERGED)
-        for run in (live.run for live in able):
+        for run in (live.run for live in movable):
             first = run.timeline.start.settings
             if first.steps is None:
                 run.change(episodes=run.episodes + (first.episode_budget or DEFAULT_EPISODES))
             else:
                 run.change(steps=run.steps + first.steps)
         self.notices.append("Training had finished, so it goes on for as long again.")
-        return dict.fromkeys(able)
+        return dict.fromkeys(movable)
 
     def step(self) -> None:
-        self._halt_for_a_move()
-        for live in dict.fromkeys([*self._able, self.current]):  # the one on show says again why it cannot
+        self._pause_before_moving()
+        for live in dict.fromkeys([*self._movable, self.current]):  # a stuck current run repeats its error
             try:
                 live.advance(live.run.steps + 1, NEVER)
             except CodeError as error:
@@ -154,13 +152,13 @@ class Workspace(RunList):
 
     def drive(self, action: int, asks: bool = False) -> None:
         """Takes an action. If it `asks` for the outcome, the step waits for `conclude`."""
-        self._halt_for_a_move()
+        self._pause_before_moving()
         live = self.current
         if live.run.learners.now.over and live.run.steps and not live.shows_next_start:
             live.shows_next_start = True  # first show where the new episode starts
         elif action >= live.run.world.shape[1]:
             return
-        elif asks and _is_worth_asking(live.run, action):
+        elif asks and _should_offer_outcomes(live.run, action):
             live.offer_outcomes(action)
         else:
             live.run.choose(action)
@@ -168,37 +166,38 @@ class Workspace(RunList):
 
     def conclude(self, offer: Offer, wanted: WantedOutcome) -> None:
         """Takes the step that was offered, unless the run has moved on since."""
-        self._halt_for_a_move()
+        self._pause_before_moving()
         live = self.current
         if live.offer is offer:
             live.run.choose(offer.action, wanted)
             live.advance(live.run.steps + 1, NEVER)
 
     def back(self) -> None:
-        self._halt_for_a_move()
+        self._pause_before_moving()
         for live in self.group:
             live.back()
 
     def go_to(self, episode: int) -> None:
-        self._halt_for_a_move()
+        self._pause_before_moving()
         for live in self.group:
             live.go_to(min(max(episode, 0), live.run.timeline.end.episodes))
 
     def go_to_step(self, step: int) -> None:
-        self._halt_for_a_move()
+        self._pause_before_moving()
         for live in self.group:
             live.go_to(step=min(max(step, 0), live.run.timeline.end.steps))
 
     def finish_episode(self) -> None:
-        self._halt_for_a_move()
-        ends = {live: live.run.episodes + 1 for live in self._able}
+        self._pause_before_moving()
+        ends = {live: live.run.episodes + 1 for live in self._movable}
         if self._goes_by_episode:
+            # Runs that are behind catch up with the furthest. If none is, they all go one episode on.
             together = max(min(ends.values()), max(ends.values()) - 1)
             ends = {live: together for live in ends if live.run.episodes < together}
         self.goal = Goal("seeking", {live: (NEVER, end) for live, end in ends.items()})
 
     def run_to(self, episode: int) -> None:
-        self._halt_for_a_move()
+        self._pause_before_moving()
         for live in self.group:
             end = live.run.timeline.end
             if episode <= end.episodes:
@@ -206,7 +205,7 @@ class Workspace(RunList):
             elif not live.run.timeline.undone:
                 live.go_to(step=end.steps)
             live.shows_next_start = False
-        self.goal = Goal("seeking", dict.fromkeys(self._able, (NEVER, episode)))
+        self.goal = Goal("seeking", dict.fromkeys(self._movable, (NEVER, episode)))
 
     def train_then_go_to(self, episode: int | None, step: int | None) -> None:
         """Trains flat out to the end of the budget, and then goes back to an episode or a step, if one is given."""
@@ -217,14 +216,14 @@ class Workspace(RunList):
             elif episode is not None:
                 self.go_to(episode)
 
-        self._halt_for_a_move()
-        self.goal = Goal("seeking", dict.fromkeys(self._able), then=go_back)
+        self._pause_before_moving()
+        self.goal = Goal("seeking", dict.fromkeys(self._movable), then=go_back)
 
     def run_until(self, event: str, state: int = NONE) -> None:
         if event == "policy" and any(live.run.features for live in self.group):
             raise InputError("With features, nearly every step changes the greedy policy somewhere. Press Step.")
-        self._halt_for_a_move()
-        self.goal = Goal("seeking", self._further(), event, state)
+        self._pause_before_moving()
+        self.goal = Goal("seeking", self._next_limits(), event, state)
 
     def watch(self) -> None:
         self.pause()
@@ -245,13 +244,14 @@ class Workspace(RunList):
         return self.by_episode and len(self.group) > 1 and not any(live.run.world.continuing for live in self.group)
 
     def work(self, to_be_shown: bool = True) -> float:
-        """Does a slice of the goal, or failing that of a chore. Returns the seconds until there is more to do."""
-        if (goal := self.goal) is None:
+        """Does a slice of the goal, or else of measuring earlier episodes. Returns the seconds until more is due."""
+        goal = self.goal
+        if goal is None:
             worked = any(live.measure_earlier() for live in reversed(self.runs.values()) if live.unmeasured)
             return 0.0 if worked else IDLE_SECONDS
         goal.by_episode = self._goes_by_episode and goal.activity == "playing"
         wait: float = self.obey(lambda _: goal.work(self.speed, to_be_shown))
-        self._review(goal)
+        self._collect_results(goal)
         return wait
 
     @property
@@ -262,9 +262,9 @@ class Workspace(RunList):
         """Makes the runs fit to be shown or stopped, after a slice that was not to be shown."""
         if goal := self.goal:
             self.obey(lambda _: goal.explain())
-            self._review(goal)
+            self._collect_results(goal)
 
-    def _review(self, goal: Goal) -> None:
+    def _collect_results(self, goal: Goal) -> None:
         self.errors += goal.errors
         goal.errors.clear()
         if not goal.limits:
@@ -275,8 +275,11 @@ class Workspace(RunList):
                 self.notices.append("Training finished before that happened.")
 
 
-def _is_worth_asking(run: Run, action: int) -> bool:
-    """Under SARSA it is even with one outcome, since the pause shows the last update with this action as its A′."""
+def _should_offer_outcomes(run: Run, action: int) -> bool:
+    """Whether the action has several outcomes, or a noisy reward.
+
+    Under SARSA one outcome is enough, since the pause shows the last update with this action as its A′.
+    """
     first, *others = possible_outcomes(run.world, run.state, action)
     return bool(others or first.noise or (chooses_ahead(run.learners) and run.learners.upcoming().t))
 
