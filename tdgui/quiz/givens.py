@@ -27,7 +27,7 @@ PLAIN_NUMBERS = ("lambda_", "epsilon", "rho", "next_rho", "n_step", "t")  # para
 GIVEN_APART = ("episode", "alphas")  # as a table, and as α
 
 
-class Earlier(NamedTuple):
+class EarlierStep(NamedTuple):
     """One of the episode's steps."""
 
     t: int
@@ -35,8 +35,16 @@ class Earlier(NamedTuple):
     rho: float
 
 
+class GivenRow(NamedTuple):
+    """One state's values in Q, V or a table like them."""
+
+    table: str
+    state: int
+    values: Array
+
+
 class Givens:
-    """`numbers` and `rows` are by their labels. A number that the update works out for itself is not among them."""
+    """What a student is told: `numbers` and `rows`, by their labels. What the update works out itself is left out."""
 
     def __init__(self, step: Step, world: World, statements: list[Executed]) -> None:
         assert step.paused
@@ -51,6 +59,7 @@ class Givens:
         self._written: set[Cell] = set()
         self.numbers: dict[str, Any] = {}
         self.rows: dict[str, Array] = {}
+        self.estimate_rows: dict[str, GivenRow] = {}  # where those of `numbers` and `rows` that are estimates came from
 
         if self.algorithm.asks("alpha") or self.algorithm.asks("alphas"):
             self.numbers["α"] = step.alpha
@@ -62,12 +71,14 @@ class Givens:
             self._read(statement)
         if self.algorithm.asks("next_policy"):
             self.rows["π(·|S′)"] = step.next_probabilities
-        self.rows = dict(sorted(self.rows.items(), key=lambda row: "S′" in row[0]))
+        self.rows = dict(sorted(self.rows.items(), key=lambda row: "S′" in row[0]))  # the rows of S′ go last
 
     def state_label(self, state: int) -> str:
         if state == self._agent.state:
             return "S"
-        return "S′" if state == self._agent.next_state else self.state_name(state)
+        if state == self._agent.next_state:
+            return "S′"
+        return self.state_name(state)
 
     def state_name(self, state: int) -> str:
         """With features of a continuous task, a state is known by its step in the episode."""
@@ -84,7 +95,7 @@ class Givens:
             return f"{table}(S,A)"
         return f"{table}({self.state_label(state)}, {self.world.action_names[action[0]]})"
 
-    def episode(self, cell: tuple[int, ...]) -> list[Earlier]:
+    def episode(self, cell: tuple[int, ...]) -> list[EarlierStep]:
         """The steps that the update of this cell looks back on."""
         if not self.algorithm.asks("episode"):
             return []
@@ -99,7 +110,7 @@ class Givens:
         else:
             first = min(visits, default=0)
         first_t = self.step.t + 1 - len(steps)
-        return [Earlier(first_t + place, steps[place], episode.rho(place)) for place in range(first, len(steps))]
+        return [EarlierStep(first_t + place, steps[place], episode.rho(place)) for place in range(first, len(steps))]
 
     def _episode_indices(self) -> Iterator[int]:
         for statement in self.statements:
@@ -121,6 +132,7 @@ class Givens:
             yield self._witness.recording.freeze(Row(table, agent.state)).table.name, table
 
     def _read(self, statement: Executed) -> None:
+        """Gives each number and row that the statement read, unless an earlier statement worked it out."""
         values = statement.values
         node: Any = statement.node
         if isinstance(node, ast.Expr):  # such as e.mark(state, action), whose working cannot be seen
@@ -140,21 +152,27 @@ class Givens:
             elif isinstance(part, ast.Call):
                 self._read_call(part, statement)
             elif found := cell_of(part, values):
+                table, cell = found
                 is_read = part not in overwritten if isinstance(part, ast.Subscript) else part in operands
-                if is_read or (part in statement.results and not overwritten):
-                    self._give_cell(found[0].name, found[1], getattr(value, "value", value))
+                is_added_to = part in statement.results and not overwritten  # as with +=
+                if is_read or is_added_to:
+                    self._give_cell(table.name, cell, getattr(value, "value", value))
             elif isinstance(part, ast.Name) and part.id not in statement.sources and self._is_given(part.id, value):
                 self.numbers.setdefault(SYMBOLS.get(part.id, part.id), value)
         if write := written(statement):
-            self._written.add((write[1].name, write[2]))
+            _, table, cell = write
+            self._written.add((table.name, cell))
         if statement in self.step.gains:
             self.numbers.setdefault("‖x‖²", self.step.gains[statement])
 
     def _is_given(self, name: str, value: Any) -> bool:
+        """Whether a variable is a plain parameter, an option, a remembered number or a constant of the file."""
+        if not isinstance(value, int | float | str):
+            return False
+        if name in PLAIN_NUMBERS and self.algorithm.asks(name):
+            return True
         declared = self.algorithm.declared
-        known = PLAIN_NUMBERS if self.algorithm.asks(name) else ()
-        is_known = any(name in names for names in (known, declared.options, declared.memory))
-        return isinstance(value, int | float | str) and (is_known or name in self.algorithm.code.namespace)
+        return name in declared.options or name in declared.memory or name in self.algorithm.code.namespace
 
     def _give_row(self, row: Values) -> None:
         name = row.table.name
@@ -170,16 +188,19 @@ class Givens:
             self.numbers.setdefault(self.cell_label(name, cell), value)
 
     def _give_estimates(self, name: str, state: int) -> None:
-        """A whole row, and that of S′ even where it plays no part, so that the choice of a number is the student's."""
+        """Gives a whole row, and that of S′ even where it plays no part, so that the student picks the numbers."""
         places = {self.state_label(state): state}
         if self.algorithm.asks("next_state"):
             places["S′"] = self._agent.next_state
-        for label, place in places.items():
+        for state_label, place in places.items():
             values = Row(self._estimates[name], place).contents()
             if self.algorithm.predicts:
-                self.numbers.setdefault(f"{name}({label})", float(values[0]))
+                label = f"{name}({state_label})"
+                self.numbers.setdefault(label, float(values[0]))
             else:
-                self.rows.setdefault(f"{name}({label},·)", values)
+                label = f"{name}({state_label},·)"
+                self.rows.setdefault(label, values)
+            self.estimate_rows.setdefault(label, GivenRow(name, place, values))
 
     def _read_call(self, call: ast.Call, statement: Executed) -> None:
         """Gives what a call came to if the student cannot know: a random draw, say, or a tie broken at random."""
@@ -191,22 +212,23 @@ class Givens:
             is_plain = vector_of(receiver) is not None or inspect.ismodule(receiver)
             is_unknown = not is_plain and ast.unparse(call.func.value) not in GIVEN_APART
         else:
-            rows = [row for each in call.args if (row := vector_of(values.get(each))) is not None]
+            vectors = (vector_of(values.get(each)) for each in call.args)
+            rows = [row for row in vectors if row is not None]
             draws = any(ast.unparse(each) == "rng" for each in call.args)
-            is_unknown = draws and all(np.sum(row == row.max()) > 1 for row in rows)
+            is_unknown = draws and all(np.sum(row == row.max()) > 1 for row in rows)  # each has a tie for the best
         if is_unknown:
             label = Formula(values).symbols(call).text
             is_an_action = label.startswith("argmax")
-            self._give_another(label, self.world.action_names[values[call]] if is_an_action else values[call])
+            self._give_numbered(label, self.world.action_names[values[call]] if is_an_action else values[call])
 
     def _read_unpacked(self, statement: Executed) -> None:
-        """Such as `r, s2, ended = model[s, a]`."""
+        """Gives the values of a statement such as `r, s2, ended = model[s, a]`."""
         source = statement.node.value  # type: ignore[attr-defined]
         if isinstance(statement.values.get(source), EpisodeStep):
             return
         parts = {ast.unparse(target): value for target, value in statement.results.items()}
         parts = {name: self._named(name, value) for name, value in parts.items() if name != "_"}
-        self._give_another(", ".join(parts), tuple(parts.values()))
+        self._give_numbered(", ".join(parts), tuple(parts.values()))
 
     def _named(self, variable: str, value: Any) -> Any:
         """A state or an action by its name, if that is what the variable is used as."""
@@ -218,7 +240,7 @@ class Givens:
                         return self.state_name(value) if variable == index[0] else self.world.action_names[value]
         return value
 
-    def _give_another(self, label: str, value: Any) -> None:
-        """A loop can draw or look up the same thing again."""
+    def _give_numbered(self, label: str, value: Any) -> None:
+        """Gives a value, with (2) and so on after a label that is taken. A loop can draw the same thing again."""
         count = sum(known == label or known.startswith(f"{label} (") for known in self.numbers)
         self.numbers[f"{label} ({count + 1})" if count else label] = value

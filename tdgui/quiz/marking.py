@@ -29,7 +29,9 @@ class Marking:
 
 
 @dataclass(frozen=True)
-class _Answer:
+class _Typed:
+    """What a student typed in one box."""
+
     readings: list[Reading]
     slack: float  # what the rounding of the given numbers can add up to
 
@@ -40,11 +42,11 @@ class _Answer:
         return any(abs(each.value - value) <= each.rounding + self.slack for each in self.readings)
 
     def could_be(self, value: float | None) -> bool:
-        """Exactly, or rounded to at least two digits or two decimals."""
+        """Whether it is this value exactly, or rounded to at least two digits or two decimals."""
         if value is None:
             return False
         fine = [each for each in self.readings if each.digits >= 2 or (each.digits and each.rounding < 0.01)]
-        return self.is_exactly(value) or _Answer(fine, self.slack).rounds(value)
+        return self.is_exactly(value) or _Typed(fine, self.slack).rounds(value)
 
     @property
     def is_coarse(self) -> bool:
@@ -60,9 +62,9 @@ def mark(question: Question, settings: Settings, typed_target: str, typed_value:
     target_slack = precision * _largest_term(question) + TINY
     value_slack = precision * abs(question.old_value) + abs(question.rate) * target_slack + TINY
     with within("The target"):
-        target = _Answer(readings(typed_target), target_slack)
+        target = _Typed(readings(typed_target), target_slack)
     with within("The new value"):
-        value = _Answer(readings(typed_value), value_slack)
+        value = _Typed(readings(typed_value), value_slack)
 
     wrong_targets = (each.target for each in mistakes(question, settings))
     wrong_values = (each.new_value for each in mistakes_after_the_target(question, settings))
@@ -83,7 +85,7 @@ def mark(question: Question, settings: Settings, typed_target: str, typed_value:
 
 
 def _largest_term(question: Question) -> float:
-    """In the target. Terms can cancel, and leave a sum that is smaller than their rounding."""
+    """The size of the target's largest term. Terms can cancel, and leave a sum smaller than their rounding."""
     step = question.step
     terms = [step.reward, question.target - step.reward]
     if step.paused and step.paused.program.algorithm.asks("next_policy") and not step.terminated:
@@ -92,14 +94,14 @@ def _largest_term(question: Question) -> float:
     return max(map(abs, terms))
 
 
-def _is_right(answer: _Answer, right: float, wrong: Iterator[float | None]) -> bool:
+def _is_right(answer: _Typed, right: float, wrong: Iterator[float | None]) -> bool:
     """1.0 may be 0.99 rounded, but if a usual mistake gives exactly 1.0, then it is more likely that."""
     if answer.is_exactly(right):
         return True
     return answer.could_be(right) and not (answer.is_coarse and any(map(answer.is_exactly, wrong)))
 
 
-def _about_the_target(question: Question, settings: Settings, target: _Answer, value: _Answer) -> str:
+def _about_the_target(question: Question, settings: Settings, target: _Typed, value: _Typed) -> str:
     fitting: list[Mistake] = []
     for mistake in mistakes(question, settings):
         if target.could_be(mistake.target) and _differs(mistake.target, question.target, target):
@@ -113,14 +115,14 @@ def _about_the_target(question: Question, settings: Settings, target: _Answer, v
     return TOO_ROUND if target.rounds(question.target) else NO_MISTAKE_FITS
 
 
-def _about_the_value(question: Question, settings: Settings, value: _Answer) -> str:
-    """The target was right, so the mistake came after it."""
-    keeping_it = (each for each in mistakes(question, settings) if not _differs(each.target, question.target, value))
-    for mistake in chain(mistakes_after_the_target(question, settings), keeping_it):
+def _about_the_value(question: Question, settings: Settings, value: _Typed) -> str:
+    """Advice for a wrong new value. The target was right, so the mistake came after it."""
+    same_target = (each for each in mistakes(question, settings) if not _differs(each.target, question.target, value))
+    for mistake in chain(mistakes_after_the_target(question, settings), same_target):
         if value.could_be(mistake.new_value) and _differs(mistake.new_value, question.new_value, value):
             return verdict(mistake.words)
     return TOO_ROUND if value.rounds(question.new_value) else NO_MISTAKE_FITS
 
 
-def _differs(wrong: float | None, right: float, answer: _Answer) -> bool:
+def _differs(wrong: float | None, right: float, answer: _Typed) -> bool:
     return wrong is not None and abs(wrong - right) > answer.slack

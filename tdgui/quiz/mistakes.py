@@ -23,13 +23,13 @@ from tdgui.settings import Settings
 
 
 class Mistake(NamedTuple):
-    words: str  # they follow "the update"
+    words: str  # to complete a sentence that begins "the update"
     target: float | None
     new_value: float
 
 
 def mistakes(question: Question, settings: Settings) -> Iterator[Mistake]:
-    """The likeliest first."""
+    """What each of the usual mistakes gives on this step, the likeliest first."""
     for source in _sources(question, settings):
         for words, suspect in suspects(source):
             if mistake := _with_another_rule(question, suspect, words):
@@ -37,9 +37,9 @@ def mistakes(question: Question, settings: Settings) -> Iterator[Mistake]:
 
 
 def mistakes_after_the_target(question: Question, settings: Settings) -> Iterator[Mistake]:
-    """Those on the way from the right target to the new value. They are the same whatever the algorithm."""
+    """The mistakes on the way from the right target to the new value. They are the same whatever the algorithm."""
     plainest = _one_step("td" if algorithm_for(settings).predicts else "q-learning", settings)
-    if _is_no_mistake(_from_the_target(question, plainest, ""), question):
+    if _gives_the_answer(_from_the_target(question, plainest, ""), question):
         for words, suspect in variants(plainest, STEPS):
             if mistake := _from_the_target(question, suspect, words):
                 yield mistake
@@ -52,9 +52,10 @@ def _sources(question: Question, settings: Settings) -> Iterator[Settings]:
     if not program.obstacle:  # one that runs as Python may keep things outside its tables, which a trial would change
         yield settings
     if not program.algorithm.built_in:
-        for name in ["td"] if program.algorithm.predicts else question.step.targets:
+        names = ["td"] if program.algorithm.predicts else list(question.step.targets)
+        for name in names:
             rule = _one_step(name, settings)
-            if _is_no_mistake(_with_another_rule(question, rule, ""), question):
+            if _gives_the_answer(_with_another_rule(question, rule, ""), question):
                 yield rule
 
 
@@ -65,7 +66,7 @@ def _one_step(name: str, settings: Settings) -> Settings:
     return settings_for(rule, settings.changed(plain), {})
 
 
-def _is_no_mistake(tried: Mistake | None, question: Question) -> bool:
+def _gives_the_answer(tried: Mistake | None, question: Question) -> bool:
     if tried is None or tried.target is None:
         return False
     same_target = isclose(tried.target, question.target, abs_tol=1e-12)
@@ -73,13 +74,13 @@ def _is_no_mistake(tried: Mistake | None, question: Question) -> bool:
 
 
 def _with_another_rule(question: Question, settings: Settings, words: str) -> Mistake | None:
-    """The step as it happened. None if these settings' algorithm cannot take it, or updates another cell."""
+    """Takes the step again with these settings' algorithm. None if that cannot take it, or updates another cell."""
     step = question.step
     assert step.paused
     witness = _witness(step, settings, step.paused.arrays.cursors)
     if witness is None:
         return None
-    next_policy = witness.agent.choice(NEXT_TARGET_ROW)[1]
+    _, next_policy = witness.agent.choice(NEXT_TARGET_ROW)
     for action, chance in enumerate(step.next_probabilities):
         next_policy[action] = chance
     tried = _trial(witness, step)
@@ -101,7 +102,7 @@ def _from_the_target(question: Question, settings: Settings, words: str) -> Mist
     if witness is None:
         return None
     if is_a_table:
-        state, action = (*witness.cell, 0)[:2]
+        state, action = (*witness.cell, 0)[:2]  # a cell of V has no action, and is in column 0
         witness.agent.learned.write(state, action, question.old_value)
     tried = _trial(witness, step)
     if tried.after is None:

@@ -10,6 +10,9 @@ from tdgui.errors import InputError, brief
 AS_ASCII = str.maketrans("−–—", "---", " \u00a0\u2009\u202f'’_")  # dashes for a minus, and gaps between thousands
 NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?"
 FRACTION = re.compile(rf"(?P<above>{NUMBER})/(?P<below>{NUMBER})")
+# A comma does not stand between thousands if it follows the point, lacks three digits after it, or has only 0 before.
+NOT_THOUSANDS = re.compile(r"\.\d*,|,(?!\d{3}(\D|$))|(^|[^\d.,])0*,")
+COMMA_BEFORE_POINT = re.compile(r",\d*\.")  # such a comma is not a decimal comma
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,11 @@ def readings(text: str) -> list[Reading]:
     """All that the text can mean. Most have one meaning, but 1,250 is 1.25 to some and 1250 to others."""
     plain = text.translate(AS_ASCII).lower().strip().lstrip("=≈~")
     spellings = []
-    if not re.search(r"\.\d*,|,(?!\d{3}(\D|$))|(^|[^\d.,])0*,", plain):  # any commas can stand between thousands
+    if "," in plain and not COMMA_BEFORE_POINT.search(plain):
+        spellings.append(plain.replace(".", "").replace(",", "."))
+    if not NOT_THOUSANDS.search(plain):
         spellings.append(plain.replace(",", ""))
-    if "," in plain and not re.search(r",\d*\.", plain):
-        spellings.insert(0, plain.replace(".", "").replace(",", "."))
-    found = [reading for spelling in spellings if (reading := _reading(spelling))]
+    found = [reading for reading in map(_reading, spellings) if reading]
     if not found:
         raise InputError(f"{brief(text)} is not a number. Type one such as −0.45, −0,45 or 1/3.")
     return found

@@ -10,7 +10,7 @@ from tdgui.errors import InputError, whole_number
 from tdgui.files.writing import PathName, check_writable, write_text
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.loop.state import NEVER
-from tdgui.quiz.question import Question, is_worth_asking, question_for
+from tdgui.quiz.question import Answer, Question, is_worth_asking, question_for
 from tdgui.run import Run, travel
 from tdgui.run.explanation import arithmetic, line_text, number, remarks, task_title
 from tdgui.run.formulas import SYMBOLS
@@ -19,16 +19,18 @@ from tdgui.settings.sources import RESOURCES, read_text
 
 USUAL_QUESTIONS = 8
 MOST_QUESTIONS = 200
-MOST_TRIED = 3000  # steps, in the search for one question
-LONGEST_WAIT = 50_000  # likewise, for a method that learns only as an episode ends
+LONGEST_SEARCH = 3000  # steps, in the search for one question
+LONGEST_SEARCH_BY_EPISODE = 50_000  # likewise, for a method that learns only as an episode ends
 ENDING_EVERY = 4  # one question in so many is on an episode's last step
 ANY_SIZE = 2**62  # bytes
 DECLARATIONS = ("NAME", "CONVERGES_TO", "FORM_OF", "TABULAR", "TRACE", "DIFFERENTIAL")
 INSTRUCTIONS = (
     "In each question the agent was in state S, took action A, got reward R and came to S′. The values are those from "
     "just before the update. Work out the target, which is the number that the value moves towards, and then the new "
-    "value. Give at least three digits. Each question stands alone. This is the rule:"
+    "value. Give at least three digits."
 )
+STANDALONE = "Each question stands alone."
+LINKED = "Where a value is given as “answer” and a number, use the new value that you found in that question."
 
 
 def worksheet(
@@ -55,7 +57,7 @@ def check_request(path: PathName, questions: int) -> None:
 
 
 class Worksheet:
-    """It works on a copy of the run, so once it is made, any thread can write it."""
+    """A worksheet that is ready to be written. It holds a copy of the run, so any thread can write it."""
 
     def __init__(self, run: Run, path: PathName, questions: int, from_step: int | None = None) -> None:
         check_request(path, questions)
@@ -72,18 +74,26 @@ class Worksheet:
     def write(self) -> tuple[Path, Path]:
         asked = []
         answered = []
+        answers: list[Answer] = []
+        is_linked = False
         for place, question in enumerate(self._questions(), 1):
+            # Steps that are close together share states, so this question's numbers could give earlier answers away.
+            posed = question_for(question.step, self.copy.learners.world.at(self.copy.steps), answers)
+            assert posed
+            answers.append(question.answer)
+            is_linked |= posed.uses_earlier_answers
             heading = f"<h2>{place} <small>step {self.copy.steps:,}</small></h2>"
-            asked.append(f"<section>{heading}{question.html()}{_blanks(question)}</section>")
+            asked.append(f"<section>{heading}{posed.html()}{_blanks(question)}</section>")
             answered.append(f"<section>{heading}{question.html()}{_working(question, self.copy)}</section>")
         if not asked:
             raise InputError("No update was found that changes a value and is short enough to work by hand.")
-        write_text(self.path, self._page("Worksheet", [_instructions(self.copy.learners.algorithm), *asked]))
+        instructions = _instructions(self.copy.learners.algorithm, is_linked)
+        write_text(self.path, self._page("Worksheet", [instructions, *asked]))
         write_text(answers_path(self.path), self._page("Answers", answered))
         return self.path, answers_path(self.path)
 
     def _questions(self) -> Iterator[Question]:
-        """The copy stands at each one's step while it is yielded."""
+        """The questions in turn. While one is yielded, the copy of the run stands at its step."""
         copy = self.copy
         spread = self.from_step is None and self.so_far.steps > self.count
         _skip_to(copy, (self.from_step or 1) - 1)
@@ -104,7 +114,7 @@ class Worksheet:
 
 
 def _skip_to(copy: Timeline, steps: int) -> None:
-    """By way of the run's checkpoints, so that a long run is not trained again."""
+    """Moves on to a step by way of the run's checkpoints, so that a long run is not trained again."""
     recorded = min(steps, copy.end.steps)
     if recorded > copy.steps + copy.checkpoints.spacing:
         travel.seek(copy, recorded)
@@ -114,32 +124,34 @@ def _skip_to(copy: Timeline, steps: int) -> None:
 def _next_question(copy: Timeline, at_an_ending: bool) -> Question | None:
     """An update that changes nothing is passed over, unless its action was chosen by hand."""
     algorithm = copy.learners.algorithm
-    waits = algorithm.asks("episode") and not algorithm.asks("n_step")
-    longest = LONGEST_WAIT if waits else MOST_TRIED
+    learns_at_the_end = algorithm.asks("episode") and not algorithm.asks("n_step")
+    longest = LONGEST_SEARCH_BY_EPISODE if learns_at_the_end else LONGEST_SEARCH
     last = copy.steps + longest
     while copy.steps < last and not copy.diverged:
-        if at_an_ending or waits:
+        if at_an_ending or learns_at_the_end:
             ending = copy.episodes + 1
             copy.forward(copy.steps + longest // 2, ending, explain=(NEVER, ending))
             at_an_ending = False
         else:
             copy.forward(copy.steps + 1, explain=(copy.steps + 1, NEVER))
         step = copy.learners.last_step
-        is_wanted = step and (step.by_hand or is_worth_asking(step))
-        if step and is_wanted and (question := question_for(step, copy.learners.world.at(copy.steps))):
-            return question
+        if step and (step.by_hand or is_worth_asking(step)):
+            question = question_for(step, copy.learners.world.at(copy.steps))
+            if question:
+                return question
     return None
 
 
-def _instructions(algorithm: Algorithm) -> str:
-    """With the algorithm's own text as the rule, less the lines that only tdgui reads."""
+def _instructions(algorithm: Algorithm, is_linked: bool) -> str:
+    """The top of the worksheet. The rule is the algorithm's own text, less the lines that only tdgui reads."""
     lines = [line for line in algorithm.code.listing.splitlines() if line.partition(" = ")[0] not in DECLARATIONS]
     lines = [line for line in lines if not line.startswith(("import ", "from "))]
     rule = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
     names = (*algorithm.declared.asks, *algorithm.declared.options, *algorithm.declared.memory)
     symbols = [f"<code>{name}</code> is {SYMBOLS[name]}" for name in names if SYMBOLS.get(name, name) != name]
     key = f"In it, {', '.join(symbols)}."
-    return f'<p class="name">Name:</p><p>{INSTRUCTIONS}</p><pre>{escape(rule)}</pre><p>{key}</p>'
+    instructions = f"{INSTRUCTIONS} {LINKED if is_linked else STANDALONE} This is the rule:"
+    return f'<p class="name">Name:</p><p>{instructions}</p><pre>{escape(rule)}</pre><p>{key}</p>'
 
 
 def _blanks(question: Question) -> str:

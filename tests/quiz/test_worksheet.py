@@ -66,6 +66,29 @@ def test_a_walk_by_hand_is_asked_step_by_step():
     ]
 
 
+def test_a_question_does_not_give_an_earlier_answer_away():
+    run = tdgui.Run("cliff", algorithm="q-learning")
+    for action in ("up", "right", "down"):  # the fall leads back to the start, which question 1 updated
+        run.step(action)
+    sheet, answers = tdgui.worksheet(run, "sheet.html", questions=3)
+    assert steps_of(sheet) == [1, 2, 3] and given("new Q(S,A)", sections(answers)[0]) == "-0.5"
+    assert "|Q(S′,·)|answer 1|0|0|0|" in sections(sheet)[2] and "|Q(S′,·)|-0.5|0|0|0|" in sections(answers)[2]
+    assert "stands alone" not in sheet.read_text("utf-8")
+    assert "stands alone" in tdgui.worksheet(run, "short.html", questions=2)[0].read_text("utf-8")
+
+
+def test_a_state_value_is_withheld_only_while_it_is_an_earlier_answer():
+    Path("loop.csv").write_text("state,action,next_state,probability,reward\nA,go,B,1,1\nB,go,A,1,2\n")
+    run = tdgui.Run(env="loop.csv", algorithm="td", policy="random", alpha=0.5, gamma=0.5, max_steps=100)
+    texts = sections(tdgui.worksheet(run, "sheet.html", questions=4, from_step=1)[0])
+    assert [(given("V(S)", text), given("V(S′)", text)) for text in texts] == [
+        ("0", "0"),
+        ("0", "answer 1"),
+        ("answer 1", "answer 2"),
+        ("answer 2", "answer 3"),
+    ]
+
+
 def test_the_command_writes_what_python_does():
     run = tdgui.train("cliff", episodes=10)
     run.save("run.tdrun")
