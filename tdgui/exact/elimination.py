@@ -12,52 +12,56 @@ from scipy.sparse import csgraph, linalg
 
 from tdgui.compiled.jit import Array
 from tdgui.exact import paths
+from tdgui.exact.bellman import Transitions
 from tdgui.worlds.model import Model, graph
 
 MOST_ROUNDS = 40
 MOST_WORK = 5e8  # multiplications in one elimination
 TINY = 1e-280  # a gain too near to 0 for a float to be sure of
-LONGEST = 1e10  # mean steps to an ending, beyond which a policy's system is too near singular to trust
+MOST_MEAN_STEPS = 1e10  # mean steps to an ending, beyond which a policy's system is too near singular to trust
 
 
 def eliminated(
     model: Model,
-    parts: tuple[Array, ...],
+    transitions: Transitions,
     states: Array,
     values: Array,
-    agent: tuple[Array, float, float],
+    policy: Array,
+    share: float,
+    gamma: float,
     improve: Callable[[Array], bool],
 ) -> Array | None:
     """`values`, with those of `states` nearly solved. None where this way is too costly, or not sure to be right.
 
-    `agent` is the policy, the share and γ, as in `ValueIteration`. At γ = 1 only policies that end are tried, so a
+    `policy`, `share` and `gamma` are as in `ValueIteration`. At γ = 1 only policies that end are tried, so a
     task in which it can pay to stay on a free loop is refused. `improve` sweeps the values in place, so that a better
     action's news travels far within one round, and returns whether to go on.
     """
-    policy, share, gamma = agent
-    rewards, onward, after, _ = parts
+    rewards, onward, next_states, _ = transitions
     offered = (policy > 0) & states[:, None]
-    inside = offered.ravel()[model.pair] & (onward > 0) & states[after]  # the outcomes that stay among `states`
-    order = _narrow_order(model.state[inside], after[inside], states)
-    if order is None or (gamma == 1 and rewards.min() < 0 and paths.looping(model, offered & (rewards >= 0)).any()):
+    inside = offered.ravel()[model.pair] & (onward > 0) & states[next_states]  # the outcomes that stay among `states`
+    order = _narrow_order(model.state[inside], next_states[inside], states)
+    if order is None:
+        return None
+    if gamma == 1 and rewards.min() < 0 and paths.looping(model, offered & (rewards >= 0)).any():
         return None
 
     values = np.where(states, 0.0, values)
-    immediate = rewards + gamma * model.total(onward * values[after])
+    immediate = rewards + gamma * model.total(onward * values[next_states])
     chosen = _towards_an_exit(model, inside, offered)
     every_state = np.arange(len(states))
     for _ in range(MOST_ROUNDS):
         followed = share * policy
         followed[every_state, chosen] += 1 - share
         chances = (followed.ravel()[model.pair] * onward)[inside]
-        moves: Any = sparse.csr_array((chances, (model.state[inside], after[inside])), shape=(len(states),) * 2)
+        moves: Any = sparse.csr_array((chances, (model.state[inside], next_states[inside])), shape=(len(states),) * 2)
         found = _solved(gamma * moves[order][:, order], (followed * immediate).sum(axis=1)[order])
         if found is None:
             return None
         values[order] = found
         if not improve(values):
             return None
-        q = np.where(offered, rewards + gamma * model.total(onward * values[after]), -np.inf)
+        q = np.where(offered, rewards + gamma * model.total(onward * values[next_states]), -np.inf)
         present = q[order, chosen[order]]
         rounding = 1e-12 * np.abs(present)
         improvable = order[q[order].max(axis=1) > present + rounding + TINY]
@@ -68,14 +72,14 @@ def eliminated(
 
 
 def _solved(moves: Any, rewards: Array) -> Array | None:
-    """V = rewards + moves·V, in the order given."""
+    """Solves V = rewards + moves·V, eliminating in the order given. None if the policy ends too rarely."""
     system = sparse.csc_array(sparse.eye_array(len(rewards)) - moves)
     try:
         factors = linalg.splu(system, permc_spec="NATURAL", diag_pivot_thresh=0)
     except RuntimeError:  # it is singular: the policy never ends
         return None
     steps = factors.solve(np.ones(len(rewards)))
-    return np.asarray(factors.solve(rewards)) if ((steps > 0) & (steps < LONGEST)).all() else None
+    return np.asarray(factors.solve(rewards)) if ((steps > 0) & (steps < MOST_MEAN_STEPS)).all() else None
 
 
 def _narrow_order(tails: Array, heads: Array, states: Array) -> Array | None:
@@ -89,9 +93,10 @@ def _narrow_order(tails: Array, heads: Array, states: Array) -> Array | None:
 
     places = np.zeros(size, int)
     places[order] = np.arange(len(order))
-    widths = np.zeros(size)
-    ends = places[tails[ordinary]], places[heads[ordinary]]
-    np.maximum.at(widths, np.maximum(*ends), np.abs(ends[0] - ends[1]))
+    widths = np.zeros(size)  # of the matrix's band, in each row
+    tail_places = places[tails[ordinary]]
+    head_places = places[heads[ordinary]]
+    np.maximum.at(widths, np.maximum(tail_places, head_places), np.abs(tail_places - head_places))
     return order if ((widths + is_hub.sum()) ** 2).sum() < MOST_WORK else None
 
 

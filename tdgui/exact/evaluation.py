@@ -25,8 +25,8 @@ QUICK_WORK = 2e7
 # Many evaluations are held as an array, with a column for each field of `Evaluation`.
 COLUMNS = 5
 MEAN, LENGTH, TRUNCATED, EPISODES, STANDARD_ERROR = range(COLUMNS)
-SLICE = 2**20  # steps between looks at whether to stop
-PLAYER = Settings(epsilon=0.0)
+SLICE_STEPS = 2**20  # steps between looks at whether to stop
+GREEDY = Settings(epsilon=0.0)
 OTHER_STREAM = 2**62  # added to a run's seed, so that evaluation does not repeat training's draws
 
 
@@ -71,12 +71,12 @@ def player(
     if features or policy is None:
         return players(world, table[None], [seed], episodes, features)
     own = {"algorithm": _learns_nothing("V"), "episodes": episodes, "policy": policy}
-    return Learners(world, PLAYER.model_copy(update=own), [seed + OTHER_STREAM], policy=np.array(table))
+    return Learners(world, GREEDY.model_copy(update=own), [seed + OTHER_STREAM], policy=np.array(table))
 
 
 def players(world: World, tables: Array, seeds: Sequence[int], episodes: int, features: Features | None) -> Learners:
     """A greedy `player` for each table and its seed."""
-    settings = PLAYER.model_copy(update={"algorithm": _learns_nothing("Q"), "episodes": episodes})
+    settings = GREEDY.model_copy(update={"algorithm": _learns_nothing("Q"), "episodes": episodes})
     return Learners(world, settings, [seed + OTHER_STREAM for seed in seeds], tables, features=features)
 
 
@@ -88,7 +88,7 @@ def play(agents: Learners, episodes: int, cancel: Event | None = None) -> Array:
     while playing := int((agents.cursors["episodes"] < episodes).sum()):  # in slices, so that Ctrl-C is heard
         if cancel and cancel.is_set():
             return numbers
-        steps += SLICE // playing
+        steps += SLICE_STEPS // playing
         agents.advance(steps, episodes)
     returns = np.ascontiguousarray(agents.log["total"][:, :episodes])
     lengths = agents.log["length"][:, :episodes]
@@ -103,7 +103,9 @@ def play(agents: Learners, episodes: int, cancel: Event | None = None) -> Array:
 def sampled(
     world: World, table: Array, seed: int, episodes: int, policy: Any = None, features: Features | None = None
 ) -> Evaluation:
-    return Evaluation.of(play(player(world.twin(), table, seed, episodes, policy, features), episodes)[0])
+    """The policy's score over some episodes, played on a copy of the world."""
+    agent = player(world.twin(), table, seed, episodes, policy, features)
+    return Evaluation.of(play(agent, episodes)[0])
 
 
 def evaluate(
@@ -115,6 +117,7 @@ def evaluate(
     policy: Any = None,
     features: Features | None = None,
 ) -> Evaluation:
+    """The exact score if the task has a model and that takes at most `work` transitions, and else a sampled one."""
     if world.model is not None:
         exact = ExactReturns(world.model, world.allowed, world.limit, work)
         table_or_chances = table if policy is None else world.chances(table)

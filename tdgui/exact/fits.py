@@ -33,13 +33,13 @@ def td_weights(
     """The fixed point for a policy's V if `importance` has one column, and else for its Q."""
     columns = importance.shape[1]
     x = sparse.kron(features.matrix(), sparse.eye_array(columns), format="csr")
-    choose = action_chances(policy)
+    by_policy = action_chances(policy)
     rewards = model.total(model.chance * model.reward).ravel()
     if columns == 1:
-        onward = choose @ onward_chances(model) @ x
-        rewards = choose @ rewards
+        onward = by_policy @ onward_chances(model) @ x
+        rewards = by_policy @ rewards
     else:
-        onward = onward_chances(model) @ (choose @ x)
+        onward = onward_chances(model) @ (by_policy @ x)
     if differential:
         rewards = rewards - importance.ravel() @ rewards
     return projected(x, importance.ravel(), rewards, gamma * onward).reshape(features.count, columns)

@@ -13,7 +13,7 @@ from scipy.sparse import csgraph, linalg
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
-from tdgui.exact.values import parts_of, sweep
+from tdgui.exact.bellman import sweep, transitions_of
 from tdgui.worlds.model import Model
 
 MOST_IMPROVEMENTS = 2000
@@ -32,21 +32,22 @@ class LongRun(NamedTuple):
 
 def long_run(model: Model, policy: Array, share: float, cancel: Event | None = None) -> LongRun:
     """The gain and values of the best agent that must follow `policy` a `share` of the time, as in `ValueIteration`."""
-    after = np.where(model.terminated, len(policy), model.next)
+    next_states = np.where(model.terminated, len(policy), model.next)
     rewards = model.total(model.chance * model.reward)
     chosen = policy.copy() if share == 1 or len(policy) <= SMALL_SYSTEM else _good_guess(model, policy, share)
     solve = _Solver()
     for _ in range(MOST_IMPROVEMENTS):
         followed = (1 - share) * chosen + share * policy
-        chain = _Chain(model, after, followed, solve)
+        chain = _Chain(model, next_states, followed, solve)
         gains, v = chain.evaluate((followed * rewards).sum(axis=1))
-        q = rewards - gains[:-1, None] + model.total(model.chance * v[after])
-        best = _best(q, _best(model.total(model.chance * gains[after]), policy > 0))  # by gain, and then by value
+        q = rewards - gains[:-1, None] + model.total(model.chance * v[next_states])
+        best_by_gain = _best(model.total(model.chance * gains[next_states]), policy > 0)
+        best = _best(q, best_by_gain)
         improvable = ((chosen > 0) & ~best).any(axis=1)
         if share == 1 or not improvable.any():
             means, _ = chain.evaluate(v[:-1])
             v = v - means
-            q = rewards - gains[:-1, None] + model.total(model.chance * v[after])
+            q = rewards - gains[:-1, None] + model.total(model.chance * v[next_states])
             return LongRun(float(gains[-1]), gains[:-1], q, v[:-1], best)
         chosen[improvable] = np.arange(policy.shape[1]) == best[improvable].argmax(axis=1, keepdims=True)
         if cancel and cancel.is_set():
@@ -56,11 +57,11 @@ def long_run(model: Model, policy: Array, share: float, cancel: Event | None = N
 
 def _good_guess(model: Model, policy: Array, share: float) -> Array:
     """A first policy: the greedy one after some sweeps. On a large task they cost less than the rounds they save."""
-    parts = parts_of(model)
-    rewards, onward, after, _ = parts
+    transitions = transitions_of(model)
+    rewards, onward, next_states, _ = transitions
     values, spare, no_costs = np.zeros((3, len(policy)))
-    sweep(parts, np.arange(len(policy)), policy, share, 1.0, values, spare, no_costs, GUESSING_SWEEPS)
-    best = _best(rewards + model.total(onward * values[after]), policy > 0)
+    sweep(transitions, np.arange(len(policy)), policy, share, 1.0, values, spare, no_costs, GUESSING_SWEEPS)
+    best = _best(rewards + model.total(onward * values[next_states]), policy > 0)
     return np.asarray(best / best.sum(axis=1, keepdims=True))
 
 
@@ -70,21 +71,22 @@ def _best(values: Array, among: Array) -> Array:
 
 
 class _Chain:
-    """Where a policy goes. `after` is each outcome's next state, or the extra one, which comes last."""
+    """A policy's Markov chain. In `next_states`, an outcome that ends leads to the extra state, which comes last."""
 
-    def __init__(self, model: Model, after: Array, policy: Array, solve: "_Solver") -> None:
+    def __init__(self, model: Model, next_states: Array, policy: Array, solve: "_Solver") -> None:
         self.solve = solve
         states = len(policy)
         chances = np.append(model.chance * policy.ravel()[model.pair], model.start)
         tails = np.append(model.state, np.full(states, states))
-        heads = np.append(after, np.arange(states))
+        heads = np.append(next_states, np.arange(states))
         possible = chances > 0
         tails = tails[possible]
         heads = heads[possible]
         self.moves: Any = sparse.csr_array((chances[possible], (tails, heads)), shape=(states + 1, states + 1))
         self.duration = np.append(np.ones(states), 0)
-        _, self.group = csgraph.connected_components(self.moves, connection="strong")
-        can_be_left = np.isin(self.group, self.group[tails[self.group[tails] != self.group[heads]]])
+        _, self.component = csgraph.connected_components(self.moves, connection="strong")
+        exits = tails[self.component[tails] != self.component[heads]]
+        can_be_left = np.isin(self.component, self.component[exits])
         self.recurrent = np.flatnonzero(~can_be_left)
         self.transient = np.flatnonzero(can_be_left)
 
@@ -95,7 +97,7 @@ class _Chain:
 
         # The first state of each closed set is given the value 0, and the set's gain takes its place as an unknown.
         states = self.recurrent
-        _, firsts, which = np.unique(self.group[states], return_index=True, return_inverse=True)
+        _, firsts, which = np.unique(self.component[states], return_index=True, return_inverse=True)
         places = np.arange(len(states))
         has_a_value = (places != firsts[which]).astype(float)
         costs_of_time = sparse.csr_array((self.duration[states], (places, firsts[which])), shape=(len(states),) * 2)
@@ -103,7 +105,8 @@ class _Chain:
         gains[states] = unknowns[firsts[which]]
         v[states] = unknowns * has_a_value
 
-        if len(states := self.transient):
+        states = self.transient
+        if len(states):
             system = self._system(states)
             onward = self.moves[states]
             gains[states] = gains[self.recurrent[0]] if len(firsts) == 1 else self.solve(system, onward @ gains)

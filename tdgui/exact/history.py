@@ -24,7 +24,7 @@ class Sweeps(NamedTuple):
     """A planner's whole way to the answer."""
 
     record: PlanRecord
-    moves: list[int]  # made by each entry of the history
+    moves: list[int]  # how many had been made at each entry of the history
     moments: list[Moment]  # at each entry, if there was room for them all
     end: Moment
 
@@ -58,7 +58,7 @@ class Replayed(Sequence[Array]):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Planned(Solution):
-    """`q` and `v` are exact whatever the method. Its sweeps are made when something below is first asked for."""
+    """`q` and `v` are exact whatever the method. The sweeps are made only when they are first asked about."""
 
     method: str
     make_planner: Callable[[], Planner]
@@ -71,7 +71,7 @@ class Planned(Solution):
     @cached_property
     def history(self) -> Any:
         """V after each sweep; in policy iteration, after each policy's evaluation. NaN where `v` is."""
-        return self._collect(lambda moment: np.where(np.isnan(self.v), np.nan, moment.values + 0.0))
+        return self._entries(lambda moment: np.where(np.isnan(self.v), np.nan, moment.values + 0.0))  # −0 becomes 0
 
     @cached_property
     def policies(self) -> Any:
@@ -81,11 +81,9 @@ class Planned(Solution):
         def policy(moment: Moment) -> Array:
             if planner.method == POLICY_ITERATION:
                 return moment.policy.copy()
-            best = planner.greedy(moment.values)
-            chances: Array = best / best.sum(axis=1, keepdims=True)
-            return chances
+            return planner.greedy_policy(moment.values)
 
-        return self._collect(policy)
+        return self._entries(policy)
 
     @property
     def sweeps(self) -> int:
@@ -117,7 +115,7 @@ class Planned(Solution):
             warnings.warn(f"The history does not end at v. {OTHER_SOLUTION}", RuntimeWarning, stacklevel=6)
         return Sweeps(record, moves, kept if len(kept) == len(moves) else [], moment)
 
-    def _collect(self, entry: Callable[[Moment], Array]) -> Array | Replayed:
+    def _entries(self, entry: Callable[[Moment], Array]) -> Array | Replayed:
         record, moves, kept, end = self._sweeps
         replayed = Replayed(record, moves, entry)
         last = entry(end)

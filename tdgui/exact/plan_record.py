@@ -20,11 +20,11 @@ CYCLING = "The values go round in a cycle, so more sweeps would not settle them.
 class PlanRecord:
     def __init__(self, planner: Planner) -> None:
         self.planner = planner
-        self.checkpoints = [planner.start]  # each at the end of a sweep
+        self.checkpoints = [planner.start]  # each is at the end of a sweep
         self.chosen: dict[int, int] = {}  # the moves made out of turn, by the number of moves before each
         self.moment_bytes = 2 * planner.start.values.nbytes + planner.start.policy.nbytes + OBJECT_BYTES
         self._spacing = 1  # sweeps
-        self._room = min(max(MOST_BYTES // self.moment_bytes, 4), MOST_CHECKPOINTS)
+        self._most_checkpoints = min(max(MOST_BYTES // self.moment_bytes, 4), MOST_CHECKPOINTS)
 
     def choose(self, moment: Moment, move: int) -> None:
         """Makes a state's backup, or IMPROVE, the move after `moment`, in place of all that followed it."""
@@ -48,12 +48,12 @@ class PlanRecord:
 
     def onward(self, moment: Moment) -> Iterator[Moment]:
         """The moments that follow, to the end."""
-        most = moment.sweeps + min(MOST_SWEEPS, WORK / self.planner.model.chance.size)
+        last_sweep = moment.sweeps + min(MOST_SWEEPS, WORK / self.planner.model.chance.size)
         landmark = moment  # for Brent's method: later values are compared with these, to find a cycle
         while not self.planner.is_finished(moment):
             moment = self.after(moment)
             yield moment
-            if moment.sweeps > most:
+            if moment.sweeps > last_sweep:
                 raise InputError(TOO_SLOW)
             if moment.settled or moment.sweeps == landmark.sweeps or moment.policy is not landmark.policy:
                 landmark = moment
@@ -69,6 +69,6 @@ class PlanRecord:
     def _keep(self, moment: Moment) -> None:
         if moment.sweeps >= self.checkpoints[-1].sweeps + self._spacing:
             self.checkpoints.append(moment)
-        if len(self.checkpoints) > self._room:
+        if len(self.checkpoints) > self._most_checkpoints:
             self.checkpoints = self.checkpoints[::2]
             self._spacing *= 2

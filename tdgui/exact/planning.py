@@ -8,11 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from tdgui.compiled.jit import Array, kernel
+from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
 from tdgui.exact import paths
+from tdgui.exact.bellman import look_ahead, sweep, transitions_of
 from tdgui.exact.truth import model_of
-from tdgui.exact.values import backup, parts_of, sweep
 from tdgui.worlds.world import World
 
 EVALUATION = "policy-evaluation"
@@ -23,14 +23,6 @@ METHODS = (EVALUATION, VALUE_ITERATION, POLICY_ITERATION)
 # Both are shares of the largest value. TIED is far larger, so that an evaluation's error cannot break a tie.
 SETTLED = 1e-12
 TIED = 1e-9
-
-
-@kernel
-def look_ahead(parts: tuple[Array, ...], values: Array, gamma: float, q: Array) -> None:
-    """Fills `q` with every action's backup."""
-    for s in range(q.shape[0]):
-        for a in range(q.shape[1]):
-            q[s, a] = backup(parts, values, gamma, s, a)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +74,7 @@ class Planner:
         self.in_place = in_place
         self.tolerance = tolerance
         self.notes: list[str] = []
-        self._parts = parts_of(self.model)
+        self._transitions = transitions_of(self.model)
         self._no_costs = np.zeros(len(states))
         self._uniform = world.uniform_policy
         followed = self._uniform if policy is None or method == VALUE_ITERATION else world.chances(policy)
@@ -107,7 +99,8 @@ class Planner:
         """After the improvement that is due, or else the rest of a sweep, or at `most` so many of its backups."""
         if self.must_improve(moment):
             return self.improve(moment)
-        return self.back_up(moment, (self.order if moment.between_sweeps else moment.waiting)[:most])
+        due = self.order if moment.between_sweeps else moment.waiting
+        return self.back_up(moment, due[:most])
 
     def back_up(self, moment: Moment, states: Array) -> Moment:
         """After backups of these states. A sweep ends once it has backed up every state, in whatever order."""
@@ -117,7 +110,7 @@ class Planner:
         source = values if self.in_place else moment.earlier
         averaged = float(self.method != VALUE_ITERATION)
         # V(s) ← max_a Σ p (r + γ V(s′)) in value iteration, and otherwise V(s) ← Σ_a π(a|s) Σ p (r + γ V(s′)).
-        sweep(self._parts, states, moment.policy, averaged, self.gamma, source, values, self._no_costs, 1)
+        sweep(self._transitions, states, moment.policy, averaged, self.gamma, source, values, self._no_costs, 1)
 
         in_order = np.array_equal(states, moment.waiting[: len(states)])
         waiting = moment.waiting[len(states) :] if in_order else np.setdiff1d(moment.waiting, states)
@@ -145,8 +138,7 @@ class Planner:
         followed = (moment.policy * np.where(moment.policy > 0, q, 0)).sum(axis=1)
         margin = max(TIED * np.abs(moment.values).max(), self.tolerance or 0)
         switched = self.states & (q.max(axis=1) > followed + margin)
-        best = self.greedy(moment.values)
-        policy = np.where(switched[:, None], best / best.sum(axis=1, keepdims=True), moment.policy)
+        policy = np.where(switched[:, None], self.greedy_policy(moment.values), moment.policy)
         return replace(
             moment,
             policy=policy,
@@ -156,13 +148,13 @@ class Planner:
             settled=False,
             switched=switched,
             stable=moment.settled and not switched.any(),
-            endless=self.gamma == 1 and not moment.settled and bool(self._stuck(policy > 0).any()),
+            endless=self.gamma == 1 and not moment.settled and bool(self._never_ending(policy > 0).any()),
         )
 
     def action_values(self, values: Array) -> Array:
         """Each action's Σ p (r + γ V(s′)), and −inf for those that a mask rules out."""
         q = np.empty(self.world.shape)
-        look_ahead(self._parts, values, self.gamma, q)
+        look_ahead(self._transitions, values, self.gamma, q)
         return np.where(self._uniform > 0, q, -np.inf)
 
     def greedy(self, values: Array) -> Array:
@@ -171,6 +163,12 @@ class Planner:
         highest = q.max(axis=1, keepdims=True)
         best: Array = q >= highest - TIED * np.maximum(np.abs(values).max(), np.abs(highest))
         return best
+
+    def greedy_policy(self, values: Array) -> Array:
+        """Probabilities that are shared equally among the `greedy` actions."""
+        best = self.greedy(values)
+        chances: Array = best / best.sum(axis=1, keepdims=True)
+        return chances
 
     def to_be_read(self, moment: Moment) -> Array:
         """The values that the next backup will read."""
@@ -193,25 +191,27 @@ class Planner:
 
     def _made_proper(self, policy: Array) -> Array:
         """The policy, made random in the states from which it never ends. At γ = 1 it would have no values there."""
-        stuck = self._stuck(policy > 0)
-        if not stuck.any():
+        never_ending = self._never_ending(policy > 0)
+        if not never_ending.any():
             return policy
-        policy = np.where(stuck[:, None], self._uniform, policy)
-        if (hopeless := self._stuck(policy > 0)).any():
+        policy = np.where(never_ending[:, None], self._uniform, policy)
+        hopeless = self._never_ending(policy > 0)
+        if hopeless.any():
             place = self.world.buckets.name(int(hopeless.argmax()))
             raise InputError(
                 f"gamma = 1: the first policy has no finite value in {place}, and acting at random never ends from "
                 "there either. Use a gamma below 1, or another first policy.",
                 "gamma",
             )
-        count = int(stuck.sum())
+        count = int(never_ending.sum())
         states = "1 state" if count == 1 else f"{count:,} states"
         self.notes.append(f"The first policy never ends from {states}, so it starts out random there.")
         return policy
 
-    def _stuck(self, taken: Array) -> Array:
+    def _never_ending(self, taken: Array) -> Array:
         """The states from which these actions never end the episode, and never stop paying or costing."""
-        rewards = self._parts[0].reshape(taken.shape)
-        quiet = ~paths.leading_to(self.model, taken, (taken & (rewards != 0)).any(axis=1))
-        stuck: Array = self.states & ~paths.leading_to(self.model, taken, quiet | paths.ending(self.model, taken))
-        return stuck
+        rewarded = (taken & (self._transitions.rewards != 0)).any(axis=1)
+        past_all_rewards = ~paths.leading_to(self.model, taken, rewarded)
+        exits = past_all_rewards | paths.ending(self.model, taken)
+        never_ending: Array = self.states & ~paths.leading_to(self.model, taken, exits)
+        return never_ending

@@ -11,6 +11,7 @@ from tdgui.worlds.model import Model
 NEGLIGIBLE = 1e-18  # a chance that is dropped
 LARGEST_FADE = 0.9  # laps are skipped if each keeps all of the chance, or less than this. Between, rounding would grow.
 NONE = -1
+RETURN, LENGTH, TRUNCATED = range(3)  # the columns of a result
 
 
 class ModelArrays(NamedTuple):
@@ -30,7 +31,7 @@ class ModelArrays(NamedTuple):
 class Solved(NamedTuple):
     """Each run's last policy, in the states that it reaches."""
 
-    counts: Array
+    counts: Array  # of those states
     states: Array  # in the order of their places in its chain
     chances: Array  # by place and action
     results: Array
@@ -49,7 +50,7 @@ class Chain(NamedTuple):
 
 
 class ExactReturns:
-    """Follows the policies of some runs. One is solved again only if it has changed in a state that it reaches."""
+    """Scores some runs' policies. A policy is solved again only if it has changed in a state that it reaches."""
 
     def __init__(self, model: Model, allowed: Array | None, limit: int, work: float, runs: int = 1) -> None:
         states, actions = model.shape
@@ -106,8 +107,8 @@ def _solve(
     solved: Solved,
     chain: Chain,
     row: Array,
-    masses: Array,
-    lists: Array,
+    distributions: Array,
+    place_lists: Array,
 ) -> None:
     for run in runs:
         table = tables[run]
@@ -123,18 +124,20 @@ def _solve(
         if is_same:
             continue
 
-        count = _link(task, table, greedy, states, chances, chain)
+        count = _build_chain(task, table, greedy, states, chances, chain)
         solved.counts[run] = count
         results = solved.results[run]
-        _carry(task, chain, count, limit, work, masses, lists, results)
-        for place in range(len(task.start_states) if task.opening_bonus.size else 0):
-            for a in range(len(row)):
-                results[0] += task.start[states[place]] * chances[place, a] * task.opening_bonus[states[place], a]
+        _propagate(task, chain, count, limit, work, distributions, place_lists, results)
+        if task.opening_bonus.size:
+            for place in range(len(task.start_states)):
+                state = states[place]
+                for a in range(len(row)):
+                    results[RETURN] += task.start[state] * chances[place, a] * task.opening_bonus[state, a]
 
 
 @inline
 def _chances_in(task: ModelArrays, table: Array, state: int, greedy: bool, chances: Array) -> None:
-    """Ties share equally. A NaN among the values makes every chance NaN."""
+    """Fills `chances` with the policy in a state. Ties share equally, and a NaN value makes every chance NaN."""
     best = -math.inf
     for a in range(len(chances)):
         is_masked = greedy and task.allowed.size > 0 and not task.allowed[state, a]
@@ -151,7 +154,7 @@ def _chances_in(task: ModelArrays, table: Array, state: int, greedy: bool, chanc
 
 
 @inline
-def _link(task: ModelArrays, table: Array, greedy: bool, states: Array, chances: Array, chain: Chain) -> int:
+def _build_chain(task: ModelArrays, table: Array, greedy: bool, states: Array, chances: Array, chain: Chain) -> int:
     """Fills in the chain, breadth first from the starts. Returns its number of places."""
     actions = table.shape[1]
     count = 0
@@ -199,28 +202,42 @@ def _link(task: ModelArrays, table: Array, greedy: bool, states: Array, chances:
 
 
 @inline
-def _carry(
-    task: ModelArrays, chain: Chain, places: int, limit: int, work: float, masses: Array, lists: Array, results: Array
+def _propagate(
+    task: ModelArrays,
+    chain: Chain,
+    places: int,
+    limit: int,
+    work: float,
+    distributions: Array,
+    place_lists: Array,
+    results: Array,
 ) -> None:
     """Carries each place's chance forward to the step limit, and writes the return, length and truncated share.
 
     `here` and `ahead` hold the chances at this step and the next. `occupied` and `reached` list the places that have
     any. Names with `noted` are from an earlier step, which is compared with this one to find a cycle.
     """
-    here = masses[0]
-    ahead = masses[1]
-    noted = masses[2]
-    occupied = lists[0]
-    reached = lists[1]
+    here = distributions[0]
+    ahead = distributions[1]
+    noted = distributions[2]
+    occupied = place_lists[0]
+    reached = place_lists[1]
     for place in range(places):
-        here[place] = ahead[place] = 0.0
+        here[place] = 0.0
+        ahead[place] = 0.0
     count = len(task.start_states)
     for place in range(count):
         here[place] = task.start[task.start_states[place]]
         occupied[place] = place
 
-    t = noted_t = spent = noted_spent = 0
-    total = length = noted_total = noted_length = 0.0
+    t = 0
+    spent = 0  # transitions of work
+    total = 0.0
+    length = 0.0
+    noted_t = 0
+    noted_spent = 0
+    noted_total = 0.0
+    noted_length = 0.0
     noted_count = NONE
     while t < limit and count and spent < work:
         found = 0
@@ -269,11 +286,11 @@ def _carry(
             noted_total = total
             noted_length = length
 
-    results[0] = total if t == limit or not count else math.nan
-    results[1] = length
-    results[2] = 0.0
+    results[RETURN] = total if t == limit or not count else math.nan
+    results[LENGTH] = length
+    results[TRUNCATED] = 0.0
     for s in occupied[:count]:
-        results[2] += here[s]
+        results[TRUNCATED] += here[s]
 
 
 @inline

@@ -8,10 +8,11 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.exact import paths
+from tdgui.exact.bellman import SMALLEST
 from tdgui.exact.gain import long_run
 from tdgui.exact.openings import mean_bonus
 from tdgui.exact.truth import Solution, model_of
-from tdgui.exact.values import SMALLEST, NotFinite, ValueIteration, best_return
+from tdgui.exact.values import NotFinite, ValueIteration, best_return
 from tdgui.worlds.model import Model
 from tdgui.worlds.world import World
 
@@ -60,11 +61,15 @@ def solution(
     share = aim.epsilon if policy is None else 1.0  # of the steps on which the agent has to follow that policy
     starts = world.training_starts(model)
     reachable = paths.reached_from(model, followed > 0, starts)
-    tried = (followed if behaviour is None else world.chances(behaviour)) > 0
-    visited = reachable if behaviour is None else paths.reached_from(model, tried, starts)
+    if behaviour is None:
+        tried = followed > 0
+        visited = reachable
+    else:
+        tried = world.chances(behaviour) > 0
+        visited = paths.reached_from(model, tried, starts)
     if world.exploring_starts is not None:
         tried |= (uniform > 0) & starts[:, None]
-    described = partial(
+    make_solution = partial(
         Solution,
         name=aim.name,
         world=world,
@@ -74,9 +79,9 @@ def solution(
     )
     if aim.differential:
         found = long_run(model, followed, share, cancel)
-        one_gain = np.allclose(found.gains[reachable], found.gain)
-        return described(
-            q=_without_lacking(model, found.q),
+        has_one_gain = np.allclose(found.gains[reachable], found.gain)
+        return make_solution(
+            q=_masked(model, found.q),
             v=found.v,
             reachable=visited,
             tried=tried if aim.evaluates else None,
@@ -84,7 +89,7 @@ def solution(
             gamma=1.0,
             optimal=found.optimal,
             too_far=np.zeros_like(reachable),
-            unmeasured=aim.unknown or ("" if one_gain else "the gain differs from state to state"),
+            unmeasured=aim.unknown or ("" if has_one_gain else "the gain differs from state to state"),
             differential=True,
         )
 
@@ -98,7 +103,7 @@ def solution(
     values = solver.action_values()
     v = np.where(solver.solved, solver.values, np.nan) + 0.0  # adding 0 turns −0 into 0
     optimal = values.best_among(uniform > 0)
-    q = _without_lacking(model, values.q)
+    q = _masked(model, values.q)
     v_bonus = 0.0
     if model.opening_bonus is not None and world.exploring_starts is None:
         acted = (1 - share) * world.greedy(np.nan_to_num(q)) + share * followed
@@ -108,11 +113,12 @@ def solution(
         v = v + v_bonus
 
     # Rank the actions again where the values are too close together to tell them apart.
-    if policy is None and (shifted := _without_step_reward(model, aim.gamma, v[reachable])):
+    shifted = _without_step_reward(model, aim.gamma, v[reachable]) if policy is None else None
+    if shifted is not None:
         solver = ValueIteration(shifted, aim.gamma, followed, share, cancel)
         solver.solve(reachable)
         optimal &= solver.action_values().best_among(uniform > 0)
-    return described(
+    return make_solution(
         q=q,
         v=v,
         reachable=visited & solver.solved,
@@ -126,7 +132,7 @@ def solution(
     )
 
 
-def _without_lacking(model: Model, q: Array) -> Array:
+def _masked(model: Model, q: Array) -> Array:
     """Q with −inf for the actions that a state lacks."""
     return q if model.allowed is None else np.where(model.allowed, q, -np.inf)
 

@@ -11,29 +11,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdgui.compiled.jit import Array, inline, kernel
+from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
 from tdgui.exact import paths
+from tdgui.exact.bellman import SETTLED, Transitions, sweep, transitions_of
 from tdgui.exact.elimination import eliminated
 from tdgui.worlds.model import Model
 
 WORK = 2e10  # transitions to look at before giving up: about half a minute
 ROUND_WORK = 1e7  # transitions, each way, between looks at whether to stop
 SLOW = 5e7  # transitions after which elimination is tried
-SLOW_SWEEPS = 50  # and the sweeps that there have to have been
-SETTLED = 2e-15  # a sweep's change in a state, as a share of that state's own value: a few roundings
+SWEEPS_BEFORE_ELIMINATION = 50  # at the least
 LAP = 120  # sweeps: a multiple of the usual periods with which a task that never ends repeats itself
 LEAP_SWEEPS = 12  # even, so that the values end in the array that they began in
-SMALLEST = 1e-290  # below this, a float starts to lose digits
 
 
 class NotFinite(InputError):
     """At γ = 1, the total reward from `states` has no limit."""
 
-    def __init__(self, states: Array, first: str = "") -> None:
-        first = first or f"state {states.argmax()}"  # the first one's name
+    def __init__(self, states: Array, first_name: str = "") -> None:
+        first_name = first_name or f"state {states.argmax()}"
         super().__init__(
-            f"gamma = 1: the values are not finite, because from {first} rewards can or must be "
+            f"gamma = 1: the values are not finite, because from {first_name} rewards can or must be "
             "collected for ever. Use a gamma below 1.",
             "gamma",
         )
@@ -46,66 +45,15 @@ class ActionValues(NamedTuple):
 
     def best_among(self, offered: Array) -> Array:
         """The offered actions that no other is surely better than."""
-        surely = np.where(offered, np.nan_to_num(self.q - self.rounding, nan=-np.inf), -np.inf).max(
-            axis=1, keepdims=True
-        )
-        best: Array = offered & ~(self.q + self.rounding < surely)
+        lower_bounds = np.nan_to_num(self.q - self.rounding, nan=-np.inf)
+        best_lower_bound = np.where(offered, lower_bounds, -np.inf).max(axis=1, keepdims=True)
+        best: Array = offered & ~(self.q + self.rounding < best_lower_bound)
         return best
 
 
-@inline
-def backup(parts: tuple[Array, ...], values: Array, gamma: float, s: int, a: int) -> float:
-    """Σ p(s′,r|s,a)·(r + γ V(s′)), with nothing after a terminal transition."""
-    rewards, onward, after, offsets = parts
-    pair = np.uint64(s * rewards.shape[1] + a)  # an index that cannot be negative needs no check
-    total = 0.0
-    for k in range(np.uint64(offsets[pair]), np.uint64(offsets[pair + np.uint64(1)])):
-        total += onward[k] * values[after[k]]
-    return float(rewards[s, a] + gamma * total)
-
-
-@kernel
-def sweep(
-    parts: tuple[Array, ...],
-    states: Array,
-    policy: Array,
-    share: float,
-    gamma: float,
-    source: Array,
-    target: Array,
-    costs: Array,
-    times: int,
-) -> bool:
-    """V(s) ← (1 − share)·max Q(s,·) + share·Σ policy(a|s) Q(s,a), over the actions that `policy` can take.
-
-    Sweeps go to and fro, and swap `source` and `target`, which may be one array. Returns whether the last one left
-    every value settled. A value may be a small difference of gains and `costs`, so those count towards its size.
-    """
-    settled = False
-    for time in range(times):
-        settled = True
-        for i in range(len(states)):
-            s = states[len(states) - 1 - i if time % 2 else i]
-            best = -np.inf
-            mean = 0.0
-            for a in range(policy.shape[1]):
-                if policy[s, a] > 0:
-                    q = backup(parts, source, gamma, s, a)
-                    best = max(best, q)
-                    mean += policy[s, a] * q
-            value = (1 - share) * best + share * mean
-            if abs(value) < SMALLEST:
-                value = 0.0
-            settled &= abs(value - source[s]) <= SETTLED * (abs(value) + costs[s])
-            target[s] = value
-        source, target = target, source
-    return settled
-
-
-def parts_of(model: Model) -> tuple[Array, ...]:
-    """What `backup` reads: each pair's mean reward, each outcome's chance of going on and its state, the offsets."""
-    chance = model.chance / model.total(model.chance).ravel()[model.pair]  # a sum above 1 would let a loop's value grow
-    return model.total(chance * model.reward), chance * ~model.terminated, model.next, model.offsets
+def _refuse_any(not_finite: Array) -> None:
+    if not_finite.any():
+        raise NotFinite(not_finite)
 
 
 def _rounds(model: Model, cancel: Event | None, most: int = 2**62) -> Iterator[int]:
@@ -133,7 +81,7 @@ class ValueIteration:
         self.policy = policy
         self.share = share
         self.cancel = cancel
-        self.rewards, self.onward, self.after, self.offsets = parts_of(model)
+        self.rewards, self.onward, self.next_states, self.offsets = transitions_of(model)
         self.reward_sizes = model.total(model.chance * np.abs(model.reward))  # the rewards' size, before any cancel out
         self.taken = policy > 0
         self.values = np.zeros(len(policy))
@@ -150,8 +98,8 @@ class ValueIteration:
         self.values[states] = losses[states]
         if (self.rewards > 0).any():
             self._settle(self.rewards, states, self.values, self._can_keep_gaining)
-            if self.gamma == 1 and (swinging := self._swinging(states)).any():
-                raise NotFinite(swinging)
+            if self.gamma == 1:
+                _refuse_any(self._oscillating(states))
         self.solved |= states
 
     def solve_the_rest(self) -> None:
@@ -168,49 +116,49 @@ class ValueIteration:
 
     def action_values(self) -> ActionValues:
         q, rounding = self._backed_up()
-        leads_to_unsolved = self.model.any((self.onward > 0) & ~self.solved[self.after])
+        leads_to_unsolved = self.model.any((self.onward > 0) & ~self.solved[self.next_states])
         q[leads_to_unsolved | ~self.solved[:, None]] = np.nan
         return ActionValues(q, rounding)
 
     def _settle(self, rewards: Array, states: Array, values: Array, unbounded: Callable[[], Array]) -> None:
         """Sweeps `values` in place until they stop changing. At γ = 1, `unbounded` finds states that never will."""
-        parts = rewards, self.onward, self.after, self.offsets
+        transitions = Transitions(rewards, self.onward, self.next_states, self.offsets)
         rows = np.flatnonzero(states)
         can_end = self.model.any(self.model.terminated)[states].any()
         if self.gamma < 1 and not self.solved.any() and not can_end:
-            self._extrapolate(parts, rows, values)
+            self._extrapolate(transitions, rows, values)
         done = 0
         tried_elimination = False
         next_look = 8  # looking for endless loops costs many sweeps, so it is done ever more rarely
         for times in _rounds(self.model, self.cancel):
-            settled = sweep(parts, rows, self.policy, self.share, self.gamma, values, values, self.costs, times)
+            settled = sweep(transitions, rows, self.policy, self.share, self.gamma, values, values, self.costs, times)
             done += times
             self.sweeps += times
             if settled:
                 return
             if self.gamma == 1 and done >= next_look:
                 next_look *= 4
-                if (endless := unbounded() & states).any():
-                    raise NotFinite(endless)
-            if not tried_elimination and done >= SLOW_SWEEPS and done * len(self.after) > SLOW:
+                _refuse_any(unbounded() & states)
+            if not tried_elimination and done >= SWEEPS_BEFORE_ELIMINATION and done * len(self.next_states) > SLOW:
                 tried_elimination = True
-                self._eliminate(parts, states, values)
+                self._eliminate(transitions, states, values)
 
-    def _eliminate(self, parts: tuple[Array, ...], states: Array, values: Array) -> None:
-        agent = self.policy, self.share, self.gamma
+    def _eliminate(self, transitions: Transitions, states: Array, values: Array) -> None:
+        """Moves `values` close to the answer by policy iteration, if that is cheap on this task."""
         rows = np.flatnonzero(states)
 
         def improve(trial: Array) -> bool:
-            sweep(parts, rows, *agent, trial, trial, self.costs, LEAP_SWEEPS)
+            sweep(transitions, rows, self.policy, self.share, self.gamma, trial, trial, self.costs, LEAP_SWEEPS)
             return not self._cancelled()
 
-        if (found := eliminated(self.model, parts, states, values, agent, improve)) is not None:
+        found = eliminated(self.model, transitions, states, values, self.policy, self.share, self.gamma, improve)
+        if found is not None:
             values[:] = found
 
     def _cancelled(self) -> bool:
         return bool(self.cancel and self.cancel.is_set())
 
-    def _extrapolate(self, parts: tuple[Array, ...], rows: Array, values: Array) -> None:
+    def _extrapolate(self, transitions: Transitions, rows: Array, values: Array) -> None:
         """Skips the long tail of a task that never ends, in which sweeps only raise every value alike.
 
         A rise that all states share will recur, discounted, in every later sweep, so its sum is added at once.
@@ -218,7 +166,7 @@ class ValueIteration:
         before = values.copy()
         spread = np.inf
         while not self._cancelled():
-            sweep(parts, rows, self.policy, self.share, self.gamma, values, before, self.costs, LEAP_SWEEPS)
+            sweep(transitions, rows, self.policy, self.share, self.gamma, values, before, self.costs, LEAP_SWEEPS)
             self.sweeps += LEAP_SWEEPS
             rise = (values - before)[rows]
             values[rows] += np.clip(0.0, rise.min(), rise.max()) * self.gamma / (1 - self.gamma)
@@ -228,7 +176,7 @@ class ValueIteration:
 
     def _backed_up(self) -> ActionValues:
         def expected(values: Array) -> Array:
-            return self.gamma * self.model.total(self.onward * values[self.after])
+            return self.gamma * self.model.total(self.onward * values[self.next_states])
 
         size = self.reward_sizes + expected(np.abs(self.values) + self.costs)
         roundings = self.sweeps + len(self.values)  # they add up over sweeps, and along a path
@@ -236,8 +184,8 @@ class ValueIteration:
 
     def _cannot_stop_losing(self, losses: Array) -> Array:
         """The states with no way to an ending, or to a place where nothing more is lost."""
-        relief = paths.ending(self.model, self.taken) | (losses == 0)
-        return ~paths.leading_to(self.model, self.taken, relief)
+        losses_end = paths.ending(self.model, self.taken) | (losses == 0)
+        return ~paths.leading_to(self.model, self.taken, losses_end)
 
     def _can_keep_gaining(self) -> Array:
         """The states from which the best actions never end the episode, and keep meeting values that still rise."""
@@ -249,7 +197,7 @@ class ValueIteration:
         at_rest = ~paths.leading_to(self.model, best, rising)
         return ~paths.leading_to(self.model, best, at_rest | paths.ending(self.model, best))
 
-    def _swinging(self, states: Array) -> Array:
+    def _oscillating(self, states: Array) -> Array:
         """The states whose total has no limit, as the best actions go round a loop whose gains and costs cancel."""
         values = self._backed_up()
         best = values.best_among(self.taken)
@@ -261,14 +209,14 @@ class ValueIteration:
 
 def best_return(model: Model, limit: int, offered: Array, cancel: Event | None = None) -> float:
     """The most that any policy can expect within `limit` steps, undiscounted."""
-    parts = parts_of(model)
+    transitions = transitions_of(model)
     states = np.flatnonzero(model.reachable)
     values = np.zeros(len(offered))
     no_costs = np.zeros(len(offered))
 
     def swept(values: Array, times: int) -> tuple[Array, bool]:
         pair = values.copy(), values.copy()
-        settled = sweep(parts, states, offered, 0.0, 1.0, *pair, no_costs, times)
+        settled = sweep(transitions, states, offered, 0.0, 1.0, *pair, no_costs, times)
         return pair[times % 2], settled
 
     left = limit - (model.opening_bonus is not None)  # the first step is then added below
@@ -285,7 +233,7 @@ def best_return(model: Model, limit: int, offered: Array, cancel: Event | None =
             if np.ptp(growth) <= 1e-12 * np.abs(before).max():
                 return float(model.start @ before + left // lap * growth.mean())
     if model.opening_bonus is not None:
-        rewards, onward, after, _ = parts
-        q = model.opening_bonus + rewards + model.total(onward * values[after])
+        ahead = model.total(transitions.onward * values[transitions.next_states])
+        q = model.opening_bonus + transitions.rewards + ahead
         values = np.where(offered > 0, q, -np.inf).max(axis=1)
     return float(model.start @ values)

@@ -16,14 +16,14 @@ SETTLED = 1e-13
 
 
 def onward_chances(model: Model) -> Any:
-    """From each pair to each state in which the episode goes on, as a sparse matrix."""
+    """A sparse matrix of the chances from each (state, action) pair to each state in which the episode goes on."""
     states, actions = model.shape
     parts = model.chance * ~model.terminated, model.next.astype("i8"), model.offsets.astype("i8")
     return sparse.csr_array(parts, shape=(states * actions, states))
 
 
 def action_chances(policy: Array) -> Any:
-    """From each state to each pair, as a sparse matrix."""
+    """A sparse matrix of the policy's chances, from each state to each (state, action) pair."""
     states, actions = policy.shape
     parts = policy.ravel(), np.arange(policy.size), np.arange(states + 1) * actions
     return sparse.csr_array(parts, shape=(states, policy.size))
@@ -61,6 +61,8 @@ def _expected_visits(forward: Any, here: Array, limit: int) -> Array:
 
 
 def _geometric_sum(ratio: float, terms: int) -> float:
-    if ratio in (0, 1):
-        return terms if ratio else 1
+    if ratio == 0:
+        return 1
+    if ratio == 1:
+        return terms
     return float(-np.expm1(terms * np.log(ratio)) / (1 - ratio))
