@@ -27,7 +27,7 @@ class Inputs(NamedTuple):
 
 
 def features_of(world: World, settings: Settings, matrix: Array | None = None) -> Features | None:
-    """None for a table. `matrix` is the one that the `features` setting holds or names."""
+    """The settings' features, or None for a table. `matrix` is the one that the `features` setting holds or names."""
     given = settings.features
     discrete = not world.buckets.continuous
     if discrete and given is not None and settings.buckets:
@@ -40,7 +40,7 @@ def features_of(world: World, settings: Settings, matrix: Array | None = None) -
         function = function_of(given, "features")
         return _listed_function(world, function) if discrete else _computed_function(world, function)
     if discrete and settings.buckets:
-        return _tilings(world, settings.tilings, _groups(world, settings.buckets))
+        return _tilings(world, settings.tilings, _grouped_inputs(world, settings.buckets))
     if settings.tilings == 1:
         return None
     if discrete:
@@ -48,7 +48,7 @@ def features_of(world: World, settings: Settings, matrix: Array | None = None) -
     return _tilings(world, settings.tilings, Inputs(world.buckets.dimensions, None))
 
 
-def _states(world: World, dimensions: tuple[Dimension, ...]) -> Inputs:
+def _state_inputs(world: World, dimensions: tuple[Dimension, ...]) -> Inputs:
     """A discrete task's states as coordinates from 0. A corridor's two terminal ends do not count."""
     counts = [dimension.count for dimension in dimensions]
     by_state = np.indices(counts, float).reshape(len(counts), -1).T
@@ -60,14 +60,15 @@ def _states(world: World, dimensions: tuple[Dimension, ...]) -> Inputs:
     return Inputs(tuple(Dimension(d.name, count) for d, count in zip(dimensions, counts, strict=True)), by_state)
 
 
-def _groups(world: World, buckets: list[int]) -> Inputs:
+def _grouped_inputs(world: World, buckets: list[int]) -> Inputs:
     """Neighbouring states share a bucket. A grid's can be grouped by number, or by row and column."""
-    ways = {len(each): each for each in (world.buckets.shown, world.buckets.dimensions)}
-    if len(buckets) not in ways:
+    layouts = {len(each): each for each in (world.buckets.shown, world.buckets.dimensions)}
+    if len(buckets) not in layouts:
         names = ", ".join(dimension.name for dimension in world.buckets.shown)
         raise bad_setting("buckets", buckets, f"give one for each of the task's dimensions ({names}).")
-    dimensions, by_state = _states(world, ways[len(buckets)])
-    if any(count > d.count for count, d in zip(buckets, ways[len(buckets)], strict=True)):
+    layout = layouts[len(buckets)]
+    dimensions, by_state = _state_inputs(world, layout)
+    if any(count > d.count for count, d in zip(buckets, layout, strict=True)):
         counts = [d.count for d in dimensions]
         raise bad_setting("buckets", buckets, f"there cannot be more groups than states, which are {counts}.")
     cut = (Dimension(d.name, count, 0, d.count) for d, count in zip(dimensions, buckets, strict=True))
@@ -79,8 +80,8 @@ def _tilings(world: World, tilings: int, inputs: Inputs) -> Features:
     dimensions = inputs.dimensions
     shifted = np.array([d.high is not None and tilings > 1 for d in dimensions])
     counts = [d.count + int(more) for d, more in zip(dimensions, shifted, strict=True)]
-    name = "×".join(str(d.count) for d in dimensions)
-    name = f"{tilings} tilings of {name}" if tilings > 1 else f"{name} groups of states"
+    grid = "×".join(str(d.count) for d in dimensions)
+    name = f"{tilings} tilings of {grid}" if tilings > 1 else f"{grid} groups of states"
     setting = "tilings" if tilings > 1 else "buckets"
     count = tilings * math.prod(counts)
     _check_size(world, setting, name, count, tilings, inputs.by_state is not None)
@@ -101,7 +102,7 @@ def _tilings(world: World, tilings: int, inputs: Inputs) -> Features:
 def _basis(world: World, basis: Basis) -> Features:
     """One function for each list c of whole numbers up to the order. Each dimension is scaled to go from 0 to 1."""
     buckets = world.buckets
-    inputs = Inputs(buckets.dimensions, None) if buckets.continuous else _states(world, buckets.shown)
+    inputs = Inputs(buckets.dimensions, None) if buckets.continuous else _state_inputs(world, buckets.shown)
     spans = np.array([d.count - 1 if d.high is None else d.high - d.low for d in inputs.dimensions], float)
     orders = [basis.order + 1 if span else 1 for span in spans]
     count = math.prod(orders)
@@ -114,8 +115,9 @@ def _basis(world: World, basis: Basis) -> Features:
     axes["top"] = 1
     kind = encoding.FOURIER if basis.kind == "fourier" else encoding.POLYNOMIAL
     features = Features("features", name, count, count, buckets, world.space, binary=count == 1)
-    features.encoding = Encoding(_method(kind, features), axes, np.indices(orders, float).reshape(len(orders), -1))
-    features.constant = np.eye(1, count)[0]
+    c = np.indices(orders, float).reshape(len(orders), -1)
+    features.encoding = Encoding(_method(kind, features), axes, c)
+    features.constant = np.eye(1, count)[0]  # the first function has c = 0, and is 1 everywhere
     return _listed_if_discrete(features, inputs)
 
 
@@ -125,15 +127,14 @@ def _listed_if_discrete(features: Features, inputs: Inputs) -> Features:
 
 def _from_matrix(world: World, matrix: Array, name: str) -> Features:
     if len(matrix) != world.shape[0]:
-        reason = (
-            f"the matrix has {len(matrix):,} rows, but the task has {world.shape[0]:,} states. Give a row for each."
-        )
-        raise InputError(f"features: {reason}", "features")
+        reason = f"the matrix has {len(matrix):,} rows, but the task has {world.shape[0]:,} states"
+        raise InputError(f"features: {reason}. Give a row for each.", "features")
     used = matrix != 0
     width = max(int(used.sum(axis=1).max()), 1)
     _check_size(world, "features", name, matrix.shape[1], width, listed=True)
-    indices = np.argsort(~used, axis=1, kind="stable")[:, :width]
-    listed = Active(used.sum(axis=1), indices.astype("u4", order="C"), np.take_along_axis(matrix, indices, 1).copy())
+    indices = np.argsort(~used, axis=1, kind="stable")[:, :width]  # each row's used columns come first
+    values = np.take_along_axis(matrix, indices, axis=1).copy()
+    listed = Active(used.sum(axis=1), indices.astype("u4", order="C"), values)
     binary = bool((matrix[used] == 1).all())
     return Features("features", name, matrix.shape[1], width, world.buckets, world.space, binary, listed=listed)
 
@@ -141,10 +142,7 @@ def _from_matrix(world: World, matrix: Array, name: str) -> Features:
 def _listed_function(world: World, function: ObservationFunction) -> Features:
     """A function's features on a discrete task. It is called once for each state, so it need not be compiled."""
     states = world.buckets.centres()
-    size = _size_of(function)
-    width = len(function.numbers(world.space, states[0]))
-    name = f"{function.entry}, with {size or width:,} features"
-    _check_size(world, "features", name, size or width, width, listed=True)
+    name, size, width = _measure(world, function, states[0], listed=True)
     answers = np.array([function.numbers(world.space, state, width) for state in states])
     if size is None:
         return replace(_from_matrix(world, answers, name), function=function)
@@ -163,10 +161,7 @@ def _computed_function(world: World, function: ObservationFunction) -> Features:
     """A function's features on a continuous task. The loop calls it on each observation."""
     buckets = world.buckets
     probes = probes_in(buckets)
-    size = _size_of(function)
-    width = len(function.numbers(world.space, probes[0]))
-    name = f"{function.entry}, with {size or width:,} features"
-    _check_size(world, "features", name, size or width, width, listed=False)
+    name, size, width = _measure(world, function, probes[0], listed=False)
     answers = [function.numbers(world.space, probe, width) for probe in probes]
     binary = size is not None or bool(np.isin(answers, (0, 1)).all())
     features = Features("features", name, size or width, width, buckets, world.space, binary, function=function)
@@ -176,6 +171,15 @@ def _computed_function(world: World, function: ObservationFunction) -> Features:
         _check_indices(function, answers, size)
         features.constant = np.full(size, 1 / width)
     return features
+
+
+def _measure(world: World, function: ObservationFunction, example: Any, listed: bool) -> tuple[str, int | None, int]:
+    """The features' name, the function's SIZE, and the length of its answer to `example`. Too many are refused."""
+    size = _size_of(function)
+    width = len(function.numbers(world.space, example))
+    name = f"{function.entry}, with {size or width:,} features"
+    _check_size(world, "features", name, size or width, width, listed)
+    return name, size, width
 
 
 def _size_of(function: ObservationFunction) -> int | None:

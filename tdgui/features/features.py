@@ -19,23 +19,23 @@ from tdgui.worlds.buckets import Buckets, Dimension
 from tdgui.worlds.spaces import observation_from
 
 GRID_ROWS = 2**18  # at most, in the grid on which a continuous task's values are given
-GRID_TERMS = 2**24  # and in all of their sums
-CHUNK_TERMS = 2**20  # that are encoded at once
+GRID_TERMS = 2**24  # active features at most, over all of that grid's rows
+CHUNK_TERMS = 2**20  # active features that are encoded at once
 SMOOTH_FINENESS = 8  # for features that are not tilings, and so have no finest cell
 PROBES = 64  # observations at which a continuous task's function is tried before a run begins
 
 
 @dataclass(eq=False)
 class Features:
-    """Either `listed` once for each state, or computed from each observation of a continuous task."""
+    """x(s). It is either `listed` once for each state, or computed from each observation of a continuous task."""
 
-    setting: str  # the one that asked for them
+    setting: str  # the name of the setting that asked for them
     name: str  # such as "8 tilings of 8×8"
     count: int
     width: int  # the most that are active at once
     buckets: Buckets  # the task's rows
     space: Any  # of its observations
-    binary: bool
+    binary: bool  # whether each is always 0 or 1
     tilings: int = 0
     listed: Active | None = None
     encoding: Encoding | None = None  # of tiles, a basis or a continuous task's function
@@ -61,13 +61,14 @@ class Features:
         return self.encoding._replace(method=method)
 
     def active(self, observations: Array) -> Active:
-        """For each of some observations, given as rows of numbers."""
+        """The active features of some observations, which are given as rows of numbers."""
         if self.listed:
             rows = self.buckets.rows_of(observations)
             return Active(*(part[rows] for part in self.listed))
         return self.encoded(observations)
 
     def encoded(self, observations: Array) -> Active:
+        """Like `active`, but always computed, even if they are `listed`."""
         observations = np.array(observations, float, order="C")
         active = encoding.blank((len(observations),), self.width)
         scratch = np.zeros(observations.shape[1] + self.width)
@@ -121,6 +122,7 @@ class Features:
         return 1 if self.listed else self.tilings or SMOOTH_FINENESS
 
     def finer(self, times: int) -> tuple[Dimension, ...]:
+        """The task's dimensions, with so many `times` the buckets along each continuous one."""
         return tuple(
             d if d.high is None or times == 1 else replace(d, count=d.count * times, rule="equal", labels=())
             for d in self.buckets.dimensions
@@ -157,7 +159,7 @@ class Features:
 
     @cached_property
     def digest(self) -> str:
-        """The same for two sets of features only if weights mean the same in both."""
+        """A hash that two sets of features share only if weights mean the same in both."""
         digest = hashlib.sha256(f"{self.count} {self.buckets.rows if self.listed else 0}".encode())
         if self.function and not self.listed:
             digest.update(self.function.meaning.encode())
@@ -179,14 +181,18 @@ class Features:
 def probes_in(buckets: Buckets) -> Array:
     """Some observations from all over the ranges, the same each time."""
     places = np.random.default_rng(0).random((len(buckets.dimensions), PROBES))
-    columns = [
-        d.low + (np.floor(place * d.count) if d.high is None else place * (d.high - d.low))
-        for d, place in zip(buckets.dimensions, places, strict=True)
-    ]
+    columns = []
+    for dimension, place in zip(buckets.dimensions, places, strict=True):
+        if dimension.high is None:  # it is discrete
+            columns.append(dimension.low + np.floor(place * dimension.count))
+        else:
+            columns.append(dimension.low + place * (dimension.high - dimension.low))
     return np.stack(columns, axis=1)
 
 
 def sums(active: Active, weights: Array) -> Array:
+    """w·x for each state of `active` and each action. `weights` may be a stack, with one for each run."""
+    # A read-only array is copied, since numba would compile the kernel again for it.
     stack = np.array(weights, float, order="C", ndmin=3, copy=None if weights.flags.writeable else True)
     found = np.empty((len(stack), len(active.counts), stack.shape[2]))
     encoding.weighted_sums(active, stack, found)

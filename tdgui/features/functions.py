@@ -45,7 +45,7 @@ class ObservationFunction:
 
     @cached_property
     def function(self) -> Any:
-        """Asking for it runs the code."""
+        """The function object. Asking for it runs the user's code."""
         found = undecorated(self.code.namespace.get(self.entry))
         if not inspect.isfunction(found):
             names = [name for name, value in self.code.namespace.items() if inspect.isfunction(value)]
@@ -89,9 +89,11 @@ class ObservationFunction:
         return numbers.astype(float)
 
     def fault(self, cause: str) -> CodeError:
+        """An error that points to the function's first line."""
         return error_at(self.function.__code__.co_filename, self.function.__code__.co_firstlineno, cause)
 
     def error(self, error: CodeError, observation: Any) -> CodeError:
+        """The same error, with the observation and the setting added."""
         error.args = (f"{error}\nThe observation was {brief(observation)}.",)
         error.setting = self.setting
         return error
@@ -133,7 +135,7 @@ class ObservationFunction:
         def answer(address: Any) -> None:
             numbers = _numba.carray(address, dimensions + length)
             try:
-                found = _several(function(numbers[:dimensions].astype(dtype)))
+                found = _as_sequence(function(numbers[:dimensions].astype(dtype)))
             except Exception:
                 return
             if len(found) == length:
@@ -156,13 +158,13 @@ def are_indices(answers: Any, size: int) -> bool:
     return bool(((numbers >= 0) & (numbers < size) & (numbers % 1 == 0)).all())
 
 
-def _several(answer: Any) -> Any:
+def _as_sequence(answer: Any) -> Any:
     """One number stands for a list of one."""
     return np.atleast_1d(answer)
 
 
-@compiled_as(_several)
-def _compiled_several(answer: Any) -> Any:
+@compiled_as(_as_sequence)
+def _compiled_as_sequence(answer: Any) -> Any:
     is_one = isinstance(answer, _numba.types.Number | _numba.types.Boolean)
     return (lambda answer: (answer,)) if is_one else (lambda answer: answer)
 
@@ -200,7 +202,7 @@ def _from_function(function: Any, setting: str) -> ObservationFunction:
     entry = function.__name__ if function.__name__.isidentifier() else setting
     module = sys.modules.get(function.__module__)
     is_from_a_file = function.__module__ != "__main__" and getattr(module, setting, None) is function
-    beside = (vars(module) if is_from_a_file else {}) | vars(function)
+    beside = (vars(module) if is_from_a_file else {}) | vars(function)  # SIZE may be in its module, or an attribute
     constants = {"SIZE": beside["SIZE"]} if "SIZE" in beside else {}
     code = gather({entry: function}, constants)
     return ObservationFunction(setting, code, entry, None if code.source else operations_of(function.__code__))

@@ -23,21 +23,22 @@ def projected(x: Any, importance: Array, targets: Array, onward: Any = None) -> 
     weights = np.zeros((x.shape[1], *targets.shape[1:]))
     if len(used):
         ahead = None if onward is None else (onward[rows] * root).tocsr()[:, used]
-        solve = _dense if len(rows) * len(used) * min(len(rows), len(used)) <= DENSE_WORK else _sparse
+        dense_work = len(rows) * len(used) * min(len(rows), len(used))
+        solve = _solve_dense if dense_work <= DENSE_WORK else _solve_sparse
         found = solve(scaled[:, used], targets[rows].reshape(len(rows), -1) * root, ahead)
         weights[used] = found.reshape(len(used), *targets.shape[1:])
     return weights
 
 
-def _dense(x: Any, targets: Array, onward: Any) -> Array:
+def _solve_dense(x: Any, targets: Array, onward: Any) -> Array:
     """Solves by a singular value decomposition, which stays accurate on nearly dependent features such as powers.
 
     Of several solutions, it gives the one with the least norm.
     """
-    basis, sizes, directions = np.linalg.svd(x.toarray(), full_matrices=False)
-    kept = sizes > sizes[0] * np.finfo(float).eps * max(x.shape)
+    basis, singular_values, directions = np.linalg.svd(x.toarray(), full_matrices=False)
+    kept = singular_values > singular_values[0] * np.finfo(float).eps * max(x.shape)
     basis = basis[:, kept]
-    to_weights = directions[kept].T / sizes[kept]
+    to_weights = directions[kept].T / singular_values[kept]
     coordinates = basis.T @ targets
     if onward is not None:
         system = np.eye(len(coordinates)) - basis.T @ (onward @ to_weights)
@@ -45,7 +46,7 @@ def _dense(x: Any, targets: Array, onward: Any) -> Array:
     return np.asarray(to_weights @ coordinates)
 
 
-def _sparse(x: Any, targets: Array, onward: Any) -> Array:
+def _solve_sparse(x: Any, targets: Array, onward: Any) -> Array:
     """Tries GMRES, which is quick where states mix quickly, and else a sparse LU factorisation."""
     from scipy import sparse
     from scipy.sparse import linalg

@@ -18,6 +18,7 @@ from tdgui.errors import CodeError
 from tdgui.functions.time_limit import time_limit
 
 LOADING_SECONDS = 10
+USE_A_MAIN_GUARD = 'Put its own work under if __name__ == "__main__"'
 # Users' code is compiled under made-up file names that start with MARK. `_files` has the real name and line numbers.
 MARK = "<tdgui "
 _files: dict[str, tuple[str, tuple[int, ...]]] = {}
@@ -49,7 +50,7 @@ class Code:
 
     @cached_property
     def meaning(self) -> str:
-        """The same for two texts that differ only in comments and layout."""
+        """The text in a standard form, which is the same for two that differ only in comments and layout."""
         return "".join(ast.unparse(ast.parse(text)) for text in (self.source, *self.siblings.values()))
 
     @cached_property
@@ -80,8 +81,7 @@ class Code:
             return modules[name]
 
         main = types.ModuleType(__package__)
-        way = 'Put its own work under if __name__ == "__main__"'
-        overdue = TimeoutError(f"the file was still running after {LOADING_SECONDS} s. {way}")
+        overdue = TimeoutError(f"the file was still running after {LOADING_SECONDS} s. {USE_A_MAIN_GUARD}")
         try:
             with time_limit(LOADING_SECONDS, overdue, _is_registered):
                 run(self.filename, self.source, self.name, self.bound, main)
@@ -115,6 +115,7 @@ def operations_of(code: Any) -> list[Any]:
 
 
 def _register(name: str, source: str, line_numbers: tuple[int, ...] = ()) -> str:
+    """Makes up a file name for a text, under which tracebacks and numba can find its lines."""
     digest = hashlib.sha256(f"{source}{line_numbers}".encode()).hexdigest()[:12]
     filename = f"{MARK}{digest} {name}>"
     _files[filename] = name, line_numbers
@@ -136,14 +137,15 @@ def _definitions(text: str) -> dict[tuple[int, str], ast.FunctionDef]:
 
 
 def _first_line(node: ast.FunctionDef) -> int:
-    """As a code object counts it, which is from any decorator."""
+    """A function's first line as a code object counts it, which is that of its first decorator if it has one."""
     return min([node.lineno, *(each.lineno for each in node.decorator_list)])
 
 
 def definition_of(function: Any) -> ast.FunctionDef | None:
     """A function's `def`, if its text can be read and is what it runs. It is shared, so copy it before changing it."""
     code = function.__code__
-    node = _definitions("".join(linecache.getlines(code.co_filename))).get((code.co_firstlineno, code.co_name))
+    text = "".join(linecache.getlines(code.co_filename))
+    node = _definitions(text).get((code.co_firstlineno, code.co_name))
     if node is None or code.co_filename in _files:
         return node
     try:
@@ -151,15 +153,16 @@ def definition_of(function: Any) -> ast.FunctionDef | None:
     except SyntaxError:  # it refers to an enclosing function's variable
         return None
     written = next(constant for constant in reversed(module.co_consts) if inspect.iscode(constant))
-    return node if _operations(written) == _operations(code) else None  # its file may have changed since
+    is_unchanged = _essential_operations(written) == _essential_operations(code)  # its file may have been edited since
+    return node if is_unchanged else None
 
 
-def _operations(code: types.CodeType) -> list[Any]:
+def _essential_operations(code: types.CodeType) -> list[Any]:
     """What code does, less the details that depend on where it was defined."""
     compared = ("LOAD_", "STORE_", "BINARY_OP", "COMPARE_OP", "UNARY_")
     instructions = [each for each in dis.get_instructions(code) if each.opname.startswith(compared)]
     return [
-        _operations(each.argval) if inspect.iscode(each.argval) else each.argval
+        _essential_operations(each.argval) if inspect.iscode(each.argval) else each.argval
         for each in instructions
         if each.opname != "LOAD_CLOSURE"
     ]

@@ -41,13 +41,13 @@ def _frozen(value: Any) -> Any:
 
 
 def _items(collection: Any) -> Any:
-    """Items that are picked by a variable need one type, so whole numbers beside fractions become floats."""
+    """The items as a tuple. numba needs one type to index by a variable, so ints beside floats become floats."""
     items = _frozen(list(collection))
     return tuple(map(float, items)) if set(map(type, items)) == {int, float} else items
 
 
 class AsTuples(ast.NodeTransformer):
-    """`scope` has the names that the function takes from outside."""
+    """Rewrites a function's reads of global collections. `scope` has the names that it takes from outside."""
 
     def __init__(self, scope: dict[str, Any]) -> None:
         self.scope = scope

@@ -80,7 +80,8 @@ class _Gathered:
     def _write_out(self, name: str, value: Any) -> None:
         if not isinstance(value, int | float | str | np.generic):
             self.bound[name] = value  # the function may change it, and its author expects to see that
-        if (text := _literal(value)) is None:
+        text = _literal(value)
+        if text is None:
             self.complete = False
             self.bound[name] = value
         else:
@@ -94,8 +95,8 @@ class _Gathered:
         lines = linecache.getlines(function.__code__.co_filename)[node.lineno - 1 : node.end_lineno]
         text = textwrap.dedent("".join(lines))
         scope = scope_of(function)
-        outside = [node.args, *filter(None, [node.returns])]
-        used = {part.id for tree in outside for part in ast.walk(tree) if isinstance(part, ast.Name)}
+        signature = [node.args, node.returns] if node.returns else [node.args]
+        used = {part.id for tree in signature for part in ast.walk(tree) if isinstance(part, ast.Name)}
         for default, value in zip(node.args.defaults, function.__defaults__ or (), strict=False):
             if isinstance(default, ast.Name):  # it may have had another value when the function was defined
                 self.define(default.id, value)
@@ -123,13 +124,19 @@ def global_names(code: Any) -> set[str]:
 
 
 def _is_importable(value: Any) -> bool:
-    module = getattr(value, "__module__", None)
-    return module != "__main__" and getattr(sys.modules.get(str(module)), getattr(value, "__name__", ""), 0) is value
+    """Whether `from its_module import its_name` would give this very object."""
+    module_name = getattr(value, "__module__", None)
+    module = sys.modules.get(str(module_name))
+    name = getattr(value, "__name__", "")
+    return module_name != "__main__" and hasattr(module, name) and getattr(module, name) is value
 
 
 def _literal(value: Any) -> str | None:
-    if isinstance(value, np.ndarray) and value.size <= SMALL_ARRAY and (items := _literal(value.tolist())):
-        return f'__import__("numpy").array({items}, "{value.dtype}")'
+    """Python text that gives this value, or None if there is none."""
+    if isinstance(value, np.ndarray) and value.size <= SMALL_ARRAY:
+        items = _literal(value.tolist())
+        if items:
+            return f'__import__("numpy").array({items}, "{value.dtype}")'
     if isinstance(value, np.generic):
         return _literal(value.item())
     if isinstance(value, float) and not math.isfinite(value):

@@ -12,6 +12,7 @@ import random
 import re
 import types
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ import numpy as np
 from tdgui.compiled import structs
 from tdgui.compiled.arraylike import plain
 from tdgui.compiled.jit import inline_checked
-from tdgui.functions import everyday, guards, syntax  # noqa: F401
+from tdgui.functions import everyday, guards, syntax  # noqa: F401  # importing `everyday` extends numba
 from tdgui.functions.code import MARK, definition_of, error_at, is_users, place, scope_of, undecorated
 from tdgui.functions.gathering import global_names
 
@@ -74,17 +75,17 @@ class Linker:
         self.added = ADDED | (added or {})
         self.digest = hashlib.sha256()  # of all that the copies use
         self._copies: dict[Any, Any] = {}
-        self._begun: list[Any] = []
+        self._started: list[Any] = []  # a function that is here, and has no copy yet, calls itself
 
     def link(self, function: Any) -> Any:
         if function in self._copies:
             return self._copies[function]
         code = function.__code__
-        if function in self._begun:
+        if function in self._started:
             if self.compiled:
                 raise Uncompilable(f"{place(code.co_filename, code.co_firstlineno)} calls itself")
             return lambda *arguments, **keywords: self._copies[function](*arguments, **keywords)
-        self._begun.append(function)
+        self._started.append(function)
         scope = scope_of(function)
         node = definition_of(function)
         linked = self._rewritten(function, copy.deepcopy(node), scope) if node else self._as_it_is(function, scope)
@@ -111,17 +112,10 @@ class Linker:
         _Globals(self, filename, scope, local, namespace).visit(node)
         if not self.trusted:
             syntax.watch_loops(node)
+        if self.compiled and not self.trusted:
+            syntax.check_assignments(node)
         if self.compiled:
-            if not self.trusted:
-                syntax.check_assignments(node)
-
-            def takes_structs(called: ast.expr) -> bool:
-                if isinstance(called, ast.Attribute):
-                    return called.attr in structs.METHODS
-                value = namespace.get(called.id) if isinstance(called, ast.Name) else None
-                return _is_helper(value) or structs.is_done_by_structs(value)
-
-            syntax.ForNumba(local, takes_structs, structs.METHODS).visit(node)
+            syntax.ForNumba(local, partial(_takes_structs, namespace), structs.METHODS).visit(node)
         module = ast.fix_missing_locations(ast.Module([node], []))
         self.digest.update(ast.dump(module, include_attributes=True).encode())
         defined: dict[str, Any] = {}
@@ -140,9 +134,8 @@ class Linker:
         self._add_to_digest((code.co_consts, code.co_names, code.co_varnames))
         used = {name: self.value(scope[name]) for name in sorted(global_names(code) & scope.keys())}
         for module in filter(inspect.ismodule, used.values()):
-            self._add_to_digest(
-                [vars(module).get(name) for name in code.co_names if not callable(vars(module).get(name))]
-            )
+            attributes = [vars(module).get(name) for name in code.co_names]
+            self._add_to_digest([attribute for attribute in attributes if not callable(attribute)])
         cells = tuple(types.CellType(used[name]) for name in code.co_freevars)
         return types.FunctionType(code, used | {"__name__": __package__, "__builtins__": builtins}, closure=cells)
 
@@ -180,8 +173,10 @@ class _Globals(ast.NodeTransformer):
     def _look_up(self, node: ast.expr) -> Any:
         if isinstance(node, ast.Name) and node.id not in self.local:
             return self.scope.get(node.id, MISSING)
-        if isinstance(node, ast.Attribute) and inspect.ismodule(module := self._look_up(node.value)):
-            return getattr(module, node.attr, MISSING)
+        if isinstance(node, ast.Attribute):
+            owner = self._look_up(node.value)
+            if inspect.ismodule(owner):
+                return getattr(owner, node.attr, MISSING)
         return MISSING
 
     def visit_Attribute(self, node: ast.Attribute | ast.Name) -> ast.AST:
@@ -203,13 +198,21 @@ def _is_another_generator(value: Any) -> bool:
     return isinstance(owner, generators) or str(getattr(value, "__module__", "")).startswith("numpy.random")
 
 
+def _takes_structs(namespace: dict[str, Any], called: ast.expr) -> bool:
+    """Whether what is called can be given tdgui's structs as they are, and needs no real arrays."""
+    if isinstance(called, ast.Attribute):
+        return called.attr in structs.METHODS
+    value = namespace.get(called.id) if isinstance(called, ast.Name) else None
+    return _is_helper(value) or structs.is_done_by_structs(value)
+
+
 def _is_helper(value: Any) -> bool:
     """Whether it is the copy of a user's function, or one of tdgui's own for users to call."""
     return inspect.isfunction(value) and value.__module__.startswith("tdgui.") and value is not guards.backwards
 
 
 def _strip_header(node: ast.FunctionDef) -> None:
-    """Decorators, annotations and defaults have been evaluated already."""
+    """Removes decorators, annotations and defaults, which have been evaluated already."""
     node.decorator_list = []
     node.returns = None
     node.args.defaults = []

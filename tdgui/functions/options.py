@@ -11,8 +11,8 @@ def chosen_options(setting: str, owner: str, defaults: dict[str, Any], given: di
     for name, value in given.items():
         key = f"{setting}.{name}"
         if name not in defaults:
-            way = suggest(name, defaults) if defaults else "It has none."
-            raise bad_setting(key, value, f"{owner} has no such option. {way}")
+            advice = suggest(name, defaults) if defaults else "It has none."
+            raise bad_setting(key, value, f"{owner} has no such option. {advice}")
         default = defaults[name]
         if default is not None and _kind(value) != _kind(default):
             raise bad_setting(key, value, f"it should be {_kind(default)}.")
@@ -21,7 +21,7 @@ def chosen_options(setting: str, owner: str, defaults: dict[str, Any], given: di
 
 
 def _kind(value: Any) -> str:
-    """As a message words it, or "" for a value that no option can take."""
+    """A value's kind as a message words it, or "" for a value that no option can take."""
     if isinstance(value, bool):
         return "true or false"
     if isinstance(value, int | float):

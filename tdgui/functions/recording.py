@@ -49,16 +49,19 @@ class Frame:
         self.sources: dict[str, Executed] = {}
 
     def see(self, part: int, value: Any) -> Any:
+        """Notes the value of a part of the present statement, and passes it on."""
         self.values[self.nodes[part]] = self.recording.freeze(value)
         return value
 
     def reach(self, first: int, last: int) -> None:
+        """Notes that these lines ran."""
         self.recording.lines.update(range(first, last + 1))
 
     def finish(self, statement: int, loop: int, *results: Any) -> Any:
+        """Records the statement. Returns its first result, so that the call can stand for a test or a return value."""
         node = self.nodes[statement]
-        frozen = map(self.recording.freeze, results)
-        executed = Executed(node, self.values, self.sources, self.nodes[loop], dict(zip(_targets(node), frozen)))  # noqa: B905
+        frozen = dict(zip(_targets(node), map(self.recording.freeze, results), strict=False))
+        executed = Executed(node, self.values, self.sources, self.nodes[loop], frozen)
         self.values = {}
         self.sources = self.sources | dict.fromkeys(_assigned_names(node), executed)
         self.recording.add(executed)
@@ -85,11 +88,13 @@ def _targets(node: Any) -> list[ast.expr]:
 def instrument(function: ast.FunctionDef, nodes: list[Any]) -> None:
     """Makes a function report to a `Frame` from `_frame()`. The parts that it reports are added to `nodes`."""
     originals = dict(zip(ast.walk(function), ast.walk(copy.deepcopy(function)), strict=True))
-    loops = {
-        inner: loop for loop in ast.walk(function) if isinstance(loop, ast.For | ast.While) for inner in ast.walk(loop)
-    }
+    loops: dict[ast.AST, ast.AST] = {}  # the innermost around each node, since the walk meets outer loops first
+    for loop in ast.walk(function):
+        if isinstance(loop, ast.For | ast.While):
+            loops |= dict.fromkeys(ast.walk(loop), loop)
 
     def number(node: Any) -> ast.Constant:
+        """Adds a node, as it was before any change, to `nodes`. Returns its index there."""
         nodes.append(originals.get(node))
         return ast.Constant(len(nodes) - 1)
 
@@ -114,9 +119,7 @@ def instrument(function: ast.FunctionDef, nodes: list[Any]) -> None:
     def edit(statement: Any) -> list[ast.stmt]:
         if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
             return [statement]
-        header = getattr(statement, "test", None) or getattr(statement, "iter", None) or statement
-        last = statement.lineno if isinstance(header, ast.stmt) and hasattr(header, "body") else header.end_lineno
-        reach = syntax.statements(f"_seen.reach({statement.lineno}, {last})", statement)
+        reach = syntax.statements(f"_seen.reach({statement.lineno}, {_last_own_line(statement)})", statement)
         where = number(statement), number(loops.get(statement))
         if isinstance(statement, ast.If):
             statement.test = report("finish", statement, *where, watched(statement.test))
@@ -124,17 +127,25 @@ def instrument(function: ast.FunctionDef, nodes: list[Any]) -> None:
             statement.value = report("finish", statement, *where, watched(statement.value))
         elif isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Expr) and statement.value:
             targets = _targets(statement)
-            read = [ast.parse(ast.unparse(target), mode="eval").body for target in targets]
+            read = [_as_read(target, statement) for target in targets]
             for target in targets:
                 if isinstance(statement, ast.AugAssign) or isinstance(target, ast.Subscript):
                     reach.append(_if_readable(watched(target), statement))
             statement.value = watched(statement.value)
-            finish = ast.Expr(report("finish", statement, *where, *(_placed(each, statement) for each in read)))
+            finish = ast.Expr(report("finish", statement, *where, *read))
             return [*reach, statement, ast.copy_location(finish, statement)]
         return [*reach, statement]
 
     syntax.edit_statements(function, edit)
     function.body[:0] = syntax.statements("_seen = _frame()", function)
+
+
+def _last_own_line(statement: Any) -> Any:
+    """The last line of a simple statement, or of the header of one that has a body."""
+    header = getattr(statement, "test", None) or getattr(statement, "iter", None)
+    if header:
+        return header.end_lineno
+    return statement.lineno if hasattr(statement, "body") else statement.end_lineno
 
 
 def _if_readable(expression: ast.expr, at: ast.AST) -> ast.stmt:
@@ -144,7 +155,9 @@ def _if_readable(expression: ast.expr, at: ast.AST) -> ast.stmt:
     return attempt  # type: ignore[no-any-return]
 
 
-def _placed(expression: ast.expr, at: ast.AST) -> ast.expr:
+def _as_read(target: ast.expr, at: ast.AST) -> ast.expr:
+    """A new expression that reads what `target` writes, and counts as being on the line of `at`."""
+    expression = ast.parse(ast.unparse(target), mode="eval").body
     for node in ast.walk(expression):
         ast.copy_location(node, at)
     return expression

@@ -105,7 +105,8 @@ def return_more(function: ast.FunctionDef, kept: Collection[str], summed: Collec
         sizes = [f"_total += _size({name})" for name in assigned_names(statement) if name in (summed or ())]
         return [statement, *statements("\n".join(sizes), statement)]
 
-    if not isinstance(function.body[-1], ast.Return) and (summed is not None or not _always_returns(function.body)):
+    needs_a_return = summed is not None or not _always_returns(function.body)
+    if needs_a_return and not isinstance(function.body[-1], ast.Return):
         function.body += statements("return", function.body[-1])
     edit_statements(function, edit)
     function.body[:0] = statements("_total = 0.0", function)
@@ -139,8 +140,10 @@ def check_assignments(function: ast.FunctionDef) -> None:
     def edit(statement: ast.stmt) -> list[ast.stmt]:
         names = [name for name in assigned_names(statement) if name in doubtful]
         if isinstance(statement, ast.AugAssign):
-            return [*statements("\n".join(f"_assigned(0, _has_{name})" for name in names), statement), statement]
-        return [statement, *statements("\n".join(f"_has_{name} = True" for name in names), statement)]
+            checks = "\n".join(f"_assigned(0, _has_{name})" for name in names)
+            return [*statements(checks, statement), statement]
+        flags = "\n".join(f"_has_{name} = True" for name in names)
+        return [statement, *statements(flags, statement)]
 
     Reads().visit(function)
     edit_statements(function, edit)
@@ -164,7 +167,7 @@ class WholeRows(ast.NodeTransformer):
 class ForNumba(ast.NodeTransformer):
     """Hands NumPy real arrays in place of structs, and respells what numba lacks.
 
-    `takes_structs` says whether a called expression does; `methods` are those that the structs have themselves.
+    `takes_structs` says whether a called expression can be given structs. `methods` are the structs' own.
     """
 
     def __init__(self, local: Collection[str], takes_structs: Callable[[ast.expr], bool], methods: Collection[str]):
@@ -173,6 +176,7 @@ class ForNumba(ast.NodeTransformer):
         self.methods = methods
 
     def plain(self, node: ast.expr) -> ast.expr:
+        """The expression, wrapped in a call that makes it an array if it could be a struct."""
         if isinstance(node, ast.Name):
             may_be_a_struct = node.id in self.local
         elif isinstance(node, ast.Call):

@@ -9,7 +9,7 @@ from threading import Thread
 from typing import Any
 
 from tdgui.errors import CodeError, InputError
-from tdgui.functions.code import LOADING_SECONDS, Code
+from tdgui.functions.code import LOADING_SECONDS, USE_A_MAIN_GUARD, Code
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.registry import named
 from tdgui.run import Run
@@ -53,8 +53,8 @@ def _run_with_timeout(name: str, run_the_code: Callable[[], Any]) -> None:
     try:
         outcome.result(TIMEOUT_SECONDS)
     except TimeoutError:
-        way = 'Put its own work under if __name__ == "__main__"'
-        raise CodeError(f"{Path(name).name}: it was still waiting after {TIMEOUT_SECONDS} s. {way}.") from None
+        reason = f"it was still waiting after {TIMEOUT_SECONDS} s. {USE_A_MAIN_GUARD}."
+        raise CodeError(f"{Path(name).name}: {reason}") from None
 
 
 def stamp_of(file: Path) -> object:

@@ -239,3 +239,14 @@ def test_features_that_a_settings_file_names_run_only_with_consent(capsys):
 
     assert tdgui.Run("class/walk.toml", features="class/line.py").features.count == 2
     assert Path("ran").exists()
+
+
+def test_a_function_can_use_a_constant_that_is_zero():
+    first = 0
+
+    def line(state):
+        return [1.0, state - first]
+
+    run = tdgui.Run(**WALK, features=line)
+    run.weights = np.array([0.0, 1.0])
+    assert run.v[1:6] == approx([1, 2, 3, 4, 5])
