@@ -27,19 +27,16 @@ def load(path: PathName, env: Any = None, algorithm: Any = None, *, drawn: bool 
     A run of a user's own algorithm opens without `algorithm`, but can go on or go back only if that names it.
     A function of the observation has to be named again too, as in `features=mine`.
     """
+    env = fspath(env) if isinstance(env, PathLike) else env
     algorithm = fspath(algorithm) if isinstance(algorithm, PathLike) else algorithm
-    stored = read_archive(path)
+    header, arrays = read_archive(path)
     with within(path):
         try:
-            return restored(stored, fspath(env) if isinstance(env, PathLike) else env, drawn, algorithm, **functions)
+            run = Run(storage.rebuild((header, arrays), env, drawn, algorithm, **functions))
         except InputError:
             raise
         except DAMAGE as error:
             raise InputError(f"this run file is damaged ({type(error).__name__}: {error}).") from None
-
-
-def restored(stored: storage.Contents, env: Any, drawn: bool, algorithm: Any = None, **functions: Any) -> Run:
-    run = Run(storage.rebuild(stored, env, drawn, algorithm, **functions))
-    run.name = str(stored[0].get("name", ""))
-    run.given_name = str(stored[0].get("given_name", ""))
+    run.name = str(header.get("name", ""))
+    run.given_name = str(header.get("given_name", ""))
     return run

@@ -10,22 +10,31 @@ from tdgui.compiled.jit import Array
 from tdgui.exact.planning import VALUE_ITERATION, Planner
 from tdgui.exact.truth import model_of
 from tdgui.learning.explaining.expecting import Expected, outcomes_of
-from tdgui.run.formulas import PRODUCT, Text, number, printed, printed_chance
+from tdgui.run.formulas import (
+    ALL_DIGITS,
+    EXACT_DIGITS,
+    PRODUCT,
+    SUM,
+    USUAL_DIGITS,
+    Text,
+    number,
+    printed,
+    printed_chance,
+)
 from tdgui.worlds.outcomes import state_name
 from tdgui.worlds.world import World
 
-FEW_OUTCOMES = 6  # that all get a term
-SHOWN_OUTCOMES = 3  # of more
-SHOWN_ACTIONS = 6
-LISTED_ACTIONS = 100  # more, with only their values
-DIGITS = range(4, 17)  # from the usual number to all that a float has
+FEW_OUTCOMES = 6  # up to this many outcomes each get a term
+SHOWN_OUTCOMES = 3  # where there are more, only this many do
+SHOWN_ACTIONS = 6  # actions whose sums are written out
+LISTED_ACTIONS = 100  # further actions, shown with only their values
 
 
 class Term(NamedTuple):
     numbers: str
     about: str
     state: int | None = None  # the next state, if the term is one outcome's
-    reward: float = 0.0  # likewise
+    reward: float = 0.0  # that outcome's reward
 
 
 class Sum(NamedTuple):
@@ -46,7 +55,7 @@ class Backup(NamedTuple):
 
     state: int
     made: bool  # or else it is the backup that would be made now
-    actions: list[Sum]  # those that count most; picked if best
+    actions: list[Sum]  # the actions that count most. The best ones are `picked`.
     others: list[tuple[str, str]]  # the names and values of further actions
     value: Sum
     before: str
@@ -127,17 +136,17 @@ def _target(expected: Expected, k: int, digits: int) -> Text:
     reward = printed(float(expected.outcomes.reward[k]), digits)
     if expected.outcomes.terminated[k]:
         return reward
-    later = times(printed(expected.gamma, 15), printed(float(expected.ahead[k]), digits))
-    return Text(f"{reward.text} + {later.text}", PRODUCT - 1, reward.value + later.value)
+    later = times(printed(expected.gamma, EXACT_DIGITS), printed(float(expected.ahead[k]), digits))
+    return Text(f"{reward.text} + {later.text}", SUM, reward.value + later.value)
 
 
 def times(left: Text, right: Text) -> Text:
-    return Text(f"{left.within(PRODUCT)} × {right.within(PRODUCT)}", PRODUCT, left.value * right.value)
+    return Text(f"{left.as_operand(PRODUCT)} × {right.as_operand(PRODUCT)}", PRODUCT, left.value * right.value)
 
 
 def remainder(total: float, about: str, digits: int) -> Part:
     text = printed(total, digits)
-    return Term(text.within(PRODUCT), about), text.value
+    return Term(text.as_operand(PRODUCT), about), text.value
 
 
 def _leads_to(expected: Expected, k: int, world: World) -> str:
@@ -154,7 +163,7 @@ def printed_sum(name: str, parts: Callable[[int], list[Part]], shares: Array) ->
     rounding = 1e-13 * float(np.abs(shares).sum())  # what the arithmetic may have lost
     result = math.fsum(shares.tolist())
     result = 0.0 if abs(result) <= rounding else result
-    for digits in DIGITS:
+    for digits in range(USUAL_DIGITS, ALL_DIGITS + 1):
         found = parts(digits)
         total = math.fsum(value for _, value in found)
         if number(total) == number(result) or abs(total - result) <= rounding:

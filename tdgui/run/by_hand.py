@@ -7,7 +7,8 @@ from tdgui.errors import InputError, bad_setting, suggest, whole_number
 from tdgui.worlds.outcomes import WantedOutcome, outcome_for, state_name
 from tdgui.worlds.world import Outcome, World
 
-MOST_TRIES = 5000
+OUTCOME_SEEDS = 2**31  # an outcome's seed is below this
+MOST_TRIES = 5000  # seeds that are tried, to make an environment give the chosen outcome
 MOST_TRIED_STEPS = 500_000  # each try may have to replay the episode
 
 
@@ -38,7 +39,7 @@ def chosen_outcome(world: World, now: Record, action: int, wanted: WantedOutcome
         reward = rng.normal(reward, possible.noise) if wanted.reward is None else wanted.reward
     tries = min(MOST_TRIES, MOST_TRIED_STEPS // (int(now.t) + 1) + 1)
     for _ in range(tries):
-        outcome = Outcome(possible.next_state, float(reward), possible.terminated, int(rng.integers(2**31)))
+        outcome = Outcome(possible.next_state, float(reward), possible.terminated, int(rng.integers(OUTCOME_SEEDS)))
         if world.can_follow(now, action, outcome):
             return outcome
     raise InputError(

@@ -65,6 +65,7 @@ def _options(settings: Settings) -> str:
 
 
 def _letters(text: str, length: int) -> Array:
+    """The text as an array of `length` letters, cut or padded at the front."""
     return np.array([text.rjust(length)[-length:]]).view("U1")
 
 

@@ -9,6 +9,7 @@ from tdgui.compiled.jit import Array
 from tdgui.settings import Settings
 
 MOST_CHECKPOINTS = 256
+FEWEST_CHECKPOINTS = 2  # that are kept, however large the table
 MOST_BYTES = 256e6
 STEPS = attrgetter("steps")
 
@@ -57,12 +58,13 @@ class Checkpoints:
 
     def add(self, checkpoint: Checkpoint) -> None:
         insort(self.regular, checkpoint, key=STEPS)
-        if len(self.regular) > max(min(MOST_CHECKPOINTS, MOST_BYTES / checkpoint.size), 2):
+        room = min(MOST_CHECKPOINTS, MOST_BYTES / checkpoint.size)
+        if len(self.regular) > max(room, FEWEST_CHECKPOINTS):
             self.spacing *= 2
             self.regular = [kept for kept in self.regular if kept.steps % self.spacing == 0]
 
     def remove_from(self, step: int) -> list[Checkpoint]:
-        """Takes out those at this step or later, and returns them, except `near`."""
+        """Removes the checkpoints at this step or later. Returns them, except for `near`."""
         place = bisect_left(self.regular, step, key=STEPS)
         removed = self.regular[place:]
         del self.regular[place:]

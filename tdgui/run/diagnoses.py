@@ -7,7 +7,7 @@ from tdgui.run.timeline import Timeline
 
 PATIENCE = 20  # episodes before a run is judged
 RECENT = 1000  # episodes, whose returns show the task's scale
-DIVERGING = 1e6  # times that scale
+DIVERGING = 1e6  # a value this many times the task's scale is diverging
 DIVERGED = "The values diverged, so learning has stopped. Lower α or λ, or use replacing traces."
 OFF_POLICY = "Off-policy with features, bootstrapping can diverge at any α. TDC and emphatic TD are made for that."
 OUT_OF_REACH = "No goal can be reached from the start."

@@ -59,16 +59,17 @@ def _check_edits(copy: Array, table: Array, world: World | None) -> None:
     if np.abs(copy).max() < limits.VALUE:
         return
     usable = np.abs(copy) < limits.VALUE
-    suspect = _edited(copy, table) & ~usable
-    refused = suspect & ~np.isneginf(copy) if world else suspect
+    unusable_edits = _edited(copy, table) & ~usable
+    refused = unusable_edits & ~np.isneginf(copy) if world else unusable_edits
     if refused.any():
         state, action = np.argwhere(refused)[0].tolist()
         value = copy[state, action]
         copy[refused] = table[refused]
         place = f"run.q: state {state}" if world else f"run.weights: feature {state}"
         raise InputError(f"{place}, action {action}: {value} is not a usable number, so it was put back.")
-    if world and suspect.any():  # −inf rules an action out, as it does in a table that is read from a file
-        copy[suspect] = fit(np.where(usable | suspect, copy, 0), world, copy.shape[1])[suspect]
+    if world and unusable_edits.any():  # only −inf is left, which rules an action out, as it does in a file
+        fitted = fit(np.where(usable | unusable_edits, copy, 0), world, copy.shape[1])
+        copy[unusable_edits] = fitted[unusable_edits]
 
 
 def _edits_in(copy: Array, table: Array) -> Change | None:

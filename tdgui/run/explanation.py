@@ -12,7 +12,7 @@ from tdgui.learning.explaining.step import Step
 from tdgui.learning.explaining.updates import Whole, number_of, written
 from tdgui.learning.registry import algorithm_for
 from tdgui.learning.structures.checks import TOO_LARGE
-from tdgui.run.formulas import SHOWN_TERMS, Formula, digits_apart, number, vector_of
+from tdgui.run.formulas import ALL_DIGITS, SHOWN_TERMS, USUAL_DIGITS, Formula, digits_apart, number, vector_of
 from tdgui.run.indices import Indices
 from tdgui.settings import Settings
 from tdgui.worlds.known import TASKS
@@ -25,6 +25,7 @@ __all__ = [
     "as_text",
     "choice",
     "detour",
+    "line_text",
     "number",
     "observation_name",
     "remarks",
@@ -32,10 +33,10 @@ __all__ = [
     "task_title",
 ]
 
-# Of a long way to the first update, only the beginning and the end are shown.
+# Where many lines lead to the first update, only the first and the last few are shown.
 FIRST_LINES = 3
 LAST_LINES = 5
-LINES_AFTER = 6  # that update
+LINES_AFTER = 6  # shown after the first update
 GAP = "…"
 ROUNDING = 1e-13  # of a value: an error this small is in its last digits
 
@@ -87,28 +88,47 @@ def arithmetic(step: Step, world: World | None = None) -> list[Line]:
     """
     if step.before is None:
         return []
-    telling = [statement for statement in step.statements if _is_telling(statement)]
-    if step.update not in telling:  # the lines that made it could not be followed
+    statements = [statement for statement in step.statements if _has_numbers(statement)]
+    if step.update not in statements:  # the lines that made it could not be followed
         return [Line(f"{step.table}", result=number(step.after), kind="update")]
-    place = telling.index(step.update)
-    before: list[Any] = telling[:place]
-    if len(before) > FIRST_LINES + LAST_LINES + 1:
-        before[FIRST_LINES:-LAST_LINES] = [None]
-    after: list[Any] = []
-    for statement in telling[place + 1 :]:
-        if len(after) == LINES_AFTER or any(statement.node is each.node for each in telling[: place + 1 + len(after)]):
-            after.append(None)
-            break
-        after.append(statement)
-    shown = [*before, step.update, *after]
-    learning = [each for each in telling if (found := written(each)) and found[1].name in ("Q", "V")]
-    if learning and not set(learning) & set(shown):  # what all of that did to the table that acts
-        shown.append(learning[0])
+    place = statements.index(step.update)
+    shown = [*_lines_before(statements, place), step.update, *_lines_after(statements, place)]
+    table_writes = [statement for statement in statements if _writes_q_or_v(statement)]
+    if table_writes and not set(table_writes) & set(shown):  # always show what happened to the table that acts
+        shown.append(table_writes[0])
     indices = Indices(step, world) if world else None
     return [Line(GAP) if statement is None else _line(statement, step, indices) for statement in shown]
 
 
-def _is_telling(statement: Executed) -> bool:
+def _lines_before(statements: list[Executed], place: int) -> list[Executed | None]:
+    """The statements to show before the one at `place`. None stands for those that are left out."""
+    before: list[Executed | None] = [*statements[:place]]
+    if len(before) > FIRST_LINES + LAST_LINES + 1:
+        before[FIRST_LINES:-LAST_LINES] = [None]
+    return before
+
+
+def _lines_after(statements: list[Executed], place: int) -> list[Executed | None]:
+    """The statements to show after the one at `place`. None ends them where there are too many, or a loop repeats."""
+    seen = {statement.node for statement in statements[: place + 1]}
+    after: list[Executed | None] = []
+    for statement in statements[place + 1 :]:
+        if len(after) == LINES_AFTER or statement.node in seen:
+            return [*after, None]
+        after.append(statement)
+        seen.add(statement.node)
+    return after
+
+
+def _writes_q_or_v(statement: Executed) -> bool:
+    write = written(statement)
+    if write is None:
+        return False
+    _, table, _ = write
+    return table.name in ("Q", "V")
+
+
+def _has_numbers(statement: Executed) -> bool:
     """Whether a statement has numbers to show. A test of flags alone has none: the lines that follow it say enough."""
     node = statement.node
     if isinstance(node, ast.If):
@@ -122,32 +142,37 @@ def _is_telling(statement: Executed) -> bool:
 def _line(statement: Executed, step: Step, indices: Indices | None) -> Line:
     node: Any = statement.node
     formula = Formula(_tidied(statement.values, step))
-    named = indices.name if indices else lambda *_: ""
+    index_name = indices.name if indices else lambda *_: ""
     results = {target: x for target, x in _tidied(statement.results, step).items() if ast.unparse(target) != "_"}
     target, result = next(iter((results or statement.results).items()))
     if isinstance(node, ast.If):
-        numbers = _numbers(formula, node.test, bool(result), 4) if isinstance(node.test, ast.Compare) else ""
+        numbers = _numbers(formula, node.test, bool(result), USUAL_DIGITS) if isinstance(node.test, ast.Compare) else ""
         return Line("if", formula.symbols(node.test).text, numbers, "yes" if result else "no", "test")
     if isinstance(node, ast.Expr):
         cell = formula.symbols(target).text
         return Line(formula.symbols(node.value).text, cell, result=number(number_of(result)), kind="action")
     if len(statement.results) > 1:
         names = ", ".join(formula.symbols(each).text for each in results)
-        values = ", ".join(named(each, value) or _shown(value) for each, value in results.items())
+        values = ", ".join(index_name(each, value) or _shown(value) for each, value in results.items())
         return Line(names, formula.symbols(node.value).text, result=values)
 
     expression = ast.BinOp(target, node.op, node.value) if isinstance(node, ast.AugAssign) else node.value
     result = number_of(result)
     writes = written(statement) is not None
-    digits = digits_apart(formula.value(target), result) if writes else 4
+    digits = digits_apart(formula.value(target), result) if writes else USUAL_DIGITS
     name = "it returns" if isinstance(node, ast.Return) else formula.symbols(target).text
     numbers = _numbers(formula, expression, result, digits) if isinstance(result, int | float) else ""
     if not numbers and statement in step.gains:
         expression, formula = _along_features(statement, target, step.gains[statement])
         numbers = _numbers(formula, expression, result, digits)
-    kind = "update" if statement is step.update else "write" if writes else "variable"
+    if statement is step.update:
+        kind = "update"
+    elif writes:
+        kind = "write"
+    else:
+        kind = "variable"
     symbols = formula.symbols(expression).text
-    index = "" if numbers else named(target, result)
+    index = "" if numbers else index_name(target, result)
     return Line(name, "" if symbols == name else symbols, numbers, index or _shown(result, digits), kind)
 
 
@@ -161,27 +186,34 @@ def _tidied(values: dict[Any, Any], step: Step) -> dict[Any, Any]:
 def _along_features(statement: Executed, cell: Any, gain: float) -> tuple[ast.expr, Formula]:
     """What a write does to its own cell: the change is made to the weights, along x, and so comes back times x·x."""
     node: Any = statement.node
-    length = ast.Name("‖x‖²")
-    adds = isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Add | ast.Sub)
-    wanted = ast.BinOp(cell, node.op, node.value) if isinstance(node, ast.AugAssign) else node.value
-    change = node.value if adds else ast.BinOp(wanted, ast.Sub(), cell)
-    expression = ast.BinOp(cell, node.op if adds else ast.Add(), ast.BinOp(change, ast.Mult(), length))
-    return expression, Formula(statement.values | {length: gain})
+    if isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Add | ast.Sub):
+        sign = node.op
+        change = node.value
+    else:
+        new_value = ast.BinOp(cell, node.op, node.value) if isinstance(node, ast.AugAssign) else node.value
+        sign = ast.Add()
+        change = ast.BinOp(new_value, ast.Sub(), cell)
+    squared_length = ast.Name("‖x‖²")
+    expression = ast.BinOp(cell, sign, ast.BinOp(change, ast.Mult(), squared_length))
+    return expression, Formula(statement.values | {squared_length: gain})
 
 
 def _numbers(formula: Formula, expression: ast.expr, result: float, result_digits: int) -> str:
     """An expression with as many digits as it takes to come to its result as printed."""
-    for digits in range(result_digits, 17):
+    for digits in range(result_digits, ALL_DIGITS + 1):
         found = formula.numbers(expression, digits)
         if found and number(found.value, result_digits) == number(result, result_digits):
             return "" if found.text == _shown(found.value, digits) else found.text
     return ""
 
 
-def _shown(value: Any, digits: int = 4) -> str:
-    if (vector := vector_of(value)) is not None:
+def _shown(value: Any, digits: int = USUAL_DIGITS) -> str:
+    vector = vector_of(value)
+    if vector is not None:
         items = ["–" if item < -TOO_LARGE else number(item, 3) for item in vector[:SHOWN_TERMS].tolist()]
-        return f"({', '.join(items + [GAP] * (len(vector) > SHOWN_TERMS))})"
+        if len(vector) > SHOWN_TERMS:
+            items.append(GAP)
+        return f"({', '.join(items)})"
     if isinstance(value, bool):
         return "yes" if value else "no"
     return number(value, digits) if isinstance(value, int | float) else getattr(value, "name", GAP)
@@ -232,7 +264,8 @@ def line_text(line: Line) -> str:
         return f"if {line.symbols}: " + ", ".join(filter(None, [line.numbers, line.result]))
     if line.kind == "action":
         return f"{line.name}: {line.symbols} = {line.result}"
-    return " = ".join(dict.fromkeys(filter(None, line[:4])))
+    parts = filter(None, [line.name, line.symbols, line.numbers, line.result])
+    return " = ".join(dict.fromkeys(parts))  # a part that repeats an earlier one is left out
 
 
 def task_title(name: str) -> str:
@@ -246,7 +279,7 @@ def observation_name(world: World, observation: Any) -> str:
 
 
 def state_names(step: Step, world: World) -> tuple[str, str]:
-    """Those of S and S′. Features see a continuous state as its observation, and not as its bucket."""
+    """The names of S and S′. Features see a continuous state as its observation, and not as its bucket."""
     if step.trail is None:
         return world.buckets.name(step.state), world.buckets.name(step.next_state)
     return observation_name(world, step.trail[-2]), observation_name(world, step.trail[-1])
@@ -267,8 +300,8 @@ def _earlier_state(step: Step, world: World) -> str:
 def as_text(step: Step, settings: Settings, world: World) -> str:
     names = world.action_names
     state, next_state = state_names(step, world)
-    head = f"S = {state}; A = {names[step.action]}; R = {number(step.reward)}; "
-    head += f"S′ = {next_state}"
-    head += "" if step.next_action is None else f"; A′ = {names[step.next_action]}"
+    head = f"S = {state}; A = {names[step.action]}; R = {number(step.reward)}; S′ = {next_state}"
+    if step.next_action is not None:
+        head += f"; A′ = {names[step.next_action]}"
     lines = [head, detour(step, world), *map(line_text, arithmetic(step, world)), *remarks(step, settings, world)]
     return "\n".join(filter(None, lines))

@@ -26,7 +26,8 @@ def format_for(path: PathName, settings: Settings, features: Features | None) ->
     code = {"environment": settings.env, "algorithm": settings.algorithm}
     code |= {f"{setting} function": name for setting, name in own_functions(settings).items()}
     for owner, name in code.items():
-        if (source := python_file(name)) and source[0].resolve() == Path(path).resolve():
+        source = python_file(name)
+        if source and source[0].resolve() == Path(path).resolve():
             raise InputError(f"{path}: this is the {owner}'s own source. Choose another name.")
     return suffix
 
@@ -37,11 +38,11 @@ def export_settings(path: PathName, timeline: Timeline) -> None:
     learners = timeline.learners
     task = start.world.own_functions
     past = timeline.record.until(timeline.position)
-    later = [change for step, made in past.changes.items() if step for change in made]
+    mid_run = [change for step, made in past.changes.items() if step > 0 for change in made]
     edited = any(change.cells is not None for made in past.changes.values() for change in made)
     history = History(
         first=start.settings,
-        changed={name for change in later for name in change.names},
+        changed={name for change in mid_run for name in change.names},
         by_hand=edited or bool(past.actions),
         steps=timeline.steps,
         episodes=timeline.episodes,

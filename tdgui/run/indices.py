@@ -41,7 +41,7 @@ def _indices_in(statement: ast.AST) -> Iterator[tuple[str, int]]:
 
 
 def _indices_of(node: ast.AST) -> list[ast.expr]:
-    """Those of Q[s, a], Q[s][a] or V[s]. Anything else has none."""
+    """The indices in Q[s, a], Q[s][a] or V[s]. Any other expression has none."""
     if not isinstance(node, ast.Subscript):
         return []
     own = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]

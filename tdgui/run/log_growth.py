@@ -15,26 +15,32 @@ class LogGrowth:
     """Copies a little more after each slice of training. Recorded episodes never change, so the copy stays true."""
 
     def __init__(self) -> None:
-        self._logs: tuple[Array, Array] | None = None  # the one in use, and the larger one
-        self._copied = 0
+        self._source: Array | None = None  # the log that is being copied
+        self._larger: Array | None = None
+        self._copied = 0  # episodes
 
     def keep_up(self, learners: Learners, first: int, done: int) -> None:
-        """The record has just grown from `first` episodes to `done`."""
+        """Copies the next piece. The record has just grown from `first` episodes to `done`."""
         log = learners.log
         room = log.shape[1]
-        if self._logs and self._logs[0] is not log:
-            self._logs = None
-        if room < RESERVED_EPISODES or done < BEGIN * room or learners.budget[1] < room:
+        if self._source is not log:  # a cut has replaced the log
+            self._forget_copy()
+        _, episode_budget = learners.budget
+        if room < RESERVED_EPISODES or done < BEGIN * room or episode_budget < room:
             return
         last = int(END * room)
-        if self._logs is None:
-            self._logs = log, np.zeros((1, last + last // 2), log.dtype)
-            self._copied = 0
-        larger = self._logs[1]
+        if self._larger is None:
+            self._source = log
+            self._larger = np.zeros((1, last + last // 2), log.dtype)
         share = (done - first) / (last - first) if done < last else 1
         piece = slice(self._copied, self._copied + int(share * (done - self._copied)))
-        larger[0, piece].view("u1")[:] = log[0, piece].view("u1")  # as bytes: far quicker than by field
+        self._larger[0, piece].view("u1")[:] = log[0, piece].view("u1")  # as bytes: far quicker than by field
         self._copied = piece.stop
         if done >= last:
-            learners.log = larger
-            self._logs = None
+            learners.log = self._larger
+            self._forget_copy()
+
+    def _forget_copy(self) -> None:
+        self._source = None
+        self._larger = None
+        self._copied = 0

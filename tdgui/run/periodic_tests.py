@@ -17,7 +17,7 @@ class PeriodicTests:
         self._begun: dict[int, Array] = {}
 
     def begin(self, learners: Learners, world: World, table: Array) -> None:
-        """Tests the table as it is now, after this many episodes."""
+        """Starts a test of the table as it is now. `finish` gives the result."""
         episodes = learners.settings.eval_episodes
         if self._tester is None:
             self._tester = Tester(learners.seeds, episodes, learners.acting_features)
@@ -29,7 +29,7 @@ class PeriodicTests:
         self._begun[int(learners.now.episodes)] = numbers[0]
 
     def finish(self) -> dict[int, Evaluation]:
-        """The results of those begun since the last time, by episode."""
+        """Completes the tests that were begun since the last call, and returns their results by episode."""
         begun = self._begun
         self._begun = {}
         if self._tester:

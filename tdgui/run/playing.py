@@ -39,9 +39,8 @@ class Player:
         self.learners = learners
         self.edits = edits
         self.buckets = learners.world.buckets
-        self._axes: list[Any] = [
-            tuple(dimension.axis) for dimension in self.buckets.dimensions
-        ]  # plain tuples unpack faster
+        # Plain tuples unpack faster than named ones.
+        self._axes: list[Any] = [tuple(dimension.axis) for dimension in self.buckets.dimensions]
         self._ties = random.Random(learners.settings.seed)
         self._trains_on_users_object = learners.settings.env.endswith(OBJECT)
         policy = learners.settings.policy
@@ -65,14 +64,14 @@ class Player:
         best = max(values)
         greedy = [action for action, value in enumerate(values) if value == best]
         if self._trains_on_users_object:
-            world.touched(moved=True)  # the action may be for that very object
+            world.touched(moved=True)  # the user may be about to step the object that the run trains on
         return world.env_actions[self._ties.choice(greedy)]
 
     def values(self, observation: Any) -> Array:
         return np.array(self._learned_values(*self._locate(observation)))
 
     def _locate(self, observation: Any) -> tuple[int, list[float]]:
-        """Its row and its numbers, in one pass. Anything unusual is left to `Buckets`, which words the errors."""
+        """An observation's row and numbers, in one pass. An unusual one goes to `Buckets`, which words the errors."""
         buckets = self.buckets
         row = 0
         numbers = []
@@ -99,7 +98,7 @@ class Player:
         return buckets.row(observation), buckets.values(observation)
 
     def _learned_values(self, state: int, numbers: list[float]) -> list[float]:
-        """The values in the user's copy of the table if one is on loan, so that their edits count. Bad ones raise."""
+        """A state's values. If the user holds a copy of the table, their edits count, and an unusable one raises."""
         edits = self.edits
         if edits.copy is None:
             return self._values_in(self.learners.arrays.q, state, numbers)

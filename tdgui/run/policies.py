@@ -21,6 +21,7 @@ from tdgui.worlds.spaces import observation_from
 from tdgui.worlds.world import World
 
 ASKED_AGAIN = 200  # times, to see that a function keeps to its answers
+SUM_TOLERANCE = 0.01  # so that typed probabilities such as 0.333 are accepted
 DRAWS = "it draws its action at random, so its probabilities cannot be known. Return a probability for each action"
 
 
@@ -59,7 +60,7 @@ def _from_list(given: list[Any], world: World) -> Array:
     if numbers.shape == (states,) and actions > 1 and np.isin(numbers, np.arange(actions)).all():
         return np.asarray(numbers[:, None] == np.arange(actions), float)
     if numbers.shape == (actions,) and states > 1:
-        if (numbers < 0).any() or not abs(numbers.sum() - 1) <= 0.01:
+        if (numbers < 0).any() or not abs(numbers.sum() - 1) <= SUM_TOLERANCE:
             raise InputError(f"one row stands for every state, so it should be probabilities that sum to 1: {given}.")
         return np.tile(numbers / numbers.sum(), (states, 1))
     return fit(given, world)
@@ -89,12 +90,14 @@ def check_coverage(world: World, policy: Array | None, behaviour: Array) -> None
 
     Without a model it is not known which states occur, so the loop checks each one as it comes to it.
     """
-    if (model := world.model) is None:
+    model = world.model
+    if model is None:
         return
     taken = world.chances(behaviour) > 0
     wanted = world.chances(np.zeros(world.shape) if policy is None else policy) > 0
     starts = world.training_starts(model)
     visited = paths.reached_from(model, taken, starts)
-    if (uncovered := wanted & ~taken & visited[:, None]).any():
+    uncovered = wanted & ~taken & visited[:, None]
+    if uncovered.any():
         state, action = np.argwhere(uncovered)[0].tolist()
         raise not_covered(world, state, action)

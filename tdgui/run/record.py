@@ -21,17 +21,21 @@ class Position(NamedTuple):
     episodes: int
 
 
+START = Position(0, 0)
+FOREVER = Position(NEVER, NEVER)
+
+
 class Sample(NamedTuple):
     """What is measured at a step, for the curves that need no episode to end."""
 
     error: float | None
-    weights: list[float]  # if they are few
+    weights: list[float]  # empty unless the run has only a few
     weighted_error: float | None = None  # by visits
 
 
 @dataclass
 class Record:
-    end: Position = Position(0, 0)  # noqa: RUF009
+    end: Position = START
     changes: dict[int, list[Change]] = field(default_factory=dict)  # by the steps done when they were made
     actions: dict[int, int] = field(default_factory=dict)  # chosen by hand, by step
     next_actions: dict[int, int] = field(default_factory=dict)  # the A′ that such a choice gave the step before
@@ -42,32 +46,32 @@ class Record:
     weighted_errors: dict[int, float] = field(default_factory=dict)  # like `errors`, with states weighted by visits
 
     def __post_init__(self) -> None:
-        self._marks = sorted({*self.changes, *self.actions, *self.next_actions})
+        self._interventions = sorted({*self.changes, *self.actions, *self.next_actions})
 
-    def next_mark(self, step: int) -> int:
-        """The first later step at which a replay has to stop for a change or an action."""
-        place = bisect_right(self._marks, step)
-        return self._marks[place] if place < len(self._marks) else NEVER
+    def next_intervention(self, step: int) -> int:
+        """The first later step with a change or an action chosen by hand. A replay has to stop there."""
+        place = bisect_right(self._interventions, step)
+        return self._interventions[place] if place < len(self._interventions) else NEVER
 
     def add_change(self, step: int, change: Change) -> None:
         self.changes[step] = [*self.changes.get(step, ()), change]  # a new list, since copies share the old one
-        self._mark(step)
+        self._add_intervention(step)
 
     def add_action(self, step: int, action: int, outcome: Outcome | None = None) -> None:
         self.actions[step] = action
         self.outcomes.pop(step, None)
         if outcome:
             self.outcomes[step] = outcome
-        self._mark(step)
+        self._add_intervention(step)
 
     def add_next_action(self, step: int, action: int) -> None:
         self.next_actions[step] = action
-        self._mark(step)
+        self._add_intervention(step)
 
-    def _mark(self, step: int) -> None:
-        place = bisect_left(self._marks, step)
-        if self._marks[place : place + 1] != [step]:
-            self._marks.insert(place, step)
+    def _add_intervention(self, step: int) -> None:
+        place = bisect_left(self._interventions, step)
+        if self._interventions[place : place + 1] != [step]:
+            self._interventions.insert(place, step)
 
     def part(self, first: Position, last: Position) -> "Record":
         """A copy of what lies from `first` up to, but not including, `last`."""
@@ -106,10 +110,6 @@ class Tail:
 
     start: Position
     record: Record  # from `start` on
-    log: Array  # likewise
+    log: Array  # the episodes from `start` on
     checkpoints: list[Checkpoint]
     repeatable: bool = True  # if not, only its checkpoints can bring it back
-
-
-START = Position(0, 0)
-FOREVER = Position(NEVER, NEVER)

@@ -120,7 +120,7 @@ class Results:
         """Each state's value: its best action's, or else the estimate for the fixed policy."""
         self._edits.check()
         values = self.q
-        rows = self.features.grid_rows if self.features else ...
+        rows = self.features.grid_rows if self.features else slice(None)
         if self.learners.policy is not None and not self.algorithm.predicts:
             return np.asarray((self.world.chances(self.learners.policy)[rows] * values).sum(axis=1))
         if self.world.allowed is not None and not self.algorithm.predicts:
@@ -147,9 +147,8 @@ class Results:
     @property
     def reward_curve(self) -> RewardCurve:
         """The reward by step: `total` and `per_step`, at up to 1,024 evenly spaced `steps`."""
-        return RewardCurve(
-            marked_steps(self.steps), totals_of(self.learners.now, self.learners.arrays.reward_totals[0])
-        )
+        totals = totals_of(self.learners.now, self.learners.arrays.reward_totals[0])
+        return RewardCurve(marked_steps(self.steps), totals)
 
     @property
     def evaluations(self) -> dict[int, Evaluation]:
@@ -189,7 +188,9 @@ class Results:
         return self._evaluate(episodes, evaluation.QUICK_WORK)
 
     def _evaluate(self, episodes: int | None, work: float) -> Evaluation:
-        count = self.settings.eval_episodes if episodes is None else whole_number("episodes", episodes, 10**9, 1)
+        count = self.settings.eval_episodes
+        if episodes is not None:
+            count = whole_number("episodes", episodes, least=1, most=10**9)
         self._edits.check()
         policy = self.settings.policy
         features = self.learners.acting_features

@@ -33,7 +33,7 @@ class Run(Results, DisplayedRun):
             source = start_from_source(source, overrides)
         super().__init__(source if isinstance(source, Timeline) else Timeline(source))
         self.name = ""  # what the window calls it
-        self.given_name = ""  # one that the user typed there, which is shown instead and as it is
+        self.given_name = ""  # a name that the user typed in the window, which is shown instead
         # Explaining a step takes as long as many thousands of steps. A caller that trains in slices can set the steps
         # and episodes at which to explain. Otherwise the last step of every `advance` is explained.
         self.explain_at: tuple[int, int] | None = None
@@ -45,7 +45,7 @@ class Run(Results, DisplayedRun):
     @property
     def branches(self) -> "list[Run]":
         """A new run for each record that was replaced after going back, oldest first."""
-        return [Run(travel.branch(self.timeline, tails)) for tails in range(len(self.timeline.tails), 0, -1)]
+        return [Run(travel.branch(self.timeline, cuts)) for cuts in range(len(self.timeline.tails), 0, -1)]
 
     def step(
         self,
@@ -95,13 +95,10 @@ class Run(Results, DisplayedRun):
         if episodes is None and steps is None:
             self.advance(*self.budget, until, row)
         else:
-            more = Settings().changed({"episodes": episodes, "steps": steps})
-            self.advance(
-                NEVER if more.steps is None else self.steps + more.steps,
-                NEVER if more.episodes is None else self.episodes + more.episodes,
-                until,
-                row,
-            )
+            more = Settings().changed({"episodes": episodes, "steps": steps})  # checks them as it would a budget
+            last_step = NEVER if more.steps is None else self.steps + more.steps
+            last_episode = NEVER if more.episodes is None else self.episodes + more.episodes
+            self.advance(last_step, last_episode, until, row)
         if self.diverged:
             warnings.warn(DIVERGED, RuntimeWarning, stacklevel=2)
         return self
@@ -155,12 +152,13 @@ class Run(Results, DisplayedRun):
 
     def change(self, **overrides: Any) -> None:
         """Changes settings mid-run, keeping the table: schedules, λ, the budget, or a grid's map."""
-        settings = self.settings.changed({key: self.settings.values()[key] for key in EXTENSIONS} | overrides)
+        # Naming one of λ, n and planning would turn the others off, so all three are named.
+        extensions = {key: self.settings.values()[key] for key in EXTENSIONS}
+        settings = self.settings.changed(extensions | overrides)
         if blocked := self.blocking(settings):
             name = blocked[0]
-            raise bad_setting(
-                name, settings.values()[name], f"it cannot change mid-run. Only these can: {', '.join(LIVE)}."
-            )
+            reason = f"it cannot change mid-run. Only these can: {', '.join(LIVE)}."
+            raise bad_setting(name, settings.values()[name], reason)
         algorithm_for(settings)  # refuses a setting that the algorithm would ignore
         self._edits.take()
         if settings != self.settings:

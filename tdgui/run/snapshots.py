@@ -47,6 +47,7 @@ def copy_of_log(log: Array) -> Array:
 
 
 def require(holds: Any, fault: str = "its parts do not fit together") -> None:
+    """Refuses a stored run for which a condition does not hold."""
     if not holds:
         raise InputError(f"this run cannot be used: {fault}.")
 
@@ -57,6 +58,7 @@ def checked_log(log: Array) -> Array:
 
 
 def check(snapshot: Snapshot, learners: Learners) -> None:
+    """Refuses a stored snapshot with a wrong shape or an index out of range, which the loop would not notice."""
     require(is_sound(snapshot, learners.snapshot()))
     if "tape" in snapshot:
         require((np.abs(snapshot["tape"][:, ASKED]) < 2**32).all())

@@ -100,8 +100,8 @@ def start_from_source(source: Source, overrides: Mapping[str, Any], drawn: bool 
     try:
         return start_from_settings(*settings_and_env(source, overrides), drawn)
     except InputError as error:
-        theirs = isinstance(source, str | PathLike) and str(source).lower().endswith(".toml")
-        if not theirs or error.setting in overlay({}, overrides):
+        is_a_file = isinstance(source, str | PathLike) and str(source).lower().endswith(".toml")
+        if not is_a_file or error.setting in overlay({}, overrides):
             raise
         with within(source):
             raise
@@ -110,17 +110,18 @@ def start_from_source(source: Source, overrides: Mapping[str, Any], drawn: bool 
 def settings_and_env(source: Source, overrides: Mapping[str, Any]) -> tuple[Settings, Any]:
     """The settings, and the environment if it was given as an object. A map or a table goes inside the settings."""
     env = overrides.get("env")
-    own_options = env is None or "env_options" in overrides
+    keep_all_options = env is None or "env_options" in overrides
     if is_table_data(env):
         settings = resolve(source, {**overrides, "env": TABLE_ID})
-        return _with_task_inside(settings, TABLE_ID, {"table": text_of_data(env)}, own_options), None
+        return _with_task_inside(settings, TABLE_ID, {"table": text_of_data(env)}, keep_all_options), None
     if env is not None and not isinstance(env, str | PathLike):
         return resolve(source, {"env_options": {}, **overrides, "env": name_of(env)}), env
     settings = resolve(source, {key: value for key, value in overrides.items() if key != "env" or env is not None})
     if names_file("env", settings.env):
-        return _with_task_inside(settings, *_task_in(Path(settings.env)), own_options), None
-    if task_behind(settings.env).takes_table and is_table_data(data := settings.env_options.get("table")):
-        return _with_task_inside(settings, settings.env, {"table": text_of_data(data)}, own_options), None
+        return _with_task_inside(settings, *_task_in(Path(settings.env)), keep_all_options), None
+    data = settings.env_options.get("table")
+    if task_behind(settings.env).takes_table and is_table_data(data):
+        return _with_task_inside(settings, settings.env, {"table": text_of_data(data)}, keep_all_options), None
     return settings, None
 
 
@@ -129,24 +130,31 @@ def _task_in(path: Path) -> tuple[str, dict[str, str]]:
     if path.suffix.lower() not in MAP_SUFFIXES or is_table_file(path):
         return TABLE_ID, {"table": text_of_file(path)}
     with within(path):
-        parse_map(text := read_text(path))
+        text = read_text(path)
+        parse_map(text)  # so that a fault in the map names the file
     return "tdgui/Grid-v0", {"map": text}
 
 
-def _with_task_inside(settings: Settings, env: str, inside: dict[str, str], own_options: bool) -> Settings:
-    """Options that came with another task, as from a preset, are kept only if this one has them too."""
+def _with_task_inside(settings: Settings, env: str, inside: dict[str, str], keep_all_options: bool) -> Settings:
+    """Settings for the task `env`, whose map or table is the option in `inside`.
+
+    Options that came with another task, as from a preset, are kept only if this one has them too.
+    """
     known = task_behind(env).option_fields
-    options = {key: value for key, value in settings.env_options.items() if own_options or key in known}
+    options = {key: value for key, value in settings.env_options.items() if keep_all_options or key in known}
     return settings.changed({"env": env, "env_options": options | inside})
 
 
 def start_from_settings(settings: Settings, env: Any = None, drawn: bool = False, like: Start | None = None) -> Start:
-    """Tables that `like` read for the same setting are used again, since their files may be gone."""
+    """Makes the world and reads the tables that the settings name.
+
+    `like` is an earlier start. Tables that it read for the same setting are used again, since their files may be gone.
+    """
     if algorithm_for(settings).predicts and settings.policy is None:
         settings = settings.changed({"policy": "random"})
     world = make_world(settings, env, drawn, like.world if like else None)
-    same_features = like and like.settings.features == settings.features
-    features = features_for(world, settings, like.features if like and same_features else None)
+    earlier_features = like.features if like and like.settings.features == settings.features else None
+    features = features_for(world, settings, earlier_features)
     check_suits(algorithm_for(settings), settings, features)
 
     def table(name: str, earlier: Any, columns: int | None = None) -> Any:
@@ -193,7 +201,7 @@ def _read_table(name: str, settings: Settings, world: World, columns: int | None
 
 
 def _first_weights(features: Features, settings: Settings, columns: int, like: Start | None) -> Array | float | None:
-    """None if they have to be fitted to `initial_q`."""
+    """The weights to start from, or None if they have to be fitted to `initial_q`."""
     if like and _same_first_weights(like, settings, features, columns):
         return like.initial
     return given_weights(features, settings, columns)
@@ -209,5 +217,6 @@ def _first_table(like: Start | None) -> Any:
     """The table that `like` started from. With features only an approximation is left, used if the file is gone."""
     if like is None or like.features is None or not np.ndim(like.initial):
         return like and like.initial
-    is_gone = isinstance(name := like.settings.initial_q, str) and not Path(name).is_file()
+    name = like.settings.initial_q
+    is_gone = isinstance(name, str) and not Path(name).is_file()
     return like.features.by_row(np.asarray(like.initial)) if is_gone else None

@@ -12,6 +12,7 @@ from tdgui.files.archive import VALUES, VERSION, present_in, settings_in, stored
 from tdgui.learning.loop.state import NEVER
 from tdgui.learning.registry import predicts
 from tdgui.run import snapshots
+from tdgui.run.by_hand import OUTCOME_SEEDS
 from tdgui.run.changes import Change, TextEdit
 from tdgui.run.checkpoints import Checkpoint
 from tdgui.run.format_1 import learning as format_1
@@ -162,7 +163,8 @@ class _Reader:
         settings = self.settings(header["settings"])
         task_format = header.get("task_format", 1)
         instance = self.task if isinstance(self.env, str) else self.env
-        world = (world_of_format_1 if task_format == 1 else make_world)(settings, instance, drawn)
+        make = world_of_format_1 if task_format == 1 else make_world
+        world = make(settings, instance, drawn)
         shape = arrays["visits"].shape
         require(shape == world.shape, f"its table is {shape}, but the task needs {world.shape}")
         policy = _policy_in(arrays, "policy", settings, shape)
@@ -173,9 +175,8 @@ class _Reader:
         initial = np.broadcast_to(initial[:, :columns], (rows, columns)) if initial.ndim else initial
         if policy is not None and self.version == 1:
             policy = format_1.policy_of(policy, world)
-        return Start(
-            settings, world, initial, policy, task_format, features, _policy_in(arrays, "behaviour", settings, shape)
-        )
+        behaviour = _policy_in(arrays, "behaviour", settings, shape)
+        return Start(settings, world, initial, policy, task_format, features, behaviour)
 
     def settings(self, stored: Header) -> Settings:
         values = settings_in(stored) | {"algorithm": self.algorithm} | self.functions
@@ -241,7 +242,7 @@ class _Reader:
     def _outcome(self, next_state: int, reward: float, terminated: bool, seed: int) -> Outcome:
         outcome = Outcome(int(next_state), float(reward), bool(terminated), int(seed))
         require(0 <= outcome.next_state < self.timeline.start.world.shape[0])
-        require(np.isfinite(outcome.reward) and 0 <= outcome.seed < 2**31)
+        require(np.isfinite(outcome.reward) and 0 <= outcome.seed < OUTCOME_SEEDS)
         return outcome
 
     def _changes(self, folder: str, stored: Header) -> list[Change]:
@@ -265,13 +266,19 @@ class _Reader:
 
 def _policy_in(arrays: dict[str, Array], name: str, settings: Settings, shape: tuple[int, ...]) -> Array | None:
     table = arrays.get(name)
-    require((table is None) == (getattr(settings, name) is None) and (table is None or table.shape == shape))
-    return None if table is None else np.array(table, float, order="C")
+    require((table is None) == (getattr(settings, name) is None))
+    if table is None:
+        return None
+    require(table.shape == shape)
+    return np.array(table, float, order="C")
 
 
 def _sample_of(error: Any, weights: Any, weighted_error: Any = None) -> Sample:
-    error, weighted_error = (None if each is None else float(each) for each in (error, weighted_error))
-    return Sample(error, [float(weight) for weight in weights], weighted_error)
+    return Sample(
+        error=None if error is None else float(error),
+        weights=[float(weight) for weight in weights],
+        weighted_error=None if weighted_error is None else float(weighted_error),
+    )
 
 
 def _change_of_settings(entry: Header) -> Change:

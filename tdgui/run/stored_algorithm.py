@@ -10,16 +10,16 @@ from tdgui.run.stored_code import can_stand_in, check_named, code_in, notice_edi
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import OwnAlgorithm, algorithm_setting, is_own, python_file
 
-FORMAT_1 = "double-q of format 1"
+DOUBLE_Q_OF_FORMAT_1 = "double-q of format 1"
 
 
 def stored_algorithm(name: str) -> Any:
-    """None for a built-in, whose name is enough."""
+    """The header's entry for the algorithm. None for a built-in, whose name is enough."""
     if not isinstance(name, OwnAlgorithm):
         return None
     algorithm: Algorithm = name.algorithm
-    if algorithm.built_in:
-        return FORMAT_1
+    if algorithm.built_in:  # only a run of format 1 holds a built-in's code
+        return DOUBLE_Q_OF_FORMAT_1
     code = algorithm.code
     return {
         "name": code.name,
@@ -33,7 +33,7 @@ def stored_algorithm(name: str) -> Any:
 
 def algorithm_in(stored: Any, name: str, consent: Any) -> str:
     """The `algorithm` setting of a stored run. Without `consent`, the run opens but cannot take a step."""
-    if stored is None or stored == FORMAT_1:
+    if stored is None or stored == DOUBLE_Q_OF_FORMAT_1:
         if is_own(name) or (consent is not None and algorithm_setting(consent) != name):
             raise bad_setting("algorithm", consent or name, f"this run was trained with {name}.")
         return double_q() if stored else name
@@ -47,6 +47,7 @@ def algorithm_in(stored: Any, name: str, consent: Any) -> str:
 
 
 def _allow(algorithm: Algorithm, given: str) -> None:
+    """Lets a stored algorithm run, if `given` names it."""
     check_named("algorithm", given, algorithm.setting)
     algorithm.trusted = True
     if python_file(given):

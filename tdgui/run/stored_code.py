@@ -59,9 +59,9 @@ def notice_edited_file(given: str, code: Code) -> None:
 
 
 def can_stand_in(setting: str, given: str, supplied: Code, stored: Code) -> bool:
-    """Whether a function that the user supplies is the stored one. It has any objects that text cannot hold.
+    """Whether the function that the user supplies has the stored text, and so can run in place of the stored copy.
 
-    If it is another, the stored copy has to run without it.
+    That matters because it brings any objects that text cannot hold. If it differs, the stored copy has to run alone.
     """
     if supplied.source == stored.source:
         return True

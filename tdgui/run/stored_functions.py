@@ -36,7 +36,7 @@ def stored_function(function: ObservationFunction) -> dict[str, Any]:
 
 
 def function_from(setting: str, stored: Mapping[str, Any]) -> ObservationFunction:
-    """This runs no code."""
+    """The function that `stored_function` stored. Reading it runs no code."""
     code = code_in(stored, stored["name"], stored["complete"])
     return ObservationFunction(setting, code, str(stored["entry"]), stored.get("operations"))
 

@@ -2,20 +2,14 @@
 
 from typing import Any
 
-from tdgui.run.stored_code import (
-    code_in,
-    is_named_by,
-    needs_consent,
-    notice_edited_file,
-    text_of,
-)
+from tdgui.run.stored_code import code_in, is_named_by, needs_consent, notice_edited_file, text_of
 from tdgui.settings.algorithms import python_file
 from tdgui.worlds.functional.reading import TaskFunctions
 from tdgui.worlds.world import World
 
 
 def stored_task(world: World) -> dict[str, Any] | None:
-    """None for any other kind of task, and for functions that were given as an object."""
+    """The text of a task that is a file of plain functions. None for any other task."""
     functions = world.own_functions
     return text_of(functions.code) if functions and python_file(world.name) else None
 

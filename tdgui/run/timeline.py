@@ -45,27 +45,27 @@ class Timeline:
         self.learners = start.learners([start.settings.seed])
         self.record = Record()
         self.tails: list[Tail] = []  # what was cut from the record, oldest first
-        self.undone = False  # actions chosen by hand were undone, so the next step leaves the record
-        self.replaying = False  # steps that differ from the record are then refused
+        self.undone = False  # whether actions chosen by hand were undone. The next step then leaves the record.
+        self.replaying = False  # whether a step that differs from the record is refused
         self.previous: Checkpoint | None = None  # one step back, if that step's update may have to be done again
         self.on_progress: Callable[[float], None] | None = None  # told the share done of a jump; it may raise
         self.cuts = 0  # counts the times that the record was shortened
         self.edits = 0  # counts cuts, changes and actions chosen by hand
         self.checkpoints = Checkpoints(0)
         self._log_growth = LogGrowth()
-        self._set_pace()
+        self._choose_slice_and_spacing()
 
-    def _set_pace(self) -> None:
+    def _choose_slice_and_spacing(self) -> None:
         """Chooses how many steps one call of the loop takes, and how far apart the checkpoints are."""
         settings = self.start.settings
         self.in_python = self.start.world.in_python or bool(self.learners.program.obstacle)
         # Roughly how many one-step updates a step is worth.
         cost_in_steps = 1 + settings.n_step // 4 + settings.planning_steps + (settings.lambda_ > 0)
         cost_in_steps *= self.start.features.width if self.start.features else 1
-        self.slice = PYTHON_SLICE if self.in_python else max(COMPILED_SLICE // cost_in_steps, SHORTEST_SLICE)
+        self.slice_steps = PYTHON_SLICE if self.in_python else max(COMPILED_SLICE // cost_in_steps, SHORTEST_SLICE)
         # A large table's checkpoints are further apart, so that copying it stays a small share of the time.
         cells_a_slice = PYTHON_CELLS if self.in_python else COMPILED_CELLS
-        self.checkpoints.spacing = self.slice * max(1, self.learners.q.size // cells_a_slice)
+        self.checkpoints.spacing = self.slice_steps * max(1, self.learners.q.size // cells_a_slice)
 
     @property
     def steps(self) -> int:
@@ -107,30 +107,35 @@ class Timeline:
         if not self.learners.compiled and self.steps < steps:
             self.learners.compile()
         if self.learners.program.obstacle and not self.in_python:  # numba has only now refused the algorithm
-            self._set_pace()
-        while (t := self.steps) < steps and (first := self.episodes) < episodes and not self.diverged:
+            self._choose_slice_and_spacing()
+        while self.steps < steps and self.episodes < episodes and not self.diverged:
+            step, episode = self.position
             if self.undone:
                 self.cut(self.position)
-            action = self.record.actions.get(t, NONE)
-            next_action = self.record.next_actions.get(t, NONE)
-            outcome = self.record.outcomes.get(t)
-            stop = t + 1 if action != NONE or next_action != NONE else min(steps, self._next_stop(t))
-            if steps == t + 1 and self._may_be_redone():
-                self.learners.advance(t)  # begins an episode, if one is due
+            action = self.record.actions.get(step, NONE)
+            next_action = self.record.next_actions.get(step, NONE)
+            outcome = self.record.outcomes.get(step)
+            by_hand = action != NONE or next_action != NONE
+            stop = step + 1 if by_hand else min(steps, self._next_stop(step))
+            if steps == step + 1 and self._may_be_redone():
+                self.learners.advance(step)  # begins an episode, if one is due
                 self.previous = self.checkpoint()
-            logged = snapshots.copy_of_log(self.log[first : first + stop - t]) if t < self.end.steps else None
+            logged = None
+            if step < self.end.steps:  # the loop will write over recorded episodes, at most one for each step
+                logged = snapshots.copy_of_log(self.log[episode : episode + stop - step])
             try:
                 stopped = self.learners.advance(stop, episodes, explain, until, state, action, next_action, outcome)
             finally:
-                if self.steps > t:
-                    self._arrive(first, logged)
+                if self.steps > step:
+                    self._extend_or_check_record(episode, logged)
             if stopped:
                 return True
         return False
 
     def _next_stop(self, step: int) -> int:
+        """The step at which the next call of the loop has to end."""
         end = self.end.steps if step < self.end.steps else NEVER
-        return min(step + self.slice, self.record.next_mark(step), self.checkpoints.next_step(step), end)
+        return min(step + self.slice_steps, self.record.next_intervention(step), self.checkpoints.next_step(step), end)
 
     def _may_be_redone(self) -> bool:
         """Whether to keep a checkpoint from before this step, in case an action chosen by hand changes its A′.
@@ -139,12 +144,13 @@ class Timeline:
         """
         if self.replaying or not snapshots.chooses_ahead(self.learners):
             return False
-        small = self.learners.q.size <= SMALL_TABLE
+        is_cheap = self.learners.q.size <= SMALL_TABLE
+        has_actions_by_hand = bool(self.record.actions)
         if not self.start.world.is_all_in_cursor:
-            return small or bool(self.record.actions)
-        return bool(self.record.actions) if small else self.steps in self.record.actions
+            return is_cheap or has_actions_by_hand
+        return has_actions_by_hand if is_cheap else self.steps in self.record.actions
 
-    def _arrive(self, first: int, logged: Array | None) -> None:
+    def _extend_or_check_record(self, first: int, logged: Array | None) -> None:
         """Extends the record with the steps just taken, or checks them against it if they were on it already.
 
         In that case, `logged` is what the log held from episode `first` on.
@@ -236,13 +242,13 @@ class Timeline:
             self._configure(checkpoint.settings)
             self.learners.restore(checkpoint.arrays)
 
-    def replica(self, tails: int = 0) -> "Timeline":
-        """Another timeline, at step 0 of this record as it was before the last so many cuts."""
+    def replica(self, cuts: int = 0) -> "Timeline":
+        """Another timeline, at step 0 of this record as it was before the last `cuts` cuts."""
         other = Timeline(self.start.with_own_env())
         record = self.record.copy()
         log = self.log
         checkpoints = list(self.checkpoints)
-        for tail in reversed(self.tails[len(self.tails) - tails :]):
+        for tail in reversed(self.tails[len(self.tails) - cuts :]):
             record = record.joined(tail)
             log = np.concatenate([log[: tail.start.episodes], tail.log], dtype=log.dtype)
             checkpoints = [kept for kept in checkpoints if 0 < kept.steps <= tail.start.steps] + tail.checkpoints

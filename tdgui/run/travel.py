@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -11,7 +11,7 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import EnvError, InputError
 from tdgui.learning.loop.state import NEVER, NONE
 from tdgui.run import snapshots
-from tdgui.run.checkpoints import Checkpoint
+from tdgui.run.checkpoints import STEPS, Checkpoint
 from tdgui.run.pace import Pace
 from tdgui.run.timeline import Timeline, Unrepeatable
 from tdgui.worlds.world import Outcome
@@ -19,19 +19,20 @@ from tdgui.worlds.world import Outcome
 RUN_UP = 32  # steps between the nearest checkpoint and a jump's target, so that the next Back is short
 PROGRESS_SECONDS = 0.1
 NOT_REDONE = "This run cannot go back, so its last update keeps the agent's own A′ and not the action chosen by hand."
-QUICK_SLICES = 16  # a run of up to this many is replayed for its history
+QUICK_SLICES = 16  # a run of up to this many slices is replayed for its history
 
 
 def seek(timeline: Timeline, steps: int = NEVER, episodes: int = NEVER) -> None:
     """Goes to a step or to an episode's end. If that is refused or interrupted, nothing changes."""
     now = timeline.learners.now
-    there = timeline.steps == steps or (timeline.episodes == episodes and (now.over or not now.t))
-    if there and not timeline.undone:
+    between_episodes = now.over or not now.t
+    is_there = timeline.steps == steps or (timeline.episodes == episodes and between_episodes)
+    if is_there and not timeline.undone:
         return
     try:
         with _all_or_nothing(timeline) as origin:
             _verify_replay(timeline, origin, steps, episodes)
-            _resume(timeline, _last_before(list(timeline.checkpoints), steps, episodes))
+            _resume(timeline, _last_before(timeline.checkpoints, steps, episodes))
             timeline.forward(steps, episodes, explain=(steps, episodes))
     except Unrepeatable:
         end = timeline.checkpoints.end
@@ -53,24 +54,34 @@ def _all_or_nothing(timeline: Timeline) -> Iterator[Checkpoint | None]:
     if timeline.position == timeline.end:
         timeline.checkpoints.end = origin
     timeline.undone = False
-    timeline.replaying = True
     try:
-        yield None if undone else origin
+        with _replaying(timeline):
+            yield None if undone else origin
     except BaseException:
         timeline.restore(origin)
         timeline.checkpoints = checkpoints
         timeline.undone = undone
         raise
+
+
+@contextmanager
+def _replaying(timeline: Timeline) -> Iterator[None]:
+    """Inside, a step that differs from the record raises `Unrepeatable`."""
+    timeline.replaying = True
+    try:
+        yield
     finally:
         timeline.replaying = False
 
 
 def _verify_replay(timeline: Timeline, origin: Checkpoint | None, steps: int, episodes: int) -> None:
     """Replays past the target to the next place whose table is known, and leaves a checkpoint near the target."""
-    known = [*timeline.checkpoints, *filter(None, [origin])]
+    known = list(timeline.checkpoints)
+    if origin:
+        known.append(origin)
     base = _last_before(known, steps, episodes)
-    later = [checkpoint for checkpoint in known if checkpoint.steps >= max(steps, 1) or checkpoint.episodes >= episodes]
-    reference = min((c for c in later if c.steps), key=lambda checkpoint: checkpoint.steps, default=None)
+    later = [each for each in known if each.steps > 0 and (each.steps >= steps or each.episodes >= episodes)]
+    reference = min(later, key=STEPS, default=None)
     last = reference.steps if reference else timeline.end.steps
     _resume(timeline, base)
     span = range(timeline.steps, last)
@@ -83,10 +94,10 @@ def _verify_replay(timeline: Timeline, origin: Checkpoint | None, steps: int, ep
     timeline.checkpoints.near = near
 
 
-def _last_before(checkpoints: list[Checkpoint], steps: int, episodes: int) -> Checkpoint | None:
+def _last_before(checkpoints: Iterable[Checkpoint], steps: int, episodes: int) -> Checkpoint | None:
     """The last checkpoint strictly before a place. That leaves a step to take, which can then be explained."""
-    earlier = [c for c in checkpoints if c.steps < steps and c.episodes < episodes]
-    return max(earlier, key=lambda checkpoint: checkpoint.steps, default=None)
+    earlier = [each for each in checkpoints if each.steps < steps and each.episodes < episodes]
+    return max(earlier, key=STEPS, default=None)
 
 
 def _resume(timeline: Timeline, checkpoint: Checkpoint | None) -> None:
@@ -116,17 +127,15 @@ def retake(timeline: Timeline) -> bool:
     if not timeline.learners.world.repeats_itself():
         return False
     origin = timeline.checkpoint()
-    timeline.replaying = True
     try:
-        _resume(timeline, _last_before(list(timeline.checkpoints), steps, NEVER))
-        timeline.forward(steps, explain=(steps, NEVER))
+        with _replaying(timeline):
+            _resume(timeline, _last_before(timeline.checkpoints, steps, NEVER))
+            timeline.forward(steps, explain=(steps, NEVER))
     except BaseException as error:
         timeline.restore(origin)
         if not isinstance(error, InputError | EnvError):
             raise
         return False
-    finally:
-        timeline.replaying = False
     return True
 
 
@@ -162,11 +171,8 @@ def choose(timeline: Timeline, action: int, outcome: Outcome | None = None) -> N
     timeline.record.add_action(here.steps, action, outcome)
     if redo:
         timeline.record.add_next_action(here.steps - 1, action)
-        timeline.replaying = True
-        try:
+        with _replaying(timeline):
             timeline.forward(here.steps, explain=(here.steps, NEVER))
-        finally:
-            timeline.replaying = False
 
 
 def _step_back(timeline: Timeline) -> None:
@@ -183,16 +189,16 @@ def _step_back(timeline: Timeline) -> None:
         seek(timeline, timeline.steps - 1)
 
 
-def branch(timeline: Timeline, tails: int) -> Timeline:
-    """The record as it was before the last so many cuts. It stands at its end, or as near to it as it can."""
-    other = timeline.replica(tails)
+def branch(timeline: Timeline, cuts: int) -> Timeline:
+    """The record as it was before the last `cuts` cuts. It stands at its end, or as near to that as it can."""
+    other = timeline.replica(cuts)
     if other.checkpoints.end:
         other.restore(other.checkpoints.end)
     else:
         try:
             seek(other, other.end.steps)
         except Unrepeatable:
-            other.restore(_last_before(list(other.checkpoints), NEVER, NEVER))
+            other.restore(_last_before(other.checkpoints, NEVER, NEVER))
     return other
 
 
@@ -215,7 +221,8 @@ def history(timeline: Timeline, points: int, geometric: bool = False) -> Iterato
 
 def _faithful_replica(timeline: Timeline) -> Timeline | None:
     """A copy at step 0, if replaying it is quick and has been seen to give the same run."""
-    if timeline.in_python or not timeline.learners.algorithm.trusted or timeline.steps > QUICK_SLICES * timeline.slice:
+    is_quick = not timeline.in_python and timeline.steps <= QUICK_SLICES * timeline.slice_steps
+    if not (is_quick and timeline.learners.algorithm.trusted):
         return None
     other = timeline.replica()
     other.replaying = True

@@ -23,8 +23,10 @@ from tdgui.worlds.world import World
 
 GivenState = int | str | Sequence[float] | None
 EVEN_READINGS = 500
-EARLY_SHARE = 32  # early readings are no further apart than this part of the training so far
+MOST_READINGS = 4 * EVEN_READINGS  # beyond this, every other one is dropped
+EARLY_SHARE = 32  # early readings are no further apart than the training so far, divided by this
 MOST_NAMED = 20_000  # states that are searched for a name
+MOST_SUGGESTED = 1000  # states among which a misspelt name is looked for
 
 
 def reading_points(length: int) -> Array:
@@ -107,7 +109,8 @@ class Watched:
 
     @cached_property
     def _active(self) -> Active | None:
-        if (features := self.start.features) is None:
+        features = self.start.features
+        if features is None:
             return None
         if self.observation is None:
             return features.active(features.buckets.centres(np.array([self.row])))
@@ -117,7 +120,8 @@ class Watched:
 def _row_named(world: World, name: str) -> int:
     rows = {state_name(world, row): row for row in range(min(world.shape[0], MOST_NAMED))}
     if name not in rows:
-        raise bad_setting("state", name, f"this task has no state of that name. {suggest(name, list(rows)[:1000])}")
+        remedy = suggest(name, list(rows)[:MOST_SUGGESTED])
+        raise bad_setting("state", name, f"this task has no state of that name. {remedy}")
     return rows[name]
 
 
@@ -151,7 +155,7 @@ class History:
         last = self.readings[-1]
         if steps <= last.steps or (episodes <= last.episodes and not self.by_step):
             return self
-        earlier = self.readings if len(self.readings) < 4 * EVEN_READINGS else self.readings[::2]
+        earlier = self.readings if len(self.readings) < MOST_READINGS else self.readings[::2]
         return replace(self, readings=[*earlier, _read(self.watched, steps, episodes, weights, visits)])
 
 
@@ -161,11 +165,11 @@ def counts_steps(world: World, episodes: int) -> bool:
 
 
 def history_of(timeline: Timeline, watched: Watched, seconds: float = math.inf) -> History:
-    """A short record is replayed, for up to so many `seconds`. The rest of the readings are its checkpoints'."""
+    """Reads a state along the record. A short record is replayed for up to `seconds`; checkpoints give the rest."""
     by_step = counts_steps(timeline.start.world, timeline.end.episodes)
     deadline = time.perf_counter() + seconds
     readings = []
-    if timeline.end.steps <= QUICK_SLICES * timeline.slice and timeline.learners.algorithm.trusted:
+    if timeline.end.steps <= QUICK_SLICES * timeline.slice_steps and timeline.learners.algorithm.trusted:
         try:
             for reading in _replayed(timeline, watched, by_step):
                 readings.append(reading)
@@ -208,5 +212,5 @@ def _read(watched: Watched, steps: int, episodes: int, weights: Array, visits: A
 
 
 def shares(taken: Array, visits: Array) -> Array:
-    """NaN where the state was not visited."""
+    """An action's share of a state's visits. NaN where the state was not visited."""
     return np.asarray(taken / np.where(visits > 0, visits, np.nan))

@@ -26,7 +26,7 @@ def weighted_sum(name: str, terms: Terms, action: int) -> Sum:
             if terms.values[k] != 1:
                 text = times(text, printed(float(terms.values[k]), digits))
                 about += f" × x[{terms.indices[k]}]"
-            found.append((Term(text.within(PRODUCT), about), text.value))
+            found.append((Term(text.as_operand(PRODUCT), about), text.value))
         if len(rest):
             found.append(remainder(float(shares[rest].sum()), f"{len(rest):,} more weights", digits))
         return found or [(Term("0", "no feature is active"), 0.0)]

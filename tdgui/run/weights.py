@@ -16,9 +16,14 @@ from tdgui.settings.features import is_matrix
 from tdgui.settings.sources import names_file
 from tdgui.worlds.world import World
 
+LARGEST_WEIGHT = 1e30  # the same bound as that of `initial_q`
+
 
 def features_for(world: World, settings: Settings, earlier: Features | None) -> Features | None:
-    """`earlier` came from the same `features` setting. Its matrix is used again, since the file may be gone."""
+    """The features that the settings ask for.
+
+    `earlier` came from the same `features` setting. Its matrix is used again, since the file may be gone.
+    """
     if not is_matrix(settings.features):
         return features_of(world, settings)
     try:
@@ -67,7 +72,7 @@ def as_weights(name: str, given: Any, features: Features, columns: int) -> Array
     except (TypeError, ValueError):
         weights = np.zeros(0)
     shapes = (features.count,), (features.count, 1), (features.count, columns)
-    if weights.shape not in shapes or not (np.abs(weights) < 1e30).all():
+    if weights.shape not in shapes or not (np.abs(weights) < LARGEST_WEIGHT).all():
         reason = (
             f"give a number within ±1e30 for each of the {features.count:,} features, or a row of {columns} for each."
         )

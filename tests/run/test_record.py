@@ -102,7 +102,8 @@ def test_every_episode_ever_recorded_can_be_reached(env, moves):
 
 
 def test_checkpoints_of_a_replaced_future_are_not_used():
-    run, straight = tdgui.Run(**LAKE), tdgui.Run(**LAKE)
+    run = tdgui.Run(**LAKE)
+    straight = tdgui.Run(**LAKE)
     run.train(steps=600_000).go_to(step=100)
     straight.train(steps=100)
     for each in (run, straight):
@@ -112,7 +113,8 @@ def test_checkpoints_of_a_replaced_future_are_not_used():
 
 
 def test_changes_and_actions_of_a_replaced_future_are_not_applied():
-    run, straight = tdgui.Run(**LAKE), tdgui.Run(**LAKE)
+    run = tdgui.Run(**LAKE)
+    straight = tdgui.Run(**LAKE)
     run.train(steps=200).change(epsilon=0.9)
     edit(run)
     run.step(action=3)
@@ -188,7 +190,8 @@ def test_a_file_whose_replay_differs_goes_on_but_not_back(values, steps):
 def test_sarsa_can_be_driven_on_from_a_file_whose_replay_differs():
     run = tdgui.Run("cliff").train(steps=5)
     run.save("run.tdrun")
-    other, action = with_first_settings("run.tdrun", seed=9), (run.last_step.next_action + 1) % 4
+    other = with_first_settings("run.tdrun", seed=9)
+    action = (run.last_step.next_action + 1) % 4
     with pytest.warns(RuntimeWarning, match="own A′"):
         assert other.step(action).action == action
     assert [other.step(action).action for action in range(4)] == [0, 1, 2, 3]
@@ -209,7 +212,8 @@ def test_a_recorded_future_that_comes_out_differently_is_kept():
 @pytest.fixture
 def steps_taken(monkeypatch):
     """Counts every step of the loop, replays included."""
-    counts, advance = [], Learners.advance
+    counts = []
+    advance = Learners.advance
 
     def counting(self, *arguments, **keywords):
         before = int(self.now.steps)
@@ -240,7 +244,8 @@ def test_the_first_back_in_an_opened_run_replays_little(steps_taken):
 
 def test_a_jump_reports_progress_and_changes_nothing_when_stopped():
     run = tdgui.load(ROOT / "tests" / "fixtures" / "0.1.0" / "runs" / "sarsa.tdrun")
-    before, shares = bits(run), []
+    before = bits(run)
+    shares = []
 
     def stop_halfway(share):
         shares.append(share)

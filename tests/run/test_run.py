@@ -22,13 +22,13 @@ def test_a_linear_schedule_keeps_the_length_that_it_was_made_with():
 
 
 def test_evaluating_and_acting_disturb_nothing():
-    tested, plain = tdgui.Run("tutorial-cartpole", eval_every=100), tdgui.train("tutorial-cartpole")
+    tested = tdgui.Run("tutorial-cartpole", eval_every=100)
+    plain = tdgui.train("tutorial-cartpole")
     for _ in range(10):
         tested.act([0, 0, 0, 0])
         tested.train(episodes=100)
-    assert (
-        same_bits(tested, plain) and list(tested.evaluations) == list(range(100, 1001, 100)) and not plain.evaluations
-    )
+    assert same_bits(tested, plain)
+    assert list(tested.evaluations) == list(range(100, 1001, 100)) and not plain.evaluations
     assert tested.evaluations[1000] == plain.evaluate()
 
 
@@ -46,18 +46,21 @@ def test_act_breaks_ties_uniformly():
     ],
 )
 def test_until_stops_at_the_first_such_step(until, happened):
-    quick, slow = tdgui.Run("frozenlake"), tdgui.Run("frozenlake")
+    quick = tdgui.Run("frozenlake")
+    slow = tdgui.Run("frozenlake")
     for _ in range(3):
         quick.train(**until)
-        while before := [slow.q]:
-            if happened(slow.step(), before[0], slow):
+        while True:
+            before = slow.q
+            if happened(slow.step(), before, slow):
                 break
         assert quick.steps == slow.steps
 
 
 def test_the_explanation_shows_this_steps_numbers():
     run = tdgui.Run(env="CliffWalking-v1", initial_q=[[0.2, 0.5, 0, 0]] * 48, gamma=0.9, alpha=0.1, max_steps=1)
-    text = as_text(step := run.step(action="up"), run.settings, run.world)
+    step = run.step(action="up")
+    text = as_text(step, run.settings, run.world)
     assert "S = row 3, column 0; A = up; R = −1; S′ = row 2, column 0" in text
     assert "target = R + γ max Q(S′,·) = −1 + 0.9 × 0.5 = −0.55" in text
     assert "= −0.55 − 0.2 = −0.75" in text and "= 0.2 + 0.1 × (−0.75) = 0.125" in text

@@ -61,14 +61,16 @@ def test_any_mix_of_moves_ends_in_the_bits_of_a_straight_run(case, moves):
 @settings(max_examples=10)
 @given(st.lists(st.none() | st.integers(0, 3) | st.floats(0.1, 0.9), max_size=25))
 def test_changes_and_hand_chosen_actions_are_replayed_and_undone(case, script):
-    run, earlier = tdgui.Run(**CASES[case]), []
+    run = tdgui.Run(**CASES[case])
+    earlier = []
     for item in script:
         if isinstance(item, float):
             run.change(alpha=item, epsilon=item)
         else:
             earlier.append(run.q)
             assert item in (None, run.step(action=item).action)
-    final, steps = run.q, run.steps
+    final = run.q
+    steps = run.steps
     run.save("run.tdrun")
     loaded = tdgui.load("run.tdrun")
     loaded.go_to(step=0)

@@ -14,7 +14,7 @@ from tdgui.learning.snapshots import OUTCOME, STEP, STORED_POSITION, TRACE, Snap
 from tdgui.settings.algorithms import OwnAlgorithm
 from tdgui.worlds.world import World
 
-NEXT_VALUES = 2  # the one of its `rows` that A′ was chosen by
+NEXT_VALUES = 2  # the place, in format 1's `rows`, of the values by which A′ was chosen
 
 
 @cache
@@ -54,12 +54,12 @@ def snapshot_of(arrays: dict[str, Array], learners: Learners) -> Snapshot:
         values = np.where(allowed[now["state"]], values, -np.inf)
     snapshot["choice"] = np.concatenate([values, np.zeros(len(values)), [now["level"]]])
 
-    # Its `extra` was Double Q's two tables, or Monte Carlo's counts. `q_old` was the true online methods' number.
+    # Format 1's `extra` was Double Q's two tables, or Monte Carlo's counts. `q_old` was the true online methods'.
     tables = iter(arrays["extra"][:, :, :columns])
     for name in (name for name in wanted if name.startswith("memory.")):
         snapshot[name] = next(tables) if wanted[name].ndim else np.array(now["q_old"])
 
-    # Its `entries` were the traces, the episode's steps or the model's outcomes.
+    # Format 1's `entries` were the traces, the episode's steps or the model's outcomes.
     if "traces" in wanted:
         snapshot["traces"] = by_name(_renamed(entries, weight="alpha"), TRACE)
     if "model" in wanted:
@@ -78,6 +78,7 @@ def snapshot_of(arrays: dict[str, Array], learners: Learners) -> Snapshot:
 
 
 def _renamed(records: Array, **names: str) -> Array:
+    """A view of the records in which fields have new names, given as `old="new"`."""
     fields: Any = records.dtype.fields or {}
     layout = {names.get(name, name): field for name, field in fields.items()}
     formats, offsets = zip(*layout.values(), strict=True)

@@ -22,6 +22,10 @@ from tdgui.worlds.rows import cut, for_cutting
 from tdgui.worlds.spaces import dimensions_of, flattener
 from tdgui.worlds.world import World
 
+# The random play from which release 0.1.0 found the range of an unbounded observation.
+SAMPLE_STEPS = 2000
+STEPS_BETWEEN_RESETS = 500
+
 
 def world_of_format_1(settings: Settings, env: Any, drawn: bool) -> World:
     """The rows, columns and step limit that release 0.1.0 gave these settings."""
@@ -50,14 +54,18 @@ def _columns(space: Any, values: int) -> Columns:
 
 
 def _sample(origin: Origin, actions: list[Any]) -> Array:
-    """An episode's first observation was read last, so one that the environment changes in place counted as changed."""
+    """The observations of random play, as release 0.1.0 gathered them.
+
+    It did not copy an episode's first observation, so an environment that writes in place overwrites that one.
+    """
     seen = []
     with origin.spare() as adapter, suppress(Exception):
         flatten = flattener(adapter.env.observation_space)
         observation, _ = adapter.reset(0)
-        for count, column in enumerate(trial.random_columns(len(actions), 2000), 1):
+        for count, column in enumerate(trial.random_columns(len(actions), SAMPLE_STEPS), 1):
             after, _, terminated, truncated, _ = adapter.step(actions[column])
             after = copy.deepcopy(after)
             seen += [observation, after]
-            observation = adapter.reset(count)[0] if terminated or truncated or count % 500 == 0 else after
+            restarts = terminated or truncated or count % STEPS_BETWEEN_RESETS == 0
+            observation = adapter.reset(count)[0] if restarts else after
     return np.array([flatten(observation) for observation in seen], float)
