@@ -54,8 +54,8 @@ __all__ = [
     "worksheet",
 ]
 
-# Imported on first use, so that `tdgui --help` does not wait for the compiler.
-_HOMES = {
+# The module of each name that is imported on first use, so that `tdgui --help` does not wait for the compiler.
+_MODULES = {
     "Run": "run",
     "load": "run",
     "solve": "run",
@@ -65,17 +65,24 @@ _HOMES = {
     "check": "checker",
     "worksheet": "quiz.worksheet",
     "make_env": "worlds.functional.env",
+    "argmax": "learning.helpers",
+    "expected": "learning.helpers",
+    "is_greedy": "learning.helpers",
+    "last_outcomes": "learning.helpers",
+    "number": "learning.helpers",
+    "priority_queue": "learning.helpers",
+    "softmax": "learning.helpers",
+    "state_table": "learning.helpers",
+    "table": "learning.helpers",
+    "tables": "learning.helpers",
+    "ties": "learning.helpers",
 }
-_HOMES |= dict.fromkeys(("argmax", "expected", "is_greedy", "softmax", "ties"), "learning.helpers")
-_HOMES |= dict.fromkeys(
-    ("last_outcomes", "number", "priority_queue", "state_table", "table", "tables"), "learning.helpers"
-)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'tdgui' has no attribute {name!r}")
-    return getattr(import_module(f"tdgui.{_HOMES[name]}"), name)
+    return getattr(import_module(f"tdgui.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Displayed:
-    """A notebook shows it as a picture or a table."""
+    """A base for objects that a notebook shows as a picture or a table."""
 
     def _repr_html_(self) -> str:
         from tdgui.notebook.displays import html_of
@@ -22,12 +22,11 @@ class Displayed:
 
 
 class DisplayedStep(Displayed):
-    def __str__(self) -> str:
+    def __str__(self: Any) -> str:
         """The step's explanation."""
         from tdgui.notebook.steps import step_text
 
-        step: Any = self
-        return step_text(step)
+        return step_text(self)
 
 
 class DisplayedRun(Displayed):

@@ -64,7 +64,8 @@ class TaskError(CodeError, EnvError):
 
 
 _BRIEF = reprlib.Repr()
-_BRIEF.maxstring = _BRIEF.maxother = 90
+_BRIEF.maxstring = 90
+_BRIEF.maxother = 90
 
 
 def brief(value: object) -> str:
@@ -77,7 +78,7 @@ def bad_setting(name: str, value: object, reason: str) -> InputError:
 
 
 def suggest(word: object, known: Iterable[str]) -> str:
-    """The way out of a misspelling."""
+    """A sentence that names the closest known word to a misspelt one, or else all of them."""
     names = {name.lower(): name for name in known}
     close = difflib.get_close_matches(str(word).lower()[:100], names, n=1)
     if close:
@@ -92,7 +93,8 @@ def within(place: object) -> Iterator[None]:
         yield
     except InputError as error:
         error.place = place
-        error.args = (f"{place}: {str(error).removeprefix(f'{place}: ')}",)
+        prefix = f"{place}: "
+        error.args = (prefix + str(error).removeprefix(prefix),)
         raise
     except UnicodeDecodeError:
         raise InputError(f"{place}: this is not UTF-8 text. Save it again as UTF-8.") from None
@@ -101,7 +103,7 @@ def within(place: object) -> Iterator[None]:
 
 
 def whole_number(name: str, value: Any, most: int | None = None, least: int = 0) -> int:
-    """An argument that counts something."""
+    """`value` as an int. It is refused unless it is a whole number from `least` to `most`."""
     number = operator.index(value) if hasattr(value, "__index__") else None
     if number is None or number < least or (most is not None and number > most):
         span = f"from {least} up" if most is None else f"from {least} to {most:,}"

@@ -69,7 +69,7 @@ class Bench:
         self._begin_episode = passes_of(recipe).begin_episode
         self._act, self._move_on = halves_of(recipe)
         self._request = np.zeros(1, REQUEST)[0]
-        self._request.careful = True  # or its action would not be looked at
+        self._request.careful = True  # or the loop would ignore the request's action
 
     @property
     def q(self) -> Array:
@@ -81,15 +81,15 @@ class Bench:
         arrays = self.learners.arrays
         return arrays.moves[: arrays.tally[MOVES]]
 
-    def feed(self, transition: Transition, draws: int = 0, model: Any = None) -> None:
-        """Learns from a transition. `draws` seeds the generator, and `model` stands in for the learned one."""
+    def feed(self, transition: Transition, seed: int = 0, model: Any = None) -> None:
+        """Learns from a transition. `seed` is for the algorithm's `rng`, and `model` stands in for the learned one."""
         with np.errstate(all="ignore"):
-            self._learn(self._take(transition, draws), model, None)
+            self._learn(self._take(transition, seed), model, None)
 
-    def explain(self, transition: Transition, draws: int = 0, model: Any = None) -> Step:
-        """The same, watched."""
+    def explain(self, transition: Transition, seed: int = 0, model: Any = None) -> Step:
+        """Like `feed`, but records the update and returns it as a `Step`."""
         with np.errstate(all="ignore"):
-            agent = self._take(transition, draws)
+            agent = self._take(transition, seed)
             witness = Witness(self.program, self.learners.arrays, by_hand=True, next_action=transition.next_action)
             witness.arrays = self.learners.arrays
             witness.arrays.tally[ROOM] = len(witness.arrays.moves)
@@ -98,11 +98,11 @@ class Bench:
             self._learn(agent, model, witness.recording)
             return witness.step(np.zeros((0, 2), int), self.learners.settings)
 
-    def chances(self, state: int, draws: int) -> Array:
+    def chances(self, state: int, seed: int) -> Array:
         """The probabilities that the algorithm's own `choose` gives. If it picks an action, that one has them all."""
         agent = self.program.interpreter.agent(self.learners.arrays, 0)
         agent.now.state = state
-        agent.now.rng = draws
+        agent.now.rng = seed
         with np.errstate(all="ignore"), self._guarded():
             action = self.program.interpreter.choose(agent, 0)
         chances = np.array([agent.choice(0)[1][each] for each in range(agent.acting.actions)])
@@ -132,7 +132,8 @@ class Bench:
             for array, values in zip(changing, kept, strict=True):
                 array[...] = values
 
-    def _take(self, transition: Transition, draws: int) -> Agent:
+    def _take(self, transition: Transition, seed: int) -> Agent:
+        """Moves the agent through a transition, up to where it would learn."""
         arrays = memory.with_room(self.learners.arrays, 0)
         self.learners.arrays = arrays
         arrays.tally[MOVES] = 0
@@ -145,7 +146,7 @@ class Bench:
         self._request.action = transition.action
         self._act(agent, transition, self._request)
         agent.now.next_action = transition.next_action
-        agent.now.rng = draws
+        agent.now.rng = seed
         return agent
 
     def _learn(self, agent: Agent, model: Any, recording: Any) -> None:

@@ -9,15 +9,7 @@ from typing import Any
 import numpy as np
 
 from tdgui.checker.cases import ShapeOnlyEnv, cases
-from tdgui.checker.comparing import (
-    Difference,
-    Side,
-    TheirWork,
-    difference_in,
-    first_difference,
-    gets_past,
-    seed_of,
-)
+from tdgui.checker.comparing import Difference, Side, TheirWork, difference_in, first_difference, gets_past, seed_of
 from tdgui.checker.pairing import hiding_mistakes, pair, stated_in
 from tdgui.checker.suspects import ALSO_RIGHT, WITHOUT_CHANCE, open_choices, suspects, variants, verdict
 from tdgui.checker.wording import about_cell, cell_line, settings_text, transition_lines, working_lines
@@ -26,11 +18,11 @@ from tdgui.displayed import Displayed
 from tdgui.errors import CodeError, InputError
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.registry import algorithm_for, named
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 from tdgui.settings import Settings, resolve
 from tdgui.worlds.catalogue import make_world
 
-CHOICES = 400  # that a `choose` function is asked for, which is 5 standard errors to the tolerance
+CHOICES = 400  # picks asked of a `choose` function. The tolerance is then 5 standard errors.
 CHOICE_TOLERANCE = 0.125
 
 
@@ -62,22 +54,25 @@ class CodeReport(Displayed):
         heading = f"{self.name} against {self.reference}, with {self.settings}."
         if self.agrees:
             return "\n".join([heading, f"All {self.updates:,} updates agree with ours.", *self.notes])
-        agreeing = {0: "", 1: "The first update agrees. "}.get(
-            self.updates, f"The first {self.updates:,} updates agree. "
-        )
-        difference = "The first difference is" if self.updates else "The very first update differs. It is"
-        return "\n".join([heading, f"{agreeing}{difference} in our test of {self.case}.", "", self.explanation])
+        if self.updates == 0:
+            opening = "The very first update differs. It is"
+        elif self.updates == 1:
+            opening = "The first update agrees. The first difference is"
+        else:
+            opening = f"The first {self.updates:,} updates agree. The first difference is"
+        return "\n".join([heading, f"{opening} in our test of {self.case}.", "", self.explanation])
 
 
 def check_code(mine: Any, reference: Any, settings: Settings | Mapping[str, Any] | None = None) -> CodeReport:
-    """`mine` is a file, a function or a run's `settings.algorithm`. This runs it.
+    """Runs `mine` beside the reference. It is a file, a function or a run's `settings.algorithm`.
 
     A function that fails on a transition gets a report. One that cannot be read raises `CodeError`.
     """
     theirs = named(resolve(None, {"algorithm": fspath(mine) if isinstance(mine, PathLike) else mine}))
     stated = stated_in(settings)
     report = _checked(theirs, reference, stated)
-    if report.agrees and (hiding := hiding_mistakes(theirs, stated)):
+    hiding = hiding_mistakes(theirs, stated)
+    if report.agrees and hiding:
         again = _checked(theirs, reference, {key: value for key, value in stated.items() if key not in hiding})
         return report if again.agrees else again
     return report
@@ -95,11 +90,11 @@ def _checked(theirs: Algorithm, reference: Any, stated: dict[str, Any]) -> CodeR
         return _agreement(work, ours, "")
     for note, form in _other_right_forms(work, pairing.ours, stated):
         if gets_past(work, form, difference):
-            parting = first_difference(work, form)
-            if parting is None:
+            later_difference = first_difference(work, form)
+            if later_difference is None:
                 return _agreement(work, form, note)
-            if parting.agreeing > difference.agreeing:
-                difference = parting
+            if later_difference.agreeing > difference.agreeing:
+                difference = later_difference
                 ours = form
     if difference.cell is None:
         return _failure(work, ours, difference)
@@ -127,12 +122,12 @@ def _likely_mistake(work: TheirWork, ours: Settings, difference: Difference) -> 
         with suppress(InputError):  # a change that fails is not what they did
             if not gets_past(work, suspect, difference):
                 continue
-            parting = first_difference(work, suspect)
-            if parting is None:
+            later_difference = first_difference(work, suspect)
+            if later_difference is None:
                 return verdict(words)
-            if parting.agreeing > furthest:
+            if later_difference.agreeing > furthest:
                 named_mistake = verdict(words)
-                furthest = parting.agreeing
+                furthest = later_difference.agreeing
     return named_mistake or _advice(work, ours, difference)
 
 
@@ -148,10 +143,11 @@ def _advice(work: TheirWork, ours: Settings, difference: Difference) -> str:
 
 
 def _agreement(work: TheirWork, ours: Settings, note: str) -> CodeReport:
-    """Each update agrees. What is left to check is how chance falls, and how actions are chosen."""
+    """The report once every update agrees. It still checks that their draws vary, and how they choose actions."""
     for words, stuck in variants(ours, WITHOUT_CHANCE):
         is_stuck = not difference_in(work, stuck, len(work.cases) - 1)
-        if is_stuck and (difference := first_difference(work, ours, any_outcome=False)):
+        difference = first_difference(work, ours, any_outcome=False) if is_stuck else None
+        if difference:
             return _disagreement(work, ours, difference, verdict(words), any_outcome=False)
     report = _report(work, ours, sum(len(case.transitions) for case in work.cases))
     notes = [note] if note else []
@@ -212,11 +208,11 @@ def _disagreement(
     outcomes = work.outcomes(difference.case)
     their_side = work.side(difference.case)
     our_side = Side(ours, work.world, case)
-    for step, draws in enumerate(difference.draws):
+    for step, seed in enumerate(difference.seeds):
         past = case.transitions[: step + 1]
         before = their_side.tables()[cell.their_table][cell.state, cell.action]
         their_step = their_side.explain(past, seed_of(difference.case, step), None)
-        our_step = our_side.explain(past, draws, outcomes[step] if any_outcome else None)
+        our_step = our_side.explain(past, seed, outcomes[step] if any_outcome else None)
     place = (cell.state,) if their_side.learned == "V" else (cell.state, cell.action)
     their_step = about_cell(their_step, cell.their_table, place)
     our_step = about_cell(our_step, cell.our_table, place)

@@ -9,7 +9,7 @@ import numpy as np
 
 from tdgui.checker.bench import Bench, Transition, settings_for
 from tdgui.checker.cases import Case
-from tdgui.checker.rewriting import afresh
+from tdgui.checker.rewriting import with_fresh_globals
 from tdgui.compiled.jit import Array
 from tdgui.compiled.random import GOLDEN, SPAN, mix
 from tdgui.errors import CodeError
@@ -40,7 +40,7 @@ class Difference(NamedTuple):
     case: int
     step: int
     cell: Cell | None  # None if their function failed there
-    draws: tuple[int, ...] = ()  # the seeds of the reference's steps in this case, this one included
+    seeds: tuple[int, ...] = ()  # of the reference's steps in this case, this one included
 
 
 class AfterStep(NamedTuple):
@@ -55,7 +55,7 @@ def close(theirs: Array | float, ours: Array | float) -> Array:
 
 
 class Side:
-    """An algorithm at the start of a case. `like` is the reference, if this is not it."""
+    """One side of a comparison: an algorithm at the start of a case. For their side, `like` is the reference's."""
 
     def __init__(self, settings: Settings, world: World, case: Case, like: "Side | None" = None) -> None:
         predicts = settings.policy is not None
@@ -73,7 +73,7 @@ class Side:
             values[:] = 0.8 * table.max(axis=1, keepdims=True)  # so that V(S′) is not mistaken for a maximum
 
     def _remembered(self, kinds: tuple[str, ...], wanted: int) -> Tables:
-        """The tables that start from `initial_q`. Without any, those that start from 0 play their part."""
+        """The algorithm's own tables that start from `initial_q`. If it has none, the first `wanted` of the others."""
         initial: Tables = {}
         fixed: Tables = {}
         for name, part in self.bench.learners.memory.items():
@@ -89,11 +89,11 @@ class Side:
     def tables(self) -> Tables:
         return {name: table.copy() for name, table in (self.estimates | {self.learned: self.bench.q}).items()}
 
-    def follow(self, past: list[Transition], draws: int, theirs: AfterStep | None) -> None:
-        self.bench.feed(past[-1], draws, self._model(past, theirs))
+    def follow(self, past: list[Transition], seed: int, theirs: AfterStep | None) -> None:
+        self.bench.feed(past[-1], seed, self._model(past, theirs))
 
-    def explain(self, past: list[Transition], draws: int, theirs: AfterStep | None) -> Step:
-        return self.bench.explain(past[-1], draws, self._model(past, theirs))
+    def explain(self, past: list[Transition], seed: int, theirs: AfterStep | None) -> Step:
+        return self.bench.explain(past[-1], seed, self._model(past, theirs))
 
     def _model(self, past: list[Transition], theirs: AfterStep | None) -> "GuidedModel | None":
         replays = all(map(self.bench.algorithm.asks, ("model", "planning_steps")))
@@ -118,7 +118,7 @@ class GuidedModel:
         return step.state, step.action, step.reward, step.next_state, step.terminated
 
     def _match(self, state: int, action: int, after: float) -> None:
-        """Passes their next writes to this cell, up to the one that gives our value. If none does, passes just one."""
+        """Skips their next writes to this cell, up to the one that gives our value. If none does, skips just one."""
         end = self.matched
         while end < len(self.moves) and self.moves[end][:2] == (state, action):
             end += 1
@@ -130,17 +130,18 @@ class GuidedModel:
 
 @dataclass
 class TheirWork:
-    """What their function makes of the cases. Each is run when it is first wanted, and only once."""
+    """What their function does on the cases. Each case is run when it is first wanted, and only once."""
 
     settings: Settings
     world: World
     cases: list[Case]
     reference: Side
-    failure: CodeError | None = None  # it ends the work
+    failure: CodeError | None = None  # once their function has failed, no further case is run
     _outcomes: dict[int, list[AfterStep]] = field(default_factory=dict)
 
     def side(self, case: int) -> Side:
-        settings = settings_for(afresh(algorithm_for(self.settings)), self.settings, self.settings.algorithm_options)
+        algorithm = with_fresh_globals(algorithm_for(self.settings))
+        settings = settings_for(algorithm, self.settings, self.settings.algorithm_options)
         return Side(settings, self.world, self.cases[case], self.reference)
 
     def outcomes(self, case: int) -> list[AfterStep]:
@@ -180,23 +181,23 @@ def difference_in(
     earlier = sum(len(each.transitions) for each in work.cases[:case])
     transitions = work.cases[case].transitions[:steps]
     outcomes = work.outcomes(case)
-    draws: list[int] = []
+    seeds: list[int] = []
     for step in range(len(transitions)):
         if step == len(outcomes):
             return Difference(earlier + step, case, step, None)
         past = transitions[: step + 1]
         theirs = outcomes[step]
-        draws.append(_nearest_draws(side, past, theirs) if by_chance else seed_of(case, step))
-        side.follow(past, draws[-1], theirs if any_outcome else None)
+        seeds.append(_nearest_seed(side, past, theirs) if by_chance else seed_of(case, step))
+        side.follow(past, seeds[-1], theirs if any_outcome else None)
         if cells := list(_differing(theirs.tables, side.tables())):
             own = [cell for cell in cells if (cell.state, cell.action) == past[-1][:2]]
-            return Difference(earlier + step, case, step, (own or cells)[0], tuple(draws))
+            return Difference(earlier + step, case, step, (own or cells)[0], tuple(seeds))
     return None
 
 
 @cache
 def _seeds_for_every_outcome(tables: int) -> list[int]:
-    """A seed for each pair of first draws: the first picks one of so many tables, the second one of two ties."""
+    """A seed for each pair of first random numbers: one picks among `tables` tables, the next between two ties."""
     seeds = np.arange(64 * tables, dtype="u8")
     bits = mix(seeds + GOLDEN)
     first = (bits >> np.uint64(32)) / SPAN
@@ -205,24 +206,27 @@ def _seeds_for_every_outcome(tables: int) -> list[int]:
     return np.unique(outcomes, return_index=True)[1].tolist()  # type: ignore[no-any-return]
 
 
-def _nearest_draws(side: Side, past: list[Transition], theirs: AfterStep) -> int:
+def _nearest_seed(side: Side, past: list[Transition], theirs: AfterStep) -> int:
     """The seed with which the reference does what they did, or else comes nearest."""
     seeds = _seeds_for_every_outcome(max(len(side.estimates), 2))
+    if not side.bench.algorithm.built_in:
+        seeds = [*seeds, *range(OTHER_SEEDS)]
     distances = {}
-    for draws in seeds if side.bench.algorithm.built_in else [*seeds, *range(OTHER_SEEDS)]:
+    for seed in seeds:
         with side.bench.trial():
-            side.follow(past, draws, theirs)
+            side.follow(past, seed, theirs)
             cells = list(_differing(theirs.tables, side.tables()))
         if not cells:
-            return draws
-        distances[draws] = len(cells), sum(abs(cell.theirs - cell.ours) for cell in cells)
+            return seed
+        distances[seed] = len(cells), sum(abs(cell.theirs - cell.ours) for cell in cells)
     return min(distances, key=distances.__getitem__)
 
 
 def _differing(theirs: Tables, ours: Tables) -> Iterator[Cell]:
-    """Memory is each side's own affair, except for several estimates of which Q is only a summary.
+    """The cells in which the two sides differ.
 
-    Then their Q can be one of the estimates, or their sum, which ranks actions as their mean does.
+    Only Q or V is compared, unless the reference keeps several estimates of which Q is a summary. Then the estimates
+    are compared too, and their Q may be one of them, or their sum, which ranks actions as their mean does.
     """
     *their_estimates, learned = theirs
     *our_estimates, _ = ours

@@ -87,11 +87,14 @@ def counts_in(file: TableFile, world: World) -> list[int] | None:
         return None  # reading it will say why
     if len(shape) == dimensions + 1 and shape[-1] == world.shape[1]:
         return list(shape[:-1])
-    side = round(shape[0] ** (1 / dimensions)) if len(squeezed(shape)) == 2 else 0
-    return [side] * dimensions if side and side**dimensions == shape[0] != world.shape[0] else None
+    if len(squeezed(shape)) != 2 or shape[0] in (0, world.shape[0]):
+        return None
+    side = round(shape[0] ** (1 / dimensions))  # a flat table may have the same count in every dimension
+    return [side] * dimensions if side**dimensions == shape[0] else None
 
 
 def is_flat(file: TableFile) -> bool:
+    """Whether a file lists its states in one sequence, and not along an axis for each dimension."""
     if isinstance(file.content, dict):
         return all(len(labels.parts_of(key)) == 1 for key in file.content)
     return isinstance(file.content, Sheet) or isinstance(file.content[0], dict) or np.ndim(file.content[0]) < 2
@@ -107,7 +110,7 @@ def _counts_in_keys(keys: list[Any], dimensions: int) -> list[int] | None:
 def readings(start: Start, env: Any, flat: bool) -> list[Reading]:
     """The table played under each convention. The first is the plain one: the settings as they are.
 
-    `flat` says that the file lists its rows in one run, so that its shape does not show the order of the axes.
+    A `flat` file's shape does not show the order of the axes.
     """
     episodes = PYTHON_TRIAL_EPISODES if start.world.in_python else TRIAL_EPISODES
     conventions = sorted(CONVENTIONS, key=lambda convention: convention.rule != start.settings.bucket_rule)

@@ -33,7 +33,7 @@ class Imported:
 
 
 def imported(file: TableFile, source: Source, overrides: dict[str, Any], like: Start | None = None) -> Imported:
-    """With `like`, the task is a copy of that one, down to a layout that it drew at random."""
+    """A run that holds the file's table. With `like`, its task is a copy of that one, down to any random layout."""
     overrides = overlay({}, overrides)
     settings, env = _settings_for(file, source, overrides)
     if file.weights and file.content is None:

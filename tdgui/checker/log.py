@@ -61,15 +61,15 @@ def check_log(log: list[Logged], start: Start) -> LogReport:
         raise bad_setting(setting, start.settings.values()[setting], reason)
     _refuse_what_a_log_cannot_show(algorithm_for(start.settings))
     log = [_completed(entry, following, start.world) for entry, following in zip(log, [*log[1:], None], strict=True)]
-    agreeing = _agreeing(Bench(start), log)
+    agreeing = _feed_while_agreeing(Bench(start), log)
     if agreeing == len(log):
         return LogReport(agreeing)
 
     bench = Bench(start)
     since = _start_of_memory(bench.algorithm, log, agreeing)
-    _agreeing(bench, log[:since])
+    _feed_while_agreeing(bench, log[:since])
     mistake = _likely_mistake(start, bench, log[since : agreeing + 1])
-    _agreeing(bench, log[since:agreeing])
+    _feed_while_agreeing(bench, log[since:agreeing])
     entry = log[agreeing]
     step = bench.explain(_transition(entry, bench))
     mistake = mistake or _advice(step, entry)
@@ -88,7 +88,7 @@ def _refuse_what_a_log_cannot_show(algorithm: Algorithm) -> None:
     raise bad_setting("algorithm", algorithm.name, f"a log cannot check this, because {reason}. {remedy}")
 
 
-def _agreeing(bench: Bench, log: list[Logged]) -> int:
+def _feed_while_agreeing(bench: Bench, log: list[Logged]) -> int:
     """Feeds the lines up to the first that differs, and returns how many came before it."""
     for count, entry in enumerate(log):
         with within(f"line {entry.line}"):
@@ -133,8 +133,8 @@ def _completed(entry: Logged, following: Logged | None, world: World) -> Logged:
     """Fills in A′ and how the episode ended, from `done`, the task's model and the next line."""
     breaks = following is not None and (following.state != entry.next_state or following.episode != entry.episode)
     terminated = entry.terminated
-    if terminated is None and (model := world.model) is not None:
-        outcomes = model.outcomes(entry.state, entry.action)
+    if terminated is None and world.model is not None:
+        outcomes = world.model.outcomes(entry.state, entry.action)
         happened = outcomes.next == entry.next_state
         terminated = bool(outcomes.terminated[happened].any()) if happened.any() else None
     if terminated is None:
@@ -160,12 +160,14 @@ def _likely_mistake(start: Start, bench: Bench, lines: list[Logged]) -> str:
             suspect = Bench(replace(start, settings=settings))
             if not suspect.algorithm.asks("rng") and not suspect.algorithm.asks("model"):
                 suspect.take_over(bench)
-                if _agreeing(suspect, lines) == len(lines):
+                if _feed_while_agreeing(suspect, lines) == len(lines):
                     return verdict(words)
     return ""
 
 
 def _advice(step: Step, entry: Logged) -> str:
-    if step.td_error and step.before is not None and 0 < (implied := (entry.q - step.before) / step.td_error) <= 1:
-        return f"Your number is what comes out with α = {implied:.4g}. Check α and γ."
+    if step.td_error and step.before is not None:
+        implied_alpha = (entry.q - step.before) / step.td_error
+        if 0 < implied_alpha <= 1:
+            return f"Your number is what comes out with α = {implied_alpha:.4g}. Check α and γ."
     return "Check that the stated α, γ, ε and initial Q are the ones that your code used."

@@ -12,10 +12,11 @@ from tdgui.settings.model import EXTENSIONS, overlay
 
 # Values that hide no mistake, as γ = 1 or α = 0.5 would.
 REVEALING = {"alpha": 0.25, "gamma": 0.9, "epsilon": 0.2}
-SUPPLIED = {"lambda": 0.8, "n_step": 3, "planning_steps": 3}
-OPTION_SHARE = 0.6  # of an option's default, for the same reason: σ = 0.5 is its own 1 − σ
+SUPPLIED = {"lambda": 0.8, "n_step": 3, "planning_steps": 3}  # where one is needed and is not stated
+OPTION_SHARE = 0.6  # of an option's default, which may hide a mistake too: σ = 0.5 is its own 1 − σ
+# The settings that make a difference to a check.
 COUNTED = (*REVEALING, *SUPPLIED, "trace", "visit", "exploration", "temperature", "ucb_c", "algorithm_options")
-LONGEST_WAIT = 200  # the largest n. An episode's end costs its square.
+LARGEST_N = 200  # the work at an episode's end grows with n²
 
 
 class Pairing(NamedTuple):
@@ -72,8 +73,8 @@ def pair(theirs: Algorithm, reference: Any, stated: dict[str, Any]) -> Pairing:
         value = their_options[spare.pop()]
         if type(value) is type(SUPPLIED[extension]):
             settings = settings.changed({extension: value})
-    if settings.n_step > LONGEST_WAIT:
-        raise bad_setting("n_step", settings.n_step, f"code is checked with at most {LONGEST_WAIT}.")
+    if settings.n_step > LARGEST_N:
+        raise bad_setting("n_step", settings.n_step, f"code is checked with at most {LARGEST_N}.")
     pairing = Pairing(settings_for(theirs, settings, their_options), settings_for(ours, settings, our_options))
     for side in pairing:
         options_of(algorithm_for(side), side)
@@ -100,7 +101,12 @@ def _options(theirs: Algorithm, ours: Algorithm, given: dict[str, Any]) -> tuple
     for name, default in ours.declared.options.items():
         alike = [other for other, value in theirs.declared.options.items() if type(value) is type(default)]
         spare = [other for other in alike if other not in our_options]
-        their_name = name if name in their_options else spare[0] if len(spare) == 1 else ""
+        if name in their_options:
+            their_name = name
+        elif len(spare) == 1:
+            their_name = spare[0]
+        else:
+            their_name = ""
         if name in given or their_name in given:
             our_options[name] = given[name if name in given else their_name]
         elif their_name:

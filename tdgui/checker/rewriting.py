@@ -15,25 +15,26 @@ from tdgui.functions.code import Code
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.parameters import PARAMETERS
 
-CHANGEABLE = (dict, list, set, deque, np.ndarray)
+MUTABLE = (dict, list, set, deque, np.ndarray)
 FIRST = "<first>"  # in place of a pattern: the text becomes the function's first line
 
 
 class Rewrite(NamedTuple):
-    """It applies to each algorithm whose text has all of its patterns, and that asks for what it `needs`."""
+    """A change to an algorithm's text. It applies if all of its patterns match, and the algorithm asks for `needs`."""
 
-    words: str
+    words: str  # what the changed update does, to end the sentence "... if the update"
     edits: tuple[tuple[str, str], ...]  # regular expressions, each with its replacement
     needs: str
 
 
 def rewrite(words: str, *edits: str, needs: str = "") -> Rewrite:
+    """`edits` alternate between a pattern and its replacement."""
     return Rewrite(words, tuple(zip(edits[::2], edits[1::2], strict=True)), needs)
 
 
 @lru_cache(maxsize=1024)
 def rewritten(algorithm: Algorithm, change: Rewrite) -> Algorithm | None:
-    """None if the change does not apply."""
+    """The algorithm with its text changed, or None if the change does not apply."""
     code = algorithm.code
     source = code.source
     if not source or (change.needs and not algorithm.asks(change.needs)):
@@ -53,14 +54,14 @@ def rewritten(algorithm: Algorithm, change: Rewrite) -> Algorithm | None:
         return None
 
 
-def afresh(algorithm: Algorithm) -> Algorithm:
+def with_fresh_globals(algorithm: Algorithm) -> Algorithm:
     """The same algorithm, with whatever it keeps in a list, dict or array outside its functions as it first was."""
     _ = algorithm.functions  # this refuses code that the user has not agreed to run
     code = algorithm.code
-    changeable = {name for name, value in code.namespace.items() if isinstance(value, CHANGEABLE) and name[:2] != "__"}
-    if not changeable:
+    mutable = {name for name, value in code.namespace.items() if isinstance(value, MUTABLE) and name[:2] != "__"}
+    if not mutable:
         return algorithm
-    bound = {name: copy.deepcopy(value) if name in changeable else value for name, value in code.bound.items()}
+    bound = {name: copy.deepcopy(value) if name in mutable else value for name, value in code.bound.items()}
     return Algorithm.read(algorithm.setting, dataclasses.replace(code, bound=bound), algorithm.entry)
 
 
@@ -76,7 +77,7 @@ def _with_first_line(source: str, entry: str, line: str) -> str:
 
 
 def _with_parameters(source: str, entry: str) -> str:
-    """Asks for whatever the new text uses."""
+    """The source, with a parameter added to the function for each one that its new text uses."""
     nodes = list(ast.walk(_definition(source, entry)))
     used = {node.id for node in nodes if isinstance(node, ast.Name)}
     given = {node.arg for node in nodes if isinstance(node, ast.arg)}

@@ -33,7 +33,7 @@ class TableReport(Displayed):
 
     @property
     def run(self) -> Run:
-        """Holds the table, to watch or train further."""
+        """A run that holds the table, to watch or train further."""
         return self.imported.run
 
     @property
@@ -47,7 +47,7 @@ class TableReport(Displayed):
 
     @cached_property
     def rms_error(self) -> float | None:
-        """Of its values against Q*, over the reachable states. None without a model."""
+        """The error of the values against Q*, over the reachable states. None without a model."""
         error = math.nan if self.best is None else float(self.best.rms_error(self.run.q))
         return None if math.isnan(error) else error
 
@@ -109,10 +109,13 @@ class TableReport(Displayed):
             notes.append(f"The file stores no bucket edges. Of the usual conventions, it is read as {reading}.")
         if reading and rival:
             notes.append(f"Read as {rival}, it earns about {rival.trial.mean:.4g}.")
-        if self.best and (blank := (self.best.reachable & ~self.run.q.any(axis=1)).sum()):
-            notes.append(f"Reachable states that are all 0, or not in the file: {blank:,}.")
-        if self.best and (far := self.best.too_far.sum()):
-            notes.append(f"States too far from any reward to be judged at this γ: {far:,}. Try a higher one.")
+        if self.best:
+            blank = (self.best.reachable & ~self.run.q.any(axis=1)).sum()
+            if blank:
+                notes.append(f"Reachable states that are all 0, or not in the file: {blank:,}.")
+            too_far = self.best.too_far.sum()
+            if too_far:
+                notes.append(f"States too far from any reward to be judged at this γ: {too_far:,}. Try a higher one.")
         return notes
 
 

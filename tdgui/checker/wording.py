@@ -9,7 +9,8 @@ from tdgui.learning.explaining.freezing import SUBSCRIPTS
 from tdgui.learning.explaining.step import Step
 from tdgui.learning.explaining.updates import written
 from tdgui.learning.registry import algorithm_for
-from tdgui.run.explanation import arithmetic, line_text, number
+from tdgui.run.explanation import arithmetic, line_text
+from tdgui.run.formulas import number
 from tdgui.settings import Settings
 from tdgui.settings.schedules import describe
 
@@ -19,12 +20,18 @@ SHOWN_TRANSITIONS = 6  # where an algorithm can remember earlier ones
 def about_cell(step: Step, table: str, place: tuple[int, ...]) -> Step:
     """The step, told as far as its last write to one cell."""
     names = table, table.translate(SUBSCRIPTS)
-    writes = [each for each in step.statements if (at := written(each)) and at[1].name in names and at[2] == place]
+    writes = []
+    for statement in step.statements:
+        if write := written(statement):
+            _, written_table, cell = write
+            if written_table.name in names and cell == place:
+                writes.append(statement)
     return replace(step, update=writes[-1]) if writes and step.before is not None else step
 
 
 def working_lines(step: Step) -> list[str]:
-    return [f"    {line}" for line in [*map(line_text, arithmetic(step))] or ["No update."]]
+    lines = [line_text(line) for line in arithmetic(step)] or ["No update."]
+    return [f"    {line}" for line in lines]
 
 
 def cell_line(cell: Cell, place: tuple[int, ...], before: float) -> str:
@@ -59,7 +66,7 @@ def _transition_text(step: Transition, predicts: bool) -> str:
 
 
 def settings_text(settings: Settings) -> str:
-    """Those that the algorithm uses."""
+    """The settings that the algorithm uses, in words."""
     algorithm = algorithm_for(settings)
     words = [f"α {describe(settings.alpha)}", f"γ {settings.gamma:g}"]
     if algorithm.asks("next_policy"):

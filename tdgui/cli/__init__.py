@@ -9,7 +9,7 @@ from tdgui.cli import spelling
 from tdgui.cli.parser import parse
 from tdgui.errors import EnvError, InputError
 
-# As a shell reports a program that a signal ended.
+# The exit codes that a shell reports after SIGINT and SIGPIPE.
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 
@@ -35,7 +35,8 @@ def _carry_out(arguments: Sequence[str]) -> int:
         command, options, overrides = parse(arguments)
         from tdgui.cli.commands import COMMANDS
 
-        options.stdout = sys.stdout  # under --json, whatever an environment prints goes elsewhere
+        # Under --json, commands print to `options.stdout`, and whatever a user's code prints goes to stderr.
+        options.stdout = sys.stdout
         with redirect_stdout(sys.stderr if getattr(options, "json", False) else sys.stdout):
             return COMMANDS[command](options, overrides)
     except (InputError, EnvError) as error:

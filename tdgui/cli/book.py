@@ -5,19 +5,20 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from tdgui.cli.terminal import progress_bar, stop_signals
+from tdgui.cli.terminal import exit_code_after, progress_bar, stop_signals
 from tdgui.errors import whole_number
 from tdgui.settings.book import lessons_named
 
 
 class Stopped(Exception):
-    """The user asked, and the work has come to a safe point."""
+    """Raised at a safe point in the work, after the user has asked to stop."""
 
 
 def book(options: Namespace, overrides: dict[str, Any]) -> int:
     lessons = lessons_named(options.results)
     for name in ("seeds", "workers"):
-        if (count := getattr(options, name)) is not None:
+        count = getattr(options, name)
+        if count is not None:
             whole_number(name, count, least=1)
 
     from tdgui.book.computing import Book
@@ -35,7 +36,7 @@ def book(options: Namespace, overrides: dict[str, Any]) -> int:
         def progress(share: float) -> None:
             if caught:
                 raise Stopped
-            show(done + 0.49 * share)  # the count beside the bar is rounded
+            show(done + 0.49 * share)  # under a half, or the count beside the bar would round up too soon
 
         try:
             for lesson in waiting:
@@ -45,6 +46,6 @@ def book(options: Namespace, overrides: dict[str, Any]) -> int:
                 print(f"{done}/{len(lessons)} {record.title} ({duration(record.seconds)})", file=sys.stderr)
         except Stopped:
             print(f"Stopped after {done} of {len(lessons)}. The same command resumes.", file=sys.stderr)
-            return 128 + caught[0]
+            return exit_code_after(caught[0])
     print(f"Open {pages.folder / INDEX}")
     return 0

@@ -13,7 +13,7 @@ from tdgui.cli.check import check
 from tdgui.cli.plot import plot
 from tdgui.cli.solve import solve
 from tdgui.cli.study import study
-from tdgui.cli.terminal import progress_bar, stop_signals
+from tdgui.cli.terminal import exit_code_after, progress_bar, stop_signals
 from tdgui.cli.worksheet import worksheet
 from tdgui.errors import InputError, within
 from tdgui.files.writing import check_writable
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from tdgui.run import Run
 
 Overrides = dict[str, Any]
+SLICE_SECONDS = 0.1  # of training, between updates of the progress bar
 
 
 def window(options: Namespace, overrides: Overrides) -> int:
@@ -36,8 +37,10 @@ def window(options: Namespace, overrides: Overrides) -> int:
         return launch(str(lesson.path), overrides)
     # What can be refused without opening a window is refused here.
     if Path(options.source or "").suffix:
+        code = python_file(options.source)
+        path = code[0] if code else Path(options.source)
         with within(options.source):
-            (python_file(options.source) or [Path(options.source)])[0].stat()
+            path.stat()  # raises if there is no such file
     elif str(options.source).lower() not in bundled("lessons"):
         resolve(options.source, overrides)
     return launch(options.source, overrides)
@@ -52,7 +55,7 @@ def train(options: Namespace, overrides: Overrides) -> int:
         run.format_for(path)
         check_writable(path)
     steps, episodes = run.budget
-    pace = Pace(0.1)
+    pace = Pace(SLICE_SECONDS)
     failure = None
     steps_before = run.steps
     unit = "episodes" if run.settings.steps is None else "steps"
@@ -74,14 +77,16 @@ def train(options: Namespace, overrides: Overrides) -> int:
         if failure and not caught:
             raise failure
     _report(run, options, hurried=bool(caught))
-    return 128 + caught[0] if caught else 0
+    return exit_code_after(caught[0]) if caught else 0
 
 
 def _resumed(path: str, overrides: Overrides) -> "Run":
+    """A saved run with the flags applied. `--episodes` and `--steps` count from where it stands."""
     functions = {name: overrides.pop(name) for name in FUNCTION_SETTINGS if is_own(overrides.get(name))}
     run = tdgui.load(path, overrides.pop("env", None), overrides.pop("algorithm", None), **functions)
     for name, done in (("episodes", run.episodes), ("steps", run.steps)):
-        if isinstance(more := overrides.get(name), int | float) and more >= 0 and more % 1 == 0:
+        more = overrides.get(name)
+        if isinstance(more, int | float) and more >= 0 and more % 1 == 0:  # `change` refuses anything else, as typed
             overrides[name] += done
     if overrides:
         run.change(**overrides)
@@ -110,10 +115,17 @@ def _report(run: "Run", options: Namespace, hurried: bool) -> None:
     continuing = run.steps > 0 and (run.world.continuing or not run.episodes)
     reward = float(run.learners.now.earned) / max(run.steps, 1)
     if options.json:
-        facts = {"episodes": run.episodes, "steps": run.steps, "greedy_return": greedy and greedy.mean}
-        more: dict[str, Any] = {"exact": greedy and greedy.exact, "diverged": run.diverged, "diagnoses": notes}
-        more |= {"reward_per_step": reward} if continuing else {}
-        print(json.dumps(facts | more), file=options.stdout)
+        facts = {
+            "episodes": run.episodes,
+            "steps": run.steps,
+            "greedy_return": greedy.mean if greedy else None,
+            "exact": greedy.exact if greedy else None,
+            "diverged": run.diverged,
+            "diagnoses": notes,
+        }
+        if continuing:
+            facts["reward_per_step"] = reward
+        print(json.dumps(facts), file=options.stdout)
     elif greedy:
         print(f"{run.algorithm.name} on {run.world.name}: {run.episodes:,} episodes, {run.steps:,} steps")
         if continuing:

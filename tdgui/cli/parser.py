@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -84,15 +85,18 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace, dict[str, 
         allow_abbrev=False,
     )
     _add_options(parser.add_argument, command)
-    rest = list(arguments[bool(command) :])
-    takes_settings = command not in ("list", "book") and (command or not {"-h", "--help", "--version"} & set(rest))
+    rest = list(arguments[1:] if command else arguments)
+    wants_overview = not command and any(flag in rest for flag in ("-h", "--help", "--version"))
+    takes_settings = command not in ("list", "book") and not wants_overview
     keys = _add_settings(parser, only_code=command in ("export", "plot")) if takes_settings else []
-    options, unknown = parser.parse_known_args(_with_signs_attached(_with_orders_attached(rest)))
+    options, unknown = parser.parse_known_args(_with_negatives_marked(_with_orders_attached(rest)))
     if unknown:
         flags = [flag for action in parser._actions for flag in action.option_strings]
         word = unknown[0].partition("=")[0]
-        raise InputError(f"{word} is not expected here. {suggest(word, flags) if word[:1] == '-' else ''}".strip())
-    return (command, options, {key: _value(key, given) for key in keys if (given := getattr(options, key)) is not None})
+        remedy = suggest(word, flags) if word.startswith("-") else ""
+        raise InputError(f"{word} is not expected here. {remedy}".strip())
+    typed = {key: getattr(options, key) for key in keys}
+    return command, options, {key: _value(key, given) for key, given in typed.items() if given is not None}
 
 
 def _add_options(add: Any, command: str) -> None:
@@ -176,6 +180,7 @@ def _add_options(add: Any, command: str) -> None:
 
 
 def _add_settings(parser: Parser, only_code: bool) -> list[str]:
+    """Adds a flag for each setting, or only for those that can name a user's code. Returns their keys."""
     from tdgui.settings.functions import FUNCTION_SETTINGS
     from tdgui.settings.model import Settings, choices
 
@@ -183,30 +188,32 @@ def _add_settings(parser: Parser, only_code: bool) -> list[str]:
     keys = []
     for name, field in Settings.model_fields.items():
         key = field.alias or name
+        if only_code and key not in ("env", *FUNCTION_SETTINGS):
+            continue
         text = str(field.description).replace("`", "")
-        if not only_code or key in ("env", *FUNCTION_SETTINGS):
-            words = [choice for choice in choices(name) if isinstance(choice, str)]
-            shape: dict[str, Any] = {"metavar": "|".join(words) or "VALUE"}
-            if key == "algorithm":
-                shape = {"metavar": "NAME|FILE.py"}
-                text = "One of those that tdgui list algorithms names, or your own: file.py or file.py:name."
-            elif field.annotation is bool:
-                shape = {"nargs": "?", "const": "true", "metavar": "true|false"}
-            elif key in ("buckets", "ranges", "env_options", "algorithm_options"):
-                shape["nargs"] = "+"
-            text += "" if field.default in (None, {}) else f" Default: {field.default}."
-            group.add_argument(f"--{key.replace('_', '-')}", dest=key, help=text, **shape)
-            keys.append(key)
+        words = [choice for choice in choices(name) if isinstance(choice, str)]
+        shape: dict[str, Any] = {"metavar": "|".join(words) or "VALUE"}
+        if key == "algorithm":
+            shape = {"metavar": "NAME|FILE.py"}
+            text = "One of those that tdgui list algorithms names, or your own: file.py or file.py:name."
+        elif field.annotation is bool:
+            shape = {"nargs": "?", "const": "true", "metavar": "true|false"}
+        elif key in ("buckets", "ranges", "env_options", "algorithm_options"):
+            shape["nargs"] = "+"
+        if field.default not in (None, {}):
+            text += f" Default: {field.default}."
+        group.add_argument(f"--{key.replace('_', '-')}", dest=key, help=text, **shape)
+        keys.append(key)
     return keys
 
 
-def _with_signs_attached(arguments: list[str]) -> list[str]:
-    """argparse takes -1e3 or -1,1 for a flag. A space in front says that it is a value."""
-    return [f" {word}" if word[:1] == "-" and word[1:2] in tuple("0123456789.") else word for word in arguments]
+def _with_negatives_marked(arguments: list[str]) -> list[str]:
+    """Puts a space in front of a value such as -1e3 or -1,1, which argparse would take for a flag."""
+    return [f" {word}" if re.match(r"-[0-9.]", word) else word for word in arguments]
 
 
 def _with_orders_attached(arguments: list[str]) -> list[str]:
-    """`--features fourier 5` needs no quotes."""
+    """Joins a basis and its order into one word, so that `--features fourier 5` needs no quotes."""
     joined: list[str] = []
     for word in arguments:
         if word.isdecimal() and joined[-2:-1] == ["--features"] and joined[-1].isalpha():

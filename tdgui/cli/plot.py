@@ -13,9 +13,9 @@ from tdgui.settings.validation import key_for, validate
 if TYPE_CHECKING:
     from tdgui.charts.data import Chart, Map
 
-TEXTS = ("title", "x_label", "y_label", "font")  # keys whose values are taken as they are typed
-OF_A_RUN = ("kind", "state", "action", "smoothing")
-LOOKS = (*TEXTS, "size", "font_size", "log_x", "log_y", "x_limits", "limits")
+TEXT_KEYS = ("title", "x_label", "y_label", "font")  # keys whose values are taken as they are typed
+CONTENT_KEYS = ("kind", "state", "action", "smoothing")  # keys that choose what is drawn of a run
+STYLE_KEYS = (*TEXT_KEYS, "size", "font_size", "log_x", "log_y", "x_limits", "limits")
 
 
 def plot(options: Namespace, overrides: dict[str, Any]) -> int:
@@ -36,14 +36,14 @@ def plot(options: Namespace, overrides: dict[str, Any]) -> int:
 
 
 def figure_keys(words: list[str]) -> dict[str, Any]:
-    """From words such as `band=bootstrap` and `size=5,3`."""
+    """A figure's keys, from words such as `band=bootstrap` and `size=5,3`."""
     keys = {}
     for word in words:
         name, equals, text = word.partition("=")
         if not equals:
             raise InputError(f"--figure takes KEY=VALUE, such as kind={word.strip()}.")
         key = key_for(name)
-        value = text if key in TEXTS else parse_value(text)
+        value = text if key in TEXT_KEYS else parse_value(text)
         keys[key] = text.split(",") if key == "line_styles" and isinstance(value, str) else value
     return keys
 
@@ -54,8 +54,8 @@ def _run_picture(run: "tdgui.Run", keys: dict[str, Any]) -> "Chart | Map":
     from tdgui.studies.figure import Figure, check_font
 
     for key, value in keys.items():
-        if key not in (*OF_A_RUN, *LOOKS):
-            raise bad_setting(key, value, f"a run's plot has no such key. {suggest(key, [*OF_A_RUN, *LOOKS])}")
-    figure = validate(Figure, {key: value for key, value in keys.items() if key in LOOKS})
+        if key not in (*CONTENT_KEYS, *STYLE_KEYS):
+            raise bad_setting(key, value, f"a run's plot has no such key. {suggest(key, [*CONTENT_KEYS, *STYLE_KEYS])}")
+    figure = validate(Figure, {key: value for key, value in keys.items() if key in STYLE_KEYS})
     check_font(figure.font)
-    return styled(chart_of(run, **{key: value for key, value in keys.items() if key in OF_A_RUN}), figure)
+    return styled(chart_of(run, **{key: value for key, value in keys.items() if key in CONTENT_KEYS}), figure)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tdgui.cli.plot import figure_keys
-from tdgui.cli.terminal import progress_bar, stop_signals
+from tdgui.cli.terminal import exit_code_after, progress_bar, stop_signals
 from tdgui.settings.typed_text import parse_list, parse_value
 
 MOST_PRINTED = 20
@@ -21,7 +21,7 @@ def study(options: Namespace, overrides: dict[str, Any]) -> int:
     """Runs the study with rare garbage collections. Otherwise they take much of a short study, as libraries load."""
     usual = gc.get_threshold()
     gc.set_threshold(NEW_OBJECTS)
-    atexit.register(gc.freeze)  # and once more as it exits
+    atexit.register(gc.freeze)  # this spares the collection that Python makes as it exits
     try:
         return _study(options, overrides)
     finally:
@@ -31,18 +31,13 @@ def study(options: Namespace, overrides: dict[str, Any]) -> int:
 def _study(options: Namespace, overrides: dict[str, Any]) -> int:
     from tdgui.charts.figures import export_figures
     from tdgui.charts.study_notes import counted, metric_title
-    from tdgui.studies.design import varied
     from tdgui.studies.folder import result_in
     from tdgui.studies.runner import carry_out
     from tdgui.studies.sources import design
     from tdgui.studies.tidy import write_tables
 
-    items = (item.partition("=") for item in options.vary or [])
-    vary = varied((key, parse_list(values)) for key, _, values in items)
-    own = {"seeds": options.seeds, "evaluate": options.evaluate, "vary": vary or None}
-    own |= {key: parse_value(text) for key in ("state", "action") if (text := getattr(options, key))}
-    own["figures"] = options.figure and [figure_keys(words) for words in options.figure]
-    plan = design(options.source, overrides | own, lesson_first=not vary, trust=options.trust)
+    keys = _study_keys(options)
+    plan = design(options.source, overrides | keys, lesson_first=not keys["vary"], trust=options.trust)
     result = result_in(options.out, plan)
     began = time.monotonic()
     _say(f"{counted(len(plan.configurations), 'configuration')}, {counted(plan.runs, 'run')}")
@@ -57,7 +52,7 @@ def _study(options: Namespace, overrides: dict[str, Any]) -> int:
                 _say(f"Stopped after {result.runs_done:,} runs. The same command resumes it.")
                 with suppress(KeyboardInterrupt):
                     work.throw(KeyboardInterrupt)  # which also stops a user's loop
-                return 128 + caught[0]
+                return exit_code_after(caught[0])
     seconds = time.monotonic() - began
     write_tables(result, Path(options.out))
     export_figures(result, options.out)
@@ -69,6 +64,21 @@ def _study(options: Namespace, overrides: dict[str, Any]) -> int:
         print(f"These are the best {MOST_PRINTED} of {len(ranks):,}. All are in summary.csv.")
     print(f"{result.steps:,} steps in {seconds:.1f} s. Figures and tables are in {options.out}")
     return 0
+
+
+def _study_keys(options: Namespace) -> dict[str, Any]:
+    """The flags that belong to the study and not to its runs, as the keys of a study's file."""
+    from tdgui.studies.design import varied
+
+    items = (item.partition("=") for item in options.vary or [])
+    vary = varied((key, parse_list(values)) for key, _, values in items)
+    keys = {"seeds": options.seeds, "evaluate": options.evaluate, "vary": vary or None}
+    if options.state:
+        keys["state"] = parse_value(options.state)
+    if options.action:
+        keys["action"] = parse_value(options.action)
+    keys["figures"] = [figure_keys(words) for words in options.figure] if options.figure else None
+    return keys
 
 
 def _say(text: str) -> None:

@@ -7,9 +7,14 @@ from contextlib import contextmanager
 STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
+def exit_code_after(signal_number: int) -> int:
+    """The code that a shell reports for a program that this signal ended."""
+    return 128 + signal_number
+
+
 @contextmanager
 def stop_signals() -> Iterator[list[int]]:
-    """Notes Ctrl-C and SIGTERM, so that work stops at a safe point. A second one interrupts."""
+    """Collects Ctrl-C and SIGTERM in a list, so that work can stop at a safe point. A second one interrupts."""
     caught: list[int] = []
 
     def note(number: int, _: object) -> None:

@@ -1,4 +1,4 @@
-"""`tdgui worksheet`"""
+"""`tdgui worksheet`: a run's updates as exercises, and their answers."""
 
 from argparse import Namespace
 from typing import Any

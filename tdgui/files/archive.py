@@ -54,8 +54,9 @@ def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
     """The shape and the type in a `.npy`. The file is left at the start of the data."""
     formats: Any = np.lib.format
     file.seek(0)
-    old = formats.read_magic(file) == (1, 0)
-    shape, _, dtype = (formats.read_array_header_1_0 if old else formats.read_array_header_2_0)(file)
+    version = formats.read_magic(file)
+    read_header = formats.read_array_header_1_0 if version == (1, 0) else formats.read_array_header_2_0
+    shape, _, dtype = read_header(file)
     return shape, dtype
 
 
@@ -83,7 +84,8 @@ def read_members(archive: zipfile.ZipFile, prefix: str = "") -> dict[str, Array]
 def open_zip(path: Path) -> zipfile.ZipFile:
     check_file(path, limits.UNPACKED_BYTES)
     archive = zipfile.ZipFile(path)
-    if (size := sum(member.file_size for member in archive.infolist())) > limits.UNPACKED_BYTES:
+    size = sum(member.file_size for member in archive.infolist())
+    if size > limits.UNPACKED_BYTES:
         archive.close()
         raise InputError(f"it unpacks to {size:,} bytes, more than the limit of {limits.UNPACKED_BYTES:,}.")
     return archive
@@ -111,7 +113,7 @@ def read_archive(path: PathName) -> tuple[dict[str, Any], dict[str, Array]]:
 
 
 def stored_settings(settings: Settings) -> dict[str, Any]:
-    """Options are stored as a Python literal, because JSON would turn a user's tuples into lists."""
+    """The settings as JSON data. The options are a Python literal, since JSON would turn a user's tuples into lists."""
     values = settings.given()
     options = repr(settings.env_options)
     for name in TABLES:

@@ -19,6 +19,10 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
 
+    def cell(self, column: int) -> str:
+        """The text in a column, which is empty beyond the row's end."""
+        return self.cells[column] if column < len(self.cells) else ""
+
 
 class Sheet:
     """A file's non-empty rows, less the columns that are empty throughout."""
@@ -28,13 +32,12 @@ class Sheet:
         lines = [line.translate(BRACKETS) if line.lstrip().startswith("[") else line for line in lines]  # print(q)
         numbered = [(n, line.lstrip("# ")) for n, line in enumerate(lines, 1) if line.strip(SEPARATORS + '#"')]
         sample = [line for _, line in numbered[:SAMPLE] + numbered[-SAMPLE:]]
-        self.separator = max(SEPARATORS, key=lambda mark: sum(map(_tidiness, _split(sample, mark))))
+        self.separator = max(SEPARATORS, key=lambda separator: _score(sample, separator))
         cells = _split((line for _, line in numbered), self.separator)
         rows = [Row(n, row) for (n, _), row in zip(numbered, cells, strict=True)]
         if not rows:
             raise InputError("the file is empty.")
-        # The empty columns at the left.
-        self.skipped = min(next((i for i, cell in enumerate(row.cells) if cell), 0) for row in rows)
+        self.skipped = min(_first_filled(row.cells) for row in rows)  # empty columns at the left
         self.rows = [Row(n, row[self.skipped :]) for n, row in rows] if self.skipped else rows
         self.decimal = self._decimal_mark()
 
@@ -64,8 +67,8 @@ class Sheet:
                         yield line, cell, mark
 
     def number(self, row: Row, column: int, masks: bool = False) -> float:
-        """With `masks`, −inf may stand for an action that is ruled out."""
-        cell = row.cells[column] if column < len(row.cells) else ""
+        """A cell's finite number. With `masks`, −inf is accepted too, for an action that is ruled out."""
+        cell = row.cell(column)
         value = parse_number(cell, self.decimal)
         if value is None or not (math.isfinite(value) or (masks and value < 0)):
             found = brief(cell) if cell else "an empty cell"
@@ -88,10 +91,17 @@ def _split(lines: Iterable[str], separator: str) -> Iterable[list[str]]:
         yield cells
 
 
-def _tidiness(cells: list[str]) -> float:
-    """A score for a way of splitting a line: its numbers less its other cells. More numbers break a tie."""
-    numbers = count_numbers([cell for cell in cells if not cell.endswith(",")])
-    return 2.01 * numbers - len(cells)
+def _first_filled(cells: list[str]) -> int:
+    return next((column for column, cell in enumerate(cells) if cell), 0)
+
+
+def _score(lines: list[str], separator: str) -> float:
+    """How well a separator splits these lines: the cells that are numbers, less those that are not."""
+    scores = []
+    for cells in _split(lines, separator):
+        numbers = count_numbers([cell for cell in cells if not cell.endswith(",")])
+        scores.append(2.01 * numbers - len(cells))  # a little over 2, so that more numbers break a tie
+    return sum(scores)
 
 
 def count_numbers(cells: list[str]) -> int:

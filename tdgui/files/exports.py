@@ -46,6 +46,7 @@ class Learned:
 
 
 def state_labels(world: World) -> Iterator[str]:
+    """Each row's label: its number, and then what it stands for, unless the state is only that number."""
     dimensions = [d for d in world.buckets.shown if d.count > 1]
     if len(dimensions) == 1 and dimensions[0].high is None and not dimensions[0].low and not dimensions[0].labels:
         return map(str, range(world.shape[0]))
@@ -53,9 +54,13 @@ def state_labels(world: World) -> Iterator[str]:
     return (f"{row}: {', '.join(names)}" for row, names in enumerate(itertools.product(*parts)))
 
 
+def write_table_csv(path: PathName, world: World, columns: list[str], table: Array) -> None:
+    rows = zip(state_labels(world), table, strict=True)
+    write_csv(path, ["state", *columns], ([label, *row.tolist()] for label, row in rows))
+
+
 def _csv(path: PathName, learned: Learned) -> None:
-    rows = zip(state_labels(learned.world), learned.table, strict=True)
-    write_csv(path, ["state", *learned.columns], ([label, *row.tolist()] for label, row in rows))
+    write_table_csv(path, learned.world, learned.columns, learned.table)
 
 
 def _npy(path: PathName, learned: Learned) -> None:
@@ -106,7 +111,7 @@ def _json(path: PathName, learned: Learned) -> None:
 
 
 def _course_pickle(path: PathName, learned: Learned) -> None:
-    """The Hugging Face Deep RL course's `q-learning.pkl`. Its code has no masks, so masked actions come last."""
+    """The Hugging Face Deep RL course's `q-learning.pkl`. It has no masks, so masked actions get the lowest value."""
     world = learned.world
     settings = learned.settings
     table = learned.table

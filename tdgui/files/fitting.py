@@ -21,13 +21,15 @@ def fit(content: Any, world: World, columns: int | None = None) -> Array:
     table = _from_dict(content, world, actions) if isinstance(content, dict) and content else as_array(content)
     shapes = [(states, actions), (*world.buckets.counts, actions), (states * actions,)]
     if squeezed(table.shape) not in map(squeezed, shapes):
-        way = "Transpose it." if table.shape == (actions, states) else "Check the task, its options and its buckets."
-        raise InputError(f"the table has shape {table.shape}, but {world.name} needs {(states, actions)}. {way}")
+        remedy = "Transpose it." if table.shape == (actions, states) else "Check the task, its options and its buckets."
+        raise InputError(f"the table has shape {table.shape}, but {world.name} needs {(states, actions)}. {remedy}")
     table = np.ascontiguousarray(table.reshape(states, actions))
-    if (masked := np.isneginf(table)).any():  # such actions only have to be the worst
+    masked = np.isneginf(table)
+    if masked.any():  # a masked action only has to be the worst, so it gets a finite value below all others
         least = np.min(table, where=~masked, initial=0)
         table = np.where(masked, min(least - 1, np.nextafter(least, -math.inf)), table)
-    if (unusable := ~(np.abs(table) < limits.VALUE)).any():
+    unusable = ~(np.abs(table) < limits.VALUE)
+    if unusable.any():
         state, action = np.argwhere(unusable)[0].tolist()
         raise InputError(f"state {state}, action {action}: {table[state, action]} is not a usable number.")
     return table
@@ -51,12 +53,14 @@ def as_array(content: Any) -> Array:
 
 
 def _check_cells(content: Any, shape: list[int], place: list[int]) -> None:
+    """Refuses anything but numbers in this shape. `place` holds the indices of `content` in the whole table."""
     if isinstance(content, list | tuple) and shape and len(content) == shape[0]:
         if len(shape) > 1 or not all(type(cell) is float for cell in content):
             for i, item in enumerate(content):
                 _check_cells(item, shape[1:], [*place, i])
     elif hasattr(content, "__array__") and list(np.shape(content)) == shape:
-        if (dtype := np.asarray(content).dtype).kind not in "biuf":
+        dtype = np.asarray(content).dtype
+        if dtype.kind not in "biuf":
             raise InputError(f"it holds an array of {dtype}, not of numbers.")
     elif shape or not isinstance(content, int | float) or 1e300 < abs(content) < math.inf:
         where = f"at {place}: " if place else ""
@@ -68,7 +72,7 @@ def _from_records(records: list[dict[Any, Any]], world: World) -> Any:
     """A list of dicts, each about a state or about a state and an action, as one dict."""
 
     def field(names: tuple[str, ...]) -> Any:
-        found = [key for key in records[0] if labels.word(key) in names]
+        found = [key for key in records[0] if labels.normalised(key) in names]
         return found[0] if len(found) == 1 and all(found[0] in record for record in records) else None
 
     state = field(labels.STATE_HEADINGS)
@@ -88,7 +92,7 @@ def _from_records(records: list[dict[Any, Any]], world: World) -> Any:
 
 
 def _from_dict(content: dict[Any, Any], world: World, actions: int) -> Array:
-    """States that a dict leaves out were never met, and are 0."""
+    """A dict by state, by (state, action) or by action. States that it leaves out were never met, and are 0."""
     values = list(content.values())
     if actions > 1 and all(isinstance(value, int | float | np.number) for value in values):
         return _by_pair(content, world)
@@ -117,17 +121,17 @@ def _headed_by_action(content: dict[Any, Any], by_column: bool, world: World) ->
 def _by_pair(content: dict[Any, Any], world: World) -> Array:
     """A dict from (state, action) to a number."""
     keys = [labels.parts_of(key) for key in content]
-    if min(map(len, keys)) < 2 or _name_states(keys, world):
+    if min(map(len, keys)) < 2 or _are_states(keys, world):
         raise InputError(
             f"it has one number for each key, and keys such as {brief(next(iter(content)))} could be states alone. "
             'A dict should go from states to rows or from (state, action) to numbers, or hold the table under "q".'
         )
     states = labels.states_of([parts[:-1] for parts in keys], world)
-    spellings = list({parts[-1] for parts in keys})
-    meanings = dict(zip(spellings, labels.actions_of(spellings, world), strict=True))
+    actions = labels.actions_by_label((parts[-1] for parts in keys), world)
     places = []
     for key, state, parts in zip(content, states, keys, strict=True):
-        if (action := meanings[parts[-1]]) is None:
+        action = actions[parts[-1]]
+        if action is None:
             raise InputError(f"{brief(key)} does not end with an action of {world.name}.")
         places.append(state * world.shape[1] + action)
     _refuse_repeats(places, content)
@@ -136,7 +140,7 @@ def _by_pair(content: dict[Any, Any], world: World) -> Array:
     return table
 
 
-def _name_states(keys: list[list[str]], world: World) -> bool:
+def _are_states(keys: list[list[str]], world: World) -> bool:
     """Whether every key is a state's coordinates, as in a table of V."""
     try:
         labels.states_of(keys, world)
@@ -155,7 +159,8 @@ def _refuse_repeats(places: list[int], content: dict[Any, Any]) -> None:
 def _in_order(by_action: dict[Any, Any], world: World, gaps: bool = False) -> list[Any]:
     """The values of a dict by action. With `gaps`, actions that were never tried may be left out, and are 0."""
     values = list(by_action.values())
-    if (columns := labels.action_columns(by_action, world)) is not None:
+    columns = labels.action_columns(by_action, world)
+    if columns is not None:
         return [values[column] for column in columns]
     tried = dict(zip(labels.actions_of(by_action, world), values, strict=True))
     if not gaps or None in tried or len(tried) < len(values):

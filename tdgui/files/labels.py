@@ -38,7 +38,7 @@ TRUTHS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 NUMPY_WRAPPING = re.compile(r"np\.\w+\(|np\.|(?<=True)_|(?<=False)_")  # np.int64(3), np.True_
 
 
-def word(heading: object) -> str:
+def normalised(heading: object) -> str:
     """A heading in small letters, without spaces and the like: `Q value` and `q_value` are both `qvalue`."""
     return re.sub(r"[\s_'-]", "", str(heading).lower())
 
@@ -54,9 +54,10 @@ class Heading(NamedTuple):
 
 @lru_cache(maxsize=1024)  # a dict of dicts repeats its headings for every state
 def _parsed(heading: str) -> Heading:
-    if (number := whole_number(heading)) is not None:
+    number = parse_integer(heading)
+    if number is not None:
         return Heading("", (number,))
-    text = re.sub(r"^q\s*[(\[]\s*s\s*,", "", heading.lower())
+    text = re.sub(r"^q\s*[(\[]\s*s\s*,", "", heading.lower())  # the start of Q(s, up)
     words = [ARROWS.get(piece, piece) for piece in re.findall(r"[^\W\d_]+|[←↓→↑]", text)]
     numbers = re.findall(r"(?<!\w)-\d{1,9}|\d{1,9}", text)
     return Heading("".join(w for w in dict.fromkeys(words) if w not in FILLERS), tuple(map(int, numbers)))
@@ -87,6 +88,12 @@ def actions_of(headings: Iterable[object], world: World) -> list[int | None]:
         return action if heading.numbers in ((), (action,)) else None
 
     return [exact.get(text, column(heading)) for text, heading in zip(texts, parsed, strict=True)]
+
+
+def actions_by_label(cells: Iterable[str], world: World) -> dict[str, int | None]:
+    """`actions_of` for labels that repeat, as they do where there is a line for each state and action."""
+    distinct = list(dict.fromkeys(cells))
+    return dict(zip(distinct, actions_of(distinct, world), strict=True))
 
 
 def _by_words(said: set[str], world: World) -> dict[str, int]:
@@ -126,10 +133,10 @@ def action_columns(headings: Iterable[object], world: World) -> list[int] | None
 
 def dimension_columns(headings: Sequence[str], world: World) -> list[int] | None:
     """Where each part of the state is among the headings, if they name every part once."""
-    words = [word(heading) for heading in headings]
+    words = [normalised(heading) for heading in headings]
     columns = []
     for dimension in world.buckets.shown:
-        spellings = _spellings(word(dimension.name), SAME_DIMENSION)
+        spellings = _spellings(normalised(dimension.name), SAME_DIMENSION)
         found = [column for column, text in enumerate(words) if text in spellings]
         if len(found) != 1:
             return None
@@ -154,10 +161,10 @@ def _number(part: str, dimension: Dimension | None) -> int | None:
         return dimension.labels.index(part)
     if part.lower() in TRUTHS:
         return TRUTHS[part.lower()]
-    return whole_number(part if part.isdecimal() else re.sub(r"^(?:[^\W\d]|\s)+", "", part))  # row 3
+    return parse_integer(part if part.isdecimal() else re.sub(r"^(?:[^\W\d]|\s)+", "", part))  # row 3
 
 
-def whole_number(text: str) -> int | None:
+def parse_integer(text: str) -> int | None:
     """The number in 12, 12.0 or np.savetxt's 1.2e+01."""
     try:
         number = float(text.replace(",", "."))
@@ -183,7 +190,8 @@ def states_of(labels: Sequence[Sequence[str]], world: World, numbered: bool = Fa
     places = [place_of(parts, world) for parts in labels]
     shown = world.buckets.shown
     lows = [0 if numbered or dimension.high is not None else int(dimension.low) for dimension in shown]
-    readings = [[_row(place, origin, world) for place in places] for origin in {(0,) * len(shown), tuple(lows)}]
+    origins = {(0,) * len(shown), tuple(lows)}
+    readings = [[_row(place, origin, world) for place in places] for origin in origins]
     if len(set(places)) == world.shape[0] and all(None in rows for rows in readings):
         readings.append([_row(place, [1] * len(shown), world, first=1) for place in places])
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, within
-from tdgui.files.delimited import Sheet, count_numbers
+from tdgui.files.delimited import Row, Sheet, count_numbers
 from tdgui.files.tables import TableFile, open_table
 
 LABELS = ("state", "index")  # headings of a column that is not a feature
@@ -59,12 +59,12 @@ def _label_column(sheet: Sheet, first: int) -> int | None:
     return 0 if unheaded or not count_numbers(top[:1]) else None
 
 
-def _in_order(rows: list[Any], label: int) -> list[Any]:
+def _in_order(rows: list[Row], label: int) -> list[Row]:
     """The rows, sorted by their labels if those are all numbers."""
-    labels = ["".join(row.cells[label : label + 1]) for row in rows]
+    labels = [row.cell(label) for row in rows]
     if not all(each.isdecimal() for each in labels):
         return rows
-    return [rows[i] for i in np.argsort([int(each) for each in labels], kind="stable")]
+    return sorted(rows, key=lambda row: int(row.cell(label)))
 
 
 def checked_matrix(rows: Any) -> Array:

@@ -20,6 +20,18 @@ ADVICE = {
 }
 
 
+class PickledArray:
+    """Stands for a NumPy array while a pickle is read."""
+
+    array: Any
+
+
+class Foreign:
+    """Stands for a function or a class that a pickle names, and for whatever calling it would give."""
+
+    wanted = ""  # its full name
+
+
 def read_pickle(file: IO[bytes]) -> Any:
     # The classes are made afresh for each file, because a pickle can set attributes on what it names.
     class Dtype:
@@ -61,7 +73,7 @@ def read_pickle(file: IO[bytes]) -> Any:
         pending.array = np.frombuffer(raw, dtype.dtype).reshape(shape, order=order)
         return pending
 
-    factories = []
+    factories = []  # of the defaultdicts
     refused_names = []
 
     def default_dict(factory: Any = None) -> dict[Any, Any]:
@@ -101,16 +113,6 @@ def read_pickle(file: IO[bytes]) -> Any:
     if refused_names and not factories:  # only a defaultdict's factory, which is never needed, may be code
         raise _refusal(refused_names[0])
     return _plain(content, {})
-
-
-class PickledArray:
-    array: Any
-
-
-class Foreign:
-    """Stands for a function or a class that a pickle names, and for whatever calling it would give."""
-
-    wanted = ""
 
 
 def _refusal(wanted: str) -> InputError:

@@ -48,13 +48,7 @@ def write_settings(path: PathName, settings: Settings, tables: dict[str, Any], h
             values[name] = _from_folder(values[name], Path(path).resolve().parent)
     if "initial_weights" in tables and not isinstance(settings.initial_q, float):
         values["initial_weights"] = values.pop("initial_q")  # only the weights that were fitted to it are kept
-    if budget := _longer_budget(settings, history):
-        values = {key: value for key, value in values.items() if key not in BUDGETS} | budget
-    if budget or settings.episode_budget != history.first.episode_budget:
-        for name in SCHEDULED:
-            schedule = getattr(settings, name)
-            if isinstance(schedule, Linear) and schedule.episodes is None:  # it kept to the first budget
-                values[name] = values[name] | {"episodes": history.first.episode_budget or 1}
+    values = _with_budget_as_trained(values, settings, history)
 
     rows = ""
     for name, table in tables.items():
@@ -67,10 +61,24 @@ def write_settings(path: PathName, settings: Settings, tables: dict[str, Any], h
 
     sections = {key: value for key, value in values.items() if isinstance(value, dict)}  # TOML puts these last
     lines = {key: value for key, value in values.items() if key not in sections}
-    causes = " and ".join(_beyond_settings(settings, history))
+    causes = " and ".join(_reasons_not_repeatable(settings, history))
     warning = NOT_THE_SAME_RUN.format(causes) if causes else ""
     warning += "".join(NAMES_CODE.format(name) for name in own_code)
     write_text(path, f"{warning}{toml_text(lines)}{rows}\n{toml_text(sections)}")
+
+
+def _with_budget_as_trained(values: dict[str, Any], settings: Settings, history: History) -> dict[str, Any]:
+    """The values, with a budget that reaches where the run is. Linear schedules keep the length of the first budget."""
+    budget = _longer_budget(settings, history)
+    if not budget and settings.episode_budget == history.first.episode_budget:
+        return values
+    if budget:
+        values = {key: value for key, value in values.items() if key not in BUDGETS} | budget
+    for name in SCHEDULED:
+        schedule = getattr(settings, name)
+        if isinstance(schedule, Linear) and schedule.episodes is None:
+            values = values | {name: values[name] | {"episodes": history.first.episode_budget or 1}}
+    return values
 
 
 def _from_folder(name: str, folder: Path) -> str:
@@ -104,11 +112,11 @@ def _longer_budget(settings: Settings, history: History) -> dict[str, int]:
 
 
 def _table_text(name: str, table: Any) -> str:
-    """A row on each line."""
+    """A table as TOML, with a row on each line."""
     return "".join([f"{name} = [\n", *(f"    {row},\n" for row in table.tolist()), "]\n"])
 
 
-def _beyond_settings(settings: Settings, history: History) -> Iterator[str]:
+def _reasons_not_repeatable(settings: Settings, history: History) -> Iterator[str]:
     """The reasons why these settings would not repeat the run."""
     if changed := sorted(history.changed - HARMLESS):
         yield f"{', '.join(changed)} changed during it"
@@ -118,7 +126,8 @@ def _beyond_settings(settings: Settings, history: History) -> Iterator[str]:
     if task_file and history.task_source and _file_has_changed(task_file[0], history.task_source):
         yield "the task's code has changed since, or is gone"
     for setting, name in own_functions(settings).items():
-        if (found := python_file(name)) and _file_has_changed(found[0], name.read.code.source):
+        function_file = python_file(name)
+        if function_file and _file_has_changed(function_file[0], name.read.code.source):
             yield f"the code of {setting} has changed since, or is gone"
     if history.by_hand:
         yield "actions or values were chosen by hand"

@@ -12,7 +12,7 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, brief
 from tdgui.files import labels
 from tdgui.files.delimited import Row, Sheet, count_numbers
-from tdgui.files.labels import word
+from tdgui.files.labels import normalised
 from tdgui.worlds.world import World
 
 SAMPLE = 50  # rows that are enough to tell what a column holds
@@ -29,10 +29,19 @@ class Block(NamedTuple):
     width: int
 
     def column(self, place: int) -> list[str]:
-        return [row.cells[place] if place < len(row.cells) else "" for row in self.rows]
+        return [row.cell(place) for row in self.rows]
+
+    def sample(self) -> "Block":
+        """The first rows, which are enough to tell what a column holds."""
+        return self._replace(rows=self.rows[:SAMPLE])
+
+    def action_column(self) -> int | None:
+        """The column headed `action`, or else the first with another heading for that."""
+        found = self.headed(("action",)) or self.headed(labels.ACTION_HEADINGS)
+        return found[0] if found else None
 
     def headed(self, headings: tuple[str, ...]) -> list[int]:
-        return [place for place, heading in enumerate(self.header) if word(heading) in headings]
+        return [place for place, heading in enumerate(self.header) if normalised(heading) in headings]
 
 
 def table_in(sheet: Sheet, world: World) -> Array:
@@ -74,10 +83,11 @@ def _pairs_block(rows: list[Row], world: World) -> Block | None:
     """The block of a sheet that has a line for each state and action."""
     for place, row in enumerate(rows[: min(SAMPLE, len(rows) - 1)]):
         block = Block(row.cells, rows[place + 1 : place + 1 + SAMPLE], len(row.cells))
-        named = block.headed(labels.ACTION_HEADINGS[:1]) or block.headed(labels.ACTION_HEADINGS)
-        if not named or block.width < 3 or labels.action_columns(row.cells, world):
+        action = block.action_column()
+        if action is None or block.width < 3 or labels.action_columns(row.cells, world):
             continue
-        lettered = word(row.cells[named[0]]) == "a" and not block.headed(labels.STATE_HEADINGS + labels.Q_HEADINGS)
+        # A spreadsheet's columns A, B, C and so on are not a heading `a` for the action.
+        lettered = normalised(row.cells[action]) == "a" and not block.headed(labels.STATE_HEADINGS + labels.Q_HEADINGS)
         if not lettered and len(block.rows[0].cells) == block.width:
             return block._replace(rows=_without_notes(rows[place + 1 :], block.width))
     return None
@@ -106,7 +116,9 @@ def _rows_block(sheet: Sheet, world: World) -> Block:
     for row in body:
         if len(row.cells) > max(width, len(header)):
             raise InputError(f"line {row.line} has {len(row.cells)} cells, but most lines have {width}.")
-    return Block(header and [""] * (width - len(header)) + header, body, width)
+    if header:  # a short header has nothing above the labels at the left
+        header = [""] * (width - len(header)) + header
+    return Block(header, body, width)
 
 
 def _header_among(above: list[Row], width: int, separator: str, world: World) -> list[str]:
@@ -132,32 +144,36 @@ def _numbers_the_columns(rows: list[Row], states: int) -> bool:
         return False
     if count_numbers(cells) > len(counted):
         return False
-    if word(cells[0]) in labels.STATE_HEADINGS or len(rows) == states + 1:
+    if normalised(cells[0]) in labels.STATE_HEADINGS or len(rows) == states + 1:
         return True
     below = (cell for row in rows[1:] for cell in row.cells[-len(counted) :])
     return len(counted) > 1 and not any(cell.lstrip("-").isdecimal() for cell in below)
 
 
 def _action_columns(block: Block, world: World) -> list[int]:
+    """The columns that hold the values, in the order of the task's actions."""
     if named := labels.action_columns(block.header, world):
         return named
-    sample = block._replace(rows=block.rows[:SAMPLE])
+    sample = block.sample()
     columns = [place for place in range(block.width) if count_numbers(sample.column(place))]
     if block.header:
         return _unnamed_action_columns(block, columns, world)
     leading = columns[: -world.shape[1]]
     labelled = leading and columns[len(leading)] in (1, len(world.buckets.counts))
-    if labelled and all(_whole(sample.column(place)) for place in leading):
+    if labelled and all(_are_integers(sample.column(place)) for place in leading):
         return columns[len(leading) :]
     # Drop an index column, or a table that lacks an action would seem to have the right width.
-    return columns[1:] if _counts_up(sample.column(0)) and not _whole(sample.column(block.width - 1)) else columns
+    return (
+        columns[1:] if _counts_up(sample.column(0)) and not _are_integers(sample.column(block.width - 1)) else columns
+    )
 
 
 def _unnamed_action_columns(block: Block, columns: list[int], world: World) -> list[int]:
     """The action columns in the order given, under headings that do not name them. Refused if that could be wrong."""
-    headings = [word(heading) for heading in block.header]
+    headings = [normalised(heading) for heading in block.header]
     of_states = block.headed(labels.STATE_HEADINGS) + (labels.dimension_columns(block.header, world) or [])
-    columns = [c for c in columns if c not in of_states and not (c < 1 and INDEX_HEADING.fullmatch(headings[c]))]
+    index = [0] if INDEX_HEADING.fullmatch(headings[0]) else []
+    columns = [place for place in columns if place not in of_states + index]
     said = [headings[place] for place in columns]
     if len(columns) != world.shape[1] and (len(columns) == 1 or all(map(str.isdecimal, said))):
         return columns  # V, a flat table, or the wrong shape, which the caller names
@@ -171,12 +187,12 @@ def _unnamed_action_columns(block: Block, columns: list[int], world: World) -> l
     )
 
 
-def _whole(cells: list[str]) -> bool:
-    return all(labels.whole_number(cell) is not None for cell in cells)
+def _are_integers(cells: list[str]) -> bool:
+    return all(labels.parse_integer(cell) is not None for cell in cells)
 
 
 def _counts_up(cells: list[str]) -> bool:
-    numbers = [labels.whole_number(cell) for cell in cells]
+    numbers = [labels.parse_integer(cell) for cell in cells]
     return len(cells) > 1 and numbers in (list(range(len(cells))), list(range(1, len(cells) + 1)))
 
 
@@ -197,8 +213,8 @@ def _state_columns(block: Block, taken: list[int], world: World) -> list[int]:
         raise InputError(f"the headings {brief(block.header)} name the state twice. Keep one of those columns.")
     if found := named or labels.dimension_columns(block.header, world):
         return found
-    headings = [word(heading) for heading in block.header] or [""] * block.width
-    sample = block._replace(rows=block.rows[:SAMPLE])
+    headings = [normalised(heading) for heading in block.header] or [""] * block.width
+    sample = block.sample()
     before = [
         place
         for place in range(min(taken))
@@ -230,22 +246,27 @@ def _states(block: Block, taken: list[int], world: World) -> list[int] | None:
     if all(ours):
         return _our_states([label for label in ours if label], block, world)
     parts = [list(cells) if len(cells) > 1 else labels.parts_of(cells[0]) for cells in lines]
-    strange = [place for place, label in enumerate(parts) if labels.place_of(label, world) is None]
-    if len(strange) == len(parts) and not block.headed(labels.STATE_HEADINGS):
+    unreadable = [place for place, label in enumerate(parts) if labels.place_of(label, world) is None]
+    if len(unreadable) == len(parts) and not block.headed(labels.STATE_HEADINGS):
         return None
-    if strange:
-        place = strange[0]
+    if unreadable:
+        place = unreadable[0]
         label = brief(", ".join(lines[place]))
         raise InputError(f"line {block.rows[place].line}: {label} does not name a state of {world.name}.")
-    index = not block.header or INDEX_HEADING.fullmatch(word(block.header[columns[0]]))
-    return labels.states_of(parts, world, numbered=bool(index) and len(parts) == world.shape[0] == len(set(lines)))
+    is_an_index = not block.header or INDEX_HEADING.fullmatch(normalised(block.header[columns[0]])) is not None
+    lists_every_state = len(parts) == world.shape[0] == len(set(lines))
+    return labels.states_of(parts, world, numbered=is_an_index and lists_every_state)
 
 
 def _our_states(found: list[re.Match[str]], block: Block, world: World) -> list[int]:
+    """The states in a file that we exported. A few labels are compared with ours, to catch other bucket edges."""
     states = labels.states_of([[label[1]] for label in found], world, numbered=True)
-    for place in {0, len(states) // 2, len(states) - 1} if world.buckets.continuous else ():
+    if not world.buckets.continuous:
+        return states
+    for place in {0, len(states) // 2, len(states) - 1}:
         theirs = found[place][2]
-        if theirs != (ours := world.buckets.name(states[place])):
+        ours = world.buckets.name(states[place])
+        if theirs != ours:
             raise InputError(
                 f"line {block.rows[place].line} is for {brief(theirs)}, but here that state is {brief(ours)}. "
                 "Give the buckets and ranges that the table was made with."
@@ -269,18 +290,19 @@ def _all_or_visited(states: list[int], world: World) -> bool:
 
 
 def _one_pair_a_line(sheet: Sheet, block: Block, world: World) -> Array:
-    action = (block.headed(labels.ACTION_HEADINGS[:1]) or block.headed(labels.ACTION_HEADINGS))[0]
+    action = block.action_column()
+    assert action is not None
     value = _value_column(block, action, world)
     states = _states(block, [action, value], world)
     if states is None:
         raise InputError(f"the headings {brief(block.header)} do not say which column is the state.")
 
     cells = block.column(action)
-    spellings = list(dict.fromkeys(cells))
-    meanings = dict(zip(spellings, labels.actions_of(spellings, world), strict=True))
+    actions = labels.actions_by_label(cells, world)
     places = []
     for row, state, cell in zip(block.rows, states, cells, strict=True):
-        if (column := meanings[cell]) is None:
+        column = actions[cell]
+        if column is None:
             raise InputError(f"line {row.line}: {brief(cell)} is not an action of {world.name}.")
         places.append(state * world.shape[1] + column)
     _refuse_repeats(places, block)
@@ -294,12 +316,13 @@ def _value_column(block: Block, action: int, world: World) -> int:
     """The column headed Q, or else the only one that is left."""
     found = block.headed(labels.Q_HEADINGS)
     if not found:
-        like_q = [place for place, heading in enumerate(block.header) if word(heading).startswith("q")]
+        like_q = [place for place, heading in enumerate(block.header) if normalised(heading).startswith("q")]
         found = like_q + block.headed(("value",))
     if not found:
         known = {action, *block.headed(labels.STATE_HEADINGS + labels.OTHER_QUANTITIES)}
         known.update(labels.dimension_columns(block.header, world) or [])
-        found = [c for c in range(block.width) if c not in known and not INDEX_HEADING.fullmatch(word(block.header[c]))]
+        others = [place for place in range(block.width) if place not in known]
+        found = [place for place in others if not INDEX_HEADING.fullmatch(normalised(block.header[place]))]
     if len(found) != 1:
         raise InputError(f"the headings {brief(block.header)} do not say which column holds Q. Head just that one q.")
     return found[0]

@@ -30,13 +30,16 @@ PARTS = {
 
 
 def standalone_source(learned: Array, world: World, settings: Settings, features: Features | None = None) -> str:
-    """`learned` is the table, or the weights. Every value goes in through `repr`, so no name can become code."""
+    """The player's source. `learned` is the table, or the weights.
+
+    Every value goes in through `repr`, so no name can become code.
+    """
     is_our_table = world.name.startswith("tdgui/") and world.model is not None
     task = _task_of(world)
-    named = not (is_our_table or task or runs_code(world.name) or world.name.endswith(OBJECT))
+    is_made_by_id = not (is_our_table or task or runs_code(world.name) or world.name.endswith(OBJECT))
     values = {
-        "env_id": world.name if named else None,
-        "options": plain(world.task.checked_options(settings.env_options)) if named else {},
+        "env_id": world.name if is_made_by_id else None,
+        "options": plain(world.task.checked_options(settings.env_options)) if is_made_by_id else {},
         "limit": world.limit,
         "axes": [dimension.axis[:3] for dimension in world.buckets.dimensions],
         "keys": _keys(world.space),
@@ -77,7 +80,9 @@ def _task_of(world: World) -> dict[str, Any] | None:
     if functions is None or not functions.code.complete or _is_gymnasiums(world):
         return None
     played = [role for role in ("reset", "step", "observe") if role in functions.functions]
-    parameters = {role: {each.name: given for each, given in functions.arguments(role) if given} for role in played}
+    parameters = {}
+    for role in played:
+        parameters[role] = {parameter.name: given for parameter, given in functions.arguments(role) if given}
     text = {"source": functions.code.source, "modules": functions.code.siblings}
     return text | {"parameters": parameters, "options": world.function_options}
 
@@ -102,7 +107,7 @@ def _entries(description: dict[str, Any]) -> str:
 
 
 def _packed(model: Model) -> str:
-    """Its arrays as an .npz in base64. Written as lists, a large model would take gigabytes to import."""
+    """A model's arrays as an .npz in base64. Written as lists, a large one would take gigabytes to import."""
     file = io.BytesIO()
     np.savez_compressed(file, **{name: getattr(model, name) for name in ("start", "offsets", *Outcomes._fields)})
     return base64.b64encode(file.getbuffer()).decode()
@@ -125,4 +130,6 @@ def _keys(space: Any) -> Any:
     """The order in which the parts of a Dict or Tuple observation are read."""
     if isinstance(space, spaces.Dict):
         return [(key, _keys(part)) for key, part in space.spaces.items()]
-    return [(i, _keys(part)) for i, part in enumerate(space.spaces)] if isinstance(space, spaces.Tuple) else None
+    if isinstance(space, spaces.Tuple):
+        return [(i, _keys(part)) for i, part in enumerate(space.spaces)]
+    return None

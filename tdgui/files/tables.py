@@ -1,7 +1,6 @@
 """Opening someone's Q-table, in whatever form they have it."""
 
 import json
-import zipfile
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -16,7 +15,7 @@ from tdgui.files import archive
 from tdgui.files.delimited import Sheet
 from tdgui.files.exports import WEIGHTS_FORMAT, bucket_settings
 from tdgui.files.fitting import fit
-from tdgui.files.labels import action_columns, word
+from tdgui.files.labels import action_columns, normalised
 from tdgui.files.pickles import TORCH, read_pickle
 from tdgui.files.printed import printed_part, printed_rows, read_printed
 from tdgui.files.sheets import has_our_labels, table_in
@@ -25,7 +24,7 @@ from tdgui.settings import limits
 from tdgui.settings.sources import check_file, read_text
 from tdgui.worlds.world import World
 
-TABLE_KEYS = (("q", "qtable", "qvalues"), ("table",), ("data",))  # an earlier group is surer to mean Q
+TABLE_KEYS = (("q", "qtable", "qvalues"), ("table",), ("data",))  # in order of how surely they mean Q
 PICKLES = (".pkl", ".pickle", ".p")
 SUFFIXES = (".csv", ".tsv", ".txt", ".npy", ".npz", ".json", *PICKLES, ".tdrun")
 NOT_TABLES = (".py", ".xlsx", ".xls", ".ods", ".h5", ".hdf5", ".mat", ".parquet", ".gz", ".toml")
@@ -112,7 +111,7 @@ def _weights(numbers: Any, features: dict[str, Any]) -> StoredWeights:
 
 
 def _read(path: Path) -> Any:
-    """Binary formats go by their first bytes, since people give them any extension."""
+    """What a file holds. Binary formats are told by their first bytes, since people give them any extension."""
     suffix = path.suffix.lower()
     if suffix in NOT_TABLES:
         raise InputError(f"tables are read from {', '.join(SUFFIXES)} files. Save it as one of those.")
@@ -140,19 +139,22 @@ def _read(path: Path) -> Any:
 
 
 def _read_npy(file: IO[bytes], size: int) -> Any:
-    """`np.save` stores anything but an array of numbers as a pickle, after the header."""
-    return read_pickle(file) if archive.npy_header(file)[1].hasobject else archive.read_npy(file, size)
+    _, dtype = archive.npy_header(file)
+    if dtype.hasobject:  # `np.save` stores anything but an array of numbers as a pickle, after the header
+        return read_pickle(file)
+    return archive.read_npy(file, size)
 
 
 def _read_zip(path: Path) -> Any:
-    def read(member: zipfile.ZipInfo) -> Any:
-        with zipped.open(member) as file:
-            return _read_npy(file, member.file_size)
-
+    """The one array in an `.npz`, or a dict of its arrays."""
+    arrays = {}
     with archive.open_zip(path) as zipped:
         if any(name.endswith("/data.pkl") for name in zipped.namelist()):
             raise InputError(TORCH)
-        arrays = {m.filename.removesuffix(".npy"): read(m) for m in zipped.infolist() if m.filename.endswith(".npy")}
+        for member in zipped.infolist():
+            if member.filename.endswith(".npy"):
+                with zipped.open(member) as file:
+                    arrays[member.filename.removesuffix(".npy")] = _read_npy(file, member.file_size)
     if not arrays:
         raise InputError("it is a zip with no NumPy arrays in it. Unpack it, or save the table with np.save.")
     return arrays.popitem()[1] if len(arrays) == 1 else arrays
@@ -162,7 +164,8 @@ def _unwrap(path: Path, content: Any) -> TableFile:
     """The table inside a document, and what stands beside it."""
     if not isinstance(content, dict):
         return TableFile(path, content)
-    if isinstance(kind := content.get("format"), str) and kind == WEIGHTS_FORMAT:
+    kind = content.get("format")
+    if isinstance(kind, str) and kind == WEIGHTS_FORMAT:
         weights = _weights(content["weights"], content["features"])
         return TableFile(path, content.get("q"), _settings_in(content), list(content["actions"]), weights)
     if {"columns", "index", "data"} <= content.keys():  # pandas' "split"
@@ -170,7 +173,7 @@ def _unwrap(path: Path, content: Any) -> TableFile:
         return TableFile(path, dict(zip(map(str, content["index"]), rows, strict=True)))
     names = [key for key in content if isinstance(key, str)]
     for group in TABLE_KEYS:
-        found = [key for key in names if word(key) in group]
+        found = [key for key in names if normalised(key) in group]
         if len(found) > 1:
             raise InputError(f"both {found[0]!r} and {found[1]!r} could be the table. Keep one of them.")
         if found:

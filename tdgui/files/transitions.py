@@ -24,6 +24,7 @@ NEEDED = ("state", "action", "reward", "next_state", "q")
 FLAGS = dict.fromkeys(("", "0", "0.0", "false", "no"), False) | dict.fromkeys(("1", "1.0", "true", "yes"), True)
 NO_ACTION = ("", "none", "nan", "-1")  # as the next action of an episode's last step
 TITLE_ROWS = 20  # among which the header is looked for
+# The precision that the logged numbers are taken to have is kept within these.
 FEWEST_DECIMALS = 2
 FEWEST_DIGITS = 3
 MOST_DIGITS = 12
@@ -49,8 +50,11 @@ def columns_of(sheet: Sheet) -> tuple[int, dict[str, int]] | None:
     """The header's place and each column's, if the sheet is a log."""
     for place, row in enumerate(sheet.rows[:TITLE_ROWS]):
         words = [re.sub(r"[\s_-]", "", cell.lower().replace("′", "'")) for cell in row.cells]
-        # Where a log has two of a column's headings, the one listed first wins.
-        columns = {name: words.index(word) for name, known in HEADINGS.items() for word in known[::-1] if word in words}
+        columns = {}
+        for name, headings in HEADINGS.items():
+            present = [heading for heading in headings if heading in words]
+            if present:  # where a log has two of a column's headings, the one listed first wins
+                columns[name] = words.index(present[0])
         if {"action", "reward"} <= columns.keys():
             return place, columns
     return None
@@ -71,7 +75,7 @@ def read_log(sheet: Sheet, world: World) -> list[Logged]:
     by_name = {name.lower(): column for name, column in by_name.items()} | by_name
 
     def text(row: Row, name: str) -> str:
-        return "".join(row.cells[columns[name] : columns[name] + 1]) if name in columns else ""
+        return row.cell(columns[name]) if name in columns else ""
 
     def index(row: Row, name: str, count: int) -> int:
         value = sheet.number(row, columns[name])

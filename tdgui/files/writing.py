@@ -27,7 +27,7 @@ def format_of(path: PathName, known: Collection[str]) -> str:
     return suffix
 
 
-def _beside(path: Path) -> Path:
+def _temporary_beside(path: Path) -> Path:
     """A name for a temporary file next to `path`. It refuses a path that cannot be written."""
     if path.exists() and not path.is_file():
         raise InputError("this is not an ordinary file. Choose another name.")
@@ -40,7 +40,7 @@ def _beside(path: Path) -> Path:
 
 def check_writable(path: PathName) -> None:
     with within(path):
-        trial = _beside(Path(path).resolve())
+        trial = _temporary_beside(Path(path).resolve())
         trial.touch()
         trial.unlink()
 
@@ -57,7 +57,7 @@ def atomic(path: PathName) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` only once it is whole and on disk."""
     with within(path):
         target = Path(path).resolve()
-        part = _beside(target)
+        part = _temporary_beside(target)
         try:
             with io.FileIO(part, "x") as raw, CheckedFile(raw) as file:
                 yield file
@@ -90,20 +90,23 @@ def without_none(value: Any) -> Any:
     return [without_none(item) for item in value] if isinstance(value, list) else value
 
 
-def as_text(cell: Any) -> Any:
+def _not_a_formula(cell: Any) -> Any:
     """Keeps a spreadsheet from taking a name for a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def write_csv(path: PathName, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Adds a byte order mark unless all is ASCII. Excel needs one to show α, but some readers take it for text."""
+    """Writes UTF-8, with a byte order mark unless all is ASCII.
+
+    Excel needs the mark to show α, but some readers take it for text.
+    """
     folder = Path(path).resolve().parent
     with atomic(path) as file, tempfile.TemporaryFile(dir=folder) as draft:
         text = io.TextIOWrapper(draft, "utf-8", newline="")
         writer = csv.writer(text, lineterminator="\n")
-        characters = writer.writerow(map(as_text, header))
+        characters = writer.writerow(map(_not_a_formula, header))
         for row in rows:
-            characters += writer.writerow([as_text(cell) if type(cell) is str else cell for cell in row])
+            characters += writer.writerow([_not_a_formula(cell) if type(cell) is str else cell for cell in row])
         text.flush()
         if draft.tell() > characters:  # only ASCII takes one byte for each character
             file.write(codecs.BOM_UTF8)

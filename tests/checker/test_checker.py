@@ -12,12 +12,10 @@ import tdgui
 
 def homework(mistake="", rule="q-learning", steps=400):
     """A student's loop on the cliff, with a limit of 20 steps, α 0.5, γ 0.9 and Q from 1."""
-    env, rng, q, rows = (
-        gymnasium.make("CliffWalking-v1", max_episode_steps=20),
-        np.random.default_rng(1),
-        np.ones((48, 4)),
-        [],
-    )
+    env = gymnasium.make("CliffWalking-v1", max_episode_steps=20)
+    rng = np.random.default_rng(1)
+    q = np.ones((48, 4))
+    rows = []
 
     def choose(state):
         return int(rng.integers(4) if rng.random() < 0.1 else q[state].argmax())
@@ -31,7 +29,12 @@ def homework(mistake="", rule="q-learning", steps=400):
         over = {"terminal": False, "time limit": terminated or truncated}.get(mistake, terminated)
         q[state, action] += 0.5 * (reward + (1 if mistake == "gamma" else 0.9) * worth * (not over) - q[state, action])
         rows.append((state, action, reward, after, terminated, truncated, q[state, action]))
-        state, action = (start := env.reset()[0], choose(start)) if terminated or truncated else (after, following)
+        if terminated or truncated:
+            state = env.reset()[0]
+            action = choose(state)
+        else:
+            state = after
+            action = following
     return pd.DataFrame(rows, columns=["state", "action", "reward", "next_state", "terminated", "truncated", "q"])
 
 

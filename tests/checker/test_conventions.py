@@ -10,7 +10,8 @@ from pytest import approx
 
 import tdgui
 
-LOW, HIGH = (-1.2, -0.07), (0.6, 0.07)
+LOW = (-1.2, -0.07)
+HIGH = (0.6, 0.07)
 BUCKETS = {
     "equal widths": lambda x, low, high, n: min(int((x - low) / (high - low) * n), n - 1),
     "np.digitize(x, np.linspace(low, high, n))": lambda x, low, high, n: min(

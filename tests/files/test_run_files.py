@@ -37,7 +37,8 @@ def rewrite(member, change):
 
 
 def test_the_sample_of_format_1_opens_whole_and_goes_on_bit_for_bit():
-    loaded, fresh = tdgui.load(SAMPLE), sample_run()
+    loaded = tdgui.load(SAMPLE)
+    fresh = sample_run()
     assert loaded.settings == fresh.settings and list(loaded.evaluations) == [2, 4]
     assert same_bits(loaded.train(episodes=20), fresh.train(episodes=20))
     for run in (loaded, fresh):
@@ -56,8 +57,9 @@ def test_a_newer_format_is_refused_by_name():
 )
 def test_an_index_out_of_range_never_reaches_the_loop(member, field):
     def corrupt(data):
-        array, out = np.load(io.BytesIO(data)), io.BytesIO()
+        array = np.load(io.BytesIO(data))
         array[field] = 10**6
+        out = io.BytesIO()
         np.save(out, array)
         return out.getvalue()
 
@@ -70,7 +72,8 @@ def test_an_index_out_of_range_never_reaches_the_loop(member, field):
 @given(st.floats(0, 1, exclude_max=True), st.integers(1, 255), st.booleans())
 def test_a_damaged_file_opens_unharmed_or_is_refused_clearly(where, flip, truncate):
     data = bytearray(SAMPLE.read_bytes())
-    data[at := int(where * len(data))] ^= flip
+    at = int(where * len(data))
+    data[at] ^= flip
     Path("run.tdrun").write_bytes(data[:at] if truncate else data)
     try:
         assert same_bits(tdgui.load("run.tdrun"), tdgui.load(SAMPLE))

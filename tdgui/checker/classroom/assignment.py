@@ -56,8 +56,8 @@ class Assignment:
                 standard.append(optimum.unsolved)
         return [sentence for sentence in standard if sentence]
 
-    def rehearse(self) -> None:
-        """Checks a function that makes none of the usual mistakes, so that forked graders find them all read."""
+    def warm_up(self) -> None:
+        """Checks a function that no usual mistake explains. That tries and caches them all, for forked graders."""
         with suppress(InputError):
             check_code(_unlike_any_other, self.reference, self.stated)
 
@@ -72,7 +72,7 @@ class Assignment:
         return None
 
     def grade(self, submission: Submission, scratch: Path) -> Grade:
-        """Code runs in this process, and changes its working folder to `scratch`."""
+        """Checks one submission. Code runs in this process, and changes its working folder to `scratch`."""
         try:
             if not submission.path.is_file():
                 raise InputError("This is not an ordinary file. It may be a broken link.")
@@ -106,7 +106,7 @@ class Assignment:
         return _code_grade(submission, check_code(path, self.reference, self.stated))
 
     def _optimum(self, start: Start) -> Optimum:
-        """Solved once. A file that brings its own buckets or action mask is on another world, also solved once."""
+        """The task's answer, found once. A file with its own buckets or action mask has another, also found once."""
         key = _solution_key(start.settings)
         if key not in self._optima:
             self._optima[key] = optimum_of(start.world, start.settings.gamma)
@@ -114,7 +114,7 @@ class Assignment:
 
 
 def _without_path(message: str, path: Path) -> str:
-    """The row names the file already."""
+    """A message less the file's name in front, which the grade shows already."""
     for name in (path, path.name):
         if message.startswith(f"{name}: "):
             sentence = message.removeprefix(f"{name}: ")
@@ -132,9 +132,13 @@ def _solution_key(settings: Settings) -> str:
 
 def _table_grade(submission: Submission, report: TableReport) -> Grade:
     wrong = report.wrong_states
-    verdict = grades.PLAYED if wrong is None else grades.NOT_OPTIMAL if wrong else grades.OPTIMAL
     notes = report.notes
-    if verdict == grades.OPTIMAL:
+    if wrong is None:
+        verdict = grades.PLAYED
+    elif wrong:
+        verdict = grades.NOT_OPTIMAL
+    else:
+        verdict = grades.OPTIMAL
         notes = [*notes, report.optimum.shortfall]
     return Grade(
         submission,
@@ -163,8 +167,12 @@ def _log_grade(submission: Submission, report: LogReport) -> Grade:
 
 
 def _code_grade(submission: Submission, report: CodeReport) -> Grade:
-    has_failed = not report.agrees and report.theirs is None
-    verdict = grades.AGREES if report.agrees else grades.FAILED if has_failed else grades.DIFFERS
+    if report.agrees:
+        verdict = grades.AGREES
+    elif report.theirs is None:
+        verdict = grades.FAILED
+    else:
+        verdict = grades.DIFFERS
     return Grade(
         submission,
         "function",
@@ -172,7 +180,7 @@ def _code_grade(submission: Submission, report: CodeReport) -> Grade:
         updates_agreeing=report.updates,
         first_wrong_line=report.line,
         first_wrong_update=_difference(report) if verdict == grades.DIFFERS else "",
-        problem=report.mistake[: grades.LONGEST_TEXT] if has_failed else "",
+        problem=report.mistake[: grades.LONGEST_TEXT] if verdict == grades.FAILED else "",
         notes=" ".join(report.notes),
         report=str(report)[: grades.LONGEST_TEXT],
     )

@@ -94,7 +94,7 @@ class ClassReport(DisplayedClass):
     @property
     def tally(self) -> str:
         counts = Counter(grade.verdict for grade in self.grades).most_common()
-        total = f"{len(self.grades):,} submission{'s' * (len(self.grades) != 1)}"
+        total = "1 submission" if len(self.grades) == 1 else f"{len(self.grades):,} submissions"
         parts = [f"{count:,} {PLURALS.get(verdict, verdict) if count > 1 else verdict}" for verdict, count in counts]
         return f"{total}: {', '.join(parts)}."
 
@@ -121,7 +121,9 @@ class ClassReport(DisplayedClass):
 
 
 def cell_text(value: Any) -> str:
-    return "" if value is None else number(value) if isinstance(value, float) else str(value)
+    if value is None:
+        return ""
+    return number(value) if isinstance(value, float) else str(value)
 
 
 def _tidied(value: Any) -> Any:

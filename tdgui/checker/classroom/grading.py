@@ -142,7 +142,8 @@ class Grading:
             if isinstance(message, list):
                 self.report.standard = message + self._about_code()
             elif message is not None:
-                place, self.report.grades[place] = message
+                place, grade = message
+                self.report.grades[place] = grade
                 del self._waiting[place]
                 yield place
 
@@ -167,10 +168,12 @@ def _assignment(source: Source, overrides: dict[str, Any]) -> Assignment:
 
 
 def _files_named(values: list[Any]) -> list[Path]:
-    """The task, the model answer and the grades may lie in the class's folder, and are no student's."""
+    """The files that these values name. A task, a model answer or the grades may lie in the class's folder."""
     files = []
     for name in (os.fspath(value) for value in values if isinstance(value, str | os.PathLike)):
-        path = (python_file(name) or [Path(name)])[0]
+        code = python_file(name)
+        path = code[0] if code else Path(name)
         with suppress(OSError):  # a long setting is no file's name
-            files += [path] * path.is_file()
+            if path.is_file():
+                files.append(path)
     return files

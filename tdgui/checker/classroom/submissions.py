@@ -11,14 +11,14 @@ from typing import NamedTuple
 from tdgui.errors import InputError, within
 from tdgui.settings.sources import defines_algorithm, read_text
 
-LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "icon\r"}
-LITTER_PREFIXES = (".", "~$")  # hidden files, and Office's locks
+SYSTEM_FILES = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "icon\r"}
+SYSTEM_PREFIXES = (".", "~$")  # hidden files, and Office's locks
 # What comes with the work: a write-up, its pictures, a project's own files.
-ENCLOSURES = {
+SUPPORTING_SUFFIXES = {
     *(".pdf", ".doc", ".docx", ".odt", ".rtf", ".md", ".tex", ".html", ".ppt", ".pptx"),
     *(".png", ".jpg", ".jpeg", ".gif", ".svg", ".mp4", ".pyc", ".toml", ".yml", ".yaml"),
 }
-ENCLOSED_NAMES = {"readme", "license", "requirements", "__init__"}
+SUPPORTING_NAMES = {"readme", "license", "requirements", "__init__"}
 IMPORT = re.compile(r"^(?:from|import) +(\w+)", re.MULTILINE)
 GRADES_HEADER = re.compile(rb"\W*student\W+file\W+kind\W+verdict")  # a spreadsheet may have changed the separator
 
@@ -66,7 +66,7 @@ def _handed_in(entry: Path, left_out: set[Path]) -> list[Submission]:
     except OSError as error:
         return [submission(entry, f"{error.strerror}.")]
     helpers = _helper_modules(files)
-    if work := [submission(path) for path in files if not _is_enclosure(path) and path not in helpers]:
+    if work := [submission(path) for path in files if not _is_supporting_file(path) and path not in helpers]:
         return work
     found = f": only {', '.join(path.name for path in files[:5])}" if files else ""
     return [submission(entry, f"There is no table, log or function here{found}.")]
@@ -93,27 +93,27 @@ def _helper_modules(files: list[Path]) -> set[Path]:
 
 
 def _entries(folder: Path, left_out: set[Path]) -> list[Path]:
-    entries = [entry for entry in folder.iterdir() if not _is_litter(entry.name)]
+    entries = [entry for entry in folder.iterdir() if not _is_system_file(entry.name)]
     entries = [entry for entry in entries if Path(os.path.realpath(entry)) not in left_out and not _holds_grades(entry)]
     return sorted(entries, key=_natural_order)
 
 
 def _natural_order(path: Path) -> tuple[list[str | int], str]:
-    """student2 comes before student10."""
+    """A sort key by which student2 comes before student10."""
     parts = re.split(r"([0-9]+)", path.name.casefold())
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], path.name
 
 
-def _is_litter(name: str) -> bool:
-    return name.lower() in LITTER or name.startswith(LITTER_PREFIXES)
+def _is_system_file(name: str) -> bool:
+    return name.lower() in SYSTEM_FILES or name.startswith(SYSTEM_PREFIXES)
 
 
-def _is_enclosure(path: Path) -> bool:
-    return path.suffix.lower() in ENCLOSURES or path.stem.lower() in ENCLOSED_NAMES
+def _is_supporting_file(path: Path) -> bool:
+    return path.suffix.lower() in SUPPORTING_SUFFIXES or path.stem.lower() in SUPPORTING_NAMES
 
 
 def _holds_grades(path: Path) -> bool:
-    """Whether an earlier check wrote it."""
+    """Whether a file is the grades that an earlier check wrote."""
     try:
         if path.suffix.lower() != ".csv" or not path.is_file():
             return False

@@ -31,7 +31,7 @@ from tdgui.errors import EnvError, InputError
 
 TICK = 0.05  # seconds between looks at the graders
 DATA_SECONDS = 120  # at least, for a table or a log. These run no student's code, and a long log is honest work.
-MANY_FUNCTIONS = 8  # from which a rehearsal saves more time than it takes
+MANY_FUNCTIONS = 8  # from this many, warming up saves more time than it takes
 STARTED = "started"
 Numbered = tuple[int, Submission]
 
@@ -69,7 +69,7 @@ class Grader:
 
     def collect(self) -> Iterator[tuple[int, Grade]]:
         """The grades that are ready. One that will never be ready gets the reason, and the grader is then over."""
-        was_alive = self.process.is_alive()  # asked first, so that its last words are not missed
+        was_alive = self.process.is_alive()  # asked first, so that a grade sent just before it ends is not missed
         with suppress(EOFError, OSError, psutil.Error):
             while self.waiting and self.connection.poll():
                 message = self.connection.recv()
@@ -136,9 +136,11 @@ def _grade_all(packed: bytes, submissions: list[Submission], scratch: Path, conn
 
 
 def _batches(job: Job) -> deque[list[Numbered]]:
-    data = [numbered for numbered in job.submissions if not numbered[1].is_code]
+    """The work of each grader. Tables and logs are shared out, and every function gets a process of its own."""
+    data = [(place, submission) for place, submission in job.submissions if not submission.is_code]
     shares = [data[first :: job.graders] for first in range(job.graders)]
-    return deque([*filter(None, shares), *([numbered] for numbered in job.submissions if numbered[1].is_code)])
+    functions = [[(place, submission)] for place, submission in job.submissions if submission.is_code]
+    return deque([*filter(None, shares), *functions])
 
 
 def _messages(job: Job, scratch: Path) -> Generator[Any, None, None]:
@@ -148,7 +150,7 @@ def _messages(job: Job, scratch: Path) -> Generator[Any, None, None]:
         yield error
         return
     if job.start_method == "fork" and sum(submission.is_code for _, submission in job.submissions) >= MANY_FUNCTIONS:
-        _unpacked(job.assignment).rehearse()
+        _unpacked(job.assignment).warm_up()
     gc.freeze()  # a forked grader's collector would otherwise copy every page that holds an object
     batches = _batches(job)
     graders: list[Grader] = []
