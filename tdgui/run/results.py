@@ -214,6 +214,7 @@ class Results:
 
     def weight_history(self, points: int = 100, geometric: bool = False) -> Iterator[tuple[int, int, Array]]:
         """Like `history`, with the weights in place of their values."""
+        points = whole_number("points", points, least=1)
         self._edits.take()
         for steps, episodes, weights in travel.history(self.timeline, points, geometric):
             yield steps, episodes, weights.copy()

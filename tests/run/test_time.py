@@ -145,3 +145,10 @@ def test_history_holds_the_tables_as_they_were():
     for steps, episodes, table in tdgui.train("cliff", episodes=30).history(7):
         then = tdgui.Run("cliff").train(steps=steps)
         assert episodes == then.episodes and (table == then.q).all()
+
+
+@pytest.mark.parametrize("points", [0, 2.5])
+def test_history_refuses_points_that_are_not_a_count(points):
+    run = tdgui.train(env=gymnasium.make("FrozenLake-v1"), episodes=3)
+    with pytest.raises(tdgui.InputError, match="points"):
+        list(run.history(points))
