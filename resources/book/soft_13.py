@@ -30,7 +30,9 @@ def step(state, action, rng):
         return state, -1.0 if state > 21 else 0.0, state > 21
     mine = observe(state)[0]
     dealers = dealers_total(rng)
-    return state, 1.0 if dealers > 21 or mine > dealers else 0.0 if mine == dealers else -1.0, True
+    if dealers > 21 or mine > dealers:
+        return state, 1.0, True
+    return state, 0.0 if mine == dealers else -1.0, True
 
 
 def dealers_total(rng):

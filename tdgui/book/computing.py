@@ -60,7 +60,7 @@ class Book:
                     progress(result.runs_done / study.runs)
         sheet = sheet_of(result, lambda: progress(result.runs_done / study.runs))
 
-        records.forget(self.folder, lesson)  # a record never vouches for the files of another attempt
+        records.forget(self.folder, lesson)  # if the export is stopped, no old record may pass for the new files
         export_picture(sheet, *records.figure_files(self.folder, lesson))
         caption = " ".join(study.options.text.split())
         if study.runs < whole.runs:
@@ -78,12 +78,12 @@ class Book:
         write_index(self.folder)
         if result.store.folder and not self.keeps_studies:
             shutil.rmtree(result.store.folder, ignore_errors=True)
-            with suppress(OSError):  # unless it holds others
+            with suppress(OSError):  # it may hold other studies
                 result.store.folder.parent.rmdir()
         return record
 
     def _folder_for(self, lesson: BookLesson, study: Study) -> Path:
-        """Other runs of the same lesson, such as a draft's, have another."""
+        """Where the study's runs are kept. Its name depends on the runs, so a draft does not share the full study's."""
         runs = [(each.seeds, each.settings.given()) for each in study.configurations]
         return self.folder / STUDIES / f"{lesson.name}-{records.digest(runs, study.options.evaluate)}"
 

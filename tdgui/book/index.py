@@ -16,9 +16,10 @@ INDEX = "index.html"
 
 
 def write_index(folder: Path) -> None:
-    """It shows every result that the folder holds, whichever command computed it."""
+    """The page shows every result that the folder holds, whichever command computed it."""
     lessons = book_lessons()
-    done = {lesson: record for lesson in lessons if (record := read_record(folder, lesson))}
+    records = {lesson: read_record(folder, lesson) for lesson in lessons}
+    done = {lesson: record for lesson, record in records.items() if record}
     contents = []
     sections = []
     for chapter, group in groupby(done, lambda lesson: lesson.chapter):
@@ -41,7 +42,9 @@ def _section(folder: Path, lesson: BookLesson, record: Record) -> str:
     title = escape(record.title)
     settings = (f"<dt>{escape(key)}</dt><dd>{escape(value)}</dd>" for key, value in record.settings.items())
     files = (f'<a href="{path.name}">{path.suffix[1:].upper()}</a>' for path in figure_files(folder, lesson))
-    time = f"{duration(record.seconds)} ({record.cpu_seconds:.1f} CPU seconds){', after resuming' * record.resumed}"
+    time = f"{duration(record.seconds)} ({record.cpu_seconds:.1f} CPU seconds)"
+    if record.resumed:
+        time += ", after resuming"
     return f"""<section id="{lesson.name}">
 <figure>
 <img src="{lesson.name}.png" alt="{title}">

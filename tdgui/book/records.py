@@ -26,7 +26,7 @@ class Record:
 
 
 def source_of(lesson: BookLesson, most_seeds: int | None) -> str:
-    """It differs if the lesson, the limit on its seeds or tdgui's version does."""
+    """A digest of the lesson, the limit on its seeds and tdgui's version."""
     return digest(lesson.path.read_text("utf-8"), most_seeds)
 
 

@@ -8,11 +8,11 @@ from tdgui.settings.sources import bundled, read_toml
 from tdgui.studies.design import Study
 from tdgui.studies.panel import OF_SNAPSHOTS
 
-OF_PLANNING = ("env", "env_options", "gamma", "policy")  # the other settings only matter to the lesson's live runs
+PLANNING_SETTINGS = ("env", "env_options", "gamma", "policy")  # the others only matter to the lesson's live runs
 
 
 def settings_shown(lesson: BookLesson, study: Study) -> dict[str, str]:
-    """Those that the lesson's file or its preset chooses, then what the study varies."""
+    """The settings that the lesson's file or its preset chooses, then what the study varies."""
     options = study.options
     chosen = read_toml(lesson.path)
     if "preset" in chosen:
@@ -21,7 +21,7 @@ def settings_shown(lesson: BookLesson, study: Study) -> dict[str, str]:
         key: value for key, value in study.base.given().items() if key in chosen and key not in options.vary
     }
     if all(panel.method for panel in options.panels):
-        shown = {key: value for key, value in shown.items() if key in OF_PLANNING}
+        shown = {key: value for key, value in shown.items() if key in PLANNING_SETTINGS}
         shown["method"] = list(dict.fromkeys(panel.method for panel in options.panels))
     elif all(panel.kind in OF_SNAPSHOTS for panel in options.panels):
         shown["seeds"] = 1

@@ -49,6 +49,7 @@ def draw_chart(axes: Any, chart: Chart) -> list[Any]:
 
 
 def _foot(chart: Chart, tier: int = 0) -> float:
+    """The lowest value at which a cross is drawn."""
     if chart.y_limits is None:
         return -np.inf
     scale = scales_of(chart)[1]
@@ -92,7 +93,7 @@ def _draw_seeds(axes: Any, seeds: Seeds, foot: float) -> None:
 
 
 def _put_log_ticks(axis: Any, scale: Scale, limits: tuple[float, float]) -> None:
-    """A log axis's own labels are mathematics, which is turned off."""
+    """Plain labels. matplotlib's own are written as mathtext, which these figures turn off."""
     axis.set_major_locator(FixedLocator(scale.ticks(*sorted(scale.place(limits)))))
     axis.set_major_formatter(lambda value, _: tick_text(value))
     axis.set_minor_formatter(NullFormatter())

@@ -18,11 +18,12 @@ from tdgui.settings.sources import RESOURCES, read_text
 # Okabe and Ito's set, then three of Paul Tol's.
 SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#882255", "#888888")
 NEUTRAL = len(SERIES) - 1  # grey
-OF_BUILT_INS: dict[str, str] = tomllib.loads(read_text(RESOURCES / "templates" / "colours.toml"))
-# No built-in has any of these. The first are for users' algorithms, and the second for further runs of one algorithm.
-OF_OWN = ("#7722aa", "#ff5555", "#006644", "#aa99ff", "#887733", "#ee77ee", "#995566")
+BUILT_IN_COLOURS: dict[str, str] = tomllib.loads(read_text(RESOURCES / "templates" / "colours.toml"))
+# No built-in algorithm has any of these. OWN_COLOURS are for users' algorithms, and SPARE for further runs of one.
+OWN_COLOURS = ("#7722aa", "#ff5555", "#006644", "#aa99ff", "#887733", "#ee77ee", "#995566")
 SPARE = ("#cc1144", "#77cc22", "#8877ff", "#775500", "#55ccaa", "#aa3399", "#bbaadd", "#bb6666")
-PALETTE = tuple(dict.fromkeys([*SERIES, *SPARE, *OF_OWN, *OF_BUILT_INS.values()]))  # a series' colour is an index here
+# A series' colour is an index into this.
+PALETTE = tuple(dict.fromkeys([*SERIES, *SPARE, *OWN_COLOURS, *BUILT_IN_COLOURS.values()]))
 LEAST_APART = 100  # the distance in RGB below which two thin lines look alike
 VIRIDIS = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
 WALL = "#aab0bb"  # far from every colour of the scale, and from a blank cell in either theme
@@ -32,6 +33,8 @@ WRONG = "#ff4d3d"
 TRAIL = "#ff9f1c"
 INK = "#141414"
 PAPER = "#ffffff"
+LUMA = (0.299, 0.587, 0.114)  # how much red, green and blue each add to a colour's brightness
+DARK = 135  # the brightness, out of 255, below which white shows better than black
 
 
 def rgb(colour: str) -> tuple[int, int, int]:
@@ -49,13 +52,14 @@ def algorithm_colour(settings: Settings, taken: Collection[int] = ()) -> int:
         usual = None
     else:
         name = algorithm_for(settings).setting
-        usual = OF_BUILT_INS.get(name)
-    colour = PALETTE.index(usual or OF_OWN[zlib.crc32(name.encode()) % len(OF_OWN)])
+        usual = BUILT_IN_COLOURS.get(name)
+    by_name = OWN_COLOURS[zlib.crc32(name.encode()) % len(OWN_COLOURS)]  # unlike hash(), the same in every process
+    colour = PALETTE.index(usual or by_name)
     return spare_colour(taken) if colour in taken else colour
 
 
 def algorithm_colours(runs: Iterable[Settings]) -> list[int]:
-    """A different colour for each. The first run of each algorithm has that algorithm's."""
+    """A different colour for each run. The first run of each algorithm has that algorithm's colour."""
     usual = [algorithm_colour(settings) for settings in runs]
     colours: list[int] = []
     for colour in usual:
@@ -64,9 +68,9 @@ def algorithm_colours(runs: Iterable[Settings]) -> list[int]:
 
 
 def spare_colour(taken: Collection[int]) -> int:
-    """One that is not taken. It is no algorithm's either, until the spare ones run out.
+    """A colour that is not taken, and that belongs to no algorithm unless the spare colours have run out.
 
-    Spare ones that look unlike all those taken come first.
+    Spare colours that look unlike all the taken ones come first.
     """
     spare = (PALETTE.index(colour) for colour in SPARE)
     distinct = (colour for colour in spare if not any(_look_alike(colour, other) for other in taken))
@@ -79,6 +83,7 @@ def _look_alike(one: int, other: int) -> bool:
 
 
 def _blended(anchors: tuple[str, ...]) -> Array:
+    """A table of 256 RGB colours that passes through the anchors."""
     places = np.linspace(0, 255, len(anchors))
     channels = np.array([rgb(colour) for colour in anchors]).T
     return np.stack([np.interp(np.arange(256), places, channel) for channel in channels], 1).astype("u1")
@@ -99,12 +104,13 @@ def paint(picture: Map, values: Array) -> Array:
         table = np.array([rgb(series_colour(i)) for i in range(len(picture.categories))], "u1")
         index = np.where(known, values, 0).astype(int)
     else:
-        shape = np.log1p if picture.log else np.asarray
-        low, high = shape(picture.limits)
-        share = (shape(np.where(known, values, picture.limits[0])) - low) / (high - low or 1)
+        transform = np.log1p if picture.log else np.asarray
+        low, high = transform(picture.limits)
+        share = (transform(np.where(known, values, picture.limits[0])) - low) / (high - low or 1)
         table = scale_of(picture)
         index = (255 * share.clip(0, 1)).astype("u1")
-    return np.concatenate([table.take(index, axis=0), 255 * known[..., None].astype("u1")], axis=-1)
+    opacity = 255 * known[..., None].astype("u1")
+    return np.concatenate([table.take(index, axis=0), opacity], axis=-1)
 
 
 def cell_colours(picture: Map) -> Array:
@@ -117,7 +123,9 @@ def cell_colours(picture: Map) -> Array:
 
 
 def inks_on(colours: Array) -> Array:
-    """White or black, whichever shows on each. A clear cell is light or dark with the theme, and grey shows on both."""
-    is_dark = colours[..., :3] @ [0.299, 0.587, 0.114] < 135
+    """Black or white, whichever shows on each colour. A clear cell gets grey, which shows in both themes."""
     inks = np.array([(*rgb(ink), 255) for ink in (INK, PAPER, SERIES[NEUTRAL])], "u1")
-    return inks.take(np.where(colours[..., 3] == 0, 2, is_dark), axis=0)
+    black, white, grey = range(len(inks))
+    choices = np.where(colours[..., :3] @ LUMA < DARK, white, black)
+    is_clear = colours[..., 3] == 0
+    return inks.take(np.where(is_clear, grey, choices), axis=0)

@@ -9,7 +9,12 @@ from tdgui.compiled.jit import Array
 from tdgui.studies.figure import LineStyle
 
 Ticks = list[tuple[float, str]]
-CUT_OFF = "cut off"  # in each part of a note that is about the vertical limits
+SeriesStyle = Literal["line", "dashed", "faint", "points", "dots", "crosses"]
+CUT_OFF = "cut off"  # every remark about the vertical limits contains this, so that `uncut` can remove it
+PAGE_WIDTH = 7.0  # inches, unless a page gives its own size
+FOOT_MARGIN = 0.025  # of an axis's height, below the first tier of crosses
+TIER_HEIGHT = 0.03
+FEWEST_FOR_OUTLIERS = 10  # points. Among fewer, none counts as an outlier.
 # The lengths of the strokes and gaps, in line widths.
 DASHES: dict[LineStyle, tuple[float, ...]] = {
     "solid": (),
@@ -35,10 +40,10 @@ class Series:
     label: str  # "" keeps it out of the legend
     x: Array
     y: Array
-    colour: int = 0
+    colour: int = 0  # an index into `colours.PALETTE`
     # Points are joined and dots are not. A cross that is below the axis is drawn at its foot.
-    style: Literal["line", "dashed", "faint", "points", "dots", "crosses"] = "line"
-    low: Array | None = None
+    style: SeriesStyle = "line"
+    low: Array | None = None  # `low` and `high` bound a band around `y`
     high: Array | None = None
     dash: LineStyle = "solid"
     tier: int = 0  # crosses at the foot of the axis stand in tiers, so that no series hides another
@@ -64,7 +69,9 @@ class Seeds:
     def opacity(self) -> float:
         """The more there are, the fainter each is."""
         crowd = np.sqrt(max(len(self.seeds), 1))
-        return float(np.clip(0.5 / crowd, 0.04, 0.4) if self.style == "lines" else np.clip(3 / crowd, 0.25, 0.55))
+        if self.style == "lines":
+            return float(np.clip(0.5 / crowd, 0.04, 0.4))
+        return float(np.clip(3 / crowd, 0.25, 0.55))
 
 
 @dataclass(frozen=True)
@@ -114,7 +121,9 @@ class Layout:
     @property
     def lettered(self) -> list[bool]:
         """Whether each action is drawn as its glyph, having no arrow."""
-        return [not (self.moves and any(self.moves[action] or ())) for action in range(len(self.glyphs))]
+        if not self.moves:
+            return [True] * len(self.glyphs)
+        return [move in (None, (0, 0)) for move in self.moves[: len(self.glyphs)]]
 
 
 @dataclass(frozen=True)
@@ -128,6 +137,11 @@ class Stroke:
     joined: bool = False  # or else each pair of points is a line of its own
     least_cell: float = 0  # pixels. On smaller cells it would hide the picture, and is left out.
 
+    @property
+    def is_a_path(self) -> bool:
+        """Whether it is one line through the middles of cells."""
+        return self.joined and bool((self.points % 1 == 0.5).all())
+
 
 @dataclass(frozen=True)
 class Map:
@@ -137,9 +151,9 @@ class Map:
     scale: str  # what the colours mean
     limits: tuple[float, float]
     categories: tuple[str, ...] = ()  # names of the values 0, 1, ..., when they are not amounts
-    wedges: Array | None = None  # (rows, columns, actions)
+    wedges: Array | None = None  # (rows, columns, actions): each action's value, drawn as a part of its cell
     greedy: Array | None = None  # (rows, columns, actions): the arrows to draw
-    wrong: Array | None = None  # (rows, columns)
+    wrong: Array | None = None  # (rows, columns): whether the greedy action is not optimal
     path: Array | None = None  # (steps, 2): rows and columns
     numbers: bool = False  # whether cells show their value
     clipped: bool = False  # some values lie below the scale
@@ -151,17 +165,28 @@ class Map:
     page: Page = Page()
 
 
+def join_notes(*remarks: str) -> str:
+    """One note from several remarks, without the empty and the repeated ones."""
+    return "; ".join(dict.fromkeys(filter(None, remarks)))
+
+
 def foot_of(limits: tuple[float, float], tier: int = 0) -> float:
     """Where a cross is drawn if its value is below these limits."""
     low, high = limits
-    return low + (0.025 + 0.03 * tier) * (high - low)
+    return low + (FOOT_MARGIN + TIER_HEIGHT * tier) * (high - low)
+
+
+def limits_from_zero(top: float) -> tuple[float, float]:
+    """Limits from 0 to `top`, with a margin so that a line at either end stays in view."""
+    return -0.04 * top, 1.04 * top
 
 
 def without_outliers(series: list[Series], level: tuple[str, float] | None, share: float) -> tuple[float, float] | None:
-    """Limits for returns. Early disasters, up to a `share` of the points, would flatten all that follows."""
+    """Limits that cut off very low returns, up to a `share` of the points, since those would flatten the rest."""
     lows = np.concatenate([[], *(s.y if s.low is None else np.fmin(s.low, s.y) for s in series)])
     highs = np.concatenate([[], *(s.y if s.high is None else np.fmax(s.high, s.y) for s in series)])
-    if len(lows := lows[np.isfinite(lows)]) < 10:
+    lows = lows[np.isfinite(lows)]
+    if len(lows) < FEWEST_FOR_OUTLIERS:
         return None
     usual = float(np.quantile(lows, share, method="higher"))
     top = max(float(np.nanmax(highs)), level[1] if level else -np.inf)
@@ -169,6 +194,6 @@ def without_outliers(series: list[Series], level: tuple[str, float] | None, shar
 
 
 def limits_around(usual: float, top: float, lowest: float) -> tuple[float, float] | None:
-    """Limits that show the `usual` values and all above them, if the `lowest` is far below those."""
-    reach = max(2 * (top - usual), 3 * abs(top), 1)
-    return (top - reach, top + reach / 20) if lowest < top - 2 * reach else None
+    """Limits that show all from the `usual` value to the `top`. None unless the `lowest` is far below that range."""
+    height = max(2 * (top - usual), 3 * abs(top), 1)
+    return (top - height, top + height / 20) if lowest < top - 2 * height else None

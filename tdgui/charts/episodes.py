@@ -7,6 +7,7 @@ from tdgui.compiled.jit import Array
 
 BINS = 512
 FIELDS = ("total", "length", "error", "alpha", "exploration")
+BOUNDED_FIELDS = 2  # the first two, the return and the length, also keep each bin's lowest and highest
 
 
 class Episodes:
@@ -14,32 +15,36 @@ class Episodes:
 
     def __init__(self) -> None:
         self.count = 0
-        self.width = 1
+        self.width = 1  # episodes in a bin
         self.sums = np.zeros((len(FIELDS), BINS))
-        self.lows = np.full((2, BINS), np.inf)  # of return and length
-        self.highs = np.full((2, BINS), -np.inf)
+        self.lows = np.full((BOUNDED_FIELDS, BINS), np.inf)
+        self.highs = np.full((BOUNDED_FIELDS, BINS), -np.inf)
 
     def extend(self, episodes: Array) -> None:
         if not len(episodes):
             return
         while self.count + len(episodes) > BINS * self.width:
-            self.width *= 2
-            for array, merge, empty in (
-                (self.sums, np.add, 0),
-                (self.lows, np.minimum, np.inf),
-                (self.highs, np.maximum, -np.inf),
-            ):
-                array[:, : BINS // 2] = merge(array[:, ::2], array[:, 1::2])
-                array[:, BINS // 2 :] = empty
-        starts = np.arange(-(self.count % self.width), len(episodes), self.width).clip(0)
-        bins = slice(self.count // self.width, self.count // self.width + len(starts))
+            self._merge_pairs_of_bins()
+        first_bin, already_in_it = divmod(self.count, self.width)
+        starts = np.arange(-already_in_it, len(episodes), self.width).clip(0)  # of each bin, among the new episodes
+        bins = slice(first_bin, first_bin + len(starts))
         for i, name in enumerate(FIELDS):
             column = episodes[name].astype(float)
             self.sums[i, bins] += np.add.reduceat(column, starts)
-            if i < len(self.lows):
+            if i < BOUNDED_FIELDS:
                 self.lows[i, bins] = np.minimum(self.lows[i, bins], np.minimum.reduceat(column, starts))
                 self.highs[i, bins] = np.maximum(self.highs[i, bins], np.maximum.reduceat(column, starts))
         self.count += len(episodes)
+
+    def _merge_pairs_of_bins(self) -> None:
+        self.width *= 2
+        for array, merge, empty in (
+            (self.sums, np.add, 0),
+            (self.lows, np.minimum, np.inf),
+            (self.highs, np.maximum, -np.inf),
+        ):
+            array[:, : BINS // 2] = merge(array[:, ::2], array[:, 1::2])
+            array[:, BINS // 2 :] = empty
 
     @property
     def ends(self) -> Array:
@@ -52,7 +57,8 @@ class Episodes:
         ends = self.ends
         if not len(ends):
             return np.zeros(0)
-        sums = np.convolve(self.sums[FIELDS.index(name), : len(ends)], np.ones(min(bins, len(ends))))[: len(ends)]
+        by_bin = self.sums[FIELDS.index(name), : len(ends)]
+        sums = np.convolve(by_bin, np.ones(min(bins, len(ends))))[: len(ends)]
         starts = (np.arange(len(ends)) + 1 - bins).clip(0) * self.width
         means: Array = sums / (ends - starts)
         return means

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tdgui.charts.data import Layout, Map
-from tdgui.charts.maps import DETAILED, layers_of, learned_map, without_actions
+from tdgui.charts.maps import MOST_ARROWED_CELLS, layers_of, learned_map, without_actions
 from tdgui.compiled.jit import Array
 from tdgui.exact.truth import Solution
 from tdgui.worlds.world import World
@@ -15,11 +15,13 @@ OPTIMAL_LAYERS = {"V*": "V*, the optimal values", "Q*": "Q*, by action", "π*": 
 
 @dataclass(frozen=True)
 class Worked:
+    """Values and a policy from dynamic programming."""
+
     v: Array
     q: Array
-    taken: Array  # the policy's actions
-    states: Array  # those that have values
-    star: str = ""  # after V, Q and π in their names
+    taken: Array  # (states, actions): whether the policy takes each action
+    states: Array  # whether each state has a value
+    star: str = ""  # "*" for the optimum. It is written after V, Q and π.
 
     @classmethod
     def optimum(cls, world: World, truth: Solution | None, states: Array) -> "Worked":
@@ -42,7 +44,7 @@ def optimal_layers(world: World, layout: Layout) -> dict[str, str]:
 
 def worked_map(world: World, layout: Layout, symbol: str, worked: Worked) -> Map:
     """`symbol` is V, Q or π."""
-    if symbol == "Q" and not has_room_for_q(world, layout):  # a run beside this one has room
+    if symbol == "Q" and not has_room_for_q(world, layout):  # Q was chosen for a neighbouring map, which has room
         symbol = "V"
     name = symbol + worked.star
     no_visits = np.zeros(world.shape, np.int8)
@@ -61,6 +63,6 @@ def worked_map(world: World, layout: Layout, symbol: str, worked: Worked) -> Map
     if symbol == "π":
         return replace(drawn("policy", worked.taken.astype(np.float32)), title=name)
     picture = drawn("q", worked.q) if symbol == "Q" else drawn("values", worked.v[:, None])
-    has_arrows = layout.moves and layout.states.size <= DETAILED
+    has_arrows = layout.moves and layout.states.size <= MOST_ARROWED_CELLS
     greedy = worked_map(world, layout, "π", worked).greedy if has_arrows else None
     return replace(picture, title=name, scale=name, greedy=greedy)

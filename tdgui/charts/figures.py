@@ -1,6 +1,5 @@
 """Charts and maps as files: PDF, SVG and PNG through matplotlib, and their numbers as CSV."""
 
-import itertools
 import textwrap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -14,17 +13,17 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from tdgui.charts.chart_axes import MUTED, draw_chart
-from tdgui.charts.data import Chart, Map, Page
+from tdgui.charts.data import PAGE_WIDTH, Chart, Map, Page
 from tdgui.charts.graph.figure import draw_graph, graph_rows, inches_of
 from tdgui.charts.graph.picture import Graph
-from tdgui.charts.loops import LOOPS
 from tdgui.charts.map_axes import draw_key, draw_map
 from tdgui.charts.panels.data import Sheet
 from tdgui.charts.panels.drawing import sheet_figure
 from tdgui.charts.panels.sheet import sheet_of
 from tdgui.charts.panels.table import sheet_rows
+from tdgui.charts.rows import chart_rows, map_rows
 from tdgui.charts.study import MAPS, has_maps, study_picture, usual_figures
-from tdgui.charts.study_curves import Average
+from tdgui.charts.study_curves import configuration_of
 from tdgui.compiled.jit import Array
 from tdgui.errors import within
 from tdgui.files.writing import PathName, atomic, format_of, write_csv
@@ -32,11 +31,16 @@ from tdgui.studies import design
 from tdgui.studies.result import Result
 
 FORMATS = (".pdf", ".svg", ".png", ".csv")
-WIDTH = 7.0  # inches
-# The letters that fit across that width, in the usual font.
+DOTS_PER_INCH = 200
+LAST_FRAME_MILLISECONDS = 1500  # a GIF rests on its last frame before it starts again
+# The letters that fit across a page of the usual width, in the usual font.
 TITLE_LETTERS = 62
 NOTE_LETTERS = 90
 LEGEND_LETTERS = 96
+FEWEST_LETTERS = 20  # in a line, however narrow the caller's axes are
+KEY_LETTERS = 10  # the room that a legend's sample of a line takes
+MOST_LEGEND_COLUMNS = 5
+USUAL_LEGEND_ROWS = 3  # that the usual height has room for
 LINE_HEIGHT = 0.019  # inches for each point of the font's size
 # Names are the user's text, so a $ in one must not start mathematics.
 STYLE: Any = {"text.parse_math": False, "pdf.fonttype": 42, "axes.formatter.useoffset": False}
@@ -56,9 +60,10 @@ def draw_picture(picture: Chart | Map | Graph, axes: Any) -> Any:
     """Draws on the caller's matplotlib axes, in the caller's font, and returns them."""
     with _drawing, matplotlib.rc_context(STYLE):
         inches = axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi
-        room = inches / WIDTH * Page.font_size / matplotlib.rcParams["font.size"]
-        title = textwrap.fill(picture.title, max(round(TITLE_LETTERS * room), 20))
-        _draw_heading(axes, title, textwrap.wrap(picture.note, max(round(NOTE_LETTERS * room), 20)))
+        room = inches / PAGE_WIDTH * Page.font_size / matplotlib.rcParams["font.size"]
+        title = textwrap.fill(picture.title, max(round(TITLE_LETTERS * room), FEWEST_LETTERS))
+        note = textwrap.wrap(picture.note, max(round(NOTE_LETTERS * room), FEWEST_LETTERS))
+        _draw_heading(axes, title, note)
         if _draw_body(axes, picture):
             axes.legend(**_legend_look() | {"frameon": True, "edgecolor": "none"})  # it may lie over the curves
     return axes
@@ -68,7 +73,7 @@ def _draw_to(picture: Chart | Map | Graph | Sheet, paths: Sequence[PathName]) ->
     """The figure is made and laid out once for all of its files, since that takes longer than drawing it."""
     with _drawing, matplotlib.rc_context(_style_of(picture)):
         figure: Any = _figure(picture)
-        figure.set_dpi(200)
+        figure.set_dpi(DOTS_PER_INCH)
         FigureCanvasAgg(figure)
         figure.get_layout_engine().execute(figure)
         figure.set_layout_engine(None)
@@ -83,7 +88,7 @@ def export_figures(result: Result, folder: PathName, also: Sequence[design.Figur
     with within(folder):
         figures.mkdir(parents=True, exist_ok=True)
     for place, figure in enumerate(dict.fromkeys([*usual_figures(result), *also]), 1):
-        if figure.kind in MAPS and not has_maps(result, min(figure.configuration, len(result.configurations) - 1)):
+        if figure.kind in MAPS and not has_maps(result, configuration_of(result, figure)):
             continue
         picture = study_picture(result, figure)
         name = f"{place}-{figure.kind}" + ("" if figure.kind in (*MAPS, "weights") else f"-{figure.metric}")
@@ -107,7 +112,7 @@ def export_gif(frames: Iterable[Array], path: PathName, milliseconds: int) -> No
 
 def write_gif(frames: Iterable[Array], file: IO[bytes], milliseconds: int) -> None:
     images = [Image.fromarray(frame).quantize() for frame in frames]
-    times = [milliseconds] * (len(images) - 1) + [1500]
+    times = [milliseconds] * (len(images) - 1) + [LAST_FRAME_MILLISECONDS]
     images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=times, loop=0)
 
 
@@ -116,45 +121,7 @@ def _rows(picture: Chart | Map | Graph | Sheet) -> tuple[list[str], Iterable[lis
         return sheet_rows(picture)
     if isinstance(picture, Graph):
         return graph_rows(picture)
-    return _chart_rows(picture) if isinstance(picture, Chart) else _map_rows(picture)
-
-
-def _chart_rows(chart: Chart) -> tuple[list[str], Iterable[list[Any]]]:
-    """A chart of means over seeds gives each point's count, and its note, so that the file stands alone."""
-    names = dict(chart.x_ticks or [])
-    header = ["series", chart.x_label, chart.y_label, "low", "high"]
-    if any(isinstance(series, Average) for series in chart.series):
-        header += ["seeds", "note"]
-    rows = []
-    for series in chart.series:
-        columns = [itertools.repeat("") if bound is None else bound.tolist() for bound in (series.low, series.high)]
-        if isinstance(series, Average):
-            columns += [series.seeds.tolist(), itertools.repeat(chart.note)]
-        elif "seeds" in header:
-            columns += [itertools.repeat(""), itertools.repeat(chart.note)]
-        for x, *rest in zip(series.x.tolist(), series.y.tolist(), *columns, strict=False):
-            rows.append([series.label or (LOOPS if series.style == "crosses" else chart.title), names.get(x, x), *rest])
-    for group in chart.seeds:
-        for seed, xs, ys in zip(group.seeds.tolist(), group.x.tolist(), group.y.tolist(), strict=True):
-            places = xs if group.style == "lines" else [""]  # a dot's x only keeps it apart from the others
-            rows += [[f"{group.name}, seed {seed}", *point, "", "", 1, ""] for point in zip(places, ys, strict=True)]
-    return header, rows
-
-
-def _map_rows(picture: Map) -> tuple[list[str], Iterable[list[Any]]]:
-    layout = picture.layout
-    across = dict(layout.x_ticks)
-    down = dict(layout.y_ticks)
-    places = [*layout.coordinates] or [layout.y_label, layout.x_label, "state"]
-    rows = []
-    for r, c in np.argwhere(~np.isnan(picture.values)).tolist():
-        state = int(layout.states[r, c])
-        value = float(picture.values[r, c])
-        shown = picture.categories[int(value)] if picture.categories else value
-        place = [each[r, c].item() for each in layout.coordinates.values()]
-        place = place or [down.get(r + 0.5, r), across.get(c + 0.5, c), state if state >= 0 else ""]
-        rows.append([*place, shown, picture.note])
-    return [*places, picture.scale or "action", "note"], rows
+    return chart_rows(picture) if isinstance(picture, Chart) else map_rows(picture)
 
 
 def _page_of(picture: Chart | Map | Graph | Sheet) -> Page:
@@ -171,11 +138,13 @@ def _figure(picture: Chart | Map | Graph | Sheet) -> Figure:
         return sheet_figure(picture)
     page = _page_of(picture)
     width, height = page.size or _usual_size(picture)
-    room = (width if page.size else WIDTH) / WIDTH * Page.font_size / page.font_size  # for text, beside the usual
+    text_width = width if page.size else PAGE_WIDTH
+    room = text_width / PAGE_WIDTH * Page.font_size / page.font_size  # letters in a line, as a multiple of the usual
     note = textwrap.wrap(picture.note, round(NOTE_LETTERS * room))
     labels = [series.label for series in picture.series if series.label] if isinstance(picture, Chart) else []
     if not page.size:
-        further_lines = max(len(note) - 1, 0) + max(len(labels) // _legend_columns(labels, room) - 3, 0)
+        legend_rows = len(labels) // _legend_columns(labels, room)
+        further_lines = max(len(note) - 1, 0) + max(legend_rows - USUAL_LEGEND_ROWS, 0)
         height += LINE_HEIGHT * page.font_size * further_lines
     figure = Figure(figsize=(width, height), layout="constrained")
     axes = figure.add_subplot()
@@ -192,14 +161,14 @@ def _usual_size(picture: Chart | Map | Graph) -> tuple[float, float]:
         return inches_of(picture)
     if isinstance(picture, Map) and picture.layout.square:
         rows, columns = picture.values.shape
-        return WIDTH, float(np.clip(1.3 + 5.2 * rows / columns, 2.4, 6))
-    return WIDTH, 4.4
+        return PAGE_WIDTH, float(np.clip(1.3 + 5.2 * rows / columns, 2.4, 6))
+    return PAGE_WIDTH, 4.4
 
 
 def _draw_heading(axes: Any, title: str, note: list[str]) -> None:
     size = matplotlib.rcParams["font.size"]
     axes.set_title(title, loc="left", fontweight="bold", fontsize=1.1 * size, pad=6 + 1.1 * size * len(note))
-    for earlier in [text for text in axes.texts if text.get_gid() == "note"]:  # it goes with the title that it had
+    for earlier in [text for text in axes.texts if text.get_gid() == "note"]:  # it belonged to the title just replaced
         earlier.remove()
     look = {"color": MUTED, "fontsize": 0.85 * size, "gid": "note"}
     axes.annotate("\n".join(note), (0, 1), (0, 5), "axes fraction", "offset points", **look)
@@ -223,5 +192,5 @@ def _legend_look() -> dict[str, Any]:
 
 
 def _legend_columns(labels: list[str], room: float) -> int:
-    widest = 10 + max(map(len, labels), default=0)  # with its key
-    return max(1, min(len(labels), 5, int(LEGEND_LETTERS * room) // widest))
+    widest = KEY_LETTERS + max(map(len, labels), default=0)
+    return max(1, min(len(labels), MOST_LEGEND_COLUMNS, int(LEGEND_LETTERS * room) // widest))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tdgui.charts.data import Map
+from tdgui.charts.data import Map, join_notes
 from tdgui.charts.graph.of_world import values_of, world_graph
 from tdgui.charts.graph.picture import Graph, Highlights
 from tdgui.charts.planes import Plane
@@ -18,7 +18,8 @@ from tdgui.run import Run
 from tdgui.worlds.camera import Camera
 from tdgui.worlds.world import World
 
-MOST_FRAMES = 300
+MOST_FRAMES = 300  # of an episode
+MOMENTS = 40  # of training, in a film of the values
 
 
 def episode_frames(world: World, table: Array, seed: int, features: Features | None = None) -> Iterator[Array]:
@@ -43,11 +44,12 @@ def value_maps(run: Run, plane: Plane, layer: str) -> list[Map]:
     """The map at moments over the run, all on one scale."""
     maps = []
     flat = replace(plane, is_a_row=False)  # a curve is added once the scale is known
-    for steps, episodes, weights in run.weight_history(40):
+    for steps, episodes, weights in run.weight_history(MOMENTS):
         picture = surface_map(run.world, flat, layer, weights, run.visits)
-        note = "; ".join(filter(None, [f"episode {episodes:,}, step {steps:,}", plane.layout.note]))
+        note = join_notes(_moment(episodes, steps), plane.layout.note)
         maps.append(replace(picture, note=note))
-    limits = np.array([picture.limits for picture in maps[len(maps) > 1 :]])
+    trained = maps[1:] or maps  # the first map's values are all equal, so its scale is arbitrary
+    limits = np.array([picture.limits for picture in trained])
     maps = [replace(picture, limits=(limits[:, 0].min(), limits[:, 1].max())) for picture in maps]
     return [with_curve(picture) for picture in maps] if plane.is_a_row else maps
 
@@ -55,7 +57,11 @@ def value_maps(run: Run, plane: Plane, layer: str) -> list[Map]:
 def value_graphs(run: Run) -> list[Graph]:
     """The transition graph at moments over the run."""
     graphs = []
-    for steps, episodes, table in run.history(40):
+    for steps, episodes, table in run.history(MOMENTS):
         graph = world_graph(run.world, values_of(run.world, table.copy()), Highlights())
-        graphs.append(replace(graph, note=f"episode {episodes:,}, step {steps:,}"))
+        graphs.append(replace(graph, note=_moment(episodes, steps)))
     return graphs
+
+
+def _moment(episodes: int, steps: int) -> str:
+    return f"episode {episodes:,}, step {steps:,}"

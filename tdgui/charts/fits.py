@@ -1,4 +1,4 @@
-"""What features can reach at best, and where TD stops, as curves to hold a learner against."""
+"""The best linear fit and the TD fixed point, as curves to compare a learner with."""
 
 from typing import TYPE_CHECKING
 
@@ -9,41 +9,48 @@ from tdgui.charts.data import Series
 from tdgui.compiled.jit import Array
 from tdgui.exact.fits import Fit
 from tdgui.exact.truth import Solution
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 
 if TYPE_CHECKING:
     from tdgui.charts.progress import Progress
 
 
-MOST_WEIGHED = 2000  # states of a table, beyond which finding their visits would keep the truth waiting
+MOST_WEIGHTED_STATES = 2000  # of a table. Beyond this, solving for the states' visits would delay the true values.
 
 
 def is_weighed(truth: Solution) -> bool:
-    """Whether the window measures the error by visits too."""
-    return not truth.unmeasured and (truth.features is not None or len(truth.v) <= MOST_WEIGHED)
+    """Whether the window also measures the error weighted by visits."""
+    return not truth.unmeasured and (truth.features is not None or len(truth.v) <= MOST_WEIGHTED_STATES)
 
 
 def _fits(runs: list["Progress"]) -> list[tuple[str, Fit, int]]:
-    """The name, fit and colour of each, for the last run that has features. No run has those colours."""
-    truths = [(run, run.truth) for run in runs if run.truth and run.truth.features and not run.truth.unmeasured]
-    if not truths:
+    """The name, fit and colour of both references, for the last run that has features. No run has those colours."""
+    feature_names = set()
+    last = None
+    for run in runs:
+        if run.truth and run.truth.features and not run.truth.unmeasured:
+            feature_names.add(run.truth.features.name)
+            last = run.name, run.truth
+    if last is None:
         return []
-    run, truth = truths[-1]
-    alike = all(other.features and truth.features and other.features.name == truth.features.name for _, other in truths)
-    whose = "" if alike else f" of {run.name}"
-    taken = {each.colour for each in runs}
-    first = spare_colour(taken)
-    colours = first, spare_colour({*taken, first})
-    named = zip(("best fit", "TD fixed point"), (truth.best_fit, truth.td_fixed_point), colours, strict=False)
-    return [(name + whose, fit, colour) for name, fit, colour in named if fit and np.isfinite(fit.error)]
+    run_name, truth = last
+    whose = "" if len(feature_names) == 1 else f" of {run_name}"
+    taken = {run.colour for run in runs}
+    fits = []
+    for name, fit in (("best fit", truth.best_fit), ("TD fixed point", truth.td_fixed_point)):
+        colour = spare_colour(taken)
+        taken.add(colour)
+        if fit and np.isfinite(fit.error):
+            fits.append((name + whose, fit, colour))
+    return fits
 
 
 def fit_levels(runs: list["Progress"], curves: list[Series], weighted: bool) -> list[Series]:
-    """Their errors, as level lines as long as the curves."""
+    """The errors of the best fit and the TD fixed point, as level lines as long as the curves."""
     span = np.array([0, max(curve.x.max(initial=1) for curve in curves)])
     levels = []
     for name, fit, colour in _fits(runs):
-        error = round(fit.error if weighted else fit.rms_error, 10)  # an exact fit's is rounding
+        error = round(fit.error if weighted else fit.rms_error, 10)  # so that an exact fit's error reads 0
         levels.append(Series(f"{name} {number(error, 3)}", span, np.full(2, error), colour, "dashed"))
     return levels
 

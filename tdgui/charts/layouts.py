@@ -10,12 +10,14 @@ import numpy as np
 from tdgui.charts.data import Layout, Ticks
 from tdgui.charts.graph.outline import shortened
 from tdgui.compiled.jit import Array
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.world import World
 
 MOST_CELLS_A_SIDE = 500
-THINNEST = 40  # columns for each row
+THINNEST = 40  # columns for each row, beyond which a board's square cells would be too small to see
+MOST_WIND_COLUMNS = 30  # that a note lists
+MOST_TABULATED = 40  # states, and likewise actions, in a map that has a cell for each pair
 
 
 def free_dimensions(world: World) -> list[int]:
@@ -29,27 +31,15 @@ def usual_axes(world: World) -> tuple[int, int]:
     if world.task.axes:
         return world.task.axes
     counts = world.buckets.counts
-    across, up = sorted(sorted(range(len(counts)), key=lambda i: -counts[i])[:2])
+    finest_first = sorted(range(len(counts)), key=lambda i: -counts[i])
+    across, up = sorted(finest_first[:2])
     return across, up
 
 
 def layout_of(world: World, state: int = 0, axes: tuple[int, int] | None = None) -> Layout:
     """A slice goes through `state`."""
-    states, actions = world.shape
     if world.board is not None:
-        rows, columns = world.board.cells.shape
-        grid = np.arange(states).reshape(rows, columns)
-        layout = Layout(
-            grid, x_ticks=_counted(columns), y_ticks=_counted(rows), letters=world.board.cells, moves=world.board.moves
-        )
-        if columns > THINNEST * rows:  # square cells would be too small to see
-            layout = replace(layout, square=False)
-        if drawn := world.board.grid:
-            wind = f"wind by column: {' '.join(map(str, drawn.wind))}" if 0 < len(drawn.wind) <= 30 else ""
-            prizes = {letter: reward for letter, reward in drawn.numbers.items() if len(letter) == 1}
-            glyphs = ("•",) * actions if "stay" in drawn.moves else ()
-            return replace(layout, prizes=prizes, note=wind, glyphs=glyphs)
-        return layout
+        return _of_board(world)
     glyphs = world.task.glyphs or action_glyphs(world)
     if fixed := world.task.fixed_map:
         ticks = _named(fixed.column_names), _named(fixed.row_names)
@@ -57,24 +47,59 @@ def layout_of(world: World, state: int = 0, axes: tuple[int, int] | None = None)
     if axes or free_dimensions(world):
         sliced = _slice(world, state, *(axes or usual_axes(world)))
         return replace(sliced, moves=world.task.arrows, glyphs=glyphs)
-    if states <= 40 and actions <= 40 and world.buckets.shown:
-        dimension = max(world.buckets.shown, key=lambda d: d.count)
-        down, across = np.indices((states, actions))
-        headings = [(a + 0.5, name.removeprefix("action ")) for a, name in enumerate(world.action_names)]
-        labels = [(s + 0.5, dimension.label(s)) for s in range(states)]
-        return Layout(down, "action", dimension.name, headings, labels, across, square=False)
-    side = math.ceil(math.sqrt(states))
-    grid = np.arange(-(-states // side) * side).reshape(-1, side)
-    names = world.buckets.shown[0].labels if len(world.buckets.shown) == 1 else ()
-    starts = [(row + 0.5, shortened(names[row * side]) if names else str(row * side)) for row in range(len(grid))]
-    y_label = world.buckets.shown[0].name if len(world.buckets.shown) == 1 else "state"
+    if max(world.shape) <= MOST_TABULATED and world.buckets.shown:
+        return _states_by_actions(world)
+    return replace(_wrapped_into_a_square(world), glyphs=glyphs)
+
+
+def _of_board(world: World) -> Layout:
+    board = world.board
+    assert board is not None
+    states, actions = world.shape
+    rows, columns = board.cells.shape
+    layout = Layout(
+        np.arange(states).reshape(rows, columns),
+        x_ticks=_numbered(columns),
+        y_ticks=_numbered(rows),
+        letters=board.cells,
+        moves=board.moves,
+        square=columns <= THINNEST * rows,
+    )
+    grid = board.grid
+    if not grid:
+        return layout
+    wind = f"wind by column: {' '.join(map(str, grid.wind))}" if 0 < len(grid.wind) <= MOST_WIND_COLUMNS else ""
+    prizes = {letter: reward for letter, reward in grid.numbers.items() if len(letter) == 1}
+    glyphs = ("•",) * actions if "stay" in grid.moves else ()
+    return replace(layout, prizes=prizes, note=wind, glyphs=glyphs)
+
+
+def _states_by_actions(world: World) -> Layout:
+    """A row for each state, and a column for each action."""
+    dimension = max(world.buckets.shown, key=lambda d: d.count)
+    states, actions = np.indices(world.shape)
+    x_ticks = [(action + 0.5, name.removeprefix("action ")) for action, name in enumerate(world.action_names)]
+    y_ticks = [(state + 0.5, dimension.label(state)) for state in range(world.shape[0])]
+    return Layout(states, "action", dimension.name, x_ticks, y_ticks, actions, square=False)
+
+
+def _wrapped_into_a_square(world: World) -> Layout:
+    """The states in their order, row after row. Each row is labelled with its first state."""
+    count = world.shape[0]
+    columns = math.ceil(math.sqrt(count))
+    rows = math.ceil(count / columns)
+    cells = np.arange(rows * columns).reshape(rows, columns)
+    shown = world.buckets.shown
+    names = shown[0].labels if len(shown) == 1 else ()
+    y_label = shown[0].name if len(shown) == 1 else "state"
     x_label = "states after it in the table" if names else f"add this to the {y_label} on the left"
-    cells = np.where(grid < states, grid, -1)
-    return Layout(cells, x_label, y_label, _counted(side), starts, glyphs=glyphs, names=names)
+    firsts = [shortened(names[state]) if names else str(state) for state in range(0, count, columns)]
+    y_ticks = [(row + 0.5, first) for row, first in enumerate(firsts)]
+    return Layout(np.where(cells < count, cells, -1), x_label, y_label, _numbered(columns), y_ticks, names=names)
 
 
 def action_glyphs(world: World) -> tuple[str, ...]:
-    """Their initials if those tell them apart, and otherwise their numbers."""
+    """The actions' initials if those tell them apart, and otherwise their numbers."""
     initials = tuple(name[:1].upper() for name in world.action_names)
     if len(set(initials)) == len(initials) > 1 and all(map(str.isalpha, initials)):
         return initials
@@ -82,13 +107,18 @@ def action_glyphs(world: World) -> tuple[str, ...]:
 
 
 def action_numbers(world: World) -> Array:
-    """The number that ends each action's name, as a stake's does. Unless each has a whole one, their places."""
+    """The whole number that ends each action's name, as in "stake 25", if all have different ones. Else 0, 1, 2..."""
     endings = [re.search(r"(?<!\S)-?\d{1,5}$", name) for name in world.action_names]
     numbers = [int(ending[0]) for ending in endings if ending]
     return np.array(numbers) if len(set(numbers)) == len(endings) else np.arange(len(endings))
 
 
-def _counted(count: int) -> Ticks:
+def upward(ticks: Ticks, rows: int) -> Ticks:
+    """Ticks that were measured from the bottom edge of a map, measured from its top."""
+    return [(rows - at, text) for at, text in ticks]
+
+
+def _numbered(count: int) -> Ticks:
     return [(i + 0.5, str(i)) for i in range(count)]
 
 
@@ -103,10 +133,15 @@ def _ticks(dimension: Dimension, buckets: range) -> Ticks:
     return [(i, number(edges[bucket], 3)) for i, bucket in enumerate([*buckets, dimension.count])]
 
 
+def _drawn_buckets(dimension: Dimension) -> range:
+    return range(0, dimension.count, math.ceil(dimension.count / MOST_CELLS_A_SIDE))
+
+
 def _slice(world: World, state: int, across: int, up: int) -> Layout:
     shown = world.buckets.shown
     place = world.buckets.coordinates(state)
-    x, y = (range(0, shown[i].count, -(-shown[i].count // MOST_CELLS_A_SIDE)) for i in (across, up))
+    x = _drawn_buckets(shown[across])
+    y = _drawn_buckets(shown[up])
     index: list[Any] = list(place)
     index[up], index[across] = np.ix_(y, x)
     states = np.asarray(np.ravel_multi_index(index, world.buckets.counts))
@@ -115,6 +150,5 @@ def _slice(world: World, state: int, across: int, up: int) -> Layout:
     layout = replace(layout, note=f"at {', '.join(held)}" if held else "")
     scenery = world.task.scenery
     if scenery is None or (across, up) != world.task.axes:
-        upward = [(len(y) - at, text) for at, text in layout.y_ticks]
-        return replace(layout, states=states[::-1], y_ticks=upward, square=False)
+        return replace(layout, states=states[::-1], y_ticks=upward(layout.y_ticks, len(y)), square=False)
     return replace(layout, letters=scenery.letters, fences=scenery.fences)

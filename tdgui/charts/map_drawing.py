@@ -11,12 +11,15 @@ from tdgui.charts.data import Map, Stroke, Ticks
 from tdgui.charts.map_words import LETTER_WIDTH, Word, number_size, words
 from tdgui.charts.shapes import Polygons, Size
 from tdgui.compiled.jit import Array
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 
 SMALL_CELL = 9  # pixels, below which a cell has no room for rules around it or a flag in it
+LARGE_CELL = 40  # pixels, above which cells of wedges have thicker rules around them
 CURVE_MARGIN = 0.1  # of the height, above and below a curve
 LONGEST_MOVE = 3  # cells. A longer one is a jump, as after a fall from the cliff, and is left out of a path.
 LANE = 0.31  # of a cell: how far a path keeps below and to the right of a number in its middle
+MOST_KEY_STEPS = 6  # between the round values on a colour scale
+KEY_END = 0.1  # of a colour scale's length: a mark this near an end would run into the end's label
 TICK_STEPS = (1, 2, 4, 5, 8, 10, 20, 25, 50, 100, 200, 500, 1000)
 
 
@@ -64,7 +67,7 @@ def drawing_of(picture: Map, cell: Size, text_size: float) -> Drawing:
         strokes=[*strokes, *_curve(picture), *_fences(picture), *_path(picture, cell, lane)],
         signs=signs,
         words=words(picture, cells, cell, text_size),
-        x_ticks=_spaced(layout.x_ticks, _widest(layout.x_ticks) * text_size, cell.width, text_size),
+        x_ticks=_spaced(layout.x_ticks, _label_spacing(layout.x_ticks) * text_size, cell.width, text_size),
         y_ticks=_spaced(layout.y_ticks, 1.15 * text_size, cell.height, text_size),
         numbered=numbered,
         lane=lane,
@@ -78,12 +81,13 @@ def key_of(picture: Map) -> Key:
         stretch = math.log1p if picture.log else float
         for value in _round_values(low, high, picture.log):
             share = (stretch(value) - stretch(low)) / (stretch(high) - stretch(low))
-            if 0.1 < share < 0.9:
+            if KEY_END < share < 1 - KEY_END:
                 inner.append((share, number(value, 4)))
+    lowest = f"≤ {number(low, 3)}" if picture.clipped else number(low, 3)
     return Key(
         label=f"{picture.scale} (log)" if picture.log else picture.scale,
         colours=colours.scale_of(picture),
-        ticks=[(0.0, "≤ " * picture.clipped + number(low, 3)), *inner, (1.0, number(high, 3))],
+        ticks=[(0.0, lowest), *inner, (1.0, number(high, 3))],
         swatches=[(name, colours.series_colour(i)) for i, name in enumerate(picture.categories)],
     )
 
@@ -95,6 +99,13 @@ def moves_along(cells: Array) -> Array:
     return np.stack([points[:-1][is_a_move], points[1:][is_a_move]], axis=1)
 
 
+def grid_lines(rows: int, columns: int) -> Array:
+    """The lines between a map's cells, as pairs of (x, y)."""
+    vertical = [((x, 0), (x, rows)) for x in range(1, columns)]
+    horizontal = [((0, y), (columns, y)) for y in range(1, rows)]
+    return np.array(vertical + horizontal, float).reshape(-1, 2)
+
+
 def path_width(cell: Size) -> float:
     return min(max(min(cell) / 14, 2), 4)
 
@@ -103,11 +114,11 @@ def _round_values(low: float, high: float, log: bool) -> list[float]:
     if log:
         return [10.0**power for power in range(int(math.log10(max(high, 1))) + 1)]
     unit = 10.0 ** math.floor(math.log10(high - low))
-    step = next(unit * share for share in (0.2, 0.5, 1, 2) if high - low <= 6 * unit * share)
+    step = next(unit * share for share in (0.2, 0.5, 1, 2) if high - low <= MOST_KEY_STEPS * unit * share)
     return [step * count for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
-def _widest(ticks: Ticks) -> float:
+def _label_spacing(ticks: Ticks) -> float:
     """How far apart neighbouring labels have to be, in units of the size of the text."""
     letters = max((len(one + other) / 2 for (_, one), (_, other) in pairwise(ticks)), default=0)
     return LETTER_WIDTH * letters + 0.3
@@ -118,22 +129,21 @@ def _spaced(ticks: Ticks, label: float, cell: float, text_size: float) -> Ticks:
     if len(ticks) < 2:
         return ticks
     apart = cell * abs(ticks[1][0] - ticks[0][0])
-    are_names = ticks[0][0] % 1 == 0.5  # of cells, and not values at their edges, so that none can be inferred
+    # A tick in the middle of a cell is its name. Unlike a value at an edge, a missing name cannot be inferred.
+    are_names = ticks[0][0] % 1 == 0.5
     if are_names and apart >= label:
         return ticks
-    steps = [step for step in TICK_STEPS if step * apart >= label + text_size] or [len(ticks)]
-    reaching_the_end = [step for step in range(steps[0], 2 * steps[0]) if (len(ticks) - 1) % step == 0]
-    return ticks[:: reaching_the_end[0] if reaching_the_end and not are_names else steps[0]]
+    stride = next((step for step in TICK_STEPS if step * apart >= label + text_size), len(ticks))
+    if not are_names:  # prefer a slightly longer stride that also marks the end of the axis
+        stride = next((step for step in range(stride, 2 * stride) if (len(ticks) - 1) % step == 0), stride)
+    return ticks[::stride]
 
 
 def _rules(picture: Map, cell: Size) -> list[Stroke]:
     if min(cell) < SMALL_CELL or not picture.layout.ruled:
         return []
-    rows, columns = picture.values.shape
-    upright = [point for x in range(1, columns) for point in ((x, 0), (x, rows))]
-    level = [point for y in range(1, rows) for point in ((0, y), (columns, y))]
-    width = 2 if picture.wedges is not None and cell.width > 40 else 1
-    return [Stroke(np.array(upright + level, float).reshape(-1, 2), colours.PAPER, width)]
+    width = 2 if picture.wedges is not None and cell.width > LARGE_CELL else 1
+    return [Stroke(grid_lines(*picture.values.shape), colours.PAPER, width)]
 
 
 def _curve(picture: Map) -> list[Stroke]:
@@ -143,7 +153,8 @@ def _curve(picture: Map) -> list[Stroke]:
     columns = np.flatnonzero(np.isfinite(heights))
     low, high = picture.limits
     down = CURVE_MARGIN + (1 - 2 * CURVE_MARGIN) * (high - heights[columns]) / (high - low)
-    points = np.stack([(columns[:, None] + np.array([0, 1])).ravel(), down.repeat(2)], axis=1)
+    both_edges = (columns[:, None] + np.array([0, 1])).ravel()  # the curve is level across each cell
+    points = np.stack([both_edges, down.repeat(2)], axis=1)
     return [Stroke(points, colours.PAPER, 3.5, 0.8, joined=True), Stroke(points, colours.INK, 1.5, joined=True)]
 
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from tdgui.charts.colours import SERIES
-from tdgui.charts.data import Layout, Map
+from tdgui.charts.data import Layout, Map, join_notes
 from tdgui.charts.layouts import action_numbers
+from tdgui.charts.shapes import MOST_WEDGES
 from tdgui.compiled.jit import Array
 from tdgui.exact.truth import Solution
 from tdgui.worlds.world import World
@@ -23,8 +24,11 @@ TABLE = "table"
 GRAPH = "graph"
 UPDATE = "update"
 OWN = "own "  # before the name of one of the algorithm's tables
-WEDGED = 400  # cells, beyond which wedges would be too small to see
-DETAILED = 1200  # and likewise arrows
+# In a map of more cells than these, wedges or arrows would be too small to see.
+MOST_WEDGED_CELLS = 400
+MOST_ARROWED_CELLS = 1200
+MOST_PATH_STATES = 2000
+SAMPLED_VALUES = 1000  # about as many are enough to find the commonest
 
 
 def layers_of(world: World, layout: Layout, predicting: bool, solved: bool) -> list[str]:
@@ -33,8 +37,8 @@ def layers_of(world: World, layout: Layout, predicting: bool, solved: bool) -> l
         first = ["values"]
     elif layout.actions is not None:
         first = ["q"]
-    elif layout.moves and world.board is not None and layout.states.size <= WEDGED:
-        first = ["q", "values", "policy"] if world.shape[1] <= 4 else ["values", "q", "policy"]
+    elif layout.moves and world.board is not None and layout.states.size <= MOST_WEDGED_CELLS:
+        first = ["q", "values", "policy"] if world.shape[1] <= MOST_WEDGES else ["values", "q", "policy"]
     else:
         first = ["policy", "values"] if world.task.first_layer == "policy" else ["values", "policy"]
     return [*first, "visits", *(["error"] if solved else [])]
@@ -52,70 +56,81 @@ def learned_map(
     shown: Array | None = None,
     by_cell: Array | None = None,
 ) -> Map:
-    """`shown` are the states to draw. By default they are those that can be reached, or else that were visited.
+    """One of `LAYERS`, for a table of Q, or of V as its one column.
 
-    `by_cell` has each cell's values, where the cells of one state differ.
+    `shown` says which states to draw: by default those that can be reached, or else those that were visited.
+    `by_cell` gives each cell's values in place of `table`, where the cells of one state differ.
     """
     predicting = table.shape[1] < world.shape[1]
     if predicting and layout.actions is not None:
         layout = without_actions(layout, "V" if layer == "values" else layer)
     states = layout.states
-    rows = table.take(states, axis=0) if by_cell is None else by_cell
+    q = table.take(states, axis=0) if by_cell is None else by_cell
     if world.allowed is not None and not predicting:
-        rows = np.where(world.allowed[states], rows, -np.inf)
-    counts = _across(np.add, visits.take(states, axis=0))
-    best = _across(np.maximum, rows)
-    live = states >= 0
+        q = np.where(world.allowed[states], q, -np.inf)
+    counts = _reduce_actions(np.add, visits.take(states, axis=0))
+    best = _reduce_actions(np.maximum, q)
+    drawn_cells = states >= 0
     if shown is not None:
-        live &= shown.take(states)
+        drawn_cells &= shown.take(states)
     elif world.model is not None:
-        live &= world.model.reachable.take(states)
+        drawn_cells &= world.model.reachable.take(states)
     elif layer != "visits":
-        live &= (counts > 0) | (best != _commonest(best[counts == 0]))  # unvisited buckets would swamp the scale
+        # Buckets that still have their initial value would swamp the scale.
+        drawn_cells &= (counts > 0) | (best != _initial_value(best[counts == 0]))
     picture = Map(LAYERS[layer], layout, best, "V" if predicting else "max Q", (0, 1), numbers=True)
 
     greedy = None
-    if not predicting and (states.size <= DETAILED or layer == "policy"):
-        greedy = (rows == best[..., None]) & live[..., None]
-        greedy &= ~_across(np.logical_and, greedy | np.isinf(rows))[..., None]  # no preference, no arrow
+    if not predicting and (states.size <= MOST_ARROWED_CELLS or layer == "policy"):
+        greedy = (q == best[..., None]) & drawn_cells[..., None]
+        all_tie = _reduce_actions(np.logical_and, greedy | np.isinf(q))
+        greedy &= ~all_tie[..., None]  # no preference, no arrow
     if layout.actions is not None and not predicting:
-        pick = *np.indices(states.shape), layout.actions
-        live &= np.isfinite(rows[pick])
+        own_q = q[*np.indices(states.shape), layout.actions]  # of each cell's own action
+        drawn_cells &= np.isfinite(own_q)
         counts = visits[states, layout.actions]
-        picture = replace(picture, values=rows[pick], scale="Q")
+        picture = replace(picture, values=own_q, scale="Q")
         greedy = None
     if layer == "q" and layout.actions is None:
-        picture = replace(picture, scale="Q", wedges=np.where(live[..., None] & np.isfinite(rows), rows, np.nan))
-    elif layer == "policy" and greedy is not None and world.shape[1] > len(SERIES):  # too many for a colour each
-        lowest = np.where(greedy.any(axis=-1), action_numbers(world)[greedy.argmax(axis=-1)], np.nan)
-        picture = replace(picture, values=lowest, scale="action (the first, if tied)", numbers=False)
+        picture = replace(picture, scale="Q", wedges=np.where(drawn_cells[..., None] & np.isfinite(q), q, np.nan))
     elif layer == "policy" and greedy is not None:
-        chosen = np.where(_across(np.add, greedy.astype(np.int8)) == 1, greedy.argmax(axis=-1), np.nan)
-        picture = replace(picture, values=chosen, scale="", categories=tuple(world.action_names), numbers=False)
+        picture = _coloured_by_action(world, picture, greedy)
     elif layer == "visits":
         picture = replace(picture, values=counts, scale="visits", log=True)
     elif layer == "error" and truth:
         picture = replace(picture, values=np.sqrt(truth.errors(table)).take(states), scale="RMS error")
         picture = replace(picture, title=f"Error against {truth.name}")
 
-    values = np.where(live, picture.values, np.nan)
-    picture = replace(picture, values=values, greedy=greedy if states.size <= DETAILED else None)
+    values = np.where(drawn_cells, picture.values, np.nan)
+    picture = replace(picture, values=values, greedy=greedy if states.size <= MOST_ARROWED_CELLS else None)
     if shown is not None:
         why_blank = "no action is taken there"
     else:
         why_blank = "never visited" if world.model is None else "cannot be reached"
     return replace(
         _with_limits(picture, from_zero=layer in ("visits", "error")),
-        note=_note(world, picture, live, why_blank),
-        wrong=truth.wrong(table).take(states) & live if truth and mark_wrong and not predicting else None,
+        note=_note(world, picture, drawn_cells, why_blank),
+        wrong=truth.wrong(table).take(states) & drawn_cells if truth and mark_wrong and not predicting else None,
         path=places(layout, greedy_path(world, table)) if trace_path and not predicting else None,
     )
 
 
-def _commonest(values: Array) -> float:
-    """Among unvisited states, that is the value that they began with. An imported table has others, but no visits."""
-    distinct, counts = np.unique(values[:: len(values) // 1000 + 1], return_counts=True)
-    return float(distinct[counts.argmax()]) if len(values) else np.nan
+def _coloured_by_action(world: World, picture: Map, greedy: Array) -> Map:
+    first = greedy.argmax(axis=-1)
+    if world.shape[1] > len(SERIES):  # too many actions for a colour each, so their numbers go on a scale
+        numbers = np.where(greedy.any(axis=-1), action_numbers(world)[first], np.nan)
+        return replace(picture, values=numbers, scale="action (the first, if tied)", numbers=False)
+    has_one = _reduce_actions(np.add, greedy.astype(np.int8)) == 1
+    chosen = np.where(has_one, first, np.nan)
+    return replace(picture, values=chosen, scale="", categories=tuple(world.action_names), numbers=False)
+
+
+def _initial_value(unvisited: Array) -> float:
+    """The commonest value among unvisited states. They can differ, since an imported table comes without visits."""
+    if not len(unvisited):
+        return np.nan
+    distinct, counts = np.unique(unvisited[:: len(unvisited) // SAMPLED_VALUES + 1], return_counts=True)
+    return float(distinct[counts.argmax()])
 
 
 def without_actions(layout: Layout, heading: str) -> Layout:
@@ -144,48 +159,54 @@ def scale_limits(low: float, high: float) -> tuple[float, float]:
     return (0.0, 1.0) if 0 <= low < 1 else (low, low + 1)
 
 
-def _note(world: World, picture: Map, live: Array, why_blank: str) -> str:
+def _note(world: World, picture: Map, drawn_cells: Array, why_blank: str) -> str:
     """Explains the blank cells, and the glyphs that stand for actions."""
     layout = picture.layout
     notes = [layout.note]
     is_floor = (layout.states >= 0) & (layout.letters is None or layout.letters == ".")
-    if layout.actions is None and (is_floor & ~live).any():
+    if layout.actions is None and (is_floor & ~drawn_cells).any():
         notes.append(f"blank: {why_blank}")
     if picture.greedy is not None:
         if any(glyph.isdigit() and drawn for glyph, drawn in zip(layout.glyphs, layout.lettered, strict=True)):
             notes.append("any digits are the greedy action")
         elif not world.task.glyphs and "".join(layout.glyphs).isalpha():
             notes.append("letters: the greedy action")
-    return "; ".join(filter(None, notes))
+    return join_notes(*notes)
 
 
-def _across(operation: np.ufunc, rows: Array) -> Array:
-    """Reduces the last axis. A column at a time is far quicker than NumPy's way with short rows."""
-    result: Array = rows[..., 0].copy()
-    for a in range(1, rows.shape[-1]):
-        operation(result, rows[..., a], out=result)
+def _reduce_actions(operation: np.ufunc, by_action: Array) -> Array:
+    """Reduces the last axis. Taking an action at a time is far quicker than NumPy's way with so short an axis."""
+    result: Array = by_action[..., 0].copy()
+    for action in range(1, by_action.shape[-1]):
+        operation(result, by_action[..., action], out=result)
     return result
 
 
 def greedy_path(world: World, table: Array) -> list[int]:
     """Where the greedy policy leads from the start if each action has its likeliest effect."""
-    if (model := world.model) is None:
+    model = world.model
+    if model is None:
         return []
-    path = {int(np.argmax(model.start)): None}
-    while len(path) < 2000:
-        state = next(reversed(path))
-        row = world.offered(table, state)
+    path = [int(np.argmax(model.start))]
+    seen = set(path)
+    while len(path) < MOST_PATH_STATES:
+        row = world.offered(table, path[-1])
         if (row == row.max()).all():
             break
-        action = int(row.argmax())
-        chances, ahead, rewards, ends, _ = model.outcomes(state, action)
+        chances, next_states, rewards, ends, _ = model.outcomes(path[-1], int(row.argmax()))
         # Among equally likely outcomes, follow the best one that leads somewhere new.
-        worth = rewards + table[ahead].max(axis=1) * ~ends
-        k = max(range(len(ahead)), key=lambda k: (round(float(chances[k]), 9), ahead[k] not in path, worth[k]))
-        if ends[k] or ahead[k] in path:
-            return [*path, int(ahead[k])]
-        path[int(ahead[k])] = None
-    return list(path)
+        worth = rewards + table[next_states].max(axis=1) * ~ends
+        ranks = [
+            (round(float(chance), 9), state not in seen, value)
+            for chance, state, value in zip(chances, next_states, worth, strict=True)
+        ]
+        outcome = ranks.index(max(ranks))
+        next_state = int(next_states[outcome])
+        path.append(next_state)
+        if ends[outcome] or next_state in seen:
+            break
+        seen.add(next_state)
+    return path
 
 
 def cells_of(layout: Layout, state: int | None) -> list[tuple[int, int]]:
@@ -197,7 +218,7 @@ def cells_of(layout: Layout, state: int | None) -> list[tuple[int, int]]:
 
 
 def places(layout: Layout, states: list[int] | Array) -> Array:
-    """(row, column) of those of the states that are on the map."""
+    """The (row, column) of each state. States that are not on the map are left out."""
     wanted = np.asarray(states, int)
     flat = layout.states.ravel()
     if flat[0] == 0 and flat[-1] == len(flat) - 1 and layout.letters is not None:  # a whole board, in order

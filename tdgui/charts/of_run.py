@@ -83,10 +83,11 @@ def _measure(run: Run, progress: Progress, kind: str) -> None:
         table = features.by_row(weights) if features else weights
         world = run.learners.world.at(steps)
         if kind == "greedy":
-            computed = run.learners.acting_features
-            acting = weights if computed else table
-            count = run.settings.eval_episodes
-            progress.tests[episodes] = evaluate(world, acting, run.settings.seed, count, QUICK_WORK, None, computed)
+            acting_features = run.learners.acting_features
+            acting = weights if acting_features else table
+            progress.tests[episodes] = evaluate(
+                world, acting, run.settings.seed, run.settings.eval_episodes, QUICK_WORK, None, acting_features
+            )
             continue
         error = None
         weighted = None

@@ -1,17 +1,18 @@
-"""Where features are drawn: the states, or a slice of a continuous space, cut as finely as the features can tell."""
+"""The cells on which features are drawn: the states, or a slice of a continuous space at the features' resolution."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from tdgui.charts.data import Layout, Ticks
-from tdgui.charts.layouts import free_dimensions, layout_of, usual_axes
+from tdgui.charts.data import Layout, Ticks, join_notes
+from tdgui.charts.layouts import free_dimensions, layout_of, upward, usual_axes
 from tdgui.compiled.jit import Array
 from tdgui.features.encoding import Active
 from tdgui.features.features import Features, sums
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.world import World
 
@@ -29,7 +30,7 @@ class Plane:
     layout: Layout  # its `states` are the task's rows, so many cells of a continuous task share one
     features: Features | None  # None for a table
     is_a_row: bool = False  # the states have one dimension, which leaves the height for a curve
-    # Where features are computed from each observation.
+    # The next two are set only where the features are computed from each observation.
     through: Array | None = None  # the observation that the slice goes through
     sides: dict[int, Dimension] = field(default_factory=dict)  # the cells across and up, by their dimension
 
@@ -41,7 +42,7 @@ class Plane:
 
     @cached_property
     def active(self) -> Active:
-        """For each cell, row by row."""
+        """The active features of each cell, row by row."""
         assert self.features
         if self.features.listed:
             return Active(*(part[self.layout.states.ravel()] for part in self.features.listed))
@@ -67,8 +68,10 @@ class Plane:
     def points(self, observations: Array) -> Array:
         """(x, y) in cells. An observation beyond the ranges is put at the edge, where its features are."""
         rows = self.layout.states.shape[0]
-        across, *up = (_place(side, observations[:, i]) for i, side in self.sides.items())
-        return np.stack([across, rows - up[0] if up else np.full(len(across), 0.5)], axis=1)
+        places = [_place(side, observations[:, i]) for i, side in self.sides.items()]
+        x = places[0]
+        y = rows - places[1] if len(places) > 1 else np.full(len(x), 0.5)
+        return np.stack([x, y], axis=1)
 
     def cell_at(self, observation: Array) -> tuple[int, int]:
         x, y = self.points(np.nan_to_num(observation)[None])[0].tolist()
@@ -77,7 +80,7 @@ class Plane:
 
 
 def is_computed(features: Features | None) -> bool:
-    """Whether they tell apart the observations within a bucket."""
+    """Whether the features are computed from each observation, and so can differ within a bucket."""
     return features is not None and not features.listed
 
 
@@ -94,7 +97,10 @@ def slice_axes(world: World, features: Features | None, wanted: tuple[int, int] 
     free = slice_dimensions(world, features)
     if not free:
         return wanted if features is None and wanted and _lies_within(world, wanted) else None
-    return next(axes for axes in (wanted, usual_axes(world), (free[0], free[1])) if axes and set(axes) <= set(free))
+    for axes in (wanted, usual_axes(world)):
+        if axes and set(axes) <= set(free):
+            return axes
+    return free[0], free[1]
 
 
 def _lies_within(world: World, axes: tuple[int, int]) -> bool:
@@ -129,19 +135,16 @@ def _varying(world: World) -> list[int]:
 
 def _row_of_states(world: World) -> Layout:
     count = world.shape[0]
-    states = np.arange(0, count, -(-count // MOST_CELLS_IN_A_ROW))
+    states = np.arange(0, count, math.ceil(count / MOST_CELLS_IN_A_ROW))
     dimension = max(world.buckets.shown, key=lambda d: d.count)
     ticks = [(place + 0.5, dimension.label(state)) for place, state in enumerate(states.tolist())]
     name = "state" if world.board else dimension.name
     return Layout(states[None], name, "", ticks, square=False, ruled=False, coordinates={name: states[None]})
 
 
-def _sliced(world: World, features: Features, through: Array, axes: "tuple[int, ...] | list[int]") -> Plane:
+def _sliced(world: World, features: Features, through: Array, axes: Sequence[int]) -> Plane:
     dimensions = world.buckets.dimensions
-    moves = len(_varying(world)) > len(axes)  # a slice follows the agent, so it is made again at every step
-    terms = MOST_TERMS // 4 if moves and not features.tilings else MOST_TERMS
-    affordable = max(int((terms / features.width) ** (1 / len(axes))), FEWEST_CELLS)
-    most = min(affordable, MOST_CELLS_A_SIDE if len(axes) > 1 else MOST_CELLS_IN_A_ROW)
+    most = _most_cells_a_side(world, features, len(axes))
     wanted = {i: _resolution(dimensions[i], features, len(axes)) for i in axes}
     sides = {
         i: dimensions[i] if dimensions[i].high is None else _cut(dimensions[i], min(count, most))
@@ -155,20 +158,28 @@ def _sliced(world: World, features: Features, through: Array, axes: "tuple[int, 
     notes = [f"at {', '.join(held)}"] if held else []
     if features.tilings and any(sides[i].count < count for i, count in wanted.items()):
         notes.append("drawn more coarsely than the tilings can tell")
-    across, *up = ((side.name, _ticks(side, dimensions[i].count)) for i, side in sides.items())
-    y_label, y_ticks = up[0] if up else ("", [])
+    names = [side.name for side in sides.values()]
+    ticks = [_ticks(side, dimensions[i].count) for i, side in sides.items()]
+    is_a_row = len(sides) == 1
     layout = Layout(
         states,
-        across[0],
-        y_label,
-        across[1],
-        [(len(states) - at, text) for at, text in y_ticks],
+        x_label=names[0],
+        y_label="" if is_a_row else names[1],
+        x_ticks=ticks[0],
+        y_ticks=[] if is_a_row else upward(ticks[1], len(states)),
         square=False,
         ruled=False,
         coordinates={side.name: observations[..., i] for i, side in sides.items()},
-        note="; ".join(notes),
+        note=join_notes(*notes),
     )
-    return Plane(layout, features, not up, through, sides)
+    return Plane(layout, features, is_a_row, through, sides)
+
+
+def _most_cells_a_side(world: World, features: Features, sides: int) -> int:
+    follows_the_agent = len(_varying(world)) > sides  # such a slice is made again at every step, so it must be cheaper
+    terms = MOST_TERMS // 4 if follows_the_agent and not features.tilings else MOST_TERMS
+    affordable = max(int((terms / features.width) ** (1 / sides)), FEWEST_CELLS)
+    return min(affordable, MOST_CELLS_A_SIDE if sides > 1 else MOST_CELLS_IN_A_ROW)
 
 
 def _resolution(dimension: Dimension, features: Features, sides: int) -> int:

@@ -1,14 +1,16 @@
 """Charts of dynamic programming: its values sweep by sweep, its policy, and its error beside that of learning."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from tdgui.charts.colours import NEUTRAL
-from tdgui.charts.data import Chart, Series
+from tdgui.charts.data import Chart, Series, SeriesStyle, join_notes, limits_from_zero
 from tdgui.charts.episodes import BINS
 from tdgui.charts.layouts import action_numbers
+from tdgui.charts.state import MARKED_STATES
 from tdgui.compiled.jit import Array
 from tdgui.exact.truth import Solution
 from tdgui.worlds.world import World
@@ -16,7 +18,6 @@ from tdgui.worlds.world import World
 AN_UPDATE = "an update is one backup, or one of a run's steps or planning steps"
 MOST_NAMED = 8  # states along an axis
 MOST_LETTERS = 32  # in all of their names
-MOST_JOINED_POINTS = 70
 
 
 class Errors(NamedTuple):
@@ -27,27 +28,28 @@ class Errors(NamedTuple):
 
 def updates_chart(plans: list[Errors], runs: list[Errors], at: int | None, against: str, remark: str) -> Chart:
     """Planning is solid and learning dashed. `at` marks where the planner stands, if it has gone back."""
-    series: list[Series] = []
-    for curve in [*plans, *runs]:
-        updates, errors = curve.points[curve.points[:, 0] > 0].T
-        series.append(
-            Series(curve.name, updates, errors, curve.colour, "line" if len(series) < len(plans) else "dashed")
-        )
-    note = "; ".join(filter(None, [against and f"against {against}", AN_UPDATE, remark]))
+    series = [_line(curve, "line") for curve in plans] + [_line(curve, "dashed") for curve in runs]
+    note = join_notes(f"against {against}" if against else "", AN_UPDATE, remark)
     top = max((float(each.y.max(initial=0)) for each in series), default=0) or 1
     chart = Chart("Error by updates", "updates", "RMS error", series, note=note, log_x=True)
-    return replace(chart, cursor=at or None, y_limits=(-0.04 * top, 1.04 * top))
+    return replace(chart, cursor=at or None, y_limits=limits_from_zero(top))
+
+
+def _line(curve: Errors, style: SeriesStyle) -> Series:
+    updates, errors = curve.points[curve.points[:, 0] > 0].T  # a log axis has no place for 0
+    return Series(curve.name, updates, errors, curve.colour, style)
 
 
 def sweeps_chart(world: World, states: Array, values: dict[str, Array], truth: Solution | None) -> Chart:
     """`values` are named, and the last are the present ones."""
     states, x_label = _thinned(states)
-    style = "points" if len(states) < MOST_JOINED_POINTS else "line"
-    if len(world.buckets.shown) > 1 and len(states) >= MOST_JOINED_POINTS:  # such lines zigzag, and hide each other
+    style: SeriesStyle = "points" if len(states) < MARKED_STATES else "line"
+    if len(world.buckets.shown) > 1 and len(states) >= MARKED_STATES:  # such lines zigzag, and hide each other
         values = dict(list(values.items())[-1:])
     series = []
     for place, (name, each) in enumerate(values.items(), 1):
-        series.append(Series(name, states, each[states], place % len(values), style))  # type: ignore[arg-type]
+        colour = place % len(values)  # so that the present values always have the first colour
+        series.append(Series(name, states, each[states], colour, style))
     if truth:
         series.append(Series(truth.v_name, states, truth.v[states], NEUTRAL, "dashed"))
     return Chart("Values by state", x_label, "V", series, x_ticks=_named(world, states))
@@ -64,7 +66,7 @@ def policy_chart(world: World, states: Array, taken: Array) -> Chart:
 
 
 def _thinned(states: Array) -> tuple[Array, str]:
-    stride = max(-(-len(states) // BINS), 1)
+    stride = max(math.ceil(len(states) / BINS), 1)
     return states[::stride], "state" if stride == 1 else f"state, one in {stride:,}"
 
 

@@ -9,7 +9,7 @@ from tdgui.charts.data import Chart, Seeds, Series, foot_of
 from tdgui.charts.loops import LOOPS
 from tdgui.charts.scales import scales_of
 from tdgui.compiled.jit import Array
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 
 REACH = 8  # pixels within which a seed is under the pointer
 MOST_LINES = 10  # of a readout
@@ -17,7 +17,7 @@ MOST_LINES = 10  # of a readout
 
 @dataclass(frozen=True)
 class Pointer:
-    """All of it is in places along the axes, which on a log axis are not values."""
+    """The mouse pointer, in the units of `Scale.place`. On a log axis those are logarithms, and not values."""
 
     x: float
     y: float
@@ -45,6 +45,15 @@ class Seed(NamedTuple):
         return float(self.group.y[self.row, self.point])
 
 
+class Nearest(NamedTuple):
+    """The point of a series that is nearest to the pointer's x."""
+
+    series: Series
+    point: int
+    distance: float  # pixels
+    spans_the_pointer: bool  # whether the series has points on both sides of it
+
+
 class Readout(NamedTuple):
     x: float  # the value that it is read at
     heading: str
@@ -65,7 +74,8 @@ def seed_under(chart: Chart, pointer: Pointer) -> Seed | None:
         if len(distances) and distances.min() < least:
             row = int(distances.argmin())
             least = distances[row]
-            nearest = Seed(group, row, int(np.nanargmin(np.abs(across[row]) + 0 * up[row])))
+            gaps = np.where(np.isfinite(up[row]), np.abs(across[row]), np.nan)
+            nearest = Seed(group, row, int(np.nanargmin(gaps)))
     return nearest
 
 
@@ -87,6 +97,23 @@ def seed_readout(chart: Chart, seed: Seed) -> Readout:
 
 def readout(chart: Chart, pointer: Pointer) -> Readout | None:
     """Each series' value at its point that is nearest to the pointer's x."""
+    found = _nearest_points(chart, pointer)
+    if not found:
+        return None
+    nearest = min(found, key=lambda each: each.distance)
+    x = float(nearest.series.x[nearest.point])
+    lines = []
+    for series, point, _, spans_the_pointer in found:
+        text = _value_text(chart, series, point)
+        if series.x[point] == x:
+            lines.append((series.colour, text))
+        elif spans_the_pointer and series.style not in ("dots", "crosses"):
+            lines.append((series.colour, f"{text} at {_place_text(chart, series.x[point])}"))
+    quantity = chart.x_label.partition(" (")[0].partition(", ")[0]  # without any remark on smoothing or thinning
+    return Readout(x, f"{quantity} {_place_text(chart, x)}", lines[:MOST_LINES])
+
+
+def _nearest_points(chart: Chart, pointer: Pointer) -> list[Nearest]:
     x_scale, _ = scales_of(chart)
     found = []
     for series in chart.series:
@@ -94,25 +121,15 @@ def readout(chart: Chart, pointer: Pointer) -> Readout | None:
         pixels = np.where(known, x_scale.place(series.x) - pointer.x, np.nan) / pointer.pixel[0]
         if not np.isnan(pixels).all():
             point = int(np.nanargmin(np.abs(pixels)))
-            found.append((abs(pixels[point]), series, point, np.nanmin(pixels) <= 0 <= np.nanmax(pixels)))
-    if not found:
-        return None
-    _, nearest, point, _ = min(found, key=lambda each: each[0])
-    x = float(nearest.x[point])
-    lines = []
-    for _, series, point, spans_the_pointer in found:
-        if series.x[point] == x:
-            lines.append((series.colour, _value_text(chart, series, point)))
-        elif spans_the_pointer and series.style not in ("dots", "crosses"):
-            lines.append(
-                (series.colour, f"{_value_text(chart, series, point)} at {_place_text(chart, series.x[point])}")
-            )
-    quantity = chart.x_label.partition(" (")[0].partition(", ")[0]
-    return Readout(x, f"{quantity} {_place_text(chart, x)}", lines[:MOST_LINES])
+            spans_the_pointer = bool(np.nanmin(pixels) <= 0 <= np.nanmax(pixels))
+            found.append(Nearest(series, point, abs(pixels[point]), spans_the_pointer))
+    return found
 
 
 def _place_text(chart: Chart, x: float) -> str:
-    return dict(chart.x_ticks or []).get(x) or (f"{x:,.0f}" if x == round(x) or abs(x) >= 1000 else number(x))
+    if name := dict(chart.x_ticks or []).get(x):
+        return name
+    return f"{x:,.0f}" if x == round(x) or abs(x) >= 1000 else number(x)
 
 
 def _value_text(chart: Chart, series: Series, point: int) -> str:

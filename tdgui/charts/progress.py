@@ -1,23 +1,24 @@
 """A run's progress as charts. However long the run, they hold a bounded number of points."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from tdgui.charts.by_step import STEP_PLOTS, reward_chart, total_chart, weights_chart
 from tdgui.charts.colours import NEUTRAL
-from tdgui.charts.data import CUT_OFF, Chart, Series, without_outliers
+from tdgui.charts.data import CUT_OFF, Chart, Series, SeriesStyle, join_notes, without_outliers
 from tdgui.charts.episodes import BINS, Episodes
-from tdgui.charts.fits import MOST_WEIGHED, fit_levels, fit_values, is_weighed
+from tdgui.charts.fits import MOST_WEIGHTED_STATES, fit_levels, fit_values, is_weighed
 from tdgui.charts.loops import LOOPS, limits_without_loops, looping
-from tdgui.charts.state import NOT_VALUES, holds_values, state_values, true_values
-from tdgui.charts.watched import WATCHED_PLOTS, share_chart, value_chart
+from tdgui.charts.state import MARKED_STATES, NOT_VALUES, holds_values, state_values, true_values
+from tdgui.charts.watched import MOST_MARKED, WATCHED_PLOTS, share_chart, value_chart
 from tdgui.compiled.jit import Array
 from tdgui.exact.evaluation import Evaluation
 from tdgui.exact.truth import Solution
 from tdgui.learning.loop.rewards import RewardCurve
 from tdgui.learning.registry import algorithm_for, predicts
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 from tdgui.run.record import Sample
 from tdgui.run.watching import History
 from tdgui.settings import Settings
@@ -56,16 +57,20 @@ class Progress:
     world: World
     table: Array
     episodes: Episodes
-    tests: dict[int, Evaluation]
-    errors: dict[int, float]
+    tests: dict[int, Evaluation]  # by episode
+    errors: dict[int, float]  # by episode
     truth: Solution | None
     unsolved: str  # why the truth, or the error against it, is missing
     truth_changed: bool = False  # by a mid-run change
     steps: int = 0  # where it stands
     rewards: RewardCurve = NO_REWARDS
-    samples: dict[int, Sample] = field(default_factory=dict)
+    samples: dict[int, Sample] = field(default_factory=dict)  # by step
     weighted_errors: dict[int, float] = field(default_factory=dict)
     history: History | None = None  # of the chosen state
+
+    def label_among(self, runs: list["Progress"]) -> str:
+        """Its name in a legend. A run that is plotted alone needs none."""
+        return self.name if len(runs) > 1 else ""
 
 
 def explores_by_settings(settings: Settings) -> bool:
@@ -73,7 +78,7 @@ def explores_by_settings(settings: Settings) -> bool:
     algorithm = algorithm_for(settings)
     if algorithm.predicts or settings.policy is not None:
         return False
-    if settings.behaviour is not None:  # they can only shape the target
+    if settings.behaviour is not None:  # then they can only shape the target policy
         return algorithm.can_evaluate or algorithm.asks("epsilon")
     return algorithm.asks("epsilon") or not algorithm.declared.chooses
 
@@ -95,16 +100,17 @@ def _usual_for(world: World, settings: Settings) -> list[str]:
         return ["total", "length", "error", "greedy", "td", "rates"]
     if settings.policy is not None:
         return ["values", "error", "return", "length", "td", "rates"]
-    if (
-        world.board
-        and world.board.grid
-        and set(world.board.cells.flat) <= set(".#SG")
-        and not world.board.grid.numbers["step"]
-    ):
-        return ["length", "error", "greedy", "return", "td", "rates"]  # in a plain maze every return is the same
+    if _is_a_plain_maze(world):
+        return ["length", "error", "greedy", "return", "td", "rates"]
     if world.model is None or not holds_values(algorithm_for(settings)):
         return ["return", "greedy", "td", "rates", "length", "values"]
     return ["return", "greedy", "error", "length", "td", "rates"]
+
+
+def _is_a_plain_maze(world: World) -> bool:
+    """Whether only the goal pays, so that every episode has the same return."""
+    board = world.board
+    return bool(board and board.grid and set(board.cells.flat) <= set(".#SG") and not board.grid.numbers["step"])
 
 
 def run_chart(
@@ -142,15 +148,12 @@ def run_chart(
         notes.append(f"{CUT_OFF} below {number(chart.y_limits[0], 3)}")
     if len(others) > MOST_OVERLAID and kind != "rates":
         notes.append(f"{len(runs)} of {len(others) + 1} ticked runs")
-    if chart.along == "step":
-        cursor = run.steps if run.steps < run.rewards.steps.max(initial=0) else None
-    else:
-        cursor = episode if chart.along == "episode" and episode < run.episodes.count else None
-    return replace(chart, note=_joined(notes), cursor=cursor)
-
-
-def _joined(notes: list[str]) -> str:
-    return "; ".join(dict.fromkeys(filter(None, notes)))
+    cursor = None
+    if chart.along == "step" and run.steps < run.rewards.steps.max(initial=0):
+        cursor = run.steps
+    elif chart.along == "episode" and episode < run.episodes.count:
+        cursor = episode
+    return replace(chart, note=join_notes(*notes), cursor=cursor)
 
 
 def _window(runs: list[Progress], smoothing: int | None) -> int:
@@ -178,7 +181,7 @@ def _by_episode(kind: str, runs: list[Progress], smoothing: int | None) -> Chart
     alone = len(runs) == 1
     series = [run.episodes.spread(column, run.colour)] if alone and window > 1 and kind != "td" else []
     for each in runs:
-        label = each.name if not alone else "mean" if window > 1 else ""
+        label = "mean" if alone and window > 1 else each.label_among(runs)
         means = each.episodes.means(column, window)
         series.append(Series(label, each.episodes.ends, means, each.colour))
     limits = without_outliers(series, None, 0.25) if kind == "return" else None
@@ -187,7 +190,7 @@ def _by_episode(kind: str, runs: list[Progress], smoothing: int | None) -> Chart
 
 def _cumulative_reward(runs: list[Progress]) -> Chart:
     series = [
-        Series(run.name * (len(runs) > 1), run.episodes.ends, run.episodes.totals("total"), run.colour) for run in runs
+        Series(run.label_among(runs), run.episodes.ends, run.episodes.totals("total"), run.colour) for run in runs
     ]
     return Chart(PLOTS["cumulative_reward"], "episode", "reward so far", series)
 
@@ -196,7 +199,7 @@ def _episodes_by_step(runs: list[Progress]) -> Chart:
     series = []
     for run in runs:
         steps = np.append(0, run.episodes.totals("length"))
-        series.append(Series(run.name * (len(runs) > 1), steps, np.append(0, run.episodes.ends), run.colour))
+        series.append(Series(run.label_among(runs), steps, np.append(0, run.episodes.ends), run.colour))
     return Chart(PLOTS["episodes"], "step", "episodes", series)
 
 
@@ -211,34 +214,47 @@ def _rates(run: Progress, alone: bool) -> Chart:
         for colour, (column, (symbol, _)) in enumerate(rates.items())
     ]
     by_visits = any(isinstance(schedule, Visits) for _, schedule in rates.values())
-    note = _joined(["" if alone else f"of {run.name}", "at each episode's last step" if by_visits else ""])
+    note = join_notes("" if alone else f"of {run.name}", "at each episode's last step" if by_visits else "")
     return Chart(PLOTS["rates"], _episode_axis(run.episodes.width), "value", series, note=note)
 
 
-def _measured(run: Progress, points: dict[int, float], named: bool) -> Series:
+def _measured(run: Progress, points: dict[int, float], runs: list[Progress]) -> Series:
     x, y = np.array(sorted(points.items()), float).reshape(-1, 2).T
-    return Series(run.name if named else "", x, y, run.colour, "line" if len(x) > 20 else "points")
+    return Series(run.label_among(runs), x, y, run.colour, "line" if len(x) > MOST_MARKED else "points")
 
 
 def _greedy_returns(runs: list[Progress]) -> Chart:
-    series = [_measured(each, {k: test.mean for k, test in each.tests.items()}, len(runs) > 1) for each in runs]
-    played = {test.episodes for each in runs for test in each.tests.values()}
-    if sampled := sorted(played - {0}):
-        counts = f"{sampled[0]:,}" if len(sampled) == 1 else f"{sampled[0]:,} to {sampled[-1]:,}"
-        note = f"{'partly ' if 0 in played else ''}sampled, {counts} episodes each"
-    else:
-        note = "computed exactly" if played else "no tests yet"
+    series = []
+    for run in runs:
+        means = {episode: test.mean for episode, test in run.tests.items()}
+        series.append(_measured(run, means, runs))
     truth = runs[-1].truth
     level = ("best possible", truth.best_return) if truth else None
-    tests = [np.array([(k, t.mean, t.truncated) for k, t in run.tests.items()]).reshape(-1, 3).T for run in runs]
+    tests = [_test_columns(run) for run in runs]
     _, all_returns, all_truncated = np.hstack(tests)
     limits = limits_without_loops(all_returns, all_truncated, truth.best_return if truth else None)
     limits = limits or without_outliers(series, level, 0.8)
-    for tier, (run, (episodes, returns, truncated)) in enumerate(zip(runs, tests, strict=True)):
-        if (loops := looping(run.world, returns, truncated)).any():
-            label = "" if series[-1].style == "crosses" else LOOPS
+    for tier, run in enumerate(runs):
+        episodes, returns, truncated = tests[tier]
+        loops = looping(run.world, returns, truncated)
+        if loops.any():
+            label = "" if series[-1].style == "crosses" else LOOPS  # the legend explains the crosses once
             series.append(Series(label, episodes[loops], returns[loops], run.colour, "crosses", tier=tier))
-    return Chart(PLOTS["greedy"], "episode", "return", series, level, note, y_limits=limits)
+    return Chart(PLOTS["greedy"], "episode", "return", series, level, _how_tested(runs), y_limits=limits)
+
+
+def _test_columns(run: Progress) -> Array:
+    """Three rows, with a column for each test: its episode, its mean return, and the share that was truncated."""
+    return np.array([(episode, test.mean, test.truncated) for episode, test in run.tests.items()]).reshape(-1, 3).T
+
+
+def _how_tested(runs: list[Progress]) -> str:
+    played = {test.episodes for run in runs for test in run.tests.values()}  # an exact test plays no episodes
+    sampled = sorted(played - {0})
+    if not sampled:
+        return "computed exactly" if played else "no tests yet"
+    counts = f"{sampled[0]:,}" if len(sampled) == 1 else f"{sampled[0]:,} to {sampled[-1]:,}"
+    return f"{'partly ' if 0 in played else ''}sampled, {counts} episodes each"
 
 
 def _errors_of(run: Progress, by_step: bool, weighted: bool) -> dict[int, float]:
@@ -251,19 +267,20 @@ def _errors_of(run: Progress, by_step: bool, weighted: bool) -> dict[int, float]
 def _errors(runs: list[Progress], kind: str) -> Chart:
     weighted = kind == "weighted"
     by_step = runs[-1].world.continuing
-    series = [_measured(each, _errors_of(each, by_step, weighted), len(runs) > 1) for each in runs]
+    series = [_measured(each, _errors_of(each, by_step, weighted), runs) for each in runs]
     series += fit_levels(runs, series, weighted)
     truths = {each.truth.name for each in runs if each.truth and not each.truth.unmeasured}
     notes = [f"against {name}" for name in truths] if len(truths) < 2 else ["each against what it converges to"]
     if truths and any(each.truth_changed for each in runs):
         notes.append("earlier points are against the true values of their time")
     for each in runs:
-        if reason := (each.truth and each.truth.unmeasured) or each.unsolved:
+        reason = (each.truth and each.truth.unmeasured) or each.unsolved
+        if reason:
             notes.append(f"{each.name}: {reason}" if truths and len(runs) > 1 else reason)
         elif weighted and each.truth and not is_weighed(each.truth):
-            notes.append(f"not measured on a table of over {MOST_WEIGHED:,} states")
+            notes.append(f"not measured on a table of over {MOST_WEIGHTED_STATES:,} states")
     quantity = "RMS error, by visits" if weighted else "RMS error"
-    return Chart(PLOTS[kind], "step" if by_step else "episode", quantity, series, note=_joined(notes))
+    return Chart(PLOTS[kind], "step" if by_step else "episode", quantity, series, note=join_notes(*notes))
 
 
 def _values(runs: list[Progress]) -> Chart:
@@ -272,14 +289,15 @@ def _values(runs: list[Progress]) -> Chart:
     alike = [each for each in runs if len(each.table) == len(run.table)]
     known = run.truth or run.world.model
     states = np.arange(len(run.table)) if known is None else np.flatnonzero(known.reachable)
-    stride = -(-len(states) // BINS)
+    stride = math.ceil(len(states) / BINS)
     states = states[::stride]
+    style: SeriesStyle = "points" if len(states) < MARKED_STATES else "line"
     series = []
-    truths: dict[tuple[str, bytes], Series] = {}
+    truths: dict[tuple[str, bytes], Series] = {}  # runs with the same true values share one line
     for each in alike:
         values = state_values(each.world, each.table, states)
         label = each.name if len(runs) > 1 else "estimate"
-        series.append(Series(label, states, values, each.colour, "points" if len(states) < 70 else "line"))
+        series.append(Series(label, states, values, each.colour, style))
         if each.truth and not each.truth.unmeasured:
             true = true_values(each.truth, states)
             name = "true V" if each.truth.predicted else each.truth.name
@@ -288,6 +306,8 @@ def _values(runs: list[Progress]) -> Chart:
     series += fit_values(alike, states)
     x_label = "state" if stride == 1 else f"state (one of every {stride:,} is shown)"
     y_label = "V" if predicts(run.settings) else "max Q"
-    note = "" if len(alike) == len(runs) else "runs with other states are left out"
-    note = _joined([note, "" if all(holds_values(algorithm_for(each.settings)) for each in alike) else NOT_VALUES])
+    note = join_notes(
+        "" if len(alike) == len(runs) else "runs with other states are left out",
+        "" if all(holds_values(algorithm_for(each.settings)) for each in alike) else NOT_VALUES,
+    )
     return Chart("Values", x_label, y_label, series, note=note)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tdgui.charts.data import CUT_OFF, Chart
+from tdgui.charts.data import CUT_OFF, Chart, join_notes
 from tdgui.charts.shapes import short
 from tdgui.compiled.jit import Array
 
@@ -26,7 +26,7 @@ class Scale:
     unit: float = 1.0
 
     def place(self, values: Any) -> Array:
-        """NaN for a value that has none."""
+        """Where values lie along the axis. NaN for one that a log axis cannot show."""
         values = np.asarray(values, float)
         if self.kind == "log":
             return np.asarray(np.log10(np.where(values > 0, values, np.nan)))
@@ -92,18 +92,20 @@ def on_log_axes(chart: Chart, log_x: bool, log_y: bool) -> Chart:
         chart = replace(chart, log_y=bool(heights.any()))
         if scales_of(chart)[1].kind == "log" and not heights.all():
             notes.append("the log axis leaves out values of 0")
-    return replace(chart, note="; ".join(dict.fromkeys(filter(None, notes))))
+    return replace(chart, note=join_notes(*notes))
 
 
 def uncut(chart: Chart) -> Chart:
     """The chart without its vertical limits. A log axis has room for the values that they cut off."""
     notes = [part for part in chart.note.split("; ") if CUT_OFF not in part]
-    return replace(chart, y_limits=None, note="; ".join(notes))
+    return replace(chart, y_limits=None, note=join_notes(*notes))
 
 
 def tick_text(value: float, spacing: float = math.inf) -> str:
     """Large numbers are shortened, as in 20k, unless ticks that are `spacing` apart would then read the same."""
     if abs(value) >= 1e4 and spacing >= abs(value) / 100:
         return short(value)
-    is_zero_but_for_rounding = abs(value) < spacing / 1e6 < math.inf
-    return f"{0 if is_zero_but_for_rounding else value + 0.0:.7g}".replace("-", "−")
+    is_zero_but_for_rounding = math.isfinite(spacing) and abs(value) < spacing / 1e6
+    if value == 0 or is_zero_but_for_rounding:
+        return "0"
+    return f"{value:.7g}".replace("-", "−")

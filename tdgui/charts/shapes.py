@@ -8,7 +8,7 @@ import numpy as np
 from tdgui.charts import colours
 from tdgui.charts.data import Map
 from tdgui.compiled.jit import Array
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 
 # Shapes are (along, across) an action's direction, from the middle of a cell.
 WEDGE = np.array([(0, 0), (0.5, 0.5), (0.5, -0.5)])
@@ -18,6 +18,7 @@ SPOKE = np.array([(0.44, 0), (0.2, 0.15), (0.2, 0.04), (-0.04, 0.04), (-0.04, -0
 LEAST_ARROW = 16  # pixels of room that an arrow needs to be more than a dot
 LARGEST_ARROW = 44
 LEAST_BOARD_ARROW = 7  # a board's arrows cannot be thinned out, since each cell's matters
+MOST_WEDGES = 4  # moves. With more, such as a king's, each gets a ninth of the cell.
 MOST_SMALL_HEADS = 4  # more actions tied in a small cell would be a blot
 FLAG = np.array([(0.68, 0.02), (0.98, 0.02), (0.98, 0.32)])
 
@@ -34,10 +35,12 @@ class Polygons(NamedTuple):
     fills: Array  # (polygons, 4): RGBA bytes
 
 
-def pointing(picture: Map, where: Array, shape: Array, reach: Size | None = None) -> tuple[Array, tuple[Array, ...]]:
-    """A shape, turned for each (row, column, action) that is set in `where`, and those places.
+def turned_to_actions(
+    picture: Map, where: Array, shape: Array, reach: Size | None = None
+) -> tuple[Array, tuple[Array, ...]]:
+    """A copy of `shape` for each (row, column, action) that is set in `where`, turned to that action's direction.
 
-    It spans `reach` cells each way, or else one.
+    Returns the copies' points, and their rows, columns and actions. A copy spans `reach` cells each way, or else one.
     """
     moves = np.array([move or (0, 0) for move in picture.layout.moves])
     rows, columns, actions = np.nonzero(where & moves.any(axis=1))
@@ -54,17 +57,18 @@ def wedges(picture: Map) -> list[Polygons]:
         return []
     moves = picture.layout.moves
     known = ~np.isnan(picture.wedges)
-    if len(moves) > 4:  # a king's moves each get a ninth of the cell
-        places = rows, columns, actions = np.nonzero(known)
+    if len(moves) > MOST_WEDGES:
+        places = np.nonzero(known)
+        rows, columns, actions = places
         centres = np.stack([columns, rows], axis=1) + 0.5 + np.array(moves)[actions, ::-1] / 3
         points = centres[:, None] + np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)]) / 6
     else:
-        points, places = pointing(picture, known, HALF if len(moves) == 2 else WEDGE)
+        points, places = turned_to_actions(picture, known, HALF if len(moves) == 2 else WEDGE)
     return [Polygons(points, colours.paint(picture, picture.wedges[places]))]
 
 
 def spaced_greedy(picture: Map, cell: Size) -> tuple[Array | None, float]:
-    """The greedy actions to draw, and the pixels that each has. Of small cells, every second or third shows its own."""
+    """The greedy actions to draw, and the pixels of room for each. Where cells are small, only some show one."""
     greedy = picture.greedy
     if greedy is None or picture.layout.square or not picture.layout.moves:
         return greedy if min(cell) >= LEAST_BOARD_ARROW else None, min(cell)
@@ -78,11 +82,11 @@ def spaced_greedy(picture: Map, cell: Size) -> tuple[Array | None, float]:
 
 
 def arrows(picture: Map, cells: Array, cell: Size, numbered: bool) -> list[Polygons]:
-    """The greedy actions. Those that tie start from the middle. Among numbers or wedges, only the heads are drawn."""
+    """The greedy actions' arrows. Tied ones start from the middle. Among numbers or wedges, only heads are drawn."""
     greedy, pixels = spaced_greedy(picture, cell)
     if greedy is None or not picture.layout.moves:
         return []
-    is_crowded = len(picture.layout.moves) > 4
+    is_crowded = len(picture.layout.moves) > MOST_WEDGES
     head = _head(0.44, 0.16) if is_crowded else _head(0.38, 0.24)
     if numbered:
         parts = [(greedy, _head(0.49 if picture.wedges is None else 0.15, 0.11), pixels)]
@@ -94,7 +98,9 @@ def arrows(picture: Map, cells: Array, cell: Size, numbered: bool) -> list[Polyg
         parts = [(greedy & alone, ARROW, span), (greedy & ~alone, head if is_crowded else SPOKE, span)]
     found = []
     for where, shape, span in parts:
-        points, (rows, columns, _) = pointing(picture, where, shape, Size(span / cell.width, span / cell.height))
+        points, (rows, columns, _) = turned_to_actions(
+            picture, where, shape, Size(span / cell.width, span / cell.height)
+        )
         found.append(Polygons(points, colours.inks_on(cells[rows, columns])))
     return found
 
@@ -104,7 +110,7 @@ def _head(tip: float, length: float) -> Array:
 
 
 def flags(picture: Map) -> list[Polygons]:
-    """In the corner of each cell whose action is wrong: a shape, and not only a colour."""
+    """A triangle in the corner of each cell whose action is wrong, so that it is not marked by colour alone."""
     if picture.wrong is None:
         return []
     points = np.argwhere(picture.wrong)[:, None, ::-1] + FLAG
@@ -112,10 +118,13 @@ def flags(picture: Map) -> list[Polygons]:
 
 
 def short(value: float) -> str:
-    """At most about five characters."""
-    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e4, "k")):
-        if size <= abs(value) < 1e12:
-            return number(value / (1e3 if suffix == "k" else size), 3 if suffix == "k" else 2) + suffix
+    """A number in at most about five characters, such as "−1.25" or "20k"."""
+    if 1e9 <= abs(value) < 1e12:
+        return number(value / 1e9, 2) + "G"
+    if 1e6 <= abs(value) < 1e9:
+        return number(value / 1e6, 2) + "M"
+    if 1e4 <= abs(value) < 1e6:
+        return number(value / 1e3, 3) + "k"
     if 0 < abs(value) < 0.005:
         return "≈0"
     return number(value if abs(value) >= 1 else round(value, 2), 3)

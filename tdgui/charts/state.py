@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tdgui.charts.data import Chart, Series
+from tdgui.charts.data import Chart, Series, join_notes, limits_from_zero
 from tdgui.compiled.jit import Array
 from tdgui.exact.truth import Solution
 from tdgui.learning.algorithm import Algorithm
@@ -17,6 +17,7 @@ from tdgui.worlds.world import World
 SHOWN_LAMBDA = 0.9  # for a run without traces
 SHOWN_ACTIONS = 9
 SHOWN_STEPS = 300
+MARKED_STATES = 70  # a line over fewer states than this has a mark at each
 NOT_VALUES = "Q may hold preferences here, not values"
 
 
@@ -46,7 +47,7 @@ def history_chart(steps: Array, rows: Array, names: dict[int, str], state: int, 
         level = "true V" if truth.predicted else "true max Q", float(true_values(truth, state))
     notes = [f"{len(steps):,} of the steps are shown"] if len(steps) <= steps[-1] else []
     notes += [f"the first {SHOWN_ACTIONS} of {len(names):,} actions"] if len(names) > SHOWN_ACTIONS else []
-    return Chart("Values over time", "step", "Q" if rows.shape[1] > 1 else "V", series, level, "; ".join(notes))
+    return Chart("Values over time", "step", "Q" if rows.shape[1] > 1 else "V", series, level, join_notes(*notes))
 
 
 def trace_chart(
@@ -58,13 +59,17 @@ def trace_chart(
     name: str,
     colours: dict[str, int] | None = None,
 ) -> Chart:
-    """One pair's trace along the episode's path, which ends at step `t`, as each kind would have it.
+    """One pair's trace along the episode's path, which ends at step `t`, for each kind of trace.
 
-    With `colours`, only the kinds that have one are drawn.
+    With `colours`, only the kinds that it names are drawn.
     """
     colours = colours or {title: kind for kind, title in enumerate(TRACES)}
     lambda_ = settings.lambda_ or SHOWN_LAMBDA
-    decay, series, path = settings.gamma * lambda_, [], path[-SHOWN_STEPS:]
+    decay = settings.gamma * lambda_
+    path = path[-SHOWN_STEPS:]
+    last_step = t + 1  # the axis counts steps from 1
+    x = np.arange(last_step - len(path), last_step) + 1
+    series = []
     for title, colour in colours.items():
         kind = TRACES.index(title)
         trace = 0.0
@@ -76,10 +81,9 @@ def trace_chart(
                 trace = 0.0
             values.append(trace)
             trace *= decay
-        x = np.arange(t + 2 - len(path), t + 2)
         series.append(Series(title, x, np.array(values), colour, "dashed" if kind >= CLEARING else "line"))
     top = max(float(each.y.max(initial=1)) for each in series)
     note = f"{name}, λ = {lambda_:g}" if settings.lambda_ else f"{name}, if λ were {lambda_:g}"
     if len(path) <= t:
         note += f"; from the last {len(path):,} steps only"
-    return Chart("Trace", "step of the episode", "trace", series, note=note, y_limits=(-0.04 * top, 1.04 * top))
+    return Chart("Trace", "step of the episode", "trace", series, note=note, y_limits=limits_from_zero(top))

@@ -12,7 +12,7 @@ from tdgui.charts.layouts import layout_of
 from tdgui.charts.maps import learned_map
 from tdgui.charts.planes import plane_of
 from tdgui.charts.scales import on_log_axes, uncut
-from tdgui.charts.study_curves import curves_chart, has_weights, weights_chart
+from tdgui.charts.study_curves import configuration_of, curves_chart, has_weights, weights_chart
 from tdgui.charts.study_metrics import differences_chart, heatmap, is_numeric, levels_of, parameter_chart, ranking_chart
 from tdgui.charts.surfaces import surface_map
 from tdgui.errors import InputError, bad_setting, suggest
@@ -33,15 +33,20 @@ def usual_figures(result: Result) -> list[Figure]:
     usual = result.usual_metric
     curves = [name for name in result.curves if name != "optimal_start"]
     figures = [Figure(metric=name, best_of=crowded_by(result)) for name in curves]
-    figures += [Figure(kind="ranking", metric=usual)] * (len(result.configurations) > 1)
-    for metric in (name for name in (usual, "test_return") if name in result.metrics):
-        figures += [
-            Figure(kind="parameter", x=f, metric=metric) for f in factors if is_numeric(levels_of(result.study, f))
-        ]
-    figures += [Figure(kind="heatmap", x=factors[-1], y=factors[-2], metric=usual)] if len(factors) > 1 else []
+    if len(result.configurations) > 1:
+        figures.append(Figure(kind="ranking", metric=usual))
+    numeric_factors = [factor for factor in factors if is_numeric(levels_of(result.study, factor))]
+    for metric in (usual, "test_return"):
+        if metric in result.metrics:
+            figures += [Figure(kind="parameter", x=factor, metric=metric) for factor in numeric_factors]
+    if len(factors) > 1:
+        figures.append(Figure(kind="heatmap", x=factors[-1], y=factors[-2], metric=usual))
     best = result.ranking()[0].configuration
-    figures += [Figure(kind="weights", configuration=best)] * has_weights(result, best)
-    return figures + [Figure(kind=kind, configuration=best) for kind in MAPS if has_maps(result, best)]
+    if has_weights(result, best):
+        figures.append(Figure(kind="weights", configuration=best))
+    if has_maps(result, best):
+        figures += [Figure(kind=kind, configuration=best) for kind in MAPS]
+    return figures
 
 
 def figure_for(result: Result, keys: dict[str, Any]) -> Figure:
@@ -66,16 +71,17 @@ def has_maps(result: Result, index: int) -> bool:
     configuration = result.configurations[index]
     if not (configuration.can_start and all(batch.has_tables for batch in result.finished[index])):
         return False
+    if not result.finished[index]:
+        return True
     start = configuration.start
-    for batch in result.finished[index][:1]:
-        if start.features and len(result.store.get(batch.key, "weights").get("weights", ())) != start.features.count:
-            return False
-        return bool(result.store.get(batch.key, "visits")["visits"].shape == start.world.shape)
-    return True
+    key = result.finished[index][0].key
+    if start.features and len(result.store.get(key, "weights").get("weights", ())) != start.features.count:
+        return False
+    return bool(result.store.get(key, "visits")["visits"].shape == start.world.shape)
 
 
 def crowded_by(result: Result) -> str:
-    """With too many curves to draw, the setting for which to show each value's best."""
+    """The default for a figure's `best_of`: the first varied setting if there are too many curves to draw, or ""."""
     factors = result.study.factors
     return factors[0] if len(result.configurations) > Figure().most_lines and len(factors) > 1 else ""
 
@@ -97,7 +103,8 @@ def styled(picture: Chart | Map, figure: Figure) -> Chart | Map:
     picture = replace(
         picture, title=figure.title or picture.title, page=Page(figure.size, figure.font, figure.font_size)
     )
-    labels: dict[str, Any] = {name: text for name in ("x_label", "y_label") if (text := getattr(figure, name))}
+    given = {"x_label": figure.x_label, "y_label": figure.y_label}
+    labels: dict[str, Any] = {name: text for name, text in given.items() if text}
     if isinstance(picture, Map):
         return replace(picture, layout=replace(picture.layout, **labels))
     picture = replace(picture, x_limits=figure.x_limits or picture.x_limits, **labels)
@@ -109,7 +116,7 @@ def styled(picture: Chart | Map, figure: Figure) -> Chart | Map:
 
 
 def _mean_map(result: Result, figure: Figure) -> Map:
-    index = min(figure.configuration, len(result.configurations) - 1)
+    index = configuration_of(result, figure)
     configuration = result.configurations[index]
     world = configuration.start.world
     if not has_maps(result, index):
@@ -117,17 +124,17 @@ def _mean_map(result: Result, figure: Figure) -> Map:
     features = configuration.start.features
     tables = result.mean_tables(index, weights=features is not None)
     table, visits = tables or (np.zeros(world.shape), np.zeros(world.shape))
-    busiest = int(visits.sum(axis=1).argmax())
+    most_visited = int(visits.sum(axis=1).argmax())
     layer = "values" if figure.kind == "policy" else figure.kind
     if features and tables:
-        picture = surface_map(world, plane_of(world, features, busiest), layer, table, visits)
+        picture = surface_map(world, plane_of(world, features, most_visited), layer, table, visits)
     else:
-        picture = learned_map(world, layout_of(world, busiest), layer, table, visits)
+        picture = learned_map(world, layout_of(world, most_visited), layer, table, visits)
     if figure.kind == "policy":
         picture = replace(picture, title="Greedy policy", numbers=False)
     if tables is None:
         picture = replace(picture, values=np.full(picture.values.shape, np.nan), note="")
-    sound = int(np.sum(result.values(index, "diverged") == 0))
+    not_diverged = int(np.sum(result.values(index, "diverged") == 0))
     source = "" if figure.kind == "visits" else "values and arrows are those of the mean table"
-    note = notes.note(result, "none", [sound], source, picture.note)
+    note = notes.note(result, "none", [not_diverged], source, picture.note)
     return replace(picture, title=f"{picture.title}: {configuration.name}", note=note)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tdgui.charts import study_notes as notes
 from tdgui.charts.by_step import weight_name
-from tdgui.charts.data import DASHES, Chart, Seeds, Series, without_outliers
+from tdgui.charts.data import DASHES, Chart, Seeds, Series, join_notes, without_outliers
 from tdgui.charts.study_lines import Pen, pens_of
 from tdgui.charts.study_loops import Loops, loops_in
 from tdgui.compiled.jit import Array
@@ -27,7 +27,7 @@ from tdgui.studies.metrics import (
 from tdgui.studies.result import Result
 from tdgui.studies.statistics import bin_width
 
-SHORT = 200  # a curve of up to this many values is smoothed only if the figure asks
+SHORT_CURVE = 200  # a curve of up to this many values is smoothed only if the figure asks
 USUAL_POINTS = 100
 FEWEST_POINTS = 10  # that smoothing leaves a short curve beside long ones
 MOST_SEED_POINTS = 20_000  # in all the thin lines of a chart
@@ -44,6 +44,11 @@ class Average(Series):
 
 def baseline_of(result: Result, figure: Figure) -> int | None:
     return figure.baseline_among([configuration.name for configuration in result.configurations])
+
+
+def configuration_of(result: Result, figure: Figure) -> int:
+    """The configuration that a map or a chart of weights shows. An index past the end means the last."""
+    return min(figure.configuration, len(result.configurations) - 1)
 
 
 def curves_chart(result: Result, figure: Figure) -> Chart:
@@ -76,12 +81,13 @@ def curves_chart(result: Result, figure: Figure) -> Chart:
         "looping policies are left out of the lines, but not of the ranking" if loops.curves else "",
         smoothing,
         left_out,
-        _extent(result, figure, curves),
+        _extent_note(result, figure, curves),
         f"{notes.counted(missing, 'configuration')} with no curve" if missing else "",
         notes.against(result, figure.metric),
         notes.cut_off((each.y for each in series), limits),
     )
-    along = next((curve.along for curve in curves.values()), "step" if figure.metric in STEP_CURVES else figure.by)
+    without_curves = "step" if figure.metric in STEP_CURVES else figure.by
+    along = next((curve.along for curve in curves.values()), without_curves)
     quantity = CURVES[figure.metric] + ("" if baseline is None else ", difference")
     title = quantity if figure.metric in STEP_CURVES else f"{quantity} by {along}"
     level = _true_value(result, figure, list(curves)) if baseline is None else NO_DIFFERENCE
@@ -92,19 +98,19 @@ def _averages(
     result: Result, figure: Figure, curves: dict[int, Curve], pens: dict[int, Pen]
 ) -> tuple[list[Series], str]:
     """The curves as series, and the smoothing that they share. What they do not share goes beside each one's name."""
-    seeds = {i: _seeds(result, i, curve) for i, curve in curves.items()}
+    seeds = {i: _seeds_note(result, i, curve) for i, curve in curves.items()}
     in_steps = {i: result.configurations[i].settings.steps is not None for i in curves}
-    smoothing = {i: _smoothing(curve, figure, in_steps[i]) for i, curve in curves.items()}
+    smoothing = {i: _smoothing_note(curve, figure, in_steps[i]) for i, curve in curves.items()}
     same_smoothing = len(set(smoothing.values())) <= 1
     same_seeds = len(set(seeds.values())) <= 1
     series: list[Series] = []
     for i, curve in curves.items():
-        own = ["" if same_seeds else seeds[i], "" if same_smoothing else smoothing[i] or "not smoothed"]
-        remarks = "; ".join(filter(None, own))
+        remarks = join_notes("" if same_seeds else seeds[i], "" if same_smoothing else smoothing[i] or "not smoothed")
         name = result.configurations[i].name + (f" ({remarks})" if remarks else "")
         colour, dash = pens[i]
         series.append(Average(name, curve.x, curve.y, colour, "line", curve.low, curve.high, dash, seeds=curve.counts))
-    return series, next(iter(smoothing.values()), "") if same_smoothing else ""
+    shared_smoothing = next(iter(smoothing.values()), "") if same_smoothing else ""
+    return series, shared_smoothing
 
 
 def _usual_limits(
@@ -113,7 +119,8 @@ def _usual_limits(
     """Very low returns are cut off. The best seeds, which lie above the means, are not."""
     if "return" not in figure.metric or figure.baseline is not None:
         return None
-    if (limits := loops.limits or without_outliers(series, None, 0.25)) is None:
+    limits = loops.limits or without_outliers(series, None, 0.25)
+    if limits is None:
         return None
     low, high = limits
     highest = max((float(np.nanmax(group.y, initial=low)) for group in lines), default=low)
@@ -140,7 +147,7 @@ def _seed_lines(
 
 
 def _true_value(result: Result, figure: Figure, drawn: list[int]) -> tuple[str, float] | None:
-    """Of the chosen state, if it is the same for every curve."""
+    """The chosen state's true value, as a named level, if it is the same for every curve."""
     if figure.metric != "state_value" or not drawn:
         return None
     values = np.array([np.fmax.reduce(result.values(i, "true_value")) for i in drawn])
@@ -154,7 +161,7 @@ def has_weights(result: Result, configuration: int) -> bool:
 
 def weights_chart(result: Result, figure: Figure) -> Chart:
     """Each weight of one configuration, by step."""
-    index = min(figure.configuration, len(result.configurations) - 1)
+    index = configuration_of(result, figure)
     configuration = result.configurations[index]
     title = f"Weights: {configuration.name}"
     if not has_weights(result, index):
@@ -166,9 +173,11 @@ def weights_chart(result: Result, figure: Figure) -> Chart:
     steps = steps_of("weights", configuration.settings.steps or 0)
     styles = figure.line_styles or list(DASHES)
     series: list[Series] = []
-    for place, values in enumerate(np.moveaxis(kept.reshape(*kept.shape[:2], -1), 2, 0)):
-        band = band_of(values, figure.band)
-        name = weight_name(configuration.start.world, kept.shape[3], place)
+    seeds, points, features, columns = kept.shape
+    flattened = kept.reshape(seeds, points, features * columns)
+    for place in range(features * columns):
+        band = band_of(flattened[:, :, place], figure.band)
+        name = weight_name(configuration.start.world, columns, place)
         dash = styles[place % len(styles)]
         series.append(Average(name, steps, band.centre, place, "line", band.low, band.high, dash, seeds=band.seeds))
     note = notes.note(result, figure.band, band.seeds.tolist())
@@ -179,7 +188,9 @@ def metric_for(result: Result, curve: str) -> str:
     """The measured metric that goes with a curve, for ranking the configurations."""
     stored = DERIVED_CURVES.get(curve, curve)
     averages = [name for name in result.metrics if METRICS[name].curve == stored]
-    return next(iter(averages), stored if stored in result.metrics else result.usual_metric)
+    if averages:
+        return averages[0]
+    return stored if stored in result.metrics else result.usual_metric
 
 
 def _chosen(result: Result, figure: Figure) -> tuple[list[int], str]:
@@ -205,16 +216,21 @@ def _widths(result: Result, figure: Figure, chosen: list[int]) -> dict[int, int]
     """How many values each point averages. It is the same for all, unless that would flatten a much shorter curve."""
     lengths = {i: result.curve_length(i, figure.metric) for i in chosen}
     longest = max(lengths.values(), default=0)
-    width = bin_width(longest, figure.points or (SHORT if longest <= SHORT else USUAL_POINTS))
+    usual_points = SHORT_CURVE if longest <= SHORT_CURVE else USUAL_POINTS
+    width = bin_width(longest, figure.points or usual_points)
     fewest = min(FEWEST_POINTS, max(longest // (2 * width), 1))
     return {i: max(min(width, length // fewest), 1) for i, length in lengths.items()}
 
 
-def _smoothing(curve: Curve, figure: Figure, budget_in_steps: bool) -> str:
+def _smoothing_note(curve: Curve, figure: Figure, budget_in_steps: bool) -> str:
     if curve.width == 1:
         return ""
-    of_steps = figure.metric in STEP_CURVES or (figure.metric in WATCHED_CURVES and budget_in_steps)
-    unit = "steps" if of_steps else "tests" if figure.metric in TEST_CURVES else "episodes"
+    if figure.metric in STEP_CURVES or (figure.metric in WATCHED_CURVES and budget_in_steps):
+        unit = "steps"
+    elif figure.metric in TEST_CURVES:
+        unit = "tests"
+    else:
+        unit = "episodes"
     is_even = len(set(curve.averaged[:-1].tolist())) <= 1
     return f"each point averages {'' if is_even else 'up to '}{curve.width:,} {unit}"
 
@@ -224,12 +240,12 @@ def _is_sample(result: Result, configuration: int, curve: Curve) -> bool:
     return not all(batch.kept for batch in batches) and curve.seeds <= sum(b.count for b in batches if b.kept)
 
 
-def _seeds(result: Result, configuration: int, curve: Curve) -> str:
+def _seeds_note(result: Result, configuration: int, curve: Curve) -> str:
     count = notes.seed_count(np.unique(curve.counts).tolist())
     return f"a sample of {count}" if _is_sample(result, configuration, curve) else count
 
 
-def _extent(result: Result, figure: Figure, curves: dict[int, Curve]) -> str:
+def _extent_note(result: Result, figure: Figure, curves: dict[int, Curve]) -> str:
     """How curves by episode were put on an axis of steps, and where they end."""
     ends = "a curve ends with its shortest run"
     in_steps = [result.configurations[i].settings.episode_budget is None for i in curves]
@@ -238,7 +254,11 @@ def _extent(result: Result, figure: Figure, curves: dict[int, Curve]) -> str:
     if figure.metric == "episodes":
         return ends
     if figure.by == "step":
-        value = "the episode under way" if figure.metric in (*EPISODE_CURVES, "action_share") else "the latest value"
-        value = "the last test" if figure.metric in TEST_CURVES else value
+        if figure.metric in TEST_CURVES:
+            value = "the last test"
+        elif figure.metric in (*EPISODE_CURVES, "action_share"):
+            value = "the episode under way"
+        else:
+            value = "the latest value"
         return f"{value} at {'some' if figure.log_x else 'evenly spaced'} steps; {ends}"
     return ends if any(in_steps) else ""

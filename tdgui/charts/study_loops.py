@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdgui.charts.data import Series
-from tdgui.charts.loops import LOOPS, RARELY, limits_without_loops, looping
+from tdgui.charts.loops import LOOPS_IN_SOME_SEEDS, NEGLIGIBLE_SHARE, limits_without_loops, looping
 from tdgui.charts.study_lines import Pen
 from tdgui.studies.bands import band_of
 from tdgui.studies.curves import Curve
@@ -38,20 +38,21 @@ def loops_in(result: Result, figure: Figure, widths: dict[int, int], pens: dict[
     if not tests:
         return Loops([], None, {})
     all_returns = np.concatenate([returns.values.ravel() for returns, _ in tests.values()])
-    all_truncated = np.concatenate([cut.ravel() for _, cut in tests.values()])
-    found = Loops([], None if figure.log_y else limits_without_loops(all_returns, all_truncated), {})
-    for i, (returns, cut) in tests.items():
-        loops = looping(world_of(result, i), returns.values, cut)
-        if found.limits:
-            loops |= (cut >= RARELY) & (returns.values < found.limits[0])
-        if not (crossed := loops.any(axis=0)).any():
+    all_truncated = np.concatenate([shares.ravel() for _, shares in tests.values()])
+    limits = None if figure.log_y else limits_without_loops(all_returns, all_truncated)
+    crosses: list[Series] = []
+    curves = {}
+    for i, (returns, truncated_shares) in tests.items():
+        loops = looping(world_of(result, i), returns.values, truncated_shares)
+        if limits:
+            loops |= (truncated_shares >= NEGLIGIBLE_SHARE) & (returns.values < limits[0])
+        crossed = loops.any(axis=0)
+        if not crossed.any():
             continue
-        name = "" if found.crosses else f"{LOOPS} in some seeds"
+        name = "" if crosses else LOOPS_IN_SOME_SEEDS
         means = Moments.of(returns.values).centre[crossed]
-        found.crosses.append(
-            Series(name, returns.x[crossed], means, pens[i].colour, "crosses", tier=len(found.crosses))
-        )
-        if found.limits:
+        crosses.append(Series(name, returns.x[crossed], means, pens[i].colour, "crosses", tier=len(crosses)))
+        if limits:
             band = band_of(np.where(loops, np.nan, returns.values), figure.band)
-            found.curves[i] = Curve(returns.x, *band, returns.averaged, returns.along)
-    return found
+            curves[i] = Curve(returns.x, *band, returns.averaged, returns.along)
+    return Loops(crosses, limits, curves)

@@ -6,19 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdgui.charts import study_notes as notes
-from tdgui.charts.data import Chart, Layout, Map, Seeds, Series
-from tdgui.charts.loops import LOOPS, limits_without_loops, looping
-from tdgui.charts.study_curves import (
-    NO_DIFFERENCE,
-    Average,
-    baseline_of,
-)
+from tdgui.charts.data import Chart, Layout, Map, Seeds, Series, SeriesStyle
+from tdgui.charts.loops import LOOPS_IN_SOME_SEEDS, limits_without_loops, looping
+from tdgui.charts.study_curves import NO_DIFFERENCE, Average, baseline_of
 from tdgui.charts.study_lines import pens, pens_of
 from tdgui.charts.study_loops import world_of
 from tdgui.compiled.jit import Array
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 from tdgui.studies.bands import Band, band_of
-from tdgui.studies.design import Figure, Study
+from tdgui.studies.design import Configuration, Figure, Study
 from tdgui.studies.labels import NAME, label, level_text, symbol
 from tdgui.studies.metrics import METRICS, TRUNCATED
 from tdgui.studies.ranking import Rank
@@ -27,7 +23,13 @@ from tdgui.studies.statistics import Moments
 
 MOST_RANKS = 24
 MOST_DOTS = 30_000
+WIDE_RANGE = 50  # a setting whose largest value is this many times its least, as in 0.01, 0.1, 1, is spaced evenly
 GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly over an interval, however many there are
+
+
+class Point(NamedTuple):
+    x: float
+    configuration: int
 
 
 class Column(NamedTuple):
@@ -42,7 +44,8 @@ class Column(NamedTuple):
 def levels_of(study: Study, factor: str) -> list[Any]:
     levels: list[Any] = []
     for configuration in study.configurations:
-        if (level := configuration.levels.get(factor)) not in levels:
+        level = configuration.levels.get(factor)
+        if level not in levels:
             levels.append(level)
     return sorted(levels) if is_numeric(levels) else levels
 
@@ -63,7 +66,7 @@ def _band(result: Result, configuration: int, figure: Figure) -> Band:
     return band_of(_values(result, configuration, figure)[:, None], figure.band)
 
 
-def _chart(result: Result, figure: Figure, chart: Chart, columns: list[Column], *remarks: str) -> Chart:
+def _completed(result: Result, figure: Figure, chart: Chart, columns: list[Column], *remarks: str) -> Chart:
     """Completes a chart of means with the seeds behind them, any looping policies, and the note."""
     baseline = baseline_of(result, figure)
     loops, limits = _loops(result, figure, columns) if baseline is None else ({}, None)
@@ -71,12 +74,13 @@ def _chart(result: Result, figure: Figure, chart: Chart, columns: list[Column], 
     crosses: list[Series] = []
     for i, x, _, colour in columns:
         if i in loops:
-            name = "" if crosses else f"{LOOPS} in some seeds"
+            name = "" if crosses else LOOPS_IN_SOME_SEEDS
             crosses.append(Series(name, np.array([x]), _band(result, i, figure).centre, colour, "crosses"))
     each_seed = figure.kind == "differences" if figure.each_seed is None else figure.each_seed
     most = MOST_DOTS // max(len(columns), 1)
-    dots = [group for column in columns if each_seed for group in _dots(result, figure, column, loops, most)]
-    has_more = any(len(result.seeds(column.configuration)) > most for column in columns if each_seed)
+    dotted = columns if each_seed else []
+    dots = [group for column in dotted for group in _dots(result, figure, column, loops, most)]
+    has_more = any(len(result.seeds(column.configuration)) > most for column in dotted)
     note = notes.note(
         result,
         figure.band,
@@ -87,7 +91,7 @@ def _chart(result: Result, figure: Figure, chart: Chart, columns: list[Column], 
         f"dots are the first {most:,} seeds" if has_more else "",
         notes.against(result, figure.metric),
         notes.short_of_the_span(result, figure.metric),
-        _missed(result, figure),
+        _missed_target_note(result, figure),
         notes.cut_off([*(each.y for each in chart.series), *(group.y for group in dots)], limits),
     )
     return replace(
@@ -119,14 +123,16 @@ def _dots(result: Result, figure: Figure, column: Column, loops: dict[int, Array
     i = column.configuration
     seeds = result.seeds(i)[:most]
     y = _values(result, i, figure)[:most, None]
-    x = column.x + column.width * ((seeds[:, None] % 2**32 * GOLDEN + 0.25) % 1 - 0.5)
+    small_seeds = seeds[:, None] % 2**32  # times a larger number, GOLDEN would lose its fraction
+    offsets = (small_seeds * GOLDEN + 0.25) % 1 - 0.5
+    x = column.x + column.width * offsets
     crossed = loops.get(i, np.zeros(len(seeds), bool))[:most]
     styles: dict[Any, Array] = {"dots": ~crossed & ~np.isnan(y[:, 0]), "crosses": crossed}
     name = result.configurations[i].name
     return [Seeds(name, i, seeds[on], x[on], y[on], column.colour, style) for style, on in styles.items() if on.any()]
 
 
-def _missed(result: Result, figure: Figure) -> str:
+def _missed_target_note(result: Result, figure: Figure) -> str:
     if figure.metric != "steps_to_mark":
         return ""
     missed = sum(int(np.nansum(result.values(i, "missed_mark"))) for i in range(len(result.configurations)))
@@ -134,26 +140,21 @@ def _missed(result: Result, figure: Figure) -> str:
 
 
 def parameter_chart(result: Result, figure: Figure) -> Chart:
+    """The metric against one setting, with a line for each combination of the other settings."""
     factor = figure.x or (result.study.factors or [NAME])[-1]
     levels = levels_of(result.study, factor)
     numeric = is_numeric(levels)
-    # Values that span decades, as 0.01, 0.1, 1, read best evenly spaced.
     to_scale = figure.log_x or figure.x_limits
-    even = not numeric or (not to_scale and 0 < 50 * min(levels) <= max(levels))
-    places = np.arange(len(levels), dtype=float) if even else np.array(levels, float)
-    lines: dict[str, list[tuple[float, int]]] = {}  # each point's x and configuration
-    for i, configuration in enumerate(result.configurations):
-        name = ", ".join(label(key, value) for key, value in configuration.levels.items() if key != factor)
-        lines.setdefault(name, []).append((places[levels.index(configuration.levels.get(factor))], i))
-    lines = {name: sorted(points) for name, points in lines.items()}
-    bands = {name: Band(*np.hstack([_band(result, i, figure) for _, i in points])) for name, points in lines.items()}
+    evenly_spaced = not numeric or (not to_scale and 0 < WIDE_RANGE * min(levels) <= max(levels))
+    places = np.arange(len(levels), dtype=float) if evenly_spaced else np.array(levels, float)
+    gap = np.diff(places).min(initial=np.ptp(places) or 1)  # the least between neighbours
 
-    sign = -1 if METRICS[figure.metric].higher_is_better else 1
-    best = sorted(lines, key=lambda name: np.fmin.reduce(sign * bands[name].centre, initial=np.inf))
-    drawn = [name for name in lines if name in best[: figure.most_lines]]
-    firsts = [result.configurations[lines[name][0][1]] for name in drawn]
-    style: Any = "points" if numeric else "dots"
-    gap = np.diff(places).min(initial=np.ptp(places) or 1)
+    lines = _points_by_line(result, factor, levels, places)
+    bands = {}
+    for name, points in lines.items():
+        bands[name] = Band(*np.hstack([_band(result, i, figure) for _, i in points]))
+    drawn = _best_lines(bands, figure)
+
     series: list[Series] = []
     columns = []
     if not numeric and len(lines) == 1:  # such as one point for each algorithm, which has a colour of its own
@@ -162,22 +163,46 @@ def parameter_chart(result: Result, figure: Figure) -> Chart:
         columns = [Column(i, x, 0.3 * gap, pen_of[i].colour) for x, i in points]
         series = [_point(result, figure, column, "") for column in columns]
     else:
+        style: SeriesStyle = "points" if numeric else "dots"
         is_logarithmic = figure.log_x and numeric
+        firsts = [result.configurations[lines[name][0].configuration] for name in drawn]
         for name, (colour, dash) in zip(drawn, pens(firsts, figure, factor), strict=True):
             centre, low, high, seeds = bands[name]
             xs = np.array([x for x, _ in lines[name]])
             series.append(Average(name, xs, centre, colour, style, low, high, dash, seeds=seeds.astype(int)))
             columns += [Column(i, x, 0.15 * x if is_logarithmic else 0.3 * gap, colour) for x, i in lines[name]]
-    ticks = [(float(i), level_text(factor, level)) for i, level in enumerate(levels)] if even else None
+    ticks = [(float(i), level_text(factor, level)) for i, level in enumerate(levels)] if evenly_spaced else None
     title = f"{METRICS[figure.metric].title} against {symbol(factor)}"
-    return _chart(
+    return _completed(
         result,
         figure,
         Chart(title, symbol(factor), "", series, x_ticks=ticks),
         columns,
         f"the {len(drawn)} of {len(lines):,} lines with the best points" if len(drawn) < len(lines) else "",
-        f"the values of {symbol(factor)} are spaced evenly, not to scale" if numeric and even else "",
+        f"the values of {symbol(factor)} are spaced evenly, not to scale" if numeric and evenly_spaced else "",
     )
+
+
+def _points_by_line(result: Result, factor: str, levels: list[Any], places: Array) -> dict[str, list[Point]]:
+    """Groups the configurations by all their settings but `factor`, whose `levels` are drawn at `places`."""
+    lines: dict[str, list[Point]] = {}
+    for i, configuration in enumerate(result.configurations):
+        name = line_name(configuration, factor)
+        x = places[levels.index(configuration.levels.get(factor))]
+        lines.setdefault(name, []).append(Point(x, i))
+    return {name: sorted(points) for name, points in lines.items()}
+
+
+def line_name(configuration: Configuration, across: str) -> str:
+    """The configuration's varied settings, without the one on the x axis."""
+    return ", ".join(label(key, value) for key, value in configuration.levels.items() if key != across)
+
+
+def _best_lines(bands: dict[str, Band], figure: Figure) -> list[str]:
+    """The names of as many lines as the figure allows, in their own order. A line is as good as its best point."""
+    sign = -1 if METRICS[figure.metric].higher_is_better else 1
+    ranked = sorted(bands, key=lambda name: np.fmin.reduce(sign * bands[name].centre, initial=np.inf))
+    return [name for name in bands if name in ranked[: figure.most_lines]]
 
 
 def ranking_chart(result: Result, figure: Figure) -> Chart:
@@ -222,7 +247,7 @@ def _in_order(
     ticks = [(column.x, str(rank_of[column.configuration])) for column in columns]
     left_out = f"the best {len(drawn)} of {len(names):,} configurations" if len(drawn) < len(names) else ""
     chart = Chart(title, "rank", "", series, x_ticks=ticks, x_limits=(0.3, len(drawn) + 0.7))
-    return _chart(result, figure, chart, columns, left_out, remark)
+    return _completed(result, figure, chart, columns, left_out, remark)
 
 
 def _point(result: Result, figure: Figure, column: Column, name: str) -> Series:
@@ -231,7 +256,8 @@ def _point(result: Result, figure: Figure, column: Column, name: str) -> Series:
 
 
 def heatmap(result: Result, figure: Figure) -> Map:
-    factors = [NAME, NAME, *result.study.factors]
+    """The metric over two settings. A cell shows the best of the configurations that it stands for."""
+    factors = [NAME, *result.study.factors]
     x = figure.x or factors[-1]
     y = figure.y or next((factor for factor in factors[::-1] if factor != x), NAME)
     across = levels_of(result.study, x)
@@ -258,7 +284,7 @@ def heatmap(result: Result, figure: Figure) -> Map:
         *(f"at the best {symbol(factor)}" for factor in result.study.factors if factor not in (x, y)),
         notes.against(result, figure.metric),
         notes.short_of_the_span(result, figure.metric),
-        _missed(result, figure),
+        _missed_target_note(result, figure),
         notes.cut_off([values], limits, "have the colour of the scale's end"),
     )
     title = notes.metric_title(result, figure.metric)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from tdgui.charts.data import CUT_OFF
+from tdgui.charts.data import CUT_OFF, join_notes
 from tdgui.compiled.jit import Array
 from tdgui.run.by_hand import column_of
 from tdgui.studies.bands import tolerated_share
@@ -34,17 +34,19 @@ def note(result: Result, band: str, seeds: Iterable[int], *more: str) -> str:
     done = sum(batch.count for batches in result.finished for batch in batches)
     if done < result.study.runs:
         parts.append(f"{done:,} of {result.study.runs:,} runs done")
-    return "; ".join(filter(None, parts))
+    return join_notes(*parts)
 
 
 def statistic(band: str, seeds: Iterable[int]) -> str:
+    """Such as "mean ± SD, 30 seeds". `seeds` has the count of seeds behind each point."""
     counts = set(seeds) - {0}
     share = tolerated_share(min(counts - {1}, default=0)) if band == "tolerance" else 0
-    return f"{BANDS[band].format(math.floor(100 * share) / 100)}, {seed_count(counts)}"
+    rounded_down = math.floor(100 * share) / 100  # so as not to promise more than the band holds
+    return f"{BANDS[band].format(rounded_down)}, {seed_count(counts)}"
 
 
 def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
+    return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"
 
 
 def seed_count(seeds: Iterable[int]) -> str:
@@ -53,7 +55,7 @@ def seed_count(seeds: Iterable[int]) -> str:
 
 
 def against(result: Result, metric: str) -> str:
-    """What an error or an optimal action is measured against, and who has none."""
+    """What an error or an optimal action is measured against, and where it is not measured."""
     if not (metric in ERRORS or "optimal" in metric):
         return ""
     known = [i for i, configuration in enumerate(result.configurations) if configuration.can_start]
@@ -61,7 +63,7 @@ def against(result: Result, metric: str) -> str:
     aims = {result.configurations[i].start.aim.name.partition(" (")[0] for i in known if not reasons[i]}
     parts = [f"against {' or '.join(sorted(aims))}"] if aims else []
     parts += [f"not measured where {reason}" for reason in sorted(set(reasons.values()) - {""})]
-    return "; ".join(parts)
+    return join_notes(*parts)
 
 
 def watched(result: Result, metric: str) -> str:
@@ -102,5 +104,9 @@ def cut_off(arrays: Iterable[Array | None], limits: tuple[float, float] | None, 
         return ""
     values = np.concatenate([[], *(array.ravel() for array in arrays if array is not None)])
     low, high = limits
-    sides = [f"below {low:.4g}"] * bool((values < low).any()) + [f"above {high:.4g}"] * bool((values > high).any())
+    sides = []
+    if (values < low).any():
+        sides.append(f"below {low:.4g}")
+    if (values > high).any():
+        sides.append(f"above {high:.4g}")
     return f"values {' and '.join(sides)} {fate}".replace(" -", " −") if sides else ""

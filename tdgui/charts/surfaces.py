@@ -6,15 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from tdgui.charts.colours import INK, PAPER, TRAIL
-from tdgui.charts.data import Map, Stroke
+from tdgui.charts.data import Map, Stroke, join_notes
 from tdgui.charts.map_drawing import CURVE_MARGIN
 from tdgui.charts.maps import layers_of, learned_map, scale_limits
 from tdgui.charts.planes import Plane
+from tdgui.charts.study_notes import counted
 from tdgui.charts.tilings import MOST_GRIDS, active_strokes, tiling_strokes
 from tdgui.compiled.jit import Array
 from tdgui.exact.truth import Solution
 from tdgui.learning.explaining.step import Step
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 from tdgui.worlds.world import World
 
 TRAIL_STEPS = 300
@@ -70,11 +71,13 @@ def with_step(picture: Map, plane: Plane, step: Step | None, tiles: bool, trail:
 
 
 def update_map(world: World, plane: Plane, weights: Array, step: Step | None) -> Map:
-    """How far the last step moved each state's value, for the action that it updated. Blank is not at all."""
+    """How far the last step moved each state's value, for the action that it updated. A blank did not move."""
     layout = plane.layout
     features = plane.features
     predicting = weights.shape[1] < world.shape[1]
-    action = 0 if predicting or step is None else (step.cell or (step.state, step.action))[-1]
+    action = 0
+    if step and not predicting:
+        action = step.cell[-1] if step.cell else step.action
     change = np.zeros((len(weights), 1))
     if step:
         moves = step.moves[step.moves["action"] == action]
@@ -83,11 +86,13 @@ def update_map(world: World, plane: Plane, weights: Array, step: Step | None) ->
     largest = float(np.abs(changes).max())
     moved = (np.abs(changes) > ROUNDING * largest) & (layout.states >= 0)
 
-    quantity = "V" if predicting else "Q" if step is None else f"Q(·, {world.action_names[action]})"
+    quantity = "V"
+    if not predicting:
+        quantity = f"Q(·, {world.action_names[action]})" if step else "Q"
     strokes = list(tiling_strokes(plane))
     if step and step.terms:
         strokes += active_strokes(plane, step.terms.indices)
-    notes = [_reach(world, plane, step, moved), layout.note]
+    notes = [_what_moved(world, plane, step, moved), layout.note]
     drawn = len(plane.tiles) if plane.is_a_row else MOST_GRIDS
     if features and features.tilings > drawn:
         notes.append(f"grids: {'' if plane.is_a_row else 'up to '}{drawn} of {features.tilings} tilings")
@@ -99,12 +104,12 @@ def update_map(world: World, plane: Plane, weights: Array, step: Step | None) ->
         (-largest, largest) if largest else (-1, 1),
         signed=True,
         strokes=tuple(strokes),
-        note="; ".join(filter(None, notes)),
+        note=join_notes(*notes),
     )
     return with_curve(picture, changes) if plane.is_a_row else picture
 
 
-def _reach(world: World, plane: Plane, step: Step | None, moved: Array) -> str:
+def _what_moved(world: World, plane: Plane, step: Step | None, moved: Array) -> str:
     if step is None:
         return "nothing has moved yet"
     if not moved.any():
@@ -116,8 +121,8 @@ def _reach(world: World, plane: Plane, step: Step | None, moved: Array) -> str:
     if world.model:
         moved = moved & world.model.reachable.take(plane.layout.states)
     count = len(np.unique(plane.layout.states[moved]))
-    in_view = " of those shown" * (plane.layout.states.size < world.shape[0])
-    return f"moved {count:,} state{'s' * (count != 1)}{in_view}"
+    in_view = " of those shown" if plane.layout.states.size < world.shape[0] else ""
+    return f"moved {counted(count, 'state')}{in_view}"
 
 
 def with_curve(picture: Map, values: Array | None = None) -> Map:
@@ -131,7 +136,7 @@ def with_curve(picture: Map, values: Array | None = None) -> Map:
 
 
 def on_one_scale(pictures: Sequence[Map]) -> list[Map]:
-    """The same colour means the same value on all those that show the same quantity."""
+    """The maps, rescaled so that a colour means the same value on all that show the same quantity."""
     return [_rescaled(picture, [each for each in pictures if each.scale == picture.scale]) for picture in pictures]
 
 
@@ -145,7 +150,7 @@ def _rescaled(picture: Map, alike: list[Map]) -> Map:
 
 
 def _lowest(picture: Map) -> float:
-    """Where all the values are equal, the foot of a scale may lie below them, and must not stretch another's."""
+    """The low end of a map's scale. If all its values are equal, that end is arbitrary, so the value is used."""
     coloured = picture.values if picture.wedges is None else picture.wedges
     low = float(np.nanmin(coloured))
     is_flat = low == np.nanmax(coloured) and picture.limits == scale_limits(low, low)
@@ -153,5 +158,5 @@ def _lowest(picture: Map) -> float:
 
 
 def _highest(picture: Map) -> float:
-    """Where all the values are equal, the top of a scale is arbitrary, and must not stretch another's."""
+    """The high end of a map's scale, but no higher than its values: if they are all equal, that end is arbitrary."""
     return picture.limits[1] if picture.signed else min(float(np.nanmax(picture.values)), picture.limits[1])

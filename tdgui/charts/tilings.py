@@ -21,11 +21,13 @@ def tiling_strokes(plane: Plane) -> tuple[Stroke, ...]:
     if not (plane.features and plane.features.tilings):
         return ()
     strokes = []
-    for k, tiles in enumerate(plane.tiles if plane.is_a_row else plane.tiles[:MOST_GRIDS]):
-        edges = _in_band(plane, k, _edges(tiles))
+    for tiling, tiles in enumerate(plane.tiles if plane.is_a_row else plane.tiles[:MOST_GRIDS]):
+        edges = _in_band(plane, tiling, _edges(tiles))
         if len(edges) <= 2 * MOST_EDGES:
-            grid = Stroke(edges, series_colour(k), 1.0, 0.45)
-            strokes.append(grid if k == 0 or plane.is_a_row else replace(grid, opacity=0.3, least_cell=LEAST_SHIFT))
+            grid = Stroke(edges, series_colour(tiling), 1.0, 0.45)
+            strokes.append(
+                grid if tiling == 0 or plane.is_a_row else replace(grid, opacity=0.3, least_cell=LEAST_SHIFT)
+            )
     return tuple(strokes)
 
 
@@ -36,12 +38,12 @@ def active_strokes(plane: Plane, indices: Array, colour: str | None = None) -> l
     """
     assert plane.features
     tiles = [
-        plane.tiles[k] == index if plane.features.tilings else (plane.tiles == index).any(axis=0)
-        for k, index in enumerate(indices[: len(plane.tiles)].tolist())
+        plane.tiles[tiling] == index if plane.features.tilings else (plane.tiles == index).any(axis=0)
+        for tiling, index in enumerate(indices[: len(plane.tiles)].tolist())
     ]
     outlines = [
-        Stroke(_in_band(plane, k, _edges(inside, outside=False)), colour or series_colour(k), 2.5)
-        for k, inside in enumerate(tiles)
+        Stroke(_in_band(plane, tiling, _edges(inside, outside=False)), colour or series_colour(tiling), 2.5)
+        for tiling, inside in enumerate(tiles)
     ]
     if plane.is_a_row or len(tiles) < 2:
         return outlines
@@ -49,20 +51,21 @@ def active_strokes(plane: Plane, indices: Array, colour: str | None = None) -> l
     return [patch, *(replace(outline, width=1.0, least_cell=LEAST_SHIFT) for outline in outlines)]
 
 
-def _in_band(plane: Plane, k: int, points: Array) -> Array:
-    return (points + np.array([0, k])) / (1, len(plane.tiles)) if plane.is_a_row else points
+def _in_band(plane: Plane, tiling: int, points: Array) -> Array:
+    """In a row of states, squeezes the points into this tiling's share of the height."""
+    return (points + np.array([0, tiling])) / (1, len(plane.tiles)) if plane.is_a_row else points
 
 
 def _edges(regions: Array, outside: int = -1) -> Array:
     """The borders between cells of different regions, as pairs of (x, y)."""
     padded = np.pad(regions, 1, constant_values=outside)
-    level = _runs(padded[1:, 1:-1] != padded[:-1, 1:-1])
-    upright = _runs((padded[1:-1, 1:] != padded[1:-1, :-1]).T)
-    return np.concatenate([level, upright[:, ::-1]]).astype(float)
+    horizontal = _segments(padded[1:, 1:-1] != padded[:-1, 1:-1])
+    vertical = _segments((padded[1:-1, 1:] != padded[1:-1, :-1]).T)
+    return np.concatenate([horizontal, vertical[:, ::-1]]).astype(float)
 
 
-def _runs(borders: Array) -> Array:
-    """Where each unbroken run along a line begins and ends, as (place, line)."""
+def _segments(borders: Array) -> Array:
+    """Where each unbroken stretch of border along a line begins and ends, as (place, line)."""
     lines = np.flatnonzero(borders.any(axis=1))
     line, place = np.nonzero(np.diff(borders[lines], axis=1, prepend=False, append=False))
     return np.stack([place, lines[line]], axis=1)

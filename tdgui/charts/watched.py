@@ -1,10 +1,11 @@
 """A chosen state's value, and a chosen action's share of the choices in it, along a run."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tdgui.charts.data import Chart, Series
+from tdgui.charts.by_step import WINDOWS_IN_A_RUN, window_starts
+from tdgui.charts.data import Chart, Series, SeriesStyle, join_notes, limits_from_zero
 from tdgui.charts.state import NOT_VALUES, holds_values
 from tdgui.compiled.jit import Array
 from tdgui.learning.registry import algorithm_for, predicts
@@ -14,15 +15,14 @@ if TYPE_CHECKING:
     from tdgui.charts.progress import Progress
 
 WATCHED_PLOTS = {"state_value": "A state's value", "action_share": "An action's share"}
-FEW_READINGS = 20  # are each marked, so that the line between them is not taken for data
-SMOOTHED_SHARE = 20  # unless asked otherwise, each share is of about a twentieth of the longest run
+MOST_MARKED = 20  # up to this many measurements are each marked, so that the line between them is not taken for data
 
 
 def _histories(runs: list["Progress"]) -> list[tuple["Progress", History]]:
     return [(run, run.history) for run in runs if run.history]
 
 
-def _places(history: History, by_step: bool) -> Array:
+def _times(history: History, by_step: bool) -> Array:
     return np.array([reading.steps if by_step else reading.episodes for reading in history.readings])
 
 
@@ -36,11 +36,11 @@ def value_chart(runs: list["Progress"]) -> Chart:
     series = []
     for each, history in _histories(runs):
         values = np.array([reading.value for reading in history.readings])
-        style: Any = "line" if len(values) > FEW_READINGS else "points"
-        series.append(Series(each.name * (len(runs) > 1), _places(history, by_step), values, each.colour, style))
+        style: SeriesStyle = "line" if len(values) > MOST_MARKED else "points"
+        series.append(Series(each.label_among(runs), _times(history, by_step), values, each.colour, style))
     true = watched.true_value(run.truth) if run.truth else np.nan
     level = None if np.isnan(true) else (f"true {quantity}", true)
-    note = f"state {watched.name}" + ("" if holds_values(algorithm_for(run.settings)) else f"; {NOT_VALUES}")
+    note = join_notes(f"state {watched.name}", "" if holds_values(algorithm_for(run.settings)) else NOT_VALUES)
     return Chart(WATCHED_PLOTS["state_value"], "step" if by_step else "episode", quantity, series, level, note)
 
 
@@ -53,23 +53,23 @@ def share_chart(runs: list["Progress"], action: int, smoothing: int | None) -> C
         return Chart(title, "episode", "share", [])
     by_step = run.history.by_step
     histories = [(each, history) for each, history in _histories(runs) if not predicts(each.settings)]
-    longest = max(int(_places(history, by_step)[-1]) for _, history in histories)
-    window = smoothing or max(longest // SMOOTHED_SHARE, 1)
+    longest = max(int(_times(history, by_step)[-1]) for _, history in histories)
+    window = smoothing or max(longest // WINDOWS_IN_A_RUN, 1)
     series = []
     spans = [window]
     for each, history in histories:
-        places = _places(history, by_step)
+        times = _times(history, by_step)
         visits = np.array([reading.visits for reading in history.readings])
-        earlier = (np.searchsorted(places, places - window, "right") - 1).clip(0)
+        earlier = window_starts(times, times, window)
         recent = visits - visits[earlier]
         share = shares(recent[:, action], recent.sum(axis=1))
         visited = ~np.isnan(share)
-        series.append(Series(each.name * (len(runs) > 1), places[visited], share[visited], each.colour))
-        spans.append(int((places - places[earlier]).max()))
+        series.append(Series(each.label_among(runs), times[visited], share[visited], each.colour))
+        spans.append(int((times - times[earlier]).max()))
     along = "step" if by_step else "episode"
     span = f"{window:,}" if max(spans) == window else f"{window:,} to {max(spans):,}"
     x_label = along if max(spans) == 1 else f"{along} (share of the last {span})"
     note = f"{run.world.action_names[action]} in state {run.history.watched.name}"
     if not len(series[-1].x):
         note += ", which has not been visited"
-    return Chart(title, x_label, "share", series, note=note, y_limits=(-0.04, 1.04))
+    return Chart(title, x_label, "share", series, note=note, y_limits=limits_from_zero(1))

@@ -12,6 +12,7 @@ from tdgui.charts.figures import pixels, write_gif
 from tdgui.charts.films import MOST_FRAMES, episode_frames
 from tdgui.charts.graph.of_world import has_graph, values_of, world_graph
 from tdgui.charts.graph.picture import Highlights
+from tdgui.charts.study_notes import counted
 from tdgui.compiled.jit import Array
 from tdgui.errors import whole_number
 from tdgui.exact.evaluation import player
@@ -22,8 +23,8 @@ from tdgui.run import Run
 LONGEST_SIDE = 560  # pixels, so that the notebook's file stays small
 MOST_GRAPH_STEPS = 30  # each picture of a graph takes a tenth of a second
 LONG_EPISODE = 100  # frames, beyond which it is played faster
-SLOW = 250  # milliseconds a frame
-FAST = 40
+SLOW_FRAME = 250  # milliseconds
+FAST_FRAME = 40
 
 
 @dataclass(frozen=True)
@@ -48,18 +49,19 @@ def episode_of(run: Run, seed: int | None) -> Animation:
         most = MOST_GRAPH_STEPS + 1
     else:
         frames = [
-            _shrunk(frame) for frame in episode_frames(run.world, _acting(run), seed, run.learners.acting_features)
+            _shrunk(frame)
+            for frame in episode_frames(run.world, _acting_table(run), seed, run.learners.acting_features)
         ]
         most = MOST_FRAMES
     gif = io.BytesIO()
-    write_gif(frames, gif, FAST if len(frames) > LONG_EPISODE else SLOW)
+    write_gif(frames, gif, FAST_FRAME if len(frames) > LONG_EPISODE else SLOW_FRAME)
     steps = len(frames) - 1
-    length = f"its first {steps} steps" if len(frames) == most else f"{steps} step{'s' * (steps != 1)}"
+    length = f"its first {steps} steps" if len(frames) == most else counted(steps, "step")
     policy = "greedy" if run.settings.policy is None else "fixed"
     return Animation(f"An episode of the {policy} policy: {length}", frames[0].shape[1], gif.getvalue())
 
 
-def _acting(run: Run) -> Array:
+def _acting_table(run: Run) -> Array:
     return run.weights if run.settings.policy is None else run.learners.acting[0]
 
 
@@ -73,7 +75,7 @@ def _graph_frames(run: Run, seed: int) -> Iterator[Array]:
     """A table has no picture of its own, so the agent moves over its graph."""
     world = run.world
     values = values_of(world, run.q)
-    agent = player(world.twin(), _acting(run), seed, 1, run.settings.policy, run.learners.acting_features)
+    agent = player(world.twin(), _acting_table(run), seed, 1, run.settings.policy, run.learners.acting_features)
 
     @cache
     def drawn(state: int, transition: tuple[int, int, int, float] | None) -> Array:

@@ -18,7 +18,7 @@ from tdgui.errors import InputError
 from tdgui.exact.truth import Solution
 from tdgui.learning.explaining.step import Step
 from tdgui.notebook import markup
-from tdgui.notebook.pictures import run_map, run_picture, solution_map, telling_curve
+from tdgui.notebook.pictures import run_map, run_picture, solution_map, usual_curve
 from tdgui.notebook.steps import step_html
 from tdgui.run import Run
 from tdgui.run.diagnoses import DIVERGED
@@ -51,7 +51,7 @@ def _run(run: Run) -> str:
         heading,
         markup.paragraphs(f"{policy}: {run.evaluate_quickly()}" if is_quick else ""),
         _image(lambda: run_map(run)),
-        _image(lambda: run_picture(run, telling_curve(run))) if run.episodes or run.world.continuing else "",
+        _image(lambda: run_picture(run, usual_curve(run))) if run.episodes or run.world.continuing else "",
     )
 
 
@@ -102,7 +102,7 @@ def _study(result: Result) -> str:
 
 
 def _image(make: Callable[[], Chart | Map | Graph]) -> str:
-    """A picture that cannot be made, as for a task with no finite answer, gives way to the reason."""
+    """The picture as HTML. If it cannot be made, as for a task with no finite answer, the reason is shown instead."""
     try:
         picture = make()
     except InputError as error:

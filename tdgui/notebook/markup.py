@@ -31,7 +31,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 
 
 def _cell(tag: str, value: Any) -> str:
-    text = "" if value is None else number(value) if isinstance(value, float) else str(value)
+    if value is None:
+        text = ""
+    elif isinstance(value, float):
+        text = number(value)
+    else:
+        text = str(value)
     return f'<{tag} style="text-align: left">{escape(text)}</{tag}>'
 
 

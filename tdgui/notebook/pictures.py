@@ -3,12 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from tdgui.charts.data import Chart, Map
 from tdgui.charts.exact_maps import Worked, worked_map
 from tdgui.charts.graph.of_world import values_of, whole_outline, worked_values, world_graph
 from tdgui.charts.graph.picture import Graph, Highlights
 from tdgui.charts.layouts import layout_of
-from tdgui.charts.maps import layers_of, learned_map
+from tdgui.charts.maps import layers_of, learned_map, without_actions
 from tdgui.charts.of_run import NEED_REPLAY, chart_of
 from tdgui.charts.planes import plane_of
 from tdgui.charts.progress import PLOTS, usual_plots
@@ -26,12 +28,13 @@ def run_picture(run: Run, kind: str, **options: Any) -> Chart | Map | Graph:
         return chart_of(run, kind, **options)
     if kind not in MAPS:
         raise bad_setting("kind", kind, f"there is no such plot. {suggest(kind, [*PLOTS, *MAPS])}")
-    for name, value in options.items():
+    if options:
+        name, value = next(iter(options.items()))
         raise bad_setting(name, value, "it is for a curve, and this is a map.")
     return run_map(run, kind)
 
 
-def telling_curve(run: Run) -> str:
+def usual_curve(run: Run) -> str:
     """The kind of curve that says most about a run, of those that need no replay."""
     return next(kind for kind in usual_plots(run.world, run.settings) if kind not in NEED_REPLAY)
 
@@ -63,5 +66,6 @@ def solution_map(solution: Solution) -> Map | Graph:
     if whole_outline(world):
         return world_graph(world, values_of(world, values), Highlights())
     if layout.actions is not None:  # V needs one column, and not one for each action
-        layout = replace(layout, states=layout.states[:, :1], actions=None, x_ticks=[(0.5, "V")], x_label="")
-    return learned_map(world, layout, "values", values, 0 * solution.optimal, shown=solution.reachable)
+        layout = without_actions(layout, "V")
+    no_visits = np.zeros(world.shape, int)
+    return learned_map(world, layout, "values", values, no_visits, shown=solution.reachable)

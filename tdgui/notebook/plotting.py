@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 
 from tdgui.charts.colours import PALETTE, algorithm_colour
-from tdgui.charts.data import Chart
+from tdgui.charts.data import CUT_OFF, Chart
 from tdgui.charts.figures import draw_picture
 from tdgui.charts.study import figure_for, study_picture
 from tdgui.errors import bad_setting
@@ -75,5 +75,5 @@ def _beside_others(chart: Chart, ax: Axes, run: Run, label: str) -> Chart:
         ax.set_autoscaley_on(True)
     level = None if chart.level and chart.level[0] in named else chart.level
     x_label = chart.x_label if chart.x_label == ax.get_xlabel() else chart.along  # each has its own smoothing
-    note = f"cut off below {number(limits[0], 3)}" if limits else ""  # the rest of a note is about one run
+    note = f"{CUT_OFF} below {number(limits[0], 3)}" if limits else ""  # the rest of a note is about one run
     return replace(chart, x_label=x_label, note=note, level=level, y_limits=limits)

@@ -75,10 +75,8 @@ def test_figure_4_1():
 def test_figure_4_2():
     *policies, values = pictures("figure-4.2")
     assert (policies[0].values == 0).all()
-    assert (policies[4].values[0, 0], policies[4].values[-1, -1]) == (
-        5,
-        -4,
-    )  # the top left has 20 cars in the first lot
+    assert policies[4].values[0, 0] == 5  # the top left has 20 cars in the first lot
+    assert policies[4].values[-1, -1] == -4
     assert values.heights[[0, 20], [0, 20]] == approx([421.414, 636.990], abs=1e-3)
 
 
@@ -118,9 +116,8 @@ def test_figure_5_3():
 def test_figure_5_4():
     (chart,) = pictures("figure-5.4", panels=changed_panels("figure-5.4", until=10_000))
     assert len(chart.series) == 10 and chart.level[1] == approx(1)
-    assert (
-        np.ptp([series.y[-1] for series in chart.series]) > 0.3
-    )  # a mean of returns within 0 and 1 would have settled
+    last_estimates = [series.y[-1] for series in chart.series]
+    assert np.ptp(last_estimates) > 0.3  # a mean of returns within 0 and 1 would have settled
 
 
 def test_figure_6_1():

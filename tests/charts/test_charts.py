@@ -43,7 +43,8 @@ def test_layers_for_the_path_the_error_and_wrong_actions():
 
 def test_a_slice_goes_through_the_given_state():
     run = tdgui.Run("cartpole")
-    states = layout_of(run.world, state := run.state_of([2, -1, 0.01, 0.01])).states
+    state = run.state_of([2, -1, 0.01, 0.01])
+    states = layout_of(run.world, state).states
     assert states.shape == (12, 8) and states[12 - 1 - 6, 4] == state  # up is up
 
 
@@ -66,7 +67,8 @@ def test_every_task_has_layers_that_draw(task):
 
 @given(st.lists(st.integers(0, 900), min_size=1, max_size=8))
 def test_binned_episodes_are_right_however_they_arrive(sizes):
-    log, episodes = np.zeros(sum(sizes), EPISODE), Episodes()
+    log = np.zeros(sum(sizes), EPISODE)
+    episodes = Episodes()
     log["total"] = np.random.default_rng(0).normal(size=len(log))
     for part in np.split(log, np.cumsum(sizes)):
         episodes.extend(part)
@@ -129,7 +131,8 @@ def test_films():
 def test_buckets_that_were_never_visited_stay_blank_though_the_first_has_learned():
     world = tdgui.Run(env="MountainCar-v0", buckets=[3, 3]).world
     table, visits = np.zeros((2, 9, 3))
-    table[0], visits[0] = -5, 1
+    table[0] = -5
+    visits[0] = 1
     table[4] = -2  # as in an imported table, which has no visits
     values = learned_map(world, layout_of(world), "values", table, visits).values
     assert sorted(values[~np.isnan(values)]) == [-5, -2]

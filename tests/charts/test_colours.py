@@ -1,7 +1,7 @@
 import math
 from itertools import permutations
 
-from tdgui.charts.colours import OF_BUILT_INS, algorithm_colour, algorithm_colours, rgb, series_colour
+from tdgui.charts.colours import BUILT_IN_COLOURS, algorithm_colour, algorithm_colours, rgb, series_colour
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import BUILT_IN
 
@@ -11,8 +11,8 @@ def settings(algorithm, **more):
 
 
 def test_every_built_in_has_a_colour_of_its_own():
-    assert OF_BUILT_INS.keys() == BUILT_IN.keys()
-    assert len(set(OF_BUILT_INS.values())) == len(BUILT_IN)
+    assert BUILT_IN_COLOURS.keys() == BUILT_IN.keys()
+    assert len(set(BUILT_IN_COLOURS.values())) == len(BUILT_IN)
 
 
 def test_an_algorithm_keeps_its_colour_in_any_company():
@@ -26,13 +26,13 @@ def test_further_runs_of_an_algorithm_take_no_other_algorithms_colour():
     runs = [settings("q-learning", alpha=0.1 * (1 + i)) for i in range(8)] + [settings("sarsa")]
     colours = [series_colour(colour) for colour in algorithm_colours(runs)]
     assert len(set(colours)) == 9
-    assert [colour for colour in colours if colour in OF_BUILT_INS.values()] == [colours[0], colours[-1]]
+    assert [colour for colour in colours if colour in BUILT_IN_COLOURS.values()] == [colours[0], colours[-1]]
 
 
 def test_a_users_algorithm_has_one_colour_wherever_its_file_is_and_no_built_ins():
     colour = algorithm_colour(settings("sarsa.py"))
     assert colour == algorithm_colour(settings("elsewhere/sarsa.py"))
-    assert series_colour(colour) not in OF_BUILT_INS.values()
+    assert series_colour(colour) not in BUILT_IN_COLOURS.values()
 
 
 def test_a_spare_colour_is_unlike_those_beside_it():

@@ -123,7 +123,6 @@ def test_a_typo_in_what_is_varied_gets_a_suggestion(options, words):
 
 
 def test_a_family_of_curves_shares_a_colour_and_differs_in_style():
-
     lines = design("cliff", {"vary": {"epsilon": [0.1, 0.5], "algorithm": ["sarsa", "q-learning"]}}).configurations
     found = pens(lines, Figure())
     assert [pen.colour for pen in found] == [algorithm_colour(line.settings) for line in lines]

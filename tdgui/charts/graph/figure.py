@@ -20,7 +20,8 @@ INKS: dict[Ink | None, str] = {
     "fault": colours.WRONG,
     None: "none",
 }
-LEAST_WIDTH = 7  # inches, for the title and the note
+# Sizes in inches.
+LEAST_WIDTH = 7  # for the title and the note
 MOST_SIDE = 40
 BORDER = 0.1
 HEADING = 0.45

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from tdgui.charts.data import join_notes
 from tdgui.charts.exact_maps import Worked
 from tdgui.charts.graph.outline import MOST_ARROWS, MOST_STATES, Arrow, Outline, State, outcome_label
 from tdgui.charts.graph.picture import Graph, Highlights, Values, graph_of
@@ -14,10 +15,11 @@ from tdgui.worlds.model import Model
 from tdgui.worlds.outcomes import Possible, action_name, likely_outcomes, offered_actions, possible_outcomes, state_name
 from tdgui.worlds.world import World
 
-# Around one state there is room for this many arrows. If it has more, they are cut down to a few for a few actions.
+# Around one state there is room for this many arrows and next states.
 NEAR_ARROWS = 8
 NEAR_STATES = 5
-FEW = 2
+FEW = 2  # if a state has more, it shows this many actions, and this many outcomes of each
+MOST_MARKED_STARTS = 3
 
 _outlines: WeakKeyDictionary[World, tuple[Model, Outline | None]] = WeakKeyDictionary()
 
@@ -46,12 +48,12 @@ def values_of(world: World, table: Array, wrong: Array | None = None) -> Values:
     if table.shape[1] == 1:
         return Values(table[:, 0], legend="numbers: V")
     q = world.offered(table)
-    flagged = "; red: not optimal" * (wrong is not None)
+    flagged = "" if wrong is None else "; red: not optimal"
     return Values(q.max(axis=1), q, wrong=wrong, legend=f"numbers: V and Q; blue: greedy{flagged}")
 
 
 def worked_values(world: World, worked: Worked) -> Values:
-    """The optimum's, or a planner's so far."""
+    """The optimal values, or a planner's values so far."""
     v = np.where(worked.states, worked.v, np.nan)
     q = world.offered(np.where(worked.states[:, None], worked.q, np.nan))
     star = worked.star
@@ -87,28 +89,35 @@ def _outline_around(world: World, values: Values, highlights: Highlights) -> Out
     last = highlights.transition
     candidates = highlights.selected, last[0] if last else None, highlights.agent, int(model.start.argmax())
     state = next(each for each in candidates if each is not None)
-    taken = last[1:3] if last and last[0] == state else (None, None)
+    taken_action = None
+    taken_next_state = None
+    if last and last[0] == state:
+        _, taken_action, taken_next_state, _ = last
 
     offered = [] if model.terminal[state] else offered_actions(world, state)
     worth = np.zeros(world.shape[1]) if values.q is None else values.q[state]
-    ahead = model.next[model.span(state, 0).start : model.span(state, world.shape[1] - 1).stop]
-    fits = len(ahead) - (world.shape[1] - len(offered)) <= NEAR_ARROWS and len(np.unique(ahead)) <= NEAR_STATES
+    next_states = model.next[model.span(state, 0).start : model.span(state, world.shape[1] - 1).stop]
+    not_offered = world.shape[1] - len(offered)  # each has one outcome in the model, which is not drawn
+    fits = len(next_states) - not_offered <= NEAR_ARROWS and len(np.unique(next_states)) <= NEAR_STATES
     most = NEAR_ARROWS if fits else FEW
-    actions = sorted(sorted(offered, key=lambda action: (action != taken[0], -worth[action]))[:most])
+    best_first = sorted(offered, key=lambda action: (action != taken_action, -worth[action]))
+    actions = sorted(best_first[:most])
     arrows = []
     left_out = False
     for action in actions:
         ranked = sorted(
-            likely_outcomes(model, state, action, taken[1]),
-            key=lambda each: ((action, each.next_state) != taken, -each.chance),
+            likely_outcomes(model, state, action, taken_next_state),
+            key=lambda each: ((action, each.next_state) != (taken_action, taken_next_state), -each.chance),
         )
         outcomes = sorted(ranked[:most], key=lambda each: each.next_state)
         left_out |= len(outcomes) < len(ranked)
         arrows += [_arrow(state, action, each, bool(model.reachable[each.next_state])) for each in outcomes]
 
     parts = [f"one of {world.shape[0]:,} states"]
-    parts += [f"{len(actions)} of its {len(offered):,} actions"] * (len(actions) < len(offered))
-    parts += ["the likeliest outcomes"] * left_out
+    if len(actions) < len(offered):
+        parts.append(f"{len(actions)} of its {len(offered):,} actions")
+    if left_out:
+        parts.append("the likeliest outcomes")
     return replace(_outline(world, model, [state], arrows, ", ".join(parts)), is_a_part=True)
 
 
@@ -120,7 +129,7 @@ def _arrow(state: int, action: int, outcome: Possible, could_go_on: bool) -> Arr
 
 def _outline(world: World, model: Model, first: Iterable[int], arrows: list[Arrow], note: str = "") -> Outline:
     ended = {arrow.next_state for arrow in arrows if arrow.ends} - {arrow.state for arrow in arrows}
-    has_few_starts = bool(np.count_nonzero(model.start) <= 3)
+    has_few_starts = bool(np.count_nonzero(model.start) <= MOST_MARKED_STARTS)
     states = [
         State(
             state,
@@ -133,5 +142,5 @@ def _outline(world: World, model: Model, first: Iterable[int], arrows: list[Arro
     actions = tuple(action_name(world, action) for action in range(world.shape[1]))
     if len(world.buckets.shown) > 1:
         parts = ", ".join(dimension.name for dimension in world.buckets.shown)
-        note = "; ".join(filter(None, [note, f"states: ({parts})"]))
+        note = join_notes(note, f"states: ({parts})")
     return Outline(tuple(states), actions, tuple(arrows), note)

@@ -8,7 +8,7 @@ from tdgui.run.formulas import number, printed_chance
 
 MOST_STATES = 40
 MOST_ARROWS = 160
-MOST_DETOURS = 220  # the time to lay a graph out grows with their square
+MOST_DETOURS = 220  # see `Outline.detours`. The time to lay a graph out grows with their square.
 MOST_LETTERS = 18  # of a name
 
 
@@ -36,7 +36,7 @@ class Arrow(NamedTuple):
 @dataclass(frozen=True)
 class Outline:
     states: tuple[State, ...]
-    actions: tuple[str, ...]  # the names of all of the task's
+    actions: tuple[str, ...]  # the names of all the task's actions, drawn or not
     arrows: tuple[Arrow, ...]
     note: str = ""
     is_a_part: bool = False  # of a task that is too large to draw
@@ -82,7 +82,8 @@ def shortened(name: str) -> str:
 
 def outcome_label(chance: float, reward: float, noise: float = 0.0, ends: bool = False) -> str:
     """Such as `0.4, −3`."""
-    return f"{chance_text(chance)}, {reward_text(reward, noise)}" + ", ends" * ends
+    label = f"{chance_text(chance)}, {reward_text(reward, noise)}"
+    return f"{label}, ends" if ends else label
 
 
 def chance_text(chance: float) -> str:
@@ -90,4 +91,6 @@ def chance_text(chance: float) -> str:
 
 
 def reward_text(reward: float, noise: float) -> str:
-    return f"N({number(reward)}, {number(noise**2)})" if noise else "+" * (reward > 0) + number(reward)
+    if noise:
+        return f"N({number(reward)}, {number(noise**2)})"
+    return f"+{number(reward)}" if reward > 0 else number(reward)

@@ -7,17 +7,18 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from tdgui.charts.data import join_notes
 from tdgui.charts.graph import ring
 from tdgui.charts.graph.outline import Arrow, Outline, State
 from tdgui.charts.graph.placement import LABEL_SIZE, NAME_SIZE, Box, Curve, Placement, Point, Route, place
 from tdgui.compiled.jit import Array
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 
 # Each renderer has its own colour for these.
 Ink = Literal["text", "muted", "faint", "paper", "shade", "greedy", "agent", "fault"]
 DOT = 9  # an action's diameter
 DIGITS = 4
-TANGLED = 40  # detours, from which only the arrows of the state in play stand out
+TANGLED = 40  # with more detours than this, only the arrows of the selected state, or else the agent's, stand out
 
 
 class Line(NamedTuple):
@@ -85,10 +86,10 @@ def graph_of(outline: Outline, values: Values, highlights: Highlights) -> Graph:
     in_a_ring = is_tangled and len(outline.states) <= ring.MOST_STATES
     placement = ring.place_in_a_ring(outline) if in_a_ring else place(outline)
     taken = _taken_arrow(outline, highlights)
-    in_play = highlights.agent if highlights.selected is None else highlights.selected
-    if in_a_ring and in_play is None:  # a ring has room for the arrows of only one state
-        in_play = outline.states[0].number
-    fades = is_tangled and in_play is not None
+    in_focus = highlights.agent if highlights.selected is None else highlights.selected
+    if in_a_ring and in_focus is None:  # a ring has room for the arrows of only one state
+        in_focus = outline.states[0].number
+    fades = is_tangled and in_focus is not None
     parts: list[Line | Shape | Text] = []
     for pair in outline.pairs:
         was_taken = taken is not None and pair == (taken.state, taken.action)
@@ -98,20 +99,22 @@ def graph_of(outline: Outline, values: Values, highlights: Highlights) -> Graph:
             halo = Box(box.x, box.y, DOT + 5, DOT + 5)
             parts.append(Shape(halo, True, None, "agent", 0.6 + 2.4 * min(strength, 1.5)))
     for arrow, route in zip(outline.arrows, placement.routes, strict=True):
-        is_faint = fades and arrow.state != in_play
+        is_faint = fades and arrow.state != in_focus
         if not (in_a_ring and is_faint) or arrow is taken or arrow.faulty:
             parts += _arrow(arrow, route, arrow is taken, is_faint)
     for state in outline.states:
         parts += _state(state, placement.states[state.number], values, highlights)
 
-    legend = [
-        "one state's " * in_a_ring + "arrows: probability, reward" * bool(outline.arrows),
+    whose = "one state's " if in_a_ring else ""
+    note = join_notes(
+        outline.note,
+        f"{whose}arrows: probability, reward" if outline.arrows else "",
         values.legend,
-        "orange: the last step" * (taken is not None),
-    ]
+        "" if taken is None else "orange: the last step",
+    )
     return Graph(
         "Transition graph",
-        "; ".join(filter(None, [outline.note, *legend])),
+        note,
         outline,
         placement,
         values,
@@ -123,7 +126,7 @@ def graph_of(outline: Outline, values: Values, highlights: Highlights) -> Graph:
 
 
 def _taken_arrow(outline: Outline, highlights: Highlights) -> Arrow | None:
-    """The nearest in reward, since a reward may be noisy."""
+    """The arrow of the last step. Of several to the same state, the nearest in reward, since a reward may be noisy."""
     if highlights.transition is None:
         return None
     state, action, next_state, reward = highlights.transition
@@ -141,8 +144,8 @@ def _state(state: State, box: Box, values: Values, highlights: Highlights) -> It
     )
     if state.number == highlights.selected:
         yield Shape(box.grown(5), circular, None, "text", 1.4, dashed=True)
-    valued = circular and values.v is not None
-    yield Text(box.x, box.y - 3 * valued, state.label, NAME_SIZE, "text", bold=True)
+    has_value = circular and values.v is not None
+    yield Text(box.x, box.y - 3 if has_value else box.y, state.label, NAME_SIZE, "text", bold=True)
     if state.starts:
         yield Text(box.x, box.y - 18, "start", 9, "muted")
     if circular and values.v is not None:
@@ -155,12 +158,16 @@ def _action(
     box = placement.actions[pair]
     is_greedy = _is_preferred(values, *pair)
     is_wrong = is_greedy and values.wrong is not None and values.wrong[pair[0]]
-    ink: Ink = "fault" if is_wrong else "greedy" if is_greedy else "text"
+    ink: Ink = "text"
+    if is_wrong:
+        ink = "fault"
+    elif is_greedy:
+        ink = "greedy"
     if was_taken:
         yield Line(placement.stems[pair], "agent", 3.2)
     else:
         yield Line(placement.stems[pair], ink if is_greedy else "muted", 2.4 if is_greedy else 1.1)
-    diameter = DOT + 2 * is_greedy
+    diameter = DOT + 2 if is_greedy else DOT
     yield Shape(Box(box.x, box.y, diameter, diameter), True, ink, ink, 0)
     yield Text(box.x, box.y - 14, name, LABEL_SIZE, ink, is_greedy, backed=True)
     if values.q is not None:
@@ -173,7 +180,7 @@ def _value_text(value: float) -> str:
 
 
 def _is_preferred(values: Values, state: int, action: int) -> bool:
-    """Among equals there is no preference."""
+    """Whether the action is among its state's best. If all the actions tie, none is preferred."""
     if values.q is None:
         return False
     row = values.q[state] if values.taken is None else values.taken[state]
@@ -182,9 +189,15 @@ def _is_preferred(values: Values, state: int, action: int) -> bool:
 
 
 def _arrow(arrow: Arrow, route: Route, was_taken: bool, is_faint: bool) -> Iterator[Line | Text]:
-    ink: Ink = "fault" if arrow.faulty else "agent" if was_taken else "faint" if is_faint else "muted"
-    (x, y) = route.curve[-1]
-    (tip_x, tip_y) = route.tip
+    ink: Ink = "muted"
+    if arrow.faulty:
+        ink = "fault"
+    elif was_taken:
+        ink = "agent"
+    elif is_faint:
+        ink = "faint"
+    x, y = route.curve[-1]
+    tip_x, tip_y = route.tip
     spread = (5.0 if was_taken else 3.4) / max(math.hypot(tip_x - x, tip_y - y), 1e-9)
     across_x = (tip_y - y) * spread
     across_y = (x - tip_x) * spread

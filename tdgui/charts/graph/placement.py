@@ -132,6 +132,7 @@ def _add_edge(graph: Any, tail: str, head: str, **attributes: Any) -> Any:
 
 
 def _read(graph: Any, edges: list[Any], outline: Outline) -> Placement:
+    """The places that Graphviz chose. Its y runs upwards, and a placement's runs downwards."""
     left, bottom, right, top = map(float, graph.graph_attr["bb"].split(","))
 
     def point(text: str) -> Point:

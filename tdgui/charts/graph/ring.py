@@ -1,6 +1,7 @@
 """A layout for a few states that mostly lead to each other, which in columns would be a tangle.
 
-The states stand around an oval. Inside each are its actions and a door, and arrows cross from an action to a door.
+The states stand around an oval. On the oval, each state has a slot for each of its actions, and one more as its entry.
+An arrow crosses the oval from an action to the next state's entry.
 """
 
 from functools import lru_cache
@@ -25,7 +26,7 @@ from tdgui.compiled.jit import Array
 MOST_STATES = 12
 ASPECT = 3.2  # the oval's width over its height, to suit a pane
 SHORTEST_OVAL = 1100  # points
-DOOR = 22  # its width
+ENTRY_WIDTH = 22
 GAP = 6
 STEM = 34  # from the oval to a state's rim
 ARROWHEAD = 8
@@ -40,17 +41,17 @@ class Oval:
     def __init__(self, length: float) -> None:
         angles = np.linspace(np.pi, 3 * np.pi, 361)
         points = ASPECT * np.cos(angles) + 1j * np.sin(angles)
-        way = np.append(0, abs(np.diff(points)).cumsum())
-        self._points = points * length / way[-1]
+        distances = np.append(0, abs(np.diff(points)).cumsum())
+        self._points = points * length / distances[-1]
         self._outward = np.cos(angles) + 1j * ASPECT * np.sin(angles)
-        self._shares = way / way[-1]
+        self._shares = distances / distances[-1]
 
     def at(self, share: float) -> complex:
         return complex(np.interp(share, self._shares, self._points))
 
     def outward(self, share: float) -> complex:
-        way = complex(np.interp(share, self._shares, self._outward))
-        return way / abs(way)
+        direction = complex(np.interp(share, self._shares, self._outward))
+        return direction / abs(direction)
 
 
 @lru_cache(maxsize=64)
@@ -60,10 +61,11 @@ def place_in_a_ring(outline: Outline) -> Placement:
     centres = {}
     sizes = {}
     for state in outline.states:
-        width, height = sizes[state.number] = state_size(state)
-        door = shares[state.number, None]
-        outward = oval.outward(door)
-        centres[state.number] = oval.at(door) + outward * STEM + _to_rim(outward, width, height)
+        width, height = state_size(state)
+        sizes[state.number] = width, height
+        entry = shares[state.number, None]
+        outward = oval.outward(entry)
+        centres[state.number] = oval.at(entry) + outward * STEM + _to_rim(outward, width, height)
     reach = max(map(max, sizes.values())) / 2 + MARGIN
     points = np.array([*centres.values(), *map(oval.at, shares.values())])
     corner = complex(points.real.min() - reach, points.imag.min() - reach)
@@ -90,11 +92,11 @@ def place_in_a_ring(outline: Outline) -> Placement:
     labels: dict[int, list[Box]] = {state.number: [] for state in outline.states}  # those that are shown together
     for arrow in outline.arrows:
         source = shares[arrow.state, arrow.action if outline.pairs else None]
-        door = shares[arrow.next_state, None]
+        entry = shares[arrow.next_state, None]
         start = oval.at(source) if outline.pairs else rim(arrow.state, oval.at(source))
-        crossing = _crossing(oval, start, source, door)
-        tip = rim(arrow.next_state, oval.at(door))
-        neck = tip - ARROWHEAD * oval.outward(door)
+        crossing = _crossing(oval, start, source, entry)
+        tip = rim(arrow.next_state, oval.at(entry))
+        neck = tip - ARROWHEAD * oval.outward(entry)
         places = (box(_along(crossing, t), label_width(arrow), LABEL_HEIGHT) for t in LABEL_PLACES)
         taken = [*actions.values(), *labels[arrow.state]]
         label = min(places, key=lambda place: sum(map(place.overlap, taken)))
@@ -105,14 +107,14 @@ def place_in_a_ring(outline: Outline) -> Placement:
 
 
 def _shares(outline: Outline) -> tuple[dict[tuple[int, int | None], float], float]:
-    """How far round each action and each door is, and the length that they need. A door's action is None."""
+    """How far round each action and each entry is, and the length that they need. An entry's action is None."""
     middles: dict[tuple[int, int | None], float] = {}
     length = 0.0
     for state in sorted(outline.states):
         actions = [action for number, action in outline.pairs if number == state.number]
         half = len(actions) // 2
         slots = [*actions[:half], None, *actions[half:]]
-        widths = [DOOR if action is None else action_width(outline, action) + GAP for action in slots]
+        widths = [ENTRY_WIDTH if action is None else action_width(outline, action) + GAP for action in slots]
         padding = max(state_size(state)[0] + GAP - sum(widths), 0) / 2
         length += padding
         for action, width in zip(slots, widths, strict=True):
@@ -122,19 +124,19 @@ def _shares(outline: Outline) -> tuple[dict[tuple[int, int | None], float], floa
     return {slot: middle / length for slot, middle in middles.items()}, length
 
 
-def _crossing(oval: Oval, start: complex, source: float, door: float) -> Array:
-    """The four points of a curve that leaves the oval inwards, and comes back to it at a door."""
-    end = oval.at(door)
+def _crossing(oval: Oval, start: complex, source: float, entry: float) -> Array:
+    """The four points of a curve that leaves the oval inwards, and comes back to it at an entry."""
+    end = oval.at(entry)
     bend = BEND + abs(end - start) / 20
-    opening = 1j * LOOP * (source == door)  # or a loop would be a line
+    opening = 1j * LOOP if source == entry else 0  # without it, a loop would go out and back along one line
     leaving = oval.at(source) - (bend + opening) * oval.outward(source)
-    arriving = end - (bend - opening) * oval.outward(door)
+    arriving = end - (bend - opening) * oval.outward(entry)
     return np.array([start, leaving, arriving, end])
 
 
-def _to_rim(way: complex, width: float, height: float) -> complex:
+def _to_rim(direction: complex, width: float, height: float) -> complex:
     """From the centre of an ellipse to its rim."""
-    return way / abs(complex(2 * way.real / width, 2 * way.imag / height))
+    return direction / abs(complex(2 * direction.real / width, 2 * direction.imag / height))
 
 
 def _along(bezier: Array, t: float) -> complex:

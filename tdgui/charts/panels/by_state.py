@@ -5,18 +5,18 @@ import numpy as np
 from tdgui.charts.colours import NEUTRAL
 from tdgui.charts.data import Chart, Series
 from tdgui.charts.layouts import action_numbers
-from tdgui.charts.panels.lines import in_turn
+from tdgui.charts.panels.lines import styled_in_turn
 from tdgui.charts.panels.slices import Slice, slice_of
 from tdgui.charts.panels.snapshots import Snapshot
 from tdgui.compiled.jit import Array
 from tdgui.errors import bad_setting
 from tdgui.exact.truth import Solution
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 from tdgui.run.start import Start
 from tdgui.studies.panel import Panel
 
 MOST_MARKED = 12  # states whose points are marked on a line
-OF_THE_TRUTH = {"true values", "best fit", "TD fixed point", "visits"}
+NEED_TRUTH = {"true values", "best fit", "TD fixed point", "visits"}
 
 
 def by_state_chart(snapshots: list[tuple[str, Snapshot]], start: Start, panel: Panel) -> Chart:
@@ -25,7 +25,7 @@ def by_state_chart(snapshots: list[tuple[str, Snapshot]], start: Start, panel: P
     states = slice_of(last.grid, panel, 1, 2)
     across = states.dimensions[-1]
     sign = -1 if panel.negate else 1
-    truth = start.truth() if OF_THE_TRUTH & set(panel.shown) else None
+    truth = start.truth() if NEED_TRUTH & set(panel.shown) else None
 
     lines: list[tuple[str, Array]] = []
     y_label = "value"
@@ -39,7 +39,7 @@ def by_state_chart(snapshots: list[tuple[str, Snapshot]], start: Start, panel: P
         y_label = "share of the visits"
     if truth:
         lines += [(name, sign * values) for name, values in _fits(truth, panel)]
-    series = in_turn([each for name, values in lines for each in _series(name, values, states)], panel)
+    series = styled_in_turn([each for name, values in lines for each in _series(name, values, states)], panel)
 
     if truth and "true values" in panel.shown:
         true = np.where(truth.reachable, sign * truth.v, np.nan)
@@ -48,8 +48,8 @@ def by_state_chart(snapshots: list[tuple[str, Snapshot]], start: Start, panel: P
         series = [*_ties(last, states), *series]
     ticks = None
     if across.high is None and across.count <= MOST_MARKED:
-        acts = ~np.isnan(np.atleast_2d(last.v[states.rows])).all(axis=0)
-        ticks = [(float(across.centres[place]), across.label(place)) for place in np.flatnonzero(acts).tolist()]
+        has_a_value = ~np.isnan(np.atleast_2d(last.v[states.rows])).all(axis=0)
+        ticks = [(float(across.centres[place]), across.label(place)) for place in np.flatnonzero(has_a_value).tolist()]
     return Chart("", across.name, y_label, series, note=last.note, x_ticks=ticks)
 
 
@@ -67,7 +67,9 @@ def _series(name: str, values: Array, states: Slice, colour: int = 0) -> list[Se
 
 def _fits(truth: Solution, panel: Panel) -> list[tuple[str, Array]]:
     lines = []
-    for name in (word for word in ("best fit", "TD fixed point") if word in panel.shown):
+    for name in ("best fit", "TD fixed point"):
+        if name not in panel.shown:
+            continue
         fit = truth.best_fit if name == "best fit" else truth.td_fixed_point
         if fit is None:
             raise bad_setting("show", name, "a table has none. Give the lesson buckets, tilings or features.")

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from tdgui.charts.data import Chart
+from tdgui.charts.data import PAGE_WIDTH, Chart
 from tdgui.charts.panels.data import Picture, Sheet
-from tdgui.charts.panels.drawing import WIDTH, row_heights
+from tdgui.charts.panels.drawing import row_heights
 
 # The least shares of a row's height on the page. A squeezed chart keeps its width, but a map shrinks both ways.
 CHART_SHARE = 0.65
@@ -24,4 +24,4 @@ def fitted(sheet: Sheet, width: float, height: float) -> Sheet:
 
 def _least_height(rows: list[list[Picture]]) -> float:
     shares = [CHART_SHARE if all(isinstance(picture, Chart) for picture in row) else MAP_SHARE for row in rows]
-    return sum(share * height for share, height in zip(shares, row_heights(rows, WIDTH), strict=True))
+    return sum(share * height for share, height in zip(shares, row_heights(rows, PAGE_WIDTH), strict=True))

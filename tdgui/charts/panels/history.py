@@ -7,7 +7,7 @@ import numpy as np
 
 from tdgui.charts.by_step import weight_name
 from tdgui.charts.data import Chart, Series
-from tdgui.charts.panels.lines import in_turn
+from tdgui.charts.panels.lines import styled_in_turn
 from tdgui.charts.panels.replay import Replayer
 from tdgui.charts.panels.slices import slice_of
 from tdgui.charts.study_notes import statistic
@@ -16,7 +16,7 @@ from tdgui.errors import bad_setting
 from tdgui.exact.truth import Solution
 from tdgui.features.projection import projected
 from tdgui.run import Run
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 from tdgui.run.start import Start, start_from_settings
 from tdgui.studies.bands import band_of
 from tdgui.studies.by_step import MOST_WEIGHTS
@@ -37,7 +37,9 @@ def history_chart(configurations: list[Configuration], panel: Panel, replayer: R
         runs = (replayer.begin(configuration, seed, panel.actions) for seed in seeds)
         values = np.array([_measured(run, moments, measures, panel, replayer) for run in runs])
         for name, by_seed in zip(measures, np.moveaxis(values, 2, 0), strict=True):
-            parts = [configuration.name] * (len(configurations) > 1) + [name] * (len(measures) > 1)
+            parts = [configuration.name] if len(configurations) > 1 else []
+            if len(measures) > 1:
+                parts.append(name)
             if panel.each_seed:
                 series += [Series("", moments, each) for each in by_seed]
             else:
@@ -45,10 +47,14 @@ def history_chart(configurations: list[Configuration], panel: Panel, replayer: R
                 series.append(Series(", ".join(parts), moments, band.centre, low=band.low, high=band.high))
 
     seeds_run = [configuration.seeds for configuration in configurations]
-    note = "a line for each seed" if panel.each_seed else statistic(panel.band, seeds_run) * (max(seeds_run) > 1)
+    note = ""
+    if panel.each_seed:
+        note = "a line for each seed"
+    elif max(seeds_run) > 1:
+        note = statistic(panel.band, seeds_run)
     y_label = panel.shown[0]
     level = _true_value(configurations[0].start, panel) if y_label == "value" else None
-    return Chart("", panel.by, y_label, in_turn(series, panel), level, note)
+    return Chart("", panel.by, y_label, styled_in_turn(series, panel), level, note)
 
 
 def _moments(configuration: Configuration, panel: Panel) -> Array:
@@ -62,7 +68,7 @@ def _moments(configuration: Configuration, panel: Panel) -> Array:
 
 
 def _measured(run: Run, moments: Array, measures: dict[str, Measure], panel: Panel, replayer: Replayer) -> Array:
-    """(moments, measures). It is NaN from where the run diverges."""
+    """Trains the run, and returns (moments, measures). The values are NaN from where the run diverges."""
     values = np.full((len(moments), len(measures)), np.nan)
     for place, moment in enumerate(moments.tolist()):
         if panel.by == "step":

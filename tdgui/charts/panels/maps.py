@@ -6,7 +6,8 @@ import numpy as np
 
 from tdgui.charts.colours import INK, SERIES
 from tdgui.charts.data import Layout, Map, Stroke, Ticks
-from tdgui.charts.layouts import action_numbers, layout_of
+from tdgui.charts.layouts import action_numbers, layout_of, upward
+from tdgui.charts.map_drawing import grid_lines
 from tdgui.charts.maps import places
 from tdgui.charts.panels.data import Surface
 from tdgui.charts.panels.slices import slice_of
@@ -29,7 +30,7 @@ def snapshot_map(snapshot: Snapshot, panel: Panel) -> Map:
     # Where colours mean nothing, every cell has the pale middle of the signed scale.
     plain = Map("", layout, 0 * values, "", (-1, 1), greedy=greedy, signed=True, strokes=strokes, note=layout.note)
     if "values" in panel.shown:
-        values = 0 - values if panel.negate else values
+        values = 0 - values if panel.negate else values  # plain negation would turn 0 into −0
         largest = float(np.fmax.reduce(np.abs(values), axis=None, initial=0)) or 1
         limits = panel.limits or (-largest, largest)
         return replace(plain, values=values, scale=snapshot.symbol, limits=limits, numbers=greedy is None)
@@ -49,9 +50,9 @@ def _layout(snapshot: Snapshot, panel: Panel) -> Layout:
     if snapshot.world.board is not None and not panel.states:
         return replace(layout_of(snapshot.world), x_label="", y_label="", x_ticks=[], y_ticks=[])
     rows, (up, across) = slice_of(snapshot.grid, panel, 2)
-    upward = [(up.count - at, text) for at, text in _ticks(up)]
+    y_ticks = upward(_ticks(up), up.count)
     square = up.high is None and across.high is None
-    return Layout(rows[::-1], across.name, up.name, _ticks(across), upward, square=square, ruled=False)
+    return Layout(rows[::-1], across.name, up.name, _ticks(across), y_ticks, square=square, ruled=False)
 
 
 def _ticks(dimension: Dimension) -> Ticks:
@@ -61,7 +62,7 @@ def _ticks(dimension: Dimension) -> Ticks:
 
 
 def _coloured_by_action(picture: Map, snapshot: Snapshot, greedy: Array) -> Map:
-    """Where actions have no arrows. Of those that tie, a cell shows the first."""
+    """The policy as colours, for actions that have no arrows. Where several tie, a cell shows the first."""
     world = snapshot.world
     first = greedy.argmax(axis=-1)
     acts = greedy.any(axis=-1)
@@ -79,9 +80,7 @@ def _rules(layout: Layout) -> list[Stroke]:
     rows, columns = layout.states.shape
     if not layout.ruled or max(rows, columns) > MOST_RULED:
         return []
-    upright = [[(x, 0), (x, rows)] for x in range(1, columns)]
-    level = [[(0, y), (columns, y)] for y in range(1, rows)]
-    return [Stroke(np.reshape(upright + level, (-1, 2)), RULE, 0.7)]
+    return [Stroke(grid_lines(rows, columns), RULE, 0.7)]
 
 
 def _paths(snapshot: Snapshot, layout: Layout) -> list[Stroke]:

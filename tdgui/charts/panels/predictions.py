@@ -17,7 +17,7 @@ MOST_NAMED = 10  # states along the axis
 
 
 def predictions_chart(configuration: Configuration, panel: Panel, replayer: Replayer) -> Chart:
-    """Of the first episode. A prediction is the reward so far plus the state's value, both discounted."""
+    """The first episode's predictions. Each is the reward so far plus the state's value, both discounted."""
     run = replayer.begin(configuration)
     if run.features and not run.features.listed:
         raise InputError("a predictions panel needs a task whose states can be listed.")
@@ -33,9 +33,9 @@ def predictions_chart(configuration: Configuration, panel: Panel, replayer: Repl
     times = np.arange(len(states))
     discounts = run.settings.gamma**times
     earned = np.cumsum([0, *(discounts[:-1] * [step.reward for step in steps])])
-    counts = np.append(np.ones(len(steps)), not steps[-1].terminated)  # a terminal state is worth nothing
-    old = earned + discounts * counts * before[states]
-    new = (earned + discounts * counts * run.v[states])[:-1]
+    has_value = np.append(np.ones(len(steps)), not steps[-1].terminated)  # a terminal state is worth nothing
+    old = earned + discounts * has_value * before[states]
+    new = (earned + discounts * has_value * run.v[states])[:-1]
     low, high = np.sort([old[:-1], new], axis=0)
     series = [
         Series("before learning", times, old, NEUTRAL, "points"),

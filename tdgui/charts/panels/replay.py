@@ -1,4 +1,4 @@
-"""Training one of a study's runs again, to look at it on the way. It repeats the study's bits."""
+"""Training one of a study's runs again, to look at it on the way. The result is the study's, bit for bit."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -34,7 +34,7 @@ class Replayer:
         return run
 
     def finished(self, configuration: Configuration) -> Run:
-        """Its first run, at the end of its budget. Panels often show that one after another, so the last is kept."""
+        """A configuration's first run, fully trained. The latest is cached, since the next panel often shows it too."""
         if self.last_finished is None or self.last_finished[0] is not configuration.start:
             run = self.begin(configuration)
             self.advance(run, *run.budget)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import chain, islice, repeat
+from itertools import chain, repeat
 
-from tdgui.charts.data import Chart, Map, Page, Series
+from tdgui.charts.data import Chart, Map, Page, Series, join_notes
 from tdgui.charts.panels.by_state import by_state_chart
 from tdgui.charts.panels.data import Picture, Sheet, Surface
 from tdgui.charts.panels.history import history_chart
@@ -34,10 +34,11 @@ def sheet_of(result: Result, check: Callable[[], object] = lambda: None) -> Shee
         with within(f"panel {number}"):
             pictures += pictures_of(selected(result, panel), panel, replayer)
     rows = []
-    waiting = iter(pictures)
     counts = chain(options.rows, repeat(options.rows[-1]))
-    while row := list(islice(waiting, next(counts))):
-        rows.append(row)
+    while pictures:
+        count = next(counts)
+        rows.append(pictures[:count])
+        pictures = pictures[count:]
     first = options.panels[0]
     return Sheet(options.title, rows, Page(first.size, first.font, first.font_size))
 
@@ -50,15 +51,19 @@ def pictures_of(result: Result, panel: Panel, replayer: Replayer) -> list[Pictur
         return [_titled(history_chart(configurations, panel, replayer), panel, configurations[0])]
     if panel.kind == "updates":
         return [_titled(updates_chart(configurations, panel, replayer), panel, configurations[0])]
-    if (count := len(configurations) * len(panel.at)) > MOST_PICTURES:
+    count = len(configurations) * len(panel.at)
+    if count > MOST_PICTURES:
         raise InputError(f"it would show {count:,} runs and moments, and has room for {MOST_PICTURES}. Add `where`.")
     if panel.kind == "predictions":
         return [_titled(predictions_chart(each, panel, replayer), panel, each, "{name}") for each in configurations]
 
     taken = [(each, snapshot) for each in configurations for snapshot in snapshots_of(each, panel, replayer)]
-    usual = ", ".join(["{name}"] * (len(configurations) > 1) + ["{moment}"] * (len(panel.at) > 1))
+    varying = ["{name}"] if len(configurations) > 1 else []
+    if len(panel.at) > 1:
+        varying.append("{moment}")
+    usual = ", ".join(varying)  # a title that tells the snapshots apart
     if panel.kind == "by-state":
-        names = usual or "{moment}" * (len(panel.shown) > 1)
+        names = usual or ("{moment}" if len(panel.shown) > 1 else "")
         lines = [(_filled(names, each, snapshot.moment), snapshot) for each, snapshot in taken]
         last, snapshot = taken[-1]
         return [_titled(by_state_chart(lines, last.start, panel), panel, last, "", snapshot.moment)]
@@ -92,7 +97,7 @@ def _upside_down(series: Series) -> Series:
 
 def _limited(chart: Chart, panel: Panel) -> Chart:
     remark = cut_off((each.y for each in chart.series), panel.limits)
-    return replace(chart, y_limits=panel.limits, note="; ".join(filter(None, [chart.note, remark])))
+    return replace(chart, y_limits=panel.limits, note=join_notes(chart.note, remark))
 
 
 def _titled(picture: Picture, panel: Panel, shown: Configuration, usual: str = "", moment: str = "") -> Picture:

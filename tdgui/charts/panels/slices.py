@@ -22,9 +22,9 @@ def slice_of(grid: Buckets, panel: Panel, *allowed: int) -> Slice:
     for key, name in [*(("states", name) for name in panel.states), ("x", panel.x)]:
         if name and name not in names:
             raise bad_setting(key, name, f"this task's states have no such dimension. {suggest(name, names)}")
-    places = [_places(dimension, panel.states.get(dimension.name)) for dimension in grid.shown]
-    rows = np.arange(grid.rows).reshape(grid.counts)[np.ix_(*places)].squeeze()
-    free = [_narrowed(dimension, kept) for dimension, kept in zip(grid.shown, places, strict=True) if len(kept) > 1]
+    buckets = [_kept_buckets(dimension, panel.states.get(dimension.name)) for dimension in grid.shown]
+    rows = np.arange(grid.rows).reshape(grid.counts)[np.ix_(*buckets)].squeeze()
+    free = [_narrowed(dimension, kept) for dimension, kept in zip(grid.shown, buckets, strict=True) if len(kept) > 1]
     if len(free) not in allowed:
         raise InputError(
             f"states: a {panel.kind} panel needs {' or '.join(map(str, allowed))} of the state's dimensions to vary, "
@@ -36,7 +36,8 @@ def slice_of(grid: Buckets, panel: Panel, *allowed: int) -> Slice:
     return Slice(rows.transpose(order), [free[i] for i in order])
 
 
-def _places(dimension: Dimension, wanted: float | str | tuple[float, float] | None) -> Array:
+def _kept_buckets(dimension: Dimension, wanted: float | str | tuple[float, float] | None) -> Array:
+    """The indices of the buckets that a panel asks for: by a range, by a value or by a label."""
     centres = dimension.centres
     if wanted is None:
         return np.arange(dimension.count)

@@ -16,7 +16,7 @@ from tdgui.exact.history import Planned
 from tdgui.exact.planning import EVALUATION, POLICY_ITERATION
 from tdgui.exact.solving import Aim, solution
 from tdgui.run import Run
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 from tdgui.run.solving import solve_from
 from tdgui.studies.design import Configuration
 from tdgui.studies.panel import END, Moment, Panel
@@ -46,7 +46,8 @@ def snapshots_of(configuration: Configuration, panel: Panel, replayer: Replayer)
     if panel.method:
         answer = solve_from(configuration.start, panel.method, panel.in_place)
         return [_of_planning(answer, moment, panel) for moment in panel.at]
-    if is_computed(configuration.start.features) and (marks := {"last episode", "agent"} & set(panel.shown)):
+    marks = {"last episode", "agent"} & set(panel.shown)
+    if marks and is_computed(configuration.start.features):
         raise bad_setting("show", min(marks), "it cannot be drawn over features of a continuous task.")
     is_plain_end = panel.at == (END,) and not panel.actions and "last episode" not in panel.shown
     run = replayer.finished(configuration) if is_plain_end else replayer.begin(configuration, actions=panel.actions)
@@ -88,7 +89,8 @@ def _of_run(run: Run, moment: str, panel: Panel) -> Snapshot:
         greedy &= (has_a_preference & ~np.isnan(values))[:, None]
 
     paths = _paths(world, None if greedy is None else run.q, run.settings.gamma, panel)
-    if "last episode" in panel.shown and (step := run.last_step):
+    step = run.last_step if "last episode" in panel.shown else None
+    if step:
         paths["last episode"] = [*step.path[:, 0].tolist(), step.next_state]
     if "agent" in panel.shown:
         paths["agent"] = [run.state]
@@ -108,11 +110,11 @@ def _of_planning(answer: Planned, moment: Moment, panel: Panel) -> Snapshot:
     world = answer.world
     name, values, greedy = _planned(answer, moment)
     assert world.model
-    acts = world.model.reachable
-    greedy = greedy & acts[:, None]
+    reachable = world.model.reachable
+    greedy = greedy & reachable[:, None]
     paths = _paths(world, greedy.astype(float), answer.gamma, panel)
     symbol = "V*" if moment == END and answer.method != EVALUATION else "V"
-    return Snapshot(name, world, world.buckets, np.where(acts, values, np.nan), symbol, greedy, paths)
+    return Snapshot(name, world, world.buckets, np.where(reachable, values, np.nan), symbol, greedy, paths)
 
 
 def _paths(world: World, table: Array | None, gamma: float, panel: Panel) -> dict[str, list[int]]:

@@ -21,8 +21,10 @@ def _rows(sheet: Sheet) -> Iterator[list[Any]]:
     for number, picture in enumerate(chain(*sheet.rows), 1):
         if isinstance(picture, Chart):
             rows = _of_chart(picture)
+        elif isinstance(picture, Map):
+            rows = _of_map(picture)
         else:
-            rows = _of_map(picture) if isinstance(picture, Map) else _of_surface(picture)
+            rows = _of_surface(picture)
         yield from ([number, picture.title, *row] for row in rows)
 
 
@@ -47,10 +49,13 @@ def _of_map(picture: Map) -> Iterator[list[Any]]:
         value = float(picture.values[row, column])
         if picture.scale:
             yield [picture.scale, *place, picture.categories[int(value)] if picture.categories else value, "", ""]
-        for action in [] if picture.greedy is None else np.flatnonzero(picture.greedy[row, column]).tolist():
-            yield ["greedy action", *place, action, "", ""]
-    for stroke in (each for each in picture.strokes if each.joined and not ((each.points - 0.5) % 1).any()):
-        yield from (["path", int(x), int(y), step, "", ""] for step, (x, y) in enumerate(stroke.points.tolist()))
+        if picture.greedy is not None:
+            for action in np.flatnonzero(picture.greedy[row, column]).tolist():
+                yield ["greedy action", *place, action, "", ""]
+    for stroke in picture.strokes:
+        if stroke.is_a_path:
+            for step, (x, y) in enumerate(stroke.points.tolist()):
+                yield ["path", int(x), int(y), step, "", ""]
 
 
 def _of_surface(surface: Surface) -> Iterator[list[Any]]:

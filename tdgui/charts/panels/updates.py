@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from tdgui.charts.data import Chart, Series
+from tdgui.charts.data import Chart, Series, join_notes
 from tdgui.charts.maps import greedy_path
-from tdgui.charts.panels.lines import in_turn
+from tdgui.charts.panels.lines import styled_in_turn
 from tdgui.charts.panels.replay import Replayer
+from tdgui.charts.study_metrics import line_name
 from tdgui.charts.study_notes import counted, statistic
 from tdgui.errors import InputError, bad_setting, suggest
 from tdgui.run import Run
 from tdgui.studies.bands import band_of
 from tdgui.studies.design import Configuration
-from tdgui.studies.labels import label, level_text, symbol
+from tdgui.studies.labels import level_text, symbol
 from tdgui.studies.panel import Panel
 
 SPACING = 0.02  # the most that training goes on between two looks at the path, as a share of the episodes so far
@@ -19,7 +20,8 @@ SPACING = 0.02  # the most that training goes on between two looks at the path, 
 
 def updates_chart(configurations: list[Configuration], panel: Panel, replayer: Replayer) -> Chart:
     """The values of the setting `x` are spaced evenly, and the other settings make the lines."""
-    if panel.x not in (varied := configurations[0].levels):
+    varied = configurations[0].levels
+    if panel.x not in varied:
         raise bad_setting("x", panel.x, f"name a setting that the study varies. {suggest(panel.x, varied)}")
     levels = list(dict.fromkeys(level_text(panel.x, each.levels[panel.x]) for each in configurations))
     lines: dict[str, list[tuple[float, ...]]] = {}
@@ -30,7 +32,7 @@ def updates_chart(configurations: list[Configuration], panel: Panel, replayer: R
         updates, found = np.array([_updates_until(run, best_path, panel.slack, replayer) for run in runs]).T
         missed += int(np.sum(found == 0))
         mean = band_of(updates[:, None], panel.band)
-        name = ", ".join(label(key, value) for key, value in configuration.levels.items() if key != panel.x)
+        name = line_name(configuration, panel.x)
         place = levels.index(level_text(panel.x, configuration.levels[panel.x]))
         lines.setdefault(name, []).append((place, mean.centre[0], mean.low[0], mean.high[0]))
 
@@ -38,15 +40,20 @@ def updates_chart(configurations: list[Configuration], panel: Panel, replayer: R
     for name, points in lines.items():
         x, y, low, high = np.array(points).T
         series.append(Series(name, x, y, 0, "points", low, high))
-    notes = [statistic(panel.band, (each.seeds for each in configurations))]
-    notes += [f"until the greedy path is at most {panel.slack:g} times as long as the best"]
-    notes += [f"all updates count in the {counted(missed, 'run')} that never found one"] * bool(missed)
+    note = join_notes(
+        statistic(panel.band, (each.seeds for each in configurations)),
+        f"until the greedy path is at most {panel.slack:g} times as long as the best",
+        f"all updates count in the {counted(missed, 'run')} that never found one" if missed else "",
+    )
     ticks = [(float(place), text) for place, text in enumerate(levels)]
-    return Chart("", symbol(panel.x), "updates", in_turn(series, panel), note="; ".join(notes), x_ticks=ticks)
+    return Chart("", symbol(panel.x), "updates", styled_in_turn(series, panel), note=note, x_ticks=ticks)
 
 
 def _updates_until(run: Run, best_path: list[int], slack: float, replayer: Replayer) -> tuple[float, bool]:
-    """Also gives whether it found one within its budget. An algorithm may count its own, in a number `updates`."""
+    """Trains until the greedy path is short. Returns the updates made, and whether that happened within the budget.
+
+    An algorithm may count its own updates, in a number called `updates`.
+    """
     if run.algorithm.predicts:
         raise InputError("an updates panel needs an algorithm that learns Q.")
     steps, episodes = run.budget
@@ -62,7 +69,7 @@ def _updates_until(run: Run, best_path: list[int], slack: float, replayer: Repla
 
 
 def _ends_alike(run: Run, path: list[int], best_path: list[int]) -> bool:
-    """A goal can cover several cells of a board."""
+    """Whether both paths end at the same place. A goal can cover several cells of a board."""
     board = run.world.board
     if board is not None and board.cells.flat[best_path[-1]] == "G":
         return bool(board.cells.flat[path[-1]] == "G")
