@@ -51,7 +51,8 @@ def fit_levels(runs: list["Progress"], curves: list[Series], weighted: bool) -> 
     levels = []
     for name, fit, colour in _fits(runs):
         error = round(fit.error if weighted else fit.rms_error, 10)  # so that an exact fit's error reads 0
-        levels.append(Series(f"{name} {number(error, 3)}", span, np.full(2, error), colour, "dashed"))
+        label = f"{name} {number(error, 3)} ({'by visits' if weighted else 'unweighted'})"
+        levels.append(Series(label, span, np.full(2, error), colour, "dashed"))
     return levels
 
 

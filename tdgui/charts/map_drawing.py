@@ -1,7 +1,7 @@
 """All that is drawn for a map at a given size. The window and exported figures only paint what is decided here."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -17,6 +17,7 @@ SMALL_CELL = 9  # pixels, below which a cell has no room for rules around it or 
 LARGE_CELL = 40  # pixels, above which cells of wedges have thicker rules around them
 CURVE_MARGIN = 0.1  # of the height, above and below a curve
 LONGEST_MOVE = 3  # cells. A longer one is a jump, as after a fall from the cliff, and is left out of a path.
+CLEAR_OF_WORD = 0.42  # of a cell: how far a path stops short of a word in the middle of its last cell
 LANE = 0.31  # of a cell: how far a path keeps below and to the right of a number in its middle
 MOST_KEY_STEPS = 6  # between the round values on a colour scale
 KEY_END = 0.1  # of a colour scale's length: a mark this near an end would run into the end's label
@@ -59,14 +60,15 @@ def drawing_of(picture: Map, cell: Size, text_size: float) -> Drawing:
         signs += shapes.flags(picture)
     elif picture.wrong is not None:
         cells[picture.wrong] = (*colours.rgb(colours.WRONG), 255)
-    strokes = [stroke for stroke in picture.strokes if min(cell) >= stroke.least_cell]
+    written = words(picture, cells, cell, text_size)
+    strokes = [_clear_of_words(stroke, written) for stroke in picture.strokes if min(cell) >= stroke.least_cell]
     return Drawing(
         cells=cells,
         wedges=shapes.wedges(picture),
         rules=_rules(picture, cell),
         strokes=[*strokes, *_curve(picture), *_fences(picture), *_path(picture, cell, lane)],
         signs=signs,
-        words=words(picture, cells, cell, text_size),
+        words=written,
         x_ticks=_spaced(layout.x_ticks, _label_spacing(layout.x_ticks) * text_size, cell.width, text_size),
         y_ticks=_spaced(layout.y_ticks, 1.15 * text_size, cell.height, text_size),
         numbered=numbered,
@@ -144,6 +146,18 @@ def _rules(picture: Map, cell: Size) -> list[Stroke]:
         return []
     width = 2 if picture.wedges is not None and cell.width > LARGE_CELL else 1
     return [Stroke(grid_lines(*picture.values.shape), colours.PAPER, width)]
+
+
+def _clear_of_words(stroke: Stroke, written: list[Word]) -> Stroke:
+    """A path that ends on a word, such as "goal", is shortened so that it does not strike the word through."""
+    if len(stroke.points) < 2 or not stroke.is_a_path:
+        return stroke
+    before, end = stroke.points[-2:]
+    if not any((word.x, word.y) == tuple(end) for word in written):
+        return stroke
+    last_move = end - before
+    direction = last_move / max(np.abs(last_move).max(), 1)
+    return replace(stroke, points=np.vstack([stroke.points[:-1], end - CLEAR_OF_WORD * direction]))
 
 
 def _curve(picture: Map) -> list[Stroke]:

@@ -1,7 +1,8 @@
 """Panels in a teacher's own lesson."""
 
+import math
 import shutil
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,11 @@ import pytest
 from pytest import approx
 
 import tdgui
+from tdgui.charts.colours import rgb, series_colour
 from tdgui.charts.figures import export_figures
+from tdgui.charts.map_drawing import drawing_of
 from tdgui.charts.panels.sheet import sheet_of
+from tdgui.charts.shapes import Size
 from tdgui.errors import InputError, NeedsConsent
 from tdgui.settings.book import BOOK
 from tdgui.studies.sources import design
@@ -28,6 +32,20 @@ def test_a_map_shows_the_studys_own_run_at_each_moment():
     assert [each.title for each in maps] == ["5 episodes", "20 episodes"]
     for picture, episodes in zip(maps, (5, 20), strict=True):
         assert (picture.values.ravel()[:37] == result.run(3).train(episodes=episodes).v[:37]).all()
+
+
+def test_a_path_stops_short_of_the_word_in_its_last_cell():
+    _, (picture,) = drawn({"kind": "map", "method": "value-iteration", "show": "optimal path"}, vary={}, seeds=1)
+    drawing = drawing_of(picture, Size(60, 60), 12)
+    (goal,) = (word for word in drawing.words if word.text == "goal")
+    x, y = drawing.strokes[-1].points[-1]
+    assert x == goal.x and goal.size / 60 < goal.y - y < 0.5
+
+
+def test_neighbouring_lines_of_ten_differ_clearly_in_colour():
+    _, (chart,) = drawn({"most_lines": 10}, vary={"alpha": [i / 10 for i in range(1, 11)]}, seeds=1)
+    colours = [rgb(series_colour(series.colour)) for series in chart.series]
+    assert len(set(colours)) == 10 and all(math.dist(*pair) > 80 for pair in pairwise(colours))
 
 
 def test_a_history_is_the_mean_of_the_studys_runs():

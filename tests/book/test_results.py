@@ -204,11 +204,8 @@ def test_example_8_4():
 def test_figures_9_1_and_9_2():
     values, visits = pictures("figure-9.1")
     learned, fit, _ = values.series
-    assert (fit.y[0], fit.y[-1], fit.label) == (
-        approx(-0.830, abs=1e-3),
-        approx(0.830, abs=1e-3),
-        "best fit (error 0.0544)",
-    )
+    assert fit.y[[0, -1]] == approx([-0.830, 0.830], abs=1e-3)
+    assert fit.label == "best fit (error 0.0544, weighted by visits)"
     assert learned.y == approx(fit.y, abs=0.06)
     assert visits.series[0].y.sum() == approx(1)
     learned, fixed, _ = pictures("figure-9.2", 1, vary={"n_step": [1], "alpha": [0.5]})[0].series

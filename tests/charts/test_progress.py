@@ -7,6 +7,7 @@ import pytest
 import tdgui
 from tdgui.charts.episodes import Episodes
 from tdgui.charts.figures import export_picture
+from tdgui.charts.of_run import chart_of
 from tdgui.charts.progress import Progress, run_chart
 
 
@@ -56,6 +57,14 @@ def test_a_converged_on_policy_table_lies_on_its_truth():
     run.q = np.nan_to_num(run.truth().q)
     estimate, truth = chart("values", run).series
     assert estimate.y == pytest.approx(truth.y)
+
+
+def test_the_fixed_points_error_says_whether_it_is_weighted():
+    walk = {"states": 1000, "left_reward": -1, "jump": 100}  # of the book's Figure 9.2
+    run = tdgui.Run(env="tdgui/RandomWalk-v0", env_options=walk, algorithm="td", buckets=[10], gamma=1)
+    assert chart_of(run, "weighted").series[-1].label == "TD fixed point 0.117 (by visits)"
+    level = chart_of(run, "error").series[-1]
+    assert level.label == f"TD fixed point {level.y[0]:.3g} (unweighted)"
 
 
 def test_thinned_states_are_named():

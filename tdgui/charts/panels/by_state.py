@@ -73,7 +73,8 @@ def _fits(truth: Solution, panel: Panel) -> list[tuple[str, Array]]:
         fit = truth.best_fit if name == "best fit" else truth.td_fixed_point
         if fit is None:
             raise bad_setting("show", name, "a table has none. Give the lesson buckets, tilings or features.")
-        lines.append((f"{name} (error {number(fit.error, 3)})", np.where(truth.reachable, fit.v, np.nan)))
+        label = f"{name} (error {number(fit.error, 3)}, weighted by visits)"
+        lines.append((label, np.where(truth.reachable, fit.v, np.nan)))
     return lines
 
 

@@ -6,6 +6,8 @@ from tdgui.charts.colours import NEUTRAL
 from tdgui.charts.data import DASHES, Series
 from tdgui.studies.panel import Panel
 
+SKIPPED_SPARES = 2  # the first spare colours, crimson and lime, look like the wine and the green before them
+
 
 def styled_in_turn(series: list[Series], panel: Panel) -> list[Series]:
     """The same lines, with the colours and the line styles taken in turn."""
@@ -21,4 +23,4 @@ def recoloured(series: list[Series]) -> list[Series]:
 
 def _colour(place: int) -> int:
     """Grey is left for exact answers."""
-    return place if place < NEUTRAL else place + 1
+    return place if place < NEUTRAL else place + 1 + SKIPPED_SPARES
