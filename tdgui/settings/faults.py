@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tdgui.settings.schedules import SCHEDULED, Linear, Visits, extremes
+from tdgui.settings.schedules import Linear, Visits, extremes
 
 if TYPE_CHECKING:
     from tdgui.settings.model import Settings
@@ -35,10 +35,10 @@ def faults_of(settings: "Settings") -> Iterator[tuple[str, str]]:
         yield "temperature", "it should stay above 0."
     if isinstance(settings.initial_q, float) and abs(settings.initial_q) > LARGEST_INITIAL_Q:
         yield "initial_q", "it should be within ±1e30."
-    for name in SCHEDULED:
-        schedule = getattr(settings, name)
-        if isinstance(schedule, Linear) and schedule.episodes is None and settings.steps is not None:
-            yield name, "with a budget in steps, a linear schedule needs its own `episodes`."
+    if settings.steps is not None:
+        for name, value in settings:
+            if isinstance(value, Linear) and value.episodes is None:
+                yield name, "with a budget in steps, a linear schedule needs its own `episodes`."
 
     if len(extensions := settings.extensions) > 1:
         yield extensions[1], f"it cannot be combined with {extensions[0]}. Use one of them."

@@ -12,7 +12,7 @@ from tdgui.settings.algorithms import BUILT_IN, algorithm_setting
 from tdgui.settings.faults import faults_of
 from tdgui.settings.features import Basis, features_setting
 from tdgui.settings.policies import POLICY_SETTINGS, policy_setting
-from tdgui.settings.schedules import KINDS, SCHEDULED, Schedule, Strict
+from tdgui.settings.schedules import KINDS, Schedule, Strict
 from tdgui.settings.validation import key_for, plain, validate
 
 DEFAULT_EPISODES = 1_000
@@ -21,6 +21,7 @@ GUESSED_LENGTH = 10  # steps in an episode, where that is not known yet
 BUDGETS = ("episodes", "steps")
 # The ways to extend a one-step method, with the value that turns each off. At most one can be on.
 EXTENSIONS = {"lambda": 0.0, "n_step": 1, "planning_steps": 0}
+SCHEDULED = ("alpha", "epsilon", "temperature")
 WORLD = (  # the settings that a world is made from
     "env",
     "env_options",

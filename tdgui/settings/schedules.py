@@ -4,7 +4,6 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-SCHEDULED = ("alpha", "epsilon", "temperature")  # the settings that can hold one
 Level = Annotated[float, Field(ge=0)]
 
 
