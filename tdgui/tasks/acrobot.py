@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 
 GRAVITY = 9.8
-TICK = 0.2
+TICK = 0.2  # seconds per step
 TOP_UPPER_SPIN = 4 * math.pi
 TOP_LOWER_SPIN = 9 * math.pi
 BOUNDS = np.array([1, 1, 1, 1, TOP_UPPER_SPIN, TOP_LOWER_SPIN], np.float32)
@@ -49,12 +49,12 @@ def runge_kutta(state, torque):
     k2 = rates(moved(state, k1, TICK / 2), torque)
     k3 = rates(moved(state, k2, TICK / 2), torque)
     k4 = rates(moved(state, k3, TICK), torque)
-    total = moved(moved(moved(k1, k2, 2.0), k3, 2.0), k4, 1.0)
+    total = moved(moved(moved(k1, k2, 2.0), k3, 2.0), k4, 1.0)  # k1 + 2·k2 + 2·k3 + k4
     return moved(state, total, TICK / 6)
 
 
 def rates(state, torque):
-    """The equations of motion for two links of unit mass, length and inertia."""
+    """The equations of motion for two links of unit mass, length and inertia. d and phi are named as in Gymnasium."""
     upper, lower, upper_spin, lower_spin = state
     sin = math.sin(lower)
     cos = math.cos(lower)
@@ -62,12 +62,13 @@ def rates(state, torque):
     d2 = 1.25 + 0.5 * cos
     phi2 = 0.5 * GRAVITY * math.sin(upper + lower)
     phi1 = 1.5 * GRAVITY * math.sin(upper) + phi2 - (0.5 * lower_spin + upper_spin) * lower_spin * sin
-    lower_turn = (torque + d2 / d1 * phi1 - 0.5 * upper_spin * upper_spin * sin - phi2) / (1.25 - d2 * d2 / d1)
-    return upper_spin, lower_spin, -(d2 * lower_turn + phi1) / d1, lower_turn
+    lower_acceleration = (torque + d2 / d1 * phi1 - 0.5 * upper_spin * upper_spin * sin - phi2) / (1.25 - d2 * d2 / d1)
+    upper_acceleration = -(d2 * lower_acceleration + phi1) / d1
+    return upper_spin, lower_spin, upper_acceleration, lower_acceleration
 
 
-def moved(s, rate, time):
-    return s[0] + time * rate[0], s[1] + time * rate[1], s[2] + time * rate[2], s[3] + time * rate[3]
+def moved(state, rate, time):
+    return state[0] + time * rate[0], state[1] + time * rate[1], state[2] + time * rate[2], state[3] + time * rate[3]
 
 
 def wrapped(angle):

@@ -18,13 +18,15 @@ def reset(rng):
     hidden = card(rng)
     first = card(rng)
     second = card(rng)
-    return first + second, first == 1 or second == 1, 2, showing, hidden
+    has_ace = first == 1 or second == 1
+    return first + second, has_ace, 2, showing, hidden
 
 
 def observe(state):
     points, has_ace, _, showing, _ = state
     hand = total(points, has_ace)
-    return hand, showing, hand > points
+    has_usable_ace = hand > points
+    return hand, showing, has_usable_ace
 
 
 def step(state, action, rng, sab=True, natural=False):
@@ -32,14 +34,20 @@ def step(state, action, rng, sab=True, natural=False):
     if action == HIT:
         dealt = card(rng)
         is_bust = points + dealt > 21
-        return (points + dealt, has_ace or dealt == 1, cards + 1, showing, hidden), -1.0 if is_bust else 0.0, is_bust
+        next_state = points + dealt, has_ace or dealt == 1, cards + 1, showing, hidden
+        return next_state, -1.0 if is_bust else 0.0, is_bust
 
     mine = total(points, has_ace)
     dealer = dealers_total(showing, hidden, rng)
-    reward = 1.0 if dealer > 21 or mine > dealer else 0.0 if mine == dealer else -1.0
-    if mine == 21 and cards == 2:
+    if dealer > 21 or mine > dealer:
+        reward = 1.0
+    elif mine == dealer:
+        reward = 0.0
+    else:
+        reward = -1.0
+    if mine == 21 and cards == 2:  # a natural
         dealer_has_natural = total(showing + hidden, showing == 1 or hidden == 1) == 21
-        if sab and not dealer_has_natural:
+        if sab and not dealer_has_natural:  # Sutton and Barto's rule
             reward = 1.0
         elif not sab and natural and reward == 1.0:
             reward = 1.5

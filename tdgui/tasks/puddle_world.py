@@ -11,7 +11,7 @@ import math
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
-MOVES = ((0, 1), (1, 0), (0, -1), (-1, 0))
+MOVES = ((0, 1), (1, 0), (0, -1), (-1, 0))  # (right, up)
 PUDDLES = ((0.1, 0.75, 0.45, 0.75), (0.45, 0.4, 0.45, 0.8))  # the ends of each one's centre line
 RADIUS = 0.1
 GOAL = 1.9  # of x + y
@@ -44,7 +44,7 @@ def step(state, action, rng, noise=0.01, stride=0.05):
 
 
 def depth(x, y):
-    """Each centre line is level or upright, so its nearest point is found by clipping."""
+    """The summed depth in the puddles. A centre line is level or upright, so clipping finds its nearest point."""
     total = 0.0
     for left, bottom, right, top in PUDDLES:
         across = x - min(max(x, left), right)

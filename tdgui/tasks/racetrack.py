@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium.spaces import Discrete, MultiDiscrete
 
 TOP_SPEED = 4
-# From the starting line upwards: so many rows have road from one column to just before another.
+# A track is bands of road, from the starting line upwards. Each is (rows, first column, last column + 1).
 NARROW = [(3, 3, 9), (7, 2, 9), (8, 1, 9), (7, 0, 9), (1, 0, 10), (2, 0, 17), (1, 1, 17), (2, 2, 17), (1, 3, 17)]
 WIDE = [(3, 0, 23), *((1, left, 23) for left in range(1, 15))]
 WIDE += [(1, 14, 24), (1, 14, 26), (1, 14, 27), (1, 14, 30), (1, 13, 32), (1, 12, 32)]
@@ -32,7 +32,7 @@ def laid_out(bands):
 
 
 CELLS = np.array([laid_out(NARROW), laid_out(WIDE)])
-STARTING_LINES = (NARROW[0][1:], WIDE[0][1:])
+STARTING_LINES = (NARROW[0][1:], WIDE[0][1:])  # the columns of each track's first band
 
 observation_names = ["x", "y", "speed right", "speed up"]
 action_space = Discrete(9)

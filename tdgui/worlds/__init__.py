@@ -7,7 +7,7 @@ kinds of world:
 - one that runs plain functions (`functional/`);
 - one that calls a Python environment (`python_envs/`).
 
-`known/` describes each task that ships. `spaces`, `rows`, `columns` and `buckets` give a task's table its shape.
+`known/` describes each built-in task. `spaces`, `rows`, `columns` and `buckets` give a task's table its shape.
 """
 
 import os

@@ -12,13 +12,14 @@ from tdgui.compiled.intrinsics import either, is_whole, small
 from tdgui.compiled.jit import Array, Record, inline, record_type
 from tdgui.errors import InputError, brief
 
-# An `Axis` for compiled code. `stride` is the rows from one of its buckets to the next.
+# An `Axis` for compiled code. `last` is its last bucket, and `stride` the number of rows from one bucket to the next.
 AXIS = record_type(scale="f8", offset="f8", whole="?", last="f8", stride="i8")
 NUDGE = 1e-9  # of a bucket's width: a value on an edge goes above it, however the arithmetic rounds
 
 
 @inline
 def bucket_of(axis: Record, value: float) -> Any:
+    """A value outside the range falls in the nearer end bucket."""
     place = value * axis.scale + axis.offset
     place = either(place > 0, place, 0.0)
     return small(either(place < axis.last, place, axis.last))
@@ -34,9 +35,10 @@ def row_of(axes: Array, values: Any) -> int:
 
 @inline
 def has_a_bucket(axis: Record, value: float) -> Any:
+    """An axis of whole numbers takes only those in its range. Any other axis takes all values but NaN."""
     place = value + axis.offset
-    is_listed = (place >= 0) & (place <= axis.last) & is_whole(value)
-    return either(axis.whole, is_listed, value == value)  # NaN differs from itself
+    is_whole_in_range = (place >= 0) & (place <= axis.last) & is_whole(value)
+    return either(axis.whole, is_whole_in_range, value == value)  # NaN differs from itself
 
 
 @inline
@@ -59,21 +61,26 @@ class Axis(NamedTuple):
 
 @dataclass(frozen=True)
 class Dimension:
+    """One of the numbers in an observation, and how its values are grouped into buckets."""
+
     name: str
-    count: int
+    count: int  # of buckets
     low: float = 0.0
     high: float | None = None  # None for whole numbers from `low`, each in a bucket of its own
-    rule: str = "equal"
-    labels: tuple[str, ...] = ()
+    rule: str = "equal"  # the setting `bucket_rule`
+    labels: tuple[str, ...] = ()  # a name for each bucket
     advice: str = ""  # what to do about a value that has no row
 
     @property
     def axis(self) -> Axis:
         if self.high is None:
             return Axis(self.count, 1.0, -self.low, is_whole=True)
-        nearest = self.rule == "nearest"
-        scale = (self.count - nearest) / (self.high - self.low)
-        return Axis(self.count, scale, 0.5 * nearest + NUDGE - self.low * scale, is_whole=False)
+        # The rule "nearest" centres the end buckets on `low` and `high`, so half of each lies outside the range.
+        is_centred = self.rule == "nearest"
+        buckets_in_range = self.count - 1 if is_centred else self.count
+        bucket_at_low = 0.5 if is_centred else 0.0
+        scale = buckets_in_range / (self.high - self.low)
+        return Axis(self.count, scale, bucket_at_low + NUDGE - self.low * scale, is_whole=False)
 
     @cached_property
     def edges(self) -> Array:
@@ -111,6 +118,8 @@ class Dimension:
 
 @dataclass(eq=False)
 class Buckets:
+    """The rows of a task's table: one for each combination of its dimensions' buckets."""
+
     dimensions: tuple[Dimension, ...]
     flatten: Callable[[Any], Sequence[float] | Array]  # an observation as one number per dimension
     shown: tuple[Dimension, ...] = ()  # the same rows as people think of them: a row and a column, say
@@ -141,18 +150,18 @@ class Buckets:
         return any(dimension.high is not None for dimension in self.dimensions)
 
     @cached_property
-    def _records(self) -> Any:
+    def _axis_list(self) -> Any:
         return list(self.axes)  # quicker than the array to read from Python
 
     def row(self, observation: Any) -> int:
-        return int(row_of(self._records, self.values(observation)))
+        return int(row_of(self._axis_list, self.values(observation)))
 
     def rows_of(self, observations: Array) -> Array:
-        """For observations that are rows of numbers."""
-        return np.array([row_of(self._records, values) for values in observations.tolist()], int)
+        """The row of each observation, given as an array of (observations, dimensions)."""
+        return np.array([row_of(self._axis_list, values) for values in observations.tolist()], int)
 
     def centres(self, rows: Array | None = None) -> Array:
-        """An observation's numbers for each of these rows, or for all."""
+        """The observation at the centre of each of these rows, or of every row, as (rows, dimensions)."""
         counts = [dimension.count for dimension in self.dimensions]
         places = np.unravel_index(np.arange(self.rows) if rows is None else rows, counts)
         return np.stack([d.centres[place] for d, place in zip(self.dimensions, places, strict=True)], axis=1)
@@ -169,9 +178,10 @@ class Buckets:
         return values
 
     def check(self, values: Any) -> None:
-        if have_a_row(self._records, values, True):
+        """Raises an error that names the first value without a bucket, if there is one."""
+        if have_a_row(self._axis_list, values, True):
             return
-        index = [bool(has_a_bucket(*pair)) for pair in zip(self._records, values, strict=True)].index(False)
+        index = next(i for i, axis in enumerate(self._axis_list) if not has_a_bucket(axis, values[i]))
         dimension = self.dimensions[index]
         fault = f"Dimension {index} ({dimension.name}) of an observation is {values[index]:g}"
         if dimension.high is not None:

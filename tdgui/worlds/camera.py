@@ -13,7 +13,10 @@ from tdgui.worlds.world import World
 
 
 class Camera:
-    """It poses an environment that is only ever drawn. A Python environment takes a `photograph` of itself instead."""
+    """Draws a compiled world, by putting a spare environment in the wanted state and rendering it.
+
+    A Python environment cannot be put in a state, so its pictures come from `World.photograph`.
+    """
 
     def __init__(self, world: World) -> None:
         self.world = world
@@ -27,7 +30,7 @@ class Camera:
         return env
 
     def frame(self, state: int, pose: Array, action: int | None, size: int = 720) -> Array | None:
-        """`size` is a wish, in pixels along the longer side, that only our own drawings can meet."""
+        """`size` is in pixels along the longer side. Gymnasium's own pictures ignore it."""
         picture = self.world.task.picture
         if picture is None or self.world.make_env is None:
             return None
@@ -36,7 +39,7 @@ class Camera:
 
 
 def rendered_in_state(shot: Shot) -> Array:
-    """For Gymnasium's tasks with a table."""
+    """Gymnasium's own picture of one of its toy-text tasks."""
     env = shot.env()
     env.s = shot.state
     env.lastaction = shot.action
@@ -45,7 +48,7 @@ def rendered_in_state(shot: Shot) -> Array:
 
 
 def rendered_in_pose(shot: Shot) -> Array:
-    """For Gymnasium's tasks with physics."""
+    """Gymnasium's own picture of one of its classic-control tasks."""
     env = shot.env()
     env.state = np.array(shot.pose[: len(env.state)])
     frame: Array = env.render()
@@ -53,7 +56,7 @@ def rendered_in_pose(shot: Shot) -> Array:
 
 
 def drawn_board(shot: Shot) -> Array:
-    """For our own tasks on a board."""
+    """Our picture of a task whose states are the cells of a board."""
     from tdgui.worlds import drawing
 
     assert shot.board

@@ -16,21 +16,21 @@ from tdgui.settings import Settings, limits
 from tdgui.settings.model import WORLD
 from tdgui.settings.validation import plain
 from tdgui.worlds.building import Outline, compiled_world, outline_of, python_world
-from tdgui.worlds.columns import USUAL_VALUES, uses_action_buckets
+from tdgui.worlds.columns import DEFAULT_ACTION_BUCKETS, uses_action_buckets
 from tdgui.worlds.functional.building import function_world, functions_for
 from tdgui.worlds.known import task_behind
 from tdgui.worlds.python_envs.declared import as_space
-from tdgui.worlds.python_envs.loading import OBJECT, current_id, made, make_registered, maker, notices
+from tdgui.worlds.python_envs.loading import OBJECT, current_id, env_factory, make_checked, make_registered, notices
 from tdgui.worlds.python_envs.objects import close, innermost, is_environment
 from tdgui.worlds.python_envs.origin import MadeFrom, Origin
 from tdgui.worlds.world import World
 
 Outliner = Callable[[Settings, Any, Origin], Outline]
-KEPT_WORLDS = 16
-KEPT_CELLS = 500_000  # in the tables of those worlds together, the latest aside
-USUAL_OUTCOMES = 4  # for each cell. A model with more counts as a larger table.
+KEPT_WORLDS = 16  # the most that stay in the cache once no run uses them
+KEPT_CELLS = 500_000  # the most that their tables may have in all, not counting the latest world's
+USUAL_OUTCOMES = 4  # per cell of a table. A model with more counts as a larger table.
 
-# Compiled worlds hold no state, so runs share them. One that no run uses lives only while it is recent.
+# Compiled worlds hold no state, so runs share them. `_recent` keeps a few alive after their runs have gone.
 _compiled: "WeakValueDictionary[str, World]" = WeakValueDictionary()
 _recent: deque[World] = deque(maxlen=KEPT_WORLDS)
 
@@ -75,10 +75,11 @@ def make_world(
             return world
 
     made_from = MadeFrom(name, plain(options), gymnasium.registry.get(name))
-    if origin := like and like.origin_if_made_from(made_from):
+    origin = like.origin_if_made_from(made_from) if like else None
+    if origin:
         env = origin.frozen().thaw()
     else:
-        make = maker(name, options, drawn)
+        make = env_factory(name, options, drawn)
         env = make()
         origin = Origin(env, make, made_from)
     try:
@@ -106,9 +107,9 @@ def _may_compile(name: str, options: dict[str, Any]) -> bool:
 
 def _shared_world(values: dict[str, Any], spec: EnvSpec) -> World | None:
     """A compiled world, from the cache if it is there. The key holds the registration, since an id can be reused."""
-    kind: Any = load_env_creator(str(spec.entry_point))
-    code = id(kind.reset), id(kind.step)
-    key = repr(plain([values, spec.entry_point, spec.kwargs, spec.max_episode_steps, code]))
+    env_class: Any = load_env_creator(str(spec.entry_point))
+    method_ids = id(env_class.reset), id(env_class.step)  # a class that has been patched is another task
+    key = repr(plain([values, spec.entry_point, spec.kwargs, spec.max_episode_steps, method_ids]))
     world = _compiled.get(key) or _compile(values, spec)
     if world is not None:
         _compiled[key] = world
@@ -120,7 +121,7 @@ def _shared_world(values: dict[str, Any], spec: EnvSpec) -> World | None:
 
 
 def _size(world: World) -> int:
-    """Its memory, counted in cells of a table."""
+    """A world's memory, counted in cells of a table."""
     states, actions = world.shape
     outcomes = world.model.chance.size if world.model else 0
     return max(states * actions, outcomes // USUAL_OUTCOMES)
@@ -128,7 +129,7 @@ def _size(world: World) -> int:
 
 def _compile(values: dict[str, Any], spec: EnvSpec) -> World | None:
     settings = Settings(**plain(values))
-    make = partial(made, spec.id, partial(make_registered, spec), settings.env_options)
+    make = partial(make_checked, spec.id, partial(make_registered, spec), settings.env_options)
     limit = settings.max_steps or spec.max_episode_steps or limits.DEFAULT_MAX_STEPS
     env = make(drawn=False)
     try:
@@ -147,22 +148,23 @@ def _compile(values: dict[str, Any], spec: EnvSpec) -> World | None:
 def _check_settings_apply(settings: Settings, world: World, action_space: Any) -> None:
     """Refuses exploring starts where they are impossible, and warns of settings that have no effect on this task.
 
-    Those are only warned of, because one set of settings may serve several tasks.
+    A setting without effect is no error, because one set of settings may serve several tasks.
     """
     if settings.exploring_starts and world.exploring_starts is None:
         reason = f"{world.name} has no complete model, so it cannot be put in any state."
         raise bad_setting("exploring_starts", True, reason)
     options = settings.env_options
-    idle = {}
+    without_effect = {}
     if settings.action_mask and world.allowed is None:
-        idle["action_mask"] = "it offers every action in every state"
-    if settings.action_buckets != USUAL_VALUES and not uses_action_buckets(action_space):
-        idle["action_buckets"] = "its actions are discrete"
+        without_effect["action_mask"] = "it offers every action in every state"
+    if settings.action_buckets != DEFAULT_ACTION_BUCKETS and not uses_action_buckets(action_space):
+        without_effect["action_buckets"] = "its actions are discrete"
     if settings.bucket_rule != "equal" and not world.buckets.continuous:
-        idle["bucket_rule"] = "its observations are discrete"
+        without_effect["bucket_rule"] = "its observations are discrete"
     if "render_mode" in options:
-        idle["render_mode"] = "tdgui chooses how a task is drawn"
+        without_effect["render_mode"] = "tdgui chooses how a task is drawn"
     if world.task.options:
-        idle |= {f"{key} = {options[key]}": way for key, way in world.task.options.ignored(options).items()}
-    for name, reason in idle.items():
+        for key, advice in world.task.options.ignored(options).items():
+            without_effect[f"{key} = {options[key]}"] = advice
+    for name, reason in without_effect.items():
         notices.warning("%s has no effect on %s: %s.", name, world.name, reason)

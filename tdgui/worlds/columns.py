@@ -11,7 +11,7 @@ from tdgui.errors import InputError, brief
 from tdgui.settings import Settings, limits
 from tdgui.worlds.spaces import subspaces
 
-USUAL_VALUES = Settings().action_buckets
+DEFAULT_ACTION_BUCKETS = Settings().action_buckets
 
 
 class Columns(NamedTuple):
@@ -19,10 +19,10 @@ class Columns(NamedTuple):
     actions: list[Any]  # what `env.step` takes for each
 
 
-def columns_of(space: Any, values: int) -> Columns:
-    """`values` is how many stand for a continuous number. The last part of an action changes fastest."""
+def columns_of(space: Any, action_buckets: int) -> Columns:
+    """The columns of an action space. The last part of an action changes fastest."""
     verb = "apply" if isinstance(space, spaces.Box) else "action"
-    choices = _choices(space, values)
+    choices = _choices(space, action_buckets)
     return Columns([f"{verb} {label}" for label, _ in choices], [action for _, action in choices])
 
 
@@ -30,36 +30,39 @@ def uses_action_buckets(space: Any) -> bool:
     return isinstance(space, spaces.Box) or any(map(uses_action_buckets, subspaces(space)))
 
 
-def _choices(space: Any, values: int) -> list[tuple[str, Any]]:
+def _choices(space: Any, action_buckets: int) -> list[tuple[str, Any]]:
     """A label and an action for each choice in a space."""
     if isinstance(space, spaces.Discrete):
         _check_count(int(space.n))
         return [(str(action), action) for action in range(int(space.start), int(space.start + space.n))]
     if isinstance(space, spaces.Tuple | spaces.Dict):
-        found = []
-        for combination in _combinations([_choices(part, values) for part in subspaces(space)]):
+        choices = []
+        for combination in _combinations([_choices(part, action_buckets) for part in subspaces(space)]):
             labels, actions = zip(*combination, strict=True)
             action = dict(zip(space.spaces, actions, strict=True)) if isinstance(space, spaces.Dict) else actions
-            found.append((_joined(labels), action))
-        return found
-    return [
-        (_joined([str(x) if isinstance(x, int) else f"{x:.4g}" for x in numbers]), _array(numbers, space))
-        for numbers in _combinations(_levels(space, values))
-    ]
+            choices.append((_joined(labels), action))
+        return choices
+    return [_array_choice(numbers, space) for numbers in _combinations(_levels(space, action_buckets))]
 
 
-def _levels(space: Any, values: int) -> list[Any]:
+def _array_choice(numbers: Any, space: Any) -> tuple[str, Any]:
+    labels = [str(number) if isinstance(number, int) else f"{number:.4g}" for number in numbers]
+    return _joined(labels), np.array(numbers, space.dtype).reshape(space.shape)
+
+
+def _levels(space: Any, action_buckets: int) -> list[Any]:
     """The values that each number in an array of actions can take."""
     if isinstance(space, spaces.MultiBinary):
         return [range(2)] * math.prod(space.shape)
     if isinstance(space, spaces.MultiDiscrete):
-        return list(map(range, space.start.ravel().tolist(), (space.start + space.nvec).ravel().tolist()))
+        starts_and_counts = zip(space.start.ravel().tolist(), space.nvec.ravel().tolist(), strict=True)
+        return [range(start, start + count) for start, count in starts_and_counts]
     if isinstance(space, spaces.Box) and space.is_bounded():
         bounds = zip(space.low.ravel().tolist(), space.high.ravel().tolist(), strict=True)
         if not np.issubdtype(space.dtype, np.floating):
-            return [_whole_levels(int(low), int(high), values) for low, high in bounds]
+            return [_whole_levels(int(low), int(high), action_buckets) for low, high in bounds]
         if math.prod(space.shape) == 1:
-            return [np.linspace(low, high, values).tolist() for low, high in bounds]
+            return [np.linspace(low, high, action_buckets).tolist() for low, high in bounds]
     raise InputError(
         f"env: the action space {brief(space)} cannot be columns of a table. Use Discrete, MultiDiscrete, "
         "MultiBinary, a bounded Box of integers or of one number, or a Tuple or Dict of those.",
@@ -67,15 +70,12 @@ def _levels(space: Any, values: int) -> list[Any]:
     )
 
 
-def _whole_levels(low: int, high: int, values: int) -> Any:
+def _whole_levels(low: int, high: int, action_buckets: int) -> Any:
     """Every whole number, unless the user asks for fewer."""
-    if high - low < (limits.ACTIONS if values == USUAL_VALUES else values):
+    most = limits.ACTIONS if action_buckets == DEFAULT_ACTION_BUCKETS else action_buckets
+    if high - low < most:
         return range(low, high + 1)
-    return [round(x) for x in np.linspace(low, high, values).tolist()]
-
-
-def _array(numbers: Any, space: Any) -> Any:
-    return np.array(numbers, space.dtype).reshape(space.shape)
+    return [round(x) for x in np.linspace(low, high, action_buckets).tolist()]
 
 
 def _combinations(parts: list[Any]) -> Any:

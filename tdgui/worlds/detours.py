@@ -1,28 +1,28 @@
-"""Why a move on a board did not go the way that its action points: a slip, the wind, a jump or a fall."""
+"""Why a move on a board did not go where its action points: a slip, the wind, a jump or a fall."""
 
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from tdgui.worlds.grids.grid_map import CLIFF, JUMPS, MOVES, NUMBERS, START, WALL
+from tdgui.worlds.grids.grid_map import CLIFF, JUMPS, MOVES, START, WALL
 from tdgui.worlds.grids.model import landing
-from tdgui.worlds.task import Transition, Way
+from tdgui.worlds.task import Direction, Transition
 from tdgui.worlds.world import Board, World
 
-WAY_NAMES = {way: name for name, way in MOVES.items()}
+DIRECTION_NAMES = {direction: name for name, direction in MOVES.items()}
 
 
 class Move(NamedTuple):
-    """One of the ways in which a step can turn out."""
+    """One outcome of a step on a board."""
 
-    way: Way
+    direction: Direction
     gust: int  # added to the column's wind
     falls: bool  # off a cliff
 
 
 def board_detour(world: World, step: Transition, slipped: str = "The move slipped") -> str:
-    """A slip that ends where the action would have led cannot be told from it, and is not reported."""
+    """Says why a step did not go as meant, or gives "". A slip that ends in the intended cell is not reported."""
     board = world.board
     if board is None:
         return ""
@@ -35,11 +35,11 @@ def board_detour(world: World, step: Transition, slipped: str = "The move slippe
     meant = board.moves[step.action]
     likeliest = moves[0]
     sentences = []
-    if likeliest.way != meant:
-        ways = " or ".join(dict.fromkeys(WAY_NAMES[move.way] for move in moves))
+    if likeliest.direction != meant:
+        directions = " or ".join(dict.fromkeys(DIRECTION_NAMES[move.direction] for move in moves))
         is_blocked = step.next_state == step.state and not likeliest.falls and not _wind_at(board, step.state)
         blocked = ", where the way is blocked" if is_blocked else ""
-        sentences.append(f"{slipped}: the agent chose {WAY_NAMES[meant]}, but slid {ways}{blocked}.")
+        sentences.append(f"{slipped}: the agent chose {DIRECTION_NAMES[meant]}, but slid {directions}{blocked}.")
     sentences.append(_about_wind(board, step.state, likeliest))
     if likeliest.falls:
         sentences.append("The agent fell off the cliff, and is back at the start.")
@@ -47,33 +47,34 @@ def board_detour(world: World, step: Transition, slipped: str = "The move slippe
 
 
 def _moves_that_fit(board: Board, step: Transition) -> list[Move]:
-    """Those that end in the step's next state. The move that was meant comes first, and the usual wind."""
-    numbers = NUMBERS | (board.grid.numbers if board.grid else board.numbers or {})
+    """The moves that end in the step's next state. The intended direction and the usual wind come first."""
+    numbers = board.map_numbers
     meant = board.moves[step.action]
-    ways = [meant, *(_sides(board, meant) if numbers["slip"] else [])]
+    directions = [meant, *_sides(board, meant)] if numbers["slip"] else [meant]
     wind = _wind_at(board, step.state)
     gusts = [0, 1, -1] if wind and numbers["gusts"] else [0]
     start = int(np.argmax(board.cells == START))
 
     moves = []
-    for way, gust in product(ways, gusts):
-        cell = _end_of(board, step.state, way, wind + gust)
+    for direction, gust in product(directions, gusts):
+        cell = _end_of(board, step.state, direction, wind + gust)
         falls = board.cells.flat[cell] == CLIFF
-        if (start if falls else cell) == step.next_state:
-            moves.append(Move(way, gust, falls))
+        next_state = start if falls else cell
+        if next_state == step.next_state:
+            moves.append(Move(direction, gust, falls))
 
     # Beside the start, only the reward tells a fall from a step.
-    added = step.reward - numbers["step"]
-    fell = abs(added - numbers["cliff"]) < abs(added)
+    cell_reward = step.reward - numbers["step"]
+    fell = abs(cell_reward - numbers["cliff"]) < abs(cell_reward)
     return [move for move in moves if move.falls == fell] or moves
 
 
-def _sides(board: Board, meant: Way) -> list[Way]:
+def _sides(board: Board, meant: Direction) -> list[Direction]:
     """The two moves that point most nearly the same way."""
     if not any(meant):  # staying put does not slip
         return []
-    others = [way for way in board.moves if way != meant and any(way)]
-    return sorted(others, key=lambda way: -np.dot(way, meant))[:2]
+    others = [direction for direction in board.moves if direction != meant and any(direction)]
+    return sorted(others, key=lambda direction: -np.dot(direction, meant))[:2]
 
 
 def _wind_at(board: Board, state: int) -> int:
@@ -81,9 +82,9 @@ def _wind_at(board: Board, state: int) -> int:
     return winds[state % len(winds)] if winds else 0
 
 
-def _end_of(board: Board, state: int, way: Way, wind: int) -> int:
+def _end_of(board: Board, state: int, direction: Direction, wind: int) -> int:
     row, column = divmod(state, board.cells.shape[1])
-    return int(landing(board.cells != WALL, row, column, way, wind))
+    return int(landing(board.cells != WALL, row, column, direction, wind))
 
 
 def _about_wind(board: Board, state: int, move: Move) -> str:
@@ -91,7 +92,7 @@ def _about_wind(board: Board, state: int, move: Move) -> str:
     wind = usual + move.gust
     if not wind:
         return "The wind dropped for this step." if usual else ""
-    if not move.gust and _end_of(board, state, move.way, wind) == _end_of(board, state, move.way, 0):
+    if not move.gust and _end_of(board, state, move.direction, wind) == _end_of(board, state, move.direction, 0):
         return ""
     push = f"{'up' if wind > 0 else 'down'} by {abs(wind)}"
     return f"The wind pushed the agent {push}" + (f", not the usual {abs(usual)}." if move.gust else ".")

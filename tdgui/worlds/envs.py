@@ -16,14 +16,14 @@ from tdgui.worlds.grids.text import parse_map
 from tdgui.worlds.model import Model
 from tdgui.worlds.world import Board
 
-DRAWN = {"render_modes": ["rgb_array"], "render_fps": 8}
+RGB_METADATA = {"render_modes": ["rgb_array"], "render_fps": 8}
 
 
 class ModelEnv(gymnasium.Env[Any, Any]):
     """An environment that samples a `Model`. Observations and actions are its rows and columns."""
 
     metadata = {"render_modes": [], "render_fps": 8}  # noqa: RUF012
-    parts: tuple[Dimension, ...] = ()  # of a state, if its number reads better as several
+    state_parts: tuple[Dimension, ...] = ()  # if a state's number reads better as several
 
     def __init__(
         self, model: Model, action_names: Sequence[str], render_mode: str | None, state_names: Sequence[str] = ()
@@ -66,9 +66,9 @@ class ModelEnv(gymnasium.Env[Any, Any]):
 
 
 class BoardEnv(ModelEnv):
-    """One whose states are the cells of a board."""
+    """An environment whose states are the cells of a board."""
 
-    metadata = DRAWN
+    metadata = RGB_METADATA
     board: Board
 
     def render(self) -> Any:
@@ -85,9 +85,11 @@ class GridEnv(BoardEnv):
     def __init__(self, map: str | list[str] | None = None, render_mode: str | None = None, **settings: Any) -> None:
         """`settings` take the place of the map's own."""
         grid = parse_map(read_text(bundled("maps")[self.default_map]) if map is None else map, settings)
-        layouts = {step: grid.at(step) for step in grid.layouts}
         moves = tuple(grid.moves.values())
-        self.phases = {step: (grid_model(each), Board(each.cells, moves, each)) for step, each in layouts.items()}
+        self.phases: dict[int, tuple[Model, Board]] = {}  # by the step from which each is in force
+        for step in grid.layouts:
+            layout = grid.at(step)
+            self.phases[step] = grid_model(layout), Board(layout.cells, moves, layout)
         self.steps = 0
         model, self.board = self.phases[0]
         super().__init__(model, list(grid.moves), render_mode)
@@ -98,5 +100,5 @@ class GridEnv(BoardEnv):
         if self.steps in self.phases:
             self.model, self.board = self.phases[self.steps]
             self.initial_state_distrib = self.model.start
-            vars(self).pop("P", None)
+            vars(self).pop("P", None)  # it is cached
         return answer

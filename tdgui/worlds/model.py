@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
 from tdgui.compiled.jit import Array
+
+LARGEST_REWARD = 1e15  # in size, for one that a user gives in a map, a table or an option
 
 
 class Outcomes(NamedTuple):
@@ -51,9 +54,9 @@ class Model:
         terminated: Any = False,
         noise: Any = 0.0,
     ) -> "Model":
-        """From arrays that broadcast together, to an entry for each outcome in any order.
+        """A model from arrays that broadcast together to give an entry for each outcome, in any order.
 
-        A state with no outcomes is terminal. An action that any other state lacks is masked, and stays put for nothing.
+        A state with no outcomes is terminal. Elsewhere an action with none is masked: it stays put and pays 0.
         """
         given = np.broadcast_arrays(state, action, next_state, chance, reward, terminated, noise)
         possible = np.broadcast_to(np.asarray(chance) > 0, given[0].shape)
@@ -65,17 +68,20 @@ class Model:
         terminal = np.asarray(~offered.any(axis=1))
         offered[terminal] = True
         lacking = np.flatnonzero(counts == 0)
+        lacking_state = lacking // actions
         order = np.argsort(np.append(pair, lacking), kind="stable")
 
-        def column(values: Array, if_lacking: Any, kind: Any) -> Array:
-            return np.append(values, np.broadcast_to(if_lacking, lacking.shape)).astype(kind, copy=False)[order]
+        def column(values: Array, if_lacking: Any, dtype: Any) -> Array:
+            """The given values, and one more for each pair that lacks an outcome, in the model's order."""
+            filled = np.append(values, np.broadcast_to(if_lacking, lacking.shape))
+            return filled.astype(dtype, copy=False)[order]
 
         return cls(
             offsets=np.append(0, np.maximum(counts, 1).cumsum()),
             chance=column(chance, 1.0, float),
-            next=column(next_state, lacking // actions, "u4"),
+            next=column(next_state, lacking_state, "u4"),
             reward=column(reward, 0.0, float),
-            terminated=column((terminated != 0) | terminal[next_state], terminal[lacking // actions], bool),
+            terminated=column((terminated != 0) | terminal[next_state], terminal[lacking_state], bool),
             noise=column(noise, 0.0, float) if noise.any() else np.broadcast_to(0.0, order.shape),
             start=np.asarray(start, float),
             allowed=None if offered.all() else offered,
@@ -85,14 +91,18 @@ class Model:
     def from_gymnasium(cls, env: Any) -> "Model":
         states = int(env.observation_space.n)
         actions = int(env.action_space.n)
-        listed = [env.P[state][action] for state in range(states) for action in range(actions)]
-        rows = [[outcome for outcome in outcomes if outcome[0] > 0] for outcomes in listed]
-        chance, after, reward, terminated = np.array([outcome for row in rows for outcome in row], float).T.copy()
-        offsets = np.cumsum([0, *map(len, rows)])
+        possible: list[Any] = []
+        counts = []
+        for state, action in product(range(states), range(actions)):
+            outcomes = [outcome for outcome in env.P[state][action] if outcome[0] > 0]
+            possible += outcomes
+            counts.append(len(outcomes))
+        chance, next_state, reward, terminated = np.array(possible, float).T.copy()
         start = np.array(env.initial_state_distrib, float)
-        if start.shape != (states,) or not all(rows):
+        if start.shape != (states,) or not all(counts):
             raise ValueError("every state needs a chance of starting, and every action an outcome")
-        return cls(offsets, chance, after.astype("u4"), reward, terminated > 0, np.zeros(len(chance)), start)
+        offsets = np.cumsum([0, *counts])
+        return cls(offsets, chance, next_state.astype("u4"), reward, terminated > 0, np.zeros(len(chance)), start)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -123,14 +133,15 @@ class Model:
         return np.bincount(self.pair, by_outcome).reshape(self.shape)
 
     def any(self, by_outcome: Array) -> Array:
-        """Whether it holds for any of each pair's outcomes, as (states, actions)."""
+        """Whether any of each pair's outcomes is marked True, as (states, actions)."""
         return np.logical_or.reduceat(by_outcome, self.offsets[:-1]).reshape(self.shape)
 
     @cached_property
     def terminal(self) -> Array:
         """The states in which nothing can happen: every action stays put, pays nothing and ends the episode."""
         idle = self.terminated & (self.next == self.state) & (self.reward == 0) & (self.noise == 0)
-        return np.asarray(~self.any(~idle).any(axis=1))
+        does_something = self.any(~idle)
+        return np.asarray(~does_something.any(axis=1))
 
     @cached_property
     def reachable(self) -> Array:
@@ -145,7 +156,7 @@ class Model:
 
     @property
     def is_sound(self) -> bool:
-        """Whether the chances are chances, the states are states, and the rewards are finite."""
+        """Whether the chances sum to 1, every next state exists, and the rewards are finite."""
         adds_up = np.allclose(self.total(self.chance), 1) and np.isclose(self.start.sum(), 1)
         fits = self.next.max() < len(self.start)
         return bool(adds_up and fits and (self.start >= 0).all() and np.isfinite(self.reward).all())
@@ -161,11 +172,12 @@ class Model:
 
 
 def graph(tails: Array, heads: Array, size: int) -> "csr_array[np.float64, tuple[int, int]]":
+    """The adjacency matrix of `size` nodes, with an edge from each tail to its head."""
     return csr_array((np.ones(len(tails)), (tails.astype("i4"), heads.astype("i4"))), shape=(size, size))
 
 
 def search(tails: Array, heads: Array, sources: Array) -> Array:
-    """The sources, and the states that these edges lead to from them."""
+    """A mask of the states that edges from `tails` to `heads` can reach from the mask `sources`, which count too."""
     root = len(sources)  # scipy searches from one node, so an extra node points at every source
     firsts = np.flatnonzero(sources)
     edges = graph(np.append(tails, np.full(len(firsts), root)), np.append(heads, firsts), root + 1)

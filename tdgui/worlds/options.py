@@ -6,8 +6,9 @@ from pydantic import Field
 
 from tdgui.settings.schedules import Strict
 from tdgui.settings.validation import plain, validate
+from tdgui.worlds.model import LARGEST_REWARD
 
-Reward = Annotated[float, Field(gt=-1e15, lt=1e15)]
+Reward = Annotated[float, Field(gt=-LARGEST_REWARD, lt=LARGEST_REWARD)]
 
 
 class Options(Strict):
@@ -17,7 +18,7 @@ class Options(Strict):
 
     @classmethod
     def check(cls, **given: Any) -> None:
-        """For an environment of ours, which `gymnasium.make` can be asked for too."""
+        """Refuses bad values. Our environments call this, since `gymnasium.make` can make them without a run."""
         validate(cls, plain(given), "env_options.")
 
     @classmethod

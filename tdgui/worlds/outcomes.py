@@ -9,8 +9,8 @@ from tdgui.errors import InputError, bad_setting, whole_number
 from tdgui.worlds.model import Model, Outcomes
 from tdgui.worlds.world import World
 
-MANY = 500  # outcomes, beyond which listing them all would hold up a picture
-LISTED = 6  # outcomes in a message
+MOST_SHOWN = 500  # outcomes of one action. Listing more would hold up the window.
+MOST_IN_A_MESSAGE = 6
 
 
 class Possible(NamedTuple):
@@ -24,14 +24,14 @@ class Possible(NamedTuple):
 
 
 def state_name(world: World, state: int) -> str:
-    """As short as it can be: `low`, `7`, or `(1, 2)`."""
+    """A state's shortest name: `low`, `7`, or `(1, 2)`."""
     parts = zip(world.buckets.shown, world.buckets.coordinates(state), strict=True)
     labels = [dimension.label(place) for dimension, place in parts]
     return labels[0] if len(labels) == 1 else f"({', '.join(labels)})"
 
 
 def action_name(world: World, action: int) -> str:
-    """As short as it can be: `left`, or `3` for an action that has only a number."""
+    """An action's shortest name: `left`, or `3` for an action that has only a number."""
     name = world.action_names[action]
     return str(action) if name == f"action {action}" else name
 
@@ -41,19 +41,20 @@ def offered_actions(world: World, state: int) -> list[int]:
 
 
 def possible_outcomes(world: World, state: int, action: int) -> list[Possible]:
-    """In the table's order. Entries that differ in nothing, as at a lake's edge, are one outcome."""
-    if (model := world.model) is None:
+    """An action's outcomes, in the model's order. Identical entries, as at a lake's edge, are merged."""
+    model = world.model
+    if model is None:
         raise InputError(f"{world.name} has no transition table, so its outcomes cannot be chosen.", "next_state")
     return _merged(model.outcomes(state, action))
 
 
 def likely_outcomes(model: Model, state: int, action: int, including: int | None) -> list[Possible]:
-    """Just the likeliest where there are very many, and some that lead to the state `including`."""
+    """An action's outcomes, up to MOST_SHOWN: first any that lead to the state `including`, then the likeliest."""
     outcomes = model.outcomes(state, action)
-    if len(outcomes.chance) <= MANY:
+    if len(outcomes.chance) <= MOST_SHOWN:
         return _merged(outcomes)
-    priority = outcomes.chance + (outcomes.next == including)
-    kept = np.sort(np.argpartition(-priority, MANY)[:MANY])
+    priority = outcomes.chance + (outcomes.next == including)  # adding 1 outranks any chance
+    kept = np.sort(np.argpartition(-priority, MOST_SHOWN)[:MOST_SHOWN])
     return _merged(Outcomes(*(part[kept] for part in outcomes)))
 
 
@@ -107,11 +108,11 @@ class WantedOutcome(NamedTuple):
 def action_for(world: World, state: int, wanted: WantedOutcome) -> int:
     """The one action that can have this outcome."""
     offered = offered_actions(world, state)
-    able = [action for action in offered if wanted.among(world, possible_outcomes(world, state, action))]
-    if len(able) == 1:
-        return able[0]
-    names = ", ".join(world.action_names[action] for action in able)
-    reason = f"several actions can give that ({names}). Say which." if able else "no action can give that."
+    fitting = [action for action in offered if wanted.among(world, possible_outcomes(world, state, action))]
+    if len(fitting) == 1:
+        return fitting[0]
+    names = ", ".join(world.action_names[action] for action in fitting)
+    reason = f"several actions can give that ({names}). Say which." if fitting else "no action can give that."
     raise InputError(f"{wanted}: in state {state_name(world, state)}, {reason}", "next_state")
 
 
@@ -125,7 +126,7 @@ def outcome_for(world: World, state: int, action: int, wanted: WantedOutcome) ->
     if not fitting:
         raise InputError(f"{wanted}: {cause} cannot give that. It leads to {_listed(world, outcomes)}.", "next_state")
     differing = [name for name in WantedOutcome._fields if len({getattr(each, name) for each in fitting}) > 1]
-    if not differing:  # only their noise does
+    if not differing:  # they differ only in their noise
         return fitting[0]
     raise InputError(f"{wanted}: {cause} can give {_listed(world, fitting)}. Give {differing[0]} too.", differing[0])
 
@@ -136,9 +137,10 @@ def _parts(world: World, state: int) -> tuple[float, ...]:
 
 
 def _listed(world: World, outcomes: list[Possible]) -> str:
-    texts = [
-        f"{state_name(world, each.next_state)} (reward {each.reward:g}{', terminated' if each.terminated else ''})"
-        for each in sorted(outcomes, key=lambda each: -each.chance)[:LISTED]
-    ]
-    more = [f"one of {len(outcomes) - LISTED:,} others"] if len(outcomes) > LISTED else []
-    return " or ".join(texts + more)
+    texts = []
+    for outcome in sorted(outcomes, key=lambda each: -each.chance)[:MOST_IN_A_MESSAGE]:
+        ending = ", terminated" if outcome.terminated else ""
+        texts.append(f"{state_name(world, outcome.next_state)} (reward {outcome.reward:g}{ending})")
+    if len(outcomes) > MOST_IN_A_MESSAGE:
+        texts.append(f"one of {len(outcomes) - MOST_IN_A_MESSAGE:,} others")
+    return " or ".join(texts)

@@ -1,107 +1,55 @@
-"""Which rows a table has: one for each whole number that a dimension takes, and buckets for the rest."""
+"""Which rows a table has: one for each whole number that a dimension takes, and buckets for the rest.
+
+Dimensions arrive as `spaces.dimensions_of` gives them. Only those of a Box have a `high`, and can be cut into buckets.
+"""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import islice
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.errors import EnvError, InputError, bad_setting
+from tdgui.errors import InputError, bad_setting
 from tdgui.settings import Settings, limits
 from tdgui.worlds.buckets import Dimension
-from tdgui.worlds.python_envs import trial
-from tdgui.worlds.python_envs.adapter import Adapter
-from tdgui.worlds.python_envs.answers import OBSERVATION
+from tdgui.worlds.survey import Survey
 
-UNBOUNDED = 1e30
-TRIAL_STEPS = 2000
-LOOK_EVERY = 50  # trial steps between looks at whether any dimension may still be whole
-ROAMING_ROUNDS = 10  # of TRIAL_STEPS each, at most
+UNBOUNDED = 1e30  # a larger bound, such as float32's largest number, stands for infinity
 USUAL_ROWS = 10_000  # what the default buckets aim at
 LOOSE_ROWS = 1_000_000  # bounds that would give more are taken to mean "large", as 0 to 2**31 does
-SHORT_RANGE = 1000  # whole numbers
+SHORT_RANGE = 1000  # a range of up to this many integers is taken to be exact, and not loose
 OFTEN = 5  # an extreme that was seen fewer times is probably not the end of the range
-FOR_FLOATS = "Widen the bounds in the observation space, or set buckets to cut it into ranges."
-FOR_LOOSE_BOUNDS = "Trial steps showed no others. Give the true bounds in the observation space, or set ranges."
+ADVICE_FOR_FLOATS = "Widen the bounds in the observation space, or set buckets to cut it into ranges."
+ADVICE_FOR_LOOSE_BOUNDS = "Trial steps showed no others. Give the true bounds in the observation space, or set ranges."
 
 
-@dataclass
-class Survey:
-    """What trial steps show of the observations. No step is taken until something is asked."""
+def table_dimensions(dimensions: list[Dimension], settings: Settings, survey: Survey) -> tuple[Dimension, ...]:
+    """The dimensions of a space, as those of a table.
 
-    spare: Callable[[], AbstractContextManager[Adapter]]
-    space: Any
-    actions: list[Any]
-    limit: int
-
-    @cached_property
-    def sample(self) -> Array:
-        """The observations of uniformly random play."""
-        columns = trial.random_columns(len(self.actions), TRIAL_STEPS)
-        with self.spare() as adapter:
-            return _observations(trial.until_failure(trial.play(adapter, self.space, self.actions, columns)))
-
-    def whole(self, floats: list[int]) -> list[int]:
-        """Those of these dimensions that show only whole numbers."""
-        columns = trial.roaming_columns(len(self.actions), TRIAL_STEPS)
-        seen = np.zeros((0, len(floats)))
-        with suppress(EnvError), self.spare() as adapter:
-            answers = trial.until_failure(trial.play(adapter, self.space, self.actions, columns))
-            while _is_whole(seen).any() and len(more := _observations(islice(answers, LOOK_EVERY))):
-                seen = np.concatenate([seen, more[:, floats]])
-        whole = _is_whole(seen)
-        varies = (seen != seen[:1]).any(axis=0)
-        # One that never changed shows nothing by itself, and is taken to be like the others.
-        counts = whole if whole.all() and varies.any() else whole & varies
-        return [index for index, counted in zip(floats, counts, strict=True) if counted]
-
-    @cached_property
-    def roamed(self) -> Array:
-        """The observations of play that roams until their range has stopped growing."""
-        columns = trial.roaming_columns(len(self.actions), ROAMING_ROUNDS * TRIAL_STEPS)
-        with self.spare() as adapter:
-            answers = trial.until_failure(trial.play(adapter, self.space, self.actions, columns, self.limit))
-            seen = _observations(islice(answers, TRIAL_STEPS))
-            while len(more := _observations(islice(answers, 2 * TRIAL_STEPS))):
-                before = np.ptp(seen, axis=0)
-                seen = np.concatenate([seen, more])
-                if (np.ptp(seen, axis=0) == before).all():
-                    break
-        return seen
-
-
-def _observations(answers: Iterator[bytes]) -> Array:
-    return np.array([np.frombuffer(answer)[OBSERVATION:] for answer in answers])
-
-
-def _is_whole(seen: Array) -> Array:
-    return np.asarray((np.isfinite(seen) & (seen == np.round(seen))).all(axis=0))
-
-
-def rows_of(dimensions: list[Dimension], settings: Settings, survey: Survey) -> tuple[Dimension, ...]:
-    """The dimensions of a space, as those of a table. If `buckets` covers all of a Box, all of it is cut."""
-    boxed = [i for i, dimension in enumerate(dimensions) if dimension.high is not None]
+    A Box's dimensions that hold only whole numbers get a row for each, unless `buckets` has a count for them too.
+    """
+    in_box = [i for i, dimension in enumerate(dimensions) if dimension.high is not None]
     cuttable = [for_cutting(dimension) for dimension in dimensions]
-    if not boxed or _covers(settings.buckets, boxed, dimensions):
-        return cut(cuttable, settings, lambda: survey.sample)
-    floats = [i for i in boxed if not dimensions[i].count]
-    integers = [i for i in boxed if i not in floats]
-    whole = sorted(integers + (survey.whole(floats) if floats else []))
-    if _covers(settings.ranges, boxed, dimensions):
-        return _within_ranges(cuttable, whole, settings, survey)
-    usual = _usual_buckets(len(boxed))
-    others = math.prod(dimension.count or usual for i, dimension in enumerate(dimensions) if i not in whole)
-    counted = _counted({i: dimensions[i] for i in whole}, others, survey)
-    found = [counted.get(i, dimension) for i, dimension in enumerate(cuttable)]
-    left = len(boxed) - len(counted)
-    if any(given is not None and len(given) != left for given in (settings.buckets, settings.ranges)):
-        found = cuttable  # so that the message lists every dimension that can be cut
-    return cut(found, settings, lambda: survey.sample, usual)
+    if not in_box or _covers_box(settings.buckets, in_box, dimensions):
+        return cut(cuttable, settings, lambda: survey.random_observations)
+
+    floats = [i for i in in_box if not dimensions[i].count]
+    integers = [i for i in in_box if i not in floats]
+    whole_floats = survey.whole_among(floats) if floats else []
+    whole = sorted(integers + whole_floats)
+    if _covers_box(settings.ranges, in_box, dimensions):
+        return _whole_within_ranges(cuttable, whole, settings, survey)
+
+    usual_count = _usual_buckets(len(in_box))
+    other_rows = math.prod(dimension.count or usual_count for i, dimension in enumerate(dimensions) if i not in whole)
+    uncut = _whole_within_bounds({i: dimensions[i] for i in whole}, other_rows, survey)
+    chosen = [uncut.get(i, dimension) for i, dimension in enumerate(cuttable)]
+    left_to_cut = len(in_box) - len(uncut)
+    if any(given is not None and len(given) != left_to_cut for given in (settings.buckets, settings.ranges)):
+        chosen = cuttable  # `cut` will refuse the setting, and its message should list every dimension that can be cut
+    return cut(chosen, settings, lambda: survey.random_observations, usual_count)
 
 
 def _usual_buckets(dimensions: int) -> int:
@@ -110,13 +58,16 @@ def _usual_buckets(dimensions: int) -> int:
     return int(max(2, min(20, ideal)))
 
 
-def _covers(given: Any, boxed: list[int], dimensions: list[Dimension]) -> bool:
+def _covers_box(given: Any, in_box: list[int], dimensions: list[Dimension]) -> bool:
     """Whether `buckets` or `ranges` has an item for every dimension of a Box."""
-    return given is not None and len(given) in (len(boxed), len(dimensions))
+    return given is not None and len(given) in (len(in_box), len(dimensions))
 
 
 def for_cutting(dimension: Dimension) -> Dimension:
-    """A short range of integers has each in the middle of a bucket. A long one is cut like any other."""
+    """A dimension of a Box of integers, made ready for `cut`. Any other dimension is returned as it is.
+
+    A short range is widened so that each integer is in the middle of a bucket. A long one is treated as floats.
+    """
     if dimension.high is None or not dimension.count:
         return dimension
     if dimension.count > SHORT_RANGE:
@@ -124,49 +75,51 @@ def for_cutting(dimension: Dimension) -> Dimension:
     return replace(dimension, low=dimension.low - 0.5, high=dimension.high + 0.5)
 
 
-def _within_ranges(
+def _whole_within_ranges(
     cuttable: list[Dimension], whole: list[int], settings: Settings, survey: Survey
 ) -> tuple[Dimension, ...]:
-    """Each whole number within `ranges` has a row, and those outside fall in the end ones."""
-    found = list(cut(cuttable, settings, lambda: survey.sample))
+    """Gives a row to each whole number within the setting `ranges`. Numbers outside fall in the end rows."""
+    dimensions = list(cut(cuttable, settings, lambda: survey.random_observations))
     for i in whole:
-        low = math.ceil(found[i].low)
-        high = math.floor(found[i].high or 0)
+        low = math.ceil(dimensions[i].low)
+        high = math.floor(dimensions[i].high or 0)
         if not cuttable[i].count and 0 < high - low < USUAL_ROWS:
             labels = tuple(map(str, range(low, high + 1)))
-            found[i] = Dimension(found[i].name, len(labels), low - 0.5, high + 0.5, labels=labels)
-    return tuple(found)
+            dimensions[i] = Dimension(dimensions[i].name, len(labels), low - 0.5, high + 0.5, labels=labels)
+    return tuple(dimensions)
 
 
-def _counted(whole: dict[int, Dimension], other_rows: int, survey: Survey) -> dict[int, Dimension]:
-    """A row for each whole number within the bounds, or where those are loose, within what trial steps show.
+def _whole_within_bounds(whole: dict[int, Dimension], other_rows: int, survey: Survey) -> dict[int, Dimension]:
+    """Gives a row to each whole number within the space's bounds. Loose bounds are narrowed by trial steps.
 
-    If even those are too many for a table, this gives none of the dimensions, and they are cut into buckets.
+    `other_rows` counts the rows that the other dimensions make. If the table would be too large even with narrowed
+    bounds, the result is empty, and the caller cuts these dimensions into buckets.
     """
     most_rows = limits.TABLE_CELLS / len(survey.actions) / other_rows
     all_short = all(0 < dimension.count <= SHORT_RANGE for dimension in whole.values())
-    tight_rows = most_rows if all_short else min(most_rows, LOOSE_ROWS / other_rows)
-    spans = {i: (dimension.low, dimension.high or 0) for i, dimension in whole.items()}
-    advice = {i: "" if dimension.count else FOR_FLOATS for i, dimension in whole.items()}
-    widest_first = sorted(spans, key=lambda i: spans[i][0] - spans[i][1])
+    wanted_rows = most_rows if all_short else min(most_rows, LOOSE_ROWS / other_rows)
+    bounds = {i: (dimension.low, dimension.high or 0) for i, dimension in whole.items()}
+    advice = {i: "" if dimension.count else ADVICE_FOR_FLOATS for i, dimension in whole.items()}
+    widest_first = sorted(bounds, key=lambda i: bounds[i][1] - bounds[i][0], reverse=True)
     for i in widest_first:
-        if _rows(spans) <= tight_rows:
+        if _rows_within(bounds) <= wanted_rows:
             break
-        least, most = _whole_range(survey.roamed[:, i], i, whole[i].name)
-        spans[i] = max(spans[i][0], least), min(spans[i][1], most)
-        advice[i] = FOR_LOOSE_BOUNDS
-    if _rows(spans) > most_rows:
+        low, high = bounds[i]
+        least, most = _whole_range(survey.roaming_observations[:, i], i, whole[i].name)
+        bounds[i] = max(low, least), min(high, most)
+        advice[i] = ADVICE_FOR_LOOSE_BOUNDS
+    if _rows_within(bounds) > most_rows:
         return {}
-    found = {}
-    for i, (low, high) in spans.items():
+    dimensions = {}
+    for i, (low, high) in bounds.items():
         first = math.ceil(low)
         count = max(math.floor(high) - first + 1, 1)
-        found[i] = Dimension(whole[i].name, count, first, advice=advice[i])
-    return found
+        dimensions[i] = Dimension(whole[i].name, count, first, advice=advice[i])
+    return dimensions
 
 
-def _rows(spans: dict[int, tuple[float, float]]) -> float:
-    return math.prod(float(high - low + 1) for low, high in spans.values())
+def _rows_within(bounds: dict[int, tuple[float, float]]) -> float:
+    return math.prod(float(high - low + 1) for low, high in bounds.values())
 
 
 def _whole_range(values: Array, index: int, name: str) -> tuple[float, float]:
@@ -181,13 +134,17 @@ def _whole_range(values: Array, index: int, name: str) -> tuple[float, float]:
 
 
 def cut(
-    dimensions: list[Dimension], settings: Settings, sample: Callable[[], Array], usual: int = 0
+    dimensions: list[Dimension], settings: Settings, sample: Callable[[], Array], usual_count: int = 0
 ) -> tuple[Dimension, ...]:
-    """Gives each continuous dimension its buckets and range. `sample` returns observations."""
+    """Gives each continuous dimension its buckets and range.
+
+    `sample` returns observations, for a range that is unbounded. `usual_count` is the buckets of a dimension that has
+    no count, where the default will not do.
+    """
     continuous = [i for i, dimension in enumerate(dimensions) if dimension.high is not None]
     counts = _by_dimension("buckets", settings.buckets, dimensions, continuous)
     ranges = _by_dimension("ranges", settings.ranges, dimensions, continuous)
-    usual = usual or _usual_buckets(len(continuous))
+    usual_count = usual_count or _usual_buckets(len(continuous))
     result = list(dimensions)
     for i in continuous:
         dimension = dimensions[i]
@@ -196,14 +153,17 @@ def cut(
             least, most = _seen_range(sample()[:, i], i, dimension.name)
             low = least if low < -UNBOUNDED else low
             high = most if high > UNBOUNDED else high
-        count = counts.get(i, dimension.count or usual)
+        count = counts.get(i, dimension.count or usual_count)
         high = high if high > low else low + 1
         result[i] = replace(dimension, count=count, low=low, high=high, rule=settings.bucket_rule)
     return tuple(result)
 
 
 def _by_dimension(name: str, given: Any, dimensions: list[Dimension], continuous: list[int]) -> dict[int, Any]:
-    if given is None or (name == "buckets" and not continuous):  # those group states, which keep their rows
+    """The items of the setting `buckets` or `ranges`, by the index of their dimension."""
+    if given is None:
+        return {}
+    if name == "buckets" and not continuous:  # it then groups discrete states into features, and they keep their rows
         return {}
     if not continuous:
         raise bad_setting(name, given, "this task's observations are discrete already. Leave it out.")
@@ -218,8 +178,9 @@ def _by_dimension(name: str, given: Any, dimensions: list[Dimension], continuous
 def _seen_range(values: Array, index: int, name: str) -> tuple[float, float]:
     """The range of the values seen, 5% wider on each side, and rounded to about three digits."""
     _require_finite(values, index, name)
-    margin = 0.05 * float(np.ptp(values)) or 0.5
-    digits = 2 - math.floor(math.log10(20 * margin))
+    margin = 0.05 * float(np.ptp(values)) or 0.5  # the second is for values that never changed
+    width = 20 * margin
+    digits = 2 - math.floor(math.log10(width))
     return round(float(values.min()) - margin, digits), round(float(values.max()) + margin, digits)
 
 

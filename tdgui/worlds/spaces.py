@@ -11,18 +11,17 @@ from tdgui.errors import InputError
 from tdgui.settings import limits
 from tdgui.worlds.buckets import Dimension
 
-Flatten = Callable[[Any], Any]
-
 
 def dimensions_of(space: Any, name: str = "") -> list[Dimension]:
     """One dimension for each number in an observation.
 
-    Those of a Box still have its bounds as `low` and `high`. Their `count` is 0 unless it is a Box of integers.
+    A Box's dimensions have its bounds as `low` and `high`. Their `count` is 0 unless it is a Box of integers.
     """
     if isinstance(space, spaces.Discrete):
         return [Dimension(name or "state", int(space.n), int(space.start))]
+    stem = name or "x"
     if isinstance(space, spaces.Tuple):
-        return [d for i, part in enumerate(space.spaces) for d in dimensions_of(part, f"{name or 'x'}[{i}]")]
+        return [d for i, part in enumerate(space.spaces) for d in dimensions_of(part, f"{stem}[{i}]")]
     if isinstance(space, spaces.Dict):
         return [d for key, part in space.spaces.items() for d in dimensions_of(part, f"{name} {key}".strip())]
     if not isinstance(space, spaces.Box | spaces.MultiDiscrete | spaces.MultiBinary):
@@ -38,7 +37,7 @@ def dimensions_of(space: Any, name: str = "") -> list[Dimension]:
             "Wrap the environment to observe less.",
             "env",
         )
-    names = [name or "x"] if size == 1 else [f"{name or 'x'}[{i}]" for i in range(size)]
+    names = [stem] if size == 1 else [f"{stem}[{i}]" for i in range(size)]
     if isinstance(space, spaces.MultiBinary):
         return [Dimension(n, 2) for n in names]
     if isinstance(space, spaces.MultiDiscrete):
@@ -55,7 +54,8 @@ def subspaces(space: Any) -> list[Any]:
     return list(space.spaces) if isinstance(space, spaces.Tuple) else []
 
 
-def flattener(space: Any) -> Flatten:
+def flattener(space: Any) -> Callable[[Any], Any]:
+    """A function that turns an observation into one number for each dimension."""
     if isinstance(space, spaces.Discrete):
         return lambda observation: (observation,)
     if isinstance(space, spaces.Tuple | spaces.Dict):

@@ -11,29 +11,32 @@ from tdgui.worlds.model import Model
 from tdgui.worlds.world import Board, Dynamics, World
 
 
-def table_world(parts: dict[str, Any], phases: Mapping[int, tuple[Model, Board | None]], explores: bool) -> World:
+def table_world(
+    fields: dict[str, Any], phases: Mapping[int, tuple[Model, Board | None]], exploring_starts: bool
+) -> World:
     """`phases` has the model and the board from each step on. The world returned is that of step 0."""
     models = [model for model, _ in phases.values()]
-    explorable = [_explorable(model, parts["task"].takes_table) if explores else None for model in models]
+    explorable = [_explorable(model, fields["task"].takes_table) if exploring_starts else None for model in models]
     starts = [
-        model.start if states is None else _any_pair(states, parts["allowed"], model.shape[1])
+        model.start if states is None else _exploring_chances(states, fields["allowed"], model.shape[1])
         for model, states in zip(models, explorable, strict=True)
     ]
-    lotteries = sampling.lotteries_of(models, starts, list(phases)[1:], explores)
+    changes = list(phases)[1:]
+    lotteries = sampling.lotteries_of(models, starts, changes, exploring_starts)
 
-    is_plain = len(phases) == 1 and not explores
+    tests_differ = bool(changes) or exploring_starts  # a test keeps to one map, and starts as usual
     worlds: list[World] = []
     for place, (since, (model, board)) in enumerate(phases.items()):
-        parts = {**parts, "board": board}
+        fields = {**fields, "board": board}
         worlds.append(
             World(
-                **parts,
+                **fields,
                 dynamics=_dynamics(lotteries),
                 known_model=model,
-                test_dynamics=None if is_plain else _dynamics(sampling.held_at(lotteries, place, model.start)),
+                test_dynamics=_dynamics(sampling.held_at(lotteries, place, model.start)) if tests_differ else None,
                 exploring_starts=explorable[place],
                 since=since,
-                phases=worlds if len(phases) > 1 else (),
+                phases=worlds if changes else (),
             )
         )
     return worlds[0]
@@ -53,7 +56,7 @@ def _explorable(model: Model, is_given_as_data: bool) -> Array:
     return states if is_given_as_data and states.any() else model.reachable
 
 
-def _any_pair(states: Array, allowed: Array | None, actions: int) -> Array:
+def _exploring_chances(states: Array, allowed: Array | None, actions: int) -> Array:
     """The chance of each state and first action: every state is equally likely, and so is each of its actions."""
     offered = np.ones((len(states), actions)) if allowed is None else allowed
     return np.ravel(offered / offered.sum(axis=1, keepdims=True) * states[:, None] / states.sum())

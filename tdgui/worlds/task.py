@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     from tdgui.worlds.functional.reading import TaskFunctions
     from tdgui.worlds.world import Board, World
 
-Way = tuple[int, int]  # (down, right)
-LEFT: Way = 0, -1
-RIGHT: Way = 0, 1
-UP: Way = -1, 0
-DOWN: Way = 1, 0
+Direction = tuple[int, int]  # (down, right)
+LEFT: Direction = 0, -1
+RIGHT: Direction = 0, 1
+UP: Direction = -1, 0
+DOWN: Direction = 1, 0
 
 
 class Transition(NamedTuple):
@@ -61,7 +61,7 @@ class FixedMap(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """The defaults describe an environment of which nothing is known. `env` is always the unwrapped environment."""
+    """The defaults describe an unknown environment. In the comments below, `env` is the unwrapped environment."""
 
     name: str = ""  # of its class, less "Env"
 
@@ -69,10 +69,10 @@ class Task:
     ids: Mapping[str, Listing] = field(default_factory=dict)  # as the window and `tdgui list` offer them
     actions: tuple[str, ...] = ()
     dimensions: tuple[Dimension, ...] = ()  # of an observation, with its usual buckets, or the parts of a state
-    usual_limits: tuple[tuple[float, ...], ...] = ()  # the ranges that people choose for those dimensions, each as ±
+    usual_limits: tuple[tuple[float, ...], ...] = ()  # bucket ranges that people choose, as ± a limit per dimension
 
     # Options
-    options: type[Options] | None = None  # if None, they are those of `functions`, or else any keyword
+    options: type[Options] | None = None  # if None, the options of `functions`, or else any keyword
     takes_map: bool = False
     takes_table: bool = False  # whether it is an MDP given as data, in the option `table`
     masks: Literal["never", "optional", "always"] = "never"  # "optional" leaves it to the setting `action_mask`
@@ -86,8 +86,8 @@ class Task:
     # Pictures
     picture: Callable[[Shot], Array] | None = None
     board: "Callable[[Any], Board] | None" = None  # env -> its cells, if its states are those of a grid
-    arrows: tuple[Way | None, ...] = ()  # the direction of each action that has one
-    glyphs: tuple[str, ...] = ()  # what stands on a map for each action that has none
+    arrows: tuple[Direction | None, ...] = ()  # the direction of each action that has one
+    glyphs: tuple[str, ...] = ()  # what stands on a map for each action that has no arrow
     axes: tuple[int, int] | None = None  # the dimensions that a map has across and up at first
     scenery: Scenery | None = None
     fixed_map: FixedMap | None = None
@@ -105,7 +105,7 @@ class Task:
 
     @property
     def shows_options(self) -> bool:
-        """Whether the panel has any to offer. A map is edited elsewhere."""
+        """Whether the panel has options to offer. A map's options are in the map editor."""
         return not self.takes_map and (self.takes_any_option or bool(self.option_fields))
 
     def checked_options(self, given: dict[str, Any]) -> dict[str, Any]:

@@ -12,14 +12,14 @@ import numpy as np
 from tdgui.compiled.jit import Array, Record
 from tdgui.settings.validation import plain
 from tdgui.worlds.buckets import Buckets
-from tdgui.worlds.grids.grid_map import GridMap
+from tdgui.worlds.grids.grid_map import GOAL, NUMBERS, GridMap
 from tdgui.worlds.model import Model
 from tdgui.worlds.task import Task
 
 if TYPE_CHECKING:
     from tdgui.worlds.functional.reading import TaskFunctions
 
-FAILED = -1  # in place of a state
+FAILED = -1  # in place of a state, when `reset` or `step` has failed
 POSE = 6  # the fewest numbers in `now.pose`, where a world keeps what its row does not say (a pole's exact angle)
 
 
@@ -30,7 +30,7 @@ class Dynamics(NamedTuple):
     step: Callable[..., Any]  # (data, now, state, action) -> next state, reward, terminated, truncated
     data: Any
     observe: Callable[..., Any] | None = None  # (data, now) -> the latest observation's numbers; None for a table
-    name: str = ""  # differs between any two whose code differs, if their modules do not tell them apart
+    name: str = ""  # tells apart two dynamics from one module whose code differs
     can_fail: bool = False  # whether a state can be FAILED
     needs_luck: bool = False  # whether a draw is made for each step, as `now.luck`. Lanes make theirs together.
 
@@ -50,11 +50,18 @@ class Board(NamedTuple):
     cells: Array  # a map letter for each cell
     moves: tuple[tuple[int, int], ...]  # (down, right) for each action
     grid: GridMap | None = None  # the map, if it is one of ours
-    numbers: dict[str, float] | None = None  # if not, the rewards and the slip of a map that does the same
+    numbers: dict[str, float] | None = None  # without a map: the rewards and the slip of an equivalent one
+
+    @property
+    def map_numbers(self) -> dict[str, float]:
+        """All the settings of its map, or of an equivalent one."""
+        return self.grid.numbers if self.grid else NUMBERS | (self.numbers or {})
 
 
 @dataclass(eq=False)
 class World:
+    """A task as the rest of tdgui reads it. As it stands it samples a table, and subclasses step other tasks."""
+
     name: str
     task: Task  # its description, however it is stepped
     dynamics: Dynamics
@@ -62,9 +69,9 @@ class World:
     buckets: Buckets
     action_names: list[str]
     env_actions: list[Any]  # what `env.step` takes for each column
-    limit: int
+    limit: int  # on an episode's steps
     make_env: Callable[[], Any] | None  # makes an environment that can draw itself
-    known_model: Model | None = None  # a compiled world's
+    known_model: Model | None = None  # of a compiled world. Read `model`, which covers every kind.
     allowed: Array | None = None  # (states, actions), when masks are honoured
     board: Board | None = None
     remake: Callable[[], Any] | None = None  # makes a compiled world again, in any process
@@ -74,7 +81,7 @@ class World:
     phases: Sequence["World"] = ()  # of a map that changes, in order. Any of them can begin a run.
     obstacle: str = ""  # why a task of plain functions runs as Python, if it does
     function_options: dict[str, Any] | None = None  # every option of those functions, with its value
-    pose_size: int = 0  # the numbers in one of their states
+    pose_size: int = 0  # how many numbers make up a state of those functions
     is_all_in_cursor: ClassVar[bool] = True  # whether a copy of the run's cursor brings back all of its state
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -92,7 +99,7 @@ class World:
 
     @property
     def own_functions(self) -> "TaskFunctions | None":
-        """The user's, if the task is plain functions of theirs."""
+        """The task's plain functions, if a user wrote them."""
         functions = self.task.functions
         return functions if functions and not functions.built_in else None
 
@@ -116,12 +123,16 @@ class World:
 
     @cached_property
     def goal_is_out_of_reach(self) -> bool:
-        if self.board is None or (model := self.model) is None:
+        if self.board is None:
             return False
-        if not np.isin(self.board.cells, "G").any() and model.reward.max() > 0:  # it is meant to go on for ever
+        model = self.model
+        if model is None:
             return False
-        arrives = (self.board.cells == "G").ravel()[model.next]
-        return not arrives[model.reachable[model.state]].any()
+        is_goal = (self.board.cells == GOAL).ravel()
+        if not is_goal.any() and model.reward.max() > 0:  # it is meant to go on for ever
+            return False
+        outcome_can_happen = model.reachable[model.state]
+        return not is_goal[model.next[outcome_can_happen]].any()
 
     def all_options(self, given: dict[str, Any]) -> dict[str, Any]:
         """The options that were given, with those that the id and the task's own defaults supply."""
@@ -130,10 +141,12 @@ class World:
         spec = gymnasium.registry.get(self.name)
         ignored = schema.ignored(given) if schema else {}
         heeded = {key: value for key, value in given.items() if key not in ignored}
-        options = dict(plain(defaults | (spec.kwargs if spec else {}) | heeded))
-        for key, replaced in (schema.replaces if schema else {}).items():
-            if options.get(key):
-                options.pop(replaced, None)
+        registered = spec.kwargs if spec else {}
+        options = dict(plain(defaults | registered | heeded))
+        if schema:
+            for key, replaced in schema.replaces.items():
+                if options.get(key):
+                    options.pop(replaced, None)
         return options
 
     @property
@@ -163,7 +176,7 @@ class World:
         return model.start > 0 if self.exploring_starts is None else self.exploring_starts
 
     def holds_chances(self, policy: Array) -> bool:
-        """Whether a policy table's rows are probabilities, other than those of its own greedy policy.
+        """Whether a policy table holds probabilities that say more than which actions are greedy.
 
         They may be rounded to two decimals. A row of zeros, as for a state that a file leaves out, is uniform.
         """
@@ -171,7 +184,8 @@ class World:
         rounding = min(0.005 * policy.shape[1], 0.03) + 1e-9  # half a unit of the last decimal for each action
         if (policy < 0).any() or not np.allclose(given.sum(axis=1), 1, rtol=0, atol=rounding):
             return False
-        return not ((policy == 0) | (policy == policy.max(axis=1, keepdims=True))).all()
+        is_zero_or_best = (policy == 0) | (policy == policy.max(axis=1, keepdims=True))
+        return not is_zero_or_best.all()
 
     def chances(self, policy: Array) -> Array:
         """A policy table as probabilities: its own if it holds them, and else those of its greedy policy."""
@@ -179,7 +193,9 @@ class World:
             return self.greedy(policy)
         offered = policy if self.allowed is None else policy * self.allowed
         totals = offered.sum(axis=1, keepdims=True)
-        return np.where(totals > 0, offered / np.where(totals > 0, totals, 1), self.greedy(policy))
+        has_chances = totals > 0
+        scaled = offered / np.where(has_chances, totals, 1)
+        return np.where(has_chances, scaled, self.greedy(policy))
 
     # A compiled world keeps all of its state in the run's cursor, so the methods below have little to do.
 
@@ -200,7 +216,7 @@ class World:
         return None
 
     def photograph(self) -> Array | None:
-        """A picture that only the environment as it stands can take. Other worlds pose for a `Camera`."""
+        """A Python environment's picture of its present state. Other worlds are drawn by a `Camera`."""
         return None
 
     def origin_if_made_from(self, made_from: Any) -> Any:

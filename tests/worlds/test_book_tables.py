@@ -13,7 +13,7 @@ def row(total, dealer, ace):
 
 
 def stick_on_20():
-    totals = np.arange(704) // 22
+    totals = np.arange(32).repeat(11 * 2)  # of each row
     return np.stack([totals >= 20, totals < 20], axis=1).astype(float)
 
 

@@ -17,7 +17,9 @@ class Showing(gymnasium.Env):
     """Shows samples of a space."""
 
     def __init__(self, space, actions=None):
-        self.observation_space, self.action_space, self.taken = space, actions or spaces.Discrete(2), []
+        self.observation_space = space
+        self.action_space = actions or spaces.Discrete(2)
+        self.taken = []
 
     def reset(self, seed=None, options=None):
         self.observation_space.seed(seed)
@@ -32,7 +34,8 @@ class Showing(gymnasium.Env):
 class Faulty(gymnasium.Wrapper):
     def __init__(self, error):
         super().__init__(gymnasium.make("FrozenLake-v1"))
-        self.error, self.calls = error, 0
+        self.error = error
+        self.calls = 0
 
     def step(self, action):
         self.calls += 1
@@ -54,20 +57,24 @@ class Faulty(gymnasium.Wrapper):
     ],
 )
 def test_observation_spaces(space, rows, observation, row):
-    run = tdgui.Run(env=(env := Showing(space)))
+    env = Showing(space)
+    run = tdgui.Run(env=env)
     assert (len(run.q), run.state_of(observation)) == (rows, row)
     assert all(run.step().next_state == run.state_of(env.last) for _ in range(30))
 
 
 def test_unbounded_dimensions_get_ranges_from_a_seeded_rollout():
-    first, second = (
-        tdgui.Run(env=Showing(spaces.Box(-np.inf, np.inf, (1,)))).world.buckets.dimensions[0] for _ in "12"
-    )
+    def dimension():
+        return tdgui.Run(env=Showing(spaces.Box(-np.inf, np.inf, (1,)))).world.buckets.dimensions[0]
+
+    first = dimension()
+    second = dimension()
     assert first == second and -6 < first.low < -2.5 and 2.5 < first.high < 6  # samples of a standard normal
 
 
 def test_actions_reach_the_environment_as_it_wants_them():
-    run = tdgui.train(env=(env := Showing(spaces.Discrete(1), spaces.Discrete(2, start=5))), steps=50, epsilon=1)
+    env = Showing(spaces.Discrete(1), spaces.Discrete(2, start=5))
+    run = tdgui.train(env=env, steps=50, epsilon=1)
     assert set(env.taken) == {5, 6} and run.act(0) in (5, 6)
     pendulum = tdgui.train(env="Pendulum-v1", action_buckets=3, steps=50)
     assert [action.tolist() for action in pendulum.world.env_actions] == [[-2], [0], [2]]
@@ -171,10 +178,14 @@ def test_sarsa_can_be_driven_in_an_environment_that_does_not_repeat_itself():
 
 def test_an_object_can_be_shared_with_other_runs_and_with_the_user():
     env = gymnasium.make("CliffWalking-v1")
-    one, other = tdgui.Run(env=env), tdgui.Run(env=env, seed=1)
+    one = tdgui.Run(env=env)
+    other = tdgui.Run(env=env, seed=1)
     for count in range(40):
         one.step()
-        other.step() if count % 2 else env.step(one.act(env.reset()[0]))
+        if count % 2:
+            other.step()
+        else:
+            env.step(one.act(env.reset()[0]))
     assert same_bits(one, tdgui.train(env=gymnasium.make("CliffWalking-v1"), steps=40))
 
 

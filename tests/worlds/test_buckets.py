@@ -1,3 +1,5 @@
+"""From a continuous observation to a row."""
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,17 +9,20 @@ import tdgui
 
 
 def along(count, low, high, **more):
+    """A run that cuts only its first dimension, and a function that gives the row of a value in it."""
     run = tdgui.Run(env="MountainCar-v0", buckets=[count, 1], ranges=[(low, high), (-1, 1)], **more)
     return run, lambda x: run.state_of([x, 0])
 
 
 def test_values_outside_fall_in_the_end_buckets():
-    assert list(map(along(40, -1.2, 0.6)[1], [0.6, 0.7, -1.3, np.inf])) == [39, 39, 0, 39]
+    _, state_of = along(40, -1.2, 0.6)
+    assert list(map(state_of, [0.6, 0.7, -1.3, np.inf])) == [39, 39, 0, 39]
 
 
 @pytest.mark.parametrize(("rule", "buckets"), [("equal", [0, 0, 1, 3]), ("nearest", [0, 1, 1, 3])])
 def test_a_positive_range(rule, buckets):
-    assert list(map(along(4, 2, 4, bucket_rule=rule)[1], [2, 2.4, 2.9, 4])) == buckets
+    _, state_of = along(4, 2, 4, bucket_rule=rule)
+    assert list(map(state_of, [2, 2.4, 2.9, 4])) == buckets
 
 
 @given(st.integers(1, 50), st.floats(-9, 9), st.floats(0.01, 9), st.integers(-200, 1200))
@@ -25,7 +30,8 @@ def test_both_rules_and_their_edges_follow_the_formulas(count, low, width, place
     fraction = (place + 0.137) / 1000  # never on an edge
     for rule, bucket in (("equal", np.floor(count * fraction)), ("nearest", round((count - 1) * fraction))):
         run, state_of = along(count, low, low + width, bucket_rule=rule)
-        x, edges = low + fraction * width, run.world.buckets.dimensions[0].edges
+        x = low + fraction * width
+        edges = run.world.buckets.dimensions[0].edges
         assert state_of(x) == np.clip(bucket, 0, count - 1) == np.digitize(x, edges)
 
 

@@ -19,14 +19,17 @@ OURS = [name for name in gymnasium.registry if name.startswith("tdgui/")]
 
 @pytest.mark.parametrize("task", TASKS)
 def test_contract(task):
-    run, env = tdgui.Run(env=task, max_steps=30, epsilon=1), gymnasium.make(task)
+    run = tdgui.Run(env=task, max_steps=30, epsilon=1)
+    env = gymnasium.make(task)
     states, actions = run.q.shape
     assert len(set(run.world.action_names)) == actions == env.action_space.n
-    assert 0 <= run.state_of(observation := env.reset(seed=0)[0]) < states
+    observation, _ = env.reset(seed=0)
+    assert 0 <= run.state_of(observation) < states
     assert env.action_space.contains(run.act(observation))
     previous = None
     for _ in range(300):
-        expected, step = run.state, run.step()
+        expected = run.state
+        step = run.step()
         assert step.state == expected and 0 <= step.next_state < states and np.isfinite(step.reward)
         assert previous is None or previous.terminated or previous.truncated or step.state == previous.next_state
         previous = step
@@ -79,8 +82,10 @@ def test_our_environments_pass_gymnasiums_checks(task):
     ],
 )
 def test_tables_are_sampled_as_p_says(task, options):
-    table, run = gymnasium.make(task, **options).unwrapped.P, tdgui.Run(env=task, env_options=options, epsilon=1)
-    likeliest = expected = 0
+    table = gymnasium.make(task, **options).unwrapped.P
+    run = tdgui.Run(env=task, env_options=options, epsilon=1)
+    likeliest = 0
+    expected = 0
     for _ in range(1000):
         step = run.step()
         chances = {}
@@ -88,7 +93,8 @@ def test_tables_are_sampled_as_p_says(task, options):
             chances[tuple(outcome)] = chances.get(tuple(outcome), 0) + chance
         happened = step.next_state, step.reward, step.terminated
         assert chances[happened] > 0
-        likeliest, expected = likeliest + (happened == max(chances, key=chances.get)), expected + max(chances.values())
+        likeliest += happened == max(chances, key=chances.get)
+        expected += max(chances.values())
     assert likeliest == approx(expected, abs=50)  # three standard deviations at the most
 
 
@@ -102,8 +108,10 @@ def test_tables_are_sampled_as_p_says(task, options):
     ],
 )
 def test_physics_match_gymnasium_step_for_step(task, options, preset):
-    run, env, endings = tdgui.Run(preset, env=task, env_options=options), gymnasium.make(task, **options).unwrapped, 0
-    run.train(episodes=3000 * (task != "CartPole-v1"))  # so that it reaches the goal sometimes
+    run = tdgui.Run(preset, env=task, env_options=options)
+    env = gymnasium.make(task, **options).unwrapped
+    endings = 0
+    run.train(episodes=0 if task == "CartPole-v1" else 3000)  # so that it reaches the goal sometimes
     for _ in range(700):
         env.reset(seed=0)
         env.state = np.array(run.learners.upcoming().pose[: len(env.state)])
@@ -130,7 +138,8 @@ def test_blackjack_deals_and_pays_as_gymnasium_does(options):
     theirs = tdgui.train(env=gymnasium.make("Blackjack-v1", **options), episodes=40_000, **shared)
     assert ours.q.shape == (704, 2) and ours.state_of((21, 10, 1)) == (21 * 11 + 10) * 2 + 1
     assert set(np.unique(ours.returns)) == set(np.unique(theirs.returns))
-    seen, expected = theirs.visits, ours.visits * (theirs.steps / ours.steps)
+    seen = theirs.visits
+    expected = ours.visits * (theirs.steps / ours.steps)
     assert not seen[expected == 0].any()
     assert stats.chisquare(seen[expected > 0], expected[expected > 0]).pvalue > 0.001
     assert (np.abs(ours.q - theirs.q) * np.sqrt(seen)).max() < 4.5  # a reward's sd is at most about 1
@@ -139,11 +148,9 @@ def test_blackjack_deals_and_pays_as_gymnasium_does(options):
 def test_the_gamble_pays_noisy_rewards_and_offers_two_actions_at_first():
     run = tdgui.train(env="tdgui/MaximizationBias-v0", epsilon=1, episodes=40_000)
     left = run.returns[run.lengths == 2]
-    assert (
-        len(left) == approx(20_000, abs=400)
-        and left.mean() == approx(-0.1, abs=0.03)
-        and left.std() == approx(1, abs=0.03)
-    )
+    assert len(left) == approx(20_000, abs=400)
+    assert left.mean() == approx(-0.1, abs=0.03)
+    assert left.std() == approx(1, abs=0.03)
 
 
 @pytest.mark.parametrize(

@@ -136,7 +136,8 @@ def test_a_module_or_its_environment_is_the_same_task():
     expected = tdgui.train(env=written(WALK), env_options={"grip": 0.6}, steps=200)
     assert same_bits(tdgui.train(env=tdgui.make_env("walk.py", grip=0.6), steps=200), expected)
     spec = importlib.util.spec_from_file_location("walk", Path("walk.py").resolve())
-    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
     assert tdgui.make_env(module, grip=0).unwrapped.options == {"grip": 0, "fault": 0}
 
 
@@ -196,7 +197,7 @@ def stepped(task, state, action, **options):
     return env.step(action)[1:3], env.state
 
 
-FASTER = 8  # both ways
+FASTER = 8  # the action that adds to both speeds
 
 
 def test_the_racetrack():

@@ -1,3 +1,5 @@
+"""Grid maps: their text, and the transitions that they mean."""
+
 import gc
 import weakref
 from collections import defaultdict
@@ -40,7 +42,8 @@ def test_slip_goes_to_either_side():
 
 
 def test_wind_is_the_books():
-    p, wind = gymnasium.make("tdgui/Windy-v0").unwrapped.P, [0, 0, 0, 1, 1, 1, 2, 2, 1, 0]
+    p = gymnasium.make("tdgui/Windy-v0").unwrapped.P
+    wind = [0, 0, 0, 1, 1, 1, 2, 2, 1, 0]
     for state in set(range(70)) - {37}:
         for action, (down, right) in enumerate([(-1, 0), (0, 1), (1, 0), (0, -1)]):
             row, column = divmod(state, 10)

@@ -64,7 +64,9 @@ class Echo(gymnasium.Env):
     """Shows what it was given, in turn."""
 
     def __init__(self, space, shown, actions=None):
-        self.observation_space, self.shown, self.action_space = space, shown, actions or spaces.Discrete(2)
+        self.observation_space = space
+        self.shown = shown
+        self.action_space = actions or spaces.Discrete(2)
         self.taken = []
 
     def reset(self, seed=None, options=None):

@@ -48,7 +48,9 @@ class Lottery(gymnasium.Env):
     action_space = Discrete(2)
 
     def __init__(self, source):
-        self.source, self.rng, self.twister = source, np.random.default_rng(), random.Random()
+        self.source = source
+        self.rng = np.random.default_rng()
+        self.twister = random.Random()
 
     def reset(self, seed=None, options=None):
         return 0, {}
@@ -89,7 +91,7 @@ def test_a_drawn_layout_is_the_same_in_every_copy(more):
 
 
 @pytest.mark.parametrize("draw", ["random.random()", "np.random.default_rng().random()", "self.np_random.random()"])
-def test_and_when_the_file_is_used_again(draw):
+def test_a_drawn_layout_is_the_same_when_the_file_is_used_again(draw):
     Path("doors.py").write_text(LAYOUT.format(draw))
     assert len({tdgui.Run(env="doors.py", seed=seed).step().reward for seed in range(3)}) == 1
 
@@ -176,7 +178,8 @@ def test_an_object_that_has_been_drawn_is_evaluated_and_its_copy_draws():
 
 def test_an_object_that_cannot_be_copied_trains_and_the_part_is_named():
     env = Lottery("random")
-    env.lock, env.lines = threading.Lock(), (line for line in "ab")
+    env.lock = threading.Lock()
+    env.lines = (line for line in "ab")
     with pytest.raises(tdgui.InputError, match=r"self\.lines cannot be copied"):
         tdgui.train(env=env, steps=5).evaluate()
 

@@ -15,7 +15,10 @@ class Corridor(gymnasium.Env):
     action_space = Discrete(2)
 
     def __init__(self, cells=4, moves=0.5, prize=1.0, cut_at=None, starts=(0,)):
-        self.cells, self.moves, self.prize, self.cut_at = cells, moves, prize, cut_at
+        self.cells = cells
+        self.moves = moves
+        self.prize = prize
+        self.cut_at = cut_at
         self.observation_space = Discrete(cells + 1)
         self.initial_state_distrib = np.bincount(starts, minlength=cells + 1) / len(starts)
         self.P = {
@@ -28,7 +31,8 @@ class Corridor(gymnasium.Env):
 
     def reset(self, seed=None, options=None):
         super().reset(seed=seed)
-        self.s = self.t = 0
+        self.s = 0
+        self.t = 0
         return 0, {}
 
     def step(self, action):
@@ -105,7 +109,7 @@ def fickle():
         fickle,
     ],
 )
-def test_nor_of_anything_else_that_comes_between(make):
+def test_a_table_is_not_trusted_when_other_code_comes_between_it_and_step(make):
     with pytest.raises(tdgui.InputError, match="no complete model"):
         tdgui.solve(env=make())
 
@@ -140,7 +144,7 @@ def test_a_real_step_that_the_table_rules_out_withdraws_it(differences):
     assert run.world.model is None and twin.model is None and not run.evaluate(2).exact
 
 
-def test_a_start_that_never_comes_withdraws_it_too():
+def test_a_start_that_never_comes_withdraws_the_table():
     assert not onward(Corridor(starts=(0, 3))).train(episodes=100).evaluate().exact
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.functions import guards
 from tdgui.functions.linking import Uncompilable, place_of_refusal
-from tdgui.worlds.functional.dynamics import TooNarrow, Turns, compiled_turns, player_of
+from tdgui.worlds.functional.dynamics import TooNarrow, Turns, compiled_turns, turn_kernel
 from tdgui.worlds.functional.interpreter import Interpreter, silenced
 from tdgui.worlds.functional.turns import RESET
 from tdgui.worlds.python_envs import trial
@@ -18,7 +18,7 @@ from tdgui.worlds.python_envs import trial
 TRIAL_STEPS = 100
 TRIAL_SECONDS = 1  # for a task whose steps are slow in Python
 COMPARED = ("pose", "observation", "reward", "terminated", "truncated")
-_refusals: dict[str, str] = {}  # by the name of the turns that numba could not compile
+_refusals: dict[str, str] = {}  # why numba could not compile a task, by `Turns.name`
 
 
 def checked_turns(interpreter: Interpreter, actions: list[Any]) -> Turns:
@@ -37,11 +37,11 @@ def checked_turns(interpreter: Interpreter, actions: list[Any]) -> Turns:
 
 def _compile(turns: Turns, interpreter: Interpreter) -> None:
     if turns.name not in _refusals:
-        player = player_of(turns)
+        play = turn_kernel(turns)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # numba's advice on speed
-                player.compile((player.typeof_pyval(interpreter.blank),))
+                play.compile((play.typeof_pyval(interpreter.blank),))
             return
         except TooNarrow:
             raise
@@ -55,36 +55,37 @@ def _compare(turns: Turns, interpreter: Interpreter, actions: list[Any]) -> None
 
     A turn that fails both ways ends the trial. The run will report it.
     """
-    play = player_of(turns)
+    play = turn_kernel(turns)
     deadline = time.thread_time() + TRIAL_SECONDS
-    held = interpreter.blank.copy()
+    compiled_turn = interpreter.blank.copy()
     is_over = True
     for column in trial.random_columns(len(actions), TRIAL_STEPS):
-        held["action"] = RESET if is_over else column
-        held["terminated"] = held["truncated"] = False
-        in_python = held.copy()
-        went_well = play(held)
-        if vars(guards.overdue).pop("line", None) or time.thread_time() > deadline:
+        compiled_turn["action"] = RESET if is_over else column
+        compiled_turn["terminated"] = False
+        compiled_turn["truncated"] = False
+        python_turn = compiled_turn.copy()
+        went_well = play(compiled_turn)
+        stuck_at_line = vars(guards.overdue).pop("line", None)
+        if stuck_at_line or time.thread_time() > deadline:
             return
-        went_well_in_python = _plays_in_python(interpreter, in_python, actions)
+        went_well_in_python = _plays_in_python(interpreter, python_turn, actions)
         if not (went_well or went_well_in_python):
             return
-        if not (went_well and went_well_in_python and _agree(held, in_python)):
+        if not (went_well and went_well_in_python and _agree(compiled_turn, python_turn)):
             function = "reset" if is_over else "step"
             name = Path(interpreter.caller.task.code.name).name
             raise Uncompilable(f"compiled, {function} in {name} does not do what it does in Python")
-        is_over = held["terminated"][0] or held["truncated"][0]
+        is_over = compiled_turn["terminated"][0] or compiled_turn["truncated"][0]
 
 
 def _agree(one: Array, other: Array) -> bool:
-    first, second = (np.concatenate([turn[name].ravel() for name in COMPARED]) for turn in (one, other))
-    return np.allclose(first, second, equal_nan=True)
+    return all(np.allclose(one[name], other[name], equal_nan=True) for name in COMPARED)
 
 
-def _plays_in_python(interpreter: Interpreter, held: Array, actions: list[Any]) -> bool:
+def _plays_in_python(interpreter: Interpreter, turn_array: Array, actions: list[Any]) -> bool:
     try:
         with silenced(), np.errstate(all="ignore"):
-            interpreter.play(interpreter.turn_in(held), actions)
+            interpreter.play(interpreter.turn_in(turn_array), actions)
     except (Exception, SystemExit):
         return False
     return True

@@ -14,10 +14,10 @@ from tdgui.worlds.spaces import dimensions_of
 from tdgui.worlds.task import Shot, Task
 
 
-def described(functions: TaskFunctions, values: dict[str, Any] | None = None, /, **more: Any) -> Task:
-    """With these values of its options, or else the defaults. `more` are fields that the file does not give."""
+def describe_task(functions: TaskFunctions, values: dict[str, Any] | None = None, /, **more: Any) -> Task:
+    """The task with these `values` of its options, or the defaults. `more` are fields that the file lacks."""
     space = functions.space("observation_space", functions.defaults if values is None else values)
-    arrows = tuple(_arrow(functions, way) for way in functions.listed("arrows"))
+    arrows = tuple(_arrow(functions, direction) for direction in functions.listed("arrows"))
     actions = tuple(map(str, functions.listed("action_names")))
     initials = tuple(name[:1].upper() for name in actions)
     distinct_initials = initials if len(set(initials)) == len(actions) else ()
@@ -40,29 +40,29 @@ def _picture(shot: Shot) -> Array:
     return frame
 
 
-def _arrow(functions: TaskFunctions, way: Any) -> tuple[int, int] | None:
-    if way is None:
+def _arrow(functions: TaskFunctions, direction: Any) -> tuple[int, int] | None:
+    if direction is None:
         return None
-    if not (isinstance(way, list) and len(way) == 2 and all(part in (-1, 0, 1) for part in way)):
-        raise functions.error(f"arrows has {brief(way)}. Each should be None, or (down, right) in -1, 0 and 1")
-    return (int(way[0]), int(way[1])) if any(way) else None
+    if not (isinstance(direction, list) and len(direction) == 2 and all(part in (-1, 0, 1) for part in direction)):
+        raise functions.error(f"arrows has {brief(direction)}. Each should be None, or (down, right) in -1, 0 and 1")
+    return (int(direction[0]), int(direction[1])) if any(direction) else None
 
 
 def _dimensions(functions: TaskFunctions, dimensions: list[Dimension]) -> tuple[Dimension, ...]:
-    """With the file's names, and its `buckets` and `ranges` for those of a Box."""
+    """The space's dimensions, with the file's `observation_names`, `buckets` and `ranges`."""
     found = list(dimensions)
     for i, name in enumerate(functions.listed("observation_names", len(found))):
         found[i] = replace(found[i], name=str(name))
-    boxed = [i for i, dimension in enumerate(found) if dimension.high is not None]
-    if not boxed:
+    in_box = [i for i, dimension in enumerate(found) if dimension.high is not None]
+    if not in_box:
         return tuple(found)
-    given = {name: list(functions.listed(name, len(boxed))) or None for name in ("buckets", "ranges")}
+    given = {name: list(functions.listed(name, len(in_box))) or None for name in ("buckets", "ranges")}
     try:
         usual = validate(Settings, given)
     except InputError as error:
         raise functions.error(str(error).rstrip(".")) from None
-    for i, count in zip(boxed, usual.buckets or (), strict=False):
+    for i, count in zip(in_box, usual.buckets or (), strict=False):
         found[i] = replace(for_cutting(found[i]), count=count)
-    for i, (low, high) in zip(boxed, usual.ranges or (), strict=False):
+    for i, (low, high) in zip(in_box, usual.ranges or (), strict=False):
         found[i] = replace(found[i], low=low, high=high)
     return tuple(found)

@@ -12,7 +12,7 @@ from tdgui.functions.code import scope_of
 from tdgui.functions.constants import LOOKUPS, AsTuples
 from tdgui.functions.linking import Linker
 from tdgui.worlds.buckets import have_a_row, row_of
-from tdgui.worlds.functional.calling import NO_GLOBALS, Caller
+from tdgui.worlds.functional.calling import NO_GLOBALS, Caller, short_digest
 from tdgui.worlds.functional.generator import TaskGenerator
 from tdgui.worlds.functional.states import StateForm
 from tdgui.worlds.functional.turns import OBSERVE, RESET
@@ -25,7 +25,7 @@ class Turns(NamedTuple):
     reset: Callable[[Record], bool]
     step: Callable[[Record], bool]
     observe: Callable[[Record], bool]
-    name: str  # differs between any two whose code differs
+    name: str  # unique to the task's code
     built_in: bool = False  # one of ours, whose observations need no check
 
 
@@ -45,16 +45,16 @@ def _ask_python(turn: Record) -> Any:
 IN_PYTHON = Turns(_ask_python, _ask_python, _ask_python, "python")
 _compiled: dict[str, Turns] = {}
 _dynamics: dict[tuple[str, int, bool], Dynamics] = {}
-_players: dict[str, Any] = {}
+_turn_kernels: dict[str, Any] = {}
 
 
 def compiled_turns(caller: Caller, form: StateForm, actions: list[Any]) -> Turns:
-    """Nothing is compiled until a kernel calls them. Tasks with the same code share them."""
+    """A task's turns, for numba. They are compiled when a kernel first calls them, and shared by equal code."""
     linker = Linker(True, _use_tuples, caller.task.built_in, LOOKUPS, no_globals=NO_GLOBALS, inline=inline_strict)
     action_at = _action_picker(actions, linker)
     _, reset, step, observe = caller.calls(form, linker, _form_check(form))
     built_in = caller.task.built_in
-    name = ("builtin" if built_in else "task") + linker.digest.hexdigest()[:16]
+    name = ("builtin" if built_in else "task") + short_digest(linker)
 
     def reset_turn(turn: Record) -> bool:
         try:
@@ -79,8 +79,9 @@ def compiled_turns(caller: Caller, form: StateForm, actions: list[Any]) -> Turns
             return False
         return True
 
-    functions = (inline_allocating(_named(each, name)) for each in (reset_turn, step_turn, observe_turn))
-    return _compiled.setdefault(name, Turns(*functions, name, built_in))  # type: ignore[call-arg]
+    for function in (reset_turn, step_turn, observe_turn):
+        inline_allocating(_named(function, name))
+    return _compiled.setdefault(name, Turns(reset_turn, step_turn, observe_turn, name, built_in))
 
 
 def _named(function: Any, name: str) -> Any:
@@ -90,101 +91,113 @@ def _named(function: Any, name: str) -> Any:
 
 
 def _use_tuples(function: Any, node: ast.FunctionDef) -> None:
+    """Rewrites a function's use of outside constants with `AsTuples`. A local name hides an outside one."""
     local = {*function.__code__.co_varnames, *function.__code__.co_cellvars}
     scope = scope_of(function)
     AsTuples({name: value for name, value in scope.items() if name not in local}).visit(node)
 
 
 def _action_picker(actions: list[Any], linker: Linker) -> Any:
-    """From a column to what `step` takes."""
+    """A compiled function from a column of the table to the action that `step` takes."""
     first = actions[0]
     linker.value(actions)
     if isinstance(first, int):
-        return inline(_named(lambda column: first + column, linker.digest.hexdigest()[:16]))
+        return inline(_named(lambda column: first + column, short_digest(linker)))
     values: Any = np.array(actions) if isinstance(first, np.ndarray) else tuple(actions)
-    return inline_allocating(_named(lambda column: values[column], linker.digest.hexdigest()[:16]))
+    return inline_allocating(_named(lambda column: values[column], short_digest(linker)))
 
 
 def _form_check(form: StateForm) -> Callable[[Any], Any]:
+    """A function that returns its state unchanged. Compiling a call raises `TooNarrow` if the form cannot hold it."""
+
     def checked(state: Any) -> Any:
         """Compiled only. It does its work on the state's type."""
 
     @compiled_as(checked)
     def _compiled_checked(state: Any) -> Any:
-        if (wider := form.widened(state)).kinds != form.kinds:
+        wider = form.widened(state)
+        if wider.kinds != form.kinds:
             raise TooNarrow(wider)
         return lambda state: state
 
     return checked
 
 
-def player_of(turns: Turns) -> Any:
+def turn_kernel(turns: Turns) -> Any:
     """A kernel that plays an array's first turn, apart from any loop. It returns whether all went well."""
     reset_turn, step_turn, _, name, _ = turns
 
-    def play(held: Array) -> bool:
-        return reset_turn(held[0]) if held[0].action == RESET else step_turn(held[0])
+    def play(turn_array: Array) -> bool:
+        return reset_turn(turn_array[0]) if turn_array[0].action == RESET else step_turn(turn_array[0])
 
-    if name not in _players:
-        _players[name] = kernel(_named(play, name))
-    return _players[name]
+    if name not in _turn_kernels:
+        _turn_kernels[name] = kernel(_named(play, name))
+    return _turn_kernels[name]
 
 
 def dynamics_of(turns: Turns, axes: Array, blank: Array) -> Dynamics:
     """The loop's `data` is the axes, `blank` and the options. `blank` is an array of one turn, for calls to copy."""
-    key = turns.name, len(axes), bool(axes["whole"].any())
+    any_whole = bool(axes["whole"].any())
+    key = turns.name, len(axes), any_whole
     if key not in _dynamics:
-        _dynamics[key] = _dynamics_without_data(turns, *key[1:])
-    return _dynamics[key]._replace(data=(axes, blank, tuple(blank["options"][0].tolist())))
+        _dynamics[key] = _dynamics_without_data(turns, len(axes), any_whole)
+    options = tuple(blank["options"][0].tolist())
+    return _dynamics[key]._replace(data=(axes, blank, options))
 
 
 def _dynamics_without_data(turns: Turns, dimensions: int, any_whole: bool) -> Dynamics:
     reset_turn, step_turn, observe_turn, _, built_in = turns
     in_python = turns is IN_PYTHON
 
-    def arrive(now: Record, turn: Record, axes: Array, answered: bool) -> Any:
-        return _arrive(now, turn, axes, answered & (built_in or have_a_row(axes, turn.observation, any_whole)))
+    def finish(now: Record, turn: Record, axes: Array, answered: bool) -> Any:
+        went_well = answered & (built_in or have_a_row(axes, turn.observation, any_whole))
+        return _copy_to_cursor(now, turn, axes, went_well)
 
     def reset(data: Any, now: Record) -> Any:
-        turn = local_copy(data[1][0])
-        _turn_at(now, turn, RESET, data[2])
-        return arrive(now, turn, data[0], reset_turn(turn))
+        axes, blank, options = data
+        turn = local_copy(blank[0])
+        _fill_from_cursor(now, turn, RESET, options)
+        return finish(now, turn, axes, reset_turn(turn))
 
     def step(data: Any, now: Record, state: int, action: int) -> tuple[int, float, bool, bool]:
-        turn = local_copy(data[1][0])
-        _turn_at(now, turn, action, data[2])
-        after = arrive(now, turn, data[0], step_turn(turn))
-        return after, turn.reward, turn.terminated, turn.truncated
+        axes, blank, options = data
+        turn = local_copy(blank[0])
+        _fill_from_cursor(now, turn, action, options)
+        next_state = finish(now, turn, axes, step_turn(turn))
+        return next_state, turn.reward, turn.terminated, turn.truncated
 
     def observe(data: Any, now: Record) -> Any:
-        turn = local_copy(data[1][0])
-        _turn_at(now, turn, OBSERVE, data[2])
+        _, blank, options = data
+        turn = local_copy(blank[0])
+        _fill_from_cursor(now, turn, OBSERVE, options)
         # This state was observed a moment ago, so only Ctrl-C can make it fail. Try again: the next turn reports it.
         if not observe_turn(turn) and in_python:
             observe_turn(turn)
         return as_tuple(turn.observation)
 
     name = f"{turns.name}_{dimensions}_{any_whole:d}"
-    reset, step, observe, _ = (inline(_named(each, name)) for each in (reset, step, observe, arrive))
+    for function in (finish, reset, step, observe):
+        inline(_named(function, name))
     return Dynamics(reset, step, None, observe, name, can_fail=True)
 
 
 @inline
-def _turn_at(now: Record, turn: Record, action: int, options: Any) -> None:
+def _fill_from_cursor(now: Record, turn: Record, action: int, options: Any) -> None:
     """Fills a turn from the cursor. Options come as a tuple, since reading an array would stop lanes vectorising."""
     for place in range(len(options)):
         turn.options[place] = options[place]
     turn.rng = now.rng
     turn.action = action
-    turn.terminated = turn.truncated = False
+    turn.terminated = False
+    turn.truncated = False
     for place in range(len(turn.pose)):
         turn.pose[place] = now.pose[place]
 
 
 @inline
-def _arrive(now: Record, turn: Record, axes: Array, is_well: bool) -> Any:
+def _copy_to_cursor(now: Record, turn: Record, axes: Array, went_well: bool) -> Any:
     """Copies a turn that went well to the cursor, and returns its row. A failed one is left for Python to retake."""
-    now.rng = either(is_well, turn.rng, now.rng)
+    now.rng = either(went_well, turn.rng, now.rng)
     for place in range(len(turn.pose)):
-        now.pose[place] = either(is_well, turn.pose[place], now.pose[place])
-    return either(is_well, row_of(axes, turn.observation), FAILED)
+        now.pose[place] = either(went_well, turn.pose[place], now.pose[place])
+    return either(went_well, row_of(axes, turn.observation), FAILED)

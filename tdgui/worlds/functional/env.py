@@ -14,14 +14,14 @@ from gymnasium.envs.registration import EnvSpec
 from tdgui.errors import InputError, bad_setting, brief
 from tdgui.worlds.functional.calling import Caller
 from tdgui.worlds.functional.interpreter import Interpreter
-from tdgui.worlds.functional.pictures import pixels_of
+from tdgui.worlds.functional.pictures import as_pixels
 from tdgui.worlds.functional.reading import TaskFunctions, holds_functions, step_limit_of
-from tdgui.worlds.functional.turns import BadAnswer
+from tdgui.worlds.functional.turns import BadResult
 from tdgui.worlds.spaces import subspaces
 
 
 class FunctionEnv(gymnasium.Env[Any, Any]):
-    """It runs as Python, and `rng` is its `np_random`. A subclass for one of our own tasks sets `shipped`."""
+    """Runs the functions as Python, with `np_random` as their `rng`. A built-in task's subclass sets `shipped`."""
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 10}  # noqa: RUF012
     shipped: ClassVar[TaskFunctions]
@@ -46,7 +46,7 @@ class FunctionEnv(gymnasium.Env[Any, Any]):
 
     @property
     def state(self) -> Any:
-        """As `step` gets it."""
+        """The present state, in the form in which the task's `step` gets it."""
         return self._interpreter.calls.state_in(self._turn())
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
@@ -54,7 +54,7 @@ class FunctionEnv(gymnasium.Env[Any, Any]):
         turn = self._interpreter.turn()
         with self._interpreter.explaining("reset"):
             self._interpreter.calls.reset(turn, self.np_random)
-            return self._arrive(turn, None), {}
+            return self._finish(turn, None), {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         turn = self._turn()
@@ -64,28 +64,30 @@ class FunctionEnv(gymnasium.Env[Any, Any]):
             action = int(action)
         with self._interpreter.explaining("step"):
             self._interpreter.calls.step(turn, self.np_random, action)
-            return self._arrive(turn, action), turn.reward, turn.terminated, turn.truncated, {}
+            return self._finish(turn, action), turn.reward, turn.terminated, turn.truncated, {}
 
     def render(self) -> Any:
         if self.render_mode != "rgb_array" or "draw" not in self.functions.functions:
             return None
         state = self.state
         with self._interpreter.explaining("draw"):
-            return pixels_of(self._interpreter.draw(state, self.last_action))
+            return as_pixels(self._interpreter.draw(state, self.last_action))
 
     def _turn(self) -> Any:
         if not self.pose:
             raise gymnasium.error.ResetNeeded("Call reset first.")
         return self._interpreter.turn(self.pose)
 
-    def _arrive(self, turn: Any, action: Any) -> Any:
+    def _finish(self, turn: Any, action: Any) -> Any:
+        """Checks the turn's observation and returns it. Only then does its state become the environment's."""
         self._interpreter.calls.observe(turn)
         observation = _observation(self.observation_space, iter(turn.observation))
         if observation is None:
             numbers = [int(x) if x % 1 == 0 else x for x in turn.observation]
             shown = brief(tuple(numbers) if len(numbers) > 1 else numbers[0])
-            function = "observe" if "observe" in self.functions.functions else ""
-            raise BadAnswer(function, f"the observation {shown}, which is not in {self.observation_space}")
+            raise BadResult(
+                self.functions.observer, f"the observation {shown}, which is not in {self.observation_space}"
+            )
         self.pose = turn.pose[:]
         self.last_action = action
         return observation

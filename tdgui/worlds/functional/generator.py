@@ -61,12 +61,13 @@ class PythonGenerator:
         self._own = own
 
     def __getattr__(self, name: str) -> Any:
-        theirs = getattr(np.random.Generator, name)
+        numpy_method = getattr(np.random.Generator, name)
 
         def method(*arguments: Any, **keywords: Any) -> Any:
             if _is_compiled(name, arguments, keywords):
                 return getattr(self._own, name)(*arguments, **keywords)
-            return theirs(np.random.default_rng([self._own.bits(), self._own.bits()]), *arguments, **keywords)
+            generator = np.random.default_rng([self._own.bits(), self._own.bits()])
+            return numpy_method(generator, *arguments, **keywords)
 
         return method
 
@@ -77,5 +78,7 @@ def _is_compiled(name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
         return len(arguments) == 1 and keywords.keys() <= {"p"}
     if name not in ("random", "uniform", "integers", "standard_normal", "normal") or keywords.keys() & {"dtype", "out"}:
         return False
+    if name in ("random", "standard_normal"):  # they take no bounds, and their size may be a tuple
+        return True
     bounds = [*arguments[:2], *(value for key, value in keywords.items() if key != "size")]
-    return name in ("random", "standard_normal") or not any(isinstance(x, list | tuple | np.ndarray) for x in bounds)
+    return not any(isinstance(bound, list | tuple | np.ndarray) for bound in bounds)

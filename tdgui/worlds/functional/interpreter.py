@@ -16,10 +16,10 @@ from tdgui.functions.linking import Linker
 from tdgui.worlds.functional.calling import NO_GLOBALS, Caller
 from tdgui.worlds.functional.generator import PythonGenerator, TaskGenerator
 from tdgui.worlds.functional.states import StateForm
-from tdgui.worlds.functional.turns import OBSERVE, RESET, BadAnswer
+from tdgui.worlds.functional.turns import OBSERVE, RESET, BadResult
 
 CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_int64)
-_thread = threading.local()  # `is_silenced`, and what the loop's latest failed call `raised`
+_thread = threading.local()  # holds `is_silenced`, and `raised`: the exception that stopped the loop
 
 
 def _print(*words: Any, **options: Any) -> None:
@@ -44,34 +44,38 @@ def raised_in_the_loop() -> BaseException | None:
 
 
 class Interpreter:
-    """It keeps no state of the task's, so any number of runs and threads can share it."""
+    """Runs a task's functions as Python. It keeps none of the task's state, so runs and threads can share it."""
 
     def __init__(self, caller: Caller) -> None:
         self.caller = caller
         self._linker = Linker(compiled=False, added={"print": _print}, no_globals=NO_GLOBALS)
         with self.explaining(), silenced():
-            self.form = StateForm.of(self._function("reset", "rng")(np.random.default_rng(0)))
+            reset = self._function("reset", "rng")
+            self.form = StateForm.of(reset(np.random.default_rng(0)))
             self.calls = caller.calls(self.form, self._linker, lambda state: state)
         self.blank = caller.blank_turn(self.form)
         self._structure: Any = np.ctypeslib.as_ctypes_type(self.blank.dtype)
 
     def _function(self, role: str, parameters: str) -> Any:
+        """One of the task's functions with its options bound, so that it takes just these parameters."""
         names: dict[str, Any] = {}
-        return eval(f"lambda {parameters}: {self.caller.call(role, self._linker, names, from_turn=False)}", names)
+        call = self.caller.call(role, self._linker, names, from_turn=False)
+        return eval(f"lambda {parameters}: {call}", names)
 
     @cached_property
     def draw(self) -> Any:
         """The file's `draw`, as a function of the state and the last action."""
         return self._function("draw", "state, action")
 
-    def turn_in(self, held: Array) -> Record:
+    def turn_in(self, turn_array: Array) -> Record:
         """An array's one turn, with fields that read as Python's own numbers."""
-        return self._structure.from_buffer(held)
+        return self._structure.from_buffer(turn_array)
 
     def turn(self, pose: Any = ()) -> Record:
-        """A new one, with the state that a pose holds."""
+        """A new turn, with the state that a pose holds."""
         turn = self._structure.from_buffer_copy(self.blank)
-        turn.pose[: min(len(pose), len(turn.pose))] = list(pose)[: len(turn.pose)]
+        numbers = list(pose)[: len(turn.pose)]  # a cursor's pose may have room to spare
+        turn.pose[: len(numbers)] = numbers
         return turn
 
     def play(self, turn: Record, actions: list[Any]) -> None:
@@ -111,7 +115,7 @@ class Interpreter:
     def error_for(self, error: BaseException, function: str) -> TaskError:
         """The error with its line. A bad answer that names no function is blamed on `function`."""
         task = self.caller.task
-        if not isinstance(error, BadAnswer):
+        if not isinstance(error, BadResult):
             return TaskError.of(failure(error, task.code.name))
         function = error.function or function
         code = task.functions.get(function, task.functions["step"]).__code__

@@ -24,7 +24,7 @@ from tdgui.worlds.python_envs.generators import fixed_seeds
 
 SHIPPED = Path(__file__).parents[2] / "tasks"
 SPACES = ("observation_space", "action_space")
-# What each function is given, in the order that it gets them unless it names them.
+# The arguments of each function, by its role. Parameters with other names get them in this order.
 GIVEN: dict[str, tuple[str, ...]] = {
     "reset": ("rng",),
     "step": ("state", "action", "rng"),
@@ -50,7 +50,8 @@ def holds_functions(value: Any) -> bool:
     if isinstance(value, type) or not inspect.isfunction(step):
         return False
     parameters = inspect.signature(step).parameters.values()
-    return sum(each.default is each.empty and each.kind is each.POSITIONAL_OR_KEYWORD for each in parameters) > 1
+    required = [each for each in parameters if each.default is each.empty and each.kind is each.POSITIONAL_OR_KEYWORD]
+    return len(required) > 1
 
 
 @contextmanager
@@ -64,6 +65,8 @@ def blaming_the_task() -> Iterator[None]:
 
 @dataclass(eq=False)
 class TaskFunctions:
+    """A task's code, and what it declares."""
+
     code: Code
     built_in: bool = False
     trusted: ClassVar[bool] = True  # a run file's copy is not even read without consent
@@ -85,21 +88,27 @@ class TaskFunctions:
 
     @cached_property
     def namespace(self) -> dict[str, Any]:
-        """Asking for it runs the code. What that draws at random is the same each time."""
+        """The file's global names. The first use runs its code, with fixed seeds for whatever that draws."""
         with blaming_the_task(), fixed_seeds():
             return self.code.namespace
 
     @cached_property
     def functions(self) -> dict[str, Any]:
+        """The functions that the file defines, by their role in GIVEN."""
         found = {role: undecorated(self.namespace.get(role)) for role in GIVEN}
         for role in ("reset", "step"):
             if not inspect.isfunction(found[role]):
                 raise self.error(f"it has no {role}. Define {role}({', '.join(GIVEN[role])}) as a plain function")
         return {role: value for role, value in found.items() if inspect.isfunction(value)}
 
+    @property
+    def observer(self) -> str:
+        """The function to blame for a bad observation. "" means `reset` or `step`, whichever gave the state."""
+        return "observe" if "observe" in self.functions else ""
+
     @cached_property
     def defaults(self) -> dict[str, Any]:
-        """The options. Functions that share one give it the same default, or only one of them gives it any."""
+        """Each option's default. Functions that share an option must not give it different defaults."""
         found: dict[str, Any] = {}
         for role, function in self.functions.items():
             for name, parameter in _parameters(function).items():
@@ -117,7 +126,7 @@ class TaskFunctions:
         texts = dict(re.findall(r"^(\w+): (.+)", docstring, re.MULTILINE))
         return {
             name: FieldInfo(
-                annotation=list if isinstance(default, tuple) else _typed_as(default),
+                annotation=_option_type(default),
                 default=plain(default),
                 title=name.replace("_", " ").capitalize(),
                 description=texts.get(name, f"An option of this task. Its default is {default}."),
@@ -153,16 +162,18 @@ class TaskFunctions:
         space = self.namespace.get(name)
         if name in self.functions:
             try:
-                space = space(**{each.name: options[key] for each, key in self.arguments(name) if key})  # type: ignore[misc]
+                keywords = {parameter.name: options[option] for parameter, option in self.arguments(name) if option}
+                space = space(**keywords)  # type: ignore[misc]
             except Exception as error:
                 raise TaskError.of(failure(error, self.code.name)) from error
-        if (found := as_space(space)) is None:
-            said = f"it has no {name}" if space is None else f"{name} is {brief(space)}, which is not a space"
-            raise self.error(f"{said}. Write, for example, {name} = gymnasium.spaces.Discrete(4)")
+        found = as_space(space)
+        if found is None:
+            fault = f"it has no {name}" if space is None else f"{name} is {brief(space)}, which is not a space"
+            raise self.error(f"{fault}. Write, for example, {name} = gymnasium.spaces.Discrete(4)")
         return found
 
     def listed(self, name: str, count: int | None = None) -> tuple[Any, ...]:
-        """One of CONSTANTS, which should have so many items if it is there."""
+        """The items of one of CONSTANTS, or () if the file lacks it. A list of other than `count` is refused."""
         items = plain(self.namespace.get(name, []))
         if not isinstance(items, list) or (items and count is not None and len(items) != count):
             wanted = "a list" if count is None else f"a list of {count}"
@@ -198,10 +209,12 @@ def _is_an_option(default: Any) -> bool:
     return default is None or isinstance(default, int | str) or (isinstance(default, float) and math.isfinite(default))
 
 
-def _typed_as(default: Any) -> Any:
-    """An option whose default is a whole number takes fractions too."""
+def _option_type(default: Any) -> Any:
+    """The type of an option's values. One whose default is a whole number takes fractions too."""
     if default is None:
         return Any
+    if isinstance(default, tuple):
+        return list
     return float if type(default) is int else type(default)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 
 from tdgui.settings import limits
-from tdgui.worlds.functional.turns import KINDS, BadAnswer, state_numbers
+from tdgui.worlds.functional.turns import KINDS, BadResult, state_numbers
 
 _types: Any = types
 
@@ -20,7 +20,7 @@ class StateForm(NamedTuple):
     def of(cls, example: Any) -> "StateForm":
         numbers = state_numbers("reset", example)
         if len(numbers) > limits.STATE_NUMBERS:
-            raise BadAnswer("reset", f"a state of {len(numbers):,} numbers. The limit is {limits.STATE_NUMBERS}")
+            raise BadResult("reset", f"a state of {len(numbers):,} numbers. The limit is {limits.STATE_NUMBERS}")
         return cls(example, tuple(map(type, numbers)))
 
     def source(self, names: dict[str, Any]) -> str:
@@ -33,10 +33,12 @@ class StateForm(NamedTuple):
         found = _kinds(self.example, returned)
         if len(found) != len(self.kinds):
             return self  # the step itself will be refused
-        return self._replace(kinds=tuple(max(pair, key=KINDS.index) for pair in zip(self.kinds, found, strict=True)))
+        wider = [max(old, new, key=KINDS.index) for old, new in zip(self.kinds, found, strict=True)]
+        return self._replace(kinds=tuple(wider))
 
 
 def _source(example: Any, numbers: Iterator[str], names: dict[str, Any]) -> str:
+    """An expression with the structure of `example`, and the next of `numbers` in place of each of its numbers."""
     has_parts = isinstance(example, tuple | list) or (isinstance(example, np.ndarray) and example.ndim > 0)
     if not has_parts:
         return next(numbers)
@@ -54,10 +56,12 @@ def _source(example: Any, numbers: Iterator[str], names: dict[str, Any]) -> str:
 
 
 def _kinds(example: Any, returned: Any) -> list[type]:
+    """The kind of each number in a numba type. An array's or a list's type has no length, so `example` gives it."""
     returned = _types.unliteral(returned)
     if isinstance(returned, _types.BaseTuple):
         has_parts = isinstance(example, tuple | list | np.ndarray) and len(example) == len(returned)
-        parts = zip(example if has_parts else [0] * len(returned), returned.types, strict=True)
+        examples = example if has_parts else [0] * len(returned)
+        parts = zip(examples, returned.types, strict=True)
         return [kind for part, its_type in parts for kind in _kinds(part, its_type)]
     if isinstance(returned, _types.Array | _types.List):
         return _kinds(0, returned.dtype) * len(state_numbers("reset", example))

@@ -16,13 +16,13 @@ from tdgui.errors import brief
 # In place of an action:
 RESET = -1
 OBSERVE = -2
-EXACT = 2**53  # a float holds every whole number up to this
+LARGEST_EXACT = 2**53  # a float holds every whole number up to this
 KINDS = (bool, int, float)  # each can hold the values of those before it
 _types: Any = types
 
 
 def turn_type(numbers: int, dimensions: int, options: int) -> np.dtype[Any]:
-    """For a state of so many numbers. `options` counts those that are numbers."""
+    """The record type of a turn, given how many numbers its state, its observation and its options have."""
     return record_type(
         rng="u8",
         action="i8",
@@ -37,7 +37,7 @@ def turn_type(numbers: int, dimensions: int, options: int) -> np.dtype[Any]:
     )
 
 
-class BadAnswer(ValueError):
+class BadResult(ValueError):
     """What a function returned cannot be used."""
 
     def __init__(self, function: str, cause: str) -> None:
@@ -53,10 +53,14 @@ def numbers_in(value: Any) -> list[Any] | None:
     if isinstance(value, np.ndarray | np.generic):
         return numbers_in(value.tolist())
     if not isinstance(value, tuple | list):
-        return next(([kind(value)] for kind in KINDS if isinstance(value, kind)), None)
+        for kind in KINDS:
+            if isinstance(value, kind):  # a subclass, such as an IntEnum
+                return [kind(value)]
+        return None
     found = []
     for part in value:
-        if (numbers := numbers_in(part)) is None:
+        numbers = numbers_in(part)
+        if numbers is None:
             return None
         found += numbers
     return found
@@ -65,42 +69,43 @@ def numbers_in(value: Any) -> list[Any] | None:
 def state_numbers(function: str, state: Any) -> list[Any]:
     numbers = numbers_in(state)
     if not numbers:
-        raise BadAnswer(function, f"the state {brief(state)}. A state should be a number or a tuple of numbers")
+        raise BadResult(function, f"the state {brief(state)}. A state should be a number or a tuple of numbers")
     for number in numbers:
-        if not (math.isfinite(number) if type(number) is float else abs(number) <= EXACT):
+        is_storable = math.isfinite(number) if type(number) is float else abs(number) <= LARGEST_EXACT
+        if not is_storable:
             cause = "Its numbers should be finite, and whole ones within ±2**53"
-            raise BadAnswer(function, f"the state {brief(state)}. {cause}")
+            raise BadResult(function, f"the state {brief(state)}. {cause}")
     return numbers
 
 
-def keep_state(function: str, state: Any, turn: Record) -> None:
+def store_state(function: str, state: Any, turn: Record) -> None:
     numbers = state_numbers(function, state)
     if len(numbers) != len(turn.pose):
-        raise BadAnswer(function, f"the state {brief(state)}. Like the first, it should be {_count(len(turn.pose))}")
+        raise BadResult(function, f"the state {brief(state)}. Like the first, it should be {_count(len(turn.pose))}")
     turn.pose[:] = numbers
 
 
-def keep_answer(answer: Any, turn: Record) -> Any:
-    """Returns the next state."""
+def store_answer(answer: Any, turn: Record) -> Any:
+    """Stores the reward and the endings that `step` gave, and returns the next state."""
     if not isinstance(answer, tuple | list) or len(answer) not in (3, 4):
-        raise BadAnswer("step", f"{brief(answer)}. It should return (next_state, reward, terminated)")
+        raise BadResult("step", f"{brief(answer)}. It should return (next_state, reward, terminated)")
     rewards = numbers_in(answer[1])
     if rewards is None or len(rewards) != 1 or not abs(rewards[0]) < math.inf:
-        raise BadAnswer("step", f"reward = {brief(answer[1])}. It should be one finite number")
+        raise BadResult("step", f"reward = {brief(answer[1])}. It should be one finite number")
     turn.reward = rewards[0]
     for name, value in zip(("terminated", "truncated"), answer[2:], strict=False):
         if numbers_in(value) not in ([0], [1]):
-            raise BadAnswer("step", f"{name} = {brief(value)}. It should be True or False")
+            raise BadResult("step", f"{name} = {brief(value)}. It should be True or False")
         setattr(turn, name, bool(value))
     return answer[0]
 
 
-def keep_observation(function: str, observation: Any, turn: Record) -> None:
+def store_observation(function: str, observation: Any, turn: Record) -> None:
     numbers = numbers_in(observation)
     if numbers is None or len(numbers) != len(turn.observation):
-        way = "" if function == "observe" else ", or define observe(state)"
-        wanted = f"{_count(len(turn.observation))}, to fit observation_space{way}"
-        raise BadAnswer(function, f"the observation {brief(observation)}. It should be {wanted}")
+        advice = "" if function == "observe" else ", or define observe(state)"
+        wanted = f"{_count(len(turn.observation))}, to fit observation_space{advice}"
+        raise BadResult(function, f"the observation {brief(observation)}. It should be {wanted}")
     turn.observation[:] = numbers
 
 
@@ -112,7 +117,7 @@ def as_kind(kind: Any, number: float) -> Any:
     """Turns a stored float back into the bool or int that it began as, unless that would change its value."""
     if kind is bool and number in (0, 1):
         return bool(number)
-    return int(number) if kind is not float and number % 1 == 0 and abs(number) <= EXACT else number
+    return int(number) if kind is not float and number % 1 == 0 and abs(number) <= LARGEST_EXACT else number
 
 
 @compiled_as(as_kind)
@@ -145,7 +150,7 @@ def _write_number(value: Any, numbers: Any, place: int) -> int:
 
 
 def _write_whole_number(value: Any, numbers: Any, place: int) -> int:
-    if not -EXACT <= value <= EXACT:
+    if not -LARGEST_EXACT <= value <= LARGEST_EXACT:
         raise ValueError
     return _write_number(value, numbers, place)
 
@@ -165,9 +170,9 @@ def _tuple_writer(length: int) -> Any:
     return namespace[f"write_{length}"]
 
 
-@compiled_as(keep_state)
-def _compiled_keep_state(function: Any, state: Any, turn: Any) -> Any:
-    def keep_state(function: str, state: Any, turn: Record) -> None:
+@compiled_as(store_state)
+def _compiled_store_state(function: Any, state: Any, turn: Any) -> Any:
+    def store_state(function: str, state: Any, turn: Record) -> None:
         if write(state, turn.pose, 0) != len(turn.pose):
             raise ValueError
         zero = 0.0
@@ -176,7 +181,7 @@ def _compiled_keep_state(function: Any, state: Any, turn: Any) -> Any:
         if zero != 0:
             raise ValueError
 
-    return keep_state
+    return store_state
 
 
 @inline_allocating
@@ -187,7 +192,7 @@ def _flag(value: Any) -> bool:
 
 
 @inline_allocating
-def _keep_three(answer: Any, turn: Record) -> Any:
+def _store_three_values(answer: Any, turn: Record) -> Any:
     turn.reward = answer[1]
     if not math.isfinite(turn.reward):
         raise ValueError
@@ -195,24 +200,24 @@ def _keep_three(answer: Any, turn: Record) -> Any:
     return answer[0]
 
 
-def _keep_four(answer: Any, turn: Record) -> Any:
+def _store_four_values(answer: Any, turn: Record) -> Any:
     turn.truncated = _flag(answer[3])
-    return _keep_three(answer, turn)
+    return _store_three_values(answer, turn)
 
 
-@compiled_as(keep_answer)
-def _compiled_keep_answer(answer: Any, turn: Any) -> Any:
+@compiled_as(store_answer)
+def _compiled_store_answer(answer: Any, turn: Any) -> Any:
     if not isinstance(answer, _types.BaseTuple):
         return None
     if not all(isinstance(part, _types.Float | _types.Integer | _types.Boolean) for part in answer.types[1:]):
         return None
-    return {3: _keep_three, 4: _keep_four}.get(len(answer))
+    return {3: _store_three_values, 4: _store_four_values}.get(len(answer))
 
 
-@compiled_as(keep_observation)
-def _compiled_keep_observation(function: Any, observation: Any, turn: Any) -> Any:
-    def keep_observation(function: str, observation: Any, turn: Record) -> None:
+@compiled_as(store_observation)
+def _compiled_store_observation(function: Any, observation: Any, turn: Any) -> Any:
+    def store_observation(function: str, observation: Any, turn: Record) -> None:
         if write(observation, turn.observation, 0) != len(turn.observation):
             raise ValueError
 
-    return keep_observation
+    return store_observation

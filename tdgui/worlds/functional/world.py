@@ -20,7 +20,7 @@ from tdgui.worlds.functional.compiling import checked_turns
 from tdgui.worlds.functional.dynamics import IN_PYTHON, compiled_turns, dynamics_of
 from tdgui.worlds.functional.interpreter import Interpreter, raised_in_the_loop, silenced
 from tdgui.worlds.functional.reading import blaming_the_task
-from tdgui.worlds.functional.turns import OBSERVE, RESET, BadAnswer
+from tdgui.worlds.functional.turns import OBSERVE, RESET, BadResult
 from tdgui.worlds.python_envs.copying import packed
 from tdgui.worlds.world import Dynamics, Outcome, World
 
@@ -30,13 +30,14 @@ _announced: set[tuple[str, str]] = set()
 
 @dataclass(eq=False, kw_only=True)
 class FunctionWorld(World):
-    function_options: dict[str, Any] = field()
+    function_options: dict[str, Any] = field()  # `field()` takes away World's default
     dynamics: Dynamics = field(init=False)
 
     def __post_init__(self) -> None:
         assert self.task.functions
         self.functions = self.task.functions
-        self._interpreter = interpreter = Interpreter(Caller(self.functions, self.function_options))
+        interpreter = Interpreter(Caller(self.functions, self.function_options))
+        self._interpreter = interpreter
         self.pose_size = len(interpreter.form.kinds)
         blank = interpreter.blank.copy()
         turns = IN_PYTHON
@@ -47,22 +48,24 @@ class FunctionWorld(World):
                 elif not self.obstacle:
                     turns = checked_turns(interpreter, self.env_actions)
         except Uncompilable as obstacle:
-            self._give_up(str(obstacle))
+            self._fall_back_to_python(str(obstacle))
         if self.obstacle:
             self._callback = interpreter.callback(self.env_actions)
             blank["interpreter"] = ctypes.cast(self._callback, ctypes.c_void_p).value
         self.dynamics = dynamics_of(turns, self.buckets.axes, blank)
 
-    def _give_up(self, obstacle: str) -> None:
+    def _fall_back_to_python(self, obstacle: str) -> None:
         self.obstacle = obstacle
-        if (said := (self.functions.code.filename, obstacle)) not in _announced:
-            _announced.add(said)
+        notice = self.functions.code.filename, obstacle
+        if notice not in _announced:
+            _announced.add(notice)
             notices.warning("%s runs as Python, which is far slower: %s.", Path(self.name).name, obstacle)
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.remake:
             return super().__reduce__()
-        return _received, (packed({each.name: getattr(self, each.name) for each in fields(self) if each.init}),)
+        arguments = {each.name: getattr(self, each.name) for each in fields(self) if each.init}
+        return _unpickled, (packed(arguments),)
 
     @property
     def why_unrepeatable(self) -> str:
@@ -79,7 +82,8 @@ class FunctionWorld(World):
 
     def guess_start(self, now: Record) -> None:
         turn = self._turn(now, RESET)
-        if (row := self._row_after(turn)) is not None:
+        row = self._row_after(turn)
+        if row is not None:
             now.state = row
             now.pose[: self.pose_size] = turn.pose
 
@@ -95,7 +99,7 @@ class FunctionWorld(World):
         return turn
 
     def _row_after(self, turn: Record) -> int | None:
-        """None if the turn fails. The run will say why, if it ever takes that turn."""
+        """The row that a turn leads to, or None if it fails. The run will say why, if it ever takes that turn."""
         with suppress(TaskError):
             return self._play(turn)
         return None
@@ -107,8 +111,7 @@ class FunctionWorld(World):
             try:
                 self.buckets.check(turn.observation[:])
             except InputError as error:
-                function = "observe" if "observe" in self.functions.functions else ""
-                raise BadAnswer(function, f"an observation that has no row. {error}") from None
+                raise BadResult(self.functions.observer, f"an observation that has no row. {error}") from None
         return int(self.buckets.rows_of(np.array([turn.observation]))[0])
 
     def fail(self, now: Record, seed: int) -> NoReturn:
@@ -132,8 +135,9 @@ class FunctionWorld(World):
             raise raised
         if raised:
             return self._interpreter.error_for(raised, function)
-        if line := vars(guards.overdue).pop("line", None):
-            return TaskError.of(error_at(code.filename, line, str(guards.endless(guards.COMPILED_SECONDS))))
+        stuck_at_line = vars(guards.overdue).pop("line", None)
+        if stuck_at_line:
+            return TaskError.of(error_at(code.filename, stuck_at_line, str(guards.endless(guards.COMPILED_SECONDS))))
         try:
             self._play(turn)
         except TaskError as error:
@@ -144,5 +148,5 @@ class FunctionWorld(World):
         return TaskError(f"{code.name}: {function} failed when compiled, though Python lets it pass. {cause}.")
 
 
-def _received(parts: bytes) -> FunctionWorld:
-    return FunctionWorld(**pickle.loads(parts))
+def _unpickled(arguments: bytes) -> FunctionWorld:
+    return FunctionWorld(**pickle.loads(arguments))

@@ -1,6 +1,7 @@
 """A grid map: its cells and its numbers, the edits that can be made to it, and its text."""
 
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, brief
 from tdgui.settings.limits import MAP_SIDE
+from tdgui.worlds.model import LARGEST_REWARD
 
 FLOOR, WALL, START, GOAL, TRAP, CLIFF = ".#SGHC"
 PRIZES = "123456789"  # cells with a reward of the map's choosing
@@ -63,7 +65,7 @@ class GridMap:
 
     @property
     def layouts(self) -> dict[int, Rows]:
-        """All of them, in order."""
+        """Every layout, by the step from which it is in force, in order."""
         return dict(sorted((self.others | {self.since: self.rows}).items()))
 
     @property
@@ -79,41 +81,49 @@ class GridMap:
 
     def changing_at(self, steps: list[int]) -> "GridMap":
         """Its layouts in the same order, at other steps. Further steps get a copy of the last layout."""
-        if not all(type(step) is int for step in steps) or [0, *steps] != sorted({0, *steps}):
+        are_whole = all(type(step) is int for step in steps)
+        if not are_whole or any(later <= earlier for earlier, later in pairwise([0, *steps])):
             raise InputError(f"change = {brief(steps)}: give whole numbers of steps above 0, in rising order.")
         layouts = list(self.layouts.values())
         others = {step: layouts[min(place, len(layouts) - 1)] for place, step in enumerate(steps, 1)}
         return replace(self, rows=layouts[0], since=0, others=others)
 
     def text(self) -> str:
-        lines = [f"{key} = {_exactly(value)}" for key, value in self.numbers.items() if value != NUMBERS.get(key)]
+        lines = [f"{key} = {_exact_text(value)}" for key, value in self.numbers.items() if value != NUMBERS.get(key)]
         if any(self.wind):
             lines.append(f"wind = {' '.join(map(str, self.wind))}")
         if lines:
             lines.append("")
         for step, rows in self.layouts.items():
-            lines += ["", f"change = {step}", *rows] if step else rows
+            if step:
+                lines += ["", f"change = {step}"]
+            lines += rows
         return "\n".join([*lines, ""])
 
     def with_cells(self, cells: Array) -> "GridMap":
         return replace(self, rows=_rows(cells))
 
     def painted(self, places: Array, letter: str, width: int = 1) -> "GridMap":
-        """The start brush moves the start. No other brush covers it, so the map stays usable."""
+        """This map with a square brush of `letter` put on each (row, column) in `places`.
+
+        The start brush moves the start. No other brush covers it, so the map stays usable.
+        """
         cells = self.cells
         starts = cells == START
         if letter == START:
             cells[starts] = FLOOR
             places = places[-1:]
             width = 1
-        for row, column in (places - (width - 1) // 2).tolist():
+        top_left_corners = places - (width - 1) // 2
+        for row, column in top_left_corners.tolist():
             cells[max(row, 0) : row + width, max(column, 0) : column + width] = letter
-        cells[starts & (letter != START)] = START
+        if letter != START:
+            cells[starts] = START
         return self.with_cells(cells)
 
     def with_prize(self, reward: Any) -> tuple["GridMap", str]:
         """This map with a digit that pays `reward`, and that digit."""
-        reward = _usable(reward)
+        reward = _checked_reward(reward)
         digits = [digit for digit in PRIZES if self.numbers.get(digit) == reward] or self._unused(PRIZES)
         if not digits:
             raise InputError(f"A map can have {len(PRIZES)} different rewards. Use one that it has, or rub one out.")
@@ -123,26 +133,28 @@ class GridMap:
         cells = self.cells
         if source == landing or START in (cells[source], cells[landing]):
             raise InputError("Drag from the jump's cell to another cell, where it lands. Neither can be the start.")
-        if not (unused := self._unused(JUMPS)):
+        unused = self._unused(JUMPS)
+        if not unused:
             raise InputError(f"A map can have {len(JUMPS)} jumps. Rub one out.")
         letter = unused[0]
         cells[source] = letter
         cells[landing] = letter.lower()
-        return replace(self.with_cells(cells), numbers=self.numbers | {letter: _usable(reward)})
+        return replace(self.with_cells(cells), numbers=self.numbers | {letter: _checked_reward(reward)})
 
     def resized(self, rows: Any, columns: Any) -> "GridMap":
         if not all(isinstance(side, int) and 1 <= side <= MAP_SIDE for side in (rows, columns)):
             raise InputError(f"A map has from 1 to {MAP_SIDE} rows and columns, not {rows} by {columns}.")
 
-        def cut(layout: Rows) -> Rows:
+        def resize(layout: Rows) -> Rows:
             cells = np.pad(_cells(layout), ((0, rows), (0, columns)), constant_values=FLOOR)[:rows, :columns]
             if START not in cells:
                 cells[0, 0] = START
             return _rows(cells)
 
-        others = {step: cut(layout) for step, layout in self.others.items()}
-        wind = self.wind and (*self.wind, *[0] * columns)[:columns]
-        return replace(self, rows=cut(self.rows), others=others, wind=wind)
+        others = {step: resize(layout) for step, layout in self.others.items()}
+        calm = (0,) * columns
+        wind = (self.wind + calm)[:columns] if self.wind else ()
+        return replace(self, rows=resize(self.rows), others=others, wind=wind)
 
     def _unused(self, letters: str) -> list[str]:
         used = "".join(row for rows in self.layouts.values() for row in rows)
@@ -162,11 +174,11 @@ def _rows(cells: Array) -> Rows:
     return tuple(text.split("\n"))
 
 
-def _usable(reward: Any) -> float:
-    if not isinstance(reward, int | float) or not abs(reward) < 1e15:
+def _checked_reward(reward: Any) -> float:
+    if not isinstance(reward, int | float) or not abs(reward) < LARGEST_REWARD:
         raise InputError(f"The reward {brief(reward)} is not a usable number.")
     return float(reward)
 
 
-def _exactly(value: float) -> str:
+def _exact_text(value: float) -> str:
     return repr(float(value)).removesuffix(".0")

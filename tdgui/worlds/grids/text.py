@@ -3,13 +3,13 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from tdgui.errors import InputError, brief, suggest
 from tdgui.settings.limits import MAP_SIDE
 from tdgui.settings.numbers import parse_quantity
 from tdgui.worlds.grids.grid_map import FLOOR, JUMPS, LANDINGS, LETTERS, NUMBERS, PRIZES, START, TRAP, GridMap, Rows
+from tdgui.worlds.model import LARGEST_REWARD
 
 SYNONYMS = str.maketrans("FT", FLOOR + TRAP, " \t\"',[];")  # FrozenLake's letters, even as a Python list
 SETTINGS = (*NUMBERS, "wind", "change", *PRIZES, *JUMPS)
@@ -39,8 +39,8 @@ def parse_map(source: Any, overrides: Mapping[str, Any] | None = None) -> GridMa
         raise InputError(f"wind = {brief(wind)}: give a whole number for each of the {len(first[0])} columns.")
     _check_numbers(numbers)
 
-    grid = GridMap(layouts.pop(0), numbers, tuple(map(int, wind)) if any(wind) else ())
-    grid = replace(grid, others=layouts)
+    later_layouts = {step: rows for step, rows in layouts.items() if step}
+    grid = GridMap(first, numbers, tuple(map(int, wind)) if any(wind) else (), others=later_layouts)
     if changes is None:
         return grid
     steps = list(changes) if isinstance(changes, list | tuple) else [changes]
@@ -50,12 +50,14 @@ def parse_map(source: Any, overrides: Mapping[str, Any] | None = None) -> GridMa
 
 
 def _read(source: str) -> tuple[dict[int, Rows], dict[str, Any]]:
-    """The layouts by their first step, and the settings. Those hold for every layout, wherever they are written."""
+    """The layouts by their first step, and the settings. A setting holds for every layout, wherever it stands."""
+    # A lake may be pasted as Python: desc = ["SF", "FG"]. Each of its strings becomes a line.
     source = re.sub(r"^\s*desc\s*=", "", source, flags=re.MULTILINE)
+    source = re.sub(r"[\"'] *, *[\"']", "\n", source)
     rows: list[str] = []
     layouts = {0: rows}
     settings: dict[str, Any] = {}
-    for number, line in enumerate(re.sub(r"[\"'] *, *[\"']", "\n", source).splitlines(), 1):
+    for number, line in enumerate(source.splitlines(), 1):
         line = line.partition("//")[0]
         if setting := re.match(r"\s*(\w+)\s*[=:](.*)", line):
             key = setting[1].upper() if setting[1].upper() in set(JUMPS) else setting[1].lower()
@@ -68,7 +70,8 @@ def _read(source: str) -> tuple[dict[int, Rows], dict[str, Any]]:
                     "before the change and the rows after it."
                 )
             else:
-                rows = layouts[int(values[0])] = []
+                rows = []
+                layouts[int(values[0])] = rows
         elif row := _letters_in(line):
             if BLANK_CELL.search(line):
                 raise InputError(f"line {number} has a blank cell. Write floor as a dot.")
@@ -85,12 +88,14 @@ def _letters_in(line: str) -> str:
 def _numbers(key: str, text: str, line: int) -> list[float]:
     if key not in SETTINGS:
         raise InputError(f"line {line}: maps have no setting {brief(key)}. {suggest(key, SETTINGS)}")
-    text = text.partition("#")[0]
-    if key != "wind" and re.search(r"[1-9]\d*,\d{3}\b", text):
+    text = text.partition("#")[0]  # a comment, since a setting has no walls
+    if key != "wind" and re.search(r"[1-9]\d*,\d{3}\b", text):  # such as 1,000
         raise InputError(f"line {line}: {key} = {text.strip()} could mean two things. Write it without the comma.")
-    words = re.findall(r"[^\s,;\[\]]+", text) if key == "wind" else [text.strip().replace(",", ".")]
-    values = [math.nan if (value := parse_quantity(word, ".")) is None else value for word in words]
-    if not all(abs(value) < 1e15 for value in values):
+    with_decimal_point = text.strip().replace(",", ".")
+    words = re.findall(r"[^\s,;\[\]]+", text) if key == "wind" else [with_decimal_point]
+    readings = [parse_quantity(word, ".") for word in words]
+    values = [math.nan if reading is None else reading for reading in readings]
+    if not all(abs(value) < LARGEST_REWARD for value in values):
         raise InputError(f"line {line}: {key} = {brief(text.strip())} is not a usable number.")
     return values
 
@@ -115,10 +120,12 @@ def _check_layout(rows: Rows, first: Rows, numbers: dict[str, float], name: str)
     if (len(rows), len(rows[0])) != (len(first), len(first[0])):
         raise InputError(f"{name} is {len(rows)}x{len(rows[0])}, but it has to stay {len(first)}x{len(first[0])}.")
     for jump, landing in zip(JUMPS, LANDINGS, strict=True):
-        if letters.count(landing) != (jump in letters):
+        landings_needed = 1 if jump in letters else 0
+        if letters.count(landing) != landings_needed:
             raise InputError(f"in {name}, a jump needs a cell {jump} to leave from and one cell {landing} to land on.")
-    if unpaid := set(letters) & set(PRIZES + JUMPS) - set(numbers):
-        letter = min(unpaid)
+    without_reward = [letter for letter in PRIZES + JUMPS if letter in letters and letter not in numbers]
+    if without_reward:
+        letter = min(without_reward)
         raise InputError(f"{name} has a cell {letter} with no reward. Add a line such as: {letter} = -5")
 
 

@@ -20,9 +20,9 @@ def _place_in_lists(task: Task) -> tuple[bool, bool, int]:
 
 
 _modules = [import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
-_described = sorted((module.TASK for module in _modules), key=_place_in_lists)
-KNOWN: dict[str, Task] = {task.name: task for task in _described}
-TASKS: dict[str, Listing] = {name: listing for task in _described for name, listing in task.ids.items()}
+_tasks = sorted((module.TASK for module in _modules), key=_place_in_lists)
+KNOWN: dict[str, Task] = {task.name: task for task in _tasks}  # by the name of its class, less "Env"
+TASKS: dict[str, Listing] = {name: listing for task in _tasks for name, listing in task.ids.items()}  # by id
 
 
 def task_of(env: Any) -> Task:

@@ -25,7 +25,7 @@ class AccessControlEnv(ModelEnv):
     def __init__(self, servers: int = 10, freeing: float = 0.06, render_mode: str | None = None) -> None:
         AccessControlOptions.check(servers=servers, freeing=freeing)
         priorities = len(PAYMENTS)
-        self.parts = (
+        self.state_parts = (
             Dimension("free servers", servers + 1),
             Dimension("priority", priorities, labels=tuple(map(str, PAYMENTS))),
         )

@@ -11,7 +11,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.settings.model import option
 from tdgui.worlds.buckets import Dimension
-from tdgui.worlds.functional.description import described
+from tdgui.worlds.functional.description import describe_task
 from tdgui.worlds.functional.reading import shipped
 from tdgui.worlds.listing import GAMES, Listing
 from tdgui.worlds.model import Model
@@ -26,7 +26,7 @@ STICK, HIT = range(2)
 
 class Hand(NamedTuple):
     total: int = 0
-    is_soft: bool = False
+    is_soft: bool = False  # whether an ace counts as 11
 
     def plus(self, card: int) -> "Hand":
         points = self.total - 10 * self.is_soft + card  # with every ace as 1
@@ -49,16 +49,27 @@ def dealer_totals(hand: Hand) -> dict[int, float]:
     return totals
 
 
+def natural_bonus(dealer: Hand, sab: bool, natural: bool) -> float:
+    """How much more a natural earns, on average, than a soft 21 that was drawn to."""
+    tie_chance = dealer_totals(dealer)[21]
+    if sab:  # a natural beats a dealer who draws to 21, and ties only with another natural
+        dealer_natural_chance = sum(chance for card, chance in CARDS.items() if dealer.plus(card).total == 21)
+        return tie_chance - dealer_natural_chance
+    return 0.5 * (1 - tie_chance) if natural else 0.0  # a win pays 1.5 in place of 1
+
+
 def blackjack_model(sab: bool, natural: bool) -> Model:
     """A natural shares its row with a soft 21 that was drawn to. Its extra reward is the model's opening bonus."""
     start = np.zeros(np.prod(SHAPE))
     bonus = np.zeros((len(start), 2))
+    # The chance of each (state, action, next state, reward, terminated).
     outcomes: defaultdict[tuple[int, int, int, int, bool], float] = defaultdict(float)
-    hands = [Hand(total) for total in range(4, 22)] + [Hand(total, True) for total in range(12, 22)]
+    hands = [Hand(total) for total in range(4, 22)] + [Hand(total, is_soft=True) for total in range(12, 22)]
     for showing, showing_chance in CARDS.items():
         dealer = Hand().plus(showing)
         for first, second in product(CARDS, CARDS):
-            start[Hand().plus(first).plus(second).row(showing)] += showing_chance * CARDS[first] * CARDS[second]
+            dealt = Hand().plus(first).plus(second)
+            start[dealt.row(showing)] += showing_chance * CARDS[first] * CARDS[second]
         for hand in hands:
             state = hand.row(showing)
             for total, chance in dealer_totals(dealer).items():
@@ -67,11 +78,9 @@ def blackjack_model(sab: bool, natural: bool) -> Model:
             for card, chance in CARDS.items():
                 after = hand.plus(card)
                 is_bust = after.total > 21
-                outcomes[state, HIT, after.row(showing), -is_bust, is_bust] += chance
-
-        ties = dealer_totals(dealer)[21]
-        dealer_naturals = sum(chance for card, chance in CARDS.items() if dealer.plus(card).total == 21)
-        bonus[Hand(21, True).row(showing), STICK] = ties - dealer_naturals if sab else natural * 0.5 * (1 - ties)
+                reward = -1 if is_bust else 0
+                outcomes[state, HIT, after.row(showing), reward, is_bust] += chance
+        bonus[Hand(21, is_soft=True).row(showing), STICK] = natural_bonus(dealer, sab, natural)
 
     states, actions, next_states, rewards, endings = np.array(list(outcomes)).T
     model = Model.from_outcomes(
@@ -122,7 +131,7 @@ def strategy_chart() -> FixedMap:
     )
 
 
-TASK = described(
+TASK = describe_task(
     shipped("blackjack"),
     name="Blackjack",
     ids={"Blackjack-v1": Listing("Blackjack", "Hit or stick against the dealer", GAMES)},

@@ -24,12 +24,15 @@ class CarRentalOptions(Options):
 def capped_poisson(mean: float, most: int) -> Array:
     """The chances of 0 to `most`, where `most` stands for the whole tail."""
     counts = np.arange(most)
-    return np.append(np.exp(-mean) * mean**counts / factorial(counts), pdtrc(most - 1, mean) if most else 1.0)
+    below_most = np.exp(-mean) * mean**counts / factorial(counts)
+    tail = pdtrc(most - 1, mean) if most else 1.0  # Poisson's survival function
+    return np.append(below_most, tail)
 
 
 def day(requests: float, returns: float, cars: int) -> tuple[Array, Array]:
     """By a lot's cars in the morning and in the evening: the chance of that evening, and the mean number rented."""
-    chance, rented = np.zeros((2, cars + 1, cars + 1))
+    chance = np.zeros((cars + 1, cars + 1))
+    rented = np.zeros((cars + 1, cars + 1))
     for morning in range(cars + 1):
         for out, out_chance in enumerate(capped_poisson(requests, morning)):
             left = morning - out
@@ -44,12 +47,13 @@ class CarRentalEnv(ModelEnv):
 
     def __init__(self, cars: int = 20, move_cost: float = 2.0, render_mode: str | None = None) -> None:
         CarRentalOptions.check(cars=cars, move_cost=move_cost)
-        self.parts = Dimension("first lot", cars + 1), Dimension("second lot", cars + 1)
+        self.state_parts = Dimension("first lot", cars + 1), Dimension("second lot", cars + 1)
         first_chance, first_rented = day(requests=3, returns=3, cars=cars)
         second_chance, second_rented = day(requests=4, returns=2, cars=cars)
 
         counts = np.arange(cars + 1)
         first, second, move, next_first, next_second = np.ix_(counts, counts, MOVES, counts, counts)
+        # Each lot's cars in the morning and in the evening, as an index into the arrays above.
         first_day = np.clip(first - move, 0, cars), next_first
         second_day = np.clip(second + move, 0, cars), next_second
         can_move = (move <= first) & (-move <= second)

@@ -4,7 +4,7 @@ import math
 
 from tdgui.compiled.jit import Array
 from tdgui.settings.model import option
-from tdgui.worlds.functional.description import described
+from tdgui.worlds.functional.description import describe_task
 from tdgui.worlds.functional.reading import shipped
 from tdgui.worlds.listing import CONTINUOUS, Listing
 from tdgui.worlds.options import Options
@@ -30,8 +30,8 @@ def picture(shot: Shot) -> Array:
     surface.fill("white")
     pivot = pygame.Vector2(50 + 36 * position / TRACK_END, 60)
 
-    def line(colour: str, start: pygame.Vector2, way: pygame.Vector2, width: float) -> None:
-        pygame.draw.aaline(surface, colour, start * unit, (start + way) * unit, max(round(width * unit), 1))
+    def line(colour: str, start: pygame.Vector2, offset: pygame.Vector2, width: float) -> None:
+        pygame.draw.aaline(surface, colour, start * unit, (start + offset) * unit, max(round(width * unit), 1))
 
     def leaning(radians: float) -> pygame.Vector2:
         return pygame.Vector2(0, -54).rotate_rad(radians)
@@ -48,7 +48,7 @@ def picture(shot: Shot) -> Array:
     return pixels_of(surface)
 
 
-TASK = described(
+TASK = describe_task(
     shipped("cartpole"),
     name="CartPole",
     ids={"CartPole-v1": Listing("CartPole", "Balance a pole on a cart for 500 steps", CONTINUOUS)},

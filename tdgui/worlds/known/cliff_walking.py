@@ -8,6 +8,7 @@ from tdgui.settings.model import option
 from tdgui.worlds.camera import rendered_in_state
 from tdgui.worlds.detours import board_detour
 from tdgui.worlds.grids.boards import slippery_board
+from tdgui.worlds.grids.grid_map import CLIFF, FLOOR, GOAL, START
 from tdgui.worlds.listing import GRIDS, Listing
 from tdgui.worlds.options import Options
 from tdgui.worlds.task import Task
@@ -21,10 +22,11 @@ class CliffWalkingOptions(Options):
 
 
 def board(env: Any) -> Board:
-    cells = np.where(env._cliff, "C", ".")
-    cells[-1, 0] = "S"
-    cells[-1, -1] = "G"
-    return slippery_board(env, cells, ACTIONS, {"step": -1.0, "goal": 0.0, "cliff": -99.0})
+    cells = np.where(env._cliff, CLIFF, FLOOR)
+    cells[-1, 0] = START
+    cells[-1, -1] = GOAL
+    rewards = {"step": -1.0, "goal": 0.0, "cliff": -99.0}  # a map adds `step`, so a fall costs 100
+    return slippery_board(env, cells, ACTIONS, rewards)
 
 
 TASK = Task(

@@ -10,9 +10,10 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import brief
 from tdgui.settings.limits import MAP_SIDE
 from tdgui.settings.model import option
-from tdgui.worlds.camera import rendered_in_state
+from tdgui.worlds.camera import drawn_board, rendered_in_state
 from tdgui.worlds.detours import board_detour
 from tdgui.worlds.grids.boards import slippery_board
+from tdgui.worlds.grids.grid_map import FLOOR, GOAL, START, TRAP
 from tdgui.worlds.listing import GRIDS, Listing
 from tdgui.worlds.options import Options, Reward
 from tdgui.worlds.task import Shot, Task
@@ -67,31 +68,31 @@ class FrozenLakeOptions(Options):
 
 def board(env: Any) -> Board:
     cells = env.desc.astype("U1")
-    cells = np.where(np.isin(cells, list("SGH")), cells, ".")
+    cells = np.where(np.isin(cells, [START, GOAL, TRAP]), cells, FLOOR)
     return slippery_board(env, cells, ACTIONS, _rewards(env, cells))
 
 
 def _rewards(env: Any, cells: Array) -> dict[str, float]:
     """A lake does not keep its `reward_schedule`, so this reads it from P. A map adds `step` to a cell's reward."""
-    letters = cells.ravel()
+    letters = np.where(cells == START, FLOOR, cells).ravel().tolist()  # the start pays as ice does
+    kinds_of_cell = set(letters)
     pays: dict[str, float] = {}
-    wanted = {letter.replace("S", ".") for letter in np.unique(letters).tolist()}
-    for state in np.flatnonzero(np.isin(letters, ["S", "."])).tolist():
+    for state, letter in enumerate(letters):
+        if letter != FLOOR:
+            continue
         for outcomes in env.P[state].values():
-            for _, after, reward, _ in outcomes:
-                pays.setdefault(str(letters[after]).replace("S", "."), float(reward))
-        if wanted <= pays.keys():
+            for _, next_state, reward, _ in outcomes:
+                pays.setdefault(letters[next_state], float(reward))
+        if pays.keys() == kinds_of_cell:
             break
-    ice = pays.get(".", 0.0)
-    return {"step": ice, "goal": pays.get("G", 1.0) - ice, "trap": pays.get("H", 0.0) - ice}
+    ice = pays.get(FLOOR, 0.0)
+    return {"step": ice, "goal": pays.get(GOAL, 1.0) - ice, "trap": pays.get(TRAP, 0.0) - ice}
 
 
 def picture(shot: Shot) -> Array:
-    from tdgui.worlds import drawing
-
     assert shot.board
     if max(shot.board.cells.shape) > LARGE:
-        return drawing.draw_board(tuple(map("".join, shot.board.cells)), shot.state, shot.size)
+        return drawn_board(shot)
     frame = rendered_in_state(shot)
     env = shot.env()
     return frame[: env.cell_size[1] * env.nrow, : env.cell_size[0] * env.ncol]  # whole-pixel cells leave a margin

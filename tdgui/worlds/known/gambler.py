@@ -21,13 +21,15 @@ class GamblerEnv(ModelEnv):
 
     def __init__(self, heads: float = 0.4, goal: int = 100, render_mode: str | None = None) -> None:
         GamblerOptions.check(heads=heads, goal=goal)
-        self.parts = (Dimension("capital", goal + 1),)
+        self.state_parts = (Dimension("capital", goal + 1),)
         stakes = np.arange(1, goal // 2 + 1)
         capital, stake, wins = np.ix_(np.arange(goal + 1), stakes, np.arange(2))
         can_bet = stake <= np.minimum(capital, goal - capital)
         next_capital = capital + np.where(wins, stake, -stake)
+        start = np.zeros(goal + 1)
+        start[1:goal] = 1 / (goal - 1)
         model = Model.from_outcomes(
-            np.pad(np.full(goal - 1, 1 / (goal - 1)), 1),
+            start,
             len(stakes),
             state=capital,
             action=stake - 1,

@@ -5,12 +5,17 @@ from typing import Any
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.worlds.envs import DRAWN, ModelEnv
+from tdgui.worlds.envs import RGB_METADATA, ModelEnv
 from tdgui.worlds.grids.grid_map import COLOURS, FLOOR, START, WALL
 from tdgui.worlds.listing import SMALL, Listing
 from tdgui.worlds.model import Model
 from tdgui.worlds.options import Options
 from tdgui.worlds.task import Task
+
+A, B, END = range(3)
+LEFT = 0
+ACTIONS_IN_A = 2
+ACTIONS = 10  # all of which B offers
 
 
 class MaximizationBiasEnv(ModelEnv):
@@ -19,29 +24,30 @@ class MaximizationBiasEnv(ModelEnv):
     A offers only its two actions, through `info["action_mask"]`.
     """
 
-    A, B, END = range(3)
-    metadata = DRAWN
+    metadata = RGB_METADATA
 
     def __init__(self, render_mode: str | None = None) -> None:
-        state, action = np.indices((2, 10))
-        gambles = state == self.B
+        state, action = np.ix_([A, B], range(ACTIONS))
+        is_gamble = state == B
         model = Model.from_outcomes(
-            np.eye(3)[self.A],
-            10,
+            np.array([1.0, 0.0, 0.0]),  # every episode starts in A
+            ACTIONS,
             state=state,
             action=action,
-            next_state=np.where((state == self.A) & (action == 0), self.B, self.END),
-            reward=np.where(gambles, -0.1, 0.0),
-            noise=gambles,
+            next_state=np.where((state == A) & (action == LEFT), B, END),
+            reward=np.where(is_gamble, -0.1, 0.0),
+            noise=is_gamble,
         )
-        actions = ["left", "right", *(f"action {a}" for a in range(2, 10))]
-        super().__init__(model, actions, render_mode, ("A", "B", "end"))
+        # A name belongs to a column of the table, so B's first two actions share A's. Exported tables use these names.
+        names = ["left", "right", *(f"action {number}" for number in range(ACTIONS_IN_A, ACTIONS))]
+        super().__init__(model, names, render_mode, ("A", "B", "end"))
 
     def render(self) -> Any:
         return draw(self.s) if self.render_mode == "rgb_array" else None
 
     def action_mask(self, state: int) -> Array:
-        return (np.arange(10) < (2 if state == self.A else 10)).astype(np.int8)
+        offered = ACTIONS_IN_A if state == A else ACTIONS
+        return (np.arange(ACTIONS) < offered).astype(np.int8)
 
     def _info(self) -> dict[str, Any]:
         return {"action_mask": self.action_mask(self.s)}
@@ -58,7 +64,7 @@ def draw(state: int) -> Array:
     b = 270, 180
     a = 450, 180
     right = 650, 180
-    for i in range(10):
+    for i in range(ACTIONS):
         pygame.draw.aalines(surface, WIND, False, [b, (165, 90 + 20 * i), left])
     pygame.draw.line(surface, INK, b, right, 3)
     for centre in (left, right):
@@ -68,8 +74,9 @@ def draw(state: int) -> Array:
         write(surface, name, centre, 44, INK)
     for text, centre in (("left: 0", (360, 155)), ("right: 0", (555, 155)), ("ten actions: N(-0.1, 1)", (165, 305))):
         write(surface, text, centre, 30, INK)
-    if state < 2:
-        draw_agent(surface, ((a, b)[state][0], 115), 24)
+    if state != END:
+        x, _ = a if state == A else b
+        draw_agent(surface, (x, 115), 24)
     return pixels_of(surface)
 
 

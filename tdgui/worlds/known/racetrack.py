@@ -1,6 +1,6 @@
 """Offers tasks/racetrack.py under an id."""
 
-from tdgui.worlds.functional.description import described
+from tdgui.worlds.functional.description import describe_task
 from tdgui.worlds.functional.env import FunctionEnv
 from tdgui.worlds.functional.reading import shipped
 from tdgui.worlds.listing import GRIDS, Listing
@@ -19,7 +19,8 @@ def detour(world: World, step: Transition) -> str:
         has_moved = (next_x, next_y) != (x, y)
         return "The car left the track, and is back on the starting line." if has_moved else ""
 
-    more_right, more_up = (change - 1 for change in divmod(step.action, 3))
+    more_right = step.action // 3 - 1
+    more_up = step.action % 3 - 1
     top_speed = world.buckets.counts[-1] - 1
     meant = [min(max(speed, 0), top_speed) for speed in (right + more_right, up + more_up)]
     if any(meant) and meant != [next_right, next_up]:  # an action that would stop the car never has an effect
@@ -27,7 +28,7 @@ def detour(world: World, step: Transition) -> str:
     return ""
 
 
-TASK = described(
+TASK = describe_task(
     RacetrackEnv.shipped,
     name="Racetrack",
     ids={"tdgui/Racetrack-v0": Listing("Racetrack", "Race round a turn by changing the speeds (Exercise 5.12)", GRIDS)},

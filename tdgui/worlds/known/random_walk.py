@@ -7,6 +7,7 @@ import numpy as np
 from tdgui.settings.model import option
 from tdgui.worlds.camera import drawn_board
 from tdgui.worlds.envs import BoardEnv
+from tdgui.worlds.grids.grid_map import FLOOR, GOAL, START, TRAP
 from tdgui.worlds.listing import SMALL, Listing
 from tdgui.worlds.model import Model
 from tdgui.worlds.options import Options, Reward
@@ -27,17 +28,18 @@ class RandomWalkEnv(BoardEnv):
         self, states: int = 5, left_reward: float = 0.0, jump: int = 1, render_mode: str | None = None
     ) -> None:
         RandomWalkOptions.check(states=states, left_reward=left_reward, jump=jump)
-        cells = np.array([["H", *"." * states, "G"]])
-        cells[0, (states + 1) // 2] = "S"
+        cells = np.array([[TRAP, *FLOOR * states, GOAL]])
+        cells[0, (states + 1) // 2] = START
         self.board = Board(cells, (LEFT, RIGHT))
 
         state, action, length = np.ix_(np.arange(1, states + 1), np.arange(2), np.arange(1, jump + 1))
         to_the_end = np.where(action == 0, state, states + 1 - state)
-        next_state = state + (2 * action - 1) * np.minimum(length, to_the_end)
+        direction = np.where(action == 0, -1, 1)
+        next_state = state + direction * np.minimum(length, to_the_end)
         # How many of the lengths land on each next state: one, or at an end all that would reach or pass it.
         jumps = (length < to_the_end) + (length == to_the_end) * (jump + 1 - length)
         model = Model.from_outcomes(
-            cells[0] == "S",
+            cells[0] == START,
             2,
             state=state,
             action=action,

@@ -74,7 +74,8 @@ def from_arrays(transitions: Any, rewards: Any) -> Transitions:
         paid = _matrices(rewards, "R")
         if [matrix.shape for matrix in paid] != [(states, states)] * actions:
             raise TableError(f"R is shaped {(len(paid), *paid[0].shape)}, and T {(actions, states, states)}: {SHAPES}.")
-        reward = np.concatenate([r[each.row, each.col] for r, each in zip(paid, entries, strict=True) if each.nnz])
+        by_action = zip(paid, entries, strict=True)
+        reward = np.concatenate([matrix[each.row, each.col] for matrix, each in by_action if each.nnz])
     else:
         by_pair = _numbers(rewards.toarray() if hasattr(rewards, "toarray") else rewards, "R")
         if by_pair.shape not in ((states, actions), (states,)):
@@ -82,7 +83,8 @@ def from_arrays(transitions: Any, rewards: Any) -> Transitions:
         reward = by_pair[state] if by_pair.ndim == 1 else by_pair[state, action]
 
     order = np.argsort(state, kind="stable")
-    columns = (column[order] for column in (state, action, next_state, probability, reward, np.zeros(len(state), bool)))
+    terminated = np.zeros(len(state), bool)
+    columns = [column[order] for column in (state, action, next_state, probability, reward, terminated)]
     rows = Transitions([*map(str, range(states))], [*map(str, range(actions))], *columns)
 
     def fault(message: str, places: Array) -> TableError:
@@ -96,7 +98,8 @@ def from_arrays(transitions: Any, rewards: Any) -> Transitions:
 def _ending_where_absorbed(rows: Transitions) -> Transitions:
     """Ends the episode on reaching a state that is never left and pays nothing, since arrays have no `terminated`."""
     is_active = np.zeros(len(rows.state_names), bool)
-    is_active[rows.state[(rows.next_state != rows.state) | (rows.reward != 0)]] = True
+    leaves_or_pays = (rows.next_state != rows.state) | (rows.reward != 0)
+    is_active[rows.state[leaves_or_pays]] = True
     return replace(rows, terminated=~is_active[rows.next_state])
 
 

@@ -21,8 +21,15 @@ from tdgui.worlds.mdp.transitions import Mdp, TableError, Transitions, checked, 
 
 TABLE_ID = "tdgui/Table-v0"
 TEXT_ROWS = 5_000  # the most that stay as text, which takes far longer to read again
-HEAD = 20_000  # letters, among which a header is looked for
-KINDS = {"state": "<i4", "action": "<i4", "next_state": "<i4", "probability": "<f8", "reward": "<f8", "terminated": "?"}
+HEAD = 20_000  # characters at the start of a file, among which a header is looked for
+DTYPES = {  # of a packed table's columns, in their order
+    "state": "<i4",
+    "action": "<i4",
+    "next_state": "<i4",
+    "probability": "<f8",
+    "reward": "<f8",
+    "terminated": "?",
+}
 notices = logging.getLogger("tdgui")
 
 
@@ -80,24 +87,32 @@ def _notice_near_names(rows: Transitions, path: Path) -> None:
     for kind, names in (("states", rows.state_names), ("actions", rows.action_names)):
         spellings: dict[str, str] = {}
         for name in names:
-            first = spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+            folded = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+            first = spellings.setdefault(folded, name)
             if first != name and len(name) > 2:  # A and a are often meant to differ
                 notices.warning("%s: %s and %s are taken as two %s.", path, brief(first), brief(name), kind)
                 return
-    acting = {rows.state_names[state] for state in np.unique(rows.state).tolist()}
-    by_letters = {"".join(sorted(name.casefold())): name for name in acting if len(name) > 3 and name.isalpha()}
+
+    # A terminal state that is an anagram of a state with rows probably has two letters swapped.
+    with_rows = {rows.state_names[state] for state in np.unique(rows.state).tolist()}
+    by_letters = {_sorted_letters(name): name for name in with_rows if len(name) > 3 and name.isalpha()}
     for name in rows.state_names:
-        if name not in acting and (meant := by_letters.get("".join(sorted(name.casefold())))):
+        if name not in with_rows and _sorted_letters(name) in by_letters:
+            meant = by_letters[_sorted_letters(name)]
             notices.warning("%s: %s has no rows, so it is terminal. Did you mean %s?", path, brief(name), brief(meant))
             return
+
+
+def _sorted_letters(name: str) -> str:
+    return "".join(sorted(name.casefold()))
 
 
 def _packed(rows: Transitions) -> str:
     """A line of JSON with the names, then each column's bytes; compressed, in base64."""
     data = io.BytesIO()
     data.write(json.dumps([rows.state_names, rows.action_names, len(rows.state)]).encode() + b"\n")
-    for column, kind in KINDS.items():
-        data.write(getattr(rows, column).astype(kind).tobytes())
+    for column, dtype in DTYPES.items():
+        data.write(getattr(rows, column).astype(dtype).tobytes())
     return PACKED + base64.b64encode(zlib.compress(data.getbuffer(), level=1)).decode()
 
 
@@ -107,7 +122,9 @@ def _unpacked(text: str) -> Transitions:
         compressed = base64.b64decode(text.removeprefix(PACKED))
         data = io.BytesIO(zlib.decompressobj().decompress(compressed, limits.TABLE_FILE_BYTES))
         states, actions, count = json.loads(data.readline())
-        columns = [np.frombuffer(data.read(count * np.dtype(kind).itemsize), kind, count) for kind in KINDS.values()]
+        columns = []
+        for dtype in map(np.dtype, DTYPES.values()):
+            columns.append(np.frombuffer(data.read(count * dtype.itemsize), dtype, count))
         rows = Transitions([*map(str, states)], [*map(str, actions)], *columns)
     except (ValueError, TypeError, OverflowError, zlib.error):
         raise damaged from None

@@ -18,7 +18,7 @@ from tdgui.errors import brief
 from tdgui.settings.numbers import parse_quantity
 from tdgui.worlds.mdp.transitions import TableError, Transitions, checked, from_names
 
-SPELLINGS = {
+SPELLINGS = {  # the headings that can mean each column, as `_word` gives them
     "state": "state states s st s0 from fromstate currentstate current source origin",
     "action": "action actions a at act",
     "next_state": "nextstate nextstates s' state' sprime stateprime sp s1 s2 st1 ns snext nexts statenext next to "
@@ -32,8 +32,8 @@ NEEDED = COLUMNS[:5]
 PROBABILITY = COLUMNS.index("probability")
 COLUMN_SPELLED = {word: column for column, words in SPELLINGS.items() for word in words.split()}
 SEPARATORS = ",;\t| "
-GUARD = re.compile("^'(?=[-=+@])")  # which keeps a spreadsheet from taking a name for a formula
-TITLE_LINES = 100  # that may come before the header
+FORMULA_GUARD = re.compile("^'(?=[-=+@])")  # the apostrophe that keeps a spreadsheet from taking a name for a formula
+TITLE_LINES = 100  # the most that may come before the header
 TRUE = {"true", "t", "yes", "y", "x", "1", "1.0", "1,0", "wahr", "vrai", "verdadero"}
 FALSE = {"false", "f", "no", "n", "-", "0", "0.0", "0,0", "falsch", "faux", "falso", ""}
 
@@ -42,7 +42,7 @@ class Header(NamedTuple):
     line: int
     separator: str
     cells: list[str]
-    places: dict[str, int]  # of the columns that it names
+    places: dict[str, int]  # where in `cells` each of COLUMNS is, for those that the header names
 
 
 def has_header(text: str) -> bool:
@@ -90,7 +90,8 @@ def read_transitions(text: str) -> Transitions:
     cells = list(numbers)
     values = _values(cells, _decimal_mark(cells, header.separator))
     for column, at in (("probability", probability_at), ("reward", reward_at)):
-        if len(bad := np.flatnonzero(~np.isfinite(values[at]))):
+        bad = np.flatnonzero(~np.isfinite(values[at]))
+        if len(bad):
             raise fault(_why_no_number(column, cells[at[bad[0]]]), bad[:1])
     for ending, index in endings.items():
         if ending.lower() not in TRUE | FALSE:
@@ -155,17 +156,18 @@ def _header(text: str) -> Header:
 def _rows(text: str, header: Header) -> Iterator[tuple[int, tuple[str, ...]]]:
     """Each row's line and its cells in the order of `COLUMNS`, less blank rows, comments and repeated headers."""
     width = len(header.cells)
+    padding = [""] * (width + 1)  # for a short row. Its last blank also stands for a column that the header lacks.
     pick = itemgetter(*(header.places.get(column, -1) for column in COLUMNS))
-    padding = [""] * (width + 1)
     has_guarded_cells = "'" in text
     lines = islice(_lines(text), header.line, None)
     reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
     try:
         for cells in reader:
             if has_guarded_cells:
-                cells = [GUARD.sub("", cell.strip()) for cell in cells]
+                cells = [FORMULA_GUARD.sub("", cell.strip()) for cell in cells]
             row = tuple(map(str.strip, pick(cells + padding)))
-            if not row[PROBABILITY][:1].isdigit() and _is_filler(cells, row, header):
+            looks_like_data = row[PROBABILITY][:1].isdigit()  # a quick test, which settles most rows
+            if not looks_like_data and _is_filler(cells, row, header):
                 continue
             if len(cells) > width and any(map(str.strip, cells[width:])):
                 raise TableError(
@@ -181,22 +183,27 @@ def _rows(text: str, header: Header) -> Iterator[tuple[int, tuple[str, ...]]]:
 def _is_filler(cells: list[str], row: tuple[str, ...], header: Header) -> bool:
     is_comment = "".join(cells[:1]).startswith(("# ", "//")) and parse_quantity(row[PROBABILITY], ".") is None
     is_rule = not "".join(row).strip("-:")  # blank, or the dashes under a Markdown header
-    return is_comment or is_rule or [cell.strip() for cell in cells[: len(header.cells)]] == header.cells
+    repeats_header = [cell.strip() for cell in cells[: len(header.cells)]] == header.cells
+    return is_comment or is_rule or repeats_header
 
 
 def _filled_down(rows: Iterable[tuple[int, tuple[str, ...]]]) -> Iterator[tuple[int, tuple[str, ...]]]:
     """A blank state or action is that of the row above, as merged cells are saved."""
-    above = ("", "")
+    state_above = ""
+    action_above = ""
     for line, row in rows:
-        if not (row[0] and row[1] and row[2]):
-            if not any(row[1:5]):  # a note, or a terminal state that is listed with nothing to do
-                continue
-            state = row[0] or above[0]
-            action = row[1] or (above[1] if state == above[0] else "")
-            row = (state, action, *row[2:])
-            if not all(row[:3]):
+        state, action, next_state, probability, reward, terminated = row
+        if not (state and action and next_state):
+            if not (action or next_state or probability or reward):
+                continue  # a note, or a terminal state that is listed with nothing to do
+            state = state or state_above
+            if not action and state == state_above:
+                action = action_above
+            row = state, action, next_state, probability, reward, terminated
+            if not (state and action and next_state):
                 raise TableError(f"the {COLUMNS[row.index('')]} is missing.", line)
-        above = row[0], row[1]
+        state_above = state
+        action_above = action
         yield line, row
 
 
@@ -211,16 +218,19 @@ def _decimal_mark(cells: list[str], separator: str) -> str | None:
 
 
 def _values(cells: list[str], decimal: str | None) -> Array:
-    """NaN for a cell that is no number, or that could be two."""
+    """Each cell's number. NaN for a cell that is no number, or that could be either of two."""
 
     def value(cell: str) -> float:
         with_point = parse_quantity(cell, ".")
         if decimal == "." and with_point is not None:
             return with_point
         with_comma = parse_quantity(cell, ",")
-        if with_point is None or with_comma is None or with_point == with_comma:  # typed rows can mix the two marks
-            return next((reading for reading in (with_point, with_comma) if reading is not None), math.nan)
-        return with_comma if decimal == "," else math.nan
+        # Typed rows can mix the two marks, so a cell with only one reading is taken whatever the table's mark.
+        if with_comma is None:
+            return math.nan if with_point is None else with_point
+        if with_point is None or with_point == with_comma or decimal == ",":
+            return with_comma
+        return math.nan
 
     return np.array([value(cell) for cell in cells], float)
 

@@ -10,13 +10,13 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, bad_setting, brief, suggest
 from tdgui.settings import limits
-from tdgui.worlds.model import Model
+from tdgui.worlds.model import LARGEST_REWARD, Model
 
 WHOLE = re.compile(r"(0|[1-9][0-9]{0,17})(\.0*)?")  # pandas writes 3 as 3.0 in a column of floats
 NUMERAL = re.compile(r"[-+−]?[0-9]+([.,][0-9]*)?")
-EXACT_SUM = 1e-6  # how far from 1 any probabilities may sum: those held as float32 are this far off
-ROUNDED_SUM = 0.002  # and those that were rounded to three or more decimals
-LARGEST_REWARD = 1e15
+SUM_TOLERANCE = 1e-6  # how far from 1 any probabilities may sum: those held as float32 are this far off
+ROUNDED_SUM_TOLERANCE = 0.002  # the same, for probabilities that were rounded to three or more decimals
+FLOAT_ERROR = 1e-12  # a smaller difference comes from the arithmetic, and not from the table
 LISTED_LINES = 8  # in a message
 
 
@@ -56,11 +56,13 @@ class Mdp(NamedTuple):
 
 
 def numbered(names: Sequence[str]) -> tuple[list[str], Array]:
-    """The names by number, and the number of each name given. Whole numbers keep their values, and others follow.
+    """Numbers the names. Returns every row's name in order, and the number of each name that was given.
 
-    Numbers that cannot all be rows, such as −1, 0.5 or an eight-digit id, are names like any other.
+    Whole numbers keep their values, and other names follow them. But if some number cannot be a row, such as −1, 0.5
+    or an eight-digit id, all names are numbered in the order given.
     """
-    wholes = {name: int(found[1]) for name in names if (found := WHOLE.fullmatch(name))}
+    matches = filter(None, map(WHOLE.fullmatch, names))
+    wholes = {match.string: int(match[1]) for match in matches}
     others = [name for name in names if name not in wholes]
     count = max(wholes.values(), default=-1) + 1
     mostly_gaps = count > max(100_000, 20 * len(names))
@@ -94,35 +96,44 @@ def checked(rows: Transitions, fault: Callable[[str, Array], TableError]) -> Tra
             f"or of {limits.ACTIONS:,} actions."
         )
     chance = rows.probability
-    if len(bad := np.flatnonzero(~((chance >= 0) & (chance <= 1 + EXACT_SUM)))):
+    is_probability = (chance >= 0) & (chance <= 1 + SUM_TOLERANCE)  # False for NaN
+    if not is_probability.all():
+        bad = np.flatnonzero(~is_probability)
         raise fault(f"the probability {chance[bad[0]]:.10g} should be from 0 to 1.", bad[:1])
-    if len(bad := np.flatnonzero(~(np.abs(rows.reward) < LARGEST_REWARD))):
+    is_reward = np.abs(rows.reward) < LARGEST_REWARD
+    if not is_reward.all():
+        bad = np.flatnonzero(~is_reward)
         raise fault(f"the reward {rows.reward[bad[0]]:g} should be a number within ±1e15.", bad[:1])
 
     pair = rows.state.astype("i8") * actions + rows.action
     total = np.bincount(pair, chance)[pair]
     gap = np.abs(total - 1)
-    if gap.max() > EXACT_SUM and len(bad := np.flatnonzero(gap > _rounding(chance, pair))):
-        first = bad[0]
+    is_off = gap > SUM_TOLERANCE
+    if is_off.any():  # only then is it worth looking for rounding
+        is_off = gap > _rounding_tolerance(chance, pair)
+    if is_off.any():
+        first = is_off.argmax()
         state = brief(rows.state_names[rows.state[first]])
         action = brief(rows.action_names[rows.action[first]])
         message = f"the probabilities of action {action} in state {state} sum to {total[first]:.10g}, not 1."
         raise fault(message, np.flatnonzero(pair == pair[first]))
-    return replace(rows, probability=np.where(gap > 1e-12, chance / total, chance))
+    return replace(rows, probability=np.where(gap > FLOAT_ERROR, chance / total, chance))
 
 
-def _rounding(chance: Array, pair: Array) -> Array:
+def _rounding_tolerance(chance: Array, pair: Array) -> Array:
     """For each row, how far from 1 its action's sum can be through rounding alone, as with 0.333 three times."""
     counts = np.bincount(pair)
-    allowed = np.full(len(counts), EXACT_SUM)
+    allowed = np.full(len(counts), SUM_TOLERANCE)
     for decimals in range(3, 9):
-        is_rounded = np.bincount(pair, np.abs(chance - chance.round(decimals)) > 1e-12) == 0
-        allowed = np.maximum(allowed, is_rounded * (counts * 0.5 * 10.0**-decimals - 1e-12))
-    return np.asarray(np.minimum(allowed, ROUNDED_SUM)[pair])
+        has_more_decimals = np.abs(chance - chance.round(decimals)) > FLOAT_ERROR
+        is_rounded = np.bincount(pair, has_more_decimals) == 0
+        worst_error = counts * 0.5 * 10.0**-decimals - FLOAT_ERROR  # half a unit of the last decimal for each outcome
+        allowed = np.maximum(allowed, is_rounded * worst_error)
+    return np.asarray(np.minimum(allowed, ROUNDED_SUM_TOLERANCE)[pair])
 
 
 def mdp_of(rows: Transitions, start: Any = None) -> Mdp:
-    """From checked rows. Episodes start as `start` says, or else in the first state that is not terminal."""
+    """The MDP of checked rows. Episodes start as `start` says, or else in the first state that is not terminal."""
     names = tuple(rows.state_names)
     model = Model.from_outcomes(
         np.zeros(len(names)),
@@ -135,7 +146,8 @@ def mdp_of(rows: Transitions, start: Any = None) -> Mdp:
         terminated=rows.terminated,
     )
     if start is None or (isinstance(start, str) and not start):
-        model.start[rows.state[model.terminal[rows.state].argmin()]] = 1.0
+        first_row = model.terminal[rows.state].argmin()  # the first whose state is not terminal
+        model.start[rows.state[first_row]] = 1.0
     else:
         model.start[:] = start_chances(start, names, model.terminal)
     return Mdp(model, names, tuple(rows.action_names))
@@ -169,6 +181,6 @@ def start_chances(start: Any, names: Sequence[str], terminal: Array) -> Array:
         if chance and terminal[state]:
             raise refuse(f"state {brief(names[state])} is terminal, so no episode can start there.")
         chances[state] += chance
-    if abs(chances.sum() - 1) > EXACT_SUM:
+    if abs(chances.sum() - 1) > SUM_TOLERANCE:
         raise refuse(f"its probabilities sum to {chances.sum():.10g}, not 1.")
     return np.asarray(chances / chances.sum())

@@ -22,7 +22,7 @@ class BadAnswer(EnvError):
 
 
 class Adapter:
-    """Use it inside `in_use`. `step` gives the environment's own answer, which `five_values` reads."""
+    """Resets and steps any environment, inside `in_use`. `step` gives its answer as it is, for `five_values`."""
 
     def __init__(self, env: Any, step_limit: int = 0) -> None:
         self.inner = innermost(env)
@@ -35,10 +35,12 @@ class Adapter:
         self.takes_seed = _takes(env.reset, "seed")
         self.reset_options = {"options": None} if _needs(env.reset, "options") else {}
         self.has_seed_method = bool(_parameters(getattr(self.inner, "seed", None)))
-        self.seeds_np_random = not isinstance(self.inner, gymnasium.Env)
+        self.seeds_itself = not isinstance(self.inner, gymnasium.Env)  # whether `np_random` can be left alone
         space = getattr(env, "observation_space", None)
-        parts = getattr(space, "spaces", None)
-        self.observes_pair = isinstance(parts, tuple) and len(parts) == 2 and isinstance(parts[1], Mapping)
+        parts: Any = getattr(space, "spaces", None)
+        is_pair = isinstance(parts, tuple) and len(parts) == 2
+        # An observation that is a pair ending in a dict can be mistaken for (observation, info).
+        self.observation_looks_like_answer = is_pair and isinstance(parts[1], Mapping)
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -57,14 +59,15 @@ class Adapter:
         """The first observation and the info of the episode that this seed gives."""
         if self.generators:
             self.generators.seed(seed)
-        if self.seeds_np_random:
+        if self.seeds_itself:
             answer = self._reset(seed)
         else:
-            # Seed np_random here, since some `reset` methods ignore their seed. One that replaces this generator
-            # does its own seeding, so we stop.
-            self.inner.np_random = ours = np.random.default_rng(seed)
+            # Seed np_random here, since some `reset` methods ignore their seed. If `reset` replaces this
+            # generator, it does its own seeding, and later resets can skip this.
+            ours = np.random.default_rng(seed)
+            self.inner.np_random = ours
             answer = self._reset(seed)
-            self.seeds_np_random = self.inner.np_random is not ours
+            self.seeds_itself = self.inner.np_random is not ours
         if self._has_info(answer):
             return answer[0], answer[1] or {}
         return answer, {}
@@ -85,9 +88,10 @@ class Adapter:
     def _has_info(self, answer: Any) -> bool:
         if not (isinstance(answer, tuple | list) and len(answer) == 2):
             return False
-        if self.observes_pair:  # a bare observation also ends in a dict
-            return self.takes_seed
-        return isinstance(answer[1], dict) or answer[1] is None or (isinstance(answer[1], str) and not answer[1])
+        if self.observation_looks_like_answer:
+            return self.takes_seed  # a `reset` that takes a seed is taken to be Gymnasium's kind
+        info = answer[1]
+        return isinstance(info, dict) or info is None or (isinstance(info, str) and not info)
 
 
 def five_values(answer: Any) -> tuple[Any, Any, Any, Any, Any]:
@@ -102,18 +106,25 @@ def five_values(answer: Any) -> tuple[Any, Any, Any, Any, Any]:
     observation, reward, done = answer[:3]
     last = answer[3] if len(answer) == 4 else None
     if done is not True and done is not False:
-        done = flag("done", done)
+        done = as_flag("done", done)
     if isinstance(last, dict):
         truncated = bool(last.get("TimeLimit.truncated"))
         return observation, reward, done and not truncated, truncated, last
-    return observation, reward, done, isinstance(last, bool | np.bool_) and last, {}
+    if isinstance(last, bool | np.bool_):  # (observation, reward, terminated, truncated)
+        return observation, reward, done, last, {}
+    return observation, reward, done, False, {}
 
 
-def numbers_in(value: Any) -> list[float] | None:
+def floats_in(value: Any) -> list[float] | None:
     """The numbers in a number, an array or a list of those. None if there is anything else."""
     if isinstance(value, list | tuple):
-        parts = [numbers_in(part) for part in value]
-        return None if None in parts else [x for part in parts for x in part or ()]
+        found = []
+        for part in value:
+            floats = floats_in(part)
+            if floats is None:
+                return None
+            found += floats
+        return found
     if isinstance(value, str | bytes):
         return None
     try:
@@ -122,15 +133,15 @@ def numbers_in(value: Any) -> list[float] | None:
         return None
 
 
-def number(field: str, value: Any) -> float:
-    found = numbers_in(value)
+def as_number(field: str, value: Any) -> float:
+    found = floats_in(value)
     if found is None or len(found) != 1:
         raise BadAnswer(f"The environment's step gave {field} = {brief(value)}. It should be one number.")
     return found[0]
 
 
-def flag(field: str, value: Any) -> bool:
-    found = numbers_in(value)
+def as_flag(field: str, value: Any) -> bool:
+    found = floats_in(value)
     if found not in ([0], [1]):
         raise BadAnswer(f"The environment's step gave {field} = {brief(value)}. It should be True or False.")
     return found == [1]
@@ -141,10 +152,10 @@ def env_error(error: Exception) -> EnvError:
     if isinstance(error, BadAnswer | TaskError):
         return error
     place = traceback.extract_tb(error.__traceback__)[-1]
-    ours = Path(place.filename).parent in Path(__file__).parents[:2]  # the call failed, and not their code
-    where = "" if ours else f" at {Path(place.filename).name}, line {place.lineno}"
-    said = f": {error}" if str(error) else ""
-    return EnvError(f"The environment raised {type(error).__name__}{where}{said}")
+    is_in_tdgui = Path(place.filename).parent in Path(__file__).parents[:2]  # our call failed, and not the user's code
+    where = "" if is_in_tdgui else f" at {Path(place.filename).name}, line {place.lineno}"
+    detail = f": {error}" if str(error) else ""
+    return EnvError(f"The environment raised {type(error).__name__}{where}{detail}")
 
 
 def _parameters(method: Any) -> Mapping[str, inspect.Parameter]:

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from tdgui.errors import InputError, brief
-from tdgui.worlds.python_envs.adapter import BadAnswer, flag, number, numbers_in
+from tdgui.worlds.python_envs.adapter import BadAnswer, as_flag, as_number, floats_in
 from tdgui.worlds.spaces import dimensions_of, flattener
 
 # The columns: what was asked (an action's column, or −1 − seed for a reset), then what came back.
 ASKED, REWARD, TERMINATED, TRUNCATED, OBSERVATION = range(5)
 
 
-class Reader:
+class AnswerPacker:
     """`pack` with `flatten` is the quick way to make a row. When that fails, `row` does it or says why not."""
 
     def __init__(self, space: Any) -> None:
@@ -25,7 +25,7 @@ class Reader:
 
     def row(self, asked: int, observation: Any, reward: Any, terminated: Any, truncated: Any) -> bytes:
         try:
-            values = numbers_in(self.flatten(observation))
+            values = floats_in(self.flatten(observation))
         except (TypeError, ValueError, LookupError):
             values = None
         if values is None or len(values) != self.dimensions:
@@ -35,12 +35,12 @@ class Reader:
                 f"The environment's {_method(asked)} gave observation = {brief(observation)}. "
                 f"It should be {wanted}, to fit {brief(self.space)}.{ending}"
             )
-        endings = flag("terminated", terminated), flag("truncated", truncated)
-        return self.pack(asked, number("reward", reward), *endings, *values)
+        endings = as_flag("terminated", terminated), as_flag("truncated", truncated)
+        return self.pack(asked, as_number("reward", reward), *endings, *values)
 
 
 def mask_in(info: Any, asked: int, actions: int, ended: bool) -> Any:
-    """The actions that an answer offers. Where it offers none, as at some tasks' ends, all count."""
+    """The action mask in `info`. True, for every action, if it offers none, as at the end of some tasks."""
     mask = info.get("action_mask") if isinstance(info, dict) else None
     if mask is None and ended:
         return True

@@ -19,7 +19,7 @@ from tdgui.worlds.buckets import row_of
 from tdgui.worlds.model import Model
 from tdgui.worlds.python_envs import callback
 from tdgui.worlds.python_envs.adapter import Adapter, env_error, five_values
-from tdgui.worlds.python_envs.answers import ASKED, OBSERVATION, REWARD, TERMINATED, Reader, mask_in
+from tdgui.worlds.python_envs.answers import ASKED, OBSERVATION, REWARD, TERMINATED, AnswerPacker, mask_in
 from tdgui.worlds.python_envs.copying import CannotCopy, Frozen, packed
 from tdgui.worlds.python_envs.generators import Generators
 from tdgui.worlds.python_envs.objects import close, innermost
@@ -29,7 +29,7 @@ from tdgui.worlds.world import Dynamics, Outcome, World
 
 CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_int64)
 # By an environment's id, the world that last stepped it. Several runs may share one object.
-_last_driver: "weakref.WeakValueDictionary[int, Bridge]" = weakref.WeakValueDictionary()
+_last_stepper: "weakref.WeakValueDictionary[int, Bridge]" = weakref.WeakValueDictionary()
 _sent: "weakref.WeakValueDictionary[str, Bridge]" = weakref.WeakValueDictionary()  # the worlds that were pickled here
 
 
@@ -50,18 +50,18 @@ class Bridge(World):
     def __post_init__(self) -> None:
         self.adapter = Adapter(self.env, self.limit)
         self.answer = np.zeros(OBSERVATION + len(self.buckets.dimensions))  # the latest, for the loop to read
-        self.offer = np.ones(0 if self.allowed is None else len(self.action_names), bool)  # the latest action mask
-        self.episode: list[bytes] = []  # its answers so far
-        self.again: list[bytes] = []  # an answer to give once more, without asking the environment
-        self.reseeds: dict[int, int] = {}  # for outcomes chosen by hand, by their place in `episode`
+        self.mask = np.ones(0 if self.allowed is None else len(self.action_names), bool)  # the latest action mask
+        self.episode: list[bytes] = []  # the answers of the episode under way
+        self.repeated_answer: list[bytes] = []  # at most one, to give without asking the environment
+        self.reseeds: dict[int, int] = {}  # the seeds of outcomes chosen by hand, by their place in `episode`
         self.raised: list[BaseException] = []  # caught in the callback, to be raised once the loop has left
         self.in_sync = True  # whether the environment stands at the end of `episode`
         self._twin: Bridge | None = None
-        self._ask = self._asker()
+        self._ask = self._make_ask()
         self._callback = CALLBACK(self._ask)
         address = ctypes.cast(self._callback, ctypes.c_void_p).value
         allowed = np.ones((0, 0), bool) if self.allowed is None else self.allowed
-        data = self.buckets.axes, address, self.answer, self.offer, allowed
+        data = self.buckets.axes, address, self.answer, self.mask, allowed
         self.dynamics = Dynamics(callback.reset, callback.step, data, callback.observe, can_fail=True)
         if self.env is not self.origin.users_object:
             weakref.finalize(self, close, self.env)
@@ -81,31 +81,35 @@ class Bridge(World):
             "actions, or it has changed since. Draw all of its randomness from self.np_random."
         )
 
-    def _asker(self) -> Callable[[int], None]:
+    def _make_ask(self) -> Callable[[int], None]:
         """The callback. It runs on every step, so all that it needs is a local name."""
         env_reset = self.adapter.reset
         env_step = self.adapter.step
         actions = self.env_actions
-        reader = Reader(self.space)
-        pack = reader.pack
-        flatten = reader.flatten
+        packer = AnswerPacker(self.space)
+        pack = packer.pack
+        flatten = packer.flatten
         trust = self.trust
         episode = self.episode
-        again = self.again
+        repeated_answer = self.repeated_answer
         reseeds = self.reseeds
         raised = self.raised
-        offer = self.offer
-        masked = len(offer) > 0
+        mask = self.mask
+        masked = len(mask) > 0
         latest = self.answer.data.cast("B")
 
         def ask(asked: int) -> None:
             try:
-                if again:
-                    latest[:] = row = again.pop()
-                    return episode.append(row)
-                if asked < 0:
+                if repeated_answer:
+                    row = repeated_answer.pop()
+                    episode.append(row)
+                    latest[:] = row
+                    return
+                if asked < 0:  # a reset, with the seed −1 − asked
                     observation, info = env_reset(-1 - asked)
-                    reward = terminated = truncated = False
+                    reward = 0.0
+                    terminated = False
+                    truncated = False
                 else:
                     answer = env_step(actions[asked])
                     if type(answer) is not tuple or len(answer) != 5:
@@ -114,48 +118,49 @@ class Bridge(World):
                 try:
                     row = pack(asked, reward, terminated, truncated, *flatten(observation))
                 except Exception:
-                    row = reader.row(asked, observation, reward, terminated, truncated)
+                    row = packer.row(asked, observation, reward, terminated, truncated)
                 if masked:
-                    offer[:] = mask_in(info, asked, len(offer), terminated or truncated)
+                    mask[:] = mask_in(info, asked, len(mask), terminated or truncated)
                 if asked < 0:
                     if trust.holds and not reseeds:
-                        trust.witness(episode)
+                        trust.add_episode(episode)
                     reseeds.clear()
                     episode.clear()
                 episode.append(row)
                 latest[:] = row
-            except BaseException as error:  # Ctrl-C too: the loop must leave a whole state
+            except BaseException as error:  # Ctrl-C too, so that the loop can stop in a consistent state
                 raised.append(error)
 
         return ask
 
     @contextmanager
     def stepping(self, mid_episode: bool) -> Iterator[bool]:
-        ready = self._stands_ready(mid_episode)
+        ready = self._synchronise(mid_episode)
         self.in_sync = True  # if it was not ready, another episode begins
         self._twin = None  # the environment may change as it is played
         with self.adapter.in_use():
-            if not self.again:
+            if not self.repeated_answer:
                 self._reseed_if_due()
             yield ready
-        self.trust.witness_so_far([] if self.reseeds else self.episode)  # chosen outcomes say nothing about P
+        self.trust.follow_episode([] if self.reseeds else self.episode)  # chosen outcomes say nothing about P
 
     def _reseed_if_due(self) -> None:
-        if (seed := self.reseeds.get(len(self.episode))) is not None:
+        seed = self.reseeds.get(len(self.episode))
+        if seed is not None:
             self.adapter.reseed(seed)
 
-    def _stands_ready(self, mid_episode: bool) -> bool:
-        """Brings the environment to the end of the episode, if anything else has moved it."""
-        undisturbed = self.in_sync and _last_driver.get(id(innermost(self.env))) is self
-        _last_driver[id(innermost(self.env))] = self
+    def _synchronise(self, mid_episode: bool) -> bool:
+        """Replays the episode so far, if anything else has moved the environment. Returns whether it is in sync."""
+        undisturbed = self.in_sync and _last_stepper.get(id(innermost(self.env))) is self
+        _last_stepper[id(innermost(self.env))] = self
         self.in_sync = undisturbed or not mid_episode or self._replay(self.episode[:], self.reseeds)
         return self.in_sync
 
     def _replay(self, episode: list[bytes], reseeds: dict[int, int]) -> bool:
-        """Asks an episode's questions again. Returns whether the answers were the same."""
+        """Plays an episode's seed and actions again. Returns whether the answers were the same."""
         reseeds = dict(reseeds)
         self.episode.clear()
-        _last_driver[id(innermost(self.env))] = self
+        _last_stepper[id(innermost(self.env))] = self
         with self.adapter.in_use():
             for place, row in enumerate(episode):
                 if place in reseeds:
@@ -165,11 +170,11 @@ class Bridge(World):
                     break
         self.in_sync = self.episode == episode
         self.episode[:] = episode
-        self._keep_reseeds(reseeds)
+        self._set_reseeds(reseeds)
         self.raised.clear()
         return self.in_sync
 
-    def _keep_reseeds(self, reseeds: dict[int, int]) -> None:
+    def _set_reseeds(self, reseeds: dict[int, int]) -> None:
         self.reseeds.clear()  # the callback holds this very dict
         self.reseeds.update(reseeds)
 
@@ -183,12 +188,14 @@ class Bridge(World):
         del self.episode[answers:]
         if self.raised:
             error = self.raised.pop()
-            if not isinstance(error, Exception) or (isinstance(error, InputError) and error.setting == "action_mask"):
+            is_about_a_setting = isinstance(error, InputError) and error.setting == "action_mask"
+            if is_about_a_setting or not isinstance(error, Exception):
                 raise error
             explained = env_error(error)
             raise explained from (None if explained is error else error)
         self.buckets.check(self.answer[OBSERVATION:])
-        if unusable and not math.isfinite(reward := np.frombuffer(unusable[-1])[REWARD]):
+        reward = np.frombuffer(unusable[-1])[REWARD] if unusable else 0.0
+        if not math.isfinite(reward):
             raise InputError(f"The environment gave a reward of {reward}. Rewards must be finite.")
         raise KeyboardInterrupt  # the only cause left is a Ctrl-C outside the callback's `try`
 
@@ -197,14 +204,15 @@ class Bridge(World):
             self.allowed[:] = True
 
     def snapshot(self) -> dict[str, Array]:
-        arrays = {"tape": np.frombuffer(b"".join(self.episode)).reshape(-1, len(self.answer))}
+        answers = np.frombuffer(b"".join(self.episode)).reshape(-1, len(self.answer))
+        arrays = {"tape": answers}  # run files store these keys
         if self.reseeds:
             arrays["reseeds"] = np.array(list(self.reseeds.items()))
         return arrays if self.allowed is None else arrays | {"allowed": self.allowed.copy()}
 
     def restore(self, arrays: dict[str, Array]) -> None:
         self.episode[:] = [row.tobytes() for row in arrays["tape"]]
-        self._keep_reseeds({int(place): int(seed) % 2**31 for place, seed in arrays.get("reseeds", ())})
+        self._set_reseeds({int(place): int(seed) % 2**31 for place, seed in arrays.get("reseeds", ())})
         self.in_sync = False
         if self.allowed is not None:
             self.allowed[:] = arrays["allowed"]
@@ -220,11 +228,13 @@ class Bridge(World):
         return self._replay(self.episode[:], self.reseeds)
 
     def last_answer(self) -> bytes | None:
-        return self.episode[-1] if self.episode and not self.again and self._stands_ready(True) else None
+        if not self.episode or self.repeated_answer:
+            return None
+        return self.episode[-1] if self._synchronise(mid_episode=True) else None
 
     def answer_again(self, answer: bytes) -> None:
         self.in_sync = True
-        self.again[:] = [answer]
+        self.repeated_answer[:] = [answer]
 
     def can_follow(self, now: Record, action: int, outcome: Outcome) -> bool:
         twin = self.twin()
@@ -259,8 +269,9 @@ class Bridge(World):
 
     def origin_if_made_from(self, made_from: Any) -> Origin | None:
         own = self.origin.made_from
-        is_same = own and (own.name, own.options) == (made_from.name, made_from.options) and own.spec is made_from.spec
-        return self.origin if is_same else None
+        if own is None or own.spec is not made_from.spec:
+            return None
+        return self.origin if (own.name, own.options) == (made_from.name, made_from.options) else None
 
     def touched(self, moved: bool = False) -> None:
         self._twin = None
@@ -270,13 +281,13 @@ class Bridge(World):
 
     def twin(self) -> "Bridge":
         if self._twin is None:
-            self._twin = self._with(Frozen(self.env, self.origin.make).thaw())
+            self._twin = self._with_env(Frozen(self.env, self.origin.make).thaw())
         return self._twin
 
     def fresh(self) -> "Bridge":
-        return self._with(self.origin.frozen().thaw())
+        return self._with_env(self.origin.frozen().thaw())
 
-    def _with(self, env: Any) -> "Bridge":
+    def _with_env(self, env: Any) -> "Bridge":
         return replace(self, env=env, allowed=None if self.allowed is None else self.allowed.copy())
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -284,10 +295,10 @@ class Bridge(World):
         _sent[token] = self
         left_out = ("env", "origin", "trust", "dynamics")
         parts = {each.name: getattr(self, each.name) for each in fields(self) if each.name not in left_out}
-        return _received, (token, self.origin.frozen().packed(), packed(parts), self.model)
+        return _unpickled, (token, self.origin.frozen().packed(), packed(parts), self.model)
 
 
-def _received(token: str, env_data: bytes, parts_data: bytes, model: Model | None) -> Bridge:
+def _unpickled(token: str, env_data: bytes, parts_data: bytes, model: Model | None) -> Bridge:
     if sender := _sent.get(token):
         return sender.fresh()  # unpickling the user's classes where they live would replace their methods
     env = pickle.loads(env_data)

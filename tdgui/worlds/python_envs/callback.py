@@ -1,6 +1,6 @@
 """The compiled half of the bridge: the `reset` and `step` that the loop calls, which call back into Python.
 
-Python gets one number, the question, and writes its answer into an array. `answers.py` describes both.
+Python gets one number, which says what is `asked`, and writes its answer into an array. `answers.py` describes both.
 """
 
 import math
@@ -17,17 +17,17 @@ from tdgui.worlds.world import FAILED
 
 
 @inline
-def ask(data: Any, question: int) -> int:
-    """Returns the observation's row, or FAILED. The action mask in `offer` is noted in that row of `allowed`."""
-    axes, address, answer, offer, allowed = data
+def ask(data: Any, asked: int) -> int:
+    """Returns the observation's row, or FAILED. The latest action `mask` is copied to that row of `allowed`."""
+    axes, address, answer, mask, allowed = data
     answer[REWARD] = math.nan  # stays so if Python raises
-    call_python(address, question)
+    call_python(address, asked)
     observation = answer[OBSERVATION:]
     if not math.isfinite(answer[REWARD]) or not have_a_row(axes, observation, True):
         return FAILED
     state = row_of(axes, observation)
-    for action in range(len(offer)):
-        allowed[state, action] = offer[action]
+    for action in range(len(mask)):
+        allowed[state, action] = mask[action]
     return state
 
 
@@ -39,11 +39,12 @@ def reset(data: Any, now: Record) -> int:
 
 @inline
 def step(data: Any, now: Record, state: int, action: int) -> tuple[int, float, bool, bool]:
-    after = ask(data, action)
-    answer = data[2]
-    return after, answer[REWARD], answer[TERMINATED] != 0, answer[TRUNCATED] != 0
+    next_state = ask(data, action)
+    _, _, answer, _, _ = data
+    return next_state, answer[REWARD], answer[TERMINATED] != 0, answer[TRUNCATED] != 0
 
 
 @inline_allocating  # without reference counts, numba lets no function return a view
 def observe(data: Any, now: Record) -> Any:
-    return data[2][OBSERVATION:]
+    _, _, answer, _, _ = data
+    return answer[OBSERVATION:]

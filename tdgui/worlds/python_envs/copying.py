@@ -21,10 +21,10 @@ from tdgui.errors import InputError
 from tdgui.worlds.python_envs.generators import borrowing, fixed_seeds
 from tdgui.worlds.python_envs.objects import attributes, close, innermost, layers
 
-# Their objects are images, clocks and figures: how an environment is shown, not what it does.
+# These libraries' objects are images, clocks and figures: how an environment is shown, not what it does.
 DRAWING_LIBRARIES = ("pygame", "matplotlib")
 WINDOW_LIBRARIES = ("tkinter", "_tkinter", "pyglet", "turtle")  # some environments keep their state in a window
-GEOMETRY = ("Rect", "FRect", "Vector2", "Vector3", "Color")  # pygame's, in which games keep their state
+GEOMETRY = ("Rect", "FRect", "Vector2", "Vector3", "Color")  # pygame's classes in which games keep their state
 LOCKS = {type(threading.Lock()): threading.Lock, type(threading.RLock()): threading.RLock}
 LIBRARY_FOLDERS = (Path(sysconfig.get_path("stdlib")), Path(__file__).parents[2])
 _registering = threading.Lock()
@@ -56,6 +56,7 @@ class Frozen:
                 self._original = env
 
     def thaw(self) -> Any:
+        """A new copy of the environment."""
         try:
             value = _Unpickler(self._data, self._shared).load()
         except Exception as error:
@@ -108,8 +109,9 @@ def _pickled(env: Any, shared: list[Any] | None, keeps_windows: bool = False) ->
     except Exception as error:
         parts = attributes(innermost(env))
         names = [f"self.{name}" for name, part in parts.items() if not _can_pickle(part, env, shared)]
+        culprit = names[0] if names else "it"
         raise CannotCopy(
-            f"env: evaluating and studies need a copy of the environment, but {names[0] if names else 'it'} cannot "
+            f"env: evaluating and studies need a copy of the environment, but {culprit} cannot "
             f"be copied ({type(error).__name__}: {error}). Give a Python file or a registered id that makes it."
         ) from error
 
@@ -143,7 +145,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if _is_drawing(value) or _library_of(value) in self.left_out:
             return type(None), ()
         if _is_log(value):
-            return _Unwritten, ()
+            return _DiscardedLog, ()
         if type(value) in LOCKS:
             return LOCKS[type(value)], ()
         if isinstance(value, EzPickle):
@@ -160,7 +162,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return isinstance(value, type | ModuleType) or _is_drawing(value)
 
 
-class _Unwritten(io.TextIOBase):
+class _DiscardedLog(io.TextIOBase):
     """Stands for an open log, which a copy must neither write to nor close."""
 
     def write(self, text: str) -> int:

@@ -23,8 +23,9 @@ class Generators:
     def __init__(self, env: Any = None) -> None:
         held = {} if env is None else _held_by(env)
         self.all = [*GLOBALS.values(), *held.values()]
+        # Each held generator's seed is salted with its name, so that no two give the same numbers.
         self.held = [(zlib.crc32(name.encode()), generator) for name, generator in held.items()]
-        self.states: list[Any] | None = None  # as the last loan left them
+        self.states: list[Any] | None = None  # as they were at the end of the last `borrowed` block
 
     def seed(self, seed: int) -> None:
         random.seed(seed)
@@ -37,7 +38,7 @@ class Generators:
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:
-        """Inside, the generators go on from where the last loan ended. Afterwards they have the caller's states."""
+        """Inside, the generators go on from the last such block. Afterwards they have the caller's states again."""
         with borrowing:
             callers = [_state_of(generator) for generator in self.all]
             try:
@@ -77,6 +78,7 @@ def fixed_seeds() -> Iterator[None]:
 
 
 def _bits_for(thread: int, entropy: Any) -> Any:
+    """A stand-in for `randbits` that gives this thread fixed bits, and leaves other threads their entropy."""
     fixed = random.Random(0).getrandbits
     return lambda count: fixed(count) if threading.get_ident() == thread else entropy(count)
 
@@ -95,19 +97,22 @@ def _state_of(generator: Any) -> Any:
 def _held_by(env: Any) -> dict[str, Any]:
     """By name: the generators in the environment's attributes, and in the modules of its code."""
     classes = [kind for layer in layers(env) for kind in type(layer).__mro__]
-    owners = [*layers(env), *(kind for kind in classes if not kind.__module__.startswith(("gymnasium.", *SHIPPED)))]
+    users_classes = [kind for kind in classes if not kind.__module__.startswith(("gymnasium.", *SHIPPED))]
+    owners = [*layers(env), *users_classes]
     functions = [function for owner in owners for function in functions_in(owner)]
     modules = {id(function.__globals__): function.__globals__ for function in functions}
-    places = [*map(attributes, owners), *map(dict, modules.values())]
-    if any("sample" in function.__code__.co_names for function in functions):
+    namespaces = [*map(attributes, owners), *map(dict, modules.values())]
+    if any("sample" in function.__code__.co_names for function in functions):  # it may sample one of its spaces
         spaces = {name: getattr(env, name, None) for name in ("observation_space", "action_space")}
-        places.append({name: getattr(space, "np_random", None) for name, space in spaces.items()})
+        namespaces.append({name: getattr(space, "np_random", None) for name, space in spaces.items()})
 
     found: dict[str, Any] = {}
-    for place in places:
-        for name, value in place.items():
+    for namespace in namespaces:
+        for name, value in namespace.items():
             seedable = isinstance(value, KINDS) and not isinstance(value, random.SystemRandom)
-            if seedable and name != "_np_random" and not any(value is other for other in found.values()):
+            if not seedable or name == "_np_random":  # the adapter seeds that one
+                continue
+            if not any(value is other for other in found.values()):
                 namesakes = sum(key.rstrip("'") == name for key in found)
                 found[name + "'" * namesakes] = value  # rng, rng', rng'' and so on, so that each gets its own seed
     return found

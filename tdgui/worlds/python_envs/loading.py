@@ -17,7 +17,7 @@ from tdgui.settings.sources import runs_code
 from tdgui.worlds.python_envs.copying import Make
 from tdgui.worlds.python_envs.generators import fixed_seeds
 from tdgui.worlds.python_envs.objects import is_environment
-from tdgui.worlds.python_envs.scripts import explained, factory_in
+from tdgui.worlds.python_envs.scripts import error_text, factory_in
 
 OBJECT = "<object>"  # ends the `env` setting of a run that was given an environment, not a name
 notices = logging.getLogger("tdgui")
@@ -43,16 +43,16 @@ def current_id(name: str) -> str:
                 notices.warning("%s is now %s, which is used in its place.", name, current)
             return current
     suggestion = suggest(name, gymnasium.registry)
-    way = suggestion if suggestion.endswith("?") else "`tdgui list` names those that tdgui knows."
+    advice = suggestion if suggestion.endswith("?") else "`tdgui list` names those that tdgui knows."
     raise bad_setting(
         "env",
         name,
-        f"Gymnasium has no such task. {way} "
+        f"Gymnasium has no such task. {advice} "
         f"If another package registers it, put that package's name first: package:{name[:90]}",
     )
 
 
-def maker(name: str, options: dict[str, Any], drawn: bool = False) -> Make:
+def env_factory(name: str, options: dict[str, Any], drawn: bool = False) -> Make:
     """A function that makes the environment. A `drawn` one renders frames if it can."""
     if source := python_file(name):
         factory = factory_in(*source, options)
@@ -60,28 +60,30 @@ def maker(name: str, options: dict[str, Any], drawn: bool = False) -> Make:
         raise bad_setting("env_options", options, "give the step limit as max_steps.")
     else:
         factory = partial(make_registered, gymnasium.registry.get(name, name))
-    return partial(made, name, factory, options, drawn)
+    return partial(make_checked, name, factory, options, drawn)
 
 
 def make_registered(spec: EnvSpec | str, /, **options: Any) -> Any:
-    """Makes it without a time limit, because the run applies the step limit itself."""
+    """Makes a registered environment without a time limit, because the run applies the step limit itself."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about newer versions and render modes
         return gymnasium.make(spec, max_episode_steps=-1, disable_env_checker=True, **options)
 
 
-def made(name: str, factory: Callable[..., Any], options: dict[str, Any], drawn: bool) -> Any:
+def make_checked(name: str, factory: Callable[..., Any], options: dict[str, Any], drawn: bool) -> Any:
+    """Calls the factory with fixed seeds. A failure, or a result that is no environment, is an `InputError`."""
     if drawn:
         os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
         with suppress(Exception), fixed_seeds():  # one that cannot render still trains
-            if is_environment(env := factory(**options, render_mode="rgb_array")):
+            env = factory(**options, render_mode="rgb_array")
+            if is_environment(env):
                 return env
     try:
         with fixed_seeds():
             env = factory(**options)
     except Exception as error:
         setting = "env_options" if options else "env"
-        reason = str(error) if isinstance(error, InputError) else explained(error)
+        reason = str(error) if isinstance(error, InputError) else error_text(error)
         raise InputError(f"{setting}: {name} could not be made: {reason}", setting) from error
     if isinstance(env, type) or not is_environment(env):
         raise bad_setting("env", name, f"it gives a {type(env).__name__}, which has no reset and step to call.")

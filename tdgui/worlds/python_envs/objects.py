@@ -11,6 +11,7 @@ import gymnasium
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 HARMLESS_WRAPPERS = (OrderEnforcing, PassiveEnvChecker, TimeLimit)
+# The modules of the environments that tdgui knows.
 SHIPPED = ("gymnasium.envs.toy_text", "gymnasium.envs.classic_control", "tdgui.")
 _closing = threading.RLock()
 

@@ -32,7 +32,7 @@ def factory_in(path: Path, name: str | None, options: dict[str, Any]) -> Callabl
     try:
         names = _run(path)
     except (Exception, SystemExit) as error:
-        raise bad_setting("env", str(path), f"running it raised {explained(error)}") from error
+        raise bad_setting("env", str(path), f"running it raised {error_text(error)}") from error
 
     found = {key: value for key, value in names.items() if is_environment(value)}
     classes = _own_classes(found)
@@ -52,23 +52,24 @@ def factory_in(path: Path, name: str | None, options: dict[str, Any]) -> Callabl
             raise bad_setting("env_options", options, f"{name} in {path.name} is made already.")
         env = names[name]
         return lambda: env
-    if not callable(factory := names.get(name or "")):
+    factory = names.get(name or "")
+    if not callable(factory):
         choices = classes or objects
-        way = f"Name one, as in {path.name}:{choices[0]}" if choices else "Define a class with reset and step"
-        raise bad_setting("env", str(path), f"it is not clear which environment to use. {way}.")
+        advice = f"Name one, as in {path.name}:{choices[0]}" if choices else "Define a class with reset and step"
+        raise bad_setting("env", str(path), f"it is not clear which environment to use. {advice}.")
     return factory  # type: ignore[no-any-return]
 
 
-def explained(error: BaseException) -> str:
-    """An exception from the user's code, with the way out of the usual one."""
-    said = f"{type(error).__name__}: {str(error).partition(' was raised from')[0]}"
+def error_text(error: BaseException) -> str:
+    """An exception from the user's code as text. If it comes from importing the old Gym, this says what to change."""
+    text = f"{type(error).__name__}: {str(error).partition(' was raised from')[0]}"
     cause = error.__cause__ or error
     if isinstance(cause, ModuleNotFoundError) and cause.name == "gym":
         return (
-            f"{said}. Gym is now Gymnasium: change `import gym` to `import gymnasium as gym`, and `from gym` to "
+            f"{text}. Gym is now Gymnasium: change `import gym` to `import gymnasium as gym`, and `from gym` to "
             "`from gymnasium`. The old reset and step can stay."
         )
-    return said
+    return text
 
 
 def _own_classes(found: dict[str, Any]) -> list[str]:
@@ -117,8 +118,11 @@ def _first_to_play(statements: list[ast.stmt], files: list[ast.Module]) -> int:
     """The position of the first statement that makes one of PLAYING's calls, itself or through these files."""
     functions = [node for file in files for node in ast.walk(file) if isinstance(node, ast.FunctionDef)]
     playing = set(PLAYING)
-    while more := {node.name for node in functions if _calls(node) & playing} - playing - {"__init__", "reset"}:
-        playing |= more
+    while True:  # a function that calls one of these plays too
+        callers = {node.name for node in functions if _calls(node) & playing} - {"__init__", "reset"}
+        if callers <= playing:
+            break
+        playing |= callers
     for position, statement in enumerate(statements):
         guarded = isinstance(statement, ast.If) and "__name__" in ast.unparse(statement.test)
         defines_class = any(isinstance(node, ast.ClassDef) for node in ast.walk(statement))
@@ -128,6 +132,7 @@ def _first_to_play(statements: list[ast.stmt], files: list[ast.Module]) -> int:
 
 
 def _calls(node: ast.AST) -> set[str]:
+    """The names of the functions and methods that are called anywhere in this code."""
     called = [call.func for call in ast.walk(node) if isinstance(call, ast.Call)]
     return {getattr(function, "attr", getattr(function, "id", "")) for function in called}
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from tdgui.errors import EnvError
 from tdgui.worlds.python_envs.adapter import Adapter, env_error, five_values
-from tdgui.worlds.python_envs.answers import Reader
+from tdgui.worlds.python_envs.answers import AnswerPacker
 
 EPISODE_STEPS = 500
 REPEATS_TAIL = 1.7  # Zipf's exponent: most actions are taken once or twice, and a few very many times
@@ -17,6 +17,7 @@ MOST_REPEATS = 200
 
 
 def random_columns(actions: int, steps: int) -> list[int]:
+    """A uniformly random action for each step, as its column in the table."""
     return list(np.random.default_rng(0).integers(actions, size=steps).tolist())
 
 
@@ -31,14 +32,15 @@ def play(
     adapter: Adapter, space: Any, actions: list[Any], columns: list[int], limit: int = EPISODE_STEPS
 ) -> Iterator[bytes]:
     """The answers to these actions, with a reset at each ending and every `limit` steps."""
-    reader = Reader(space)
+    packer = AnswerPacker(space)
     over = True
     try:
         for count, column in enumerate(columns):
             if over or count % limit == 0:
-                yield reader.row(-1 - count, adapter.reset(count)[0], 0, False, False)
+                observation, _ = adapter.reset(seed=count)
+                yield packer.row(-1 - count, observation, reward=0, terminated=False, truncated=False)
             observation, reward, terminated, truncated, _ = five_values(adapter.step(actions[column]))
-            yield reader.row(column, observation, reward, terminated, truncated)
+            yield packer.row(column, observation, reward, terminated, truncated)
             over = terminated or truncated
     except Exception as error:
         raise env_error(error) from error

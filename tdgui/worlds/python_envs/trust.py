@@ -17,7 +17,7 @@ from tdgui.worlds.model import Model
 from tdgui.worlds.python_envs.answers import ASKED, OBSERVATION, REWARD, TERMINATED, TRUNCATED
 from tdgui.worlds.python_envs.objects import class_defining, functions_in, innermost, is_bare, is_patched, is_shipped
 
-SURPRISE = 35.0  # an outcome is too frequent if so many of it have a chance below exp(−SURPRISE)
+SURPRISE = 35.0  # an outcome is too frequent if the chance of seeing it so often is below exp(−SURPRISE)
 COUNTED_EPISODES = 50_000  # later ones are checked step by step, but add nothing to the frequencies
 WAITING_STEPS = 4096  # steps are checked together, since that is far quicker
 
@@ -67,10 +67,10 @@ class Trust:
         self._waiting: list[list[bytes]] = []
         self._waiting_steps = 0
         self._under_way: list[bytes] = []
-        self._counted: dict[bytes, int] = {}  # by an episode's first answer, how many of its answers
+        self._counted: dict[bytes, int] = {}  # how many of an episode's answers were counted, by its first answer
         if model is not None:
-            self._starts = np.zeros(len(model.start), int)
-            self._outcomes = np.zeros(model.chance.shape, int)
+            self._start_counts = np.zeros(len(model.start), int)
+            self._outcome_counts = np.zeros(model.chance.shape, int)
 
     @property
     def model(self) -> Model | None:
@@ -83,7 +83,7 @@ class Trust:
         if self.claimed is not None:
             self._changed_env = env
 
-    def witness(self, episode: list[bytes]) -> None:
+    def add_episode(self, episode: list[bytes]) -> None:
         """Queues an episode's answers to be checked. The same episode may come twice, as after going back."""
         with self._checking:
             self._waiting.append(episode[:])
@@ -91,8 +91,8 @@ class Trust:
             if self._waiting_steps > WAITING_STEPS:
                 self._check()
 
-    def witness_so_far(self, episode: list[bytes]) -> None:
-        """Notes the episode under way. The list is not copied, so later steps are checked too."""
+    def follow_episode(self, episode: list[bytes]) -> None:
+        """Queues the episode under way. The list is not copied, so its later steps are checked too."""
         self._under_way = episode
 
     def _check(self) -> None:
@@ -119,40 +119,48 @@ class Trust:
             return False
         states = answers[:, OBSERVATION].astype(int)
         lengths = np.array([len(episode) for episode in episodes])
-        t = np.arange(len(answers)) - np.repeat(lengths.cumsum() - lengths, lengths)
-        is_new = t >= np.repeat([self._count(episode) for episode in episodes], lengths)
-
-        starts = states[t == 0]
-        np.add.at(self._starts, starts, is_new[t == 0])
-        if not _plausible(self._starts[starts], self._starts.sum(), model.start[starts]):
+        episode_starts = lengths.cumsum() - lengths
+        t = np.arange(len(answers)) - np.repeat(episode_starts, lengths)  # each answer's place in its episode
+        is_new = t >= np.repeat([self._counted_before(episode) for episode in episodes], lengths)
+        if not self._starts_fit(model, states[t == 0], is_new[t == 0]):
             return False
 
         steps = np.flatnonzero(t > 0)
         taken = answers[steps]
-        terminated = taken[:, TERMINATED] != 0
-        if ((taken[:, TRUNCATED] != 0) & ~terminated & (t[steps] < self.limit)).any():
-            return False  # a table cannot say when an episode is cut off
+        is_cut_off_early = (taken[:, TRUNCATED] != 0) & (taken[:, TERMINATED] == 0) & (t[steps] < self.limit)
+        if is_cut_off_early.any():  # a table cannot say when an episode is cut off
+            return False
         if not np.isin(taken[:, ASKED], np.arange(model.shape[1])).all():
             return False
-        if not len(steps):
-            return True
+        return not len(steps) or self._steps_fit(model, states[steps - 1], taken, is_new[steps])
 
-        # Every step is held against each outcome of its state and action.
-        pairs = states[steps - 1] * model.shape[1] + taken[:, ASKED].astype(int)
+    def _starts_fit(self, model: Model, starts: Array, is_new: Array) -> bool:
+        np.add.at(self._start_counts, starts, is_new)
+        return _plausible(self._start_counts[starts], self._start_counts.sum(), model.start[starts])
+
+    def _steps_fit(self, model: Model, states: Array, answers: Array, is_new: Array) -> bool:
+        """`answers` has a row for each step, and `states` has the state from which each was taken."""
+        # List every outcome that each step could have had. A step's candidates stand together, from `firsts` on.
+        pairs = states * model.shape[1] + answers[:, ASKED].astype(int)
         counts = model.offsets[pairs + 1] - model.offsets[pairs]
         firsts = counts.cumsum() - counts
-        step = np.repeat(np.arange(len(steps)), counts)
-        k = np.arange(len(step)) + (model.offsets[pairs] - firsts)[step]
-        same_reward = (model.noise[k] > 0) | np.isclose(model.reward[k], taken[step, REWARD], rtol=1e-6, atol=1e-12)
-        same_ending = model.terminated[k] == terminated[step]
-        matches = (model.next[k] == states[steps][step]) & same_reward & same_ending
-        outcomes = np.maximum.reduceat(k * matches, firsts)  # outcomes that look alike are counted as one
-        np.add.at(self._outcomes, outcomes, is_new[steps])
-        chances = np.add.reduceat(model.chance[k] * matches, firsts)
-        return _plausible(self._outcomes[outcomes], np.add.reduceat(self._outcomes[k], firsts), chances)
+        step = np.repeat(np.arange(len(answers)), counts)  # of each candidate
+        outcome = np.arange(len(step)) + (model.offsets[pairs] - firsts)[step]  # its index in the model
 
-    def _count(self, episode: list[bytes]) -> int:
-        """How many of its answers were counted before. The same seed again, as after going back, is no new evidence."""
+        same_state = model.next[outcome] == answers[step, OBSERVATION]
+        same_reward = np.isclose(model.reward[outcome], answers[step, REWARD], rtol=1e-6, atol=1e-12)
+        same_ending = model.terminated[outcome] == (answers[step, TERMINATED] != 0)
+        matches = same_state & (same_reward | (model.noise[outcome] > 0)) & same_ending
+
+        # Outcomes that look alike are counted as one, under the last of them.
+        seen = np.maximum.reduceat(outcome * matches, firsts)
+        np.add.at(self._outcome_counts, seen, is_new)
+        chances = np.add.reduceat(model.chance[outcome] * matches, firsts)
+        pair_visits = np.add.reduceat(self._outcome_counts[outcome], firsts)
+        return _plausible(self._outcome_counts[seen], pair_visits, chances)
+
+    def _counted_before(self, episode: list[bytes]) -> int:
+        """How many of an episode's answers were counted before. Replaying it, as after going back, is no evidence."""
         if len(self._counted) >= COUNTED_EPISODES:
             return len(episode)
         before = self._counted.get(episode[0], 0)
@@ -166,5 +174,5 @@ def _plausible(times: Array, trials: Any, chance: Array) -> bool:
         return False
     chance = np.minimum(chance, 1 - 1e-12)
     share = np.clip(times / np.maximum(trials, 1), chance, 1 - 1e-12)
-    divergence = share * np.log(share / chance) + (1 - share) * np.log((1 - share) / (1 - chance))
-    return bool((trials * divergence < SURPRISE).all())
+    kl_divergence = share * np.log(share / chance) + (1 - share) * np.log((1 - share) / (1 - chance))
+    return bool((trials * kl_divergence < SURPRISE).all())
