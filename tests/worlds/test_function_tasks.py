@@ -210,6 +210,12 @@ def test_the_racetrack():
     assert tdgui.Run(env="tdgui/Racetrack-v0", env_options={"track": 2}).world.buckets.counts == (32, 30, 5, 5)
 
 
+@pytest.mark.parametrize("track", [3, 1.5])
+def test_a_track_that_does_not_exist_is_refused_in_the_tasks_own_words(track):
+    with pytest.raises(tdgui.InputError, match="track should be 1 or 2"):
+        tdgui.Run(env="tdgui/Racetrack-v0", env_options={"track": track})
+
+
 def test_the_puddles():
     assert stepped("PuddleWorld", [0.2, 0.2], 1, noise=0) == ((-1, False), approx((0.25, 0.2)))
     assert stepped("PuddleWorld", [0.2, 0.65], 0, noise=0)[0] == (approx(-1 - 400 * 0.05), False)

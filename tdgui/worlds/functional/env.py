@@ -30,8 +30,11 @@ class FunctionEnv(gymnasium.Env[Any, Any]):
         self.functions = task_functions or self.shipped
         self.options = self.functions.options(options)
         self.render_mode = render_mode
-        self.observation_space = self._interpreter.caller.observation_space
-        self.action_space = self._interpreter.caller.action_space
+        # The spaces come before the interpreter, which calls `reset`, because their functions may refuse an option.
+        caller = Caller(self.functions, self.options)
+        self.observation_space = caller.observation_space
+        self.action_space = caller.action_space
+        self._interpreter = Interpreter(caller)
         self.pose: list[float] = []  # the state's numbers, once it has been reset
         self.last_action: Any = None
         if "draw" not in self.functions.functions:
@@ -42,6 +45,7 @@ class FunctionEnv(gymnasium.Env[Any, Any]):
 
     @cached_property
     def _interpreter(self) -> Interpreter:
+        """A copy of the environment leaves it out, and makes its own here."""
         return Interpreter(Caller(self.functions, self.options))
 
     @property
