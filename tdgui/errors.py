@@ -1,11 +1,14 @@
 """The errors that tdgui raises on purpose, and the wording that they share."""
 
 import difflib
+import logging
 import operator
 import reprlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
+
+notices = logging.getLogger("tdgui")  # for what users should know, though it does not stop the work
 
 
 class InputError(ValueError):

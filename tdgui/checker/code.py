@@ -12,7 +12,14 @@ from tdgui.checker.cases import ShapeOnlyEnv, cases
 from tdgui.checker.comparing import Difference, Side, TheirWork, difference_in, first_difference, gets_past, seed_of
 from tdgui.checker.pairing import hiding_mistakes, pair, stated_in
 from tdgui.checker.suspects import ALSO_RIGHT, WITHOUT_CHANCE, open_choices, suspects, variants, verdict
-from tdgui.checker.wording import about_cell, cell_line, settings_text, transition_lines, working_lines
+from tdgui.checker.wording import (
+    about_cell,
+    agreement_so_far,
+    cell_line,
+    settings_text,
+    transition_lines,
+    working_lines,
+)
 from tdgui.compiled.jit import Array
 from tdgui.displayed import Displayed
 from tdgui.errors import CodeError, InputError
@@ -54,13 +61,9 @@ class CodeReport(Displayed):
         heading = f"{self.name} against {self.reference}, with {self.settings}."
         if self.agrees:
             return "\n".join([heading, f"All {self.updates:,} updates agree with ours.", *self.notes])
-        if self.updates == 0:
-            opening = "The very first update differs. It is"
-        elif self.updates == 1:
-            opening = "The first update agrees. The first difference is"
-        else:
-            opening = f"The first {self.updates:,} updates agree. The first difference is"
-        return "\n".join([heading, f"{opening} in our test of {self.case}.", "", self.explanation])
+        subject = "The first difference" if self.updates else "It"
+        where = f"{agreement_so_far(self.updates)} {subject} is in our test of {self.case}."
+        return "\n".join([heading, where, "", self.explanation])
 
 
 def check_code(mine: Any, reference: Any, settings: Settings | Mapping[str, Any] | None = None) -> CodeReport:

@@ -6,6 +6,7 @@ from typing import Any
 
 from tdgui.checker.bench import Bench, Transition
 from tdgui.checker.suspects import suspects, verdict
+from tdgui.checker.wording import agreement_so_far
 from tdgui.displayed import Displayed
 from tdgui.errors import InputError, bad_setting, within
 from tdgui.files.delimited import Sheet
@@ -39,10 +40,8 @@ class LogReport(Displayed):
     def __str__(self) -> str:
         if self.agrees:
             return f"All {self.updates:,} updates agree with ours."
-        return (
-            f"The first {self.updates:,} updates agree. Line {self.line} has Q = {self.theirs:.8g}, "
-            f"where we get {self.ours:.8g}.\n{self.explanation}"
-        )
+        difference = f"Line {self.line} has Q = {self.theirs:.8g}, where we get {self.ours:.8g}."
+        return f"{agreement_so_far(self.updates)} {difference}\n{self.explanation}"
 
 
 def is_log(file: TableFile) -> bool:

@@ -1,4 +1,4 @@
-"""The lines of a report on someone's code."""
+"""The lines of a report on someone's code or log."""
 
 from dataclasses import replace
 
@@ -15,6 +15,13 @@ from tdgui.settings import Settings
 from tdgui.settings.schedules import describe
 
 SHOWN_TRANSITIONS = 6  # where an algorithm can remember earlier ones
+
+
+def agreement_so_far(updates: int) -> str:
+    """For so many updates that agree with ours before one differs."""
+    if updates == 0:
+        return "The very first update differs."
+    return "The first update agrees." if updates == 1 else f"The first {updates:,} updates agree."
 
 
 def about_cell(step: Step, table: str, place: tuple[int, ...]) -> Step:

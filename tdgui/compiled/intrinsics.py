@@ -1,5 +1,6 @@
 """The few things that the loop needs and numba has no words for."""
 
+import ctypes
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numba.extending import intrinsic
 
 from tdgui.compiled.jit import compiled_as
 
+CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_int64)  # what `call_python` can call
 BITS_OF_2_TO_52 = 0x4330000000000000  # the low 52 of them count in ones
 _intrinsic: Any = intrinsic
 _extending: Any = extending
@@ -42,7 +44,7 @@ def overwrite(_: Any, target: Any, record: Any) -> Any:
 
 @_intrinsic  # type: ignore[untyped-decorator]
 def call_python(_: Any, address: Any, argument: Any) -> Any:
-    """Calls the ctypes callback `void f(int64)` at an address. Unlike a function, an address can be cached."""
+    """Calls the CALLBACK at an address. Unlike a function, an address can be cached."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         callback = ir.FunctionType(ir.VoidType(), [ir.IntType(64)])

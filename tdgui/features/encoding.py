@@ -133,7 +133,7 @@ def blank(shape: tuple[int, ...], width: int) -> Active:
 
 @kernel
 def encode_all(encoding: Encoding, observations: Array, scratch: Array, active: Active) -> Any:
-    """Returns the first observation for which a user's function failed, or FAILED if there is none."""
+    """Returns how many it encoded. That is all of them, unless a user's function failed for the next."""
     method = encoding.method[0]
     axes = pointer(encoding.axes)
     terms = pointer(encoding.terms)
@@ -144,7 +144,7 @@ def encode_all(encoding: Encoding, observations: Array, scratch: Array, active: 
         if count == FAILED:
             return s
         active.counts[s] = count
-    return FAILED
+    return len(observations)
 
 
 @kernel

@@ -12,7 +12,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import bad_setting
 from tdgui.features import encoding
-from tdgui.features.encoding import FAILED, Active, Encoding
+from tdgui.features.encoding import Active, Encoding
 from tdgui.features.functions import INDICES_WANTED, ObservationFunction, are_indices
 from tdgui.features.projection import projected
 from tdgui.worlds.buckets import Buckets, Dimension
@@ -72,9 +72,9 @@ class Features:
         observations = np.array(observations, float, order="C")
         active = encoding.blank((len(observations),), self.width)
         scratch = np.zeros(observations.shape[1] + self.width)
-        failed = encoding.encode_all(self.callable_encoding, observations, scratch, active)
-        if failed != FAILED:
-            self.fail(observations[failed])
+        done = encoding.encode_all(self.callable_encoding, observations, scratch, active)
+        if done < len(observations):
+            self.fail(observations[done])
         return active
 
     def fail(self, values: Any) -> NoReturn:

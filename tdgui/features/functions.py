@@ -2,7 +2,6 @@
 
 import ctypes
 import inspect
-import logging
 import sys
 import warnings
 from collections.abc import Sequence
@@ -17,7 +16,7 @@ from gymnasium.spaces import Box
 
 from tdgui.compiled.cache import KernelCache
 from tdgui.compiled.jit import ALLOCATING, Array, compiled_as
-from tdgui.errors import CodeError, InputError, NeedsConsent, bad_setting, brief, suggest
+from tdgui.errors import CodeError, InputError, NeedsConsent, bad_setting, brief, notices, suggest
 from tdgui.functions.code import Code, error_at, failure, operations_of, undecorated, without_comments
 from tdgui.functions.gathering import gather
 from tdgui.functions.linking import Linker
@@ -28,7 +27,6 @@ from tdgui.worlds.spaces import observation_from
 
 CALLBACK = ctypes.CFUNCTYPE(None, ctypes.POINTER(ctypes.c_double))
 INDICES_WANTED = "with SIZE = {size}, it should return whole numbers from 0 to {last}"
-notices = logging.getLogger("tdgui")
 _numba: Any = numba
 _making_a_callback = Lock()
 

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import logging
 import pickle
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.errors import InputError
+from tdgui.errors import InputError, notices
 from tdgui.features.description import described
 from tdgui.features.features import Features
 from tdgui.files.standalone import standalone_source
@@ -24,7 +23,6 @@ from tdgui.worlds.world import World
 
 CARRY_FEATURES = (".json", ".py")
 WEIGHTS_FORMAT = "tdgui weights"
-notices = logging.getLogger("tdgui")
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,13 @@ FIRST_LOOK = 4096  # turns of a compiled loop before the clock is first read
 _types: Any = types
 
 closing = threading.Event()  # set when the program wants every loop to give up now
-overdue = threading.local()  # its `line` is that of the compiled loop that this thread last stopped
+_stopped = threading.local()  # its `line` is that of the compiled loop that this thread last stopped
+
+
+def take_stopped_line() -> int | None:
+    """The line of the compiled loop that this thread stopped, if it has stopped one since it last asked."""
+    line: int | None = vars(_stopped).pop("line", None)
+    return line
 
 
 def endless(seconds: float) -> TimeoutError:
@@ -35,7 +41,7 @@ def watch(turns: int, began: float, line: int) -> float:
 def _look_at_the_clock(began: float, line: int) -> float:
     now = time.thread_time() + 1  # never 0
     if began and (now - began > COMPILED_SECONDS or closing.is_set()):
-        overdue.line = line
+        _stopped.line = line
         return -1.0
     return began or now
 

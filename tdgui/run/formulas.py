@@ -79,7 +79,7 @@ def number(value: float | None, digits: int = USUAL_DIGITS) -> str:
     value = float(value) + 0.0  # turns −0 into 0
     if digits >= ALL_DIGITS:
         text = repr(value).removesuffix(".0")
-    elif 10**digits <= abs(value) < 1e9:  # 12,345 is easier to read than 1.234e+04
+    elif 10**digits - 0.5 <= abs(value) < 1e9:  # 12,345 is easier to read than 1.234e+04
         text = f"{value:,.0f}"
     else:
         text = f"{value:.{digits}g}"

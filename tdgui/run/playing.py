@@ -10,7 +10,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.features import encoding
-from tdgui.features.encoding import FAILED, Active
+from tdgui.features.encoding import Active
 from tdgui.features.features import Features
 from tdgui.features.functions import function_of
 from tdgui.learning.learners import Learners
@@ -124,7 +124,7 @@ class Player:
             active = Active(listed.counts[row], listed.indices[row], listed.values[row])
         else:
             observations[0] = numbers
-            if encoding.encode_all(features.callable_encoding, observations, scratch, active) != FAILED:
+            if encoding.encode_all(features.callable_encoding, observations, scratch, active) == 0:
                 features.fail(observations[0])
         encoding.weighted_sums(active, stack, sums)
         values: list[float] = sums.tolist()[0][0]

@@ -4,18 +4,16 @@ Its text is stored, and reading that runs nothing. It runs only if the user name
 The stored copy is then what runs, so editing the file cannot change a run's past.
 """
 
-import logging
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from tdgui.errors import InputError, NeedsConsent, bad_setting
+from tdgui.errors import InputError, NeedsConsent, bad_setting, notices
 from tdgui.functions.code import Code, without_comments
 from tdgui.settings.algorithms import python_file
 from tdgui.settings.sources import read_text, short_name
 
 CHANGED = "%s has changed since this run was trained. The run uses its own copy."
-notices = logging.getLogger("tdgui")
 
 
 def text_of(code: Code) -> dict[str, Any]:

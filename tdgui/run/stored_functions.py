@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from os import PathLike, fspath
 from typing import Any
 
-from tdgui.errors import bad_setting
+from tdgui.errors import bad_setting, notices
 from tdgui.features.functions import ObservationFunction, function_of
 from tdgui.run.stored_code import (
     can_stand_in,
@@ -12,7 +12,6 @@ from tdgui.run.stored_code import (
     code_in,
     needs_consent,
     notice_edited_file,
-    notices,
     text_of,
 )
 from tdgui.settings import Settings

@@ -1,10 +1,9 @@
 """Carrying a study out: rechecking what its folder holds, then doing the rest."""
 
-import logging
 from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any
 
-from tdgui.errors import InputError, bad_setting
+from tdgui.errors import InputError, bad_setting, notices
 from tdgui.files.writing import PathName
 from tdgui.learning.registry import algorithm_for
 from tdgui.settings import Source
@@ -18,7 +17,6 @@ from tdgui.studies.tidy import write_tables
 from tdgui.studies.workers import Workers, cores_for, workers_for
 
 Say = Callable[[str], object]
-notices = logging.getLogger("tdgui")
 
 
 def study(

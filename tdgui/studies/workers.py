@@ -1,7 +1,6 @@
 """Who does a study's batches: threads if all is compiled, processes if Python takes part, or a Dask cluster."""
 
 import faulthandler
-import logging
 import os
 import pickle
 import signal
@@ -17,7 +16,7 @@ from typing import Any
 
 import cloudpickle
 
-from tdgui.errors import EnvError, InputError, bad_setting
+from tdgui.errors import EnvError, InputError, bad_setting, notices
 from tdgui.functions import guards
 from tdgui.run.start import Start
 from tdgui.studies.batches import FEWEST_BATCHES, Batch
@@ -149,7 +148,7 @@ def _serve_the_parent(lifeline: Any) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     faulthandler.disable()
-    logging.getLogger("tdgui").disabled = True  # the parent has given the same notices
+    notices.disabled = True  # the parent has given the same notices
     Thread(target=end_with_the_parent, daemon=True).start()
 
 

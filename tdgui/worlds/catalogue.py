@@ -11,7 +11,7 @@ import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 from gymnasium.vector import VectorEnv
 
-from tdgui.errors import bad_setting
+from tdgui.errors import bad_setting, notices
 from tdgui.settings import Settings, limits
 from tdgui.settings.model import WORLD
 from tdgui.settings.validation import plain
@@ -20,7 +20,7 @@ from tdgui.worlds.columns import DEFAULT_ACTION_BUCKETS, uses_action_buckets
 from tdgui.worlds.functional.building import function_world, functions_for
 from tdgui.worlds.known import task_behind
 from tdgui.worlds.python_envs.declared import as_space
-from tdgui.worlds.python_envs.loading import OBJECT, current_id, env_factory, make_checked, make_registered, notices
+from tdgui.worlds.python_envs.loading import OBJECT, current_id, env_factory, make_checked, make_registered
 from tdgui.worlds.python_envs.objects import close, innermost, is_environment
 from tdgui.worlds.python_envs.origin import MadeFrom, Origin
 from tdgui.worlds.world import World

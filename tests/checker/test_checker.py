@@ -55,6 +55,15 @@ def test_a_log_can_name_actions_that_have_capitals():
     assert str(tdgui.check("log.csv", env="mdp.csv", alpha=0.5)) == "All 3 updates agree with ours."
 
 
+@pytest.mark.parametrize(
+    ("first_q", "opening"), [(1, "The very first update differs. Line 2"), (0, "The first update agrees. Line 3")]
+)
+def test_a_log_that_goes_wrong_at_once_says_so_in_plain_english(first_q, opening):
+    Path("mdp.csv").write_text("state,action,next_state,probability,reward\n0,Wait,0,1,0\n0,Go,1,1,4\n")
+    Path("log.csv").write_text(f"state,action,reward,next_state,q\n0,Wait,0,0,{first_q}\n0,Go,4,1,7\n")
+    assert str(tdgui.check("log.csv", env="mdp.csv", alpha=0.5)).startswith(opening)
+
+
 def test_only_reachable_states_can_be_wrong():
     q = tdgui.solve(gamma=0.99).q
     q[14] = q[5] = [0, 0, 0, 9]  # 5 is a hole

@@ -98,3 +98,8 @@ def test_an_error_that_is_only_rounding_is_shown_as_zero():
     run = tdgui.Run(env={"a": {"go": [(1, "a", 0.1, False)]}}, gamma=1 / 3, initial_q=0.1500000000000003)
     step = run.step()
     assert 0 < abs(step.td_error) < 1e-15 and "δ = target − Q(S,A) = 0.15 − 0.15 = 0\n" in str(step)
+
+
+def test_a_value_that_rounds_up_to_five_digits_is_not_written_with_an_exponent():
+    explanation = str(tdgui.Run(env="CliffWalking-v1", initial_q=9999.7).step())
+    assert "10,000" in explanation and "e+04" not in explanation

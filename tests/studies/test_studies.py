@@ -101,7 +101,7 @@ def test_running_summaries_agree_with_kept_curves(monkeypatch):
     whole = tdgui.study("cliff", **SWEEP)
     monkeypatch.setattr(batches, "KEPT_VALUES", 100)
     monkeypatch.setattr(store, "IN_MEMORY", 0)
-    monkeypatch.setattr("tdgui.studies.result.IN_MEMORY", 0)
+    monkeypatch.setattr("tdgui.studies.every_episode.IN_MEMORY", 0)
     lean = tdgui.study("cliff", **SWEEP)
     assert not lean.kept_every_curve and lean.curve(3).low == approx(whole.curve(3).low)
     assert isinstance(lean.returns, np.memmap) and (lean.returns == whole.returns).all()

@@ -5,7 +5,6 @@ grade)` for each submission. Between them it writes None, which fails once the p
 """
 
 import gc
-import logging
 import multiprocessing
 import os
 import pickle
@@ -27,7 +26,7 @@ import psutil
 from tdgui.checker.classroom.assignment import Assignment
 from tdgui.checker.classroom.grades import Grade
 from tdgui.checker.classroom.submissions import Submission
-from tdgui.errors import EnvError, InputError
+from tdgui.errors import EnvError, InputError, notices
 
 TICK = 0.05  # seconds between looks at the graders
 DATA_SECONDS = 120  # at least, for a table or a log. These run no student's code, and a long log is honest work.
@@ -178,7 +177,7 @@ def main() -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (sys.stdin, sys.stdout):  # what students print is dropped, and input() finds nothing
         os.dup2(nowhere, stream.fileno())
-    logging.getLogger("tdgui").disabled = True  # the caller has given the same notices
+    notices.disabled = True  # the caller has given the same notices
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=lambda: os.dup2(nowhere, channel))  # it must close when this process ends
     with suppress(OSError), os.fdopen(channel, "wb") as out, closing(_messages(job, scratch)) as messages:

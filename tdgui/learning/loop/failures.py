@@ -42,7 +42,7 @@ def _algorithm_failure(program: Program, arrays: Arrays, lane: int, seed: int) -
     raised = program.interpreter.raised.pop(lane, None)
     if isinstance(raised, KeyboardInterrupt):
         return raised
-    if raised is None and (line := vars(guards.overdue).pop("line", None)):
+    if raised is None and (line := guards.take_stopped_line()):
         error = error_at(code.filename, line, str(guards.endless(guards.COMPILED_SECONDS)))
     elif raised := raised or _raised_in_python(program, arrays, lane):
         error = failure(raised, code.name)

@@ -1,6 +1,5 @@
 """Running an algorithm as Python: when numba cannot compile it, to explain a step, and to put an error into words."""
 
-import ctypes
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tdgui.compiled.intrinsics import call_python
+from tdgui.compiled.intrinsics import CALLBACK, call_python
 from tdgui.compiled.jit import Array, Record, inline
 from tdgui.compiled.lanes import copy_fields
 from tdgui.compiled.structs import pointer
@@ -18,7 +17,6 @@ from tdgui.learning.loop.agent import Agent, Arrays, Shape, agent_of
 from tdgui.learning.loop.calling import Calls, calls_of
 from tdgui.learning.loop.state import FUNCTION_FAILED
 
-CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_int64)
 LEARN = 2  # what the loop asks for: this, or else the row for a choice
 MOST_WRITES = 10_000  # in a trial
 _watching = threading.local()  # its `recording` is the one that this thread's functions report to

@@ -3,7 +3,6 @@
 import ctypes
 import gc
 import hashlib
-import logging
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -15,6 +14,7 @@ import numpy as np
 
 from tdgui.compiled import lanes
 from tdgui.compiled.jit import Array
+from tdgui.errors import notices
 from tdgui.features.features import Features
 from tdgui.functions.linking import Uncompilable, place_of_refusal
 from tdgui.learning.algorithm import Algorithm
@@ -32,7 +32,6 @@ from tdgui.worlds.world import World
 NEEDING_WORK = {"next_action", "next_policy", "e", "episode", "is_first_visit", "rho", "model"}
 LISTS = {"e", "episode", "model"}
 FEWEST_IN_LANES = 8  # runs. Fewer gain too little to pay for compiling a second loop.
-notices = logging.getLogger("tdgui")
 
 _loops: dict[str, Any] = {}  # by their recipes' names
 _obstacles: dict[str, str] = {}  # for each algorithm that numba cannot compile, where it stopped

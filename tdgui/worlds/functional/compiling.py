@@ -65,7 +65,7 @@ def _compare(turns: Turns, interpreter: Interpreter, actions: list[Any]) -> None
         compiled_turn["truncated"] = False
         python_turn = compiled_turn.copy()
         went_well = play(compiled_turn)
-        stuck_at_line = vars(guards.overdue).pop("line", None)
+        stuck_at_line = guards.take_stopped_line()
         if stuck_at_line or time.thread_time() > deadline:
             return
         went_well_in_python = _plays_in_python(interpreter, python_turn, actions)

@@ -1,6 +1,5 @@
 """Running a task as Python: when numba cannot compile it, as a Gymnasium environment, and to explain an error."""
 
-import ctypes
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tdgui.compiled.intrinsics import CALLBACK
 from tdgui.compiled.jit import Array, Record
 from tdgui.errors import TaskError
 from tdgui.functions.code import error_at, failure
@@ -18,7 +18,6 @@ from tdgui.worlds.functional.generator import PythonGenerator, TaskGenerator
 from tdgui.worlds.functional.states import StateForm
 from tdgui.worlds.functional.turns import OBSERVE, RESET, BadResult
 
-CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_int64)
 _thread = threading.local()  # holds `is_silenced`, and `raised`: the exception that stopped the loop
 
 

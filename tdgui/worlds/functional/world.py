@@ -1,7 +1,6 @@
 """The world of a task that is plain functions. All of its state is in the run's cursor, so it needs no replay."""
 
 import ctypes
-import logging
 import pickle
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
@@ -11,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from tdgui.compiled.jit import Array, Record
-from tdgui.errors import InputError, TaskError
+from tdgui.errors import InputError, TaskError, notices
 from tdgui.functions import guards
 from tdgui.functions.code import error_at
 from tdgui.functions.linking import Uncompilable
@@ -24,7 +23,6 @@ from tdgui.worlds.functional.turns import OBSERVE, RESET, BadResult
 from tdgui.worlds.python_envs.copying import packed
 from tdgui.worlds.world import Dynamics, Outcome, World
 
-notices = logging.getLogger("tdgui")
 _announced: set[tuple[str, str]] = set()
 
 
@@ -135,7 +133,7 @@ class FunctionWorld(World):
             raise raised
         if raised:
             return self._interpreter.error_for(raised, function)
-        stuck_at_line = vars(guards.overdue).pop("line", None)
+        stuck_at_line = guards.take_stopped_line()
         if stuck_at_line:
             return TaskError.of(error_at(code.filename, stuck_at_line, str(guards.endless(guards.COMPILED_SECONDS))))
         try:

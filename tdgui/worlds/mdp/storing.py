@@ -3,7 +3,6 @@
 import base64
 import io
 import json
-import logging
 import unicodedata
 import zlib
 from collections.abc import Mapping
@@ -12,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from tdgui.errors import brief, within
+from tdgui.errors import brief, notices, within
 from tdgui.settings import limits
 from tdgui.settings.sources import PACKED, read_text
 from tdgui.worlds.mdp.arrays import from_arrays, from_dict
@@ -30,7 +29,6 @@ DTYPES = {  # of a packed table's columns, in their order
     "reward": "<f8",
     "terminated": "?",
 }
-notices = logging.getLogger("tdgui")
 
 
 def is_table_data(value: Any) -> bool:

@@ -13,6 +13,7 @@ from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 
+from tdgui.compiled.intrinsics import CALLBACK
 from tdgui.compiled.jit import Array, Record
 from tdgui.errors import InputError
 from tdgui.worlds.buckets import row_of
@@ -27,7 +28,6 @@ from tdgui.worlds.python_envs.origin import Origin
 from tdgui.worlds.python_envs.trust import Trust
 from tdgui.worlds.world import Dynamics, Outcome, World
 
-CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_int64)
 # By an environment's id, the world that last stepped it. Several runs may share one object.
 _last_stepper: "weakref.WeakValueDictionary[int, Bridge]" = weakref.WeakValueDictionary()
 _sent: "weakref.WeakValueDictionary[str, Bridge]" = weakref.WeakValueDictionary()  # the worlds that were pickled here

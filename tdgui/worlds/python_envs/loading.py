@@ -1,6 +1,5 @@
 """From an environment's name to a Gymnasium environment."""
 
-import logging
 import os
 import warnings
 from collections.abc import Callable
@@ -11,7 +10,7 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, find_highest_version, get_env_id, parse_env_id
 
-from tdgui.errors import InputError, bad_setting, suggest
+from tdgui.errors import InputError, bad_setting, notices, suggest
 from tdgui.settings.algorithms import python_file
 from tdgui.settings.sources import runs_code
 from tdgui.worlds.python_envs.copying import Make
@@ -20,7 +19,6 @@ from tdgui.worlds.python_envs.objects import is_environment
 from tdgui.worlds.python_envs.scripts import error_text, factory_in
 
 OBJECT = "<object>"  # ends the `env` setting of a run that was given an environment, not a name
-notices = logging.getLogger("tdgui")
 
 
 def current_id(name: str) -> str:

@@ -1,6 +1,5 @@
 """Looking into an environment object: its wrappers and whose code it runs. Also how to close one."""
 
-import logging
 import sys
 import threading
 from contextlib import ExitStack
@@ -9,6 +8,8 @@ from typing import Any
 
 import gymnasium
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
+
+from tdgui.errors import notices
 
 HARMLESS_WRAPPERS = (OrderEnforcing, PassiveEnvChecker, TimeLimit)
 # The modules of the environments that tdgui knows.
@@ -91,4 +92,4 @@ def close(env: Any) -> None:
             if hasattr(env, "close"):
                 env.close()
         except Exception:  # its work is done, so nothing is lost
-            logging.getLogger("tdgui").debug("Closing an environment failed.", exc_info=True)
+            notices.debug("Closing an environment failed.", exc_info=True)

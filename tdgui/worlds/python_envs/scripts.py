@@ -3,7 +3,6 @@
 import ast
 import importlib
 import inspect
-import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +12,7 @@ from typing import Any
 
 import gymnasium
 
-from tdgui.errors import bad_setting
+from tdgui.errors import bad_setting, notices
 from tdgui.worlds.python_envs.copying import users_modules
 from tdgui.worlds.python_envs.generators import fixed_seeds
 from tdgui.worlds.python_envs.objects import innermost, is_environment
@@ -94,7 +93,7 @@ def _run(path: Path) -> dict[str, Any]:
     later = [statement for statement in tree.body[start:] if _only_defines(statement)]
     if start < len(tree.body):
         line = tree.body[start].lineno
-        logging.getLogger("tdgui").warning("%s plays or trains from line %d on. That part is not run.", path.name, line)
+        notices.warning("%s plays or trains from line %d on. That part is not run.", path.name, line)
 
     module = ModuleType(MODULE)
     module.__file__ = str(path)
