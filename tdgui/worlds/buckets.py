@@ -26,10 +26,13 @@ def bucket_of(axis: Record, value: float) -> Any:
 
 
 @inline
-def row_of(axes: Array, values: Any) -> int:
+def row_of(axes: Array, values: Any, alone: bool = True) -> int:
+    """A run that is `alone` waits for its row, so it skips a dimension of one bucket. That test would slow lanes."""
     row = 0
     for i in range(len(values)):
-        row = small(row + bucket_of(axes[i], values[i]) * axes[i].stride)
+        if not alone or axes[i].last > 0:
+            stride = axes[i].stride if i < len(values) - 1 else 1
+            row = small(row + bucket_of(axes[i], values[i]) * stride)
     return row
 
 

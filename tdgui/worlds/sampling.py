@@ -159,14 +159,14 @@ def reset(data: Lotteries, now: Record) -> Any:
 
 
 @inline
-def step(data: Lotteries, now: Record, state: int, action: int) -> tuple[int, float, bool, bool]:
+def step(data: Lotteries, now: Record, state: int, action: int, alone: bool) -> tuple[int, float, bool, bool]:
     pair = unsigned((in_force(data, now) * data.states + state) * data.actions + action)
     first = data.offsets[pair]
     return answer(data, now, sample(data.outcomes, first, data.offsets[pair + unsigned(1)] - first, now.luck))
 
 
 @inline
-def short_step(data: Lotteries, now: Record, state: int, action: int) -> tuple[int, float, bool, bool]:
+def short_step(data: Lotteries, now: Record, state: int, action: int, alone: bool) -> tuple[int, float, bool, bool]:
     """The same, for one model whose pairs all have `width` outcomes."""
     pair = unsigned(state * data.actions + action)
     is_deterministic = data.width == 1

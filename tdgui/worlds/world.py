@@ -24,10 +24,13 @@ POSE = 6  # the fewest numbers in `now.pose`, where a world keeps what its row d
 
 
 class Dynamics(NamedTuple):
-    """The compiled half of a world. `now` is the run's cursor: its generator and the world's pose."""
+    """The compiled half of a world.
+
+    `now` is the run's cursor: its generator and the world's pose. `alone` is false for a run that is in a lane.
+    """
 
     reset: Callable[..., Any]  # (data, now) -> state
-    step: Callable[..., Any]  # (data, now, state, action) -> next state, reward, terminated, truncated
+    step: Callable[..., Any]  # (data, now, state, action, alone) -> next state, reward, terminated, truncated
     data: Any
     observe: Callable[..., Any] | None = None  # (data, now) -> the latest observation's numbers; None for a table
     name: str = ""  # tells apart two dynamics from one module whose code differs

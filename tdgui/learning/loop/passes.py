@@ -141,7 +141,8 @@ def passes_of(recipe: Recipe) -> Passes:
     def take(agent: Agent, world: Any) -> None:
         """Takes A, and sees R and S′."""
         now = agent.now
-        next_state, reward, terminated, truncated = step(world, now, unsigned(now.state), unsigned(now.action))
+        state = unsigned(now.state)
+        next_state, reward, terminated, truncated = step(world, now, state, unsigned(now.action), agent.alone)
         now.next_state = next_state
         now.reward = reward
         now.terminated = terminated

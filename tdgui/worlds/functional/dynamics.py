@@ -149,21 +149,21 @@ def _dynamics_without_data(turns: Turns, dimensions: int, any_whole: bool) -> Dy
     reset_turn, step_turn, observe_turn, _, built_in = turns
     in_python = turns is IN_PYTHON
 
-    def finish(now: Record, turn: Record, axes: Array, answered: bool) -> Any:
+    def finish(now: Record, turn: Record, axes: Array, answered: bool, alone: bool) -> Any:
         went_well = answered & (built_in or have_a_row(axes, turn.observation, any_whole))
-        return _copy_to_cursor(now, turn, axes, went_well)
+        return _copy_to_cursor(now, turn, axes, went_well, alone)
 
     def reset(data: Any, now: Record) -> Any:
         axes, blank, options = data
         turn = local_copy(blank[0])
         _fill_from_cursor(now, turn, RESET, options)
-        return finish(now, turn, axes, reset_turn(turn))
+        return finish(now, turn, axes, reset_turn(turn), True)
 
-    def step(data: Any, now: Record, state: int, action: int) -> tuple[int, float, bool, bool]:
+    def step(data: Any, now: Record, state: int, action: int, alone: bool) -> tuple[int, float, bool, bool]:
         axes, blank, options = data
         turn = local_copy(blank[0])
         _fill_from_cursor(now, turn, action, options)
-        next_state = finish(now, turn, axes, step_turn(turn))
+        next_state = finish(now, turn, axes, step_turn(turn), alone)
         return next_state, turn.reward, turn.terminated, turn.truncated
 
     def observe(data: Any, now: Record) -> Any:
@@ -195,9 +195,9 @@ def _fill_from_cursor(now: Record, turn: Record, action: int, options: Any) -> N
 
 
 @inline
-def _copy_to_cursor(now: Record, turn: Record, axes: Array, went_well: bool) -> Any:
+def _copy_to_cursor(now: Record, turn: Record, axes: Array, went_well: bool, alone: bool) -> Any:
     """Copies a turn that went well to the cursor, and returns its row. A failed one is left for Python to retake."""
     now.rng = either(went_well, turn.rng, now.rng)
     for place in range(len(turn.pose)):
         now.pose[place] = either(went_well, turn.pose[place], now.pose[place])
-    return either(went_well, row_of(axes, turn.observation), FAILED)
+    return either(went_well, row_of(axes, turn.observation, alone), FAILED)

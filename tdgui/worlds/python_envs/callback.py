@@ -38,7 +38,7 @@ def reset(data: Any, now: Record) -> int:
 
 
 @inline
-def step(data: Any, now: Record, state: int, action: int) -> tuple[int, float, bool, bool]:
+def step(data: Any, now: Record, state: int, action: int, alone: bool) -> tuple[int, float, bool, bool]:
     next_state = ask(data, action)
     _, _, answer, _, _ = data
     return next_state, answer[REWARD], answer[TERMINATED] != 0, answer[TRUNCATED] != 0
