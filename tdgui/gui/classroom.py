@@ -66,8 +66,11 @@ class ClassDialog(QDialog):
     """It stays open beside the window, where the task and its settings are chosen."""
 
     def __init__(self, window: QWidget, documents: Documents) -> None:
-        super().__init__(window)
+        super().__init__(window, Qt.WindowType.Window)
         self.setWindowTitle("Check a class")
+        # The desktop keeps a dialog in front of its parent, where this one would hide the tables that it opens.
+        self.winId()  # makes the native window
+        self.windowHandle().setTransientParent(None)  # type: ignore[arg-type]
         self.documents = documents
         self.session = documents.session
         self.folder: Path | None = None
@@ -148,6 +151,7 @@ class ClassDialog(QDialog):
     def open_beside(self) -> None:
         self.show()
         self.raise_()
+        self.activateWindow()
         self._show_task()
 
     def choose_folder(self) -> None:
@@ -258,6 +262,8 @@ class ClassDialog(QDialog):
         grade = self._grade_at(index)
         if grade.kind == "table":
             self.documents.check(str(grade.submission.path))
+            self.documents.window.raise_()
+            self.documents.window.activateWindow()
 
 
 def show_class_dialog(window: Any) -> None:

@@ -51,6 +51,7 @@ class Documents(QObject):
 
     def __init__(self, window: QWidget, session: Session, folders: Folders) -> None:
         super().__init__(window)
+        self.window = window
         self.session = session
         self.folders = folders
 
@@ -66,7 +67,7 @@ class Documents(QObject):
 
         A Python file is run only once it is `trusted`, and the algorithms that a study names only once `agreed`.
         """
-        finish_typing()  # it is meant for the run that is leaving
+        finish_typing(self.window)  # what was typed belongs to the run that is leaving
         if file_kinds.is_python_file(source) and not trusted:
             self.consent_needed.emit([source], partial(self.open, source, overrides, trusted=True))
             return
@@ -122,7 +123,7 @@ class Documents(QObject):
 
     def new_mdp(self, unfinished: TypedTable | None = None, then: Callable[[], Any] = lambda: None) -> None:
         """Stages a small example, to be typed over."""
-        finish_typing()
+        finish_typing(self.window)
 
         def staged(_: object) -> None:
             self.run_opened.emit("")

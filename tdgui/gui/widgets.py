@@ -4,8 +4,8 @@ import html
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QPaintEvent, QStandardItemModel, QWheelEvent
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QPaintEvent, QStandardItemModel, QWheelEvent
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
@@ -53,23 +53,37 @@ def mark(widget: QWidget, invalid: bool) -> None:
         widget.style().polish(widget)
 
 
-def finish_typing() -> bool:
-    """Takes what was typed in a field or a cell but not entered. Returns whether there was anything.
+def finish_typing(widget: QWidget) -> bool:
+    """Enters any text that was typed but not entered in this widget's window. Returns whether there was some.
 
-    Tool buttons, menus and shortcuts would leave the focus there.
+    Qt enters a field's or a table cell's text when it loses the focus, but tool buttons, menus and shortcuts do not
+    take the focus.
     """
-    field = QApplication.focusWidget()
-    if not (isinstance(field, QLineEdit) and field.isModified()):
-        return False
-    field.clearFocus()
-    return True
+    typed = [field for field in widget.window().findChildren(QLineEdit) if field.isModified()]
+    for field in typed:
+        if field.hasFocus():
+            field.clearFocus()
+        else:  # as in a window that is not active
+            QApplication.sendEvent(field, QFocusEvent(QEvent.Type.FocusOut))
+        field.setModified(False)
+    return bool(typed)
+
+
+class Button(QPushButton):
+    """Enters what is being typed before it acts. On macOS, a click on a button does not take the focus."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.clicked.connect(self._finish_typing)
+
+    def _finish_typing(self) -> None:
+        finish_typing(self)
 
 
 def button(text: str, tip: str, action: Callable[[], Any], style: str = "") -> QPushButton:
-    widget = QPushButton(text.replace("&", "&&"))
+    widget = Button(text.replace("&", "&&"))
     widget.setObjectName(style)
     describe(widget, text if len(text) > 1 else tip, tip)
-    widget.clicked.connect(finish_typing)
     widget.clicked.connect(lambda: action())
     return widget
 

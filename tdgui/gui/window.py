@@ -219,7 +219,7 @@ class Window(QMainWindow):
         self.session.do(lambda workspace: workspace.current.run.present(), self.study.follow)
 
     def _turn_page(self, page: int) -> None:
-        finish_typing()
+        finish_typing(self)
         if page != RUN:
             self.banner.drop_hint()  # it is about the Run tab
             self.session.do(Workspace.pause)
@@ -245,7 +245,7 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.session.closed:
             return
-        self.inspector.table_page.view.finish_typing()
+        finish_typing(self)
         if not self.code.may_close():
             event.ignore()
             return

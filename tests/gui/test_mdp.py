@@ -144,6 +144,23 @@ def test_an_unfinished_table_outlives_the_window(launch):
     assert {"=flat", "<b>call</b>"} <= again.written("text")
 
 
+def test_an_open_cell_is_kept_on_closing_though_it_has_no_focus(launch):
+    teacher = opened(launch)
+    teacher.user.inspect("Edit table")
+    teacher.view.go_to(0, 4)
+    teacher.view.edit(teacher.view.currentIndex())
+    cell = teacher.view.indexWidget(teacher.view.currentIndex())
+    cell.removeEventFilter(teacher.view.itemDelegate())  # so that the cell does not close when the focus goes
+    cell.clearFocus()
+    cell.installEventFilter(teacher.view.itemDelegate())
+    cell.selectAll()
+    teacher.user.qtbot.keyClicks(cell, "three")
+    assert not cell.hasFocus()
+    teacher.user.window.close()
+    (kept,) = Path("home").glob("unsaved/*/*.csv")
+    assert "high,search,high,0.8,three" in kept.read_text()
+
+
 def test_a_faulty_file_opens_in_the_editor_when_dropped(user):
     Path("slip.csv").write_text(HEADER + "\n".join(ROBOT).replace("-3", "three"))
     dropped = QMimeData()

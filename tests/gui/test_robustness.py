@@ -2,6 +2,7 @@ import gc
 import os
 import random
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,6 +14,8 @@ import tdgui
 from tdgui.gui.widgets import Choice
 from tdgui.learning.learners import Learners
 from tdgui.workspace import readings
+from tdgui.workspace.run_list import MOST_SIDE_BY_SIDE
+from tdgui.workspace.workspace import Workspace
 
 CLOSING = """
 import sys
@@ -84,6 +87,25 @@ def array_bytes():
     return sum({id(each): each.nbytes for each in arrays}.values())
 
 
+def make_the_parts_that_are_made_on_first_use(user):
+    """The window keeps these, so one that first appeared in a later round would be counted as left over."""
+    window = user.window
+    user.menu("View", "Study tab")
+    user.menu("View", "Run tab")
+    for run in range(1, MOST_SIDE_BY_SIDE):
+        group = user.session.latest.group
+        user.session.do(partial(Workspace.side_by_side, numbers=group, overrides={"alpha": run / 100}))
+        user.wait()
+    assert len(window.stage.pairs) == MOST_SIDE_BY_SIDE
+
+    size = window.plots.size()
+    window.plots.resize(2000, 1000)
+    assert len(window.plots.plots) == 6  # two rows of three, the most that there can be
+    window.plots.resize(size)
+    window.documents.open("cheese-maze")
+    user.wait()
+
+
 @pytest.mark.parametrize("count", [100, pytest.param(700, marks=pytest.mark.thorough)])
 def test_random_actions(launch, qtbot, count):
     """Nothing may go wrong but a refusal of bad input, and once the runs are removed, nothing may be left over."""
@@ -148,6 +170,7 @@ def test_random_actions(launch, qtbot, count):
         gc.collect()
         return sum(type(each) is tdgui.Run for each in gc.get_objects()), len(QApplication.allWidgets()), array_bytes()
 
+    make_the_parts_that_are_made_on_first_use(user)
     runs, widgets, size = play_round(count)
     later_runs, later_widgets, later_size = play_round(count)
     assert later_runs <= runs + 1 and later_widgets < widgets + 60 and later_size < size + 10e6

@@ -115,6 +115,14 @@ def test_a_lesson_opens_live_runs_and_tests_its_claim(user):
     assert tab.form.isVisible() and tab.right.isAncestorOf(tab.running)
 
 
+def test_the_empty_tab_points_to_the_settings_only_while_they_are_on_show(user):
+    user.menu("View", "Study")
+    tab = user.window.study
+    for is_on_show in (True, False, True):
+        assert tab.panel.isVisible() == ("on the left" in tab.results.empty.text()) == is_on_show
+        user.menu("View", "Presentation")
+
+
 def shown(user):
     results = user.window.study.results
     user.until(lambda: results.picture and results.chart.isVisible())

@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QHeaderView, QWidget
 
 from tdgui.gui.views.table import Table
 from tdgui.gui.widgets import column, label
@@ -49,6 +49,7 @@ class Moves(QWidget):
         subject = "weight" if frame.features else "buckets" if frame.world.buckets.continuous else "state"
         subject += "" if frame.algorithm.predicts else ", action"
         self.table.put([subject, "trace" if has_traces else "now", "change"], len(moves), text)
+        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self._first_names = [name(row) for row in range(min(len(moves), MOST_ROWS))]
         self._fit()
 

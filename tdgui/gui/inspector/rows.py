@@ -142,12 +142,6 @@ class RowsView(QTableView):
         cell = self.rows.index(min(row, self.rows.rowCount() - 1), column)
         self.selectionModel().setCurrentIndex(cell, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
-    def finish_typing(self) -> None:
-        """Takes what is in the open cell, if there is one."""
-        if editor := self.indexWidget(self.currentIndex()):
-            self.commitData(editor)
-            self.closeEditor(editor, Hint.NoHint)
-
     def _go_on(self) -> None:
         """To the next cell that takes text."""
         here = self.currentIndex()

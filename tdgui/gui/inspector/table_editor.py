@@ -13,7 +13,7 @@ from tdgui.charts.graph.outline import Outline
 from tdgui.errors import InputError
 from tdgui.gui.inspector.rows import Edit, RowsView
 from tdgui.gui.training.session import Session
-from tdgui.gui.widgets import Choice, button, column, label, row
+from tdgui.gui.widgets import Choice, button, column, finish_typing, label, row
 from tdgui.workspace.autosave import new_table_path
 from tdgui.workspace.frame import Frame
 from tdgui.workspace.typed_table import TypedTable
@@ -130,7 +130,7 @@ class TablePage(QWidget):
             self._use(self._undone.pop())
 
     def save(self) -> None:
-        self.view.finish_typing()
+        finish_typing(self)
         self.save_wanted.emit(self.table)
 
     def saved(self, table: TypedTable) -> None:

@@ -32,7 +32,7 @@ def designed(base: Start, options: Options) -> Study:
             can_vary(key.partition(".")[0], s.settings, s.world) and (key != "trace" or s.settings.lambda_)
             for s in starts
         ):
-            raise InputError(f"Varying {symbol(key)} would change nothing with the settings on the left.")
+            raise InputError(f"Varying {symbol(key)} would change nothing with the current settings.")
     cheap = base.world.make_env and model is not None and model.chance.size * study.runs < 2e6
     if cheap and options.evaluate and settings.eval_every is None and settings.episode_budget:
         return Study(settings.changed({"eval_every": max(settings.episode_budget // 50, 1)}), options)

@@ -34,7 +34,7 @@ SUGGESTED = {
     "features": "fourier 3, fourier 5, polynomial 3, polynomial 5",
 }
 TIPS = {
-    "seeds": "Runs of each configuration. Run i has the seed on the left plus i.",
+    "seeds": "Runs of each configuration. Run i has the seed in the settings plus i.",
     "span": "The first and last episode that the ranking averages, such as 401 to 500.",
     "mark": "A return to reach, as the mean of ten episodes. The study then counts the steps that it takes.",
     "state": "Adds curves of this state's value. Give its number, its name, its row and column, or the word start.",
@@ -155,8 +155,8 @@ class StudyForm(QWidget):
         self.form = Form()
         describe(self.named, "Named configurations", "Each is crossed with whatever is varied.")
         self.named.setMaximumHeight(80)
-        self.name = Entry("Configuration name", "A name for the settings on the left.", "name the settings on the left")
-        add = button("Add", "Add the settings on the left as a named configuration.", self.adding.emit)
+        self.name = Entry("Configuration name", "A name for the current settings.", "name the current settings")
+        add = button("Add", "Add the current settings as a named configuration.", self.adding.emit)
         self.drop = button("Remove", "Remove the selected configuration.", self._drop_named, "quiet")
         for key, title, editor in _fields():
             self.form.add(key, title, editor).chosen.connect(self.changed)

@@ -20,7 +20,6 @@ class RankingTable(Table):
     def __init__(self) -> None:
         tip = "Best first. Select a row to see its maps or open one of its runs."
         super().__init__("Ranking", tip, (NAME, VERDICT), letters=2)
-        self.stretched = ()
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setResizeContentsPrecision(MEASURED_ROWS)

@@ -31,6 +31,7 @@ ROWS_SHOWN = 6  # of the ranking. It scrolls to the rest.
 ROWS_PRESENTED = 4
 TOOLS_GAP = 6  # pixels between the ranking's buttons and its table
 EMPTY = "Set the task and the agent on the left, choose what to vary on the right, and press Start."
+EMPTY_PRESENTED = "Choose what to vary, and press Start. To set the task or the agent, leave presentation mode (F11)."
 
 
 class RunToOpen(NamedTuple):
@@ -113,6 +114,7 @@ class Results(QFrame):
 
     def present(self, presenting: bool) -> None:
         self._presenting = presenting
+        self.empty.setText(EMPTY_PRESENTED if presenting else EMPTY)
         self._fold()
         self.refresh()
 

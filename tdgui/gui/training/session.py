@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
 
 from tdgui.charts.episodes import Episodes
 from tdgui.charts.progress import Progress
@@ -31,8 +32,9 @@ class Session(QObject):
     unanswered = Signal(bool)  # the worker has been in one call for a long time, or has come out of it
     _job_done = Signal(object, object)
 
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._window = window
         self.frames: dict[int, Frame] = {}
         self.episodes: defaultdict[int, Episodes] = defaultdict(Episodes)
         self.colours = RunColours()
@@ -91,7 +93,7 @@ class Session(QObject):
     def after_typing(self, command: Callable[..., Any], *arguments: Any) -> None:
         """Calls a command once a setting that was typed but not entered has been taken. If it is refused, never."""
         failures = self._failures
-        if finish_typing():
+        if finish_typing(self._window):
             self.do(lambda workspace: None, lambda _: self._failures == failures and command(*arguments))
         else:
             command(*arguments)

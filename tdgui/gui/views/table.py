@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtWidgets import QTableView
 
 from tdgui.compiled.jit import Array
 from tdgui.gui.widgets import describe
@@ -49,7 +49,7 @@ class Rows(QAbstractTableModel):
 
 
 class Table(QTableView):
-    """`words` are the columns of text, which share the spare width."""
+    """`words` are the columns of text, which are aligned left. Every column is at least `letters` digits wide."""
 
     def __init__(self, name: str, tip: str, words: tuple[int, ...] = (0,), letters: int = 8) -> None:
         super().__init__(showGrid=False, wordWrap=False)
@@ -58,7 +58,6 @@ class Table(QTableView):
         describe(self, name, tip)
         self.rows = Rows(self, words)
         self.letters = letters
-        self.stretched = words
         self.setModel(self.rows)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
@@ -80,8 +79,6 @@ class Table(QTableView):
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 4)
         header.setMinimumSectionSize(metrics.horizontalAdvance("0" * self.letters))
         header.setDefaultSectionSize(header.minimumSectionSize())
-        for place in self.stretched:
-            header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
         self.viewport().update()
 
 
