@@ -46,8 +46,13 @@ def table(heading, rows):
 
 def default(field):
     value = field.default
-    text = f"{value:.4g}" if isinstance(value, float) else str(value).lower() if isinstance(value, bool) else value
-    return "" if value in (None, {}) else f"`{text}`"
+    if value in (None, {}):
+        return ""
+    if isinstance(value, float):
+        return f"`{value:.4g}`"
+    if isinstance(value, bool):
+        return f"`{str(value).lower()}`"
+    return f"`{value}`"
 
 
 def meaning(name, field):
@@ -99,7 +104,7 @@ class Reader:
         self.window.banner.hide()
 
     def wait(self):
-        """Until the runs have stopped and the window has heard."""
+        """Waits until the runs have stopped and the window has heard."""
         answers = []
         self.session.do(lambda workspace: None, answers.append)
         while not answers or self.session.moving or self.session.jobs:

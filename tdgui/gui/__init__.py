@@ -10,6 +10,7 @@ from tdgui.errors import InputError
 
 HEADLESS = "`tdgui train`, `tdgui study` and `import tdgui` work without one."
 LIBRARIES = "On Linux, check DISPLAY, and install the system libraries that the README lists."
+THREAD_SWITCH_SECONDS = 0.00005  # far below Python's 5 ms, so that the window never waits long for the worker
 
 
 def check_display() -> None:
@@ -33,7 +34,7 @@ def launch(source: str | None, overrides: dict[str, Any]) -> int:
     app = _application()
     collector = GarbageCollector()  # on this thread only: collecting a widget in the worker would crash
     gc.freeze()  # what is loaded by now stays, so full collections need not pause to look at it
-    sys.setswitchinterval(0.00005)  # the worker and the window hand over quickly
+    sys.setswitchinterval(THREAD_SWITCH_SECONDS)
     window = Window(source, overrides)
     window.session.worker.warmer = Warmer()
     sys.excepthook = lambda _, error, __: window.session.failed.emit(error)
@@ -50,16 +51,16 @@ def launch(source: str | None, overrides: dict[str, Any]) -> int:
 
 
 def _application() -> Any:
-    """Qt aborts when it cannot reach a display, so its last words are turned into a plain exit."""
+    """Qt aborts when it cannot reach a display, so its fatal message is turned into a plain exit."""
     from PySide6.QtCore import QtMsgType, qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
 
-    def last_words(kind: QtMsgType, _: object, text: str) -> None:
+    def exit_if_fatal(kind: QtMsgType, _: object, text: str) -> None:
         if kind == QtMsgType.QtFatalMsg:
             print(f"tdgui: The window could not open a display. {LIBRARIES} {HEADLESS}", file=sys.stderr, flush=True)
             os._exit(2)
 
-    qInstallMessageHandler(last_words)
+    qInstallMessageHandler(exit_if_fatal)
     app = QApplication.instance() or QApplication(["tdgui"])
     qInstallMessageHandler(None)
     return app

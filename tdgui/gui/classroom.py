@@ -59,11 +59,13 @@ class GradeTable(QAbstractTableModel):
             return cell_text(value)
         if index.column() == 0:
             return index.row()  # the files are in their natural order already
-        return value if isinstance(value, str) else -math.inf if value is None else float(value)
+        if value is None:
+            return -math.inf
+        return value if isinstance(value, str) else float(value)
 
 
 class ClassDialog(QDialog):
-    """It stays open beside the window, where the task and its settings are chosen."""
+    """The grades. This dialog stays open beside the main window, where the task and its settings are chosen."""
 
     def __init__(self, window: QWidget, documents: Documents) -> None:
         super().__init__(window, Qt.WindowType.Window)
@@ -105,22 +107,10 @@ class ClassDialog(QDialog):
         self.standard = label(wrap=True)
         self._build_table()
         results = splitter("class", [self.table, self.details], [210, 270], vertical=True, grow=0)
-        self.setLayout(
-            column(
-                row(self.choose_button, self.folder_label, grow=self.folder_label),
-                self.task_label,
-                self.consent,
-                row(
-                    self.check_button, self.cancel_button, self.progress, self.tally, self.save_button, grow=self.tally
-                ),
-                self.banner,
-                results,
-                self.standard,
-                margin=10,
-                spacing=8,
-                grow=results,
-            )
-        )
+        folder = row(self.choose_button, self.folder_label, grow=self.folder_label)
+        tools = row(self.check_button, self.cancel_button, self.progress, self.tally, self.save_button, grow=self.tally)
+        parts = folder, self.task_label, self.consent, tools, self.banner, results, self.standard
+        self.setLayout(column(*parts, margin=10, spacing=8, grow=results))
         self.resize(1040, 660)
 
     def _build_table(self) -> None:
@@ -128,7 +118,8 @@ class ClassDialog(QDialog):
         self._sorted = QSortFilterProxyModel(self)
         self._sorted.setSourceModel(self.model)
         self._sorted.setSortRole(Role.UserRole)
-        self.table = table = QTableView(wordWrap=False)
+        self.table = QTableView(wordWrap=False)
+        table = self.table
         table.setAccessibleName("Grades")
         table.setModel(self._sorted)
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -174,9 +165,10 @@ class ClassDialog(QDialog):
         self._refresh()
 
     def _carry_out(self, folder: Path, settings: Settings, runs_code: bool) -> None:
-        """On the dialog's own thread."""
+        """Grades the folder. This runs on the dialog's own thread."""
         consent = {"algorithm": settings.algorithm} if runs_code else {}
-        self.grading = grading = Grading(folder, settings, consent)
+        grading = Grading(folder, settings, consent)
+        self.grading = grading
         if self._cancelled:
             grading.cancel()
         grading.finish()

@@ -32,7 +32,7 @@ class Consent:
         self._dialog.resize(960, 560)
 
     def ask(self, names: list[str], agree: Callable[[], Any]) -> None:
-        """About files, or modules that register an environment."""
+        """Asks about files, or modules that register an environment."""
         texts = {}
         for name in names:
             with suppress(InputError):  # if it is missing, agreeing will say so
@@ -43,14 +43,14 @@ class Consent:
         self._ask(f"This file wants to run Python code: {', '.join(names)}. {RISK}", texts, agree)
 
     def ask_about_copy(self, need: NeedsConsent, agree: Callable[[], Any]) -> None:
-        """About code that a run file or a study holds. That copy is what runs, whatever is on disk now."""
+        """Asks about a task or function that a file holds. That copy is what runs, whatever is on disk now."""
         name = Path(need.code).name
         purpose = "task" if need.setting == "env" else need.setting
         question = f"This file wants to run the Python code that it holds for its {purpose}: {name}."
         self._ask(f"{question} {RISK}", {name: need.stored}, agree)
 
     def ask_about_copies(self, algorithms: list[Algorithm], then: Callable[[], Any] | None = None) -> None:
-        """About the code that a run or a study holds."""
+        """Asks about the algorithms that a run or a study holds."""
 
         def trust() -> None:
             self.session.do(lambda workspace: workspace.trust(algorithms), lambda _: then and then())

@@ -19,12 +19,7 @@ from tdgui.learning.algorithm import Algorithm
 from tdgui.run import Run, load
 from tdgui.run.start import start_from_source
 from tdgui.settings.functions import FUNCTION_SETTINGS
-from tdgui.settings.sources import (
-    bundled,
-    defines_algorithm,
-    read_text,
-    runs_code,
-)
+from tdgui.settings.sources import bundled, defines_algorithm, read_text, runs_code
 from tdgui.studies.folder import holds_results
 from tdgui.studies.sources import design
 from tdgui.workspace import file_kinds
@@ -63,7 +58,7 @@ class Documents(QObject):
         trusted: bool = False,
         agreed: tuple[str, ...] = (),
     ) -> None:
-        """A preset, a lesson, or a file of any kind that tdgui reads.
+        """Opens a preset, a lesson, or a file of any kind that tdgui reads.
 
         A Python file is run only once it is `trusted`, and the algorithms that a study names only once `agreed`.
         """
@@ -109,11 +104,11 @@ class Documents(QObject):
             else:
                 self.open(source, given | code, preset_first, agreed=agreed)
 
-        # Such a study's results come with their own copies of the code, whatever became of its files.
+        # A study that stored copies of its code is opened from its results alone, whatever became of its files.
         if not file_kinds.holds_own_code(source):
             self._with_consent(command, opened, retry)
         if holds_results(source):
-            self.session.do(lambda _: None, lambda _: self.results_found.emit(source, given.get("env")))  # in turn
+            self.session.after_commands(partial(self.results_found.emit, source, given.get("env")))
 
     def _stage_run_file(self, workspace: Workspace, path: str, given: dict[str, Any]) -> None:
         code = {key: given[key] for key in ("env", "algorithm", *FUNCTION_SETTINGS) if key in given}
@@ -149,7 +144,7 @@ class Documents(QObject):
         self.folders.remember(path)
 
     def restore(self, paths: list[Path], agreed: dict[str, Any] | None = None) -> None:
-        """Takes in what an earlier window left. Each file goes only once it is saved again."""
+        """Opens what an earlier window left unsaved. A run's file is deleted only once this window has saved it."""
 
         def command(workspace: Workspace, path: Path) -> None:
             workspace.stage([load(path, drawn=True, **agreed or {})], hand_made=True)
@@ -170,7 +165,7 @@ class Documents(QObject):
         self.restore([path], earlier | agreed)
 
     def copy_algorithm(self, algorithm: Algorithm) -> None:
-        """Makes it the user's file, with a run of its own beside those on stage."""
+        """Saves an algorithm as the user's own file, with a run of its own beside those on stage."""
         stem = free_stem(algorithm, Path(self.folders.last))
         if not (path := self.folders.ask_save(stem, {".py": "Python algorithm"})):
             return
@@ -188,6 +183,8 @@ class Documents(QObject):
     def _with_consent(
         self, command: Callable[[Workspace], Any], then: Callable[[Any], Any], retry: Callable[[dict[str, str]], Any]
     ) -> None:
+        """Runs a command. If it needs consent to some code, asks, and on a yes calls `retry` with that setting."""
+
         def guarded(workspace: Workspace) -> Any:
             try:
                 return command(workspace)
@@ -219,14 +216,14 @@ class Documents(QObject):
 
 
 def _stage_algorithm(workspace: Workspace, path: str, given: dict[str, Any]) -> None:
-    """It is tried on the task at hand."""
+    """Starts a run of the algorithm in this file, on the current task."""
     settings = workspace.current.run.settings
     chosen = fitted(settings, {"algorithm": workspace.files.read(path)})
     workspace.stage([Run(start_from_source(settings.changed(chosen), given, drawn=True))])
 
 
 def _stage_settings(workspace: Workspace, source: str, given: dict[str, Any]) -> None:
-    """A preset, a file of settings or a task's file."""
+    """Starts a run from a preset, a file of settings or a task's file."""
     task = given.get("env", source)
     workspace.files.watch_task(task)
     if "algorithm" in given:

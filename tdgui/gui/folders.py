@@ -51,4 +51,5 @@ class Folders:
         whole = Path(path).resolve()
         if not whole.is_relative_to(home().resolve()):
             self.preferences.setValue("folder", str(whole.parent))
-        self.preferences.setValue("recent", "\n".join([*dict.fromkeys([str(whole), *self.recent])][:MOST_RECENT]))
+        recent = [str(whole), *(other for other in self.recent if other != str(whole))]
+        self.preferences.setValue("recent", "\n".join(recent[:MOST_RECENT]))

@@ -1,7 +1,9 @@
 """The menu bar."""
 
 import html
+import math
 from functools import partial
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction
@@ -11,10 +13,11 @@ import tdgui
 from tdgui.charts.graph.picture import Graph
 from tdgui.files.exports import EXPORTS
 from tdgui.gui import theme
+from tdgui.gui.actions import add_action
 from tdgui.gui.controls.choices import add_submenus
 from tdgui.gui.folding import PANES
 from tdgui.gui.lesson.menu import add_practice
-from tdgui.gui.transport import add_action
+from tdgui.gui.toolbar import PLAN, RUN, STUDY
 from tdgui.settings.book import CHAPTERS, book_lessons
 from tdgui.settings.sources import bundled, read_toml
 from tdgui.workspace import listings
@@ -30,6 +33,11 @@ WALK_THROUGHS = {
     "The &first five minutes": "first-five-minutes.md",
     "Your own a&lgorithm": "write-an-algorithm.md",
     "Your own &task": "write-a-task.md",
+}
+KEYS_OUTSIDE_MENUS = {
+    "Play or pause, on the world": "Space",
+    "Move over a map": "Arrows",
+    "Inspect or paint there": "Enter",
 }
 
 
@@ -77,29 +85,29 @@ def fill_file_menu(menu: QMenu, window: "Window") -> QMenu:
     )
     add_action(menu, "Save &map…", "", "Save the grid as text", saving.export_map)
     export = menu.addMenu("&Export")
-    for suffix, (name, _) in EXPORTS.items():
-        keys = "Ctrl+E" if suffix == ".csv" else ""
-        add_action(
-            export, f"Q-table: {name} ({suffix})…", keys, "Export the Q-table", partial(saving.export_run, suffix)
-        )
-    export.addSeparator()
-
-    def film_values() -> None:
-        pair = window.stage.current
-        shown = pair.picture if isinstance(pair.picture, Graph) else pair.learned.slicer.plane()
-        saving.export_film(shown, window.stage.bar.layer.value())
-
-    add_action(
-        export,
-        "A greedy episode (.gif)…",
-        "",
-        "Film the greedy policy, for up to 300 steps",
-        partial(saving.export_film, None, None),
-    )
-    add_action(export, "The values over training (.gif)…", "", "Film the map as it was learned", film_values)
+    _fill_export_menu(export, window)
     menu.addSeparator()
     add_action(menu, "&Quit", "Ctrl+Q", "Unsaved runs are kept for next time", window.close)
     return export
+
+
+def _fill_export_menu(menu: QMenu, window: "Window") -> None:
+    saving = window.saving
+
+    def film_episode() -> None:
+        saving.export_film(None, None)
+
+    def film_values() -> None:
+        run_view = window.stage.current
+        shown = run_view.picture if isinstance(run_view.picture, Graph) else run_view.learned.slicer.plane()
+        saving.export_film(shown, window.stage.bar.layer.value())
+
+    for suffix, (name, _) in EXPORTS.items():
+        keys = "Ctrl+E" if suffix == ".csv" else ""
+        add_action(menu, f"Q-table: {name} ({suffix})…", keys, "Export the Q-table", partial(saving.export_run, suffix))
+    menu.addSeparator()
+    add_action(menu, "A greedy episode (.gif)…", "", "Film the greedy policy, for up to 300 steps", film_episode)
+    add_action(menu, "The values over training (.gif)…", "", "Film the map as it was learned", film_values)
 
 
 def _check_class(window: "Window") -> None:
@@ -111,7 +119,7 @@ def _check_class(window: "Window") -> None:
 def fill_lessons_menu(menu: QMenu, window: "Window") -> None:
     lessons = {name: read_toml(path)["title"] for name, path in bundled("lessons").items()}
     for name, title in sorted(lessons.items(), key=lambda lesson: int(lesson[1].partition(".")[0])):
-        add_action(menu, title, "", f"tdgui study {name}", partial(window.documents.open, name, None, False))
+        add_action(menu, title, "", f"tdgui study {name}", partial(window.documents.open, name, preset_first=False))
     menu.addSeparator()
     _fill_book_menu(menu.addMenu("The book's figures"), window)
     add_action(menu, "Open your own…", "", "A lesson is a TOML file", window.documents.ask_open)
@@ -127,9 +135,11 @@ def _fill_book_menu(menu: QMenu, window: "Window") -> None:
 
 
 def fill_view_menu(menu: QMenu, window: "Window") -> dict[str, QAction]:
-    add_action(menu, "&Run tab", "F2", "One run, step by step", partial(window.tabs.setCurrentIndex, 0))
-    add_action(menu, "&Study tab", "F3", "Many runs, with statistics", partial(window.tabs.setCurrentIndex, 1))
-    add_action(menu, "P&lan tab", "F9", "Dynamic programming, sweep by sweep", partial(window.tabs.setCurrentIndex, 2))
+    add_action(menu, "&Run tab", "F2", "One run, step by step", partial(window.tabs.setCurrentIndex, RUN))
+    add_action(menu, "&Study tab", "F3", "Many runs, with statistics", partial(window.tabs.setCurrentIndex, STUDY))
+    add_action(
+        menu, "P&lan tab", "F9", "Dynamic programming, sweep by sweep", partial(window.tabs.setCurrentIndex, PLAN)
+    )
     menu.addSeparator()
     switches = {
         "code": add_action(menu, "&Code", "C F4", "Show the algorithm's source", window.show_code, checkable=True),
@@ -147,22 +157,6 @@ def fill_view_menu(menu: QMenu, window: "Window") -> dict[str, QAction]:
 
 
 def fill_help_menu(menu: QMenu, window: "Window") -> None:
-    def show_keys() -> None:
-        actions = [action for action in window.menuBar().findChildren(QAction) if action.shortcuts()]
-        pairs = [(a.text().replace("&", ""), " or ".join(key.toString() for key in a.shortcuts())) for a in actions]
-        pairs += [
-            ("Play or pause, on the world", "Space"),
-            ("Move over a map", "Arrows"),
-            ("Inspect or paint there", "Enter"),
-        ]
-        half = -(-len(pairs) // 2)
-        cells = [
-            f"<td>{html.escape(text)}&nbsp;&nbsp;</td><td><b>{html.escape(keys)}</b>&nbsp;&nbsp;&nbsp;&nbsp;</td>"
-            for text, keys in pairs
-        ]
-        rows = "".join(f"<tr>{''.join(cells[i::half])}</tr>" for i in range(half))
-        QMessageBox.about(window, "Keys", f'<table style="white-space:pre">{rows}</table>')
-
     def show_manual(page: str | None = None) -> None:
         from tdgui.gui.manual.view import Manual  # only when wanted, to keep the launch quick
 
@@ -177,7 +171,7 @@ def fill_help_menu(menu: QMenu, window: "Window") -> None:
         add_action(menu, title, "", "A walk-through, with pictures", partial(show_manual, page))
     menu.addSeparator()
     add_action(menu, "&Getting started", "", "Show the first hint again", window.banner.hint)
-    add_action(menu, "&Keys", "Ctrl+K", "List the keyboard shortcuts", show_keys)
+    add_action(menu, "&Keys", "Ctrl+K", "List the keyboard shortcuts", partial(_show_keys, window))
     add_action(
         menu,
         "&About",
@@ -185,3 +179,20 @@ def fill_help_menu(menu: QMenu, window: "Window") -> None:
         "About tdgui",
         lambda: QMessageBox.about(window, "About", f"tdgui {tdgui.__version__}\n\n{ABOUT}"),
     )
+
+
+def _show_keys(window: "Window") -> None:
+    """Lists every shortcut, in two columns."""
+    shortcuts = []
+    for action in window.menuBar().findChildren(QAction):
+        if action.shortcuts():
+            keys = " or ".join(key.toString() for key in action.shortcuts())
+            shortcuts.append((action.text().replace("&", ""), keys))
+    shortcuts += KEYS_OUTSIDE_MENUS.items()
+    cells = [
+        f"<td>{html.escape(text)}&nbsp;&nbsp;</td><td><b>{html.escape(keys)}</b>&nbsp;&nbsp;&nbsp;&nbsp;</td>"
+        for text, keys in shortcuts
+    ]
+    half = math.ceil(len(cells) / 2)
+    rows = "".join(f"<tr>{left}{right}</tr>" for left, right in zip_longest(cells[:half], cells[half:], fillvalue=""))
+    QMessageBox.about(window, "Keys", f'<table style="white-space:pre">{rows}</table>')

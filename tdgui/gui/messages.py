@@ -10,9 +10,10 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox
 
+from tdgui.charts.study_notes import counted
 from tdgui.checker import LogReport, TableReport
 from tdgui.errors import CodeError, EnvError, InputError
-from tdgui.gui.study.keeping import abandoned_studies, described, discard_results
+from tdgui.gui.study.keeping import abandoned_studies, count_and_size, discard_results
 from tdgui.gui.training.locks import abandoned
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import Banner
@@ -53,7 +54,7 @@ class Messages(Banner):
 
     @property
     def is_free(self) -> bool:
-        """Whether it holds no question that still waits for an answer."""
+        """Whether the banner holds no question that still waits for an answer."""
         return self.isHidden() or not self.buttons.keys() - {USE_PRESET}
 
     def offer_preset(self, summary: str, use: Callable[[], Any]) -> None:
@@ -98,8 +99,9 @@ class Messages(Banner):
             choices: dict[str, Callable[[], Any]] = {"Restore": partial(restore, runs + studies), "Discard": discard}
             tables = sum(path.name == UNFINISHED_TABLE for path in runs)
             counts = {"unsaved run": len(runs) - tables, "unfinished table": tables}
-            kept = [f"{count} {kind}{'s' * (count > 1)}" for kind, count in counts.items() if count]
-            kept += [described(studies)] if studies else []
+            kept = [counted(count, kind) for kind, count in counts.items() if count]
+            if studies:
+                kept.append(count_and_size(studies))
             text = f"tdgui kept {' and '.join(kept)} from an earlier window."
             self.say(text, {name: partial(self._answered, action) for name, action in choices.items()}, lasting=True)
         elif or_say_so:
@@ -111,7 +113,7 @@ class Messages(Banner):
 
 
 def ask(question: str, answers: Answer) -> int:
-    """For the few questions that cannot wait."""
+    """Asks in a modal box. This is only for the few questions that cannot wait in the banner."""
     box = QMessageBox(QMessageBox.Icon.Warning, "tdgui", question, answers)
     box.setTextFormat(Qt.TextFormat.PlainText)
     return box.exec()

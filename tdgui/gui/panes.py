@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSplitter, QWidget
 
 from tdgui.gui.controls.strip import Strip
 from tdgui.gui.folding import PANES, FoldingTab
-from tdgui.gui.inspector.column import Inspector
+from tdgui.gui.inspector.column import INSPECTOR_LEAST_WIDTH, Inspector
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.stage import Stage
 from tdgui.gui.widgets import column, splitter
@@ -24,7 +24,7 @@ READABLE = 10  # steps a second, up to which each update can be read
 
 
 class Seen(NamedTuple):
-    """What the last frame held for the inspector."""
+    """The facts about a frame that decide whether the inspector opens."""
 
     run: int = 0
     steps: int = 0
@@ -67,7 +67,7 @@ class Panes(FoldingTab):
         self.arrange()
 
     def start_afresh(self) -> None:
-        """For a run that has just been opened."""
+        """Folds the inspector until a newly opened run has something to show in it."""
         self._is_inspecting = False
         self.unfold("inspector", None)
 
@@ -77,7 +77,7 @@ class Panes(FoldingTab):
         if presenting:
             self._usual_sizes = [(part, part.saveState()) for part in (self.columns, self.middle)]
         self.stage.presenting = presenting
-        self.inspector.setMinimumWidth(PRESENTED_INSPECTOR_WIDTH if presenting else 270)
+        self.inspector.setMinimumWidth(PRESENTED_INSPECTOR_WIDTH if presenting else INSPECTOR_LEAST_WIDTH)
         super().present(presenting)
         if not presenting:
             for part, state in self._usual_sizes:
@@ -112,11 +112,11 @@ class Panes(FoldingTab):
         return self._is_short() and not self.stage.is_wide and not is_narrowed
 
     def _tab_changed(self, place: int) -> None:
-        if place:  # the first is only where it falls back to
+        if place:  # the inspector returns to its first tab by itself, so that one is not the user's choice
             self._insist_on_inspector()
 
     def _insist_on_inspector(self) -> None:
-        """Even if the user has folded it."""
+        """Opens the inspector, even if the user has folded it."""
         self._is_inspecting = True
         self.unfold("inspector", self._chosen["inspector"] or None)
 
@@ -129,12 +129,14 @@ class Panes(FoldingTab):
         has_advice = bool(frame.diagnoses) and not session.moving
         now = Seen(frame.number, frame.steps, session.selected, has_advice, session.latest.activity == "seeking")
         self._seen = now
+        is_same_run = now.run == before.run
+        has_stepped = is_same_run and abs(now.steps - before.steps) == 1 and not (now.is_seeking or before.is_seeking)
         if now.selected is not None and now.selected != before.selected:
             self._insist_on_inspector()
         elif now.has_advice and not before.has_advice and not self.presenting:
             self._is_inspecting = True
-        elif now.run != before.run and not now.steps:
-            self._is_inspecting &= self.inspector.tabs.currentIndex() > 0
-        elif now.run == before.run and abs(now.steps - before.steps) == 1 and not (now.is_seeking or before.is_seeking):
-            self._is_inspecting |= not session.moving or session.latest.speed <= READABLE
+        elif not is_same_run and now.steps == 0 and self.inspector.tabs.currentIndex() == 0:
+            self._is_inspecting = False
+        elif has_stepped and (not session.moving or session.latest.speed <= READABLE):
+            self._is_inspecting = True
         self.arrange()

@@ -13,10 +13,12 @@ def restore(window: QWidget, preferences: QSettings) -> None:
         window.setWindowState(Qt.WindowState.WindowMaximized)
     else:
         window.resize(screen * 0.9)
-    if isinstance(geometry := preferences.value("geometry"), QByteArray):
+    geometry = preferences.value("geometry")
+    if isinstance(geometry, QByteArray):
         window.restoreGeometry(geometry)
     for part in window.findChildren(QSplitter):
-        if isinstance(state := preferences.value(f"splitters/{part.objectName()}"), QByteArray):
+        state = preferences.value(f"splitters/{part.objectName()}")
+        if isinstance(state, QByteArray):
             part.restoreState(state)
 
 

@@ -24,12 +24,12 @@ class Router(QObject):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         self.window = window
-        self.session = session = window.session
+        self.session = window.session
         documents = window.documents
         self._newest = 0  # the number of the latest run that has been on show
-        self._met: set[str] = set()  # users' algorithms that have been
-        session.changed.connect(self._show_settings)
-        session.failed.connect(self._show_error)
+        self._shown_algorithms: set[str] = set()  # users' algorithms whose code has been shown once
+        self.session.changed.connect(self._show_settings)
+        self.session.failed.connect(self._show_error)
         window.panel.requested.connect(self.apply)
         documents.run_opened.connect(self.show_run)
         documents.study_opened.connect(self._show_study)
@@ -65,7 +65,8 @@ class Router(QObject):
     def _offer_preset(self, task: str) -> None:
         """Another task keeps the algorithm and its settings, which may not suit it."""
         window = self.window
-        if window.banner.is_free and (preset := listings.preset_for(task)) and window.tabs.currentIndex() == RUN:
+        preset = listings.preset_for(task)
+        if preset and window.banner.is_free and window.tabs.currentIndex() == RUN:
             name, listing = preset
             window.banner.offer_preset(listing.summary, partial(window.documents.open, name))
         else:
@@ -77,18 +78,18 @@ class Router(QObject):
             self.window.setWindowTitle(f"{frame.algorithm.name} on {frame.task_title} – tdgui")
             if frame.number > self._newest:
                 self._newest = frame.number
-                self._greet(frame)
+                self._show_new_run(frame)
 
-    def _greet(self, frame: Frame) -> None:
-        """A new run makes the last error in a user's code old news. One of a user's own code shows that code."""
+    def _show_new_run(self, frame: Frame) -> None:
+        """Dismisses the last error in a user's code. The first run of a user's algorithm opens the Code view."""
         window = self.window
         if window.banner.about_code:
             window.banner.hide()
         is_of_a_file = file_of(frame.algorithm) or file_of(frame.world.own_functions)
         if window.tabs.currentIndex() == STUDY and is_of_a_file:  # it was saved while the Study tab was open
             window.send_run_to_study()
-        if not frame.algorithm.built_in and frame.algorithm.setting not in self._met:
-            self._met.add(frame.algorithm.setting)
+        if not frame.algorithm.built_in and frame.algorithm.setting not in self._shown_algorithms:
+            self._shown_algorithms.add(frame.algorithm.setting)
             window.show_code()
 
     def show_run(self, source: str = "") -> None:
@@ -106,9 +107,8 @@ class Router(QObject):
         window.consent.ask_about_run()
 
     def show_alone(self) -> None:
-        """For a lesson's runs or a study's, whose plots the curves of earlier runs would muddle."""
-        session = self.session
-        session.hidden |= session.frames.keys() - session.latest.group
+        """Shows a lesson's runs or a study's, without the curves of earlier runs."""
+        self.session.hide_other_runs()
         self.show_run()
 
     def _show_study(self, walk: Walk) -> None:
@@ -136,8 +136,7 @@ class Router(QObject):
     def _show_error(self, error: BaseException) -> None:
         """A fault in a setting is shown at its field, if that is on screen and the setting is not a file's."""
         window = self.window
-        page = window.tabs.currentIndex()
-        panel = window.study.panel if page == STUDY else window.plan.panel if page == PLAN else window.panel
+        panel = window.open_tab_panel
         if isinstance(error, NeedsConsent) and window.consent.ask_about_run():
             return
         if isinstance(error, CodeError):

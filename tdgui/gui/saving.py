@@ -4,21 +4,23 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from tdgui.charts.data import Chart, Map
 from tdgui.charts.graph.picture import Graph
-from tdgui.charts.panels.data import Sheet
 from tdgui.charts.planes import Plane
 from tdgui.errors import InputError
 from tdgui.files.exports import EXPORTS
 from tdgui.files.writing import write_text
 from tdgui.gui.folders import Folders
 from tdgui.gui.training.session import Session
+from tdgui.gui.views.export import Picture
 from tdgui.workspace.live_run import LiveRun
 from tdgui.workspace.typed_table import TypedTable
 from tdgui.workspace.workspace import Workspace
 from tdgui.worlds.grids.boards import map_of
 
 PICTURES = {".pdf": "PDF", ".svg": "SVG", ".png": "PNG image", ".csv": "The numbers, as CSV"}
+LONG_FILM = 100  # frames, above which an animation plays fast
+FAST_FRAME_MILLISECONDS = 40
+SLOW_FRAME_MILLISECONDS = 250
 
 
 class Saving:
@@ -27,7 +29,10 @@ class Saving:
         self.folders = folders
 
     def _run_on_show(self) -> Callable[[Workspace], LiveRun]:
-        """A dialog takes the focus from a field, and what was typed there may then start another run."""
+        """Returns a way to find the run that is on show now, even after another has become the current one.
+
+        A file dialog takes the focus from a field, and what was typed there may then start another run.
+        """
         number = self.session.latest.current
         return lambda workspace: workspace.runs.get(number) or workspace.current
 
@@ -47,7 +52,8 @@ class Saving:
         self.session.do(command, lambda _: self.folders.saved(path))
 
     def export_map(self) -> None:
-        if (frame := self.session.frame) is None or frame.world.board is None or frame.world.shape[1] < 4:
+        frame = self.session.frame
+        if frame is None or frame.world.board is None or frame.world.shape[1] < 4:  # a corridor has fewer moves
             raise InputError("This task is not a grid, so it has no map to save.")
         if path := self.folders.ask_save("grid", {".map": "Map"}):
             self.session.in_background(
@@ -63,7 +69,7 @@ class Saving:
             if isinstance(table.start, dict | list | tuple):
                 self.session.noticed.emit(f"Saved {path}. A CSV file has one start; Save settings keeps them all.")
 
-    def export_picture(self, picture: Chart | Map | Graph | Sheet | None) -> None:
+    def export_picture(self, picture: Picture | None) -> None:
         if picture and (path := self.folders.ask_save("figure", PICTURES)):
             self.session.in_background(
                 lambda: _figures().export_picture(picture, path), lambda _: self.folders.saved(path)
@@ -90,7 +96,8 @@ class Saving:
 
         def write(frames: list[Any]) -> None:
             pixels = map(_figures().pixels, frames) if layer else frames
-            _figures().export_gif(pixels, path, 40 if len(frames) > 100 else 250)
+            milliseconds = FAST_FRAME_MILLISECONDS if len(frames) > LONG_FILM else SLOW_FRAME_MILLISECONDS
+            _figures().export_gif(pixels, path, milliseconds)
 
         self.session.noticed.emit("Making the animation…")
         self.session.do(

@@ -5,11 +5,13 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from tdgui.charts.progress import explores_by_settings
 from tdgui.charts.shapes import short
+from tdgui.charts.study_notes import counted
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import button, label
 from tdgui.run.explanation import number
 
 FULL = 1000  # the progress bar's steps
+NOTICE_MILLISECONDS = 10_000
 
 
 def count_text(value: float) -> str:
@@ -39,22 +41,25 @@ class Status(QStatusBar):
         session.worker.compiling.connect(self._compiling)
         session.worker.jumping.connect(self._jumping)
 
-    def report(self, on: bool) -> None:
+    def show_run_facts(self, shown: bool) -> None:
         for part in (self.facts, self.progress):
-            part.setVisible(on)
+            part.setVisible(shown)
 
     def say(self, text: str) -> None:
-        self.showMessage(text, 10_000)
+        self.showMessage(text, NOTICE_MILLISECONDS)
 
     def refresh(self) -> None:
         if (frame := self.session.frame) is None or self.stop.isVisibleTo(self):
             return
         settings = frame.settings
-        by_steps = settings.steps is not None
-        done = frame.steps if by_steps else frame.episodes
-        budget = settings.steps if by_steps else settings.episode_budget
-        facts = [f"episode {frame.episodes:,}", f"{frame.steps:,} step{'s' * (frame.steps != 1)}"]
-        facts[by_steps] = f"{'step' if by_steps else 'episode'} {done:,} / {budget:,}"
+        if settings.steps is None:
+            done = frame.episodes
+            budget = settings.episode_budget
+            facts = [f"episode {done:,} / {budget:,}", counted(frame.steps, "step")]
+        else:
+            done = frame.steps
+            budget = settings.steps
+            facts = [f"episode {frame.episodes:,}", f"step {done:,} / {budget:,}"]
         if explores_by_settings(settings):
             facts.append(_rate_text({"softmax": "τ", "ucb": "c"}.get(settings.exploration, "ε"), frame.exploration))
         facts.append(_rate_text("α", frame.alpha))

@@ -33,7 +33,7 @@ THEMES = {
     "dark": Theme("#16191f", "#20242c", "#2a2f39", "#3b424f", "#e7eaef", "#a0a9b6", "#63b3f0", "#10141a", "#ff8576"),
 }
 SYNTAX = {THEMES["light"]: "xcode", THEMES["dark"]: "github-dark"}  # Pygments styles
-GLOW = "#ff9f1c"  # the path and the traces, in either theme
+ORANGE = "#ff9f1c"  # marks the agent, the traces and the target, in either theme
 
 
 def apply_theme(window: QWidget, name: str, presenting: bool) -> None:
@@ -130,7 +130,7 @@ PANE_BOXES = {"settings": QRectF(1, 2, 5, 12), "plots": QRectF(1, 9, 14, 5), "in
 
 
 def pane_icon(name: str) -> QIcon:
-    """A little window. The pane's part of it is filled while the pane is open."""
+    """Draws a little window. The pane's part of it is filled while the pane is open."""
     result = QIcon()
     for state, fill in ((QIcon.State.Off, Qt.BrushStyle.NoBrush), (QIcon.State.On, QColor(current().accent))):
         image = QPixmap(64, 64)

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QInputDialog, QMenu, QSlider, QToolButton, QWidget
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QInputDialog, QMenu, QSlider, QWidget
 
 from tdgui.gui import theme
+from tdgui.gui.actions import add_action, leave_room_for_pause, tool_for
 from tdgui.gui.status import count_text
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import label, menu_button, row, slider
@@ -19,26 +19,15 @@ from tdgui.workspace.workspace import Workspace
 
 Slide = QSlider.SliderAction
 SPEEDS = [*(digit * 10**power for power in range(7) for digit in (1, 2, 5)), FLAT_OUT]  # steps a second
-
-
-def add_action(
-    menu: QMenu, text: str, keys: str, tip: str, run: Callable[..., Any], checkable: bool = False
-) -> QAction:
-    action = QAction(text, menu, checkable=checkable)
-    action.setShortcuts([QKeySequence(key) for key in keys.split()])
-    action.setToolTip(f"{tip} ({' or '.join(keys.split())})" if keys else tip)
-    action.triggered.connect((lambda: run(action.isChecked())) if checkable else (lambda: run()))
-    menu.setToolTipsVisible(True)
-    menu.addAction(action)
-    return action
+LARGEST_QT_INT = 2**31 - 1
 
 
 class Transport(QWidget):
     def __init__(self, session: Session, menu: QMenu, drive: Callable[[bool], None]) -> None:
         super().__init__()
         self.session = session
-        self._speed_is_theirs = False  # the user has chosen one, so it no longer follows the task
-        self._speed_is_for = 0  # the number of a run
+        self._user_chose_speed = False  # the user has chosen one, so it no longer follows the task
+        self._speed_is_for = 0  # the number of the run that the speed was last fitted to
         self._look: object = None
 
         self.commands = self._add_moves(menu, drive)
@@ -105,19 +94,19 @@ class Transport(QWidget):
         frame = self.session.frame
         self.commands["Watch"].setChecked(activity == "watching")
         self.commands["The greedy policy changes"].setVisible(not (frame and frame.features))
-        if frame and not self._speed_is_theirs and frame.number != self._speed_is_for:
+        if frame and not self._user_chose_speed and frame.number != self._speed_is_for:
             self._speed_is_for = frame.number
             self.speed.setValue(_nearest_notch(_speed_to_watch(frame)))
-        self._dress(is_training=activity in ("playing", "seeking"))
+        self._restyle(is_training=activity in ("playing", "seeking"))
 
-    def _dress(self, is_training: bool) -> None:
+    def _restyle(self, is_training: bool) -> None:
         """Gives the buttons their text, icons and widths, if those have changed."""
         look = theme.current()
         if (is_training, look, theme.zoom(self)) == self._look:
             return
         self._look = is_training, look, theme.zoom(self)
         self.commands["Play"].setText("Pause" if is_training else "Play")
-        self.buttons["Play"].setMinimumWidth(self.fontMetrics().horizontalAdvance("Pause") + 46)
+        leave_room_for_pause(self.buttons["Play"])
         self.speed_text.setMinimumWidth(self.fontMetrics().horizontalAdvance("5,000 steps/s"))
         for name, action in self.commands.items():
             if action.text() in theme.SHAPES:
@@ -125,8 +114,8 @@ class Transport(QWidget):
                 action.setIconVisibleInMenu(False)
 
     def set_speed(self, speed: float | None) -> None:
-        """To the slider's nearest notch, as if the user had chosen it. None leaves it to the window again."""
-        self._speed_is_theirs = speed is not None
+        """Moves the slider to its nearest notch, as if the user had. With None, the speed follows the task again."""
+        self._user_chose_speed = speed is not None
         if speed is not None:
             self.speed.setValue(_nearest_notch(speed))
 
@@ -144,12 +133,13 @@ class Transport(QWidget):
 
     def _until_episode(self) -> None:
         here = self.session.frame.episodes if self.session.frame else 0
-        episode, accepted = QInputDialog.getInt(self, "Run until", "The end of episode:", min(here + 100, 2**31 - 1), 0)
+        suggested = min(here + 100, LARGEST_QT_INT)
+        episode, accepted = QInputDialog.getInt(self, "Run until", "The end of episode:", suggested, 0)
         if accepted:
             self.session.do(lambda workspace: workspace.run_to(episode))
 
     def _speed_touched(self) -> None:
-        self._speed_is_theirs = True
+        self._user_chose_speed = True
 
     def _speed_changed(self, place: int) -> None:
         speed = SPEEDS[place]
@@ -170,11 +160,3 @@ def _speed_to_watch(frame: Frame) -> float:
     if frame.world.buckets.continuous:
         speed *= 10
     return max(speed, 100)
-
-
-def tool_for(action: QAction) -> QToolButton:
-    tool = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-    tool.setAutoRepeat(action.text() in ("Step", "Back"))
-    tool.setDefaultAction(action)
-    tool.setAccessibleName(action.text())
-    return tool

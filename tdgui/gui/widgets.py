@@ -40,14 +40,27 @@ def label(text: str = "", style: str = "", wrap: bool = False, rich: bool = Fals
     return widget
 
 
+def footnote(rich: bool = False) -> QLabel:
+    """The muted, centred text under a picture."""
+    widget = label(style="muted", wrap=True, rich=rich)
+    widget.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+    return widget
+
+
+def show_text(widget: QLabel, text: str) -> None:
+    """Sets a label's text, and hides the label while it has none."""
+    widget.setText(text)
+    widget.setVisible(bool(text))
+
+
 def describe(widget: QWidget, name: str, tip: str) -> None:
-    """A name for screen readers, and a tooltip."""
+    """Gives a widget a name for screen readers, and a tooltip."""
     widget.setAccessibleName(name)
     widget.setAccessibleDescription(tip)
     widget.setToolTip(f"<qt>{html.escape(tip)}</qt>")
 
 
-def mark(widget: QWidget, invalid: bool) -> None:
+def mark_invalid(widget: QWidget, invalid: bool) -> None:
     if bool(widget.property("invalid")) != invalid:
         widget.setProperty("invalid", invalid)
         widget.style().polish(widget)
@@ -140,7 +153,8 @@ def scrolled(layout: QLayout) -> QScrollArea:
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.viewport().setObjectName("page")
-    area.setWidget(page := framed(layout))
+    page = framed(layout)
+    area.setWidget(page)
     page.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     return area
 
@@ -163,7 +177,7 @@ def discard(widget: QWidget) -> None:
 
 
 class Heading(NamedTuple):
-    """Among a drop-down's values, it names the group that follows, and cannot be chosen."""
+    """An entry of a drop-down that names the group below it, and cannot be chosen."""
 
     name: str
 
@@ -192,16 +206,15 @@ class Choice(QComboBox):
             self.options = dict(options)
             self.clear()
             self.addItems(list(options.values()))
-            for place, value in enumerate(options):
-                if isinstance(value, Heading) and isinstance(model := self.model(), QStandardItemModel):
-                    model.item(place).setEnabled(False)
+            self.enable([not isinstance(value, Heading) for value in options])
             self.put(kept)
 
     def enable(self, enabled: list[bool]) -> None:
-        """Which of the options can be chosen."""
-        if isinstance(model := self.model(), QStandardItemModel):
-            for place, is_enabled in enumerate(enabled):
-                model.item(place).setEnabled(is_enabled)
+        """Says for each option whether it can be chosen."""
+        model = self.model()
+        assert isinstance(model, QStandardItemModel)
+        for place, is_enabled in enumerate(enabled):
+            model.item(place).setEnabled(is_enabled)
 
     def value(self) -> Any:
         return list(self.options)[self.currentIndex()] if self.options and self.currentIndex() >= 0 else None
@@ -265,5 +278,5 @@ class Banner(QFrame):
         for new in self.buttons.values():
             self._buttons.addWidget(new)
         self.text.setText(text)
-        mark(self, fault)
+        mark_invalid(self, fault)
         self.show()

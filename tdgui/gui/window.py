@@ -50,7 +50,8 @@ class Window(QMainWindow):
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "tdgui.svg")))
         self.setAcceptDrops(True)
         self.preferences = QSettings(str(home() / "window.ini"), QSettings.Format.IniFormat, self)
-        self.session = session = Session(self)
+        session = Session(self)
+        self.session = session
         self.folders = Folders(self, session, self.preferences)
         self.saving = Saving(session, self.folders)
         self.documents = Documents(self, session, self.folders)
@@ -99,9 +100,11 @@ class Window(QMainWindow):
 
     def _build_menus(self) -> None:
         session = self.session
-        file, self.run_menu, lessons, view, about = map(
-            self.menuBar().addMenu, ("&File", "&Run", "&Lessons", "&View", "&Help")
-        )
+        file = self.menuBar().addMenu("&File")
+        self.run_menu = self.menuBar().addMenu("&Run")
+        lessons = self.menuBar().addMenu("&Lessons")
+        view = self.menuBar().addMenu("&View")
+        help_menu = self.menuBar().addMenu("&Help")
         self.transport = Transport(session, self.run_menu, self.stage.set_driving)
         self.run_menu.addMenu(self.runs.menu)
         self.run_menu.addAction("Rename this run…", lambda: self.runs.rename())
@@ -112,7 +115,7 @@ class Window(QMainWindow):
         self.toolbar = Toolbar(self.tabs, self.presets, export, self.switches)
         self.toolbar.add_transport(RUN, self.transport)
         menus.fill_lessons_menu(lessons, self)
-        menus.fill_help_menu(about, self)
+        menus.fill_help_menu(help_menu, self)
         space = QShortcut(QKeySequence(Qt.Key.Key_Space), self.stage, self.transport.commands["Play"].trigger)
         space.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
 
@@ -142,7 +145,7 @@ class Window(QMainWindow):
 
     @cached_property
     def study(self) -> StudyTab:
-        """Made when first wanted, to keep the launch quick."""
+        """The Study tab, which is made when first wanted, to keep the launch quick."""
         tab = StudyTab(self.session, self.saving.export_picture)
         self.pages.addWidget(tab)
         tab.opened.connect(self.router.show_alone)
@@ -157,7 +160,7 @@ class Window(QMainWindow):
 
     @cached_property
     def plan(self) -> PlanTab:
-        """Likewise."""
+        """The Plan tab, which is made when first wanted too."""
         tab = PlanTab(self.session, self.saving.export_picture)
         self.pages.addWidget(tab)
         self.toolbar.add_transport(PLAN, tab.transport)
@@ -166,7 +169,14 @@ class Window(QMainWindow):
         return tab
 
     def _is_made(self, tab: str) -> bool:
-        return tab in vars(self)
+        return tab in vars(self)  # where `cached_property` keeps it
+
+    @property
+    def open_tab_panel(self) -> Panel:
+        """The settings panel of the tab that is open."""
+        if self.tabs.currentIndex() == STUDY:
+            return self.study.panel
+        return self.plan.panel if self.tabs.currentIndex() == PLAN else self.panel
 
     def restyle(self, *_: object) -> None:
         name = "dark" if self.switches["dark"].isChecked() else "light"
@@ -201,7 +211,7 @@ class Window(QMainWindow):
             self.switches[name].setEnabled(self.tabs.currentIndex() != STUDY)
 
     def save(self) -> None:
-        """Whatever is being worked on."""
+        """Saves whatever is being worked on: the study, the code, an MDP's table, or the run."""
         if self.tabs.currentIndex() == STUDY:
             self.study.running.save_all()
         elif self.code.takes_save:
@@ -213,7 +223,7 @@ class Window(QMainWindow):
 
     def new_grid(self) -> None:
         self.documents.open("", NEW_GRID)
-        self.session.do(lambda workspace: None, lambda _: self.inspector.tabs.setCurrentWidget(self.inspector.editor))
+        self.session.after_commands(partial(self.inspector.tabs.setCurrentWidget, self.inspector.editor))
 
     def send_run_to_study(self) -> None:
         self.session.do(lambda workspace: workspace.current.run.present(), self.study.follow)
@@ -225,8 +235,8 @@ class Window(QMainWindow):
             self.session.do(Workspace.pause)
         if page == STUDY:
             self.send_run_to_study()
-        self.status.report(page == RUN)
-        self.pages.setCurrentWidget(self.study if page == STUDY else self.plan if page == PLAN else self.panes)
+        self.status.show_run_facts(page == RUN)
+        self.pages.setCurrentWidget(self.study if page == STUDY else self._folding)
         if self._is_made("plan"):
             self.plan.present(self.panes.presenting)
         self._show_panes()

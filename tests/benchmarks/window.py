@@ -67,9 +67,11 @@ def launch():
     def wall(*arguments):
         return seconds(partial(python, *arguments), time.perf_counter)
 
-    ours, theirs = wall("-m", "tdgui", "--help"), wall("-c", "import numpy, pydantic")
+    ours = wall("-m", "tdgui", "--help")
+    theirs = wall("-c", "import numpy, pydantic")
     print(f"tdgui --help: {ours:.2f} s, {ours / theirs:.2f}x importing numpy and pydantic")
-    ours, theirs = wall("-c", FIRST_STEP), wall("-c", EMPTY_WINDOW)
+    ours = wall("-c", FIRST_STEP)
+    theirs = wall("-c", EMPTY_WINDOW)
     whole = seconds(partial(python, "-c", EMPTY_WINDOW, ALSO=LOADED_LATE), time.perf_counter)
     print(f"Launch to first step, warm: {ours:.2f} s, {ours / theirs:.2f}x an empty window with the same imports;")
     print(f"  {ours / whole:.2f}x one that also imports what those libraries load on first use")

@@ -15,7 +15,9 @@ class User:
     """Works a real window with the mouse and the keyboard, and waits for it as a person would."""
 
     def __init__(self, qtbot, *arguments):
-        self.qtbot, self.window, self.errors = qtbot, Window(*arguments), []
+        self.qtbot = qtbot
+        self.window = Window(*arguments)
+        self.errors = []
         self.session = self.window.session
         self.session.failed.connect(self.errors.append)
         self.window.showNormal()
@@ -79,7 +81,8 @@ class User:
         return entry
 
     def choose(self, choice, value):
-        choice.setCurrentIndex(place := list(choice.options).index(value))
+        place = list(choice.options).index(value)
+        choice.setCurrentIndex(place)
         choice.activated.emit(place)
         self.sync()
 
@@ -105,18 +108,21 @@ class User:
 
     def inspect(self, title):
         self.window.panes.unfold("inspector")
-        self.window.inspector.tabs.setCurrentWidget(page := self.window.inspector.pages[title])
+        page = self.window.inspector.pages[title]
+        self.window.inspector.tabs.setCurrentWidget(page)
         return page
 
 
 @pytest.fixture
 def launch(qtbot, monkeypatch):
     """Opens windows. Afterwards it fails the test if a thread was leaked or an error was not looked at."""
-    before, users = set(threading.enumerate()), []
+    before = set(threading.enumerate())
+    users = []
     gc.disable()  # as in the app: collecting a widget on another thread would crash
 
     def open_window(*arguments, wait=True):
-        users.append(user := User(qtbot, *arguments))
+        user = User(qtbot, *arguments)
+        users.append(user)
         if wait:
             user.wait()
         return user

@@ -84,7 +84,8 @@ def test_a_built_in_is_shown_with_the_lines_of_this_step_and_its_copy_is_the_use
     type_at_the_end(user, "# steps be played")  # each of S, E, P and B is a shortcut
     assert user.wait().steps == 0
     user.qtbot.keyClick(editor, Qt.Key.Key_S, CONTROL)
-    old, new = (user.wait(), *user.session.frames.values())[1:]
+    user.wait()
+    old, new = user.session.frames.values()
     assert Path("copy.py").read_text().endswith("# steps be played") and user.session.latest.group == [2, 4]
     assert new.steps == 1 and (new.table == old.table).all()
 
@@ -197,10 +198,8 @@ def test_a_file_typed_among_a_studys_algorithms_is_asked_about(launch):
     assert tab.study() is None and not Path("ran").exists()
     user.click(user.window.banner.buttons[TRUST])
     user.until(lambda: tab.running.job and tab.running.job.over)
-    assert [c.name for c in tab.running.job.result.configurations] == [
-        "SARSA",
-        "my file",
-    ] and tab.running.job.result.runs_done == 4
+    result = tab.running.job.result
+    assert [each.name for each in result.configurations] == ["SARSA", "my file"] and result.runs_done == 4
 
 
 def test_a_study_of_several_files_asks_about_each_and_its_folder_about_its_own_copies(launch):

@@ -23,7 +23,8 @@ def plotted(user, kind):
 
 def test_tilings_from_the_panel_to_the_picture_and_back_to_a_table(launch):
     user = launch(None, CAR)
-    editors, pair = user.window.panel.form.editors, user.window.stage.current
+    editors = user.window.panel.form.editors
+    run_view = user.window.stage.current
     user.set("tilings", 8)
     user.set("alpha", 1.5)
     assert "1,944 weights" in editors["size"].text()
@@ -32,14 +33,14 @@ def test_tilings_from_the_panel_to_the_picture_and_back_to_a_table(launch):
     assert (frame.weights == expected.weights).all()
 
     step = user.press("Step").step
-    assert np.nanmax(np.abs(pair.patch.map.picture.values)) == approx(abs(1.5 * step.td_error))
+    assert np.nanmax(np.abs(run_view.update_view.map.picture.values)) == approx(abs(1.5 * step.td_error))
     assert all(f"w[{index}]" in user.window.inspector.update_page.weights.text() for index in step.terms.indices)
     assert (user.press("Back").weights == expected.weights).all()
 
-    user.click(pair.learned.map, user.cell(pair.learned.map, 31, 24))
+    user.click(run_view.learned.map, user.cell(run_view.learned.map, 31, 24))
     user.wait()
     point = [-1.2 + 1.8 * 24.5 / 64, 0.07 - 0.14 * 31.5 / 64]
-    assert pair.picture.values[31, 24] == approx(expected.values(point).max())
+    assert run_view.picture.values[31, 24] == approx(expected.values(point).max())
     assert user.window.inspector.state_page.history[-1][1] == approx(expected.values(point))
 
     user.click(user.window.transport.buttons["Watch"])
@@ -49,7 +50,7 @@ def test_tilings_from_the_panel_to_the_picture_and_back_to_a_table(launch):
 
     user.set("env", "FrozenLake-v1")
     assert user.wait().features is None and user.frame.settings.alpha <= 1
-    assert not editors["tilings"].isVisible() and not pair.patch.isVisible()
+    assert not editors["tilings"].isVisible() and not run_view.update_view.isVisible()
 
 
 def test_groups_and_a_basis_are_plotted_against_their_fits(launch):

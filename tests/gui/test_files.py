@@ -83,10 +83,12 @@ def test_a_dropped_table_is_checked_and_its_wrong_states_marked(user):
         QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
     )
     user.wait()
-    pair = user.window.stage.current
-    user.until(lambda: pair.learned.map.picture.wrong is not None)
-    assert np.argwhere(pair.learned.map.picture.wrong).tolist() == [[3, 2]]
-    assert "Wrong in 1 of 11" in user.window.banner.text.text() and pair.title.textFormat() == Qt.TextFormat.PlainText
+    run_view = user.window.stage.current
+    user.until(lambda: run_view.learned.map.picture.wrong is not None)
+    assert np.argwhere(run_view.learned.map.picture.wrong).tolist() == [[3, 2]]
+    assert (
+        "Wrong in 1 of 11" in user.window.banner.text.text() and run_view.title.textFormat() == Qt.TextFormat.PlainText
+    )
 
 
 def test_a_file_that_names_code_waits_for_consent(user):

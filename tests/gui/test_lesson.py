@@ -35,7 +35,8 @@ view = "graph"
 def test_next_and_back_set_the_moment_the_view_the_plot_and_the_speed(launch):
     Path("mine.toml").write_text(LESSON)
     user = launch("mine.toml")
-    window, lesson = user.window, user.window.lesson
+    window = user.window
+    lesson = user.window.lesson
 
     def shown():
         return user.wait().episodes, window.stage.bar.layer.value(), window.transport.speed_text.text()
@@ -57,7 +58,8 @@ def test_each_step_sets_its_own_layout_and_space_stops_at_the_last(launch):
     steps = ['at = "start"', 'plot = "length"', 'inspector = "none"']
     Path("mine.toml").write_text('preset = "cliff"\n' + "".join(f"[[step]]\n{step}\n" for step in steps))
     user = launch("mine.toml")
-    window, lesson = user.window, user.window.lesson
+    window = user.window
+    lesson = user.window.lesson
 
     def plots():
         return [plot.kind.value() for plot in window.plots.plots if plot.isVisible()]

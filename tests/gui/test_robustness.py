@@ -20,10 +20,8 @@ from tdgui.workspace.workspace import Workspace
 CLOSING = """
 import sys
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication
 from tdgui import gui
 from tdgui.gui.window import Window
-from tdgui.workspace import readings
 
 def show(window):
     window.setVisible(True)
@@ -96,7 +94,7 @@ def make_the_parts_that_are_made_on_first_use(user):
         group = user.session.latest.group
         user.session.do(partial(Workspace.side_by_side, numbers=group, overrides={"alpha": run / 100}))
         user.wait()
-    assert len(window.stage.pairs) == MOST_SIDE_BY_SIDE
+    assert len(window.stage.run_views) == MOST_SIDE_BY_SIDE
 
     size = window.plots.size()
     window.plots.resize(2000, 1000)
@@ -109,7 +107,8 @@ def make_the_parts_that_are_made_on_first_use(user):
 @pytest.mark.parametrize("count", [100, pytest.param(700, marks=pytest.mark.thorough)])
 def test_random_actions(launch, qtbot, count):
     """Nothing may go wrong but a refusal of bad input, and once the runs are removed, nothing may be left over."""
-    user, rng = launch("cheese-maze"), random.Random(int(os.environ.get("MONKEY_SEED", 0)))
+    user = launch("cheese-maze")
+    rng = random.Random(int(os.environ.get("MONKEY_SEED", 0)))
     window = user.window
     commands = [action for text, action in window.transport.commands.items() if not text.endswith("…")]
     presets = ["cheese-maze", "cliff", "frozenlake", "taxi", "tutorial-cartpole", "random-walk", "traces"]
@@ -120,13 +119,19 @@ def test_random_actions(launch, qtbot, count):
         if choice is window.panel.form.editors["algorithm"]:  # each has to be compiled for each task
             plain = [i for i, name in enumerate(choice.options) if name in algorithms]
         if plain and choice not in (window.presets, window.panel.form.editors["env"]):
-            choice.setCurrentIndex(place := rng.choice(plain))
+            place = rng.choice(plain)
+            choice.setCurrentIndex(place)
             choice.activated.emit(place)
 
     def poke(view):
         qtbot.mouseClick(
             view, Qt.MouseButton.LeftButton, pos=QPoint(rng.randrange(view.width()), rng.randrange(view.height()))
         )
+
+    def open_a_tab():
+        tab = rng.randrange(4)
+        if window.inspector.tabs.isTabVisible(tab):
+            window.inspector.tabs.setCurrentIndex(tab)
 
     def edit():
         key = rng.choice(["gamma", "lambda", "alpha", "epsilon", "n_step", "episodes", "seed", "max_steps"])
@@ -139,9 +144,7 @@ def test_random_actions(launch, qtbot, count):
         lambda: poke(window.plots.plots[0].view.plot.viewport()): 3,
         lambda: window.plots.timeline.setValue(rng.randrange(window.plots.timeline.maximum() + 1)): 4,
         lambda: window.transport.speed.setValue(rng.randrange(16)): 3,
-        lambda: (
-            window.inspector.tabs.isTabVisible(tab := rng.randrange(4)) and window.inspector.tabs.setCurrentIndex(tab)
-        ): 6,
+        open_a_tab: 6,
         lambda: qtbot.keyClick(
             window.stage.current.world, rng.choice([Qt.Key.Key_Up, Qt.Key.Key_Right, Qt.Key.Key_2])
         ): 5,
@@ -158,10 +161,15 @@ def test_random_actions(launch, qtbot, count):
     def play_round(count):
         for move in rng.choices(list(moves), list(moves.values()), k=count):
             move()
-            user.sync() if rng.random() < 0.2 else QApplication.processEvents()
+            if rng.random() < 0.2:
+                user.sync()
+            else:
+                QApplication.processEvents()
         window.documents.open("cheese-maze")
-        while len(user.wait() and user.session.frames) > 1:
+        user.wait()
+        while len(user.session.frames) > 1:
             window.runs.remove()
+            user.wait()
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         assert all(isinstance(error, tdgui.InputError) for error in user.errors), user.errors
         user.errors.clear()

@@ -37,16 +37,16 @@ def test_presenting_gives_one_large_picture_and_keeps_the_rates_within_reach(use
     user.menu("View", "Presentation")
     window.resize(1280, 720)
     step = user.press("Step", 3).step
-    pair = window.stage.current
-    view = pair.learned.map
+    run_view = window.stage.current
+    view = run_view.learned.map
     view.repaint()
     assert window.size().toTuple() == (1280, 720) and view.cell_size.width > 100
     assert window.banner.isHidden()
-    assert window.panes.strip.isVisible() and not window.panel.isVisible() and not pair.world.isVisible()
+    assert window.panes.strip.isVisible() and not window.panel.isVisible() and not run_view.world.isVisible()
     assert view.marks.updated == [divmod(step.state, 4)] and view.marks.agent == [divmod(step.next_state, 4)]
     assert view.marks.trail.tolist() == [list(divmod(state, 4)) for state in [*step.path[:, 0], step.next_state]]
     user.inspect("Edit map")
-    assert pair.world.isVisible() and view.marks.trail is None
+    assert run_view.world.isVisible() and view.marks.trail is None
 
 
 def test_runs_side_by_side_share_a_scale_and_keep_their_algorithms_colours(launch):
@@ -55,7 +55,7 @@ def test_runs_side_by_side_share_a_scale_and_keep_their_algorithms_colours(launc
     user.menu("Run", "Side by side", "With Q-learning")
     user.window.stage.show_view("values")
     user.press("Episode", 3)
-    pictures = [pair.picture for pair in user.window.stage.pairs]
+    pictures = [run_view.picture for run_view in user.window.stage.run_views]
     values = [picture.values for picture in pictures]
     assert np.nanmin(values[0]) != np.nanmin(values[1])
     assert pictures[0].limits == pictures[1].limits == (np.nanmin(values), np.nanmax(values))

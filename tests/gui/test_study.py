@@ -178,9 +178,8 @@ def test_past_a_limit_the_oldest_results_that_can_be_repeated_make_room(monkeypa
     assert len(abandoned_studies()) == 3
     monkeypatch.setattr(keeping, "MOST_BYTES", 1)
     keeping.make_room()
-    assert [path.parent.name for path in abandoned_studies()] == ["1", "3"] and Path(
-        "home/studies/2/study.toml"
-    ).exists()
+    assert [path.parent.name for path in abandoned_studies()] == ["1", "3"]
+    assert Path("home/studies/2/study.toml").exists()
 
 
 def test_a_python_study_shows_its_results_before_any_code_runs_and_discard_spares_its_folder(launch):

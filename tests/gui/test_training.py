@@ -34,7 +34,8 @@ def test_the_main_job_launch_play_step_export(user, dialogs):
 
 @pytest.mark.parametrize("speed", [500, float("inf")])
 def test_every_episode_is_signalled_exactly_once(launch, speed):
-    user, signals = launch("frozenlake", {"episodes": 50 if speed == 500 else 300_000}), []
+    user = launch("frozenlake", {"episodes": 50 if speed == 500 else 300_000})
+    signals = []
     user.session.worker.episodes_finished.connect(
         lambda *signal: signals.append(signal), Qt.ConnectionType.DirectConnection
     )
@@ -88,7 +89,8 @@ def test_buckets_show_the_tables_size_and_the_observation(user):
     user.set("env", "CartPole-v1")
     user.type(user.window.panel.form.editors["buckets"].entries[2], "10")
     assert "1,080 states × 2 actions" in user.window.panel.form.editors["size"].text()
-    frame, page = user.press("Step", 5), user.inspect("Buckets")
+    frame = user.press("Step", 5)
+    page = user.inspect("Buckets")
     assert [(visits.sum(), value) for _, visits, value, _ in page.histograms.lines] == [
         (5, x) for x in frame.scene.observation
     ]
@@ -99,14 +101,15 @@ def test_the_inspector_shows_the_arithmetic_and_back_undoes_it(launch):
     page = user.window.inspector.update_page
     first = user.press("Step")
     assert all(words in page.rule.text() for words in ("R + γ Q(S′,A′)", "0 + 0.5 × (−1", "Q(S,A) + α δ"))
-    assert "Expected SARSA" in page.rivals.text() and len(page.bars.bars) == 4
+    assert "Expected SARSA" in page.other_targets.text() and len(page.bars.bars) == 4
     second = user.press("Step")
     assert (user.press("Back").table == first.table).all() and user.press("Step").step == second.step
 
 
 def test_the_timeline_and_the_curve_go_back_to_an_episode(launch):
     user = launch("cliff")
-    final, view = user.play(), user.window.plots.plots[0].view
+    final = user.play()
+    view = user.window.plots.plots[0].view
     user.window.plots.timeline.setValue(20)
     assert (user.wait().table == tdgui.train("cliff", episodes=20).q).all()
     user.until(lambda: view.chart.cursor == 20)
@@ -179,7 +182,7 @@ def test_side_by_side_on_one_seed(launch):
         user.menu("Run", "Side by side", f"With {name}")
     user.press("Step", 7)
     frames = [user.session.frames[number] for number in user.session.latest.group]
-    assert len(frames) == 4 == sum(pair.isVisible() for pair in user.window.stage.pairs)
+    assert len(frames) == 4 == sum(run_view.isVisible() for run_view in user.window.stage.run_views)
     assert all(
         (f.table == tdgui.train("cliff", seed=4, algorithm=f.settings.algorithm, steps=7).q).all() for f in frames
     )
@@ -215,7 +218,8 @@ def test_a_slow_environment_after_a_fast_one_can_still_be_paused(launch):
 
 def test_drawing_a_grid_mid_run(user, qtbot):
     user.menu("File", "New grid")
-    editor, view = user.window.inspector.editor, user.window.stage.current.world
+    editor = user.window.inspector.editor
+    view = user.window.stage.current.world
     learned = user.play()
     qtbot.mousePress(view, Qt.MouseButton.LeftButton, pos=user.cell(view, 0, 6))
     qtbot.mouseMove(view, user.cell(view, 5, 6))
@@ -232,7 +236,8 @@ def test_drawing_a_grid_mid_run(user, qtbot):
 
 
 def test_drawing_on_a_lake_keeps_what_was_learned(user):
-    learned, view = user.play(), user.window.stage.current.world
+    learned = user.play()
+    view = user.window.stage.current.world
     user.inspect("Edit map")
     user.click(view, user.cell(view, 0, 3))
     frame = user.wait()
@@ -279,7 +284,7 @@ def test_a_lesson_changes_both_runs_and_its_smoothing_can_be_chosen(launch):
     user.click(user.window.alone.tick)
     user.set("alpha", 0.25)
     assert [frame.settings.epsilon for frame in user.session.frames.values()] == [0.01, 0.01]
-    assert [pair.title.text() for pair in user.window.stage.pairs] == ["SARSA, α 0.25", "Q-learning, α 0.5"]
+    assert [run_view.title.text() for run_view in user.window.stage.run_views] == ["SARSA, α 0.25", "Q-learning, α 0.5"]
     user.choose(user.window.plots.smoothing, 5)
     user.until(lambda: user.window.plots.plots[0].view.chart.x_label == "episode (mean of the last 5)")
 

@@ -11,9 +11,9 @@ from tdgui.learning.registry import title
 
 
 class Checks(QDialog):
-    """It stays open beside the window, so the code can be mended while the report is read."""
+    """The report. It stays open beside the window, so that the code can be mended while the report is read."""
 
-    blamed = Signal(str, int)  # the source that was checked, and its line where the two part, or 0
+    blamed = Signal(str, int)  # the source that was checked, and the line where it first differs, or 0
 
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent)

@@ -56,7 +56,7 @@ class Draft(Listing):
             self.revert()
 
     def revert(self) -> None:
-        """Undo brings back what this replaces."""
+        """Goes back to the text on disk, as one edit that can be undone."""
         if self.toPlainText() != self.on_disk:
             self._everything().insertText(self.on_disk)
         self.outdated = False

@@ -51,7 +51,8 @@ class Editor(QTextEdit):
         self._colour()
 
     def mark(self, ran: frozenset[int], failed: int) -> None:
-        if (marked := (ran, failed, theme.current())) != self._marked:
+        marked = ran, failed, theme.current()
+        if marked != self._marked:
             self._marked = marked
             self.ran = ran
             self.failed = failed
@@ -59,7 +60,7 @@ class Editor(QTextEdit):
             self._colour()
 
     def lines_on_show(self) -> Iterator[tuple[int, QRectF, str]]:
-        """Each one's number, its place, and the colour of its mark if it has one."""
+        """Yields each visible line's number, its box, and the colour of its mark if it has one."""
         look = theme.current()
         block = self.cursorForPosition(QPoint(0, 0)).block()
         while block.isValid():
@@ -67,7 +68,10 @@ class Editor(QTextEdit):
             if box.top() > self.height():
                 return
             line = block.blockNumber() + 1
-            yield line, box, look.error if line == self.failed else look.accent if line in self.ran else ""
+            if line == self.failed:
+                yield line, box, look.error
+            else:
+                yield line, box, look.accent if line in self.ran else ""
             block = block.next()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -100,7 +104,9 @@ class Editor(QTextEdit):
         elif key in (Key.Key_Return, Key.Key_Enter):
             indent = before[: len(before) - len(before.lstrip())]
             opens_block = re.search(r":\s*(#.*)?$", before) and not before.lstrip().startswith("#")
-            self.insertPlainText("\n" + indent + " " * INDENT * bool(opens_block))
+            if opens_block:
+                indent += " " * INDENT
+            self.insertPlainText("\n" + indent)
         elif key == Key.Key_Backspace and before and not before.strip(" ") and not cursor.hasSelection():
             cursor.movePosition(Move.Left, QTextCursor.MoveMode.KeepAnchor, (len(before) - 1) % INDENT + 1)
             cursor.removeSelectedText()

@@ -14,19 +14,21 @@ class Highlighter(QSyntaxHighlighter):
     def __init__(self, document: QTextDocument) -> None:
         super().__init__(document)
         self._lines: list[list[Span]] = []
-        self._about: object = None
+        self._coloured: object = None  # the text and the theme that `_lines` is for
 
     def refresh(self) -> None:
         """The whole text is read again, since one quotation mark can change every line after it."""
         text = self.document().toPlainText()
-        if (about := (text, theme.current())) != self._about:
-            self._about = about
+        if (text, theme.current()) != self._coloured:
+            self._coloured = text, theme.current()
             self._lines = _spans(text)
             self.rehighlight()
 
     def highlightBlock(self, _: str) -> None:
         line = self.currentBlock().blockNumber()
-        for start, length, token in self._lines[line] if line < len(self._lines) else ():
+        if line >= len(self._lines):  # it was typed since the last refresh
+            return
+        for start, length, token in self._lines[line]:
             self.setFormat(start, length, _format(theme.SYNTAX[theme.current()], token))
 
 

@@ -17,7 +17,6 @@ from tdgui.gui.code.editor import Editor
 from tdgui.gui.controls.algorithm import fill_with_built_ins
 from tdgui.gui.messages import Answer, ask
 from tdgui.gui.training.session import Session
-from tdgui.gui.views.stage import FOLLOWABLE
 from tdgui.gui.widgets import button, column, label, menu_button, row
 from tdgui.learning.algorithm import Algorithm
 from tdgui.settings.sources import read_text
@@ -56,11 +55,13 @@ class CodeView(QFrame):
         self.setLayout(column(heading, self.editor, margin=8, spacing=4, grow=self.editor))
 
         self._source = Listing(self)
-        self._filled = ""  # with which text
+        self._source_text = ""
         self._visiting: Path | None = None  # a file that is shown in place of the run's code
         self._prefers_task = False
-        self._run = 0, 0  # the number and the steps of the current run, at the last look
-        self._blamed = "", 0  # a text, and the line in it that an error or a check points to
+        self._last_run = 0  # the current run's number, at the last refresh
+        self._last_steps = 0
+        self._blamed_text = ""
+        self._blamed_line = 0  # the line of that text that an error or a check points to
         self._timer = QTimer(self, interval=300)  # to notice changes on disk
         self._timer.timeout.connect(self.refresh)
         self.editor.textChanged.connect(self._decorate)
@@ -93,12 +94,16 @@ class CodeView(QFrame):
         failed = [n for n in session.latest.group if self._subject(session.frames[n]).code.source == text]
         if failed and session.latest.current not in failed:
             session.do(lambda workspace: workspace.select(failed[0]))
-        for path in [] if failed else session.latest.files:
+        if not failed:  # no run has this code, so it is a file that could not be loaded
+            self._visit_file_with(text)
+        self.wanted.emit()
+        self.refresh()
+
+    def _visit_file_with(self, text: str) -> None:
+        for path in self.session.latest.files:
             with suppress(InputError):
                 if read_text(path) == text:
                     self.visit(path)
-        self.wanted.emit()
-        self.refresh()
 
     def save(self) -> None:
         if (draft := self.draft) and self._write(draft):
@@ -141,17 +146,19 @@ class CodeView(QFrame):
         self.refresh()
 
     def _blame(self, text: str, line: int) -> None:
-        self._blamed = text, line
+        self._blamed_text = text
+        self._blamed_line = line
         self.refresh()
 
     def _follow_run(self) -> None:
-        """A visit ends with another run. One to a file that the user has not agreed to ends with a step, too."""
+        """Stops showing a visited file when another run is chosen. If the file awaits consent, a step does too."""
         frame = self.session.frame
         number, steps = (frame.number, frame.steps) if frame else (0, 0)
-        stepped = steps != self._run[1] and not self.session.moving and self._visiting not in self.drafts
-        if number != self._run[0] or stepped:
+        stepped = steps != self._last_steps and not self.session.moving and self._visiting not in self.drafts
+        if number != self._last_run or stepped:
             self._visiting = None
-        self._run = number, steps
+        self._last_run = number
+        self._last_steps = steps
 
     def _listing(self, frame: Frame) -> Listing:
         text = self._subject(frame).code.source
@@ -161,8 +168,8 @@ class CodeView(QFrame):
                 self.drafts[path] = self.drafts.get(path) or Draft(self, path)
                 return self.drafts[path]
             text = read_text(path) if path else text
-        if text != self._filled:
-            self._filled = text
+        if text != self._source_text:
+            self._source_text = text
             self._source.fill(text)
             self.editor.show_listing(self._source)
             self._reveal_function()
@@ -178,6 +185,7 @@ class CodeView(QFrame):
         return path if self._subject(frame).code.source == latest or latest not in sources else None
 
     def _decorate(self) -> None:
+        """Marks the lines that ran or failed, and shows the title and the buttons that apply."""
         session = self.session
         if (frame := session.frame) is None:
             return
@@ -187,9 +195,9 @@ class CodeView(QFrame):
         edited = draft is not None and draft.isModified()
         text = self.editor.toPlainText()
         is_running = text == subject.code.source
-        blurred = session.moving and session.latest.steps_per_second > FOLLOWABLE
-        ran = frame.step.lines if frame.step and is_algorithm and is_running and not blurred else frozenset()
-        failed = self._blamed[1] if text == self._blamed[0] else 0
+        shows_step = is_algorithm and is_running and not session.is_too_fast
+        ran = frame.step.lines if frame.step and shows_step else frozenset()
+        failed = self._blamed_line if text == self._blamed_text else 0
         if failed and failed != self.editor.failed:
             self.editor.reveal(failed, failed)
         elif ran and ran != self.editor.ran and not (failed or self.editor.hasFocus()):
@@ -212,7 +220,9 @@ class CodeView(QFrame):
         if draft := self.draft:
             if draft.outdated:
                 return "also changed on disk"
-            return "not saved" if draft.isModified() else "yours to edit" if is_running else "not this run's code"
+            if draft.isModified():
+                return "not saved"
+            return "yours to edit" if is_running else "not this run's code"
         if not (is_running and subject.trusted):
             return "not run until you agree"
         if subject.built_in:

@@ -9,7 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu
 
 from tdgui.gui.controls.choices import add_submenus
-from tdgui.gui.controls.fields import Entry, Form, Rebuilt, Tick
+from tdgui.gui.controls.fields import Entry, Form, PageHolder, Tick
 from tdgui.gui.controls.task import BY_FILE
 from tdgui.gui.widgets import framed
 from tdgui.learning.algorithm import Algorithm
@@ -30,7 +30,7 @@ def algorithm_groups(running: Algorithm) -> Groups:
 
 
 def fill_with_built_ins(menu: QMenu, wording: str, choose: Callable[[str], Any]) -> None:
-    """The few that others are forms of, and then all of them in a submenu for each group."""
+    """Lists the main algorithms, which have other forms such as SARSA(λ), and then every built-in by group."""
     for listings in algorithms().values():
         for name, listing in listings.items():
             if len(family(built_in(name))) > 1 and not built_in(name).declared.form_of:
@@ -39,7 +39,7 @@ def fill_with_built_ins(menu: QMenu, wording: str, choose: Callable[[str], Any])
     add_submenus(menu, algorithms(), choose)
 
 
-class AlgorithmOptions(Rebuilt):
+class AlgorithmOptions(PageHolder):
     chosen = Signal(object)  # all the options that are set
 
     def __init__(self) -> None:

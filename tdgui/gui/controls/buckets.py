@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout
 
-from tdgui.gui.controls.fields import Entry, Rebuilt
+from tdgui.gui.controls.fields import Entry, PageHolder
 from tdgui.gui.widgets import framed, label
 from tdgui.settings import Settings
 from tdgui.worlds.buckets import Dimension
@@ -17,7 +17,10 @@ COUNT_WIDTH = 38  # pixels
 
 
 def cuttable(world: World) -> list[Dimension]:
-    """The dimensions whose buckets can be set. Whole numbers have a row each, and need none unless that was a guess."""
+    """The dimensions whose buckets can be set.
+
+    A dimension of whole numbers has a bucket for each number. It is offered only if its being whole was a guess.
+    """
     dimensions = world.buckets.dimensions
     if world.buckets.continuous or not any(dimension.advice for dimension in dimensions):
         return [dimension for dimension in dimensions if dimension.high is not None]
@@ -31,8 +34,8 @@ def _grid() -> QGridLayout:
     return grid
 
 
-class BucketsEditor(Rebuilt):
-    """Two dimensions to a line."""
+class BucketsEditor(PageHolder):
+    """The count of buckets in each dimension, two dimensions to a line."""
 
     chosen = Signal(object)  # overrides
 
@@ -44,7 +47,8 @@ class BucketsEditor(Rebuilt):
 
     def put(self, settings: Settings, world: World) -> None:
         dimensions = cuttable(world)
-        if (names := [dimension.name for dimension in dimensions]) != self.names:
+        names = [dimension.name for dimension in dimensions]
+        if names != self.names:
             self._build(names)
         for entry, dimension in zip(self.entries, dimensions, strict=True):
             entry.put(dimension.count)
@@ -69,8 +73,8 @@ class BucketsEditor(Rebuilt):
         self.chosen.emit({"buckets": [entry.value() for entry in self.entries]} | self._ranges)
 
 
-class RangesEditor(Rebuilt):
-    """The ends are shown to a few digits. One that is not typed over keeps all of its own."""
+class RangesEditor(PageHolder):
+    """The low and high end of each dimension. An end is shown rounded, but stays exact until it is typed over."""
 
     chosen = Signal(object)  # overrides
 

@@ -56,7 +56,8 @@ class TitleAndSummary(QStyledItemDelegate):
         ]
         painter.save()
         painter.setFont(font)
-        painter.fillRect(option.rect, QColor(look.accent if is_selected else look.inset if is_heading else look.card))
+        background = look.inset if is_heading else look.card
+        painter.fillRect(option.rect, QColor(look.accent if is_selected else background))
         for text, indent, colour in columns:
             box = option.rect.adjusted(indent, 0, 0, 0)
             painter.setPen(QColor(look.on_accent if is_selected else colour))
@@ -73,7 +74,7 @@ class TitleAndSummary(QStyledItemDelegate):
 
 
 def add_submenus(menu: QMenu, groups: Groups, choose: Callable[[str], Any]) -> None:
-    """One for each group. The summaries are tooltips."""
+    """Adds a submenu for each group. The summaries are tooltips."""
     for heading, listings in groups.items():
         submenu = menu.addMenu(heading)
         submenu.setToolTipsVisible(True)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from tdgui.features.features import Features
 from tdgui.gui.controls.buckets import cuttable
-from tdgui.gui.controls.fields import Entry, Form, Rebuilt
+from tdgui.gui.controls.fields import Entry, Form, PageHolder
 from tdgui.gui.widgets import Choice, framed, label, row
 from tdgui.settings import Settings
 from tdgui.settings.features import BASES, Basis
@@ -61,7 +61,8 @@ class FeaturesEditor(QWidget):
         self._shown = settings, world
         given = settings.features
         kinds = {TABLE: "Tile coding" if settings.tilings > 1 and cuttable(world) else "Table"}
-        kinds |= {} if cuttable(world) else {GROUPS: "Groups of states"}
+        if not cuttable(world):
+            kinds[GROUPS] = "Groups of states"
         kinds |= {"fourier": "Fourier basis", "polynomial": "Polynomial basis"}
         kind = GROUPS if is_grouped(settings, world) else TABLE
         if isinstance(given, Basis):
@@ -86,23 +87,21 @@ class FeaturesEditor(QWidget):
         self.put(settings, world)  # until the change has been made
         if kind == self.kind.value():
             return
-        overrides: dict[str, Any] = {"features": None, "tilings": 1} | ({} if cuttable(world) else {"buckets": None})
+        overrides: dict[str, Any] = {"features": None, "tilings": 1}
+        if not cuttable(world):
+            overrides["buckets"] = None
         if kind == GROUPS:
-            overrides["buckets"] = [min(math.ceil(count / 2), MOST_GROUPS) for count in _counts(world)]
+            overrides["buckets"] = [min(math.ceil(each.count / 2), MOST_GROUPS) for each in _grouped(world, None)]
         elif kind in BASES:
             order = settings.features.order if isinstance(settings.features, Basis) else USUAL_ORDER
             overrides["features"] = {"kind": kind, "order": order}
         elif kind == BY_FILE:
             overrides["features"] = QFileDialog.getOpenFileName(self, "Choose features", "", FILE_KINDS)[0]
-        if overrides["features"] != "":
+        if overrides["features"] != "":  # or the file dialog was cancelled
             self.chosen.emit(overrides)
 
     def _typed(self, order: Any) -> None:
         self.chosen.emit({"features": {"kind": self.kind.value(), "order": USUAL_ORDER if order is None else order}})
-
-
-def _counts(world: World) -> list[int]:
-    return [dimension.count for dimension in _grouped(world, None)]
 
 
 def _grouped(world: World, buckets: list[int] | None) -> tuple[Dimension, ...]:
@@ -114,7 +113,7 @@ def _grouped(world: World, buckets: list[int] | None) -> tuple[Dimension, ...]:
     return plain if max(world.buckets.counts) == world.shape[0] else shown
 
 
-class GroupsEditor(Rebuilt):
+class GroupsEditor(PageHolder):
     chosen = Signal(object)  # overrides
 
     def __init__(self) -> None:

@@ -4,10 +4,10 @@ import time
 from typing import Any, get_args
 
 from pydantic.fields import FieldInfo
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLabel, QLineEdit, QWidget
 
-from tdgui.gui.widgets import Choice, column, describe, discard, label, mark, row, slider
+from tdgui.gui.widgets import Choice, column, describe, discard, label, mark_invalid, row, slider
 from tdgui.settings.typed_text import parse_list, parse_value
 
 LETTER_WIDTH = 14  # pixels
@@ -18,12 +18,14 @@ TITLES = {
 }
 
 
-def shown(value: Any) -> str:
+def value_text(value: Any) -> str:
     if isinstance(value, list | tuple):
-        return "(a table)" if value and isinstance(value[0], list) else " ".join(map(shown, value))
+        return "(a table)" if value and isinstance(value[0], list) else " ".join(map(value_text, value))
     if isinstance(value, dict):
         return ", ".join(f"{key}={item!r}" for key, item in value.items())
-    return "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    return "" if value is None else str(value)
 
 
 class Entry(QLineEdit):
@@ -52,7 +54,7 @@ class Entry(QLineEdit):
 
     def put(self, value: Any) -> None:
         if not (self.hasFocus() and self.isModified()):
-            self.setText(f"{value:,}" if self.whole and isinstance(value, int) else shown(value))
+            self.setText(f"{value:,}" if self.whole and isinstance(value, int) else value_text(value))
             self.setCursorPosition(len(self.text()) if self.hasFocus() else 0)
 
     def _finished(self) -> None:
@@ -77,7 +79,7 @@ class Tick(QCheckBox):
         self.setChecked(bool(value))
 
 
-class Share(QWidget):
+class FractionEditor(QWidget):
     """A number from 0 to 1, typed or slid."""
 
     chosen = Signal(object)
@@ -97,9 +99,8 @@ class Share(QWidget):
 
     def put(self, value: float) -> None:
         self.entry.put(value)
-        self.slider.blockSignals(True)
-        self.slider.setValue(round(100 * value))
-        self.slider.blockSignals(False)
+        with QSignalBlocker(self.slider):
+            self.slider.setValue(round(100 * value))
 
     def _slid(self, percent: int) -> None:
         self.entry.put(percent / 100)
@@ -120,7 +121,7 @@ def editor_for(field: FieldInfo) -> Any:
     if words:
         return Choice(name, tip, {word: TITLES.get(word, word) for word in words})
     if kind is float and any(getattr(rule, "le", None) == 1 for rule in field.metadata):
-        return Share(name, tip)
+        return FractionEditor(name, tip)
     return Entry(name, tip, many=str(kind).startswith(("list", "tuple")), whole=int in parts)
 
 
@@ -143,7 +144,8 @@ class Form(QFormLayout):
         if not title:
             self.addRow(editor)
             return editor
-        self._captions[key] = caption = label(title)
+        caption = label(title)
+        self._captions[key] = caption
         caption.setToolTip(editor.toolTip())
         caption.setBuddy(editor)
         if len(title) == 1:
@@ -159,12 +161,13 @@ class Form(QFormLayout):
         self.setRowVisible(self._rows[key], visible)
 
     def titles_on_show(self) -> list[QLabel]:
-        """Those in the first column."""
+        """The visible titles of the first column. A title of one letter is not in that column."""
         titles = (title for key, title in self._captions.items() if self.isRowVisible(self._rows[key]))
         return [title for title in titles if len(title.text()) > 1]
 
     def heading(self, text: str) -> QWidget:
-        self.addRow(widget := label(text.upper(), "heading"))
+        widget = label(text.upper(), "heading")
+        self.addRow(widget)
         widget.setContentsMargins(0, 6 * (self.rowCount() > 1), 0, 0)
         return widget
 
@@ -174,11 +177,11 @@ class Form(QFormLayout):
             entries = editor.findChildren(Entry)
             typed_last = max(entries, key=lambda entry: entry.typed_at, default=None)
             for widget in filter(None, (editor, self._captions.get(name), *entries)):
-                mark(widget, name == key and (widget is typed_last or widget not in entries))
+                mark_invalid(widget, name == key and (widget is typed_last or widget not in entries))
 
 
 def align(forms: list[Form]) -> None:
-    """Gives their titles one width, so that forms inside a form look like one."""
+    """Gives the titles of these forms one width, so that forms inside a form look like one."""
     titles = [title for form in forms for title in form.titles_on_show()]
     for title in titles:
         title.ensurePolished()  # which gives it its font
@@ -187,7 +190,7 @@ def align(forms: list[Form]) -> None:
         title.setMinimumWidth(width + 2)
 
 
-class Rebuilt(QWidget):
+class PageHolder(QWidget):
     """Holds a page that is made again when the task changes."""
 
     def __init__(self) -> None:

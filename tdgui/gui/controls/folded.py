@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from tdgui.gui.controls.fields import TITLES, shown
+from tdgui.gui.controls.fields import TITLES, value_text
 from tdgui.gui.controls.rules import FIELDS, applies
 from tdgui.gui.widgets import column, describe, label, row
 from tdgui.settings import Settings
@@ -49,8 +49,8 @@ def changes_among(keys: Iterable[str], settings: Settings, world: World) -> list
             changes.append(
                 "custom features" if isinstance(settings.features, list) else Path(str(settings.features)).name
             )
-        elif (value := getattr(settings, key)) != FIELDS[key].default:
-            changes.append(_worded(str(FIELDS[key].title), value))
+        elif getattr(settings, key) != FIELDS[key].default:
+            changes.append(_worded(str(FIELDS[key].title), getattr(settings, key)))
     return changes
 
 
@@ -68,5 +68,5 @@ def _worded(title: str, value: Any) -> str:
     title = title[:1].lower() + title[1:]
     if isinstance(value, bool):
         return title if value else f"{title} off"
-    text = f"{value:,}" if isinstance(value, int) else shown(value)
+    text = f"{value:,}" if isinstance(value, int) else value_text(value)
     return f"{title} {TITLES.get(text, text)}" if len(text) <= LONGEST_VALUE else f"custom {title}"

@@ -1,4 +1,4 @@
-"""The settings panel. It shows the settings that apply, and asks for changes; it keeps no truth of its own."""
+"""The settings panel. It shows the settings that apply, and asks for changes; it stores none itself."""
 
 from collections.abc import Collection
 from functools import partial
@@ -110,15 +110,14 @@ class Panel(QWidget):
         self._show(Shown(frame.settings, frame.world, frame.features, frame.task_title, frame.horizon), again)
 
     def put(self, settings: Settings, world: World, features: Features | None = None, again: bool = False) -> None:
-        """Shows settings that have no run yet. Unless asked `again`, it leaves those on show as they are."""
+        """Shows settings that have no run yet. With `again`, the fields are refilled even if nothing changed."""
         horizon = settings.episode_budget or DEFAULT_EPISODES
         self._show(Shown(settings, world, features, task_title(settings.env), horizon), again)
 
     def _show(self, shown: Shown, again: bool) -> None:
         old = self.shown
-        if again or not (
-            old and old.settings is shown.settings and old.world is shown.world and old.task == shown.task
-        ):
+        is_same = old and old.settings is shown.settings and old.world is shown.world and old.task == shown.task
+        if again or not is_same:
             self.shown = shown
             self._fill()
 
@@ -153,7 +152,8 @@ class Panel(QWidget):
         editors["eval_every"].setPlaceholderText("automatic")
         editors["max_steps"].setPlaceholderText(f"{world.limit:,}")
         for key, editor in editors.items():
-            if (setting := FORMULAS.get(key, key)) in SCHEDULED:
+            setting = FORMULAS.get(key, key)
+            if setting in SCHEDULED:
                 editor.put(getattr(settings, setting), horizon)
             elif key in STATE_EDITORS:
                 editor.put(settings, world)
@@ -199,9 +199,11 @@ class Panel(QWidget):
             return
         settings = self.shown.settings
         asked = value in (BY_ID, BY_FILE)
-        if asked and not (value := self._ask(key, value)):
-            self._fill()
-            return
+        if asked:
+            value = self._ask(key, value)
+            if not value:  # cancelled
+                self._fill()
+                return
         if key == "algorithm" and value == algorithm_for(settings).setting and not asked:
             return
         self.blame(None)

@@ -50,7 +50,10 @@ class PolicyEditor(QWidget):
             choices[OPTIMAL] = "optimal policy"
         if len(self._actions) <= MOST_ACTIONS:
             choices |= {ALWAYS + action: ALWAYS + action for action in self._actions}
-        self._present = OWN if policy is None else LISTED if isinstance(policy, list) else policy
+        if isinstance(policy, list):
+            self._present = LISTED
+        else:
+            self._present = OWN if policy is None else policy
         choices.setdefault(self._present, self._title(policy))
         self.choice.offer(choices | {BY_CHANCES: BY_CHANCES, BY_FILE: BY_FILE})
         self.choice.put(self._present)

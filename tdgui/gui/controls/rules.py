@@ -94,7 +94,8 @@ def with_consequences(settings: Settings, key: str, value: Any, horizon: int) ->
         return {}  # turning off what is off must not clear the others
     if key == "steps" and value is not None:
         for name in SCHEDULED:
-            if isinstance(schedule := getattr(settings, name), Linear) and schedule.episodes is None:
+            schedule = getattr(settings, name)
+            if isinstance(schedule, Linear) and schedule.episodes is None:
                 overrides[name] = schedule.model_dump() | {"episodes": horizon}
     return overrides
 

@@ -18,7 +18,7 @@ TIP = "Every run so far. Click one to go back to it, double-click to rename it, 
 
 
 class AloneTick(QWidget):
-    """Side by side, it says which runs a change of settings goes to."""
+    """For runs side by side: whether a change of settings goes to the current run, or to all of them."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -101,12 +101,14 @@ class RunsPanel(QWidget):
             self.session.do(lambda workspace: workspace.select(number))
 
     def _toggled(self, item: QListWidgetItem) -> None:
-        ticked = item.checkState() == Qt.CheckState.Checked
-        (self.session.hidden.discard if ticked else self.session.hidden.add)(item.data(NUMBER))
+        if item.checkState() == Qt.CheckState.Checked:
+            self.session.hidden.discard(item.data(NUMBER))
+        else:
+            self.session.hidden.add(item.data(NUMBER))
         QTimer.singleShot(0, self, self.session.changed.emit)  # it rebuilds the list, so not inside the item's signal
 
     def rename(self, number: int | None = None) -> None:
-        """That run, or the current one."""
+        """Asks for a new name for that run, or else for the current one."""
         if frame := self.session.frames.get(number or self.session.latest.current):
             question = "The run's name. Leave it empty for the automatic one."
             name, accepted = QInputDialog.getText(self, "Rename", question, text=frame.name)

@@ -97,7 +97,7 @@ class ScheduleEditor(QWidget):
 
 
 class FormulaEditor(QWidget):
-    """A preview of a schedule, and those of its formula's numbers that the words round or leave unnamed."""
+    """A preview of a schedule, and fields for the numbers of its formula that its wording rounds or leaves out."""
 
     chosen = Signal(object)
 

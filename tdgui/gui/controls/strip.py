@@ -43,7 +43,8 @@ class Strip(QWidget):
     def _refresh(self) -> None:
         if (frame := self.session.frame) is None:
             return
-        self._settings = settings = frame.settings
+        settings = frame.settings
+        self._settings = settings
         for key, editor in self.editors.items():
             self._parts[key].setVisible(applies(key, settings, frame.world))
             if key in SCHEDULED:

@@ -1,10 +1,11 @@
 """Choosing a task, and setting its own options."""
 
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
 
-from tdgui.gui.controls.fields import Entry, Form, Rebuilt, editor_for
+from tdgui.gui.controls.fields import Entry, Form, PageHolder, editor_for
 from tdgui.gui.widgets import framed
 from tdgui.workspace.listings import Groups, tasks
 from tdgui.worlds.known import TASKS
@@ -26,7 +27,7 @@ def task_groups(running: str, title: str) -> Groups:
     return groups
 
 
-class OptionsEditor(Rebuilt):
+class OptionsEditor(PageHolder):
     chosen = Signal(object)
 
     def __init__(self) -> None:
@@ -40,18 +41,10 @@ class OptionsEditor(Rebuilt):
     def put(self, options: dict[str, Any], world: World) -> None:
         self.options = options
         fields = world.task.option_fields
-        if (wanted := (world.task.options, world.task.takes_any_option, repr(fields))) != self._built_for:
+        wanted = world.task.options, world.task.takes_any_option, repr(fields)
+        if wanted != self._built_for:
             self._built_for = wanted
-            self.model = world.task.options
-            self._texts = {key for key, field in fields.items() if field.annotation is str}
-            self.form = Form()
-            for key, field in fields.items():
-                editor = self.form.add(key, str(field.title), editor_for(field))
-                editor.chosen.connect(lambda value, key=key: self._set(key, value))
-            if world.task.takes_any_option:
-                entry = Entry("Options", "Keyword arguments for the environment, such as g=9.8, size=5.", "name=value")
-                self.form.add("", "Options", entry).chosen.connect(lambda value: self.chosen.emit(value or {}))
-            self.show_page(framed(self.form))
+            self._build(world)
         defaults = {key: field.default for key, field in fields.items()}
         values: dict[str, Any] = defaults | world.all_options(options) | {"": options}
         needs = self.model.needs if self.model else {}
@@ -59,6 +52,18 @@ class OptionsEditor(Rebuilt):
             value = values[key]
             editor.put(round(value, 4) if isinstance(value, float) and abs(value) > 0.1 else value)
             self.form.show_row(key, key not in needs or bool(values[needs[key]]))
+
+    def _build(self, world: World) -> None:
+        fields = world.task.option_fields
+        self.model = world.task.options
+        self._texts = {key for key, field in fields.items() if field.annotation is str}
+        self.form = Form()
+        for key, field in fields.items():
+            self.form.add(key, str(field.title), editor_for(field)).chosen.connect(partial(self._set, key))
+        if world.task.takes_any_option:
+            entry = Entry("Options", "Keyword arguments for the environment, such as g=9.8, size=5.", "name=value")
+            self.form.add("", "Options", entry).chosen.connect(lambda value: self.chosen.emit(value or {}))
+        self.show_page(framed(self.form))
 
     def _set(self, key: str, value: Any) -> None:
         """Choosing an option also drops the one that took its place."""

@@ -1,7 +1,5 @@
 """The inspector's tabs, with any diagnoses beneath them."""
 
-from typing import Any
-
 from PySide6.QtCore import QByteArray, QSignalBlocker, QTimer
 from PySide6.QtWidgets import QFrame, QSplitter, QTabWidget, QWidget
 
@@ -11,12 +9,13 @@ from tdgui.gui.inspector.editor import EditorPage
 from tdgui.gui.inspector.state import StatePage
 from tdgui.gui.inspector.table_editor import TablePage
 from tdgui.gui.inspector.update import UpdatePage
-from tdgui.gui.training.session import Session
-from tdgui.gui.views.plots import Export
-from tdgui.gui.views.stage import FOLLOWABLE, Stage
-from tdgui.gui.widgets import column, label
+from tdgui.gui.training.session import FOLLOWABLE, Session
+from tdgui.gui.views.export import Export
+from tdgui.gui.views.stage import Stage
+from tdgui.gui.widgets import column, label, show_text
 from tdgui.workspace.typed_table import is_editable
 
+INSPECTOR_LEAST_WIDTH = 270  # pixels
 TABLE_WIDTH = 470  # pixels that a table's columns need
 
 
@@ -45,7 +44,7 @@ class Inspector(QFrame):
         self.advice = label(style="advice", wrap=True)
         self.advice.hide()
         self.setLayout(column(self.tabs, self.advice, margin=4, grow=self.tabs))
-        self.setMinimumWidth(270)
+        self.setMinimumWidth(INSPECTOR_LEAST_WIDTH)
         self._selected: int | None = None
         self._position = 0, 0  # the run on show, and its steps
         self._timer = QTimer(self, singleShot=True, interval=500)  # too fast to read anyway, so twice a second
@@ -62,17 +61,20 @@ class Inspector(QFrame):
         return self.table_page.isVisible()
 
     @property
-    def has_stand_in(self) -> bool:
+    def is_update_page_replaced(self) -> bool:
         """Whether another page has taken the place of the Update tab."""
         return self.tabs.widget(0) is not self.update_page
 
-    def stand_in_for_update(self, title: str, page: QWidget | None) -> None:
+    def replace_update_page(self, title: str, page: QWidget | None) -> None:
         """Puts a page in the place of the Update tab, or with None, brings that back."""
-        first: Any = {title: page} if page else {"Update": self.update_page}
-        self.pages = first | dict(list(self.pages.items())[1:])
+        if page is None:
+            title = "Update"
+            page = self.update_page
+        _, *others = self.pages.items()
+        self.pages = dict([(title, page), *others])
         with QSignalBlocker(self.tabs):
             self.tabs.removeTab(0)
-            self.tabs.insertTab(0, page or self.update_page, *first)
+            self.tabs.insertTab(0, page, title)
         self.tabs.setCurrentIndex(0)
         self._draw()
 
@@ -90,7 +92,8 @@ class Inspector(QFrame):
             columns.setSizes([*others, before + own - wanted, wanted])
 
     def give_room_back(self) -> None:
-        if self._usual_widths and isinstance(columns := self.parentWidget(), QSplitter):
+        columns = self.parentWidget()
+        if self._usual_widths and isinstance(columns, QSplitter):
             columns.restoreState(self._usual_widths)
         self._usual_widths = None
 
@@ -120,7 +123,8 @@ class Inspector(QFrame):
             (self.editor, bool(board and len(board.moves) >= 4)),
             (self.table_page, is_editable(frame.world, frame.settings)),
         ):
-            if self.tabs.isTabVisible(place := self.tabs.indexOf(page)) != applies:
+            place = self.tabs.indexOf(page)
+            if self.tabs.isTabVisible(place) != applies:
                 if not applies and self.tabs.currentIndex() == place:
                     self.tabs.setCurrentIndex(0)
                 self.tabs.setTabVisible(place, applies)
@@ -129,5 +133,4 @@ class Inspector(QFrame):
             shown.put(frame)  # type: ignore[attr-defined]
         self.stage.set_editing(shown is self.editor)
         self.editor.attach(self.stage.current.world if shown is self.editor else None)
-        self.advice.setText("\n".join(frame.diagnoses))
-        self.advice.setVisible(bool(frame.diagnoses))
+        show_text(self.advice, "\n".join(frame.diagnoses))

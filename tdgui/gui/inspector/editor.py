@@ -44,6 +44,8 @@ FIELDS = {
 } | {key: (str(field.title), str(field.description)) for key, field in MapOptions.model_fields.items() if key != "map"}
 LISTS = {"wind": "0 0 1 2 1", "change": "never"}  # the fields that take several numbers, and what they show when empty
 HINT = "Paint on the world with the mouse, or with the arrow keys and Enter. The agent keeps its table."
+MOST_UNDONE = 200
+POINTS_IN_A_LINE = 500  # more than a grid has cells along a side, so that a stroke has no gaps
 
 
 class EditorPage(QWidget):
@@ -65,7 +67,8 @@ class EditorPage(QWidget):
         self.group = QButtonGroup(self)
         palette = QGridLayout()
         for place, (letter, (name, tip)) in enumerate(BRUSHES.items()):
-            self.brushes[letter] = tool = button(name, tip, partial(setattr, self, "brush", letter))
+            tool = button(name, tip, partial(setattr, self, "brush", letter))
+            self.brushes[letter] = tool
             tool.setCheckable(True)
             tool.setChecked(letter == self.brush)
             tool.setIcon(theme.icon("swatch", SWATCHES[letter]))
@@ -111,21 +114,26 @@ class EditorPage(QWidget):
             self._show(self.draft)
 
     def put(self, frame: Frame) -> None:
-        if frame.world is not self._world and self._last_cell is None:
+        is_painting = self._last_cell is not None
+        if frame.world is not self._world and not is_painting:
             self._world = frame.world
-            theirs = map_of(frame.world)
-            is_ours = theirs.at(0) in (each.at(0) for each in (*self._sent, *self.done[-1:]))
-            if not is_ours or (self._sent and theirs.at(0) == self._sent[-1].at(0)):
-                self._sent = []
-            if not is_ours:
-                is_familiar = theirs.at(0) in (each.at(0) for each in (*self.done, *self.undone))
-                self.done = [*self.done, theirs] if is_familiar else [theirs]  # as on going back in time
-                self.undone = []
-                self._show(theirs)
-            elif theirs.since != self._since:
-                self._show(self.draft.at(theirs.since))
-            self._since = theirs.since
+            self._follow(map_of(frame.world))
             self.fault.setText(OUT_OF_REACH if frame.world.goal_is_out_of_reach else "")
+
+    def _follow(self, running: GridMap) -> None:
+        """Shows the run's map, unless that is only one of this editor's own edits coming back."""
+        if _is_among(running, [*self._sent, *self.done[-1:]]):
+            if _is_among(running, self._sent[-1:]):  # the run has caught up
+                self._sent = []
+            if running.since != self._since:
+                self._show(self.draft.at(running.since))
+        else:
+            was_drawn_here = _is_among(running, [*self.done, *self.undone])  # as on going back in time
+            self.done = [*self.done, running] if was_drawn_here else [running]
+            self.undone = []
+            self._sent = []
+            self._show(running)
+        self._since = running.since
 
     def undo(self) -> None:
         if len(self.done) > 1:
@@ -161,7 +169,7 @@ class EditorPage(QWidget):
     def _commit(self, draft: GridMap) -> None:
         draft = parse_map(draft.text()).at(draft.since)
         if self.done and draft.at(0) != self.done[-1].at(0):
-            self.done = [*self.done[-200:], draft]
+            self.done = [*self.done[-MOST_UNDONE:], draft]
             self.undone = []
             self._use(draft)
 
@@ -178,7 +186,7 @@ class EditorPage(QWidget):
 
     def _paint(self, row: int, column: int) -> None:
         """Fills in the line from the last cell, since a quick drag skips some."""
-        line = np.linspace(self._last_cell or (row, column), (row, column), 500).round().astype(int)
+        line = np.linspace(self._last_cell or (row, column), (row, column), POINTS_IN_A_LINE).round().astype(int)
         if self._last_cell is None:
             self._first_cell = row, column
         self._last_cell = row, column
@@ -213,7 +221,9 @@ class EditorPage(QWidget):
             if key in ("rows", "columns"):
                 draft = draft.resized(**{"rows": len(draft.rows), "columns": columns, key: value})
             elif key == "wind":
-                draft = replace(draft, wind=(*(value or []), *[0] * columns)[: max(columns, len(value or []))])
+                strengths = value or []
+                calm = [0] * (columns - len(strengths))  # for the columns that were left out
+                draft = replace(draft, wind=(*strengths, *calm))
             elif key == "change":
                 draft = draft.changing_at(value or []).at(max(value or [0]))
             elif key in draft.numbers:
@@ -222,3 +232,8 @@ class EditorPage(QWidget):
         except InputError as error:
             self.form.blame(key)
             self.fault.setText(str(error).partition(": ")[2] if str(error).startswith("line") else str(error))
+
+
+def _is_among(grid_map: GridMap, others: list[GridMap]) -> bool:
+    """Compares whole maps, whichever of its layouts each is showing."""
+    return any(grid_map.at(0) == other.at(0) for other in others)

@@ -14,6 +14,7 @@ Align = Qt.AlignmentFlag
 VALUES_END = 0.57  # of a line's width; the name and the value share what comes before
 BAR_START = 0.6
 BAR_WIDTH = 0.2  # unless the amounts need the room
+LINE_MARGIN = 8  # pixels at each end of the number line
 
 
 class Bar(NamedTuple):
@@ -39,7 +40,7 @@ class Bars(QWidget):
         self.update()
 
     def bar_width(self) -> float:
-        """Of a full bar, which stops short of the widest amount."""
+        """The width of a full bar, which stops short of the widest amount."""
         bold = QFont(self.font())
         bold.setBold(True)
         widest = max((QFontMetrics(bold).horizontalAdvance(f" {bar.amount}") for bar in self.bars), default=0)
@@ -81,7 +82,9 @@ class NumberLine(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("The update on a number line")
-        self.before = self.after = self.target = 0.0
+        self.before = 0.0
+        self.after = 0.0
+        self.target = 0.0
 
     def put(self, before: float, after: float, target: float) -> None:
         self.before = before
@@ -96,12 +99,14 @@ class NumberLine(QWidget):
         middle = self.height() / 2
         low = min(self.before, self.after, self.target)
         high = max(self.before, self.after, self.target)
-        high = low if high - low < 1e-9 * abs(high) else high  # only rounding
+        if high - low < 1e-9 * abs(high):  # they differ only by rounding
+            high = low
         font = QFont(self.font())
         font.setPixelSize(round(11 * zoom))
 
         def at(value: float) -> QPointF:
-            return QPointF(8 + (self.width() - 16) * ((value - low) / (high - low) if high > low else 0.5), middle)
+            share = (value - low) / (high - low) if high > low else 0.5
+            return QPointF(LINE_MARGIN + (self.width() - 2 * LINE_MARGIN) * share, middle)
 
         def caption(value: float, text: str, above: bool, colour: str) -> None:
             width = painter.fontMetrics().horizontalAdvance(text) + 2
@@ -113,11 +118,11 @@ class NumberLine(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(font)
             painter.setPen(QPen(QColor(look.line), 2 * zoom))
-            painter.drawLine(QPointF(8, middle), QPointF(self.width() - 8, middle))
+            painter.drawLine(QPointF(LINE_MARGIN, middle), QPointF(self.width() - LINE_MARGIN, middle))
             painter.setPen(QPen(QColor(look.accent), 4 * zoom))
             painter.drawLine(at(self.before), at(self.after))
             for value, rim, fill in (
-                (self.target, theme.GLOW, theme.GLOW),
+                (self.target, theme.ORANGE, theme.ORANGE),
                 (self.before, look.muted, look.inset),
                 (self.after, look.accent, look.accent),
             ):

@@ -46,9 +46,7 @@ class Moves(QWidget):
 
         noun = "weight" if frame.features else "value"
         self.heading.setText(f"{noun.upper()}S CHANGED: {np.count_nonzero(changes):,} OF {len(moves):,}")
-        subject = "weight" if frame.features else "buckets" if frame.world.buckets.continuous else "state"
-        subject += "" if frame.algorithm.predicts else ", action"
-        self.table.put([subject, "trace" if has_traces else "now", "change"], len(moves), text)
+        self.table.put([_first_heading(frame), "trace" if has_traces else "now", "change"], len(moves), text)
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self._first_names = [name(row) for row in range(min(len(moves), MOST_ROWS))]
         self._fit()
@@ -67,6 +65,16 @@ class Moves(QWidget):
         row_height = (2 if widest > room else 1) * metrics.height() + 4
         table.verticalHeader().setDefaultSectionSize(row_height)
         table.setFixedHeight(len(self._first_names) * row_height + table.horizontalHeader().sizeHint().height() + 4)
+
+
+def _first_heading(frame: Frame) -> str:
+    if frame.features:
+        heading = "weight"
+    elif frame.world.buckets.continuous:
+        heading = "buckets"
+    else:
+        heading = "state"
+    return heading if frame.algorithm.predicts else f"{heading}, action"
 
 
 def _short_name(world: World, state: int) -> str:

@@ -84,9 +84,12 @@ class Rows(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Horizontal:
             heading, tip = list(HEADINGS.items())[section]
-            return heading if role == Role.DisplayRole else tip if role == Role.ToolTipRole else None
+            texts: dict[int, str] = {Role.DisplayRole: heading, Role.ToolTipRole: tip}
+            return texts.get(role)
         if role == Role.DisplayRole:
-            return "+" if section == len(self.table.rows) else "! " * self._is_faulty(section) + str(section + 1)
+            if section == len(self.table.rows):
+                return "+"
+            return f"! {section + 1}" if self._is_faulty(section) else str(section + 1)
         return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter if role == Role.TextAlignmentRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
@@ -143,10 +146,12 @@ class RowsView(QTableView):
         self.selectionModel().setCurrentIndex(cell, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
     def _go_on(self) -> None:
-        """To the next cell that takes text."""
+        """Moves to the next cell that takes text. After the reward, that is in the next row."""
         here = self.currentIndex()
-        row, column = divmod(here.row() * ENDS + min(here.column(), REWARD) + 1, ENDS)
-        self.go_to(row, column)
+        if here.column() < REWARD:
+            self.go_to(here.row(), here.column() + 1)
+        else:
+            self.go_to(here.row() + 1)
 
     def closeEditor(self, editor: QWidget, hint: Hint) -> None:
         goes_on = hint in (Hint.EditNextItem, Hint.SubmitModelCache)  # Tab, or Enter
@@ -172,9 +177,11 @@ class RowsView(QTableView):
             Keys.Undo: self.undone.emit,
             Keys.Redo: self.redone.emit,
         }
-        if command := next((command for keys, command in commands.items() if event.matches(keys)), None):
-            command()
-        elif event.key() == Qt.Key.Key_Backspace:
+        for keys, command in commands.items():
+            if event.matches(keys):
+                command()
+                return
+        if event.key() == Qt.Key.Key_Backspace:
             self._delete()
         elif event.key() in (Qt.Key.Key_Tab, Qt.Key.Key_Return, Qt.Key.Key_Enter):
             if self.state() != QTableView.State.EditingState:  # an open cell passes its Enter on, and moves by itself
@@ -188,14 +195,14 @@ class RowsView(QTableView):
         self.rows.edited.emit(lambda table: table.with_pasted(top, left, text))
 
     def add_row(self) -> None:
-        """Below the current one."""
+        """Inserts a blank row below the current one."""
         below = self.currentIndex().row() + 1 if self.currentIndex().isValid() else self.rows.rowCount()
         self.rows.edited.emit(lambda table: table.with_rows([*table.rows[:below], BLANK, *table.rows[below:]]))
         self.go_to(below)
         self.setFocus()
 
     def remove_rows(self) -> None:
-        """Those with a selected cell."""
+        """Removes every row that has a selected cell."""
         gone = {index.row() for index in self.selectedIndexes()}
         self.rows.edited.emit(lambda table: table.with_rows([row for i, row in enumerate(table.rows) if i not in gone]))
         self.go_to(min(gone, default=0))
@@ -216,7 +223,7 @@ class RowsView(QTableView):
         self.rows.edited.emit(emptied)
 
     def _selected_block(self) -> tuple[int, int, int, int]:
-        """Its top, left, bottom and right."""
+        """The selection's top, left, bottom and right. With no selection, it is the blank row's first cell."""
         selected = self.selectedIndexes() or [self.rows.index(self.rows.rowCount() - 1, 0)]
         rows = [index.row() for index in selected]
         columns = [index.column() for index in selected]

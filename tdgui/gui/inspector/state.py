@@ -6,16 +6,16 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from tdgui.charts.planes import is_computed
-from tdgui.charts.shapes import short
 from tdgui.charts.state import history_chart, holds_values, trace_chart
 from tdgui.compiled.jit import Array
 from tdgui.errors import CodeError
 from tdgui.features.features import Features
 from tdgui.gui.inspector.gauges import Bar, Bars
+from tdgui.gui.status import count_text
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.chart import ChartView
-from tdgui.gui.views.plots import Export
-from tdgui.gui.widgets import Choice, button, column, framed, label, row, scrolled
+from tdgui.gui.views.export import Export, save_button
+from tdgui.gui.widgets import Choice, column, framed, label, row, scrolled
 from tdgui.run.explanation import number, observation_name
 from tdgui.workspace.frame import Frame
 from tdgui.workspace.workspace import Workspace
@@ -25,6 +25,7 @@ from tdgui.worlds.world import World
 History = list[tuple[int, Array]]
 POINTS = 150  # in the plot of values over time
 MOST_BARS = 12
+LEAST_PLOT_HEIGHT = 190  # pixels
 PLOT_STRETCH = 100  # so that the space beneath the plots takes only what they cannot
 
 
@@ -44,16 +45,15 @@ class StatePage(QWidget):
         self.values = ChartView("Values over time")
         self.trace = ChartView("Trace over the episode")
         self.action = Choice("Traced action", "Whose trace to plot.", letters=7)
-        headings = []
-        for text, view, more in (("VALUES OVER TIME", self.values, []), ("TRACE OF", self.trace, [self.action])):
-            view.setMinimumHeight(190)
-            save = button("Save…", "Save this plot.", lambda view=view: export(view.chart), "quiet")  # type: ignore[misc]
-            headings.append(row(label(text, "heading"), *more, None, save))
-        self.values_heading, self.trace_heading = map(framed, headings)
+        save_values = save_button("plot", export, lambda: self.values.chart)
+        save_trace = save_button("plot", export, lambda: self.trace.chart)
+        self.values_heading = framed(row(label("VALUES OVER TIME", "heading"), None, save_values))
+        self.trace_heading = framed(row(label("TRACE OF", "heading"), self.action, None, save_trace))
         plots = self.values_heading, self.values, self.trace_heading, self.trace
         self._page = column(self.title, self.facts, self.bars, *plots, None, margin=8, spacing=4)
         self.setLayout(column(scrolled(self._page)))
         for view in (self.values, self.trace):
+            view.setMinimumHeight(LEAST_PLOT_HEIGHT)
             self._page.setStretchFactor(view, PLOT_STRETCH)
         self.history: History = []
         self._about: Subject | None = None
@@ -61,41 +61,47 @@ class StatePage(QWidget):
         self.action.chosen.connect(session.changed)
 
     def put(self, frame: Frame) -> None:
-        session = self.session
-        world = frame.world
         about = self._subject(frame)
-        _, state, point = about
-        names = ["V"] if frame.algorithm.predicts else world.action_names
-        offered = offered_actions(world, state) if len(names) > 1 else [0]
+        names = ["V"] if frame.algorithm.predicts else frame.world.action_names
+        offered = offered_actions(frame.world, about.state) if len(names) > 1 else [0]
         offered_names = {int(action): names[action] for action in offered}
-        visits = frame.visits[state]
-        values = _values(frame.features, frame.weights, state, point)
-        hint = " Click the map to choose another." if session.selected is None else ""
-        self.title.setText(observation_name(world, np.array(point)) if point else _title(world, state))
-        shown = "Each action's" if len(offered) <= MOST_BARS else f"The first {MOST_BARS} of {len(offered):,} actions'"
+        values = _values(frame.features, frame.weights, about.state, about.point)
+        self._show_facts(frame, about, len(offered))
+        self.bars.put(_bars(offered_names, values, frame.visits[about.state]))
+        self._extend_history(frame, about, values)
+        steps, rows = (np.array(part) for part in zip(*self.history, strict=True))
+        self.values.put(history_chart(steps, rows, offered_names, about.state, frame.truth))
+        self._show_trace(frame, about.state, names)
+
+    def _show_facts(self, frame: Frame, about: Subject, actions: int) -> None:
+        _, state, point = about
+        self.title.setText(observation_name(frame.world, np.array(point)) if point else _title(frame.world, state))
+        hint = " Click the map to choose another." if self.session.selected is None else ""
+        shown = "Each action's" if actions <= MOST_BARS else f"The first {MOST_BARS} of {actions:,} actions'"
         quantity = "value" if holds_values(frame.algorithm) else "Q"
         visited = "Its bucket was visited" if point else "Visited"
-        self.facts.setText(f"{visited} {visits.sum():,} times.{hint} {shown} {quantity} and visits:")
-        best = (values == values[offered].max()) & (values[offered].min() < values[offered].max())
-        bars = [
-            Bar(n, number(v), k / max(visits.max(), 1), f"{k:,}" if k < 10_000 else short(k), b)
-            for n, v, k, b in zip(names, values, visits, best.tolist(), strict=True)
-        ]
-        self.bars.put([bars[action] for action in offered[:MOST_BARS]])
+        self.facts.setText(f"{visited} {frame.visits[state].sum():,} times.{hint} {shown} {quantity} and visits:")
 
+    def _extend_history(self, frame: Frame, about: Subject, values: Array) -> None:
+        """Adds this frame's values. For another state, or once the run has stopped, the worker replays the rest."""
+        session = self.session
+        if about != self._about:
+            self.history = []
         if about != self._about or (not session.moving and self._fetched_at != frame.steps):
-            self.history = self.history if about == self._about else []
             self._about = about
             self._fetched_at = frame.steps
             session.do(lambda workspace: _history(workspace, *about), lambda found: self._take(about, found), "history")
-        earlier = [point for point in self.history if point[0] < frame.steps]
-        self.history = [*earlier[:: 2 if len(earlier) > 3 * POINTS else 1], (frame.steps, values.copy())]
-        steps, rows = (np.array(part) for part in zip(*self.history, strict=True))
-        self.values.put(history_chart(steps, rows, offered_names, state, frame.truth))
+        earlier = [(steps, row) for steps, row in self.history if steps < frame.steps]
+        if len(earlier) > 3 * POINTS:
+            earlier = earlier[::2]
+        self.history = [*earlier, (frame.steps, values.copy())]
 
+    def _show_trace(self, frame: Frame, state: int, names: list[str]) -> None:
+        session = self.session
         for part in (self.trace_heading, self.trace):  # with features, traces belong to weights and not to states
             part.setVisible(frame.features is None)
-        self.values.setMaximumHeight(max(self.width() * 3 // 2, 190) if frame.features else self.trace.maximumHeight())
+        height_alone = max(self.width() * 3 // 2, LEAST_PLOT_HEIGHT)
+        self.values.setMaximumHeight(height_alone if frame.features else self.trace.maximumHeight())
         self.action.offer(dict(enumerate(names)))
         path, t = (frame.step.path, frame.step.t) if frame.step else (np.zeros((0, 2), int), -1)
         if session.selected is None and frame.step and frame.step.state == state and not self.action.hasFocus():
@@ -141,9 +147,22 @@ class StatePage(QWidget):
         return Subject(frame.number, state, tuple(np.nan_to_num(observation).tolist()))
 
     def _take(self, about: Subject, found: History) -> None:
-        if about == self._about and (frame := self.session.frame) and frame.number == about[0]:
+        if about == self._about and (frame := self.session.frame) and frame.number == about.number:
             self.history = found
             self.put(frame)
+
+
+def _bars(names: dict[int, str], values: Array, visits: Array) -> list[Bar]:
+    """A bar for each of the first actions in `names`. The greedy ones are picked out, unless all of them tie."""
+    best = values[list(names)].max()
+    worst = values[list(names)].min()
+    most_visits = max(visits.max(), 1)
+    bars = []
+    for action in list(names)[:MOST_BARS]:
+        count = visits[action]
+        is_greedy = bool(values[action] == best and best > worst)
+        bars.append(Bar(names[action], number(values[action]), count / most_visits, count_text(count), is_greedy))
+    return bars
 
 
 def _title(world: World, state: int) -> str:

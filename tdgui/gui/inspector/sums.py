@@ -18,7 +18,7 @@ def muted(text: str) -> str:
 
 
 def sum_text(total: Sum, symbols: str = "", sampled: Collection[Term] = ()) -> str:
-    """The `sampled` terms are picked out."""
+    """A sum as a table of its terms, with the `sampled` ones picked out."""
     look = theme.current()
     colour = look.accent if total.picked else look.text
     rows = []
@@ -43,14 +43,18 @@ def weights_text(step: Step) -> str:
     """The value that was updated and the next state's, each as Σ w x before the update."""
     assert step.terms and step.next_terms
     predicting = step.terms.weights.shape[1] < len(step.values)
-    action = 0 if predicting else (step.cell or (step.state, step.action))[-1]
-    name = "V(S)" if predicting else "Q(S,A)"
-    sums = [weighted_sum(name, step.terms, action)]
+    if predicting:
+        sums = [weighted_sum("V(S)", step.terms, 0)]
+    else:
+        action = step.cell[-1] if step.cell else step.action
+        sums = [weighted_sum("Q(S,A)", step.terms, action)]
     if not step.terminated:
-        best = int(step.next_values.argmax())
-        ahead = 0 if predicting else best if step.next_action is None else step.next_action
-        name = "V(S′)" if predicting else "max Q(S′,·)" if step.next_action is None else "Q(S′,A′)"
-        sums.append(weighted_sum(name, step.next_terms, ahead))
+        if predicting:
+            sums.append(weighted_sum("V(S′)", step.next_terms, 0))
+        elif step.next_action is None:
+            sums.append(weighted_sum("max Q(S′,·)", step.next_terms, int(step.next_values.argmax())))
+        else:
+            sums.append(weighted_sum("Q(S′,A′)", step.next_terms, step.next_action))
     return "".join(map(sum_text, sums))
 
 
@@ -74,7 +78,10 @@ def expected_text(step: Step, expected: Expected, world: World) -> str:
 
 
 def _sampled(total: Sum, step: Step) -> list[Term]:
-    """Outcomes with one next state, such as a fall and a slip beside the cliff's start, differ in their rewards."""
+    """The terms that the step sampled: those with its next state, and of these, the nearest to its reward.
+
+    Two outcomes can share a next state, as a fall and a slip do beside the cliff's start.
+    """
     gaps = {term: abs(term.reward - step.reward) for term in total.terms if term.state == step.next_state}
     return [term for term, gap in gaps.items() if gap == min(gaps.values())]
 

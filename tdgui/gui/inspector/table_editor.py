@@ -13,7 +13,7 @@ from tdgui.charts.graph.outline import Outline
 from tdgui.errors import InputError
 from tdgui.gui.inspector.rows import Edit, RowsView
 from tdgui.gui.training.session import Session
-from tdgui.gui.widgets import Choice, button, column, finish_typing, label, row
+from tdgui.gui.widgets import Choice, button, column, finish_typing, label, row, show_text
 from tdgui.workspace.autosave import new_table_path
 from tdgui.workspace.frame import Frame
 from tdgui.workspace.typed_table import TypedTable
@@ -50,17 +50,8 @@ class TablePage(QWidget):
         }
         *tools, save = self.buttons.values()
         bottom = row(label("Start in"), self.start, None, save)
-        self.setLayout(
-            column(
-                label(HINT, "muted", wrap=True),
-                row(*tools, None),
-                self.view,
-                self.fault,
-                bottom,
-                margin=6,
-                grow=self.view,
-            )
-        )
+        parts = label(HINT, "muted", wrap=True), row(*tools, None), self.view, self.fault, bottom
+        self.setLayout(column(*parts, margin=6, grow=self.view))
 
         self._outline: Outline | None = None
         self._done: deque[TypedTable] = deque(maxlen=MOST_UNDONE)  # the tables before this one
@@ -79,7 +70,7 @@ class TablePage(QWidget):
 
     @property
     def draft(self) -> Outline | None:
-        """To draw in place of the run's graph, until the run has this table."""
+        """The outline to draw in place of the run's graph, until the run has this table."""
         return self._outline if self.table.fault or self._sent else None
 
     @property
@@ -111,7 +102,7 @@ class TablePage(QWidget):
         self.drafted.emit()
 
     def take(self, table: TypedTable) -> None:
-        """As one edit."""
+        """Replaces the table, as one edit that can be undone."""
         self._edit(lambda _: table)
 
     def clear(self) -> None:
@@ -145,8 +136,7 @@ class TablePage(QWidget):
         try:
             table = edit(self.table)
         except InputError as error:
-            self.fault.setText(str(error))
-            self.fault.show()
+            show_text(self.fault, str(error))
             return
         if table != self.table:
             self._done.append(self.table)
@@ -165,7 +155,9 @@ class TablePage(QWidget):
 
     def _send(self, table: TypedTable) -> None:
         task = TABLE_ID, table.options
-        if (frame := self.session.frame) and task != [self._task, *self._sent][-1]:
+        latest = self._sent[-1] if self._sent else self._task
+        frame = self.session.frame
+        if frame and task != latest:
             overrides: dict[str, Any] = {"env_options": table.options}
             if frame.settings.env != TABLE_ID:  # a task that came with its own table becomes the user's
                 overrides |= {"env": TABLE_ID, "max_steps": frame.world.limit}
@@ -179,15 +171,14 @@ class TablePage(QWidget):
         self.start.offer({name: name for name in names})
         self.start.setCurrentIndex(0)
         self.start.put(str(table.start))
-        self.fault.setText(f"{table.fault.message} {UNUSED}" if table.fault and table.rows else "")
-        self.fault.setVisible(bool(self.fault.text()))
+        show_text(self.fault, f"{table.fault.message} {UNUSED}" if table.fault and table.rows else "")
         outline = table.outline()
         if not outline.states:
             outline = replace(outline, note=EMPTY)
         self._outline = outline if outline.is_readable and outline.detours <= QUICK_DETOURS else None
 
     def _keep_unfinished(self, table: TypedTable) -> None:
-        """A complete table is saved with its run. This one has none, so it gets a file."""
+        """A complete table is saved with its run. An unfinished one has no run, so it gets a file of its own."""
         self._unfinished_path = self._unfinished_path or new_table_path()
         self._unfinished_path.parent.mkdir(parents=True, exist_ok=True)
         table.save(self._unfinished_path)

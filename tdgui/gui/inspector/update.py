@@ -11,7 +11,7 @@ from tdgui.gui import theme
 from tdgui.gui.inspector.gauges import Bar, Bars, NumberLine
 from tdgui.gui.inspector.moves import Moves
 from tdgui.gui.inspector.sums import expected_text, muted, weights_text
-from tdgui.gui.widgets import column, framed, label, scrolled
+from tdgui.gui.widgets import column, framed, label, scrolled, show_text
 from tdgui.learning.explaining.step import Step
 from tdgui.learning.registry import built_in, family, title
 from tdgui.run.explanation import Line, arithmetic, choice, detour, number, remarks, state_names
@@ -36,30 +36,36 @@ class UpdatePage(QWidget):
         self.sums = framed(column(self.rule, self.line, self.rest, margin=8, spacing=2), "inset")
         self.remarks = label(wrap=True)
 
-        self.weights, self.weighted = _section("THE WEIGHTS BEFORE THE UPDATE")
-        self.expected, self.expectation = _section("THE EXPECTED UPDATE")
-        self.rivals, self.others = _section("OTHER ALGORITHMS' TARGETS")
-        self.numbers, self.remembered = _section("THE ALGORITHM'S OWN NUMBERS")
+        self.weights, self.weights_section = _section("THE WEIGHTS BEFORE THE UPDATE")
+        self.expected, self.expected_section = _section("THE EXPECTED UPDATE")
+        self.other_targets, self.other_targets_section = _section("OTHER ALGORITHMS' TARGETS")
+        self.numbers, self.numbers_section = _section("THE ALGORITHM'S OWN NUMBERS")
         self.moves = Moves()
 
-        parts = self.transition, self.detour, self.why, self.bars, self.sums, self.remarks, self.weighted
-        self.body = framed(column(*parts, self.expectation, self.others, self.moves, spacing=7))
-        self.setLayout(column(scrolled(column(self.waiting, self.body, self.remembered, None, margin=8))))
+        parts = self.transition, self.detour, self.why, self.bars, self.sums, self.remarks
+        sections = self.weights_section, self.expected_section, self.other_targets_section, self.moves
+        self.body = framed(column(*parts, *sections, spacing=7))
+        self.setLayout(column(scrolled(column(self.waiting, self.body, self.numbers_section, None, margin=8))))
 
     def put(self, frame: Frame) -> None:
         step = frame.step
         settings = frame.settings
         self.waiting.setVisible(step is None)
         self.body.setVisible(step is not None)
-        self.remembered.setVisible(bool(frame.own_numbers))
+        self.numbers_section.setVisible(bool(frame.own_numbers))
         self.numbers.setText(_table([_row(escape(name), value) for name, value in frame.own_numbers.items()]))
         if step is None:
             return
         self.transition.setText(_transition(step, frame))
-        self.detour.setText(detour(step, frame.world))
-        self.detour.setVisible(bool(self.detour.text()))
+        show_text(self.detour, detour(step, frame.world))
         self.why.setText(choice(step, settings))
         self.bars.put([_bar(step, frame, action) for action in _actions_to_show(step)])
+        show_text(self.remarks, " ".join(remarks(step, settings, frame.world)))
+        self._show_arithmetic(step, frame)
+        self._show_sections(step, frame)
+
+    def _show_arithmetic(self, step: Step, frame: Frame) -> None:
+        """The number line goes after the first update."""
         lines = arithmetic(step, frame.world)
         split = next((place + 1 for place, line in enumerate(lines) if line.kind == "update"), len(lines))
         self.rule.setText(rule_text(lines[:split]))
@@ -69,15 +75,16 @@ class UpdatePage(QWidget):
         self.line.setVisible(step.target is not None)
         if step.before is not None and step.after is not None and step.target is not None:
             self.line.put(step.before, step.after, step.target)
-        self.remarks.setText(" ".join(remarks(step, settings, frame.world)))
-        self.remarks.setVisible(bool(self.remarks.text()))
-        self.weighted.setVisible(summed := step.terms is not None and bool(np.isfinite(step.terms.weights).all()))
-        self.weights.setText(weights_text(step) if summed else "")
-        self.expectation.setVisible(frame.expected is not None)
+
+    def _show_sections(self, step: Step, frame: Frame) -> None:
+        has_weights = step.terms is not None and bool(np.isfinite(step.terms.weights).all())
+        self.weights_section.setVisible(has_weights)
+        self.weights.setText(weights_text(step) if has_weights else "")
+        self.expected_section.setVisible(frame.expected is not None)
         self.expected.setText(expected_text(step, frame.expected, frame.world) if frame.expected else "")
         discounted = holds_values(frame.algorithm) and not frame.algorithm.declared.differential
-        self.others.setVisible(settings.policy is None and discounted)
-        self.rivals.setText(_rivals(step, frame))
+        self.other_targets_section.setVisible(frame.settings.policy is None and discounted)
+        self.other_targets.setText(_other_targets(step, frame))
         has_many = len(step.moves) > 1 or frame.algorithm.asks("e")
         self.moves.setVisible(has_many)
         if has_many:
@@ -91,7 +98,7 @@ def _section(heading: str) -> tuple[QLabel, QWidget]:
 
 
 def _actions_to_show(step: Step) -> list[int]:
-    """Those on offer. Of too many, the likeliest and the one that was taken."""
+    """The actions on offer. If there are too many, only the likeliest and the one that was taken."""
     offered = np.flatnonzero(np.isfinite(step.values))
     if len(offered) > MOST_BARS:
         offered = offered[np.argsort(-step.probabilities[offered], kind="stable")[: MOST_BARS - 1]]
@@ -114,7 +121,11 @@ def _transition(step: Step, frame: Frame) -> str:
     state, next_state = state_names(step, frame.world)
     if frame.world.buckets.continuous:  # a line breaks only between dimensions
         state, next_state = (name.replace(" ", "\u00a0").replace(",\u00a0", ", ") for name in (state, next_state))
-    ending = " (terminal)" if step.terminated else " (time limit)" if step.truncated else ""
+    ending = ""
+    if step.terminated:
+        ending = " (terminal)"
+    elif step.truncated:
+        ending = " (time limit)"
     later = "none" if step.terminated or step.truncated else "chosen after the update"
     parts = {
         "S": escape(state),
@@ -127,11 +138,8 @@ def _transition(step: Step, frame: Frame) -> str:
         chances = (number(each[step.action]) for each in (step.target_probabilities, step.probabilities))
         parts["ρ"] = f"{muted('π(A|S) / b(A|S)')} = {' / '.join(chances)} =&nbsp;<b>{number(step.rho)}</b>"
     cell = f'<td style="color:{look.accent}; padding-right:10px">'
-    return (
-        "<table>"
-        + "".join(f"<tr>{cell}<b>{key}</b></td><td>{text}</td></tr>" for key, text in parts.items())
-        + "</table>"
-    )
+    rows = "".join(f"<tr>{cell}<b>{key}</b></td><td>{text}</td></tr>" for key, text in parts.items())
+    return f"<table>{rows}</table>"
 
 
 def rule_text(lines: list[Line]) -> str:
@@ -140,8 +148,8 @@ def rule_text(lines: list[Line]) -> str:
     for place, line in enumerate(lines):
         colour = look.accent if line.kind == "update" else look.text
         sign = {"update": "←", "write": "←", "variable": "=", "action": "sets"}.get(line.kind, "")
-        telling = line.symbols not in ("", line.name, line.result)
-        head = f"<b>{escape(line.name)}</b> {muted(f'{sign} {line.symbols}') if telling else ''}"
+        symbols = "" if line.symbols in ("", line.name, line.result) else muted(f"{sign} {line.symbols}")
+        head = f"<b>{escape(line.name)}</b> {symbols}"
         result = f'<b style="color:{colour}">{escape(line.result)}</b>'
         if line.kind == "test":
             answer = f"{escape(line.numbers)}: {result}" if line.numbers else result
@@ -157,16 +165,19 @@ def rule_text(lines: list[Line]) -> str:
     return "".join(blocks)
 
 
-def _rivals(step: Step, frame: Frame) -> str:
-    """A rule is picked out if it has this step's target, unless the algorithm is known to be another's form."""
-    kin = [rule for rule in step.targets if frame.algorithm in family(built_in(rule))]
+def _other_targets(step: Step, frame: Frame) -> str:
+    """Each rule's target for this step, picked out if it equals the real one.
+
+    If the algorithm is a form of some of these rules, only those can be picked out.
+    """
+    own_rules = [rule for rule in step.targets if frame.algorithm in family(built_in(rule))]
     rows = []
     for rule, target in step.targets.items():
         name = title(rule)
         if built_in(rule).asks("next_action") and step.next_action is None and not step.terminated:
             name += muted(f" if A′ is {frame.world.action_names[step.sampled_action]}")
         same = step.target is not None and math.isclose(target, step.target)
-        rows.append(_row(name, target, picked=same and (rule in kin or not kin)))
+        rows.append(_row(name, target, picked=same and (rule in own_rules or not own_rules)))
     return _table(rows)
 
 

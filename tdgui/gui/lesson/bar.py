@@ -38,8 +38,9 @@ class LessonBar(QFrame):
         self.buttons["Next"].setShortcut(QKeySequence(Qt.Key.Key_PageDown))
         back, forward, test, close = self.buttons.values()
         heading = row(self.title, test, back, self.count, forward, close, spacing=8, grow=self.title)
-        self.setLayout(layout := column(heading, self.text, spacing=2))
+        layout = column(heading, self.text, spacing=2)
         layout.setContentsMargins(10, 4, 6, 2)
+        self.setLayout(layout)
         self._name = ""
         self._steps: list[LessonStep] = []
         self._texts: list[str] = []
@@ -78,6 +79,6 @@ class LessonBar(QFrame):
             self._fitter.start()
 
     def _fit(self) -> None:
-        """As tall as the longest step, so that the pictures do not jump from one step to the next."""
+        """Makes the text as tall as the longest step's, so that the pictures do not jump from one step to the next."""
         tallest = max(map(self.text.height_for, self._texts), default=0)
         self.text.setFixedHeight(min(tallest + 1, round(MOST_OF_THE_WINDOW * self.window().height())))

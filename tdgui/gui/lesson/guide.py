@@ -36,7 +36,8 @@ class Guide(QObject):
 
     def close(self) -> None:
         """What the lesson has set is left to the window again."""
-        keys = {key for step in self.walk.steps for key in step.model_fields_set} if self.walk else set()
+        steps = self.walk.steps if self.walk else []
+        keys = {key for step in steps for key in step.model_fields_set}
         if "speed" in keys:
             self.window.transport.set_speed(None)
         if "plot" in keys:
@@ -67,7 +68,7 @@ class Guide(QObject):
         if walk is not self.walk or frame is None:
             return
         if step.at is not None:
-            session.hidden |= session.frames.keys() - session.latest.group  # the reader's own would muddle its plots
+            session.hide_other_runs()  # the reader's own would muddle the lesson's plots
             session.hidden -= set(session.latest.group)
         window.study.follow_from_here()
         if step.speed is not None:
@@ -100,7 +101,10 @@ class Guide(QObject):
             raise bad_setting("inspector", step.inspector, "this task has no such tab.")
         inspector.tabs.setCurrentIndex(place)
         window.panes.start_afresh()
-        if inspector.has_stand_in or step.inspector not in (None, "none"):  # the quiz stays open from step to step
+        if inspector.is_update_page_replaced or step.inspector not in (
+            None,
+            "none",
+        ):  # the quiz stays open from step to step
             window.panes.inspect()
         elif step.inspector == "none":
             window.panes.unfold("inspector", False)

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog, QMenu
 
+from tdgui.gui.actions import add_action
 from tdgui.gui.lesson.quiz import QuizPage
 from tdgui.gui.messages import Answer, ask
 from tdgui.gui.toolbar import RUN
-from tdgui.gui.transport import add_action
 from tdgui.quiz.worksheet import MOST_QUESTIONS, USUAL_QUESTIONS, Worksheet, answers_path
 from tdgui.workspace.quiz import switch_quiz
 
@@ -23,7 +23,7 @@ def add_practice(menu: QMenu, window: "Window") -> None:
 
     def switch(on: bool) -> None:
         window.session.do(lambda workspace: switch_quiz(workspace, on))
-        window.inspector.stand_in_for_update("Your turn", page if on else None)
+        window.inspector.replace_update_page("Your turn", page if on else None)
         if on:
             window.tabs.setCurrentIndex(RUN)
             window.panes.unfold("inspector", None)

@@ -10,7 +10,7 @@ from tdgui.errors import InputError
 from tdgui.gui import theme
 from tdgui.gui.inspector.update import rule_text
 from tdgui.gui.training.session import Session
-from tdgui.gui.widgets import button, column, describe, framed, label, mark, row, scrolled
+from tdgui.gui.widgets import button, column, describe, framed, label, mark_invalid, row, scrolled, show_text
 from tdgui.quiz.question import Question
 from tdgui.quiz.typed import readings
 from tdgui.run.explanation import arithmetic, number, remarks
@@ -67,8 +67,9 @@ class QuizPage(QWidget):
         self.notice.setVisible(turn is None)
         self.notice.setText(self._notice(frame))
         self.sums.setVisible(turn is not None and not is_open)
-        for name, each in self.buttons.items():
-            each.setVisible(is_open != (name == "Next question"))
+        self.buttons["Check"].setVisible(is_open)
+        self.buttons["Show me"].setVisible(is_open)
+        self.buttons["Next question"].setVisible(not is_open)
         if turn and not is_open:
             self._show_working(turn, frame)
         if turn is not self._turn:
@@ -91,7 +92,7 @@ class QuizPage(QWidget):
         for box, typed in zip(self.boxes, turn.typed, strict=True):
             box.setText(typed)
             box.setReadOnly(not turn.is_open)
-            mark(box, False)
+            mark_invalid(box, False)
         if turn.is_open:
             for result in (*self.results, self.working):
                 result.clear()
@@ -119,8 +120,7 @@ class QuizPage(QWidget):
         self.results[1].setText(_result(question, question.new_value, marking.new_value_is_right if marking else None))
 
     def _advise(self, text: str) -> None:
-        self.advice.setText(text)
-        self.advice.setVisible(bool(text))
+        show_text(self.advice, text)
 
     def _box(self, name: str, tip: str, entered: Callable[[], object]) -> QLineEdit:
         box = QLineEdit(maxLength=60)
@@ -130,13 +130,13 @@ class QuizPage(QWidget):
         return box
 
     def _check(self) -> None:
-        """What is not a number is no answer, so the question stays open."""
+        """Marks the answer. If a box does not hold a number, the question stays open."""
         for box in self.boxes:
             try:
                 readings(box.text())
-                mark(box, False)
+                mark_invalid(box, False)
             except InputError as error:
-                mark(box, True)
+                mark_invalid(box, True)
                 box.setFocus()
                 self._advise(str(error) if box.text().strip() else "Type a number in each box.")
                 return
@@ -151,7 +151,7 @@ class QuizPage(QWidget):
 
 
 def _result(question: Question, right: float, was_right: bool | None) -> str:
-    """None is for a question that was not answered."""
+    """The mark beside a box. `was_right` is None for a question that was not answered."""
     look = theme.current()
     value = number(right, question.digits)
     if was_right:

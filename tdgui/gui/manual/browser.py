@@ -42,7 +42,7 @@ class Browser(QTextBrowser):
             self._redraw()
 
     def _picture(self, file: str) -> QImage:
-        """Shrunk to fit the page. Qt would shrink it too, but so coarsely that its text could not be read."""
+        """Loads a picture, shrunk to fit the page. Qt's own shrinking is so coarse that text could not be read."""
         picture = QImage(str(pages.FOLDER / file))
         width = min(picture.width(), self.viewport().width() - 2 * MARGIN)
         ratio = self.devicePixelRatio()

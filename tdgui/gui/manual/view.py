@@ -15,7 +15,7 @@ LIST_WIDTH = 220
 
 
 class Manual(QWidget):
-    """It has a frame of its own, so that a walk-through can be read beside the window that it talks about."""
+    """A separate window, so that a walk-through can be read beside the window that it talks about."""
 
     def __init__(self, parent: QWidget | None) -> None:
         super().__init__(parent, Qt.WindowType.Window)
@@ -90,7 +90,7 @@ class Manual(QWidget):
         item.setData(FILE, page.file)
 
     def _listed_files(self) -> list[str | None]:
-        """For each row of the list. A heading has none."""
+        """The file of each row of the list, or None for a heading."""
         return [self.list.item(place).data(FILE) for place in range(self.list.count())]
 
     def _follow_browser(self) -> None:

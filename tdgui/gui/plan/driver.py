@@ -19,7 +19,7 @@ from tdgui.worlds.world import World
 PLAY_MILLISECONDS = 150  # for which Play shows a sweep
 POLICY_MILLISECONDS = 700  # and a new policy
 MOST_PLANS = 4  # kept for comparison
-Order = Callable[[Plan], Command]
+MakeCommand = Callable[[Plan], Command]  # such as `Plan.sweep`
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,20 @@ class Problem:
         return Plan(Planner(self.world, self.gamma, self.method, states, self.policy, self.in_place, self.tolerance))
 
 
-class Slice(NamedTuple):
-    """What came of a turn on the helper thread."""
+class Queued(NamedTuple):
+    make_command: MakeCommand
+    is_long: bool  # any later command ends it
+
+
+class SliceResult(NamedTuple):
+    """What came of one slice of work on the helper thread."""
 
     problem: Problem
-    plan: Plan | None
-    frame: PlanFrame | None
-    command: Command | None  # if it has more to do
-    seen: bool
-    fault: str
+    plan: Plan | None = None
+    frame: PlanFrame | None = None
+    command: Command | None = None  # if it has more to do
+    wants_pause: bool = False  # so that this frame can be seen
+    fault: str = ""
 
 
 class Driver(QObject):
@@ -66,12 +71,12 @@ class Driver(QObject):
         self.fault = ""
         self.running = False  # a long command, which any other one ends
         self._plans: dict[Problem, Plan] = {}
-        self._orders: deque[tuple[Order, bool]] = deque()
+        self._queue: deque[Queued] = deque()
         self._command: Command | None = None
         self._working = False
         self._measured_against: Solution | None = None
-        self._rest = QTimer(self, singleShot=True)
-        self._rest.timeout.connect(self._work)
+        self._play_timer = QTimer(self, singleShot=True)
+        self._play_timer.timeout.connect(self._work)
 
     @property
     def frame(self) -> PlanFrame | None:
@@ -79,7 +84,7 @@ class Driver(QObject):
 
     @property
     def busy(self) -> bool:
-        return bool(self._working or self._command or self._orders)
+        return bool(self._working or self._command or self._queue)
 
     @property
     def answer(self) -> Answer:
@@ -89,10 +94,10 @@ class Driver(QObject):
         policy = problem.policy if problem.evaluated else None
         return self.session.answers.get(problem.world, problem.gamma, policy)
 
-    def pose(self, problem: Problem | None) -> None:
+    def set_problem(self, problem: Problem | None) -> None:
         if problem == self.problem:
             if problem and self.answer.truth is not self._measured_against and not self.busy:
-                self.look()
+                self._request_frame()
             return
         old = self.problem
         self.problem = problem
@@ -100,68 +105,71 @@ class Driver(QObject):
             self._plans.clear()
             self.frames.clear()
             self.selected = None
-        self._orders.clear()
+        self._queue.clear()
         self._command = None
         self.running = False
-        self.look()
+        self._request_frame()
 
-    def do(self, order: Order, long: bool = False) -> None:
+    def do(self, make_command: MakeCommand, long: bool = False) -> None:
         self.stop()
         self.fault = ""
-        self._orders.append((order, long))
+        self._queue.append(Queued(make_command, long))
         self._work()
 
     def stop(self) -> None:
-        self._orders = deque(each for each in self._orders if not each[1])
+        self._queue = deque(each for each in self._queue if not each.is_long)
         if self.running:
             self.running = False
             self._command = None
-            self._rest.stop()
+            self._play_timer.stop()
             self.changed.emit()
 
-    def look(self) -> None:
-        """Asks for a new frame."""
+    def _request_frame(self) -> None:
         if not self.running:
             self.do(lambda plan: iter(()))
 
     def select(self, state: int | None) -> None:
         self.selected = state
-        self.look()
+        self._request_frame()
 
     def _work(self) -> None:
         problem = self.problem
         if problem is None:
-            self._orders.clear()
+            self._queue.clear()
             self.changed.emit()
-        if self._working or problem is None or not (self._command or self._orders):
+        if self._working or problem is None or not (self._command or self._queue):
             return
-        order = None
+        make_command = None
         if self._command is None:
-            order, self.running = self._orders.popleft()
-        plan = self._plans.get(problem)
-        command = self._command
+            make_command, self.running = self._queue.popleft()
+        kept_plan = self._plans.get(problem)
+        unfinished = self._command
         selected = self.selected
-        truth = self._measured_against = self.answer.truth
+        truth = self.answer.truth
+        self._measured_against = truth
 
-        def turn() -> Slice:
+        def work_a_slice() -> SliceResult:
             try:
-                mine = plan or problem.plan()
+                plan = kept_plan or problem.plan()
             except InputError as error:
-                return Slice(problem, None, None, None, False, str(error))
-            mine.measure_against(truth)
-            doing = order(mine) if order else command
-            assert doing
+                return SliceResult(problem, fault=str(error))
+            plan.measure_against(truth)
+            command = make_command(plan) if make_command else unfinished
+            assert command
             try:
-                seen = mine.work(doing)
+                wants_pause = plan.work(command)
             except InputError as error:
-                return Slice(problem, mine, mine.frame(selected), None, False, str(error))
-            return Slice(problem, mine, mine.frame(selected), None if seen is None else doing, bool(seen), "")
+                return SliceResult(problem, plan, plan.frame(selected), fault=str(error))
+            if wants_pause is None:  # the command is done
+                return SliceResult(problem, plan, plan.frame(selected))
+            return SliceResult(problem, plan, plan.frame(selected), command, wants_pause)
 
         self._working = True
-        self._command = self._command or iter(())  # stands in until the turn is over, unless the command is ended
-        self.session.in_background(turn, self._take)
+        # An empty command holds the place, so that `_take` can tell whether `stop` has cleared it meanwhile.
+        self._command = self._command or iter(())
+        self.session.in_background(work_a_slice, self._take)
 
-    def _take(self, done: Slice) -> None:
+    def _take(self, done: SliceResult) -> None:
         self._working = False
         problem = self.problem
         if done.plan and done.frame and done.problem == problem:
@@ -169,15 +177,16 @@ class Driver(QObject):
             self.frames.pop(done.problem, None)
             self.frames[done.problem] = done.frame
             for oldest in list(self.frames)[:-MOST_PLANS]:
-                del self.frames[oldest], self._plans[oldest]
+                del self.frames[oldest]
+                del self._plans[oldest]
         if self._command is not None:
             self._command = done.command
             self.running &= done.command is not None
             self.fault = done.fault or self.fault
         self.changed.emit()
-        if self._command and done.seen and done.frame:
-            self._rest.start(PLAY_MILLISECONDS if done.frame.moment.switched is None else POLICY_MILLISECONDS)
-        elif self._command or self._orders:
+        if self._command and done.wants_pause and done.frame:
+            self._play_timer.start(PLAY_MILLISECONDS if done.frame.moment.switched is None else POLICY_MILLISECONDS)
+        elif self._command or self._queue:
             self._work()
         else:
-            self.pose(problem)  # the truth may have come meanwhile
+            self.set_problem(problem)  # the truth may have come meanwhile

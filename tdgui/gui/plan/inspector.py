@@ -4,10 +4,12 @@ from html import escape
 
 from PySide6.QtWidgets import QFrame
 
+from tdgui.charts.study_notes import counted
 from tdgui.exact.planning import POLICY_ITERATION, VALUE_ITERATION
+from tdgui.gui.inspector.column import INSPECTOR_LEAST_WIDTH
 from tdgui.gui.inspector.sums import muted, sum_text
 from tdgui.gui.plan.driver import Driver
-from tdgui.gui.widgets import button, column, framed, label, row, scrolled
+from tdgui.gui.widgets import button, column, framed, label, row, scrolled, show_text
 from tdgui.run.backups import Backup
 from tdgui.run.formulas import number
 from tdgui.workspace.plan import PlanFrame
@@ -39,7 +41,7 @@ class BackupPage(QFrame):
         self.advice = label(style="advice", wrap=True)
         page = scrolled(column(label("BACKUP", "heading"), self.progress, self.waiting, self.body, None, margin=8))
         self.setLayout(column(page, self.advice, margin=4, grow=page))
-        self.setMinimumWidth(270)
+        self.setMinimumWidth(INSPECTOR_LEAST_WIDTH)
         driver.changed.connect(self.refresh)
 
     def back_up_selected(self) -> None:
@@ -51,9 +53,8 @@ class BackupPage(QFrame):
         frame = self.driver.frame
         backup = frame.backup if frame else None
         notes = [self.driver.fault, *(frame.notes if frame else [])]
-        self.advice.setText("\n".join(filter(None, notes)))
-        self.advice.setVisible(bool(self.advice.text()))
-        self.progress.setText(standing(frame) if frame else "")
+        show_text(self.advice, "\n".join(filter(None, notes)))
+        self.progress.setText(_progress_text(frame) if frame else "")
         self.waiting.setVisible(frame is not None and backup is None)
         self.body.setVisible(backup is not None)
         if frame and backup:
@@ -74,26 +75,24 @@ class BackupPage(QFrame):
         self.actions_text.setText("".join(sum_text(a._replace(name=f"q({a.name})")) for a in backup.actions) + more)
 
 
-def standing(frame: PlanFrame) -> str:
+def _progress_text(frame: PlanFrame) -> str:
     """What has just happened, and what comes next."""
     planner = frame.planner
     moment = frame.moment
     if moment.stable:
-        improvements = _count(moment.improvements, "improvement")
+        improvements = counted(moment.improvements, "improvement")
         return f"The policy is stable: no action can be improved. It took {improvements}."
     if moment.switched is not None:
-        changed = _count(int(moment.switched.sum()), "state")
+        changed = counted(int(moment.switched.sum()), "state")
         return f"The policy was improved in {changed}. Next, its values are evaluated."
     if not moment.moves:
         return "Every value starts at 0."
     if not moment.between_sweeps:
         done = len(planner.order) - len(moment.waiting)
-        return f"Sweep {moment.sweeps + 1:,} has backed up {done:,} of {_count(len(planner.order), 'state')}."
+        return f"Sweep {moment.sweeps + 1:,} has backed up {done:,} of {counted(len(planner.order), 'state')}."
     swept = f"Sweep {moment.sweeps:,} is done. Its largest change, Δ, was {number(moment.change, 3)}."
     if not moment.settled:
         return swept
-    return f"{swept} The values have settled." + " Next, the policy is improved." * (planner.method == POLICY_ITERATION)
-
-
-def _count(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
+    if planner.method == POLICY_ITERATION:
+        return f"{swept} The values have settled. Next, the policy is improved."
+    return f"{swept} The values have settled."

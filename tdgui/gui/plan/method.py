@@ -12,7 +12,7 @@ from tdgui.exact.planning import EVALUATION, POLICY_ITERATION, VALUE_ITERATION
 from tdgui.gui.controls.fields import Entry, Tick
 from tdgui.gui.plan.driver import Problem
 from tdgui.gui.training.session import Session
-from tdgui.gui.widgets import Choice, label, mark, row
+from tdgui.gui.widgets import Choice, label, mark_invalid, row
 from tdgui.run.solving import check_tolerance
 from tdgui.workspace.frame import Frame
 
@@ -45,7 +45,8 @@ class MethodBar(QWidget):
         self._tolerance: float | None = None
         self._task: object = None
         self._predicts = False  # whether the last run did
-        self._policy: tuple[object, Array | None] = None, None  # what it was made from, and the table
+        self._policy_table: Array | None = None
+        self._policy_made_from: object = None
         for control in (self.method, self.policy, self.in_place):
             control.chosen.connect(self.changed)
         self.theta.chosen.connect(self._take_tolerance)
@@ -63,7 +64,8 @@ class MethodBar(QWidget):
         world = frame.world
         always = {action: f"always {name}" for action, name in enumerate(world.action_names[:MOST_ACTIONS])}
         self.policy.offer({RANDOM: RANDOM, OF_THE_RUN: OF_THE_RUN} | always)
-        if (task := (world.name, frame.settings.policy)) != self._task:
+        task = world.name, frame.settings.policy
+        if task != self._task:
             self._task = task
             self.policy.put(RANDOM if frame.settings.policy in (None, "random") else OF_THE_RUN)
             if frame.algorithm.predicts != self._predicts:
@@ -82,28 +84,29 @@ class MethodBar(QWidget):
         return Problem(world, frame.settings.gamma, method, self.in_place.isChecked(), self._tolerance, name, policy)
 
     def _policy_in(self, frame: Frame) -> tuple[str, Array | None]:
-        """Its name, and a table that is made again only when the policy is another."""
+        """The chosen policy's name and table. The table is made again only when the policy changes."""
         world = frame.world
         choice = self.policy.value()
         name = self.policy.currentText()
         if choice == OF_THE_RUN:
             name = f"the policy of {frame.name}" + f" at step {frame.steps:,}" * (frame.policy is None)
-        if self._policy[0] != (world, name):
+        if self._policy_made_from != (world, name):
             table = np.zeros(world.shape)
             if choice == OF_THE_RUN:
                 table = world.greedy(frame.table) if frame.policy is None else frame.policy
             elif choice != RANDOM:
                 table[:, choice] = 1
-            self._policy = (world, name), table
-        return name, self._policy[1]
+            self._policy_made_from = world, name
+            self._policy_table = table
+        return name, self._policy_table
 
     def _take_tolerance(self, typed: Any) -> None:
         try:
             check_tolerance(typed)
         except InputError as error:
-            mark(self.theta, True)
+            mark_invalid(self.theta, True)
             self.session.noticed.emit(str(error))
         else:
-            mark(self.theta, False)
+            mark_invalid(self.theta, False)
             self._tolerance = typed
             self.changed.emit()

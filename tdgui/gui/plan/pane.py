@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tdgui.charts.data import Layout, Map
@@ -13,18 +13,18 @@ from tdgui.charts.graph.picture import Graph, Highlights
 from tdgui.charts.maps import GRAPH, cells_of
 from tdgui.exact.planning import POLICY_ITERATION
 from tdgui.gui.plan.driver import Driver
+from tdgui.gui.views.export import Export, save_button
 from tdgui.gui.views.graph import GraphView
 from tdgui.gui.views.map import MapView
 from tdgui.gui.views.marks import Marks
-from tdgui.gui.views.plots import Export
-from tdgui.gui.widgets import Choice, button, column, label, row
+from tdgui.gui.widgets import Choice, column, footnote, row
 from tdgui.workspace.plan import PlanFrame
 
 ERROR = "error"
 
 
 class Pane(QWidget):
-    """`first` is the layer that it opens on, unless the whole task fits on a graph."""
+    """A map or a graph. It opens on the layer `first`, unless the whole task fits on a graph."""
 
     picked = Signal(int)  # a state
 
@@ -40,9 +40,8 @@ class Pane(QWidget):
         self.pages = QStackedWidget()
         self.pages.addWidget(self.map)
         self.pages.addWidget(self.graph)
-        self.note = label(style="muted", wrap=True)
-        self.note.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-        save = button("Save…", "Save this picture as PDF, SVG, PNG or CSV.", lambda: export(self.picture), "quiet")
+        self.note = footnote()
+        save = save_button("picture", export, lambda: self.picture)
         self.setLayout(column(row(self.layer, None, save), self.pages, self.note, spacing=2, grow=self.pages))
         self._task: object = None
         self.layer.chosen.connect(driver.changed)
@@ -54,27 +53,29 @@ class Pane(QWidget):
         world = planner.world
         is_graphed = whole_outline(world) is not None
         self.layer.offer(_layers(frame, layout))
-        if (task := (world.name, is_graphed)) != self._task:
+        task = world.name, is_graphed
+        if task != self._task:
             self._task = task
             self.layer.put(GRAPH if is_graphed else self.first)
         layer = self.layer.value()
 
         worked = Worked(frame.moment.values, frame.q, frame.policy, planner.states)
-        lack = ""
+        why_missing = ""
         if layer in OPTIMAL_LAYERS:
             answer = self.driver.session.answers.get(world, planner.gamma)
             worked = Worked.optimum(world, answer.truth, planner.states)
-            lack = answer.lack
+            why_missing = answer.why_missing
         if layer == GRAPH or (is_graphed and layer in OPTIMAL_LAYERS):
             self.picture = self._graph(frame, worked)
             self.graph.put(self.picture, follow=not self.driver.running)
             self.pages.setCurrentWidget(self.graph)
         else:
             self.picture = self._map(frame, layout, layer, worked)
-            marked = (cells_of(self.picture.layout, state) for state in (frame.moment.state, self.driver.selected))
-            self.map.put(self.picture, Marks(next(marked), next(marked)))
+            backed_up = cells_of(self.picture.layout, frame.moment.state)
+            selected = cells_of(self.picture.layout, self.driver.selected)
+            self.map.put(self.picture, Marks(agent=backed_up, selected=selected))
             self.pages.setCurrentWidget(self.map)
-        self.note.setText(_joined(self.picture.note, lack))
+        self.note.setText(_joined(self.picture.note, why_missing))
 
     def _graph(self, frame: PlanFrame, worked: Worked) -> Graph:
         world = frame.planner.world
@@ -90,7 +91,7 @@ class Pane(QWidget):
             answer = self.driver.answer
             errors = np.abs(worked.v - (answer.truth.v - answer.truth.bonus if answer.truth else np.nan))
             picture = worked_map(world, layout, "V", replace(worked, v=errors))
-            note = _joined(picture.note, f"against {answer.truth.v_name}" if answer.truth else answer.lack)
+            note = _joined(picture.note, f"against {answer.truth.v_name}" if answer.truth else answer.why_missing)
             return replace(picture, title="Error", scale="error", greedy=None, note=note)
         picture = worked_map(world, layout, layer[0], worked)
         if layer == "V":  # the policy has its own map
@@ -104,10 +105,13 @@ class Pane(QWidget):
         if picture.greedy is None:
             return picture
         all_tie = ~picture.greedy.any(axis=-1) & frame.planner.states[layout.states] & (layout.states >= 0)
-        return replace(picture, note=_joined(picture.note, "blank: all actions are equally good" * bool(all_tie.any())))
+        if all_tie.any():
+            return replace(picture, note=_joined(picture.note, "blank: all actions are equally good"))
+        return picture
 
     def _pressed(self, row: int, column: int) -> None:
-        if self.map.picture and (state := int(self.map.picture.layout.states[row, column])) >= 0:
+        state = self.map.state_at(row, column)
+        if state is not None:
             self.picked.emit(state)
 
 

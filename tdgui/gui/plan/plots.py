@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QFrame
 
 from tdgui.charts.colours import spare_colour
@@ -15,8 +16,8 @@ from tdgui.exact.truth import Solution
 from tdgui.gui.plan.driver import Driver, Problem
 from tdgui.gui.plan.method import TITLES
 from tdgui.gui.views.chart import ChartView
-from tdgui.gui.views.plots import Export
-from tdgui.gui.widgets import Choice, button, column, label, row, slider
+from tdgui.gui.views.export import Export, save_button
+from tdgui.gui.widgets import Choice, column, label, row, slider
 from tdgui.workspace.comparing import errors_by_updates, learns
 from tdgui.workspace.plan import PlanFrame
 from tdgui.workspace.workspace import Workspace
@@ -40,8 +41,7 @@ class PlanPlots(QFrame):
             choice.put(kind)
             choice.chosen.connect(self.refresh)
             view.clicked.connect(partial(self._clicked, choice))
-            tip = "Save this plot as PDF, SVG, PNG or CSV."
-            save = button("Save…", tip, lambda view=view: export(view.chart), "quiet")  # type: ignore[misc]
+            save = save_button("plot", export, partial(getattr, view, "chart"))
             plots.addLayout(column(row(choice, None, view.axes_button(), save), view, spacing=0, grow=view), 1)
         strip = row(label("TIMELINE", "heading"), self.timeline, self.position, grow=self.timeline)
         self.setLayout(column(strip, plots, margin=8, grow=plots))
@@ -57,12 +57,12 @@ class PlanPlots(QFrame):
             return
         moment = frame.moment
         if not self.timeline.isSliderDown():
-            self.timeline.blockSignals(True)
-            self.timeline.setMaximum(frame.furthest)
-            self.timeline.setValue(moment.sweeps)
-            self.timeline.blockSignals(False)
-        facts = [f"policy {moment.improvements:,}"] * (frame.planner.method == POLICY_ITERATION)
-        facts += [f"sweeps: {moment.sweeps:,} of {frame.furthest:,}", f"backups: {moment.backups:,}"]
+            with QSignalBlocker(self.timeline):
+                self.timeline.setMaximum(frame.furthest)
+                self.timeline.setValue(moment.sweeps)
+        facts = [f"sweeps: {moment.sweeps:,} of {frame.furthest:,}", f"backups: {moment.backups:,}"]
+        if frame.planner.method == POLICY_ITERATION:
+            facts.insert(0, f"policy {moment.improvements:,}")
         self.position.setText("    ".join(facts))
         for view, choice in zip(self.views, self.kinds, strict=True):
             view.put(self._chart(choice.value(), frame))
@@ -85,7 +85,7 @@ class PlanPlots(QFrame):
         assert problem
         answer = driver.answer
         if answer.truth is None:
-            return updates_chart([], [], None, "", answer.lack)
+            return updates_chart([], [], None, "", answer.why_missing)
         self._ask_about_runs(answer.truth, problem)
         known = [number for number in self._runs if number in session.frames]
         runs = [Errors(session.frames[n].name, self._runs[n], session.colours[n]) for n in known]
@@ -100,14 +100,15 @@ class PlanPlots(QFrame):
         return updates_chart(plans, runs, at, answer.truth.v_name, "" if runs else NO_RUNS)
 
     def _ask_about_runs(self, truth: Solution, problem: Problem) -> None:
-        """Measuring a run may replay it, so that is done again only when the runs or the truth are others."""
+        """Measuring a run may replay it, so that is done again only when the runs or the truth change."""
         session = self.driver.session
         trained = {
             number: frame.steps
             for number, frame in session.frames.items()
             if frame.steps and number not in session.hidden and holds_values(frame.algorithm)
         }
-        if (asked := (truth, trained)) != self._asked:
+        asked = truth, trained
+        if asked != self._asked:
             self._asked = asked
             self._runs = {}
             policy = problem.policy if problem.evaluated else None
@@ -121,7 +122,8 @@ class PlanPlots(QFrame):
     def _clicked(self, kind: Choice, x: float) -> None:
         """Along an axis of states, a click selects the nearest."""
         frame = self.driver.frame
-        if frame and kind.value() != "updates" and len(states := frame.planner.order):
+        if frame and kind.value() != "updates" and len(frame.planner.order):
+            states = frame.planner.order
             self.driver.select(int(states[np.abs(states - x).argmin()]))
 
     def _scrubbed(self, sweeps: int) -> None:
@@ -135,9 +137,13 @@ def _measure(numbers: list[int], truth: Solution, policy: Array | None, workspac
 
 
 def _name(problem: Problem, among: list[Problem]) -> str:
-    """With whatever tells it from the others."""
+    """A plan's name in the legend, with whatever tells it from the others."""
+    name = TITLES[problem.method]
     first_policies = {each.policy_name for each in among if each.method == problem.method}
-    parts = [TITLES[problem.method] + f" from {problem.policy_name}" * (len(first_policies) > 1)]
-    parts += ["in place"] * problem.in_place
-    parts += [f"θ {problem.tolerance:g}"] if problem.tolerance else []
-    return ", ".join(parts)
+    if len(first_policies) > 1:
+        name += f" from {problem.policy_name}"
+    if problem.in_place:
+        name += ", in place"
+    if problem.tolerance:
+        name += f", θ {problem.tolerance:g}"
+    return name

@@ -13,11 +13,11 @@ from tdgui.gui import theme
 from tdgui.gui.plan.driver import Driver
 from tdgui.gui.plan.method import MethodBar
 from tdgui.gui.plan.pane import Pane
-from tdgui.gui.views.plots import Export
+from tdgui.gui.views.export import Export
 from tdgui.gui.widgets import column, label
 from tdgui.workspace.plan import PlanFrame
 
-STRIP = 40  # a board this much wider than tall would be a hairline, were its cells square
+MOST_SQUARE_ASPECT = 40  # a board this much wider than tall would be a hairline if its cells were square
 NO_MODEL = (
     "Planning needs the task's model: every outcome of every action, with its chance. This task has none.\n\n"
     "Choose one that has, such as a grid, FrozenLake or Taxi, or type in your own with File > New MDP."
@@ -39,7 +39,8 @@ class PlanStage(QFrame):
         self.grid.setSpacing(10)
         self.grid.addWidget(self.message, 0, 0, 2, 2)
         self.setLayout(column(bar, self.grid, margin=8, spacing=8, grow=self.grid))
-        self._layout: tuple[object, Layout] | None = None
+        self._layout: Layout | None = None
+        self._laid_out_world: object = None
         self._arranged: object = None
         for pane in self.panes:
             pane.picked.connect(self.picked)
@@ -52,7 +53,10 @@ class PlanStage(QFrame):
         driver = self.driver
         frame = driver.frame
         self.bar.setVisible(driver.problem is not None)
-        self.message.setText(NO_MODEL if driver.problem is None else "" if driver.fault else "Preparing…")
+        if driver.problem is None:
+            self.message.setText(NO_MODEL)
+        else:
+            self.message.setText("" if driver.fault else "Preparing…")
         self.message.setVisible(frame is None)
         if frame is None:
             for pane in self.panes:
@@ -67,8 +71,12 @@ class PlanStage(QFrame):
         if (alone, stacked) != self._arranged:
             self._arranged = alone, stacked
             for place, pane in enumerate(self.panes):
-                cells = (0, 0, 2, 2) if alone else (place, 0, 1, 2) if stacked else (0, place, 2, 1)
-                self.grid.addWidget(pane, *cells)
+                if alone:
+                    self.grid.addWidget(pane, 0, 0, 2, 2)
+                elif stacked:
+                    self.grid.addWidget(pane, place, 0, 1, 2)
+                else:
+                    self.grid.addWidget(pane, 0, place, 2, 1)
                 self.grid.setRowStretch(place, 1)
                 self.grid.setColumnStretch(place, 1)
         self.panes[0].show()
@@ -82,11 +90,12 @@ class PlanStage(QFrame):
         through = self.driver.selected
         if through is None and not frame.moment.between_sweeps:
             through = frame.moment.state
-        if self._layout is None or self._layout[0] is not world:
+        if self._layout is None or self._laid_out_world is not world:
             through = int(frame.planner.model.start.argmax()) if through is None else through
         elif through is None or not free_dimensions(world):
-            return self._layout[1]
+            return self._layout
         layout = layout_of(world, through)
         rows, columns = layout.states.shape
-        self._layout = world, replace(layout, square=layout.square and columns < STRIP * rows)
-        return self._layout[1]
+        self._laid_out_world = world
+        self._layout = replace(layout, square=layout.square and columns < MOST_SQUARE_ASPECT * rows)
+        return self._layout

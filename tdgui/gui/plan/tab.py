@@ -1,4 +1,4 @@
-"""The tab's parts, laid out and joined."""
+"""The Plan tab's parts, laid out and joined."""
 
 from PySide6.QtGui import QHideEvent, QShowEvent
 
@@ -11,18 +11,12 @@ from tdgui.gui.plan.plots import PlanPlots
 from tdgui.gui.plan.stage import PlanStage
 from tdgui.gui.plan.transport import PlanTransport
 from tdgui.gui.training.session import Session
-from tdgui.gui.views.plots import Export
+from tdgui.gui.views.export import Export
 from tdgui.gui.widgets import column, framed, splitter
 from tdgui.studies.design import Study
 
-SETTINGS = (
-    "env",
-    "about env",
-    "env_options",
-    "size",
-    "gamma",
-    "action_mask",
-)  # those that make a difference to planning
+# The rows of the settings panel that make a difference to planning.
+SETTINGS = ("env", "about env", "env_options", "size", "gamma", "action_mask")
 
 
 class PlanTab(FoldingTab):
@@ -49,7 +43,7 @@ class PlanTab(FoldingTab):
         if (frame := self.session.frame) is None or not self.isVisible():
             return
         self.panel.follow(frame)
-        self.driver.pose(None if frame.world.model is None else self.bar.problem(frame))
+        self.driver.set_problem(None if frame.world.model is None else self.bar.problem(frame))
         self.arrange()
         self.driver.changed.emit()
 

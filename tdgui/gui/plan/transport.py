@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from tdgui.exact.planning import POLICY_ITERATION
 from tdgui.gui import theme
-from tdgui.gui.plan.driver import Driver, Order
-from tdgui.gui.transport import add_action, tool_for
+from tdgui.gui.actions import add_action, leave_room_for_pause, tool_for
+from tdgui.gui.plan.driver import Driver
 from tdgui.gui.widgets import row
 from tdgui.workspace.plan import Plan
 
@@ -32,7 +32,7 @@ class PlanTransport(QWidget):
                 ("Sweep", "E F8", "Back up every state that this sweep has left", partial(do, Plan.sweep)),
                 ("Evaluate", "V", "Sweep until this policy's values settle", partial(do, Plan.evaluate, long=True)),
                 ("Improve", "I", "Make the policy greedy for the values as they are now", partial(do, Plan.improve)),
-                ("Play", "P F5", "Watch the sweeps to the end, or pause", partial(self._run, Plan.play)),
+                ("Play", "P F5", "Watch the sweeps to the end, or pause", self._play_or_pause),
                 ("Finish", "F", "Go to the end at once", partial(do, Plan.finish, long=True)),
             )
         }
@@ -59,14 +59,14 @@ class PlanTransport(QWidget):
         play = self.commands["Play"]
         play.setText("Pause" if driver.running else "Play")
         play.setIcon(theme.icon(play.text(), look.muted if finished else look.on_accent))
-        self.buttons["Play"].setMinimumWidth(self.fontMetrics().horizontalAdvance("Pause") + 46)
+        leave_room_for_pause(self.buttons["Play"])
 
     def _backup(self) -> None:
         self.driver.selected = None
         self.driver.do(Plan.backup)
 
-    def _run(self, order: Order) -> None:
+    def _play_or_pause(self) -> None:
         if self.driver.running:
             self.driver.stop()
         else:
-            self.driver.do(order, long=True)
+            self.driver.do(Plan.play, long=True)

@@ -12,6 +12,9 @@ from tdgui.studies.labels import symbol
 from tdgui.workspace.own_files import file_of, read_algorithm
 from tdgui.workspace.switching import fitted
 
+CHEAP_TESTS = 2e6  # outcomes in the model × runs, below which exact tests add little to a study's time
+TESTS_IN_A_CURVE = 50
+
 
 def changed_base(base: Start, overrides: dict[str, Any]) -> Start:
     if is_own(overrides.get("algorithm")):
@@ -28,15 +31,19 @@ def designed(base: Start, options: Options) -> Study:
     study = Study(settings, options, last_starts={task_of(settings): base} if is_a_copy else {})
     for key in options.vary:
         starts = [configuration.start for configuration in study.configurations]
-        if not any(
-            can_vary(key.partition(".")[0], s.settings, s.world) and (key != "trace" or s.settings.lambda_)
-            for s in starts
-        ):
+        if not any(_has_effect(key, start) for start in starts):
             raise InputError(f"Varying {symbol(key)} would change nothing with the current settings.")
-    cheap = base.world.make_env and model is not None and model.chance.size * study.runs < 2e6
+    cheap = base.world.make_env and model is not None and model.chance.size * study.runs < CHEAP_TESTS
     if cheap and options.evaluate and settings.eval_every is None and settings.episode_budget:
-        return Study(settings.changed({"eval_every": max(settings.episode_budget // 50, 1)}), options)
+        return Study(settings.changed({"eval_every": max(settings.episode_budget // TESTS_IN_A_CURVE, 1)}), options)
     return study
+
+
+def _has_effect(key: str, start: Start) -> bool:
+    if key == "trace" and not start.settings.lambda_:
+        return False
+    setting = key.partition(".")[0]  # "alpha" of "alpha.end"
+    return can_vary(setting, start.settings, start.world)
 
 
 def size_of(study: Study) -> str:

@@ -10,7 +10,7 @@ from tdgui.charts.study_curves import has_weights, metric_for
 from tdgui.errors import InputError
 from tdgui.gui.controls.fields import Entry, Tick
 from tdgui.gui.training.session import Session
-from tdgui.gui.widgets import Choice, column, framed, label, mark, row
+from tdgui.gui.widgets import Choice, column, framed, label, mark_invalid, row
 from tdgui.settings.validation import validate
 from tdgui.studies.figure import GENERIC_FONTS, Figure, installed_fonts
 from tdgui.studies.labels import symbol
@@ -76,7 +76,8 @@ class FigureBar(QWidget):
         self.more = self._lay_out()
         self._first: Figure | None = None  # how a new study is to be shown
         self._own = Figure()  # the study's own figure of this kind and metric, for the keys that have no control
-        self._shown = ("", "")  # the kind and the metric
+        self._kind = ""  # of the chart on show
+        self._metric = ""
         self.ranked_by = "return"  # the metric that goes with the chart
         self._log_axes = {"log_x": False, "log_y": False}
         self._seeds_shown = {"lines": False, "dots": True}
@@ -114,7 +115,8 @@ class FigureBar(QWidget):
     def start_with(self, result: Result) -> None:
         """The next `offer` shows this study's first figure."""
         self._first = (result.study.options.figures or [Figure(best_of=crowded_by(result))])[0]
-        self._shown = ("", "")
+        self._kind = ""
+        self._metric = ""
         self._seeds_shown["dots"] = result.study.runs <= MOST_DOTS_UNASKED
 
     def set_log_axes(self, log_x: bool, log_y: bool) -> None:
@@ -122,7 +124,7 @@ class FigureBar(QWidget):
         self.changed.emit()
 
     def offer(self, result: Result, selected: int) -> None:
-        """Fills the lists with what this study can show. `selected` is the configuration whose maps would be."""
+        """Fills the lists with what this study can show. `selected` is the configuration to draw maps of."""
         choices = self.choices
         first = self._first
         self._first = None
@@ -139,13 +141,14 @@ class FigureBar(QWidget):
         names = [configuration.name for configuration in result.configurations]
         baselines = {i: f"Minus {name}" for i, name in enumerate(names[:MOST_BASELINES])}
         choices["baseline"].offer({None: "Minus the best" if kind == "differences" else "No baseline"} | baselines)
-        for key in ("metric", "by", "x", "band", "best_of", "points") if first else ():
-            choices[key].put(getattr(first, key))
+        if first:
+            for key in ("metric", "by", "x", "band", "best_of", "points"):
+                choices[key].put(getattr(first, key))
         choices["y"].offer({each: f"y: {symbol(each)}" for each in factors[::-1] if each != choices["x"].value()})
         if first:
             choices["y"].put(first.y)
         metric = choices["metric"].value()
-        if (kind, metric) != self._shown:
+        if (kind, metric) != (self._kind, self._metric):
             self._take_up(result, kind, metric, names)
         self.ranked_by = metric_for(result, metric) if kind == "curves" else metric
         self._show_what_applies(result, kind, metric)
@@ -157,19 +160,21 @@ class FigureBar(QWidget):
             choice.offer({name: CURVES[name] for name in result.drawable_curves})
         else:
             choice.offer({name: METRICS[name].title for name in result.metrics})
-        if kind != self._shown[0]:
+        if kind != self._kind:
             choice.put((METRICS[self.ranked_by].curve or self.ranked_by) if kind == "curves" else self.ranked_by)
 
     def _take_up(self, result: Result, kind: str, metric: str, names: list[str]) -> None:
         """Another chart starts without the last one's title, limits and axes."""
         alike = (each for each in result.study.options.figures if (each.kind, each.metric) == (kind, metric))
-        self._own = own = next(alike, Figure())
+        own = next(alike, Figure())
+        self._own = own
         self.entries["title"].clear()
         self.entries["limits"].clear()
         self._log_axes = {"log_x": own.log_x, "log_y": own.log_y}
-        if kind != self._shown[0] or own.baseline is not None:
+        if kind != self._kind or own.baseline is not None:
             self.choices["baseline"].put(own.baseline_among(names))
-        self._shown = kind, metric
+        self._kind = kind
+        self._metric = metric
         if own.each_seed is not None:
             self._seeds_shown[self._seed_style] = own.each_seed
         if "font" in own.model_fields_set:
@@ -197,14 +202,14 @@ class FigureBar(QWidget):
 
     @property
     def _seed_style(self) -> str:
-        return "lines" if self._shown[0] == "curves" else "dots"
+        return "lines" if self._kind == "curves" else "dots"
 
     def _show_seeds(self, shown: bool) -> None:
         self._seeds_shown[self._seed_style] = shown
         self.changed.emit()
 
     def figure(self, selected: int) -> Figure:
-        """A typed value that cannot be used is marked, and left out."""
+        """The figure that the controls describe. A typed value that cannot be used is marked, and left out."""
         values: dict[str, Any] = self._own.model_dump() | self._log_axes
         for key, choice in self.choices.items():
             values[key] = choice.value() if key in ("points", "baseline") else choice.value() or ""
@@ -213,7 +218,7 @@ class FigureBar(QWidget):
             values["x_limits"] = None
         for key, entry in self.entries.items():
             typed = _typed(key, entry)
-            mark(entry, typed is None)
+            mark_invalid(entry, typed is None)
             values |= typed or {}
         return validate(Figure, values)
 

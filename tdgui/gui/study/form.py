@@ -51,26 +51,25 @@ def variables(settings: Settings, world: World) -> dict[str, str]:
     options = {f"algorithm_options.{name}": name for name in algorithm_for(settings).declared.options}
     found = {"algorithm": ""} | options | {key: str(FIELDS[key].title) for key in keys}
     for name in SCHEDULED:
-        if isinstance(schedule := settings.values()[name], dict):
+        schedule = settings.values()[name]
+        if isinstance(schedule, dict):
             found |= {f"{name}.{part}": f"{symbol(name)} {part}" for part in schedule if part != "kind"}
     fields = world.task.option_fields
     return found | {f"env_options.{key}": str(field.title) for key, field in fields.items()}
 
 
-def typed(value: Any) -> str:
+def _as_typed(value: Any) -> str:
+    """A value as it would be typed in a row of values to vary."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key} = {typed(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{key} = {_as_typed(item)}" for key, item in value.items()) + "}"
     return repr(value)
 
 
 class VaryRow(QWidget):
     def __init__(self, form: "StudyForm", key: str, text: str) -> None:
         super().__init__()
-        self.key = Choice(
-            "Setting to vary",
-            "The setting to vary.",
-            {key: key} | form.variables if key not in form.variables else form.variables,
-        )
+        variables = form.variables if key in form.variables else {key: key} | form.variables
+        self.key = Choice("Setting to vary", "The setting to vary.", variables)
         self.values = Entry(
             "Values", "Values with commas between them, or a range such as 0.1 to 1 by 0.05.", "values", many=True
         )
@@ -86,9 +85,10 @@ class VaryRow(QWidget):
 
     def levels(self) -> list[Any]:
         text = self.values.text()
-        if self.key.value() == "algorithm" and ".py" in text.lower() and "," in text:  # a path may have spaces in it
-            return [name.strip() for name in text.split(",") if name.strip()]
-        if self.key.value() == "features" and not text.lstrip().startswith(("[", "{")):  # as may "fourier 5"
+        key = self.key.value()
+        has_paths = key == "algorithm" and ".py" in text.lower() and "," in text
+        has_feature_names = key == "features" and not text.lstrip().startswith(("[", "{"))
+        if has_paths or has_feature_names:  # these may have spaces in them, as "fourier 5" does
             return [name.strip() for name in text.split(",") if name.strip()]
         return self.values.value() or []
 
@@ -118,7 +118,7 @@ class SpanEntry(Entry):
 
 
 def _fields() -> list[tuple[str, str, Entry | Tick]]:
-    """Each with its key and its caption."""
+    """The key, the caption and the editor of each field under RUNS."""
     return [
         ("seeds", "Seeds", Entry("Seeds", TIPS["seeds"], whole=True)),
         ("span", "Episodes averaged", SpanEntry("Episodes averaged", TIPS["span"], "all")),
@@ -167,21 +167,14 @@ class StudyForm(QWidget):
             label("VARY", "heading"), None, button("Add a setting", "Vary one more setting.", self._add_unused, "quiet")
         )
         named = row(label("NAMED CONFIGURATIONS", "heading"), None, self.drop)
-        parts = (
-            vary,
-            self.row_box,
-            named,
-            self.named,
-            row(self.name, add, spacing=2),
-            label("RUNS", "heading"),
-            self.form,
-        )
-        self.setLayout(column(*parts))
+        naming = row(self.name, add, spacing=2)
+        self.setLayout(column(vary, self.row_box, named, self.named, naming, label("RUNS", "heading"), self.form))
 
     def offer(self, found: dict[str, str]) -> None:
         self.variables = found
         for line in self.rows:
-            line.key.offer(found | {line.key.value(): found.get(line.key.value(), line.key.currentText())})
+            chosen = line.key.value()  # it stays on offer, even if these settings lack it
+            line.key.offer(found if chosen in found else found | {chosen: line.key.currentText()})
 
     def put(self, options: Options) -> None:
         self.loaded = options
@@ -190,7 +183,7 @@ class StudyForm(QWidget):
             self.remove(line)
         for key, values in options.vary.items():
             simple = not any(isinstance(value, dict | list) for value in values)
-            self.add(key, ", ".join(map(str if simple else typed, values)))
+            self.add(key, ", ".join(map(str if simple else _as_typed, values)))
         for key in (*TYPED, "state"):
             self.form.editors[key].put(getattr(options, key))
         self.form.editors["evaluate"].put(options.evaluate is not False)
@@ -201,7 +194,8 @@ class StudyForm(QWidget):
         vary = {line.key.value(): line.levels() for line in self.rows}
         if len(vary) < len(self.rows):
             raise InputError("A setting is varied twice. Remove one of them.")
-        values = {key: value for key in TYPED if (value := editors[key].value()) is not None}
+        typed = {key: editors[key].value() for key in TYPED}
+        values = {key: value for key, value in typed.items() if value is not None}
         values["state"] = _state_in(editors["state"])
         values |= {"vary": vary, "configurations": self.configurations, "evaluate": editors["evaluate"].isChecked()}
         same = list(vary) == list(self.loaded.vary) and self.configurations == self.loaded.configurations

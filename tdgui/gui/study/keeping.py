@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile
 
 from tdgui.errors import InputError, within
-from tdgui.gui.training.locks import folder_lock
+from tdgui.gui.training.locks import folder_lock, is_abandoned
 from tdgui.studies.folder import DESIGN, load_study
 from tdgui.studies.store import BATCHES
 from tdgui.workspace.autosave import home
@@ -22,28 +22,22 @@ def _size(folder: Path) -> int:
 
 def abandoned_studies() -> list[Path]:
     """The designs of the studies whose results earlier windows left, oldest first."""
-    found = []
-    for design in sorted((home() / "studies").glob(f"*/{DESIGN}")):
-        lock = folder_lock(design.parent)
-        if lock.tryLock(0):
-            lock.unlock()
-            if _size(design.parent):
-                found.append(design)
-    return found
+    designs = sorted((home() / "studies").glob(f"*/{DESIGN}"))
+    return [design for design in designs if is_abandoned(design.parent) and _size(design.parent)]
 
 
-def described(designs: list[Path]) -> str:
+def count_and_size(designs: list[Path]) -> str:
     megabytes = sum(_size(design.parent) for design in designs) / 1e6
     return f"{len(designs)} unsaved {'study' if len(designs) == 1 else 'studies'} ({max(megabytes, 0.1):,.1f} MB)"
 
 
 def discard_results(design: Path) -> None:
-    """The design is small, and stays under Open recent."""
+    """Deletes a study's results. Its design is small, and stays under Open recent."""
     shutil.rmtree(design.parent / BATCHES, ignore_errors=True)
 
 
 def make_room() -> None:
-    """Built-in tasks give the same results every time, so their designs are copy enough for the oldest studies."""
+    """Deletes the oldest unsaved results while there are too many. Only results that can be repeated exactly go."""
     designs = abandoned_studies()
     total = sum(_size(design.parent) for design in designs)
     for design in designs[:-1]:
@@ -85,9 +79,13 @@ class KeptStudies:
         return folder.resolve() in self._locks
 
     def set_saved(self, folder: Path | None, saved: bool) -> None:
-        """Whether the user has all of its results in a folder of their own."""
-        if folder in self._locks:
-            (self._saved.add if saved else self._saved.discard)(folder)
+        """Records whether the user has all of this folder's results in a folder of their own."""
+        if folder not in self._locks:
+            return
+        if saved:
+            self._saved.add(folder)
+        else:
+            self._saved.discard(folder)
 
     def close(self) -> None:
         for folder, lock in self._locks.items():

@@ -33,7 +33,7 @@ class VariedFiles:
         return {name: _read(key, name) for name, key in _files_in(options).items() if self._is_on_disk(name)}
 
     def filled_in(self, options: Options) -> Options:
-        """The same, with each name standing for the code that was read."""
+        """These options, with each file's name standing for the code that was read."""
         if unknown := self.unknown(options):
             raise Unread(f"Start will ask before it runs {', '.join(unknown)}.")
         if not _files_in(options):

@@ -33,7 +33,7 @@ class Permissions(QObject):
         result = self.results.result
         try:
             for configuration in result.configurations if result else []:
-                _ = configuration.start
+                _ = configuration.start  # makes its task, or raises
         except NeedsConsent as error:
             assert result and result.store.folder
             self._ask_consent(error, result.study, str(result.store.folder / DESIGN), retry)

@@ -34,7 +34,7 @@ class RankingTable(Table):
         return super().sizeHintForColumn(column) + gap
 
     def height_for(self, rows: int) -> int:
-        """In pixels, with the headings."""
+        """The height in pixels of that many rows, with the headings."""
         heading = self.horizontalHeader().sizeHint().height()
         return heading + rows * self.verticalHeader().defaultSectionSize() + 2 * self.frameWidth()
 

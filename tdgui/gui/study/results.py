@@ -17,9 +17,9 @@ from tdgui.gui.study.live_colours import live_colours
 from tdgui.gui.study.ranking import RankingTable
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.chart import ChartView
+from tdgui.gui.views.export import Export, save_button
 from tdgui.gui.views.map import MapView
-from tdgui.gui.views.plots import Export
-from tdgui.gui.widgets import Choice, button, column, framed, label, row, splitter
+from tdgui.gui.widgets import Choice, button, column, footnote, framed, label, row, splitter
 from tdgui.run.explanation import task_title
 from tdgui.studies.design import Figure
 from tdgui.studies.metrics import METRICS
@@ -51,7 +51,6 @@ class Results(QFrame):
         super().__init__()
         self.setObjectName("card")
         self.session = session
-        self.export = export
         self.result: Result | None = None
         self.picture: Chart | Map | None = None
         self.ranks: list[Rank] = []
@@ -63,7 +62,7 @@ class Results(QFrame):
         self.bar = FigureBar(session)
         self.choices = self.bar.choices
         self.chart = ChartView("Study chart")
-        upper = self._lay_out_picture()
+        upper = self._lay_out_picture(export)
         self.bottom = self._lay_out_ranking()
         self.split = splitter("study results", [upper, self.bottom], [460, 170], vertical=True)
         self.split.setStretchFactor(1, 0)  # a taller window enlarges the chart
@@ -77,21 +76,20 @@ class Results(QFrame):
         self.chart.seed_clicked.connect(self._open_seed)
         self.table.selectionModel().currentRowChanged.connect(self.refresh)
 
-    def _lay_out_picture(self) -> QFrame:
+    def _lay_out_picture(self, export: Export) -> QFrame:
         self.studies = Choice("Study", "The studies of this window. Choose one to see it again.", letters=16)
         self.title = label(style="title", wrap=True)
         self.axes_button = self.chart.axes_button()
         tip = "More choices for the chart, such as smoothing, a baseline, and its title, size and font."
         self.more_button = button("More", tip, self._fold, "quiet")
         self.more_button.setCheckable(True)
-        save = button("Save…", "Save this chart as PDF, SVG, PNG or CSV.", self._save, "quiet")
+        save = save_button("chart", export, self._picture_on_show)
         heading = row(self.studies, self.title, self.axes_button, self.more_button, save, grow=self.title)
         self.top = framed(column(heading, self.bar, spacing=4))
         self.empty = label(EMPTY, wrap=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.map = MapView("Study map")
-        self.map_note = label(style="muted", wrap=True)
-        self.map_note.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self.map_note = footnote()
         self.map_page = framed(column(self.map, self.map_note, spacing=0, grow=self.map))
         self.pages = QStackedWidget()
         for page in (self.empty, self.chart, self.map_page):
@@ -131,10 +129,12 @@ class Results(QFrame):
         if result not in self.studies.options:
             result.colours = live_colours(self.session, result.configurations)
             folder = result.store.folder
-            others = {each: title for each, title in self.studies.options.items() if each.store.folder != folder}
+            studies = self.studies.options
+            if folder:  # a study that was resumed or opened again replaces its earlier entry
+                studies = {each: title for each, title in studies.items() if each.store.folder != folder}
             task = Path(task_title(result.study.base.env)).name
             title = result.study.options.title or f"{task}, {result.study.runs:,} runs"
-            self.studies.offer((others if folder else self.studies.options) | {result: title})
+            self.studies.offer(studies | {result: title})
         self.studies.put(result)
         self.bar.start_with(result)
         self.chart.reset_zoom()
@@ -180,7 +180,7 @@ class Results(QFrame):
             self.refresh()
 
     def _fit_ranking(self) -> None:
-        """Gives it room for whole rows. A height that the user has dragged it to lasts until the rows change."""
+        """Gives the ranking room for whole rows. A height that the user has dragged lasts until the rows change."""
         most = ROWS_PRESENTED if self._presenting else ROWS_SHOWN
         height = self.table.height_for(min(len(self.ranks), most))
         if height != self._table_height:
@@ -199,8 +199,9 @@ class Results(QFrame):
         self.axes_button.setVisible(isinstance(picture, Chart))
         self.title.setText(picture.title)
 
-    def _save(self) -> None:
-        self.export(self.chart.chart if isinstance(self.picture, Chart) else self.picture)
+    def _picture_on_show(self) -> Chart | Map | None:
+        """A chart has the user's axes and zoom."""
+        return self.chart.chart if isinstance(self.picture, Chart) else self.picture
 
     def _open_untrained(self) -> None:
         if self.result is None:

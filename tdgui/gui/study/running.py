@@ -7,6 +7,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QBoxLayout, QFileDialog, QProgressBar, QWidget
 
 from tdgui.errors import InputError
+from tdgui.gui.status import FULL
 from tdgui.gui.study.job import Job, write_all
 from tdgui.gui.study.keeping import KeptStudies, make_room
 from tdgui.gui.study.results import Results
@@ -33,7 +34,7 @@ class Running(QWidget):
         self.status = label(style="muted", wrap=True)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName("Study progress")
-        self.progress.setMaximum(1000)
+        self.progress.setMaximum(FULL)
         self.start_button = button("Start", "Start the study (F5).", self.start_wanted.emit, "primary")
         self.resume_button = button(
             "Resume", "Do the runs that the study on show still lacks.", self.resume_wanted.emit
@@ -107,7 +108,7 @@ class Running(QWidget):
 
     def show_stored(self, result: Result) -> None:
         self.results.put(result)
-        self.progress.setValue(1000 * result.runs_done // result.study.runs)
+        self.progress.setValue(FULL * result.runs_done // result.study.runs)
         self.status.setText(f"Opened {result.runs_done:,} of {result.study.runs:,} runs.")
 
     def _tick(self) -> None:
@@ -116,7 +117,7 @@ class Running(QWidget):
         over = job.over  # read first, so that the rest is at least as recent
         result = job.result
         done = result.runs_done if result else 0
-        self.progress.setValue(1000 * done // job.study.runs)
+        self.progress.setValue(FULL * done // job.study.runs)
         self.status.setText(f"{job.notice} {job.progress(over, done)}".strip())
         if result and done and done != self._drawn:
             if self._drawn is None:

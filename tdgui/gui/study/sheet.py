@@ -9,7 +9,8 @@ from tdgui.charts.panels.data import Sheet
 from tdgui.charts.panels.sheet import sheet_of
 from tdgui.gui.study.sheet_view import SheetView
 from tdgui.gui.training.session import Session
-from tdgui.gui.widgets import button, column, framed
+from tdgui.gui.views.export import Export, save_button
+from tdgui.gui.widgets import column, framed
 from tdgui.studies.measuring import Cancelled
 from tdgui.studies.result import Result
 
@@ -18,13 +19,12 @@ DRAWING = "Drawing the figure…"
 
 
 class SheetTabs(QTabWidget):
-    def __init__(self, session: Session, charts: QWidget, export: Callable[[Sheet | None], None]) -> None:
+    def __init__(self, session: Session, charts: QWidget, export: Export) -> None:
         super().__init__(tabBarAutoHide=True)
         self.session = session
         self.sheet: Sheet | None = None
         self.view = SheetView(session)
-        tip = "Save this figure as PDF, SVG, PNG or CSV."
-        self.save_button = button("Save…", tip, lambda: export(self.sheet), "quiet")
+        self.save_button = save_button("figure", export, lambda: self.sheet)
         self.page = framed(column(self.view, margin=4), "card")
         self.setCornerWidget(self.save_button)  # beside the tabs, where it takes no height from the figure
         self.save_button.hide()
@@ -35,7 +35,7 @@ class SheetTabs(QTabWidget):
         self.currentChanged.connect(self._draw_if_shown)
 
     def follow(self, result: Result | None) -> None:
-        """Turns to the figure when a study finishes. That of a stored study waits for a click, since it may train."""
+        """Turns to the figure when a study finishes. A stored study's waits for a click: drawing it may train."""
         is_complete = result is not None and result.runs_done == result.study.runs
         if result is self._result and is_complete == self._is_complete:
             return

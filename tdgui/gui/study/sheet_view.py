@@ -53,7 +53,8 @@ class SheetView(QScrollArea):
             self._settled.start()
 
     def _draw(self) -> None:
-        if isinstance(sheet := self.shown, str) or not self.isVisible():
+        sheet = self.shown
+        if isinstance(sheet, str) or not self.isVisible():
             return
         room = self.maximumViewportSize()
         width = room.width() - self.verticalScrollBar().sizeHint().width()

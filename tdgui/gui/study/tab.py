@@ -19,7 +19,7 @@ from tdgui.gui.study.results import Results, RunToOpen
 from tdgui.gui.study.running import Running
 from tdgui.gui.study.sheet import SheetTabs
 from tdgui.gui.training.session import Session
-from tdgui.gui.views.plots import Export
+from tdgui.gui.views.export import Export
 from tdgui.gui.widgets import column, framed, label, scrolled, splitter
 from tdgui.run.start import Start, start_from_settings
 from tdgui.settings.algorithms import is_own
@@ -75,7 +75,8 @@ class StudyTab(QWidget):
     def present(self, presenting: bool) -> None:
         if presenting != self._presenting:
             self._presenting = presenting
-            (self._strip if presenting else self._foot).addWidget(self.running)
+            holder = self._strip if presenting else self._foot
+            holder.addWidget(self.running)
             self.running.lay_out(in_a_row=presenting)
             self._arrange()
         self.results.present(presenting)
@@ -90,9 +91,10 @@ class StudyTab(QWidget):
         self.panel.put(start.settings, start.world, start.features)
         self.form.offer(variables(start.settings, start.world))
         self.files.adopt([getattr(start.settings, key) for key in WITH_CODE])
-        for line in self.form.rows if is_own(start.settings.algorithm) else []:
-            if line.levels() == FIRST.vary["algorithm"]:  # or the user's own would be left out of the first study
-                line.include(start.settings.algorithm)
+        if is_own(start.settings.algorithm):  # it would otherwise be left out of the first study
+            for line in self.form.rows:
+                if line.levels() == FIRST.vary["algorithm"]:
+                    line.include(start.settings.algorithm)
         self._sizer.start()
 
     def follow(self, run: Start) -> None:
@@ -113,7 +115,8 @@ class StudyTab(QWidget):
 
     def follow_from_here(self) -> None:
         """Whatever has changed in the Run tab so far is not taken up."""
-        self._followed = frame.settings.in_force() if (frame := self.session.frame) else {}
+        frame = self.session.frame
+        self._followed = frame.settings.in_force() if frame else {}
 
     def put(self, study: Study) -> None:
         """A stored study makes its own base, since only it knows which of its code may run."""
@@ -175,7 +178,10 @@ class StudyTab(QWidget):
         self.session.in_background(partial(self.files.read, options), start, may_hang=True)
 
     def _start(self) -> None:
-        if self.running.busy or not (study := self.study()) or not self.permissions.may_run(study, self._start):
+        if self.running.busy:
+            return
+        study = self.study()
+        if study is None or not self.permissions.may_run(study, self._start):
             return
         folder = self.form.folder.text().strip()
         self._launch(study, Path(folder) if folder else None)
@@ -225,7 +231,8 @@ class StudyTab(QWidget):
         self._arrange()
 
     def _open_run(self, wanted: RunToOpen) -> None:
-        if (result := self.permissions.result_to_run(partial(self._open_run, wanted))) is None:
+        result = self.permissions.result_to_run(partial(self._open_run, wanted))
+        if result is None:
             return
         configuration = result.configurations[wanted.configuration]
         name = f"{configuration.name}, seed {configuration.settings.seed + wanted.number}"

@@ -22,7 +22,7 @@ MOST_KEPT = 6  # all that can be on show at once: one for each of four runs, and
 class Answer:
     policy: Array | None  # held, so that no other table can take its id
     truth: Solution | None = None
-    lack: str = SOLVING  # why there is none
+    why_missing: str = SOLVING
     cancel: Event = field(default_factory=Event)
 
 
@@ -55,7 +55,7 @@ class Answers:
                 return None, str(error)
 
         def solved(found: tuple[Solution | None, str]) -> None:
-            answer.truth, answer.lack = found
+            answer.truth, answer.why_missing = found
             self.session.changed.emit()
 
         self.session.in_background(solve, solved)

@@ -21,17 +21,19 @@ class RunColours(dict[int, int]):
                 self._assign(frame, frames, update.group, hidden)
 
     def _assign(self, frame: Frame, frames: dict[int, Frame], group: list[int], hidden: set[int]) -> None:
-        rivals = {self[n]: n for n in self if n != frame.number and frames[n].task == frame.task}
+        same_task = [number for number in self if number != frame.number and frames[number].task == frame.task]
+        holders = {self[number]: number for number in same_task}  # the run that has each colour
         if frame.of_lesson:  # it has the colour that it would in a new window, and an earlier run gives that up
-            colour = algorithm_colour(frame.settings, [taken for taken, n in rivals.items() if n in group])
-            if colour in rivals:
-                self[rivals[colour]] = spare_colour(rivals)
+            taken_on_stage = [colour for colour, number in holders.items() if number in group]
+            colour = algorithm_colour(frame.settings, taken_on_stage)
+            if colour in holders:
+                self[holders[colour]] = spare_colour(holders)
             self[frame.number] = colour
             return
         usual = algorithm_colour(frame.settings)
-        holder = rivals.get(usual)
+        holder = holders.get(usual)
         is_compared = len(group) > 1 and frame.number in group
         if holder is not None and holder not in group and (is_compared or holder in hidden):  # the two share no plot
-            self[holder] = spare_colour(rivals)
-            del rivals[usual]
-        self[frame.number] = algorithm_colour(frame.settings, rivals)
+            self[holder] = spare_colour(holders)
+            del holders[usual]
+        self[frame.number] = algorithm_colour(frame.settings, holders)

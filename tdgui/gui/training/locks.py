@@ -14,13 +14,22 @@ def folder_lock(folder: Path) -> QLockFile:
     return lock
 
 
+def is_abandoned(folder: Path) -> bool:
+    """Whether no open window holds this folder's lock."""
+    lock = folder_lock(folder)
+    if not lock.tryLock(0):
+        return False
+    lock.unlock()
+    return True
+
+
 def abandoned() -> list[Path]:
     """The runs and unfinished tables that earlier windows left, oldest first."""
     found = []
     for folder in sorted((home() / "unsaved").glob("*/")):
-        if (lock := folder_lock(folder)).tryLock(0):
-            lock.unlock()
-            found += (left := sorted([*folder.glob("*.tdrun"), *folder.glob(UNFINISHED_TABLE)]))
+        if is_abandoned(folder):
+            left = sorted([*folder.glob("*.tdrun"), *folder.glob(UNFINISHED_TABLE)])
+            found += left
             if not left:
                 shutil.rmtree(folder, ignore_errors=True)
     return found

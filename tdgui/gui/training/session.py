@@ -20,6 +20,7 @@ from tdgui.gui.widgets import finish_typing
 from tdgui.workspace.frame import Frame, Update
 from tdgui.workspace.workspace import Workspace
 
+FOLLOWABLE = 60  # steps a second, up to which the eye can follow the agent
 GRACE_SECONDS = 1  # on closing, before users' loops are told to give up
 PATIENCE_SECONDS = 3  # after that, before code that does not return is left behind
 SILENT_SECONDS = 30  # without an answer from the worker, after which the user is told
@@ -53,7 +54,7 @@ class Session(QObject):
         self._job_done.connect(self._deliver)
         self._drawn = QTimer(self, singleShot=True, interval=2)  # fires once the widgets have painted
         self.worker = Worker()
-        self._drawn.timeout.connect(self.worker.seen.set)
+        self._drawn.timeout.connect(self.worker.update_drawn.set)
         self.worker.episodes_finished.connect(self._take_episodes)
         self.worker.updated.connect(self._take_update)
         self.worker.answered.connect(self._answer)
@@ -68,12 +69,12 @@ class Session(QObject):
 
     @property
     def frame(self) -> Frame | None:
-        """The current run's."""
+        """The current run's latest frame."""
         return self.frames.get(self.latest.current)
 
     @property
     def selected(self) -> int | None:
-        """A click can land on a picture of the last task, so the state may not be one of this task's."""
+        """The state that the user clicked, if this task has it. A click can land on the last task's picture."""
         known = self._selected is not None and self.frame and self._selected < len(self.frame.table)
         return self._selected if known else None
 
@@ -81,9 +82,18 @@ class Session(QObject):
     def moving(self) -> bool:
         return bool(self.latest.activity)
 
+    @property
+    def is_too_fast(self) -> bool:
+        """Whether the agent is moving too fast for the eye to follow."""
+        return self.moving and self.latest.steps_per_second > FOLLOWABLE
+
     def do(self, command: Command, then: Callable[[Any], Any] | None = None, key: str = "") -> None:
         """Runs `command(workspace)` on the worker's thread, and `then(result)` back on this one."""
         self.worker.do(command, then, key)
+
+    def after_commands(self, then: Callable[[], Any]) -> None:
+        """Calls `then` once the worker has done every command given so far."""
+        self.do(lambda workspace: None, lambda _: then())
 
     def apply(self, overrides: dict[str, Any], key: str = "") -> None:
         """Changes the settings of the runs on stage."""
@@ -91,10 +101,15 @@ class Session(QObject):
         self.do(lambda workspace: workspace.apply(overrides, alone), key=key)
 
     def after_typing(self, command: Callable[..., Any], *arguments: Any) -> None:
-        """Calls a command once a setting that was typed but not entered has been taken. If it is refused, never."""
+        """Enters any setting that is still being typed, and then calls the command, unless the setting is refused."""
         failures = self._failures
+
+        def call_unless_refused() -> None:
+            if self._failures == failures:
+                command(*arguments)
+
         if finish_typing(self._window):
-            self.do(lambda workspace: None, lambda _: self._failures == failures and command(*arguments))
+            self.after_commands(call_unless_refused)
         else:
             command(*arguments)
 
@@ -103,7 +118,7 @@ class Session(QObject):
 
     def stop_jump(self) -> None:
         self.worker.stop_jumping.set()
-        self.do(lambda workspace: None)  # after which the worker forgets it
+        self.do(lambda workspace: None)  # the worker clears that flag when it finishes its last command
 
     def in_background(
         self, job: Callable[[], Any], then: Callable[[Any], Any] | None = None, may_hang: bool = False
@@ -139,6 +154,10 @@ class Session(QObject):
             unsolved=frame.unsolved,
             truth_changed=frame.truth_changed,
         )
+
+    def hide_other_runs(self) -> None:
+        """Takes the runs that are not on stage off the plots."""
+        self.hidden |= self.frames.keys() - self.latest.group
 
     def overlaid(self) -> list[int]:
         """The other runs whose curves are ticked: those side by side, or else those of the same task."""
@@ -181,7 +200,7 @@ class Session(QObject):
         self._helpers.shutdown(wait=not self.stuck)
 
     def _look_at_worker(self) -> None:
-        is_silent = not self.worker.is_compiling and time.monotonic() - self.worker.turn_began > SILENT_SECONDS
+        is_silent = not self.worker.is_compiling and time.monotonic() - self.worker.last_progress_at > SILENT_SECONDS
         if is_silent != self._is_silent:
             self._is_silent = is_silent
             self.unanswered.emit(is_silent)
@@ -221,7 +240,7 @@ class Session(QObject):
 
 
 def _finish(futures: list[Future[Any]]) -> bool:
-    """Waits a little for them, and then tells users' loops to give up. Returns whether they all ended."""
+    """Waits a little for these jobs, and then tells users' loops to give up. Returns whether they all ended."""
     if not wait(futures, GRACE_SECONDS).not_done:
         return True
     guards.closing.set()

@@ -12,6 +12,8 @@ from tdgui.gui import theme
 KEYS = {Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1), Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0)}
 SMALLEST_OUTLINED = 9  # pixels: a smaller cell has no room for an outline inside it
 ZOOMABLE = 16  # cells a side, from which the wheel zooms
+FEWEST_IN_VIEW = 8  # cells a side, at the most zoom
+WHEEL_NOTCH = 120  # in Qt's eighths of a degree
 
 
 def image_of(pixels: Array) -> QImage:
@@ -21,6 +23,7 @@ def image_of(pixels: Array) -> QImage:
 
 
 def fitted(box: QRectF, width: float, height: float) -> QRectF:
+    """The largest rectangle of these proportions that fits in the middle of the box."""
     scale = max(min(box.width() / width, box.height() / height), 1e-3)
     inner = QRectF(0, 0, width * scale, height * scale)
     inner.moveCenter(box.center())
@@ -54,7 +57,7 @@ class Canvas(QWidget):
 
     @property
     def whole(self) -> QRectF:
-        """Where all the cells would be, were none cut off."""
+        """The box around all the cells, with those that zooming has put out of view."""
         box = self.window_box
         size = box.size() * self._zoom
         return QRectF(box.topLeft() - QPointF(self._corner.x() * size.width(), self._corner.y() * size.height()), size)
@@ -66,7 +69,7 @@ class Canvas(QWidget):
         return Size(max(whole.width(), 1) / max(columns, 1), max(whole.height(), 1) / max(rows, 1))
 
     def to_pixels(self, points: Array) -> Array:
-        """(x, y) in cells, on the screen."""
+        """Turns (x, y) in cells into pixels of this widget."""
         whole = self.whole
         pixels: Array = points * self.cell_size + (whole.left(), whole.top())
         return pixels
@@ -101,7 +104,7 @@ class Canvas(QWidget):
         width: float = 2.5,
         inset: float = 0,
     ) -> None:
-        """Just inside a row of cells, and `inset` pixels further in. Cells too small for that are ringed outside."""
+        """Outlines a row of cells from within, `inset` pixels further in than usual. Tiny cells are ringed outside."""
         if not cells:
             return
         zoom = theme.zoom(self)
@@ -131,8 +134,8 @@ class Canvas(QWidget):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if max(self.shape) >= ZOOMABLE:
-            wanted = self._zoom * 1.25 ** (event.angleDelta().y() / 120)
-            self._look(event.position(), event.position(), min(max(wanted, 1), max(self.shape) / 8))
+            wanted = self._zoom * 1.25 ** (event.angleDelta().y() / WHEEL_NOTCH)
+            self._look(event.position(), event.position(), min(max(wanted, 1), max(self.shape) / FEWEST_IN_VIEW))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = Qt.Key(event.key())

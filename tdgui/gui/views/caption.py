@@ -12,7 +12,7 @@ class Caption(QLabel):
         self._wordings: list[str] = []
 
     def put(self, wordings: list[str]) -> None:
-        """Shows the first that fits, or nothing. The first of all is the tooltip."""
+        """Shows the first wording that fits, or nothing. The very first is also the tooltip."""
         self._wordings = wordings
         self.setToolTip(wordings[0])
         self._fit()

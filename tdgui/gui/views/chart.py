@@ -16,7 +16,7 @@ from tdgui.charts.scales import Scale, on_log_axes, scales_of, tick_text, uncut
 from tdgui.gui import theme
 from tdgui.gui.views.chart_items import SeedsLayer, SeriesLayer, Viewport, pen_of
 from tdgui.gui.views.chart_pointer import PointerReadout
-from tdgui.gui.widgets import button, column, label, menu_button
+from tdgui.gui.widgets import button, column, footnote, menu_button
 from tdgui.run.explanation import number
 
 Range = tuple[float, float]
@@ -34,6 +34,7 @@ LINE_KEYS = {
     "dash-dot-dot": "━··",
 }
 MOST_ZOOM = 1000  # times the usual view
+MOST_ZOOM_OUT = 4
 AXES_TIP = "Log axes. On the plot, scroll to zoom and drag to pan. Scroll over an axis to zoom it alone."
 
 
@@ -64,8 +65,7 @@ class ChartView(QWidget):
             self.item.addItem(line, ignoreBounds=True)
             line.hide()
         self.readout = PointerReadout(self.plot)
-        self.legend = label(style="muted", wrap=True, rich=True)
-        self.legend.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self.legend = footnote(rich=True)
         self.setLayout(column(self.plot, self.legend, spacing=0, grow=self.plot))
 
         self.menu = QMenu(self)
@@ -96,12 +96,12 @@ class ChartView(QWidget):
         return action
 
     def axes_button(self) -> QToolButton:
-        """For a heading. A right click on the plot opens the same menu."""
+        """Makes a button with the menu of axes. A right click on the plot opens the same menu."""
         return menu_button("Axes", AXES_TIP, self.menu, "quiet")
 
     @property
     def chart(self) -> Chart | None:
-        """As it is on show, with the user's axes and zoom."""
+        """The chart as it is on show, with the user's axes and zoom."""
         if not (self._shown and self._is_zoomed):
             return self._shown
         x_range, y_range = self.item.vb.viewRange()
@@ -142,8 +142,9 @@ class ChartView(QWidget):
         x_range, y_range = _usual_ranges(chart)
         least_width = (x_range[1] - x_range[0]) / MOST_ZOOM
         least_height = (y_range[1] - y_range[0]) / MOST_ZOOM
-        most_width = 4 * (x_range[1] - x_range[0])
-        most_height = 4 * max(np.ptp(_usual_ranges(uncut(chart))[1] if chart.y_limits else y_range), np.ptp(y_range))
+        most_width = MOST_ZOOM_OUT * (x_range[1] - x_range[0])
+        uncut_y_range = _usual_ranges(uncut(chart))[1] if chart.y_limits else y_range
+        most_height = MOST_ZOOM_OUT * max(np.ptp(uncut_y_range), np.ptp(y_range))
         self.item.vb.setLimits(
             minXRange=least_width, minYRange=least_height, maxXRange=most_width, maxYRange=most_height
         )
@@ -151,7 +152,8 @@ class ChartView(QWidget):
 
     def _draw(self, chart: Chart) -> None:
         x_range, (low, high) = self.item.vb.viewRange()
-        self._view = view = Viewport(*scales_of(chart), (low, high), theme.zoom(self))
+        view = Viewport(*scales_of(chart), (low, high), theme.zoom(self))
+        self._view = view
         self._fill(self._series, SeriesLayer, chart.series)
         self._fill(self._seeds, SeedsLayer, chart.seeds)
         level = chart.level[1] if chart.level else np.nan
@@ -161,9 +163,7 @@ class ChartView(QWidget):
             line.setValue(float(np.nan_to_num(place)))
         self._put_ticks("bottom", chart.x_ticks or _log_ticks(view.x, *x_range))
         self._put_ticks("left", _log_ticks(view.y, low, high))
-        largest = max(abs(low), abs(high))
-        needs_digits = high - low < 0.01 * largest  # ticks such as 165.62 would cover the axis's name
-        width = (72 if needs_digits else 64 if largest >= 1000 else 56) * view.zoom
+        width = _y_axis_width(low, high) * view.zoom
         if width != self.item.getAxis("left").fixedWidth:
             self.item.getAxis("left").setWidth(width)
         self.legend.setText(_legend(uncut(chart) if self._is_zoomed else chart))
@@ -252,6 +252,14 @@ def _subject(chart: Chart) -> tuple[object, ...]:
     return chart.title, chart.along, chart.y_label, chart.log_x, chart.log_y
 
 
+def _y_axis_width(low: float, high: float) -> int:
+    """The pixels that keep the ticks' numbers clear of the axis's name."""
+    largest = max(abs(low), abs(high))
+    if high - low < 0.01 * largest:  # the ticks need many digits, as 165.62 does
+        return 72
+    return 64 if largest >= 1000 else 56
+
+
 def _log_ticks(scale: Scale, low: float, high: float) -> list[tuple[float, str]] | None:
     if scale.kind == "linear":
         return None
@@ -298,5 +306,7 @@ def _extent(scale: Scale, arrays: list[Any], margin: float) -> Range:
         return 0, 1
     low = float(places.min())
     high = float(places.max())
-    pad = margin * (high - low) if high - low > 1e-9 * abs(high) else 0.1 * abs(high) or 0.5
+    is_one_value = high - low <= 1e-9 * abs(high)
+    pad_for_one_value = 0.1 * abs(high) or 0.5
+    pad = pad_for_one_value if is_one_value else margin * (high - low)
     return low - pad, high + pad

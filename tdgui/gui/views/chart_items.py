@@ -27,11 +27,11 @@ class Viewport:
     zoom: float  # of the type
 
     def heights(self, values: Array, crosses: bool = False, tier: int = 0) -> Array:
+        """The places of these values up the axis. Crosses that would fall below the view stand at its foot."""
         low, high = self.y_range
         far = FAR * (high - low)
-        return np.asarray(
-            np.clip(self.y.place(values), foot_of(self.y_range, tier) if crosses else low - far, high + far)
-        )
+        lowest = foot_of(self.y_range, tier) if crosses else low - far
+        return np.asarray(np.clip(self.y.place(values), lowest, high + far))
 
 
 def pen_of(colour: QColor, width: float, style: LineStyle = "solid") -> QPen:

@@ -41,7 +41,7 @@ class PointerReadout:
         self.plot.viewport().unsetCursor()
 
     def pointer_at(self, position: QPoint, view: Viewport) -> Pointer | None:
-        """None outside the axes."""
+        """The pointer in the chart's coordinates, or None outside the axes."""
         in_scene = self.plot.mapToScene(position)
         if not self.box.sceneBoundingRect().contains(in_scene):
             return None
@@ -50,8 +50,11 @@ class PointerReadout:
 
     def show(self, chart: Chart, position: QPoint, view: Viewport) -> None:
         pointer = self.pointer_at(position, view)
-        seed = pointer and seed_under(chart, pointer)
-        found = seed_readout(chart, seed) if seed else pointer and readout(chart, pointer)
+        if pointer is None:
+            self.hide()
+            return
+        seed = seed_under(chart, pointer)
+        found = seed_readout(chart, seed) if seed else readout(chart, pointer)
         if not found:
             self.hide()
             return

@@ -4,7 +4,6 @@ import time
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from tdgui.charts.maps import cells_of
@@ -13,10 +12,10 @@ from tdgui.charts.surfaces import update_map
 from tdgui.compiled.jit import Array
 from tdgui.gui.views.map import MapView
 from tdgui.gui.views.marks import Cell
-from tdgui.gui.widgets import column, label
+from tdgui.gui.widgets import column, footnote
 from tdgui.workspace.frame import Frame
 
-LOOK_SECONDS = 2
+LOOK_SECONDS = 2  # between looks for a slice with more visited states
 
 
 class Place(NamedTuple):
@@ -35,22 +34,23 @@ class Slicer:
         self._axes: tuple[int, int] | None = None
         self._next_look = 0.0  # for a fuller slice
 
-    def follow(self, frame: Frame, selected: Place | None, axes: tuple[int, int] | None, blurred: bool) -> None:
-        """When the agent is too fast to follow (`blurred`), the slice stays put, unless another is far fuller."""
+    def follow(self, frame: Frame, selected: Place | None, axes: tuple[int, int] | None, too_fast: bool) -> None:
+        """Moves the slice to the selected state or the agent. If the agent is `too_fast`, only to a far fuller one."""
         world = frame.world
         features = frame.features
-        if selected or not blurred or self._frame is None or self._frame.world is not world:
+        if selected or not too_fast or self._frame is None or self._frame.world is not world:
             self._through = selected or _agent_place(frame)
         self._frame = frame
         self._axes = slice_axes(world, features, axes)
         held = [i for i in slice_dimensions(world, features) if self._axes and i not in self._axes]
-        if blurred and held and not (selected or features) and time.monotonic() > self._next_look:
+        if too_fast and held and not (selected or features) and time.monotonic() > self._next_look:
             self._next_look = time.monotonic() + LOOK_SECONDS
             self._through = Place(_in_a_fuller_slice(frame, self._through.state, held))
         state, observation = self._through
         exact = observation is not None and is_computed(features)
         place = observation if exact and observation is not None else np.array(world.buckets.coordinates(state))
-        if (key := (world, features, self._axes, exact, place[held].tolist())) != self._key:
+        key = world, features, self._axes, exact, place[held].tolist()
+        if key != self._key:
             self._key = key
             self._planes = {}
 
@@ -73,11 +73,11 @@ class Slicer:
 
 
 def _agent_place(frame: Frame) -> Place:
-    """With features it is the state that was updated, so that a slice shows its tiles."""
+    """Where the slice goes through. With features that is the updated state, so that the slice shows its tiles."""
     scene = frame.scene
     if frame.features and scene.step and scene.step is frame.step:
         step = scene.step
-        return Place((step.cell or (step.state,))[0], step.observation)
+        return Place(step.cell[0] if step.cell else step.state, step.observation)
     if scene.step and scene.step.terminated and not frame.features:  # a terminal state's slice may have nothing in it
         return Place(scene.step.state)
     return Place(scene.state, scene.observation)
@@ -102,13 +102,12 @@ def cells_at(plane: Plane, frame: Frame, place: Place | None) -> list[Cell]:
 
 
 class UpdateView(QWidget):
-    """Beside the learned map, so that generalisation is seen as it happens."""
+    """A map of what the last update moved. Beside the learned map, it shows generalisation as it happens."""
 
     def __init__(self) -> None:
         super().__init__()
         self.map = MapView("What the last update moved")
-        self.note = label(style="muted", wrap=True)
-        self.note.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self.note = footnote()
         self.setLayout(column(self.map, self.note, spacing=0, grow=self.map))
 
     def put(self, frame: Frame, plane: Plane) -> None:

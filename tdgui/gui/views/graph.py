@@ -20,6 +20,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from tdgui.charts.graph.picture import Graph, Ink, Line, Shape, Text
 from tdgui.gui import theme
+from tdgui.gui.views.canvas import WHEEL_NOTCH
 from tdgui.gui.widgets import describe
 
 LEAST_SCALE = 0.6  # at which the labels can still be read
@@ -44,7 +45,7 @@ class GraphView(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def put(self, picture: Graph, follow: bool = True) -> None:
-        """The view moves to `follow` the agent, or the selected state, out of its middle."""
+        """With `follow`, the view is centred again on the agent, or a newly selected state, that is near its edge."""
         old = self.picture
         self.picture = picture
         is_new = old is None or old.outline.states != picture.outline.states
@@ -57,7 +58,8 @@ class GraphView(QWidget):
         self.update()
 
     def _reveal(self, picture: Graph, state: int | None, always: bool) -> None:
-        if not (boxes := picture.placement.states):
+        boxes = picture.placement.states
+        if not boxes:
             return
         box = boxes[state if state in boxes else picture.outline.states[0].number]
         middle = QRectF(self.rect()).adjusted(self.width() / 5, 40, -self.width() / 5, -40)
@@ -70,7 +72,7 @@ class GraphView(QWidget):
 
     @property
     def _whole_scale(self) -> float:
-        """At which all of the graph is in view."""
+        """The scale at which all of the graph is in view."""
         width, height = self._size
         return min(self.width() / width, self.height() / height, MOST_SCALE * theme.zoom(self))
 
@@ -143,12 +145,13 @@ class GraphView(QWidget):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         held = self._to_graph(event.position())
-        self._chosen_scale = min(self.scale * 1.2 ** (event.angleDelta().y() / 120), 3 * MOST_SCALE)
+        self._chosen_scale = min(self.scale * 1.2 ** (event.angleDelta().y() / WHEEL_NOTCH), 3 * MOST_SCALE)
         self._bring(held, event.position())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """The arrow keys select each state in turn."""
-        if not (self.picture and self.picture.outline.states) or (step := STEPS.get(Qt.Key(event.key()))) is None:
+        step = STEPS.get(Qt.Key(event.key()))
+        if step is None or not (self.picture and self.picture.outline.states):
             super().keyPressEvent(event)
             return
         states = list(self.picture.placement.states)
@@ -164,7 +167,13 @@ def _colour(ink: Ink) -> QColor:
     look = theme.current()
     if ink == "faint":
         return theme.faded(look.muted, 0.4)
-    colours = {"paper": look.card, "shade": look.line, "greedy": look.accent, "agent": theme.GLOW, "fault": look.error}
+    colours = {
+        "paper": look.card,
+        "shade": look.line,
+        "greedy": look.accent,
+        "agent": theme.ORANGE,
+        "fault": look.error,
+    }
     return QColor((colours | {"text": look.text, "muted": look.muted})[ink])
 
 

@@ -29,7 +29,7 @@ class Histories:
         self._known: dict[int, History] = {}
 
     def of(self, number: int) -> History | None:
-        """None until the worker has answered."""
+        """That run's history, or None until the worker has answered."""
         frames = self.session.frames
         frame = frames[number]
         for table in (self._asked, self._known):
@@ -43,7 +43,8 @@ class Histories:
             self._known.pop(number, None)
             known = None
         was_cut = bool(known and known.readings[-1].steps > frame.recorded_steps)
-        can_extend = asked and asked[:2] == request[:2] and self.session.moving and not was_cut
+        is_same_curve = asked and (asked.state, asked.by_step) == (request.state, request.by_step)
+        can_extend = is_same_curve and self.session.moving and not was_cut
         if asked != request and not can_extend:
             self._asked[number] = request
             command = partial(_history, number, request.state, known.watched if known else None)

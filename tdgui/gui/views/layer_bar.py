@@ -71,12 +71,12 @@ class LayerBar(QWidget):
         self.changed.emit()
 
     def optimum(self, frame: Frame) -> tuple[Worked, str] | None:
-        """If the layer is one of the optimum's: that, and why it is blank if it is."""
+        """For the layers V*, Q* and π*: the optimum, and the reason if it is not known. None for other layers."""
         world = frame.world
         if self.layer.value() not in OPTIMAL_LAYERS or world.model is None:
             return None
         answer = self.answers.get(world, frame.settings.gamma)
-        return Worked.optimum(world, answer.truth, world.model.reachable), answer.lack
+        return Worked.optimum(world, answer.truth, world.model.reachable), answer.why_missing
 
     def fit_to(self, frame: Frame, runs: int) -> None:
         """Offers what makes sense for this run, with that many `runs` on stage."""
@@ -107,7 +107,7 @@ class LayerBar(QWidget):
         self._wrap()
 
     def minimumSizeHint(self) -> QSize:
-        """It can always go onto two lines."""
+        """The bar needs only the width of its longer half, since it can go onto two lines."""
         width = max(line.minimumSize().width() for line in (self._choices, self._ticks))
         return QSize(width, self._lines.minimumSize().height())
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tdgui.charts.data import Map
@@ -15,9 +15,9 @@ from tdgui.charts.surfaces import own_table_map, surface_map, update_map, with_c
 from tdgui.gui.views.features import Place, Slicer, cells_at
 from tdgui.gui.views.layer_bar import LayerBar
 from tdgui.gui.views.map import MapView
-from tdgui.gui.views.marks import MOST_TRACES, Glow, Marks, glows_on_board, trail_on_board
+from tdgui.gui.views.marks import MOST_TRACES, Marks, TraceDot, traces_on_board, trail_on_board
 from tdgui.gui.views.table import QTable
-from tdgui.gui.widgets import column, label
+from tdgui.gui.widgets import column, footnote, show_text
 from tdgui.workspace.frame import Frame
 
 
@@ -31,8 +31,7 @@ class LearnedView(QWidget):
         self.map = MapView("What it has learned")
         self.table = QTable()
         self.pages = QStackedWidget()
-        self.note = label(style="muted", wrap=True)
-        self.note.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self.note = footnote()
         self.pages.addWidget(self.map)
         self.pages.addWidget(self.table)
         self.setLayout(column(self.pages, self.note, spacing=0, grow=self.pages))
@@ -42,7 +41,7 @@ class LearnedView(QWidget):
         self.map.pressed.connect(self._pressed)
         self.table.picked.connect(self.picked)
 
-    def put(self, frame: Frame, selected: Place | None, blurred: bool, with_agent: bool) -> None:
+    def put(self, frame: Frame, selected: Place | None, too_fast: bool, with_agent: bool) -> None:
         """The slicer must have followed this frame. `with_agent`, a grid's map stands for its world too."""
         self.comparable = None
         if self.bar.layer.value() == TABLE:
@@ -61,31 +60,31 @@ class LearnedView(QWidget):
             agent=cells_at(shown, frame, Place(frame.scene.state, frame.scene.observation)),
             selected=cells_at(shown, frame, selected),
         )
-        if not blurred:
+        if not too_fast:
             marks = self._with_update(marks, shown, frame)
         if frame.world.board is None:
-            marks = replace(marks, glows=_glows(shown, frame))
+            marks = replace(marks, traces=_trace_dots(shown, frame))
         elif with_agent and picture.values.shape == frame.world.board.cells.shape:
-            marks = replace(marks, glows=glows_on_board(frame), trail=trail_on_board(frame))
+            marks = replace(marks, traces=traces_on_board(frame), trail=trail_on_board(frame))
         self.map.put(picture, marks)
         self.say([picture.note, *notes])
 
     def _with_update(self, marks: Marks, plane: Plane, frame: Frame) -> Marks:
-        """The step's first update. For a method that waits for rewards, that is of a state some steps back."""
+        """Marks the step's first update. For a method that waits for rewards, that is of a state some steps back."""
         step = frame.step
         if step is None or step is not frame.scene.step or step.cell is None:
             return marks
         state, *action = step.cell
         cells = cells_at(plane, frame, Place(state, step.observation))
-        if (actions := plane.layout.actions) is not None and action:
+        actions = plane.layout.actions
+        if actions is not None and action:
             cells = [cell for cell in cells if actions[cell] == action[0]]
         if cells:
             return replace(marks, updated=cells)
         return replace(marks, updated=cells_of(plane.layout, self.slicer.in_this_slice(state)), updated_elsewhere=True)
 
     def say(self, notes: list[str]) -> None:
-        self.note.setText("; ".join(filter(None, notes)))
-        self.note.setVisible(bool(self.note.text()))
+        show_text(self.note, "; ".join(filter(None, notes)))
 
     def _picture(self, frame: Frame, plane: Plane) -> tuple[Map, list[str]]:
         """The chosen layer, and remarks on it."""
@@ -94,13 +93,17 @@ class LearnedView(QWidget):
         layer = bar.layer.value()
         if layer == UPDATE:
             return update_map(world, plane, frame.weights, frame.step), []
-        if layer.startswith(OWN) and (name := layer.removeprefix(OWN)) in frame.own_tables:
+        name = layer.removeprefix(OWN)
+        if layer.startswith(OWN) and name in frame.own_tables:
             return own_table_map(world, plane, name, frame.own_tables[name], frame.visits), []
         if optimum := bar.optimum(frame):
-            picture = worked_map(world, plane.layout, layer[0], optimum[0])
-            return with_curve(picture) if plane.is_a_row else picture, [optimum[1]]
+            worked, why_missing = optimum
+            picture = worked_map(world, plane.layout, layer[0], worked)
+            return with_curve(picture) if plane.is_a_row else picture, [why_missing]
 
-        notes = [frame.truth.unmeasured if frame.truth else frame.unsolved] if layer == "error" else []
+        notes = []
+        if layer == "error":
+            notes.append(frame.truth.unmeasured if frame.truth else frame.unsolved)
         if layer not in layers_of(world, plane.layout, frame.weights.shape[1] < world.shape[1], bool(frame.truth)):
             layer = "values"  # a run beside this one has that layer, or the truth is not known yet
         wrong = bar.wrong.isChecked()
@@ -118,11 +121,11 @@ class LearnedView(QWidget):
     def _pressed(self, row: int, column: int) -> None:
         if self._plane and self._plane.sides:
             self.pointed.emit(int(self._plane.layout.states[row, column]), self._plane.observations[row, column])
-        elif self.map.picture and (state := int(self.map.picture.layout.states[row, column])) >= 0:
+        elif (state := self.map.state_at(row, column)) is not None:
             self.picked.emit(state)
 
 
-def _glows(plane: Plane, frame: Frame) -> list[Glow]:
+def _trace_dots(plane: Plane, frame: Frame) -> list[TraceDot]:
     """The traces, each in the corner of its state's cell."""
     traces = frame.traces[-MOST_TRACES:]
     if not len(traces):
@@ -130,4 +133,6 @@ def _glows(plane: Plane, frame: Frame) -> list[Glow]:
     traces = traces[np.isin(traces["state"], plane.layout.states)]
     cells = places(plane.layout, traces["state"]).tolist()
     strengths = traces["value"].tolist()
-    return [Glow(row + 0.28, column - 0.28, strength) for (row, column), strength in zip(cells, strengths, strict=True)]
+    return [
+        TraceDot(row + 0.28, column - 0.28, strength) for (row, column), strength in zip(cells, strengths, strict=True)
+    ]

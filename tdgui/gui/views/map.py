@@ -15,7 +15,7 @@ from tdgui.charts.shapes import Polygons
 from tdgui.gui import theme
 from tdgui.gui.views.canvas import Canvas, fitted, image_of
 from tdgui.gui.views.map_key import draw_key
-from tdgui.gui.views.marks import Marks, draw_agent, draw_glows, draw_outlines, draw_trail, legend_of
+from tdgui.gui.views.marks import Marks, draw_agent, draw_outlines, draw_traces, draw_trail, legend_of
 from tdgui.gui.widgets import describe
 from tdgui.run.explanation import number
 
@@ -36,6 +36,12 @@ class MapView(Canvas):
         self.marks = marks or Marks()
         self.set_shape(picture.values.shape)
         self.update()
+
+    def state_at(self, row: int, column: int) -> int | None:
+        if self.picture is None:
+            return None
+        state = int(self.picture.layout.states[row, column])
+        return state if state >= 0 else None
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self.picture and (cell := self.cell_at(QPointF(event.pos()))):
@@ -95,7 +101,7 @@ class MapView(Canvas):
             self._draw_stroke(painter, stroke, theme.faded(stroke.colour, stroke.opacity), stroke.width * zoom)
         painter.restore()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        draw_glows(painter, self, self.marks.glows)
+        draw_traces(painter, self, self.marks.traces)
         draw_outlines(painter, self, self.marks)
         painter.setPen(Qt.PenStyle.NoPen)
         for signs in drawing.signs:
@@ -103,7 +109,7 @@ class MapView(Canvas):
         self._write(painter, drawing.words)
 
     def _keep_clear_of(self, painter: QPainter, words: list[Word]) -> None:
-        """Lines then pass behind the numbers, which stay legible."""
+        """Clips the painter so that lines pass behind the numbers, which then stay legible."""
         taken = QRegion()
         for word, (x, y) in zip(words, self._places_of(words), strict=True):
             if len(word.text) > 1:
@@ -123,7 +129,7 @@ class MapView(Canvas):
             painter.drawPolygon(_polygon(points.tobytes()))
 
     def _draw_stroke(self, painter: QPainter, stroke: Stroke, colour: QColor, width: float) -> None:
-        """As separate lines, which Qt draws far faster than one wide line that crosses itself."""
+        """Draws a stroke as separate lines, which Qt draws far faster than one wide line that crosses itself."""
         points = self.to_pixels(stroke.points)
         ends = np.hstack([points[:-1], points[1:]]) if stroke.joined else points.reshape(-1, 4)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, stroke.joined)
@@ -145,12 +151,14 @@ class MapView(Canvas):
         line = metrics.height()
         painter.setPen(theme.current().muted)
         for at, text in drawing.x_ticks:
-            if box.left() - 1 <= (x := corner.x() + at * cell.width) <= box.right() + 1:
+            x = corner.x() + at * cell.width
+            if box.left() - 1 <= x <= box.right() + 1:
                 half = metrics.horizontalAdvance(text) / 2
                 x = min(x, self.width() - half)
                 painter.drawText(QRectF(x - 150, box.bottom() + 1, 300, line), Align.AlignCenter, text)
         for at, text in drawing.y_ticks:
-            if box.top() - 1 <= (y := corner.y() + at * cell.height) <= box.bottom() + 1:
+            y = corner.y() + at * cell.height
+            if box.top() - 1 <= y <= box.bottom() + 1:
                 y = min(y, box.bottom() - line / 3)  # clear of the first tick across
                 beside = QRectF(0, y - line / 2, box.left() - 4, line)
                 painter.drawText(beside, Align.AlignRight | Align.AlignVCenter, text)
@@ -168,5 +176,5 @@ class MapView(Canvas):
 
 @lru_cache(maxsize=8192)
 def _polygon(points: bytes) -> QPolygonF:
-    """Making one costs more than drawing it, and most are the same from frame to frame."""
+    """Cached, since making a polygon costs more than drawing it, and most are the same from frame to frame."""
     return theme.polygon(np.frombuffer(points).reshape(-1, 2).tolist())

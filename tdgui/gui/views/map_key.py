@@ -22,7 +22,7 @@ class Swatch(NamedTuple):
 
 
 def draw_key(painter: QPainter, room: QRectF, middle: float, key: Key, marks: dict[str, Swatch]) -> None:
-    """It is centred on `middle` as far as the room allows. The scale's bar shrinks to make the rest fit."""
+    """Draws the key, centred on `middle` as far as the room allows. The scale's bar shrinks to make the rest fit."""
     metrics = QFontMetricsF(painter.font())
     square = 0.7 * room.height()
     parts: list[str | Swatch | Array] = []
@@ -34,10 +34,13 @@ def draw_key(painter: QPainter, room: QRectF, middle: float, key: Key, marks: di
         parts += [swatch, f"{name} "]
 
     def width_of(part: str | Swatch | Array, bar: float) -> float:
-        return metrics.horizontalAdvance(part) if isinstance(part, str) else square if isinstance(part, Swatch) else bar
+        if isinstance(part, str):
+            return metrics.horizontalAdvance(part)
+        return square if isinstance(part, Swatch) else bar
 
     spare = room.width() - sum(width_of(part, 0) + GAP for part in parts)
-    if spare < SHORTEST_BAR * (not key.swatches) and marks:  # the colours matter more than the last mark
+    least_bar = 0 if key.swatches else SHORTEST_BAR
+    if spare < least_bar and marks:  # the colours matter more than the last mark
         draw_key(painter, room, middle, key, dict(list(marks.items())[:-1]))
         return
     widths = [width_of(part, min(max(spare, SHORTEST_BAR), LONGEST_BAR)) for part in parts]

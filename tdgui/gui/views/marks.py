@@ -24,8 +24,8 @@ MOST_TRACES = 200
 TOWARDS_ITS_ACTION = 0.3  # of a cell: how far from the middle an action's trace is drawn
 
 
-class Glow(NamedTuple):
-    """A trace."""
+class TraceDot(NamedTuple):
+    """The dot that shows one eligibility trace."""
 
     row: float
     column: float
@@ -38,7 +38,7 @@ class Marks:
     selected: list[Cell] = field(default_factory=list)
     updated: list[Cell] = field(default_factory=list)
     updated_elsewhere: bool = False  # that state is in another slice, and `updated` is the same place in this one
-    glows: list[Glow] = field(default_factory=list)
+    traces: list[TraceDot] = field(default_factory=list)
     trail: Array | None = None  # the (row, column) cells of the episode so far, where the map stands for the world too
 
 
@@ -49,18 +49,18 @@ def trail_on_board(frame: Frame) -> Array:
     return np.stack(np.divmod(states, frame.world.board.cells.shape[1]), axis=1)
 
 
-def glows_on_board(frame: Frame) -> list[Glow]:
+def traces_on_board(frame: Frame) -> list[TraceDot]:
     board = frame.world.board
     assert board
     if frame.scene.step is not frame.step:  # the agent on show is not the one that learns
         return []
     reach = 0.0 if frame.algorithm.predicts else TOWARDS_ITS_ACTION
-    glows = []
+    dots = []
     for state, action, strength in frame.traces[-MOST_TRACES:].tolist():
         row, column = divmod(state, board.cells.shape[1])
         down, right = board.moves[action]
-        glows.append(Glow(row + reach * down, column + reach * right, strength))
-    return glows
+        dots.append(TraceDot(row + reach * down, column + reach * right, strength))
+    return dots
 
 
 def draw_trail(painter: QPainter, canvas: Canvas, cells: Array, lane: float = 0, cased: bool = False) -> None:
@@ -75,18 +75,18 @@ def draw_trail(painter: QPainter, canvas: Canvas, cells: Array, lane: float = 0,
             painter.drawLine(QLineF(*move))
 
 
-def draw_glows(painter: QPainter, canvas: Canvas, glows: list[Glow]) -> None:
-    """Each is larger and brighter the stronger it is. A dark rim shows it on a cell of its own colour."""
+def draw_traces(painter: QPainter, canvas: Canvas, dots: list[TraceDot]) -> None:
+    """A stronger trace has a larger, brighter dot. A dark rim shows it on a cell of its own colour."""
     side = min(canvas.cell_size)
-    for row, column, strength in glows:
+    for row, column, strength in dots:
         radius = max(side * (0.06 + 0.11 * math.sqrt(min(strength, 2))), 1.5)
         painter.setPen(QPen(theme.faded(colours.INK, min(0.6 + strength, 1)), 1.2))
-        painter.setBrush(theme.faded(theme.GLOW, min(0.25 + 0.75 * strength, 1)))
+        painter.setBrush(theme.faded(theme.ORANGE, min(0.25 + 0.75 * strength, 1)))
         painter.drawEllipse(canvas.cell_box(row, column).center(), radius, radius)
 
 
 def draw_agent(painter: QPainter, box: QRectF, aside: bool) -> None:
-    """In the middle of its cell, or `aside` in a corner where the cell has numbers to be read."""
+    """Draws the agent in the middle of its cell, or `aside` in a corner where the cell has numbers to be read."""
     side = min(box.width(), box.height())
     radius = 0.13 * side if aside else max(0.3 * side, 5)
     centre = box.bottomRight() - QPointF(0.19 * side, 0.19 * side) if aside else box.center()
@@ -109,14 +109,14 @@ def draw_outlines(painter: QPainter, canvas: Canvas, marks: Marks) -> None:
     canvas.outline(painter, marks.updated, colours.PAPER, width=4.5, inset=inset)
     canvas.outline(painter, marks.updated, UPDATED, style, inset=inset)
     canvas.outline(painter, marks.agent, colours.INK, width=4.5)
-    canvas.outline(painter, marks.agent, theme.GLOW)
+    canvas.outline(painter, marks.agent, theme.ORANGE)
 
 
 def legend_of(marks: Marks) -> dict[str, Swatch]:
     """The traces, and the outlines once there are two to tell apart."""
-    legend = {"trace": Swatch(theme.GLOW, "dot")} if marks.glows else {}
+    legend = {"trace": Swatch(theme.ORANGE, "dot")} if marks.traces else {}
     if marks.updated:
         legend["updated, in another slice" if marks.updated_elsewhere else "updated"] = Swatch(UPDATED, "outline")
     if marks.updated and marks.agent:
-        legend["S′"] = Swatch(theme.GLOW, "outline")
+        legend["S′"] = Swatch(theme.ORANGE, "outline")
     return legend

@@ -36,7 +36,7 @@ class Options(QFrame):
         self.setLayout(self._box)
 
     def offer(self, texts: list[str], keys: list[list[QKeySequence]], choose: Callable[[int], None]) -> None:
-        """`keys` are those of the first few."""
+        """`keys` has the shortcuts of each of the first few options."""
         if self._page:
             discard(self._page)
         self.buttons = []
@@ -88,7 +88,8 @@ class Pad(QFrame):
 
     def put(self, frame: Frame) -> None:
         world = frame.world
-        if (task := (world.name, world.action_names)) != self._task:
+        task = world.name, world.action_names
+        if task != self._task:
             self._task = task
             self._offer_actions(world)
             self.asks.setChecked(has_graph(world))
@@ -113,18 +114,15 @@ class Pad(QFrame):
         self.question.setEnabled(offer is not None)
 
     def _offer_actions(self, world: World) -> None:
-        """Each is on a number key and, where it has a direction, an arrow key."""
+        """Each action is on a number key and, where it has a direction, an arrow key."""
         moves = dict(enumerate(world.board.moves if world.board else world.task.arrows))
-        keys = [
-            [
-                QKeySequence(str((action + 1) % 10)),
-                *(QKeySequence(k) for k, way in KEYS.items() if way == moves.get(action)),
-            ]
-            for action in range(KEYED_ACTIONS)
-        ]
-        self.action_options.offer(
-            [shortened(action_name(world, action)) for action in range(world.shape[1])], keys, self._act
-        )
+        keys = []
+        for action in range(KEYED_ACTIONS):
+            digit = QKeySequence(str((action + 1) % 10))  # the tenth is on 0
+            arrows = [QKeySequence(key) for key, move in KEYS.items() if move == moves.get(action)]
+            keys.append([digit, *arrows])
+        texts = [shortened(action_name(world, action)) for action in range(world.shape[1])]
+        self.action_options.offer(texts, keys, self._act)
 
     def _act(self, action: int) -> None:
         asks = self.asks.isVisibleTo(self) and self.asks.isChecked()

@@ -2,33 +2,31 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout
 
-from tdgui.charts.data import Chart, Map
-from tdgui.charts.graph.picture import Graph
-from tdgui.charts.panels.data import Sheet
 from tdgui.charts.progress import PLOTS, run_chart, usual_plots
 from tdgui.charts.watched import WATCHED_PLOTS
 from tdgui.errors import bad_setting, suggest
 from tdgui.gui import theme
 from tdgui.gui.training.session import Session
 from tdgui.gui.views.chart import ChartView
+from tdgui.gui.views.export import Export, save_button
 from tdgui.gui.views.histories import Histories
-from tdgui.gui.widgets import Choice, button, column, label, row, slider
+from tdgui.gui.widgets import Choice, column, label, row, slider
 from tdgui.studies.by_step import has_few_weights
 
-Export = Callable[[Chart | Map | Graph | Sheet | None], None]
+HEIGHT_FOR_TWO_ROWS = 380  # pixels
 WIDTHS_FOR_MORE = (640, 1300)  # pixels, from which there is room for a second plot and a third
 WIDTH_FOR_POSITION = 480  # below which its words would leave the timeline no room
 REST = 0.06  # seconds between one plot and the next, while training
 HURRIED_REST = 0.2
 HURRIED = 1_000_000  # steps a second, from which drawing takes its time from training
-SLIDER_STEPS = 2**30
+SLIDER_STEPS = 2**30  # safely within a Qt slider's 32 bits
 SMOOTHINGS = {None: "Auto smoothing", 1: "No smoothing"} | {n: f"Mean of {n:,}" for n in (5, 10, 25, 100, 1000, 10_000)}
 
 
@@ -45,7 +43,7 @@ class Plot(QFrame):
         for choice in (self.kind, self.action):
             choice.setMinimumWidth(60)
             choice.chosen.connect(self.refresh)
-        save = button("Save…", "Save this plot as PDF, SVG, PNG or CSV.", lambda: export(self.view.chart), "quiet")
+        save = save_button("plot", export, lambda: self.view.chart)
         heading = row(self.kind, self.action, None, self.view.axes_button(), save, spacing=2)
         self.setLayout(column(heading, self.view, spacing=0, grow=self.view))
         self.view.clicked.connect(self._clicked)
@@ -58,9 +56,10 @@ class Plot(QFrame):
         self.action.offer(dict(enumerate(frame.world.action_names)))
         self.action.setVisible(kind == "action_share")
         runs = {number: session.progress(number) for number in (*session.overlaid(), frame.number)}
-        for number, run in runs.items() if kind in WATCHED_PLOTS else ():
-            if (run.world.buckets.counts, run.world.shape) == (frame.world.buckets.counts, frame.world.shape):
-                run.history = self.histories.of(number)
+        if kind in WATCHED_PLOTS:
+            for number, run in runs.items():
+                if (run.world.buckets.counts, run.world.shape) == (frame.world.buckets.counts, frame.world.shape):
+                    run.history = self.histories.of(number)
         *others, run = runs.values()
         at_the_end = frame.episodes == frame.recorded_episodes  # episodes can arrive before their frame
         episode = max(frame.episodes, run.episodes.count) if at_the_end else frame.episodes
@@ -150,18 +149,17 @@ class Plots(QFrame):
         done = frame.steps if by_step else frame.episodes
         recorded = frame.recorded_steps if by_step else frame.recorded_episodes
         if not self.timeline.isSliderDown():
-            self.timeline.blockSignals(True)
-            self.timeline.setMaximum(min(recorded, SLIDER_STEPS))
-            self.timeline.setPageStep(max(self.timeline.maximum() // 20, 1))
-            self.timeline.setValue(min(done, SLIDER_STEPS))
-            self.timeline.blockSignals(False)
+            with QSignalBlocker(self.timeline):
+                self.timeline.setMaximum(min(recorded, SLIDER_STEPS))
+                self.timeline.setPageStep(max(self.timeline.maximum() // 20, 1))
+                self.timeline.setValue(min(done, SLIDER_STEPS))
         self.position.setText(f"{'step' if by_step else 'episode'} {done:,} of {recorded:,}")
         self._behind += [plot for plot in self.plots if plot.isVisibleTo(self) and plot not in self._behind]
         if not self._timer.isActive():
             self._timer.start(12)
 
     def _draw_one(self) -> None:
-        """One at a time, with rests while training, so that no frame has to paint them all."""
+        """Draws one plot, with rests while training, so that no frame has to paint them all."""
         if self._behind and not (self.session.moving and time.perf_counter() < self._rested):
             self._behind.pop(0).refresh()
             rest = HURRIED_REST if self.session.latest.steps_per_second > HURRIED else REST
@@ -175,7 +173,7 @@ class Plots(QFrame):
     def _arrange(self) -> None:
         zoom = theme.zoom(self)
         self.position.setVisible(self.width() > WIDTH_FOR_POSITION * zoom)
-        rows = 1 + (self.height() > 380 * zoom)
+        rows = 2 if self.height() > HEIGHT_FOR_TWO_ROWS * zoom else 1
         columns = 1 + sum(self.width() >= width * zoom for width in WIDTHS_FOR_MORE)
         if self._most:
             columns = min(columns, self._most)

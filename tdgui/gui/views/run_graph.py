@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from tdgui.charts.exact_maps import OPTIMAL_LAYERS
@@ -14,7 +13,7 @@ from tdgui.charts.state import NOT_VALUES, holds_values
 from tdgui.gui.views.graph import GraphView
 from tdgui.gui.views.layer_bar import LayerBar
 from tdgui.gui.views.marks import MOST_TRACES
-from tdgui.gui.widgets import column, label
+from tdgui.gui.widgets import column, footnote
 from tdgui.workspace.frame import Frame
 
 
@@ -23,19 +22,19 @@ class RunGraph(QWidget):
         super().__init__()
         self.bar = bar
         self.view = GraphView()
-        self.note = label(style="muted", wrap=True)
-        self.note.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        self.note = footnote()
         self.setLayout(column(self.view, self.note, spacing=0, grow=self.view))
         self.draft: Outline | None = None  # a table being typed, shown in place of the run's
-        self._highlights: tuple[int, Highlights] | None = None  # the last shown, and their run
+        self._highlights = Highlights()  # the last that were shown
+        self._highlighted_run = 0
 
     def is_enough(self, frame: Frame) -> bool:
-        """Whether it shows all that the chosen layer would, so that no map is needed."""
+        """Whether the graph shows all that the chosen layer would, so that no map is needed."""
         is_written_on_it = self.bar.layer.value() in (GRAPH, *OPTIMAL_LAYERS)
         return self.draft is not None or (is_written_on_it and whole_outline(frame.world) is not None)
 
-    def put(self, frame: Frame, selected: int | None, blurred: bool) -> None:
-        """When the agent moves too fast to follow (`blurred`), the picture stays where it is."""
+    def put(self, frame: Frame, selected: int | None, too_fast: bool) -> None:
+        """While the agent is `too_fast` to follow, the picture stays where it is."""
         if self.draft:
             picture = graph_of(self.draft, Values(), Highlights())
         else:
@@ -45,18 +44,19 @@ class RunGraph(QWidget):
             has_traces = step is frame.step and not frame.algorithm.predicts  # V's traces belong to no action
             traces = tuple(frame.traces[-MOST_TRACES:].tolist()) if has_traces else ()
             highlights = Highlights(frame.scene.state, transition, selected, traces)
-            if blurred and self._highlights and self._highlights[0] == frame.number and not whole_outline(frame.world):
-                highlights = replace(self._highlights[1], selected=selected)
-            self._highlights = frame.number, highlights
+            if too_fast and self._highlighted_run == frame.number and not whole_outline(frame.world):
+                highlights = replace(self._highlights, selected=selected)
+            self._highlights = highlights
+            self._highlighted_run = frame.number
             picture = world_graph(frame.world, self._values(frame), highlights)
-        self.view.put(picture, follow=not blurred)
+        self.view.put(picture, follow=not too_fast)
         self.note.setText(picture.outline.note if picture.outline.is_a_part else picture.note)  # a part has less room
 
     def _values(self, frame: Frame) -> Values:
         if optimum := self.bar.optimum(frame):
-            worked, lack = optimum
+            worked, why_missing = optimum
             values = worked_values(frame.world, worked)
-            return replace(values, legend=lack or values.legend)
+            return replace(values, legend=why_missing or values.legend)
         wrong = None
         if frame.truth and self.bar.wrong.isChecked() and not frame.algorithm.predicts:
             wrong = frame.truth.wrong(frame.table)

@@ -11,15 +11,14 @@ from tdgui.charts.maps import TABLE
 from tdgui.charts.surfaces import on_one_scale
 from tdgui.gui import theme
 from tdgui.gui.training.session import Session
+from tdgui.gui.views.export import Export, save_button
 from tdgui.gui.views.layer_bar import LayerBar
 from tdgui.gui.views.pad import Pad
-from tdgui.gui.views.pair import Pair
-from tdgui.gui.views.plots import Export
-from tdgui.gui.widgets import button, column
+from tdgui.gui.views.run_view import RunView
+from tdgui.gui.widgets import column
 from tdgui.workspace.frame import Frame
 from tdgui.workspace.run_list import MOST_SIDE_BY_SIDE
 
-FOLLOWABLE = 60  # steps a second
 WIDE = 2.2  # times as wide as tall
 USUAL_ASPECT = 1.3  # of a map whose cells need not be square
 # Pixels around a map for its run's name, its axes and its key, in ordinary type.
@@ -35,9 +34,9 @@ class Stage(QFrame):
         super().__init__()
         self.setObjectName("card")
         self.session = session
-        save = button("Save…", "Save the map as PDF, SVG, PNG or CSV.", lambda: export(self.current.picture), "quiet")
+        save = save_button("map", export, lambda: self.current.picture)
         self.bar = LayerBar(session.answers, save)
-        self.pairs = [Pair(session, self.bar)]
+        self.run_views = [RunView(session, self.bar)]
         self.pad = Pad(session)
         self.grid = QGridLayout()
         self.grid.setSpacing(10)
@@ -46,14 +45,17 @@ class Stage(QFrame):
         self.presenting = False
         self._editing = False
         self._shape: object = None
-        self._turn = 0
+        self._refreshes = 0
         self.bar.changed.connect(self.refresh)
         self.bar.by_episode.toggled.connect(lambda on: session.do(lambda workspace: workspace.set_by_episode(on)))
         session.changed.connect(self.refresh)
 
     @property
-    def current(self) -> Pair:
-        return next((pair for pair in self.pairs if pair.number == self.session.latest.current), self.pairs[0])
+    def current(self) -> RunView:
+        return next(
+            (run_view for run_view in self.run_views if run_view.number == self.session.latest.current),
+            self.run_views[0],
+        )
 
     @property
     def is_wide(self) -> bool:
@@ -75,10 +77,10 @@ class Stage(QFrame):
         self.bar.choose(layer, shown)
 
     def show_draft(self, draft: Outline | None) -> None:
-        """A table that is being typed, in place of the runs' own."""
-        if any(pair.graph.draft != draft for pair in self.pairs):
-            for pair in self.pairs:
-                pair.graph.draft = draft
+        """Draws a table that is being typed, in place of the runs' own."""
+        if any(run_view.graph.draft != draft for run_view in self.run_views):
+            for run_view in self.run_views:
+                run_view.graph.draft = draft
             self.refresh()
 
     def set_driving(self, driving: bool) -> None:
@@ -105,15 +107,16 @@ class Stage(QFrame):
         self.bar.world.setChecked(with_world)
         self.bar.world.setEnabled(not self._editing)
         stacked = self._arrange(len(group), with_world)
-        blurred = session.moving and session.latest.steps_per_second > FOLLOWABLE
-        self._turn += 1
-        for place, (pair, number) in enumerate(zip(self.pairs, group, strict=False)):
-            rests = blurred and len(group) > 2 and (place + self._turn) % 2  # of many at speed, half in each frame
-            if pair.number != number or not rests:
-                pair.put(session.frames[number], with_world, stacked, blurred)
-        for pair in self.pairs[len(group) :]:
-            pair.number = 0
-        self._share_scale(self.pairs[: len(group)])
+        too_fast = session.is_too_fast
+        self._refreshes += 1
+        for place, (run_view, number) in enumerate(zip(self.run_views, group, strict=False)):
+            # With three or four runs at speed, each is drawn in every other frame.
+            is_skipped = too_fast and len(group) > 2 and (place + self._refreshes) % 2
+            if run_view.number != number or not is_skipped:
+                run_view.put(session.frames[number], with_world, stacked, too_fast)
+        for run_view in self.run_views[len(group) :]:
+            run_view.number = 0
+        self._share_scale(self.run_views[: len(group)])
         self.pad.setVisible(self.driving)
         if self.driving:
             self.pad.put(frame)
@@ -135,10 +138,10 @@ class Stage(QFrame):
         across, stacked = max(ways, key=lambda way: self._map_height(runs, with_world, *way))
         if (runs, across) != self._shape:
             self._shape = runs, across
-            self.pairs += [Pair(self.session, self.bar) for _ in range(runs - len(self.pairs))]
-            for place, pair in enumerate(self.pairs):
-                self.grid.addWidget(pair, *divmod(place, across))
-                pair.setVisible(place < runs)
+            self.run_views += [RunView(self.session, self.bar) for _ in range(runs - len(self.run_views))]
+            for place, run_view in enumerate(self.run_views):
+                self.grid.addWidget(run_view, *divmod(place, across))
+                run_view.setVisible(place < runs)
             for place in range(MOST_SIDE_BY_SIDE):
                 self.grid.setColumnStretch(place, place < across)
                 self.grid.setRowStretch(place, place < math.ceil(runs / across))
@@ -154,8 +157,10 @@ class Stage(QFrame):
             width *= SHARE_ACROSS
         return min((width - MARGIN_ACROSS * zoom) / self._aspect, height - MARGIN_DOWN * zoom)
 
-    def _share_scale(self, pairs: list[Pair]) -> None:
-        shown = {pair.learned.map: pair.learned.comparable for pair in pairs if pair.learned.comparable}
+    def _share_scale(self, run_views: list[RunView]) -> None:
+        shown = {
+            run_view.learned.map: run_view.learned.comparable for run_view in run_views if run_view.learned.comparable
+        }
         if len(shown) > 1:
             for view, picture in zip(shown, on_one_scale(list(shown.values())), strict=True):
-                view.picture = picture  # one that rests in this frame is not painted for it
+                view.picture = picture  # without `put`, which would repaint a run that this frame skips

@@ -16,9 +16,8 @@ from tdgui.workspace.frame import Frame
 Index = QModelIndex | QPersistentModelIndex
 DISPLAY = Qt.ItemDataRole.DisplayRole.value
 ALIGNMENT = Qt.ItemDataRole.TextAlignmentRole.value
-LEFT, RIGHT = (
-    side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
-)
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 ROOT = QModelIndex()
 
 
@@ -40,12 +39,15 @@ class Rows(QAbstractTableModel):
         if role in (DISPLAY, Qt.ItemDataRole.ToolTipRole.value):
             text = self.text(index.row(), index.column())
             return text if role == DISPLAY else f"<qt>{html.escape(text)}</qt>"
-        return (LEFT if index.column() in self.words else RIGHT) if role == ALIGNMENT else None
+        return self._alignment(index.column()) if role == ALIGNMENT else None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
         if orientation != Qt.Orientation.Horizontal or section >= len(self.headings):
             return None
-        return {DISPLAY: self.headings[section], ALIGNMENT: LEFT if section in self.words else RIGHT}.get(role)
+        return {DISPLAY: self.headings[section], ALIGNMENT: self._alignment(section)}.get(role)
+
+    def _alignment(self, column: int) -> Qt.AlignmentFlag:
+        return LEFT if column in self.words else RIGHT
 
 
 class Table(QTableView):
@@ -124,16 +126,17 @@ class QTable(Table):
         return self.frame.world.buckets.name(state) if column else str(state)
 
     def _sort(self, column: int, order: Qt.SortOrder) -> None:
-        if frame := self.frame:
-            columns = [None, *frame.table.T, frame.visits, None]
-            key = columns[column] if column < len(columns) else None
-            rising = (
-                np.arange(len(frame.table))
-                if key is None
-                else np.argsort(key if key.ndim == 1 else key @ np.ones(key.shape[1]))
-            )
-            self.order = rising if order == Qt.SortOrder.AscendingOrder else rising[::-1]
-            self.viewport().update()
+        if (frame := self.frame) is None:
+            return
+        actions = frame.table.shape[1]
+        if 1 <= column <= actions:
+            rising = np.argsort(frame.table[:, column - 1])
+        elif column == actions + 1:
+            rising = np.argsort(frame.visits @ np.ones(frame.visits.shape[1]))  # faster than `sum` over a short axis
+        else:
+            rising = np.arange(len(frame.table))
+        self.order = rising if order == Qt.SortOrder.AscendingOrder else rising[::-1]
+        self.viewport().update()
 
     def _picked(self, index: QModelIndex) -> None:
         if index.isValid():

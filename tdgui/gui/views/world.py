@@ -10,14 +10,14 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import CodeError
 from tdgui.gui import theme
 from tdgui.gui.views.canvas import Canvas, fitted, image_of
-from tdgui.gui.views.marks import draw_glows, draw_trail, glows_on_board, trail_on_board
+from tdgui.gui.views.marks import draw_traces, draw_trail, traces_on_board, trail_on_board
 from tdgui.gui.widgets import describe
 from tdgui.workspace.frame import Frame, Scene
 from tdgui.worlds.camera import Camera
 from tdgui.worlds.grids.grid_map import GridMap
 
 PIXEL_ART = 200  # pixels a side, at most
-BLURRED_SECONDS = 0.2  # between pictures
+REST_SECONDS = 0.2  # between pictures, while the agent is too fast to follow
 NEARLY_WHITE = 225  # in every channel
 MOSTLY = 0.35  # of its pixels, from which a picture counts as being on white
 DIMMED = 0.3  # how much of the dark theme's page shows through a picture that is not
@@ -31,13 +31,14 @@ class WorldView(Canvas):
         self.draft: GridMap | None = None  # a map being drawn, shown in place of the run's
         self._camera: Camera | None = None
         self._fault = ""  # why the task's own `draw` failed
-        self._image: tuple[object, QImage | None] = None, None
+        self._image: QImage | None = None
+        self._image_key: object = None  # all that the image depends on
         self._put_at = 0.0
 
-    def put(self, frame: Frame, blurred: bool) -> None:
-        """When the agent moves too fast to follow (`blurred`), a few pictures a second say as much as many."""
+    def put(self, frame: Frame, too_fast: bool) -> None:
+        """While the agent is `too_fast` to follow, a few pictures a second say as much as many."""
         now = time.monotonic()
-        can_wait = blurred and self.frame and self.frame.world is frame.world and now < self._put_at + BLURRED_SECONDS
+        can_wait = too_fast and self.frame and self.frame.world is frame.world and now < self._put_at + REST_SECONDS
         if frame is not self.frame and not can_wait:
             self.frame = frame
             self._put_at = now
@@ -54,7 +55,7 @@ class WorldView(Canvas):
         action = scene.step.action if scene.step else None
         subject = world, self.draft, scene.state, scene.pose.tobytes(), action, id(scene.photo)
         key = subject, size, room, theme.is_dark()
-        if key != self._image[0]:
+        if key != self._image_key:
             pixels = scene.photo
             if self.draft:
                 from tdgui.worlds.drawing import draw_board
@@ -69,8 +70,9 @@ class WorldView(Canvas):
             image = None if pixels is None else _for_the_theme(pixels)
             if image and not self.shape[0]:
                 image = _shrunk(image, room)
-            self._image = key, image
-        return self._image[1]
+            self._image = image
+            self._image_key = key
+        return self._image
 
     def _drawn(self, camera: Camera, scene: Scene, action: int | None, size: int) -> Array | None:
         """A `draw` that has failed is not asked again, since it may take seconds to fail. Training goes on."""
@@ -84,10 +86,12 @@ class WorldView(Canvas):
         if (frame := self.frame) is None:
             return
         board = frame.world.board
-        self.set_shape(
-            (len(self.draft.rows), len(self.draft.rows[0])) if self.draft else board.cells.shape if board else (0, 0)
-        )
-        if (image := self._picture(frame)) is None:
+        if self.draft:
+            self.set_shape((len(self.draft.rows), len(self.draft.rows[0])))
+        else:
+            self.set_shape(board.cells.shape if board else (0, 0))
+        image = self._picture(frame)
+        if image is None:
             painter.setPen(theme.current().muted)
             failed = self._fault and self._camera and self._camera.world is frame.world
             why = self._fault if failed else "This environment does not draw itself."
@@ -105,7 +109,7 @@ class WorldView(Canvas):
             return
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         draw_trail(painter, self, trail_on_board(frame))
-        draw_glows(painter, self, glows_on_board(frame))
+        draw_traces(painter, self, traces_on_board(frame))
 
 
 def _shrunk(image: QImage, room: QSize) -> QImage:

@@ -28,10 +28,10 @@ class Parts(NamedTuple):
     world: bool
     graph: bool
     learned: bool
-    patch: bool
+    update: bool
 
 
-class Pair(QWidget):
+class RunView(QWidget):
     def __init__(self, session: Session, bar: LayerBar) -> None:
         super().__init__()
         self.session = session
@@ -40,7 +40,7 @@ class Pair(QWidget):
         self.world = WorldView()
         self.graph = RunGraph(bar)  # takes the world's place for a task that is only a table
         self.learned = LearnedView(bar)
-        self.patch = UpdateView()
+        self.update_view = UpdateView()
         self.swatch = label()
         self.title = label(style="title")
         self.title.setMinimumWidth(1)
@@ -61,29 +61,29 @@ class Pair(QWidget):
     @property
     def _views(self) -> tuple[QWidget, ...]:
         """In the order of `Parts`."""
-        return self.world, self.graph, self.learned, self.patch
+        return self.world, self.graph, self.learned, self.update_view
 
     @property
     def picture(self) -> Map | Graph | None:
-        """Of what has been learned."""
+        """The picture of what has been learned."""
         return self.learned.map.picture if self.learned.isVisibleTo(self) else self.graph.view.picture
 
     def take_focus(self) -> None:
         views = self.graph.view, self.world, self.learned.map, self.learned.table
         next((view for view in views if view.isVisibleTo(self)), self.world).setFocus()
 
-    def put(self, frame: Frame, with_world: bool, stacked: bool, blurred: bool) -> None:
-        """The world goes above the map if `stacked`. The agent moves too fast to follow if `blurred`."""
+    def put(self, frame: Frame, with_world: bool, stacked: bool, too_fast: bool) -> None:
+        """The world goes above the map if `stacked`. `too_fast` is whether the eye cannot follow the agent."""
         session = self.session
         self.number = frame.number
         alone = len(session.latest.group) == 1
         graphed = is_drawn_as_graph(frame)
-        mapped = not (graphed and self.graph.is_enough(frame))
-        patched = frame.features is not None and self.bar.tiles.isChecked() and self.bar.layer.value() != UPDATE
-        patched &= mapped and alone  # a whole graph, or a second run, leaves it no room
-        is_crowded = mapped and not alone and GRAPH in self.bar.layer.options  # its own layer has room for it
+        with_map = not (graphed and self.graph.is_enough(frame))
+        with_update = frame.features is not None and self.bar.tiles.isChecked() and self.bar.layer.value() != UPDATE
+        with_update &= with_map and alone  # a whole graph, or a second run, leaves it no room
+        is_crowded = with_map and not alone and GRAPH in self.bar.layer.options  # its own layer has room for it
         with_graph = graphed and not is_crowded
-        parts = Parts(with_world and not graphed, with_graph, mapped, patched)
+        parts = Parts(with_world and not graphed, with_graph, with_map, with_update)
         colour = theme.line_colour(session.colours[frame.number])
         if (parts, stacked, colour) != self._arranged:
             self._arranged = parts, stacked, colour
@@ -94,17 +94,18 @@ class Pair(QWidget):
 
         selected = session.selected
         if with_graph:
-            self.graph.put(frame, selected, blurred)
+            self.graph.put(frame, selected, too_fast)
         elif not graphed:
-            self.world.put(frame, blurred)
-        is_here = selected is not None and selected < len(frame.table)
-        place = Place(selected, session.selected_observation) if selected is not None and is_here else None
-        self.learned.slicer.follow(frame, place, self.bar.axes, blurred)
+            self.world.put(frame, too_fast)
+        place = None
+        if selected is not None and selected < len(frame.table):
+            place = Place(selected, session.selected_observation)
+        self.learned.slicer.follow(frame, place, self.bar.axes, too_fast)
         try:
-            if mapped:
-                self.learned.put(frame, place, blurred, with_agent=not (parts.world or graphed))
-            if patched:
-                self.patch.put(frame, self.learned.slicer.plane(in_a_row=True))
+            if with_map:
+                self.learned.put(frame, place, too_fast, with_agent=not (parts.world or graphed))
+            if with_update:
+                self.update_view.put(frame, self.learned.slicer.plane(in_a_row=True))
         except CodeError as error:  # a user's features may fail at a point that the agent has not come to
             self.learned.say([f"This cannot be drawn. {error}"])
 
@@ -120,21 +121,21 @@ class Pair(QWidget):
         columns = [1, 0]
         if not (parts.world or parts.graph):
             grid.addWidget(self.learned, 0, 0)
-            grid.addWidget(self.patch, 0, 1)
-            columns = [1, int(parts.patch)]
-        elif stacked and parts.patch:
+            grid.addWidget(self.update_view, 0, 1)
+            columns = [1, int(parts.update)]
+        elif stacked and parts.update:
             grid.addWidget(task, 0, 0, 1, 2)
             grid.addWidget(self.learned, 1, 0)
-            grid.addWidget(self.patch, 1, 1)
+            grid.addWidget(self.update_view, 1, 1)
             rows = [share - 1, 5]
             columns = [1, 1]
         elif stacked and parts.learned:
             grid.addWidget(self.learned, 1, 0)
             rows = [share, 5]
         elif parts.learned:
-            grid.addWidget(self.learned, 0, 1, 1 + parts.patch, 1)
-            grid.addWidget(self.patch, 1, 0)
-            rows = [share, 7 * parts.patch]
+            grid.addWidget(self.learned, 0, 1, 1 + parts.update, 1)
+            grid.addWidget(self.update_view, 1, 0)
+            rows = [share, 7 * parts.update]
             columns = [share + 4, 9]
         for place in range(2):
             grid.setRowStretch(place, rows[place])
@@ -146,10 +147,14 @@ class Pair(QWidget):
     def _pointed(self, state: int, observation: Array | None) -> None:
         """A second click on the same place lets go of it."""
         session = self.session
-        if (number := self.number) != session.latest.current:
+        number = self.number
+        if number != session.latest.current:
             session.do(lambda workspace: workspace.select(number))
         again = state == session.selected and np.array_equal(observation, session.selected_observation)  # type: ignore[arg-type]
-        session.select(*(None, None) if again else (state, observation))
+        if again:
+            session.select(None)
+        else:
+            session.select(state, observation)
 
     def _pressed(self, row: int, column: int) -> None:
         if self.world.draft is None:
@@ -157,7 +162,7 @@ class Pair(QWidget):
 
 
 def _captions(frame: Frame, alone: bool) -> list[str]:
-    """From the longest to the shortest. Runs side by side may be in different episodes."""
+    """The caption's wordings, longest first. Runs side by side may be in different episodes."""
     caption = frame.scene.caption
     shorter = caption.partition(", return")[0]
     if alone or frame.world.continuing:
