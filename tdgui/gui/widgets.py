@@ -4,8 +4,8 @@ import html
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QPaintEvent, QStandardItemModel, QWheelEvent
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QPaintEvent, QStandardItemModel, QWheelEvent
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
@@ -40,36 +40,63 @@ def label(text: str = "", style: str = "", wrap: bool = False, rich: bool = Fals
     return widget
 
 
+def footnote(rich: bool = False) -> QLabel:
+    """The muted, centred text under a picture."""
+    widget = label(style="muted", wrap=True, rich=rich)
+    widget.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+    return widget
+
+
+def show_text(widget: QLabel, text: str) -> None:
+    """Sets a label's text, and hides the label while it has none."""
+    widget.setText(text)
+    widget.setVisible(bool(text))
+
+
 def describe(widget: QWidget, name: str, tip: str) -> None:
-    """A name for screen readers, and a tooltip."""
+    """Gives a widget a name for screen readers, and a tooltip."""
     widget.setAccessibleName(name)
     widget.setAccessibleDescription(tip)
     widget.setToolTip(f"<qt>{html.escape(tip)}</qt>")
 
 
-def mark(widget: QWidget, invalid: bool) -> None:
+def mark_invalid(widget: QWidget, invalid: bool) -> None:
     if bool(widget.property("invalid")) != invalid:
         widget.setProperty("invalid", invalid)
         widget.style().polish(widget)
 
 
-def finish_typing() -> bool:
-    """Takes what was typed in a field or a cell but not entered. Returns whether there was anything.
+def finish_typing(widget: QWidget) -> bool:
+    """Enters any text that was typed but not entered in this widget's window. Returns whether there was some.
 
-    Tool buttons, menus and shortcuts would leave the focus there.
+    Qt enters a field's or a table cell's text when it loses the focus, but tool buttons, menus and shortcuts do not
+    take the focus.
     """
-    field = QApplication.focusWidget()
-    if not (isinstance(field, QLineEdit) and field.isModified()):
-        return False
-    field.clearFocus()
-    return True
+    typed = [field for field in widget.window().findChildren(QLineEdit) if field.isModified()]
+    for field in typed:
+        if field.hasFocus():
+            field.clearFocus()
+        else:  # as in a window that is not active
+            QApplication.sendEvent(field, QFocusEvent(QEvent.Type.FocusOut))
+        field.setModified(False)
+    return bool(typed)
+
+
+class Button(QPushButton):
+    """Enters what is being typed before it acts. On macOS, a click on a button does not take the focus."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.clicked.connect(self._finish_typing)
+
+    def _finish_typing(self) -> None:
+        finish_typing(self)
 
 
 def button(text: str, tip: str, action: Callable[[], Any], style: str = "") -> QPushButton:
-    widget = QPushButton(text.replace("&", "&&"))
+    widget = Button(text.replace("&", "&&"))
     widget.setObjectName(style)
     describe(widget, text if len(text) > 1 else tip, tip)
-    widget.clicked.connect(finish_typing)
     widget.clicked.connect(lambda: action())
     return widget
 
@@ -126,7 +153,8 @@ def scrolled(layout: QLayout) -> QScrollArea:
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.viewport().setObjectName("page")
-    area.setWidget(page := framed(layout))
+    page = framed(layout)
+    area.setWidget(page)
     page.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     return area
 
@@ -149,7 +177,7 @@ def discard(widget: QWidget) -> None:
 
 
 class Heading(NamedTuple):
-    """Among a drop-down's values, it names the group that follows, and cannot be chosen."""
+    """An entry of a drop-down that names the group below it, and cannot be chosen."""
 
     name: str
 
@@ -178,16 +206,15 @@ class Choice(QComboBox):
             self.options = dict(options)
             self.clear()
             self.addItems(list(options.values()))
-            for place, value in enumerate(options):
-                if isinstance(value, Heading) and isinstance(model := self.model(), QStandardItemModel):
-                    model.item(place).setEnabled(False)
+            self.enable([not isinstance(value, Heading) for value in options])
             self.put(kept)
 
     def enable(self, enabled: list[bool]) -> None:
-        """Which of the options can be chosen."""
-        if isinstance(model := self.model(), QStandardItemModel):
-            for place, is_enabled in enumerate(enabled):
-                model.item(place).setEnabled(is_enabled)
+        """Says for each option whether it can be chosen."""
+        model = self.model()
+        assert isinstance(model, QStandardItemModel)
+        for place, is_enabled in enumerate(enabled):
+            model.item(place).setEnabled(is_enabled)
 
     def value(self) -> Any:
         return list(self.options)[self.currentIndex()] if self.options and self.currentIndex() >= 0 else None
@@ -251,5 +278,5 @@ class Banner(QFrame):
         for new in self.buttons.values():
             self._buttons.addWidget(new)
         self.text.setText(text)
-        mark(self, fault)
+        mark_invalid(self, fault)
         self.show()

@@ -115,6 +115,14 @@ def test_a_lesson_opens_live_runs_and_tests_its_claim(user):
     assert tab.form.isVisible() and tab.right.isAncestorOf(tab.running)
 
 
+def test_the_empty_tab_points_to_the_settings_only_while_they_are_on_show(user):
+    user.menu("View", "Study")
+    tab = user.window.study
+    for is_on_show in (True, False, True):
+        assert tab.panel.isVisible() == ("on the left" in tab.results.empty.text()) == is_on_show
+        user.menu("View", "Presentation")
+
+
 def shown(user):
     results = user.window.study.results
     user.until(lambda: results.picture and results.chart.isVisible())
@@ -170,9 +178,8 @@ def test_past_a_limit_the_oldest_results_that_can_be_repeated_make_room(monkeypa
     assert len(abandoned_studies()) == 3
     monkeypatch.setattr(keeping, "MOST_BYTES", 1)
     keeping.make_room()
-    assert [path.parent.name for path in abandoned_studies()] == ["1", "3"] and Path(
-        "home/studies/2/study.toml"
-    ).exists()
+    assert [path.parent.name for path in abandoned_studies()] == ["1", "3"]
+    assert Path("home/studies/2/study.toml").exists()
 
 
 def test_a_python_study_shows_its_results_before_any_code_runs_and_discard_spares_its_folder(launch):

@@ -20,7 +20,6 @@ class RankingTable(Table):
     def __init__(self) -> None:
         tip = "Best first. Select a row to see its maps or open one of its runs."
         super().__init__("Ranking", tip, (NAME, VERDICT), letters=2)
-        self.stretched = ()
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setResizeContentsPrecision(MEASURED_ROWS)
@@ -35,7 +34,7 @@ class RankingTable(Table):
         return super().sizeHintForColumn(column) + gap
 
     def height_for(self, rows: int) -> int:
-        """In pixels, with the headings."""
+        """The height in pixels of that many rows, with the headings."""
         heading = self.horizontalHeader().sizeHint().height()
         return heading + rows * self.verticalHeader().defaultSectionSize() + 2 * self.frameWidth()
 
