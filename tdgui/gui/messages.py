@@ -12,13 +12,12 @@ from PySide6.QtWidgets import QMessageBox
 
 from tdgui.charts.study_notes import counted
 from tdgui.checker import LogReport, TableReport
-from tdgui.errors import CodeError, EnvError, InputError
+from tdgui.errors import CodeError, EnvError, InputError, notices
 from tdgui.gui.study.keeping import abandoned_studies, count_and_size, discard_results
 from tdgui.gui.training.locks import abandoned
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import Banner
 from tdgui.workspace.autosave import UNFINISHED_TABLE
-from tdgui.worlds.python_envs.loading import notices
 
 Answer = QMessageBox.StandardButton
 HINT = (

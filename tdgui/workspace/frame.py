@@ -29,6 +29,7 @@ class Scene:
     photo: Array | None  # of a Python environment
     step: Step | None  # the one that led here
     caption: str
+    short_caption: str  # without the return
 
 
 @dataclass(frozen=True)

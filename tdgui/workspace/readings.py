@@ -25,13 +25,18 @@ def scene_of(agent: Learners, at_next_start: bool, is_watched: bool) -> Scene:
     if now.steps == 0 or at_next_start:
         now = _start_of(agent)
         step = None
-    caption = f"step {now.t:,}, return {number(now.total)}"
+    short_caption = f"step {now.t:,}"
+    outcome = f"return {number(now.total)}"
     has_ended = bool(now.over and now.t) and not agent.world.continuing
     if is_watched:
-        caption = f"greedy policy, not learning: {caption}{', ended' * has_ended}"
+        short_caption = f"greedy policy, not learning: {short_caption}"
+        if has_ended:
+            outcome += ", ended"
     elif has_ended:  # it explored, so its return is not the greedy path's
-        caption = f"last training episode: {now.t:,} step{'s' * int(now.t != 1)}, return {number(now.total)}"
-    return Scene(int(now.state), now.pose, agent.world.observation(now), agent.world.photograph(), step, caption)
+        short_caption = f"last training episode: {now.t:,} step{'s' * int(now.t != 1)}"
+    caption = f"{short_caption}, {outcome}"
+    world = agent.world
+    return Scene(int(now.state), now.pose, world.observation(now), world.photograph(), step, caption, short_caption)
 
 
 def _start_of(agent: Learners) -> Record:

@@ -164,7 +164,7 @@ class RunView(QWidget):
 def _captions(frame: Frame, alone: bool) -> list[str]:
     """The caption's wordings, longest first. Runs side by side may be in different episodes."""
     caption = frame.scene.caption
-    shorter = caption.partition(", return")[0]
+    shorter = frame.scene.short_caption
     if alone or frame.world.continuing:
         return [caption, shorter]
     episode = f"episode {frame.episodes:,}"
