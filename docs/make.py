@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 from tdgui.gui.window import Window
 from tdgui.settings.model import Settings, choices
 from tdgui.settings.schedules import KINDS
-from tdgui.workspace.goal import FLAT_OUT
+from tdgui.workspace.goal import FULL_SPEED
 from tdgui.worlds.known import KNOWN
 
 DOCS = Path(__file__).resolve().parent
@@ -126,7 +126,7 @@ class Reader:
         self.do(lambda workspace: workspace.drive(column))
 
     def play(self):
-        self.do(lambda workspace: workspace.set_speed(FLAT_OUT))
+        self.do(lambda workspace: workspace.set_speed(FULL_SPEED))
         self.press("Play")
 
     def show_path(self):

@@ -10,7 +10,8 @@ from tdgui.book.records import Record, figure_files, read_record
 from tdgui.charts.study_notes import counted
 from tdgui.files.writing import write_text
 from tdgui.settings.book import CHAPTERS, BookLesson, book_lessons
-from tdgui.settings.sources import RESOURCES, read_text
+from tdgui.settings.sources import RESOURCES
+from tdgui.settings.text_files import read_text
 
 INDEX = "index.html"
 

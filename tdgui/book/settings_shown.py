@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from tdgui.settings.book import BOOK, BookLesson
-from tdgui.settings.sources import bundled, read_toml
+from tdgui.settings.sources import bundled
+from tdgui.settings.text_files import read_toml
 from tdgui.studies.design import Study
 from tdgui.studies.panel import OF_SNAPSHOTS
 

@@ -13,7 +13,8 @@ from tdgui.compiled.jit import Array
 from tdgui.learning.registry import algorithm_for, title
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import is_own
-from tdgui.settings.sources import RESOURCES, read_text
+from tdgui.settings.sources import RESOURCES
+from tdgui.settings.text_files import read_text
 
 # Okabe and Ito's set, then three of Paul Tol's.
 SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#882255", "#888888")

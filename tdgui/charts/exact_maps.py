@@ -14,7 +14,7 @@ OPTIMAL_LAYERS = {"V*": "V*, the optimal values", "Q*": "Q*, by action", "π*": 
 
 
 @dataclass(frozen=True)
-class Worked:
+class ExactValues:
     """Values and a policy from dynamic programming."""
 
     v: Array
@@ -24,7 +24,7 @@ class Worked:
     star: str = ""  # "*" for the optimum. It is written after V, Q and π.
 
     @classmethod
-    def optimum(cls, world: World, truth: Solution | None, states: Array) -> "Worked":
+    def optimum(cls, world: World, truth: Solution | None, states: Array) -> "ExactValues":
         """Blank while the truth is not known."""
         if truth is None:
             zeros = np.zeros(world.shape)
@@ -42,7 +42,7 @@ def optimal_layers(world: World, layout: Layout) -> dict[str, str]:
     return {layer: title for layer, title in OPTIMAL_LAYERS.items() if layer != "Q*" or has_room_for_q(world, layout)}
 
 
-def worked_map(world: World, layout: Layout, symbol: str, worked: Worked) -> Map:
+def exact_map(world: World, layout: Layout, symbol: str, worked: ExactValues) -> Map:
     """`symbol` is V, Q or π."""
     if symbol == "Q" and not has_room_for_q(world, layout):  # Q was chosen for a neighbouring map, which has room
         symbol = "V"
@@ -64,5 +64,5 @@ def worked_map(world: World, layout: Layout, symbol: str, worked: Worked) -> Map
         return replace(drawn("policy", worked.taken.astype(np.float32)), title=name)
     picture = drawn("q", worked.q) if symbol == "Q" else drawn("values", worked.v[:, None])
     has_arrows = layout.moves and layout.states.size <= MOST_ARROWED_CELLS
-    greedy = worked_map(world, layout, "π", worked).greedy if has_arrows else None
+    greedy = exact_map(world, layout, "π", worked).greedy if has_arrows else None
     return replace(picture, title=name, scale=name, greedy=greedy)

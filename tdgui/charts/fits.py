@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 MOST_WEIGHTED_STATES = 2000  # of a table. Beyond this, solving for the states' visits would delay the true values.
 
 
-def is_weighed(truth: Solution) -> bool:
+def has_weighted_error(truth: Solution) -> bool:
     """Whether the window also measures the error weighted by visits."""
     return not truth.unmeasured and (truth.features is not None or len(truth.v) <= MOST_WEIGHTED_STATES)
 

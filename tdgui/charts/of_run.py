@@ -3,7 +3,7 @@
 from tdgui.charts.colours import algorithm_colour
 from tdgui.charts.data import Chart
 from tdgui.charts.episodes import Episodes
-from tdgui.charts.fits import is_weighed
+from tdgui.charts.fits import has_weighted_error
 from tdgui.charts.progress import PLOTS, Progress, run_chart, usual_plots
 from tdgui.charts.scales import on_log_axes, uncut
 from tdgui.charts.watched import WATCHED_PLOTS
@@ -94,7 +94,7 @@ def _measure(run: Run, progress: Progress, kind: str) -> None:
         if truth and not truth.unmeasured:
             error = float(truth.rms_error(table))
             progress.errors.setdefault(episodes, error)
-            if is_weighed(truth) and kind == "weighted":
+            if has_weighted_error(truth) and kind == "weighted":
                 weighted = float(truth.weighted_error(table))
                 progress.weighted_errors.setdefault(episodes, weighted)
         drawn = weights.ravel().tolist() if has_few_weights(features, weights) else []

@@ -11,7 +11,7 @@ from tdgui.charts.data import Layout, Ticks, join_notes
 from tdgui.charts.layouts import free_dimensions, layout_of, upward, usual_axes
 from tdgui.compiled.jit import Array
 from tdgui.features.encoding import Active
-from tdgui.features.features import Features, sums
+from tdgui.features.features import Features, linear_values
 from tdgui.run.formulas import number
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.world import World
@@ -52,7 +52,7 @@ class Plane:
         """Values as (rows, columns, actions)."""
         if self.features is None:
             return weights.take(self.layout.states, axis=0)
-        return sums(self.active, weights).reshape(*self.layout.states.shape, -1)
+        return linear_values(self.active, weights).reshape(*self.layout.states.shape, -1)
 
     @cached_property
     def tiles(self) -> Array:

@@ -9,7 +9,7 @@ from tdgui.charts.by_step import STEP_PLOTS, reward_chart, total_chart, weights_
 from tdgui.charts.colours import NEUTRAL
 from tdgui.charts.data import CUT_OFF, Chart, Series, SeriesStyle, join_notes, without_outliers
 from tdgui.charts.episodes import BINS, Episodes
-from tdgui.charts.fits import MOST_WEIGHTED_STATES, fit_levels, fit_values, is_weighed
+from tdgui.charts.fits import MOST_WEIGHTED_STATES, fit_levels, fit_values, has_weighted_error
 from tdgui.charts.loops import LOOPS, limits_without_loops, looping
 from tdgui.charts.state import MARKED_STATES, NOT_VALUES, holds_values, state_values, true_values
 from tdgui.charts.watched import MOST_MARKED, WATCHED_PLOTS, share_chart, value_chart
@@ -277,7 +277,7 @@ def _errors(runs: list[Progress], kind: str) -> Chart:
         reason = (each.truth and each.truth.unmeasured) or each.unsolved
         if reason:
             notes.append(f"{each.name}: {reason}" if truths and len(runs) > 1 else reason)
-        elif weighted and each.truth and not is_weighed(each.truth):
+        elif weighted and each.truth and not has_weighted_error(each.truth):
             notes.append(f"not measured on a table of over {MOST_WEIGHTED_STATES:,} states")
     quantity = "RMS error, by visits" if weighted else "RMS error"
     return Chart(PLOTS[kind], "step" if by_step else "episode", quantity, series, note=join_notes(*notes))

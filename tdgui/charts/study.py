@@ -32,7 +32,7 @@ def usual_figures(result: Result) -> list[Figure]:
     factors = result.study.factors
     usual = result.usual_metric
     curves = [name for name in result.curves if name != "optimal_start"]
-    figures = [Figure(metric=name, best_of=crowded_by(result)) for name in curves]
+    figures = [Figure(metric=name, best_of=usual_best_of(result)) for name in curves]
     if len(result.configurations) > 1:
         figures.append(Figure(kind="ranking", metric=usual))
     numeric_factors = [factor for factor in factors if is_numeric(levels_of(result.study, factor))]
@@ -80,7 +80,7 @@ def has_maps(result: Result, index: int) -> bool:
     return bool(result.store.get(key, "visits")["visits"].shape == start.world.shape)
 
 
-def crowded_by(result: Result) -> str:
+def usual_best_of(result: Result) -> str:
     """The default for a figure's `best_of`: the first varied setting if there are too many curves to draw, or ""."""
     factors = result.study.factors
     return factors[0] if len(result.configurations) > Figure().most_lines and len(factors) > 1 else ""

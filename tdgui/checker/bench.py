@@ -174,7 +174,7 @@ def _reset(transition: Transition, now: Any) -> int:
     return transition.state
 
 
-def _step(transition: Transition, now: Any, state: int, action: int) -> tuple[int, float, bool, bool]:
+def _step(transition: Transition, now: Any, state: int, action: int, alone: bool) -> tuple[int, float, bool, bool]:
     return transition.next_state, transition.reward, transition.terminated, transition.truncated
 
 

@@ -9,7 +9,7 @@ from tdgui.learning.explaining.freezing import SUBSCRIPTS
 from tdgui.learning.explaining.step import Step
 from tdgui.learning.explaining.updates import written
 from tdgui.learning.registry import algorithm_for
-from tdgui.run.explanation import arithmetic, line_text
+from tdgui.run.arithmetic import arithmetic, line_text
 from tdgui.run.formulas import number
 from tdgui.settings import Settings
 from tdgui.settings.schedules import describe

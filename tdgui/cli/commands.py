@@ -21,7 +21,8 @@ from tdgui.settings import resolve
 from tdgui.settings.algorithms import is_own, python_file
 from tdgui.settings.book import book_lesson, book_lessons
 from tdgui.settings.functions import FUNCTION_SETTINGS
-from tdgui.settings.sources import bundled, read_toml
+from tdgui.settings.sources import bundled
+from tdgui.settings.text_files import read_toml
 
 if TYPE_CHECKING:
     from tdgui.run import Run

@@ -224,7 +224,7 @@ def _with_orders_attached(arguments: list[str]) -> list[str]:
 
 
 def _value(key: str, given: str | list[str]) -> Any:
-    from tdgui.settings.sources import TABLES
+    from tdgui.settings.text_files import TABLES
     from tdgui.settings.typed_text import parse_value
 
     text = given if isinstance(given, str) else ",".join(given)

@@ -91,12 +91,14 @@ class Features:
     def values(self, weights: Array, observations: Array) -> Array:
         """w·x for each observation and action. `weights` may be a stack, with one for each run."""
         chunk = max(CHUNK_TERMS // self.width, 1)
-        parts = [sums(self.active(observations[i : i + chunk]), weights) for i in range(0, len(observations), chunk)]
+        parts = [
+            linear_values(self.active(observations[i : i + chunk]), weights) for i in range(0, len(observations), chunk)
+        ]
         return np.concatenate(parts, axis=-2)
 
     def by_row(self, weights: Array) -> Array:
         """The values as a table of the task's shape. A bucket has those of its centre."""
-        return sums(self.listed, weights) if self.listed else self.values(weights, self.buckets.centres())
+        return linear_values(self.listed, weights) if self.listed else self.values(weights, self.buckets.centres())
 
     def on_grid(self, weights: Array) -> Array:
         return self.by_row(weights) if self.listed else self.values(weights, self.grid.centres())
@@ -174,7 +176,7 @@ class Features:
 
     def at(self, weights: Array, values: Sequence[float]) -> Array:
         """Each action's value for one observation."""
-        row: Array = sums(self.active(np.array([values], float)), weights)[0]
+        row: Array = linear_values(self.active(np.array([values], float)), weights)[0]
         return row
 
 
@@ -190,7 +192,7 @@ def probes_in(buckets: Buckets) -> Array:
     return np.stack(columns, axis=1)
 
 
-def sums(active: Active, weights: Array) -> Array:
+def linear_values(active: Active, weights: Array) -> Array:
     """w·x for each state of `active` and each action. `weights` may be a stack, with one for each run."""
     # A read-only array is copied, since numba would compile the kernel again for it.
     stack = np.array(weights, float, order="C", ndmin=3, copy=None if weights.flags.writeable else True)

@@ -22,7 +22,7 @@ from tdgui.functions.gathering import gather
 from tdgui.functions.linking import Linker
 from tdgui.settings.algorithms import python_file
 from tdgui.settings.functions import OwnFunction
-from tdgui.settings.sources import read_text
+from tdgui.settings.text_files import read_text
 from tdgui.worlds.spaces import observation_from
 
 CALLBACK = ctypes.CFUNCTYPE(None, ctypes.POINTER(ctypes.c_double))

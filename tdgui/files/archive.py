@@ -15,7 +15,7 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, within
 from tdgui.files.writing import PathName, atomic
 from tdgui.settings import Settings, limits
-from tdgui.settings.sources import TABLES, check_file
+from tdgui.settings.text_files import TABLES, check_file
 from tdgui.settings.validation import plain
 from tdgui.worlds.known import task_behind
 from tdgui.worlds.python_envs.loading import OBJECT

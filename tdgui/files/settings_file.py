@@ -16,7 +16,8 @@ from tdgui.settings.algorithms import OwnAlgorithm, is_own, python_file
 from tdgui.settings.functions import FUNCTION_SETTINGS, own_functions
 from tdgui.settings.model import BUDGETS, SCHEDULED
 from tdgui.settings.schedules import Linear
-from tdgui.settings.sources import names_file, read_text
+from tdgui.settings.sources import names_file
+from tdgui.settings.text_files import read_text
 
 HARMLESS = {*BUDGETS, "eval_every", "eval_episodes"}  # changing these mid-run changes no step
 NOT_THE_SAME_RUN = (

@@ -12,7 +12,8 @@ from tdgui.compiled.jit import Array
 from tdgui.features.description import described
 from tdgui.features.features import Features
 from tdgui.settings import Settings
-from tdgui.settings.sources import RESOURCES, read_text, runs_code
+from tdgui.settings.sources import RESOURCES, runs_code
+from tdgui.settings.text_files import read_text
 from tdgui.settings.validation import plain
 from tdgui.worlds.model import Model, Outcomes
 from tdgui.worlds.python_envs.loading import OBJECT

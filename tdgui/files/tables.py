@@ -21,7 +21,7 @@ from tdgui.files.printed import printed_part, printed_rows, read_printed
 from tdgui.files.sheets import has_our_labels, table_in
 from tdgui.files.writing import PathName
 from tdgui.settings import limits
-from tdgui.settings.sources import check_file, read_text
+from tdgui.settings.text_files import check_file, read_text
 from tdgui.worlds.world import World
 
 TABLE_KEYS = (("q", "qtable", "qvalues"), ("table",), ("data",))  # in order of how surely they mean Q

@@ -23,7 +23,7 @@ class Executed:
     results: dict[ast.expr, Any] = field(default_factory=dict)  # its targets' values afterwards
 
 
-class Enough(BaseException):
+class StopRecording(BaseException):
     """Stops a function that has shown all that is wanted."""
 
 
@@ -39,7 +39,7 @@ class Recording:
         self.statements.append(statement)
 
 
-class Frame:
+class CallRecorder:
     """What one call of an instrumented function reports to."""
 
     def __init__(self, recording: Recording, nodes: list[Any]) -> None:
@@ -86,7 +86,7 @@ def _targets(node: Any) -> list[ast.expr]:
 
 
 def instrument(function: ast.FunctionDef, nodes: list[Any]) -> None:
-    """Makes a function report to a `Frame` from `_frame()`. The parts that it reports are added to `nodes`."""
+    """Makes a function report to a `CallRecorder` from `_frame()`. The parts that it reports are added to `nodes`."""
     originals = dict(zip(ast.walk(function), ast.walk(copy.deepcopy(function)), strict=True))
     loops: dict[ast.AST, ast.AST] = {}  # the innermost around each node, since the walk meets outer loops first
     for loop in ast.walk(function):

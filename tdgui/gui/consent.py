@@ -15,7 +15,8 @@ from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import column
 from tdgui.learning.algorithm import Algorithm
 from tdgui.settings.algorithms import python_file
-from tdgui.settings.sources import defines_algorithm, read_text
+from tdgui.settings.sources import defines_algorithm
+from tdgui.settings.text_files import read_text
 
 RISK = "That code could do anything that you can."
 

@@ -19,14 +19,15 @@ from tdgui.learning.algorithm import Algorithm
 from tdgui.run import Run, load
 from tdgui.run.start import start_from_source
 from tdgui.settings.functions import FUNCTION_SETTINGS
-from tdgui.settings.sources import bundled, defines_algorithm, read_text, runs_code
+from tdgui.settings.sources import bundled, defines_algorithm, runs_code
+from tdgui.settings.text_files import read_text
 from tdgui.studies.folder import holds_results
 from tdgui.studies.sources import design
 from tdgui.workspace import file_kinds
 from tdgui.workspace.autosave import UNFINISHED_TABLE
 from tdgui.workspace.copies import free_stem, write_copy
-from tdgui.workspace.lesson import Walk
-from tdgui.workspace.switching import fitted
+from tdgui.workspace.lesson import OpenLesson
+from tdgui.workspace.switching import with_algorithm_changes
 from tdgui.workspace.typed_table import NEW_MDP, TypedTable
 from tdgui.workspace.workspace import Workspace
 from tdgui.worlds.python_envs.loading import OBJECT
@@ -79,18 +80,18 @@ class Documents(QObject):
             self.new_mdp(faulty, partial(self.session.noticed.emit, notice))
             return
 
-        def command(workspace: Workspace) -> Walk | None:
+        def command(workspace: Workspace) -> OpenLesson | None:
             if suffix == ".tdrun":
                 self._stage_run_file(workspace, source, given)
             elif defines_algorithm(source):
                 _stage_algorithm(workspace, source, given)
             elif file_kinds.is_study(source) and not (preset_first and name in bundled("presets")):
-                return Walk(design(source, given, trust=agreed), workspace)
+                return OpenLesson(design(source, given, trust=agreed), workspace)
             else:
                 _stage_settings(workspace, source, given)
             return None
 
-        def opened(walk: Walk | None) -> None:
+        def opened(walk: OpenLesson | None) -> None:
             if suffix:
                 self.folders.remember(source)
             if walk:
@@ -218,7 +219,7 @@ class Documents(QObject):
 def _stage_algorithm(workspace: Workspace, path: str, given: dict[str, Any]) -> None:
     """Starts a run of the algorithm in this file, on the current task."""
     settings = workspace.current.run.settings
-    chosen = fitted(settings, {"algorithm": workspace.files.read(path)})
+    chosen = with_algorithm_changes(settings, {"algorithm": workspace.files.read(path)})
     workspace.stage([Run(start_from_source(settings.changed(chosen), given, drawn=True))])
 
 

@@ -19,7 +19,8 @@ from tdgui.gui.folding import PANES
 from tdgui.gui.lesson.menu import add_practice
 from tdgui.gui.toolbar import PLAN, RUN, STUDY
 from tdgui.settings.book import CHAPTERS, book_lessons
-from tdgui.settings.sources import bundled, read_toml
+from tdgui.settings.sources import bundled
+from tdgui.settings.text_files import read_toml
 from tdgui.workspace import listings
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from tdgui.learning.registry import algorithm_for
 from tdgui.workspace import listings
 from tdgui.workspace.file_kinds import code_named_in
 from tdgui.workspace.frame import Frame
-from tdgui.workspace.lesson import Walk
+from tdgui.workspace.lesson import OpenLesson
 from tdgui.workspace.own_files import file_of
 from tdgui.workspace.typed_table import NEW_MDP, TypedTable
 
@@ -111,7 +111,7 @@ class Router(QObject):
         self.session.hide_other_runs()
         self.show_run()
 
-    def _show_study(self, walk: Walk) -> None:
+    def _show_study(self, walk: OpenLesson) -> None:
         window = self.window
         self.show_alone()
         window.banner.hide()

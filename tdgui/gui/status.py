@@ -8,7 +8,7 @@ from tdgui.charts.shapes import short
 from tdgui.charts.study_notes import counted
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import button, label
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 
 FULL = 1000  # the progress bar's steps
 NOTICE_MILLISECONDS = 10_000

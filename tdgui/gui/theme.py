@@ -8,7 +8,8 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPen, QPixmap, QPol
 from PySide6.QtWidgets import QApplication, QWidget
 
 from tdgui.charts.colours import series_colour
-from tdgui.settings.sources import RESOURCES, read_text
+from tdgui.settings.sources import RESOURCES
+from tdgui.settings.text_files import read_text
 
 Role = QPalette.ColorRole
 TEXT_PIXELS = 13

@@ -14,11 +14,11 @@ from tdgui.gui.status import count_text
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import label, menu_button, row, slider
 from tdgui.workspace.frame import Frame
-from tdgui.workspace.goal import FLAT_OUT
+from tdgui.workspace.goal import FULL_SPEED
 from tdgui.workspace.workspace import Workspace
 
 Slide = QSlider.SliderAction
-SPEEDS = [*(digit * 10**power for power in range(7) for digit in (1, 2, 5)), FLAT_OUT]  # steps a second
+SPEEDS = [*(digit * 10**power for power in range(7) for digit in (1, 2, 5)), FULL_SPEED]  # steps a second
 LARGEST_QT_INT = 2**31 - 1
 
 
@@ -143,13 +143,15 @@ class Transport(QWidget):
 
     def _speed_changed(self, place: int) -> None:
         speed = SPEEDS[place]
-        self.speed_text.setText("full speed" if speed == FLAT_OUT else f"{count_text(speed)} step{'s' * (speed > 1)}/s")
+        self.speed_text.setText(
+            "full speed" if speed == FULL_SPEED else f"{count_text(speed)} step{'s' * (speed > 1)}/s"
+        )
         self.session.do(lambda workspace: workspace.set_speed(speed), key="speed")
 
 
 def _nearest_notch(speed: float) -> int:
-    if speed == FLAT_OUT:
-        return SPEEDS.index(FLAT_OUT)
+    if speed == FULL_SPEED:
+        return SPEEDS.index(FULL_SPEED)
     return min(range(len(SPEEDS) - 1), key=lambda place: abs(math.log(SPEEDS[place] / speed)))
 
 

@@ -22,7 +22,7 @@ from tdgui.learning.registry import algorithm_for, options_of
 from tdgui.learning.structures.journal import GREEDY_CHANGED
 from tdgui.learning.suiting import check_suits
 from tdgui.settings import Settings
-from tdgui.worlds.world import Outcome, World
+from tdgui.worlds.world import ChosenOutcome, World
 
 UNEXPLAINED = NEVER + 1, NEVER + 1
 
@@ -193,7 +193,7 @@ class Learners:
         until_state: int = NONE,
         action: int = NONE,
         next_action: int = NONE,
-        outcome: Outcome | None = None,
+        outcome: ChosenOutcome | None = None,
     ) -> bool:
         """Runs until each agent has done `steps` or `episodes` in all. Returns whether `until` came first.
 

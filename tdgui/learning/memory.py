@@ -124,8 +124,9 @@ def start_of(memory: Memory, initial: Array | float, world: World, features: Fea
     if memory.start is not None:
         needs_weights = memory.start != 0 and memory.kind != "number"
         return features.weights_for(memory.start) if features and needs_weights else memory.start
-    if memory.kind == "state_table" and isinstance(initial, np.ndarray) and initial.shape[-1] > 1:
-        offered = initial if features else world.offered(initial)
+    if memory.kind == "state_table" and np.ndim(initial) and np.shape(initial)[-1] > 1:
+        table = np.asarray(initial)
+        offered = table if features else world.offered(table)
         return np.asarray(offered.max(axis=1, keepdims=True))  # a state is worth its best action
     return initial
 

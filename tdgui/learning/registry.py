@@ -12,7 +12,7 @@ from tdgui.functions.options import chosen_options
 from tdgui.learning.algorithm import DECLARED, Algorithm
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import BUILT_IN, FUNCTION, OwnAlgorithm, is_own, python_file
-from tdgui.settings.sources import read_text
+from tdgui.settings.text_files import read_text
 
 # The settings that only some algorithms use, each with the parameter that shows that one does.
 SPECIAL = {"lambda": "lambda_", "n_step": "n_step", "planning_steps": "planning_steps", "policy": "V"}

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from tdgui.charts.data import Chart, Map
-from tdgui.charts.exact_maps import Worked, worked_map
-from tdgui.charts.graph.of_world import values_of, whole_outline, worked_values, world_graph
+from tdgui.charts.exact_maps import ExactValues, exact_map
+from tdgui.charts.graph.of_world import exact_graph_values, values_of, whole_outline, world_graph
 from tdgui.charts.graph.picture import Graph, Highlights
 from tdgui.charts.layouts import layout_of
 from tdgui.charts.maps import layers_of, learned_map, without_actions
@@ -56,12 +56,12 @@ def solution_map(solution: Solution) -> Map | Graph:
     world = solution.world
     layout = layout_of(world, int(solution.reachable.argmax()))
     if solution.policy is None:
-        optimum = Worked.optimum(world, solution, solution.reachable)
+        optimum = ExactValues.optimum(world, solution, solution.reachable)
         if solution.epsilon:
             optimum = replace(optimum, star="")
         if whole_outline(world):
-            return world_graph(world, worked_values(world, optimum), Highlights())
-        return worked_map(world, layout, "Q" if layout.actions is not None else "V", optimum)
+            return world_graph(world, exact_graph_values(world, optimum), Highlights())
+        return exact_map(world, layout, "Q" if layout.actions is not None else "V", optimum)
     values = solution.v[:, None]
     if whole_outline(world):
         return world_graph(world, values_of(world, values), Highlights())

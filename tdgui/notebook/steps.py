@@ -2,7 +2,8 @@
 
 from tdgui.learning.explaining.step import Step
 from tdgui.notebook import markup
-from tdgui.run.explanation import arithmetic, as_text, choice, detour, line_text, remarks
+from tdgui.run.arithmetic import arithmetic, line_text
+from tdgui.run.explanation import as_text, choice, detour, remarks
 
 MOST_ACTIONS = 10  # that are listed with their values
 

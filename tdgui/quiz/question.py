@@ -11,7 +11,8 @@ from tdgui.learning.explaining.step import Step
 from tdgui.learning.explaining.updates import written
 from tdgui.learning.structures.checks import MASKED
 from tdgui.quiz.givens import Cell, EarlierStep, Givens
-from tdgui.run.explanation import number, state_names
+from tdgui.run.explanation import state_names
+from tdgui.run.formulas import number
 from tdgui.worlds.world import World
 
 MOST_STATEMENTS = 200  # up to the update. More are too many to work by hand.

@@ -12,10 +12,12 @@ from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.loop.state import NEVER
 from tdgui.quiz.question import Answer, Question, is_worth_asking, question_for
 from tdgui.run import Run, travel
-from tdgui.run.explanation import arithmetic, line_text, number, remarks, task_title
-from tdgui.run.formulas import SYMBOLS
+from tdgui.run.arithmetic import arithmetic, line_text
+from tdgui.run.explanation import remarks, task_title
+from tdgui.run.formulas import SYMBOLS, number
 from tdgui.run.timeline import Timeline
-from tdgui.settings.sources import RESOURCES, read_text
+from tdgui.settings.sources import RESOURCES
+from tdgui.settings.text_files import read_text
 
 USUAL_QUESTIONS = 8
 MOST_QUESTIONS = 200

@@ -5,7 +5,7 @@ import numpy as np
 from tdgui.compiled.jit import Record
 from tdgui.errors import InputError, bad_setting, suggest, whole_number
 from tdgui.worlds.outcomes import WantedOutcome, outcome_for, state_name
-from tdgui.worlds.world import Outcome, World
+from tdgui.worlds.world import ChosenOutcome, World
 
 OUTCOME_SEEDS = 2**31  # an outcome's seed is below this
 MOST_TRIES = 5000  # seeds that are tried, to make an environment give the chosen outcome
@@ -30,7 +30,7 @@ def check_allowed(world: World, state: int, action: int | str) -> None:
     raise bad_setting("action", action, reason)
 
 
-def chosen_outcome(world: World, now: Record, action: int, wanted: WantedOutcome) -> Outcome:
+def chosen_outcome(world: World, now: Record, action: int, wanted: WantedOutcome) -> ChosenOutcome:
     """`now` is the cursor before the step. A noisy reward that the user leaves open is drawn here."""
     possible = outcome_for(world, int(now.state), action, wanted)
     rng = np.random.default_rng([int(now.key), int(now.steps)])
@@ -39,7 +39,9 @@ def chosen_outcome(world: World, now: Record, action: int, wanted: WantedOutcome
         reward = rng.normal(reward, possible.noise) if wanted.reward is None else wanted.reward
     tries = min(MOST_TRIES, MOST_TRIED_STEPS // (int(now.t) + 1) + 1)
     for _ in range(tries):
-        outcome = Outcome(possible.next_state, float(reward), possible.terminated, int(rng.integers(OUTCOME_SEEDS)))
+        outcome = ChosenOutcome(
+            possible.next_state, float(reward), possible.terminated, int(rng.integers(OUTCOME_SEEDS))
+        )
         if world.can_follow(now, action, outcome):
             return outcome
     raise InputError(

@@ -9,7 +9,7 @@ from tdgui.exact.evaluation import Evaluation
 from tdgui.learning.loop.state import NEVER
 from tdgui.run.changes import Change
 from tdgui.run.checkpoints import Checkpoint
-from tdgui.worlds.world import Outcome
+from tdgui.worlds.world import ChosenOutcome
 
 # The fields of a record, by what their keys count.
 BY_STEP = ("changes", "actions", "next_actions", "outcomes", "samples")
@@ -41,7 +41,7 @@ class Record:
     next_actions: dict[int, int] = field(default_factory=dict)  # the A′ that such a choice gave the step before
     evaluations: dict[int, Evaluation] = field(default_factory=dict)  # of the greedy policy, by episode
     errors: dict[int, float] = field(default_factory=dict)  # the table's RMS error, by episode
-    outcomes: dict[int, Outcome] = field(default_factory=dict)  # of those `actions` whose outcome was chosen too
+    outcomes: dict[int, ChosenOutcome] = field(default_factory=dict)  # of those `actions` whose outcome was chosen too
     samples: dict[int, Sample] = field(default_factory=dict)  # by step
     weighted_errors: dict[int, float] = field(default_factory=dict)  # like `errors`, with states weighted by visits
 
@@ -57,7 +57,7 @@ class Record:
         self.changes[step] = [*self.changes.get(step, ()), change]  # a new list, since copies share the old one
         self._add_intervention(step)
 
-    def add_action(self, step: int, action: int, outcome: Outcome | None = None) -> None:
+    def add_action(self, step: int, action: int, outcome: ChosenOutcome | None = None) -> None:
         self.actions[step] = action
         self.outcomes.pop(step, None)
         if outcome:

@@ -29,7 +29,8 @@ from tdgui.run.weights import features_for, given_weights, weights_nearest
 from tdgui.settings import Settings, Source, resolve
 from tdgui.settings.model import overlay
 from tdgui.settings.policies import POLICY_SETTINGS
-from tdgui.settings.sources import MAP_SUFFIXES, names_file, read_text
+from tdgui.settings.sources import MAP_SUFFIXES, names_file
+from tdgui.settings.text_files import read_text
 from tdgui.settings.typed_text import parse_value
 from tdgui.worlds.catalogue import make_world, name_of
 from tdgui.worlds.grids.text import parse_map

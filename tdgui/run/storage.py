@@ -29,11 +29,12 @@ from tdgui.run.weights import stored_features
 from tdgui.settings import Settings, limits
 from tdgui.settings.features import is_matrix
 from tdgui.settings.model import LIVE
-from tdgui.settings.sources import TABLES, require_consent
+from tdgui.settings.sources import require_consent
+from tdgui.settings.text_files import TABLES
 from tdgui.settings.validation import validate
 from tdgui.worlds.catalogue import make_world, name_of
 from tdgui.worlds.functional.reading import holds_functions
-from tdgui.worlds.world import Outcome
+from tdgui.worlds.world import ChosenOutcome
 
 Header = dict[str, Any]
 Contents = tuple[Header, dict[str, Array]]
@@ -239,8 +240,8 @@ class _Reader:
         require(all(0 <= action < self.timeline.start.world.shape[1] for action in actions.values()))
         return actions
 
-    def _outcome(self, next_state: int, reward: float, terminated: bool, seed: int) -> Outcome:
-        outcome = Outcome(int(next_state), float(reward), bool(terminated), int(seed))
+    def _outcome(self, next_state: int, reward: float, terminated: bool, seed: int) -> ChosenOutcome:
+        outcome = ChosenOutcome(int(next_state), float(reward), bool(terminated), int(seed))
         require(0 <= outcome.next_state < self.timeline.start.world.shape[0])
         require(np.isfinite(outcome.reward) and 0 <= outcome.seed < OUTCOME_SEEDS)
         return outcome

@@ -11,7 +11,8 @@ from typing import Any
 from tdgui.errors import InputError, NeedsConsent, bad_setting, notices
 from tdgui.functions.code import Code, without_comments
 from tdgui.settings.algorithms import python_file
-from tdgui.settings.sources import read_text, short_name
+from tdgui.settings.sources import short_name
+from tdgui.settings.text_files import read_text
 
 CHANGED = "%s has changed since this run was trained. The run uses its own copy."
 

@@ -46,13 +46,13 @@ def functions_in(stored: Mapping[str, Any], names: Mapping[str, Any], consent: M
         if setting not in FUNCTION_SETTINGS:
             raise bad_setting(setting, value, "a saved run keeps its own settings. Leave it out.")
     return {
-        setting: agreed_to(setting, str(names[setting]), stored[setting], consent.get(setting))
+        setting: consented_function(setting, str(names[setting]), stored[setting], consent.get(setting))
         for setting in FUNCTION_SETTINGS
         if is_own(names.get(setting))
     }
 
 
-def agreed_to(setting: str, name: str, stored: Mapping[str, Any], consent: Any) -> OwnFunction:
+def consented_function(setting: str, name: str, stored: Mapping[str, Any], consent: Any) -> OwnFunction:
     """The setting that holds a stored function. `consent` is the file or the function that the user gave for it."""
     function = function_from(setting, stored)
     given = function_setting(fspath(consent) if isinstance(consent, PathLike) else consent)

@@ -50,7 +50,7 @@ class Timeline:
         self.previous: Checkpoint | None = None  # one step back, if that step's update may have to be done again
         self.on_progress: Callable[[float], None] | None = None  # told the share done of a jump; it may raise
         self.cuts = 0  # counts the times that the record was shortened
-        self.edits = 0  # counts cuts, changes and actions chosen by hand
+        self.revision = 0  # counts cuts, changes and actions chosen by hand
         self.checkpoints = Checkpoints(0)
         self._log_growth = LogGrowth()
         self._choose_slice_and_spacing()
@@ -58,7 +58,7 @@ class Timeline:
     def _choose_slice_and_spacing(self) -> None:
         """Chooses how many steps one call of the loop takes, and how far apart the checkpoints are."""
         settings = self.start.settings
-        self.in_python = self.start.world.in_python or bool(self.learners.program.obstacle)
+        self.in_python = self.start.world.in_python or bool(self.learners.program.why_in_python)
         # Roughly how many one-step updates a step is worth.
         cost_in_steps = 1 + settings.n_step // 4 + settings.planning_steps + (settings.lambda_ > 0)
         cost_in_steps *= self.start.features.width if self.start.features else 1
@@ -106,7 +106,7 @@ class Timeline:
         """
         if not self.learners.compiled and self.steps < steps:
             self.learners.compile()
-        if self.learners.program.obstacle and not self.in_python:  # numba has only now refused the algorithm
+        if self.learners.program.why_in_python and not self.in_python:  # numba has only now refused the algorithm
             self._choose_slice_and_spacing()
         while self.steps < steps and self.episodes < episodes and not self.diverged:
             step, episode = self.position
@@ -228,7 +228,7 @@ class Timeline:
         if self.undone:
             self.record.next_actions.pop(end.steps - 1, None)
         self.undone = False
-        self.edits += 1
+        self.revision += 1
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(self.steps, self.episodes, self.learners.settings, self.learners.snapshot())

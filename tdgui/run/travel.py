@@ -14,7 +14,7 @@ from tdgui.run import snapshots
 from tdgui.run.checkpoints import STEPS, Checkpoint
 from tdgui.run.pace import Pace
 from tdgui.run.timeline import Timeline, Unrepeatable
-from tdgui.worlds.world import Outcome
+from tdgui.worlds.world import ChosenOutcome
 
 RUN_UP = 32  # steps between the nearest checkpoint and a jump's target, so that the next Back is short
 PROGRESS_SECONDS = 0.1
@@ -153,7 +153,7 @@ def undo(timeline: Timeline, steps: int) -> None:
     timeline.undone = undone
 
 
-def choose(timeline: Timeline, action: int, outcome: Outcome | None = None) -> None:
+def choose(timeline: Timeline, action: int, outcome: ChosenOutcome | None = None) -> None:
     """Records the next action and any outcome. Under SARSA it is the last update's A′, so that update is redone."""
     here = timeline.position
     recorded = timeline.record.actions.get(here.steps), timeline.record.outcomes.get(here.steps)

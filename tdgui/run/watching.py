@@ -13,7 +13,7 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import EnvError, InputError, bad_setting, suggest, whole_number
 from tdgui.exact.truth import Solution
 from tdgui.features.encoding import Active
-from tdgui.features.features import sums
+from tdgui.features.features import linear_values
 from tdgui.run.explanation import observation_name
 from tdgui.run.start import Start
 from tdgui.run.timeline import Timeline, Unrepeatable
@@ -84,7 +84,7 @@ class Watched:
 
     def values(self, weights: Array) -> Array:
         """The state's value in each of a stack of tables, or of weights."""
-        return self._value_of(sums(self._active, weights)[:, 0] if self._active else weights[:, self.row])
+        return self._value_of(linear_values(self._active, weights)[:, 0] if self._active else weights[:, self.row])
 
     def true_value(self, truth: Solution) -> float:
         """What `values` converges to, or NaN where that is not known."""

@@ -8,8 +8,7 @@ from pydantic import Field
 from tdgui.errors import suggest
 from tdgui.settings.algorithms import is_own
 from tdgui.settings.functions import function_setting
-from tdgui.settings.schedules import Strict
-from tdgui.settings.validation import key_for, validate
+from tdgui.settings.validation import Strict, key_for, validate
 
 BASES = ("fourier", "polynomial")
 TABLE = "none"  # stands for no features where None cannot be written, as in a TOML file's sweep

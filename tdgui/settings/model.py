@@ -12,8 +12,8 @@ from tdgui.settings.algorithms import BUILT_IN, algorithm_setting
 from tdgui.settings.faults import faults_of
 from tdgui.settings.features import Basis, features_setting
 from tdgui.settings.policies import POLICY_SETTINGS, policy_setting
-from tdgui.settings.schedules import KINDS, Schedule, Strict
-from tdgui.settings.validation import key_for, plain, validate
+from tdgui.settings.schedules import KINDS, Schedule
+from tdgui.settings.validation import Strict, key_for, plain, validate
 
 DEFAULT_EPISODES = 1_000
 LARGEST_COUNT = 10**15

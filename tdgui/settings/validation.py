@@ -5,13 +5,19 @@ from functools import cache
 from os import PathLike, fspath
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from tdgui.errors import InputError, bad_setting, suggest
 
 Model = TypeVar("Model", bound=BaseModel)
 PLAINER = {"Input should": "it should", "a valid integer": "a whole number", "a valid": "a"}
 SIMPLE = {bool, int, float, str, type(None)}
+
+
+class Strict(BaseModel):
+    """A model that cannot be changed, and refuses unknown keys and numbers that are not finite."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 @cache

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from tdgui.errors import bad_setting, suggest, whole_number
-from tdgui.settings.schedules import Strict
+from tdgui.settings.validation import Strict
 from tdgui.studies.metrics import CURVES, METRICS
 
 LineStyle = Literal["solid", "dashed", "dotted", "dash-dot", "long-dash", "dash-dot-dot"]

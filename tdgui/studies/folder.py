@@ -19,7 +19,8 @@ from tdgui.run.stored_code import is_named_by
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import python_file
 from tdgui.settings.functions import FUNCTION_SETTINGS
-from tdgui.settings.sources import names_file, read_toml, runs_code
+from tdgui.settings.sources import names_file, runs_code
+from tdgui.settings.text_files import read_toml
 from tdgui.settings.validation import keys_of, plain, validate
 from tdgui.studies.design import Study
 from tdgui.studies.from_tables import batches_from_tables

@@ -6,8 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from tdgui.errors import InputError, bad_setting, within
 from tdgui.settings import Settings
-from tdgui.settings.schedules import Strict
-from tdgui.settings.validation import keys_of, validate
+from tdgui.settings.validation import Strict, keys_of, validate
 
 NAMED_MOMENTS = ("start", "first reward", "end")
 MOMENTS = 'give "start", "first reward", "end", { episode = 10 } or { step = 10 }.'

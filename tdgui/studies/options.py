@@ -6,8 +6,7 @@ from typing import Any
 from pydantic import Field, PositiveInt, field_validator
 
 from tdgui.settings import Settings
-from tdgui.settings.schedules import Strict
-from tdgui.settings.validation import key_for
+from tdgui.settings.validation import Strict, key_for
 from tdgui.studies.figure import Figure
 from tdgui.studies.lesson import LessonStep, read_steps
 from tdgui.studies.metrics import WATCHED_CURVES

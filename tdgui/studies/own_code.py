@@ -17,7 +17,8 @@ from tdgui.run.stored_algorithm import algorithm_in, stored_algorithm
 from tdgui.run.stored_code import is_named_by, meaning_of
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import algorithm_setting, is_own, python_file
-from tdgui.settings.sources import read_text, short_name
+from tdgui.settings.sources import short_name
+from tdgui.settings.text_files import read_text
 from tdgui.settings.validation import plain
 
 COPIES = "algorithms.json"  # has an entry for each place in study.toml that names a user's algorithm, in order

@@ -11,10 +11,11 @@ from tdgui.features.functions import function_of
 from tdgui.files.archive import DAMAGE
 from tdgui.files.writing import write_text
 from tdgui.run.stored_code import is_named_by
-from tdgui.run.stored_functions import agreed_to, function_from, stored_function
+from tdgui.run.stored_functions import consented_function, function_from, stored_function
 from tdgui.settings import Settings
 from tdgui.settings.functions import FUNCTION_SETTINGS, OwnFunction, function_setting
-from tdgui.settings.sources import read_text, short_name
+from tdgui.settings.sources import short_name
+from tdgui.settings.text_files import read_text
 from tdgui.settings.validation import plain
 from tdgui.studies.options import Options, own_code, with_code
 from tdgui.studies.own_code import COPIES_BYTES
@@ -102,7 +103,7 @@ def _stored(setting: str, name: str, copy: Mapping[str, Any], agreed: list[OwnFu
     if len(same_name) > 1:
         same_code = (each for each in same_name if function_of(each, setting).meaning == stored.read.meaning)
         chosen = next(same_code, chosen)
-    return agreed_to(setting, str(name), copy, chosen)
+    return consented_function(setting, str(name), copy, chosen)
 
 
 def _copies_in(folder: Path, setting: str, count: int | None = None) -> list[Any]:

@@ -10,7 +10,7 @@ from tdgui.files.archive import DAMAGE
 from tdgui.files.writing import write_text
 from tdgui.run.stored_code import code_in, meaning_of, text_of
 from tdgui.run.stored_task import stored_task, task_in
-from tdgui.settings.sources import read_text
+from tdgui.settings.text_files import read_text
 from tdgui.studies.own_code import COPIES_BYTES
 from tdgui.worlds.functional.reading import TaskFunctions
 from tdgui.worlds.world import World

@@ -78,7 +78,7 @@ def _any_runs_as_python(study: Study) -> Generator[None, None, bool]:
             tried.add(key)
             learners = start.with_own_env().learners([0])
             learners.compile()
-            found |= bool(learners.program.obstacle)
+            found |= bool(learners.program.why_in_python)
             yield
     return found
 

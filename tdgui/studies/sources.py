@@ -12,14 +12,8 @@ from tdgui.settings.algorithms import python_file
 from tdgui.settings.book import book_lesson, shipped_code
 from tdgui.settings.functions import FUNCTION_SETTINGS
 from tdgui.settings.model import EXTENSIONS, overlay
-from tdgui.settings.sources import (
-    TASK_SUFFIXES,
-    bundled,
-    from_file,
-    locate,
-    read_toml,
-    without_replaced_code,
-)
+from tdgui.settings.sources import TASK_SUFFIXES, bundled, from_file, locate, without_replaced_code
+from tdgui.settings.text_files import read_toml
 from tdgui.settings.validation import key_for, keys_of, plain, validate
 from tdgui.studies.design import Study, varied
 from tdgui.studies.options import Options, own_code

@@ -43,7 +43,7 @@ class Copy(NamedTuple):
 
 def _version(live: LiveRun) -> object:
     timeline = live.run.timeline
-    return timeline.steps, timeline.end, timeline.edits, live.run.given_name
+    return timeline.steps, timeline.end, timeline.revision, live.run.given_name
 
 
 class Autosave:

@@ -9,7 +9,7 @@ from tdgui.run import Run
 POINTS = 120
 
 
-def learns(run: Run, truth: Solution, policy: Array | None) -> bool:
+def has_same_truth(run: Run, truth: Solution, policy: Array | None) -> bool:
     """Whether a run has the task and the γ of this truth, and predicts this policy if there is one."""
     world = run.world
     predicted = run.timeline.start.policy

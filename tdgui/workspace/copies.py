@@ -7,7 +7,7 @@ from pathlib import Path
 from tdgui.errors import InputError
 from tdgui.files.writing import write_text
 from tdgui.learning.algorithm import Algorithm
-from tdgui.settings.sources import read_text
+from tdgui.settings.text_files import read_text
 
 
 def free_stem(algorithm: Algorithm, folder: Path) -> str:

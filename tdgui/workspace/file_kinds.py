@@ -8,7 +8,8 @@ from tdgui.errors import InputError
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import python_file
 from tdgui.settings.functions import FUNCTION_SETTINGS
-from tdgui.settings.sources import MAP_SUFFIXES, TASK_SUFFIXES, bundled, read_text, read_toml
+from tdgui.settings.sources import MAP_SUFFIXES, TASK_SUFFIXES, bundled
+from tdgui.settings.text_files import read_text, read_toml
 from tdgui.settings.validation import keys_of
 from tdgui.studies.design import Options
 from tdgui.studies.folder import holds_results

@@ -15,7 +15,7 @@ from tdgui.quiz.marking import Marking
 from tdgui.quiz.question import Question
 from tdgui.run.record import Sample
 from tdgui.settings import Settings
-from tdgui.worlds.outcomes import Possible
+from tdgui.worlds.outcomes import PossibleOutcome
 from tdgui.worlds.world import World
 
 
@@ -37,13 +37,13 @@ class Offer:
     """An action that was chosen by hand, and waits for its outcome to be chosen too."""
 
     action: int
-    outcomes: list[Possible]
+    outcomes: list[PossibleOutcome]
     steps: int  # the run's count of steps when the offer was made
-    edits: int  # and its timeline's count of edits
+    revision: int  # and its timeline's count of edits
 
 
 @dataclass(frozen=True)
-class Turn:
+class QuizTurn:
     """In the quiz: the last step as a question, and what became of it."""
 
     question: Question
@@ -92,7 +92,7 @@ class Frame:
     diagnoses: list[str]
     of_lesson: bool = False
     offer: Offer | None = None
-    turn: Turn | None = None  # while it is open, the tables are those from before the step, and `step` is None
+    turn: QuizTurn | None = None  # while it is open, the tables are those from before the step, and `step` is None
 
     @property
     def task(self) -> tuple[object, ...]:
@@ -103,12 +103,12 @@ class Frame:
 
 
 @dataclass(frozen=True)
-class Update:
+class WorkspaceState:
     """One message from the worker to the window."""
 
     frames: list[Frame]  # of the runs that changed
     numbers: list[int]  # every run
-    group: list[int]  # the runs on stage
+    on_stage: list[int]  # the runs on stage
     current: int
     activity: str  # "", "playing", "seeking" or "watching"
     steps_per_second: float

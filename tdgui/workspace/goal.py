@@ -11,7 +11,7 @@ from tdgui.run.pace import Pace
 from tdgui.workspace.live_run import LiveRun
 
 Limits = dict[LiveRun, tuple[int, int] | None]  # steps and episodes, or None for the budget
-FLAT_OUT = float("inf")
+FULL_SPEED = float("inf")
 SLICE_SECONDS = 0.03  # between chances to obey a command
 FLAT_OUT_SLICE_SECONDS = 0.05  # each slice costs about a millisecond a run, whatever its length
 BACKLOG_SECONDS = 0.05  # at a set speed, steps that are overdue by more than this are not made up
@@ -48,7 +48,7 @@ class Goal:
         now = time.perf_counter()
         if now < self.due:
             return self.due - now
-        is_flat_out = speed == FLAT_OUT or self.activity == "seeking"
+        is_flat_out = speed == FULL_SPEED or self.activity == "seeking"
         self.pace.seconds = FLAT_OUT_SLICE_SECONDS if is_flat_out else SLICE_SECONDS
         if is_flat_out:
             with self.pace as steps:

@@ -16,7 +16,7 @@ VIEWS = [*LAYERS, *OPTIMAL_LAYERS, GRAPH, TABLE, UPDATE]
 CARRIED_OVER = {"at", "view", "show", "plot", "speed", "run", "inspector", "state", "action"}  # from step to step
 
 
-class Walk:
+class OpenLesson:
     """A reader's way through a lesson. Making one puts the lesson's runs on stage.
 
     A study that is no lesson has runs too, but no steps.
@@ -54,7 +54,7 @@ class Walk:
         elif workspace.goal is not None and workspace.goal is self._goal:  # still training towards the last moment
             self._steps_on_arrival.pop(place, None)
         else:
-            self._steps_on_arrival[place] = {live: live.run.steps for live in workspace.group}
+            self._steps_on_arrival[place] = {live: live.run.steps for live in workspace.on_stage}
         self._select(workspace, self.shown_at(place))
 
     def back_to(self, workspace: Workspace, place: int) -> None:
@@ -85,13 +85,13 @@ class Walk:
         if step.run is None:
             return
         live = self._runs[self._names.index(step.run)]
-        if live in workspace.group:
+        if live in workspace.on_stage:
             workspace.select(live.number)
 
     def _keep_the_readers_runs(self, workspace: Workspace, staying: list[LiveRun]) -> None:
         """Keeps the runs that are about to leave the stage. One with its own settings is kept even if untrained."""
         as_written = [live.run.timeline.start.settings for live in self._runs]
-        leaving = [live for live in workspace.group if live not in staying]
+        leaving = [live for live in workspace.on_stage if live not in staying]
         for live in leaving:
             live.hand_made |= live.run.settings not in as_written
         if any(live.worth_keeping for live in leaving):

@@ -6,7 +6,8 @@ from functools import cache
 
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.registry import built_ins, family
-from tdgui.settings.sources import bundled, read_text, read_toml
+from tdgui.settings.sources import bundled
+from tdgui.settings.text_files import read_text, read_toml
 from tdgui.worlds.known import TASKS
 from tdgui.worlds.listing import TASK_GROUPS, Listing
 

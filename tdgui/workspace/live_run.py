@@ -109,7 +109,9 @@ class LiveRun:
     def offer(self) -> Offer | None:
         """The action that waits for its outcome to be chosen. An offer lapses when the run moves or changes."""
         offer = self._offer
-        return offer if offer and (offer.steps, offer.edits) == (self.run.steps, self.run.timeline.edits) else None
+        return (
+            offer if offer and (offer.steps, offer.revision) == (self.run.steps, self.run.timeline.revision) else None
+        )
 
     def offer_outcomes(self, action: int) -> None:
         """Chooses the next action without taking it. SARSA's last update is redone with it at once."""
@@ -117,7 +119,9 @@ class LiveRun:
         with self.moving:
             if run.timeline.undone or run.timeline.record.actions.get(run.steps) != action:
                 run.choose(action)
-            self._offer = Offer(action, possible_outcomes(run.world, run.state, action), run.steps, run.timeline.edits)
+            self._offer = Offer(
+                action, possible_outcomes(run.world, run.state, action), run.steps, run.timeline.revision
+            )
         self.stale = True
 
     def back(self) -> None:
@@ -259,5 +263,5 @@ class LiveRun:
 
 
 def _why_slow(learners: Learners) -> list[str]:
-    obstacles = {"This": learners.program.obstacle, "The task": learners.world.obstacle}
+    obstacles = {"This": learners.program.why_in_python, "The task": learners.world.why_in_python}
     return [f"{what} runs as Python, which is far slower: {why}." for what, why in obstacles.items() if why]

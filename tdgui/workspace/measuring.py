@@ -9,7 +9,7 @@ from threading import Event
 
 import numpy as np
 
-from tdgui.charts.fits import is_weighed
+from tdgui.charts.fits import has_weighted_error
 from tdgui.errors import EnvError, InputError
 from tdgui.exact.truth import Solution
 from tdgui.learning.loop.state import NEVER, NONE
@@ -64,7 +64,7 @@ def _solved(start: Start, cancel: Event) -> Solution:
     truth = start.truth(cancel)
     if truth.goes_on:
         _ = truth.gain  # worked out now, so that drawing it need not wait
-    if is_weighed(truth):
+    if has_weighted_error(truth):
         _ = truth.visits, truth.best_fit, truth.td_fixed_point
     return truth
 
@@ -125,7 +125,7 @@ class Measurer:
             return None, None
         table = self.run.learners.tables[0]
         error = float(truth.rms_error(table))
-        weighted_error = float(truth.weighted_error(table)) if is_weighed(truth) else math.nan
+        weighted_error = float(truth.weighted_error(table)) if has_weighted_error(truth) else math.nan
         return error if math.isfinite(error) else None, weighted_error if math.isfinite(weighted_error) else None
 
     def _next_due(self) -> int:

@@ -15,7 +15,7 @@ from tdgui.learning.registry import named
 from tdgui.run import Run
 from tdgui.settings import Settings
 from tdgui.settings.algorithms import OwnAlgorithm, python_file
-from tdgui.settings.sources import read_text
+from tdgui.settings.text_files import read_text
 from tdgui.worlds.functional.building import functions_for
 from tdgui.worlds.functional.reading import TaskFunctions
 

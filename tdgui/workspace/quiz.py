@@ -8,7 +8,7 @@ from tdgui.learning.loop.state import NEVER
 from tdgui.learning.memory import parts_of
 from tdgui.quiz.marking import mark
 from tdgui.quiz.question import Question, is_worth_asking, question_for
-from tdgui.workspace.frame import Frame, Turn
+from tdgui.workspace.frame import Frame, QuizTurn
 from tdgui.workspace.goal import Goal, Limits
 from tdgui.workspace.live_run import LiveRun
 from tdgui.workspace.readings import table_of, tables_in
@@ -22,9 +22,9 @@ LONGEST_SEARCH = 10_000  # steps. A run that has settled may never change a valu
 class Quiz:
     def __init__(self) -> None:
         self.is_on = False
-        self._turns: WeakKeyDictionary[LiveRun, Turn] = WeakKeyDictionary()
+        self._turns: WeakKeyDictionary[LiveRun, QuizTurn] = WeakKeyDictionary()
 
-    def turn(self, live: LiveRun) -> Turn | None:
+    def turn(self, live: LiveRun) -> QuizTurn | None:
         """The turn for the run's last step, if the quiz is on and the step can be asked."""
         step = live.run.last_step
         if not self.is_on or step is None:
@@ -33,7 +33,7 @@ class Quiz:
             question = question_for(step, live.run.world)
             if question is None:
                 return None
-            self._turns[live] = Turn(question)
+            self._turns[live] = QuizTurn(question)
         return self._turns[live]
 
     def hides(self, live: LiveRun) -> bool:
@@ -53,7 +53,7 @@ class Quiz:
         turn = self.turn(live)
         if turn and turn.is_open and turn.question is question:
             marking = mark(question, live.run.settings, *typed) if typed else None
-            self._turns[live] = Turn(question, is_open=False, typed=typed or ("", ""), marking=marking)
+            self._turns[live] = QuizTurn(question, is_open=False, typed=typed or ("", ""), marking=marking)
             live.stale = True
 
 
@@ -87,7 +87,7 @@ def find_question(workspace: "Workspace") -> None:
     workspace.step()
     asked = workspace.current
     if not (asked.stuck or is_worth_asking(asked.run.last_step)):
-        limits: Limits = {live: (live.run.steps + LONGEST_SEARCH, NEVER) for live in workspace.group}
+        limits: Limits = {live: (live.run.steps + LONGEST_SEARCH, NEVER) for live in workspace.on_stage}
         workspace.goal = _Search("seeking", limits, asked=asked)
 
 

@@ -10,7 +10,7 @@ from tdgui.learning.explaining.step import Step
 from tdgui.learning.learners import Learners
 from tdgui.learning.loop.rewards import RewardCurve, marked_steps
 from tdgui.run import Run
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 from tdgui.settings.model import DEFAULT_EPISODES
 from tdgui.settings.schedules import Visits
 from tdgui.workspace.frame import Scene

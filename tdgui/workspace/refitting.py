@@ -12,7 +12,7 @@ FEATURE_SETTINGS = {"features", "tilings", "buckets"}  # these settle what the w
 BINARY_TRACES = ("replacing", "clearing")  # they need features that are 0 or 1
 
 
-def refitted(settings: Settings, world: World, overrides: dict[str, Any]) -> dict[str, Any]:
+def with_feature_changes(settings: Settings, world: World, overrides: dict[str, Any]) -> dict[str, Any]:
     """`overrides`, and the changes without which their features would be refused or would diverge at once."""
     changes: dict[str, Any] = {}
     features = overrides.get("features", settings.features)

@@ -17,7 +17,7 @@ from tdgui.workspace.goal import Goal
 from tdgui.workspace.live_run import LiveRun
 from tdgui.workspace.own_files import OwnFiles
 from tdgui.workspace.restarts import restarted, with_settings
-from tdgui.workspace.switching import fitted, same_settings
+from tdgui.workspace.switching import same_settings, with_algorithm_changes
 from tdgui.workspace.titles import AS_IT_WAS, TaskTitles, Versions, differing, own_name, titles
 
 MOST_SIDE_BY_SIDE = 4
@@ -27,7 +27,7 @@ MOST_REMOVED = 20  # that can be brought back
 class RunList:
     def __init__(self) -> None:
         self.runs: dict[int, LiveRun] = {}
-        self.group: list[LiveRun] = []  # on stage, advancing together
+        self.on_stage: list[LiveRun] = []  # on stage, advancing together
         self.chosen: LiveRun | None = None
         self.removed: deque[Run] = deque(maxlen=MOST_REMOVED)
         self.goal: Goal | None = None
@@ -48,7 +48,7 @@ class RunList:
 
     def pause(self) -> None:
         self.goal = None
-        for live in self.group:
+        for live in self.on_stage:
             live.watch(False)
 
     def stage(self, runs: list[Run], names: list[str] | None = None, hand_made: bool = False) -> list[LiveRun]:
@@ -56,35 +56,35 @@ class RunList:
         self.pause()
         for run, name in zip(runs, names or [], strict=False):
             run.name = name
-        leaving = self.group
-        self.group = [self._add(run) for run in runs]
-        self.chosen = self.group[0]
-        for live in self.group:
+        leaving = self.on_stage
+        self.on_stage = [self._add(run) for run in runs]
+        self.chosen = self.on_stage[0]
+        for live in self.on_stage:
             live.hand_made = hand_made
         self._drop_empty(leaving)
-        return self.group + self.list_branches()
+        return self.on_stage + self.list_branches()
 
     def stage_beside(self, run: Run, companions: list[LiveRun]) -> LiveRun:
         """Puts a new run on stage with others, which stay as they are."""
         self.pause()
-        leaving = [live for live in self.group if live not in companions]
+        leaving = [live for live in self.on_stage if live not in companions]
         self.chosen = self._add(run)
-        self.group = [*companions, self.chosen][-MOST_SIDE_BY_SIDE:]
+        self.on_stage = [*companions, self.chosen][-MOST_SIDE_BY_SIDE:]
         self._drop_empty(leaving)
         return self.chosen
 
     def stage_again(self, staying: list[LiveRun]) -> None:
         """Puts runs of the list on stage, as they are."""
         self.pause()
-        leaving = [live for live in self.group if live not in staying]
-        self.group = list(staying)
+        leaving = [live for live in self.on_stage if live not in staying]
+        self.on_stage = list(staying)
         self.select(self.current.number if self.chosen in staying else staying[0].number)
         self._drop_empty(leaving)
 
     def list_branches(self) -> list[LiveRun]:
         """Gives each record that was cut from a run on stage a place of its own in the list."""
         added = []
-        for run in (live.run for live in self.group):
+        for run in (live.run for live in self.on_stage):
             tails = run.timeline.tails
             if not tails or not run.algorithm.trusted:  # making a branch replays it
                 continue
@@ -103,9 +103,9 @@ class RunList:
 
     def select(self, number: int) -> None:
         if live := self.runs.get(number):
-            if live not in self.group:
+            if live not in self.on_stage:
                 self.pause()
-                self.group = [live]
+                self.on_stage = [live]
             self.chosen = live
             live.stale = True
 
@@ -126,19 +126,19 @@ class RunList:
         self.removed.append(live.run)
         reach = f"the last {MOST_REMOVED} back, and no more" if len(self.removed) == MOST_REMOVED else "it back"
         self.notices.append(f"Removed {live.title}. Run > Undo remove brings {reach}.")
-        self.group = [other for other in self.group if other is not live]
-        if not self.group:
+        self.on_stage = [other for other in self.on_stage if other is not live]
+        if not self.on_stage:
             newest = list(self.runs.values())[-1]
-            self.group = [newest]
-        self.select(self.current.number if self.chosen in self.group else self.group[0].number)
+            self.on_stage = [newest]
+        self.select(self.current.number if self.chosen in self.on_stage else self.on_stage[0].number)
 
     def undo_remove(self) -> None:
         if self.removed:
             self.stage([self.removed.pop()], hand_made=True)
 
     def reset(self) -> None:
-        if any(live.run.timeline.end.steps for live in self.group) or len(self.runs) == 1:
-            runs = [restarted(live.run) for live in self.group]
+        if any(live.run.timeline.end.steps for live in self.on_stage) or len(self.runs) == 1:
+            runs = [restarted(live.run) for live in self.on_stage]
             if len(runs) == 1:  # its settings are likely to be changed next, so the name stays with the old run
                 runs[0].given_name = ""
             self.stage(runs)
@@ -150,7 +150,7 @@ class RunList:
             raise InputError(f"Side by side takes two to {MOST_SIDE_BY_SIDE} runs. Tick them in the list of runs.")
         runs = [restarted(live.run, {"seed": self.current.run.settings.seed}) for live in members]
         if overrides:
-            runs.append(restarted(self.current.run, fitted(self.current.run.settings, overrides)))
+            runs.append(restarted(self.current.run, with_algorithm_changes(self.current.run.settings, overrides)))
         self.stage(runs)
 
     def apply(self, overrides: dict[str, Any], alone: bool = False) -> None:
@@ -180,10 +180,12 @@ class RunList:
         if alone:
             return [self.current]
         if "env" not in overrides and overrides.keys() & set(WORLD):  # these mean nothing to another task
-            return [live for live in self.group if live.run.world.name == self.current.run.world.name]
+            return [live for live in self.on_stage if live.run.world.name == self.current.run.world.name]
         if "algorithm_options" in overrides:  # nor these to another algorithm
-            return [live for live in self.group if live.run.algorithm.declared == self.current.run.algorithm.declared]
-        return self.group
+            return [
+                live for live in self.on_stage if live.run.algorithm.declared == self.current.run.algorithm.declared
+            ]
+        return self.on_stage
 
     def _changed(self, live: LiveRun, overrides: dict[str, Any]) -> Settings:
         try:
@@ -197,7 +199,7 @@ class RunList:
     def _name_after(self, live: LiveRun, settings: Settings) -> str:
         """A name is given up when a change may have made it false."""
         keys = set(differing([live.run.settings, settings]))
-        described = {"env", "algorithm", *differing([other.run.settings for other in self.group])}
+        described = {"env", "algorithm", *differing([other.run.settings for other in self.on_stage])}
         words = own_name(live.run).replace(",", " ").split()
         return "" if keys & described or any(symbol(key) in words for key in keys) else own_name(live.run)
 
@@ -205,11 +207,11 @@ class RunList:
         current = self.current
         redrawn = "map" in options and current.run.world.board is not None
         fresh = {}
-        for live in self.group:
+        for live in self.on_stage:
             if live in wanted:
                 fresh[live] = with_settings(live.run, wanted[live], redrawn and live.run.world.board is not None)
-                fresh[live].name = names[live] if len(self.group) > 1 else ""
-                if len(self.group) > 1 or not live.run.timeline.end.steps:  # an untrained run is replaced
+                fresh[live].name = names[live] if len(self.on_stage) > 1 else ""
+                if len(self.on_stage) > 1 or not live.run.timeline.end.steps:  # an untrained run is replaced
                     fresh[live].given_name = live.run.given_name
             else:
                 fresh[live] = restarted(live.run)
@@ -222,17 +224,20 @@ class RunList:
                 hand_made |= live.hand_made
                 live.hand_made = False
         self.stage(list(fresh.values()), hand_made=hand_made)
-        self.chosen = self.group[list(fresh).index(current)]
+        self.chosen = self.on_stage[list(fresh).index(current)]
 
     def retitle(self) -> None:
         listed = list(self.runs.values())
         state = [
-            (live.number, live.run.name, live.run.given_name, live.run.settings, live in self.group) for live in listed
+            (live.number, live.run.name, live.run.given_name, live.run.settings, live in self.on_stage)
+            for live in listed
         ]
         if state != self._titled_from:
             self._titled_from = state
-            is_lesson = any(live.of_lesson for live in self.group)
-            found = titles([live.run for live in listed], [live.run for live in self.group], self._versions, is_lesson)
+            is_lesson = any(live.of_lesson for live in self.on_stage)
+            found = titles(
+                [live.run for live in listed], [live.run for live in self.on_stage], self._versions, is_lesson
+            )
             for live, title in zip(listed, found, strict=True):
                 task = self.task_titles.of(live.run)
                 live.stale |= (title, task) != (live.title, live.task_title)
@@ -271,6 +276,6 @@ def _overrides_for(run: Run, current: Run, overrides: dict[str, Any]) -> dict[st
 
 
 def _settings_after(run: Run, overrides: dict[str, Any]) -> Settings:
-    settings = settings_and_env(run.settings, fitted(run.settings, overrides))[0]
+    settings = settings_and_env(run.settings, with_algorithm_changes(run.settings, overrides))[0]
     algorithm_for(settings)  # refuses a setting that the algorithm would ignore
     return settings

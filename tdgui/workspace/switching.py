@@ -13,7 +13,7 @@ from tdgui.settings.model import EXTENSIONS
 USUAL_EXTENSIONS = {"lambda": 0.9, "n_step": 4, "planning_steps": 10}  # for an algorithm chosen while it is off
 
 
-def fitted(settings: Settings, overrides: dict[str, Any], same_file: bool = False) -> dict[str, Any]:
+def with_algorithm_changes(settings: Settings, overrides: dict[str, Any], same_file: bool = False) -> dict[str, Any]:
     """`overrides`, and the other changes without which the algorithm that they name would be refused.
 
     A user's algorithm must have been read already. The `same_file` keeps the options that it still has.

@@ -13,13 +13,13 @@ from tdgui.run.diagnoses import DIVERGED
 from tdgui.run.snapshots import chooses_ahead
 from tdgui.settings.model import DEFAULT_EPISODES
 from tdgui.workspace.frame import Offer
-from tdgui.workspace.goal import FLAT_OUT, Goal, Limits
+from tdgui.workspace.goal import FULL_SPEED, Goal, Limits
 from tdgui.workspace.live_run import LiveRun
 from tdgui.workspace.own_files import files_of
 from tdgui.workspace.quiz import Quiz
 from tdgui.workspace.restarts import restarted, with_task
 from tdgui.workspace.run_list import RunList
-from tdgui.workspace.switching import fitted
+from tdgui.workspace.switching import with_algorithm_changes
 from tdgui.worlds.outcomes import WantedOutcome, possible_outcomes
 from tdgui.worlds.world import World
 
@@ -29,7 +29,7 @@ IDLE_SECONDS = 0.1
 class Workspace(RunList):
     def __init__(self) -> None:
         super().__init__()
-        self.speed = FLAT_OUT  # steps a second
+        self.speed = FULL_SPEED  # steps a second
         self.quiz = Quiz()
         self.by_episode = False  # whether runs side by side wait for each other at the end of an episode
         self.follow_ups: list[Callable[[Workspace], None]] = []  # commands that have fallen due, for the worker
@@ -53,7 +53,7 @@ class Workspace(RunList):
     def _pause_before_moving(self) -> None:
         """Pauses, and asks for consent if any run on stage has code that the user has not agreed to run."""
         self.pause()
-        for live in self.group:
+        for live in self.on_stage:
             if not live.run.algorithm.trusted:
                 self.select(live.number)
                 raise NeedsConsent.of("algorithm", live.run.algorithm.setting)
@@ -61,41 +61,43 @@ class Workspace(RunList):
     @property
     def _movable(self) -> list[LiveRun]:
         """The runs on stage, less those whose next step is known to fail, unless that is all of them."""
-        return [live for live in self.group if not live.stuck] or self.group
+        return [live for live in self.on_stage if not live.stuck] or self.on_stage
 
     def add_beside(self, algorithm: str) -> None:
         """An untrained run of a user's file, beside the runs on stage and otherwise like the current one."""
         run = self.current.run
-        overrides = fitted(run.settings, {"algorithm": self.files.read(algorithm)}, same_file=True)
-        self.stage_beside(restarted(run, overrides), self.group)
+        overrides = with_algorithm_changes(run.settings, {"algorithm": self.files.read(algorithm)}, same_file=True)
+        self.stage_beside(restarted(run, overrides), self.on_stage)
 
     def revise(self, path: Path) -> None:
         """Starts a run of a file that has been saved, beside the last run of it that got anywhere."""
         watched = self.files.watched.get(path)
         listed = [live for live in self.runs.values() if path in files_of(live.run)]
-        on_stage = [live for live in self.group if live in listed]
+        on_stage = [live for live in self.on_stage if live in listed]
         previous = (on_stage or listed or [self.current])[-1].run
         if watched and watched.is_task:
             new = with_task(previous, watched.setting, self.files.read_task(path))
         else:
             setting = self.files.read(watched.setting if watched else str(path))
-            new = restarted(previous, fitted(previous.settings, {"algorithm": setting}, same_file=bool(listed)))
+            new = restarted(
+                previous, with_algorithm_changes(previous.settings, {"algorithm": setting}, same_file=bool(listed))
+            )
 
         alike = [live for live in listed if live.run.world.name == new.world.name]
         earlier = [live for live in (*alike, *on_stage) if live.run.timeline.end.steps and live.failed_at is None]
-        others = [live for live in self.group if live not in listed] if on_stage else []
+        others = [live for live in self.on_stage if live not in listed] if on_stage else []
         was_playing = self.goal is not None and self.goal.activity == "playing"
         companions = [live for live in (*others, *earlier[-1:]) if live.run.algorithm.trusted]
         if watched and watched.is_task:  # the runs beside it have to be of this file, and to fit one map
             companions = [live for live in companions if live in listed and _same_cells(live.run.world, new.world)]
         live = self.stage_beside(new, companions)
-        self._drop_empty([old for old in listed if old not in self.group])
+        self._drop_empty([old for old in listed if old not in self.on_stage])
         self.notices.append(f"{path.name} was saved, so a new run of it has started.")
         self._catch_up(live, was_playing)
 
     def _catch_up(self, new: LiveRun, was_playing: bool) -> None:
         """A new run goes flat out to where those beside it have paused. Otherwise they all play."""
-        furthest = max(self.group, key=lambda live: live.run.steps).run
+        furthest = max(self.on_stage, key=lambda live: live.run.steps).run
         if was_playing or not furthest.steps:
             self.goal = Goal("playing", dict.fromkeys(self._movable))
         else:
@@ -103,7 +105,7 @@ class Workspace(RunList):
 
     def look_at_files(self) -> bool:
         """Starts a new run of a user's file if it has been saved since the last look. Returns whether one had."""
-        if not (self.group and self.files.due()):
+        if not (self.on_stage and self.files.due()):
             return False
         self.files.follow(live.run for live in self.runs.values())
         if path := self.files.saved():
@@ -151,7 +153,7 @@ class Workspace(RunList):
                 self.errors.append(error)
 
     def drive(self, action: int, asks: bool = False) -> None:
-        """Takes an action. If it `asks` for the outcome, the step waits for `conclude`."""
+        """Takes an action. If it `asks` for the outcome, the step waits for `choose_outcome`."""
         self._pause_before_moving()
         live = self.current
         if live.run.learners.now.over and live.run.steps and not live.shows_next_start:
@@ -164,7 +166,7 @@ class Workspace(RunList):
             live.run.choose(action)
             live.advance(live.run.steps + 1, NEVER)
 
-    def conclude(self, offer: Offer, wanted: WantedOutcome) -> None:
+    def choose_outcome(self, offer: Offer, wanted: WantedOutcome) -> None:
         """Takes the step that was offered, unless the run has moved on since."""
         self._pause_before_moving()
         live = self.current
@@ -174,17 +176,17 @@ class Workspace(RunList):
 
     def back(self) -> None:
         self._pause_before_moving()
-        for live in self.group:
+        for live in self.on_stage:
             live.back()
 
     def go_to(self, episode: int) -> None:
         self._pause_before_moving()
-        for live in self.group:
+        for live in self.on_stage:
             live.go_to(min(max(episode, 0), live.run.timeline.end.episodes))
 
     def go_to_step(self, step: int) -> None:
         self._pause_before_moving()
-        for live in self.group:
+        for live in self.on_stage:
             live.go_to(step=min(max(step, 0), live.run.timeline.end.steps))
 
     def finish_episode(self) -> None:
@@ -198,7 +200,7 @@ class Workspace(RunList):
 
     def run_to(self, episode: int) -> None:
         self._pause_before_moving()
-        for live in self.group:
+        for live in self.on_stage:
             end = live.run.timeline.end
             if episode <= end.episodes:
                 live.go_to(episode)
@@ -220,16 +222,16 @@ class Workspace(RunList):
         self.goal = Goal("seeking", dict.fromkeys(self._movable), then=go_back)
 
     def run_until(self, event: str, state: int = NONE) -> None:
-        if event == "policy" and any(live.run.features for live in self.group):
+        if event == "policy" and any(live.run.features for live in self.on_stage):
             raise InputError("With features, nearly every step changes the greedy policy somewhere. Press Step.")
         self._pause_before_moving()
         self.goal = Goal("seeking", self._next_limits(), event, state)
 
     def watch(self) -> None:
         self.pause()
-        for live in self.group:
+        for live in self.on_stage:
             live.watch(True)
-        self.goal = Goal("watching", dict.fromkeys(self.group))
+        self.goal = Goal("watching", dict.fromkeys(self.on_stage))
 
     def set_speed(self, speed: float) -> None:
         self.speed = speed
@@ -241,7 +243,9 @@ class Workspace(RunList):
 
     @property
     def _goes_by_episode(self) -> bool:
-        return self.by_episode and len(self.group) > 1 and not any(live.run.world.continuing for live in self.group)
+        return (
+            self.by_episode and len(self.on_stage) > 1 and not any(live.run.world.continuing for live in self.on_stage)
+        )
 
     def work(self, to_be_shown: bool = True) -> float:
         """Does a slice of the goal, or else of measuring earlier episodes. Returns the seconds until more is due."""

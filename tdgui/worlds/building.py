@@ -22,7 +22,7 @@ from tdgui.worlds.python_envs.declared import columns_for, observation_space_of
 from tdgui.worlds.python_envs.objects import innermost, is_shipped, own_limit
 from tdgui.worlds.python_envs.origin import Origin
 from tdgui.worlds.python_envs.trust import Trust, claimed_model
-from tdgui.worlds.rows import cut, table_dimensions
+from tdgui.worlds.rows import cut_into_buckets, table_dimensions
 from tdgui.worlds.spaces import dimensions_of, flattener
 from tdgui.worlds.survey import Survey
 from tdgui.worlds.tabular import table_world
@@ -58,7 +58,7 @@ def shipped_outline(settings: Settings, env: Any, limit: int) -> Outline:
     if len(usual_dimensions) == len(dimensions):
         dimensions = list(usual_dimensions)
     columns = columns_of(env.action_space, settings.action_buckets)
-    return Outline(env.observation_space, cut(dimensions, settings, lambda: np.zeros(0)), columns, limit)
+    return Outline(env.observation_space, cut_into_buckets(dimensions, settings, lambda: np.zeros(0)), columns, limit)
 
 
 def _registered_limit(settings: Settings, env: Any) -> int | None:

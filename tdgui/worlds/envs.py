@@ -9,7 +9,8 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from tdgui.compiled.jit import Array
-from tdgui.settings.sources import bundled, read_text
+from tdgui.settings.sources import bundled
+from tdgui.settings.text_files import read_text
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.grids.model import grid_model
 from tdgui.worlds.grids.text import parse_map

@@ -4,8 +4,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from tdgui.settings.schedules import Strict
-from tdgui.settings.validation import plain, validate
+from tdgui.settings.validation import Strict, plain, validate
 from tdgui.worlds.model import LARGEST_REWARD
 
 Reward = Annotated[float, Field(gt=-LARGEST_REWARD, lt=LARGEST_REWARD)]

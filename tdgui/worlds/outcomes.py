@@ -13,7 +13,7 @@ MOST_SHOWN = 500  # outcomes of one action. Listing more would hold up the windo
 MOST_IN_A_MESSAGE = 6
 
 
-class Possible(NamedTuple):
+class PossibleOutcome(NamedTuple):
     """One outcome that an action can have."""
 
     chance: float
@@ -40,7 +40,7 @@ def offered_actions(world: World, state: int) -> list[int]:
     return list(range(world.shape[1])) if world.allowed is None else np.flatnonzero(world.allowed[state]).tolist()
 
 
-def possible_outcomes(world: World, state: int, action: int) -> list[Possible]:
+def possible_outcomes(world: World, state: int, action: int) -> list[PossibleOutcome]:
     """An action's outcomes, in the model's order. Identical entries, as at a lake's edge, are merged."""
     model = world.model
     if model is None:
@@ -48,7 +48,7 @@ def possible_outcomes(world: World, state: int, action: int) -> list[Possible]:
     return _merged(model.outcomes(state, action))
 
 
-def likely_outcomes(model: Model, state: int, action: int, including: int | None) -> list[Possible]:
+def likely_outcomes(model: Model, state: int, action: int, including: int | None) -> list[PossibleOutcome]:
     """An action's outcomes, up to MOST_SHOWN: first any that lead to the state `including`, then the likeliest."""
     outcomes = model.outcomes(state, action)
     if len(outcomes.chance) <= MOST_SHOWN:
@@ -58,11 +58,11 @@ def likely_outcomes(model: Model, state: int, action: int, including: int | None
     return _merged(Outcomes(*(part[kept] for part in outcomes)))
 
 
-def _merged(outcomes: Outcomes) -> list[Possible]:
+def _merged(outcomes: Outcomes) -> list[PossibleOutcome]:
     chances: dict[tuple[int, float, bool, float], float] = {}
     for chance, *outcome in zip(*(part.tolist() for part in outcomes), strict=True):
         chances[tuple(outcome)] = chances.get(tuple(outcome), 0.0) + chance
-    return [Possible(chance, *outcome) for outcome, chance in chances.items()]
+    return [PossibleOutcome(chance, *outcome) for outcome, chance in chances.items()]
 
 
 class WantedOutcome(NamedTuple):
@@ -76,7 +76,7 @@ class WantedOutcome(NamedTuple):
     def is_given(self) -> bool:
         return any(part is not None for part in self)
 
-    def among(self, world: World, outcomes: list[Possible]) -> list[Possible]:
+    def among(self, world: World, outcomes: list[PossibleOutcome]) -> list[PossibleOutcome]:
         """The outcomes that fit. Any reward fits one whose reward is noisy."""
         if self.next_state is not None:
             row = self._row(world, outcomes)
@@ -91,7 +91,7 @@ class WantedOutcome(NamedTuple):
         close = [each for each in outcomes if math.isclose(each.reward, self.reward, rel_tol=1e-6)]
         return exact or close or [each for each in outcomes if each.noise]
 
-    def _row(self, world: World, outcomes: list[Possible]) -> int | None:
+    def _row(self, world: World, outcomes: list[PossibleOutcome]) -> int | None:
         if isinstance(self.next_state, str):
             rows = [each.next_state for each in outcomes]
             named = {world.buckets.name(row): row for row in rows} | {state_name(world, row): row for row in rows}
@@ -116,7 +116,7 @@ def action_for(world: World, state: int, wanted: WantedOutcome) -> int:
     raise InputError(f"{wanted}: in state {state_name(world, state)}, {reason}", "next_state")
 
 
-def outcome_for(world: World, state: int, action: int, wanted: WantedOutcome) -> Possible:
+def outcome_for(world: World, state: int, action: int, wanted: WantedOutcome) -> PossibleOutcome:
     """The one outcome that fits."""
     outcomes = possible_outcomes(world, state, action)
     fitting = wanted.among(world, outcomes)
@@ -136,7 +136,7 @@ def _parts(world: World, state: int) -> tuple[float, ...]:
     return tuple(dimension.low + place for dimension, place in places)
 
 
-def _listed(world: World, outcomes: list[Possible]) -> str:
+def _listed(world: World, outcomes: list[PossibleOutcome]) -> str:
     texts = []
     for outcome in sorted(outcomes, key=lambda each: -each.chance)[:MOST_IN_A_MESSAGE]:
         ending = ", terminated" if outcome.terminated else ""

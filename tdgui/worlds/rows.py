@@ -33,7 +33,7 @@ def table_dimensions(dimensions: list[Dimension], settings: Settings, survey: Su
     in_box = [i for i, dimension in enumerate(dimensions) if dimension.high is not None]
     cuttable = [for_cutting(dimension) for dimension in dimensions]
     if not in_box or _covers_box(settings.buckets, in_box, dimensions):
-        return cut(cuttable, settings, lambda: survey.random_observations)
+        return cut_into_buckets(cuttable, settings, lambda: survey.random_observations)
 
     floats = [i for i in in_box if not dimensions[i].count]
     integers = [i for i in in_box if i not in floats]
@@ -48,8 +48,8 @@ def table_dimensions(dimensions: list[Dimension], settings: Settings, survey: Su
     chosen = [uncut.get(i, dimension) for i, dimension in enumerate(cuttable)]
     left_to_cut = len(in_box) - len(uncut)
     if any(given is not None and len(given) != left_to_cut for given in (settings.buckets, settings.ranges)):
-        chosen = cuttable  # `cut` will refuse the setting, and its message should list every dimension that can be cut
-    return cut(chosen, settings, lambda: survey.random_observations, usual_count)
+        chosen = cuttable  # the setting will be refused, with a list of every dimension that can be cut
+    return cut_into_buckets(chosen, settings, lambda: survey.random_observations, usual_count)
 
 
 def _usual_buckets(dimensions: int) -> int:
@@ -64,7 +64,7 @@ def _covers_box(given: Any, in_box: list[int], dimensions: list[Dimension]) -> b
 
 
 def for_cutting(dimension: Dimension) -> Dimension:
-    """A dimension of a Box of integers, made ready for `cut`. Any other dimension is returned as it is.
+    """A dimension of a Box of integers, made ready for `cut_into_buckets`. Any other dimension is returned as it is.
 
     A short range is widened so that each integer is in the middle of a bucket. A long one is treated as floats.
     """
@@ -79,7 +79,7 @@ def _whole_within_ranges(
     cuttable: list[Dimension], whole: list[int], settings: Settings, survey: Survey
 ) -> tuple[Dimension, ...]:
     """Gives a row to each whole number within the setting `ranges`. Numbers outside fall in the end rows."""
-    dimensions = list(cut(cuttable, settings, lambda: survey.random_observations))
+    dimensions = list(cut_into_buckets(cuttable, settings, lambda: survey.random_observations))
     for i in whole:
         low = math.ceil(dimensions[i].low)
         high = math.floor(dimensions[i].high or 0)
@@ -133,7 +133,7 @@ def _whole_range(values: Array, index: int, name: str) -> tuple[float, float]:
     return least - below, most + above
 
 
-def cut(
+def cut_into_buckets(
     dimensions: list[Dimension], settings: Settings, sample: Callable[[], Array], usual_count: int = 0
 ) -> tuple[Dimension, ...]:
     """Gives each continuous dimension its buckets and range.

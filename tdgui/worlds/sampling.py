@@ -17,7 +17,7 @@ FEW = 16  # outcomes that are quicker to scan than to bisect
 unsigned: Any = np.uint64  # an index that cannot be negative needs no check
 
 
-class Lotteries(NamedTuple):
+class SamplingTables(NamedTuple):
     """Models as `reset` and `step` read them, one after another for a task that changes.
 
     Each pair's outcomes are sorted, the least likely first.
@@ -35,7 +35,9 @@ class Lotteries(NamedTuple):
     changes: Array  # the steps of the run from which the later models are in force
 
 
-def lotteries_of(models: Sequence[Model], starts: Sequence[Array], changes: Sequence[int], explores: bool) -> Lotteries:
+def sampling_tables(
+    models: Sequence[Model], starts: Sequence[Array], changes: Sequence[int], explores: bool
+) -> SamplingTables:
     def joined(name: str) -> Array:
         return getattr(models[0], name) if len(models) == 1 else np.concatenate([getattr(m, name) for m in models])
 
@@ -55,15 +57,15 @@ def lotteries_of(models: Sequence[Model], starts: Sequence[Array], changes: Sequ
     noise = np.zeros(len(outcomes) if is_noisy.any() else 0)
     noise[places[is_noisy]] = joined("noise")[is_noisy]
     states, actions = models[0].shape
-    return Lotteries(
+    return SamplingTables(
         *_starts(starts), explores, outcomes, noise, offsets, width, states, actions, np.array(changes, "i8")
     )
 
 
-def held_at(lotteries: Lotteries, place: int, start: Array) -> Lotteries:
+def held_at(tables: SamplingTables, place: int, start: Array) -> SamplingTables:
     """Just one of the models, for ever, with these chances of starting in each state."""
     starts, start_offsets = _starts([start])
-    return lotteries._replace(
+    return tables._replace(
         starts=starts,
         start_offsets=np.append(np.zeros(place, "i8"), start_offsets),
         explores=False,
@@ -71,15 +73,15 @@ def held_at(lotteries: Lotteries, place: int, start: Array) -> Lotteries:
     )
 
 
-def certain(lotteries: Lotteries, next_state: int, reward: float, terminated: bool) -> Lotteries:
+def certain(tables: SamplingTables, next_state: int, reward: float, terminated: bool) -> SamplingTables:
     """For one step whose outcome is chosen by hand. With no states or actions to count, every state reads one row."""
-    width = max(lotteries.width, 1)
-    outcomes = np.zeros(lotteries.actions * width, OUTCOME)
+    width = max(tables.width, 1)
+    outcomes = np.zeros(tables.actions * width, OUTCOME)
     outcomes["reward"] = reward
     outcomes["bound"] = SPAN / 2
     outcomes["leads_to"] = next_state + TERMINATED * terminated
-    offsets = np.arange(lotteries.actions + 1, dtype=lotteries.offsets.dtype) * width
-    return lotteries._replace(outcomes=outcomes, offsets=offsets, states=0, actions=0)
+    offsets = np.arange(tables.actions + 1, dtype=tables.offsets.dtype) * width
+    return tables._replace(outcomes=outcomes, offsets=offsets, states=0, actions=0)
 
 
 def _starts(chances: Sequence[Array]) -> tuple[Array, Array]:
@@ -138,7 +140,7 @@ def sample(outcomes: Array, first: int, count: int, u: int) -> Any:
 
 
 @inline
-def in_force(data: Lotteries, now: Record) -> int:
+def in_force(data: SamplingTables, now: Record) -> int:
     """Which of the models."""
     place = 0
     while place < len(data.changes) and now.steps >= data.changes[unsigned(place)]:
@@ -147,7 +149,7 @@ def in_force(data: Lotteries, now: Record) -> int:
 
 
 @inline
-def reset(data: Lotteries, now: Record) -> Any:
+def reset(data: SamplingTables, now: Record) -> Any:
     place = unsigned(in_force(data, now))
     first = data.start_offsets[place]
     count = data.start_offsets[place + unsigned(1)] - first
@@ -159,23 +161,25 @@ def reset(data: Lotteries, now: Record) -> Any:
 
 
 @inline
-def step(data: Lotteries, now: Record, state: int, action: int, alone: bool) -> tuple[int, float, bool, bool]:
+def step(data: SamplingTables, now: Record, state: int, action: int, alone: bool) -> tuple[int, float, bool, bool]:
     pair = unsigned((in_force(data, now) * data.states + state) * data.actions + action)
     first = data.offsets[pair]
-    return answer(data, now, sample(data.outcomes, first, data.offsets[pair + unsigned(1)] - first, now.luck))
+    return answer(data, now, sample(data.outcomes, first, data.offsets[pair + unsigned(1)] - first, now.step_draw))
 
 
 @inline
-def short_step(data: Lotteries, now: Record, state: int, action: int, alone: bool) -> tuple[int, float, bool, bool]:
+def short_step(
+    data: SamplingTables, now: Record, state: int, action: int, alone: bool
+) -> tuple[int, float, bool, bool]:
     """The same, for one model whose pairs all have `width` outcomes."""
     pair = unsigned(state * data.actions + action)
     is_deterministic = data.width == 1
-    k = pair if is_deterministic else scan(data.outcomes, pair * unsigned(data.width), data.width, now.luck)
+    k = pair if is_deterministic else scan(data.outcomes, pair * unsigned(data.width), data.width, now.step_draw)
     return answer(data, now, k)
 
 
 @inline
-def answer(data: Lotteries, now: Record, k: int) -> tuple[int, float, bool, bool]:
+def answer(data: SamplingTables, now: Record, k: int) -> tuple[int, float, bool, bool]:
     outcome = data.outcomes[k]
     reward = outcome.reward + data.noise[k] * normal(now) if outcome.leads_to & NOISY else outcome.reward
     return outcome.leads_to % NOISY, reward, outcome.leads_to >= TERMINATED, False

@@ -22,7 +22,7 @@ def table_world(
         for model, states in zip(models, explorable, strict=True)
     ]
     changes = list(phases)[1:]
-    lotteries = sampling.lotteries_of(models, starts, changes, exploring_starts)
+    tables = sampling.sampling_tables(models, starts, changes, exploring_starts)
 
     tests_differ = bool(changes) or exploring_starts  # a test keeps to one map, and starts as usual
     worlds: list[World] = []
@@ -31,9 +31,9 @@ def table_world(
         worlds.append(
             World(
                 **fields,
-                dynamics=_dynamics(lotteries),
+                dynamics=_dynamics(tables),
                 known_model=model,
-                test_dynamics=_dynamics(sampling.held_at(lotteries, place, model.start)) if tests_differ else None,
+                test_dynamics=_dynamics(sampling.held_at(tables, place, model.start)) if tests_differ else None,
                 exploring_starts=explorable[place],
                 since=since,
                 phases=worlds if changes else (),
@@ -42,9 +42,9 @@ def table_world(
     return worlds[0]
 
 
-def _dynamics(lotteries: sampling.Lotteries) -> Dynamics:
-    step = sampling.short_step if lotteries.width and not len(lotteries.changes) else sampling.step
-    return Dynamics(sampling.reset, step, lotteries, name=f"table-{step.__name__}", needs_luck=True)
+def _dynamics(tables: sampling.SamplingTables) -> Dynamics:
+    step = sampling.short_step if tables.width and not len(tables.changes) else sampling.step
+    return Dynamics(sampling.reset, step, tables, name=f"table-{step.__name__}", draws_each_step=True)
 
 
 def _explorable(model: Model, is_given_as_data: bool) -> Array:

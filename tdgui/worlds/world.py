@@ -35,10 +35,12 @@ class Dynamics(NamedTuple):
     observe: Callable[..., Any] | None = None  # (data, now) -> the latest observation's numbers; None for a table
     name: str = ""  # tells apart two dynamics from one module whose code differs
     can_fail: bool = False  # whether a state can be FAILED
-    needs_luck: bool = False  # whether a draw is made for each step, as `now.luck`. Lanes make theirs together.
+    draws_each_step: bool = (
+        False  # whether a draw is made for each step, as `now.step_draw`. Lanes make theirs together.
+    )
 
 
-class Outcome(NamedTuple):
+class ChosenOutcome(NamedTuple):
     """How a step is to turn out, when that is chosen by hand."""
 
     next_state: int
@@ -82,7 +84,7 @@ class World:
     exploring_starts: Array | None = None  # with that setting, the states in which a training episode can begin
     since: int = 0  # the step of a run from which this model and board are in force
     phases: Sequence["World"] = ()  # of a map that changes, in order. Any of them can begin a run.
-    obstacle: str = ""  # why a task of plain functions runs as Python, if it does
+    why_in_python: str = ""  # why a task of plain functions runs as Python, if it does
     function_options: dict[str, Any] | None = None  # every option of those functions, with its value
     pose_size: int = 0  # how many numbers make up a state of those functions
     is_all_in_cursor: ClassVar[bool] = True  # whether a copy of the run's cursor brings back all of its state
@@ -98,7 +100,7 @@ class World:
     @property
     def in_python(self) -> bool:
         """Whether each step calls Python, and so is slow and holds up other threads."""
-        return bool(self.obstacle)
+        return bool(self.why_in_python)
 
     @property
     def own_functions(self) -> "TaskFunctions | None":
@@ -251,7 +253,7 @@ class World:
     def answer_again(self, answer: bytes) -> None:
         """After `restore` to one step earlier, makes the next step give that outcome once more."""
 
-    def can_follow(self, now: Record, action: int, outcome: Outcome) -> bool:
+    def can_follow(self, now: Record, action: int, outcome: ChosenOutcome) -> bool:
         """Whether this action leads to the outcome, when the task draws from the outcome's seed."""
         return True  # a table's world has no state but its row, so it can be put anywhere
 

@@ -10,7 +10,7 @@ from support import holds_as_printed, same_bits
 
 import tdgui
 from tdgui.learning.registry import built_in, built_ins
-from tdgui.run.explanation import arithmetic
+from tdgui.run.arithmetic import arithmetic
 
 GRID = {
     "env": "tdgui/Grid-v0",
@@ -43,7 +43,7 @@ def test_it_is_a_short_file_whose_copy_does_the_same_in_the_interpreter(method):
     run = tdgui.train(**GRID, **method, steps=200)
     assert len(run.algorithm.code.source.splitlines()) < 35 and run.q.any()
     interpreted = tdgui.train(**GRID, **in_the_interpreter(method), steps=200)
-    assert interpreted.learners.program.obstacle and all_bits(interpreted) == all_bits(run)
+    assert interpreted.learners.program.why_in_python and all_bits(interpreted) == all_bits(run)
 
 
 def test_it_starts_from_initial_q(method):
@@ -63,7 +63,7 @@ def test_its_copy_never_takes_or_looks_at_a_masked_action(method, compiled):
     method = method | {"algorithm": "copy.py"} if compiled else in_the_interpreter(method)
     taxi = {"env": "Taxi-v4", "action_mask": True, "steps": 200, "max_steps": 50, "gamma": 0.3}
     plain = tdgui.train(**taxi, **method)
-    assert bool(plain.learners.program.obstacle) != compiled
+    assert bool(plain.learners.program.why_in_python) != compiled
     assert plain.returns.min() >= -50  # an illegal move would cost 10
     if not plain.algorithm.predicts:
         allowed = plain.world.allowed

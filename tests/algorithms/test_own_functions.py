@@ -33,7 +33,7 @@ def write(text, name="mine.py"):
 
 
 def is_compiled(run):
-    return not run.learners.program.obstacle
+    return not run.learners.program.why_in_python
 
 
 def largest(row):
@@ -423,4 +423,4 @@ def test_an_inner_function_can_print(capfd):
         say(t)
 
     run = tdgui.train(env="CliffWalking-v1", algorithm=learn, steps=3)
-    assert not run.learners.program.obstacle and capfd.readouterr().out == "at 0\nat 1\nat 2\n"
+    assert not run.learners.program.why_in_python and capfd.readouterr().out == "at 0\nat 1\nat 2\n"

@@ -163,7 +163,7 @@ def flat_out(case):
         headless += time.perf_counter() - began
 
     def add_beside(algorithm, workspace):
-        workspace.side_by_side([live.number for live in workspace.group], {"algorithm": algorithm})
+        workspace.side_by_side([live.number for live in workspace.on_stage], {"algorithm": algorithm})
 
     def script(window):
         session = window.session

@@ -10,7 +10,7 @@ import tdgui
 from tdgui.book.computing import with_fewer_seeds
 from tdgui.charts.panels.sheet import sheet_of
 from tdgui.settings.book import BOOK, book_lessons
-from tdgui.settings.sources import read_toml
+from tdgui.settings.text_files import read_toml
 from tdgui.studies.folder import result_in
 from tdgui.studies.sources import design
 

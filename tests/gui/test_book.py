@@ -7,7 +7,7 @@ from tdgui.settings.book import book_lessons
 
 def test_a_result_opens_as_live_runs_and_as_a_study_with_its_figure(user, dialogs):
     user.menu("Lessons", "The book", "7. n-step", "Figure 7.4")
-    assert [user.session.frames[n].settings.n_step for n in user.session.latest.group] == [1, 10]
+    assert [user.session.frames[n].settings.n_step for n in user.session.latest.on_stage] == [1, 10]
     tabs = user.window.study.sheets
     assert tabs.count() == 1
     draw = user.window.lesson.buttons["Test it on many seeds"]

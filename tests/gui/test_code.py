@@ -86,7 +86,7 @@ def test_a_built_in_is_shown_with_the_lines_of_this_step_and_its_copy_is_the_use
     user.qtbot.keyClick(editor, Qt.Key.Key_S, CONTROL)
     user.wait()
     old, new = user.session.frames.values()
-    assert Path("copy.py").read_text().endswith("# steps be played") and user.session.latest.group == [2, 4]
+    assert Path("copy.py").read_text().endswith("# steps be played") and user.session.latest.on_stage == [2, 4]
     assert new.steps == 1 and (new.table == old.table).all()
 
 
@@ -110,7 +110,7 @@ def test_each_save_starts_a_run_beside_the_last_which_keeps_its_source(launch):
         frame = save_by_renaming(user, f"{MINE}# {version}\n")
     assert (frame.table == first.table).all() and frame.settings.algorithm_options == {"scale": 2}
     assert names(user) == [f"mine v{n}" for n in range(1, 7)]
-    assert [user.session.frames[n].name for n in user.session.latest.group] == ["mine v5", "mine v6"]
+    assert [user.session.frames[n].name for n in user.session.latest.on_stage] == ["mine v5", "mine v6"]
     assert user.window.code.editor.toPlainText().endswith("# 6\n")
     user.window.runs.items.setCurrentRow(0)
     user.wait()
@@ -134,7 +134,7 @@ def test_a_failing_step_stops_only_its_own_run(launch):
     user = with_mine(launch, algorithm_options={"scale": 2.5e-9})
     user.menu("Run", "Side by side", "With SARSA")
     user.play()
-    mine, sarsa = (user.session.frames[number] for number in user.session.latest.group)
+    mine, sarsa = (user.session.frames[number] for number in user.session.latest.on_stage)
     assert sarsa.episodes == 3 and mine.steps < 3 and user.errors.pop().line == 8 == user.window.code.editor.failed
     assert "S = " in user.window.banner.text.text() and user.window.banner.isVisible()
     assert user.press("Back").steps == max(mine.steps - 1, 0)

@@ -89,7 +89,7 @@ def test_a_lessons_runs_have_the_same_names_and_colours_whatever_came_before(lau
 
     def look():
         user.press("Step")  # so that the runs stay in the list
-        return [(user.session.frames[n].name, user.session.colours[n]) for n in user.session.latest.group]
+        return [(user.session.frames[n].name, user.session.colours[n]) for n in user.session.latest.on_stage]
 
     at_first = look()
     for name, expected in [("one.toml", [("SARSA", at_first[0][1])]), ("two.toml", at_first)]:

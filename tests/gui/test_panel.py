@@ -129,7 +129,7 @@ def test_runs_side_by_side_keep_the_bucket_counts_that_were_not_changed(launch):
     user.wait()
     user.window.router.apply({"buckets": [1, 1, 8, 12]})
     user.wait()
-    counts = [list(user.session.frames[number].settings.buckets) for number in user.session.latest.group]
+    counts = [list(user.session.frames[number].settings.buckets) for number in user.session.latest.on_stage]
     assert counts == [[1, 1, 8, 12], [1, 1, 8, 1]]
 
 

@@ -11,7 +11,7 @@ def test_bairds_lesson_plots_the_weights_and_explains_rho(user, monkeypatch):
         user.click(user.window.lesson.buttons["Next"])
         user.wait()
     assert not user.window.stage.current.graph.isVisible()  # two runs have no room for both graphs and maps
-    td, tdc = (user.session.frames[number] for number in user.session.latest.group)
+    td, tdc = (user.session.frames[number] for number in user.session.latest.on_stage)
     weights = user.window.plots.plots[0]
     user.until(lambda: weights.view.chart and len(weights.view.chart.series) == 16)
     user.until(lambda: weights.view.chart.series[-1].x[-1] == 1000)

@@ -91,7 +91,7 @@ def make_the_parts_that_are_made_on_first_use(user):
     user.menu("View", "Study tab")
     user.menu("View", "Run tab")
     for run in range(1, MOST_SIDE_BY_SIDE):
-        group = user.session.latest.group
+        group = user.session.latest.on_stage
         user.session.do(partial(Workspace.side_by_side, numbers=group, overrides={"alpha": run / 100}))
         user.wait()
     assert len(window.stage.run_views) == MOST_SIDE_BY_SIDE

@@ -59,7 +59,7 @@ def test_runs_side_by_side_share_a_scale_and_keep_their_algorithms_colours(launc
     values = [picture.values for picture in pictures]
     assert np.nanmin(values[0]) != np.nanmin(values[1])
     assert pictures[0].limits == pictures[1].limits == (np.nanmin(values), np.nanmax(values))
-    colours = [series_colour(user.session.colours[number]) for number in user.session.latest.group]
+    colours = [series_colour(user.session.colours[number]) for number in user.session.latest.on_stage]
     assert colours == ["#e69f00", "#0072b2"] and len(set(user.session.colours.values())) == len(user.session.frames)
 
 

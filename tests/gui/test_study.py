@@ -99,7 +99,7 @@ def test_an_invalid_configuration_is_named_before_starting(user):
 
 def test_a_lesson_opens_live_runs_and_tests_its_claim(user):
     user.menu("Lessons", "The safe path and the bold one")
-    assert [user.session.frames[n].settings.algorithm for n in user.session.latest.group] == ["sarsa", "q-learning"]
+    assert [user.session.frames[n].settings.algorithm for n in user.session.latest.on_stage] == ["sarsa", "q-learning"]
     user.click(user.window.lesson.buttons["Test it on many seeds"])
     finish(user)
     assert user.window.study.results.picture.title == "Return by episode"
@@ -107,7 +107,7 @@ def test_a_lesson_opens_live_runs_and_tests_its_claim(user):
 
     tab = user.window.study
     assert tab.form.form.editors["span"].text() == "401 to 500" and tab.results.result.span == (401, 500)
-    assert list(tab.results.result.colours.values()) == [user.session.colours[n] for n in user.session.latest.group]
+    assert list(tab.results.result.colours.values()) == [user.session.colours[n] for n in user.session.latest.on_stage]
     user.menu("View", "Presentation")
     assert not tab.form.isVisible() and tab.running.cancel_button.isVisible()
     assert tab.results.table.viewport().height() >= 3 * tab.results.table.rowHeight(0)

@@ -181,7 +181,7 @@ def test_side_by_side_on_one_seed(launch):
     for name in ("Q-learning", "Expected", "Monte"):
         user.menu("Run", "Side by side", f"With {name}")
     user.press("Step", 7)
-    frames = [user.session.frames[number] for number in user.session.latest.group]
+    frames = [user.session.frames[number] for number in user.session.latest.on_stage]
     assert len(frames) == 4 == sum(run_view.isVisible() for run_view in user.window.stage.run_views)
     assert all(
         (f.table == tdgui.train("cliff", seed=4, algorithm=f.settings.algorithm, steps=7).q).all() for f in frames

@@ -6,7 +6,7 @@ from pytest import approx
 from support import Scripted, holds_as_printed
 
 import tdgui
-from tdgui.run.explanation import arithmetic
+from tdgui.run.arithmetic import arithmetic
 
 GO, END, CUT, BOTH = (False, False), (True, False), (False, True), (True, True)
 

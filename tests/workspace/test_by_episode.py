@@ -8,7 +8,7 @@ import tdgui
 def two(workspace):
     give(workspace, "stage", [tdgui.Run("cliff", algorithm=name) for name in ("sarsa", "q-learning")])
     workspace.set_by_episode(True)
-    return [live.run for live in workspace.group]
+    return [live.run for live in workspace.on_stage]
 
 
 def test_runs_that_go_by_episode_wait_for_each_other(workspace, two):

@@ -9,7 +9,7 @@ from support import give, same_bits
 import tdgui
 from tdgui.files.writing import write_toml
 from tdgui.studies.sources import design
-from tdgui.workspace.lesson import Walk
+from tdgui.workspace.lesson import OpenLesson
 from tdgui.workspace.quiz import find_question
 
 HEAD = 'preset = "cliff"\nepisodes = 6\nruns = [{ name = "slow", alpha = 0.1 }, { name = "quick" }]\n'
@@ -32,13 +32,13 @@ at = "end"
 @pytest.fixture
 def walk(workspace):
     Path("lesson.toml").write_text(HEAD + STEPS)
-    return Walk(design("lesson.toml"), workspace)
+    return OpenLesson(design("lesson.toml"), workspace)
 
 
 def turn(workspace, move, place):
     move(workspace, place)
     give(workspace, "set_speed", 1)
-    return [live.run for live in workspace.group]
+    return [live.run for live in workspace.on_stage]
 
 
 def test_each_step_shows_the_run_that_python_gives_at_its_moment(workspace, walk):
@@ -56,7 +56,7 @@ def test_each_step_shows_the_run_that_python_gives_at_its_moment(workspace, walk
 def test_a_step_with_no_moment_keeps_the_readers_and_comes_back_to_it(workspace, walk):
     turn(workspace, walk.forward_to, 2)
     give(workspace, "step")
-    steps = [live.run.steps for live in workspace.group]
+    steps = [live.run.steps for live in workspace.on_stage]
     assert [run.steps for run in turn(workspace, walk.forward_to, 3)] == steps
     turn(workspace, walk.forward_to, 4)
     assert [run.steps for run in turn(workspace, walk.back_to, 3)] == steps
@@ -101,8 +101,8 @@ def test_a_run_that_was_removed_is_made_again(workspace, walk):
 
 def test_a_lesson_of_release_0_1_0_is_one_step_and_a_study_has_none(workspace):
     Path("old.toml").write_text('title = "Old"\ntext = "Play."\n' + HEAD)
-    assert [step.text for step in Walk(design("old.toml"), workspace).steps] == ["Play."]
-    assert Walk(design("cliff"), workspace).steps == []
+    assert [step.text for step in OpenLesson(design("old.toml"), workspace).steps] == ["Play."]
+    assert OpenLesson(design("cliff"), workspace).steps == []
 
 
 def test_the_next_question_skips_steps_that_teach_nothing_and_leaves_the_budget_alone(workspace):
@@ -137,5 +137,5 @@ def test_a_studys_own_file_keeps_the_steps(walk):
 def test_a_fault_is_named_with_its_step(workspace, lines, message):
     Path("bad.toml").write_text(HEAD + lines)
     with pytest.raises(tdgui.InputError, match=re.escape(message)):
-        Walk(design("bad.toml"), workspace)
+        OpenLesson(design("bad.toml"), workspace)
     assert not workspace.runs

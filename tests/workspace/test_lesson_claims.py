@@ -9,7 +9,7 @@ import tdgui
 from tdgui.charts.progress import PLOTS
 from tdgui.settings.sources import bundled
 from tdgui.studies.sources import design
-from tdgui.workspace.lesson import Walk
+from tdgui.workspace.lesson import OpenLesson
 
 
 class Reader:
@@ -17,14 +17,14 @@ class Reader:
 
     def __init__(self, name, workspace):
         self.workspace = workspace
-        self.walk = Walk(design(name), workspace)
+        self.walk = OpenLesson(design(name), workspace)
         self.place = -1
 
     def next(self):
         self.place += 1
         self.walk.forward_to(self.workspace, self.place)
         give(self.workspace, "set_speed", 1)  # and waits for the moment, which does not depend on the speed
-        return [live.run for live in self.workspace.group]
+        return [live.run for live in self.workspace.on_stage]
 
     def reads(self, *phrases):
         text = " ".join(self.walk.steps[self.place].text.replace("−", "-").split())

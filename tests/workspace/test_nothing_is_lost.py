@@ -50,7 +50,7 @@ class Window(RuleBasedStateMachine):
 
     def listed(self):
         runs = self.workspace.runs.values()
-        return set().union(*(reachable(live, (live.run.timeline.end, live.run.timeline.edits)) for live in runs))
+        return set().union(*(reachable(live, (live.run.timeline.end, live.run.timeline.revision)) for live in runs))
 
     @initialize(algorithm=st.sampled_from(["sarsa", "q-learning"]))
     def start(self, algorithm):
@@ -96,7 +96,7 @@ class Window(RuleBasedStateMachine):
     @rule()
     def remove(self):
         live = self.workspace.current
-        self.recorded -= reachable(live, (live.run.timeline.end, live.run.timeline.edits))
+        self.recorded -= reachable(live, (live.run.timeline.end, live.run.timeline.revision))
         give(self.workspace, "remove", live.number)
 
     @rule(path=FILES)

@@ -8,7 +8,7 @@ from tdgui.settings import Settings
 from tdgui.workspace import own_files
 from tdgui.workspace.copies import free_stem, write_copy
 from tdgui.workspace.listings import algorithms
-from tdgui.workspace.switching import fitted
+from tdgui.workspace.switching import with_algorithm_changes
 
 AWKWARD = [
     {"algorithm": "sarsa", "lambda": 0.5, "trace": "dutch"},
@@ -19,7 +19,7 @@ AWKWARD = [
 
 
 def switched(settings, algorithm):
-    return settings.changed(fitted(settings, {"algorithm": algorithm}))
+    return settings.changed(with_algorithm_changes(settings, {"algorithm": algorithm}))
 
 
 def test_every_built_in_is_on_offer_and_runs_when_chosen_from_any_settings():

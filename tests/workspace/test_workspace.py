@@ -58,11 +58,11 @@ def test_side_by_side_a_change_goes_to_all_unless_one_is_singled_out(workspace, 
     runs = [tdgui.Run("cliff", algorithm=name).train(steps=steps) for name in ("sarsa", "q-learning")]
     give(workspace, "stage", runs)
     give(workspace, "apply", {"epsilon": 0.01})
-    assert [live.run.settings.epsilon for live in workspace.group] == [0.01, 0.01]
+    assert [live.run.settings.epsilon for live in workspace.on_stage] == [0.01, 0.01]
     assert titles(workspace) == ["SARSA", "Q-learning"]
-    give(workspace, "select", workspace.group[1].number)
+    give(workspace, "select", workspace.on_stage[1].number)
     assert give(workspace, "apply", {"epsilon": 0.3}, True).steps == steps
-    assert titles(workspace) == ["SARSA, ε 0.01", "Q-learning, ε 0.3"] and workspace.current is workspace.group[1]
+    assert titles(workspace) == ["SARSA, ε 0.01", "Q-learning, ε 0.3"] and workspace.current is workspace.on_stage[1]
 
 
 def test_a_change_that_one_run_cannot_take_changes_none(workspace):

@@ -49,7 +49,7 @@ def test_python_gives_the_same_bits_and_says_once_where_numba_stopped(caplog):
 def test_code_that_numba_would_get_wrong_runs_as_python():
     text = SPACES + "def reset(): return 2\ndef step(state, action): return (state + 5) ** 41 % 3, 0, False\n"
     run = tdgui.Run(env=written(text))
-    assert "does not do what it does in Python" in run.world.obstacle
+    assert "does not do what it does in Python" in run.world.why_in_python
 
 
 @pytest.mark.parametrize("text", [WALK, SLOW_WALK], ids=["compiled", "python"])
@@ -176,10 +176,10 @@ def test_saving_the_file_starts_a_run_beside_the_last():
     workspace.pause()
     workspace.retitle()
     assert "not valid Python" in str(workspace.errors.pop())
-    assert [live.title for live in workspace.group] == ["Q-learning, task v1", "Q-learning, task v2"]
+    assert [live.title for live in workspace.on_stage] == ["Q-learning, task v1", "Q-learning, task v2"]
     assert workspace.current.run.settings.env_options == {"grip": 1}
     workspace.apply({"env_options": {"grip": 0.5}})
-    assert ["1 - np.eye" in live.run.world.own_functions.code.source for live in workspace.group] == [False, True]
+    assert ["1 - np.eye" in live.run.world.own_functions.code.source for live in workspace.on_stage] == [False, True]
     workspace.close()
 
 

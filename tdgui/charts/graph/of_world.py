@@ -7,12 +7,19 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from tdgui.charts.data import join_notes
-from tdgui.charts.exact_maps import Worked
+from tdgui.charts.exact_maps import ExactValues
 from tdgui.charts.graph.outline import MOST_ARROWS, MOST_STATES, Arrow, Outline, State, outcome_label
 from tdgui.charts.graph.picture import Graph, Highlights, Values, graph_of
 from tdgui.compiled.jit import Array
 from tdgui.worlds.model import Model
-from tdgui.worlds.outcomes import Possible, action_name, likely_outcomes, offered_actions, possible_outcomes, state_name
+from tdgui.worlds.outcomes import (
+    PossibleOutcome,
+    action_name,
+    likely_outcomes,
+    offered_actions,
+    possible_outcomes,
+    state_name,
+)
 from tdgui.worlds.world import World
 
 # Around one state there is room for this many arrows and next states.
@@ -52,7 +59,7 @@ def values_of(world: World, table: Array, wrong: Array | None = None) -> Values:
     return Values(q.max(axis=1), q, wrong=wrong, legend=f"numbers: V and Q; blue: greedy{flagged}")
 
 
-def worked_values(world: World, worked: Worked) -> Values:
+def exact_graph_values(world: World, worked: ExactValues) -> Values:
     """The optimal values, or a planner's values so far."""
     v = np.where(worked.states, worked.v, np.nan)
     q = world.offered(np.where(worked.states[:, None], worked.q, np.nan))
@@ -121,7 +128,7 @@ def _outline_around(world: World, values: Values, highlights: Highlights) -> Out
     return replace(_outline(world, model, [state], arrows, ", ".join(parts)), is_a_part=True)
 
 
-def _arrow(state: int, action: int, outcome: Possible, could_go_on: bool) -> Arrow:
+def _arrow(state: int, action: int, outcome: PossibleOutcome, could_go_on: bool) -> Arrow:
     """An arrow into a terminal state need not say that it ends the episode."""
     label = outcome_label(outcome.chance, outcome.reward, outcome.noise, outcome.terminated and could_go_on)
     return Arrow(state, action, outcome.next_state, label, outcome.reward, ends=outcome.terminated and not could_go_on)

@@ -26,7 +26,7 @@ from tdgui.files.tables import open_table
 from tdgui.run.start import Start
 from tdgui.settings import Settings, Source
 from tdgui.settings.model import WORLD
-from tdgui.settings.sources import check_file
+from tdgui.settings.text_files import check_file
 
 MOST_BYTES = 50_000_000  # of a table or a log, besides what its task's cells could need
 BYTES_A_CELL = 100

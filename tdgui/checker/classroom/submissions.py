@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tdgui.errors import InputError, within
-from tdgui.settings.sources import defines_algorithm, read_text
+from tdgui.settings.sources import defines_algorithm
+from tdgui.settings.text_files import read_text
 
 SYSTEM_FILES = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "icon\r"}
 SYSTEM_PREFIXES = (".", "~$")  # hidden files, and Office's locks

@@ -9,7 +9,7 @@ from PySide6.QtGui import QTextBlockFormat, QTextCursor, QTextDocument
 from tdgui.errors import InputError
 from tdgui.files.writing import write_text
 from tdgui.gui.code.highlighting import Highlighter
-from tdgui.settings.sources import read_text
+from tdgui.settings.text_files import read_text
 from tdgui.workspace.own_files import stamp_of
 
 HANGING_PIXELS = 110  # the rest of a wrapped line starts here, so that it does not look like a statement

@@ -19,7 +19,7 @@ from tdgui.gui.messages import Answer, ask
 from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import button, column, label, menu_button, row
 from tdgui.learning.algorithm import Algorithm
-from tdgui.settings.sources import read_text
+from tdgui.settings.text_files import read_text
 from tdgui.workspace.frame import Frame
 from tdgui.workspace.own_files import file_of
 from tdgui.workspace.workspace import Workspace
@@ -91,7 +91,7 @@ class CodeView(QFrame):
         self._blame(text, error.line)
         session = self.session
         self._prefers_task = error.setting == "env"
-        failed = [n for n in session.latest.group if self._subject(session.frames[n]).code.source == text]
+        failed = [n for n in session.latest.on_stage if self._subject(session.frames[n]).code.source == text]
         if failed and session.latest.current not in failed:
             session.do(lambda workspace: workspace.select(failed[0]))
         if not failed:  # no run has this code, so it is a file that could not be loaded

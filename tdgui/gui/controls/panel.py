@@ -26,7 +26,7 @@ from tdgui.settings import Settings
 from tdgui.settings.model import BUDGETS, DEFAULT_EPISODES, SCHEDULED
 from tdgui.settings.policies import POLICY_SETTINGS
 from tdgui.workspace.frame import Frame
-from tdgui.workspace.refitting import refitted
+from tdgui.workspace.refitting import with_feature_changes
 from tdgui.worlds.world import World
 
 # Always on show, where they apply. The temperature and c take the place of ε, and n and planning that of λ.
@@ -209,7 +209,7 @@ class Panel(QWidget):
         self.blame(None)
         self._last_changed = key
         overrides = value if key in STATE_EDITORS else with_consequences(settings, key, value, self.shown.horizon)
-        self.requested.emit(refitted(settings, self.shown.world, overrides))
+        self.requested.emit(with_feature_changes(settings, self.shown.world, overrides))
 
     def _change_budget(self, unit: str) -> None:
         if self.shown and unit != _unit_of(self.shown.settings):

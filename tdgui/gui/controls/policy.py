@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from tdgui.gui.widgets import Choice, row
 from tdgui.learning.algorithm import Algorithm
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 from tdgui.settings import Settings
 from tdgui.settings.policies import ALWAYS, OPTIMAL
 from tdgui.settings.typed_text import parse_list

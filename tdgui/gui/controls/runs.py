@@ -34,7 +34,7 @@ class AloneTick(QWidget):
 
     def refresh(self) -> None:
         session = self.session
-        runs = len(session.latest.group)
+        runs = len(session.latest.on_stage)
         self.setVisible(runs > 1)
         if runs > 1 and (frame := session.frame):
             self.tick.setChecked(session.change_alone)
@@ -119,7 +119,7 @@ class RunsPanel(QWidget):
         self.session.do(lambda workspace: workspace.remove(workspace.current.number))
 
     def _beside(self, algorithm: str) -> None:
-        group = self.session.latest.group
+        group = self.session.latest.on_stage
         self.session.do(lambda workspace: workspace.side_by_side(group, {"algorithm": algorithm}))
 
     def _ticked(self) -> None:

@@ -12,7 +12,7 @@ from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import framed, label, row
 from tdgui.settings import Settings
 from tdgui.settings.model import SCHEDULED
-from tdgui.workspace.refitting import refitted
+from tdgui.workspace.refitting import with_feature_changes
 
 SYMBOLS = {"alpha": "α", "epsilon": "ε", "temperature": "τ", "ucb_c": "c", "lambda": "λ"}  # τ or c stands in for ε
 
@@ -55,4 +55,4 @@ class Strip(QWidget):
     def _chosen(self, key: str, value: Any) -> None:
         if frame := self.session.frame:
             overrides = with_consequences(frame.settings, key, value, frame.horizon)
-            self.session.apply(refitted(frame.settings, frame.world, overrides))
+            self.session.apply(with_feature_changes(frame.settings, frame.world, overrides))

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from tdgui.compiled.jit import Array
 from tdgui.gui import theme
 from tdgui.gui.widgets import column, label, scrolled
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 from tdgui.workspace.frame import Frame
 from tdgui.worlds.buckets import Dimension
 

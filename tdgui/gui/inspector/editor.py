@@ -231,7 +231,7 @@ class EditorPage(QWidget):
             self._commit(draft)
         except InputError as error:
             self.form.blame(key)
-            self.fault.setText(str(error).partition(": ")[2] if str(error).startswith("line") else str(error))
+            self.fault.setText(str(error).removeprefix(f"{error.place}: "))  # the form has no lines to number
 
 
 def _is_among(grid_map: GridMap, others: list[GridMap]) -> bool:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHeaderView, QWidget
 from tdgui.gui.views.table import Table
 from tdgui.gui.widgets import column, label
 from tdgui.learning.explaining.step import Step
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 from tdgui.workspace.frame import Frame
 from tdgui.worlds.outcomes import state_name
 from tdgui.worlds.world import World

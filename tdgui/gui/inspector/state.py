@@ -16,7 +16,8 @@ from tdgui.gui.training.session import Session
 from tdgui.gui.views.chart import ChartView
 from tdgui.gui.views.export import Export, save_button
 from tdgui.gui.widgets import Choice, column, framed, label, row, scrolled
-from tdgui.run.explanation import number, observation_name
+from tdgui.run.explanation import observation_name
+from tdgui.run.formulas import number
 from tdgui.workspace.frame import Frame
 from tdgui.workspace.workspace import Workspace
 from tdgui.worlds.outcomes import offered_actions
@@ -114,7 +115,7 @@ class StatePage(QWidget):
     def _compared(self) -> dict[str, int] | None:
         """Where the runs side by side have different kinds of trace: each kind, with its run's colour."""
         session = self.session
-        settings = {number: session.frames[number].settings for number in session.latest.group}
+        settings = {number: session.frames[number].settings for number in session.latest.on_stage}
         kinds: dict[str, int] = {each.trace: session.colours[n] for n, each in settings.items() if each.lambda_}
         return kinds if len(kinds) > 1 else None
 

@@ -14,7 +14,9 @@ from tdgui.gui.inspector.sums import expected_text, muted, weights_text
 from tdgui.gui.widgets import column, framed, label, scrolled, show_text
 from tdgui.learning.explaining.step import Step
 from tdgui.learning.registry import built_in, family, title
-from tdgui.run.explanation import Line, arithmetic, choice, detour, number, remarks, state_names
+from tdgui.run.arithmetic import Line, arithmetic
+from tdgui.run.explanation import choice, detour, remarks, state_names
+from tdgui.run.formulas import number
 from tdgui.workspace.frame import Frame
 
 MOST_BARS = 10

@@ -10,8 +10,8 @@ from tdgui.errors import InputError, bad_setting, suggest, within
 from tdgui.gui.toolbar import RUN, STUDY
 from tdgui.studies.lesson import LessonStep
 from tdgui.workspace.frame import Frame
-from tdgui.workspace.goal import FLAT_OUT
-from tdgui.workspace.lesson import Walk
+from tdgui.workspace.goal import FULL_SPEED
+from tdgui.workspace.lesson import OpenLesson
 
 if TYPE_CHECKING:
     from tdgui.gui.window import Window
@@ -22,13 +22,13 @@ class Guide(QObject):
         super().__init__(window)
         self.window = window
         self.bar = window.lesson
-        self.walk: Walk | None = None
+        self.walk: OpenLesson | None = None
         self.place = 0
         self.bar.turned.connect(self._turn)
         self.bar.test_wanted.connect(self._test)
         self.bar.closed.connect(self.close)
 
-    def begin(self, walk: Walk) -> None:
+    def begin(self, walk: OpenLesson) -> None:
         self.walk = walk
         self.place = 0
         self.bar.put(walk.study.options.title, walk.steps, has_figure=bool(walk.study.options.panels))
@@ -60,7 +60,7 @@ class Guide(QObject):
             step = step.model_copy(update={"at": walk.steps[self.place].at})
         self.window.session.do(partial(move, place=self.place), partial(self._show, walk, self.place, step))
 
-    def _show(self, walk: Walk, place: int, step: LessonStep, _: None) -> None:
+    def _show(self, walk: OpenLesson, place: int, step: LessonStep, _: None) -> None:
         """The step's runs are on stage, and at its moment or on their way there."""
         window = self.window
         session = window.session
@@ -69,10 +69,10 @@ class Guide(QObject):
             return
         if step.at is not None:
             session.hide_other_runs()  # the reader's own would muddle the lesson's plots
-            session.hidden -= set(session.latest.group)
+            session.hidden -= set(session.latest.on_stage)
         window.study.follow_from_here()
         if step.speed is not None:
-            window.transport.set_speed(FLAT_OUT if step.speed == "full speed" else step.speed)
+            window.transport.set_speed(FULL_SPEED if step.speed == "full speed" else step.speed)
         try:
             with within(f"The lesson's step {place + 1}"):
                 action = _action_in(step, frame)

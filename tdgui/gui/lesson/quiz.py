@@ -13,8 +13,10 @@ from tdgui.gui.training.session import Session
 from tdgui.gui.widgets import button, column, describe, framed, label, mark_invalid, row, scrolled, show_text
 from tdgui.quiz.question import Question
 from tdgui.quiz.typed import readings
-from tdgui.run.explanation import arithmetic, number, remarks
-from tdgui.workspace.frame import Frame, Turn
+from tdgui.run.arithmetic import arithmetic
+from tdgui.run.explanation import remarks
+from tdgui.run.formulas import number
+from tdgui.workspace.frame import Frame, QuizTurn
 from tdgui.workspace.quiz import find_question
 
 LETTERS_ACROSS = 35  # the inspector's usual width
@@ -55,7 +57,7 @@ class QuizPage(QWidget):
         parts = self.notice, self.givens, self.answer, self.sums, self.choices
         self.page = scrolled(column(*parts, None, margin=8, spacing=8))
         self.setLayout(column(self.page))
-        self._turn: Turn | None = None
+        self._turn: QuizTurn | None = None
         self._scroller = QTimer(self, singleShot=True, interval=30)  # once the page has been laid out
         self._scroller.timeout.connect(self._scroll)
 
@@ -84,7 +86,7 @@ class QuizPage(QWidget):
             return BEGIN
         return " ".join([NOTHING_TO_ASK, *remarks(frame.step, frame.settings, frame.world)])
 
-    def _begin(self, turn: Turn) -> None:
+    def _begin(self, turn: QuizTurn) -> None:
         """A question has been asked, or has just been answered."""
         self.givens.setText(turn.question.html(LETTERS_ACROSS))
         self.value_name.setText(f"New {turn.question.cell}")
@@ -109,7 +111,7 @@ class QuizPage(QWidget):
             self.page.ensureWidgetVisible(self.choices, 0, 4)
             self.page.ensureWidgetVisible(self.answer, 0, 4)
 
-    def _show_working(self, turn: Turn, frame: Frame) -> None:
+    def _show_working(self, turn: QuizTurn, frame: Frame) -> None:
         question = turn.question
         marking = turn.marking
         notes = " ".join(remarks(question.step, frame.settings, frame.world))

@@ -10,7 +10,8 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
 from tdgui.gui import theme
-from tdgui.settings.sources import RESOURCES, read_text
+from tdgui.settings.sources import RESOURCES
+from tdgui.settings.text_files import read_text
 
 FOLDER = RESOURCES.resolve().parent / "docs"  # beside the resources, in the repository and in the wheel
 CONTENTS = "index.md"

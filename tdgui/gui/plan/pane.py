@@ -7,8 +7,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tdgui.charts.data import Layout, Map
-from tdgui.charts.exact_maps import OPTIMAL_LAYERS, Worked, has_room_for_q, optimal_layers, worked_map
-from tdgui.charts.graph.of_world import has_graph, whole_outline, worked_values, world_graph
+from tdgui.charts.exact_maps import OPTIMAL_LAYERS, ExactValues, exact_map, has_room_for_q, optimal_layers
+from tdgui.charts.graph.of_world import exact_graph_values, has_graph, whole_outline, world_graph
 from tdgui.charts.graph.picture import Graph, Highlights
 from tdgui.charts.maps import GRAPH, cells_of
 from tdgui.exact.planning import POLICY_ITERATION
@@ -59,11 +59,11 @@ class Pane(QWidget):
             self.layer.put(GRAPH if is_graphed else self.first)
         layer = self.layer.value()
 
-        worked = Worked(frame.moment.values, frame.q, frame.policy, planner.states)
+        worked = ExactValues(frame.moment.values, frame.q, frame.policy, planner.states)
         why_missing = ""
         if layer in OPTIMAL_LAYERS:
             answer = self.driver.session.answers.get(world, planner.gamma)
-            worked = Worked.optimum(world, answer.truth, planner.states)
+            worked = ExactValues.optimum(world, answer.truth, planner.states)
             why_missing = answer.why_missing
         if layer == GRAPH or (is_graphed and layer in OPTIMAL_LAYERS):
             self.picture = self._graph(frame, worked)
@@ -77,23 +77,23 @@ class Pane(QWidget):
             self.pages.setCurrentWidget(self.map)
         self.note.setText(_joined(self.picture.note, why_missing))
 
-    def _graph(self, frame: PlanFrame, worked: Worked) -> Graph:
+    def _graph(self, frame: PlanFrame, worked: ExactValues) -> Graph:
         world = frame.planner.world
-        values = worked_values(world, worked)
+        values = exact_graph_values(world, worked)
         if not worked.star:
             policy = "the policy" if frame.planner.method == POLICY_ITERATION else "greedy"
             values = replace(values, legend=f"numbers: V, and q for the next backup; blue: {policy}")
         return world_graph(world, values, Highlights(frame.moment.state, None, self.driver.selected))
 
-    def _map(self, frame: PlanFrame, layout: Layout, layer: str, worked: Worked) -> Map:
+    def _map(self, frame: PlanFrame, layout: Layout, layer: str, worked: ExactValues) -> Map:
         world = frame.planner.world
         if layer == ERROR:
             answer = self.driver.answer
             errors = np.abs(worked.v - (answer.truth.v - answer.truth.bonus if answer.truth else np.nan))
-            picture = worked_map(world, layout, "V", replace(worked, v=errors))
+            picture = exact_map(world, layout, "V", replace(worked, v=errors))
             note = _joined(picture.note, f"against {answer.truth.v_name}" if answer.truth else answer.why_missing)
             return replace(picture, title="Error", scale="error", greedy=None, note=note)
-        picture = worked_map(world, layout, layer[0], worked)
+        picture = exact_map(world, layout, layer[0], worked)
         if layer == "V":  # the policy has its own map
             return replace(picture, greedy=None)
         if layer != "π" or layout.actions is not None:

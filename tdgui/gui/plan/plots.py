@@ -18,7 +18,7 @@ from tdgui.gui.plan.method import TITLES
 from tdgui.gui.views.chart import ChartView
 from tdgui.gui.views.export import Export, save_button
 from tdgui.gui.widgets import Choice, column, label, row, slider
-from tdgui.workspace.comparing import errors_by_updates, learns
+from tdgui.workspace.comparing import errors_by_updates, has_same_truth
 from tdgui.workspace.plan import PlanFrame
 from tdgui.workspace.workspace import Workspace
 
@@ -132,7 +132,7 @@ class PlanPlots(QFrame):
 
 def _measure(numbers: list[int], truth: Solution, policy: Array | None, workspace: Workspace) -> dict[int, Array]:
     runs = {number: workspace.runs[number].run for number in numbers if number in workspace.runs}
-    alike = [number for number, run in runs.items() if learns(run, truth, policy)]
+    alike = [number for number, run in runs.items() if has_same_truth(run, truth, policy)]
     return {number: np.array(errors_by_updates(runs[number], truth)) for number in alike[-MOST_RUNS:]}
 
 

@@ -10,7 +10,7 @@ from tdgui.settings.algorithms import is_own
 from tdgui.studies.design import Options, Study, task_of
 from tdgui.studies.labels import symbol
 from tdgui.workspace.own_files import file_of, read_algorithm
-from tdgui.workspace.switching import fitted
+from tdgui.workspace.switching import with_algorithm_changes
 
 CHEAP_TESTS = 2e6  # outcomes in the model × runs, below which exact tests add little to a study's time
 TESTS_IN_A_CURVE = 50
@@ -19,7 +19,9 @@ TESTS_IN_A_CURVE = 50
 def changed_base(base: Start, overrides: dict[str, Any]) -> Start:
     if is_own(overrides.get("algorithm")):
         overrides = overrides | {"algorithm": read_algorithm(overrides["algorithm"])}
-    return start_from_settings(settings_and_env(base.settings, fitted(base.settings, overrides))[0], like=base)
+    return start_from_settings(
+        settings_and_env(base.settings, with_algorithm_changes(base.settings, overrides))[0], like=base
+    )
 
 
 def designed(base: Start, options: Options) -> Study:

@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from tdgui.charts.study import MAPS, crowded_by, has_maps
+from tdgui.charts.study import MAPS, has_maps, usual_best_of
 from tdgui.charts.study_curves import has_weights, metric_for
 from tdgui.errors import InputError
 from tdgui.gui.controls.fields import Entry, Tick
@@ -114,7 +114,7 @@ class FigureBar(QWidget):
 
     def start_with(self, result: Result) -> None:
         """The next `offer` shows this study's first figure."""
-        self._first = (result.study.options.figures or [Figure(best_of=crowded_by(result))])[0]
+        self._first = (result.study.options.figures or [Figure(best_of=usual_best_of(result))])[0]
         self._kind = ""
         self._metric = ""
         self._seeds_shown["dots"] = result.study.runs <= MOST_DOTS_UNASKED

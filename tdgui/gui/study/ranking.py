@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QHeaderView
 
 from tdgui.gui.views.table import Table
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 from tdgui.studies.ranking import Rank
 
 COLUMNS = ["", "configuration", "mean", "± 95%", "seeds", "verdict"]

@@ -1,7 +1,7 @@
 """Which colour each run has in the window."""
 
 from tdgui.charts.colours import algorithm_colour, spare_colour
-from tdgui.workspace.frame import Frame, Update
+from tdgui.workspace.frame import Frame, WorkspaceState
 
 
 class RunColours(dict[int, int]):
@@ -11,14 +11,14 @@ class RunColours(dict[int, int]):
         super().__init__()
         self._algorithms: dict[int, str] = {}  # that each run had when it got its colour
 
-    def follow(self, update: Update, frames: dict[int, Frame], hidden: set[int]) -> None:
+    def follow(self, update: WorkspaceState, frames: dict[int, Frame], hidden: set[int]) -> None:
         for gone in self.keys() - frames.keys():
             del self[gone]
             del self._algorithms[gone]
         for number, frame in sorted(frames.items()):
             if self._algorithms.get(number) != frame.algorithm.setting:
                 self._algorithms[number] = frame.algorithm.setting
-                self._assign(frame, frames, update.group, hidden)
+                self._assign(frame, frames, update.on_stage, hidden)
 
     def _assign(self, frame: Frame, frames: dict[int, Frame], group: list[int], hidden: set[int]) -> None:
         same_task = [number for number in self if number != frame.number and frames[number].task == frame.task]

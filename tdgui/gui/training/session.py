@@ -17,7 +17,7 @@ from tdgui.gui.training.answers import MOST_KEPT, Answers
 from tdgui.gui.training.colours import RunColours
 from tdgui.gui.training.worker import Command, Worker
 from tdgui.gui.widgets import finish_typing
-from tdgui.workspace.frame import Frame, Update
+from tdgui.workspace.frame import Frame, WorkspaceState
 from tdgui.workspace.workspace import Workspace
 
 FOLLOWABLE = 60  # steps a second, up to which the eye can follow the agent
@@ -40,7 +40,7 @@ class Session(QObject):
         self.episodes: defaultdict[int, Episodes] = defaultdict(Episodes)
         self.colours = RunColours()
         self.hidden: set[int] = set()  # runs whose curves are not overlaid
-        self.latest = Update([], [], [], 0, "", 0.0)
+        self.latest = WorkspaceState([], [], [], 0, "", 0.0)
         self._selected: int | None = None  # the state that the user clicked
         self.selected_observation: Array | None = None  # the point within it, on a map of features
         self.smoothing: int | None = None  # episodes in each plotted mean; None is automatic
@@ -157,14 +157,14 @@ class Session(QObject):
 
     def hide_other_runs(self) -> None:
         """Takes the runs that are not on stage off the plots."""
-        self.hidden |= self.frames.keys() - self.latest.group
+        self.hidden |= self.frames.keys() - self.latest.on_stage
 
     def overlaid(self) -> list[int]:
         """The other runs whose curves are ticked: those side by side, or else those of the same task."""
         if (frame := self.frame) is None:
             return []
         kept = [n for n, other in self.frames.items() if other.recorded_steps and other.task == frame.task]
-        among = self.latest.group if len(self.latest.group) > 1 else kept
+        among = self.latest.on_stage if len(self.latest.on_stage) > 1 else kept
         return [n for n in among if n not in self.hidden and n != frame.number]
 
     def save_and_pause(self) -> Exception | None:
@@ -210,7 +210,7 @@ class Session(QObject):
             self.episodes[number] = Episodes()
         self.episodes[number].extend(episodes)
 
-    def _take_update(self, update: Update) -> None:
+    def _take_update(self, update: WorkspaceState) -> None:
         if self.closed:
             return
         before = self.frame
@@ -220,7 +220,7 @@ class Session(QObject):
                 table.pop(gone, None)
         self.colours.follow(update, self.frames, self.hidden)
         self.latest = update
-        self.change_alone &= len(update.group) > 1
+        self.change_alone &= len(update.on_stage) > 1
         if before and self.frame and before.world.buckets.counts != self.frame.world.buckets.counts:
             self._selected = None
         self._drawn.start()

@@ -11,8 +11,8 @@ from PySide6.QtCore import QThread, Signal
 from tdgui.errors import CodeError, NeedsConsent
 from tdgui.gui.training.locks import folder_lock
 from tdgui.workspace.autosave import Autosave
-from tdgui.workspace.frame import Frame, Update
-from tdgui.workspace.goal import FLAT_OUT
+from tdgui.workspace.frame import Frame, WorkspaceState
+from tdgui.workspace.goal import FULL_SPEED
 from tdgui.workspace.live_run import LiveRun
 from tdgui.workspace.warming import Warmer
 from tdgui.workspace.workspace import Workspace
@@ -100,7 +100,7 @@ class Worker(QThread):
         self.workspace.close()
 
     def _report(self, error: Exception) -> None:
-        if isinstance(error, CodeError | NeedsConsent) and self.workspace.group:
+        if isinstance(error, CodeError | NeedsConsent) and self.workspace.on_stage:
             self._publish()  # the window shows these with the code that they are about
         self.failed.emit(error)
 
@@ -113,7 +113,7 @@ class Worker(QThread):
         if self.isInterruptionRequested():
             return 0.0
         self._changed |= workspace.look_at_files()
-        for live in workspace.group:
+        for live in workspace.on_stage:
             self._compile(live)
         goal_before = workspace.goal
         due = time.perf_counter() - self._published > self._frame_seconds()
@@ -157,9 +157,9 @@ class Worker(QThread):
 
     def _frame_seconds(self) -> float:
         """Flat out, the time is better spent training. Each run on stage adds to the cost of a frame."""
-        if self.workspace.speed < FLAT_OUT:
+        if self.workspace.speed < FULL_SPEED:
             return FRAME_SECONDS
-        return min(FLAT_OUT_FRAME_SECONDS * len(self.workspace.group), LONGEST_FRAME_SECONDS)
+        return min(FLAT_OUT_FRAME_SECONDS * len(self.workspace.on_stage), LONGEST_FRAME_SECONDS)
 
     def _do_next_command(self) -> None:
         command, then, _ = self.commands[0]
@@ -195,7 +195,7 @@ class Worker(QThread):
             self.jumping.emit(share)
 
     def _unpublished(self) -> bool:
-        if not self.workspace.group:
+        if not self.workspace.on_stage:
             return False
         return self._changed or any(live.stale for live in self.workspace.runs.values())
 
@@ -234,7 +234,7 @@ class Worker(QThread):
     def _publish(self) -> None:
         workspace = self.workspace
         now = time.perf_counter()
-        if not workspace.group:
+        if not workspace.on_stage:
             return
         workspace.retitle()
         stale = [live for live in workspace.runs.values() if live.stale]
@@ -242,7 +242,7 @@ class Worker(QThread):
             self._send_episodes(live)
         frames = [frame for frame in map(self._frame_of, stale) if frame]
         rate = self._steps_per_second(now)
-        group = [live.number for live in workspace.group]
+        group = [live.number for live in workspace.on_stage]
         activity = workspace.goal.activity if workspace.goal else ""
         self._published = now
         self._changed = False
@@ -250,7 +250,9 @@ class Worker(QThread):
         workspace.files.follow(live.run for live in workspace.runs.values())
         files = {path: watched.source for path, watched in workspace.files.watched.items()}
         current = workspace.current.number
-        self.updated.emit(Update(frames, list(workspace.runs), group, current, activity, rate, files, workspace.speed))
+        self.updated.emit(
+            WorkspaceState(frames, list(workspace.runs), group, current, activity, rate, files, workspace.speed)
+        )
         while workspace.errors:
             self.failed.emit(workspace.errors.pop(0))
         while workspace.notices:

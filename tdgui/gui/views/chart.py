@@ -17,7 +17,7 @@ from tdgui.gui import theme
 from tdgui.gui.views.chart_items import SeedsLayer, SeriesLayer, Viewport, pen_of
 from tdgui.gui.views.chart_pointer import PointerReadout
 from tdgui.gui.widgets import button, column, footnote, menu_button
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 
 Range = tuple[float, float]
 SIDES = ("bottom", "left")

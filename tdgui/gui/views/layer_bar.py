@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QLayout, QWidget
 
-from tdgui.charts.exact_maps import OPTIMAL_LAYERS, Worked, optimal_layers
+from tdgui.charts.exact_maps import OPTIMAL_LAYERS, ExactValues, optimal_layers
 from tdgui.charts.graph.of_world import has_graph, whole_outline
 from tdgui.charts.maps import GRAPH, LAYERS, OWN, TABLE, UPDATE, layers_of
 from tdgui.charts.planes import is_computed, plane_of, slice_axes, slice_dimensions
@@ -70,13 +70,13 @@ class LayerBar(QWidget):
             self.world_chosen = True if "world" in shown else None
         self.changed.emit()
 
-    def optimum(self, frame: Frame) -> tuple[Worked, str] | None:
+    def optimum(self, frame: Frame) -> tuple[ExactValues, str] | None:
         """For the layers V*, Q* and π*: the optimum, and the reason if it is not known. None for other layers."""
         world = frame.world
         if self.layer.value() not in OPTIMAL_LAYERS or world.model is None:
             return None
         answer = self.answers.get(world, frame.settings.gamma)
-        return Worked.optimum(world, answer.truth, world.model.reachable), answer.why_missing
+        return ExactValues.optimum(world, answer.truth, world.model.reachable), answer.why_missing
 
     def fit_to(self, frame: Frame, runs: int) -> None:
         """Offers what makes sense for this run, with that many `runs` on stage."""

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tdgui.charts.data import Map
-from tdgui.charts.exact_maps import worked_map
+from tdgui.charts.exact_maps import exact_map
 from tdgui.charts.maps import OWN, TABLE, UPDATE, cells_of, layers_of, places
 from tdgui.charts.planes import Plane
 from tdgui.charts.state import NOT_VALUES, holds_values
@@ -98,7 +98,7 @@ class LearnedView(QWidget):
             return own_table_map(world, plane, name, frame.own_tables[name], frame.visits), []
         if optimum := bar.optimum(frame):
             worked, why_missing = optimum
-            picture = worked_map(world, plane.layout, layer[0], worked)
+            picture = exact_map(world, plane.layout, layer[0], worked)
             return with_curve(picture) if plane.is_a_row else picture, [why_missing]
 
         notes = []

@@ -17,7 +17,7 @@ from tdgui.gui.views.canvas import Canvas, fitted, image_of
 from tdgui.gui.views.map_key import draw_key
 from tdgui.gui.views.marks import Marks, draw_agent, draw_outlines, draw_traces, draw_trail, legend_of
 from tdgui.gui.widgets import describe
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 
 Align = Qt.AlignmentFlag
 TEXT_PIXELS = 11  # of the axes and the key

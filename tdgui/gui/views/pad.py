@@ -13,7 +13,7 @@ from tdgui.gui.training.session import Session
 from tdgui.gui.views.canvas import KEYS
 from tdgui.gui.widgets import Choice, button, column, discard, framed, label, row
 from tdgui.workspace.frame import Frame, Offer
-from tdgui.worlds.outcomes import Possible, WantedOutcome, action_name, state_name
+from tdgui.worlds.outcomes import PossibleOutcome, WantedOutcome, action_name, state_name
 from tdgui.worlds.world import World
 
 ACTION_FIRST = "Choose an action, and then where it leads."
@@ -137,13 +137,13 @@ class Pad(QFrame):
         self.outcome_options.offer(texts, keys, lambda place: self._conclude(offer, outcomes[place]))
         self.reward.clear()
 
-    def _conclude(self, offer: Offer, outcome: Possible) -> None:
+    def _conclude(self, offer: Offer, outcome: PossibleOutcome) -> None:
         reward = self.reward.value() if outcome.noise else outcome.reward
         wanted = WantedOutcome(outcome.next_state, reward, outcome.terminated)
-        self.session.do(lambda workspace: workspace.conclude(offer, wanted))
+        self.session.do(lambda workspace: workspace.choose_outcome(offer, wanted))
 
 
-def _outcome_text(world: World, outcome: Possible) -> str:
+def _outcome_text(world: World, outcome: PossibleOutcome) -> str:
     name = shortened(state_name(world, outcome.next_state))
     ending = ", ends" * outcome.terminated
     return f"{name}: p {chance_text(outcome.chance)}, r {reward_text(outcome.reward, outcome.noise)}{ending}"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from PySide6.QtWidgets import QWidget
 
 from tdgui.charts.exact_maps import OPTIMAL_LAYERS
-from tdgui.charts.graph.of_world import values_of, whole_outline, worked_values, world_graph
+from tdgui.charts.graph.of_world import exact_graph_values, values_of, whole_outline, world_graph
 from tdgui.charts.graph.outline import Outline
 from tdgui.charts.graph.picture import Highlights, Values, graph_of
 from tdgui.charts.maps import GRAPH
@@ -55,7 +55,7 @@ class RunGraph(QWidget):
     def _values(self, frame: Frame) -> Values:
         if optimum := self.bar.optimum(frame):
             worked, why_missing = optimum
-            values = worked_values(frame.world, worked)
+            values = exact_graph_values(frame.world, worked)
             return replace(values, legend=why_missing or values.legend)
         wrong = None
         if frame.truth and self.bar.wrong.isChecked() and not frame.algorithm.predicts:

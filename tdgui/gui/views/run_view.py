@@ -76,7 +76,7 @@ class RunView(QWidget):
         """The world goes above the map if `stacked`. `too_fast` is whether the eye cannot follow the agent."""
         session = self.session
         self.number = frame.number
-        alone = len(session.latest.group) == 1
+        alone = len(session.latest.on_stage) == 1
         graphed = is_drawn_as_graph(frame)
         with_map = not (graphed and self.graph.is_enough(frame))
         with_update = frame.features is not None and self.bar.tiles.isChecked() and self.bar.layer.value() != UPDATE

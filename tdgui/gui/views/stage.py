@@ -60,7 +60,7 @@ class Stage(QFrame):
     @property
     def is_wide(self) -> bool:
         """Whether the runs' pictures, one above another, are far wider than tall. One cliff is, but two are not."""
-        return self._aspect > WIDE * len(self.session.latest.group)
+        return self._aspect > WIDE * len(self.session.latest.on_stage)
 
     @property
     def _aspect(self) -> float:
@@ -73,7 +73,7 @@ class Stage(QFrame):
         A layer that this task lacks is passed over.
         """
         if frame := self.session.frame:
-            self.bar.fit_to(frame, len(self.session.latest.group))
+            self.bar.fit_to(frame, len(self.session.latest.on_stage))
         self.bar.choose(layer, shown)
 
     def show_draft(self, draft: Outline | None) -> None:
@@ -101,7 +101,7 @@ class Stage(QFrame):
         session = self.session
         if (frame := session.frame) is None:
             return
-        group = session.latest.group
+        group = session.latest.on_stage
         self.bar.fit_to(frame, len(group))
         with_world = self._shows_world(frame)
         self.bar.world.setChecked(with_world)
@@ -127,7 +127,7 @@ class Stage(QFrame):
             return True
         if self.bar.world_chosen is not None:
             return self.bar.world_chosen
-        runs = len(self.session.latest.group)
+        runs = len(self.session.latest.on_stage)
         if frame.world.board is None or self.bar.layer.value() == TABLE:
             return runs <= 2
         return runs == 1 and not self.presenting

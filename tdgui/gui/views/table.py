@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QTableView
 
 from tdgui.compiled.jit import Array
 from tdgui.gui.widgets import describe
-from tdgui.run.explanation import number
+from tdgui.run.formulas import number
 from tdgui.workspace.frame import Frame
 
 Index = QModelIndex | QPersistentModelIndex

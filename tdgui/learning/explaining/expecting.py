@@ -75,7 +75,7 @@ def _own(step: Step, outcomes: Outcomes, actions: Array) -> Expected | None:
     algorithm = program.algorithm
     samples_action = algorithm.asks("next_action")
     trials = len(outcomes.chance) * (len(step.values) if samples_action else 1)
-    can_be_tried = not program.obstacle and trials <= MOST_TRIALS
+    can_be_tried = not program.why_in_python and trials <= MOST_TRIALS
     unknown_chances = algorithm.declared.chooses and (samples_action or algorithm.asks("next_policy"))
     unknown_chances |= samples_action and bool(program.policies.target)  # a step keeps only the target's for A′
     if not (can_be_tried and step.update) or unknown_chances or algorithm.asks("episode"):

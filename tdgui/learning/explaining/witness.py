@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.functions.recording import Enough, Executed, Recording
+from tdgui.functions.recording import Executed, Recording, StopRecording
 from tdgui.learning.explaining.freezing import Freezer
 from tdgui.learning.explaining.step import Paused, Step, Terms
 from tdgui.learning.explaining.transition import facts_of
@@ -38,7 +38,7 @@ class _Bounded(Recording):
             if self.most == MOST_STATEMENTS and (found := written(statement)) and found[1].estimates:
                 self.most = len(self.statements) + AFTER_THE_UPDATE
         elif self.is_a_trial:
-            raise Enough
+            raise StopRecording
 
 
 class Witness:
@@ -58,15 +58,15 @@ class Witness:
         state = int(self.agent.state)
         self.cell = (state,) if program.algorithm.predicts else (state, int(now.action))
         self.freezer = Freezer(program.algorithm, arrays.starts, self.cell, self.alpha)
-        self.recording = _Bounded(self.freezer.freeze, is_a_trial=not program.obstacle)
+        self.recording = _Bounded(self.freezer.freeze, is_a_trial=not program.why_in_python)
         with np.errstate(all="ignore"):
             self.facts: dict[str, Any] = facts_of(program, self.agent, next_action) | {"by_hand": by_hand}
 
     def __enter__(self) -> None:
-        if self.program.obstacle:  # it is about to run in the interpreter anyway, and may have effects of its own
+        if self.program.why_in_python:  # it is about to run in the interpreter anyway, and may have effects of its own
             self.program.interpreter.recording = self.recording
             return
-        with np.errstate(all="ignore"), contextlib.suppress(Enough, Exception):  # the real update will raise it
+        with np.errstate(all="ignore"), contextlib.suppress(StopRecording, Exception):  # the real update will raise it
             self.program.interpreter.learn(self.agent, self.recording)
 
     def __exit__(self, *_: object) -> None:

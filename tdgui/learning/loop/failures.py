@@ -7,7 +7,7 @@ import numpy as np
 from tdgui.errors import CodeError
 from tdgui.functions import guards
 from tdgui.functions.code import error_at, failure
-from tdgui.functions.recording import Enough
+from tdgui.functions.recording import StopRecording
 from tdgui.learning.loop.agent import Arrays
 from tdgui.learning.loop.program import Program
 from tdgui.learning.loop.state import FEATURES_FAILED, FUNCTION_FAILED, WORLD_FAILED
@@ -70,7 +70,7 @@ def _raised_in_python(program: Program, arrays: Arrays, lane: int) -> BaseExcept
                 interpreter.choose(agent, 0)
             if agent.now.taken:
                 interpreter.learn(agent)
-    except Enough:
+    except StopRecording:
         return None
     except (Exception, SystemExit) as error:
         return error

@@ -11,7 +11,7 @@ from tdgui.compiled.intrinsics import CALLBACK, call_python
 from tdgui.compiled.jit import Array, Record, inline
 from tdgui.compiled.lanes import copy_fields
 from tdgui.compiled.structs import pointer
-from tdgui.functions.recording import Enough, Frame, Recording
+from tdgui.functions.recording import CallRecorder, Recording, StopRecording
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.loop.agent import Agent, Arrays, Shape, agent_of
 from tdgui.learning.loop.calling import Calls, calls_of
@@ -50,7 +50,7 @@ def linked(algorithm: Algorithm, options: dict[str, Any], mode: str) -> Calls:
     """An algorithm's functions as "compiled", "python" or "recorded"."""
     key = mode, *(value if isinstance(value, str) else type(value) for value in options.values())
     if key not in algorithm.linked:
-        frames = (lambda nodes: Frame(_watching.recording, nodes)) if mode == "recorded" else None
+        frames = (lambda nodes: CallRecorder(_watching.recording, nodes)) if mode == "recorded" else None
         algorithm.linked[key] = calls_of(
             algorithm, options, mode == "compiled", frames, {} if mode == "compiled" else {"print": _print}
         )
@@ -83,7 +83,7 @@ class Overlay:
 
     def __setitem__(self, index: int, value: Any) -> None:
         if len(self.changes) >= MOST_WRITES:
-            raise Enough
+            raise StopRecording
         self.changes[int(index)] = self.array.dtype.type(value)
 
 

@@ -51,12 +51,12 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
     begin_episode, look, pick, choose, take, note, tidy, count = passes_of(recipe)
     acts_by_table, alpha_by_visits, exploration_by_visits, tilings = constants
     shape = recipe.shape
-    needs_luck = recipe.needs_luck
+    draws_each_step = recipe.draws_each_step
     most_lanes = LANES // 2 if tilings else LANES  # a step reads a weight of each tiling, which crowds the cache
     picks_ahead = "next_action" in recipe.needs  # A′, before learning
     picks_together = recipe.policies.behaviour == "epsilon-greedy" and not recipe.choice_can_fail
     picks_a_together = picks_together and not picks_ahead
-    takes_together = picks_ahead or not needs_luck  # looking an outcome up gains nothing from a pass of its own
+    takes_together = picks_ahead or not draws_each_step  # looking an outcome up gains nothing from a pass of its own
 
     def loop(world: Any, plans: Array, requests: Array, arrays: Arrays) -> None:
         plan = local_copy(plans[0])
@@ -116,9 +116,9 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
                     now.action = either(is_free, pick(agent, now.state, now.steps, is_free), now.held)
 
                 # Take it.
-                for place in range(busy if needs_luck else 0):
+                for place in range(busy if draws_each_step else 0):
                     now = lane_at(lanes, place)
-                    now.luck = draw(now)[0]
+                    now.step_draw = draw(now)[0]
                 for place in range(busy if takes_together else 0):
                     take(by_reference(agent_in(place, lanes, looked, arrays, plan, shape)), world)
 

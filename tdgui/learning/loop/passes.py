@@ -42,7 +42,7 @@ class Recipe(NamedTuple):
     needs: frozenset[str]  # the parameters that take work to supply
     world_can_fail: bool
     observe: Callable[..., Any] | None = None
-    needs_luck: bool = False
+    draws_each_step: bool = False
 
     @property
     def choice_can_fail(self) -> bool:

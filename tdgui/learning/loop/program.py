@@ -26,7 +26,7 @@ from tdgui.learning.loop.passes import Recipe
 from tdgui.learning.loop.single import build_loop
 from tdgui.learning.loop.state import REQUEST
 from tdgui.learning.policies.off_policy import Policies
-from tdgui.worlds.sampling import Lotteries, certain
+from tdgui.worlds.sampling import SamplingTables, certain
 from tdgui.worlds.world import World
 
 NEEDING_WORK = {"next_action", "next_policy", "e", "episode", "is_first_visit", "rho", "model"}
@@ -34,7 +34,7 @@ LISTS = {"e", "episode", "model"}
 FEWEST_IN_LANES = 8  # runs. Fewer gain too little to pay for compiling a second loop.
 
 _loops: dict[str, Any] = {}  # by their recipes' names
-_obstacles: dict[str, str] = {}  # for each algorithm that numba cannot compile, where it stopped
+_refusals: dict[str, str] = {}  # for each algorithm that numba cannot compile, where it stopped
 _announced: set[tuple[str, str]] = set()
 _compiling = threading.Lock()
 
@@ -85,15 +85,15 @@ class Program:
         """What tells this algorithm's code from any other's."""
         try:
             return linked(self.algorithm, self.options, "compiled").digest
-        except Uncompilable as obstacle:
-            digest = hashlib.sha256(f"{self.algorithm.code.filename} {obstacle}".encode()).hexdigest()
-            self._give_up(digest, str(obstacle))
+        except Uncompilable as refusal:
+            digest = hashlib.sha256(f"{self.algorithm.code.filename} {refusal}".encode()).hexdigest()
+            self._give_up(digest, str(refusal))
             return digest
 
     @property
-    def obstacle(self) -> str:
+    def why_in_python(self) -> str:
         """Why the algorithm runs as Python, or "" if it does not."""
-        return _obstacles.get(self._digest, "") if "_digest" in vars(self) else ""
+        return _refusals.get(self._digest, "") if "_digest" in vars(self) else ""
 
     @property
     def compiled(self) -> bool:
@@ -105,7 +105,7 @@ class Program:
         """What the loop has to keep up to date for this algorithm."""
         declared = self.algorithm.declared
         world = self.world
-        overrides_outcomes = not isinstance(world.dynamics.data, Lotteries) and (world.in_python or world.model)
+        overrides_outcomes = not isinstance(world.dynamics.data, SamplingTables) and (world.in_python or world.model)
         return frozenset(
             NEEDING_WORK & {*declared.asks, *declared.calls} | ({"outcome"} if overrides_outcomes else set())
         )
@@ -113,7 +113,7 @@ class Program:
     @property
     def in_lanes(self) -> bool:
         """Whether the runs advance together. That is slower where a step is mostly Python, or walks a list."""
-        is_mostly_lists = self.world.dynamics.needs_luck and self.needs & LISTS
+        is_mostly_lists = self.world.dynamics.draws_each_step and self.needs & LISTS
         if self.world.in_python or self._calls_python or is_mostly_lists:
             return False
         return self.may_use_lanes and self.shape.actions <= lanes.NUMBERS and lanes.have_wide_vectors()
@@ -122,7 +122,7 @@ class Program:
     def _loop(self) -> Any:
         declared = self.algorithm.declared
         dynamics = self.world.dynamics
-        self._calls_python = self._digest in _obstacles
+        self._calls_python = self._digest in _refusals
         if self._calls_python:
             calls = Calls(
                 learn_in_python, choose_in_python if declared.chooses else None, f"python{declared.chooses:d}"
@@ -146,7 +146,7 @@ class Program:
                 needs,
                 dynamics.can_fail,
                 observe=dynamics.observe,
-                needs_luck=dynamics.needs_luck,
+                draws_each_step=dynamics.draws_each_step,
             )
             if self.in_lanes:
                 _loops.setdefault(name, build_lanes(name, recipe, calls.learn, Constants.of(plan)))
@@ -156,11 +156,13 @@ class Program:
 
     def run(self, requests: Array, arrays: Arrays) -> None:
         data = self.world.dynamics.data
-        if (request := requests[0]).outcome_is_given and isinstance(data, Lotteries):  # its loop has no code for that
+        if (request := requests[0]).outcome_is_given and isinstance(
+            data, SamplingTables
+        ):  # its loop has no code for that
             data = certain(data, int(request.next_state), float(request.reward), bool(request.terminated))
         arguments = data, self.plans, requests, arrays
         self.compile(arrays)
-        if not self.obstacle:
+        if not self.why_in_python:
             self._loop(*arguments)
             return
         callback: Callable[[int], None] = self.interpreter.callback(arrays, bool(requests[0].watching))
@@ -183,8 +185,8 @@ class Program:
         del self._loop
         self.compile(arrays)
 
-    def _give_up(self, digest: str, obstacle: str) -> None:
-        _obstacles[digest] = obstacle
-        if (said := (self.algorithm.code.filename, obstacle)) not in _announced:  # its constants may have changed
+    def _give_up(self, digest: str, why_in_python: str) -> None:
+        _refusals[digest] = why_in_python
+        if (said := (self.algorithm.code.filename, why_in_python)) not in _announced:  # its constants may have changed
             _announced.add(said)
-            notices.warning("%s runs as Python, which is far slower: %s.", self.algorithm.name, obstacle)
+            notices.warning("%s runs as Python, which is far slower: %s.", self.algorithm.name, why_in_python)

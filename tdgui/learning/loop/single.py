@@ -31,7 +31,7 @@ def halves_of(recipe: Recipe) -> tuple[Callable[..., None], Callable[..., None]]
     _, look, pick, choose, take, note, tidy, count = passes_of(recipe)
     choice_can_fail = recipe.choice_can_fail
     needs_outcome = "outcome" in recipe.needs  # one that is chosen by hand may override the task's answer
-    needs_luck = recipe.needs_luck
+    draws_each_step = recipe.draws_each_step
     needs_next_action = "next_action" in recipe.needs
 
     @inline_once
@@ -45,8 +45,8 @@ def halves_of(recipe: Recipe) -> tuple[Callable[..., None], Callable[..., None]]
             now.action = request.action
             if needs_outcome and request.outcome_is_given:
                 now.rng = request.seed
-        if needs_luck:
-            now.luck = draw(now)[0]
+        if draws_each_step:
+            now.step_draw = draw(now)[0]
         take(agent, world)
         if needs_outcome and rarely(request.careful) and request.outcome_is_given and now.next_state >= 0:
             now.next_state = request.next_state

@@ -93,7 +93,7 @@ TRANSITION = {
     "next_action": "i8",
     "terminated": "?",
     "truncated": "?",
-    "luck": "i8",  # the draw that the task's step goes by
+    "step_draw": "i8",  # the draw that the task's step goes by
     "left": "i8",  # the state that the step began in, once it has been counted
     "exploring": "f8",  # the ε, τ or c of the choice under way
     "step_alpha": "f8",

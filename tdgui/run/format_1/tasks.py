@@ -18,7 +18,7 @@ from tdgui.worlds.known import task_of
 from tdgui.worlds.python_envs import trial
 from tdgui.worlds.python_envs.objects import own_limit
 from tdgui.worlds.python_envs.origin import Origin
-from tdgui.worlds.rows import cut, for_cutting
+from tdgui.worlds.rows import cut_into_buckets, for_cutting
 from tdgui.worlds.spaces import dimensions_of, flattener
 from tdgui.worlds.world import World
 
@@ -42,7 +42,7 @@ def _outline(settings: Settings, env: Any, origin: Origin) -> Outline:
     columns = _columns(env.action_space, settings.action_buckets)
     dimensions = [for_cutting(dimension) for dimension in dimensions_of(env.observation_space)]
     sample = cache(lambda: _sample(origin, columns.actions))
-    return Outline(env.observation_space, cut(dimensions, settings, sample), columns, limit)
+    return Outline(env.observation_space, cut_into_buckets(dimensions, settings, sample), columns, limit)
 
 
 def _columns(space: Any, values: int) -> Columns:

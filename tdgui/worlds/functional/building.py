@@ -17,7 +17,7 @@ from tdgui.worlds.functional.world import FunctionWorld
 from tdgui.worlds.known import task_of
 from tdgui.worlds.python_envs.adapter import Adapter
 from tdgui.worlds.python_envs.objects import innermost, is_shipped, own_limit
-from tdgui.worlds.rows import cut, table_dimensions
+from tdgui.worlds.rows import cut_into_buckets, table_dimensions
 from tdgui.worlds.survey import Survey
 from tdgui.worlds.world import World
 
@@ -61,7 +61,7 @@ def function_world(settings: Settings, functions: TaskFunctions, given: Any) -> 
     survey = Survey(lambda: nullcontext(Adapter(env)), env.observation_space, columns.actions, limit)
     with silenced():
         if functions.listed("buckets") and any(dimension.high is not None for dimension in task.dimensions):
-            dimensions = cut(list(task.dimensions), settings, lambda: survey.random_observations)
+            dimensions = cut_into_buckets(list(task.dimensions), settings, lambda: survey.random_observations)
         else:
             dimensions = table_dimensions(list(task.dimensions), settings, survey)
     fields = world_fields(settings, task, env, Outline(env.observation_space, dimensions, columns, limit))

@@ -17,7 +17,7 @@ from tdgui.errors import CodeError, InputError, TaskError, brief
 from tdgui.functions.code import Code, error_at, failure, undecorated
 from tdgui.functions.gathering import gather
 from tdgui.functions.options import chosen_options
-from tdgui.settings.sources import read_text
+from tdgui.settings.text_files import read_text
 from tdgui.settings.validation import plain
 from tdgui.worlds.python_envs.declared import as_space
 from tdgui.worlds.python_envs.generators import fixed_seeds

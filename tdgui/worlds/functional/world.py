@@ -21,7 +21,7 @@ from tdgui.worlds.functional.interpreter import Interpreter, raised_in_the_loop,
 from tdgui.worlds.functional.reading import blaming_the_task
 from tdgui.worlds.functional.turns import OBSERVE, RESET, BadResult
 from tdgui.worlds.python_envs.copying import packed
-from tdgui.worlds.world import Dynamics, Outcome, World
+from tdgui.worlds.world import ChosenOutcome, Dynamics, World
 
 _announced: set[tuple[str, str]] = set()
 
@@ -43,21 +43,21 @@ class FunctionWorld(World):
             with blaming_the_task():
                 if self.functions.built_in:
                     turns = compiled_turns(interpreter.caller, interpreter.form, self.env_actions)
-                elif not self.obstacle:
+                elif not self.why_in_python:
                     turns = checked_turns(interpreter, self.env_actions)
-        except Uncompilable as obstacle:
-            self._fall_back_to_python(str(obstacle))
-        if self.obstacle:
+        except Uncompilable as refusal:
+            self._fall_back_to_python(str(refusal))
+        if self.why_in_python:
             self._callback = interpreter.callback(self.env_actions)
             blank["interpreter"] = ctypes.cast(self._callback, ctypes.c_void_p).value
         self.dynamics = dynamics_of(turns, self.buckets.axes, blank)
 
-    def _fall_back_to_python(self, obstacle: str) -> None:
-        self.obstacle = obstacle
-        notice = self.functions.code.filename, obstacle
+    def _fall_back_to_python(self, why_in_python: str) -> None:
+        self.why_in_python = why_in_python
+        notice = self.functions.code.filename, why_in_python
         if notice not in _announced:
             _announced.add(notice)
-            notices.warning("%s runs as Python, which is far slower: %s.", Path(self.name).name, obstacle)
+            notices.warning("%s runs as Python, which is far slower: %s.", Path(self.name).name, why_in_python)
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.remake:
@@ -85,7 +85,7 @@ class FunctionWorld(World):
             now.state = row
             now.pose[: self.pose_size] = turn.pose
 
-    def can_follow(self, now: Record, action: int, outcome: Outcome) -> bool:
+    def can_follow(self, now: Record, action: int, outcome: ChosenOutcome) -> bool:
         turn = self._turn(now, action)
         turn.rng = outcome.seed
         return outcome.terminated or (self._row_after(turn) == outcome.next_state and not turn.terminated)
@@ -140,7 +140,7 @@ class FunctionWorld(World):
             self._play(turn)
         except TaskError as error:
             return error
-        if self.obstacle:
+        if self.why_in_python:
             raise KeyboardInterrupt  # the only cause left is a Ctrl-C outside the callback's `try`
         cause = "Look for a division by zero, or for a whole number that passes 2**63"
         return TaskError(f"{code.name}: {function} failed when compiled, though Python lets it pass. {cause}.")

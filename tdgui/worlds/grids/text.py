@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from tdgui.errors import InputError, brief, suggest
+from tdgui.errors import InputError, brief, suggest, within
 from tdgui.settings.limits import MAP_SIDE
 from tdgui.settings.numbers import parse_quantity
 from tdgui.worlds.grids.grid_map import FLOOR, JUMPS, LANDINGS, LETTERS, NUMBERS, PRIZES, START, TRAP, GridMap, Rows
@@ -61,7 +61,8 @@ def _read(source: str) -> tuple[dict[int, Rows], dict[str, Any]]:
         line = line.partition("//")[0]
         if setting := re.match(r"\s*(\w+)\s*[=:](.*)", line):
             key = setting[1].upper() if setting[1].upper() in set(JUMPS) else setting[1].lower()
-            values = _numbers(key, setting[2], number)
+            with within(f"line {number}"):
+                values = _numbers(key, setting[2])
             if key != "change":
                 settings[key] = values if key == "wind" else values[0]
             elif not rows or values[0] % 1 or values[0] <= max(layouts):
@@ -85,18 +86,18 @@ def _letters_in(line: str) -> str:
     return re.sub(f"[^{LANDINGS}]+", lambda letters: letters[0].upper(), line).translate(SYNONYMS)
 
 
-def _numbers(key: str, text: str, line: int) -> list[float]:
+def _numbers(key: str, text: str) -> list[float]:
     if key not in SETTINGS:
-        raise InputError(f"line {line}: maps have no setting {brief(key)}. {suggest(key, SETTINGS)}")
+        raise InputError(f"maps have no setting {brief(key)}. {suggest(key, SETTINGS)}")
     text = text.partition("#")[0]  # a comment, since a setting has no walls
     if key != "wind" and re.search(r"[1-9]\d*,\d{3}\b", text):  # such as 1,000
-        raise InputError(f"line {line}: {key} = {text.strip()} could mean two things. Write it without the comma.")
+        raise InputError(f"{key} = {text.strip()} could mean two things. Write it without the comma.")
     with_decimal_point = text.strip().replace(",", ".")
     words = re.findall(r"[^\s,;\[\]]+", text) if key == "wind" else [with_decimal_point]
     readings = [parse_quantity(word, ".") for word in words]
     values = [math.nan if reading is None else reading for reading in readings]
     if not all(abs(value) < LARGEST_REWARD for value in values):
-        raise InputError(f"line {line}: {key} = {brief(text.strip())} is not a usable number.")
+        raise InputError(f"{key} = {brief(text.strip())} is not a usable number.")
     return values
 
 

@@ -5,7 +5,8 @@ from typing import Any, ClassVar
 from pydantic import field_validator
 
 from tdgui.settings.model import option
-from tdgui.settings.sources import bundled, read_text
+from tdgui.settings.sources import bundled
+from tdgui.settings.text_files import read_text
 from tdgui.worlds.envs import ModelEnv
 from tdgui.worlds.listing import OWN, Listing
 from tdgui.worlds.mdp.storing import is_table_data, parse_mdp, text_of_data

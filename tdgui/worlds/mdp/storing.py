@@ -13,7 +13,7 @@ import numpy as np
 
 from tdgui.errors import brief, notices, within
 from tdgui.settings import limits
-from tdgui.settings.sources import PACKED, read_text
+from tdgui.settings.text_files import PACKED, read_text
 from tdgui.worlds.mdp.arrays import from_arrays, from_dict
 from tdgui.worlds.mdp.text import has_header, read_transitions, table_text
 from tdgui.worlds.mdp.transitions import Mdp, TableError, Transitions, checked, mdp_of

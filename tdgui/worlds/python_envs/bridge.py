@@ -26,7 +26,7 @@ from tdgui.worlds.python_envs.generators import Generators
 from tdgui.worlds.python_envs.objects import close, innermost
 from tdgui.worlds.python_envs.origin import Origin
 from tdgui.worlds.python_envs.trust import Trust
-from tdgui.worlds.world import Dynamics, Outcome, World
+from tdgui.worlds.world import ChosenOutcome, Dynamics, World
 
 # By an environment's id, the world that last stepped it. Several runs may share one object.
 _last_stepper: "weakref.WeakValueDictionary[int, Bridge]" = weakref.WeakValueDictionary()
@@ -236,7 +236,7 @@ class Bridge(World):
         self.in_sync = True
         self.repeated_answer[:] = [answer]
 
-    def can_follow(self, now: Record, action: int, outcome: Outcome) -> bool:
+    def can_follow(self, now: Record, action: int, outcome: ChosenOutcome) -> bool:
         twin = self.twin()
         if not twin._replay(self.episode[:], self.reseeds):
             raise InputError("This environment does not repeat itself, so its outcomes cannot be chosen.", "next_state")
