@@ -13,7 +13,7 @@ from tdgui.workspace.live_run import LiveRun
 Limits = dict[LiveRun, tuple[int, int] | None]  # steps and episodes, or None for the budget
 FULL_SPEED = float("inf")
 SLICE_SECONDS = 0.03  # between chances to obey a command
-FLAT_OUT_SLICE_SECONDS = 0.05  # each slice costs about a millisecond a run, whatever its length
+FULL_SPEED_SLICE_SECONDS = 0.05  # each slice costs about a millisecond a run, whatever its length
 BACKLOG_SECONDS = 0.05  # at a set speed, steps that are overdue by more than this are not made up
 SHORTEST_WAIT = 0.01  # seconds
 WATCHING_SPEED = 5  # steps a second, at most, so that the eye can follow
@@ -49,7 +49,7 @@ class Goal:
         if now < self.due:
             return self.due - now
         is_flat_out = speed == FULL_SPEED or self.activity == "seeking"
-        self.pace.seconds = FLAT_OUT_SLICE_SECONDS if is_flat_out else SLICE_SECONDS
+        self.pace.seconds = FULL_SPEED_SLICE_SECONDS if is_flat_out else SLICE_SECONDS
         if is_flat_out:
             with self.pace as steps:
                 self._advance(steps, to_be_shown)

@@ -15,7 +15,6 @@ from tdgui.learning.learners import Learners
 from tdgui.learning.loop.state import NONE
 from tdgui.run import Run
 from tdgui.run.diagnoses import diagnose
-from tdgui.run.snapshots import copy_of_log
 from tdgui.workspace import readings
 from tdgui.workspace.frame import Frame, Offer
 from tdgui.workspace.measuring import Measurer, Remeasurer, Solver, lacks_curves
@@ -166,7 +165,10 @@ class LiveRun:
         self.stale = True
 
     def new_episodes(self, hide_last_step: bool = False) -> tuple[int, Array]:
-        """Copies of the episodes not yet sent, after the first one's index. All are sent again if the record was cut.
+        """The episodes not yet sent, after the first one's index.
+
+        They are a view of the log, since millions a second are slow to copy. A cut gives the run a new log, so the view
+        never changes. After a cut, all are sent again.
 
         An episode's TD error can give away its last step's, so for the quiz one that has just ended is held back.
         """
@@ -175,7 +177,7 @@ class LiveRun:
         self._cuts_sent = timeline.cuts
         held_back = hide_last_step and timeline.position == timeline.end and bool(self.run.learners.now.over)
         self.episodes_sent = max(timeline.end.episodes - held_back, first)
-        return first, copy_of_log(timeline.log[first : self.episodes_sent])
+        return first, timeline.log[first : self.episodes_sent]
 
     def frame(self, busy: bool) -> Frame:
         run = self.run

@@ -156,11 +156,13 @@ def flat_out(case):
 
     settings, beside = CASES[case]
     headless = 0
+    kept = []  # as the window keeps its runs, or each would reuse the memory of the one before
     for each in (settings, *(settings | {"algorithm": algorithm} for algorithm in beside)):
         tdgui.Run(**each).step()
         began = time.perf_counter()
-        tdgui.train(**each)
+        kept.append(tdgui.train(**each))
         headless += time.perf_counter() - began
+    kept.clear()
 
     def add_beside(algorithm, workspace):
         workspace.side_by_side([live.number for live in workspace.on_stage], {"algorithm": algorithm})

@@ -19,7 +19,7 @@ from tdgui.workspace.workspace import Workspace
 
 Command = Callable[[Workspace], Any]
 FRAME_SECONDS = 1 / 30
-FLAT_OUT_FRAME_SECONDS = 0.125  # for each run on stage
+FULL_SPEED_FRAME_SECONDS = 0.125  # for each run on stage
 LONGEST_FRAME_SECONDS = 0.3
 WATCHABLE = 1000  # steps a second, up to which each signal carries one episode
 LONG_JUMP_SECONDS = 0.2  # after which a jump shows its progress, and can be stopped
@@ -38,7 +38,7 @@ class JumpStopped(Exception):
 
 
 class Worker(QThread):
-    episodes_finished = Signal(int, object, object)  # the run's number, the first one's index, copies of them
+    episodes_finished = Signal(int, object, object)  # the run's number, the first one's index, the episodes
     updated = Signal(object)
     answered = Signal(object, object)  # a command's callback, and its result
     failed = Signal(object)
@@ -159,7 +159,7 @@ class Worker(QThread):
         """Flat out, the time is better spent training. Each run on stage adds to the cost of a frame."""
         if self.workspace.speed < FULL_SPEED:
             return FRAME_SECONDS
-        return min(FLAT_OUT_FRAME_SECONDS * len(self.workspace.on_stage), LONGEST_FRAME_SECONDS)
+        return min(FULL_SPEED_FRAME_SECONDS * len(self.workspace.on_stage), LONGEST_FRAME_SECONDS)
 
     def _do_next_command(self) -> None:
         command, then, _ = self.commands[0]
@@ -242,7 +242,7 @@ class Worker(QThread):
             self._send_episodes(live)
         frames = [frame for frame in map(self._frame_of, stale) if frame]
         rate = self._steps_per_second(now)
-        group = [live.number for live in workspace.on_stage]
+        on_stage = [live.number for live in workspace.on_stage]
         activity = workspace.goal.activity if workspace.goal else ""
         self._published = now
         self._changed = False
@@ -251,7 +251,7 @@ class Worker(QThread):
         files = {path: watched.source for path, watched in workspace.files.watched.items()}
         current = workspace.current.number
         self.updated.emit(
-            WorkspaceState(frames, list(workspace.runs), group, current, activity, rate, files, workspace.speed)
+            WorkspaceState(frames, list(workspace.runs), on_stage, current, activity, rate, files, workspace.speed)
         )
         while workspace.errors:
             self.failed.emit(workspace.errors.pop(0))
