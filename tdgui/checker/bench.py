@@ -17,7 +17,7 @@ from tdgui.learning import memory
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.explaining.step import Step
 from tdgui.learning.explaining.witness import SPARE_MOVES, Witness
-from tdgui.learning.loop.agent import Agent
+from tdgui.learning.loop.agent import Agent, Arrays
 from tdgui.learning.loop.passes import Recipe, passes_of
 from tdgui.learning.loop.single import halves_of
 from tdgui.learning.loop.state import NEVER, NONE, REQUEST, RUNNING
@@ -70,6 +70,7 @@ class Bench:
         self._act, self._move_on = halves_of(recipe)
         self._request = np.zeros(1, REQUEST)[0]
         self._request.careful = True  # or the loop would ignore the request's action
+        self._agents_arrays: Arrays | None = None
 
     @property
     def q(self) -> Array:
@@ -138,7 +139,10 @@ class Bench:
         self.learners.arrays = arrays
         arrays.tally[MOVES] = 0
         arrays.tally[ROOM] = len(arrays.moves)
-        agent = self.program.interpreter.agent(arrays, 0, watching=True)
+        if arrays is not self._agents_arrays:  # making an agent takes a fifth of a step's time
+            self._agent = self.program.interpreter.agent(arrays, 0, watching=True)
+            self._agents_arrays = arrays
+        agent = self._agent
         agent.now.status = RUNNING
         agent.now.held = NONE
         if agent.now.over:
@@ -152,9 +156,11 @@ class Bench:
     def _learn(self, agent: Agent, model: Any, recording: Any) -> None:
         learned_model = agent.model
         agent.model = model or learned_model
-        with self._guarded():
-            self.program.interpreter.learn(agent, recording)
-        agent.model = learned_model
+        try:
+            with self._guarded():
+                self.program.interpreter.learn(agent, recording)
+        finally:
+            agent.model = learned_model
         self._move_on(agent, self._request)
 
     @contextmanager

@@ -127,16 +127,20 @@ class Result(DisplayedStudy):
         measured = {name for batches in self.finished for batch in batches for name in batch.metrics}
         return [name for name in METRICS if name in measured]
 
+    def has_metric(self, name: str) -> bool:
+        """Whether it is one of `metrics`. This stops at the first batch that has it."""
+        return name in METRICS and any(name in batch.metrics for batches in self.finished for batch in batches)
+
     @property
     def main_metric(self) -> str:
         """What the study's first figure is about."""
         shown = [figure.metric for figure in self.study.options.figures[:1]]
-        return next((name for name in shown if name in self.metrics), self.usual_metric)
+        return next((name for name in shown if self.has_metric(name)), self.usual_metric)
 
     @property
     def usual_metric(self) -> str:
         """The return, or the reward per step where returns say little: no episode ends, or only at a step limit."""
-        if "reward" not in self.metrics:
+        if not self.has_metric("reward"):
             return "return"
         done = [i for i, batches in enumerate(self.finished) if batches]
         continuing = all(
@@ -272,7 +276,7 @@ class Result(DisplayedStudy):
     def _measured(self, metric: str) -> str:
         """The metric, or the usual one for ""."""
         metric = metric or self.usual_metric
-        if metric not in self.metrics:
+        if not self.has_metric(metric):
             raise bad_setting("metric", metric, f"this study did not measure it. {suggest(metric, self.metrics)}")
         return metric
 

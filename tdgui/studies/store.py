@@ -1,4 +1,4 @@
-"""Where finished batches are kept: in a study's folder, or in memory until they grow large."""
+"""Where finished batches are kept: in memory until they grow large, and in the study's folder if it has one."""
 
 import re
 import shutil
@@ -38,14 +38,17 @@ class Store:
 
     def put(self, key: str, arrays: Arrays) -> None:
         self._bytes += sum(array.nbytes for array in arrays.values())
-        if self.folder is None and self._bytes < IN_MEMORY:
+        fits_in_memory = self._bytes < IN_MEMORY
+        if self.folder or not fits_in_memory:
+            with atomic(self._path(key)) as file:
+                np.savez(file, allow_pickle=False, **arrays)
+        if fits_in_memory:  # reading a small batch back takes longer than training it
             self.hold(key, arrays)
-            return
-        with atomic(self._path(key)) as file:
-            np.savez(file, allow_pickle=False, **arrays)
+        else:
+            self._held.pop(key, None)
 
     def hold(self, key: str, arrays: Arrays) -> None:
-        """Keeps a batch in memory alone."""
+        """Keeps a batch in memory, without writing it."""
         self._held[key] = arrays
 
     def names(self, key: str) -> list[str]:

@@ -20,6 +20,7 @@ def tables_of(result: Result) -> dict[str, tuple[list[str], Iterator[list[Any]]]
     names = [[each.name, *(_as_cell(each.levels[key]) for key in varied)] for each in result.configurations]
     head = [NAME, *varied]
     metrics = result.metrics
+    kinds = result.curves
     diverged = result.diverged.tolist()
 
     def summaries() -> Iterator[list[Any]]:
@@ -42,7 +43,7 @@ def tables_of(result: Result) -> dict[str, tuple[list[str], Iterator[list[Any]]]
 
     def curves(along: str) -> Iterator[list[Any]]:
         for i, name in enumerate(names):
-            for kind in result.curves:
+            for kind in kinds:
                 if (curve := result.curve(i, kind)) and curve.along == along:
                     columns = [curve.x, curve.y, curve.low, curve.high, curve.counts]
                     columns += [curve.averaged] if along == "episode" else []
@@ -53,7 +54,7 @@ def tables_of(result: Result) -> dict[str, tuple[list[str], Iterator[list[Any]]]
         "runs": ([*head, "seed", "diverged", *metrics], runs()),
         "curves": ([*head, "curve", "episode", "mean", "low", "high", "seeds", "averaged"], curves("episode")),
     }
-    if STEP_CURVES.keys() & result.curves:
+    if STEP_CURVES.keys() & kinds:
         tables["by-step"] = [*head, "curve", "step", "mean", "low", "high", "seeds"], curves("step")
     return tables
 
@@ -67,8 +68,9 @@ def write_tables(result: Result, folder: Path) -> None:
         write_csv(folder / f"{name}.csv", header, rows)
     with within(folder):
         (folder / "arrays").mkdir(exist_ok=True)
+    kinds = result.curves
     for i in range(len(result.configurations)):
-        for kind in result.curves:
+        for kind in kinds:
             if any(kind in batch.kept for batch in result.finished[i]):
                 parts = list(result.kept(i, kind))
                 width = max(part.shape[1] for part in parts)

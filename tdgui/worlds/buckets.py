@@ -144,9 +144,9 @@ class Buckets:
     def counts(self) -> tuple[int, ...]:
         return tuple(dimension.count for dimension in self.shown)
 
-    @property
+    @cached_property
     def rows(self) -> int:
-        return math.prod(self.counts)
+        return math.prod(dimension.count for dimension in self.dimensions)
 
     @property
     def continuous(self) -> bool:
