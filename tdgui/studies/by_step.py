@@ -33,9 +33,14 @@ def steps_of(curve: str, budget: int) -> Array:
 def reward_curves(learners: Learners, budget: int) -> Arrays:
     """A row for each seed. One that diverged has NaN from there on."""
     steps = marked_steps(budget)
-    done, spacing, earned = (learners.cursors[name][:, None] for name in ("steps", "spacing", "earned"))
-    noted = np.take_along_axis(learners.arrays.reward_totals, np.minimum(steps, done) // spacing, axis=1)
-    totals = np.where(steps < done, noted, np.where(steps == done, earned, np.nan))
+    cursors = learners.cursors
+    noted = learners.arrays.reward_totals
+    totals = np.column_stack([noted[:, 1 : len(steps)], cursors["earned"]])
+    for run in np.flatnonzero(cursors["steps"] < budget):  # it diverged, so its totals may be more closely spaced
+        now = cursors[run]
+        passed = steps < now.steps
+        totals[run, passed] = noted[run, steps[passed] // now.spacing]
+        totals[run, ~passed] = np.where(steps[~passed] == now.steps, now.earned, np.nan)
     return {"total_reward": totals, "reward": RewardCurve(steps, totals).per_step}
 
 
