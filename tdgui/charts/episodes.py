@@ -6,6 +6,7 @@ from tdgui.charts.data import Series
 from tdgui.compiled.jit import Array
 
 BINS = 512
+CHUNK = 2**14  # episodes that are added at a time, so that they stay in the processor's cache for all of their fields
 FIELDS = ("total", "length", "error", "alpha", "exploration")
 BOUNDED_FIELDS = 2  # the first two, the return and the length, also keep each bin's lowest and highest
 
@@ -21,8 +22,10 @@ class Episodes:
         self.highs = np.full((BOUNDED_FIELDS, BINS), -np.inf)
 
     def extend(self, episodes: Array) -> None:
-        if not len(episodes):
-            return
+        for first in range(0, len(episodes), CHUNK):
+            self._add(episodes[first : first + CHUNK])
+
+    def _add(self, episodes: Array) -> None:
         while self.count + len(episodes) > BINS * self.width:
             self._merge_pairs_of_bins()
         first_bin, already_in_it = divmod(self.count, self.width)

@@ -115,7 +115,7 @@ class Router(QObject):
         window = self.window
         self.show_alone()
         window.banner.hide()
-        window.study.put(walk.study)
+        window.study.put(walk.study, walk.base)
         if walk.steps:
             window.guide.begin(walk)
         else:

@@ -6,7 +6,8 @@ from tdgui.charts.progress import PLOTS
 from tdgui.errors import bad_setting, suggest, within
 from tdgui.learning.loop.state import NEVER
 from tdgui.run import Run
-from tdgui.studies.design import Study
+from tdgui.run.start import start_from_settings
+from tdgui.studies.design import Study, task_of
 from tdgui.studies.lesson import Count, LessonStep
 from tdgui.workspace.goal import Goal, Limits
 from tdgui.workspace.live_run import LiveRun
@@ -31,6 +32,8 @@ class OpenLesson:
         self._runs = workspace.stage([self._new_run(place) for place in range(len(self._names))])
         for live in self._runs:
             live.of_lesson = bool(self.steps)
+        # For the Study tab. Making it can take seconds, which the window's thread must not wait for.
+        self.base = start_from_settings(study.base, like=study.last_starts.get(task_of(study.base)))
         # For each step with no moment of its own: the runs on stage when it was reached, and their steps.
         self._steps_on_arrival: dict[int, dict[LiveRun, int]] = {}
         self._goal: Goal | None = None

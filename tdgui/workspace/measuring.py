@@ -49,8 +49,11 @@ class Solver:
             self._cancel = Event()
             self._answer = self.threads.submit(_solved, present, self._cancel)
             self._answer.add_done_callback(lambda _: self.when_solved())
-        if not (self._answer.done() or (wait and model.chance.size < SMALL_MODEL)):
+        must_wait = wait and model.chance.size < SMALL_MODEL
+        if not (self._answer.done() or must_wait):
             return None, SOLVING
+        if self._answer.cancel():  # it had not begun, and may have been queued behind solves that take minutes
+            self._answer = _solved_here(present)
         try:
             return self._answer.result(), ""
         except InputError as error:
@@ -60,8 +63,19 @@ class Solver:
         self._cancel.set()
 
 
+def _solved_here(start: Start) -> Future[Solution]:
+    answer: Future[Solution] = Future()
+    try:
+        answer.set_result(_solved(start, Event()))
+    except Exception as error:
+        answer.set_exception(error)
+    return answer
+
+
 def _solved(start: Start, cancel: Event) -> Solution:
     truth = start.truth(cancel)
+    if cancel.is_set():  # the rest cannot be stopped once it has begun
+        return truth
     if truth.goes_on:
         _ = truth.gain  # worked out now, so that drawing it need not wait
     if has_weighted_error(truth):

@@ -102,6 +102,20 @@ class User:
         action.trigger()
         return self.wait()
 
+    def start_study(self):
+        """Presses Start, and waits until the study has been launched or refused."""
+        running = self.window.study.running
+        before = running.job
+        self.click(running.start_button)
+        self.until(lambda: running.job is not before or not self.session.jobs)
+
+    def designed_study(self):
+        """What the Study tab's form describes, or None if it has a fault."""
+        studies = []
+        self.window.study.design(studies.append)
+        self.until(lambda: studies)
+        return studies[0]
+
     def cell(self, view, row, column):
         view.repaint()
         return view.cell_box(row, column).center().toPoint()

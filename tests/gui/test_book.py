@@ -35,6 +35,6 @@ def test_every_result_opens_and_keeps_its_study(user):
         user.menu("Lessons", "The book", f"{lesson.chapter}. ", f"{lesson.kind.title()} {lesson.name.split('-')[1]}:")
         user.menu("View", "Run")
         assert user.press("Step").steps == 1, lesson.name
-        study = user.window.study.study()
+        study = user.designed_study()
         assert study, f"{lesson.name}: {user.window.study.size_label.text()}"
         assert study.options.panels and study.options.title.startswith(lesson.kind.title()), lesson.name

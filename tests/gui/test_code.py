@@ -180,9 +180,9 @@ def test_options_and_memory_are_in_the_window_and_in_a_study(launch):
     tab = user.window.study
     user.choose(tab.form.rows[0].key, "algorithm_options.scale")
     user.type(tab.form.rows[0].values, "1, 2")
-    assert [c.settings.algorithm_options for c in tab.study().configurations] == [{"scale": 1}, {"scale": 2}]
+    assert [c.settings.algorithm_options for c in user.designed_study().configurations] == [{"scale": 1}, {"scale": 2}]
     save_by_renaming(user, f"{MINE}# later")
-    assert tab.study().base.algorithm.algorithm.code.source.endswith("# later")
+    assert user.designed_study().base.algorithm.algorithm.code.source.endswith("# later")
 
 
 def test_a_file_typed_among_a_studys_algorithms_is_asked_about(launch):
@@ -193,9 +193,9 @@ def test_a_file_typed_among_a_studys_algorithms_is_asked_about(launch):
     for key, text in (("seeds", "2"), ("workers", "1")):
         user.type(tab.form.form.editors[key], text)
     user.type(tab.form.rows[0].values, "sarsa, my file.py")
-    user.click(tab.running.start_button)
+    user.start_study()
     user.wait()
-    assert tab.study() is None and not Path("ran").exists()
+    assert user.designed_study() is None and not Path("ran").exists()
     user.click(user.window.banner.buttons[TRUST])
     user.until(lambda: tab.running.job and tab.running.job.over)
     result = tab.running.job.result
@@ -289,7 +289,7 @@ def test_a_stored_run_runs_nothing_until_the_user_agrees_and_then_goes_on(launch
     user.menu("Run", "Side by side", "With SARSA")
     user.press("Play")
     user.menu("View", "Study")
-    user.click(user.window.study.running.start_button)
+    user.start_study()
     user.wait()
     user.menu("View", "Run tab")
     assert not Path("ran").exists() and user.window.study.running.job is None

@@ -42,6 +42,10 @@ def test_help_opens_it_and_it_follows_the_theme(user):
     user.menu("View", "Dark theme")
     assert theme.THEMES["dark"].inset in manual.browser.toHtml()
     assert theme.THEMES["light"].inset not in manual.browser.toHtml()
+    manual.close()
+    user.menu("View", "Dark theme")
+    user.menu("Help", "Manual")
+    assert theme.THEMES["dark"].inset not in manual.browser.toHtml()
     user.window.close()
     assert not manual.isVisible()
 

@@ -106,7 +106,7 @@ def test_a_click_on_a_seed_opens_that_run_trained_at_that_episode(launch):
     tab.form.rows[0].values.put("sarsa, q-learning")
     for key, text in {"seeds": "3", "state": "(2, 0)", "action": "right"}.items():
         user.type(tab.form.form.editors[key], text)
-    user.click(tab.running.start_button)
+    user.start_study()
     user.until(lambda: tab.running.job.over and tab.running.start_button.isEnabled())
     user.wait()
     result = tab.results.result

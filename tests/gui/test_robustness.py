@@ -44,7 +44,7 @@ def test_the_window_closes_cleanly(launch, moment):
         user.sync()
     if moment == "in a study":
         user.menu("View", "Study")
-        user.click(user.window.study.running.start_button)
+        user.start_study()
         user.until(lambda: user.window.study.running.job.result)
     assert user.window.close() and user.session.worker.isFinished()
 

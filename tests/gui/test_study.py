@@ -1,11 +1,12 @@
 import shutil
+import threading
 from pathlib import Path
 
 from pytest import approx
 from support import ROOT, WALK
 
 import tdgui
-from tdgui.gui.study import keeping
+from tdgui.gui.study import designing, keeping
 from tdgui.gui.study.keeping import abandoned_studies
 
 STORED = ROOT / "tests" / "fixtures" / "0.1.0"
@@ -15,7 +16,8 @@ def finish(user):
     tab = user.window.study
     user.until(
         lambda: (
-            tab.running.job.over
+            tab.running.job
+            and tab.running.job.over
             and tab.running.start_button.isEnabled()
             and tab.results.result is tab.running.job.result
         )
@@ -33,7 +35,7 @@ def test_a_study_from_the_form_to_a_replayed_run(launch, dialogs, monkeypatch):
     user.type(tab.form.rows[1].values, "0.1 to 0.5 by 0.4")
     user.type(tab.form.form.editors["seeds"], "8")
     user.until(lambda: "6 configurations, 48 runs, 2,400 episodes" in tab.size_label.text())
-    user.click(tab.running.start_button)
+    user.start_study()
     result = finish(user)
     vary = {"algorithm": ["sarsa", "expected-sarsa", "q-learning"], "alpha": [0.1, 0.5]}
     assert (result.returns == tdgui.study("cliff", episodes=50, seeds=8, vary=vary).returns).all()
@@ -71,8 +73,35 @@ def test_the_study_follows_the_run_tab_but_keeps_its_own_changes(launch):
     user.menu("View", "Study")
     assert (tab.base.settings.episodes, tab.base.settings.alpha) == (77, 0.25)
     tab.form.add("temperature", "1, 2")
-    user.click(tab.running.start_button)
+    user.start_study()
     assert tab.running.job is None and "would change nothing" in tab.size_label.text()
+
+
+def test_start_and_other_changes_wait_for_a_slow_change_of_task(launch, monkeypatch):
+    user = launch("cliff", {"episodes": 3})
+    user.menu("View", "Study")
+    tab = user.window.study
+    may_go_on = threading.Event()
+
+    def slow_change(base, overrides):
+        assert may_go_on.wait(30)
+        return designing.changed_base(base, overrides)
+
+    monkeypatch.setattr("tdgui.gui.study.tab.changed_base", slow_change)
+    tab.panel.requested.emit({"env": "FrozenLake-v1"})
+    tab.panel.requested.emit({"alpha": 0.25})
+    user.click(tab.running.start_button)
+    user.sync()
+    assert tab.running.job is None
+    may_go_on.set()
+    base = finish(user).study.base
+    assert (base.env, base.alpha) == ("FrozenLake-v1", 0.25)
+
+    job = tab.running.job
+    tab.panel.requested.emit({"env": "NoSuchTask-v0"})
+    user.click(tab.running.start_button)
+    user.wait()
+    assert "NoSuchTask" in str(user.errors.pop()) and tab.running.job is job
 
 
 def test_cancel_keeps_what_is_finished(launch):
@@ -80,7 +109,7 @@ def test_cancel_keeps_what_is_finished(launch):
     user.menu("View", "Study")
     tab = user.window.study
     user.type(tab.form.form.editors["seeds"], "1,000,000")
-    user.click(tab.running.start_button)
+    user.start_study()
     user.until(lambda: tab.results.ranks and "left" in tab.running.status.text())
     user.click(tab.running.cancel_button)
     assert 0 < finish(user).runs_done < 3_000_000 and "Stopped" in tab.running.status.text()
@@ -90,7 +119,7 @@ def test_an_invalid_configuration_is_named_before_starting(user):
     user.menu("View", "Study")
     tab = user.window.study
     tab.form.add("gamma", "0.5, 3")
-    user.click(tab.running.start_button)
+    user.start_study()
     assert tab.running.job is None and "γ 3" in tab.size_label.text()
     Path("task.py").write_text("open('ran', 'w')")
     tab.panel.requested.emit({"env": "task.py"})
@@ -135,10 +164,10 @@ def test_finished_and_running_studies_come_back_until_they_are_saved(launch, dia
     user = launch("cliff", {"episodes": 20})
     user.menu("View", "Study")
     tab = user.window.study
-    user.click(tab.running.start_button)
+    user.start_study()
     returns = finish(user).returns
     user.type(tab.form.form.editors["seeds"], "1,000,000")
-    user.click(tab.running.start_button)
+    user.start_study()
     user.until(lambda: tab.results.result is tab.running.job.result)
     user.choose(tab.results.choices["by"], "step")
     user.until(lambda: tab.results.picture.x_label == "step")

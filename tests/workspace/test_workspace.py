@@ -1,3 +1,4 @@
+import threading
 from pathlib import Path
 
 import gymnasium
@@ -111,6 +112,15 @@ def test_no_curve_is_made_up_for_a_run_that_does_not_replay(workspace):
     workspace.current.solver.truth(wait=True)
     frame = give(workspace, "pause")
     assert not frame.errors and not frame.tests and "cannot be replayed" in frame.unsolved
+
+
+def test_a_small_task_does_not_wait_for_the_solving_of_large_ones(workspace):
+    may_finish = threading.Event()
+    slow_solves = [workspace._threads.submit(may_finish.wait, 30) for _ in range(2)]
+    give(workspace, "stage", [tdgui.Run("cliff")])
+    frame = give(workspace, "run_to", 3)
+    assert frame.errors and not any(each.done() for each in slow_solves)
+    may_finish.set()
 
 
 def test_a_frame_has_the_rates_that_the_last_step_used(workspace):

@@ -1,10 +1,11 @@
 """The Study tab: designing a study, starting it, and handing its runs to the Run tab."""
 
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
@@ -23,6 +24,7 @@ from tdgui.gui.views.export import Export
 from tdgui.gui.widgets import column, framed, label, scrolled, splitter
 from tdgui.run.start import Start, start_from_settings
 from tdgui.settings.algorithms import is_own
+from tdgui.settings.model import WORLD
 from tdgui.studies.design import Options, Study
 from tdgui.studies.folder import load_study
 from tdgui.studies.result import Result
@@ -30,6 +32,7 @@ from tdgui.workspace.file_kinds import code_named_in, holds_own_code
 from tdgui.workspace.workspace import Workspace
 
 FIRST = Options(vary={"algorithm": ["sarsa", "expected-sarsa", "q-learning"]})
+T = TypeVar("T")
 
 
 class StudyTab(QWidget):
@@ -62,6 +65,10 @@ class StudyTab(QWidget):
         self._followed: dict[str, Any] = {}  # the Run tab's settings at the last look
         self._presenting = False
         self._has_fault = False  # in what the form describes
+        self._changes: deque[dict[str, Any]] = deque()  # to the base. The first is under way, and the rest wait.
+        self._after_changes: list[Callable[[], None]] = []
+        self._is_sizing = False
+        self._is_starting = False
         self.results.switched.connect(self._arrange)
         self.running.start_wanted.connect(self.start)
         self.running.resume_wanted.connect(self.resume)
@@ -118,9 +125,7 @@ class StudyTab(QWidget):
         frame = self.session.frame
         self._followed = frame.settings.in_force() if frame else {}
 
-    def put(self, study: Study) -> None:
-        """A stored study makes its own base, since only it knows which of its code may run."""
-        base = study.start({}) if study.stored else start_from_settings(study.base, like=self.base)
+    def put(self, study: Study, base: Start) -> None:
         self.follow_from_here()
         self.set_base(base)
         self.files.adopt([getattr(each.settings, key) for each in study.configurations for key in WITH_CODE])
@@ -131,11 +136,15 @@ class StudyTab(QWidget):
         """Shows what a study's folder holds. `env` and `functions` name the code that the user has agreed to run."""
         self.running.kept.adopt(Path(path).parent)
 
-        def show(result: Result) -> None:
+        def load(_: Workspace) -> tuple[Result, Start | None]:
+            result = load_study(path, env, **functions)
+            return result, _base_for_the_form(result)
+
+        def show(loaded: tuple[Result, Start | None]) -> None:
+            result, base = loaded
             if not self.running.is_at_work_on(result):
-                if all(each.can_start and not each.start.world.in_python for each in result.configurations):
-                    with suppress(NeedsConsent):  # its base may name code that none of its configurations runs
-                        self.put(result.study)
+                if base:
+                    self.put(result.study, base)
                 self.running.show_stored(result)
             if holds_own_code(path):
                 self.permissions.result_to_run(self.results.refresh)
@@ -143,25 +152,43 @@ class StudyTab(QWidget):
                 then()
 
         # One at a time, so that several studies arrive in the order that they were asked for.
-        self.session.do(lambda _: load_study(path, env, **functions), show)
+        self.session.do(load, show)
 
-    def study(self) -> Study | None:
-        """What the form describes, or None with the reason on show."""
-        try:
-            study = designed(self.base, self.files.filled_in(self.form.options())) if self.base else None
-        except InputError as error:
-            self.form.form.blame(error.setting)
-            self._say_size(str(error), fault=not isinstance(error, Unread))
-            return None
-        self.form.form.blame(None)
-        return study
+    def design(self, then: Callable[[Study | None], Any]) -> None:
+        """Gives `then` what the form describes, or None with the reason on show.
+
+        The study is made in the background, since that makes the task of every configuration.
+        """
+
+        def show(found: Study | Exception) -> None:
+            if isinstance(found, Study):
+                self.form.form.blame(None)
+                self._say_size(size_of(found))
+            elif isinstance(found, InputError):
+                self.form.form.blame(found.setting)
+                self._say_size(str(found), fault=not isinstance(found, Unread))
+            else:
+                self.session.failed.emit(found)
+            then(found if isinstance(found, Study) else None)
+
+        options = _result_or_error(lambda: self.files.filled_in(self.form.options()))
+        if self.base is None:
+            then(None)
+        elif isinstance(options, Exception):
+            show(options)
+        else:
+            job = partial(designed, self.base, options)
+            self.session.in_background(partial(_result_or_error, job), show, may_hang=True)
 
     def start(self) -> None:
         """Any files among the varied algorithms are read afresh, and asked about the first time."""
+        if self._changes:
+            self._after_changes.append(self.start)
+            return
         try:
             options = self.form.options()
         except InputError:
-            self.study()  # which shows the reason
+            self._show_size()  # which shows the reason
             return
         if unknown := self.files.unknown(options):
             self.permissions.consent_needed.emit(unknown, partial(self._read_files, options))
@@ -178,13 +205,17 @@ class StudyTab(QWidget):
         self.session.in_background(partial(self.files.read, options), start, may_hang=True)
 
     def _start(self) -> None:
-        if self.running.busy:
-            return
-        study = self.study()
-        if study is None or not self.permissions.may_run(study, self._start):
+        if self.running.busy or self._is_starting:
             return
         folder = self.form.folder.text().strip()
-        self._launch(study, Path(folder) if folder else None)
+
+        def launch(study: Study | None) -> None:
+            self._is_starting = False
+            if study and not self.running.busy and self.permissions.may_run(study, self._start):
+                self._launch(study, Path(folder) if folder else None)
+
+        self._is_starting = True
+        self.design(launch)
 
     def resume(self) -> None:
         if not self.running.busy and (result := self.permissions.result_to_run(self.resume)):
@@ -203,19 +234,51 @@ class StudyTab(QWidget):
                 [code], partial(self.session.in_background, change, self.set_base, may_hang=True)
             )
             return
-        try:
-            self.set_base(changed_base(base, overrides))
-        except InputError as error:
-            self.session.failed.emit(error)
+        self._changes.append(overrides)
+        if len(self._changes) == 1:
+            self._make_next_change(base)
+
+    def _make_next_change(self, base: Start) -> None:
+        """A change that makes the task again is made in the background, since that can take seconds."""
+        overrides = self._changes[0]
+        job = partial(_result_or_error, partial(changed_base, base, overrides))
+        if overrides.keys() & set(WORLD) or base.world.own_functions or base.world.in_python:
+            self.session.in_background(job, partial(self._take_change, base), may_hang=True)
+        else:
+            self._take_change(base, job())
+
+    def _take_change(self, before: Start, after: Start | Exception) -> None:
+        self._changes.popleft()
+        if self.base is not before:  # another study was opened meanwhile
+            self._changes.clear()
+            self._after_changes.clear()
+        elif isinstance(after, Exception):
+            self._after_changes.clear()
+            self.session.failed.emit(after)
+        else:
+            self.set_base(after)
+        if self._changes and self.base:
+            self._make_next_change(self.base)
+        while self._after_changes and not self._changes:
+            self._after_changes.pop(0)()
 
     def _add_named(self) -> None:
-        if self.base:
+        if self._changes:
+            self._after_changes.append(self._add_named)
+        elif self.base:
             self.form.add_named(self.base.settings)
 
     def _show_size(self) -> None:
-        if (study := self.study()) is None:
+        if self._is_sizing:
+            self._sizer.start()
+        else:
+            self._is_sizing = True
+            self.design(self._take_span)
+
+    def _take_span(self, study: Study | None) -> None:
+        self._is_sizing = False
+        if study is None or self._sizer.isActive():  # the form has changed since
             return
-        self._say_size(size_of(study))
         if study.options.span != self._span:
             self._span = study.options.span
             # A new span needs no new runs, if every curve was kept.
@@ -247,3 +310,18 @@ class StudyTab(QWidget):
     def _rerun(self, metric: str) -> None:
         if not self.running.busy and (result := self.permissions.result_to_run(partial(self._rerun, metric))):
             self._launch(result.best_again(metric), None)
+
+
+def _base_for_the_form(result: Result) -> Start | None:
+    """A stored study makes its own base, since only it knows which of its code may run."""
+    if all(each.can_start and not each.start.world.in_python for each in result.configurations):
+        with suppress(NeedsConsent):  # its base may name code that none of its configurations runs
+            return result.study.start({})
+    return None
+
+
+def _result_or_error(job: Callable[[], T]) -> T | Exception:
+    try:
+        return job()
+    except Exception as error:  # handed over, so that whatever waits for this job goes on
+        return error
