@@ -1,6 +1,8 @@
 """A run as a window holds it: measured as it goes, and copied into frames."""
 
+import weakref
 from concurrent.futures import Executor
+from functools import partial
 from threading import Lock
 from typing import NamedTuple
 
@@ -54,7 +56,7 @@ class LiveRun:
         self.shows_next_start = False  # in place of the last episode's end
         self.stale = True  # the window has not seen it as it is
         self.episodes_sent = 0
-        self.solver = Solver(run, threads, lambda: setattr(self, "stale", True))
+        self.solver = Solver(run, threads, partial(_make_stale, weakref.ref(self)))
         self.unmeasured = False  # its earlier episodes are still to be measured
         self.failed_at: int | None = None  # the step after which its algorithm raised an error
         self.moving = Lock()  # held while its steps are being taken
@@ -262,6 +264,12 @@ class LiveRun:
         if self.unmeasured:
             return "measuring its earlier episodes…"
         return self._remeasurer.fault if self._remeasurer else ""
+
+
+def _make_stale(reference: weakref.ref[LiveRun]) -> None:
+    """The reference is weak, so that a run that leaves the list is freed at once. Its task may take hundreds of MB."""
+    if live := reference():
+        live.stale = True
 
 
 def _why_slow(learners: Learners) -> list[str]:

@@ -48,7 +48,8 @@ class Solver:
             self._question = question
             self._cancel = Event()
             self._answer = self.threads.submit(_solved, present, self._cancel)
-            self._answer.add_done_callback(lambda _: self.when_solved())
+            when_solved = self.when_solved  # referring to `self` would make a cycle, and delay freeing the task
+            self._answer.add_done_callback(lambda _: when_solved())
         must_wait = wait and model.chance.size < SMALL_MODEL
         if not (self._answer.done() or must_wait):
             return None, SOLVING

@@ -1,4 +1,6 @@
+import gc
 import threading
+import weakref
 from pathlib import Path
 
 import gymnasium
@@ -121,6 +123,18 @@ def test_a_small_task_does_not_wait_for_the_solving_of_large_ones(workspace):
     frame = give(workspace, "run_to", 3)
     assert frame.errors and not any(each.done() for each in slow_solves)
     may_finish.set()
+
+
+def test_a_run_that_is_replaced_is_freed_without_the_garbage_collector(workspace):
+    give(workspace, "stage", [tdgui.Run("cliff")])
+    workspace.current.solver.truth(wait=True)
+    replaced = weakref.ref(workspace.current)
+    gc.disable()
+    try:
+        give(workspace, "apply", {"seed": 1})
+        assert replaced() is None
+    finally:
+        gc.enable()
 
 
 def test_a_frame_has_the_rates_that_the_last_step_used(workspace):
