@@ -43,7 +43,7 @@ class Average(Series):
 
 
 def baseline_of(result: Result, figure: Figure) -> int | None:
-    return figure.baseline_among([configuration.name for configuration in result.configurations])
+    return figure.baseline_among(result.study.names)
 
 
 def configuration_of(result: Result, figure: Figure) -> int:

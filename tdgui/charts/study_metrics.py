@@ -57,7 +57,7 @@ def is_numeric(levels: list[Any]) -> bool:
 def _values(result: Result, configuration: int, figure: Figure) -> Array:
     """The figure's metric for each seed, less the baseline's if it has one."""
     baseline = baseline_of(result, figure)
-    if baseline is None or figure.metric not in result.metrics:
+    if baseline is None or not result.has_metric(figure.metric):
         return result.values(configuration, figure.metric)
     return result.differences(configuration, baseline, figure.metric)
 

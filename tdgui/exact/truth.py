@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from threading import Event
 
 import numpy as np
 
@@ -53,11 +54,18 @@ class Solution(Displayed):
         """The reward per step in the long run: the best, the ε-soft best, or the fixed policy's."""
         return self.best_gain(self.epsilon) if self.policy is None else self.gain_of(self.policy)
 
-    def best_gain(self, epsilon: float = 0.0) -> float:
+    def work_out_gain(self, cancel: Event) -> None:
+        """Finds `gain` ahead of its use. On a large task the best gain takes many rounds, which `cancel` can stop."""
+        if self.policy is None:
+            vars(self)["gain"] = self.best_gain(self.epsilon, cancel)
+        else:
+            _ = self.gain
+
+    def best_gain(self, epsilon: float = 0.0, cancel: Event | None = None) -> float:
         """The most reward per step for an agent that acts at random with chance `epsilon`."""
         if not 0 <= epsilon <= 1:
             raise bad_setting("epsilon", epsilon, "it should be from 0 to 1.")
-        return long_run(model_of(self.world), self.world.uniform_policy, epsilon).gain
+        return long_run(model_of(self.world), self.world.uniform_policy, epsilon, cancel).gain
 
     def gain_of(self, table: Array) -> float:
         """The reward per step of a table of probabilities, or of any other table's greedy policy."""

@@ -118,7 +118,7 @@ class Study:
             for configuration in self.configurations:
                 check_watched(configuration.start, options)
         for figure in options.study_figures:
-            figure.check_fits(self.factors, [configuration.name for configuration in self.configurations])
+            figure.check_fits(self.factors, self.names)
         for number, panel in enumerate(options.panels, 1):
             with within(f"panel {number}"):
                 panel.matching([configuration.levels for configuration in self.configurations])
@@ -230,6 +230,10 @@ class Study:
         """Whether errors are also weighted by visits: where there are features, or a figure asks for it."""
         asked = any(figure.metric in WEIGHTED_ERRORS for figure in self.options.study_figures)
         return asked or any(configuration.start.features for configuration in self.configurations)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [configuration.name for configuration in self.configurations]
 
     @property
     def factors(self) -> list[str]:

@@ -61,11 +61,10 @@ class Figure(Strict):
             return None
         if isinstance(self.baseline, int):
             return whole_number("baseline", self.baseline, len(names) - 1)
-        folded = [name.casefold() for name in names]
-        if self.baseline.casefold() not in folded:
-            advice = suggest(self.baseline, names)
-            raise bad_setting("baseline", self.baseline, f"no configuration has this name. {advice}")
-        return folded.index(self.baseline.casefold())
+        for place, name in enumerate(names):
+            if name.casefold() == self.baseline.casefold():
+                return place
+        raise bad_setting("baseline", self.baseline, f"no configuration has this name. {suggest(self.baseline, names)}")
 
 
 def _check_among(name: str, known: list[str]) -> None:

@@ -18,8 +18,9 @@ def selected(result: Result, panel: Panel) -> Result:
     differing = [key for key in levels[0] if any(each[key] != levels[0][key] for each in levels)]
     kept = [key for key in levels[0] if key in (*differing, panel.x, panel.y) and key != panel.best_over]
 
-    study = copy.copy(result.study)
+    study = copy.copy(result.study)  # with its cached properties, of which two have to change
     vars(study)["configurations"] = [_known_by(result.configurations[i], kept) for i in chosen]
+    vars(study).pop("names", None)
     return result.part(study, chosen)
 
 

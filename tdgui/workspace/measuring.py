@@ -23,6 +23,7 @@ from tdgui.workspace.time_share import TimeShare
 SMALL_MODEL = 20_000  # transitions: solved in less time than a frame takes
 PYTHON_TEST_EPISODES = 5
 TEST_SECONDS = 0.1
+TEST_FEATURES = 10**7  # that one test may compute, over all of its steps
 SOLVING = "solving…"
 
 
@@ -75,11 +76,10 @@ def _solved_here(start: Start) -> Future[Solution]:
 
 def _solved(start: Start, cancel: Event) -> Solution:
     truth = start.truth(cancel)
-    if cancel.is_set():  # the rest cannot be stopped once it has begun
-        return truth
-    if truth.goes_on:
-        _ = truth.gain  # worked out now, so that drawing it need not wait
-    if has_weighted_error(truth):
+    # The rest is worked out now, so that drawing need not wait for it.
+    if truth.goes_on and not cancel.is_set():
+        truth.work_out_gain(cancel)
+    if has_weighted_error(truth) and not cancel.is_set():
         _ = truth.visits, truth.best_fit, truth.td_fixed_point
     return truth
 
@@ -159,11 +159,18 @@ class Measurer:
     def _test(self) -> None:
         run = self.run
         record = run.timeline.record
-        episodes = run.settings.eval_episodes
-        if run.world.in_python and run.world.model is None:  # only as many as cannot keep Pause waiting
-            episodes = min(episodes, PYTHON_TEST_EPISODES, int(TEST_SECONDS / self._step_seconds / run.world.limit))
+        episodes = min(run.settings.eval_episodes, self._affordable_episodes())
         if episodes and run.settings.eval_every is None and run.episodes not in record.evaluations:
             record.evaluations[run.episodes] = run.evaluate_quickly(episodes)
+
+    def _affordable_episodes(self) -> int:
+        """How many episodes a test can play without keeping Pause waiting."""
+        world = self.run.world
+        if world.in_python and world.model is None:
+            return min(PYTHON_TEST_EPISODES, int(TEST_SECONDS / self._step_seconds / world.limit))
+        if features := self.run.learners.acting_features:
+            return max(TEST_FEATURES // (features.width * world.limit), 1)
+        return NEVER
 
     def _measure_errors(self) -> None:
         record = self.run.timeline.record

@@ -23,6 +23,9 @@ USUAL_ALGORITHMS = (
     *("sarsa", "q-learning", "expected-sarsa"),
     *("q-lambda", "sarsa-lambda", "double-q", "n-step-sarsa", "dyna-q", "monte-carlo"),
 )
+# On a continuous task these follow, with tiles. They have the parts that any kind of features needs.
+TILED_ALGORITHMS = ("sarsa", "q-learning", "sarsa-lambda", "n-step-sarsa")
+USUAL_TILINGS = 8
 # The settings on which a compiled loop can depend, besides the algorithm.
 TASK_SETTINGS = ("env", "env_options", "action_mask", "exploring_starts", "buckets", "ranges", "tilings", "features")
 NICENESS = 10  # at the lowest priority, 19, a busy machine would never get to it
@@ -52,9 +55,12 @@ class Warmer:
                 self._start(run, marker)
 
     def _start(self, run: Run, marker: Path) -> None:
-        settings = {name: getattr(run.settings, name) for name in (*TASK_SETTINGS, "exploration")}
+        task = {name: getattr(run.settings, name) for name in (*TASK_SETTINGS, "exploration")}
+        runs = [task | {"algorithm": algorithm} for algorithm in USUAL_ALGORITHMS]
+        if run.world.buckets.continuous and not run.features:
+            runs += [task | {"algorithm": algorithm, "tilings": USUAL_TILINGS} for algorithm in TILED_ALGORITHMS]
         with tempfile.TemporaryFile() as job:  # a pipe could fill, and keep us waiting
-            pickle.dump((settings, USUAL_ALGORITHMS, marker), job)
+            pickle.dump((runs, marker), job)
             job.seek(0)
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__],
@@ -89,10 +95,10 @@ def _marker_of(run: Run) -> Path:
 
 
 def _compile_usual_algorithms() -> None:
-    settings, algorithms, marker = pickle.load(sys.stdin.buffer)
-    for algorithm in algorithms:
+    runs, marker = pickle.load(sys.stdin.buffer)
+    for settings in runs:
         with suppress(InputError):  # it does not suit this task
-            Run(**settings, algorithm=algorithm).learners.compile()
+            Run(**settings).learners.compile()
     marker.touch()
 
 

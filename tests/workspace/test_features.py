@@ -49,3 +49,10 @@ def test_a_python_environment_is_driven_and_undone_on_tilings(workspace):
     assert first.weights[first.step.terms.indices, 1].tolist() == [-0.25] * 4
     assert give(workspace, "drive", 0).weights.sum() == approx(-2)
     assert (give(workspace, "back").weights == first.weights).all()
+
+
+@pytest.mark.parametrize(("order", "episodes"), [(1, 100), (7, 4)])  # 10 million // (8**4 features × 500 steps) = 4
+def test_the_greedy_curve_plays_few_episodes_where_features_are_many(workspace, order, episodes):
+    workspace.stage([tdgui.Run(env="CartPole-v1", features=f"fourier {order}", alpha=1e-5, episodes=1)])
+    frame = give(workspace, "play")
+    assert frame.tests[1].episodes == episodes
