@@ -36,7 +36,7 @@ def learn(agent):
     state, next_state = known_below(agent.state, states), known_below(agent.next_state, states)
     action = known_below(now.action, agent.acting.actions)
     chosen_in, t = now.next_state, now.t
-    now.spare = -1
+    {clear_spare}
     before = {before}
     {update_models}
     result = function({arguments})
@@ -52,7 +52,7 @@ def choose(agent, row):
     chosen_in = now.next_state if now.taken else now.state
     state = agent.next_state if now.taken else agent.state
     t = now.t + now.taken
-    now.spare = -1
+    {clear_spare}
     result = function({arguments})
     {remember}
     return action_from(plain(result[0]), agent, state, agent.choice(row)[1])
@@ -105,6 +105,7 @@ def calls_of(
         ]
         text = (LEARN if role == "learn" else CHOOSE).format(
             arguments=", ".join(arguments),
+            clear_spare="now.spare = -1" if role == "choose" or algorithm.asks("rng") else "",
             update_models="; ".join(f"{model}.remember()" for model in models),
             remember="; ".join(stores) or ("pass" if node else "result = (result,)"),
             before="0.0" if names_its_error else estimate,

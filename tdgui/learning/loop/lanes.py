@@ -7,7 +7,7 @@ work on, and the passes without branches use vector instructions. Every run keep
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from tdgui.compiled.intrinsics import either, local_copy, lowest_bit
+from tdgui.compiled.intrinsics import either, known_below, local_copy, lowest_bit
 from tdgui.compiled.jit import Array, Record, inline, kernel
 from tdgui.compiled.lanes import LANES, copy_fields, lane_at, new_lanes, new_numbers
 from tdgui.compiled.random import draw
@@ -150,7 +150,7 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
                 for place in range(busy):
                     agent = by_reference(agent_in(place, lanes, looked, arrays, plan, shape))
                     now = agent.now
-                    now.status = RUNNING  # it is already. Saying so lets the compiler drop tests.
+                    known_below(now.status, RUNNING + 1)  # it is RUNNING. Saying so lets the compiler drop tests.
                     if not takes_together:
                         take(agent, world)
                     if not picks_ahead:

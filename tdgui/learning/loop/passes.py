@@ -107,7 +107,9 @@ def passes_of(recipe: Recipe) -> Passes:
     @inline_once
     def look(agent: Agent, world: Any, state: int, step_number: int) -> None:
         """Gathers what the next choice depends on."""
-        agent.now.exploring = look_at_behaviour(agent, world, state, step_number & 1)[2]
+        exploration = look_at_behaviour(agent, world, state, step_number & 1)[2]
+        if agent.plan.exploration_by_visits:
+            agent.now.exploring = exploration
 
     @inline_once
     def pick(agent: Agent, state: int, step_number: int, wanted: bool) -> Any:
@@ -116,11 +118,12 @@ def passes_of(recipe: Recipe) -> Passes:
         if chooses_for_itself:
             return own_choose(agent, step_number & 1)  # type: ignore[misc]
         values, chances = agent.choice(step_number & 1)
+        exploration = now.exploring if agent.plan.exploration_by_visits else now.exploration
         u, v = peek(now)
         now.rng += either(wanted, GOLDEN, np.uint64(0))
         if is_epsilon_greedy and not agent.alone:
-            return choose_without_branches(values, now.exploring, u, v)
-        return explore(values, agent.visits_in(state), now.exploring, chances, u, v)
+            return choose_without_branches(values, exploration, u, v)
+        return explore(values, agent.visits_in(state), exploration, chances, u, v)
 
     @inline_once
     def choose(agent: Agent, world: Any) -> None:

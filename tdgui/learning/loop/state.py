@@ -95,7 +95,7 @@ TRANSITION = {
     "truncated": "?",
     "step_draw": "i8",  # the draw that the task's step goes by
     "left": "i8",  # the state that the step began in, once it has been counted
-    "exploring": "f8",  # the ε, τ or c of the choice under way
+    "exploring": "f8",  # the ε, τ or c of the choice under way, if that goes by visits
     "step_alpha": "f8",
     "spare": "i8",  # half of a draw that the algorithm's generator has not used yet
     "run": "i8",  # in a lane, which of the batch's it is
