@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdgui.compiled.intrinsics import address_of, as_tuple, call_python, either, local_copy
+from tdgui.compiled.intrinsics import address_of, as_tuple, call_python, either, local_copy, rarely
 from tdgui.compiled.jit import Array, Record, compiled_as, inline, inline_allocating, inline_strict, kernel
 from tdgui.functions.code import scope_of
 from tdgui.functions.constants import LOOKUPS, AsTuples
@@ -197,6 +197,8 @@ def _fill_from_cursor(now: Record, turn: Record, action: int, options: Any) -> N
 @inline
 def _copy_to_cursor(now: Record, turn: Record, axes: Array, went_well: bool, alone: bool) -> Any:
     """Copies a turn that went well to the cursor, and returns its row. A failed one is left for Python to retake."""
+    if alone and rarely(not went_well):  # a branch spares a single run the wait for the checks
+        return FAILED
     now.rng = either(went_well, turn.rng, now.rng)
     for place in range(len(turn.pose)):
         now.pose[place] = either(went_well, turn.pose[place], now.pose[place])
