@@ -79,7 +79,8 @@ def _compare(turns: Turns, interpreter: Interpreter, actions: list[Any]) -> None
 
 
 def _agree(one: Array, other: Array) -> bool:
-    return all(np.allclose(one[name], other[name], equal_nan=True) for name in COMPARED)
+    differing = (name for name in COMPARED if one[name].tobytes() != other[name].tobytes())  # seldom any
+    return all(np.allclose(one[name], other[name], equal_nan=True) for name in differing)
 
 
 def _plays_in_python(interpreter: Interpreter, turn_array: Array, actions: list[Any]) -> bool:
