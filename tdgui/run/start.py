@@ -54,7 +54,8 @@ class Start:
 
     def with_own_env(self) -> "Start":
         """The same start with a copy of any Python environment, so that two runs do not step one object."""
-        return replace(self, world=self.world.fresh())
+        world = self.world.fresh()
+        return self if world is self.world else replace(self, world=world)
 
     @cached_property
     def aim(self) -> Aim:
@@ -151,12 +152,13 @@ def start_from_settings(settings: Settings, env: Any = None, drawn: bool = False
 
     `like` is an earlier start. Tables that it read for the same setting are used again, since their files may be gone.
     """
-    if algorithm_for(settings).predicts and settings.policy is None:
+    algorithm = algorithm_for(settings)
+    if algorithm.predicts and settings.policy is None:
         settings = settings.changed({"policy": "random"})
     world = make_world(settings, env, drawn, like.world if like else None)
     earlier_features = like.features if like and like.settings.features == settings.features else None
     features = features_for(world, settings, earlier_features)
-    check_suits(algorithm_for(settings), settings, features)
+    check_suits(algorithm, settings, features)
 
     def table(name: str, earlier: Any, columns: int | None = None) -> Any:
         """What a setting stands for. `earlier` is what it stood for in `like`."""
@@ -168,7 +170,7 @@ def start_from_settings(settings: Settings, env: Any = None, drawn: bool = False
             return earlier
         return _read_table(name, settings, world, columns)
 
-    columns = 1 if algorithm_for(settings).predicts else world.shape[1]
+    columns = 1 if algorithm.predicts else world.shape[1]
     resolved: dict[str, Any] = {"env": world.name}
     initial: Array | float | None = _first_weights(features, settings, columns, like) if features else None
     if initial is None:
