@@ -89,7 +89,8 @@ def arrows(picture: Map, cells: Array, cell: Size, numbered: bool) -> list[Polyg
     is_crowded = len(picture.layout.moves) > MOST_WEDGES
     head = _head(0.44, 0.16) if is_crowded else _head(0.38, 0.24)
     if numbered:
-        parts = [(greedy, _head(0.49 if picture.wedges is None else 0.15, 0.11), pixels)]
+        # Among a cell's four numbers it stays in the middle, or its tip would hide a minus sign.
+        parts = [(greedy, _head(0.49, 0.11) if picture.wedges is None else _head(0.09, 0.09), pixels)]
     elif picture.wedges is not None:
         parts = [(greedy, head, pixels)]
     else:
