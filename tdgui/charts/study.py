@@ -37,7 +37,7 @@ def usual_figures(result: Result) -> list[Figure]:
         figures.append(Figure(kind="ranking", metric=usual))
     numeric_factors = [factor for factor in factors if is_numeric(levels_of(result.study, factor))]
     for metric in (usual, "test_return"):
-        if metric in result.metrics:
+        if result.has_metric(metric):
             figures += [Figure(kind="parameter", x=factor, metric=metric) for factor in numeric_factors]
     if len(factors) > 1:
         figures.append(Figure(kind="heatmap", x=factors[-1], y=factors[-2], metric=usual))

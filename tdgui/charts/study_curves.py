@@ -190,7 +190,7 @@ def metric_for(result: Result, curve: str) -> str:
     averages = [name for name in result.metrics if METRICS[name].curve == stored]
     if averages:
         return averages[0]
-    return stored if stored in result.metrics else result.usual_metric
+    return stored if result.has_metric(stored) else result.usual_metric
 
 
 def _chosen(result: Result, figure: Figure) -> tuple[list[int], str]:

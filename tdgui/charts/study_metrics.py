@@ -150,11 +150,7 @@ def parameter_chart(result: Result, figure: Figure) -> Chart:
     gap = np.diff(places).min(initial=np.ptp(places) or 1)  # the least between neighbours
 
     lines = _points_by_line(result, factor, levels, places)
-    bands = {}
-    for name, points in lines.items():
-        bands[name] = Band(*np.hstack([_band(result, i, figure) for _, i in points]))
-    drawn = _best_lines(bands, figure)
-
+    drawn = list(lines)
     series: list[Series] = []
     columns = []
     if not numeric and len(lines) == 1:  # such as one point for each algorithm, which has a colour of its own
@@ -163,6 +159,10 @@ def parameter_chart(result: Result, figure: Figure) -> Chart:
         columns = [Column(i, x, 0.3 * gap, pen_of[i].colour) for x, i in points]
         series = [_point(result, figure, column, "") for column in columns]
     else:
+        bands = {}
+        for name, points in lines.items():
+            bands[name] = Band(*np.hstack([_band(result, i, figure) for _, i in points]))
+        drawn = _best_lines(bands, figure)
         style: SeriesStyle = "points" if numeric else "dots"
         is_logarithmic = figure.log_x and numeric
         firsts = [result.configurations[lines[name][0].configuration] for name in drawn]
@@ -206,7 +206,7 @@ def _best_lines(bands: dict[str, Band], figure: Figure) -> list[str]:
 
 
 def ranking_chart(result: Result, figure: Figure) -> Chart:
-    ranks = result.ranking(figure.metric) if figure.metric in result.metrics else []
+    ranks = result.ranking(figure.metric) if result.has_metric(figure.metric) else []
     names = {rank.configuration: f"{rank.name}: {rank.verdict}" for rank in ranks}
     title = "Ranking" if len(ranks) <= MOST_RANKS else f"Ranking: the best {MOST_RANKS} of {len(ranks):,}"
     remark = "ranked by the mean" if figure.band == "quartiles" else ""
@@ -215,7 +215,7 @@ def ranking_chart(result: Result, figure: Figure) -> Chart:
 
 def differences_chart(result: Result, figure: Figure) -> Chart:
     """Each configuration less the baseline, seed by seed. Unless one is named, the baseline is the best."""
-    ranks = result.ranking(figure.metric) if figure.metric in result.metrics else []
+    ranks = result.ranking(figure.metric) if result.has_metric(figure.metric) else []
     if figure.baseline is None and ranks:
         figure = figure.model_copy(update={"baseline": ranks[0].configuration})
     baseline = baseline_of(result, figure)

@@ -52,14 +52,14 @@ class Solution(Displayed):
     @cached_property
     def gain(self) -> float:
         """The reward per step in the long run: the best, the ε-soft best, or the fixed policy's."""
-        return self.best_gain(self.epsilon) if self.policy is None else self.gain_of(self.policy)
+        return self._find_gain(None)
 
     def work_out_gain(self, cancel: Event) -> None:
         """Finds `gain` ahead of its use. On a large task the best gain takes many rounds, which `cancel` can stop."""
-        if self.policy is None:
-            vars(self)["gain"] = self.best_gain(self.epsilon, cancel)
-        else:
-            _ = self.gain
+        vars(self)["gain"] = self._find_gain(cancel)
+
+    def _find_gain(self, cancel: Event | None) -> float:
+        return self.best_gain(self.epsilon, cancel) if self.policy is None else self.gain_of(self.policy)
 
     def best_gain(self, epsilon: float = 0.0, cancel: Event | None = None) -> float:
         """The most reward per step for an agent that acts at random with chance `epsilon`."""

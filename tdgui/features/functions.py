@@ -140,7 +140,7 @@ class ObservationFunction:
                 for k in range(length):
                     numbers[dimensions + k] = found[k]
 
-        answer.__qualname__ = f"answer_{linker.digest.hexdigest()[:16]}_{dtype.__name__}_{dimensions}_{length}"
+        answer.__qualname__ = f"answer_{linker.short_digest}_{dtype.__name__}_{dimensions}_{length}"
         signature = _numba.void(_numba.types.CPointer(_numba.float64))
         options = ALLOCATING | {"no_cfunc_wrapper": False}
         compiled = _numba.core.ccallback.CFunc(answer, (signature.args, signature.return_type), {}, options)

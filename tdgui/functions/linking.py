@@ -77,6 +77,11 @@ class Linker:
         self._copies: dict[Any, Any] = {}
         self._started: list[Any] = []  # a function that is here, and has no copy yet, calls itself
 
+    @property
+    def short_digest(self) -> str:
+        """A name for all the code and values that have been linked so far."""
+        return self.digest.hexdigest()[:16]
+
     def link(self, function: Any) -> Any:
         if function in self._copies:
             return self._copies[function]
@@ -93,7 +98,7 @@ class Linker:
         linked.__kwdefaults__ = function.__kwdefaults__
         self._add_to_digest(function.__defaults__)
         # numba links by name across the process, so each copy needs a name of its own.
-        linked.__qualname__ = f"{code.co_name.strip('<>')}_{self.digest.hexdigest()[:16]}"
+        linked.__qualname__ = f"{code.co_name.strip('<>')}_{self.short_digest}"
         self._copies[function] = self.inline(linked) if self.compiled else linked
         return linked
 

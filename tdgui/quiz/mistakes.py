@@ -49,9 +49,8 @@ def _sources(question: Question, settings: Settings) -> Iterator[Settings]:
     """The algorithms whose text is changed: the run's own, and for a user's, a built-in that does the same here."""
     assert question.step.paused
     program = question.step.paused.program
-    if (
-        not program.why_in_python
-    ):  # one that runs as Python may keep things outside its tables, which a trial would change
+    # One that runs as Python may keep things outside its tables, which a trial would change.
+    if not program.why_in_python:
         yield settings
     if not program.algorithm.built_in:
         names = ["td"] if program.algorithm.predicts else list(question.step.targets)

@@ -12,11 +12,10 @@ from tdgui.files.matrices import checked_matrix, matrix_from, numbers_in
 from tdgui.files.tables import open_table
 from tdgui.run.snapshots import require
 from tdgui.settings import Settings
+from tdgui.settings.faults import LARGEST_INITIAL_Q
 from tdgui.settings.features import is_matrix
 from tdgui.settings.sources import names_file
 from tdgui.worlds.world import World
-
-LARGEST_WEIGHT = 1e30  # the same bound as that of `initial_q`
 
 
 def features_for(world: World, settings: Settings, earlier: Features | None) -> Features | None:
@@ -72,7 +71,7 @@ def as_weights(name: str, given: Any, features: Features, columns: int) -> Array
     except (TypeError, ValueError):
         weights = np.zeros(0)
     shapes = (features.count,), (features.count, 1), (features.count, columns)
-    if weights.shape not in shapes or not (np.abs(weights) < LARGEST_WEIGHT).all():
+    if weights.shape not in shapes or not (np.abs(weights) < LARGEST_INITIAL_Q).all():
         reason = (
             f"give a number within ±1e30 for each of the {features.count:,} features, or a row of {columns} for each."
         )

@@ -186,8 +186,8 @@ class Study:
                 raise NeedsConsent.of("algorithm", settings.algorithm)
         task = task_of(settings)
         same_name = (start for (name, _), start in self.last_starts.items() if name == settings.env)
-        same_code = next((start for start in same_name if start.world.own_functions), None)
-        like = self.last_starts.get(task) or same_code
+        same_code = (start for start in same_name if start.world.own_functions)
+        like = self.last_starts.get(task) or next(same_code, None)
         self.last_starts[task] = start_from_settings(settings, env, drawn, like)
         return self.last_starts[task]
 

@@ -27,8 +27,8 @@ def mean_curve(
 
 def _from_summaries(result: "Result", configuration: int, name: str, band: str) -> Curve | None:
     batches = [batch for batch in result.finished[configuration] if name in batch.summarised]
-    length = result.curve_length(configuration, name)
-    if not (batches and length):
+    length = result.curve_length(configuration, name) if batches else 0
+    if not length:
         return None
     stored_as = f"summary/{name}"
     summaries = (result.store.get(batch.key, stored_as)[stored_as] for batch in batches)

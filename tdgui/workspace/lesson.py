@@ -6,8 +6,7 @@ from tdgui.charts.progress import PLOTS
 from tdgui.errors import bad_setting, suggest, within
 from tdgui.learning.loop.state import NEVER
 from tdgui.run import Run
-from tdgui.run.start import start_from_settings
-from tdgui.studies.design import Study, task_of
+from tdgui.studies.design import Study
 from tdgui.studies.lesson import Count, LessonStep
 from tdgui.workspace.goal import Goal, Limits
 from tdgui.workspace.live_run import LiveRun
@@ -33,7 +32,7 @@ class OpenLesson:
         for live in self._runs:
             live.of_lesson = bool(self.steps)
         # For the Study tab. Making it can take seconds, which the window's thread must not wait for.
-        self.base = start_from_settings(study.base, like=study.last_starts.get(task_of(study.base)))
+        self.base = study.start({})
         # For each step with no moment of its own: the runs on stage when it was reached, and their steps.
         self._steps_on_arrival: dict[int, dict[LiveRun, int]] = {}
         self._goal: Goal | None = None

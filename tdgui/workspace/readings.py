@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from tdgui.charts.study_notes import counted
 from tdgui.compiled.jit import Array, Record
 from tdgui.errors import CodeError, EnvError, InputError
 from tdgui.learning.explaining.step import Step
@@ -33,7 +34,7 @@ def scene_of(agent: Learners, at_next_start: bool, is_watched: bool) -> Scene:
         if has_ended:
             outcome += ", ended"
     elif has_ended:  # it explored, so its return is not the greedy path's
-        short_caption = f"last training episode: {now.t:,} step{'s' * int(now.t != 1)}"
+        short_caption = f"last training episode: {counted(int(now.t), 'step')}"
     caption = f"{short_caption}, {outcome}"
     world = agent.world
     return Scene(int(now.state), now.pose, world.observation(now), world.photograph(), step, caption, short_caption)

@@ -101,10 +101,8 @@ class Guide(QObject):
             raise bad_setting("inspector", step.inspector, "this task has no such tab.")
         inspector.tabs.setCurrentIndex(place)
         window.panes.start_afresh()
-        if inspector.is_update_page_replaced or step.inspector not in (
-            None,
-            "none",
-        ):  # the quiz stays open from step to step
+        names_a_tab = step.inspector not in (None, "none")
+        if inspector.is_update_page_replaced or names_a_tab:  # the quiz stays open from step to step
             window.panes.inspect()
         elif step.inspector == "none":
             window.panes.unfold("inspector", False)

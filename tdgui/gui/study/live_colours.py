@@ -12,10 +12,14 @@ INCIDENTAL = ("seed", "eval_every", "eval_episodes")  # runs that differ only in
 def live_colours(session: Session, configurations: list[Configuration]) -> dict[Configuration, int]:
     """For each configuration that has a run on stage, that run's colour."""
     colours: dict[Configuration, int] = {}
-    for number in session.latest.on_stage:
-        live = _essentials(session.frames[number].settings)
-        if same := next((each for each in configurations if _essentials(each.settings) == live), None):
-            colours.setdefault(same, session.colours[number])
+    unmatched = {number: _essentials(session.frames[number].settings) for number in session.latest.on_stage}
+    for configuration in configurations:
+        if not unmatched:
+            break
+        essentials = _essentials(configuration.settings)
+        for number in [number for number, live in unmatched.items() if live == essentials]:
+            colours.setdefault(configuration, session.colours[number])
+            del unmatched[number]
     return colours
 
 

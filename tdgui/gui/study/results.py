@@ -15,7 +15,7 @@ from tdgui.gui.controls.fields import Entry
 from tdgui.gui.study.figure_bar import FigureBar
 from tdgui.gui.study.live_colours import live_colours
 from tdgui.gui.study.ranking import RankingTable
-from tdgui.gui.training.session import Session
+from tdgui.gui.training.session import Session, result_or_error
 from tdgui.gui.views.chart import ChartView
 from tdgui.gui.views.export import Export, save_button
 from tdgui.gui.views.map import MapView
@@ -156,7 +156,7 @@ class Results(QFrame):
             self.seen[figure.kind, figure.metric, figure.x] = figure
             metric = self.bar.ranked_by
             self.session.in_background(
-                partial(_work_out, result, figure, metric), partial(self._show, result, figure, metric)
+                partial(result_or_error, _work_out, result, figure, metric), partial(self._show, result, figure, metric)
             )
 
     def _selected(self) -> int:
@@ -229,9 +229,6 @@ class Results(QFrame):
         self.opening.emit(run)
 
 
-def _work_out(result: Result, figure: Figure, metric: str) -> Found | Exception:
-    try:
-        frozen = result.snapshot()  # more batches may come in meanwhile
-        return study_picture(frozen, figure), frozen.ranking(metric)
-    except Exception as error:  # handed over, so that the next chart is still drawn
-        return error
+def _work_out(result: Result, figure: Figure, metric: str) -> Found:
+    frozen = result.snapshot()  # more batches may come in meanwhile
+    return study_picture(frozen, figure), frozen.ranking(metric)

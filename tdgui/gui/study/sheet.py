@@ -1,6 +1,5 @@
 """A lesson's own figure, on a tab beside the study's charts. A study with no panels has no tabs."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import QTabWidget, QWidget
@@ -8,7 +7,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 from tdgui.charts.panels.data import Sheet
 from tdgui.charts.panels.sheet import sheet_of
 from tdgui.gui.study.sheet_view import SheetView
-from tdgui.gui.training.session import Session
+from tdgui.gui.training.session import Session, result_or_error
 from tdgui.gui.views.export import Export, save_button
 from tdgui.gui.widgets import column, framed
 from tdgui.studies.measuring import Cancelled
@@ -57,7 +56,7 @@ class SheetTabs(QTabWidget):
         if result and self._is_complete and self.currentWidget() is self.page and not self._is_asked_for:
             self._is_asked_for = True
             self.view.put(DRAWING)
-            job = partial(_worked_out, result.snapshot(), partial(self._stop_unless_wanted, result))
+            job = partial(result_or_error, sheet_of, result.snapshot(), partial(self._stop_unless_wanted, result))
             self.session.in_background(job, partial(self._show, result), may_hang=True)
 
     def _stop_unless_wanted(self, result: Result) -> None:
@@ -74,10 +73,3 @@ class SheetTabs(QTabWidget):
         self.sheet = found
         self.view.put(found)
         self.save_button.setEnabled(True)
-
-
-def _worked_out(result: Result, check: Callable[[], None]) -> Sheet | Exception:
-    try:
-        return sheet_of(result, check)
-    except Exception as error:  # shown in the figure's place
-        return error

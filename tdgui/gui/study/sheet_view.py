@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QScrollArea
 
 from tdgui.charts.panels.data import Sheet
 from tdgui.gui import theme
-from tdgui.gui.training.session import Session
+from tdgui.gui.training.session import Session, result_or_error
 from tdgui.gui.views.canvas import image_of
 from tdgui.gui.widgets import describe, label
 
@@ -66,7 +66,8 @@ class SheetView(QScrollArea):
         asked = width / inch, height / inch, dots_per_inch
         if asked != self._asked:
             self._asked = asked
-            self.session.in_background(partial(_image, sheet, *asked), partial(self._show, sheet, asked))
+            job = partial(result_or_error, _image, sheet, *asked)
+            self.session.in_background(job, partial(self._show, sheet, asked))
 
     def _show(self, sheet: Sheet, asked: object, image: QImage | Exception) -> None:
         if sheet is not self.shown or asked != self._asked:
@@ -78,11 +79,8 @@ class SheetView(QScrollArea):
         self.picture.setPixmap(QPixmap.fromImage(image))
 
 
-def _image(sheet: Sheet, width: float, height: float, dots_per_inch: int) -> QImage | Exception:
+def _image(sheet: Sheet, width: float, height: float, dots_per_inch: int) -> QImage:
     from tdgui.charts.figures import pixels  # matplotlib is slow to import
     from tdgui.charts.panels.fitting import fitted
 
-    try:
-        return image_of(pixels(fitted(sheet, width, height), dots_per_inch))
-    except Exception as error:  # shown in the figure's place
-        return error
+    return image_of(pixels(fitted(sheet, width, height), dots_per_inch))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
@@ -19,7 +19,7 @@ from tdgui.gui.study.permissions import Permissions
 from tdgui.gui.study.results import Results, RunToOpen
 from tdgui.gui.study.running import Running
 from tdgui.gui.study.sheet import SheetTabs
-from tdgui.gui.training.session import Session
+from tdgui.gui.training.session import Session, result_or_error
 from tdgui.gui.views.export import Export
 from tdgui.gui.widgets import column, framed, label, scrolled, splitter
 from tdgui.run.start import Start, start_from_settings
@@ -32,7 +32,6 @@ from tdgui.workspace.file_kinds import code_named_in, holds_own_code
 from tdgui.workspace.workspace import Workspace
 
 FIRST = Options(vary={"algorithm": ["sarsa", "expected-sarsa", "q-learning"]})
-T = TypeVar("T")
 
 
 class StudyTab(QWidget):
@@ -171,14 +170,13 @@ class StudyTab(QWidget):
                 self.session.failed.emit(found)
             then(found if isinstance(found, Study) else None)
 
-        options = _result_or_error(lambda: self.files.filled_in(self.form.options()))
+        options = result_or_error(lambda: self.files.filled_in(self.form.options()))
         if self.base is None:
             then(None)
         elif isinstance(options, Exception):
             show(options)
         else:
-            job = partial(designed, self.base, options)
-            self.session.in_background(partial(_result_or_error, job), show, may_hang=True)
+            self.session.in_background(partial(result_or_error, designed, self.base, options), show, may_hang=True)
 
     def start(self) -> None:
         """Any files among the varied algorithms are read afresh, and asked about the first time."""
@@ -241,7 +239,7 @@ class StudyTab(QWidget):
     def _make_next_change(self, base: Start) -> None:
         """A change that makes the task again is made in the background, since that can take seconds."""
         overrides = self._changes[0]
-        job = partial(_result_or_error, partial(changed_base, base, overrides))
+        job = partial(result_or_error, changed_base, base, overrides)
         if overrides.keys() & set(WORLD) or base.world.own_functions or base.world.in_python:
             self.session.in_background(job, partial(self._take_change, base), may_hang=True)
         else:
@@ -318,10 +316,3 @@ def _base_for_the_form(result: Result) -> Start | None:
         with suppress(NeedsConsent):  # its base may name code that none of its configurations runs
             return result.study.start({})
     return None
-
-
-def _result_or_error(job: Callable[[], T]) -> T | Exception:
-    try:
-        return job()
-    except Exception as error:  # handed over, so that whatever waits for this job goes on
-        return error

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Any
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
@@ -24,6 +24,7 @@ FOLLOWABLE = 60  # steps a second, up to which the eye can follow the agent
 GRACE_SECONDS = 1  # on closing, before users' loops are told to give up
 PATIENCE_SECONDS = 3  # after that, before code that does not return is left behind
 SILENT_SECONDS = 30  # without an answer from the worker, after which the user is told
+T = TypeVar("T")
 
 
 class Session(QObject):
@@ -248,3 +249,11 @@ def _finish(futures: list[Future[Any]]) -> bool:
         return not wait(futures, PATIENCE_SECONDS).not_done
     finally:
         guards.closing.clear()
+
+
+def result_or_error(job: Callable[..., T], *arguments: Any) -> T | Exception:
+    """For a background job whose caller has to go on, or to show the error itself, if the job fails."""
+    try:
+        return job(*arguments)
+    except Exception as error:
+        return error

@@ -52,7 +52,7 @@ def choose(agent, row):
     chosen_in = now.next_state if now.taken else now.state
     state = agent.next_state if now.taken else agent.state
     t = now.t + now.taken
-    {clear_spare}
+    now.spare = -1
     result = function({arguments})
     {remember}
     return action_from(plain(result[0]), agent, state, agent.choice(row)[1])
@@ -105,7 +105,7 @@ def calls_of(
         ]
         text = (LEARN if role == "learn" else CHOOSE).format(
             arguments=", ".join(arguments),
-            clear_spare="now.spare = -1" if role == "choose" or algorithm.asks("rng") else "",
+            clear_spare="now.spare = -1" if algorithm.asks("rng") else "",
             update_models="; ".join(f"{model}.remember()" for model in models),
             remember="; ".join(stores) or ("pass" if node else "result = (result,)"),
             before="0.0" if names_its_error else estimate,
@@ -119,10 +119,10 @@ def calls_of(
         linker.digest.update(text.encode())
         exec(text, namespace)
         made[role] = namespace[role]
-        made[role].__qualname__ = f"{role}_{linker.digest.hexdigest()[:16]}"
+        made[role].__qualname__ = f"{role}_{linker.short_digest}"
         if compiled:  # the interpreter keeps its exceptions
             made[role] = _guarded(inline_allocating(made[role]))
-    calls = Calls(made["learn"], made["choose"], linker.digest.hexdigest()[:16])
+    calls = Calls(made["learn"], made["choose"], linker.short_digest)
     return _compiled.setdefault(calls.digest, calls) if compiled else calls
 
 

@@ -156,16 +156,15 @@ class Program:
 
     def run(self, requests: Array, arrays: Arrays) -> None:
         data = self.world.dynamics.data
-        if (request := requests[0]).outcome_is_given and isinstance(
-            data, SamplingTables
-        ):  # its loop has no code for that
+        request = requests[0]
+        if request.outcome_is_given and isinstance(data, SamplingTables):  # its loop has no code for that
             data = certain(data, int(request.next_state), float(request.reward), bool(request.terminated))
         arguments = data, self.plans, requests, arrays
         self.compile(arrays)
         if not self.why_in_python:
             self._loop(*arguments)
             return
-        callback: Callable[[int], None] = self.interpreter.callback(arrays, bool(requests[0].watching))
+        callback: Callable[[int], None] = self.interpreter.callback(arrays, bool(request.watching))
         self.plans["interpreter"] = ctypes.cast(callback, ctypes.c_void_p).value  # type: ignore[arg-type]
         with np.errstate(all="ignore"):  # as in compiled code
             self._loop(*arguments)

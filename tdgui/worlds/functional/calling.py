@@ -105,7 +105,7 @@ class Caller:
         exec(text, names)
         if linker.compiled:
             for name in Calls._fields:
-                names[name].__qualname__ = f"{name}_{short_digest(linker)}"
+                names[name].__qualname__ = f"{name}_{linker.short_digest}"
                 inline_allocating(names[name])
         return Calls(*(names[name] for name in Calls._fields))
 
@@ -125,11 +125,6 @@ class Caller:
         """Statements that round the numbers that the space holds as float32, before they are put in buckets."""
         places = np.flatnonzero(_are_float32(self.observation_space))
         return "; ".join(f"turn.observation[{i}] = float32(turn.observation[{i}])" for i in places)
-
-
-def short_digest(linker: Linker) -> str:
-    """A name for all the code and values that have been linked so far."""
-    return linker.digest.hexdigest()[:16]
 
 
 def _has_keys(space: Any) -> bool:

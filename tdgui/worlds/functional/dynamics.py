@@ -12,7 +12,7 @@ from tdgui.functions.code import scope_of
 from tdgui.functions.constants import LOOKUPS, AsTuples
 from tdgui.functions.linking import Linker
 from tdgui.worlds.buckets import have_a_row, row_of
-from tdgui.worlds.functional.calling import NO_GLOBALS, Caller, short_digest
+from tdgui.worlds.functional.calling import NO_GLOBALS, Caller
 from tdgui.worlds.functional.generator import TaskGenerator
 from tdgui.worlds.functional.states import StateForm
 from tdgui.worlds.functional.turns import OBSERVE, RESET
@@ -54,7 +54,7 @@ def compiled_turns(caller: Caller, form: StateForm, actions: list[Any]) -> Turns
     action_at = _action_picker(actions, linker)
     _, reset, step, observe = caller.calls(form, linker, _form_check(form))
     built_in = caller.task.built_in
-    name = ("builtin" if built_in else "task") + short_digest(linker)
+    name = ("builtin" if built_in else "task") + linker.short_digest
 
     def reset_turn(turn: Record) -> bool:
         try:
@@ -102,9 +102,9 @@ def _action_picker(actions: list[Any], linker: Linker) -> Any:
     first = actions[0]
     linker.value(actions)
     if isinstance(first, int):
-        return inline(_named(lambda column: first + column, short_digest(linker)))
+        return inline(_named(lambda column: first + column, linker.short_digest))
     values: Any = np.array(actions) if isinstance(first, np.ndarray) else tuple(actions)
-    return inline_allocating(_named(lambda column: values[column], short_digest(linker)))
+    return inline_allocating(_named(lambda column: values[column], linker.short_digest))
 
 
 def _form_check(form: StateForm) -> Callable[[Any], Any]:
