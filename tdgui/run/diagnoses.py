@@ -30,7 +30,7 @@ def diagnose(timeline: Timeline, greedy: Evaluation | None) -> list[str]:
     is_unrewarded = not (recent.any() or returns.any() or learners.now.total)  # `recent` may spare reading a long log
     if is_unrewarded and (world.model is None or world.model.reward.any() or world.goal_is_out_of_reach):
         found.append("No reward has been seen yet, so there is nothing to learn from. Explore more, or for longer.")
-    elif not learners.algorithm.built_in and (learners.q[0] == learners.initial).all():
+    elif not (is_unrewarded or learners.algorithm.built_in) and (learners.q[0] == learners.initial).all():
         found.append(
             f"{learners.algorithm.name} has not changed the table. It has to write to it, as in Q[s, a] += ..."
         )

@@ -103,3 +103,11 @@ def test_an_error_that_is_only_rounding_is_shown_as_zero():
 def test_a_value_that_rounds_up_to_five_digits_is_not_written_with_an_exponent():
     explanation = str(tdgui.Run(env="CliffWalking-v1", initial_q=9999.7).step())
     assert "10,000" in explanation and "e+04" not in explanation
+
+
+def test_a_task_that_pays_nothing_is_no_reason_to_blame_a_users_function():
+    def learn(Q, state, action, reward, alpha):
+        Q[state, action] += alpha * (reward - Q[state, action])
+
+    unpaid = {0: {0: [(1.0, 0, 0.0, True)]}}
+    assert tdgui.train(env=unpaid, algorithm=learn, episodes=50).diagnoses() == []
