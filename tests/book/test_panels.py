@@ -59,7 +59,7 @@ def test_the_best_over_a_setting_as_costs():
     result, (chart,) = drawn({"kind": "parameter", "x": "algorithm", "best_over": "alpha", "negate": True})
     costs = [each.y.item() for each in chart.series]  # a point for each algorithm
     assert costs == approx(-result.returns.mean(axis=(1, 2)).reshape(2, 2).max(axis=1))
-    assert (chart.series[0].low < chart.series[0].high).all()
+    assert all((each.low < each.high).all() for each in chart.series)
 
 
 def test_a_configuration_lists_its_own_values_and_a_folder_keeps_the_panels(monkeypatch):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tdgui
@@ -75,12 +75,12 @@ def test_nothing_overlaps_and_each_arrow_joins_its_own_nodes(shape):
         for s, actions in enumerate(shape)
     }
     graph = world_graph(world_of(table), Values(), Highlights())
-    assume(graph.outline.detours <= TANGLED)  # a ring shows only some of its labels at a time
     placed = graph.placement
     assert len(placed.routes) == sum(len(ahead) for actions in shape for ahead in actions)
     boxes = [*placed.states.values(), *placed.actions.values(), *(route.label for route in placed.routes)]
-    assert not any(overlap(*pair) for pair in itertools.combinations(boxes, 2))
-    assert len({route.curve for route in placed.routes}) == len(placed.routes)
+    if graph.outline.detours <= TANGLED:  # a ring shows only some of its labels at a time, and shares curves
+        assert not any(overlap(*pair) for pair in itertools.combinations(boxes, 2))
+        assert len({route.curve for route in placed.routes}) == len(placed.routes)
     for arrow, route in zip(graph.outline.arrows, placed.routes, strict=True):
         source = placed.actions.get((arrow.state, arrow.action), placed.states[arrow.state])
         assert source.grown(2).holds(*route.curve[0]) and placed.states[arrow.next_state].grown(2).holds(*route.tip)
