@@ -60,8 +60,31 @@ def _lower_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -
 @_numba.lower_builtin(operator.getitem, PointerType, _types.Integer)  # type: ignore[untyped-decorator]
 def _lower_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """numba's own pointers cannot give records."""
-    index = context.cast(builder, arguments[1], signature.args[1], _types.intp)
-    return context.unpack_value(builder, signature.return_type, builder.gep(arguments[0], [index]))
+    kind = signature.return_type
+    address = _address(context, builder, signature, arguments)
+    if isinstance(kind, _types.Number):
+        return _of_its_own_type(builder.load(address), kind)
+    return context.unpack_value(builder, kind, address)
+
+
+@_numba.lower_builtin(operator.setitem, PointerType, _types.Integer, _types.Number)  # type: ignore[untyped-decorator]
+def _lower_store(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    kind = signature.args[0].dtype
+    value = context.cast(builder, arguments[2], signature.args[2], kind)
+    _of_its_own_type(builder.store(value, _address(context, builder, signature, arguments)), kind)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.gep(arguments[0], [context.cast(builder, arguments[1], signature.args[1], _types.intp)])
+
+
+def _of_its_own_type(access: Any, kind: Any) -> Any:
+    """Tells LLVM that no array holds numbers of two types. So storing a weight does not make it read an index again."""
+    module = access.module
+    zero = _cgutils.int32_t(0)
+    numbers = module.add_metadata([str(kind), module.add_metadata(["tdgui's arrays"]), zero])
+    access.set_metadata("tbaa", module.add_metadata([numbers, numbers, zero]))
+    return access
 
 
 class StructType(_types.Type):  # type: ignore[misc]

@@ -13,7 +13,7 @@ from tdgui.features.features import Features
 from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.helpers import Memory
 from tdgui.learning.loop.agent import CHOICE_ROWS, Arrays
-from tdgui.learning.loop.rewards import MARKS
+from tdgui.learning.loop.rewards import MARKS, spacing_after
 from tdgui.learning.loop.state import CURSOR, EPISODE, NEVER, PATH_STEPS, with_pose
 from tdgui.learning.structures.active import feature_arrays, with_ring_for
 from tdgui.learning.structures.episode import KEPT_STEP
@@ -132,12 +132,15 @@ def start_of(memory: Memory, initial: Array | float, world: World, features: Fea
 
 
 def with_reward_totals(arrays: Arrays, budget: int | None) -> Arrays:
-    """A single run keeps its reward by step, and so does a batch whose `budget` is in steps."""
+    """A single run keeps its reward by step. So does a batch whose `budget` is in steps, spaced as it will end up."""
     runs = len(arrays.cursors)
-    room = MARKS
-    if runs > 1:
-        room = 0 if budget is None else min(budget + 1, MARKS)
-    arrays.cursors["spacing"] = 1 if room else NEVER
+    if runs == 1:
+        room, spacing = MARKS, 1
+    elif budget is None:
+        room, spacing = 0, NEVER
+    else:
+        room, spacing = min(budget + 1, MARKS), spacing_after(budget)
+    arrays.cursors["spacing"] = spacing
     return arrays._replace(reward_totals=np.zeros((runs, room)))
 
 

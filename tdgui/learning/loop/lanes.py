@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from tdgui.compiled.intrinsics import either, known_below, local_copy, lowest_bit
 from tdgui.compiled.jit import Array, Record, inline, kernel
 from tdgui.compiled.lanes import LANES, copy_fields, lane_at, new_lanes, new_numbers
-from tdgui.compiled.random import draw
 from tdgui.compiled.structs import Pointer, by_reference
 from tdgui.learning.loop.agent import Agent, Arrays, Shape, agent_of
 from tdgui.learning.loop.passes import Recipe, finish, passes_of
@@ -48,15 +47,14 @@ def put_back(now: Record, cursors: Array) -> None:
 
 def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants: Constants) -> Callable[..., None]:
     """The loop leaves at the first failure, and then only the failed run's cursor is up to date."""
-    begin_episode, look, pick, choose, take, note, tidy, count = passes_of(recipe)
+    begin_episode, look, pick, choose, get_ready, take, note, tidy, count = passes_of(recipe)
     acts_by_table, alpha_by_visits, exploration_by_visits, tilings = constants
     shape = recipe.shape
-    draws_each_step = recipe.draws_each_step
     most_lanes = LANES // 2 if tilings else LANES  # a step reads a weight of each tiling, which crowds the cache
     picks_ahead = "next_action" in recipe.needs  # A′, before learning
     picks_together = recipe.policies.behaviour == "epsilon-greedy" and not recipe.choice_can_fail
     picks_a_together = picks_together and not picks_ahead
-    takes_together = picks_ahead or not draws_each_step  # looking an outcome up gains nothing from a pass of its own
+    takes_together = picks_ahead or not recipe.draws_each_step  # looking an outcome up gains nothing from a pass of its own
 
     def loop(world: Any, plans: Array, requests: Array, arrays: Arrays) -> None:
         plan = local_copy(plans[0])
@@ -116,9 +114,8 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
                     now.action = either(is_free, pick(agent, now.state, now.steps, is_free), now.held)
 
                 # Take it.
-                for place in range(busy if draws_each_step else 0):
-                    now = lane_at(lanes, place)
-                    now.step_draw = draw(now)[0]
+                for place in range(busy):
+                    get_ready(by_reference(agent_in(place, lanes, looked, arrays, plan, shape)))
                 for place in range(busy if takes_together else 0):
                     take(by_reference(agent_in(place, lanes, looked, arrays, plan, shape)), world)
 

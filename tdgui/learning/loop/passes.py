@@ -12,7 +12,7 @@ import numpy as np
 
 from tdgui.compiled.intrinsics import either, rarely
 from tdgui.compiled.jit import Record, inline, inline_once
-from tdgui.compiled.random import GOLDEN, peek
+from tdgui.compiled.random import GOLDEN, draw, peek
 from tdgui.learning.loop.agent import NEXT_TARGET_ROW, TARGET_ROW, Agent, Shape
 from tdgui.learning.loop.rewards import is_marked, mark_reward
 from tdgui.learning.loop.schedules import value_at
@@ -54,6 +54,7 @@ class Passes(NamedTuple):
     look: Callable[..., None]
     pick: Callable[..., Any]
     choose: Callable[..., None]
+    get_ready: Callable[..., None]
     take: Callable[..., None]
     note: Callable[..., None]
     tidy: Callable[..., None]
@@ -73,6 +74,7 @@ def passes_of(recipe: Recipe) -> Passes:
     explore = EXPLORATIONS[recipe.policies.behaviour].choose
     look_at_behaviour, look_at_target = looks_of(recipe.policies, observe if asks else None)
     off_policy = bool(recipe.policies.target)
+    draws_each_step = recipe.draws_each_step
     can_fail = recipe.world_can_fail
     chooses_for_itself = own_choose is not None
     needs_next_action = "next_action" in recipe.needs
@@ -141,6 +143,15 @@ def passes_of(recipe: Recipe) -> Passes:
             check_covered(agent)
 
     @inline_once
+    def get_ready(agent: Agent) -> None:
+        """What a step needs that reads no table, so that lanes can do it together."""
+        now = agent.now
+        if draws_each_step:
+            now.step_draw = draw(now)[0]
+        now.truncated = now.t + 1 >= agent.plan.limit
+        now.step_alpha = now.alpha
+
+    @inline_once
     def take(agent: Agent, world: Any) -> None:
         """Takes A, and sees R and S′."""
         now = agent.now
@@ -149,7 +160,8 @@ def passes_of(recipe: Recipe) -> Passes:
         now.next_state = next_state
         now.reward = reward
         now.terminated = terminated
-        now.truncated = truncated | (now.t + 1 >= agent.plan.limit)
+        if truncated:
+            now.truncated = True
 
     @inline_once
     def note(agent: Agent, world: Any) -> None:
@@ -168,7 +180,8 @@ def passes_of(recipe: Recipe) -> Passes:
         cell = now.state * agent.visits.actions + (now.action if agent.learned.actions > 1 else 0)
         visits = agent.visits.cells[cell] + 1
         agent.visits.cells[cell] = visits
-        now.step_alpha = value_at(plan.alpha, visits - 1) if rarely(plan.alpha_by_visits) else now.alpha
+        if rarely(plan.alpha_by_visits):
+            now.step_alpha = value_at(plan.alpha, visits - 1)
         if needs_episode:
             is_first = needs_first_visits and (computes_features or agent.last_visits[cell] <= now.steps - now.t)
             agent.episode.remember(agent.state, visits, is_first)
@@ -212,7 +225,7 @@ def passes_of(recipe: Recipe) -> Passes:
         now.taken = False
         return ended | is_marked(now) | (not now.error < TOO_LARGE)
 
-    return Passes(begin_episode, look, pick, choose, take, note, tidy, count)
+    return Passes(begin_episode, look, pick, choose, get_ready, take, note, tidy, count)
 
 
 @inline

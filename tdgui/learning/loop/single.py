@@ -7,7 +7,6 @@ from typing import Any
 from tdgui.compiled.intrinsics import local_copy, rarely
 from tdgui.compiled.jit import Array, Record, inline, inline_once, kernel
 from tdgui.compiled.lanes import copy_fields, new_lanes
-from tdgui.compiled.random import draw
 from tdgui.compiled.structs import by_reference, pointer
 from tdgui.learning.loop.agent import Agent, Arrays, agent_of
 from tdgui.learning.loop.passes import Recipe, finish, passes_of, unsigned
@@ -28,10 +27,9 @@ from tdgui.learning.structures.journal import GREEDY_CHANGED
 @cache
 def halves_of(recipe: Recipe) -> tuple[Callable[..., None], Callable[..., None]]:
     """The passes before and after learning, joined. A `careful` request can interfere with them."""
-    _, look, pick, choose, take, note, tidy, count = passes_of(recipe)
+    _, look, pick, choose, get_ready, take, note, tidy, count = passes_of(recipe)
     choice_can_fail = recipe.choice_can_fail
     needs_outcome = "outcome" in recipe.needs  # one that is chosen by hand may override the task's answer
-    draws_each_step = recipe.draws_each_step
     needs_next_action = "next_action" in recipe.needs
 
     @inline_once
@@ -45,8 +43,7 @@ def halves_of(recipe: Recipe) -> tuple[Callable[..., None], Callable[..., None]]
             now.action = request.action
             if needs_outcome and request.outcome_is_given:
                 now.rng = request.seed
-        if draws_each_step:
-            now.step_draw = draw(now)[0]
+        get_ready(agent)
         take(agent, world)
         if needs_outcome and rarely(request.careful) and request.outcome_is_given and now.next_state >= 0:
             now.next_state = request.next_state

@@ -10,6 +10,7 @@ from typing import Any, cast
 import numpy as np
 from numba import types
 
+from tdgui.compiled.intrinsics import rarely
 from tdgui.compiled.jit import Array, Function, compiled_as
 from tdgui.compiled.structs import does, struct
 from tdgui.learning.loop.state import ACCUMULATING, DUTCH
@@ -53,9 +54,15 @@ class Weighted(Cells):
 
     def step(self, state: int, action: int, size: float) -> None:
         """w ← w + size·x"""
+        if rarely(self.weights.is_watched()):
+            self.step_each(self.weights, state, action, size)
+        else:  # the usual case, which is compiled apart so that its loop tests nothing
+            self.step_each(self.weights.unwatched(), state, action, size)
+
+    def step_each(self, weights: Any, state: int, action: int, size: float) -> None:
         x = self.features
         for k in x.places(state):
-            self.weights.increase(np.int64(x.indices[k]), action, size * x.value(k))
+            weights.increase(np.int64(x.indices[k]), action, size * x.value(k))
 
     @does(operator.imul, float)
     def scale(self, factor: float) -> Any:
