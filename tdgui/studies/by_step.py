@@ -36,7 +36,7 @@ def reward_curves(learners: Learners, budget: int) -> Arrays:
     cursors = learners.cursors
     noted = learners.arrays.reward_totals
     totals = np.column_stack([noted[:, 1 : len(steps)], cursors["earned"]])
-    for run in np.flatnonzero(cursors["steps"] < budget):  # it diverged, so its totals may be more closely spaced
+    for run in np.flatnonzero(cursors["steps"] < budget):  # it diverged. If alone, its totals are more closely spaced.
         now = cursors[run]
         passed = steps < now.steps
         totals[run, passed] = noted[run, steps[passed] // now.spacing]

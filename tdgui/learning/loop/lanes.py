@@ -54,7 +54,8 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
     picks_ahead = "next_action" in recipe.needs  # A′, before learning
     picks_together = recipe.policies.behaviour == "epsilon-greedy" and not recipe.choice_can_fail
     picks_a_together = picks_together and not picks_ahead
-    takes_together = picks_ahead or not recipe.draws_each_step  # looking an outcome up gains nothing from a pass of its own
+    # Looking an outcome up gains nothing from a pass of its own.
+    takes_together = picks_ahead or not recipe.draws_each_step
 
     def loop(world: Any, plans: Array, requests: Array, arrays: Arrays) -> None:
         plan = local_copy(plans[0])
