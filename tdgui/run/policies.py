@@ -12,7 +12,7 @@ from tdgui.features.functions import ObservationFunction, function_of
 from tdgui.files.fitting import as_array, fit
 from tdgui.files.tables import open_table
 from tdgui.functions.linking import UNREPEATABLE
-from tdgui.learning.policies.asked_policy import chances_from
+from tdgui.learning.policies.asked_policy import ROUNDING, chances_from
 from tdgui.learning.policies.off_policy import not_covered
 from tdgui.settings import Settings
 from tdgui.settings.functions import OwnFunction
@@ -21,7 +21,6 @@ from tdgui.worlds.spaces import observation_from
 from tdgui.worlds.world import World
 
 ASKED_AGAIN = 200  # times, to see that a function keeps to its answers
-SUM_TOLERANCE = 0.01  # so that typed probabilities such as 0.333 are accepted
 DRAWS = "it draws its action at random, so its probabilities cannot be known. Return a probability for each action"
 
 
@@ -60,7 +59,7 @@ def _from_list(given: list[Any], world: World) -> Array:
     if numbers.shape == (states,) and actions > 1 and np.isin(numbers, np.arange(actions)).all():
         return np.asarray(numbers[:, None] == np.arange(actions), float)
     if numbers.shape == (actions,) and states > 1:
-        if (numbers < 0).any() or not abs(numbers.sum() - 1) <= SUM_TOLERANCE:
+        if (numbers < 0).any() or not abs(numbers.sum() - 1) <= ROUNDING:
             raise InputError(f"one row stands for every state, so it should be probabilities that sum to 1: {given}.")
         return np.tile(numbers / numbers.sum(), (states, 1))
     return fit(given, world)

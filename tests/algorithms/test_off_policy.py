@@ -231,3 +231,12 @@ def test_what_would_learn_the_wrong_values_is_refused(changes, fault):
     with pytest.raises(tdgui.InputError, match=fault) as raised:
         tdgui.Run(**GRID | {"behaviour": "random"} | changes)
     assert raised.value.setting == "behaviour"
+
+
+@pytest.mark.parametrize("form", [lambda row: row, lambda row: lambda state: row], ids=["typed", "from a function"])
+def test_probabilities_may_be_rounded_to_two_places(form):
+    task = GRID | {"algorithm": "td", "episodes": 20}
+    rounded = tdgui.train(**task, policy=form([0.33, 0.33, 0.33, 0]))
+    assert rounded.q == approx(tdgui.train(**task, policy=[1 / 3, 1 / 3, 1 / 3, 0]).q)
+    with pytest.raises(tdgui.InputError, match="sum to 1"):
+        tdgui.Run(**task, policy=form([0.33, 0.33, 0.32, 0]))
