@@ -51,6 +51,7 @@ class LiveRun:
         self.title = ""  # its name, and what tells it from the others
         self.task_title = ""
         self.hand_made = False  # it holds work besides its steps, such as a drawn map
+        self.given_budget: dict[str, int | None] = {}  # as the user set it, if Play has extended it since
         self.of_lesson = False  # on stage, its name and colour then owe nothing to the other runs in the list
         self.watcher: Learners | None = None  # plays the greedy policy
         self.shows_next_start = False  # in place of the last episode's end

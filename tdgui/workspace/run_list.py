@@ -11,7 +11,7 @@ from tdgui.learning.registry import algorithm_for
 from tdgui.run import Run
 from tdgui.run.start import settings_and_env
 from tdgui.settings import Settings
-from tdgui.settings.model import WORLD
+from tdgui.settings.model import BUDGETS, WORLD
 from tdgui.studies.labels import symbol
 from tdgui.workspace.goal import Goal
 from tdgui.workspace.live_run import LiveRun
@@ -138,10 +138,12 @@ class RunList:
 
     def reset(self) -> None:
         if any(live.run.timeline.end.steps for live in self.on_stage) or len(self.runs) == 1:
-            runs = [restarted(live.run) for live in self.on_stage]
+            leaving = self.on_stage
+            runs = [restarted(live.run) for live in leaving]
             if len(runs) == 1:  # its settings are likely to be changed next, so the name stays with the old run
                 runs[0].given_name = ""
             self.stage(runs)
+            self._pass_on_budgets(leaving)
 
     def side_by_side(self, numbers: list[int], overrides: dict[str, Any] | None = None) -> None:
         """Restarts the numbered runs together, on the current run's seed. `overrides` adds a variant of that run."""
@@ -151,7 +153,14 @@ class RunList:
         runs = [restarted(live.run, {"seed": self.current.run.settings.seed}) for live in members]
         if overrides:
             runs.append(restarted(self.current.run, with_algorithm_changes(self.current.run.settings, overrides)))
+            members.append(self.current)
         self.stage(runs)
+        self._pass_on_budgets(members)
+
+    def _pass_on_budgets(self, earlier: list[LiveRun]) -> None:
+        """The runs on stage restart these, in order. A budget that Play extended still counts as extended."""
+        for old, new in zip(earlier, self.on_stage, strict=True):
+            new.given_budget = old.given_budget
 
     def apply(self, overrides: dict[str, Any], alone: bool = False) -> None:
         """Changes the settings of the runs on stage, or of the current one `alone`.
@@ -162,6 +171,9 @@ class RunList:
         if "algorithm" in overrides:
             overrides = overrides | {"algorithm": self.files.read(overrides["algorithm"])}
         wanted = {live: self._changed(live, overrides) for live in self._affected(overrides, alone)}
+        if overrides.keys() & set(BUDGETS):
+            for live in wanted:
+                live.given_budget = {}
         wanted = {live: new for live, new in wanted.items() if not same_settings(new, live.run.settings)}
         names = {live: self._name_after(live, settings) for live, settings in wanted.items()}
         must_restart = any(not live.run.timeline.end.steps or live.run.blocking(new) for live, new in wanted.items())
@@ -188,6 +200,8 @@ class RunList:
         return self.on_stage
 
     def _changed(self, live: LiveRun, overrides: dict[str, Any]) -> Settings:
+        if "env" in overrides and not overrides.keys() & set(BUDGETS):  # an extension was for the last task
+            overrides = live.given_budget | overrides
         try:
             return _settings_after(live.run, _overrides_for(live.run, self.current.run, overrides))
         except InputError as error:
@@ -224,6 +238,7 @@ class RunList:
                 hand_made |= live.hand_made
                 live.hand_made = False
         self.stage(list(fresh.values()), hand_made=hand_made)
+        self._pass_on_budgets(list(fresh))
         self.chosen = self.on_stage[list(fresh).index(current)]
 
     def retitle(self) -> None:

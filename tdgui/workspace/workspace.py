@@ -11,7 +11,7 @@ from tdgui.learning.loop.state import NEVER, NONE
 from tdgui.run import Run
 from tdgui.run.diagnoses import DIVERGED
 from tdgui.run.snapshots import chooses_ahead
-from tdgui.settings.model import DEFAULT_EPISODES
+from tdgui.settings.model import BUDGETS, DEFAULT_EPISODES
 from tdgui.workspace.frame import Offer
 from tdgui.workspace.goal import FULL_SPEED, Goal, Limits
 from tdgui.workspace.live_run import LiveRun
@@ -135,7 +135,9 @@ class Workspace(RunList):
             return {live: (live.run.timeline.end.steps, NEVER) for live in behind}
         if any(live.run.diverged for live in movable):
             raise InputError(DIVERGED)
-        for run in (live.run for live in movable):
+        for live in movable:
+            run = live.run
+            live.given_budget = live.given_budget or {key: getattr(run.settings, key) for key in BUDGETS}
             first = run.timeline.start.settings
             if first.steps is None:
                 run.change(episodes=run.episodes + (first.episode_budget or DEFAULT_EPISODES))

@@ -24,6 +24,31 @@ def test_play_after_going_back_follows_the_record_past_the_budget(workspace):
     assert give(workspace, "play").steps == end.steps and len(workspace.runs) == 1
 
 
+@pytest.mark.parametrize("unit", ["episodes", "steps"])
+@pytest.mark.parametrize(
+    ("meanwhile", "expected"),
+    [
+        (lambda unit: ["pause"], 30),
+        (lambda unit: ["play"], 30),
+        (lambda unit: ["reset"], 30),
+        (lambda unit: ["apply", {"algorithm": "q-learning"}], 30),
+        (lambda unit: ["side_by_side", [1], {"algorithm": "q-learning"}], 30),
+        (lambda unit: ["apply", {unit: 70}], 70),
+    ],
+    ids=["nothing", "extended again", "reset", "another algorithm", "side by side", "typed"],
+)
+def test_another_task_gets_the_budget_that_was_set_and_not_the_one_that_play_extended(
+    workspace, unit, meanwhile, expected
+):
+    give(workspace, "stage", [tdgui.Run("cliff", **{unit: 20})])
+    give(workspace, "step")
+    give(workspace, "apply", {unit: 30})
+    give(workspace, "play")
+    assert getattr(give(workspace, "play").settings, unit) == 50
+    give(workspace, *meanwhile(unit))
+    assert getattr(give(workspace, "apply", {"env": "FrozenLake-v1"}).settings, unit) == expected
+
+
 def test_a_change_within_the_first_episode_leaves_the_old_run_in_the_list(workspace):
     give(workspace, "stage", [tdgui.Run("cliff")])
     for _ in range(20):
