@@ -2,6 +2,7 @@ import random
 
 from PySide6.QtGui import QTextCursor, QTextDocument
 
+from tdgui.gui.code.editor import Editor
 from tdgui.gui.code.highlighting import Highlighter
 
 SOURCE = "def learn(Q, alpha=0.5):\n    return 'text'  # a comment\n\n" * 10
@@ -39,3 +40,27 @@ def test_edited_code_has_the_colours_that_it_would_have_if_opened(qapp):
         highlighter.refresh()
         opened, _ = coloured(document.toPlainText())
         assert colours(document) == colours(opened)
+
+
+def opened_at_its_end(qtbot, text):
+    editor = Editor()
+    qtbot.addWidget(editor)
+    editor.show()
+    editor.insertPlainText(text)
+    qtbot.waitUntil(lambda: bool(colours(editor.document())[0]))
+    editor.ensureCursorVisible()
+    return editor
+
+
+def test_colouring_a_long_text_again_leaves_it_scrolled_where_it_was(qtbot):
+    editor = opened_at_its_end(qtbot, "x = 1  # a comment\n" * 20 + "y\n" * 1000)
+    before = colours(editor.document())[-2]
+    place = editor.verticalScrollBar().value()
+    QTextCursor(editor.document()).insertText('"""')
+    qtbot.waitUntil(lambda: colours(editor.document())[-2] != before)
+    assert editor.verticalScrollBar().value() == place > 0
+
+
+def test_the_margin_has_room_for_a_line_number_in_the_thousands(qtbot):
+    editor = opened_at_its_end(qtbot, "x = 1\n" * 1000)
+    assert editor.viewport().x() >= editor.fontMetrics().horizontalAdvance("1000") + 6

@@ -21,6 +21,7 @@ from tdgui.gui.code.drafts import Draft, Listing
 Key = Qt.Key
 Move = QTextCursor.MoveOperation
 INDENT = 4
+FEWEST_DIGITS = 3  # that the gutter has room for
 
 
 class Editor(QTextEdit):
@@ -141,13 +142,17 @@ class Editor(QTextEdit):
         self._gutter.setGeometry(0, self.viewport().y(), self.viewport().x(), self.viewport().height())
 
     def _fit_font(self) -> None:
-        digit = self.fontMetrics().horizontalAdvance("0")
         self.listing.setDefaultFont(self.font())
-        self.setTabStopDistance(INDENT * digit)
-        self.setViewportMargins(3 * digit + 8, 0, 0, 0)
+        self.setTabStopDistance(INDENT * self.fontMetrics().horizontalAdvance("0"))
+        self._fit_gutter()
+
+    def _fit_gutter(self) -> None:
+        digits = max(len(str(self.listing.blockCount())), FEWEST_DIGITS)
+        self.setViewportMargins(digits * self.fontMetrics().horizontalAdvance("0") + 8, 0, 0, 0)
 
     def _colour(self) -> None:
         self.listing.highlighter.refresh()
+        self._fit_gutter()
         self._gutter.update()
 
 

@@ -3,6 +3,7 @@
 from functools import cache, lru_cache
 from typing import Any
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QColor, QSyntaxHighlighter, QTextCharFormat, QTextDocument
 
 from tdgui.gui import theme
@@ -34,12 +35,24 @@ class Highlighter(QSyntaxHighlighter):
         style = theme.SYNTAX[theme.current()]
         if style != self._style or end - first > FEW_LINES:
             self._style = style
-            self.rehighlight()
+            self._colour_all()
         else:
             for line in range(first, end):
                 self.rehighlightBlock(document.findBlockByNumber(line))
         self._intact_above = count
         self._intact_below = count
+
+    def _colour_all(self) -> None:
+        """The text is laid out once, at the end. Qt would go over all of it again for each line that it colours."""
+        document = self.document()
+        layout = document.documentLayout()
+        with QSignalBlocker(layout):  # an editor that heard of a half-done layout would scroll to fit it
+            document.setLayoutEnabled(False)
+            self.rehighlight()
+            document.setLayoutEnabled(True)
+            size = layout.documentSize()  # finishes the layout
+        layout.documentSizeChanged.emit(size)
+        layout.update.emit()
 
     def highlightBlock(self, _: str) -> None:
         """Qt also calls this for each line that is edited, when `_lines` is out of date."""
