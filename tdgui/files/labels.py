@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from tdgui.errors import InputError, brief
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.world import World
+
+Place = tuple[int, ...]
 
 STATE_HEADINGS = ("state", "s", "stateid", "stateindex", "cell", "observation", "obs")
 ACTION_HEADINGS = ("action", "a", "actionid", "actionindex", "actionname")
@@ -156,9 +158,9 @@ def parts_of(label: object) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def _number(part: str, dimension: Dimension | None) -> int | None:
-    if dimension and part in dimension.labels:
-        return dimension.labels.index(part)
+def _number(part: str, named: dict[str, int]) -> int | None:
+    if part in named:
+        return named[part]
     if part.lower() in TRUTHS:
         return TRUTHS[part.lower()]
     return parse_integer(part if part.isdecimal() else re.sub(r"^(?:[^\W\d]|\s)+", "", part))  # row 3
@@ -173,13 +175,29 @@ def parse_integer(text: str) -> int | None:
     return int(number) if number.is_integer() else None
 
 
-def place_of(parts: Sequence[str], world: World) -> tuple[int, ...] | None:
-    """A state's number, or its coordinates. They may be out of the table's bounds."""
+def places_of(labels: Iterable[Sequence[str]], world: World) -> list[Place | None]:
+    """The state's number, or its coordinates, in each label's parts. They may be out of the table's bounds."""
+    named = [_buckets_by_name(dimension) for dimension in world.buckets.shown]
+
+    def place_of(parts: Sequence[str]) -> Place | None:
+        if len(parts) not in (1, len(named)):
+            return None
+        numbers = tuple(map(_number, parts, named if len(parts) == len(named) else [{}]))
+        return None if None in numbers else cast(Place, numbers)
+
+    return [place_of(parts) for parts in labels]
+
+
+def _buckets_by_name(dimension: Dimension) -> dict[str, int]:
+    """A name that several buckets share means the first of them."""
+    return {name: bucket for bucket, name in reversed(list(enumerate(dimension.labels)))}
+
+
+def are_row_numbers(cells: list[str], world: World) -> bool:
+    """Whether these are 0, 1, 2 and so on for every state, and cannot be the states' names. That is quick to see."""
     shown = world.buckets.shown
-    if len(parts) not in (1, len(shown)):
-        return None
-    numbers = [_number(part, shown[i] if len(parts) == len(shown) else None) for i, part in enumerate(parts)]
-    return None if None in numbers else tuple(number or 0 for number in numbers)
+    could_be_names = len(shown) == 1 and bool(shown[0].labels)
+    return not could_be_names and len(cells) == world.shape[0] and cells == list(map(str, range(len(cells))))
 
 
 def states_of(labels: Sequence[Sequence[str]], world: World, numbered: bool = False) -> list[int]:
@@ -187,21 +205,23 @@ def states_of(labels: Sequence[Sequence[str]], world: World, numbered: bool = Fa
 
     Counting may start at 0, where the observations do, or at 1 if every state is there. Exactly one must fit.
     """
-    places = [place_of(parts, world) for parts in labels]
+    places = places_of(labels, world)
     shown = world.buckets.shown
     lows = [0 if numbered or dimension.high is not None else int(dimension.low) for dimension in shown]
     origins = {(0,) * len(shown), tuple(lows)}
-    readings = [[_row(place, origin, world) for place in places] for origin in origins]
-    if len(set(places)) == world.shape[0] and all(None in rows for rows in readings):
-        readings.append([_row(place, [1] * len(shown), world, first=1) for place in places])
+    counts = world.buckets.counts
+    rows = world.shape[0]
+    readings = [[_row(place, origin, counts, rows) for place in places] for origin in origins]
+    if len(set(places)) == rows and all(None in reading for reading in readings):
+        readings.append([_row(place, [1] * len(shown), counts, rows, first=1) for place in places])
 
-    fitting = {tuple(row or 0 for row in rows) for rows in readings if None not in rows}
+    fitting = {tuple(row or 0 for row in reading) for reading in readings if None not in reading}
     if len(fitting) > 1:
         raise InputError(
             f"its states could be observations of {world.name}, or could be counted from 0. List every state."
         )
     if not fitting:
-        closest = min(readings[:2], key=lambda rows: rows.count(None))
+        closest = min(readings[:2], key=lambda reading: reading.count(None))
         unknown = ", ".join(labels[closest.index(None)])
         raise InputError(
             f"{brief(unknown)} is not one of the {world.shape[0]:,} states of {world.name}. "
@@ -210,13 +230,12 @@ def states_of(labels: Sequence[Sequence[str]], world: World, numbered: bool = Fa
     return list(fitting.pop())
 
 
-def _row(place: tuple[int, ...] | None, origin: Sequence[int], world: World, first: int = 0) -> int | None:
+def _row(place: Place | None, origin: Sequence[int], counts: Sequence[int], rows: int, first: int = 0) -> int | None:
     """`origin` is the first state's coordinates, and `first` its number."""
     if place is None:
         return None
-    counts = world.buckets.counts
     if len(place) != len(counts):
-        return place[0] - first if 0 <= place[0] - first < world.shape[0] else None
+        return place[0] - first if 0 <= place[0] - first < rows else None
     row = 0
     for coordinate, low, count in zip(place, origin, counts, strict=True):
         if not 0 <= coordinate - low < count:

@@ -198,7 +198,8 @@ def _counts_up(cells: list[str]) -> bool:
 
 def _numbers(sheet: Sheet, rows: list[Row], columns: list[int]) -> Array:
     try:
-        table = np.array([[row.cells[column] for column in columns] for row in rows], float)
+        cells = [row.cells[column] for row in rows for column in columns]
+        table = np.array(cells, float).reshape(len(rows), len(columns))
         if sheet.decimal == "." and (table < math.inf).all():
             return table
     except (ValueError, IndexError):
@@ -219,7 +220,7 @@ def _state_columns(block: Block, taken: list[int], world: World) -> list[int]:
         place
         for place in range(min(taken))
         if headings[place] not in labels.OTHER_QUANTITIES
-        and any(labels.place_of(labels.parts_of(cell), world) for cell in sample.column(place))
+        and any(labels.places_of(map(labels.parts_of, sample.column(place)), world))
     ]
     unknown = [place for place in before if not INDEX_HEADING.fullmatch(headings[place])]
     if not unknown:
@@ -241,12 +242,14 @@ def _states(block: Block, taken: list[int], world: World) -> list[int] | None:
     columns = _state_columns(block, taken, world)
     if not columns:
         return None
+    if len(columns) == 1 and labels.are_row_numbers(block.column(columns[0]), world):
+        return list(range(world.shape[0]))
     lines = list(zip(*map(block.column, columns), strict=True))
     ours = [OUR_LABEL.fullmatch(cells[0]) for cells in lines]
     if all(ours):
         return _our_states([label for label in ours if label], block, world)
     parts = [list(cells) if len(cells) > 1 else labels.parts_of(cells[0]) for cells in lines]
-    unreadable = [place for place, label in enumerate(parts) if labels.place_of(label, world) is None]
+    unreadable = [place for place, found in enumerate(labels.places_of(parts, world)) if found is None]
     if len(unreadable) == len(parts) and not block.headed(labels.STATE_HEADINGS):
         return None
     if unreadable:
@@ -260,7 +263,11 @@ def _states(block: Block, taken: list[int], world: World) -> list[int] | None:
 
 def _our_states(found: list[re.Match[str]], block: Block, world: World) -> list[int]:
     """The states in a file that we exported. A few labels are compared with ours, to catch other bucket edges."""
-    states = labels.states_of([[label[1]] for label in found], world, numbered=True)
+    numbers = [label[1] for label in found]
+    if labels.are_row_numbers(numbers, world):
+        states = list(range(len(numbers)))
+    else:
+        states = labels.states_of([[number] for number in numbers], world, numbered=True)
     if not world.buckets.continuous:
         return states
     for place in {0, len(states) // 2, len(states) - 1}:
