@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPainter
-from PySide6.QtWidgets import QMenu, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import QListView, QMenu, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from tdgui.gui import theme
 from tdgui.gui.widgets import Choice, Heading
@@ -21,6 +21,9 @@ class DescribedChoice(Choice):
         super().__init__(name, tip, letters=letters)
         self.summaries: dict[Any, str] = {}
         self.setItemDelegate(TitleAndSummary(self))
+        view = self.view()
+        assert isinstance(view, QListView)
+        view.setUniformItemSizes(True)  # or each change of theme measures every entry, many times over
 
     def offer_groups(self, groups: Groups) -> None:
         titles: dict[Any, str] = {}
