@@ -2,6 +2,7 @@ import shutil
 import threading
 from pathlib import Path
 
+import pytest
 from pytest import approx
 from support import ROOT, WALK
 
@@ -24,6 +25,28 @@ def finish(user):
     )
     user.wait()
     return tab.results.result
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_save_all_says_that_it_is_saving_and_is_not_started_twice(launch, dialogs, monkeypatch, fails):
+    monkeypatch.setattr("tdgui.charts.figures.FORMATS", (".csv",))
+    user = launch("cliff", {"episodes": 5})
+    user.menu("View", "Study")
+    user.start_study()
+    finish(user)
+    save = user.window.study.running.save_button
+    Path("saved").mkdir()
+    if fails:
+        Path("saved/runs.csv").touch()
+    dialogs.extend(["saved", "again"])
+    user.click(save)
+    assert save.text() == "Saving…" and not save.isEnabled()
+    user.window.save()
+    user.wait()
+    assert save.text() == "Save all…" and save.isEnabled() and dialogs == ["again"]
+    assert Path("saved/summary.csv").exists() != fails
+    if fails:
+        assert "holds a different study" in str(user.errors.pop())
 
 
 def test_a_study_from_the_form_to_a_replayed_run(launch, dialogs, monkeypatch):

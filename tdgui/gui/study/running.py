@@ -12,11 +12,13 @@ from tdgui.gui.study.job import Job, write_all
 from tdgui.gui.study.keeping import KeptStudies, make_room
 from tdgui.gui.study.results import Results
 from tdgui.gui.study.sheet import SheetTabs
-from tdgui.gui.training.session import Session
+from tdgui.gui.training.session import Session, result_or_error
 from tdgui.gui.widgets import button, column, label, row
 from tdgui.studies.design import Study
 from tdgui.studies.folder import DESIGN
 from tdgui.studies.result import Result
+
+SAVE_ALL = "Save all…"
 
 
 class Running(QWidget):
@@ -31,6 +33,7 @@ class Running(QWidget):
         self.sheets = sheets
         self.job: Job | None = None
         self.kept = KeptStudies()
+        self._is_saving = False
         self.status = label(style="muted", wrap=True)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName("Study progress")
@@ -41,7 +44,7 @@ class Running(QWidget):
         )
         self.cancel_button = button("Cancel", "Stop, and keep what is finished.", self.cancel)
         self.save_button = button(
-            "Save all…",
+            SAVE_ALL,
             "Write every figure, tidy CSV, per-seed arrays and the study's TOML to a folder.",
             self.save_all,
         )
@@ -67,20 +70,31 @@ class Running(QWidget):
 
     def save_all(self) -> None:
         result = self.results.result
-        if result is None or not result.runs_done:
+        if result is None or not result.runs_done or self._is_saving:
             return
         folder = QFileDialog.getExistingDirectory(self, "Folder for the study")
         if not folder:
             return
         frozen = result.snapshot()
 
-        def saved(_: object) -> None:
+        def saved(error: Exception | None) -> None:
+            self._set_saving(False)
+            if error:
+                self.session.failed.emit(error)
+                return
             whole = frozen.runs_done == result.runs_done and not self.is_at_work_on(result)
             self.kept.set_saved(result.store.folder, whole and Path(folder).resolve() != result.store.folder)
             self.recorded.emit(str(Path(folder) / DESIGN))
             self.session.noticed.emit(f"Saved the study in {folder}")
 
-        self.session.in_background(partial(write_all, frozen, Path(folder), list(self.results.seen.values())), saved)
+        figures = list(self.results.seen.values())
+        self._set_saving(True)
+        self.session.in_background(partial(result_or_error, write_all, frozen, Path(folder), figures), saved)
+
+    def _set_saving(self, is_saving: bool) -> None:
+        self._is_saving = is_saving
+        self.save_button.setText("Saving…" if is_saving else SAVE_ALL)
+        self._enable()
 
     @property
     def busy(self) -> bool:
@@ -138,4 +152,4 @@ class Running(QWidget):
         self.resume_button.setVisible(unfinished)
         self.cancel_button.setVisible(not unfinished)
         self.cancel_button.setEnabled(self.busy)
-        self.save_button.setEnabled(not self.busy and result is not None and result.runs_done > 0)
+        self.save_button.setEnabled(not (self.busy or self._is_saving) and result is not None and result.runs_done > 0)
