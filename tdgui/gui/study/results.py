@@ -25,6 +25,7 @@ from tdgui.studies.design import Figure
 from tdgui.studies.metrics import METRICS
 from tdgui.studies.ranking import Rank
 from tdgui.studies.result import Result
+from tdgui.workspace.time_share import TimeShare
 
 Found = tuple[Chart | Map, list[Rank]]
 ROWS_SHOWN = 6  # of the ranking. It scrolls to the rest.
@@ -59,6 +60,7 @@ class Results(QFrame):
         self._presenting = False
         self._working = False
         self._again = False  # something changed while a picture was being worked out
+        self._working_out = TimeShare(0.1, allowance=0.1)
         self.bar = FigureBar(session)
         self.choices = self.bar.choices
         self.chart = ChartView("Study chart")
@@ -155,9 +157,18 @@ class Results(QFrame):
             figure = self.bar.figure(self._selected())
             self.seen[figure.kind, figure.metric, figure.x] = figure
             metric = self.bar.ranked_by
-            self.session.in_background(
-                partial(result_or_error, _work_out, result, figure, metric), partial(self._show, result, figure, metric)
-            )
+            job = partial(result_or_error, self._work_out, result, figure, metric)
+            self.session.in_background(job, partial(self._show, result, figure, metric))
+
+    @property
+    def has_time(self) -> bool:
+        """Whether a running study can spare the time for another picture. That grows with its configurations."""
+        return not self._working and self._working_out.has_time
+
+    def _work_out(self, result: Result, figure: Figure, metric: str) -> Found:
+        with self._working_out:
+            frozen = result.snapshot()  # more batches may come in meanwhile
+            return study_picture(frozen, figure), frozen.ranking(metric)
 
     def _selected(self) -> int:
         place = max(self.table.currentIndex().row(), 0)
@@ -227,8 +238,3 @@ class Results(QFrame):
         elif result.span and METRICS[figure.metric].curve:
             run = run._replace(episode=result.span[1])
         self.opening.emit(run)
-
-
-def _work_out(result: Result, figure: Figure, metric: str) -> Found:
-    frozen = result.snapshot()  # more batches may come in meanwhile
-    return study_picture(frozen, figure), frozen.ranking(metric)

@@ -133,7 +133,8 @@ class Running(QWidget):
         done = result.runs_done if result else 0
         self.progress.setValue(FULL * done // job.study.runs)
         self.status.setText(f"{job.notice} {job.progress(over, done)}".strip())
-        if result and done and done != self._drawn:
+        is_first_or_last = self._drawn is None or over or done == job.study.runs
+        if result and done and done != self._drawn and (is_first_or_last or self.results.has_time):
             if self._drawn is None:
                 self.results.put(result)
                 if job.folder:
