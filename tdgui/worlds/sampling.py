@@ -110,9 +110,15 @@ def _sorted_bounds(chance: Array, offsets: Array, ends: Array) -> tuple[Array, A
 
 
 @inline
-def scan(outcomes: Array, first: int, count: int, u: int) -> Any:
-    """Samples an outcome's index. Guesses it from the draw, then scans forward: sorted so, no guess is too far on."""
-    k = unsigned(first) + unsigned(below(u, count))
+def guess(first: int, count: int, u: int) -> Any:
+    """The index that a draw picks if the chances are equal. With the least likely first, it is never too far on."""
+    return first + below(u, count)
+
+
+@inline
+def scan(outcomes: Array, guessed: int, u: int) -> Any:
+    """The index of the outcome that a draw picks, going forward from a guess."""
+    k = unsigned(guessed)
     while u >> 1 >= outcomes[k].bound:
         k += unsigned(1)
     return k
@@ -121,9 +127,9 @@ def scan(outcomes: Array, first: int, count: int, u: int) -> Any:
 @seldom
 def bisect(outcomes: Array, first: int, count: int, u: int) -> Any:
     """The same index, among many outcomes."""
-    low = first + below(u, count)
+    low = guess(first, count, u)
     high = first + count - 1
-    if u >> 1 < outcomes[low].bound:  # the guess is right where the chances are equal
+    if u >> 1 < outcomes[low].bound:
         return unsigned(low)
     while low < high:
         middle = (low + high) >> 1
@@ -136,7 +142,7 @@ def bisect(outcomes: Array, first: int, count: int, u: int) -> Any:
 
 @inline
 def sample(outcomes: Array, first: int, count: int, u: int) -> Any:
-    return scan(outcomes, first, count, u) if count <= FEW else bisect(outcomes, first, count, u)
+    return scan(outcomes, guess(first, count, u), u) if count <= FEW else bisect(outcomes, first, count, u)
 
 
 @inline
@@ -161,25 +167,38 @@ def reset(data: SamplingTables, now: Record) -> Any:
 
 
 @inline
+def aim(data: SamplingTables, now: Record, state: int) -> None:
+    now.step_draw = draw(now)[0]
+
+
+@inline
 def step(data: SamplingTables, now: Record, state: int, action: int, alone: bool) -> tuple[int, float, bool, bool]:
     pair = unsigned((in_force(data, now) * data.states + state) * data.actions + action)
     first = data.offsets[pair]
-    return answer(data, now, sample(data.outcomes, first, data.offsets[pair + unsigned(1)] - first, now.step_draw))
+    k = sample(data.outcomes, first, data.offsets[pair + unsigned(1)] - first, now.step_draw)
+    outcome = data.outcomes[k]
+    reward = outcome.reward + data.noise[k] * normal(now) if outcome.leads_to & NOISY else outcome.reward
+    return answer(outcome, reward)
+
+
+@inline
+def short_aim(data: SamplingTables, now: Record, state: int) -> None:
+    """The short way is for one model, without noise, whose pairs all have `width` outcomes."""
+    aim(data, now, state)
+    now.guess = guess(state * data.actions * data.width, data.width, now.step_draw)
 
 
 @inline
 def short_step(
     data: SamplingTables, now: Record, state: int, action: int, alone: bool
 ) -> tuple[int, float, bool, bool]:
-    """The same, for one model whose pairs all have `width` outcomes."""
-    pair = unsigned(state * data.actions + action)
-    is_deterministic = data.width == 1
-    k = pair if is_deterministic else scan(data.outcomes, pair * unsigned(data.width), data.width, now.step_draw)
-    return answer(data, now, k)
+    if data.width == 1:  # there is nothing to guess
+        k = unsigned(state * data.actions + action)
+    else:
+        k = scan(data.outcomes, now.guess + action * data.width, now.step_draw)
+    return answer(data.outcomes[k], data.outcomes[k].reward)
 
 
 @inline
-def answer(data: SamplingTables, now: Record, k: int) -> tuple[int, float, bool, bool]:
-    outcome = data.outcomes[k]
-    reward = outcome.reward + data.noise[k] * normal(now) if outcome.leads_to & NOISY else outcome.reward
+def answer(outcome: Record, reward: float) -> tuple[int, float, bool, bool]:
     return outcome.leads_to % NOISY, reward, outcome.leads_to >= TERMINATED, False

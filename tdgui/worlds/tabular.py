@@ -43,8 +43,9 @@ def table_world(
 
 
 def _dynamics(tables: sampling.SamplingTables) -> Dynamics:
-    step = sampling.short_step if tables.width and not len(tables.changes) else sampling.step
-    return Dynamics(sampling.reset, step, tables, name=f"table-{step.__name__}", draws_each_step=True)
+    if tables.width and not len(tables.changes) and not len(tables.noise):
+        return Dynamics(sampling.reset, sampling.short_step, tables, name="short-table", aim=sampling.short_aim)
+    return Dynamics(sampling.reset, sampling.step, tables, name="table", aim=sampling.aim)
 
 
 def _explorable(model: Model, is_given_as_data: bool) -> Array:

@@ -35,7 +35,7 @@ class Dynamics(NamedTuple):
     observe: Callable[..., Any] | None = None  # (data, now) -> the latest observation's numbers; None for a table
     name: str = ""  # tells apart two dynamics from one module whose code differs
     can_fail: bool = False  # whether a state can be FAILED
-    draws_each_step: bool = False  # whether the loop draws `now.step_draw` for it. Lanes make their draws together.
+    aim: Callable[..., None] | None = None  # (data, now, state): a table's draw, which lanes can make together
 
 
 class ChosenOutcome(NamedTuple):

@@ -10,13 +10,14 @@ import numpy as np
 from numba import types
 
 from tdgui.compiled.arraylike import plain
-from tdgui.compiled.intrinsics import known_below
+from tdgui.compiled.intrinsics import either, known_below
 from tdgui.compiled.jit import compiled_as, inline_allocating
 from tdgui.compiled.random import Generator, are_chances, sample
 from tdgui.functions import recording, syntax
 from tdgui.functions.code import definition_of
 from tdgui.functions.linking import Linker
 from tdgui.learning.algorithm import Algorithm
+from tdgui.learning.loop import targets
 from tdgui.learning.loop.agent import Agent
 from tdgui.learning.loop.state import FUNCTION_FAILED
 from tdgui.learning.parameters import ERROR_NAMES, PARAMETERS
@@ -86,10 +87,12 @@ def calls_of(
     def edit(function: Any, node: ast.FunctionDef) -> None:
         if frames and function.__code__.co_filename == algorithm.code.filename:
             recording.instrument(node, nodes)
+        if compiled and function is functions["learn"]:
+            targets.unbranch_targets(node)
         if function in functions.values():
             syntax.return_more(node, numbers_of(function), ERROR_NAMES if function is functions["learn"] else None)
 
-    linker = Linker(compiled, edit, algorithm.built_in, added | {"_frame": lambda: frames(nodes)})
+    linker = Linker(compiled, edit, algorithm.built_in, added | {"_frame": lambda: frames(nodes), targets.PICK: either})
     made: dict[str, Any] = {"choose": None}
     for role, function in functions.items():
         node = definition_of(function)

@@ -55,7 +55,7 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
     picks_together = recipe.policies.behaviour == "epsilon-greedy" and not recipe.choice_can_fail
     picks_a_together = picks_together and not picks_ahead
     # Looking an outcome up gains nothing from a pass of its own.
-    takes_together = picks_ahead or not recipe.draws_each_step
+    takes_together = picks_ahead or not recipe.aim
 
     def loop(world: Any, plans: Array, requests: Array, arrays: Arrays) -> None:
         plan = local_copy(plans[0])
@@ -116,7 +116,7 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
 
                 # Take it.
                 for place in range(busy):
-                    get_ready(by_reference(agent_in(place, lanes, looked, arrays, plan, shape)))
+                    get_ready(by_reference(agent_in(place, lanes, looked, arrays, plan, shape)), world)
                 for place in range(busy if takes_together else 0):
                     take(by_reference(agent_in(place, lanes, looked, arrays, plan, shape)), world)
 

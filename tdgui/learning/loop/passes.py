@@ -12,7 +12,7 @@ import numpy as np
 
 from tdgui.compiled.intrinsics import either, rarely
 from tdgui.compiled.jit import Record, inline, inline_once
-from tdgui.compiled.random import GOLDEN, draw, peek
+from tdgui.compiled.random import GOLDEN, peek
 from tdgui.learning.loop.agent import NEXT_TARGET_ROW, TARGET_ROW, Agent, Shape
 from tdgui.learning.loop.rewards import is_marked, mark_reward
 from tdgui.learning.loop.schedules import value_at
@@ -42,7 +42,7 @@ class Recipe(NamedTuple):
     needs: frozenset[str]  # the parameters that take work to supply
     world_can_fail: bool
     observe: Callable[..., Any] | None = None
-    draws_each_step: bool = False
+    aim: Callable[..., None] | None = None
 
     @property
     def choice_can_fail(self) -> bool:
@@ -65,6 +65,7 @@ class Passes(NamedTuple):
 def passes_of(recipe: Recipe) -> Passes:
     """Each `if` on one of the constants below is settled when the loop is compiled."""
     reset = recipe.reset
+    aim: Any = recipe.aim
     step = recipe.step
     observe: Any = recipe.observe
     computes_features = bool(recipe.shape.computes_features)
@@ -74,7 +75,7 @@ def passes_of(recipe: Recipe) -> Passes:
     explore = EXPLORATIONS[recipe.policies.behaviour].choose
     look_at_behaviour, look_at_target = looks_of(recipe.policies, observe if asks else None)
     off_policy = bool(recipe.policies.target)
-    draws_each_step = recipe.draws_each_step
+    aims = recipe.aim is not None
     can_fail = recipe.world_can_fail
     chooses_for_itself = own_choose is not None
     needs_next_action = "next_action" in recipe.needs
@@ -143,11 +144,12 @@ def passes_of(recipe: Recipe) -> Passes:
             check_covered(agent)
 
     @inline_once
-    def get_ready(agent: Agent) -> None:
+    def get_ready(agent: Agent, world: Any) -> None:
         """What a step needs that reads no table, so that lanes can do it together."""
         now = agent.now
-        if draws_each_step:
-            now.step_draw = draw(now)[0]
+        if aims:
+            aim(world, now, unsigned(now.state))
+        now.taken = True
         now.truncated = now.t + 1 >= agent.plan.limit
         now.step_alpha = now.alpha
 
@@ -170,9 +172,9 @@ def passes_of(recipe: Recipe) -> Passes:
         now = agent.now
         if can_fail and now.next_state < 0:
             now.held = now.action
+            now.taken = False
             now.status = WORLD_FAILED
             return
-        now.taken = True
         if computes_features and not agent.features.observe(observe(world, now), now.next_state, agent.alone):
             now.status = FEATURES_FAILED
             return

@@ -113,7 +113,7 @@ class Program:
     @property
     def in_lanes(self) -> bool:
         """Whether the runs advance together. That is slower where a step is mostly Python, or walks a list."""
-        is_mostly_lists = self.world.dynamics.draws_each_step and self.needs & LISTS
+        is_mostly_lists = self.world.dynamics.aim and self.needs & LISTS
         if self.world.in_python or self._calls_python or is_mostly_lists:
             return False
         return self.may_use_lanes and self.shape.actions <= lanes.NUMBERS and lanes.have_wide_vectors()
@@ -146,7 +146,7 @@ class Program:
                 needs,
                 dynamics.can_fail,
                 observe=dynamics.observe,
-                draws_each_step=dynamics.draws_each_step,
+                aim=dynamics.aim,
             )
             if self.in_lanes:
                 _loops.setdefault(name, build_lanes(name, recipe, calls.learn, Constants.of(plan)))

@@ -43,7 +43,7 @@ def halves_of(recipe: Recipe) -> tuple[Callable[..., None], Callable[..., None]]
             now.action = request.action
             if needs_outcome and request.outcome_is_given:
                 now.rng = request.seed
-        get_ready(agent)
+        get_ready(agent, world)
         take(agent, world)
         if needs_outcome and rarely(request.careful) and request.outcome_is_given and now.next_state >= 0:
             now.next_state = request.next_state

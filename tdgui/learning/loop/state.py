@@ -94,6 +94,7 @@ TRANSITION = {
     "terminated": "?",
     "truncated": "?",
     "step_draw": "i8",  # the draw that the task's step goes by
+    "guess": "i8",  # the outcome that this draw most likely picks, if the action is the first
     "left": "i8",  # the state that the step began in, once it has been counted
     "exploring": "f8",  # the ε, τ or c of the choice under way, if that goes by visits
     "step_alpha": "f8",

@@ -54,15 +54,9 @@ class Weighted(Cells):
 
     def step(self, state: int, action: int, size: float) -> None:
         """w ← w + size·x"""
-        if rarely(self.weights.is_watched()):
-            self.step_each(self.weights, state, action, size)
-        else:  # the usual case, which is compiled apart so that its loop tests nothing
-            self.step_each(self.weights.unwatched(), state, action, size)
-
-    def step_each(self, weights: Any, state: int, action: int, size: float) -> None:
         x = self.features
         for k in x.places(state):
-            weights.increase(np.int64(x.indices[k]), action, size * x.value(k))
+            self.weights.increase(np.int64(x.indices[k]), action, size * x.value(k))
 
     @does(operator.imul, float)
     def scale(self, factor: float) -> Any:
@@ -109,9 +103,13 @@ class Linear(Weighted):
             return
         change = usable(value) - self.dot(state, action)
         if self.assigned:  # the least change of the weights that gives just this value
-            self.step(state, action, change / max(self.features.squared_length(state), 1e-300))
+            size = change / max(self.features.squared_length(state), 1e-300)
         else:
-            self.step(state, action, change * self.features.share)
+            size = change * self.features.share
+        if rarely(self.weights.journal.watching):
+            self.step(state, action, size)
+        else:  # the usual case, which is compiled apart so that its loop tests nothing
+            self.unwatched().step(state, action, size)
 
     @does(operator.iadd, Scaled)
     def add(self, change: Scaled) -> "Linear":
@@ -121,6 +119,9 @@ class Linear(Weighted):
     @does(operator.isub, Scaled)
     def subtract(self, change: Scaled) -> "Linear":
         return self.add(change.times(-1.0))
+
+    def unwatched(self) -> "Linear":
+        return Linear(self.weights.unwatched(), self.features, self.masks, self.by_row, self.assigned)
 
     def sibling(self, place: int) -> "Linear":
         return Linear(self.weights.sibling(place), self.features, self.masks, self.by_row, self.assigned)

@@ -178,9 +178,6 @@ class Table(Cells):
             self.kind, self.cells, self.start, self.states, self.width, False, self.allowed, self.visits, self.journal
         )
 
-    def is_watched(self) -> Any:
-        return self.journal.watching
-
     def unwatched(self) -> "Table":
         journal = Journal(False, self.journal.moves, self.journal.tally)
         return Table(
