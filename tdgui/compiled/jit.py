@@ -11,7 +11,7 @@ import numpy as np
 from numba.extending import overload, register_jitable
 
 from tdgui.compiled.cache import KernelCache
-from tdgui.compiled.pipeline import KernelCompiler, PartCompiler, UserPartCompiler
+from tdgui.compiled.pipeline import KernelCompiler, PackingKernelCompiler, PartCompiler, UserPartCompiler
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Record: TypeAlias = Any  # one element of a structured array, whose fields read as attributes
@@ -77,9 +77,10 @@ def compiled_as(function: Callable[..., Any]) -> Callable[[Function], Function]:
     return cast(Any, overload(function, jit_options=options, strict=False))  # type: ignore[no-any-return]
 
 
-def kernel(function: Function, nogil: bool = True) -> Function:
+def kernel(function: Function, nogil: bool = True, packs_vectors: bool = False) -> Function:
     """An entry from Python into compiled code, compiled on first use and kept on disk under its qualified name."""
-    dispatcher: Any = numba.njit(nogil=nogil, pipeline_class=KernelCompiler, **OPTIONS)(function)
+    compiler = PackingKernelCompiler if packs_vectors else KernelCompiler
+    dispatcher: Any = numba.njit(nogil=nogil, pipeline_class=compiler, **OPTIONS)(function)
     dispatcher._cache = KernelCache(f"{function.__module__.rpartition('.')[2]}-{function.__qualname__}")
     return cast(Function, dispatcher)
 

@@ -45,6 +45,8 @@ UNUSED_PASSES = (
 class _Library(_codegen.JITCodeLibrary):  # type: ignore[misc]
     """Code that is optimised only once, when all of it has been linked."""
 
+    packs_vectors = False
+
     def _optimize_functions(self, module: Any) -> None:
         """Only tidies. Stronger passes, run before the loop's constants are known, can hide those from later ones."""
         module.data_layout = self._codegen._data_layout
@@ -52,6 +54,14 @@ class _Library(_codegen.JITCodeLibrary):  # type: ignore[misc]
         passes.add_sroa_pass()
         passes.add_simplify_cfg_pass()
         passes.run(module, self._codegen._pass_builder())
+
+    def _optimize_final_module(self) -> None:
+        """A quick round inlines, so that reference counts can be pruned before the full one."""
+        quick = {"opt": 0, "cost": "cheap", "loop_vectorize": False, "slp_vectorize": False}
+        full = {"slp_vectorize": self.packs_vectors}
+        for options in (quick, full):
+            passes, builder = self._codegen._module_pass_manager(**options)
+            passes.run(self._final_module, builder)
 
 
 class _PartLibrary(_Library):
@@ -113,11 +123,20 @@ def _identity(value: Any) -> Iterator[Any]:
 
 
 class KernelCompiler(_compiler.Compiler):  # type: ignore[misc]
+    packs_vectors = False
+
     def define_pipelines(self) -> Any:
         state = self.state
         state.library = _Library(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.packs_vectors = self.packs_vectors
         state.library.enable_object_caching()
         return super().define_pipelines()
+
+
+class PackingKernelCompiler(KernelCompiler):
+    """Also makes vector instructions of like statements side by side, as in a loop that has been unrolled."""
+
+    packs_vectors = True
 
 
 class PartCompiler(_compiler.CompilerBase):  # type: ignore[misc]

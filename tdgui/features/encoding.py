@@ -11,6 +11,7 @@ from tdgui.compiled.structs import Pointer, pointer
 
 TILES, FOURIER, POLYNOMIAL, VALUES, INDICES = range(5)  # the last two are what a user's function returns
 FAILED = -1  # as a count of active features
+unsigned: Any = np.uint32  # vector instructions can divide these by a constant
 
 # `width` is the most that are active at once. `address` is that of a user's function.
 METHOD = record_type(kind="i8", count="i8", width="i8", address="i8")
@@ -37,7 +38,7 @@ def tiles(tilings: int, axes: Pointer, observation: Any, indices: Pointer, at: i
         place = small(position(axes[i], observation[i]) * tilings)
         count = axes[i].tiles
         for k in range(tilings):
-            tile = (place + shift(i, k, tilings)) // tilings
+            tile = unsigned(place + shift(i, k, tilings)) // unsigned(tilings)
             indices[at + k] = (indices[at + k] if i else k) * count + tile
 
 

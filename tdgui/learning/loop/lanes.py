@@ -175,4 +175,4 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
                     copy_fields(now, lane_at(lanes, busy))
 
     loop.__qualname__ = name
-    return kernel(loop)
+    return kernel(loop, packs_vectors=tilings > 0)

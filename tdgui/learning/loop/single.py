@@ -119,4 +119,4 @@ def build_loop(
             copy_fields(arrays.cursors[run], now)
 
     loop.__qualname__ = name
-    return kernel(loop, nogil=not calls_python)
+    return kernel(loop, nogil=not calls_python, packs_vectors=tilings > 0)  # packing slows a table's loop
