@@ -4,13 +4,14 @@ import csv
 import math
 import re
 from collections.abc import Iterable, Iterator
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 from tdgui.errors import InputError, brief
 from tdgui.settings.numbers import parse_number
 
 SEPARATORS = "\t;,| "
+FIELD = re.compile(r"[^\t;,|]+")
 SAMPLE = 20  # lines at each end, from which the separator is chosen
 BRACKETS = str.maketrans("[]", "  ")
 
@@ -59,9 +60,13 @@ class Sheet:
         return mark
 
     def _marked_numbers(self) -> Iterator[tuple[int, str, str]]:
-        """The line, the cell and the mark of each possible decimal, in the rows that are mostly numbers."""
+        """The line, the cell and the mark of each possible decimal, in the rows that are mostly numbers.
+
+        A sheet with a line for each state and action may have no such row, and then all rows count.
+        """
+        has_such_rows = any(_is_mostly_numbers(cells) for _, cells in self.rows[-SAMPLE:])
         for line, cells in self.rows:
-            if re.search("[.,]", "".join(cells)) and 2 * count_numbers(cells) >= len(cells):
+            if re.search("[.,]", "".join(cells)) and (_is_mostly_numbers(cells) or not has_such_rows):
                 for cell, mark in product(cells, ".,"):
                     if mark in cell and parse_number(cell, mark) is not None:
                         yield line, cell, mark
@@ -96,12 +101,21 @@ def _first_filled(cells: list[str]) -> int:
 
 
 def _score(lines: list[str], separator: str) -> float:
-    """How well a separator splits these lines: the cells that are numbers, less those that are not."""
-    scores = []
-    for cells in _split(lines, separator):
-        numbers = count_numbers([cell for cell in cells if not cell.endswith(",")])
-        scores.append(2.01 * numbers - len(cells))  # a little over 2, so that more numbers break a tie
-    return sum(scores)
+    """How well a separator splits these lines: the cells that are numbers, less the fields in the other cells.
+
+    Text costs the same whether or not it is split, so a line that is mostly names is still split.
+    """
+    score = 0.0
+    for cell in chain.from_iterable(_split(lines, separator)):
+        if count_numbers([cell]) and not cell.endswith(","):
+            score += 1.01  # a little over 1, so that more numbers break a tie
+        else:
+            score -= max(len(FIELD.findall(cell)), 1)
+    return score
+
+
+def _is_mostly_numbers(cells: list[str]) -> bool:
+    return 2 * count_numbers(cells) >= len(cells)
 
 
 def count_numbers(cells: list[str]) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, brief, within
 from tdgui.files import labels
+from tdgui.files.names import Names, state_names
 from tdgui.settings import limits
 from tdgui.worlds.world import World
 
@@ -97,15 +98,18 @@ def _from_dict(content: dict[Any, Any], world: World, actions: int) -> Array:
     if actions > 1 and all(isinstance(value, int | float | np.number) for value in values):
         return _by_pair(content, world)
     by_column = all(isinstance(value, dict) and len(value) > actions for value in values)  # as pandas writes it
-    if (by_column or len(content) < world.shape[0]) and _headed_by_action(content, by_column, world):
-        return np.stack([fit(column, world, 1)[:, 0] for column in _in_order(content, world)], axis=1)
+    if _headed_by_action(content, by_column, world):
+        unused = np.zeros(world.shape[0])
+        return np.stack([fit(column, world, 1)[:, 0] for column in _in_order(content, world, unused)], axis=1)
 
     table = np.zeros((world.shape[0], actions))
-    states = labels.states_of([labels.parts_of(key) for key in content], world)
+    states = labels.states_of(labels.state_parts(content, world), world)
     _refuse_repeats(states, content)
+    # All rows' keys are read together, since a row with few of them may not show how they are numbered.
+    by_label = labels.actions_by_label((str(key) for row in values if isinstance(row, dict) for key in row), world)
     for state, (key, row) in zip(states, content.items(), strict=True):
         with within(f"state {key}"):
-            numbers = as_array(_in_order(row, world, gaps=True) if isinstance(row, dict) else row)
+            numbers = as_array(_with_gaps(row, by_label, world) if isinstance(row, dict) else row)
             if numbers.size != actions:
                 raise InputError(f"it has {numbers.size} values, but {world.name} has {actions} actions.")
         table[state] = numbers.ravel()
@@ -113,14 +117,20 @@ def _from_dict(content: dict[Any, Any], world: World, actions: int) -> Array:
 
 
 def _headed_by_action(content: dict[Any, Any], by_column: bool, world: World) -> bool:
-    """Whether the keys are actions. Numbers could be states, so they count only if their values are whole columns."""
-    named = not any(str(key).isdecimal() for key in content)
-    return (by_column or named) and labels.action_columns(content, world) is not None
+    """Whether the keys are actions. Those that could be states count only if their values are whole columns."""
+    if not by_column:
+        keys = [str(key) for key in content]
+        states = state_names(world)
+        if any(key.isdecimal() for key in keys) or (states and None not in map(states.find, keys)):
+            return False
+        if len(keys) >= world.shape[0] and None in map(Names(world.action_names).find, keys):
+            return False
+    return labels.action_columns(content, world) is not None
 
 
 def _by_pair(content: dict[Any, Any], world: World) -> Array:
     """A dict from (state, action) to a number."""
-    keys = [labels.parts_of(key) for key in content]
+    keys = labels.pair_parts(content, world)
     if min(map(len, keys)) < 2 or _are_states(keys, world):
         raise InputError(
             f"it has one number for each key, and keys such as {brief(next(iter(content)))} could be states alone. "
@@ -156,14 +166,25 @@ def _refuse_repeats(places: list[int], content: dict[Any, Any]) -> None:
             raise InputError(f"the keys {brief(keys[place])} and {brief(key)} mean the same. Keep one of them.")
 
 
-def _in_order(by_action: dict[Any, Any], world: World, gaps: bool = False) -> list[Any]:
-    """The values of a dict by action. With `gaps`, actions that were never tried may be left out, and are 0."""
+def _in_order(by_action: dict[Any, Any], world: World, unused: Any = 0.0) -> list[Any]:
+    """The values of a dict by action. `unused` stands in for an action that only fills a gap in an MDP's numbers."""
     values = list(by_action.values())
     columns = labels.action_columns(by_action, world)
-    if columns is not None:
-        return [values[column] for column in columns]
-    tried = dict(zip(labels.actions_of(by_action, world), values, strict=True))
-    if not gaps or None in tried or len(tried) < len(values):
-        names = ", ".join(world.action_names[:20])
-        raise InputError(f"the actions {brief(list(by_action))} should be numbers from 0, or {names}.")
+    if columns is None:
+        raise _not_actions(by_action, world)
+    return [values[columns[action]] if action in columns else unused for action in range(world.shape[1])]
+
+
+def _with_gaps(by_action: dict[Any, Any], by_label: dict[str, int | None], world: World) -> list[Any]:
+    """The same, but actions that were never tried may be left out, and are 0."""
+    tried = {by_label[str(key)]: value for key, value in by_action.items()}
+    if None in tried:  # other keys may stand beside a whole row
+        return _in_order(by_action, world)
+    if len(tried) < len(by_action):
+        raise _not_actions(by_action, world)
     return [tried.get(action, 0.0) for action in range(world.shape[1])]
+
+
+def _not_actions(by_action: dict[Any, Any], world: World) -> InputError:
+    names = ", ".join(world.action_names[:20])
+    return InputError(f"the actions {brief(list(by_action))} should be numbers from 0, or {names}.")

@@ -5,7 +5,11 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, cast
 
+import numpy as np
+
+from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, brief
+from tdgui.files.names import Names, lacks_state_0, state_names, unused_actions
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.world import World
 
@@ -38,6 +42,8 @@ SAME_DIMENSION = (
 )
 TRUTHS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 NUMPY_WRAPPING = re.compile(r"np\.\w+\(|np\.|(?<=True)_|(?<=False)_")  # np.int64(3), np.True_
+NUMPY_WRAPPED = re.compile(r"np\.\w+\(([^()]*)\)")
+PAIR = re.compile(r"""\((.+?), ?('[^']*'|"[^"]*"|[^,()'"]+)\)""")  # ('s1', 'go')
 
 
 def normalised(heading: object) -> str:
@@ -76,26 +82,59 @@ def has_named_actions(world: World) -> bool:
 
 
 def actions_of(headings: Iterable[object], world: World) -> list[int | None]:
-    """The column that each heading means: "up", "Q(up)", "north", "U", "↑", "3", "action 3" or "up (3)"."""
+    """The column that each heading means: "up", "Q(up)", "north", "U", "↑", "3", "action 3" or "up (3)".
+
+    The task's own name for an action wins over any other reading.
+    """
     texts = [str(heading).strip() for heading in headings]
     parsed = [_parsed(text) for text in texts]
-    exact = {name: a for a, name in enumerate(world.action_names)}
+    names = Names(world.action_names)
+    named = [names.find(text) for text in texts]
     by_words = _by_words({heading.words for heading in parsed}, world)
-    by_number = _by_number({heading.numbers for heading in parsed if not heading.words}, world)
+    by_number = _counted_actions(parsed, named, names, world)
 
-    def column(heading: Heading) -> int | None:
+    def column(heading: Heading, by_name: int | None) -> int | None:
         if not heading.words:
-            return by_number.get(heading.numbers)
+            return by_number.get(heading.numbers, by_name)
+        if by_name is not None:
+            return by_name
         action = by_words.get(heading.words)
         return action if heading.numbers in ((), (action,)) else None
 
-    return [exact.get(text, column(heading)) for text, heading in zip(texts, parsed, strict=True)]
+    return list(map(column, parsed, named))
+
+
+def _counted_actions(
+    parsed: list[Heading], named: list[int | None], names: Names, world: World
+) -> dict[tuple[int, ...], int]:
+    """The action for each number among the headings. It is empty where only the headings that are names count."""
+    numbered = [(h.numbers, action) for h, action in zip(parsed, named, strict=True) if h.numbers and not h.words]
+    if all(action is not None for _, action in numbered):
+        return {}
+    said = {numbers for numbers, _ in numbered}
+    by_number = _by_number(said, world)
+    if any(action not in (None, by_number.get(numbers)) for numbers, action in numbered):
+        # Where the actions are −1, 0 and 1, the headings 0, 1 and 2 count the columns.
+        counts_all = said == {(a,) for a in range(world.shape[1])} and all(
+            action is None or parse_integer(names.names[action]) is not None for _, action in numbered
+        )
+        return by_number if counts_all else {}
+    if not said <= by_number.keys():
+        # −5 can only be the action that is named "move -5".
+        by_name: dict[tuple[int, ...], int] = {(number,): action for number, action in names.by_number.items()}
+        return by_name if said <= by_name.keys() else by_number
+    if world.task.takes_table or world.own_functions:
+        names.refuse_two_readings({numbers[0]: by_number[numbers] for numbers in sorted(said)}, "action")
+    return by_number
 
 
 def actions_by_label(cells: Iterable[str], world: World) -> dict[str, int | None]:
     """`actions_of` for labels that repeat, as they do where there is a line for each state and action."""
     distinct = list(dict.fromkeys(cells))
-    return dict(zip(distinct, actions_of(distinct, world), strict=True))
+    actions = actions_of(distinct, world)
+    if 0 in actions and world.shape[1] - 1 not in actions and 0 in unused_actions(world):
+        raise InputError("it has an action 0, but the MDP has none. Number the actions as the MDP does.")
+    return dict(zip(distinct, actions, strict=True))
 
 
 def _by_words(said: set[str], world: World) -> dict[str, int]:
@@ -120,17 +159,28 @@ def _by_number(said: set[tuple[int, ...]], world: World) -> dict[tuple[int, ...]
     return {(origin + a,): a for a in range(count)}
 
 
-def action_columns(headings: Iterable[object], world: World) -> list[int] | None:
-    """Where each action is among the headings, if they name every action once, and no action beyond."""
+def action_columns(headings: Iterable[object], world: World) -> dict[int, int] | None:
+    """Where each action is among the headings, if they name every action once, and no action beyond.
+
+    It is in the order of the actions. One that only fills a gap in an MDP's numbers may be left out.
+    """
     headings = [str(heading) for heading in headings]
     actions = actions_of(headings, world)
     count = world.shape[1]
     one_too_many = Heading(words="", numbers=(count,))
     beyond = any(a is None and _parsed(text) == one_too_many for text, a in zip(headings, actions, strict=True))
     found = sorted((a, place) for place, a in enumerate(actions) if a is not None)
-    if beyond or [a for a, _ in found] != list(range(count)):
+    columns = dict(found)
+    if beyond or not columns or len(columns) < len(found):
         return None
-    return [place for _, place in found]
+    return columns if len(columns) == count or len(columns.keys() | unused_actions(world)) == count else None
+
+
+def with_unused_actions(values: Array, actions: Iterable[int], world: World) -> Array:
+    """A table with the columns of `values` as these actions, and 0 for the others."""
+    table = np.zeros((len(values), world.shape[1]))
+    table[:, list(actions)] = values
+    return table
 
 
 def dimension_columns(headings: Sequence[str], world: World) -> list[int] | None:
@@ -158,6 +208,36 @@ def parts_of(label: object) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
+def state_parts(labels: Iterable[object], world: World) -> list[list[str]]:
+    """`parts_of` each label. Where states have names, a label such as s1 or (0, 1) stays whole."""
+    names = state_names(world)
+    if names is None:
+        return [parts_of(label) for label in labels]
+
+    def parts(text: str) -> list[str]:
+        place = names.find(text)
+        if place is not None:
+            return [names.names[place]]
+        return parts_of(text) if _number(text, {}) is None else [text]
+
+    return [parts(str(label).strip()) for label in labels]
+
+
+def pair_parts(keys: Iterable[object], world: World) -> list[list[str]]:
+    """`parts_of` each (state, action). The task's own names stay whole."""
+    states = state_names(world)
+    actions = set(world.action_names)
+
+    def parts(key: object) -> list[str]:
+        pair = PAIR.fullmatch(NUMPY_WRAPPED.sub(r"\1", str(key)))
+        if pair is None:
+            return parts_of(key)
+        state, action = (part.strip("'\"") for part in pair.groups())
+        return [*([state] if states else parts_of(state)), *([action] if action in actions else parts_of(action))]
+
+    return [parts(key) for key in keys]
+
+
 def _number(part: str, named: dict[str, int]) -> int | None:
     if part in named:
         return named[part]
@@ -175,9 +255,11 @@ def parse_integer(text: str) -> int | None:
     return int(number) if number.is_integer() else None
 
 
-def places_of(labels: Iterable[Sequence[str]], world: World) -> list[Place | None]:
+def places_of(labels: Sequence[Sequence[str]], world: World) -> list[Place | None]:
     """The state's number, or its coordinates, in each label's parts. They may be out of the table's bounds."""
-    named = [_buckets_by_name(dimension) for dimension in world.buckets.shown]
+    shown = world.buckets.shown
+    whole = [parts for parts in labels if len(parts) == len(shown)]
+    named = [_buckets_by_name(dimension, (parts[i] for parts in whole)) for i, dimension in enumerate(shown)]
 
     def place_of(parts: Sequence[str]) -> Place | None:
         if len(parts) not in (1, len(named)):
@@ -188,9 +270,15 @@ def places_of(labels: Iterable[Sequence[str]], world: World) -> list[Place | Non
     return [place_of(parts) for parts in labels]
 
 
-def _buckets_by_name(dimension: Dimension) -> dict[str, int]:
-    """A name that several buckets share means the first of them."""
-    return {name: bucket for bucket, name in reversed(list(enumerate(dimension.labels)))}
+def _buckets_by_name(dimension: Dimension, said: Iterable[str]) -> dict[str, int]:
+    """A name that several buckets share means the first of them.
+
+    Numbers are names only if all that are `said` are, so 0, 1, 2 and 3 count the buckets that are named 1, 2, 4 and 8.
+    """
+    named = {name: bucket for bucket, name in reversed(list(enumerate(dimension.labels)))}
+    if named and any(part.isdecimal() and part not in named for part in said):
+        return {name: bucket for name, bucket in named.items() if not name.isdecimal()}
+    return named
 
 
 def are_row_numbers(cells: list[str], world: World) -> bool:
@@ -201,10 +289,44 @@ def are_row_numbers(cells: list[str], world: World) -> bool:
 
 
 def states_of(labels: Sequence[Sequence[str]], world: World, numbered: bool = False) -> list[int]:
-    """The row that each label's parts name. `numbered` says that they are rows, not observations.
+    """The row that each label's parts name. `numbered` says that numbers are rows, not observations."""
+    names = state_names(world)
+    if names and all(len(parts) == 1 for parts in labels):
+        states = _named_states([parts[0] for parts in labels], names, world, numbered)
+    else:
+        states = _counted_states(labels, world, numbered)
+    if 0 in states and world.shape[0] - 1 not in states and lacks_state_0(world):
+        raise InputError("it has a state 0, but the MDP has none. Number the states as the MDP does.")
+    return states
 
-    Counting may start at 0, where the observations do, or at 1 if every state is there. Exactly one must fit.
-    """
+
+def _named_states(texts: list[str], names: Names, world: World, numbered: bool) -> list[int]:
+    """The task's own names win. Other labels may count the rows, unless that could be a misreading of names."""
+    found = {text: names.find(text) for text in dict.fromkeys(texts)}
+    unknown = [text for text, state in found.items() if state is None]
+    if not unknown:
+        return cast(list[int], [found[text] for text in texts])
+    if all(number == state for number, state in names.by_number.items()):  # no name can be taken for another row
+        given = [text if (state := found[text]) is None else names.names[state] for text in texts]
+        return _counted_states([[text] for text in given], world, numbered)
+
+    numbers = {text: parse_integer(text) for text in found}
+    counts_all = set(numbers.values()) == set(range(world.shape[0]))
+    if not counts_all and (len(unknown) < len(found) or None in numbers.values()):
+        label = next((text for text in unknown if numbers[text] is None), unknown[0])
+        raise InputError(
+            f"{brief(label)} is not the name of a state of {world.name}. Write every state's name, such as "
+            f"{brief(names.names[0])}, or every state's row from 0."
+        )
+    states = _counted_states([[str(numbers[text])] for text in texts], world, numbered)
+    if not (numbered and counts_all):
+        counted = {numbers[text]: state for text, state in zip(texts, states, strict=True)}
+        names.refuse_two_readings(cast(dict[int, int], counted), "state")
+    return states
+
+
+def _counted_states(labels: Sequence[Sequence[str]], world: World, numbered: bool) -> list[int]:
+    """Counting may start at 0, where the observations do, or at 1 if every state is there. Exactly one must fit."""
     places = places_of(labels, world)
     shown = world.buckets.shown
     lows = [0 if numbered or dimension.high is not None else int(dimension.low) for dimension in shown]

@@ -13,6 +13,7 @@ from tdgui.errors import InputError, brief
 from tdgui.files import labels
 from tdgui.files.delimited import Row, Sheet, count_numbers
 from tdgui.files.labels import normalised
+from tdgui.files.names import Names, state_names
 from tdgui.worlds.world import World
 
 SAMPLE = 50  # rows that are enough to tell what a column holds
@@ -49,15 +50,18 @@ def table_in(sheet: Sheet, world: World) -> Array:
     if block := _pairs_block(sheet.rows, world):
         return _one_pair_a_line(sheet, block, world)
     block = _rows_block(sheet, world)
-    columns = _action_columns(block, world)
+    named = labels.action_columns(block.header, world)
+    columns = list(named.values()) if named else _action_columns(block, world)
     table = _numbers(sheet, block.rows, columns)
+    if named and len(named) < world.shape[1]:
+        table = labels.with_unused_actions(table, named, world)
     states = _states(block, columns, world) if len(columns) == world.shape[1] or block.header else None
     if states is None:
         return table
     _refuse_repeats(states, block)
     if len(columns) > world.shape[1] or not _all_or_visited(states, world):
         return table
-    whole = np.zeros((world.shape[0], len(columns)))
+    whole = np.zeros((world.shape[0], table.shape[1]))
     whole[states] = table
     return whole
 
@@ -67,13 +71,15 @@ def has_our_labels(sheet: Sheet) -> bool:
     return any(OUR_LABEL.fullmatch(cell) for row in sheet.rows[:SAMPLE] for cell in row.cells[:2])
 
 
-def _without_notes(rows: list[Row], width: int) -> list[Row]:
+def _without_notes(rows: list[Row], width: int, world: World) -> list[Row]:
     """The rows, less any notes at the end: lines that start with text, and are short or have no numbers."""
+    names = state_names(world)
     end = len(rows)
     while end:
         cells = rows[end - 1].cells
         first = next((cell for cell in cells if cell), "")
-        if count_numbers([first]) or (count_numbers(cells) and 2 * len(cells) > width):
+        is_about_a_state = names and len(cells) >= width > 1 and names.find(first) is not None
+        if is_about_a_state or count_numbers([first]) or (count_numbers(cells) and 2 * len(cells) > width):
             break
         end -= 1
     return rows[:end]
@@ -88,8 +94,8 @@ def _pairs_block(rows: list[Row], world: World) -> Block | None:
             continue
         # A spreadsheet's columns A, B, C and so on are not a heading `a` for the action.
         lettered = normalised(row.cells[action]) == "a" and not block.headed(labels.STATE_HEADINGS + labels.Q_HEADINGS)
-        if not lettered and len(block.rows[0].cells) == block.width:
-            return block._replace(rows=_without_notes(rows[place + 1 :], block.width))
+        if not lettered and any(len(below.cells) == block.width for below in block.rows[:2]):
+            return block._replace(rows=_without_notes(rows[place + 1 :], block.width, world))
     return None
 
 
@@ -105,9 +111,9 @@ def _rows_block(sheet: Sheet, world: World) -> Block:
         return 2 * count_numbers(row.cells) >= min(width, world.shape[1]) and 2 * len(row.cells) > width
 
     first = next((place for place, row in enumerate(rows) if holds_data(row)), 0)
-    body = _without_notes(rows[first:], width)
+    body = _without_notes(rows[first:], width, world)
     header = _header_among(rows[:first], width, sheet.separator, world)
-    if _numbers_the_columns(body, world.shape[0]):
+    if _numbers_the_columns(body, world.shape[0]) or (not header and _names_the_columns(body, world)):
         header = body.pop(0).cells
         if len(body) > 1 and not count_numbers(body[0].cells):  # pandas may print the index's name on a line
             body.pop(0)
@@ -150,10 +156,19 @@ def _numbers_the_columns(rows: list[Row], states: int) -> bool:
     return len(counted) > 1 and not any(cell.lstrip("-").isdecimal() for cell in below)
 
 
+def _names_the_columns(rows: list[Row], world: World) -> bool:
+    """Whether the first row is a header of actions whose names are numbers, such as −1, 0 and 1."""
+    if len(rows) < 2:
+        return False
+    cells = rows[0].cells
+    if sum(action is not None for action in map(Names(world.action_names).find, cells)) < 2:
+        return False
+    could_be_header = len(rows) > world.shape[0] or any(normalised(cell) in labels.STATE_HEADINGS for cell in cells)
+    return could_be_header and labels.action_columns(cells, world) is not None
+
+
 def _action_columns(block: Block, world: World) -> list[int]:
-    """The columns that hold the values, in the order of the task's actions."""
-    if named := labels.action_columns(block.header, world):
-        return named
+    """The columns that hold the values, where no headings name them."""
     sample = block.sample()
     columns = [place for place in range(block.width) if count_numbers(sample.column(place))]
     if block.header:
@@ -178,7 +193,9 @@ def _unnamed_action_columns(block: Block, columns: list[int], world: World) -> l
     if len(columns) != world.shape[1] and (len(columns) == 1 or all(map(str.isdecimal, said))):
         return columns  # V, a flat table, or the wrong shape, which the caller names
     lettered = "".join(said) in ("", string.ascii_lowercase[: len(said)])  # as a spreadsheet names its columns
-    unnamed = not labels.has_named_actions(world) and not set(said) & set(labels.OTHER_QUANTITIES)
+    names = Names(world.action_names)
+    names_some = any(names.find(block.header[place]) is not None for place in columns)
+    unnamed = not (labels.has_named_actions(world) or names_some or set(said) & set(labels.OTHER_QUANTITIES))
     if len(columns) == world.shape[1] and (lettered or unnamed):
         return columns
     raise InputError(
@@ -220,8 +237,10 @@ def _state_columns(block: Block, taken: list[int], world: World) -> list[int]:
         place
         for place in range(min(taken))
         if headings[place] not in labels.OTHER_QUANTITIES
-        and any(labels.places_of(map(labels.parts_of, sample.column(place)), world))
+        and any(labels.places_of(labels.state_parts(sample.column(place), world), world))
     ]
+    if not before and min(taken) and not headings[0] and state_names(world):
+        return [0]  # its labels are meant as names, so they must not be skipped as remarks
     unknown = [place for place in before if not INDEX_HEADING.fullmatch(headings[place])]
     if not unknown:
         return before if len(before) == len(world.buckets.counts) else before[:1]
@@ -248,9 +267,9 @@ def _states(block: Block, taken: list[int], world: World) -> list[int] | None:
     ours = [OUR_LABEL.fullmatch(cells[0]) for cells in lines]
     if all(ours):
         return _our_states([label for label in ours if label], block, world)
-    parts = [list(cells) if len(cells) > 1 else labels.parts_of(cells[0]) for cells in lines]
+    parts = list(map(list, lines)) if len(columns) > 1 else labels.state_parts(block.column(columns[0]), world)
     unreadable = [place for place, found in enumerate(labels.places_of(parts, world)) if found is None]
-    if len(unreadable) == len(parts) and not block.headed(labels.STATE_HEADINGS):
+    if len(unreadable) == len(parts) and not (block.headed(labels.STATE_HEADINGS) or state_names(world)):
         return None
     if unreadable:
         place = unreadable[0]
@@ -263,6 +282,10 @@ def _states(block: Block, taken: list[int], world: World) -> list[int] | None:
 
 def _our_states(found: list[re.Match[str]], block: Block, world: World) -> list[int]:
     """The states in a file that we exported. A few labels are compared with ours, to catch other bucket edges."""
+    if names := state_names(world):
+        given = [label[2].removeprefix(f"{world.buckets.shown[0].name} ") for label in found]
+        if not set(given).isdisjoint(names.names):  # the MDP may list its states in another order now
+            return labels.states_of([[name] for name in given], world)
     numbers = [label[1] for label in found]
     if labels.are_row_numbers(numbers, world):
         states = list(range(len(numbers)))

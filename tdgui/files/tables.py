@@ -14,14 +14,16 @@ from tdgui.features.features import Features
 from tdgui.files import archive
 from tdgui.files.delimited import Sheet
 from tdgui.files.exports import WEIGHTS_FORMAT, bucket_settings
-from tdgui.files.fitting import fit
-from tdgui.files.labels import action_columns, normalised
+from tdgui.files.fitting import as_array, fit
+from tdgui.files.labels import action_columns, normalised, with_unused_actions
+from tdgui.files.names import state_names
 from tdgui.files.pickles import TORCH, read_pickle
 from tdgui.files.printed import printed_part, printed_rows, read_printed
 from tdgui.files.sheets import has_our_labels, table_in
 from tdgui.files.writing import PathName
 from tdgui.settings import limits
 from tdgui.settings.text_files import check_file, read_text
+from tdgui.worlds.mdp.storing import parse_mdp
 from tdgui.worlds.world import World
 
 TABLE_KEYS = (("q", "qtable", "qvalues"), ("table",), ("data",))  # in order of how surely they mean Q
@@ -43,6 +45,7 @@ class TableFile:
     settings: dict[str, Any] = field(default_factory=dict)  # what the file says that it was made with
     actions: list[Any] = field(default_factory=list)  # what it says that its columns are
     weights: StoredWeights | None = None  # if it is our own file of a run on features
+    states: list[Any] = field(default_factory=list)  # what it says that its rows are
 
     @property
     def stores_edges(self) -> bool:
@@ -56,11 +59,42 @@ class TableFile:
                     f"it holds the weights of {self.weights.name}, not a table. "
                     "They mean something only on the same features, with the same buckets and ranges."
                 )
-            content = table_in(self.content, world) if isinstance(self.content, Sheet) else self.content
+            content = table_in(self.content, world) if isinstance(self.content, Sheet) else self._in_order(world)
             table = fit(content, world, columns)
             self._check_edges(world)
-        order = action_columns(self.actions, world) if table.shape[1] == len(self.actions) else None
-        return np.ascontiguousarray(table[:, order]) if order and not isinstance(content, dict) else table
+        return table
+
+    def _in_order(self, world: World) -> Any:
+        """The content, rearranged by any states and actions that the file lists beside an array."""
+        content = self.content
+        states, actions = self._names(world)
+        if not (states or actions) or not isinstance(content, list | np.ndarray) or not len(content):
+            return content
+        if isinstance(content[0], dict):
+            return content
+        table = as_array(content)
+        if table.size == world.shape[0] * len(actions) and table.shape != (len(actions), world.shape[0]):
+            table = table.reshape(world.shape[0], -1)  # it may be flat, or shaped like the grid
+        if table.ndim != 2:
+            return content
+        if table.shape[1] == len(actions) and (order := action_columns(actions, world)):
+            table = with_unused_actions(table[:, list(order.values())], order, world)
+        if len(table) != len(states):
+            return table
+        if len(set(map(str, states))) < len(states):
+            raise InputError("it lists a state twice. Keep one of its rows.")
+        return dict(zip(map(str, states), table, strict=True))
+
+    def _names(self, world: World) -> tuple[list[Any], list[Any]]:
+        """What its rows and columns are. Our own files hold their MDP, which may list its names in another order."""
+        options = self.settings.get("env_options")
+        text = options.get("table") if isinstance(options, dict) else None
+        if not (isinstance(text, str) and world.task.takes_table):
+            return self.states, self.actions
+        mdp = parse_mdp(text)
+        names = state_names(world)
+        is_reordered = names and sorted(names.names) == sorted(mdp.state_names)
+        return list(mdp.state_names) if is_reordered else [], self.actions or list(mdp.action_names)
 
     def weights_on(self, features: Features | None) -> Array | None:
         """Its weights, if they are for just these features."""
@@ -177,10 +211,15 @@ def _unwrap(path: Path, content: Any) -> TableFile:
         if len(found) > 1:
             raise InputError(f"both {found[0]!r} and {found[1]!r} could be the table. Keep one of them.")
         if found:
-            actions = content.get("actions", content.get("columns"))
-            listed = list(actions) if isinstance(actions, list | np.ndarray) else []
-            return TableFile(path, content[found[0]], _settings_in(content), listed)
+            actions = _listed(content.get("actions", content.get("columns")))
+            states = _listed(content.get("states", content.get("index")))
+            return TableFile(path, content[found[0]], _settings_in(content), actions, states=states)
     return TableFile(path, content)
+
+
+def _listed(names: Any) -> list[Any]:
+    is_a_list = isinstance(names, list | tuple) or (isinstance(names, np.ndarray) and names.ndim > 0)
+    return list(names) if is_a_list else []
 
 
 def _settings_in(document: dict[Any, Any]) -> dict[str, Any]:

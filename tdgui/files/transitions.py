@@ -5,7 +5,9 @@ from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
 
 from tdgui.errors import InputError, brief
+from tdgui.files import labels
 from tdgui.files.delimited import Row, Sheet
+from tdgui.files.names import Names, lacks_state_0, state_names
 from tdgui.worlds.world import World
 
 HEADINGS = {
@@ -71,11 +73,16 @@ def read_log(sheet: Sheet, world: World) -> list[Logged]:
         raise InputError("the log has no transitions.")
 
     states, actions = world.shape
-    by_name = {name: column for column, name in enumerate(world.action_names)}
-    by_name = {name.lower(): column for name, column in by_name.items()} | by_name
 
     def text(row: Row, name: str) -> str:
         return row.cell(columns[name]) if name in columns else ""
+
+    action_names = Names(world.action_names)
+    no_action = {cell for cell in NO_ACTION if action_names.find(cell) is None}
+    said_actions = [text(row, "action") for row in rows]
+    said_actions += [cell for row in rows if (cell := text(row, "next_action")).lower() not in no_action]
+    known_actions = labels.actions_by_label(said_actions, world)
+    known_states = _named_states([text(row, name) for row in rows for name in ("state", "next_state")], world)
 
     def index(row: Row, name: str, count: int) -> int:
         value = sheet.number(row, columns[name])
@@ -88,10 +95,20 @@ def read_log(sheet: Sheet, world: World) -> list[Logged]:
             raise InputError(f"line {row.line}: {name} = {brief(text(row, name))} should be true or false.")
         return FLAGS[text(row, name).lower()] if name in columns else None
 
+    def state(row: Row, name: str) -> int:
+        known = known_states.get(text(row, name))
+        return index(row, name, states) if known is None else known
+
     def action(row: Row, name: str) -> int:
-        """By its name, in any case, or by its number."""
-        column = by_name.get(text(row, name), by_name.get(text(row, name).lower()))
-        return index(row, name, actions) if column is None else column
+        column = known_actions[text(row, name)]
+        if column is None:
+            cell = text(row, name)
+            offered = ", ".join(world.action_names[:20])
+            raise InputError(
+                f"line {row.line}: {name} = {cell if cell.isdecimal() else brief(cell)} is not an action of "
+                f"{world.name}. Write all of them as numbers from 0 to {actions - 1}, or all as {offered}."
+            )
+        return column
 
     fixed_error, relative_error = _rounding([text(row, "q") for row in rows])
 
@@ -99,13 +116,13 @@ def read_log(sheet: Sheet, world: World) -> list[Logged]:
         q = sheet.number(row, columns["q"])
         return Logged(
             line=row.line,
-            state=index(row, "state", states),
+            state=state(row, "state"),
             action=action(row, "action"),
             reward=sheet.number(row, columns["reward"]),
-            next_state=index(row, "next_state", states),
+            next_state=state(row, "next_state"),
             q=q,
             rounding=max(fixed_error, relative_error * abs(q)),
-            next_action=None if text(row, "next_action").lower() in NO_ACTION else action(row, "next_action"),
+            next_action=None if text(row, "next_action").lower() in no_action else action(row, "next_action"),
             terminated=flag(row, "terminated"),
             truncated=flag(row, "truncated"),
             done=flag(row, "done"),
@@ -113,6 +130,14 @@ def read_log(sheet: Sheet, world: World) -> list[Logged]:
         )
 
     return [logged(row) for row in rows]
+
+
+def _named_states(cells: list[str], world: World) -> dict[str, int]:
+    """The row for each of these cells, where the task's states are not simply its rows."""
+    if not (state_names(world) or lacks_state_0(world)):
+        return {}
+    distinct = [cell for cell in dict.fromkeys(cells) if cell]
+    return dict(zip(distinct, labels.states_of(labels.state_parts(distinct, world), world), strict=True))
 
 
 def _rounding(cells: list[str]) -> tuple[float, float]:
