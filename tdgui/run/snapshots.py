@@ -46,6 +46,11 @@ def copy_of_log(log: Array) -> Array:
     return copy
 
 
+def joined_logs(first: Array, second: Array) -> Array:
+    """Joined as bytes. By field, the padding would hold stray memory, which a run file would then store."""
+    return np.concatenate([first.view("u1"), second.view("u1")]).view(first.dtype)
+
+
 def require(holds: Any, fault: str = "its parts do not fit together") -> None:
     """Refuses a stored run for which a condition does not hold."""
     if not holds:

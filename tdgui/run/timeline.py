@@ -1,9 +1,8 @@
 """A learner on its record. Going forward follows the record, checks each step against it, and then extends it."""
 
+import time
 import warnings
 from collections.abc import Callable
-
-import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
@@ -11,10 +10,11 @@ from tdgui.learning.learners import UNEXPLAINED
 from tdgui.learning.loop.state import DIVERGED, NEVER, NONE
 from tdgui.run import snapshots
 from tdgui.run.changes import Change
-from tdgui.run.checkpoints import Checkpoint, Checkpoints
+from tdgui.run.checkpoints import MOST_WAYPOINT_BYTES, Checkpoint, Checkpoints
 from tdgui.run.log_growth import LogGrowth
 from tdgui.run.record import FOREVER, Position, Record, Tail
 from tdgui.run.start import Start
+from tdgui.run.waypoints import WaypointClock
 from tdgui.settings import Settings
 from tdgui.worlds.catalogue import make_world
 from tdgui.worlds.world import World
@@ -66,6 +66,8 @@ class Timeline:
         # A large table's checkpoints are further apart, so that copying it stays a small share of the time.
         cells_a_slice = PYTHON_CELLS if self.in_python else COMPILED_CELLS
         self.checkpoints.spacing = self.slice_steps * max(1, self.learners.q.size // cells_a_slice)
+        has_room = 8 * self.learners.q.nbytes < MOST_WAYPOINT_BYTES  # for a few, with their counts of visits
+        self._waypoint_clock = WaypointClock() if self.in_python and has_room else None
 
     @property
     def steps(self) -> int:
@@ -123,11 +125,13 @@ class Timeline:
             logged = None
             if step < self.end.steps:  # the loop will write over recorded episodes, at most one for each step
                 logged = snapshots.copy_of_log(self.log[episode : episode + stop - step])
+            began = time.perf_counter()
             try:
                 stopped = self.learners.advance(stop, episodes, explain, until, state, action, next_action, outcome)
             finally:
                 if self.steps > step:
                     self._extend_or_check_record(episode, logged)
+            self._keep_waypoint_if_due(self.steps - step, time.perf_counter() - began)
             if stopped:
                 return True
         return False
@@ -135,7 +139,19 @@ class Timeline:
     def _next_stop(self, step: int) -> int:
         """The step at which the next call of the loop has to end."""
         end = self.end.steps if step < self.end.steps else NEVER
-        return min(step + self.slice_steps, self.record.next_intervention(step), self.checkpoints.next_step(step), end)
+        most = min(self.slice_steps, self._waypoint_clock.steps_left) if self._waypoint_clock else self.slice_steps
+        return min(step + most, self.record.next_intervention(step), self.checkpoints.next_step(step), end)
+
+    def _keep_waypoint_if_due(self, steps: int, seconds: float) -> None:
+        """Called when so many steps have just taken so long."""
+        clock = self._waypoint_clock
+        if clock is None:
+            return
+        clock.trained(steps, seconds)
+        if clock.is_due and not self.diverged:
+            began = time.perf_counter()
+            self.checkpoints.add_waypoint(self.checkpoint())
+            clock.copied(time.perf_counter() - began)
 
     def _may_be_redone(self) -> bool:
         """Whether to keep a checkpoint from before this step, in case an action chosen by hand changes its A′.
@@ -215,6 +231,8 @@ class Timeline:
         if self.previous and self.previous.steps >= end.steps:
             self.previous = None
         repeatable = differs_from is None
+        if not repeatable:
+            self.checkpoints.waypoints = []  # the steps did not stop at them, so any may be off the new record
         if end != self.end or not repeatable:
             # The tail starts a step early, since an action by hand alters the update before it.
             start = Position(max(end.steps - 1, 0), end.episodes if differs_from is None else differs_from)
@@ -250,7 +268,7 @@ class Timeline:
         checkpoints = list(self.checkpoints)
         for tail in reversed(self.tails[len(self.tails) - cuts :]):
             record = record.joined(tail)
-            log = np.concatenate([log[: tail.start.episodes], tail.log], dtype=log.dtype)
+            log = snapshots.joined_logs(log[: tail.start.episodes], tail.log)
             checkpoints = [kept for kept in checkpoints if 0 < kept.steps <= tail.start.steps] + tail.checkpoints
         other.adopt(record, snapshots.copy_of_log(log), checkpoints)
         other.restore(None)

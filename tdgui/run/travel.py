@@ -32,7 +32,7 @@ def seek(timeline: Timeline, steps: int = NEVER, episodes: int = NEVER) -> None:
     try:
         with _all_or_nothing(timeline) as origin:
             _verify_replay(timeline, origin, steps, episodes)
-            _resume(timeline, _last_before(timeline.checkpoints, steps, episodes))
+            _resume(timeline, _last_before(timeline.checkpoints.with_waypoints(), steps, episodes))
             timeline.forward(steps, episodes, explain=(steps, episodes))
     except Unrepeatable:
         end = timeline.checkpoints.end
@@ -79,15 +79,19 @@ def _verify_replay(timeline: Timeline, origin: Checkpoint | None, steps: int, ep
     known = list(timeline.checkpoints)
     if origin:
         known.append(origin)
-    base = _last_before(known, steps, episodes)
+    near = _last_before(known, steps, episodes)
+    near_steps, near_episodes = (near.steps, near.episodes) if near else (0, 0)
+    is_far = steps - near_steps > 2 * RUN_UP and near_episodes < episodes - 1
+    first_stop = (steps - RUN_UP, episodes - 1) if is_far else (steps, episodes)
+    known += timeline.checkpoints.waypoints
     later = [each for each in known if each.steps > 0 and (each.steps >= steps or each.episodes >= episodes)]
     reference = min(later, key=STEPS, default=None)
     last = reference.steps if reference else timeline.end.steps
-    _resume(timeline, base)
+    _resume(timeline, _last_before(known, *first_stop))
     span = range(timeline.steps, last)
-    if steps - timeline.steps > 2 * RUN_UP:
-        _replay(timeline, span, steps - RUN_UP, episodes - 1)
-    near = timeline.checkpoint() if timeline.steps > span.start else base
+    if is_far:
+        _replay(timeline, span, *first_stop)
+        near = timeline.checkpoint()
     _replay(timeline, span, last, NEVER)
     if timeline.steps != last or (reference and not timeline.stands_at(reference)):
         raise Unrepeatable(timeline.learners.world)
@@ -129,7 +133,7 @@ def retake(timeline: Timeline) -> bool:
     origin = timeline.checkpoint()
     try:
         with _replaying(timeline):
-            _resume(timeline, _last_before(timeline.checkpoints, steps, NEVER))
+            _resume(timeline, _last_before(timeline.checkpoints.with_waypoints(), steps, NEVER))
             timeline.forward(steps, explain=(steps, NEVER))
     except BaseException as error:
         timeline.restore(origin)

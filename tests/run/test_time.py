@@ -1,5 +1,8 @@
 """However a run gets to a step, it has the same bits."""
 
+import time
+import zipfile
+
 import gymnasium
 import numpy as np
 import pytest
@@ -139,6 +142,39 @@ def test_a_python_environment_goes_back_across_checkpoints():
     run, other = (tdgui.Run(env=gymnasium.make("CartPole-v1"), algorithm="sarsa") for _ in "12")
     run.train(steps=5000).back(500)
     assert same_bits(run.train(steps=100), other.train(steps=4600))
+
+
+class Slow(gymnasium.Wrapper):
+    seconds = 0.0
+    steps = 0  # of all copies
+
+    def step(self, action):
+        Slow.steps += 1
+        time.sleep(Slow.seconds)
+        return super().step(action)
+
+
+@pytest.mark.parametrize("algorithm", ["q-learning", "sarsa"])
+def test_a_slow_environment_goes_back_from_nearby_and_saves_the_same_files(algorithm, monkeypatch):
+    def files(seconds):
+        monkeypatch.setattr(Slow, "seconds", seconds)
+        run = tdgui.Run(env=Slow(gymnasium.make("CartPole-v1")), algorithm=algorithm, max_steps=10).train(steps=600)
+        before = Slow.steps
+        run.back()
+        run.go_to(episode=run.episodes - 1)
+        replayed = Slow.steps - before
+        run.change(alpha=0.9)
+        run.train(steps=100).back(20)
+        members = []
+        for each in (run, *run.branches):
+            each.save("run.tdrun")
+            with zipfile.ZipFile("run.tdrun") as archive:
+                members.append({name: archive.read(name) for name in archive.namelist()})
+        return members, replayed
+
+    slow, replayed = files(0.003)
+    assert replayed < 400  # fewer than the run has
+    assert slow == files(0)[0]
 
 
 def test_history_holds_the_tables_as_they_were():
