@@ -57,7 +57,9 @@ def settings_for(algorithm: Algorithm, settings: Settings, options: dict[str, An
 class Bench:
     """One learner, which is told what happened. It goes through the same passes as in the loop."""
 
-    def __init__(self, start: Start) -> None:
+    def __init__(self, start: Start, keeps_moves: bool = True) -> None:
+        """Without `keeps_moves` it is quicker, but it has no `moves` and cannot `explain`."""
+        self._keeps_moves = keeps_moves
         self.learners = start.learners([0])
         self.algorithm = self.learners.algorithm
         _ = self.algorithm.functions  # code from a file that the user has not agreed to run is refused here
@@ -140,7 +142,7 @@ class Bench:
         arrays.tally[MOVES] = 0
         arrays.tally[ROOM] = len(arrays.moves)
         if arrays is not self._agents_arrays:  # making an agent takes a fifth of a step's time
-            self._agent = self.program.interpreter.agent(arrays, 0, watching=True)
+            self._agent = self.program.interpreter.agent(arrays, 0, watching=self._keeps_moves)
             self._agents_arrays = arrays
         agent = self._agent
         agent.now.status = RUNNING

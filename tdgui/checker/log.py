@@ -1,7 +1,9 @@
 """Replaying someone's transitions through our algorithm, to find the first update in which they differ."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 from tdgui.checker.bench import Bench, Transition
@@ -58,9 +60,11 @@ def check_log(log: list[Logged], start: Start) -> LogReport:
         setting = start.features.setting
         reason = f"a log is checked against a table, and cannot be replayed on {start.features.name}. Leave it out."
         raise bad_setting(setting, start.settings.values()[setting], reason)
-    _refuse_what_a_log_cannot_show(algorithm_for(start.settings))
-    log = [_completed(entry, following, start.world) for entry, following in zip(log, [*log[1:], None], strict=True)]
-    agreeing = _feed_while_agreeing(Bench(start), log)
+    algorithm = algorithm_for(start.settings)
+    _refuse_what_a_log_cannot_show(algorithm)
+    ends = cache(partial(_ends_by_model, start.world))  # a log repeats its transitions many times
+    log = [_completed(entry, following, ends) for entry, following in zip(log, [*log[1:], None], strict=True)]
+    agreeing = _feed_while_agreeing(Bench(start, keeps_moves=algorithm.asks("episode")), log)
     if agreeing == len(log):
         return LogReport(agreeing)
 
@@ -90,8 +94,11 @@ def _refuse_what_a_log_cannot_show(algorithm: Algorithm) -> None:
 def _feed_while_agreeing(bench: Bench, log: list[Logged]) -> int:
     """Feeds the lines up to the first that differs, and returns how many came before it."""
     for count, entry in enumerate(log):
-        with within(f"line {entry.line}"):
+        try:
             bench.feed(_transition(entry, bench))
+        except InputError:
+            with within(f"line {entry.line}"):  # entered only now, since that is slow beside one update
+                raise
         if all(abs(value - entry.q) > entry.rounding for value in _loggable(bench, entry)):
             return count
     return len(log)
@@ -128,20 +135,28 @@ def _likely_next_action(entry: Logged, bench: Bench) -> int:
     return min(misses, default=(0, 0))[1]
 
 
-def _completed(entry: Logged, following: Logged | None, world: World) -> Logged:
+def _ends_by_model(world: World, state: int, action: int, next_state: int) -> bool | None:
+    """Whether a transition ends its episode. None if the task has no model, or the model has no such transition."""
+    if world.model is None:
+        return None
+    outcomes = world.model.outcomes(state, action)
+    happened = outcomes.next == next_state
+    return bool(outcomes.terminated[happened].any()) if happened.any() else None
+
+
+def _completed(entry: Logged, following: Logged | None, ends: Callable[[int, int, int], bool | None]) -> Logged:
     """Fills in A′ and how the episode ended, from `done`, the task's model and the next line."""
     breaks = following is not None and (following.state != entry.next_state or following.episode != entry.episode)
     terminated = entry.terminated
-    if terminated is None and world.model is not None:
-        outcomes = world.model.outcomes(entry.state, entry.action)
-        happened = outcomes.next == entry.next_state
-        terminated = bool(outcomes.terminated[happened].any()) if happened.any() else None
+    if terminated is None:
+        terminated = ends(entry.state, entry.action, entry.next_state)
     if terminated is None:
         terminated = bool(entry.done or (breaks and entry.done is None)) and not entry.truncated
     truncated = bool(entry.truncated or ((entry.done or breaks) and not terminated))
-    if entry.next_action is None and following and not (terminated or truncated):
-        entry = entry._replace(next_action=following.action)
-    return entry._replace(terminated=terminated, truncated=truncated)
+    next_action = entry.next_action
+    if next_action is None and following and not (terminated or truncated):
+        next_action = following.action
+    return entry._replace(next_action=next_action, terminated=terminated, truncated=truncated)
 
 
 def _start_of_memory(algorithm: Algorithm, log: list[Logged], place: int) -> int:

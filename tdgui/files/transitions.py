@@ -1,6 +1,7 @@
 """A log of someone's transitions, with the Q value that they computed after each."""
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
 
@@ -82,22 +83,26 @@ def read_log(sheet: Sheet, world: World) -> list[Logged]:
     said_actions = [text(row, "action") for row in rows]
     said_actions += [cell for row in rows if (cell := text(row, "next_action")).lower() not in no_action]
     known_actions = labels.actions_by_label(said_actions, world)
-    known_states = _named_states([text(row, name) for row in rows for name in ("state", "next_state")], world)
+    known_states = _named_states((text(row, name) for row in rows for name in ("state", "next_state")), world)
 
-    def index(row: Row, name: str, count: int) -> int:
+    def row_numbered(row: Row, name: str) -> int:
         value = sheet.number(row, columns[name])
-        if value != int(value) or not 0 <= value < count:
-            raise InputError(f"line {row.line}: {name} = {value:g}, but {world.name} numbers them 0 to {count - 1}.")
+        if value != int(value) or not 0 <= value < states:
+            raise InputError(f"line {row.line}: {name} = {value:g}, but {world.name} numbers them 0 to {states - 1}.")
         return int(value)
 
     def flag(row: Row, name: str) -> bool | None:
+        if name not in columns:
+            return None
         if text(row, name).lower() not in FLAGS:
             raise InputError(f"line {row.line}: {name} = {brief(text(row, name))} should be true or false.")
-        return FLAGS[text(row, name).lower()] if name in columns else None
+        return FLAGS[text(row, name).lower()]
 
     def state(row: Row, name: str) -> int:
-        known = known_states.get(text(row, name))
-        return index(row, name, states) if known is None else known
+        cell = text(row, name)
+        if cell not in known_states:
+            known_states[cell] = row_numbered(row, name)
+        return known_states[cell]
 
     def action(row: Row, name: str) -> int:
         column = known_actions[text(row, name)]
@@ -132,7 +137,7 @@ def read_log(sheet: Sheet, world: World) -> list[Logged]:
     return [logged(row) for row in rows]
 
 
-def _named_states(cells: list[str], world: World) -> dict[str, int]:
+def _named_states(cells: Iterable[str], world: World) -> dict[str, int]:
     """The row for each of these cells, where the task's states are not simply its rows."""
     if not (state_names(world) or lacks_state_0(world)):
         return {}
