@@ -1,6 +1,8 @@
 """Arrays, nested lists and dicts as a table of (states, actions)."""
 
 import math
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,8 @@ from tdgui.files import labels
 from tdgui.files.names import Names, state_names
 from tdgui.settings import limits
 from tdgui.worlds.world import World
+
+InOrder = Callable[[dict[Any, Any]], list[Any]]
 
 
 def fit(content: Any, world: World, columns: int | None = None) -> Array:
@@ -79,10 +83,11 @@ def _from_records(records: list[dict[Any, Any]], world: World) -> Any:
     state = field(labels.STATE_HEADINGS)
     action = field(labels.ACTION_HEADINGS)
     value = field(labels.Q_HEADINGS) or field(("value",))
+    in_order = _ordering(world)
     if state is None:
-        return [_in_order(record, world) for record in records]
+        return [in_order(record) for record in records]
     if value is None or labels.action_columns(records[0], world):
-        table = {str(record[state]): _in_order(record, world) for record in records}
+        table = {str(record[state]): in_order(record) for record in records}
     elif action is None:
         table = {str(record[state]): record[value] for record in records}
     else:
@@ -99,17 +104,18 @@ def _from_dict(content: dict[Any, Any], world: World, actions: int) -> Array:
         return _by_pair(content, world)
     by_column = all(isinstance(value, dict) and len(value) > actions for value in values)  # as pandas writes it
     if _headed_by_action(content, by_column, world):
-        unused = np.zeros(world.shape[0])
-        return np.stack([fit(column, world, 1)[:, 0] for column in _in_order(content, world, unused)], axis=1)
+        columns = _ordering(world, unused=np.zeros(world.shape[0]))(content)
+        return np.stack([fit(column, world, 1)[:, 0] for column in columns], axis=1)
 
     table = np.zeros((world.shape[0], actions))
     states = labels.states_of(labels.state_parts(content, world), world)
     _refuse_repeats(states, content)
     # All rows' keys are read together, since a row with few of them may not show how they are numbered.
     by_label = labels.actions_by_label((str(key) for row in values if isinstance(row, dict) for key in row), world)
+    in_order = _ordering(world)
     for state, (key, row) in zip(states, content.items(), strict=True):
         with within(f"state {key}"):
-            numbers = as_array(_with_gaps(row, by_label, world) if isinstance(row, dict) else row)
+            numbers = as_array(_with_gaps(row, by_label, in_order, world) if isinstance(row, dict) else row)
             if numbers.size != actions:
                 raise InputError(f"it has {numbers.size} values, but {world.name} has {actions} actions.")
         table[state] = numbers.ravel()
@@ -166,20 +172,27 @@ def _refuse_repeats(places: list[int], content: dict[Any, Any]) -> None:
             raise InputError(f"the keys {brief(keys[place])} and {brief(key)} mean the same. Keep one of them.")
 
 
-def _in_order(by_action: dict[Any, Any], world: World, unused: Any = 0.0) -> list[Any]:
-    """The values of a dict by action. `unused` stands in for an action that only fills a gap in an MDP's numbers."""
-    values = list(by_action.values())
-    columns = labels.action_columns(by_action, world)
-    if columns is None:
-        raise _not_actions(by_action, world)
-    return [values[columns[action]] if action in columns else unused for action in range(world.shape[1])]
+def _ordering(world: World, unused: Any = 0.0) -> InOrder:
+    """A function that lists the values of a dict by action. `unused` is for a gap in an MDP's action numbers."""
+    columns_of = cache(partial(labels.action_columns, world=world))  # most rows have the same keys
+
+    def in_order(by_action: dict[Any, Any]) -> list[Any]:
+        values = list(by_action.values())
+        columns = columns_of(tuple(map(str, by_action)))
+        if columns is None:
+            raise _not_actions(by_action, world)
+        return [values[columns[action]] if action in columns else unused for action in range(world.shape[1])]
+
+    return in_order
 
 
-def _with_gaps(by_action: dict[Any, Any], by_label: dict[str, int | None], world: World) -> list[Any]:
-    """The same, but actions that were never tried may be left out, and are 0."""
+def _with_gaps(
+    by_action: dict[Any, Any], by_label: dict[str, int | None], in_order: InOrder, world: World
+) -> list[Any]:
+    """The values of a dict by action. Actions that were never tried may be left out, and are 0."""
     tried = {by_label[str(key)]: value for key, value in by_action.items()}
     if None in tried:  # other keys may stand beside a whole row
-        return _in_order(by_action, world)
+        return in_order(by_action)
     if len(tried) < len(by_action):
         raise _not_actions(by_action, world)
     return [tried.get(action, 0.0) for action in range(world.shape[1])]
