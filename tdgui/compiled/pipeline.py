@@ -86,7 +86,13 @@ class _PartLibrary(_Library):
         return llvmlite.binding.parse_bitcode(self.bitcode) if self.bitcode else super()._get_module_for_linking()
 
     def _optimize_final_module(self) -> None:
-        pass
+        """Inlines the parts that it calls, and drops their packing of structs. A loop then has far less to optimise."""
+        passes = llvmlite.binding.create_new_module_pass_manager()
+        passes.add_always_inliner_pass()
+        passes.add_global_dead_code_eliminate_pass()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.run(self._final_module, self._codegen._pass_builder())
 
     def _finalize_final_module(self) -> None:
         self._finalize_dynamic_globals()

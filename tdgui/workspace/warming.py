@@ -22,10 +22,12 @@ from tdgui.settings.features import Basis
 USUAL_ALGORITHMS = (
     *("sarsa", "q-learning", "expected-sarsa"),
     *("q-lambda", "sarsa-lambda", "double-q", "n-step-sarsa", "dyna-q", "monte-carlo"),
+    *("prioritized-sweeping", "actor-critic"),
 )
-# On a continuous task these follow, with tiles. They have the parts that any kind of features needs.
-TILED_ALGORITHMS = ("sarsa", "q-learning", "sarsa-lambda", "n-step-sarsa")
-USUAL_TILINGS = 8
+# These follow, on features. They have most of the parts that any kind of features needs.
+LINEAR_ALGORITHMS = ("sarsa", "q-learning", "expected-sarsa", "sarsa-lambda", "n-step-sarsa", "actor-critic")
+CONTINUOUS_FEATURES = {"tilings": 8}
+DISCRETE_FEATURES = {"features": {"kind": "polynomial", "order": 1}}  # they are listed, so any kind has the same loop
 # The settings on which a compiled loop can depend, besides the algorithm.
 TASK_SETTINGS = ("env", "env_options", "action_mask", "exploring_starts", "buckets", "ranges", "tilings", "features")
 NICENESS = 10  # at the lowest priority, 19, a busy machine would never get to it
@@ -57,8 +59,9 @@ class Warmer:
     def _start(self, run: Run, marker: Path) -> None:
         task = {name: getattr(run.settings, name) for name in (*TASK_SETTINGS, "exploration")}
         runs = [task | {"algorithm": algorithm} for algorithm in USUAL_ALGORITHMS]
-        if run.world.buckets.continuous and not run.features:
-            runs += [task | {"algorithm": algorithm, "tilings": USUAL_TILINGS} for algorithm in TILED_ALGORITHMS]
+        if not run.features:
+            features = CONTINUOUS_FEATURES if run.world.buckets.continuous else DISCRETE_FEATURES
+            runs += [task | features | {"algorithm": algorithm} for algorithm in LINEAR_ALGORITHMS]
         with tempfile.TemporaryFile() as job:  # a pipe could fill, and keep us waiting
             pickle.dump((runs, marker), job)
             job.seek(0)

@@ -10,7 +10,7 @@ def nothing_warmed(monkeypatch, tmp_path):
     monkeypatch.setattr("tdgui.compiled.cache.FOLDER", tmp_path)
     monkeypatch.setattr("tdgui.workspace.warming.NICENESS", 0)  # or it would wait for all the other tests
     monkeypatch.setattr("tdgui.workspace.warming.USUAL_ALGORITHMS", ("sarsa", "no-such-algorithm"))
-    monkeypatch.setattr("tdgui.workspace.warming.TILED_ALGORITHMS", ("sarsa",))
+    monkeypatch.setattr("tdgui.workspace.warming.LINEAR_ALGORITHMS", ("sarsa",))
 
 
 def started_for(**settings):
