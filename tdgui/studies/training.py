@@ -28,11 +28,13 @@ from tdgui.studies.watching import Watch
 
 # Training goes in slices of about equal time, between which it can be cancelled.
 SLICE_SECONDS = 0.1
-FIRST_SLICE = 2**14  # steps of all seeds together, where none calls Python
+FIRST_SLICE = 2**17  # steps of all seeds together, where a step is known to be quick
+WARY_FIRST_SLICE = 2**14  # where it is compiled, but has a user's task or may sweep a whole model
 SHORTEST_SLICE = 16  # steps of each seed
 SLICE_UPDATES = 2**27  # the most that a slice could update, however fast the last one was: about 0.3 s
 # What other work costs, counted in such updates.
-STEP_COST = 32
+STEP_COST = 16
+ACTION_COST = 4
 FEATURE_COST = 8
 PLANNING_STEP_COST = 8
 
@@ -65,7 +67,8 @@ class Training:
 
         self._pace = Pace(SLICE_SECONDS)
         if learners.algorithm.built_in and not (start.world.in_python or start.features):
-            self._pace.steps = FIRST_SLICE
+            may_be_slow = start.world.own_functions or learners.algorithm.asks("model")
+            self._pace.steps = WARY_FIRST_SLICE if may_be_slow else FIRST_SLICE
         self._longest_slice = SLICE_UPDATES // _highest_cost_of_a_step(learners)
 
     def train(self) -> None:
@@ -155,7 +158,7 @@ def _highest_cost_of_a_step(learners: Learners) -> int:
     traces = min(learners.q[0].size, learners.world.limit) if settings.lambda_ else 0
     active_features = learners.features.width if learners.features else 1
     for_each_feature = traces + settings.n_step + PLANNING_STEP_COST * settings.planning_steps + FEATURE_COST
-    return STEP_COST + active_features * for_each_feature
+    return STEP_COST + ACTION_COST * learners.world.shape[1] + active_features * for_each_feature
 
 
 def _summary(curve: Array, length: int) -> Array:
