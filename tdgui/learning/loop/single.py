@@ -33,6 +33,17 @@ def halves_of(recipe: Recipe) -> tuple[Callable[..., None], Callable[..., None]]
     needs_next_action = "next_action" in recipe.needs
 
     @inline_once
+    def choose_next(agent: Agent, world: Any) -> None:
+        """A′. Nothing comes between the look and the pick, so the values stay in registers."""
+        now = agent.now
+        if now.terminated:
+            now.next_action = 0
+            return
+        look(agent, world, now.next_state, now.steps + 1)
+        if not choice_can_fail or now.status == RUNNING:
+            now.next_action = pick(agent, now.next_state, now.steps + 1, True)
+
+    @inline_once
     def act(agent: Agent, world: Any, request: Record) -> None:
         """All that comes before learning: choose A, take it, and see R and S′."""
         now = agent.now
@@ -50,10 +61,8 @@ def halves_of(recipe: Recipe) -> tuple[Callable[..., None], Callable[..., None]]
             now.reward = request.reward
             now.terminated = request.terminated != 0
         note(agent, world)
-        if needs_next_action and now.status == RUNNING and not now.terminated:
-            look(agent, world, now.next_state, now.steps + 1)
         if needs_next_action and now.status == RUNNING:
-            now.next_action = 0 if now.terminated else pick(agent, now.next_state, now.steps + 1, True)
+            choose_next(agent, world)
         if rarely(request.careful) and now.status == RUNNING and pauses_here(now, request):
             now.status = PAUSED
 
