@@ -14,7 +14,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError
 from tdgui.exact.evaluation import Evaluation, sampled
-from tdgui.files import labels
+from tdgui.files import state_labels
 from tdgui.files.delimited import Sheet
 from tdgui.files.fitting import as_array, squeezed
 from tdgui.files.tables import TableFile
@@ -96,13 +96,13 @@ def counts_in(file: TableFile, world: World) -> list[int] | None:
 def is_flat(file: TableFile) -> bool:
     """Whether a file lists its states in one sequence, and not along an axis for each dimension."""
     if isinstance(file.content, dict):
-        return all(len(labels.parts_of(key)) == 1 for key in file.content)
+        return all(len(state_labels.parts_of(key)) == 1 for key in file.content)
     return isinstance(file.content, Sheet) or isinstance(file.content[0], dict) or np.ndim(file.content[0]) < 2
 
 
 def _counts_in_keys(keys: list[Any], dimensions: int) -> list[int] | None:
     """Only a dict that lists every combination of buckets shows how many there are."""
-    places = {tuple(labels.parts_of(key)[:dimensions]) for key in keys}
+    places = {tuple(state_labels.parts_of(key)[:dimensions]) for key in keys}
     counts = [len(set(axis)) for axis in zip(*places, strict=False)]
     return counts if len(counts) == dimensions and math.prod(counts) == len(places) else None
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, brief, within
-from tdgui.files import labels
+from tdgui.files import action_labels, labels, state_labels
 from tdgui.files.names import Names, state_names
 from tdgui.settings import limits
 from tdgui.worlds.world import World
@@ -86,7 +86,7 @@ def _from_records(records: list[dict[Any, Any]], world: World) -> Any:
     in_order = _ordering(world)
     if state is None:
         return [in_order(record) for record in records]
-    if value is None or labels.action_columns(records[0], world):
+    if value is None or action_labels.action_columns(records[0], world):
         table = {str(record[state]): in_order(record) for record in records}
     elif action is None:
         table = {str(record[state]): record[value] for record in records}
@@ -108,10 +108,12 @@ def _from_dict(content: dict[Any, Any], world: World, actions: int) -> Array:
         return np.stack([fit(column, world, 1)[:, 0] for column in columns], axis=1)
 
     table = np.zeros((world.shape[0], actions))
-    states = labels.states_of(labels.state_parts(content, world), world)
+    states = state_labels.states_of(state_labels.state_parts(content, world), world)
     _refuse_repeats(states, content)
     # All rows' keys are read together, since a row with few of them may not show how they are numbered.
-    by_label = labels.actions_by_label((str(key) for row in values if isinstance(row, dict) for key in row), world)
+    by_label = action_labels.actions_by_label(
+        (str(key) for row in values if isinstance(row, dict) for key in row), world
+    )
     in_order = _ordering(world)
     for state, (key, row) in zip(states, content.items(), strict=True):
         with within(f"state {key}"):
@@ -131,19 +133,19 @@ def _headed_by_action(content: dict[Any, Any], by_column: bool, world: World) ->
             return False
         if len(keys) >= world.shape[0] and None in map(Names(world.action_names).find, keys):
             return False
-    return labels.action_columns(content, world) is not None
+    return action_labels.action_columns(content, world) is not None
 
 
 def _by_pair(content: dict[Any, Any], world: World) -> Array:
     """A dict from (state, action) to a number."""
-    keys = labels.pair_parts(content, world)
+    keys = state_labels.pair_parts(content, world)
     if min(map(len, keys)) < 2 or _are_states(keys, world):
         raise InputError(
             f"it has one number for each key, and keys such as {brief(next(iter(content)))} could be states alone. "
             'A dict should go from states to rows or from (state, action) to numbers, or hold the table under "q".'
         )
-    states = labels.states_of([parts[:-1] for parts in keys], world)
-    actions = labels.actions_by_label((parts[-1] for parts in keys), world)
+    states = state_labels.states_of([parts[:-1] for parts in keys], world)
+    actions = action_labels.actions_by_label((parts[-1] for parts in keys), world)
     places = []
     for key, state, parts in zip(content, states, keys, strict=True):
         action = actions[parts[-1]]
@@ -159,7 +161,7 @@ def _by_pair(content: dict[Any, Any], world: World) -> Array:
 def _are_states(keys: list[list[str]], world: World) -> bool:
     """Whether every key is a state's coordinates, as in a table of V."""
     try:
-        labels.states_of(keys, world)
+        state_labels.states_of(keys, world)
     except InputError:
         return False
     return True
@@ -174,7 +176,7 @@ def _refuse_repeats(places: list[int], content: dict[Any, Any]) -> None:
 
 def _ordering(world: World, unused: Any = 0.0) -> InOrder:
     """A function that lists the values of a dict by action. `unused` is for a gap in an MDP's action numbers."""
-    columns_of = cache(partial(labels.action_columns, world=world))  # most rows have the same keys
+    columns_of = cache(partial(action_labels.action_columns, world=world))  # most rows have the same keys
 
     def in_order(by_action: dict[Any, Any]) -> list[Any]:
         values = list(by_action.values())

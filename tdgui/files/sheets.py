@@ -10,7 +10,7 @@ import numpy as np
 
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, brief
-from tdgui.files import labels
+from tdgui.files import action_labels, labels, state_labels
 from tdgui.files.delimited import Row, Sheet, count_numbers
 from tdgui.files.labels import normalised
 from tdgui.files.names import Names, state_names
@@ -50,11 +50,11 @@ def table_in(sheet: Sheet, world: World) -> Array:
     if block := _pairs_block(sheet.rows, world):
         return _one_pair_a_line(sheet, block, world)
     block = _rows_block(sheet, world)
-    named = labels.action_columns(block.header, world)
+    named = action_labels.action_columns(block.header, world)
     columns = list(named.values()) if named else _action_columns(block, world)
     table = _numbers(sheet, block.rows, columns)
     if named and len(named) < world.shape[1]:
-        table = labels.with_unused_actions(table, named, world)
+        table = action_labels.with_unused_actions(table, named, world)
     states = _states(block, columns, world) if len(columns) == world.shape[1] or block.header else None
     if states is None:
         return table
@@ -90,7 +90,7 @@ def _pairs_block(rows: list[Row], world: World) -> Block | None:
     for place, row in enumerate(rows[: min(SAMPLE, len(rows) - 1)]):
         block = Block(row.cells, rows[place + 1 : place + 1 + SAMPLE], len(row.cells))
         action = block.action_column()
-        if action is None or block.width < 3 or labels.action_columns(row.cells, world):
+        if action is None or block.width < 3 or action_labels.action_columns(row.cells, world):
             continue
         # A spreadsheet's columns A, B, C and so on are not a heading `a` for the action.
         lettered = normalised(row.cells[action]) == "a" and not block.headed(labels.STATE_HEADINGS + labels.Q_HEADINGS)
@@ -130,7 +130,7 @@ def _rows_block(sheet: Sheet, world: World) -> Block:
 def _header_among(above: list[Row], width: int, separator: str, world: World) -> list[str]:
     """The nearest line above the numbers that names the actions, or else the last, unless that is a title."""
     for row in reversed(above):
-        if labels.action_columns(row.cells, world):
+        if action_labels.action_columns(row.cells, world):
             return row.cells
     cells = above[-1].cells if above else []
     if separator == " " and (len(cells) > width or TITLE.search(" ".join(cells))):
@@ -164,7 +164,7 @@ def _names_the_columns(rows: list[Row], world: World) -> bool:
     if sum(action is not None for action in map(Names(world.action_names).find, cells)) < 2:
         return False
     could_be_header = len(rows) > world.shape[0] or any(normalised(cell) in labels.STATE_HEADINGS for cell in cells)
-    return could_be_header and labels.action_columns(cells, world) is not None
+    return could_be_header and action_labels.action_columns(cells, world) is not None
 
 
 def _action_columns(block: Block, world: World) -> list[int]:
@@ -186,7 +186,7 @@ def _action_columns(block: Block, world: World) -> list[int]:
 def _unnamed_action_columns(block: Block, columns: list[int], world: World) -> list[int]:
     """The action columns in the order given, under headings that do not name them. Refused if that could be wrong."""
     headings = [normalised(heading) for heading in block.header]
-    of_states = block.headed(labels.STATE_HEADINGS) + (labels.dimension_columns(block.header, world) or [])
+    of_states = block.headed(labels.STATE_HEADINGS) + (state_labels.dimension_columns(block.header, world) or [])
     index = [0] if INDEX_HEADING.fullmatch(headings[0]) else []
     columns = [place for place in columns if place not in of_states + index]
     said = [headings[place] for place in columns]
@@ -195,7 +195,7 @@ def _unnamed_action_columns(block: Block, columns: list[int], world: World) -> l
     lettered = "".join(said) in ("", string.ascii_lowercase[: len(said)])  # as a spreadsheet names its columns
     names = Names(world.action_names)
     names_some = any(names.find(block.header[place]) is not None for place in columns)
-    unnamed = not (labels.has_named_actions(world) or names_some or set(said) & set(labels.OTHER_QUANTITIES))
+    unnamed = not (action_labels.has_named_actions(world) or names_some or set(said) & set(labels.OTHER_QUANTITIES))
     if len(columns) == world.shape[1] and (lettered or unnamed):
         return columns
     raise InputError(
@@ -229,7 +229,7 @@ def _state_columns(block: Block, taken: list[int], world: World) -> list[int]:
     named = [place for place in block.headed(labels.STATE_HEADINGS) if place not in taken]
     if len(named) > 1:
         raise InputError(f"the headings {brief(block.header)} name the state twice. Keep one of those columns.")
-    if found := named or labels.dimension_columns(block.header, world):
+    if found := named or state_labels.dimension_columns(block.header, world):
         return found
     headings = [normalised(heading) for heading in block.header] or [""] * block.width
     sample = block.sample()
@@ -237,7 +237,7 @@ def _state_columns(block: Block, taken: list[int], world: World) -> list[int]:
         place
         for place in range(min(taken))
         if headings[place] not in labels.OTHER_QUANTITIES
-        and any(labels.places_of(labels.state_parts(sample.column(place), world), world))
+        and any(state_labels.places_of(state_labels.state_parts(sample.column(place), world), world))
     ]
     if not before and min(taken) and not headings[0] and state_names(world):
         return [0]  # its labels are meant as names, so they must not be skipped as remarks
@@ -261,14 +261,14 @@ def _states(block: Block, taken: list[int], world: World) -> list[int] | None:
     columns = _state_columns(block, taken, world)
     if not columns:
         return None
-    if len(columns) == 1 and labels.are_row_numbers(block.column(columns[0]), world):
+    if len(columns) == 1 and state_labels.are_row_numbers(block.column(columns[0]), world):
         return list(range(world.shape[0]))
     lines = list(zip(*map(block.column, columns), strict=True))
     ours = [OUR_LABEL.fullmatch(cells[0]) for cells in lines]
     if all(ours):
         return _our_states([label for label in ours if label], block, world)
-    parts = list(map(list, lines)) if len(columns) > 1 else labels.state_parts(block.column(columns[0]), world)
-    unreadable = [place for place, found in enumerate(labels.places_of(parts, world)) if found is None]
+    parts = list(map(list, lines)) if len(columns) > 1 else state_labels.state_parts(block.column(columns[0]), world)
+    unreadable = [place for place, found in enumerate(state_labels.places_of(parts, world)) if found is None]
     if len(unreadable) == len(parts) and not (block.headed(labels.STATE_HEADINGS) or state_names(world)):
         return None
     if unreadable:
@@ -277,7 +277,7 @@ def _states(block: Block, taken: list[int], world: World) -> list[int] | None:
         raise InputError(f"line {block.rows[place].line}: {label} does not name a state of {world.name}.")
     is_an_index = not block.header or INDEX_HEADING.fullmatch(normalised(block.header[columns[0]])) is not None
     lists_every_state = len(parts) == world.shape[0] == len(set(lines))
-    return labels.states_of(parts, world, numbered=is_an_index and lists_every_state)
+    return state_labels.states_of(parts, world, numbered=is_an_index and lists_every_state)
 
 
 def _our_states(found: list[re.Match[str]], block: Block, world: World) -> list[int]:
@@ -285,12 +285,12 @@ def _our_states(found: list[re.Match[str]], block: Block, world: World) -> list[
     if names := state_names(world):
         given = [label[2].removeprefix(f"{world.buckets.shown[0].name} ") for label in found]
         if not set(given).isdisjoint(names.names):  # the MDP may list its states in another order now
-            return labels.states_of([[name] for name in given], world)
+            return state_labels.states_of([[name] for name in given], world)
     numbers = [label[1] for label in found]
-    if labels.are_row_numbers(numbers, world):
+    if state_labels.are_row_numbers(numbers, world):
         states = list(range(len(numbers)))
     else:
-        states = labels.states_of([[number] for number in numbers], world, numbered=True)
+        states = state_labels.states_of([[number] for number in numbers], world, numbered=True)
     if not world.buckets.continuous:
         return states
     for place in {0, len(states) // 2, len(states) - 1}:
@@ -328,7 +328,7 @@ def _one_pair_a_line(sheet: Sheet, block: Block, world: World) -> Array:
         raise InputError(f"the headings {brief(block.header)} do not say which column is the state.")
 
     cells = block.column(action)
-    actions = labels.actions_by_label(cells, world)
+    actions = action_labels.actions_by_label(cells, world)
     places = []
     for row, state, cell in zip(block.rows, states, cells, strict=True):
         column = actions[cell]
@@ -350,7 +350,7 @@ def _value_column(block: Block, action: int, world: World) -> int:
         found = like_q + block.headed(("value",))
     if not found:
         known = {action, *block.headed(labels.STATE_HEADINGS + labels.OTHER_QUANTITIES)}
-        known.update(labels.dimension_columns(block.header, world) or [])
+        known.update(state_labels.dimension_columns(block.header, world) or [])
         others = [place for place in range(block.width) if place not in known]
         found = [place for place in others if not INDEX_HEADING.fullmatch(normalised(block.header[place]))]
     if len(found) != 1:

@@ -12,10 +12,11 @@ from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, brief, within
 from tdgui.features.features import Features
 from tdgui.files import archive
+from tdgui.files.action_labels import action_columns, with_unused_actions
 from tdgui.files.delimited import Sheet
 from tdgui.files.exports import WEIGHTS_FORMAT, bucket_settings
 from tdgui.files.fitting import as_array, fit
-from tdgui.files.labels import action_columns, normalised, with_unused_actions
+from tdgui.files.labels import normalised
 from tdgui.files.names import state_names
 from tdgui.files.pickles import TORCH, read_pickle
 from tdgui.files.printed import printed_part, printed_rows, read_printed

@@ -6,7 +6,7 @@ from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
 
 from tdgui.errors import InputError, brief
-from tdgui.files import labels
+from tdgui.files import action_labels, state_labels
 from tdgui.files.delimited import Row, Sheet
 from tdgui.files.names import Names, lacks_state_0, state_names
 from tdgui.worlds.world import World
@@ -82,7 +82,7 @@ def read_log(sheet: Sheet, world: World) -> list[Logged]:
     no_action = {cell for cell in NO_ACTION if action_names.find(cell) is None}
     said_actions = [text(row, "action") for row in rows]
     said_actions += [cell for row in rows if (cell := text(row, "next_action")).lower() not in no_action]
-    known_actions = labels.actions_by_label(said_actions, world)
+    known_actions = action_labels.actions_by_label(said_actions, world)
     known_states = _named_states((text(row, name) for row in rows for name in ("state", "next_state")), world)
 
     def row_numbered(row: Row, name: str) -> int:
@@ -142,7 +142,7 @@ def _named_states(cells: Iterable[str], world: World) -> dict[str, int]:
     if not (state_names(world) or lacks_state_0(world)):
         return {}
     distinct = [cell for cell in dict.fromkeys(cells) if cell]
-    return dict(zip(distinct, labels.states_of(labels.state_parts(distinct, world), world), strict=True))
+    return dict(zip(distinct, state_labels.states_of(state_labels.state_parts(distinct, world), world), strict=True))
 
 
 def _rounding(cells: list[str]) -> tuple[float, float]:
