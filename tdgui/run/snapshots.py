@@ -59,7 +59,12 @@ def require(holds: Any, fault: str = "its parts do not fit together") -> None:
 
 def checked_log(log: Array) -> Array:
     require(log.ndim == 1 and {"total", "length", "first"} <= set(log.dtype.names or ()))
-    return log.view(state.EPISODE) if log.dtype == state.EPISODE else by_name(log, state.EPISODE)
+    if log.dtype != state.EPISODE:
+        return by_name(log, state.EPISODE)
+    # NumPy reads records by field, which leaves stray memory in the padding at each one's end.
+    used = sum(log.dtype[name].itemsize for name in log.dtype.names or ())
+    log.view("u1").reshape(len(log), log.itemsize)[:, used:] = 0
+    return log.view(state.EPISODE)
 
 
 def check(snapshot: Snapshot, learners: Learners) -> None:

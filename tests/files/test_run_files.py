@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from support import ROOT, same_bits
 
 import tdgui
+from tdgui.run.snapshots import checked_log
 from tdgui.settings import limits
 
 SAMPLE = ROOT / "tests" / "fixtures" / "version-1.tdrun"
@@ -127,3 +128,11 @@ def test_killing_the_process_during_saves_leaves_a_whole_file(delay):
         time.sleep(delay)
         process.kill()
     assert tdgui.load("a.tdrun").episodes == 200_000
+
+
+def test_a_log_that_was_read_holds_no_stray_memory():
+    log = tdgui.train("cliff", episodes=3).timeline.log
+    as_read = np.full(log.nbytes, 255, "u1").view(log.dtype)
+    for name in log.dtype.names:
+        as_read[name] = log[name]
+    assert checked_log(as_read).view("u1").tobytes() == log.view("u1").tobytes()
