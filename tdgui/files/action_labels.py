@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tdgui.compiled.jit import Array
-from tdgui.errors import InputError
+from tdgui.errors import InputError, brief
 from tdgui.files.labels import parse_integer, spellings
-from tdgui.files.names import Names, unused_actions
+from tdgui.files.names import Names, action_names, has_own_names, unused_actions
 from tdgui.worlds.world import World
 
 ARROWS = {"←": "left", "↓": "down", "→": "right", "↑": "up"}
@@ -24,6 +24,7 @@ SAME_ACTION = (
 )
 # Words that stand around an action's name or number in a heading.
 FILLERS = ("q", "a", "action", "act", "value", "val", "v", "column", "col", "move", "go", "push")
+NUMBERED_ACTION = re.compile(r"(a|action)[\s_]?\d+", re.IGNORECASE)
 
 
 class Heading(NamedTuple):
@@ -52,6 +53,11 @@ def has_named_actions(world: World) -> bool:
     return bool(_plain_names(world))
 
 
+def is_clearly_an_action(label: str, names: Names) -> bool:
+    """Whether a label is an action's name, or says that it numbers one, as a0 does."""
+    return names.find(label) is not None or NUMBERED_ACTION.fullmatch(label) is not None
+
+
 def actions_of(headings: Iterable[object], world: World) -> list[int | None]:
     """The column that each heading means: "up", "Q(up)", "north", "U", "↑", "3", "action 3" or "up (3)".
 
@@ -59,7 +65,7 @@ def actions_of(headings: Iterable[object], world: World) -> list[int | None]:
     """
     texts = [str(heading).strip() for heading in headings]
     parsed = [_parsed(text) for text in texts]
-    names = Names(world.action_names)
+    names = action_names(world)
     named = [names.find(text) for text in texts]
     by_words = _by_words({heading.words for heading in parsed}, world)
     by_number = _counted_actions(parsed, named, names, world)
@@ -94,8 +100,8 @@ def _counted_actions(
         # −5 can only be the action that is named "move -5".
         by_name: dict[tuple[int, ...], int] = {(number,): action for number, action in names.by_number.items()}
         return by_name if said <= by_name.keys() else by_number
-    if world.task.takes_table or world.own_functions:
-        names.refuse_two_readings({numbers[0]: by_number[numbers] for numbers in sorted(said)}, "action")
+    if has_own_names(world):
+        names.refuse_two_readings({numbers[0]: by_number[numbers] for numbers in sorted(said)})
     return by_number
 
 
@@ -145,6 +151,11 @@ def action_columns(headings: Iterable[object], world: World) -> dict[int, int] |
     if beyond or not columns or len(columns) < len(found):
         return None
     return columns if len(columns) == count or len(columns.keys() | unused_actions(world)) == count else None
+
+
+def not_actions(labels: Iterable[object], world: World) -> InputError:
+    names = ", ".join(world.action_names[:20])
+    return InputError(f"the actions {brief(list(labels))} should be numbers from 0, or {names}.")
 
 
 def with_unused_actions(values: Array, actions: Iterable[int], world: World) -> Array:

@@ -12,6 +12,8 @@ from tdgui.settings.numbers import parse_number
 
 SEPARATORS = "\t;,| "
 FIELD = re.compile(r"[^\t;,|]+")
+IN_PARENTHESES = r"\((?:[^()]|\([^()]*\))*\)"  # (3, 0) or ((13, 2), False)
+LABELS_NUMBER = re.compile(r"(?<=[^\W\d]) \d+(?=[\t;|])")  # the 12 of "State 12", before a separator
 SAMPLE = 20  # lines at each end, from which the separator is chosen
 BRACKETS = str.maketrans("[]", "  ")
 
@@ -32,7 +34,7 @@ class Sheet:
         lines = text.splitlines()
         lines = [line.translate(BRACKETS) if line.lstrip().startswith("[") else line for line in lines]  # print(q)
         numbered = [(n, line.lstrip("# ")) for n, line in enumerate(lines, 1) if line.strip(SEPARATORS + '#"')]
-        sample = [line for _, line in numbered[:SAMPLE] + numbered[-SAMPLE:]]
+        sample = [LABELS_NUMBER.sub("", line) for _, line in numbered[:SAMPLE] + numbered[-SAMPLE:]]
         self.separator = max(SEPARATORS, key=lambda separator: _score(sample, separator))
         cells = _split((line for _, line in numbered), self.separator)
         rows = [Row(n, row) for (n, _), row in zip(numbered, cells, strict=True)]
@@ -82,12 +84,17 @@ class Sheet:
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterable[list[str]]:
+    """Each line's cells. The commas and spaces inside quotes or parentheses do not separate."""
     for line in lines:
         if '"' in line:
             try:
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             except csv.Error:
                 cells = [line]
+        elif "(" in line and separator == " ":
+            cells = re.findall(rf"(?:{IN_PARENTHESES}|\S)+", line)
+        elif "(" in line and separator == ",":
+            cells = re.findall(rf"((?:{IN_PARENTHESES}|[^,])*),", line + ",")
         else:
             cells = line.split(None if separator == " " else separator)
         cells = [cell.strip() for cell in cells]

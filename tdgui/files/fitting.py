@@ -10,7 +10,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, brief, within
 from tdgui.files import action_labels, labels, state_labels
-from tdgui.files.names import Names, state_names
+from tdgui.files.names import action_names, state_names
 from tdgui.settings import limits
 from tdgui.worlds.world import World
 
@@ -80,7 +80,7 @@ def _from_records(records: list[dict[Any, Any]], world: World) -> Any:
         found = [key for key in records[0] if labels.normalised(key) in names]
         return found[0] if len(found) == 1 and all(found[0] in record for record in records) else None
 
-    state = field(labels.STATE_HEADINGS)
+    state = field(("state",)) or field(labels.STATE_HEADINGS)  # beside `state`, S is an action: south
     action = field(labels.ACTION_HEADINGS)
     value = field(labels.Q_HEADINGS) or field(("value",))
     in_order = _ordering(world)
@@ -131,7 +131,8 @@ def _headed_by_action(content: dict[Any, Any], by_column: bool, world: World) ->
         states = state_names(world)
         if any(key.isdecimal() for key in keys) or (states and None not in map(states.find, keys)):
             return False
-        if len(keys) >= world.shape[0] and None in map(Names(world.action_names).find, keys):
+        actions = action_names(world)
+        if len(keys) >= world.shape[0] and not all(action_labels.is_clearly_an_action(key, actions) for key in keys):
             return False
     return action_labels.action_columns(content, world) is not None
 
@@ -182,7 +183,7 @@ def _ordering(world: World, unused: Any = 0.0) -> InOrder:
         values = list(by_action.values())
         columns = columns_of(tuple(map(str, by_action)))
         if columns is None:
-            raise _not_actions(by_action, world)
+            raise action_labels.not_actions(by_action, world)
         return [values[columns[action]] if action in columns else unused for action in range(world.shape[1])]
 
     return in_order
@@ -196,10 +197,5 @@ def _with_gaps(
     if None in tried:  # other keys may stand beside a whole row
         return in_order(by_action)
     if len(tried) < len(by_action):
-        raise _not_actions(by_action, world)
+        raise action_labels.not_actions(by_action, world)
     return [tried.get(action, 0.0) for action in range(world.shape[1])]
-
-
-def _not_actions(by_action: dict[Any, Any], world: World) -> InputError:
-    names = ", ".join(world.action_names[:20])
-    return InputError(f"the actions {brief(list(by_action))} should be numbers from 0, or {names}.")

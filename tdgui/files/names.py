@@ -4,21 +4,24 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from tdgui.errors import InputError, brief
+from tdgui.files.labels import parse_integer
 from tdgui.settings.numbers import parse_number
 from tdgui.worlds.world import World
 
-# What may stand around a name: Q(s, up), q_up, action up, state high.
-WRAPPED = re.compile(r"q\s*[(\[](?:\s*s\s*,)?(.+)[)\]]|(?:q|action|state)[\s_]+(.+)", re.IGNORECASE)
-NUMBERED = re.compile(r"\D*?(-?\d+)")  # s12, room 3, -1
+NUMBERED = re.compile(r"(?P<stem>\D*?)[\s_]*(?P<number>-?\d+)")  # s12, room 3, -1
 
 
 class Names:
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self, names: Sequence[str], kind: Literal["state", "action"]) -> None:
         self.names = names
+        self._kind = kind
+        # What may stand around a name: Q(s, up), q_up, action up, state high.
+        self._wrapped = re.compile(rf"q\s*[(\[](?:\s*s\s*,)?(.+)[)\]]|(?:q|{kind})[\s_]+(.+)", re.IGNORECASE)
         self._exact = {name: place for place, name in enumerate(names)}
 
     def find(self, label: str) -> int | None:
@@ -31,7 +34,7 @@ class Names:
             raise InputError(f"{brief(label)} could be {one} or {other}. Write the name exactly.")
         if places:
             return places[0]
-        wrapped = WRAPPED.fullmatch(label)
+        wrapped = self._wrapped.fullmatch(label)
         return self.find((wrapped[1] or wrapped[2]).strip()) if wrapped else None
 
     @cached_property
@@ -45,17 +48,28 @@ class Names:
     def by_number(self) -> dict[int, int]:
         """The place of each name that ends in a number, by that number."""
         matches = enumerate(map(NUMBERED.fullmatch, self.names))
-        return {int(match[1]): place for place, match in matches if match}
+        return {int(match["number"]): place for place, match in matches if match}
 
-    def refuse_two_readings(self, counted: dict[int, int], what: str) -> None:
+    @cached_property
+    def _stems(self) -> set[str]:
+        return {_loosely(match["stem"]) for match in map(NUMBERED.fullmatch, self.names) if match}
+
+    def count_in(self, label: str) -> int | None:
+        """The number in a label such as 12 or s12. None for s12 beside the names s1 and s2: it is meant as a name."""
+        match = NUMBERED.fullmatch(label)
+        if match and match["stem"] and _loosely(match["stem"]) not in self._stems:
+            return int(match["number"])
+        return parse_integer(label)
+
+    def refuse_two_readings(self, counted: dict[int, int]) -> None:
         """`counted` has the place that each number has by counting. Refused if the numbers all fit other names."""
         if not counted.keys() <= self.by_number.keys():
             return
         for number, place in counted.items():
             if place != self.by_number[number]:
                 raise InputError(
-                    f"{what} {number} could be {brief(self.names[self.by_number[number]])} by its name, or "
-                    f"{brief(self.names[place])} by its place in the task. Write the {what}s' names."
+                    f"{self._kind} {number} could be {brief(self.names[self.by_number[number]])} by its name, or "
+                    f"{brief(self.names[place])} by its place in the task. Write the {self._kind}s' names."
                 )
 
 
@@ -68,7 +82,16 @@ def _loosely(text: str) -> str:
 def state_names(world: World) -> Names | None:
     """None unless each state has a name of its own."""
     first, *others = world.buckets.shown
-    return Names(first.labels) if first.labels and first.high is None and not others else None
+    return Names(first.labels, "state") if first.labels and first.high is None and not others else None
+
+
+def action_names(world: World) -> Names:
+    return Names(world.action_names, "action")
+
+
+def has_own_names(world: World) -> bool:
+    """Whether the user chose the task's names. Other tasks' names are ours, and the user may never have seen them."""
+    return world.task.takes_table or world.own_functions is not None
 
 
 def lacks_state_0(world: World) -> bool:

@@ -13,7 +13,7 @@ from tdgui.errors import InputError, brief
 from tdgui.files import action_labels, labels, state_labels
 from tdgui.files.delimited import Row, Sheet, count_numbers
 from tdgui.files.labels import normalised
-from tdgui.files.names import Names, state_names
+from tdgui.files.names import action_names, state_names
 from tdgui.worlds.world import World
 
 SAMPLE = 50  # rows that are enough to tell what a column holds
@@ -59,7 +59,7 @@ def table_in(sheet: Sheet, world: World) -> Array:
     if states is None:
         return table
     _refuse_repeats(states, block)
-    if len(columns) > world.shape[1] or not _all_or_visited(states, world):
+    if len(columns) > world.shape[1] or not _may_fill_in(states, block, world):
         return table
     whole = np.zeros((world.shape[0], table.shape[1]))
     whole[states] = table
@@ -130,12 +130,27 @@ def _rows_block(sheet: Sheet, world: World) -> Block:
 def _header_among(above: list[Row], width: int, separator: str, world: World) -> list[str]:
     """The nearest line above the numbers that names the actions, or else the last, unless that is a title."""
     for row in reversed(above):
-        if action_labels.action_columns(row.cells, world):
-            return row.cells
+        headings = _with_whole_names(row.cells, world) if separator == " " else row.cells
+        if action_labels.action_columns(headings, world):
+            return headings
+    if len(above) > 1 and len(above[-1].cells) == 1 and normalised(above[-1].cells[0]) in labels.STATE_HEADINGS:
+        above = above[:-1]  # pandas prints the index's name on a line below the headings
     cells = above[-1].cells if above else []
     if separator == " " and (len(cells) > width or TITLE.search(" ".join(cells))):
         return []
     return cells if len(cells) >= min(width, world.shape[1]) else []
+
+
+def _with_whole_names(words: list[str], world: World) -> list[str]:
+    """The headings in a line that was split at its spaces. An action such as "push left" is one heading."""
+    names = {name.casefold() for name in world.action_names}
+    headings: list[str] = []
+    for word in words:
+        if headings and f"{headings[-1]} {word}".casefold() in names:
+            headings[-1] += f" {word}"
+        else:
+            headings.append(word)
+    return headings
 
 
 def _numbers_the_columns(rows: list[Row], states: int) -> bool:
@@ -161,7 +176,7 @@ def _names_the_columns(rows: list[Row], world: World) -> bool:
     if len(rows) < 2:
         return False
     cells = rows[0].cells
-    if sum(action is not None for action in map(Names(world.action_names).find, cells)) < 2:
+    if sum(action is not None for action in map(action_names(world).find, cells)) < 2:
         return False
     could_be_header = len(rows) > world.shape[0] or any(normalised(cell) in labels.STATE_HEADINGS for cell in cells)
     return could_be_header and action_labels.action_columns(cells, world) is not None
@@ -193,7 +208,7 @@ def _unnamed_action_columns(block: Block, columns: list[int], world: World) -> l
     if len(columns) != world.shape[1] and (len(columns) == 1 or all(map(str.isdecimal, said))):
         return columns  # V, a flat table, or the wrong shape, which the caller names
     lettered = "".join(said) in ("", string.ascii_lowercase[: len(said)])  # as a spreadsheet names its columns
-    names = Names(world.action_names)
+    names = action_names(world)
     names_some = any(names.find(block.header[place]) is not None for place in columns)
     unnamed = not (action_labels.has_named_actions(world) or names_some or set(said) & set(labels.OTHER_QUANTITIES))
     if len(columns) == world.shape[1] and (lettered or unnamed):
@@ -269,9 +284,9 @@ def _states(block: Block, taken: list[int], world: World) -> list[int] | None:
         return _our_states([label for label in ours if label], block, world)
     parts = list(map(list, lines)) if len(columns) > 1 else state_labels.state_parts(block.column(columns[0]), world)
     unreadable = [place for place, found in enumerate(state_labels.places_of(parts, world)) if found is None]
-    if len(unreadable) == len(parts) and not (block.headed(labels.STATE_HEADINGS) or state_names(world)):
-        return None
     if unreadable:
+        if state_labels.are_remarks(parts, world, headed=bool(block.headed(labels.STATE_HEADINGS))):
+            return None
         place = unreadable[0]
         label = brief(", ".join(lines[place]))
         raise InputError(f"line {block.rows[place].line}: {label} does not name a state of {world.name}.")
@@ -311,12 +326,12 @@ def _refuse_repeats(keys: list[int], block: Block) -> None:
             raise InputError(f"lines {lines[key]} and {row.line} give values for the same place. Keep one of them.")
 
 
-def _all_or_visited(states: list[int], world: World) -> bool:
-    """Whether missing states can be taken as never visited. 0, 1, 2 and so on, stopping early, is another task."""
-    count = max(states) + 1
-    if count == world.shape[0] or len(set(states)) < count:
+def _may_fill_in(states: list[int], block: Block, world: World) -> bool:
+    """Whether the states that it lacks are 0. Rows that go by name are this task's, however early they stop."""
+    names = state_names(world)
+    if names and any(names.find(cell) == states[0] for cell in block.rows[0].cells if not count_numbers([cell])):
         return True
-    return world.model is not None and not world.model.reachable[count:].any()
+    return state_labels.are_all_or_visited(states, world)
 
 
 def _one_pair_a_line(sheet: Sheet, block: Block, world: World) -> Array:
@@ -337,7 +352,7 @@ def _one_pair_a_line(sheet: Sheet, block: Block, world: World) -> Array:
         places.append(state * world.shape[1] + column)
     _refuse_repeats(places, block)
 
-    table = np.zeros(world.shape if _all_or_visited(states, world) else (max(states) + 1, world.shape[1]))
+    table = np.zeros(world.shape if _may_fill_in(states, block, world) else (max(states) + 1, world.shape[1]))
     table.flat[places] = _numbers(sheet, block.rows, [value])[:, 0]
     return table
 

@@ -6,7 +6,7 @@ from typing import cast
 
 from tdgui.errors import InputError, brief
 from tdgui.files.labels import normalised, parse_integer, spellings
-from tdgui.files.names import Names, lacks_state_0, state_names
+from tdgui.files.names import Names, has_own_names, lacks_state_0, state_names
 from tdgui.worlds.buckets import Dimension
 from tdgui.worlds.world import World
 
@@ -122,6 +122,29 @@ def are_row_numbers(cells: list[str], world: World) -> bool:
     return not could_be_names and len(cells) == world.shape[0] and cells == list(map(str, range(len(cells))))
 
 
+def are_remarks(labels: Sequence[Sequence[str]], world: World, headed: bool = False) -> bool:
+    """Whether the labels only describe rows that are in the task's order. `headed` says that they are called states.
+
+    A user's own names are never replaced by remarks. Ours may be, if those that remain are on their own rows.
+    """
+    is_named = state_names(world) is not None
+    if is_named and has_own_names(world):
+        return False
+    places = places_of(labels, world)
+    if not any(places):
+        return not headed
+    are_in_order = len(places) == world.shape[0] and all(place in (None, (row,)) for row, place in enumerate(places))
+    return is_named and are_in_order and None in places
+
+
+def are_all_or_visited(states: list[int], world: World) -> bool:
+    """Whether missing states can be taken as never visited. 0, 1, 2 and so on, stopping early, is another task."""
+    count = max(states) + 1
+    if count == world.shape[0] or len(set(states)) < count:
+        return True
+    return world.model is not None and not world.model.reachable[count:].any()
+
+
 def states_of(labels: Sequence[Sequence[str]], world: World, numbered: bool = False) -> list[int]:
     """The row that each label's parts name. `numbered` says that numbers are rows, not observations."""
     names = state_names(world)
@@ -140,11 +163,12 @@ def _named_states(texts: list[str], names: Names, world: World, numbered: bool) 
     unknown = [text for text, state in found.items() if state is None]
     if not unknown:
         return cast(list[int], [found[text] for text in texts])
-    if all(number == state for number, state in names.by_number.items()):  # no name can be taken for another row
+    could_be_misread = has_own_names(world) and any(number != state for number, state in names.by_number.items())
+    if not could_be_misread:
         given = [text if (state := found[text]) is None else names.names[state] for text in texts]
         return _counted_states([[text] for text in given], world, numbered)
 
-    numbers = {text: parse_integer(text) for text in found}
+    numbers = {text: names.count_in(text) for text in found}
     counts_all = set(numbers.values()) == set(range(world.shape[0]))
     if not counts_all and (len(unknown) < len(found) or None in numbers.values()):
         label = next((text for text in unknown if numbers[text] is None), unknown[0])
@@ -155,7 +179,7 @@ def _named_states(texts: list[str], names: Names, world: World, numbered: bool) 
     states = _counted_states([[str(numbers[text])] for text in texts], world, numbered)
     if not (numbered and counts_all):
         counted = {numbers[text]: state for text, state in zip(texts, states, strict=True)}
-        names.refuse_two_readings(cast(dict[int, int], counted), "state")
+        names.refuse_two_readings(cast(dict[int, int], counted))
     return states
 
 

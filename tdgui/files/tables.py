@@ -11,8 +11,7 @@ import numpy as np
 from tdgui.compiled.jit import Array
 from tdgui.errors import InputError, brief, within
 from tdgui.features.features import Features
-from tdgui.files import archive
-from tdgui.files.action_labels import action_columns, with_unused_actions
+from tdgui.files import action_labels, archive, state_labels
 from tdgui.files.delimited import Sheet
 from tdgui.files.exports import WEIGHTS_FORMAT, bucket_settings
 from tdgui.files.fitting import as_array, fit
@@ -78,13 +77,9 @@ class TableFile:
             table = table.reshape(world.shape[0], -1)  # it may be flat, or shaped like the grid
         if table.ndim != 2:
             return content
-        if table.shape[1] == len(actions) and (order := action_columns(actions, world)):
-            table = with_unused_actions(table[:, list(order.values())], order, world)
-        if len(table) != len(states):
-            return table
-        if len(set(map(str, states))) < len(states):
-            raise InputError("it lists a state twice. Keep one of its rows.")
-        return dict(zip(map(str, states), table, strict=True))
+        if table.shape[1] == len(actions):
+            table = _by_listed_actions(table, actions, world)
+        return _by_listed_states(table, states, world) if len(table) == len(states) else table
 
     def _names(self, world: World) -> tuple[list[Any], list[Any]]:
         """What its rows and columns are. Our own files hold their MDP, which may list its names in another order."""
@@ -111,6 +106,29 @@ class TableFile:
                     f"it was made with {name} = {brief(theirs)}, so its rows are other states than here. "
                     "Give the buckets and ranges that the table was made with."
                 )
+
+
+def _by_listed_actions(table: Array, actions: list[Any], world: World) -> Array:
+    """The columns in the task's order. Under other names they stay as they are, unless one shows that to be wrong."""
+    if order := action_labels.action_columns(actions, world):
+        return action_labels.with_unused_actions(table[:, list(order.values())], order, world)
+    if len(actions) == world.shape[1] and actions != world.action_names:
+        found = action_labels.actions_of(actions, world)
+        if any(action not in (None, column) for column, action in enumerate(found)):
+            raise action_labels.not_actions(actions, world)
+    return table
+
+
+def _by_listed_states(table: Array, states: list[Any], world: World) -> Array | dict[str, Array]:
+    """The rows by state. They stay as they are if the list only describes them, or is of a smaller task."""
+    parts = state_labels.state_parts(states, world)
+    if state_labels.are_remarks(parts, world):
+        return table
+    if len(set(map(str, states))) < len(states):
+        raise InputError("it lists a state twice. Keep one of its rows.")
+    if not (state_names(world) or state_labels.are_all_or_visited(state_labels.states_of(parts, world), world)):
+        return table
+    return dict(zip(map(str, states), table, strict=True))
 
 
 def _close(theirs: Any, ours: Any) -> bool:

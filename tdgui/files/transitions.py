@@ -6,9 +6,9 @@ from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
 
 from tdgui.errors import InputError, brief
-from tdgui.files import action_labels, state_labels
+from tdgui.files import action_labels, labels, state_labels
 from tdgui.files.delimited import Row, Sheet
-from tdgui.files.names import Names, lacks_state_0, state_names
+from tdgui.files.names import action_names, has_own_names, lacks_state_0, state_names
 from tdgui.worlds.world import World
 
 HEADINGS = {
@@ -78,11 +78,10 @@ def read_log(sheet: Sheet, world: World) -> list[Logged]:
     def text(row: Row, name: str) -> str:
         return row.cell(columns[name]) if name in columns else ""
 
-    action_names = Names(world.action_names)
-    no_action = {cell for cell in NO_ACTION if action_names.find(cell) is None}
+    no_action = {cell for cell in NO_ACTION if action_names(world).find(cell) is None}
     said_actions = [text(row, "action") for row in rows]
     said_actions += [cell for row in rows if (cell := text(row, "next_action")).lower() not in no_action]
-    known_actions = action_labels.actions_by_label(said_actions, world)
+    known_actions = _actions_by_cell(said_actions, world)
     known_states = _named_states((text(row, name) for row in rows for name in ("state", "next_state")), world)
 
     def row_numbered(row: Row, name: str) -> int:
@@ -135,6 +134,15 @@ def read_log(sheet: Sheet, world: World) -> list[Logged]:
         )
 
     return [logged(row) for row in rows]
+
+
+def _actions_by_cell(cells: list[str], world: World) -> dict[str, int | None]:
+    """The column for each of these cells. Numbers that fit are columns, even where an environment's start elsewhere."""
+    actions = action_labels.actions_by_label(cells, world)
+    numbers = {cell: number for cell in actions if (number := labels.parse_integer(cell)) is not None}
+    if not has_own_names(world) and all(0 <= number < world.shape[1] for number in numbers.values()):
+        actions.update(numbers)
+    return actions
 
 
 def _named_states(cells: Iterable[str], world: World) -> dict[str, int]:
