@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from tdgui.compiled.lanes import LANES
-from tdgui.learning.loop.program import FEWEST_IN_LANES
+from tdgui.learning.loop.program import MANY_IN_LANES
 from tdgui.learning.loop.rewards import MARKS
 from tdgui.run.start import Start
 from tdgui.studies.design import Configuration, Study
@@ -123,7 +123,7 @@ def _batch_size(configuration: Configuration, configurations: int, cores: int, f
 def _split(seeds: range, size: int) -> list[range]:
     """Batches of this size. Seeds left over that are too few for lanes join the last one, where that has lanes."""
     firsts = seeds[::size]
-    if len(firsts) > 1 and size >= FULL_VECTORS and seeds.stop - firsts[-1] < FEWEST_IN_LANES:
+    if len(firsts) > 1 and size >= FULL_VECTORS and seeds.stop - firsts[-1] < MANY_IN_LANES:
         firsts = firsts[:-1]
     return [range(first, end) for first, end in pairwise([*firsts, seeds.stop])]
 

@@ -34,7 +34,8 @@ def bits(learners, run):
 
 
 @pytest.mark.parametrize("case", [*CASES, *(pytest.param(case, marks=pytest.mark.thorough) for case in MORE_CASES)])
-def test_each_lane_is_the_run_that_its_seed_gives_alone(case):
+def test_each_lane_is_the_run_that_its_seed_gives_alone(case, monkeypatch):
+    monkeypatch.setattr("tdgui.learning.loop.program.WALKED_LISTS", set())  # lanes serve these too, if more slowly
     start = start_from_source(None, (CASES | MORE_CASES)[case])
     together = start.learners(range(SEEDS))
     steps, episodes = together.budget

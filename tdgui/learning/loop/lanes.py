@@ -5,7 +5,7 @@ work on, and the passes without branches use vector instructions. Every run keep
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from tdgui.compiled.intrinsics import either, known_below, local_copy, lowest_bit
 from tdgui.compiled.jit import Array, Record, inline, kernel
@@ -13,20 +13,8 @@ from tdgui.compiled.lanes import LANES, copy_fields, lane_at, new_lanes, new_num
 from tdgui.compiled.structs import Pointer, by_reference
 from tdgui.learning.loop.agent import Agent, Arrays, Shape, agent_of
 from tdgui.learning.loop.passes import Recipe, finish, passes_of
+from tdgui.learning.loop.plans import Constants, fixed_plan
 from tdgui.learning.loop.state import NONE, RUNNING
-
-
-class Constants(NamedTuple):
-    """The fields of the plan that this loop is compiled for, so that it never tests them."""
-
-    acts_by_table: int
-    alpha_by_visits: int
-    exploration_by_visits: int
-    tilings: int
-
-    @classmethod
-    def of(cls, plan: Record) -> "Constants":
-        return cls(*(int(plan[name]) for name in cls._fields))
 
 
 @inline
@@ -48,9 +36,9 @@ def put_back(now: Record, cursors: Array) -> None:
 def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants: Constants) -> Callable[..., None]:
     """The loop leaves at the first failure, and then only the failed run's cursor is up to date."""
     begin_episode, look, pick, choose, get_ready, take, note, tidy, count = passes_of(recipe)
-    acts_by_table, alpha_by_visits, exploration_by_visits, tilings = constants
+    has_tiles = constants.tilings > 0
     shape = recipe.shape
-    most_lanes = LANES // 2 if tilings else LANES  # a step reads a weight of each tiling, which crowds the cache
+    most_lanes = LANES // 2 if has_tiles else LANES  # a step reads a weight of each tiling, which crowds the cache
     picks_ahead = "next_action" in recipe.needs  # A′, before learning
     picks_together = recipe.policies.behaviour == "epsilon-greedy" and not recipe.choice_can_fail
     picks_a_together = picks_together and not picks_ahead
@@ -58,11 +46,7 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
     takes_together = picks_ahead or not recipe.aim
 
     def loop(world: Any, plans: Array, requests: Array, arrays: Arrays) -> None:
-        plan = local_copy(plans[0])
-        plan.acts_by_table = acts_by_table
-        plan.alpha_by_visits = alpha_by_visits
-        plan.exploration_by_visits = exploration_by_visits
-        plan.tilings = tilings
+        plan = fixed_plan(plans, constants)
         request = local_copy(requests[0])
         cursors = arrays.cursors
         lanes = new_lanes(cursors)
@@ -175,4 +159,4 @@ def build_lanes(name: str, recipe: Recipe, learn: Callable[..., None], constants
                     copy_fields(now, lane_at(lanes, busy))
 
     loop.__qualname__ = name
-    return kernel(loop, packs_vectors=tilings > 0)
+    return kernel(loop, packs_vectors=has_tiles)

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import hashlib
+import math
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -21,8 +22,9 @@ from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.loop.agent import Arrays, Shape
 from tdgui.learning.loop.calling import Calls
 from tdgui.learning.loop.interpreter import Interpreter, choose_in_python, learn_in_python, linked
-from tdgui.learning.loop.lanes import Constants, build_lanes
+from tdgui.learning.loop.lanes import build_lanes
 from tdgui.learning.loop.passes import Recipe
+from tdgui.learning.loop.plans import Constants
 from tdgui.learning.loop.single import build_loop
 from tdgui.learning.loop.state import REQUEST
 from tdgui.learning.policies.off_policy import Policies
@@ -30,8 +32,9 @@ from tdgui.worlds.sampling import SamplingTables, certain
 from tdgui.worlds.world import World
 
 NEEDING_WORK = {"next_action", "next_policy", "e", "episode", "is_first_visit", "rho", "model"}
-LISTS = {"e", "episode", "model"}
-FEWEST_IN_LANES = 8  # runs. Fewer gain too little to pay for compiling a second loop.
+WALKED_LISTS = {"e", "model"}  # most of a step then goes over one of these, which keeps the processor busy as it is
+FEWEST_IN_LANES = 4  # runs
+MANY_IN_LANES = 10
 
 _loops: dict[str, Any] = {}  # by their recipes' names
 _refusals: dict[str, str] = {}  # for each algorithm that numba cannot compile, where it stopped
@@ -63,7 +66,8 @@ class Program:
         plans: Array,
         runs: int,
     ) -> None:
-        self.may_use_lanes = runs >= FEWEST_IN_LANES  # a small job may say no, before its first step
+        self.runs = runs
+        self.may_use_lanes = True  # a small job may say no, before its first step
         self.features = features
         self.world = world
         self.algorithm = algorithm
@@ -112,11 +116,18 @@ class Program:
 
     @property
     def in_lanes(self) -> bool:
-        """Whether the runs advance together. That is slower where a step is mostly Python, or walks a list."""
-        is_mostly_lists = self.world.dynamics.aim and self.needs & LISTS
-        if self.world.in_python or self._calls_python or is_mostly_lists:
+        """Whether the runs advance together. Any compiled algorithm and task can, but it is not always quicker."""
+        if self.world.in_python or self._calls_python or not self.may_use_lanes:
             return False
-        return self.may_use_lanes and self.shape.actions <= lanes.NUMBERS and lanes.have_wide_vectors()
+        return self.runs >= self._fewest_in_lanes and self.shape.actions <= lanes.NUMBERS and lanes.have_wide_vectors()
+
+    @property
+    def _fewest_in_lanes(self) -> float:
+        """Lanes gain by doing one run's work while another's waits. That pays less, the less a step has to wait for."""
+        if self.needs & WALKED_LISTS:
+            return math.inf
+        is_a_look_up = self.world.dynamics.aim is not None
+        return MANY_IN_LANES if is_a_look_up and self.needs & {"next_action", "episode"} else FEWEST_IN_LANES
 
     @cached_property
     def _loop(self) -> Any:
@@ -131,11 +142,12 @@ class Program:
             calls = linked(self.algorithm, self.options, "compiled")
         needs = self.needs
         task = dynamics.name or dynamics.step.__module__.rpartition(".")[2]
-        plan = self.plans[0]
         calls_python = self.world.in_python or self._calls_python
-        constants = Constants.of(plan) if self.in_lanes else (int(plan.tilings),)
+        constants = Constants.of(self.plans[0])
         kind = "linear" if self.features else "table"
-        name = "-".join(map(str, [task, kind, *self.shape, *self.policies, *constants, calls.digest, *sorted(needs)]))
+        way = "lanes" if self.in_lanes else "single"
+        compiled_for = way, task, kind, *self.shape, *self.policies, *constants, calls.digest, *sorted(needs)
+        name = "-".join(map(str, compiled_for))
         if name not in _loops:
             recipe = Recipe(
                 dynamics.reset,
@@ -149,9 +161,9 @@ class Program:
                 aim=dynamics.aim,
             )
             if self.in_lanes:
-                _loops.setdefault(name, build_lanes(name, recipe, calls.learn, Constants.of(plan)))
+                _loops.setdefault(name, build_lanes(name, recipe, calls.learn, constants))
             else:
-                _loops.setdefault(name, build_loop(name, recipe, calls.learn, int(plan.tilings), calls_python))
+                _loops.setdefault(name, build_loop(name, recipe, calls.learn, constants, calls_python))
         return _loops[name]
 
     def run(self, requests: Array, arrays: Arrays) -> None:

@@ -10,6 +10,7 @@ from tdgui.compiled.lanes import copy_fields, new_lanes
 from tdgui.compiled.structs import by_reference, pointer
 from tdgui.learning.loop.agent import Agent, Arrays, agent_of
 from tdgui.learning.loop.passes import Recipe, finish, passes_of, unsigned
+from tdgui.learning.loop.plans import Constants, fixed_plan
 from tdgui.learning.loop.state import (
     AT_POLICY_CHANGE,
     AT_REWARD,
@@ -95,16 +96,16 @@ def pauses_here(now: Record, request: Record) -> Any:
 
 
 def build_loop(
-    name: str, recipe: Recipe, learn: Callable[..., None], tilings: int, calls_python: bool
+    name: str, recipe: Recipe, learn: Callable[..., None], constants: Constants, calls_python: bool
 ) -> Callable[..., None]:
     """The loop for one kind of task and one algorithm. It is compiled when first called, and cached under `name`."""
     begin_episode = passes_of(recipe).begin_episode
     act, move_on = halves_of(recipe)
     shape = recipe.shape
+    has_tiles = constants.tilings > 0
 
     def loop(world: Any, plans: Array, requests: Array, arrays: Arrays) -> None:
-        plan = local_copy(plans[0])
-        plan.tilings = tilings  # as a constant
+        plan = fixed_plan(plans, constants)
         request = local_copy(requests[0])
         now = new_lanes(arrays.cursors)
         for run in range(len(arrays.cursors)):  # runs that differ only in seed
@@ -128,4 +129,4 @@ def build_loop(
             copy_fields(arrays.cursors[run], now)
 
     loop.__qualname__ = name
-    return kernel(loop, nogil=not calls_python, packs_vectors=tilings > 0)  # packing slows a table's loop
+    return kernel(loop, nogil=not calls_python, packs_vectors=has_tiles)  # packing slows a table's loop

@@ -41,7 +41,7 @@ PLAN = record_type(
     off_policy="i8",  # whether the policy that acts is not the one that is learned about
     behaviour=CALL,
     target=CALL,
-    # A loop may be compiled for one value of each of these.
+    # A loop is compiled for one value of each of these.
     alpha_by_visits="i8",
     exploration_by_visits="i8",
     tilings="i8",  # 0 unless tiles are found for each observation
