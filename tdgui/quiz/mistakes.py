@@ -15,11 +15,13 @@ from tdgui.learning.algorithm import Algorithm
 from tdgui.learning.explaining.step import Step
 from tdgui.learning.explaining.witness import Witness
 from tdgui.learning.loop.agent import NEXT_TARGET_ROW
-from tdgui.learning.loop.program import LISTS, Program
+from tdgui.learning.loop.program import Program
 from tdgui.learning.loop.state import NONE
 from tdgui.learning.registry import algorithm_for, built_in, options_of
 from tdgui.quiz.question import Question
 from tdgui.settings import Settings
+
+KEPT_ON_REQUEST = ("e", "episode", "model", "next_action")  # a run has these only if its algorithm asks for them
 
 
 class Mistake(NamedTuple):
@@ -130,7 +132,7 @@ def _trial(witness: Witness, step: Step) -> Step:
 
 def _can_stand_in(algorithm: Algorithm, own: Algorithm) -> bool:
     """Whether the run kept all that this algorithm needs."""
-    lacking = {name for name in (*LISTS, "next_action") if algorithm.asks(name) and not own.asks(name)}
+    lacking = {name for name in KEPT_ON_REQUEST if algorithm.asks(name) and not own.asks(name)}
     declared = algorithm.declared
     same_memory = list(declared.memory.items()) in ([], list(own.declared.memory.items()))
     return not lacking and same_memory and declared.options in ({}, own.declared.options)
