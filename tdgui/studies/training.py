@@ -28,8 +28,8 @@ from tdgui.studies.watching import Watch
 
 # Training goes in slices of about equal time, between which it can be cancelled.
 SLICE_SECONDS = 0.1
-FIRST_SLICE = 2**17  # steps of all seeds together, where a step is known to be quick
-WARY_FIRST_SLICE = 2**14  # where it is compiled, but has a user's task or may sweep a whole model
+FIRST_SLICE = 2**17  # steps of all seeds together
+WARY_FIRST_SLICE = 2**14
 SHORTEST_SLICE = 16  # steps of each seed
 SLICE_UPDATES = 2**27  # the most that a slice could update, however fast the last one was: about 0.3 s
 # What other work costs, counted in such updates.
@@ -66,9 +66,7 @@ class Training:
         self.watch = Watch(start, learners, batch.options) if batch.options.watches else None
 
         self._pace = Pace(SLICE_SECONDS)
-        if learners.algorithm.built_in and not (start.world.in_python or start.features):
-            may_be_slow = start.world.own_functions or learners.algorithm.asks("model")
-            self._pace.steps = WARY_FIRST_SLICE if may_be_slow else FIRST_SLICE
+        self._pace.steps = _first_slice(learners)
         self._longest_slice = SLICE_UPDATES // _highest_cost_of_a_step(learners)
 
     def train(self) -> None:
@@ -150,6 +148,15 @@ class Training:
         if learners.features:
             return sums | {"table": learners.features.by_row(learned), "weights": learned}
         return sums | {"table": learned}
+
+
+def _first_slice(learners: Learners) -> int:
+    """The less that is known of a step's cost, the fewer are tried at first."""
+    world = learners.world
+    features = learners.features
+    if world.in_python or not learners.algorithm.built_in or (features and features.function):
+        return 1
+    return WARY_FIRST_SLICE if world.own_functions or features or learners.algorithm.asks("model") else FIRST_SLICE
 
 
 def _highest_cost_of_a_step(learners: Learners) -> int:
