@@ -2,6 +2,8 @@
 
 import time
 
+RESERVE = 4  # turns that the credit has to cover, so that a slow chore does not spend the allowance all at once
+
 
 class TimeShare:
     """Holds a chore to a share of the time, after an allowance that short runs never use up. `with` times it."""
@@ -12,10 +14,12 @@ class TimeShare:
         self._credit = allowance
         self._since = time.perf_counter()
         self._warm = False
+        self._cost = 0.0  # of the latest turn
 
     @property
     def has_time(self) -> bool:
-        return self._credit + self.share * (time.perf_counter() - self._since) > 0
+        credit = self._credit + self.share * (time.perf_counter() - self._since)
+        return credit >= min(RESERVE * self._cost, self.allowance)
 
     def __enter__(self) -> None:
         now = time.perf_counter()
@@ -25,5 +29,6 @@ class TimeShare:
 
     def __exit__(self, *_: object) -> None:
         if self._warm:  # the first time may have had to compile
-            self._credit -= time.thread_time() - self._began
+            self._cost = time.thread_time() - self._began
+            self._credit -= self._cost
         self._warm = True

@@ -232,6 +232,25 @@ def test_a_functions_own_effects_happen_once_a_step():
     assert [run.step().state for _ in range(5)] == seen
 
 
+@pytest.mark.parametrize("worth", ["drawn(rng)", "Q[next_state].max()"])
+def test_the_side_of_a_target_that_is_not_chosen_has_no_effect(worth):
+    """One would use up a draw at an episode's end. The other would look past the table, from the goal."""
+    start = """
+def drawn(rng):
+    return rng.random()
+
+def learn(Q, state, action, reward, next_state, terminated, alpha, gamma, rng):
+    next_state = next_state + 1
+"""
+    in_one_line = f"    target = reward if terminated else reward + gamma * {worth}\n"
+    in_three = f"    target = reward\n    if not terminated:\n        target = reward + gamma * {worth}\n"
+    end = "    Q[state, action] += alpha * (target - Q[state, action])\n"
+    corridor = {"env_options": {"desc": ["SFG"]}, "episodes": 20}
+    one = tdgui.train(algorithm=write(start + in_one_line + end, "one.py"), **corridor)
+    three = tdgui.train(algorithm=write(start + in_three + end, "three.py"), **corridor)
+    assert is_compiled(one) and one.returns.any() and same_bits(one, three)
+
+
 def test_a_function_with_no_text_still_runs():
     names = {}
     exec(THREE_LINES, names)

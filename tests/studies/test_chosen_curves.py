@@ -119,14 +119,15 @@ def test_a_larger_share_of_an_action_is_higher_and_not_better():
     assert [result.ranking(metric)[0].verdict for metric in ("action_share", "return")] == ["highest", "best"]
 
 
-def test_a_run_that_diverges_has_its_reward_curve_up_to_there():
+@pytest.mark.parametrize("seeds", [1, 8])
+def test_a_run_that_diverges_has_its_reward_curve_up_to_there(seeds):
     """Every step pays 1, so the total is the count of steps. The values grow until they are too large."""
     ring = {0: {0: [(1.0, 1, 1.0, False)]}, 1: {0: [(1.0, 0, 1.0, False)]}}
     Path("overshoots.py").write_text(
         "def learn(Q, state, action):\n    Q[state, action] = 1.05 * Q[state, action] + 1\n"
     )
-    result = tdgui.study(env=ring, algorithm="overshoots.py", steps=100_000, seeds=2, evaluate=False)
+    result = tdgui.study(env=ring, algorithm="overshoots.py", steps=100_000, seeds=seeds, evaluate=False)
     last_step = result.values(0, "total_reward")[0]
     curves = result.seed_curves(0, "total_reward")
-    assert result.diverged[0] == 2 and 1000 < last_step < 10_000
+    assert result.diverged[0] == seeds and 1000 < last_step < 10_000
     np.testing.assert_array_equal(curves.values[0], np.where(curves.x <= last_step, curves.x, np.nan))
