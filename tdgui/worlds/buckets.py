@@ -26,14 +26,23 @@ def bucket_of(axis: Record, value: float) -> Any:
 
 
 @inline
-def row_of(axes: Array, values: Any, alone: bool = True) -> int:
-    """A run that is `alone` waits for its row, so it skips a dimension of one bucket. That test would slow lanes."""
+def row_of(axes: Array, values: Any, alone: bool = True, all_small: bool = False) -> int:
+    """A run that is `alone` waits for its row, so it skips a dimension of one bucket. That test would slow lanes.
+
+    If the values are `all_small` whole numbers, the compiler can keep them out of floating point.
+    """
     row = 0
     for i in range(len(values)):
-        if not alone or axes[i].last > 0:
-            stride = axes[i].stride if i < len(values) - 1 else 1
+        stride = axes[i].stride if i < len(values) - 1 else 1
+        if all_small:
+            row = small(row + (small(values[i]) + small(axes[i].offset)) * stride)
+        elif not alone or axes[i].last > 0:
             row = small(row + bucket_of(axes[i], values[i]) * stride)
     return row
+
+
+def are_small_whole_numbers(axes: Array) -> bool:
+    return bool((axes["whole"] & (np.abs(axes["offset"]) + axes["last"] < 2**31)).all())
 
 
 @inline

@@ -46,6 +46,25 @@ def test_python_gives_the_same_bits_and_says_once_where_numba_stopped(caplog):
     assert same_bits(slow, tdgui.train(env="walk.py", steps=250))
 
 
+COUNTER = """
+from gymnasium.spaces import *
+observation_space = MultiDiscrete([4, 3], start=[{first}, 5])
+action_space = Discrete(1)
+def reset(): return 0
+def observe(state): return {first} + state, 7 - state % 3
+def step(state, action, last=3): return state + 1, 0, state + 1 == last
+"""
+
+
+@pytest.mark.parametrize("first", [-2, 2**33])  # rows are found in 32 bits only where the numbers fit
+def test_whole_numbers_count_rows_from_the_start_of_their_space(first):
+    run = tdgui.Run(env=written(COUNTER.format(first=first)))
+    assert not run.world.in_python
+    assert [run.step().next_state for _ in range(3)] == [3 * 1 + 1, 3 * 2 + 0, 3 * 3 + 2]
+    with pytest.raises(tdgui.CodeError, match="outside the task's observation space"):
+        tdgui.train(env="walk.py", env_options={"last": 5}, steps=5)
+
+
 def test_code_that_numba_would_get_wrong_runs_as_python():
     text = SPACES + "def reset(): return 2\ndef step(state, action): return (state + 5) ** 41 % 3, 0, False\n"
     run = tdgui.Run(env=written(text))

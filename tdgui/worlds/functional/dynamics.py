@@ -11,7 +11,7 @@ from tdgui.compiled.jit import Array, Record, compiled_as, inline, inline_alloca
 from tdgui.functions.code import scope_of
 from tdgui.functions.constants import LOOKUPS, AsTuples
 from tdgui.functions.linking import Linker
-from tdgui.worlds.buckets import have_a_row, row_of
+from tdgui.worlds.buckets import are_small_whole_numbers, have_a_row, row_of
 from tdgui.worlds.functional.calling import NO_GLOBALS, Caller
 from tdgui.worlds.functional.generator import TaskGenerator
 from tdgui.worlds.functional.states import StateForm
@@ -44,7 +44,7 @@ def _ask_python(turn: Record) -> Any:
 
 IN_PYTHON = Turns(_ask_python, _ask_python, _ask_python, "python")
 _compiled: dict[str, Turns] = {}
-_dynamics: dict[tuple[str, int, bool], Dynamics] = {}
+_dynamics: dict[tuple[str, int, bool, bool], Dynamics] = {}
 _turn_kernels: dict[str, Any] = {}
 
 
@@ -138,20 +138,27 @@ def turn_kernel(turns: Turns) -> Any:
 def dynamics_of(turns: Turns, axes: Array, blank: Array) -> Dynamics:
     """The loop's `data` is the axes, `blank` and the options. `blank` is an array of one turn, for calls to copy."""
     any_whole = bool(axes["whole"].any())
-    key = turns.name, len(axes), any_whole
+    all_small = are_small_whole_numbers(axes)
+    key = turns.name, len(axes), any_whole, all_small
     if key not in _dynamics:
-        _dynamics[key] = _dynamics_without_data(turns, len(axes), any_whole)
+        _dynamics[key] = _dynamics_without_data(turns, len(axes), any_whole, all_small)
     options = tuple(blank["options"][0].tolist())
     return _dynamics[key]._replace(data=(axes, blank, options))
 
 
-def _dynamics_without_data(turns: Turns, dimensions: int, any_whole: bool) -> Dynamics:
+def _dynamics_without_data(turns: Turns, dimensions: int, any_whole: bool, all_small: bool) -> Dynamics:
     reset_turn, step_turn, observe_turn, _, built_in = turns
     in_python = turns is IN_PYTHON
 
     def finish(now: Record, turn: Record, axes: Array, answered: bool, alone: bool) -> Any:
+        """The next row. Branches spare a single run the wait for the checks, but lanes can have none."""
+        if alone and rarely(not answered):
+            return FAILED
         went_well = answered & (built_in or have_a_row(axes, turn.observation, any_whole))
-        return _copy_to_cursor(now, turn, axes, went_well, alone)
+        if alone and rarely(not went_well):
+            return FAILED
+        _copy_to_cursor(now, turn, went_well)
+        return either(went_well, row_of(axes, turn.observation, alone, all_small), FAILED)
 
     def reset(data: Any, now: Record) -> Any:
         axes, blank, options = data
@@ -175,7 +182,7 @@ def _dynamics_without_data(turns: Turns, dimensions: int, any_whole: bool) -> Dy
             observe_turn(turn)
         return as_tuple(turn.observation)
 
-    name = f"{turns.name}_{dimensions}_{any_whole:d}"
+    name = f"{turns.name}_{dimensions}_{any_whole:d}{all_small:d}"
     for function in (finish, reset, step, observe):
         inline(_named(function, name))
     return Dynamics(reset, step, None, observe, name, can_fail=True)
@@ -195,11 +202,8 @@ def _fill_from_cursor(now: Record, turn: Record, action: int, options: Any) -> N
 
 
 @inline
-def _copy_to_cursor(now: Record, turn: Record, axes: Array, went_well: bool, alone: bool) -> Any:
-    """Copies a turn that went well to the cursor, and returns its row. A failed one is left for Python to retake."""
-    if alone and rarely(not went_well):  # a branch spares a single run the wait for the checks
-        return FAILED
+def _copy_to_cursor(now: Record, turn: Record, went_well: bool) -> None:
+    """Copies a turn that went well to the cursor. A failed one is left for Python to retake."""
     now.rng = either(went_well, turn.rng, now.rng)
     for place in range(len(turn.pose)):
         now.pose[place] = either(went_well, turn.pose[place], now.pose[place])
-    return either(went_well, row_of(axes, turn.observation, alone), FAILED)
