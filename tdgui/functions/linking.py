@@ -92,7 +92,7 @@ class Linker:
         self._started.append(function)
         scope = scope_of(function)
         node = definition_of(function)
-        linked = self._rewritten(function, _copy_of(node), scope) if node else self._as_it_is(function, scope)
+        linked = self._rewritten(function, syntax.copy_of(node), scope) if node else self._as_it_is(function, scope)
         linked.__defaults__ = function.__defaults__
         linked.__kwdefaults__ = function.__kwdefaults__
         self._add_to_digest(function.__defaults__)
@@ -194,10 +194,6 @@ class _Globals(ast.NodeTransformer):
         return ast.copy_location(ast.Name(name, ast.Load()), node)
 
     visit_Name = visit_Attribute
-
-
-def _copy_of(node: ast.FunctionDef) -> Any:
-    return pickle.loads(pickle.dumps(node))  # several times as quick as `copy.deepcopy`
 
 
 def _is_another_generator(value: Any) -> bool:

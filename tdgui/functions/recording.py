@@ -87,7 +87,7 @@ def _targets(node: Any) -> list[ast.expr]:
 
 def instrument(function: ast.FunctionDef, nodes: list[Any]) -> None:
     """Makes a function report to a `CallRecorder` from `_frame()`. The parts that it reports are added to `nodes`."""
-    originals = dict(zip(ast.walk(function), ast.walk(copy.deepcopy(function)), strict=True))
+    originals = dict(zip(ast.walk(function), ast.walk(syntax.copy_of(function)), strict=True))
     loops: dict[ast.AST, ast.AST] = {}  # the innermost around each node, since the walk meets outer loops first
     for loop in ast.walk(function):
         if isinstance(loop, ast.For | ast.While):

@@ -1,11 +1,17 @@
 """Changes to a function's syntax tree that keep its meaning. Names that they add start with an underscore."""
 
 import ast
+import pickle
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 INNER_SCOPES = ast.FunctionDef, ast.Lambda, ast.ClassDef
 COMPREHENSIONS = ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp
+
+
+def copy_of(function: ast.FunctionDef) -> ast.FunctionDef:
+    copied: ast.FunctionDef = pickle.loads(pickle.dumps(function))  # several times as quick as `copy.deepcopy`
+    return copied
 
 
 def statements(text: str, at: ast.AST) -> list[ast.stmt]:
