@@ -19,7 +19,8 @@ from tdgui.files.labels import normalised
 from tdgui.files.names import state_names
 from tdgui.files.pickles import TORCH, read_pickle
 from tdgui.files.printed import printed_part, printed_rows, read_printed
-from tdgui.files.sheets import has_our_labels, table_in
+from tdgui.files.sheets import table_in
+from tdgui.files.state_columns import has_our_labels
 from tdgui.files.writing import PathName
 from tdgui.settings import limits
 from tdgui.settings.text_files import check_file, read_text
